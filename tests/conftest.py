@@ -7,6 +7,7 @@ from glassdesk.core.controls import Controls, ToolSettings
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.store import servers
 from tests.support.desk import Desk, using
+from tests.support.embedding_service import EmbeddingService
 from tests.support.guarded_server import GuardedServer
 from tests.support.in_process import scripted_settings
 from tests.support.lab import Lab
@@ -60,7 +61,7 @@ def desk(shared_desk, model):
     shared_desk.stock(set_to=8)
     yield shared_desk
     for server in admin.ok("GET", "/api/servers"):
-        if server["name"] not in ("orders", "inventory", "support", "world"):
+        if not server["builtin"] and server["name"] not in ("orders", "inventory", "support", "world"):
             admin.ok("DELETE", f"/api/servers/{server['name']}")
         elif not server["enabled"]:
             admin.switch(server["name"], True)
@@ -139,3 +140,15 @@ async def till(runtime):
 @pytest.fixture
 async def admin(runtime):
     return await runtime.accounts.first_admin()
+
+
+@pytest.fixture
+def embeddings():
+    with EmbeddingService() as service:
+        yield service
+
+
+@pytest.fixture
+def running(tmp_path, model):
+    """For a test that needs other settings, or several starts: `async with running(...) as runtime`."""
+    return lambda **settings: Runtime(scripted_settings(tmp_path, model, **settings)).running()

@@ -2,10 +2,12 @@
 
 import hashlib
 import re
+from functools import lru_cache
 
 _SEPARATOR = "__"
 
 
+@lru_cache(50_000)
 def alias(server: str, tool: str) -> str:
     plain = f"{server}{_SEPARATOR}{tool}"
     if re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", plain) and guess(plain) == (server, tool):

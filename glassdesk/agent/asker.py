@@ -6,20 +6,21 @@ from dataclasses import dataclass, field
 
 from langchain_core.messages import AIMessageChunk, AnyMessage
 
-from glassdesk.agent.history import fitted
-from glassdesk.agent.prompt import Prompt
 from glassdesk.agent.recorder import Recorder
 from glassdesk.agent.reply import Reply
+from glassdesk.agent.window import fitted, tokens_in
 from glassdesk.core.context import RunContext
 from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
 from glassdesk.inference.failures import explained
 from glassdesk.inference.measuring import measured
 from glassdesk.inference.models import Models
+from glassdesk.inference.prices import usage_of
+from glassdesk.inference.prompt import Prompt
 from glassdesk.inference.providers import Model
 from glassdesk.inference.reasoning import Replayer
 from glassdesk.inference.retries import wait_before_retry
-from glassdesk.store import limits
+from glassdesk.store import limits, runs
 from glassdesk.store.database import Database
 from glassdesk.store.publishing import notify
 
@@ -57,6 +58,21 @@ class Asker:
         self.model, self._replayer = other, Replayer(other.choice.identity)
         return await self._with_retries(prompt, messages)
 
+    async def ask_unseen(self, messages: list[AnyMessage]) -> str:
+        """One try, for text that is neither shown nor stored. Its tokens count towards the run."""
+        await self.db.run(limits.check_budget, self.ctx.user.id)
+        choice, reply = self.model.choice, Reply()
+        with self.ctx.clock.paused(), explained(choice), measured(choice) as count:
+            async for chunk in self.model.chat.astream(messages):
+                assert isinstance(chunk, AIMessageChunk)
+                reply.add(chunk)
+            reply.finish()
+            count(usage := usage_of(choice, reply.usage))
+        await self.db.run(runs.count_usage, self.ctx, usage)
+        if reply.cut_off or reply.calls or not reply.text.strip():
+            raise ModelError(_("The model's answer was empty, or cut off."))
+        return reply.text.strip()
+
     @property
     def _can_fall_back(self) -> bool:
         return self.models.fallback not in (None, self.model.choice)
@@ -64,7 +80,7 @@ class Asker:
     async def _with_retries(self, prompt: Prompt, messages: list[AnyMessage]) -> Reply:
         retries, self._has_shown_text = 0, False
         longest = LONGEST_WAIT_WITH_FALLBACK_SECONDS if self._can_fall_back else LONGEST_WAIT_SECONDS
-        messages = fitted(messages, self.model.window, prompt.tokens)
+        messages = fitted(messages, self.model.window, tokens_in(prompt))
         with explained(self.model.choice):
             while True:
                 try:
@@ -82,12 +98,11 @@ class Asker:
                 retries += 1
 
     async def _stream(self, prompt: Prompt, messages: list[AnyMessage]) -> Reply:
-        choice, chat = self.model.choice, self.model.offered(prompt.tools, prompt.unavailable)
+        choice = self.model.choice
         recorder, is_whole = Recorder(self.db, self.ctx, choice), False
         with measured(choice) as count:
             try:
-                async for chunk in chat.astream([prompt.system, *messages]):
-                    assert isinstance(chunk, AIMessageChunk)
+                async for chunk in self.model.stream(prompt, messages):
                     await recorder.add(chunk)
                 is_whole = True
             finally:

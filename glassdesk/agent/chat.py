@@ -1,5 +1,6 @@
 """The chat agent: LangChain's loop, with one middleware that hands both of its moves to the run's `Turn`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -9,16 +10,21 @@ from langchain_core.messages import AIMessage, ToolMessage
 
 from glassdesk.agent.asker import Asker
 from glassdesk.agent.assistants import Assistant
-from glassdesk.agent.history import crowded, history
-from glassdesk.agent.prompt import offer_to
+from glassdesk.agent.briefing import Briefing
+from glassdesk.agent.history import history
+from glassdesk.agent.offering import Offering
+from glassdesk.agent.summary import Past, folded
 from glassdesk.agent.turn import Turn
+from glassdesk.agent.window import crowded, tokens_in
 from glassdesk.core.context import RunContext
 from glassdesk.gate.gate import Gate
-from glassdesk.inference.constrained import ConstrainedToolModel
+from glassdesk.inference.constrained.reply import warm
 from glassdesk.inference.failures import explained
 from glassdesk.inference.models import Models
 from glassdesk.store import records
 from glassdesk.store.database import Database
+from glassdesk.store.records import Record
+from glassdesk.toolbox.search import ToolSearch
 from glassdesk.toolbox.toolbox import Toolbox
 
 
@@ -40,28 +46,39 @@ class ChatAgent:
     gate: Gate
     toolbox: Toolbox
     models: Models
+    search: ToolSearch
+    recent_messages: int
     _loop: Any = None
 
     async def __call__(self, ctx: RunContext) -> None:
         with ctx.clock.paused():
             model = await self.models.ready()
         thread = await self.db.run(records.of_thread, ctx.user.id, ctx.thread_id)
-        asker = Asker(ctx, self.db, self.models, model)
-        turn = Turn(ctx, self.assistant, asker, self.db, self.gate, self.toolbox, len(thread[-1].tool_steps))
+        asker, past, briefing = Asker(ctx, self.db, self.models, model), Past.of(thread), self._briefing(thread)
+        if past.records[1:]:
+            used = tokens_in(await briefing.prompt_for(ctx.user, [], model.window))
+            past = await folded(past, self.recent_messages, used, asker)
+        briefing.summary = past.summary
+        turn = Turn(ctx, briefing, asker, self.db, self.gate, len(thread[-1].tool_steps))
         # Built once. It wants a model, but each turn brings its own.
         self._loop = self._loop or create_agent(model.chat, middleware=[ThroughTheGate()], context_schema=Turn)
-        await self._loop.ainvoke({"messages": history(thread, model.window)}, context=turn)
+        await self._loop.ainvoke({"messages": history(past.records, model.window)}, context=turn)
 
     async def crowding(self) -> str | None:
         """A warning for the admin, if the tools leave the model little room."""
         window = (self.models.embedded or await self.models.ready()).window
-        _tools, prompt = await offer_to(None, self.assistant, self.gate, self.toolbox)
-        return crowded(prompt.tokens, window) if prompt.tokens > window / 2 else None
+        used = tokens_in(await self._briefing([]).prompt_for(None, [], window))
+        return crowded(used, window) if used > window / 2 else None
 
     async def warm(self) -> None:
         """Builds the model, and has the embedded one read the instructions, before anyone waits for it."""
         model = await self.models.ready()
-        if self.models.embedded and isinstance(model.chat, ConstrainedToolModel):
-            _tools, prompt = await offer_to(None, self.assistant, self.gate, self.toolbox)
+        if self.models.embedded:
+            prompt = await self._briefing([]).prompt_for(None, [], model.window)
             with explained(model.choice):
-                await model.chat.warm([prompt.system], prompt.tools, prompt.unavailable)
+                await warm(model.chat, prompt)
+
+    def _briefing(self, thread: Sequence[Record]) -> Briefing:
+        recalled = [step.result or "" for record in thread[-1:] for step in record.steps if step.kind == "memory"]
+        offering = Offering(self.search, thread)
+        return Briefing(self.assistant.instructions, self.gate, self.toolbox, offering, "".join(recalled))

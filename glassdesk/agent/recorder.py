@@ -11,7 +11,7 @@ from glassdesk.core.context import RunContext
 from glassdesk.core.events import Usage
 from glassdesk.core.steps import Outcome, StepStatus
 from glassdesk.inference.choice import ModelChoice
-from glassdesk.inference.prices import cost_of
+from glassdesk.inference.prices import usage_of
 from glassdesk.store import runs, steps
 from glassdesk.store.database import Database
 from glassdesk.store.publishing import publish_step
@@ -41,12 +41,11 @@ class Recorder:
     async def finish(self, is_whole: bool) -> Usage:
         """What was shown is kept, also on Stop or a failure."""
         await self._show(*self.reply.finish())
-        message, counts = self._message(), self.reply.usage
+        message, usage = self._message(), usage_of(self.choice, self.reply.usage)
         message.replay = self.reply.reasoning.replay(self.choice.identity) if is_whole else None
-        usage = counts and Usage.model_validate({**counts, "cost": cost_of(self.choice, counts)})
-        await self.db.run(runs.say, self.ctx, message, usage or None)
+        await self.db.run(runs.say, self.ctx, message, usage)
         await self._end_thinking("ok" if is_whole else "cancelled")
-        return usage or Usage()
+        return usage
 
     async def _show(self, thought: str, text: str) -> None:
         if thought:

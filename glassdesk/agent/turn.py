@@ -7,39 +7,33 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
 from glassdesk.agent.aliases import alias, call_id, guess
 from glassdesk.agent.asker import Asker
-from glassdesk.agent.assistants import Assistant
+from glassdesk.agent.briefing import Briefing
 from glassdesk.agent.history import result_message
 from glassdesk.agent.markup import advice_on
-from glassdesk.agent.prompt import offer_to
 from glassdesk.agent.reply import RawCall
 from glassdesk.agent.schemas import original_names
 from glassdesk.core.context import RunContext
 from glassdesk.core.errors import LimitReached, ModelError
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import Tool
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.request import Call
 from glassdesk.inference.reasoning import REPLAY
 from glassdesk.store.database import Database
 from glassdesk.store.publishing import notify
-from glassdesk.toolbox.toolbox import Toolbox
 
 
 @dataclass
 class Turn:
     ctx: RunContext
-    assistant: Assistant
+    briefing: Briefing
     asker: Asker
     db: Database
     gate: Gate
-    toolbox: Toolbox
     calls_made: int
-    _tools: dict[str, Tool] = field(default_factory=dict)
     _calls: dict[str | None, Call] = field(default_factory=dict)
 
     async def ask_model(self, messages: list[AnyMessage]) -> AIMessage:
-        tools, prompt = await offer_to(self.ctx.user, self.assistant, self.gate, self.toolbox)
-        self._tools |= {alias(tool.server, tool.name): tool for tool in tools}
+        prompt = await self.briefing.prompt_for(self.ctx.user, messages, self.asker.model.window)
         reply = await self.asker.ask(prompt, messages)
         if not reply.calls and (advice := advice_on(reply.text)):
             await notify(self.db, self.ctx, advice)
@@ -61,13 +55,14 @@ class Turn:
     async def call_tool(self, tool_call_id: str | None) -> ToolMessage:
         call = self._calls.pop(tool_call_id)
         step = await self.gate.call(call, self.ctx)
+        self.briefing.offering.note(step)
         edited = step.approved_by and step.arguments != call.arguments
         note = f"(Approved with these arguments: {json.dumps(step.arguments, ensure_ascii=False)})\n" if edited else ""
         return result_message(step, self.asker.model.window, note)
 
     def _call_for(self, raw: RawCall, message_id: str) -> Call:
         arguments = raw.arguments
-        if (tool := self._tools.get(raw.name)) is None:
+        if (tool := self.briefing.tools.get(raw.name)) is None:
             return Call(*guess(raw.name), arguments, message_id)
         if isinstance(arguments, dict):
             arguments = original_names(arguments, tool.schema)

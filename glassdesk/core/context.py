@@ -12,6 +12,8 @@ from glassdesk.core.i18n import _
 from glassdesk.core.users import User
 
 Mode = Literal["live", "rehearsal", "step"]
+# The caller for which a call that is only simulated needs no approval.
+EVAL = "eval"
 
 
 class Clock:

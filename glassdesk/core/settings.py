@@ -14,6 +14,8 @@ Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve()
 Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]  # US dollars for a million tokens
 ToolCalling = Literal["native", "constrained"]
 
+DEFAULT_EMBEDDING_MODEL = "local:ibm-granite/granite-embedding-107m-multilingual"
+
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
@@ -45,6 +47,11 @@ class Settings(BaseSettings):
     ollama_host: str | None = Field(None, validation_alias="OLLAMA_HOST")
     hub_url: str = Field("https://huggingface.co", validation_alias="HF_ENDPOINT")
     hub_token: SecretStr | None = Field(None, validation_alias="HF_TOKEN")
+
+    embedding_model: Annotated[str, Field(pattern=r"^(none|(local|openai):.+)$")] = DEFAULT_EMBEDDING_MODEL
+    embedding_url: str | None = None
+    embedding_key: SecretStr | None = None
+    recent_messages: Annotated[int, Field(ge=2)] = 20
 
     demo: bool = True
     weather_url: str | None = None

@@ -1,4 +1,4 @@
-"""A step: one tool call, or one stretch of a model's thinking, as people, programs and the model are told of it."""
+"""A step: one tool call, one stretch of a model's thinking, or the memories that a turn was given."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from glassdesk.core.tools import Arguments, CallFailed, File, Link, Policy
 
 StepStatus = Literal["running", "waiting", "ok", "error", "denied", "mocked", "cached", "cancelled", "unknown"]
 OPEN: tuple[StepStatus, ...] = ("running", "waiting")
-StepKind = Literal["tool", "thinking"]
+StepKind = Literal["tool", "thinking", "memory"]
 
 
 class StepFile(BaseModel, frozen=True):

@@ -29,6 +29,10 @@ class Tool:
     outside: bool = False
     # What its server said of it, as JSON: a change withholds the tool. Our own tools have none.
     definition: str = ""
+    # It runs inside Glassdesk and touches only the caller's own things, so a write is allowed, and is not a change.
+    is_builtin: bool = False
+    # What it is given reaches the model in later chats.
+    memorises: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ class Result:
     is_error: bool = False
     files: Sequence[File] = ()
     links: Sequence[Link] = ()
+    untrusted: bool = False  # although its tool is not
 
 
 class CallFailed(Exception):
@@ -87,6 +92,9 @@ class Requester(Protocol):
 
     @property
     def user(self) -> User: ...
+
+    @property
+    def thread_id(self) -> str: ...
 
     def note(self, line: str = "", progress: float | None = None) -> None:
         """Shows a line of log, or how far the call is, from 0 to 1."""

@@ -22,14 +22,14 @@ QUESTION_SECONDS = 15 * 60
 
 
 async def mark_if_write(request: Request) -> None:
-    """A write is marked as sent before it is, so that it is never sent twice."""
-    if request.is_write:
+    """A write is marked as sent before it is, so that it is never sent twice. A built-in one may be."""
+    if request.is_write and not request.offer.tool.is_builtin:
         await request.db.run(steps.mark_sent, request.ctx, request.call.id, request.verdict)
 
 
 class Attendant:
     def __init__(self, request: Request) -> None:
-        self.user = request.ctx.user
+        self.user, self.thread_id = request.ctx.user, request.ctx.thread_id
         self._request, self._step_id = request, request.call.id
         self._redactor = Redactor.of(request.standing.controls).knowing(request.arguments)
         self._log: deque[str] = deque(maxlen=LOG_LINES)

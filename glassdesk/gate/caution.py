@@ -1,4 +1,5 @@
-"""Asks a person although the policy allows the call: after untrusted words, and before a write is made again."""
+"""Asks a person although the policy allows the call: after untrusted words, before a write is made again, and before
+a tool's words become a memory."""
 
 import asyncio
 from dataclasses import replace
@@ -6,7 +7,7 @@ from dataclasses import replace
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome, Verdict
 from glassdesk.core.tools import title
-from glassdesk.gate.origins import has_untyped_words, is_by_model
+from glassdesk.gate.origins import has_untyped_words, is_by_model, is_in_own_words
 from glassdesk.gate.request import Next, Request
 from glassdesk.store import records, steps
 from glassdesk.store.tables import StepRow
@@ -19,6 +20,10 @@ async def caution(request: Request, proceed: Next) -> Outcome:
     untrusted, earlier = await request.db.run(steps.of_concern, request.ctx.thread_id, call.server, call.tool)
     if untrusted and (warning := await _after_untrusted(request, untrusted)):
         warnings[_("After an untrusted source")] = warning
+    if request.offer.tool.memorises and await _may_be_a_tools_words(request):
+        warnings[_("A memory from a result")] = _(
+            "This has words that you never typed, which may come from a tool. It would reach all your later chats."
+        )
     if same := [step for step in earlier if request.db.vault.open(step.sealed_arguments) == call.arguments]:
         warnings[_("Repeats an earlier write")] = (
             _("This very change was already made in this chat. Approving makes it a second time.")
@@ -40,3 +45,13 @@ async def _after_untrusted(request: Request, source: StepRow) -> str | None:
     ):
         return read + " " + _("This call would send words that you never typed to an outside service.")
     return None
+
+
+async def _may_be_a_tools_words(request: Request) -> bool:
+    """Any result counts, since a model can reword or translate what it has read."""
+    call = request.call
+    thread = await request.db.run(records.of_thread, request.ctx.user.id, request.ctx.thread_id)
+    has_results = any(step.result and step.server != call.server for record in thread for step in record.tool_steps)
+    if not (has_results and is_by_model(call, thread)):
+        return False
+    return not await asyncio.to_thread(is_in_own_words, request.arguments["text"], thread)

@@ -2,6 +2,7 @@
 
 from langchain_core.messages.ai import UsageMetadata
 
+from glassdesk.core.events import Usage
 from glassdesk.inference.choice import ModelChoice
 
 
@@ -28,3 +29,7 @@ def cost_of(choice: ModelChoice, usage: UsageMetadata) -> float | None:
         return float(genai_prices.calc_price(counts, choice.name, provider_id=choice.provider).total_price)
     except (LookupError, ValueError):
         return None
+
+
+def usage_of(choice: ModelChoice, counts: UsageMetadata | None) -> Usage:
+    return Usage.model_validate({**counts, "cost": cost_of(choice, counts)}) if counts else Usage()

@@ -1,19 +1,20 @@
 """Builds the LangChain model for a choice. Each provider's package takes a second to import, so only on use."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
-from langchain_core.language_models import BaseChatModel, LanguageModelInput
-from langchain_core.messages import AIMessage
-from langchain_core.runnables import Runnable
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessageChunk, BaseMessage
 from pydantic import SecretStr
 
 from glassdesk.inference.choice import ModelChoice
-from glassdesk.inference.constrained import ConstrainedToolModel
+from glassdesk.inference.constrained.reply import Constrain, ConstrainedReply
+from glassdesk.inference.prompt import Prompt
 
 DEFAULT_WINDOW = 32_000
 SILENCE_SECONDS = 120
+EXAMPLE_TOKENS = 450
 
 
 @dataclass(frozen=True)
@@ -21,13 +22,17 @@ class Model:
     choice: ModelChoice
     chat: BaseChatModel
     window: int
+    constrain: Constrain | None = None  # if it has no tool calling of its own
 
-    def offered(self, tools: Sequence[Any], unavailable: Sequence[str]) -> Runnable[LanguageModelInput, AIMessage]:
-        if isinstance(self.chat, ConstrainedToolModel):
-            return self.chat.bind_tools(tools, unavailable=unavailable)
-        if self.choice.provider == "openai" and not self.choice.base_url and tools:
-            return self.chat.bind_tools(tools, strict=False)  # its Responses API would make every argument required
-        return self.chat.bind_tools(tools) if tools else self.chat
+    def stream(self, prompt: Prompt, messages: Sequence[BaseMessage]) -> AsyncIterator[AIMessageChunk]:
+        if self.constrain:
+            return ConstrainedReply(self.chat, self.constrain, prompt, messages).chunks()
+        # OpenAI's Responses API would make every argument required.
+        lenient: dict[str, Any] = (
+            {"strict": False} if self.choice.provider == "openai" and not self.choice.base_url else {}
+        )
+        chat = self.chat.bind_tools(prompt.tools, **lenient) if prompt.tools else self.chat
+        return cast(AsyncIterator[AIMessageChunk], chat.astream([prompt.system, *messages]))
 
 
 def hosted(choice: ModelChoice, window: int | None) -> Model:
@@ -39,7 +44,7 @@ def hosted(choice: ModelChoice, window: int | None) -> Model:
         chat, constrain = _openai(choice), _openai_format
     window = window or (chat.profile or {}).get("max_input_tokens") or DEFAULT_WINDOW
     if constrain and choice.tool_calling == "constrained":
-        chat = ConstrainedToolModel(inner=chat, constrain=constrain)
+        return Model(choice, chat, _beside_examples(window), constrain)
     return Model(choice, chat, window)
 
 
@@ -51,6 +56,8 @@ def embedded(choice: ModelChoice, address: str, key: str, window: int) -> Model:
         base_url=f"{address}/v1",
         api_key=SecretStr(key),
         temperature=0,
+        logprobs=True,
+        top_logprobs=1,
         max_completion_tokens=min(1024, window // 4),
         stream_usage=True,
         use_responses_api=False,
@@ -59,7 +66,12 @@ def embedded(choice: ModelChoice, address: str, key: str, window: int) -> Model:
         stream_chunk_timeout=None,
         http_async_client=_direct_client(),
     )
-    return Model(choice, ConstrainedToolModel(inner=chat, constrain=_openai_format), window)
+    return Model(choice, chat, _beside_examples(window), _openai_format)
+
+
+def _beside_examples(window: int) -> int:
+    """What is left of it after the example chat that a constrained model reads first."""
+    return max(window - EXAMPLE_TOKENS, window // 2)
 
 
 def _direct_client() -> Any:

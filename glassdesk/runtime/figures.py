@@ -24,7 +24,7 @@ async def figures_of(ctx: RunContext, db: Database) -> list[Sourced]:
 
 
 def _of_last_answer(thread: Sequence[records.Record]) -> list[Sourced]:
-    results = [(step.id, _vouched_for(step)) for record in thread for step in record.tool_steps]
+    results = [(step.id, _vouched_for(step)) for record in thread for step in record.sources]
     sources = [*reversed(results), *(("user", record.messages[0].text) for record in thread)]
     return [Sourced.model_validate(figure) for figure in sourced(thread[-1].answer, sources)]
 

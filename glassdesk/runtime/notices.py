@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-from glassdesk.agent.prompt import MAX_TOOLS
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import label, title
 from glassdesk.core.users import User
-from glassdesk.gate.gate import Gate
 from glassdesk.store.records import Record
 from glassdesk.toolbox.server import Server
 from glassdesk.toolbox.toolbox import Toolbox
@@ -21,11 +19,8 @@ def absence_of(server: Server) -> str:
     return _("%(server)s is still connecting.", server=name)
 
 
-async def absences_for(user: User, toolbox: Toolbox, gate: Gate) -> str:
-    sentences = [absence_of(server) for server in toolbox.unavailable(user)]
-    if len(toolbox.tools(user)) > MAX_TOOLS and sum(o.tool.for_model for o in await gate.list(user)) > MAX_TOOLS:
-        sentences.append(_("The model is offered only the first %(n)d tools: leave some out under Tools.", n=MAX_TOOLS))
-    return " ".join(sentences)
+def absences_for(user: User, toolbox: Toolbox) -> str:
+    return " ".join(absence_of(server) for server in toolbox.unavailable(user))
 
 
 def not_undone(replaced: Sequence[Record]) -> str:

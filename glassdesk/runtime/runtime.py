@@ -9,20 +9,27 @@ from filelock import FileLock, Timeout
 
 from glassdesk.agent.assistants import DEFAULT_ASSISTANT, load_assistants
 from glassdesk.agent.chat import ChatAgent
+from glassdesk.agent.desk_tools import DeskTools
+from glassdesk.agent.offering import are_many
 from glassdesk.core.assets import ASSETS
 from glassdesk.core.concurrency import Signal, stop
-from glassdesk.core.errors import ModelError, SetupError
+from glassdesk.core.errors import ModelError, SetupError, StorageError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.core.users import Role, User
 from glassdesk.gate.gate import Gate
 from glassdesk.inference.choice import ModelChoice
+from glassdesk.inference.embeddings import Embeddings, for_english
 from glassdesk.inference.models import Models
 from glassdesk.runtime.accounts import Accounts
 from glassdesk.runtime.governance import Governance
+from glassdesk.runtime.memories import Memories
+from glassdesk.runtime.memory_tools import MemoryTools
 from glassdesk.runtime.sessions import Sessions
+from glassdesk.store import memories
 from glassdesk.store.database import Database
 from glassdesk.telemetry import traces
+from glassdesk.toolbox.search import ToolSearch
 from glassdesk.toolbox.toolbox import Toolbox
 
 log = logging.getLogger(__name__)
@@ -39,12 +46,19 @@ class Runtime:
         self.toolbox = Toolbox(self.db, settings, self.changes)
         self.gate = Gate(self.db, [self.toolbox], self.changes)
         self.governance = Governance(self.db, self.gate.catalogue, self.toolbox, self.changes)
+        self.embeddings = Embeddings(settings.embedding_model, settings)
+        self.search = ToolSearch(self.db, self.embeddings, for_english(settings))
+        self.memories = Memories(self.db, self.embeddings)
+        memory = MemoryTools(self.memories, self.gate)
+        self.toolbox.build_in(memory.builtins() + DeskTools(self.db, self.gate, self.search, self.models).builtins())
         self.assistants = load_assistants(ASSETS / "agents")
         self._agents = {
-            name: ChatAgent(assistant, self.db, self.gate, self.toolbox, self.models)
+            name: ChatAgent(
+                assistant, self.db, self.gate, self.toolbox, self.models, self.search, settings.recent_messages
+            )
             for name, assistant in self.assistants.items()
         }
-        self.sessions = Sessions(settings, self.db, self.gate, self.toolbox, self._agents)
+        self.sessions = Sessions(settings, self.db, self.gate, self.toolbox, memory, self._agents)
         self._preparing: asyncio.Task[None] | None = None
 
     @asynccontextmanager
@@ -56,6 +70,7 @@ class Runtime:
             await self.db.migrate()
             pinning = asyncio.create_task(self.governance.keep_pinned())
             stack.push_async_callback(stop, pinning)
+            stack.push_async_callback(self.search.close)
             for part in (self.models, self.toolbox):
                 stack.push_async_callback(part.close)
                 await part.start()
@@ -71,15 +86,19 @@ class Runtime:
             await self.sessions.resume_open_runs()
             self._preparing = asyncio.create_task(self._prepare())
             following = asyncio.create_task(self.toolbox.follow_store())
+            indexing = asyncio.create_task(self._keep_searchable())
             try:
                 yield self
             finally:
-                await stop(self._preparing, following)
+                await stop(self._preparing, following, indexing)
 
     async def choose_model(self, choice: ModelChoice) -> None:
         await self.models.choose(choice)
         await stop(self._preparing)
         self._preparing = asyncio.create_task(self._prepare())
+
+    async def warm(self) -> None:
+        await self._agents[DEFAULT_ASSISTANT].warm()
 
     async def crowding(self) -> str | None:
         return await self._agents[DEFAULT_ASSISTANT].crowding()
@@ -108,9 +127,21 @@ class Runtime:
         with held:
             yield
 
+    async def _keep_searchable(self) -> None:
+        """Loads the embedding model and embeds the tools before anyone waits for it, if there is enough to search."""
+        with suppress(StorageError):
+            if await self.db.run(memories.any_exist):
+                self.embeddings.load()
+        while True:
+            changed = self.changes.next()
+            with suppress(StorageError):
+                if are_many(tools := [tool for tool in self.toolbox.tools(None) if tool.for_model]):
+                    await self.search.prepare([tool for tool in tools if not tool.is_builtin])
+            await self.changes.until(changed)
+
     async def _prepare(self) -> None:
         await self.toolbox.settled(seconds=30)
-        up = [server for server in self.toolbox.servers.values() if server.status == "up"]
+        up = [server for server in self.toolbox.servers.values() if server.status == "up" and not server.builtin]
         count = sum(len(server.tools) for server in up)
         log.info("%d tools from %d MCP servers. Model: %s", count, len(up), self.models.choice)
         if (embedded := self.models.embedded) and embedded.needs_download:
@@ -120,4 +151,4 @@ class Runtime:
             with suppress(ModelError):  # the first message will say what is wrong
                 if warning := await self.crowding():
                     log.warning(warning)
-                await self._agents[DEFAULT_ASSISTANT].warm()
+                await self.warm()

@@ -19,6 +19,7 @@ from glassdesk.core.tools import title
 from glassdesk.core.users import User
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.request import Call
+from glassdesk.runtime.memory_tools import MemoryTools
 from glassdesk.runtime.notices import absences_for, not_undone
 from glassdesk.runtime.report import RunReport, report_of
 from glassdesk.runtime.run import Run
@@ -52,6 +53,7 @@ class Sessions:
     db: Database
     gate: Gate
     toolbox: Toolbox
+    memory: MemoryTools
     agents: Mapping[str, Agent]
     _live: dict[str, Run] = field(default_factory=dict)
 
@@ -83,7 +85,7 @@ class Sessions:
         row = RunRow(thread_id=thread_id or new_id(), user_id=user.id, caller=caller, assistant=assistant, mode=mode)
         message = MessageRow(run_id=row.id, seq=1, role="user", text=storable(text))
         calls = [replace(call, message_id=message.id, id=new_id()) for call in attached]
-        agent = partial(self._chat, assistant, calls, not_undone(replaced))
+        agent = partial(self._chat, assistant, message.text, calls, not_undone(replaced))
         return await uninterrupted(self._begin(user, row, message, agent, not thread_id, replaces))
 
     async def start_call(
@@ -177,16 +179,17 @@ class Sessions:
         run.task.add_done_callback(lambda _task: self._live.pop(row.id, None))
         return run
 
-    async def _chat(self, assistant: str, attached: Sequence[Call], warning: str, ctx: RunContext) -> None:
+    async def _chat(self, assistant: str, text: str, attached: Sequence[Call], warning: str, ctx: RunContext) -> None:
         if warning:
             await notify(self.db, ctx, warning)
         await self.toolbox.settled(ctx.user)
-        absences = await absences_for(ctx.user, self.toolbox, self.gate)
+        absences = absences_for(ctx.user, self.toolbox)
         if absences and absences != await self.db.run(records.last_notice, ctx.thread_id):
             await notify(self.db, ctx, absences)
         for call in attached:
             if (step := await self.gate.call(call, ctx)).status not in ("ok", "cached", "mocked"):
                 raise Invalid(_("What you attached could not be read: %(cause)s", cause=step.result))
+        await self.memory.bring_to_mind(ctx, text)
         await self.agents[assistant](ctx)
 
     async def _resume(self, record: Record, ctx: RunContext) -> None:

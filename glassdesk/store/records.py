@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import date
 
 from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, select
@@ -25,6 +26,16 @@ class Record:
     @property
     def tool_steps(self) -> list[StepRow]:
         return [step for step in self.steps if step.kind == "tool"]
+
+    @property
+    def day(self) -> date:
+        """When it began, in this machine's time zone."""
+        return self.run.created_at.astimezone().date()
+
+    @property
+    def sources(self) -> list[StepRow]:
+        """The steps that a value can come from."""
+        return [step for step in self.steps if step.kind != "thinking"]
 
     @property
     def answer(self) -> str:
@@ -74,6 +85,13 @@ def of_run(session: Session, user_id: str, run_id: str) -> Record:
 def of_thread(session: Session, user_id: str, thread_id: str) -> list[Record]:
     threads.owned(session, user_id, thread_id)
     return _load(session, col(RunRow.thread_id) == thread_id, col(RunRow.number).is_not(None))
+
+
+def up_to(session: Session, user_id: str, run_id: str) -> list[Record]:
+    """The run's thread, ending with it."""
+    last = of_run(session, user_id, run_id)
+    earlier = _load(session, col(RunRow.thread_id) == last.run.thread_id, col(RunRow.number) < (last.run.number or 0))
+    return [*earlier, last]
 
 
 def of_step(session: Session, step: StepRow) -> Record:

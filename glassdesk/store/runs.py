@@ -72,7 +72,17 @@ def hold(session: Session, ctx: RunContext) -> None:
 def say(session: Session, ctx: RunContext, message: MessageRow, usage: Usage | None = None) -> None:
     hold(session, ctx)
     session.merge(message)
-    if usage and (usage.input_tokens or usage.output_tokens):
+    if usage:
+        count_usage(session, ctx, usage)
+
+
+def keep_summary(session: Session, ctx: RunContext, last_covered: str, summary: str) -> None:
+    hold(session, ctx)
+    session.get_one(RunRow, last_covered).summary = summary
+
+
+def count_usage(session: Session, ctx: RunContext, usage: Usage) -> None:
+    if usage.input_tokens or usage.output_tokens:
         run = session.get_one(RunRow, ctx.run_id)
         so_far = run.cost if run.input_tokens or run.output_tokens else 0
         run.cost = None if so_far is None or usage.cost is None else so_far + usage.cost

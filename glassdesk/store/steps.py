@@ -5,9 +5,11 @@ from dataclasses import asdict
 from sqlmodel import Session, col, delete, or_, select, update
 
 from glassdesk.core.context import RunContext
+from glassdesk.core.errors import NotFound
+from glassdesk.core.i18n import _
 from glassdesk.core.steps import OPEN, Outcome, Verdict
 from glassdesk.store import audit, files, limits, runs, servers
-from glassdesk.store.tables import ApprovalRow, QuestionRow, RunRow, StepRow, now
+from glassdesk.store.tables import ApprovalRow, FileRow, QuestionRow, RunRow, StepRow, now
 
 
 def unfinished(session: Session, run_id: str) -> list[StepRow]:
@@ -70,6 +72,16 @@ def end(session: Session, seq: int, ctx: RunContext, step_id: str, outcome: Outc
             limits.give_back(session, step_id)
         audit.append(session, "outcome", step)
     return step
+
+
+def result_in(session: Session, thread_id: str, call_id: str, file_name: str) -> tuple[StepRow, bytes | None]:
+    """The step that a model knows by the end of its id, and its last file, if that has the given name."""
+    steps = select(StepRow).join(RunRow).where(RunRow.thread_id == thread_id, col(RunRow.number).is_not(None))
+    steps = steps.where(StepRow.kind == "tool", col(StepRow.id).endswith(call_id, autoescape=True))
+    if len(call_id) < 9 or (step := session.exec(steps).first()) is None:
+        raise NotFound(_("This chat has no result with that id."))
+    last = [file["id"] for file in step.files[-1:] if file["name"] == file_name]
+    return step, session.get_one(FileRow, last[0]).content if last else None
 
 
 def of_concern(session: Session, thread_id: str, server: str, tool: str) -> tuple[StepRow | None, list[StepRow]]:

@@ -105,6 +105,7 @@ class RunRow(Table, table=True):
     output_tokens: int = 0
     cost: float | None = None
     figures: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
+    summary: str | None = None  # of the thread up to and with this run
 
 
 class MessageRow(Table, table=True):
@@ -323,6 +324,25 @@ class PinRow(Table, table=True):
     tool: str = Field(primary_key=True)
     digest: str = Field(primary_key=True)
     definition: str
+
+
+class MemoryRow(Table, table=True):
+    __tablename__ = "memories"
+
+    id: str = Field(default_factory=new_id, primary_key=True)
+    user_id: str = Field(foreign_key="users.id", ondelete="CASCADE", index=True)
+    text: str
+    updated_at: datetime = Field(default_factory=now)
+    model: str | None = None  # that made the vector
+    vector: bytes | None = None
+
+
+class VectorRow(Table, table=True):
+    __tablename__ = "vectors"
+
+    model: str = Field(primary_key=True)
+    digest: str = Field(primary_key=True)
+    vector: bytes
 
 
 class PreferenceRow(Table, table=True):

@@ -16,6 +16,7 @@ from glassdesk.core.tools import BadReply, File, Link, Result
 from glassdesk.core.validation import problems_of
 
 MAX_TEXT_LENGTH = 100_000
+WHOLE_TEXT = "result.txt"  # the file that holds a longer one
 MAX_FILES = MAX_LINKS = 50
 MAX_FILE_BYTES = 45_000_000
 
@@ -82,7 +83,7 @@ class _Parts:
     def result(self, is_error: bool = False) -> Result:
         text = storable(self.scrub("\n".join(self.texts)))
         if len(text) > MAX_TEXT_LENGTH:
-            self.files.append(File("result.txt", "text/plain", text.encode()[:MAX_FILE_BYTES]))
+            self.files.append(File(WHOLE_TEXT, "text/plain", text.encode()[:MAX_FILE_BYTES]))
             cut = _("[Cut: the whole has %(n)d characters, and is in the file result.txt.]", n=len(text))
             text = f"{text[:MAX_TEXT_LENGTH]}\n{cut}"
         text = text if text.strip() else _("The tool returned nothing.")

@@ -39,6 +39,8 @@ MAX_ASKS = 2
 class Server:
     """Lives as long as its switch and configuration stay the same."""
 
+    builtin = False
+
     def __init__(
         self, name: str, config: ServerConfig, enabled: bool, db: Database, settings: Settings, changes: Signal
     ) -> None:

@@ -1,6 +1,7 @@
 """All MCP servers, kept in step with the store, as one source of tools."""
 
 import asyncio
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
 
@@ -14,6 +15,7 @@ from glassdesk.store import servers
 from glassdesk.store.database import Database
 from glassdesk.store.tables import ServerRow
 from glassdesk.toolbox import config_file
+from glassdesk.toolbox.builtin import NOTHING_TO_START, Builtin, BuiltinServer
 from glassdesk.toolbox.bundled import bundled_servers
 from glassdesk.toolbox.config import ServerConfig
 from glassdesk.toolbox.connection import CONNECT_SECONDS
@@ -28,8 +30,15 @@ class Toolbox:
         self.servers: dict[str, Server] = {}
         self._db, self._settings, self._changes = db, settings, changes
         self._bundled = bundled_servers(settings)
+        self._builtins: dict[str, list[Builtin]] = {}
         self._closing: set[asyncio.Task[None]] = set()
         self._syncing = asyncio.Lock()
+
+    def build_in(self, builtins: Iterable[Builtin]) -> None:
+        """Before it starts."""
+        for builtin in builtins:
+            self._builtins.setdefault(builtin.tool.server, []).append(builtin)
+            self._bundled[builtin.tool.server] = NOTHING_TO_START
 
     def tools(self, user: User | None) -> list[Tool]:
         return [tool for server in self.servers.values() if server.status == "up" for tool in server.tools_for(user)]
@@ -88,7 +97,11 @@ class Toolbox:
 
     async def preview(self, content: bytes) -> config_file.Entries:
         known = {name: server.config for name, server in self.servers.items()}
-        return await asyncio.to_thread(config_file.parse, content, known)
+        entries = await asyncio.to_thread(config_file.parse, content, known)
+        for name in self._builtins.keys() & entries.configs.keys():
+            del entries.configs[name]
+            entries.errors[name] = _("this name is taken by built-in tools, so give the server another")
+        return entries
 
     async def add(self, content: bytes) -> config_file.Entries:
         """Adds or replaces the servers of an `mcpServers` file. A replaced one keeps its audience and policies."""
@@ -146,6 +159,8 @@ class Toolbox:
             self._changes.notify()
 
     async def remove(self, name: str) -> None:
+        if self.named(name).builtin:
+            raise Conflict(_("%(name)s is built in, and cannot be removed: switch it off instead.", name=name))
         await self._db.run(servers.remove, self.named(name).name)
         await self._sync()
 
@@ -171,7 +186,7 @@ class Toolbox:
 
     async def _sync(self, restart: str | None = None) -> None:
         async with self._syncing:
-            rows = await self._db.run(servers.listing)
+            rows = sorted(await self._db.run(servers.listing), key=lambda row: row.name in self._builtins)
             before, audiences = self.servers, [server.audience for server in self.servers.values()]
             self.servers = {
                 row.name: self._server_for(row, config, before.get(row.name), restart)
@@ -186,6 +201,9 @@ class Toolbox:
     def _server_for(self, row: ServerRow, config: ServerConfig, old: Server | None, restart: str | None) -> Server:
         if old and (old.config, old.enabled) == (config, row.enabled) and row.name != restart:
             server = old
+        elif config is NOTHING_TO_START:
+            tools = self._builtins[row.name]
+            server = BuiltinServer(row.name, tools, row.enabled, self._db, self._settings, self._changes)
         else:
             server = Server(row.name, config, row.enabled, self._db, self._settings, self._changes)
             if old and old.config == config:  # so that the admin still sees what a switch holds back

@@ -1,4 +1,6 @@
 // Under each answer: what changed, and where its figures come from. Props come from glassdesk/faces/chat/details.py.
+import { FileDown } from "lucide-react";
+
 export default function Receipt() {
   return (
     <section className="gd-receipt" aria-label={props.heading}>
@@ -7,7 +9,10 @@ export default function Receipt() {
           <li key={place} className={tone}>{step ? <a href={`#gd-step-${step}`}>{text}</a> : text}</li>
         ))}
       </ul>
-      <span>{props.usage}</span>
+      <span>
+        {props.usage}
+        <a href={apiClient.buildEndpoint(props.case.path)} download aria-label={props.case.text} title={props.case.text}><FileDown size={14} /></a>
+      </span>
     </section>
   );
 }

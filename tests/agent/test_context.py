@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage, ToolMessage
 
 from glassdesk.agent.aliases import alias
-from glassdesk.agent.history import fitted, result_message, tokens
+from glassdesk.agent.history import result_message
 from glassdesk.agent.reply import Reply
+from glassdesk.agent.window import fitted, tokens
 from glassdesk.core.errors import ModelError
 from glassdesk.core.steps import Step
 
@@ -59,7 +60,7 @@ def test_a_huge_result_is_cut_for_the_model_and_says_so(letter):
     text = result_message(step, window=8000).text
 
     assert tokens(text) < 1300
-    assert text.endswith("[Cut: the whole has 500000 characters.]")
+    assert text.endswith(f'desk__read_result with result "1" and start {text.index(chr(10))}.]')
 
 
 def calls_in(*parts, ending="stop"):

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from langchain_core.messages import convert_to_openai_messages
 
-from glassdesk.agent.history import fitted, history
+from glassdesk.agent.history import history
 from glassdesk.agent.markup import ThinkingFolder
+from glassdesk.agent.window import fitted
 from glassdesk.store.records import Record
 from glassdesk.store.tables import MessageRow, RunRow, StepRow, new_id
 from tests.support.scripted_model import violation

@@ -1,4 +1,4 @@
-"""A smoke test on a small real model: fetched, converted, served by llama.cpp, and run through the agent."""
+"""Smoke tests on real models: fetched, converted, and run through the agent or the search."""
 
 import os
 import re
@@ -7,6 +7,8 @@ import httpx
 import platformdirs
 import pytest
 
+from glassdesk.core.settings import DEFAULT_EMBEDDING_MODEL
+from glassdesk.core.tools import Tool
 from tests.support.desk import is_gone
 from tests.support.loopback import eventually
 
@@ -15,18 +17,43 @@ HUB = os.environ.get("HF_ENDPOINT", "https://huggingface.co")
 CACHE = platformdirs.user_cache_path("glassdesk-tests")
 
 
+def need(name, cached):
+    if not any(CACHE.glob(cached)):
+        try:
+            httpx.get(f"{HUB}/api/models/{name}", timeout=30).raise_for_status()
+        except httpx.HTTPError as error:
+            pytest.skip(f"{name} cannot be downloaded: {error}")
+
+
+async def test_the_default_embeddings_find_english_tools_from_chinese_and_japanese(running):
+    need(DEFAULT_EMBEDDING_MODEL.removeprefix("local:"), "embeddings/*/model.onnx")
+    described = {
+        "get_weather": "Get the weather forecast for a place.",
+        "get_product_stock": "Get a product's units in stock.",
+        "send_mail": "Send an email.",
+        "book_room": "Reserve a meeting room.",
+    }
+    tools = [Tool("s", name, description, {}, "read") for name, description in described.items()]
+    queries = ["明天会下雨吗？", "在庫はいくつありますか", "给供应商发邮件", "会議室を予約して"]
+    async with running(embedding_model=DEFAULT_EMBEDDING_MODEL, cache_dir=CACHE, hub_url=HUB) as runtime:
+        assert [(await runtime.search.best(tools, query, 600))[0].name for query in queries] == list(described)
+
+
+async def test_an_embedding_model_that_cannot_be_had_is_named(running, tmp_path):
+    async with running(embedding_model=f"local:{tmp_path / 'missing'}") as runtime:
+        assert await runtime.embeddings.of(["text"]) is None
+        assert "missing" in runtime.embeddings.failure
+        assert "by words" in runtime.embeddings.caveat
+
+
 def test_the_embedded_model_calls_a_tool_answers_and_ends_with_the_app(own_desk):
     pytest.importorskip("xllamacpp", reason="llama.cpp needs libgomp1.", exc_type=ImportError)
-    if not any(CACHE.glob("models/*.gguf")):
-        try:
-            httpx.get(f"{HUB}/api/models/{NAME}", timeout=30).raise_for_status()
-        except httpx.HTTPError as error:
-            pytest.skip(f"{NAME} cannot be downloaded: {error}")
+    need(NAME, "models/*.gguf")
     desk = own_desk(GLASSDESK_MODEL=f"local:{NAME}", GLASSDESK_CACHE_DIR=CACHE, HF_ENDPOINT=HUB)
     desk.admin.timeout = 900
 
     # This tests the plumbing. The model is too small to choose a tool well by itself.
-    run = desk.admin.chat("Use the tool orders__get_order_details with order_id ORD-123456.")
+    run = desk.admin.chat("Use the tool get_order_details with order_id ORD-123456.")
 
     assert run["status"] == "done", run["error"]
     assert (run["steps"][0]["tool"], run["steps"][0]["arguments"]) == ("get_order_details", {"order_id": "ORD-123456"})

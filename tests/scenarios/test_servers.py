@@ -141,14 +141,15 @@ def test_tools_are_listed_again_when_the_server_says_that_they_changed(desk, use
     assert result(user.call("lab", "grown_0")) == "new"
 
 
-def test_past_128_tools_the_offer_is_cut_and_the_chat_says_so(desk, user, model, stdio_lab):
+def test_past_128_tools_any_one_is_still_offered_when_it_fits_the_message(desk, user, model, stdio_lab):
     desk.admin.add_server("lab", stdio_lab.config)
     user.call("lab", "grow", count=140)
     eventually(lambda: user.ok("GET", "/api/tools", q="grown"))
     model.play("Hello")
 
-    assert "only the first 128 tools" in user.chat()["notices"][0]
-    assert len(model.offered) == 128
+    assert user.chat("Use grown 139")["notices"] == []
+    assert "lab__grown_139" in model.offered
+    assert len(model.offered) < 20
 
 
 def test_a_wrong_path_is_named_as_such(desk, weather):

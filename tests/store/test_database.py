@@ -2,14 +2,15 @@ import stat
 from contextlib import closing
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from pydantic import SecretStr
 from sqlalchemy import text
 
 from glassdesk.core.errors import Conflict, SetupError, StorageError
-from glassdesk.store import accounts, runs, threads
-from glassdesk.store.database import Database
+from glassdesk.store import accounts, records, runs, threads
+from glassdesk.store.database import Database, migration_config
 from glassdesk.store.tables import MessageRow, RunRow, Table, new_id
 from glassdesk.store.vault import Vault
 from tests.support.in_process import settings_in
@@ -70,3 +71,22 @@ async def test_search_takes_words_in_any_script_and_no_wildcards(db, search, fou
         await db.run(runs.begin, run, message, new_thread=True, per_minute=10, replaces=None)
 
     assert [thread.title for thread in await db.run(threads.listing, user.id, search, 10, 0)] == found
+
+
+async def test_a_chat_from_before_memories_opens_whole_after_the_upgrade(tmp_path):
+    with closing(Database(settings_in(tmp_path))) as db:
+        with db.engine.begin() as connection:
+            command.upgrade(migration_config(connection), "0001")
+            for row in (
+                "users VALUES ('u', 'ana', 'admin', '[]', NULL, 0, '2026-01-01')",
+                "threads VALUES ('t', 'u', 'Hello', 0, '2026-01-01')",
+                "runs (id, thread_id, number, user_id, caller, mode, trace_id, created_at, epoch, end_seq,"
+                " input_tokens, output_tokens, figures)"
+                " VALUES ('r', 't', 1, 'u', 'api', 'live', '', '2026-01-01', 0, 0, 0, 0, '[]')",
+                "messages (id, run_id, seq, role, text) VALUES ('m', 'r', 1, 'user', 'Hello')",
+            ):
+                connection.execute(text(f"INSERT INTO {row}"))
+        await db.migrate()
+        (record,) = await db.run(records.of_thread, "u", "t")
+
+    assert (record.messages[0].text, record.run.summary) == ("Hello", None)

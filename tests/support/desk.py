@@ -31,6 +31,7 @@ def environment(folder, **settings):
         "GLASSDESK_CACHE_DIR": folder / "cache",
         "GLASSDESK_ADMIN_TOKEN": ADMIN_TOKEN,
         "GLASSDESK_WEATHER_URL": NOWHERE,
+        "GLASSDESK_EMBEDDING_MODEL": "none",
         "HF_ENDPOINT": NOWHERE,
     }
     return {name: str(value) for name, value in (inherited | defaults | settings).items() if value is not None}

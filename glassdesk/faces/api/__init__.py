@@ -10,14 +10,26 @@ from fastapi.responses import JSONResponse
 
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.faces.access import any_user
-from glassdesk.faces.api import approvals, audit, files, governance, health, metrics, runs, servers, tools, users
+from glassdesk.faces.api import (
+    approvals,
+    audit,
+    files,
+    governance,
+    health,
+    memories,
+    metrics,
+    runs,
+    servers,
+    tools,
+    users,
+)
 from glassdesk.faces.statuses import status_of
 
 # FastAPI's own: open to anyone, and two of them load scripts from another host.
 STOCK_DOCUMENTS = ("/openapi.json", "/docs", "/docs/oauth2-redirect", "/redoc")
 
 router = APIRouter()
-for module in (health, metrics, runs, approvals, files, tools, servers, governance, users, audit):
+for module in (health, metrics, runs, approvals, files, memories, tools, servers, governance, users, audit):
     router.include_router(module.router)
 
 

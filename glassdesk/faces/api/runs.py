@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Header, Request
+from fastapi import APIRouter, Depends, Header, Request, Response
 from fastapi.responses import PlainTextResponse
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
@@ -13,9 +13,11 @@ from glassdesk.core.i18n import _
 from glassdesk.core.questions import Action, Answer
 from glassdesk.core.users import User
 from glassdesk.faces.access import App, Bearer, Caller, any_user, token_user
-from glassdesk.faces.api.shapes import Body, ToolArguments
+from glassdesk.faces.api.shapes import Body, ToolArguments, download
 from glassdesk.gate.request import Call
+from glassdesk.runtime.cases import as_case
 from glassdesk.runtime.report import RunReport
+from glassdesk.store import records
 from glassdesk.toolbox.stand_ins import GET_PROMPT, READ_RESOURCE
 
 router = APIRouter(tags=["runs"])
@@ -69,6 +71,13 @@ async def generate(prompt: str, runtime: App, user: Annotated[User, Depends(toke
     if report.status == "waiting":
         raise Conflict(_("Run %(id)s waits for a person: see /api/runs/%(id)s.", id=report.id))
     return report.answer
+
+
+@router.get("/api/runs/{run_id}/case", response_class=Response)
+async def save_as_case(run_id: str, runtime: App, user: Caller) -> Response:
+    """The chat up to this run, as a YAML file for `glassdesk eval`."""
+    case = as_case(await runtime.db.run(records.up_to, user.id, run_id))
+    return Response(case, 200, download("case.yaml"), "application/yaml")
 
 
 @router.get("/api/runs/{run_id}")

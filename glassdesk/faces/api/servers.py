@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.faces.access import App, admin
-from glassdesk.faces.api.shapes import Body, Limit, Offset
+from glassdesk.faces.api.shapes import Body, Limit, Offset, download
 from glassdesk.toolbox.server import Status
 
 router = APIRouter(prefix="/api/servers", tags=["servers"], dependencies=[Depends(admin)])
@@ -19,6 +19,7 @@ class ServerReply(BaseModel, from_attributes=True):
     enabled: bool
     status: Status
     error: str | None
+    builtin: bool
 
 
 class Imported(BaseModel):
@@ -48,8 +49,7 @@ async def import_servers(request: Request, runtime: App) -> Imported:
 @router.get("/export", response_class=Response)
 async def export_servers(runtime: App) -> Response:
     """An `mcpServers` file, with `<secret>` in the place of each secret."""
-    download = {"Content-Disposition": 'attachment; filename="mcp.json"', "Cache-Control": "no-store"}
-    return Response(runtime.toolbox.export(), media_type="application/json", headers=download)
+    return Response(runtime.toolbox.export(), media_type="application/json", headers=download("mcp.json"))
 
 
 @router.get("")

@@ -1,4 +1,4 @@
-"""What requests have in common."""
+"""What requests and replies have in common."""
 
 import json
 from typing import Annotated
@@ -19,6 +19,11 @@ def _strict_json(arguments: Arguments) -> Arguments:
 
 
 ToolArguments = Annotated[dict[str, JsonValue], AfterValidator(_strict_json)]
+
+
+def download(file_name: str) -> dict[str, str]:
+    """The headers of a private file."""
+    return {"Content-Disposition": f'attachment; filename="{file_name}"', "Cache-Control": "no-store"}
 
 
 class Body(BaseModel):

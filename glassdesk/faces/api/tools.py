@@ -1,7 +1,5 @@
 """Listing tools, calling one, and changing its settings."""
 
-import re
-
 from fastapi import APIRouter, Depends
 from pydantic import BaseModel
 
@@ -9,7 +7,7 @@ from glassdesk.core.context import Mode
 from glassdesk.core.controls import ToolSettings
 from glassdesk.core.errors import Conflict, NotFound
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import Effect, Policy, Tool
+from glassdesk.core.tools import Effect, Policy
 from glassdesk.faces.access import App, Caller, admin
 from glassdesk.faces.api.shapes import Body, Limit, Offset, ToolArguments
 from glassdesk.gate.catalogue import Offer
@@ -17,6 +15,9 @@ from glassdesk.gate.request import Call
 from glassdesk.runtime.report import RunReport
 
 router = APIRouter(prefix="/api/tools", tags=["tools"])
+
+# For a large server that has only just been added to be embedded.
+PATIENCE_SECONDS = 100
 
 
 class ToolReply(BaseModel):
@@ -41,12 +42,13 @@ class SettingsReply(ToolReply):
 async def list_tools(
     runtime: App, user: Caller, q: str = "", limit: Limit = 1000, offset: Offset = 0
 ) -> list[ToolReply]:
-    """The caller's tools. With `q`, those that hold its words, best match first."""
+    """The caller's tools. With `q`, best match first."""
     await runtime.toolbox.settled(user)
     offers = [offer for offer in await runtime.gate.list(user) if offer.tool.for_model]
-    if words := re.findall(r"[^\W_]+", q.lower())[:50]:
-        scored = [(_score(offer.tool, words), offer) for offer in offers]
-        offers = [offer for score, offer in sorted(scored, key=lambda pair: -pair[0]) if score]
+    if q.strip():
+        by_tool = {id(offer.tool): offer for offer in offers}
+        found = await runtime.search.best([offer.tool for offer in offers], q, PATIENCE_SECONDS)
+        offers = [by_tool[id(tool)] for tool in found]
     return [_reply(offer) for offer in offers[offset : offset + limit]]
 
 
@@ -69,11 +71,6 @@ async def change_tool(server: str, name: str, body: ToolSettings, runtime: App) 
     """Changes the fields that are given. Null puts one back to its default."""
     offer = await runtime.governance.change_tool(server, name, body.model_dump(exclude_unset=True))
     return SettingsReply(**_reply(offer).model_dump(), settings=offer.settings)
-
-
-def _score(tool: Tool, words: list[str]) -> int:
-    name, description = f"{tool.server} {tool.name}".lower(), tool.description.lower()
-    return sum(3 * (word in name) + (word in description) for word in words)
 
 
 def _reply(offer: Offer) -> ToolReply:

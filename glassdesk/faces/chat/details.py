@@ -50,7 +50,8 @@ def run_receipt(steps: list[Step], sources: list[Step], end: RunEnded) -> dict[s
     ]
     lines += [{"text": f"? {words}"}] if (words := not_found(end.figures)) else []
     usage = usage_words(end.usage) if end.usage.input_tokens or end.usage.output_tokens else ""
-    return {"heading": _("Receipt"), "lines": lines, "usage": usage}
+    case = {"path": f"/api/runs/{end.run_id}/case", "text": _("Save as a test case")}
+    return {"heading": _("Receipt"), "lines": lines, "usage": usage, "case": case}
 
 
 def question_card(step: Step, question: Question) -> dict[str, Any]:
@@ -78,7 +79,7 @@ def step_files(step: Step) -> dict[str, Any]:
 
 
 def step_details(step: Step) -> dict[str, Any]:
-    if step.kind == "thinking":
+    if step.kind != "tool":
         return {"text": _cut(step.result or "…")}
     facts = [
         (_("Server"), step.server),

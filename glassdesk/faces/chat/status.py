@@ -47,7 +47,13 @@ async def status_for(user: User, runtime: Runtime, rehearses: bool) -> dict[str,
 
     waiting = await runtime.db.run(approvals.count_from_others, user)
     inbox: dict[str, Any] = {"href": f"{root}/inbox", "text": _("Inbox"), "badge": waiting}
-    links = [inbox, admin_link("/admin/servers", _("Admin")), {"href": f"{root}/account", "text": _("Account")}]
+    memories = {"href": f"{root}/memories", "text": _("Memories")}
+    links = [
+        inbox,
+        memories,
+        admin_link("/admin/servers", _("Admin")),
+        {"href": f"{root}/account", "text": _("Account")},
+    ]
     return {
         "notices": notices,
         "links": [link for link in links if link],

@@ -98,7 +98,7 @@ class Transcript:
     def _step(self, step: Step) -> Iterator[Change]:
         self._steps[step.id], self._steps_of_run[step.id] = step, None
         # Chainlit makes a step collapsible only if it has output, so it gets a blank one.
-        icon = "brain" if (step.kind, step.status) == ("thinking", "ok") else _ICONS[step.status]
+        icon = "brain" if step.kind != "tool" and step.status == "ok" else _ICONS[step.status]
         yield self._put(message(step.id, " ", type="tool", name=headline(step), metadata={"icon": icon}))
         yield self._attach(step.id, "StepDetails", step_details(step))
         # One for each time of asking, since Chainlit would keep the code of the element that had the id before.

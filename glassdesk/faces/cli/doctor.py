@@ -41,6 +41,7 @@ async def _findings(runtime: Runtime) -> AsyncIterator[Finding]:
                 False,
                 _("Server %(name)s is down (%(cause)s): %(advice)s", name=name, cause=server.error, advice=advice),
             )
+    yield await _search(runtime)
     with suppress(ModelError):
         if warning := await runtime.crowding():
             yield False, warning
@@ -56,3 +57,11 @@ async def _model(runtime: Runtime, choice: ModelChoice) -> Finding:
     except ModelError as error:
         return False, _("Model %(name)s: %(state)s", name=choice, state=error)
     return True, _("Model %(name)s: it answers", name=choice)
+
+
+async def _search(runtime: Runtime) -> Finding:
+    embeddings = runtime.embeddings
+    if embeddings.needs_download:
+        return True, _("Search: its embedding model is downloaded when it is first needed.")
+    await embeddings.of(["ready"])
+    return not embeddings.failure, embeddings.failure or embeddings.caveat or _("Search: it goes by meaning")

@@ -41,6 +41,21 @@ def ask(
     raise typer.Exit(0 if asyncio.run(ask(load_settings(), question, user)) else 1)
 
 
+@app.command("eval")
+def evaluate(
+    file: typer.FileBinaryRead,
+    threshold: Annotated[float, typer.Option(min=0, max=1, help="The share of the cases that must pass.")] = 0.9,
+    model: Annotated[str | None, typer.Option(help="As in GLASSDESK_MODEL. By default, the one in use.")] = None,
+    user: Annotated[str | None, typer.Option(help="Ask as this user, not as the first admin.")] = None,
+    verbose: Annotated[bool, typer.Option(help="Show every answer.")] = False,
+) -> None:
+    """Run the cases of a YAML file, with every write simulated, and fail if too few pass."""
+    from glassdesk.faces.cli.evaluate import evaluate
+
+    settings = load_settings().model_copy(update={"model": model} if model else {})
+    raise typer.Exit(0 if asyncio.run(evaluate(settings, file.read(), user, threshold, verbose)) else 1)
+
+
 @app.command()
 def doctor() -> None:
     """Check the model, the database and the servers, and say how to mend what fails."""

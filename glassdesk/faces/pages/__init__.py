@@ -1,4 +1,4 @@
-"""The server-rendered pages: administration, the inbox and one's own account."""
+"""The server-rendered pages: administration, the inbox, and one's own memories and account."""
 
 from fastapi import FastAPI
 
@@ -7,6 +7,7 @@ from glassdesk.faces.pages import (
     audit,
     controls,
     inbox,
+    memories,
     model,
     oauth,
     overview,
@@ -23,6 +24,7 @@ def install(app: FastAPI) -> None:
     for module in (
         account,
         inbox,
+        memories,
         oauth,
         overview,
         servers,

@@ -75,7 +75,10 @@ async def save(visit: AdminVisit, form: Annotated[ServerForm, Form()]) -> Respon
 @router.post("/test")
 async def test(visit: AdminVisit, form: Annotated[ServerForm, Form()]) -> Response:
     toolbox = visit.runtime.toolbox
-    tried = await toolbox.test(form.name, _config(visit, form) or toolbox.named(form.name).config)
+    if not form.is_new and toolbox.named(form.name).builtin:
+        tried = toolbox.named(form.name)
+    else:
+        tried = await toolbox.test(form.name, _config(visit, form) or toolbox.named(form.name).config)
     if tried.status != "up":
         return _show(visit, tried, Invalid(_("The test failed: %(cause)s.", cause=server_state(tried))))
     return _show(visit, tried, done=_("The test passed: %(state)s. Nothing is saved yet.", state=server_state(tried)))

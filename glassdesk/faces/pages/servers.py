@@ -102,6 +102,7 @@ async def _show(
         error,
         done,
         servers=runtime.toolbox.servers,
+        search=runtime.embeddings,
         standing=now,
         offer_of=lambda tool: offer_of(runtime.toolbox, tool, now),
         withheld=await runtime.governance.withheld(),

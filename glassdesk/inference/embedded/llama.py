@@ -16,11 +16,14 @@ def serve(path: str, key: str, window: int, threads: int | None) -> None:
     params.model.path = path
     params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [key]
     params.ui = params.endpoint_slots = False
-    params.n_ctx, params.n_parallel, params.cache_ram_mib = window, 1, 512
+    # A chat waits in this cache while the model answers another prompt. A full default window takes 600 MB.
+    params.n_ctx, params.n_parallel, params.cache_ram_mib = window, 1, 1024
     # The weights are repacked for this CPU as they load; a mapped file would hold them twice.
     params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     # A request can be cancelled only between batches, so small ones keep Stop quick.
     params.n_batch = params.n_ubatch = 128
+    # On a CPU it reads a short message after a long prompt a sixth slower with flash attention than without.
+    params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     params.default_template_kwargs = {"enable_thinking": "false"}
     params.verbosity = 1
     if threads:

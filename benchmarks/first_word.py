@@ -1,0 +1,57 @@
+"""The time to the first word for each starter on the built-in model, and what each request read, reused and wrote.
+
+python -m benchmarks.first_word
+"""
+
+import asyncio
+import time
+from tempfile import TemporaryDirectory
+
+from langchain_core.callbacks import BaseCallbackHandler
+
+from glassdesk.core.events import StepEvent, Text
+from glassdesk.core.settings import Settings
+from glassdesk.runtime.runtime import Runtime
+from tests.support.weather import Weather
+
+
+class Profile(BaseCallbackHandler):
+    run_inline = True
+
+    def on_llm_end(self, response, **_more):
+        usage = response.generations[0][0].message.usage_metadata
+        reused = usage["input_token_details"].get("cache_read", 0)
+        print(f"    reused {reused}, read {usage['input_tokens'] - reused}, wrote {usage['output_tokens']} tokens")
+
+
+async def time_of(message, runtime, thread_id=None):
+    print(message)
+    began, times = time.perf_counter(), {}
+    run = await runtime.sessions.start(await runtime.accounts.first_admin(), message, caller="api", thread_id=thread_id)
+    async for batch in run.feed.follow():
+        for event in batch:
+            if isinstance(event, Text | StepEvent):
+                times.setdefault(event.type, time.perf_counter() - began)
+            if event.type == "person_needed":
+                await run.cancel()
+    names = {"step_started": "step", "person_needed": "card", "text": "first word"}
+    print("    " + ", ".join(f"{words} after {times[kind]:.1f} s" for kind, words in names.items() if kind in times))
+    return run.ctx.thread_id
+
+
+async def main(folder, weather):
+    async with Runtime(Settings(data_dir=folder, model="local:", weather_url=weather.url)).running() as runtime:
+        await runtime.toolbox.settled(seconds=60)
+        began = time.perf_counter()
+        await runtime.warm()
+        print(f"Loaded and warm after {time.perf_counter() - began:.0f} s")
+        (await runtime.models.ready()).chat.callbacks = [Profile()]
+        for starter in runtime.assistants["assistant"].starters:
+            thread_id = await time_of(starter.message, runtime)
+        await time_of("And in Paris?", runtime, thread_id)
+        await time_of("Cancel order ORD-123456", runtime)
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as folder, Weather() as weather:
+        asyncio.run(main(folder, weather))

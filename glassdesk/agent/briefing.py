@@ -1,0 +1,42 @@
+"""Makes the prompt anew before each model call, since an admin may have changed the tools meanwhile."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from langchain_core.messages import AnyMessage
+
+from glassdesk.agent.aliases import alias
+from glassdesk.agent.offering import Offering, readers_among
+from glassdesk.agent.prompt import prompt_with
+from glassdesk.agent.window import may_be_cut, tokens_in
+from glassdesk.core.tools import Tool
+from glassdesk.core.users import User
+from glassdesk.gate.gate import Gate
+from glassdesk.inference.prompt import Prompt
+from glassdesk.toolbox.toolbox import Toolbox
+
+
+@dataclass
+class Briefing:
+    instructions: str
+    gate: Gate
+    toolbox: Toolbox
+    offering: Offering
+    memories: str
+    summary: str = ""
+    # By the model's name for each: all that the user has had in this run, offered or not.
+    tools: dict[str, Tool] = field(default_factory=dict)
+
+    async def prompt_for(self, user: User | None, messages: Sequence[AnyMessage], window: int) -> Prompt:
+        tools = [offer.tool for offer in await self.gate.list(user) if offer.tool.for_model]
+        self.tools |= {alias(tool.server, tool.name): tool for tool in tools}
+        offered = await self.offering.among(tools, window)
+        prompt = self._with(offered, user)
+        if may_be_cut(messages, window, tokens_in(prompt)):
+            return self._with(offered + readers_among(tools), user)
+        return prompt
+
+    def _with(self, tools: Sequence[Tool], user: User | None) -> Prompt:
+        unavailable = [server.name for server in self.toolbox.unavailable(user)]
+        prompt = prompt_with(self.instructions, tools)
+        return replace(prompt, unavailable=unavailable, summary=self.summary, memories=self.memories)

@@ -1,0 +1,45 @@
+"""The page on which users list, search, add, edit and delete their memories."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response
+
+from glassdesk.core.i18n import _
+from glassdesk.faces.pages.page import PageRoute, UserVisit, Visit
+from glassdesk.runtime.memories import MAX_LENGTH
+
+router = APIRouter(prefix="/memories", route_class=PageRoute)
+
+Field = Annotated[str, Form()]
+MATCHES = 10
+
+
+@router.get("")
+async def memories(visit: UserVisit, q: str = "") -> Response:
+    return await _show(visit, q)
+
+
+@router.post("")
+async def add(visit: UserVisit, text: Field = "") -> Response:
+    _row, replaced = await visit.runtime.memories.add(visit.user, text)
+    done = _("Saved, in the place of: %(texts)s", texts=" · ".join(replaced)) if replaced else _("Saved.")
+    return await _show(visit, "", done)
+
+
+@router.post("/{memory_id}")
+async def edit(visit: UserVisit, memory_id: str, text: Field = "", q: Field = "") -> Response:
+    await visit.runtime.memories.edit(visit.user, memory_id, text)
+    return await _show(visit, q, _("Saved."))
+
+
+@router.post("/{memory_id}/delete")
+async def delete(visit: UserVisit, memory_id: str, q: Field = "") -> Response:
+    await visit.runtime.memories.remove(visit.user, memory_id)
+    return await _show(visit, q, _("Deleted."))
+
+
+async def _show(visit: Visit, query: str, done: str = "") -> Response:
+    memories, query = visit.runtime.memories, query.strip()
+    rows = (await memories.search(visit.user, query))[:MATCHES] if query else await memories.all(visit.user)
+    caveat = memories.embeddings.caveat if query else ""
+    return visit.show("memories.html", None, done, memories=rows, query=query, caveat=caveat, longest=MAX_LENGTH)

@@ -1,0 +1,106 @@
+"""Second thoughts on a call. A small model that chooses wrongly still answers a plain yes-or-no question rightly."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
+
+from glassdesk.core.arguments import leaves, properties_of
+from glassdesk.core.tools import Arguments
+from glassdesk.core.wording import Wording
+from glassdesk.inference.constrained.script import as_json, inert, with_dates
+from glassdesk.inference.lexical import terms
+from glassdesk.inference.prompt import Function, Prompt
+
+_INSTRUCTIONS = (
+    "You check a tool or a value against a request. For a tool: does it do what the request asks for, or a part of "
+    "that? One on the same subject that does something else, or the opposite, does not. For a value: does the request "
+    "give or imply it, or is it made up? Answer yes or no."
+)
+_EXAMPLES = [
+    ("Oak の予約をキャンセルして", "Tool: book_room: Reserve a meeting room.", "no"),
+    ("When is INV-77 due, and is Oak free?", "Tool: find_invoice: Get an invoice's amount and due date.", "yes"),
+    ("Pay 300 into account 12", "Tool: withdraw: Take money out of an account.", "no"),
+    ("把 plan.docx 归档", "Tool: archive_file: Move a file to the archive.", "yes"),
+    ("Why do exchange rates change?", "Tool: get_exchange_rate: Get today's rate of a currency.", "no"),
+    (
+        "How long does a 300 km trip take?",
+        "Tool: trip_cost: Calculate the fuel cost of a trip from its distance.",
+        "no",
+    ),
+    ("I need a cheap place to stay in Rome next week", "Tool: find_hotels: Search hotels in a city.", "yes"),
+    ("Find me a hotel", 'Value: city = "Paris"', "no"),
+    ("ユーロのレートは？", 'Value: currency = "EUR"', "yes"),
+    ("Order a few chairs", "Value: count = 1", "no"),
+    ("What are the odds of a six with a die?", "Value: outcomes = 6", "yes"),
+]
+YES_OR_NO = {"enum": ["yes", "no"]}
+# Of a message that a question quotes.
+MAX_LENGTH = 600
+
+
+def questioning(request: str, subject: str) -> list[BaseMessage]:
+    chat: list[BaseMessage] = [SystemMessage(_INSTRUCTIONS)]
+    for asked, about, answer in _EXAMPLES:
+        chat += [HumanMessage(f"Request: {asked}\n{about}"), AIMessage(as_json(answer))]
+    return [*chat, HumanMessage(inert(f"{request}\n{subject}"))]
+
+
+@dataclass
+class Doubts:
+    prompt: Prompt
+    messages: Sequence[BaseMessage]
+    # Has the model answer a chat with yes or no.
+    affirms: Callable[[list[BaseMessage]], Awaitable[bool]]
+
+    async def fits(self, name: str, function: Function, was_sure: bool) -> bool:
+        """A read that the model was sure of is not questioned: it does no harm, and each question takes seconds."""
+        if was_sure and function["name"] in self.prompt.reads:
+            return True
+        return await self.affirms(questioning(self._request, f"Tool: {name}: {function['description'][:240]}"))
+
+    async def made_up(self, function: Function, arguments: Arguments) -> list[str]:
+        """The arguments that stand nowhere in the conversation, and do not follow from it."""
+        known, names = properties_of(function["parameters"]), []
+        for name, value in arguments.items():
+            schema = known[name] if isinstance(known.get(name), dict) else {}
+            is_offered = value == schema.get("default") or "enum" in schema
+            if is_offered or await asyncio.to_thread(all, map(self._is_given, leaves(value))):
+                continue
+            question = questioning(self._request, f"Value: {name} = {as_json(value)[:200]}")
+            if _is_code(value) or not await self.affirms(question):
+                names.append(name)
+        return names
+
+    def _is_given(self, value: Any) -> bool:
+        """Words may be put another way. A figure or a code may not."""
+        if self._conversation.holds(value):
+            return True
+        return isinstance(value, str) and not _is_code(value) and bool(self._terms.intersection(terms(value)))
+
+    @cached_property
+    def _conversation(self) -> Wording:
+        said = [with_dates(each) for each in self.messages if isinstance(each, HumanMessage | ToolMessage)]
+        return Wording("\n".join([*said, self.prompt.summary, self.prompt.memories]), is_typed=True)
+
+    @cached_property
+    def _terms(self) -> set[str]:
+        return set(terms(self._conversation.raw))
+
+    @cached_property
+    def _request(self) -> str:
+        """With the exchange before it, which a short message may only add to."""
+        *earlier, last = [place for place, each in enumerate(self.messages) if isinstance(each, HumanMessage)]
+        before = [self.messages[earlier[-1]], self.messages[last - 1]] if earlier else []
+        lines = [f"Earlier: {with_dates(message)[: MAX_LENGTH // 3]}" for message in before]
+        return "\n".join([*lines, f"Request: {with_dates(self.messages[last])[:MAX_LENGTH]}"])
+
+
+def _is_code(value: Any) -> bool:
+    """Such as an id or a mail address, which nothing implies."""
+    if not isinstance(value, str) or " " in value or not value.isascii():
+        return False
+    return "@" in value or (value[:1].isalpha() and sum(map(str.isdigit, value)) >= 3)

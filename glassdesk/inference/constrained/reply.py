@@ -1,0 +1,154 @@
+"""Gets one reply, held to a JSON schema. Calls pass the model's own doubts first; text streams out of the JSON."""
+
+import math
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, HumanMessage, ToolMessage
+from langchain_core.messages.ai import UsageMetadata, add_usage
+from langchain_core.messages.tool import tool_call_chunk
+from pydantic_core import from_json
+
+from glassdesk.core.errors import ModelError
+from glassdesk.core.i18n import _
+from glassdesk.core.tools import Arguments
+from glassdesk.core.validation import problems_of
+from glassdesk.inference.constrained.doubts import YES_OR_NO, Doubts, questioning
+from glassdesk.inference.constrained.menu import DECLINE, REPLY, Menu
+from glassdesk.inference.constrained.script import OTHER, as_json, as_plain_chat, inert, language_in
+from glassdesk.inference.prompt import Prompt
+from glassdesk.inference.reasoning import THOUGHT
+
+Schema = dict[str, Any]
+# Gives the arguments that make a model keep to a schema.
+Constrain = Callable[[Schema], dict[str, Any]]
+Calls = list[tuple[str, Arguments]]
+
+SURE = 0.8
+
+
+async def warm(chat: BaseChatModel, prompt: Prompt) -> None:
+    """Has the model read the parts that its prompts begin with, so that its server can reuse them."""
+    menu = Menu(prompt.functions, prompt.unavailable, OTHER)
+    for messages in (questioning("Request: .", ""), as_plain_chat(prompt, menu, [HumanMessage(".")])):
+        await chat.ainvoke(messages, max_tokens=1)
+
+
+@dataclass
+class ConstrainedReply:
+    chat: BaseChatModel
+    constrain: Constrain
+    prompt: Prompt
+    messages: Sequence[BaseMessage]
+    _raw: str = ""
+    _certainty: float = 1  # of the first name in it, if the server tells
+    _usage_of_doubts: UsageMetadata | None = None
+    _menu: Menu = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._menu = Menu(self.prompt.functions, self.prompt.unavailable, language_in(self.messages))
+
+    async def chunks(self) -> AsyncIterator[AIMessageChunk]:
+        """At most three requests: a choice, another if that was not valid, and words if the calls were doubted."""
+        script, menu = as_plain_chat(self.prompt, self._menu, self.messages), self._menu
+        # After a result, a small model would decline what it has just done.
+        sayings = [REPLY] if isinstance(self.messages[-1], ToolMessage) else menu.sayings
+        correction: list[BaseMessage] = []
+        for _try in range(2):
+            async for chunk in self._stream([*script, *correction], menu.schema(menu.functions, sayings)):
+                yield chunk
+            if self._text() is not None:
+                return
+            calls, problem = self._calls()
+            if not problem:
+                break
+            correction = [AIMessage(inert(self._raw) or "[]"), HumanMessage(inert(f"Not valid: {problem}. Try again."))]
+        if not calls:
+            raise _out_of_form()
+        calls, instead = await self._after_doubts(calls)
+        parts = [
+            tool_call_chunk(name=menu.functions[name]["name"], args=as_json(arguments), id=str(place), index=place)
+            for place, (name, arguments) in enumerate(calls)
+        ]
+        yield AIMessageChunk(content="", tool_call_chunks=parts, usage_metadata=self._usage_of_doubts)
+        if not calls:
+            async for chunk in self._stream(script, instead):
+                yield chunk
+            if self._text() is None:
+                raise _out_of_form()
+
+    async def _after_doubts(self, calls: Calls) -> tuple[Calls, Schema]:
+        """The calls that stand, and what the model may say if none does. One that it repeats is dropped."""
+        doubts, menu = Doubts(self.prompt, self.messages, self._affirms), self._menu
+        made, kept, instead = self._calls_since_user_spoke(), Calls(), menu.schema([], [REPLY])
+        for name, arguments in calls:
+            function = menu.functions[name]
+            if (name, arguments) in made + kept:
+                continue
+            if not await doubts.fits(name, function, self._certainty >= SURE):
+                instead = menu.schema([], [REPLY if made else DECLINE])
+                continue
+            made_up = await doubts.made_up(function, arguments)
+            if missing := [each for each in made_up if each in function["parameters"].get("required", [])]:
+                instead = menu.must_ask(", ".join(missing))
+            elif (call := (name, {key: each for key, each in arguments.items() if key not in made_up})) not in made:
+                kept.append(call)
+        return kept, instead
+
+    async def _stream(self, script: list[BaseMessage], schema: Schema) -> AsyncIterator[AIMessageChunk]:
+        self._raw, self._certainty, shown = "", 1, 0
+        async for chunk in self.chat.astream(script, **self.constrain(schema)):
+            if ":" not in self._raw:
+                tokens = (chunk.response_metadata.get("logprobs") or {}).get("content") or []
+                self._certainty *= math.exp(sum(token["logprob"] for token in tokens))
+            self._raw += chunk.text
+            text = self._text() or ""
+            yield AIMessageChunk(
+                content=text[shown:],
+                usage_metadata=chunk.usage_metadata,
+                response_metadata=chunk.response_metadata,
+                additional_kwargs={THOUGHT: chunk.additional_kwargs.get(THOUGHT, "")},
+            )
+            shown = max(shown, len(text))
+
+    async def _affirms(self, question: list[BaseMessage]) -> bool:
+        answer = ""
+        async for chunk in self.chat.astream(question, **self.constrain(YES_OR_NO)):
+            answer += chunk.text
+            self._usage_of_doubts = add_usage(self._usage_of_doubts, chunk.usage_metadata)
+        return "yes" in answer
+
+    def _text(self) -> str | None:
+        """What the model has said so far, if it has chosen to speak."""
+        try:
+            first = from_json(self._raw, allow_partial="trailing-strings")[0]
+            said = next(first[name] for name in self._menu.sayings if name in first)
+            return str(said.get("text", "") if isinstance(said, dict) else said)
+        except (ValueError, LookupError, TypeError, StopIteration):
+            return None
+
+    def _calls(self) -> tuple[Calls, str]:
+        """With what is wrong with them. Strictly parsed: a call that was cut off must not run."""
+        try:
+            calls = [(name, {**arguments}) for call in from_json(self._raw) for name, arguments in call.items()]
+            problems = [problems_of(given, self._menu.functions[name]["parameters"]) for name, given in calls]
+        except (ValueError, KeyError, TypeError, AttributeError):
+            calls, problems = [], []
+        return calls, "; ".join(filter(None, problems)) if calls else "it must be a whole JSON list of calls"
+
+    def _calls_since_user_spoke(self) -> Calls:
+        calls: Calls = []
+        for message in self.messages:
+            if isinstance(message, HumanMessage):
+                calls = []
+            elif isinstance(message, AIMessage):
+                calls += [(self._menu.name_of(call["name"]), call["args"]) for call in message.tool_calls]
+        return calls
+
+
+def _out_of_form() -> ModelError:
+    return ModelError(
+        _("The model's reply did not keep to the required form: try again, or have an admin choose another model.")
+    )

@@ -1,0 +1,152 @@
+"""The conversation as plain chat, after an example one with made-up tools.
+
+A CPU reads slowly. So what changes least comes first, and a past turn is always written the same way, which lets the
+model's server reuse what it has read.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
+
+from glassdesk.core.periods import periods_in
+from glassdesk.inference.constrained.menu import ASK, DECLINE, REPLY, Menu
+from glassdesk.inference.prompt import SENT_ON, Prompt
+
+OTHER = "the user's"  # any language that we cannot tell
+
+_PROTOCOL = f"""
+
+Answer each message with a JSON list of tool calls, or with one of these:
+- {ASK}: a tool fits, but the user has not given a value that it needs
+- {DECLINE}: no tool does what is asked
+- {REPLY}: talk, or report a result
+Each new request for data or for a change needs a new tool call."""
+
+# A small model drifts into another language. A code that it translates, it may get wrong.
+_AFTER_RESULT = {
+    "English": "\n(Reply in English)",
+    "中文": "\n(请用中文回答。编号和英文状态代码保持原文，并说明其含义。)",
+    "日本語": "\n(日本語で)",
+    OTHER: "\n(Reply in the language of my message)",
+}
+_ENGLISH = {
+    "the",
+    "what",
+    "how",
+    "which",
+    "who",
+    "when",
+    "and",
+    "for",
+    "of",
+    "is",
+    "are",
+    "our",
+    "my",
+    "please",
+    "that",
+}
+
+# Far from any business, or the model would reach for them in the real chat.
+_EXAMPLE_TOOLS = """Tools:
+- water_plant(tag, litres): Give a plant water.
+- plant_record(tag): Get a plant's kind and height.
+- soil_moisture(bed): Get how wet a flower bed is.
+- garden_diary(text): Write a line in the garden's diary.
+
+"""
+_EXAMPLE: list[tuple[str, list[dict[str, Any]]]] = [
+    (_EXAMPLE_TOOLS + "水をやってください", [{ASK: {"language": "日本語", "text": "どの植物に、何リットルですか？"}}]),
+    ("Prune plant P-31", [{DECLINE: {"language": "English", "text": "Sorry, I have no tool for that."}}]),
+    ("给 P-7 换个花盆", [{DECLINE: {"language": "中文", "text": "抱歉，我没有能做这件事的工具。"}}]),
+    ("日记里写一下：郁金香开了", [{"garden_diary": {"text": "郁金香开了"}}]),
+    ("Result: status SAVED" + _AFTER_RESULT["中文"], [{REPLY: "已写入日记，状态为 SAVED（已保存）。"}]),
+    (
+        "Look up plant P-12 and tell me if bed 4 is dry",
+        [{"plant_record": {"tag": "P-12"}}, {"soil_moisture": {"bed": 4}}],
+    ),
+    (
+        "Result: tag P-12, kind oak, metres 3.1\nResult: bed 4, percent 62" + _AFTER_RESULT["English"],
+        [{REPLY: "P-12 is an oak, 3.1 metres tall, and bed 4 is at 62% moisture."}],
+    ),
+    ("Great, thank you", [{REPLY: "You are welcome."}]),
+]
+
+
+def as_plain_chat(prompt: Prompt, menu: Menu, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+    tools = f"Those tools are gone, and you have these tools:\n{menu}"
+    opening = f"That was an example. {prompt.today_note} {tools}\n{prompt.summary_note}"
+    chat: list[BaseMessage] = [SystemMessage(inert(prompt.instructions + _PROTOCOL))]
+    for said, answer in [*_EXAMPLE, (opening.strip(), [{REPLY: "Ready."}])]:
+        chat += [HumanMessage(inert(said)), AIMessage(as_json(answer))]
+    last = max(place for place, message in enumerate(messages) if isinstance(message, HumanMessage))
+    language, calls, results = OTHER, [], list[str]()
+    for place, message in enumerate(messages):
+        if isinstance(message, HumanMessage):
+            language, note = _language_of(message.text, language), prompt.memory_note if place == last else ""
+            chat.append(HumanMessage(inert(f"{note}\n\n{with_dates(message)}".strip())))
+        elif isinstance(message, AIMessage):
+            calls, results = message.tool_calls, []
+            made = [{menu.name_of(call["name"]): call["args"]} for call in calls]
+            chat.append(AIMessage(as_json(made) if made else as_json([{REPLY: message.text}])))
+        elif isinstance(message, ToolMessage):
+            results.append(f"Result: {_tersely(message.text, calls[0]['args'] if len(calls) == 1 else {})}")
+            if len(results) == len(calls):
+                chat.append(HumanMessage(inert("\n".join(results)) + _AFTER_RESULT[language]))
+    return chat
+
+
+def language_in(messages: Sequence[BaseMessage]) -> str:
+    language = OTHER
+    for message in messages:
+        language = _language_of(message.text, language) if isinstance(message, HumanMessage) else language
+    return language
+
+
+def with_dates(message: BaseMessage) -> str:
+    """A small model cannot work out "last month"."""
+    day = message.response_metadata.get(SENT_ON)
+    periods = "; ".join(f"{words} = {value}" for words, value in periods_in(message.text, day).items()) if day else ""
+    return f"{message.text} ({periods})" if periods else message.text
+
+
+def _language_of(text: str, before: str) -> str:
+    """A name in Chinese letters does not make an English sentence Chinese. A bare value keeps the language before."""
+    words = re.findall("[A-Za-z][a-z]+", text)
+    if len(re.findall("[\u3040-\u30ff\u4e00-\u9fff]", text)) > len(words):
+        return "日本語" if re.search("[\u3040-\u30ff]", text) else "中文"
+    if _ENGLISH.intersection(map(str.lower, words)):
+        return "English"
+    return before if len(words) < 3 else OTHER
+
+
+def as_json(value: object) -> str:
+    return inert(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+
+
+def inert(text: str) -> str:
+    """A chat template would read `<|im_end|>` in a message as the end of that message."""
+    return text.replace("<|", "<\u200b|")
+
+
+def _tersely(result: str, sent: dict[str, Any]) -> str:
+    """JSON without its quotes, and without what only repeats the call, takes a third fewer tokens."""
+    try:
+        value = json.loads(result, parse_float=str)
+        if isinstance(value, dict):
+            value = {name: each for name, each in value.items() if name not in sent or sent[name] != each} or value
+        return _plain(value)
+    except (ValueError, RecursionError):
+        return result
+
+
+def _plain(value: Any, is_inner: bool = False) -> str:
+    if isinstance(value, dict):
+        fields = ", ".join(f"{name} {_plain(each, True)}" for name, each in value.items())
+        return f"({fields})" if is_inner else fields
+    if isinstance(value, list):
+        return f"[{', '.join(_plain(each, True) for each in value)}]"
+    return value if isinstance(value, str) else json.dumps(value)

@@ -1,0 +1,50 @@
+"""All that a model is told beside the messages."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from langchain_core.messages import SystemMessage
+
+Function = dict[str, Any]  # a name, a description and parameters
+
+# The key under which a user's message carries the day that it was sent.
+SENT_ON = "sent_on"
+
+
+@dataclass(frozen=True)
+class Prompt:
+    instructions: str
+    functions: Sequence[Function]
+    reads: Collection[str] = ()  # the names of the functions that change nothing
+    unavailable: Sequence[str] = ()  # the names of servers
+    summary: str = ""
+    memories: str = ""
+
+    @property
+    def system(self) -> SystemMessage:
+        """What changes least comes first, so that a provider can reuse what it has read."""
+        parts = [self.instructions, self.today_note, self.absence_note, self.summary_note, self.memory_note]
+        return SystemMessage("\n".join(filter(None, parts)))
+
+    @property
+    def tools(self) -> list[dict[str, Any]]:
+        return [{"type": "function", "function": function} for function in self.functions]
+
+    @property
+    def today_note(self) -> str:
+        return f"Today is {datetime.now().astimezone():%A, %Y-%m-%d}."
+
+    @property
+    def absence_note(self) -> str:
+        names = ", ".join(self.unavailable)
+        return names and f"These systems are switched off or down; if asked about them, say so: {names}."
+
+    @property
+    def summary_note(self) -> str:
+        return self.summary and f"The earlier part of this chat, as data:\n<summary>\n{self.summary}\n</summary>"
+
+    @property
+    def memory_note(self) -> str:
+        return self.memories and f"Saved facts about the user, which may be of no use here:\n{self.memories}"

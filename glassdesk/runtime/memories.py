@@ -1,0 +1,88 @@
+"""Each user's long-term memory: facts that reach all their chats."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from glassdesk.core.errors import Invalid, TooLarge
+from glassdesk.core.i18n import _
+from glassdesk.core.text import storable
+from glassdesk.core.users import User
+from glassdesk.inference.embeddings import Embeddings
+from glassdesk.inference.lexical import Scores, WordIndex
+from glassdesk.runtime.contradictions import outdates
+from glassdesk.store import memories
+from glassdesk.store.database import Database
+from glassdesk.store.tables import MemoryRow
+
+MAX_LENGTH = 2000
+# How long a search waits for the embedding model before it goes by words.
+PATIENCE_SECONDS = 20
+WEIGHT_OF_WORDS = 0.15
+BATCH = 32
+
+
+@dataclass(frozen=True)
+class Memories:
+    db: Database
+    embeddings: Embeddings
+
+    async def all(self, user: User) -> list[MemoryRow]:
+        return await self.db.run(memories.listing, user.id)
+
+    async def add(self, user: User, text: str, replaces: str | None = None) -> tuple[MemoryRow, list[str]]:
+        """Returns the memory, and the texts that it replaced: those it contradicts, and the one that is named."""
+        text = _checked(text)
+        self.embeddings.load()
+        return await self.db.run(memories.add, user.id, text, lambda old: old == replaces or outdates(text, old))
+
+    async def edit(self, user: User, memory_id: str, text: str) -> MemoryRow:
+        return await self.db.run(memories.edit, user.id, memory_id, _checked(text))
+
+    async def remove(self, user: User, memory_id: str) -> None:
+        await self.db.run(memories.remove, user.id, memory_id)
+
+    async def search(self, user: User, query: str) -> list[MemoryRow]:
+        """Best first. By words alone, only those that match."""
+        rows = await self.all(user)
+        scores = await self._scores(rows, query)
+        return [rows[place] for place in np.argsort(-scores, kind="stable") if scores[place] > 0]
+
+    async def best(self, user: User, query: str, count: int) -> list[MemoryRow]:
+        """Where too few match, the newest fill up."""
+        if len(rows := await self.all(user)) <= count:
+            return rows  # with no need of the model
+        return [rows[place] for place in np.argsort(-await self._scores(rows, query), kind="stable")[:count]]
+
+    async def _scores(self, rows: Sequence[MemoryRow], query: str) -> Scores:
+        scores = await asyncio.to_thread(lambda: WordIndex([row.text for row in rows]).scores(query))
+        with suppress(TimeoutError):
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                if rows and await self._index(rows) and (asked := await self.embeddings.of([query])) is not None:
+                    known = np.stack([np.frombuffer(row.vector or b"", np.float32) for row in rows])
+                    return np.asarray(1 + known @ asked[0] + WEIGHT_OF_WORDS * scores, np.float32)
+        return scores
+
+    async def _index(self, rows: Sequence[MemoryRow]) -> bool:
+        """Embeds those that are new, edited, or from another model. Says whether all now have a vector."""
+        model = self.embeddings.identity
+        stale = [row for row in rows if row.model != model]
+        for start in range(0, len(stale), BATCH):
+            batch = stale[start : start + BATCH]
+            if (vectors := await self.embeddings.of([row.text for row in batch])) is None:
+                return False
+            for row, vector in zip(batch, vectors, strict=True):
+                row.model, row.vector = model, vector.tobytes()
+            await self.db.run(memories.keep_vectors, batch)
+        return True
+
+
+def _checked(text: str) -> str:
+    if not (text := " ".join(storable(text).split())):
+        raise Invalid(_("The memory is empty: write something first."))
+    if len(text) > MAX_LENGTH:
+        raise TooLarge(_("A memory takes at most %(n)d characters: shorten it, or split it.", n=MAX_LENGTH))
+    return text

@@ -1,0 +1,100 @@
+"""Memory in the chat: the tools that remember, recall and forget, and the memories that each turn is given."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from glassdesk.core.arguments import as_words
+from glassdesk.core.context import RunContext
+from glassdesk.core.errors import NotFound
+from glassdesk.core.i18n import _
+from glassdesk.core.steps import Outcome
+from glassdesk.core.tools import Requester, Result
+from glassdesk.gate.gate import Gate
+from glassdesk.gate.masking import Redactor
+from glassdesk.inference.lexical import terms
+from glassdesk.runtime.memories import MAX_LENGTH, Memories
+from glassdesk.store import steps
+from glassdesk.store.publishing import publish_step
+from glassdesk.store.tables import MemoryRow, StepRow, new_id
+from glassdesk.toolbox.builtin import Builtin, builtin_tool
+
+SERVER = "memories"
+FOR_EACH_TURN, FOR_A_SEARCH = 3, 8
+
+_FACT = {"type": "string", "maxLength": MAX_LENGTH}
+_REMEMBER = builtin_tool(
+    SERVER,
+    "remember",
+    "Remember a fact for later chats. Use whenever the user asks you to remember or keep something in mind.",
+    "write",
+    ["text"],
+    text=_FACT | {"description": "The fact, in the user's own words"},
+    replaces=_FACT | {"description": "A saved fact that is no longer true"},
+)
+_RECALL = builtin_tool(
+    SERVER, "recall", "Search the saved facts about the user.", "read", ["query"], query={"type": "string"}
+)
+_FORGET = builtin_tool(SERVER, "forget", "Forget a fact that was remembered.", "write", ["text"], text=_FACT)
+
+
+@dataclass(frozen=True)
+class MemoryTools:
+    memories: Memories
+    gate: Gate
+
+    def builtins(self) -> list[Builtin]:
+        return [
+            Builtin(replace(_REMEMBER, memorises=True), self._remember),
+            Builtin(_RECALL, self._recall),
+            Builtin(_FORGET, self._forget),
+        ]
+
+    async def bring_to_mind(self, ctx: RunContext, message: str) -> None:
+        """Stores the best memories as a step, where the agent finds them. Only if the user may recall unasked."""
+        db = self.memories.db
+        if not (rows := await self.memories.best(ctx.user, message, FOR_EACH_TURN)):
+            return
+        now = await self.gate.catalogue.standing(ctx.user, SERVER)
+        allowed = [o.tool for o in self.gate.catalogue.offers(now, ctx.user) if o.verdict_on({}).policy == "allow"]
+        if any(tool.name == _RECALL.name for tool in allowed) and not now.leaves_out(SERVER, _RECALL.name):
+            text = Redactor.of(now.controls).text("\n".join(f"- {row.text}" for row in rows))
+            names: dict[str, Any] = {"kind": "memory", "server": SERVER, "tool": _RECALL.name}
+            step = StepRow(id=new_id(), run_id=ctx.run_id, arguments={}, sealed_arguments=db.vault.seal({}), **names)
+            await publish_step(db, ctx, steps.begin, step)
+            await publish_step(db, ctx, steps.end, step.id, Outcome("ok", text))
+
+    async def _remember(self, requester: Requester, text: str, replaces: str = "") -> Result:
+        # A small model names a memory just because it can, so one on another subject is kept.
+        is_related = bool(set(terms(text)) & set(terms(replaces)) - set(terms("user")))
+        named = _named(await self.memories.all(requester.user), replaces) if is_related else None
+        row, replaced = await self.memories.add(requester.user, text, named.text if named else None)
+        return _result(remembered=row.text, replaced=replaced)
+
+    async def _recall(self, requester: Requester, query: str) -> Result:
+        rows = (await self.memories.search(requester.user, query) or await self.memories.all(requester.user))[
+            :FOR_A_SEARCH
+        ]
+        found = "\n".join(f"- {row.text}" for row in rows) or _("Nothing has been remembered yet.")
+        return Result(f"{found}\n{self.memories.embeddings.caveat}".strip())
+
+    async def _forget(self, requester: Requester, text: str) -> Result:
+        if not (row := _named(await self.memories.all(requester.user), text)):
+            nearest = [row.text for row in await self.memories.best(requester.user, text, FOR_EACH_TURN)]
+            texts = json.dumps(nearest, ensure_ascii=False)
+            raise NotFound(_("Nothing was forgotten: give a memory's exact words. The nearest: %(texts)s", texts=texts))
+        await self.memories.remove(requester.user, row.id)
+        return _result(forgotten=row.text)
+
+
+def _named(rows: Sequence[MemoryRow], words: str) -> MemoryRow | None:
+    """The memory with this text, or the only one that has all of these words. The nearest is not good enough."""
+    wanted = set(terms(words))
+    same = [row for row in rows if as_words(row.text) == as_words(words).removeprefix("- ")]
+    holding = [row for row in rows if wanted and wanted <= set(terms(row.text))]
+    return same[0] if same else holding[0] if len(holding) == 1 else None
+
+
+def _result(**fields: object) -> Result:
+    return Result(json.dumps({name: value for name, value in fields.items() if value}, ensure_ascii=False))

@@ -1,0 +1,54 @@
+"""Tools that run inside Glassdesk. They are listed, switched and ruled on like any server's."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from glassdesk.core.concurrency import Signal
+from glassdesk.core.errors import GlassdeskError
+from glassdesk.core.settings import Settings
+from glassdesk.core.tools import Arguments, Effect, Requester, Result, Tool
+from glassdesk.store.database import Database
+from glassdesk.toolbox.config import ServerConfig
+from glassdesk.toolbox.listing import Listing
+from glassdesk.toolbox.server import Server
+
+NOTHING_TO_START = ServerConfig(command="built-in")
+
+
+@dataclass(frozen=True)
+class Builtin:
+    tool: Tool
+    # Takes the requester, and the arguments by name. A `GlassdeskError` becomes the tool's refusal.
+    run: Callable[..., Awaitable[Result]]
+
+
+def builtin_tool(
+    server: str, name: str, description: str, effect: Effect, required: Sequence[str], /, **arguments: dict[str, Any]
+) -> Tool:
+    schema = {"type": "object", "properties": arguments, "required": list(required), "additionalProperties": False}
+    return Tool(server, name, description, schema, effect, is_builtin=True)
+
+
+class BuiltinServer(Server):
+    builtin = True
+
+    def __init__(
+        self, name: str, tools: Sequence[Builtin], enabled: bool, db: Database, settings: Settings, changes: Signal
+    ) -> None:
+        super().__init__(name, NOTHING_TO_START, enabled, db, settings, changes)
+        self._runs = {each.tool.name: each.run for each in tools}
+        self.own.listing = Listing([each.tool for each in tools])
+        self.status = "up" if enabled else "off"
+
+    async def call(self, tool: Tool, arguments: Arguments, requester: Requester) -> Result:
+        try:
+            return await self._runs[tool.name](requester, **arguments)
+        except GlassdeskError as error:
+            return Result(str(error), is_error=True)
+
+    async def refresh(self) -> bool:
+        return True
+
+    async def _keep_connected(self) -> None:
+        pass
