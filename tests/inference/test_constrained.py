@@ -79,12 +79,12 @@ def test_a_call_that_is_not_valid_is_asked_for_again_with_the_error(admin, model
 
 @pytest.mark.parametrize(("answer", "steps"), [(YES, 1), (NO, 0)])
 def test_a_write_is_made_only_if_the_model_affirms_that_its_tool_fits(admin, model, answer, steps):
-    model.play(calls({"product_id": "A001", "quantity": 2}, tool="deduct_stock"), answer, '[{"no_such_tool": "No."}]')
+    model.play(calls({"product_id": "A001", "quantity": 2}, tool="deduct_stock"), answer)
     run = admin.chat("Two of A001")
 
     assert len(run["steps"]) == steps
     assert said_last(model.requests[1]).startswith("Request: Two of A001\nTool: deduct_stock")
-    assert steps or (choices(model.requests[2]), run["answer"]) == (["no_such_tool"], "No.")
+    assert run["answer"].startswith("None of my tools") == (not steps)
 
 
 @pytest.mark.parametrize(
@@ -144,8 +144,19 @@ def test_a_server_that_is_off_can_be_chosen_only_to_say_so(admin, model):
 
 
 def test_a_read_that_the_model_was_not_sure_of_is_questioned_too(admin, model):
-    hesitant = {"choices": [{"index": 0, "delta": {"content": STOCK}, "logprobs": {"content": [{"logprob": -0.5}]}}]}
-    model.play(hesitant, NO, '[{"no_such_tool": "No."}]')
+    hesitant = {
+        "choices": [{"index": 0, "delta": {"content": STOCK[3:]}, "logprobs": {"content": [{"logprob": -0.5}]}}]
+    }
+    model.play([STOCK[:3], hesitant], NO)
 
     assert admin.chat("Sell A001")["steps"] == []
     assert "Tool: get_product_stock" in said_last(model.requests[1])
+
+
+@pytest.mark.parametrize(("then", "steps"), [("B002", 2), ("C003", 1)])
+def test_an_id_that_the_model_has_overlooked_must_be_looked_up_before_it_replies(admin, model, then, steps):
+    model.play(STOCK, calls({"product_id": then}), REPLY)
+    run = admin.chat("A001 and B002?")
+
+    assert (len(run["steps"]), run["answer"]) == (steps, WORDS)
+    assert not {"reply", "deduct_stock"} & set(choices(model.requests[1]))

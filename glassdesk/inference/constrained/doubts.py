@@ -1,6 +1,7 @@
 """Second thoughts on a call. A small model that chooses wrongly still answers a plain yes-or-no question rightly."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,44 +10,56 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
 from glassdesk.core.arguments import leaves, properties_of
+from glassdesk.core.figures import values_in
 from glassdesk.core.tools import Arguments
 from glassdesk.core.wording import Wording
 from glassdesk.inference.constrained.script import as_json, inert, with_dates
 from glassdesk.inference.lexical import terms
 from glassdesk.inference.prompt import Function, Prompt
 
-_INSTRUCTIONS = (
-    "You check a tool or a value against a request. For a tool: does it do what the request asks for, or a part of "
-    "that? One on the same subject that does something else, or the opposite, does not. For a value: does the request "
-    "give or imply it, or is it made up? Answer yes or no."
-)
-_EXAMPLES = [
-    ("Oak の予約をキャンセルして", "Tool: book_room: Reserve a meeting room.", "no"),
-    ("When is INV-77 due, and is Oak free?", "Tool: find_invoice: Get an invoice's amount and due date.", "yes"),
-    ("Pay 300 into account 12", "Tool: withdraw: Take money out of an account.", "no"),
-    ("把 plan.docx 归档", "Tool: archive_file: Move a file to the archive.", "yes"),
-    ("Why do exchange rates change?", "Tool: get_exchange_rate: Get today's rate of a currency.", "no"),
-    (
-        "How long does a 300 km trip take?",
-        "Tool: trip_cost: Calculate the fuel cost of a trip from its distance.",
-        "no",
-    ),
-    ("I need a cheap place to stay in Rome next week", "Tool: find_hotels: Search hotels in a city.", "yes"),
-    ("Find me a hotel", 'Value: city = "Paris"', "no"),
-    ("ユーロのレートは？", 'Value: currency = "EUR"', "yes"),
-    ("Order a few chairs", "Value: count = 1", "no"),
-    ("What are the odds of a six with a die?", "Value: outcomes = 6", "yes"),
-]
 YES_OR_NO = {"enum": ["yes", "no"]}
 # Of a message that a question quotes.
 MAX_LENGTH = 600
+_ID = re.compile(r"\b[A-Za-z]+-?\d{3,}\b", re.ASCII)
 
 
-def questioning(request: str, subject: str) -> list[BaseMessage]:
-    chat: list[BaseMessage] = [SystemMessage(_INSTRUCTIONS)]
-    for asked, about, answer in _EXAMPLES:
-        chat += [HumanMessage(f"Request: {asked}\n{about}"), AIMessage(as_json(answer))]
-    return [*chat, HumanMessage(inert(f"{request}\n{subject}"))]
+@dataclass(frozen=True)
+class Question:
+    instructions: str
+    subject: str
+    examples: Sequence[tuple[str, str, str]]
+
+    def on(self, request: str, subject: str) -> list[BaseMessage]:
+        chat: list[BaseMessage] = [SystemMessage(f"{self.instructions} Answer yes or no.")]
+        for asked, about, answer in self.examples:
+            chat += [HumanMessage(f"Request: {asked}\n{self.subject}: {about}"), AIMessage(as_json(answer))]
+        return [*chat, HumanMessage(inert(f"{request}\n{self.subject}: {subject}"))]
+
+
+DOES_IT_FIT = Question(
+    "You check whether a tool does what a request asks for. A tool on the same subject that does something else, or "
+    "the opposite, does not.",
+    "Tool",
+    [
+        ("Oak の予約をキャンセルして", "book_room: Reserve a meeting room.", "no"),
+        ("When is INV-77 due, and is Oak free?", "get_invoice: Get an invoice's amount and due date.", "yes"),
+        ("Pay 300 into account 12", "withdraw: Take money out of an account.", "no"),
+        ("把 plan.docx 归档", "archive_file: Move a file to the archive.", "yes"),
+        ("Why do exchange rates change?", "get_exchange_rate: Get today's rate of a currency.", "no"),
+        ("How long does a 300 km trip take?", "trip_cost: Calculate the fuel cost of a trip from its distance.", "no"),
+        ("I need a cheap place to stay in Rome next week", "find_hotels: Search hotels in a city.", "yes"),
+    ],
+)
+IS_IT_GIVEN = Question(
+    "You check whether a request gives or implies a value, or whether it is made up.",
+    "Value",
+    [
+        ("Find me a hotel", 'city = "Paris"', "no"),
+        ("ユーロのレートは？", 'currency = "EUR"', "yes"),
+        ("Order a few chairs", "count = 1", "no"),
+        ("What are the odds of a six with a die?", "outcomes = 6", "yes"),
+    ],
+)
 
 
 @dataclass
@@ -60,7 +73,7 @@ class Doubts:
         """A read that the model was sure of is not questioned: it does no harm, and each question takes seconds."""
         if was_sure and function["name"] in self.prompt.reads:
             return True
-        return await self.affirms(questioning(self._request, f"Tool: {name}: {function['description'][:240]}"))
+        return await self.affirms(DOES_IT_FIT.on(self._request, f"{name}: {function['description'][:240]}"))
 
     async def made_up(self, function: Function, arguments: Arguments) -> list[str]:
         """The arguments that stand nowhere in the conversation, and do not follow from it."""
@@ -70,16 +83,36 @@ class Doubts:
             is_offered = value == schema.get("default") or "enum" in schema
             if is_offered or await asyncio.to_thread(all, map(self._is_given, leaves(value))):
                 continue
-            question = questioning(self._request, f"Value: {name} = {as_json(value)[:200]}")
+            question = IS_IT_GIVEN.on(self._request, f"{name} = {as_json(value)[:200]}")
             if _is_code(value) or not await self.affirms(question):
                 names.append(name)
         return names
+
+    def overlooked(self) -> str | None:
+        """An id or a month of the message that no lookup has touched. Of two, a small model may do only one."""
+        asked, *since = self._turn
+        calls = [call for message in since if isinstance(message, AIMessage) for call in message.tool_calls]
+        if not calls or any(call["name"] not in self.prompt.reads for call in calls):
+            return None
+        text = with_dates(asked)[:MAX_LENGTH]
+        months = sorted(str(value) for value in values_in(text) if re.fullmatch(r"\d{4}-\d\d", str(value)))
+        touched = f"{[call['args'] for call in calls]} {[message.text for message in since]}".casefold()
+        return next((each for each in [*_ID.findall(text), *months] if each.casefold() not in touched), None)
+
+    def repeats(self, function: Function, arguments: Arguments) -> bool:
+        calls = [call for message in self._turn if isinstance(message, AIMessage) for call in message.tool_calls]
+        return any((call["name"], call["args"]) == (function["name"], arguments) for call in calls)
 
     def _is_given(self, value: Any) -> bool:
         """Words may be put another way. A figure or a code may not."""
         if self._conversation.holds(value):
             return True
         return isinstance(value, str) and not _is_code(value) and bool(self._terms.intersection(terms(value)))
+
+    @cached_property
+    def _turn(self) -> Sequence[BaseMessage]:
+        last = max(place for place, message in enumerate(self.messages) if isinstance(message, HumanMessage))
+        return self.messages[last:]
 
     @cached_property
     def _conversation(self) -> Wording:

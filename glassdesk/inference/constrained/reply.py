@@ -1,5 +1,6 @@
 """Gets one reply, held to a JSON schema. Calls pass the model's own doubts first; text streams out of the JSON."""
 
+import json
 import math
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass, field
@@ -8,15 +9,15 @@ from typing import Any
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, HumanMessage, ToolMessage
 from langchain_core.messages.ai import UsageMetadata, add_usage
-from langchain_core.messages.tool import tool_call_chunk
+from langchain_core.messages.tool import ToolCallChunk, tool_call_chunk
 from pydantic_core import from_json
 
 from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments
 from glassdesk.core.validation import problems_of
-from glassdesk.inference.constrained.doubts import YES_OR_NO, Doubts, questioning
-from glassdesk.inference.constrained.menu import DECLINE, REPLY, Menu
+from glassdesk.inference.constrained.doubts import DOES_IT_FIT, IS_IT_GIVEN, YES_OR_NO, Doubts
+from glassdesk.inference.constrained.menu import REPLY, Menu
 from glassdesk.inference.constrained.script import OTHER, as_json, as_plain_chat, inert, language_in
 from glassdesk.inference.prompt import Prompt
 from glassdesk.inference.reasoning import THOUGHT
@@ -26,13 +27,20 @@ Schema = dict[str, Any]
 Constrain = Callable[[Schema], dict[str, Any]]
 Calls = list[tuple[str, Arguments]]
 
-SURE = 0.8
+SURE = 0.7
+# Made to decline a call that it had chosen, a small model gives a false reason. These follow the message's language.
+_REFUSALS = {
+    "English": "None of my tools does that, so I have done nothing.",
+    "中文": "我没有能做这件事的工具，所以没有执行任何操作。",
+    "日本語": "それを行えるツールがないため、何も実行していません。",
+}
 
 
 async def warm(chat: BaseChatModel, prompt: Prompt) -> None:
     """Has the model read the parts that its prompts begin with, so that its server can reuse them."""
     menu = Menu(prompt.functions, prompt.unavailable, OTHER)
-    for messages in (questioning("Request: .", ""), as_plain_chat(prompt, menu, [HumanMessage(".")])):
+    questions = [question.on("Request: .", "") for question in (IS_IT_GIVEN, DOES_IT_FIT)]
+    for messages in [*questions, as_plain_chat(prompt, menu, [HumanMessage(".")])]:
         await chat.ainvoke(messages, max_tokens=1)
 
 
@@ -46,61 +54,79 @@ class ConstrainedReply:
     _certainty: float = 1  # of the first name in it, if the server tells
     _usage_of_doubts: UsageMetadata | None = None
     _menu: Menu = field(init=False)
+    _doubts: Doubts = field(init=False)
 
     def __post_init__(self) -> None:
         self._menu = Menu(self.prompt.functions, self.prompt.unavailable, language_in(self.messages))
+        self._doubts = Doubts(self.prompt, self.messages, self._affirms)
 
     async def chunks(self) -> AsyncIterator[AIMessageChunk]:
-        """At most three requests: a choice, another if that was not valid, and words if the calls were doubted."""
-        script, menu = as_plain_chat(self.prompt, self._menu, self.messages), self._menu
-        # After a result, a small model would decline what it has just done.
-        sayings = [REPLY] if isinstance(self.messages[-1], ToolMessage) else menu.sayings
-        correction: list[BaseMessage] = []
+        """A choice, another if that was not valid, and words instead if no call stands."""
+        script, overlooked = as_plain_chat(self.prompt, self._menu, self.messages), self._doubts.overlooked()
+        asking, schema = self._choice_after(script, overlooked)
         for _try in range(2):
-            async for chunk in self._stream([*script, *correction], menu.schema(menu.functions, sayings)):
+            async for chunk in self._stream(asking, schema):
                 yield chunk
             if self._text() is not None:
                 return
             calls, problem = self._calls()
             if not problem:
                 break
-            correction = [AIMessage(inert(self._raw) or "[]"), HumanMessage(inert(f"Not valid: {problem}. Try again."))]
+            asking += [AIMessage(inert(self._raw) or "[]"), HumanMessage(inert(f"Not valid: {problem}. Try again."))]
         if not calls:
             raise _out_of_form()
-        calls, instead = await self._after_doubts(calls)
-        parts = [
-            tool_call_chunk(name=menu.functions[name]["name"], args=as_json(arguments), id=str(place), index=place)
-            for place, (name, arguments) in enumerate(calls)
-        ]
-        yield AIMessageChunk(content="", tool_call_chunks=parts, usage_metadata=self._usage_of_doubts)
-        if not calls:
+        calls, instead = await self._after_doubts([call for call in calls if (overlooked or "") in as_json(call)])
+        yield AIMessageChunk(content="", tool_call_chunks=self._parts_of(calls), usage_metadata=self._usage_of_doubts)
+        if not calls and instead is None:
+            yield AIMessageChunk(content=_REFUSALS.get(language_in(self.messages), _REFUSALS["English"]))
+        elif not calls and instead:
             async for chunk in self._stream(script, instead):
                 yield chunk
             if self._text() is None:
                 raise _out_of_form()
 
-    async def _after_doubts(self, calls: Calls) -> tuple[Calls, Schema]:
+    def _choice_after(self, script: list[BaseMessage], overlooked: str | None) -> tuple[list[BaseMessage], Schema]:
+        menu = self._menu
+        reads = [name for name, function in menu.functions.items() if function["name"] in self.prompt.reads]
+        if overlooked and reads:
+            return [*script[:-1], HumanMessage(f"{script[-1].text}\nFirst look up {overlooked}.")], menu.schema(
+                reads, []
+            )
+        return [*script], menu.schema(menu.functions, [REPLY] if self._has_results else menu.sayings)
+
+    async def _after_doubts(self, calls: Calls) -> tuple[Calls, Schema | None]:
         """The calls that stand, and what the model may say if none does. One that it repeats is dropped."""
-        doubts, menu = Doubts(self.prompt, self.messages, self._affirms), self._menu
-        made, kept, instead = self._calls_since_user_spoke(), Calls(), menu.schema([], [REPLY])
+        doubts, menu, kept = self._doubts, self._menu, Calls()
+        instead: Schema | None = menu.schema([], [REPLY])
         for name, arguments in calls:
-            function = menu.functions[name]
-            if (name, arguments) in made + kept:
+            if doubts.repeats(function := menu.functions[name], arguments):
                 continue
             if not await doubts.fits(name, function, self._certainty >= SURE):
-                instead = menu.schema([], [REPLY if made else DECLINE])
+                instead = instead if self._has_results else None
                 continue
             made_up = await doubts.made_up(function, arguments)
-            if missing := [each for each in made_up if each in function["parameters"].get("required", [])]:
+            given = {key: value for key, value in arguments.items() if key not in made_up}
+            if missing := [key for key in made_up if key in function["parameters"].get("required", [])]:
                 instead = menu.must_ask(", ".join(missing))
-            elif (call := (name, {key: each for key, each in arguments.items() if key not in made_up})) not in made:
-                kept.append(call)
+            elif (name, given) not in kept and not doubts.repeats(function, given):
+                kept.append((name, given))
         return kept, instead
+
+    @property
+    def _has_results(self) -> bool:
+        """Then the model may not decline: it would decline what it has just done."""
+        return isinstance(self.messages[-1], ToolMessage)
+
+    def _parts_of(self, calls: Calls) -> list[ToolCallChunk]:
+        return [
+            tool_call_chunk(name=self._menu.functions[name]["name"], args=json.dumps(given), id=str(place), index=place)
+            for place, (name, given) in enumerate(calls)
+        ]
 
     async def _stream(self, script: list[BaseMessage], schema: Schema) -> AsyncIterator[AIMessageChunk]:
         self._raw, self._certainty, shown = "", 1, 0
         async for chunk in self.chat.astream(script, **self.constrain(schema)):
-            if ":" not in self._raw:
+            if '"' in self._raw and ":" not in self._raw:
                 tokens = (chunk.response_metadata.get("logprobs") or {}).get("content") or []
                 self._certainty *= math.exp(sum(token["logprob"] for token in tokens))
             self._raw += chunk.text
@@ -137,15 +163,6 @@ class ConstrainedReply:
         except (ValueError, KeyError, TypeError, AttributeError):
             calls, problems = [], []
         return calls, "; ".join(filter(None, problems)) if calls else "it must be a whole JSON list of calls"
-
-    def _calls_since_user_spoke(self) -> Calls:
-        calls: Calls = []
-        for message in self.messages:
-            if isinstance(message, HumanMessage):
-                calls = []
-            elif isinstance(message, AIMessage):
-                calls += [(self._menu.name_of(call["name"]), call["args"]) for call in message.tool_calls]
-        return calls
 
 
 def _out_of_form() -> ModelError:

@@ -25,10 +25,10 @@ Answer each message with a JSON list of tool calls, or with one of these:
 - {REPLY}: talk, or report a result
 Each new request for data or for a change needs a new tool call."""
 
-# A small model drifts into another language. A code that it translates, it may get wrong.
+# A small model drifts into another language.
 _AFTER_RESULT = {
     "English": "\n(Reply in English)",
-    "中文": "\n(请用中文回答。编号和英文状态代码保持原文，并说明其含义。)",
+    "中文": "\n(请用中文回答)",
     "日本語": "\n(日本語で)",
     OTHER: "\n(Reply in the language of my message)",
 }
@@ -50,27 +50,27 @@ _ENGLISH = {
     "that",
 }
 
-# Far from any business, or the model would reach for them in the real chat.
 _EXAMPLE_TOOLS = """Tools:
-- water_plant(tag, litres): Give a plant water.
-- plant_record(tag): Get a plant's kind and height.
-- soil_moisture(bed): Get how wet a flower bed is.
-- garden_diary(text): Write a line in the garden's diary.
+- get_invoice(invoice_id): Get an invoice's amount and due date.
+- book_room(room, day): Reserve a meeting room.
+- get_exchange_rate(currency): Get today's rate of a currency.
+- remember_note(text): Keep a note for later.
 
 """
 _EXAMPLE: list[tuple[str, list[dict[str, Any]]]] = [
-    (_EXAMPLE_TOOLS + "水をやってください", [{ASK: {"language": "日本語", "text": "どの植物に、何リットルですか？"}}]),
-    ("Prune plant P-31", [{DECLINE: {"language": "English", "text": "Sorry, I have no tool for that."}}]),
-    ("给 P-7 换个花盆", [{DECLINE: {"language": "中文", "text": "抱歉，我没有能做这件事的工具。"}}]),
-    ("日记里写一下：郁金香开了", [{"garden_diary": {"text": "郁金香开了"}}]),
-    ("Result: status SAVED" + _AFTER_RESULT["中文"], [{REPLY: "已写入日记，状态为 SAVED（已保存）。"}]),
+    (_EXAMPLE_TOOLS + "Mark INV-80 as paid", [{DECLINE: {"language": "English", "text": "Sorry, I cannot do that."}}]),
+    ("会議室を予約したい", [{ASK: {"language": "日本語", "text": "どの会議室を、いつ予約しますか？"}}]),
+    ("把发票 INV-81 作废", [{DECLINE: {"language": "中文", "text": "抱歉，我没有能做这件事的工具。"}}]),
+    ("締め日は金曜だと覚えて", [{"remember_note": {"text": "締め日は金曜"}}]),
+    ("Result: saved true" + _AFTER_RESULT["日本語"], [{REPLY: "締め日は金曜だと覚えました。"}]),
     (
-        "Look up plant P-12 and tell me if bed 4 is dry",
-        [{"plant_record": {"tag": "P-12"}}, {"soil_moisture": {"bed": 4}}],
+        "When is INV-77 due, and what is the euro at?",
+        [{"get_invoice": {"invoice_id": "INV-77"}}, {"get_exchange_rate": {"currency": "EUR"}}],
     ),
     (
-        "Result: tag P-12, kind oak, metres 3.1\nResult: bed 4, percent 62" + _AFTER_RESULT["English"],
-        [{REPLY: "P-12 is an oak, 3.1 metres tall, and bed 4 is at 62% moisture."}],
+        "Result: invoice_id INV-77, amount 310, due 2023-03-09\nResult: currency EUR, rate 1.08"
+        + _AFTER_RESULT["English"],
+        [{REPLY: "INV-77 is due on 2023-03-09, and the euro is at 1.08."}],
     ),
     ("Great, thank you", [{REPLY: "You are welcome."}]),
 ]
@@ -80,7 +80,8 @@ def as_plain_chat(prompt: Prompt, menu: Menu, messages: Sequence[BaseMessage]) -
     tools = f"Those tools are gone, and you have these tools:\n{menu}"
     opening = f"That was an example. {prompt.today_note} {tools}\n{prompt.summary_note}"
     chat: list[BaseMessage] = [SystemMessage(inert(prompt.instructions + _PROTOCOL))]
-    for said, answer in [*_EXAMPLE, (opening.strip(), [{REPLY: "Ready."}])]:
+    ready = [{REPLY: f"I can now use only: {', '.join(menu.functions) or 'no tool'}."}]
+    for said, answer in [*_EXAMPLE, (opening.strip(), ready)]:
         chat += [HumanMessage(inert(said)), AIMessage(as_json(answer))]
     last = max(place for place, message in enumerate(messages) if isinstance(message, HumanMessage))
     language, calls, results = OTHER, [], list[str]()
@@ -95,7 +96,7 @@ def as_plain_chat(prompt: Prompt, menu: Menu, messages: Sequence[BaseMessage]) -
         elif isinstance(message, ToolMessage):
             results.append(f"Result: {_tersely(message.text, calls[0]['args'] if len(calls) == 1 else {})}")
             if len(results) == len(calls):
-                chat.append(HumanMessage(inert("\n".join(results)) + _AFTER_RESULT[language]))
+                chat.append(HumanMessage(inert(_with_hint("\n".join(results), language))))
     return chat
 
 
@@ -130,6 +131,12 @@ def as_json(value: object) -> str:
 def inert(text: str) -> str:
     """A chat template would read `<|im_end|>` in a message as the end of that message."""
     return text.replace("<|", "<\u200b|")
+
+
+def _with_hint(results: str, language: str) -> str:
+    """A status code that a small model puts into Chinese, it gets wrong."""
+    codes = sorted(set(re.findall(r"\b[A-Z][A-Z_]{3,}\b", results)))[:3] if language == "中文" else []
+    return results + _AFTER_RESULT[language] + (f"(直接写 {'、'.join(codes)}，不要翻译)" if codes else "")
 
 
 def _tersely(result: str, sent: dict[str, Any]) -> str:
