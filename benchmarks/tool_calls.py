@@ -23,6 +23,7 @@ from glassdesk.agent.schemas import original_names
 from glassdesk.core.errors import ModelError
 from glassdesk.core.settings import Settings
 from glassdesk.core.tools import Tool
+from glassdesk.inference.failures import explained
 from glassdesk.inference.prompt import SENT_ON
 from glassdesk.runtime.runtime import Runtime
 
@@ -50,11 +51,12 @@ async def calls_for(case, runtime, effect):
     prompt = prompt_with(runtime.assistants["assistant"].instructions, tools)
     message = HumanMessage(case["query"], response_metadata={SENT_ON: datetime.now().astimezone().date()})
     stream = (await runtime.models.ready()).stream(prompt, [message])
-    async for chunk in stream:
-        reply.add(chunk)
-        if reply.text and runtime.models.embedded:  # it either speaks or calls, and speaking is slow
-            await stream.aclose()
-    return [
+    with explained(runtime.models.choice):
+        async for chunk in stream:
+            reply.add(chunk)
+            if len(reply.text) > 30 and runtime.models.embedded:  # it either speaks or calls, and speaking is slow
+                await stream.aclose()
+    return reply.text, [
         {by_alias[call.name].name: original_names(call.arguments, by_alias[call.name].schema)} for call in reply.calls
     ]
 
@@ -73,12 +75,12 @@ async def main(options, folder):
             right = 0
             for case in map(json.loads, lines):
                 try:
-                    calls = await calls_for(case, runtime, "read" if options.reads else "write")
+                    said, calls = await calls_for(case, runtime, "read" if options.reads else "write")
                 except ModelError as error:
-                    calls = [{"error": str(error)}]
+                    said, calls = str(error), [{}]
                 right += (passed := is_right(calls, case["calls"]))
                 if not passed:
-                    print(f"  {case['id']}: {case['query']}\n    made {calls}\n    right {case['calls']}", flush=True)
+                    print(f"  {case['id']}: {case['query']}\n    made {calls or said}\n    right {case['calls']}", flush=True)
             print(f"{name}: {right} of {len(lines)}", flush=True)
 
 

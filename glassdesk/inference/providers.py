@@ -75,10 +75,10 @@ def _beside_examples(window: int) -> int:
 
 
 def _direct_client() -> Any:
-    """A company's proxy cannot reach our loopback, and should not see it."""
+    """A company's proxy cannot reach our loopback, and should not see it. llama.cpp drops kept connections."""
     import openai
 
-    return openai.DefaultAsyncHttpxClient(trust_env=False, timeout=None)
+    return openai.DefaultAsyncHttpxClient(trust_env=False, timeout=None, headers={"Connection": "close"})
 
 
 def _openai(choice: ModelChoice) -> BaseChatModel:
