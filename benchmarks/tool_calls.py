@@ -80,7 +80,10 @@ async def main(options, folder):
                     said, calls = str(error), [{}]
                 right += (passed := is_right(calls, case["calls"]))
                 if not passed:
-                    print(f"  {case['id']}: {case['query']}\n    made {calls or said}\n    right {case['calls']}", flush=True)
+                    print(
+                        f"  {case['id']}: {case['query']}\n    made {calls or said}\n    right {case['calls']}",
+                        flush=True,
+                    )
             print(f"{name}: {right} of {len(lines)}", flush=True)
 
 

@@ -90,11 +90,18 @@ def test_a_write_is_made_only_if_the_model_affirms_that_its_tool_fits(admin, mod
 @pytest.mark.parametrize(
     "made", [[calls({"product_id": "Z999"})], [calls({"place": "Paris"}, tool="get_weather"), NO]], ids=["id", "word"]
 )
-def test_a_made_up_value_is_asked_for(admin, model, made):
-    model.play(*made, '[{"ask_user": {"missing": "it", "language": "English", "text": "Which?"}}]')
+def test_a_value_that_is_twice_made_up_is_asked_for(admin, model, made):
+    model.play(*made, made[0], '[{"ask_user": {"missing": "it", "language": "English", "text": "Which?"}}]')
     run = admin.chat("Look it up")
 
     assert (run["steps"], run["answer"], choices(model.requests[-1])) == ([], "Which?", ["ask_user"])
+
+
+def test_a_made_up_value_is_asked_for_again(admin, model):
+    model.play(calls({"product_id": "A100"}), STOCK, REPLY)
+
+    assert admin.chat("A001?")["steps"][0]["arguments"] == {"product_id": "A001"}
+    assert "I did not say that product_id" in said_last(model.requests[1])
 
 
 def test_a_made_up_value_that_can_be_left_out_is(admin, model):

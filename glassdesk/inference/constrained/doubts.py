@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -63,19 +63,40 @@ IS_IT_GIVEN = Question(
 
 
 @dataclass
+class Review:
+    calls: list[tuple[str, Arguments]] = field(default_factory=list)  # those that stand, by their functions' names
+    missing: str = ""  # the arguments that another needs, and that were made up
+
+
+@dataclass
 class Doubts:
     prompt: Prompt
     messages: Sequence[BaseMessage]
     # Has the model answer a chat with yes or no.
     affirms: Callable[[list[BaseMessage]], Awaitable[bool]]
+    _answers: dict[str, bool] = field(default_factory=dict)
 
-    async def fits(self, name: str, function: Function, was_sure: bool) -> bool:
+    async def review(self, calls: Sequence[tuple[str, Function, Arguments]], was_sure: bool) -> Review:
+        """Drops a call that is repeated or does not fit, and a made-up value that can be left out."""
+        review = Review()
+        for name, function, arguments in calls:
+            if self._repeats(function, arguments) or not await self._fits(name, function, was_sure):
+                continue
+            made_up = await self._made_up(function, arguments)
+            given = {key: value for key, value in arguments.items() if key not in made_up}
+            if missing := [key for key in made_up if key in function["parameters"].get("required", [])]:
+                review.missing = ", ".join(missing)
+            elif (function["name"], given) not in review.calls and not self._repeats(function, given):
+                review.calls.append((function["name"], given))
+        return review
+
+    async def _fits(self, name: str, function: Function, was_sure: bool) -> bool:
         """A read that the model was sure of is not questioned: it does no harm, and each question takes seconds."""
         if was_sure and function["name"] in self.prompt.reads:
             return True
-        return await self.affirms(DOES_IT_FIT.on(self._request, f"{name}: {function['description'][:240]}"))
+        return await self._ask(DOES_IT_FIT, f"{name}: {function['description'][:240]}")
 
-    async def made_up(self, function: Function, arguments: Arguments) -> list[str]:
+    async def _made_up(self, function: Function, arguments: Arguments) -> list[str]:
         """The arguments that stand nowhere in the conversation, and do not follow from it."""
         known, names = properties_of(function["parameters"]), []
         for name, value in arguments.items():
@@ -83,8 +104,7 @@ class Doubts:
             is_offered = value == schema.get("default") or "enum" in schema
             if is_offered or await asyncio.to_thread(all, map(self._is_given, leaves(value))):
                 continue
-            question = IS_IT_GIVEN.on(self._request, f"{name} = {as_json(value)[:200]}")
-            if _is_code(value) or not await self.affirms(question):
+            if _is_code(value) or not await self._ask(IS_IT_GIVEN, f"{name} = {as_json(value)[:200]}"):
                 names.append(name)
         return names
 
@@ -99,9 +119,14 @@ class Doubts:
         touched = f"{[call['args'] for call in calls]} {[message.text for message in since]}".casefold()
         return next((each for each in [*_ID.findall(text), *months] if each.casefold() not in touched), None)
 
-    def repeats(self, function: Function, arguments: Arguments) -> bool:
+    def _repeats(self, function: Function, arguments: Arguments) -> bool:
         calls = [call for message in self._turn if isinstance(message, AIMessage) for call in message.tool_calls]
         return any((call["name"], call["args"]) == (function["name"], arguments) for call in calls)
+
+    async def _ask(self, question: Question, subject: str) -> bool:
+        if subject not in self._answers:
+            self._answers[subject] = await self.affirms(question.on(self._request, subject))
+        return self._answers[subject]
 
     def _is_given(self, value: Any) -> bool:
         """Words may be put another way. A figure or a code may not."""

@@ -49,7 +49,8 @@ class Menu:
 
 
 def _short(alias: str) -> str:
-    return alias.partition("__")[2] or alias
+    """Also without the digest that an unusual name is given."""
+    return alias.partition("__")[2] or re.sub("_[0-9a-f]{10}$", "", alias)
 
 
 def _object(**properties: dict[str, Any]) -> dict[str, Any]:

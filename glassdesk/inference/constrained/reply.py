@@ -16,7 +16,7 @@ from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments
 from glassdesk.core.validation import problems_of
-from glassdesk.inference.constrained.doubts import DOES_IT_FIT, IS_IT_GIVEN, YES_OR_NO, Doubts
+from glassdesk.inference.constrained.doubts import DOES_IT_FIT, IS_IT_GIVEN, YES_OR_NO, Doubts, Review
 from glassdesk.inference.constrained.menu import REPLY, Menu
 from glassdesk.inference.constrained.script import OTHER, as_json, as_plain_chat, inert, language_in
 from glassdesk.inference.prompt import Prompt
@@ -61,7 +61,7 @@ class ConstrainedReply:
         self._doubts = Doubts(self.prompt, self.messages, self._affirms)
 
     async def chunks(self) -> AsyncIterator[AIMessageChunk]:
-        """A choice, another if that was not valid, and words instead if no call stands."""
+        """A choice, another if that was not valid or a value was made up, and words instead if no call stands."""
         script, overlooked = as_plain_chat(self.prompt, self._menu, self.messages), self._doubts.overlooked()
         asking, schema = self._choice_after(script, overlooked)
         for _try in range(2):
@@ -70,58 +70,43 @@ class ConstrainedReply:
             if self._text() is not None:
                 return
             calls, problem = self._calls()
-            if not problem:
+            wanted = [
+                (name, self._menu.functions[name], given) for name, given in calls if (overlooked or "") in str(given)
+            ]
+            review = await self._doubts.review(wanted, self._certainty >= SURE)
+            if not (problem or (review.missing and not review.calls)):
                 break
-            asking += [AIMessage(inert(self._raw) or "[]"), HumanMessage(inert(f"Not valid: {problem}. Try again."))]
+            problem = problem or f"I did not say that {review.missing}. Use my own words and figures, or ask me"
+            asking += [AIMessage(inert(self._raw) or "[]"), HumanMessage(inert(f"Not valid: {problem}."))]
         if not calls:
             raise _out_of_form()
-        calls, instead = await self._after_doubts([call for call in calls if (overlooked or "") in as_json(call)])
-        yield AIMessageChunk(content="", tool_call_chunks=self._parts_of(calls), usage_metadata=self._usage_of_doubts)
-        if not calls and instead is None:
-            yield AIMessageChunk(content=_REFUSALS.get(language_in(self.messages), _REFUSALS["English"]))
-        elif not calls and instead:
-            async for chunk in self._stream(script, instead):
+        yield AIMessageChunk(content="", tool_call_chunks=_parts_of(review), usage_metadata=self._usage_of_doubts)
+        if not review.calls:
+            async for chunk in self._words_instead(script, review):
                 yield chunk
-            if self._text() is None:
-                raise _out_of_form()
 
     def _choice_after(self, script: list[BaseMessage], overlooked: str | None) -> tuple[list[BaseMessage], Schema]:
         menu = self._menu
         reads = [name for name, function in menu.functions.items() if function["name"] in self.prompt.reads]
         if overlooked and reads:
-            return [*script[:-1], HumanMessage(f"{script[-1].text}\nFirst look up {overlooked}.")], menu.schema(
-                reads, []
-            )
+            reminded = HumanMessage(f"{script[-1].text}\nFirst look up {overlooked}.")
+            return [*script[:-1], reminded], menu.schema(reads, [])
         return [*script], menu.schema(menu.functions, [REPLY] if self._has_results else menu.sayings)
 
-    async def _after_doubts(self, calls: Calls) -> tuple[Calls, Schema | None]:
-        """The calls that stand, and what the model may say if none does. One that it repeats is dropped."""
-        doubts, menu, kept = self._doubts, self._menu, Calls()
-        instead: Schema | None = menu.schema([], [REPLY])
-        for name, arguments in calls:
-            if doubts.repeats(function := menu.functions[name], arguments):
-                continue
-            if not await doubts.fits(name, function, self._certainty >= SURE):
-                instead = instead if self._has_results else None
-                continue
-            made_up = await doubts.made_up(function, arguments)
-            given = {key: value for key, value in arguments.items() if key not in made_up}
-            if missing := [key for key in made_up if key in function["parameters"].get("required", [])]:
-                instead = menu.must_ask(", ".join(missing))
-            elif (name, given) not in kept and not doubts.repeats(function, given):
-                kept.append((name, given))
-        return kept, instead
+    async def _words_instead(self, script: list[BaseMessage], review: Review) -> AsyncIterator[AIMessageChunk]:
+        if not (review.missing or self._has_results):
+            yield AIMessageChunk(content=_REFUSALS.get(language_in(self.messages), _REFUSALS["English"]))
+            return
+        schema = self._menu.must_ask(review.missing) if review.missing else self._menu.schema([], [REPLY])
+        async for chunk in self._stream(script, schema):
+            yield chunk
+        if self._text() is None:
+            raise _out_of_form()
 
     @property
     def _has_results(self) -> bool:
         """Then the model may not decline: it would decline what it has just done."""
         return isinstance(self.messages[-1], ToolMessage)
-
-    def _parts_of(self, calls: Calls) -> list[ToolCallChunk]:
-        return [
-            tool_call_chunk(name=self._menu.functions[name]["name"], args=json.dumps(given), id=str(place), index=place)
-            for place, (name, given) in enumerate(calls)
-        ]
 
     async def _stream(self, script: list[BaseMessage], schema: Schema) -> AsyncIterator[AIMessageChunk]:
         self._raw, self._certainty, shown = "", 1, 0
@@ -163,6 +148,13 @@ class ConstrainedReply:
         except (ValueError, KeyError, TypeError, AttributeError):
             calls, problems = [], []
         return calls, "; ".join(filter(None, problems)) if calls else "it must be a whole JSON list of calls"
+
+
+def _parts_of(review: Review) -> list[ToolCallChunk]:
+    return [
+        tool_call_chunk(name=name, args=json.dumps(arguments), id=str(place), index=place)
+        for place, (name, arguments) in enumerate(review.calls)
+    ]
 
 
 def _out_of_form() -> ModelError:
