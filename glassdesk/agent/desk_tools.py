@@ -74,12 +74,12 @@ class DeskTools:
     async def _read_result(self, requester: Requester, result: str, start: int = 0, find: str = "") -> Result:
         step, file = await self.db.run(steps.result_in, requester.thread_id, result, WHOLE_TEXT)
         text, start = file.decode(errors="replace") if file else step.result or "", int(start)
+        if start >= len(text):
+            raise Invalid(_("The result has only %(n)d characters.", n=len(text)))
         if find and not (found := re.compile(re.escape(find), re.IGNORECASE).search(text, start)):
             raise NotFound(_("These words do not stand in the result from there on."))
         if find and found:
             start = max(start, found.start() - 200)
-        if start >= len(text):
-            raise Invalid(_("The result has only %(n)d characters.", n=len(text)))
         room = (await self.models.ready()).window * RESULT_SHARE * 0.9
         end = start + len(page := head(text[start : start + MAX_TEXT_LENGTH // 2], room))
         where = f"[Characters {start} to {end} of {len(text)}." + (

@@ -19,7 +19,8 @@ ALL_UP_TO = 30
 FOR_THE_MESSAGE, FOR_THE_ONE_BEFORE = 8, 3
 # Past 128 tools, OpenAI refuses a request.
 MOST_CHOSEN, MOST_OFFERED = 50, 128
-WINDOW_SHARE = 0.35
+# Of the window: what they may fill, and what the most wanted one may alone.
+WINDOW_SHARE, FIRST_SHARE = 0.35, 0.6
 PATIENCE_SECONDS = 20
 
 
@@ -54,7 +55,7 @@ class Offering:
             self._best = await self._best_of(theirs)
         by_name = {alias(tool.server, tool.name): tool for tool in theirs}
         names = dict.fromkeys([*self._lately, *self._best, *self._from_earlier_runs()])
-        chosen = _as_many_as_fit((by_name[name] for name in names if name in by_name), window * WINDOW_SHARE)
+        chosen = _as_many_as_fit((by_name[name] for name in names if name in by_name), window)
         finders = [_naming_servers(tool, theirs) for tool in tools if is_same(tool, SEARCH_TOOLS)]
         # In a fixed order, so that the same set makes the same prompt.
         return ours + finders + sorted(chosen, key=lambda tool: (tool.server, tool.name))
@@ -88,11 +89,11 @@ def _names_in(step: Step | StepRow) -> list[str]:
     return unfolded_by(step.result) if is_search else [alias(step.server, step.tool)]
 
 
-def _as_many_as_fit(tools: Iterable[Tool], room: float) -> list[Tool]:
-    chosen: list[Tool] = []
+def _as_many_as_fit(tools: Iterable[Tool], window: int) -> list[Tool]:
+    chosen, room = list[Tool](), window * WINDOW_SHARE
     for tool in tools:
         size = tokens(json.dumps(as_function(tool), ensure_ascii=False))
-        if len(chosen) < MOST_CHOSEN and size <= room:
+        if len(chosen) < MOST_CHOSEN and size <= (room if chosen else window * FIRST_SHARE):
             chosen.append(tool)
             room -= size
     return chosen

@@ -78,7 +78,7 @@ def _due(past: Past, recent: int, room: float, window: int) -> int:
         return 0
     most = room * (FULL if sizes[-1] <= room * FULL else AFTER_FOLDING)
     kept = sum(before < recent and size <= most for before, size in zip(said, sizes[1:], strict=False))
-    return len(ended) - kept
+    return len(ended) - max(kept, bool(ended) and sizes[1] <= room)  # the message may well be about the last turn
 
 
 def _count(turn: Sequence[AnyMessage]) -> int:
@@ -106,6 +106,7 @@ def _as_text(turn: Sequence[AnyMessage], most: float) -> str:
         lines += [f"{speaker}: {message.text}"] if message.text else []
         for call in message.tool_calls if isinstance(message, AIMessage) else ():
             lines.append(f"Call: {call['name']} {json.dumps(call['args'], ensure_ascii=False)}")
-    if tokens(whole := "\n".join(lines)) <= most:
-        return whole
-    return "\n".join(cut(line, most / len(lines)) for line in lines)
+    sizes, longest = list(map(tokens, lines)), most
+    while sum(min(size, longest) for size in sizes) > most:
+        longest *= 0.9
+    return "\n".join(cut(line, longest) for line in lines)

@@ -29,7 +29,8 @@ def tokens(text: str) -> int:
 
 def tokens_of(messages: Sequence[AnyMessage]) -> int:
     calls = [call for message in messages for call in getattr(message, "tool_calls", ())]
-    return sum(4 + tokens(each.text) for each in messages) + sum(tokens(json.dumps(call)) for call in calls)
+    texts = [*(each.text for each in messages), *(json.dumps(call, ensure_ascii=False) for call in calls)]
+    return sum(4 + tokens(text) for text in texts)
 
 
 def tokens_in(prompt: Prompt) -> int:

@@ -12,6 +12,9 @@ Arguments = dict[str, Any]
 Effect = Literal["read", "write"]
 Policy = Literal["allow", "ask", "deny", "mock"]
 
+# The built-in server whose arguments and results only their user may read.
+MEMORIES = "memories"
+
 
 @dataclass(frozen=True)
 class Tool:

@@ -1,5 +1,6 @@
 """Says where in a conversation each argument came from, by looking for it. The model is not asked."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,12 +10,13 @@ from glassdesk.core.steps import Origin
 from glassdesk.core.tools import Arguments, title
 from glassdesk.core.wording import WORD, Wording
 from glassdesk.gate.request import Call
-from glassdesk.inference.lexical import terms
+from glassdesk.inference.lexical import NEGATION, terms
 from glassdesk.store.records import Record
 
 USER, NOWHERE = Origin(source="user"), Origin(source=None)
 # An argument that holds more values is not looked through.
 MAX_VALUES = 1000
+_BETWEEN_SENTENCES = re.compile(r"(?<=[.?!])\s+|(?<=[。？！])|\n")
 
 
 def is_by_model(call: Call, thread: Sequence[Record]) -> bool:
@@ -59,9 +61,17 @@ def has_untyped_words(arguments: Arguments, schema: dict[str, Any], thread: Sequ
 
 
 def is_in_own_words(text: str, thread: Sequence[Record]) -> bool:
-    """Whether one of the user's messages has all of its words, but for grammar and "the user"."""
-    words = set(terms(text)) - set(terms("user 用户 ユーザー"))
-    return any(words <= set(terms(record.messages[0].text)) for record in thread)
+    """Whether the user has stated each of its sentences: with those words, but for grammar, and not their negation."""
+
+    def gist(sentence: str) -> tuple[set[str], int]:
+        return set(terms(sentence)) - set(terms("user 用户 ユーザー")), len(NEGATION.findall(sentence))
+
+    typed = [sentence for record in thread for sentence in _BETWEEN_SENTENCES.split(record.messages[0].text)]
+    stated = [gist(sentence) for sentence in typed if not sentence.endswith(("?", "？"))]
+    return all(
+        any(words <= known and negations == as_many for known, as_many in stated)
+        for words, negations in map(gist, filter(None, _BETWEEN_SENTENCES.split(text)))
+    )
 
 
 def _typed(thread: Sequence[Record]) -> Wording:

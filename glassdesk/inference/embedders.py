@@ -20,7 +20,8 @@ from glassdesk.inference.embedded.child import python_child
 Vectors = NDArray[np.float32]  # a row for each text
 Embedder = Callable[[Sequence[str]], Awaitable[Vectors]]
 
-SERVICE_SECONDS = 20
+# Shorter than any search waits, so that a service that hangs is seen to have failed.
+SERVICE_SECONDS = 10
 
 
 def folder_of(name: str, settings: Settings) -> Path:

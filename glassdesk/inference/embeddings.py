@@ -34,7 +34,7 @@ class Embeddings:
         self._provider, _colon, self._model = name.partition(":")
         self._client = embedders.service_client(settings) if self._provider == "openai" else None
         # Stored with each vector, so that those of another model are made anew.
-        self.identity = name + (f"@{self._client.base_url.host}" if self._client else "")
+        self.identity = f"{name}@{self._client.base_url.copy_with(userinfo=b'')}" if self._client else name
         self._loading: asyncio.Task[Embedder | None] | None = None
         self.failure, self._failed_at = "", 0.0  # in words for an admin
 
@@ -48,6 +48,10 @@ class Embeddings:
         if self._loading and not self._loading.done():
             return _("Search goes by words, not by meaning, until the embedding model has loaded.")
         return ""
+
+    @property
+    def is_absent(self) -> bool:
+        return self._provider == "none" or bool(self.failure)
 
     @property
     def needs_download(self) -> bool:

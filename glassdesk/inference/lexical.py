@@ -18,6 +18,10 @@ Scores = NDArray[np.float32]
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|[^\W_{_UNSPACED}]+")
+NEGATION = re.compile(
+    r"(?i)\b(?:not|never|no longer|no|don['’]t|doesn['’]t)\b|n['’]t\b"
+    r"|不再|[不没别]|(?:では|じゃ)?(?:ありません|ない)|ません"
+)
 _STOP_WORDS = frozenset(STOPWORDS_EN_PLUS)
 _stem = lru_cache(50_000)(SnowballStemmer("english").stem_word)
 

@@ -14,7 +14,7 @@ from glassdesk.inference.prompt import Prompt
 
 DEFAULT_WINDOW = 32_000
 SILENCE_SECONDS = 120
-EXAMPLE_TOKENS = 450
+EXAMPLE_TOKENS = 600
 
 
 @dataclass(frozen=True)

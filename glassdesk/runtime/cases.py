@@ -17,9 +17,10 @@ from glassdesk.core.periods import period
 from glassdesk.core.steps import Step
 from glassdesk.core.wording import Wording
 from glassdesk.runtime.report import RunReport
+from glassdesk.runtime.sessions import MESSAGE_LIMIT
 from glassdesk.store.records import Record
 
-Message = Annotated[str, Field(pattern=r"\S")]
+Message = Annotated[str, Field(pattern=r"\S", max_length=MESSAGE_LIMIT - 1)]
 
 _RELATIVE = re.compile(r"\{(day|month|year)([-+][0-9]{1,3})?\}")
 
@@ -57,6 +58,8 @@ class Case(BaseModel, extra="forbid"):
         for call in sorted(self.calls or [], key=lambda call: -len(call.arguments)):
             if step := next((step for step in steps if call.is_met_by(step, today)), None):
                 steps.remove(step)
+                if step.status in ("error", "denied") and step.duration_ms is None:  # it never reached its tool
+                    faults.append(_("Refused: %(call)s: %(cause)s", call=_shown(step), cause=step.result))
             else:
                 faults.append(_("Not called: %(call)s", call=_dated(_shown(call), today)))
         extra = [step for step in steps if step.server != DESK and step.tool not in self.may_call]
@@ -64,7 +67,7 @@ class Case(BaseModel, extra="forbid"):
 
 
 def cases_in(content: bytes) -> list[Case]:
-    """YAML, and so also JSON. Every value is read as text, or 007 would become 7 and "no" false."""
+    """Every value is read as text, or 007 would become 7 and "no" false."""
     try:
         return TypeAdapter(Annotated[list[Case], Field(min_length=1)]).validate_python(
             yaml.load(content, yaml.BaseLoader)
@@ -101,6 +104,8 @@ def _matches(expected: Any, given: Any, today: date) -> bool:
             return any(_matches(choice, given, today) for choice in choices)
         case {"contains": parts} if len(expected) == 1:
             return any(as_words(part) in as_words(given) for part in (parts if isinstance(parts, list) else [parts]))
+        case dict() if len(expected) == 1 and _RELATIVE.fullmatch(unquoted := "{" + "".join(expected) + "}"):
+            return _matches(unquoted, given, today)
         case dict():
             return isinstance(given, dict) and all(
                 _matches(each, given.get(key), today) for key, each in expected.items()

@@ -8,31 +8,39 @@ import re
 import unicodedata
 from functools import lru_cache
 
-_SELF = r"(?:(?:i|we|(?:the )?user) )?"
-# Each finds something that has one value at a time, and that value.
+from glassdesk.inference.lexical import NEGATION
+
+# What a person has one of at a time.
+_PEOPLE = "manager|boss|supervisor|assistant|经理|上司|主管|老板|マネージャー"
+_THINGS = (
+    "name|title|role|job|team|department|region|territory|office|desk|address|email|number|id|code|zone|timezone|budget"
+    "|quota|deadline|language|currency|birthday|city|employer|company|名字|姓名|职位|部门|团队|区域|地区|办公室|地址|邮箱|电话"
+    "|号|号码|时区|预算|生日|名前|役職|部署|チーム|地域|エリア|オフィス|勤務地|住所|アドレス|予算|誕生日"
+)
+_CHOICES = "favou?rite |preferred |default |最喜欢的|最爱的|好きな"
+_SOME = "[^,.;、。]{0,30}?"
+_TOPIC = rf"(?P<topic>(?:{_CHOICES}){_SOME}|{_SOME}(?<![a-z])(?:{_PEOPLE}|{_THINGS}))"
+_SELF = r"(?:(?:i|we|(?:the )?user) )?(?:am |is |are |have |has )?"
+# Each finds a topic and its value. Without a topic, it is where the user lives.
 _FRAMES = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        r"(?:my|our|(?:the )?user's) (?P<topic>[^,.;]{1,60}?) (?:is|(?:has )?(?:moved|changed)(?: to)?) (?P<value>.+)",
-        rf"{_SELF}(?P<topic>live|work|report)s? (?P<how>in|at|for|to) (?P<value>.+)",
-        rf"{_SELF}(?:am |is |are )?(?P<topic>based) in (?P<value>.+)",
-        r"(?:please )?(?P<topic>call) me (?P<value>.+)",
-        r"(?:我们?|用户)(?:的|(?=最))(?P<topic>[^,。;]{2,20}?)(?:是|改为|改成|换成)(?P<value>.+)",
-        r"(?:我们?|用户)(?P<topic>住在|叫|的[^,。;]{1,20}?在)(?P<value>.+)",
-        r"(?:私|僕|ユーザー)の(?P<topic>[^、。]{1,20}?)は(?P<value>.+)",
-        r"(?:(?:私|僕|ユーザー)は)?(?P<value>[^、。はが]+)に(?P<topic>住んで)い?(?:ます|る)",
+        rf"(?:my|our|(?:the )?user's) {_TOPIC} (?:is|(?:has )?(?:moved|changed)(?: to)?) (?P<value>.+)",
+        rf"{_SELF}(?P<topic>works? (?:at|for)|reports? to|based in) (?P<value>.+)",
+        rf"{_SELF}(?:lives? in|moved to) (?P<value>(?-i:[A-Z]).*)",
+        rf"(?:我们?|用户)的?{_TOPIC}(?:是|在|改为|改成|换成)(?P<value>.+)",
+        r"(?:我们?|用户)(?:住在|搬到了?)(?P<value>.+)",
+        rf"(?:私|僕|ユーザー)の{_TOPIC}は(?P<value>.+)",
+        r"(?:(?:私|僕|ユーザー)は)?(?P<value>[^、。はが]+)に(?:住んでい?(?:ます|る)|引っ越しました)",
     )
 ]
-_FILLER = re.compile(r"(?i) ?\b(?:now|currently|actually|from now on|any ?more|does|do)\b,?|现在|目前|今は|現在は?")
-_NEGATION = re.compile(r"\b(?:not|never|no longer|don't|doesn't)\b|n't\b|不再|不|没")
-# One can have several of these.
-_ONE_OF_MANY = re.compile(
-    r"(?:colleague|friend|client|customer|supplier|project|child|son|daughter|brother|sister|hobby|allergy"
-    r"|同事|朋友|客户|供应商|项目|孩子|爱好|同僚|友人|友達|顧客|取引先|趣味)$"
+_FILLER = re.compile(
+    r"(?i) ?\b(?:now|currently|actually|from now on|any ?more|does|do)\b,?|现在|目前|今は|現在は?|です"
 )
-# Only of these is a common word the value. Of a person or a thing it is a remark: "my manager is strict".
-_PROPERTY = re.compile(r"favorite|preferred|default|usual|\b(?:name|title|role|team|department|region|format|diet)$")
-_REMARK = re.compile(r"[,.;] |[;。、]|,\D| (?:and|but|on|when|if) |^not |[中い](?:です)?$|^(?:休假|出差)")
+# Several facts in one, or a remark on a thing and not its value.
+_REMARK = re.compile(
+    r"[,.;] |[;。、]|,\D| (?:and|but|on|when|if) |^not |[人的]$|[しなよ良多悪]い$|休假|出差|休暇|出張|アレルギー"
+)
 
 
 def outdates(new: str, old: str) -> bool:
@@ -41,22 +49,20 @@ def outdates(new: str, old: str) -> bool:
 
 
 @lru_cache(10_000)
-def _reading_of(text: str) -> tuple[str, tuple[object, ...] | None]:
+def _reading_of(text: str) -> tuple[str, tuple[str, str] | None]:
     """Its letters without any negation, and its frame."""
     text = re.sub(r"(?i)\bi'm ", "I am ", unicodedata.normalize("NFKC", text).replace("’", "'"))
     text = _FILLER.sub("", text).strip(".!。 ")
-    return "".join(_NEGATION.sub("", text.casefold()).split()), _frame_of(text)
+    found = next(filter(None, (pattern.fullmatch(text) for pattern in _FRAMES)), None)
+    return "".join(NEGATION.sub("", text.casefold()).split()), _frame_of(found) if found else None
 
 
-def _frame_of(text: str) -> tuple[object, ...] | None:
-    """What the fact is about, and the kind of its value. A text that says more than one thing has none."""
-    for place, pattern in enumerate(_FRAMES):
-        if found := pattern.fullmatch(text):
-            topic = found["topic"].casefold().strip().replace("our", "or")  # favourite colour, favorite color
-            value = re.sub(r"^(?:in|at) (?:the )?|^the ", "", found["value"].strip())
-            kind = "address" if "@" in value else "figure" if re.search(r"\d", value) else value[:1].islower()
-            is_remark = _REMARK.search(value) or (kind is True and place == 0 and not _PROPERTY.search(topic))
-            return (
-                None if is_remark or _ONE_OF_MANY.search(topic) else (place, topic, found.groupdict().get("how"), kind)
-            )
-    return None
+def _frame_of(found: re.Match[str]) -> tuple[str, str] | None:
+    """What the fact is about, and the kind of its value."""
+    topic, value = found.groupdict().get("topic", "home").casefold().strip(), found["value"].strip()
+    # Of a person only a name is the value: not "strict", nor "in Tokyo".
+    if _REMARK.search(value) or (re.search(f"(?:{_PEOPLE})$", topic) and value[:1].islower()):
+        return None
+    value = re.sub(r"^(?:in|at) (?:the )?|^the ", "", value)
+    kind = "address" if "@" in value else "figure" if re.search(r"\d", value) else str(value[:1].islower())
+    return re.sub(r"(?<=o)u(?=r)|s(?= (?:at|for|to)$)", "", topic), kind  # favourite colour, favorite color

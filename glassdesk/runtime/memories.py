@@ -61,15 +61,16 @@ class Memories:
         scores = await asyncio.to_thread(lambda: WordIndex([row.text for row in rows]).scores(query))
         with suppress(TimeoutError):
             async with asyncio.timeout(PATIENCE_SECONDS):
-                if rows and await self._index(rows) and (asked := await self.embeddings.of([query])) is not None:
+                asked = await self.embeddings.of([query]) if rows else None
+                if asked is not None and await self._index(rows, asked.nbytes):
                     known = np.stack([np.frombuffer(row.vector or b"", np.float32) for row in rows])
                     return np.asarray(1 + known @ asked[0] + WEIGHT_OF_WORDS * scores, np.float32)
         return scores
 
-    async def _index(self, rows: Sequence[MemoryRow]) -> bool:
+    async def _index(self, rows: Sequence[MemoryRow], size: int) -> bool:
         """Embeds those that are new, edited, or from another model. Says whether all now have a vector."""
         model = self.embeddings.identity
-        stale = [row for row in rows if row.model != model]
+        stale = [row for row in rows if row.model != model or len(row.vector or b"") != size]
         for start in range(0, len(stale), BATCH):
             batch = stale[start : start + BATCH]
             if (vectors := await self.embeddings.of([row.text for row in batch])) is None:
@@ -81,7 +82,7 @@ class Memories:
 
 
 def _checked(text: str) -> str:
-    if not (text := " ".join(storable(text).split())):
+    if not any(map(str.isalnum, text := " ".join(storable(text).split()))):
         raise Invalid(_("The memory is empty: write something first."))
     if len(text) > MAX_LENGTH:
         raise TooLarge(_("A memory takes at most %(n)d characters: shorten it, or split it.", n=MAX_LENGTH))

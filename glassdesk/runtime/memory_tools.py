@@ -10,17 +10,17 @@ from glassdesk.core.context import RunContext
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome
+from glassdesk.core.tools import MEMORIES as SERVER
 from glassdesk.core.tools import Requester, Result
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.masking import Redactor
-from glassdesk.inference.lexical import terms
+from glassdesk.inference.lexical import NEGATION, terms
 from glassdesk.runtime.memories import MAX_LENGTH, Memories
 from glassdesk.store import steps
 from glassdesk.store.publishing import publish_step
 from glassdesk.store.tables import MemoryRow, StepRow, new_id
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
 
-SERVER = "memories"
 FOR_EACH_TURN, FOR_A_SEARCH = 3, 8
 
 _FACT = {"type": "string", "maxLength": MAX_LENGTH}
@@ -59,7 +59,8 @@ class MemoryTools:
         now = await self.gate.catalogue.standing(ctx.user, SERVER)
         allowed = [o.tool for o in self.gate.catalogue.offers(now, ctx.user) if o.verdict_on({}).policy == "allow"]
         if any(tool.name == _RECALL.name for tool in allowed) and not now.leaves_out(SERVER, _RECALL.name):
-            text = Redactor.of(now.controls).text("\n".join(f"- {row.text}" for row in rows))
+            caveat = self.memories.embeddings.caveat if len(rows) == FOR_EACH_TURN else ""
+            text = Redactor.of(now.controls).text(_as_list(rows, caveat))
             names: dict[str, Any] = {"kind": "memory", "server": SERVER, "tool": _RECALL.name}
             step = StepRow(id=new_id(), run_id=ctx.run_id, arguments={}, sealed_arguments=db.vault.seal({}), **names)
             await publish_step(db, ctx, steps.begin, step)
@@ -76,8 +77,9 @@ class MemoryTools:
         rows = (await self.memories.search(requester.user, query) or await self.memories.all(requester.user))[
             :FOR_A_SEARCH
         ]
-        found = "\n".join(f"- {row.text}" for row in rows) or _("Nothing has been remembered yet.")
-        return Result(f"{found}\n{self.memories.embeddings.caveat}".strip())
+        return Result(
+            _as_list(rows, self.memories.embeddings.caveat) if rows else _("Nothing has been remembered yet.")
+        )
 
     async def _forget(self, requester: Requester, text: str) -> Result:
         if not (row := _named(await self.memories.all(requester.user), text)):
@@ -93,7 +95,12 @@ def _named(rows: Sequence[MemoryRow], words: str) -> MemoryRow | None:
     wanted = set(terms(words))
     same = [row for row in rows if as_words(row.text) == as_words(words).removeprefix("- ")]
     holding = [row for row in rows if wanted and wanted <= set(terms(row.text))]
+    holding = [row for row in holding if NEGATION.search(row.text) or not NEGATION.search(words)]
     return same[0] if same else holding[0] if len(holding) == 1 else None
+
+
+def _as_list(rows: Sequence[MemoryRow], caveat: str) -> str:
+    return "\n".join([*(f"- {row.text}" for row in rows), caveat]).strip()
 
 
 def _result(**fields: object) -> Result:

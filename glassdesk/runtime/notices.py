@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from glassdesk.agent.offering import are_many
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import label, title
 from glassdesk.core.users import User
+from glassdesk.inference.embeddings import Embeddings
 from glassdesk.store.records import Record
 from glassdesk.toolbox.server import Server
 from glassdesk.toolbox.toolbox import Toolbox
@@ -19,8 +21,11 @@ def absence_of(server: Server) -> str:
     return _("%(server)s is still connecting.", server=name)
 
 
-def absences_for(user: User, toolbox: Toolbox) -> str:
-    return " ".join(absence_of(server) for server in toolbox.unavailable(user))
+def absences_for(user: User, toolbox: Toolbox, embeddings: Embeddings) -> str:
+    sentences = [absence_of(server) for server in toolbox.unavailable(user)]
+    if embeddings.is_absent and are_many(toolbox.tools(user)):
+        sentences.append(embeddings.caveat)
+    return " ".join(sentences)
 
 
 def not_undone(replaced: Sequence[Record]) -> str:

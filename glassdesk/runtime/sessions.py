@@ -183,7 +183,7 @@ class Sessions:
         if warning:
             await notify(self.db, ctx, warning)
         await self.toolbox.settled(ctx.user)
-        absences = absences_for(ctx.user, self.toolbox)
+        absences = absences_for(ctx.user, self.toolbox, self.memory.memories.embeddings)
         if absences and absences != await self.db.run(records.last_notice, ctx.thread_id):
             await notify(self.db, ctx, absences)
         for call in attached:

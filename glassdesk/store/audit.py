@@ -10,6 +10,7 @@ from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, func, select
 from sqlmodel.sql.expression import SelectOfScalar
 
+from glassdesk.core.tools import MEMORIES
 from glassdesk.store import chain
 from glassdesk.store.tables import AuditRow, RunRow, StepRow, UserRow
 
@@ -52,6 +53,8 @@ def append(session: Session, phase: Literal["intent", "approval", "outcome"], st
         result=step.result and step.result[:RESULT_LENGTH],
         **{name: getattr(step, name) for name in _OF_THE_STEP},
     )
+    if step.server == MEMORIES:  # admins read this log, and it outlives a memory
+        entry.arguments, entry.result = {}, None
     chain.append(session, entry)
 
 

@@ -8,7 +8,7 @@ from glassdesk.core.errors import NotFound, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.store.tables import MemoryRow, now
 
-MAX_MEMORIES = 2000
+MAX_MEMORIES, MAX_REPLACED = 2000, 5
 
 
 def listing(session: Session, user_id: str) -> list[MemoryRow]:
@@ -34,6 +34,7 @@ def add(session: Session, user_id: str, text: str, is_outdated: Callable[[str], 
     for row in outdated[1:]:
         session.delete(row)
     session.add(kept := outdated[0] if outdated else MemoryRow(user_id=user_id, text=text))
+    kept.replaced = [*replaced, *kept.replaced][:MAX_REPLACED]
     return _reworded(kept, text), replaced
 
 

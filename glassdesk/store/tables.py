@@ -333,6 +333,8 @@ class MemoryRow(Table, table=True):
     user_id: str = Field(foreign_key="users.id", ondelete="CASCADE", index=True)
     text: str
     updated_at: datetime = Field(default_factory=now)
+    # The latest texts that it took the place of, in case that was wrong. No model is given them.
+    replaced: list[str] = Field(default_factory=list, sa_type=JSON)
     model: str | None = None  # that made the vector
     vector: bytes | None = None
 

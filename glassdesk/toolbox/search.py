@@ -78,6 +78,9 @@ class ToolSearch:
         async def cosines(model: Embeddings | None) -> Scores | None:
             if model is None or model not in index.vectors or (asked := await model.of([query])) is None:
                 return None
+            if asked.shape[1] != index.vectors[model].shape[1]:
+                self._discard_vectors_of(model)
+                return None
             # Not with @, whose threads would fight the model's for the cores.
             return np.asarray(np.einsum("td,d->t", index.vectors[model], asked[0]))
 
@@ -112,7 +115,17 @@ class ToolSearch:
             for model in self._models:
                 known = self._known[model.identity]
                 if texts and model not in index.vectors and await self._add_missing(model, texts, known):
-                    index.vectors[model] = np.stack([np.frombuffer(known[_digest(t)], np.float32) for t in index.gists])
+                    rows = [np.frombuffer(known.get(_digest(text), b""), np.float32) for text in index.gists]
+                    if len({len(row) for row in rows}) == 1:
+                        index.vectors[model] = np.stack(rows)
+                    else:
+                        self._discard_vectors_of(model)
+
+    def _discard_vectors_of(self, model: Embeddings) -> None:
+        """A service has put another model behind the same name. The next search embeds the tools anew."""
+        (self._known or {}).get(model.identity, {}).clear()
+        for index in self._indexes.values():
+            index.vectors.pop(model, None)
 
     async def _add_missing(self, model: Embeddings, texts: dict[str, str], known: dict[str, bytes]) -> bool:
         # Texts of like length waste the least on padding.

@@ -66,7 +66,7 @@ class Toolbox:
         return [server for server in self.servers.values() if user is None or server.is_for(user)]
 
     def unavailable(self, user: User | None) -> list[Server]:
-        return [server for server in self.of(user) if server.status != "up"]
+        return [server for server in self.of(user) if server.status != "up" and not server.builtin]
 
     def is_bundled(self, server: Server) -> bool:
         return server.config is self._bundled.get(server.name)

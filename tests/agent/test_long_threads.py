@@ -113,3 +113,12 @@ async def test_the_model_reads_on_in_a_result_that_was_cut_but_not_from_another_
     assert whole.startswith(read + page.rpartition("\n[Characters")[0])
     assert end.endswith(f"line 39999\n\n[Characters {len(whole) - 211} to {len(whole)} of {len(whole)}.]")
     assert (await ask(runtime)).steps[0].status == "error"
+
+
+async def test_the_last_turn_stays_while_it_fits_and_japanese_arguments_count_as_they_are_sent(running, model):
+    async with running(context_tokens=8000) as runtime:
+        model.play("Read.", Call("memories__recall", query="在庫" * 400), "Yes.")
+        first = await ask(runtime, "clause " * 2500 + "the end")
+        run = await ask(runtime, "What does it end with?", thread_id=first.thread_id)
+
+    assert (run.status, "the end" in str(model.requests[-1])) == ("done", True)

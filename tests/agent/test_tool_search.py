@@ -89,3 +89,14 @@ async def test_tools_are_found_by_meaning_and_a_restart_embeds_none(running, raw
     assert counts[0] == counts[2] == 41
     assert counts[1] == 1
     assert set(embeddings.keys) == {None}
+
+
+async def test_the_best_tool_is_offered_even_if_it_alone_overruns_the_share_of_the_window(running, raw, model):
+    schema = {"properties": {f"axis_{name}": {"type": "string", "description": "words " * 15} for name in range(90)}}
+    raw.replies["tools/list"] = {"tools": [tool("chart", inputSchema=schema), *map(tool, map(str, range(40)))]}
+    async with running(context_tokens=8000) as runtime:
+        await add_server(runtime, "big", raw)
+        model.play("Here.")
+        await ask(runtime, "A chart")
+
+    assert theirs(model) == ["chart"]

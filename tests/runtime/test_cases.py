@@ -9,9 +9,9 @@ from glassdesk.runtime.cases import cases_in
 from tests.support.desk import ROOT
 
 
-def faults(case, *calls, answer=""):
+def faults(case, *calls, answer="", status="ok"):
     steps = [
-        Step(id=str(n), server="s", tool=tool, arguments=given, status="ok") for n, (tool, given) in enumerate(calls)
+        Step(id=str(n), server="s", tool=tool, arguments=given, status=status) for n, (tool, given) in enumerate(calls)
     ]
     run = SimpleNamespace(status="done", steps=steps, answer=answer)
     return cases_in(f"- {{message: Hi, {case}}}".encode())[0].faults_of(run, date(2025, 1, 15))
@@ -25,6 +25,7 @@ def faults(case, *calls, answer=""):
         ("no", "NO", False),
         ("true", True, False),
         ("'{month-1}'", "2024-12", "2025-01"),
+        ("{month-1}", "2024-12", "2025-01"),
         ("{any: [a, b]}", "B", "ab"),
         ("{contains: [lock, 锁]}", "门锁坏了", "door"),
         ("[1, {n: 2}]", [1, {"n": 2, "m": 3}], [1]),
@@ -39,6 +40,10 @@ def test_an_argument_is_judged_by_its_value(expected, right, wrong):
 def test_a_call_too_many_fails_unless_the_case_allows_it():
     assert faults("calls: []", ("t", {})) == ["Not expected: t {}"]
     assert faults("calls: [], may_call: [t]", ("t", {})) == faults("facts: []", ("t", {})) == []
+
+
+def test_a_call_that_the_gate_refused_fails():
+    assert faults("calls: [{tool: t}]", ("t", {}), status="denied")[0].startswith("Refused")
 
 
 def test_a_fact_must_stand_whole_in_the_answer():

@@ -147,7 +147,7 @@ def test_past_128_tools_any_one_is_still_offered_when_it_fits_the_message(desk, 
     eventually(lambda: user.ok("GET", "/api/tools", q="grown"))
     model.play("Hello")
 
-    assert user.chat("Use grown 139")["notices"] == []
+    assert "by words" in user.chat("Use grown 139")["notices"][0]
     assert "lab__grown_139" in model.offered
     assert len(model.offered) < 20
 

@@ -8,6 +8,7 @@ TOPICS = [("peanut", "lunch", "food"), ("berlin", "city", "town"), ("invoice", "
 class EmbeddingService(Service):
     def __init__(self):
         self.texts, self.keys, self.status = [], [], 200
+        self.wider = 0
 
     def handle(self, http):
         request = http.body()
@@ -15,7 +16,7 @@ class EmbeddingService(Service):
         if self.status != 200:
             return http.json({"error": {"message": "refused"}}, self.status)
         self.texts += request["input"]
-        padding = [0.1] * len(request["model"])  # so that each model has a width of its own
+        padding = [0.1] * (len(request["model"]) + self.wider)  # so that each model has a width of its own
         data = [
             {
                 "index": place,

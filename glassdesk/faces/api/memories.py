@@ -21,7 +21,7 @@ class Memory(BaseModel, from_attributes=True):
     updated_at: datetime
 
 
-class Added(Memory):
+class WithReplaced(Memory):
     replaced: list[str]
 
 
@@ -35,17 +35,17 @@ async def list_memories(
 
 
 @router.post("")
-async def add_memory(body: MemoryText, runtime: App, user: Caller) -> Added:
-    """`replaced` has the texts of the memories that this one contradicts, which are gone."""
+async def add_memory(body: MemoryText, runtime: App, user: Caller) -> WithReplaced:
+    """`replaced` has the texts of the memories that this one contradicts."""
     row, replaced = await runtime.memories.add(user, body.text)
-    return Added(id=row.id, text=row.text, updated_at=row.updated_at, replaced=replaced)
+    return WithReplaced(id=row.id, text=row.text, updated_at=row.updated_at, replaced=replaced)
 
 
 @router.get("/export", response_class=Response)
 async def export_memories(runtime: App, user: Caller) -> Response:
     """All of them, as a JSON file."""
-    memories = [Memory.model_validate(row) for row in await runtime.memories.all(user)]
-    content = TypeAdapter(list[Memory]).dump_json(memories, indent=2)
+    memories = [WithReplaced.model_validate(row) for row in await runtime.memories.all(user)]
+    content = TypeAdapter(list[WithReplaced]).dump_json(memories, indent=2)
     return Response(content, 200, download("memories.json"), "application/json")
 
 

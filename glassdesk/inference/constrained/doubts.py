@@ -56,6 +56,7 @@ IS_IT_GIVEN = Question(
     [
         ("Find me a hotel", 'city = "Paris"', "no"),
         ("ユーロのレートは？", 'currency = "EUR"', "yes"),
+        ("Flights from the UK", 'origin = "United Kingdom"', "yes"),
         ("Order a few chairs", "count = 1", "no"),
         ("What are the odds of a six with a die?", "outcomes = 6", "yes"),
     ],
@@ -130,7 +131,7 @@ class Doubts:
 
     def _is_given(self, value: Any) -> bool:
         """Words may be put another way. A figure or a code may not."""
-        if self._conversation.holds(value):
+        if self._conversation.holds(value if isinstance(value, str) else abs(value)):  # words can give the sign
             return True
         return isinstance(value, str) and not _is_code(value) and bool(self._terms.intersection(terms(value)))
 

@@ -10,6 +10,8 @@ from glassdesk.inference.prompt import Function
 
 REPLY, ASK, DECLINE = "reply", "ask_user", "no_such_tool"
 MAX_CALLS = 4
+# With no more tools than this, there is time to read more about their arguments.
+FEW = 5
 _TEXT = {"type": "string"}
 
 # With a server's tools gone, a small model takes any other tool, unless the server is still there to choose.
@@ -31,7 +33,8 @@ class Menu:
         return _short(alias) if self._uses[_short(alias)] <= 1 else alias
 
     def __str__(self) -> str:
-        lines = [_line(name, function) for name, function in self.functions.items()]
+        length = 250 if len(self.functions) <= FEW else 100
+        lines = [_line(name, function, length) for name, function in self.functions.items()]
         return "\n".join([*lines, *(_EXCUSE.format(name=name) for name in self.unavailable)]) or "None."
 
     def schema(self, tools: Collection[str], sayings: Collection[str]) -> dict[str, Any]:
@@ -74,19 +77,21 @@ def _for_grammar(schema: Any) -> Any:
     }
 
 
-def _line(name: str, function: Function) -> str:
+def _line(name: str, function: Function, length: int) -> str:
     """One line, since a CPU reads slowly. A name of one word says too little without its server."""
     required = function["parameters"].get("required", [])
     arguments = [
-        argument + "?" * (argument not in required) + _hint(schema)
+        argument + "?" * (argument not in required) + _hint(schema, length)
         for argument, schema in properties_of(function["parameters"]).items()
     ]
     server = "" if re.search("[_A-Z-]", name) else f"[{function['name'].partition('__')[0]}] "
     return " ".join(f"- {name}({', '.join(arguments)}): {server}{function.get('description', '')[:240]}".split())
 
 
-def _hint(schema: Any) -> str:
+def _hint(schema: Any, length: int) -> str:
     if not isinstance(schema, dict):
         return ""
-    words = "|".join(map(str, schema["enum"])) if isinstance(schema.get("enum"), list) else schema.get("description")
-    return f": {str(words)[:100].removesuffix('.')}" if words else ""
+    inner = schema["items"] if isinstance(schema.get("items"), dict) else schema
+    words = "|".join(map(str, inner["enum"])) if isinstance(inner.get("enum"), list) else schema.get("description")
+    kind = " (list)" if schema.get("type") == "array" else ""
+    return kind + (f": {str(words)[:length].removesuffix('.')}" if words else "")

@@ -18,7 +18,7 @@ from glassdesk.core.tools import Arguments
 from glassdesk.core.validation import problems_of
 from glassdesk.inference.constrained.doubts import DOES_IT_FIT, IS_IT_GIVEN, YES_OR_NO, Doubts, Review
 from glassdesk.inference.constrained.menu import REPLY, Menu
-from glassdesk.inference.constrained.script import OTHER, as_json, as_plain_chat, inert, language_in
+from glassdesk.inference.constrained.script import OTHER, as_plain_chat, inert, language_in
 from glassdesk.inference.prompt import Prompt
 from glassdesk.inference.reasoning import THOUGHT
 
@@ -76,7 +76,9 @@ class ConstrainedReply:
             review = await self._doubts.review(wanted, self._certainty >= SURE)
             if not (problem or (review.missing and not review.calls)):
                 break
-            problem = problem or f"I did not say that {review.missing}. Use my own words and figures, or ask me"
+            if not problem:  # only calls, or it would answer the correction, which the user never sees
+                problem = f"I did not say that {review.missing}. Use my own words and figures"
+                schema = self._menu.schema({name for name, _given in calls}, [])
             asking += [AIMessage(inert(self._raw) or "[]"), HumanMessage(inert(f"Not valid: {problem}."))]
         if not calls:
             raise _out_of_form()

@@ -23,7 +23,8 @@ Answer each message with a JSON list of tool calls, or with one of these:
 - {ASK}: a tool fits, but the user has not given a value that it needs
 - {DECLINE}: no tool does what is asked
 - {REPLY}: talk, or report a result
-Each new request for data or for a change needs a new tool call."""
+Each new request for data or for a change needs a new tool call.
+An argument marked ? is optional: give it if the user has said its value, and else leave it out."""
 
 # A small model drifts into another language.
 _AFTER_RESULT = {
