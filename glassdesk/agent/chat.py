@@ -76,7 +76,7 @@ class ChatAgent:
         if self.models.embedded:
             prompt = await self._briefing([]).prompt_for(None, [], model.window)
             with explained(model.choice):
-                await warm(model.chat, prompt)
+                await warm(model.chat, prompt, model.learns_from_examples)
 
     def _briefing(self, thread: Sequence[Record]) -> Briefing:
         recalled = [step.result or "" for record in thread[-1:] for step in record.steps if step.kind == "memory"]

@@ -74,7 +74,8 @@ def _due(past: Past, recent: int, room: float, window: int) -> int:
     room -= tokens_of(history([present], window))
     said = list(accumulate(map(_count, newest_first), initial=0))
     sizes = list(accumulate(map(tokens_of, newest_first), initial=0))
-    if said[-1] < recent * 1.5 and sizes[-1] <= room * FULL:
+    # With no room at all, this message is too long whatever is folded.
+    if room <= 0 or (said[-1] < recent * 1.5 and sizes[-1] <= room * FULL):
         return 0
     most = room * (FULL if sizes[-1] <= room * FULL else AFTER_FOLDING)
     kept = sum(before < recent and size <= most for before, size in zip(said, sizes[1:], strict=False))

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import re
 import shutil
 from collections.abc import Awaitable, Callable, Sequence
@@ -35,7 +36,8 @@ async def local(name: str, settings: Settings) -> Embedder:
     async with AsyncFileLock(f"{folder}.lock"):
         if not folder.exists():
             await _fetch(name, folder, settings)
-    model = await asyncio.to_thread(_load, folder, settings.model_threads)
+    # Half the cores, since two models may answer one query at once.
+    model = await asyncio.to_thread(_load, folder, settings.model_threads or max((os.cpu_count() or 1) // 2, 1))
     return lambda texts: asyncio.to_thread(lambda: np.stack(list(model.embed(texts))))
 
 

@@ -66,7 +66,8 @@ class Models:
             return await self.ready()  # an admin chose another model while this one was being prepared
         if (model := self._built.get((choice, address))) is None:
             if embedded:
-                model = await asyncio.to_thread(providers.embedded, choice, address, embedded.key, embedded.window)
+                served = address, embedded.key, embedded.window, embedded.path.stat().st_size
+                model = await asyncio.to_thread(providers.embedded, choice, *served)
             else:
                 model = await self._hosted(choice)
             self._built = {(choice, address): model}

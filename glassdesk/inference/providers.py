@@ -15,6 +15,8 @@ from glassdesk.inference.prompt import Prompt
 DEFAULT_WINDOW = 32_000
 SILENCE_SECONDS = 120
 EXAMPLE_TOKENS = 600
+# A model in a smaller file copies the example chat into its answers.
+TINY_BYTES = 500_000_000
 
 
 @dataclass(frozen=True)
@@ -23,10 +25,11 @@ class Model:
     chat: BaseChatModel
     window: int
     constrain: Constrain | None = None  # if it has no tool calling of its own
+    learns_from_examples: bool = True
 
     def stream(self, prompt: Prompt, messages: Sequence[BaseMessage]) -> AsyncIterator[AIMessageChunk]:
         if self.constrain:
-            return ConstrainedReply(self.chat, self.constrain, prompt, messages).chunks()
+            return ConstrainedReply(self.chat, self.constrain, self.learns_from_examples, prompt, messages).chunks()
         # OpenAI's Responses API would make every argument required.
         lenient: dict[str, Any] = (
             {"strict": False} if self.choice.provider == "openai" and not self.choice.base_url else {}
@@ -48,7 +51,7 @@ def hosted(choice: ModelChoice, window: int | None) -> Model:
     return Model(choice, chat, window)
 
 
-def embedded(choice: ModelChoice, address: str, key: str, window: int) -> Model:
+def embedded(choice: ModelChoice, address: str, key: str, window: int, size: int) -> Model:
     from glassdesk.inference.compatible import CompatibleChat
 
     chat = CompatibleChat(
@@ -66,7 +69,7 @@ def embedded(choice: ModelChoice, address: str, key: str, window: int) -> Model:
         stream_chunk_timeout=None,
         http_async_client=_direct_client(),
     )
-    return Model(choice, chat, _beside_examples(window), _openai_format)
+    return Model(choice, chat, _beside_examples(window), _openai_format, size >= TINY_BYTES)
 
 
 def _beside_examples(window: int) -> int:

@@ -84,10 +84,9 @@ class ToolSearch:
             # Not with @, whose threads would fight the model's for the cores.
             return np.asarray(np.einsum("td,d->t", index.vectors[model], asked[0]))
 
-        if (general := await cosines(self.embeddings)) is None:
-            return None
-        english = await cosines(self._english) if is_english(query) else None
-        return general if english is None else general + ENGLISH_SHARE * (english - general)
+        second = self._english if is_english(query) else None
+        general, english = await asyncio.gather(cosines(self.embeddings), cosines(second))
+        return general if general is None or english is None else general + ENGLISH_SHARE * (english - general)
 
     async def _index_of(self, tools: Sequence[Tool]) -> _Index:
         def build() -> _Index:
@@ -111,15 +110,16 @@ class ToolSearch:
         async with self._one_index_at_a_time:
             if self._known is None:
                 self._known = await self._db.run(vectors.of_models, [model.identity for model in self._models])
-            texts = {_digest(text): text for text in index.gists}
-            for model in self._models:
-                known = self._known[model.identity]
-                if texts and model not in index.vectors and await self._add_missing(model, texts, known):
-                    rows = [np.frombuffer(known.get(_digest(text), b""), np.float32) for text in index.gists]
-                    if len({len(row) for row in rows}) == 1:
-                        index.vectors[model] = np.stack(rows)
-                    else:
-                        self._discard_vectors_of(model)
+            lacking = [model for model in self._models if index.gists and model not in index.vectors]
+            await asyncio.gather(*(self._embed_with(model, index, self._known[model.identity]) for model in lacking))
+
+    async def _embed_with(self, model: Embeddings, index: _Index, known: dict[str, bytes]) -> None:
+        if await self._add_missing(model, {_digest(text): text for text in index.gists}, known):
+            rows = [np.frombuffer(known.get(_digest(text), b""), np.float32) for text in index.gists]
+            if len({len(row) for row in rows}) == 1:
+                index.vectors[model] = np.stack(rows)
+            else:
+                self._discard_vectors_of(model)
 
     def _discard_vectors_of(self, model: Embeddings) -> None:
         """A service has put another model behind the same name. The next search embeds the tools anew."""

@@ -167,3 +167,14 @@ def test_an_id_that_the_model_has_overlooked_must_be_looked_up_before_it_replies
 
     assert (len(run["steps"]), run["answer"]) == (steps, WORDS)
     assert not {"reply", "deduct_stock"} & set(choices(model.requests[1]))
+
+
+@pytest.mark.parametrize(
+    ("message", "is_only"),
+    [("Use list_tickets", True), ("What is list_tickets?", False), ("Do not use list_tickets", False)],
+)
+def test_a_read_that_the_user_asks_for_by_name_is_the_only_choice(admin, model, message, is_only):
+    model.play(calls({}, tool="list_tickets"), REPLY)
+    admin.chat(message)
+
+    assert (choices(model.requests[0]) == ["list_tickets"]) == is_only

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 
 import httpx
 import platformdirs
@@ -15,6 +16,14 @@ from tests.support.loopback import eventually
 NAME = "HuggingFaceTB/SmolLM2-360M-Instruct"
 HUB = os.environ.get("HF_ENDPOINT", "https://huggingface.co")
 CACHE = platformdirs.user_cache_path("glassdesk-tests")
+# Or so small a model would answer differently from day to day.
+_SERVE = """
+from glassdesk.faces.cli.main import main
+from glassdesk.inference.prompt import Prompt
+Prompt.today_note = "Today is Saturday, 2026-12-26."
+main()
+"""
+ON_A_FIXED_DAY = (sys.executable, "-c", _SERVE, "serve")
 
 
 def need(name, cached):
@@ -49,7 +58,7 @@ async def test_an_embedding_model_that_cannot_be_had_is_named(running, tmp_path)
 def test_the_embedded_model_calls_a_tool_answers_and_ends_with_the_app(own_desk):
     pytest.importorskip("xllamacpp", reason="llama.cpp needs libgomp1.", exc_type=ImportError)
     need(NAME, "models/*.gguf")
-    desk = own_desk(GLASSDESK_MODEL=f"local:{NAME}", GLASSDESK_CACHE_DIR=CACHE, HF_ENDPOINT=HUB)
+    desk = own_desk(command=ON_A_FIXED_DAY, GLASSDESK_MODEL=f"local:{NAME}", GLASSDESK_CACHE_DIR=CACHE, HF_ENDPOINT=HUB)
     desk.admin.timeout = 900
 
     # This tests the plumbing. The model is too small to choose a tool well by itself.

@@ -104,7 +104,7 @@ def test_the_limits_on_time_and_rate_end_with_a_plain_message(own_desk, model):
 
     assert "more than 1 seconds" in desk.admin.chat()["error"]
     assert desk.admin.post("/agent/chat", json={"message": "More"}).status_code == 429
-    assert desk.admin.ok("GET", "/api/servers") == []
+    assert [server for server in desk.admin.ok("GET", "/api/servers") if not server["builtin"]] == []
     assert not (desk.folder / "data" / "company.db").exists()
     pause.release()
 
@@ -178,7 +178,7 @@ def test_tools_are_listed_best_match_first(user):
         "write",
         "ask",
     )
-    assert len(user.ok("GET", "/api/tools", limit=5, offset=7)) == 2
+    assert len(user.ok("GET", "/api/tools", limit=5, offset=12)) == 2
 
 
 def test_an_answer_cut_at_the_length_limit_says_so(user, model):

@@ -21,7 +21,8 @@ def test_switches_removals_and_a_waiting_approval_survive_and_no_child_does(own_
     eventually(lambda: all(map(is_gone, children)))
     desk.start()
 
-    assert [server["name"] for server in admin.ok("GET", "/api/servers")] == ["inventory", "orders", "support"]
+    names = [server["name"] for server in admin.ok("GET", "/api/servers")]
+    assert names == ["inventory", "orders", "support", "desk", "memories"]
     assert admin.server("orders")["status"] == "off"
     assert admin.run(run)["status"] == "waiting"
     admin.decide(run)

@@ -13,7 +13,8 @@ def test_a_switch_holds_for_a_turn_that_is_already_running(desk, user, model):
     model.play([pause := Pause(), LOOK_UP], echo)
     run = user.chat(wait=False)
     pause.wait()
-    assert desk.admin.switch("orders", False) == {"name": "orders", "enabled": False, "status": "off", "error": None}
+    off = {"name": "orders", "enabled": False, "status": "off", "error": None, "builtin": False}
+    assert desk.admin.switch("orders", False) == off
     pause.release()
 
     run = user.ended(run)

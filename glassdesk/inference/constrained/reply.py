@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,7 +19,8 @@ from glassdesk.core.tools import Arguments
 from glassdesk.core.validation import problems_of
 from glassdesk.inference.constrained.doubts import DOES_IT_FIT, IS_IT_GIVEN, YES_OR_NO, Doubts, Review
 from glassdesk.inference.constrained.menu import REPLY, Menu
-from glassdesk.inference.constrained.script import OTHER, as_plain_chat, inert, language_in
+from glassdesk.inference.constrained.script import OTHER, as_plain_chat, inert, language_in, opening
+from glassdesk.inference.lexical import NEGATION
 from glassdesk.inference.prompt import Prompt
 from glassdesk.inference.reasoning import THOUGHT
 
@@ -36,11 +38,11 @@ _REFUSALS = {
 }
 
 
-async def warm(chat: BaseChatModel, prompt: Prompt) -> None:
+async def warm(chat: BaseChatModel, prompt: Prompt, with_example: bool) -> None:
     """Has the model read the parts that its prompts begin with, so that its server can reuse them."""
     menu = Menu(prompt.functions, prompt.unavailable, OTHER)
     questions = [question.on("Request: .", "") for question in (IS_IT_GIVEN, DOES_IT_FIT)]
-    for messages in [*questions, as_plain_chat(prompt, menu, [HumanMessage(".")])]:
+    for messages in [*questions, [*opening(prompt, menu, with_example), HumanMessage(".")]]:
         await chat.ainvoke(messages, max_tokens=1)
 
 
@@ -48,6 +50,7 @@ async def warm(chat: BaseChatModel, prompt: Prompt) -> None:
 class ConstrainedReply:
     chat: BaseChatModel
     constrain: Constrain
+    with_example: bool
     prompt: Prompt
     messages: Sequence[BaseMessage]
     _raw: str = ""
@@ -62,7 +65,9 @@ class ConstrainedReply:
 
     async def chunks(self) -> AsyncIterator[AIMessageChunk]:
         """A choice, another if that was not valid or a value was made up, and words instead if no call stands."""
-        script, overlooked = as_plain_chat(self.prompt, self._menu, self.messages), self._doubts.overlooked()
+        script = opening(self.prompt, self._menu, self.with_example)
+        script += as_plain_chat(self.prompt, self._menu, self.messages)
+        overlooked = self._doubts.overlooked()
         asking, schema = self._choice_after(script, overlooked)
         for _try in range(2):
             async for chunk in self._stream(asking, schema):
@@ -73,7 +78,7 @@ class ConstrainedReply:
             wanted = [
                 (name, self._menu.functions[name], given) for name, given in calls if (overlooked or "") in str(given)
             ]
-            review = await self._doubts.review(wanted, self._certainty >= SURE)
+            review = await self._doubts.review(wanted, bool(self._named) or self._certainty >= SURE)
             if not (problem or (review.missing and not review.calls)):
                 break
             if not problem:  # only calls, or it would answer the correction, which the user never sees
@@ -89,10 +94,11 @@ class ConstrainedReply:
 
     def _choice_after(self, script: list[BaseMessage], overlooked: str | None) -> tuple[list[BaseMessage], Schema]:
         menu = self._menu
-        reads = [name for name, function in menu.functions.items() if function["name"] in self.prompt.reads]
-        if overlooked and reads:
+        if self._named:
+            return [*script], menu.schema(self._named, [])
+        if overlooked and self._reads:
             reminded = HumanMessage(f"{script[-1].text}\nFirst look up {overlooked}.")
-            return [*script[:-1], reminded], menu.schema(reads, [])
+            return [*script[:-1], reminded], menu.schema(self._reads, [])
         return [*script], menu.schema(menu.functions, [REPLY] if self._has_results else menu.sayings)
 
     async def _words_instead(self, script: list[BaseMessage], review: Review) -> AsyncIterator[AIMessageChunk]:
@@ -104,6 +110,17 @@ class ConstrainedReply:
             yield chunk
         if self._text() is None:
             raise _out_of_form()
+
+    @property
+    def _reads(self) -> list[str]:
+        return [name for name, function in self._menu.functions.items() if function["name"] in self.prompt.reads]
+
+    @property
+    def _named(self) -> list[str]:
+        """The reads that the user has just asked for by their names, which leaves the model no choice."""
+        text = "" if self._has_results else self.messages[-1].text
+        words = set() if NEGATION.search(text) or re.search("[?？]", text) else set(re.findall(r"(?a)\w+", text))
+        return [name for name in self._reads if "_" in name and name in words]
 
     @property
     def _has_results(self) -> bool:

@@ -60,6 +60,7 @@ _EXAMPLE_TOOLS = """Tools:
 """
 _EXAMPLE: list[tuple[str, list[dict[str, Any]]]] = [
     (_EXAMPLE_TOOLS + "Mark INV-80 as paid", [{DECLINE: {"language": "English", "text": "Sorry, I cannot do that."}}]),
+    ("Great, thank you", [{REPLY: "You are welcome."}]),
     ("会議室を予約したい", [{ASK: {"language": "日本語", "text": "どの会議室を、いつ予約しますか？"}}]),
     ("把发票 INV-81 作废", [{DECLINE: {"language": "中文", "text": "抱歉，我没有能做这件事的工具。"}}]),
     ("締め日は金曜だと覚えて", [{"remember_note": {"text": "締め日は金曜"}}]),
@@ -73,17 +74,24 @@ _EXAMPLE: list[tuple[str, list[dict[str, Any]]]] = [
         + _AFTER_RESULT["English"],
         [{REPLY: "INV-77 is due on 2023-03-09, and the euro is at 1.08."}],
     ),
-    ("Great, thank you", [{REPLY: "You are welcome."}]),
 ]
 
 
-def as_plain_chat(prompt: Prompt, menu: Menu, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+def opening(prompt: Prompt, menu: Menu, with_example: bool) -> list[BaseMessage]:
+    if not with_example:
+        parts = [prompt.instructions + _PROTOCOL, f"Tools:\n{menu}", prompt.today_note, prompt.summary_note]
+        return [SystemMessage(inert("\n".join(parts)))]
     tools = f"Those tools are gone, and you have these tools:\n{menu}"
-    opening = f"That was an example. {prompt.today_note} {tools}\n{prompt.summary_note}"
-    chat: list[BaseMessage] = [SystemMessage(inert(prompt.instructions + _PROTOCOL))]
+    change = f"That was an example. {prompt.today_note} {tools}\n{prompt.summary_note}"
     ready = [{REPLY: f"I can now use only: {', '.join(menu.functions) or 'no tool'}."}]
-    for said, answer in [*_EXAMPLE, (opening.strip(), ready)]:
+    chat: list[BaseMessage] = [SystemMessage(inert(prompt.instructions + _PROTOCOL))]
+    for said, answer in [*_EXAMPLE, (change.strip(), ready)]:
         chat += [HumanMessage(inert(said)), AIMessage(as_json(answer))]
+    return chat
+
+
+def as_plain_chat(prompt: Prompt, menu: Menu, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+    chat: list[BaseMessage] = []
     last = max(place for place, message in enumerate(messages) if isinstance(message, HumanMessage))
     language, calls, results = OTHER, [], list[str]()
     for place, message in enumerate(messages):
