@@ -10,6 +10,7 @@ from glassdesk.core.errors import Invalid, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Requester, Result, Tool
 from glassdesk.gate.gate import Gate
+from glassdesk.inference.embeddings import PATIENCE_SECONDS
 from glassdesk.inference.models import Models
 from glassdesk.store import steps
 from glassdesk.store.database import Database
@@ -19,7 +20,6 @@ from glassdesk.toolbox.search import ToolSearch
 
 SERVER = "desk"
 BY_WORDS, BY_SERVER, NAMED = 6, 12, 100
-PATIENCE_SECONDS = 20
 
 SEARCH_TOOLS = builtin_tool(
     SERVER,
@@ -76,9 +76,9 @@ class DeskTools:
         text, start = file.decode(errors="replace") if file else step.result or "", int(start)
         if start >= len(text):
             raise Invalid(_("The result has only %(n)d characters.", n=len(text)))
-        if find and not (found := re.compile(re.escape(find), re.IGNORECASE).search(text, start)):
-            raise NotFound(_("These words do not stand in the result from there on."))
-        if find and found:
+        if find:
+            if not (found := re.compile(re.escape(find), re.IGNORECASE).search(text, start)):
+                raise NotFound(_("These words do not stand in the result from there on."))
             start = max(start, found.start() - 200)
         room = (await self.models.ready()).window * RESULT_SHARE * 0.9
         end = start + len(page := head(text[start : start + MAX_TEXT_LENGTH // 2], room))

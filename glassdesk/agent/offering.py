@@ -11,6 +11,7 @@ from glassdesk.agent.prompt import as_function
 from glassdesk.agent.window import tokens
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import Tool
+from glassdesk.inference.embeddings import PATIENCE_SECONDS
 from glassdesk.store.records import Record
 from glassdesk.store.tables import StepRow
 from glassdesk.toolbox.search import ToolSearch
@@ -21,7 +22,6 @@ FOR_THE_MESSAGE, FOR_THE_ONE_BEFORE = 8, 3
 MOST_CHOSEN, MOST_OFFERED = 50, 128
 # Of the window: what they may fill, and what the most wanted one may alone.
 WINDOW_SHARE, FIRST_SHARE = 0.35, 0.6
-PATIENCE_SECONDS = 20
 
 
 def are_many(tools: Sequence[Tool]) -> bool:

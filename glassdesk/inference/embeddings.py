@@ -18,6 +18,8 @@ from glassdesk.inference.embedders import Embedder, Vectors
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 60
+# How long a search in a chat waits for the model before it goes by words.
+PATIENCE_SECONDS = 20
 # Of each text. No model reads much more, and a service refuses a long one.
 MAX_LENGTH = 2000
 

@@ -11,7 +11,7 @@ from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.text import storable
 from glassdesk.core.users import User
-from glassdesk.inference.embeddings import Embeddings
+from glassdesk.inference.embeddings import PATIENCE_SECONDS, Embeddings
 from glassdesk.inference.lexical import Scores, WordIndex
 from glassdesk.runtime.contradictions import outdates
 from glassdesk.store import memories
@@ -19,8 +19,6 @@ from glassdesk.store.database import Database
 from glassdesk.store.tables import MemoryRow
 
 MAX_LENGTH = 2000
-# How long a search waits for the embedding model before it goes by words.
-PATIENCE_SECONDS = 20
 WEIGHT_OF_WORDS = 0.15
 BATCH = 32
 

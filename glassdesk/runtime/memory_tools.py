@@ -17,6 +17,7 @@ from glassdesk.gate.masking import Redactor
 from glassdesk.inference.lexical import NEGATION, terms
 from glassdesk.runtime.memories import MAX_LENGTH, Memories
 from glassdesk.store import steps
+from glassdesk.store.memories import any_exist
 from glassdesk.store.publishing import publish_step
 from glassdesk.store.tables import MemoryRow, StepRow, new_id
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
@@ -54,11 +55,12 @@ class MemoryTools:
     async def bring_to_mind(self, ctx: RunContext, message: str) -> None:
         """Stores the best memories as a step, where the agent finds them. Only if the user may recall unasked."""
         db = self.memories.db
-        if not (rows := await self.memories.best(ctx.user, message, FOR_EACH_TURN)):
+        if not await db.run(any_exist, user_id=ctx.user.id):
             return
         now = await self.gate.catalogue.standing(ctx.user, SERVER)
         allowed = [o.tool for o in self.gate.catalogue.offers(now, ctx.user) if o.verdict_on({}).policy == "allow"]
-        if any(tool.name == _RECALL.name for tool in allowed) and not now.leaves_out(SERVER, _RECALL.name):
+        may_recall = any(tool.name == _RECALL.name for tool in allowed) and not now.leaves_out(SERVER, _RECALL.name)
+        if may_recall and (rows := await self.memories.best(ctx.user, message, FOR_EACH_TURN)):
             caveat = self.memories.embeddings.caveat if len(rows) == FOR_EACH_TURN else ""
             text = Redactor.of(now.controls).text(_as_list(rows, caveat))
             names: dict[str, Any] = {"kind": "memory", "server": SERVER, "tool": _RECALL.name}

@@ -53,8 +53,8 @@ def keep_vectors(session: Session, rows: Sequence[MemoryRow]) -> None:
         session.exec(same.values(model=row.model, vector=row.vector))
 
 
-def any_exist(session: Session) -> bool:
-    return session.exec(select(MemoryRow.id).limit(1)).first() is not None
+def any_exist(session: Session, /, **equal: str) -> bool:
+    return session.exec(select(MemoryRow.id).filter_by(**equal).limit(1)).first() is not None
 
 
 def _reworded(row: MemoryRow, text: str) -> MemoryRow:

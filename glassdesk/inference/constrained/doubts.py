@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolCall, ToolMessage
 
 from glassdesk.core.arguments import leaves, properties_of
 from glassdesk.core.figures import values_in
@@ -111,8 +111,7 @@ class Doubts:
 
     def overlooked(self) -> str | None:
         """An id or a month of the message that no lookup has touched. Of two, a small model may do only one."""
-        asked, *since = self._turn
-        calls = [call for message in since if isinstance(message, AIMessage) for call in message.tool_calls]
+        (asked, *since), calls = self._turn, self._calls_made
         if not calls or any(call["name"] not in self.prompt.reads for call in calls):
             return None
         text = with_dates(asked)[:MAX_LENGTH]
@@ -121,8 +120,7 @@ class Doubts:
         return next((each for each in [*_ID.findall(text), *months] if each.casefold() not in touched), None)
 
     def _repeats(self, function: Function, arguments: Arguments) -> bool:
-        calls = [call for message in self._turn if isinstance(message, AIMessage) for call in message.tool_calls]
-        return any((call["name"], call["args"]) == (function["name"], arguments) for call in calls)
+        return any((call["name"], call["args"]) == (function["name"], arguments) for call in self._calls_made)
 
     async def _ask(self, question: Question, subject: str) -> bool:
         if subject not in self._answers:
@@ -139,6 +137,10 @@ class Doubts:
     def _turn(self) -> Sequence[BaseMessage]:
         last = max(place for place, message in enumerate(self.messages) if isinstance(message, HumanMessage))
         return self.messages[last:]
+
+    @cached_property
+    def _calls_made(self) -> list[ToolCall]:
+        return [call for message in self._turn if isinstance(message, AIMessage) for call in message.tool_calls]
 
     @cached_property
     def _conversation(self) -> Wording:
