@@ -63,7 +63,7 @@ def desk(shared_desk, model):
     for server in admin.ok("GET", "/api/servers"):
         if not server["builtin"] and server["name"] not in ("orders", "inventory", "support", "world"):
             admin.ok("DELETE", f"/api/servers/{server['name']}")
-        elif not server["enabled"]:
+        elif not server["enabled"] and server["name"] != "web_search":
             admin.switch(server["name"], True)
     for rule in admin.ok("GET", "/api/rules"):
         admin.ok("DELETE", f"/api/rules/{rule['id']}")

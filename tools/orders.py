@@ -69,4 +69,6 @@ def _shown(order: sqlite3.Row) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
+    with transaction():  # which fills the database, so that SQL finds it before any call has
+        pass
     serve(server)

@@ -22,8 +22,3 @@ def guess(name: str) -> tuple[str, str]:
     """The server and tool that a model means by a name that it was not offered."""
     server, separator, tool = name.partition(_SEPARATOR)
     return (server, tool) if separator else ("", name)
-
-
-def call_id(step_id: str) -> str:
-    """Nine letters or digits: the one form that every provider accepts."""
-    return step_id[-9:]

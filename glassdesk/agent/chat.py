@@ -13,14 +13,17 @@ from glassdesk.agent.assistants import Assistant
 from glassdesk.agent.briefing import Briefing
 from glassdesk.agent.history import history
 from glassdesk.agent.offering import Offering
+from glassdesk.agent.pictures import pictures_in
 from glassdesk.agent.summary import Past, folded
 from glassdesk.agent.turn import Turn
 from glassdesk.agent.window import crowded, tokens_in
 from glassdesk.core.context import RunContext
 from glassdesk.gate.gate import Gate
 from glassdesk.inference.constrained.reply import warm
+from glassdesk.inference.embedded.model import EmbeddedModel
 from glassdesk.inference.failures import explained
 from glassdesk.inference.models import Models
+from glassdesk.inference.providers import Model
 from glassdesk.store import records
 from glassdesk.store.database import Database
 from glassdesk.store.records import Record
@@ -54,7 +57,7 @@ class ChatAgent:
         with ctx.clock.paused():
             model = await self.models.ready()
         thread = await self.db.run(records.of_thread, ctx.user.id, ctx.thread_id)
-        asker, past, briefing = Asker(ctx, self.db, self.models, model), Past.of(thread), self._briefing(thread)
+        asker, past, briefing = Asker(ctx, self.db, self.models, model), Past.of(thread), self._briefing(thread, model)
         if past.records[1:]:
             used = tokens_in(await briefing.prompt_for(ctx.user, [], model.window))
             past = await folded(past, self.recent_messages, used, asker)
@@ -62,23 +65,25 @@ class ChatAgent:
         turn = Turn(ctx, briefing, asker, self.db, self.gate, len(thread[-1].tool_steps))
         # Built once. It wants a model, but each turn brings its own.
         self._loop = self._loop or create_agent(model.chat, middleware=[ThroughTheGate()], context_schema=Turn)
-        await self._loop.ainvoke({"messages": history(past.records, model.window)}, context=turn)
+        pictures = await pictures_in(past.records, model, ctx, self.db)
+        await self._loop.ainvoke({"messages": history(past.records, model.window, pictures)}, context=turn)
 
     async def crowding(self) -> str | None:
         """A warning for the admin, if the tools leave the model little room."""
-        window = (self.models.embedded or await self.models.ready()).window
-        used = tokens_in(await self._briefing([]).prompt_for(None, [], window))
+        model = self.models.embedded or await self.models.ready()
+        window = model.window
+        used = tokens_in(await self._briefing([], model).prompt_for(None, [], window))
         return crowded(used, window) if used > window / 2 else None
 
     async def warm(self) -> None:
         """Builds the model, and has the embedded one read the instructions, before anyone waits for it."""
         model = await self.models.ready()
         if self.models.embedded:
-            prompt = await self._briefing([]).prompt_for(None, [], model.window)
+            prompt = await self._briefing([], model).prompt_for(None, [], model.window)
             with explained(model.choice):
                 await warm(model.chat, prompt, model.learns_from_examples)
 
-    def _briefing(self, thread: Sequence[Record]) -> Briefing:
+    def _briefing(self, thread: Sequence[Record], model: Model | EmbeddedModel) -> Briefing:
         recalled = [step.result or "" for record in thread[-1:] for step in record.steps if step.kind == "memory"]
-        offering = Offering(self.search, thread)
+        offering = Offering(self.search, thread, needs_cues=not isinstance(model, Model) or bool(model.constrain))
         return Briefing(self.assistant.instructions, self.gate, self.toolbox, offering, "".join(recalled))

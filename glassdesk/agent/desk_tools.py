@@ -72,7 +72,7 @@ class DeskTools:
         return Result(json.dumps({key: each for key, each in found.items() if each != ""}, ensure_ascii=False))
 
     async def _read_result(self, requester: Requester, result: str, start: int = 0, find: str = "") -> Result:
-        step, file = await self.db.run(steps.result_in, requester.thread_id, result, WHOLE_TEXT)
+        step, file = await self.db.run(steps.result_in, requester.ctx.thread_id, result, WHOLE_TEXT)
         text, start = file.decode(errors="replace") if file else step.result or "", int(start)
         if start >= len(text):
             raise Invalid(_("The result has only %(n)d characters.", n=len(text)))

@@ -10,32 +10,35 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
-from glassdesk.agent.aliases import alias, call_id
+from glassdesk.agent.aliases import alias
+from glassdesk.agent.pictures import Pictures
 from glassdesk.agent.window import RESULT_SHARE, cut, cut_result
 from glassdesk.core.steps import Step
-from glassdesk.inference.prompt import SENT_ON
+from glassdesk.core.tools import UPLOADS, short_id
+from glassdesk.inference.prompt import SENT_ON, TYPED
 from glassdesk.inference.reasoning import REPLAY
 from glassdesk.store.records import Record
 from glassdesk.store.tables import MessageRow, StepRow
 from glassdesk.toolbox.stand_ins import GET_PROMPT
 
 
-def history(records: Sequence[Record], window: int) -> list[AnyMessage]:
-    return [message for record in records for message in _turn(record, window)]
+def history(records: Sequence[Record], window: int, pictures: Pictures | None = None) -> list[AnyMessage]:
+    return [message for record in records for message in _turn(record, window, (pictures or {}).get(record.run.id))]
 
 
-def _turn(record: Record, window: int) -> Iterator[AnyMessage]:
+def _turn(record: Record, window: int, pictures: list[dict[str, Any]] | None) -> Iterator[AnyMessage]:
     asked, messages = record.messages[0], {message.id: message for message in record.messages}
-    attached = [_attachment(step, window) for step in record.tool_steps if step.message_id == asked.id]
+    attached = [_attachment(step, window) for step in record.attached]
     made = [step for step in record.tool_steps if step.message_id != asked.id]
     request = "\n\n".join([asked.text, *attached])
     # Its length may be why it failed, and it must not fail every later turn too.
     request = cut(request, window * RESULT_SHARE) if record.run.ending == "failed" else request
-    yield HumanMessage(request, response_metadata={SENT_ON: record.day})
+    content: Any = [{"type": "text", "text": request}, *pictures] if pictures else request
+    yield HumanMessage(content, response_metadata={SENT_ON: record.day, TYPED: asked.text})
     for message_id, rows in groupby(made, key=lambda step: step.message_id):
         steps = [Step.model_validate(row) for row in rows]
         calls = [
-            {"id": call_id(step.id), "name": alias(step.server, step.tool), "args": step.arguments} for step in steps
+            {"id": short_id(step.id), "name": alias(step.server, step.tool), "args": step.arguments} for step in steps
         ]
         yield _said(messages.get(message_id or ""), tool_calls=calls)
         yield from (result_message(step, window) for step in steps)
@@ -53,16 +56,17 @@ def _said(row: MessageRow | None, **more: Any) -> AIMessage:
 
 
 def _attachment(step: StepRow, window: int) -> str:
-    text = cut_result(step.result or step.status, call_id(step.id), window * RESULT_SHARE)
+    text = cut_result(step.result or step.status, short_id(step.id), window * RESULT_SHARE)
     if step.tool == GET_PROMPT and step.status == "ok":
         return text
-    source = json.dumps(f"{step.server}: {step.arguments.get('uri', step.tool)}", ensure_ascii=False)
+    name = step.arguments.get("uri") or step.arguments.get("file") or step.tool
+    source = json.dumps(f"upload:{name}" if step.server == UPLOADS else f"{step.server}: {name}", ensure_ascii=False)
     return f"<attachment source={source}>\n{text}\n</attachment>"
 
 
 def result_message(step: Step, window: int, note: str = "") -> ToolMessage:
     note += "(Only simulated: the tool did not run.)\n" if step.status == "mocked" else ""
-    id, whole = call_id(step.id), step.result if step.result and step.result.strip() else step.status
+    id, whole = short_id(step.id), step.result if step.result and step.result.strip() else step.status
     status = "success" if step.status in ("ok", "cached", "mocked") else "error"
     # The artifact is not sent. It lets the result be cut shorter when the window fills.
     text = note + cut_result(whole, id, window * RESULT_SHARE)

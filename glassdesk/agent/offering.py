@@ -1,6 +1,7 @@
 """Which of a user's tools the model is offered: all of a few, and of many, those that the thread needs."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -35,6 +36,7 @@ class Offering:
 
     search: ToolSearch
     thread: Sequence[Record]
+    needs_cues: bool = False  # a small model reads slowly, and chooses worse with each tool
     _lately: list[str] = field(default_factory=list)  # used or unfolded in this run, the latest first
     _best: list[str] | None = None
 
@@ -48,6 +50,7 @@ class Offering:
 
     async def among(self, tools: Sequence[Tool], window: int) -> list[Tool]:
         ours = [tool for tool in tools if tool.is_builtin and tool.server != SEARCH_TOOLS.server]
+        ours = sorted(filter(self._is_cued, ours), key=lambda tool: bool(tool.cues))  # last, so the rest is reused
         theirs = [tool for tool in tools if not tool.is_builtin]
         if not are_many(tools):
             return theirs + ours
@@ -59,6 +62,17 @@ class Offering:
         finders = [_naming_servers(tool, theirs) for tool in tools if is_same(tool, SEARCH_TOOLS)]
         # In a fixed order, so that the same set makes the same prompt.
         return ours + finders + sorted(chosen, key=lambda tool: (tool.server, tool.name))
+
+    def _is_cued(self, tool: Tool) -> bool:
+        """By the last two messages, by the name of any attachment, or by having been used."""
+        if not (self.needs_cues and tool.cues):
+            return True
+        names = [str(step.arguments) for record in self.thread for step in record.attached]
+        said = "\n".join([*(record.messages[0].text for record in self.thread[-2:]), *names])
+        used = [step for record in self.thread for step in record.tool_steps if step not in record.attached]
+        return bool(re.search(tool.cues, said, re.IGNORECASE | re.ASCII)) or any(
+            (step.server, step.tool) == (tool.server, tool.name) for step in used
+        )
 
     async def _best_of(self, tools: Sequence[Tool]) -> list[str]:
         """A message may only answer the assistant's question on the one before, which then says what is wanted."""

@@ -13,7 +13,8 @@ MAX_DESCRIPTION_LENGTH = 1024
 
 def prompt_with(instructions: str, tools: Sequence[Tool]) -> Prompt:
     reads = {alias(tool.server, tool.name) for tool in tools if tool.effect == "read"}
-    return Prompt(instructions, list(map(as_function, tools)), reads)
+    composed = {alias(tool.server, tool.name): tool.composed for tool in tools if tool.composed}
+    return Prompt(instructions, list(map(as_function, tools)), reads, composed)
 
 
 def as_function(tool: Tool) -> Function:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
-from glassdesk.agent.aliases import alias, call_id, guess
+from glassdesk.agent.aliases import alias, guess
 from glassdesk.agent.asker import Asker
 from glassdesk.agent.briefing import Briefing
 from glassdesk.agent.history import result_message
@@ -15,6 +15,7 @@ from glassdesk.agent.schemas import original_names
 from glassdesk.core.context import RunContext
 from glassdesk.core.errors import LimitReached, ModelError
 from glassdesk.core.i18n import _
+from glassdesk.core.tools import short_id
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.request import Call
 from glassdesk.inference.reasoning import REPLAY
@@ -48,7 +49,7 @@ class Turn:
                 _("This needs more than %(n)d tool calls, so it was stopped: ask for less at a time.", n=most)
             )
         calls = [self._call_for(raw, reply.id) for raw in reply.calls]
-        self._calls |= {call_id(call.id): call for call in calls}
+        self._calls |= {short_id(call.id): call for call in calls}
         replay = {REPLAY: reply.reasoning.replay(self.asker.model.choice.identity)}
         return AIMessage(reply.text, tool_calls=[_tool_call(call) for call in calls], additional_kwargs=replay)
 
@@ -71,4 +72,4 @@ class Turn:
 
 def _tool_call(call: Call) -> dict[str, object]:
     arguments = call.arguments if isinstance(call.arguments, dict) else {}
-    return {"id": call_id(call.id), "name": alias(call.server, call.tool), "args": arguments}
+    return {"id": short_id(call.id), "name": alias(call.server, call.tool), "args": arguments}

@@ -17,6 +17,7 @@ PROMPT_SHARE = 0.85
 RESULT_SHARE = 0.15
 # In tokens: what is left of a result that has to make room.
 STUB = 40
+PICTURE = 1600
 
 READ_ON = "[Cut. To read on, call desk__read_result with"
 _DIGITS = re.compile(r"\d{1,3}")
@@ -30,7 +31,10 @@ def tokens(text: str) -> int:
 def tokens_of(messages: Sequence[AnyMessage]) -> int:
     calls = [call for message in messages for call in getattr(message, "tool_calls", ())]
     texts = [*(each.text for each in messages), *(json.dumps(call, ensure_ascii=False) for call in calls)]
-    return sum(4 + tokens(text) for text in texts)
+    pictures = sum(
+        len(each.content) - 1 for each in messages if isinstance(each, HumanMessage) and isinstance(each.content, list)
+    )
+    return sum(4 + tokens(text) for text in texts) + pictures * PICTURE
 
 
 def tokens_in(prompt: Prompt) -> int:

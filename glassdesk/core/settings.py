@@ -1,5 +1,6 @@
 """Every setting, read from the environment or `.env`. docs/settings.md describes each."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
@@ -15,6 +16,16 @@ Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]  # US dollars for a m
 ToolCalling = Literal["native", "constrained"]
 
 DEFAULT_EMBEDDING_MODEL = "local:ibm-granite/granite-embedding-107m-multilingual"
+
+
+def _address(*schemes: str) -> AfterValidator:
+    def checked(address: SecretStr) -> SecretStr:
+        with suppress(ValueError):
+            if (url := urlsplit(address.get_secret_value())).scheme in schemes and url.hostname and url.port != 0:
+                return address
+        raise ValueError(f"it must be like {schemes[-1]}://user:password@host:port, with signs percent-encoded")
+
+    return AfterValidator(checked)
 
 
 class Settings(BaseSettings):
@@ -57,6 +68,11 @@ class Settings(BaseSettings):
     weather_url: str | None = None
     geocoding_url: str | None = None
 
+    smtp_url: Annotated[SecretStr, _address("smtp", "smtps")] | None = None
+    mail_from: Annotated[str, Field(pattern=r"^(?:[^<>@]*<[!-;?-~]+@[\w.-]+>|[!-;?-~]+@[\w.-]+)$")] | None = None
+    mail_domains: str | None = None
+    searxng_url: Annotated[SecretStr, _address("http", "https")] | None = None
+
     log_format: Literal["text", "json"] = "text"
     otlp_url: str | None = Field(None, validation_alias="OTEL_EXPORTER_OTLP_ENDPOINT")
     otlp_traces_url: str | None = Field(None, validation_alias="OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
@@ -79,10 +95,13 @@ class Settings(BaseSettings):
 
 def load_settings() -> Settings:
     try:
-        return Settings()
+        settings = Settings()
     except ValidationError as error:
         first = error.errors()[0]
         name = f"GLASSDESK_{first['loc'][0]}".upper()
         raise SetupError(f"{name} is not valid ({first['msg']}): correct it and start again.") from None
     except UnicodeDecodeError:
         raise SetupError("The file .env is not UTF-8 text: save it as UTF-8 and start again.") from None
+    if settings.smtp_url and not settings.mail_from:
+        raise SetupError("GLASSDESK_SMTP_URL needs a sender: set GLASSDESK_MAIL_FROM and start again.")
+    return settings

@@ -85,6 +85,7 @@ class Outcome:
     files: Sequence[File] = ()
     links: Sequence[Link] = ()
     tool_ran: bool = False  # although the status is "error"
+    changed_nothing: bool = False  # although it is "ok", and a write
     verdict: Verdict | None = None
     untrusted: bool = False
     failure: CallFailed | None = None  # why there was no proper reply

@@ -1,12 +1,15 @@
 """What a tool is, and what a source of tools must do."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from glassdesk.core.questions import Answer, Question
 from glassdesk.core.users import User
+
+if TYPE_CHECKING:
+    from glassdesk.core.context import RunContext
 
 Arguments = dict[str, Any]
 Effect = Literal["read", "write"]
@@ -14,6 +17,8 @@ Policy = Literal["allow", "ask", "deny", "mock"]
 
 # The built-in server whose arguments and results only their user may read.
 MEMORIES = "memories"
+# The one that reads what users upload, and whose switch decides whether they can.
+UPLOADS = "uploads"
 
 
 @dataclass(frozen=True)
@@ -32,10 +37,18 @@ class Tool:
     outside: bool = False
     # What its server said of it, as JSON: a change withholds the tool. Our own tools have none.
     definition: str = ""
-    # It runs inside Glassdesk and touches only the caller's own things, so a write is allowed, and is not a change.
+    # It runs inside Glassdesk.
     is_builtin: bool = False
+    # It touches only the caller's own things, so a write is allowed, and is not a change.
+    is_private: bool = False
     # What it is given reaches the model in later chats.
     memorises: bool = False
+    # Says what is wrong with arguments that fit the schema, before anyone is asked to approve them.
+    objection: Callable[[Arguments], str] | None = None
+    # A model without tool calling is offered it only once the chat has words that match this pattern.
+    cues: str = ""
+    # The arguments that a model writes itself, and need not find in the conversation.
+    composed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,6 +71,7 @@ class Result:
     files: Sequence[File] = ()
     links: Sequence[Link] = ()
     untrusted: bool = False  # although its tool is not
+    changed_nothing: bool = False  # although its tool is a write
 
 
 class CallFailed(Exception):
@@ -97,7 +111,13 @@ class Requester(Protocol):
     def user(self) -> User: ...
 
     @property
-    def thread_id(self) -> str: ...
+    def ctx(self) -> "RunContext": ...
+
+    @property
+    def step_id(self) -> str: ...
+
+    async def tell(self, text: str) -> str:
+        """Says in the chat what the user must know, whatever the model makes of it. Returns the text."""
 
     def note(self, line: str = "", progress: float | None = None) -> None:
         """Shows a line of log, or how far the call is, from 0 to 1."""
@@ -119,6 +139,11 @@ class ToolSource(Protocol):
 
     async def call(self, tool: Tool, arguments: Arguments, requester: Requester) -> Result:
         """Raises a `CallFailed`, and never repeats a call that may have run."""
+
+
+def short_id(step_id: str) -> str:
+    """As a model knows a step. Nine letters or digits are the one form that every provider accepts."""
+    return step_id[-9:]
 
 
 def label(name: str) -> str:

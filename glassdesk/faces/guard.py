@@ -8,8 +8,10 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from glassdesk.core.i18n import _
+from glassdesk.core.uploads import MAX_UPLOAD_BYTES
 
 MAX_BODY_BYTES = 2_000_000
+MAX_UPLOAD_BODY_BYTES = MAX_UPLOAD_BYTES + 100_000  # with the rest of its form
 
 _HEADERS = {
     # Without this, a Markdown picture in an answer would send data to any host that a tool result names.
@@ -27,6 +29,7 @@ _HEADERS = {
 class Guard:
     def __init__(self, app: ASGIApp) -> None:
         self._app = RequestBodyLimitMiddleware(app, MAX_BODY_BYTES)
+        self._for_uploads = RequestBodyLimitMiddleware(app, MAX_UPLOAD_BODY_BYTES)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -39,7 +42,9 @@ class Guard:
         if refusal and scope["type"] == "websocket":
             await send({"type": "websocket.close", "code": 1008})
         else:
-            await (refusal or self._app)(scope, receive, send_with_headers)
+            await (refusal or (self._for_uploads if _is_upload(scope) else self._app))(
+                scope, receive, send_with_headers
+            )
 
 
 def _refusal(scope: Scope) -> JSONResponse | None:
@@ -47,9 +52,16 @@ def _refusal(scope: Scope) -> JSONResponse | None:
     if scope.get("method") not in ("GET", "HEAD") and _from_another_site(headers):
         return JSONResponse({"detail": _("This request came from another site, and was refused.")}, 403)
     # The limiter also counts a body of no stated length, but it would answer this one in plain text.
-    if (length := headers.get("content-length", "")).isdecimal() and int(length) > MAX_BODY_BYTES:
+    length = int(given) if (given := headers.get("content-length", "")).isdecimal() else 0
+    if _is_upload(scope) and length > MAX_UPLOAD_BODY_BYTES:
+        return JSONResponse({"detail": _("This file is larger than 50 MB: split it.")}, 413)
+    if not _is_upload(scope) and length > MAX_BODY_BYTES:
         return JSONResponse({"detail": _("This request is larger than 2 MB: send less.")}, 413)
     return None
+
+
+def _is_upload(scope: Scope) -> bool:
+    return scope.get("path", "").removeprefix(scope.get("root_path", "")) in ("/api/files", "/project/file")
 
 
 def _from_another_site(headers: Headers) -> bool:

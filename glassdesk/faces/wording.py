@@ -29,7 +29,8 @@ def headline(step: Step) -> str:
 
 
 def _glance(step: Step) -> str:
-    glance = ", ".join(" ".join(value.split()) for _name, value in argument_fields(step))
+    values = [each for value in step.arguments.values() for each in (value if isinstance(value, list) else [value])]
+    glance = ", ".join(" ".join(visible(plain(value)).split()) for value in values[:GLANCE_LENGTH])
     return glance if len(glance) <= GLANCE_LENGTH else glance[: GLANCE_LENGTH - 1] + "…"
 
 

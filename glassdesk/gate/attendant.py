@@ -15,6 +15,7 @@ from glassdesk.gate.checks import CHECKS
 from glassdesk.gate.masking import Redactor
 from glassdesk.gate.request import Request, chain
 from glassdesk.store import questions, steps
+from glassdesk.store.publishing import notify
 
 LOG_LINES, LINE_LENGTH = 50, 300
 NOTE_SECONDS = 0.25
@@ -22,15 +23,15 @@ QUESTION_SECONDS = 15 * 60
 
 
 async def mark_if_write(request: Request) -> None:
-    """A write is marked as sent before it is, so that it is never sent twice. A built-in one may be."""
-    if request.is_write and not request.offer.tool.is_builtin:
+    """A write is marked as sent before it is, so that it is never sent twice. A private one may be."""
+    if request.is_write and not request.offer.tool.is_private:
         await request.db.run(steps.mark_sent, request.ctx, request.call.id, request.verdict)
 
 
 class Attendant:
     def __init__(self, request: Request) -> None:
-        self.user, self.thread_id = request.ctx.user, request.ctx.thread_id
-        self._request, self._step_id = request, request.call.id
+        self.user, self.ctx, self.step_id = request.ctx.user, request.ctx, request.call.id
+        self._request = request
         self._redactor = Redactor.of(request.standing.controls).knowing(request.arguments)
         self._log: deque[str] = deque(maxlen=LOG_LINES)
         self._progress: float | None = None
@@ -74,6 +75,10 @@ class Attendant:
         if self._showing is None or self._showing.done():
             self._showing = asyncio.create_task(self._keep_showing())
 
+    async def tell(self, text: str) -> str:
+        await notify(self._request.db, self.ctx, self._redactor.text(text))
+        return text
+
     async def ask(self, question: Question) -> Answer:
         """In a task of its own, since a server's question arrives in the connection's task, which outlives the call."""
         if not self._present:
@@ -91,10 +96,10 @@ class Attendant:
         question = question.model_copy(update={"message": self._redactor.text(question.message)})
         async with self._one_thing_at_a_time:
             try:
-                await request.publish(questions.ask, self._step_id, question)
+                await request.publish(questions.ask, self.step_id, question)
                 sealed = await request.wait_for_person(lambda session: questions.sealed_answer(session, question.id))
             finally:
-                await request.publish(questions.close, self._step_id)
+                await request.publish(questions.close, self.step_id)
         return Answer.model_validate(request.db.vault.open(sealed))
 
     async def _keep_showing(self) -> None:
@@ -106,4 +111,4 @@ class Attendant:
         async with self._one_thing_at_a_time:
             if self._has_news:
                 self._has_news = False
-                await self._request.publish(steps.note, self._step_id, list(self._log), self._progress)
+                await self._request.publish(steps.note, self.step_id, list(self._log), self._progress)

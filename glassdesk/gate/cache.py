@@ -19,7 +19,7 @@ class Cache:
 
     async def __call__(self, request: Request, proceed: Next) -> Outcome:
         call, now, seconds = request.call, request.standing, request.offer.settings.cache_seconds
-        if request.is_write or request.offer.tool.is_builtin or not seconds:
+        if request.is_write or request.offer.tool.is_private or not seconds:
             return await proceed(request)
         state = [now.editions[call.server], now.revisions[call.server]]
         key = json.dumps([request.ctx.user.id, call.server, call.tool, state, call.arguments], sort_keys=True)

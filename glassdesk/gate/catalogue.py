@@ -24,7 +24,7 @@ class Offer:
 
     @property
     def own_policy(self) -> Policy:
-        return self.settings.policy or ("allow" if self.tool.effect == "read" or self.tool.is_builtin else "ask")
+        return self.settings.policy or ("allow" if self.tool.effect == "read" or self.tool.is_private else "ask")
 
     @property
     def policy(self) -> Policy:
@@ -46,7 +46,7 @@ class Offer:
             return Verdict(rule.policy, str(rule), rule.approvers)
         if self.settings.policy:
             return Verdict(self.own_policy, _("The tool's own policy"))
-        if self.tool.is_builtin:
+        if self.tool.is_private:
             return Verdict(self.own_policy, _("The default for built-in tools"))
         words = _("The default for reads") if self.tool.effect == "read" else _("The default for writes")
         return Verdict(self.own_policy, words)

@@ -33,6 +33,7 @@ async def execute(request: Request) -> Outcome:
                 None,
                 result.files,
                 result.links,
+                changed_nothing=result.changed_nothing,
                 untrusted=tool.untrusted or result.untrusted,
             )
         return replace(outcome, duration_ms=round((time.perf_counter() - began) * 1000))

@@ -14,19 +14,20 @@ from glassdesk.core.steps import Approval, Origin, Outcome, Step
 from glassdesk.core.text import storable
 from glassdesk.core.tools import Arguments, ToolSource
 from glassdesk.core.users import User
-from glassdesk.core.validation import problems_of
 from glassdesk.gate.approval import approval, once_decided
 from glassdesk.gate.audit import record_intent, record_outcome
 from glassdesk.gate.breaker import Breakers
 from glassdesk.gate.cache import Cache
 from glassdesk.gate.catalogue import Catalogue, Offer
 from glassdesk.gate.checks import CHECKS
+from glassdesk.gate.enclosures import enclosures
 from glassdesk.gate.execute import execute, unknown
 from glassdesk.gate.limits import limits
 from glassdesk.gate.masking import Redactor
 from glassdesk.gate.mock import mock
 from glassdesk.gate.redaction import argument_columns, redaction, unmasked
 from glassdesk.gate.request import Call, Next, Request, chain
+from glassdesk.gate.validation import problems_with
 from glassdesk.store import approvals, preferences, questions, steps
 from glassdesk.store.database import Database
 from glassdesk.store.tables import StepRow
@@ -39,7 +40,7 @@ class Gate:
         self._db, self._inboxes = db, inboxes
         self._decisions = Signal()
         # Outermost first. The audit stands around them all.
-        self._once_allowed = chain([limits, mock, Cache(), Breakers()], execute)
+        self._once_allowed = chain([limits, mock, Cache(), enclosures, Breakers()], execute)
         self._pipeline = chain([redaction, *CHECKS, approval], self._once_allowed)
 
     async def list(self, user: User | None) -> Sequence[Offer]:
@@ -123,7 +124,7 @@ class Gate:
         before = self._db.vault.open(step.sealed_arguments)
         arguments = unmasked(edited, step.arguments, before)
         versions = self.catalogue.named(step.server, step.tool)
-        problems = [problems_of(arguments, tool.schema) for tool in versions]
+        problems = [problems_with(arguments, tool) for tool in versions]
         if problems and all(problems):
             redactor = Redactor.of(await self._db.run(preferences.controls)).knowing(arguments)
             raise Invalid(_("These arguments are not valid: %(problems)s", problems=redactor.text(problems[0])))

@@ -1,11 +1,14 @@
 """Masks a result before anything sees it. A step keeps its exact arguments encrypted, and shows masked ones."""
 
 import asyncio
+import re
 from dataclasses import replace
 from typing import Any
 
+from glassdesk.core.charts import CHART_TYPE
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
+from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.steps import Outcome
 from glassdesk.core.tools import Arguments, File, Link
 from glassdesk.gate.masking import MASK, Redactor
@@ -52,9 +55,13 @@ def unmasked(edited: Any, shown: Any, exact: Any) -> Any:
 def _masked(outcome: Outcome, redactor: Redactor) -> Outcome:
     def file(of: File) -> File:
         of = replace(of, name=redactor.text(of.name))
-        if not (of.media_type.startswith("text/") or of.media_type.endswith(_TEXT_TYPES)):
+        is_text = of.media_type.startswith("text/") or of.media_type.endswith(_TEXT_TYPES)
+        if not is_text or of.media_type == CHART_TYPE:  # a chart is drawn from what was masked before
             return of
-        text = redactor.text(of.content.decode(errors="surrogateescape"))
+        text = of.content.decode(errors="surrogateescape")
+        # A table goes in pieces, between which other threads can run.
+        pieces = re.findall(r"(?:.+\n?){1,200}", text) if of.media_type == ROWS_TYPE else [text]
+        text = "".join(map(redactor.text, pieces))
         return replace(of, content=text.encode(errors="surrogateescape"))
 
     links = [Link(redactor.text(link.name), redactor.text(link.uri)) for link in outcome.links]

@@ -67,7 +67,7 @@ async def _fetch(name: str, folder: Path, settings: Settings) -> None:
         await asyncio.to_thread(shutil.rmtree, interrupted)
     token = settings.hub_token and settings.hub_token.get_secret_value()
     options = {"name": _source(name), "target": str(folder), "hub_url": settings.hub_url, "token": token}
-    async with python_child("encoder") as child:
+    async with python_child(f"{__package__}.embedded.encoder") as child:
         child.input.write(json.dumps(options).encode() + b"\n")
         if failure := await child.failure():
             raise ModelError(failure)

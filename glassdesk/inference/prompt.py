@@ -1,7 +1,7 @@
 """All that a model is told beside the messages."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -9,8 +9,8 @@ from langchain_core.messages import SystemMessage
 
 Function = dict[str, Any]  # a name, a description and parameters
 
-# The key under which a user's message carries the day that it was sent.
-SENT_ON = "sent_on"
+# The keys under which a user's message carries the day that it was sent, and its text without its attachments.
+SENT_ON, TYPED = "sent_on", "typed"
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Prompt:
     instructions: str
     functions: Sequence[Function]
     reads: Collection[str] = ()  # the names of the functions that change nothing
+    composed: Mapping[str, Collection[str]] = field(default_factory=dict)  # by function: see `Tool.composed`
     unavailable: Sequence[str] = ()  # the names of servers
     summary: str = ""
     memories: str = ""

@@ -27,6 +27,11 @@ class Model:
     constrain: Constrain | None = None  # if it has no tool calling of its own
     learns_from_examples: bool = True
 
+    @property
+    def sees(self) -> bool:
+        """One that LangChain does not know is taken to, and says so itself if it does not."""
+        return not self.constrain and (self.chat.profile or {}).get("image_inputs", True)
+
     def stream(self, prompt: Prompt, messages: Sequence[BaseMessage]) -> AsyncIterator[AIMessageChunk]:
         if self.constrain:
             return ConstrainedReply(self.chat, self.constrain, self.learns_from_examples, prompt, messages).chunks()

@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 from glassdesk.agent.assistants import DEFAULT_ASSISTANT, load_assistants
 from glassdesk.agent.chat import ChatAgent
 from glassdesk.agent.desk_tools import DeskTools
+from glassdesk.agent.digests import Digests
 from glassdesk.agent.offering import are_many
 from glassdesk.core.assets import ASSETS
 from glassdesk.core.concurrency import Signal, stop
@@ -29,6 +30,7 @@ from glassdesk.runtime.sessions import Sessions
 from glassdesk.store import memories
 from glassdesk.store.database import Database
 from glassdesk.telemetry import traces
+from glassdesk.toolbox.business.business import Business
 from glassdesk.toolbox.search import ToolSearch
 from glassdesk.toolbox.toolbox import Toolbox
 
@@ -51,6 +53,10 @@ class Runtime:
         self.memories = Memories(self.db, self.embeddings)
         memory = MemoryTools(self.memories, self.gate)
         self.toolbox.build_in(memory.builtins() + DeskTools(self.db, self.gate, self.search, self.models).builtins())
+        self.business = Business(self.db, settings)
+        self.toolbox.build_in(
+            self.business.builtins + Digests(self.business.documents, self.db, self.models).builtins()
+        )
         self.assistants = load_assistants(ASSETS / "agents")
         self._agents = {
             name: ChatAgent(

@@ -28,6 +28,7 @@ from glassdesk.store.database import Database
 from glassdesk.store.publishing import notify
 from glassdesk.store.records import Record
 from glassdesk.store.tables import MessageRow, RunRow, StepRow, new_id
+from glassdesk.toolbox.business.uploads import OPEN_FILE
 from glassdesk.toolbox.toolbox import Toolbox
 
 MESSAGE_LIMIT = 100_000
@@ -42,9 +43,13 @@ def too_many_attached() -> str:
     return _("A message takes at most %(n)d attachments: remove some.", n=MAX_ATTACHED)
 
 
+def opening(file: str) -> Call:
+    """The call that attaches an upload."""
+    return Call(OPEN_FILE.server, OPEN_FILE.name, {"file": file})
+
+
 def _attached_to(record: Record, db: Database) -> list[Call]:
-    steps = [step for step in record.steps if step.message_id == record.messages[0].id]
-    return [Call(step.server, step.tool, db.vault.open(step.sealed_arguments)) for step in steps]
+    return [Call(step.server, step.tool, db.vault.open(step.sealed_arguments)) for step in record.attached]
 
 
 @dataclass
@@ -69,7 +74,7 @@ class Sessions:
         attached: Sequence[Call] = (),
         replaces: str | None = None,
     ) -> Run:
-        """`attached` reads resources or fills in a prompt for the message. `replaces` is the run that it edits."""
+        """`attached` reads uploads or resources, or fills in a prompt. `replaces` is the run that it edits."""
         if user.disabled:
             raise Forbidden(_("%(name)s is disabled: an admin can enable them under Admin, Users.", name=user.name))
         if len(text) >= MESSAGE_LIMIT:

@@ -1,12 +1,12 @@
-"""The files that tools have returned. They go when their thread does."""
+"""Files: uploads, and those that tools have returned, which go when their thread does."""
 
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import StepFile
-from glassdesk.core.tools import File
-from glassdesk.store.tables import FileRow
+from glassdesk.core.tools import UPLOADS, File, short_id
+from glassdesk.store.tables import FileRow, RunRow, StepRow, UploadRow
 
 
 def add(session: Session, user_id: str, step_id: str, file: File) -> StepFile:
@@ -20,3 +20,19 @@ def owned(session: Session, user_id: str, file_id: str) -> FileRow:
     if row is None or row.user_id != user_id:
         raise NotFound(_("There is no such file."))
     return row
+
+
+def id_of(session: Session, user_id: str, thread_id: str, name: str) -> str:
+    """By its id, by its name, or by the id of its step. The thread's latest come before the uploads."""
+    made = select(FileRow.id, FileRow.name, FileRow.step_id).join(StepRow).join(RunRow)
+    made = made.where(RunRow.thread_id == thread_id, col(RunRow.number).is_not(None), StepRow.server != UPLOADS)
+    made = made.order_by(col(RunRow.number).desc(), col(StepRow.seq).desc())
+    uploaded = select(UploadRow.id, UploadRow.name).where(UploadRow.user_id == user_id)
+    known = [(id, each, short_id(step_id or "")) for id, each, step_id in session.exec(made)]
+    known += [(id, each, id) for id, each in session.exec(uploaded.order_by(col(UploadRow.created_at).desc()))]
+    known += [(id, id, id) for id in session.exec(select(FileRow.id).filter_by(id=name, user_id=user_id))]
+    wanted = name.strip().removeprefix("upload:").casefold()
+    if found := next((id for id, each, step in known if wanted in (id, each.casefold(), step)), None):
+        return found
+    names = ", ".join(list(dict.fromkeys(each for _id, each, _step in known))[:20]) or "-"
+    raise NotFound(_("There is no file named %(name)s. There are: %(names)s", name=name[:100], names=names))

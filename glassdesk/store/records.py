@@ -28,6 +28,11 @@ class Record:
         return [step for step in self.steps if step.kind == "tool"]
 
     @property
+    def attached(self) -> list[StepRow]:
+        """The steps that read what came with the user's message."""
+        return [step for step in self.tool_steps if step.message_id == self.messages[0].id]
+
+    @property
     def day(self) -> date:
         """When it began, in this machine's time zone."""
         return self.run.created_at.astimezone().date()

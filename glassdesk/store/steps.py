@@ -11,6 +11,8 @@ from glassdesk.core.steps import OPEN, Outcome, Verdict
 from glassdesk.store import audit, files, limits, runs, servers
 from glassdesk.store.tables import ApprovalRow, FileRow, QuestionRow, RunRow, StepRow, now
 
+_SUCCEEDED = (StepRow.kind == "tool", col(StepRow.status).in_(("ok", "cached", "mocked")))
+
 
 def unfinished(session: Session, run_id: str) -> list[StepRow]:
     steps = select(StepRow).where(StepRow.run_id == run_id, col(StepRow.status).in_(OPEN))
@@ -62,7 +64,7 @@ def end(session: Session, seq: int, ctx: RunContext, step_id: str, outcome: Outc
         step.decision, step.rule = outcome.verdict.policy, outcome.verdict.rule
     if step.may_have_written:  # a read that overlapped it may have been cached
         servers.revise(session, step.server)
-    step.may_have_written &= outcome.status != "error" or outcome.tool_ran
+    step.may_have_written &= (outcome.status != "error" or outcome.tool_ran) and not outcome.changed_nothing
     drop_question(session, step)
     if step.approval:
         undecided = update(ApprovalRow).where(col(ApprovalRow.step_id) == step_id, col(ApprovalRow.decision).is_(None))
@@ -82,6 +84,22 @@ def result_in(session: Session, thread_id: str, call_id: str, file_name: str) ->
         raise NotFound(_("This chat has no result with that id."))
     last = [file["id"] for file in step.files[-1:] if file["name"] == file_name]
     return step, session.get_one(FileRow, last[0]).content if last else None
+
+
+def succeeded(session: Session, user_id: str, step_id: str) -> StepRow:
+    """One of the user's, by its id or the end of that."""
+    steps = select(StepRow).join(RunRow).where(RunRow.user_id == user_id, *_SUCCEEDED)
+    step = session.exec(steps.where(col(StepRow.id).endswith(step_id, autoescape=True))).first()
+    if len(step_id) < 9 or step is None:
+        raise NotFound(_("There is no result with the id %(id)s.", id=step_id))
+    return step
+
+
+def latest_succeeded(session: Session, thread_id: str) -> list[StepRow]:
+    steps = (
+        select(StepRow).join(RunRow).where(RunRow.thread_id == thread_id, col(RunRow.number).is_not(None), *_SUCCEEDED)
+    )
+    return list(session.exec(steps.order_by(col(RunRow.number).desc(), col(StepRow.seq).desc()).limit(40)))
 
 
 def of_concern(session: Session, thread_id: str, server: str, tool: str) -> tuple[StepRow | None, list[StepRow]]:

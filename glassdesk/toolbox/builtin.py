@@ -21,13 +21,15 @@ class Builtin:
     tool: Tool
     # Takes the requester, and the arguments by name. A `GlassdeskError` becomes the tool's refusal.
     run: Callable[..., Awaitable[Result]]
+    # What an admin must do before its server can be switched on.
+    needs: str = ""
 
 
 def builtin_tool(
     server: str, name: str, description: str, effect: Effect, required: Sequence[str], /, **arguments: dict[str, Any]
 ) -> Tool:
     schema = {"type": "object", "properties": arguments, "required": list(required), "additionalProperties": False}
-    return Tool(server, name, description, schema, effect, is_builtin=True)
+    return Tool(server, name, description, schema, effect, is_builtin=True, is_private=True)
 
 
 class BuiltinServer(Server):
@@ -36,10 +38,11 @@ class BuiltinServer(Server):
     def __init__(
         self, name: str, tools: Sequence[Builtin], enabled: bool, db: Database, settings: Settings, changes: Signal
     ) -> None:
-        super().__init__(name, NOTHING_TO_START, enabled, db, settings, changes)
+        needs = tools[0].needs
+        super().__init__(name, NOTHING_TO_START, enabled and not needs, db, settings, changes)
         self._runs = {each.tool.name: each.run for each in tools}
         self.own.listing = Listing([each.tool for each in tools])
-        self.status = "up" if enabled else "off"
+        self.status, self.error = "up" if self.enabled else "off", needs or None
 
     async def call(self, tool: Tool, arguments: Arguments, requester: Requester) -> Result:
         try:

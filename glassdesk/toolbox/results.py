@@ -68,6 +68,7 @@ class _Parts:
                 case str(text) | {"text": str(text)} | {"resource": {"text": str(text)}}:
                     self.texts.append(text)
                     self.has_words |= bool(text.strip())
+                    self._add_if_table(block["resource"] if isinstance(block, dict) and "resource" in block else {})
                 case {"type": "image" | "audio" as kind, "data": str(data)}:
                     self._add_file(kind, block.get("mimeType"), data)
                 case {"resource": {"blob": str(data)} as resource}:
@@ -88,6 +89,12 @@ class _Parts:
             text = f"{text[:MAX_TEXT_LENGTH]}\n{cut}"
         text = text if text.strip() else _("The tool returned nothing.")
         return Result(text, is_error, self.files, self.links[:MAX_LINKS])
+
+    def _add_if_table(self, resource: Any) -> None:
+        """As a file it can be downloaded and queried."""
+        match resource:
+            case {"mimeType": "text/csv" | "text/tab-separated-values" as kind, "text": str(text)}:
+                self._add_file(str(resource.get("uri", "")), kind, base64.b64encode(storable(text).encode()).decode())
 
     def _add_file(self, uri: str, media_type: object, data: str) -> None:
         known = re.match(r"[\w.+-]{1,60}/[\w.+-]{1,100}", str(media_type).lower(), re.ASCII)

@@ -131,6 +131,8 @@ class Toolbox:
         return config_file.as_file({s.name: s.config.model_copy(update={"disabled": not s.enabled}) for s in added})
 
     async def switch(self, name: str, enabled: bool) -> None:
+        if enabled and (server := self.named(name)).builtin and server.error:
+            raise Conflict(server.error)
         await self._db.run(servers.switch, self.named(name).name, enabled)
         await self._sync()
         if enabled:
@@ -199,7 +201,8 @@ class Toolbox:
                 self._changes.notify()
 
     def _server_for(self, row: ServerRow, config: ServerConfig, old: Server | None, restart: str | None) -> Server:
-        if old and (old.config, old.enabled) == (config, row.enabled) and row.name != restart:
+        is_switched = old and old.enabled != row.enabled and not (old.builtin and old.error)
+        if old and old.config == config and not is_switched and row.name != restart:
             server = old
         elif config is NOTHING_TO_START:
             tools = self._builtins[row.name]

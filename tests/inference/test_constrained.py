@@ -109,6 +109,18 @@ def test_a_made_up_value_that_can_be_left_out_is(admin, model):
     assert admin.chat("Orders of U1001")["steps"][0]["arguments"] == {"user_id": "U1001"}
 
 
+def test_a_hesitant_yes_does_not_make_a_value_given(admin, model):
+    hesitant = {"choices": [{"index": 0, "delta": {"content": YES}, "logprobs": {"content": [{"logprob": -0.35}]}}]}
+    model.play(calls({"user_id": "U1001", "limit": 9}, tool="list_recent_orders"), hesitant, REPLY)
+    assert admin.chat("Orders of U1001")["steps"][0]["arguments"] == {"user_id": "U1001"}
+
+
+def test_a_list_loses_what_the_model_has_added_to_it(admin, model):
+    letter = {"to": ["bo@example.com", "cy@other.test"], "subject": "Greetings", "body": "Dear colleague"}
+    model.play(calls(letter, tool="send_mail"), YES)
+    assert admin.chat("Greet bo@example.com")["steps"][0]["arguments"] == letter | {"to": ["bo@example.com"]}
+
+
 def test_a_relative_date_is_worked_out_for_the_model(admin, model):
     month = period("month", -1, datetime.now().astimezone().date())
     model.play(calls({"year_month": month}, tool="get_monthly_order_summary"), REPLY)

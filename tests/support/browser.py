@@ -36,6 +36,12 @@ def say(page, text):
     page.locator("#chat-submit").click()
 
 
+def attach(page, name, content):
+    file = {"name": name, "mimeType": "text/plain", "buffer": content.encode() if isinstance(content, str) else content}
+    with page.expect_request_finished(lambda request: "/project/file" in request.url):
+        page.locator("#upload-button-input").set_input_files(file)
+
+
 def steps(page):
     return page.locator('[data-step-type="tool"]')
 

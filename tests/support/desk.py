@@ -57,6 +57,11 @@ class Client(httpx.Client):
     def call(self, server, tool, **arguments):
         return self.ok("POST", f"/api/tools/{server}/{tool}/call", {"arguments": arguments})
 
+    def upload(self, *file):
+        reply = self.post("/api/files", files={"file": file})
+        assert reply.is_success, reply.text
+        return reply.json()
+
     def run(self, run):
         return self.ok("GET", f"/api/runs/{run['id']}")
 

@@ -13,6 +13,7 @@ from glassdesk.faces.access import any_user
 from glassdesk.faces.api import (
     approvals,
     audit,
+    databases,
     files,
     governance,
     health,
@@ -29,7 +30,7 @@ from glassdesk.faces.statuses import status_of
 STOCK_DOCUMENTS = ("/openapi.json", "/docs", "/docs/oauth2-redirect", "/redoc")
 
 router = APIRouter()
-for module in (health, metrics, runs, approvals, files, memories, tools, servers, governance, users, audit):
+for module in (health, metrics, runs, approvals, files, memories, tools, servers, databases, governance, users, audit):
     router.include_router(module.router)
 
 

@@ -17,7 +17,8 @@ from glassdesk.faces.api.shapes import Body, ToolArguments, download
 from glassdesk.gate.request import Call
 from glassdesk.runtime.cases import as_case
 from glassdesk.runtime.report import RunReport
-from glassdesk.store import records
+from glassdesk.runtime.sessions import MAX_ATTACHED, opening
+from glassdesk.store import records, uploads
 from glassdesk.toolbox.stand_ins import GET_PROMPT, READ_RESOURCE
 
 router = APIRouter(tags=["runs"])
@@ -36,6 +37,7 @@ class PromptChoice(Body):
 
 class Chat(Body):
     message: str
+    files: list[str] = []  # noqa: RUF012
     resources: list[Attachment] = []  # noqa: RUF012
     prompt: PromptChoice | None = None
     thread_id: str | None = None
@@ -53,6 +55,9 @@ class Reply(Body):
 async def chat(body: Chat, runtime: App, user: Caller) -> RunReport:
     """Replies once the run ends or waits for a person, or at once with `wait: false`."""
     attached = [Call(resource.server, READ_RESOURCE, {"uri": resource.uri}) for resource in body.resources]
+    attached += [
+        opening((await runtime.db.run(uploads.owned, user.id, id)).name) for id in body.files[: MAX_ATTACHED + 1]
+    ]
     if body.prompt:
         attached.insert(0, Call(body.prompt.server, GET_PROMPT, body.prompt.model_dump(exclude={"server"})))
     options = body.model_dump(include={"thread_id", "assistant", "mode"})

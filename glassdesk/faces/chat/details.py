@@ -5,16 +5,12 @@ They hold text, which React shows as text. Only a card is HTML, from a template 
 
 import json
 from typing import Any
-from urllib.parse import urlencode
-
-from jinja2.filters import do_filesizeformat
 
 from glassdesk.core.events import RunEnded
 from glassdesk.core.i18n import _
 from glassdesk.core.questions import Question
-from glassdesk.core.steps import Step, StepFile
-from glassdesk.core.tools import Link, label, title
-from glassdesk.faces.api.files import PICTURES, SOUNDS
+from glassdesk.core.steps import Step
+from glassdesk.core.tools import label, title
 from glassdesk.faces.cards import card_for
 from glassdesk.faces.pages.page import fragment
 from glassdesk.faces.wording import (
@@ -60,22 +56,6 @@ def question_card(step: Step, question: Question) -> dict[str, Any]:
     host = ascii((question.url or "//").split("/")[2].partition("?")[0].partition("#")[0])[1:-1]
     html = fragment("question.html", question=question, heading=heading, title=label(step.server), host=host)
     return {"id": question.id, "path": f"/project/answer/{question.id}", "heading": heading, "html": html}
-
-
-def step_files(step: Step) -> dict[str, Any]:
-    def kind(file: StepFile) -> str:
-        return "picture" if file.media_type in PICTURES else "sound" if file.media_type in SOUNDS else "file"
-
-    def link(to: Link) -> dict[str, str]:
-        if to.uri.lower().startswith(("https://", "http://")):
-            return {"name": to.name, "uri": to.uri, "href": to.uri}
-        return {"name": to.name, "uri": to.uri, "panel": "/attach?" + urlencode({"server": step.server, "uri": to.uri})}
-
-    files = [
-        {"path": f"/api/files/{file.id}", "name": file.name, "kind": kind(file), "size": do_filesizeformat(file.size)}
-        for file in step.files
-    ]
-    return {"files": files, "links": list(map(link, step.links))}
 
 
 def step_details(step: Step) -> dict[str, Any]:

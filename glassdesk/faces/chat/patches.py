@@ -77,7 +77,8 @@ async def _connection_successful(tab: Tab, payload: None) -> None:
 
 async def _client_message(tab: Tab, payload: dict[str, Any]) -> None:
     message = payload["message"]
-    await tab.send(str(message["output"]), str(message["id"]), str(message.get("command") or "") or None)
+    files = [str(file["id"]) for file in payload.get("fileReferences") or ()]
+    await tab.send(str(message["output"]), str(message["id"]), str(message.get("command") or "") or None, files)
 
 
 async def _edit_message(tab: Tab, payload: dict[str, Any]) -> None:

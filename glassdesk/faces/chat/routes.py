@@ -16,6 +16,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.questions import Action, Answer
 from glassdesk.core.users import User
 from glassdesk.faces.access import COOKIE, App, address_of, browser_user, keep_sign_in, root_of, sign_in_of
+from glassdesk.faces.api import files
 from glassdesk.faces.api.shapes import Body
 from glassdesk.faces.cards import Choice, decide_on
 from glassdesk.faces.chat.history import thread_summary
@@ -33,7 +34,7 @@ DONE = {"success": True}
 _SHUT = (
     *("/auth/jwt", "/auth/header", "/auth/oauth/{rest:path}", "/feedback", "/mcp", "/copilot/{rest:path}"),
     *("/project/share/{rest:path}", "/project/thread/share", "/project/thread/{thread}/element/{rest:path}"),
-    *("/project/element", "/project/action", "/project/file", "/project/file/{rest:path}"),
+    *("/project/element", "/project/action", "/project/file/{rest:path}"),
 )
 
 
@@ -78,6 +79,11 @@ async def rename_thread(body: UpdateThreadRequest, runtime: App, user: Visitor) 
 async def delete_thread(body: DeleteThreadRequest, runtime: App, user: Visitor) -> dict[str, bool]:
     await runtime.sessions.delete_thread(user, body.threadId)
     return DONE
+
+
+@router.post("/project/file")
+async def upload(request: Request, runtime: App, user: Visitor) -> files.Upload:
+    return await files.upload(request, runtime, user)
 
 
 class FilledIn(Body):

@@ -50,6 +50,7 @@ async def status_for(user: User, runtime: Runtime, rehearses: bool) -> dict[str,
     memories = {"href": f"{root}/memories", "text": _("Memories")}
     links = [
         inbox,
+        {"href": f"{root}/files", "text": _("Files")},
         memories,
         admin_link("/admin/servers", _("Admin")),
         {"href": f"{root}/account", "text": _("Account")},

@@ -1,7 +1,7 @@
 """One open chat page. It starts runs and follows them, and owns none."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
@@ -12,6 +12,7 @@ from glassdesk.core.errors import Conflict, GlassdeskError, NotFound, NotSignedI
 from glassdesk.core.events import Event, Said
 from glassdesk.core.feed import Feed
 from glassdesk.core.i18n import _
+from glassdesk.core.tools import UPLOADS
 from glassdesk.core.users import User
 from glassdesk.faces.chat.prompts import Command, commands_of
 from glassdesk.faces.chat.status import status_for
@@ -19,8 +20,8 @@ from glassdesk.faces.chat.transcript import Transcript, failure
 from glassdesk.gate.request import Call
 from glassdesk.runtime.run import Run
 from glassdesk.runtime.runtime import Runtime
-from glassdesk.runtime.sessions import MAX_ATTACHED, too_many_attached
-from glassdesk.store import threads
+from glassdesk.runtime.sessions import MAX_ATTACHED, opening, too_many_attached
+from glassdesk.store import threads, uploads
 from glassdesk.store.tables import new_id
 from glassdesk.toolbox.stand_ins import READ_RESOURCE
 
@@ -38,8 +39,10 @@ class Tab:
     emit: Callable[[str, Any], Awaitable[None]]
     typed_with_command: str = ""
     _rehearses: bool = False  # until there is a thread to keep that
-    _transcript: Transcript = field(default_factory=Transcript)
-    _attached: list[tuple[str, str]] = field(default_factory=list)  # resources for the next message, by server and URI
+    _transcript: Transcript = field(init=False)
+    _attached: list[tuple[str, str]] = field(
+        default_factory=list
+    )  # for the next message: a server, and a URI or an upload
     _runs_by_bubble: dict[str, str] = field(default_factory=dict)
     _commands: list[dict[str, str]] = field(default_factory=list)
     _following: asyncio.Task[None] | None = None
@@ -47,6 +50,9 @@ class Tab:
     _status: dict[str, Any] | None = None
     # Socket messages are handled side by side. Stop must not overtake the message that it is meant for.
     _in_order: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def __post_init__(self) -> None:
+        self._transcript = Transcript(self.runtime.settings.root_path)
 
     @property
     def panel(self) -> str:
@@ -66,11 +72,15 @@ class Tab:
     async def close(self) -> None:
         await stop(self._following)
 
-    async def send(self, text: str, bubble_id: str, command_id: str | None = None) -> None:
+    async def send(self, text: str, bubble_id: str, command_id: str | None = None, files: Sequence[str] = ()) -> None:
         """The page has drawn the message itself, as `bubble_id`."""
         async with self._in_order:
             try:
-                if command_id is None:
+                self._attached += [(UPLOADS, name) for name in await self._names_of(files)]
+                if command_id is None and files and not text.strip():
+                    await self.emit("delete_message", {"id": bubble_id})
+                    await self._start(_("Briefly, what is in this?"), [])
+                elif command_id is None:
                     await self._start(text, [], bubble_id)
                 elif not (command := (await commands_of(self.user, self.runtime)).get(command_id)):
                     raise NotFound(_("There is no such prompt."))
@@ -155,12 +165,18 @@ class Tab:
             self._commands = commands
             await self.emit("set_commands", commands)
 
+    async def _names_of(self, files: Sequence[str]) -> list[str]:
+        return [(await self.runtime.db.run(uploads.owned, self.user.id, id)).name for id in files[: MAX_ATTACHED + 1]]
+
     async def _start(
         self, text: str, prompts: list[Call], bubble_id: str | None = None, replaces: str | None = None
     ) -> None:
         if not await self.still_signed_in():
             raise NotSignedIn(_("You are signed out: copy your message, and reload the page to sign in."))
-        attached = [*prompts, *(Call(server, READ_RESOURCE, {"uri": uri}) for server, uri in self._attached)]
+        attached = prompts + [
+            opening(name) if server == UPLOADS else Call(server, READ_RESOURCE, {"uri": name})
+            for server, name in dict.fromkeys(self._attached)
+        ]
         run = await self.runtime.sessions.start(
             self.user,
             text,
@@ -204,7 +220,7 @@ class Tab:
             self.thread_id, self._runs_shown = None, 0
             await self.emit("resume_thread_error", str(error))
             return
-        transcript = self._transcript = Transcript()
+        transcript = self._transcript = Transcript(self.runtime.settings.root_path)
         last = feeds[-1]
         self._note_bubbles(feed.events[0] for feed in feeds)
         transcript.add(event for feed in feeds for event in feed.events)
@@ -234,6 +250,7 @@ class Tab:
         """A message that was refused returns to the box where it was typed."""
         await self.emit("new_message", failure(new_id(), str(error)))
         await self._tell(draft=text)
+        await self.show_status()  # with what it had attached
 
     async def _tell(self, **news: object) -> None:
         """To public/chat.js."""

@@ -8,8 +8,9 @@ from glassdesk.core.events import Event, RunEnded, Said, StepEvent, Text
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step, StepStatus
 from glassdesk.core.tools import title
-from glassdesk.faces.chat.details import approval_card, question_card, run_receipt, step_details, step_files
+from glassdesk.faces.chat.details import approval_card, question_card, run_receipt, step_details
 from glassdesk.faces.chat.markdown import as_text, for_display, with_marks
+from glassdesk.faces.chat.outputs import chart_paths, step_files
 from glassdesk.faces.wording import headline
 
 Item = dict[str, Any]
@@ -34,6 +35,7 @@ _ICONS: dict[StepStatus, str] = {
 
 @dataclass
 class Transcript:
+    root: str = ""  # the path that Glassdesk is served under
     messages: dict[str, Item] = field(default_factory=dict)
     elements: dict[str, Item] = field(default_factory=dict)
     _texts: dict[str, list[str]] = field(default_factory=dict)
@@ -44,7 +46,7 @@ class Transcript:
 
     def going_on(self) -> "Transcript":
         """For the thread's next run, whose figures may point to earlier steps."""
-        return Transcript(_steps=self._steps)
+        return Transcript(self.root, _steps=self._steps)
 
     def add(self, events: Iterable[Event]) -> list[Change]:
         """Returns what the page must be sent. A run of tokens becomes one change."""
@@ -113,9 +115,20 @@ class Transcript:
             yield self._attach(
                 card_id, "Card", question_card(step, step.question) if step.question else approval_card(step)
             )
-        if step.files or step.links:
+        if props := step_files(step):
             yield self._put(message(f"files-{step.id}", ""))
-            yield self._attach(f"files-{step.id}", "StepFiles", step_files(step))
+            yield self._attach(f"files-{step.id}", "StepFiles", props)
+        for path in chart_paths(step)[:1]:
+            yield self._put(message(id := f"chart-{step.id}", ""))
+            self.elements[id] = {
+                "id": id,
+                "forId": id,
+                "type": "plotly",
+                "display": "inline",
+                "name": "",
+                "url": self.root + path,
+            }
+            yield "element", self.elements[id]
 
     def _put(self, item: Item) -> Change:
         self.messages[item["id"]] = item

@@ -4,8 +4,10 @@ import asyncio
 import logging
 import sys
 import threading
+from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from pathlib import Path
 
 from glassdesk.core.errors import Conflict, Invalid
 from glassdesk.core.events import Event, RunEnded, Said, StepEvent, Text
@@ -13,20 +15,25 @@ from glassdesk.core.i18n import _
 from glassdesk.core.questions import Answer
 from glassdesk.core.settings import Settings
 from glassdesk.core.steps import Step
+from glassdesk.core.uploads import Spelling
 from glassdesk.core.users import User
 from glassdesk.faces.cli.terminal import cancel_on_signals, show
 from glassdesk.faces.forms import Field, fields_of, values_from
 from glassdesk.faces.wording import argument_fields, headline, not_found, origin_words, receipt
 from glassdesk.runtime.runtime import Runtime
+from glassdesk.runtime.sessions import opening
 
 
-async def ask(settings: Settings, question: str, name: str | None) -> bool:
+async def ask(settings: Settings, question: str, name: str | None, files: Sequence[Path]) -> bool:
     cancel_on_signals()
     for name_of_log in ("glassdesk.gate", "glassdesk.runtime.run"):  # the steps are shown anyway
         logging.getLogger(name_of_log).setLevel(logging.WARNING)
     async with Runtime(settings).running() as runtime:
         user = await (runtime.accounts.named(name) if name else runtime.accounts.first_admin())
-        run = await runtime.sessions.start(user, question, caller="cli")
+        uploads = [await runtime.business.uploads.add(user, file.name, file.read_bytes(), Spelling()) for file in files]
+        run = await runtime.sessions.start(
+            user, question, caller="cli", attached=[opening(each.name) for each in uploads]
+        )
         try:
             async for batch in run.feed.follow():
                 for event in batch:

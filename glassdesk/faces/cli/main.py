@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -34,11 +35,14 @@ def serve(host: str = "127.0.0.1", port: Annotated[int, typer.Option(min=0, max=
 def ask(
     question: str,
     user: Annotated[str | None, typer.Option(help="Ask as this user, not as the first admin.")] = None,
+    file: Annotated[
+        list[Path] | None, typer.Option(help="Upload and attach this.", exists=True, dir_okay=False)
+    ] = None,
 ) -> None:
     """Answer a question in the terminal, showing the steps."""
     from glassdesk.faces.cli.ask import ask
 
-    raise typer.Exit(0 if asyncio.run(ask(load_settings(), question, user)) else 1)
+    raise typer.Exit(0 if asyncio.run(ask(load_settings(), question, user, file or [])) else 1)
 
 
 @app.command("eval")

@@ -1,4 +1,4 @@
-"""The server-rendered pages: administration, the inbox, and one's own memories and account."""
+"""The server-rendered pages: administration, the inbox, and one's own files, memories and account."""
 
 from fastapi import FastAPI
 
@@ -6,6 +6,8 @@ from glassdesk.faces.pages import (
     account,
     audit,
     controls,
+    databases,
+    files,
     inbox,
     memories,
     model,
@@ -25,6 +27,8 @@ def install(app: FastAPI) -> None:
         account,
         inbox,
         memories,
+        files,
+        databases,
         oauth,
         overview,
         servers,

@@ -13,7 +13,7 @@ from glassdesk.core.arguments import leaves, properties_of
 from glassdesk.core.figures import values_in
 from glassdesk.core.tools import Arguments
 from glassdesk.core.wording import Wording
-from glassdesk.inference.constrained.script import as_json, inert, with_dates
+from glassdesk.inference.constrained.script import as_json, inert, typed, with_dates
 from glassdesk.inference.lexical import terms
 from glassdesk.inference.prompt import Function, Prompt
 
@@ -28,6 +28,8 @@ class Question:
     instructions: str
     subject: str
     examples: Sequence[tuple[str, str, str]]
+    # How sure of its yes the model must be.
+    certainty: float = 0
 
     def on(self, request: str, subject: str) -> list[BaseMessage]:
         chat: list[BaseMessage] = [SystemMessage(f"{self.instructions} Answer yes or no.")]
@@ -60,6 +62,7 @@ IS_IT_GIVEN = Question(
         ("Order a few chairs", "count = 1", "no"),
         ("What are the odds of a six with a die?", "outcomes = 6", "yes"),
     ],
+    0.8,  # to a value that it would make up itself, it says a hesitant yes
 )
 
 
@@ -73,8 +76,8 @@ class Review:
 class Doubts:
     prompt: Prompt
     messages: Sequence[BaseMessage]
-    # Has the model answer a chat with yes or no.
-    affirms: Callable[[list[BaseMessage]], Awaitable[bool]]
+    # Has the model answer a chat with yes or no. Gives how sure it is of a yes, and 0 for a no.
+    affirms: Callable[[list[BaseMessage]], Awaitable[float]]
     _answers: dict[str, bool] = field(default_factory=dict)
 
     async def review(self, calls: Sequence[tuple[str, Function, Arguments]], was_sure: bool) -> Review:
@@ -84,8 +87,11 @@ class Doubts:
             if self._repeats(function, arguments) or not await self._fits(name, function, was_sure):
                 continue
             made_up = await self._made_up(function, arguments)
-            given = {key: value for key, value in arguments.items() if key not in made_up}
-            if missing := [key for key in made_up if key in function["parameters"].get("required", [])]:
+            kept = {key: self._part_given(value) if key in made_up else value for key, value in arguments.items()}
+            given = {key: value for key, value in kept.items() if value or key not in made_up}
+            if missing := [
+                key for key in function["parameters"].get("required", []) if key in kept and key not in given
+            ]:
                 review.missing = ", ".join(missing)
             elif (function["name"], given) not in review.calls and not self._repeats(function, given):
                 review.calls.append((function["name"], given))
@@ -103,16 +109,24 @@ class Doubts:
         for name, value in arguments.items():
             schema = known[name] if isinstance(known.get(name), dict) else {}
             is_offered = value == schema.get("default") or "enum" in schema
-            if is_offered or await asyncio.to_thread(all, map(self._is_given, leaves(value))):
+            if (
+                is_offered
+                or name in self.prompt.composed.get(function["name"], ())
+                or await asyncio.to_thread(all, map(self._is_given, leaves(value)))
+            ):
                 continue
-            if _is_code(value) or not await self._ask(IS_IT_GIVEN, f"{name} = {as_json(value)[:200]}"):
+            has_code = any(_is_code(each) and not self._is_given(each) for each in leaves(value))
+            if has_code or not await self._ask(IS_IT_GIVEN, f"{name} = {as_json(value)[:200]}"):
                 names.append(name)
         return names
 
     def overlooked(self) -> str | None:
         """An id or a month of the message that no lookup has touched. Of two, a small model may do only one."""
         (asked, *since), calls = self._turn, self._calls_made
-        if not calls or any(call["name"] not in self.prompt.reads for call in calls):
+        are_lookups = all(
+            call["name"] in self.prompt.reads and call["name"] not in self.prompt.composed for call in calls
+        )
+        if not (calls and are_lookups) or typed(asked) != asked.text:
             return None
         text = with_dates(asked)[:MAX_LENGTH]
         months = sorted(str(value) for value in values_in(text) if re.fullmatch(r"\d{4}-\d\d", str(value)))
@@ -124,8 +138,12 @@ class Doubts:
 
     async def _ask(self, question: Question, subject: str) -> bool:
         if subject not in self._answers:
-            self._answers[subject] = await self.affirms(question.on(self._request, subject))
+            self._answers[subject] = await self.affirms(question.on(self._request, subject)) > question.certainty
         return self._answers[subject]
+
+    def _part_given(self, value: Any) -> list[Any]:
+        """Of a list that the model has padded out."""
+        return [each for each in value if all(map(self._is_given, leaves(each)))] if isinstance(value, list) else []
 
     def _is_given(self, value: Any) -> bool:
         """Words may be put another way. A figure or a code may not."""

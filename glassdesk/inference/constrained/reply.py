@@ -131,8 +131,7 @@ class ConstrainedReply:
         self._raw, self._certainty, shown = "", 1, 0
         async for chunk in self.chat.astream(script, **self.constrain(schema)):
             if '"' in self._raw and ":" not in self._raw:
-                tokens = (chunk.response_metadata.get("logprobs") or {}).get("content") or []
-                self._certainty *= math.exp(sum(token["logprob"] for token in tokens))
+                self._certainty *= _certainty_of(chunk)
             self._raw += chunk.text
             text = self._text() or ""
             yield AIMessageChunk(
@@ -143,12 +142,13 @@ class ConstrainedReply:
             )
             shown = max(shown, len(text))
 
-    async def _affirms(self, question: list[BaseMessage]) -> bool:
-        answer = ""
+    async def _affirms(self, question: list[BaseMessage]) -> float:
+        answer, certainty = "", 1.0
         async for chunk in self.chat.astream(question, **self.constrain(YES_OR_NO)):
             answer += chunk.text
+            certainty *= _certainty_of(chunk) if "y" in chunk.text else 1
             self._usage_of_doubts = add_usage(self._usage_of_doubts, chunk.usage_metadata)
-        return "yes" in answer
+        return certainty if "yes" in answer else 0
 
     def _text(self) -> str | None:
         """What the model has said so far, if it has chosen to speak."""
@@ -167,6 +167,12 @@ class ConstrainedReply:
         except (ValueError, KeyError, TypeError, AttributeError):
             calls, problems = [], []
         return calls, "; ".join(filter(None, problems)) if calls else "it must be a whole JSON list of calls"
+
+
+def _certainty_of(chunk: BaseMessage) -> float:
+    """1 if the server does not tell."""
+    tokens = (chunk.response_metadata.get("logprobs") or {}).get("content") or []
+    return math.exp(sum(token["logprob"] for token in tokens))
 
 
 def _parts_of(review: Review) -> list[ToolCallChunk]:

@@ -13,7 +13,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 
 from glassdesk.core.periods import periods_in
 from glassdesk.inference.constrained.menu import ASK, DECLINE, REPLY, Menu
-from glassdesk.inference.prompt import SENT_ON, Prompt
+from glassdesk.inference.prompt import SENT_ON, TYPED, Prompt
 
 OTHER = "the user's"  # any language that we cannot tell
 
@@ -96,7 +96,7 @@ def as_plain_chat(prompt: Prompt, menu: Menu, messages: Sequence[BaseMessage]) -
     language, calls, results = OTHER, [], list[str]()
     for place, message in enumerate(messages):
         if isinstance(message, HumanMessage):
-            language, note = _language_of(message.text, language), prompt.memory_note if place == last else ""
+            language, note = _language_of(typed(message), language), prompt.memory_note if place == last else ""
             chat.append(HumanMessage(inert(f"{note}\n\n{with_dates(message)}".strip())))
         elif isinstance(message, AIMessage):
             calls, results = message.tool_calls, []
@@ -112,14 +112,18 @@ def as_plain_chat(prompt: Prompt, menu: Menu, messages: Sequence[BaseMessage]) -
 def language_in(messages: Sequence[BaseMessage]) -> str:
     language = OTHER
     for message in messages:
-        language = _language_of(message.text, language) if isinstance(message, HumanMessage) else language
+        language = _language_of(typed(message), language) if isinstance(message, HumanMessage) else language
     return language
+
+
+def typed(message: BaseMessage) -> str:
+    return str(message.response_metadata.get(TYPED, message.text))
 
 
 def with_dates(message: BaseMessage) -> str:
     """A small model cannot work out "last month"."""
     day = message.response_metadata.get(SENT_ON)
-    periods = "; ".join(f"{words} = {value}" for words, value in periods_in(message.text, day).items()) if day else ""
+    periods = "; ".join(f"{words} = {value}" for words, value in periods_in(typed(message), day).items()) if day else ""
     return f"{message.text} ({periods})" if periods else message.text
 
 

@@ -1,4 +1,4 @@
-"""Runs a module of this package as a child process, so that its memory and its crashes stay its own."""
+"""Runs a module as a child process, so that its memory and its crashes stay its own."""
 
 import asyncio
 import sys
@@ -32,7 +32,7 @@ async def _last_line(stream: asyncio.StreamReader) -> str:
 
 @asynccontextmanager
 async def python_child(module: str, *arguments: str) -> AsyncIterator[Child]:
-    command = (sys.executable, "-P", "-m", f"{__package__}.{module}", *arguments)
+    command = (sys.executable, "-P", "-m", module, *arguments)
     child = Child(await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, stderr=PIPE))
     try:
         yield child

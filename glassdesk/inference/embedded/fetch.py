@@ -80,7 +80,7 @@ async def _as_gguf(files: list[hub.HubFile], folder: Path, report: Report) -> Pa
     if files[0].name.endswith(".gguf"):
         return folder / files[0].name
     converted, size = folder / "converted.gguf", sum(file.size for file in files)
-    async with python_child("convert", str(folder), str(converted)) as child:
+    async with python_child(f"{__package__}.convert", str(folder), str(converted)) as child:
         async for line in child.output:
             report("converting", float(line), size)
         if failure := await child.failure():

@@ -111,7 +111,7 @@ class EmbeddedModel:
         self._report(Progress("loading"))
         threads = self._settings.model_threads
         options = {"path": str(self.path), "key": self.key, "window": self.window, "threads": threads}
-        async with python_child("llama") as child:
+        async with python_child(f"{__package__}.llama") as child:
             child.input.write(json.dumps(options).encode() + b"\n")
             async for line in child.output:
                 if line.startswith(b"http"):

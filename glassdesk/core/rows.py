@@ -1,0 +1,72 @@
+"""A table that a step has made, as the file that the step keeps.
+
+Its first line lists the columns with their types. Each other line is a row as a JSON object, so that a column is
+masked by its name like any field.
+"""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from glassdesk.core.errors import TooLarge
+from glassdesk.core.i18n import _
+from glassdesk.core.text import storable
+
+ROWS_TYPE = "application/vnd.glassdesk.rows+json"
+MAX_ROWS, MAX_BYTES = 100_000, 20_000_000
+
+Columns = Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Rows:
+    columns: Columns
+    records: list[dict[str, Any]]
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name, _type in self.columns]
+
+
+def written(columns: Columns, rows: Iterable[Sequence[Any]]) -> bytes:
+    keys = [json.dumps(name, ensure_ascii=False) + ": " for name, _type in columns]
+    lines, size = [json.dumps(columns, ensure_ascii=False)], 0
+    for row in rows:
+        lines.append("{" + ", ".join(key + _as_json(value) for key, value in zip(keys, row, strict=True)) + "}")
+        if (size := size + len(lines[-1])) > MAX_BYTES or len(lines) > MAX_ROWS + 1:
+            raise TooLarge(_("The result has more than 100,000 rows, or 20 MB: group or filter it, or add a LIMIT."))
+    return storable("\n".join(lines)).encode()
+
+
+def read(content: bytes, most: int = MAX_ROWS) -> Rows:
+    columns, *lines = content.split(b"\n", most + 1)[: most + 1]
+    return Rows([(name, type) for name, type in json.loads(columns)], [_record(line) for line in lines])
+
+
+def _record(line: bytes) -> dict[str, Any]:
+    try:
+        record: dict[str, Any] = json.loads(line, parse_float=Decimal)
+    except ValueError:  # an admin's pattern has masked a number, or more
+        return {}
+    return record
+
+
+def of_records(records: Sequence[dict[str, Any]]) -> Rows:
+    names = dict.fromkeys(name for record in records for name in record)
+    return Rows([(name, "") for name in names], list(records))
+
+
+def is_number(value: object) -> bool:
+    return type(value) in (int, float, Decimal)
+
+
+def _as_json(value: Any) -> str:
+    """A decimal keeps all its digits."""
+    if isinstance(value, Decimal) and value.is_finite():
+        return f"{value:f}"
+    if isinstance(value, float):
+        return repr(float(f"{value:.15g}")) if math.isfinite(value) else "null"
+    return json.dumps(value, ensure_ascii=False, default=str)

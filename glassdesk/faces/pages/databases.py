@@ -1,0 +1,46 @@
+"""The page on which an admin connects databases, and grants them to groups."""
+
+import re
+
+from fastapi import APIRouter, Response
+
+from glassdesk.core.i18n import _
+from glassdesk.faces.pages.page import AdminVisit, PageRoute, Visit, filled_in
+from glassdesk.store import connected
+
+router = APIRouter(prefix="/admin/databases", route_class=PageRoute)
+
+
+@router.get("")
+async def databases(visit: AdminVisit) -> Response:
+    return await _show(visit)
+
+
+@router.post("")
+async def connect(visit: AdminVisit) -> Response:
+    given = await filled_in(visit)
+    await visit.runtime.business.databases.connect(
+        visit.user, given.get("name", ""), given.get("url", ""), _groups(given)
+    )
+    return await _show(visit, _("Connected."))
+
+
+@router.post("/{name}")
+async def grant(visit: AdminVisit, name: str) -> Response:
+    await visit.runtime.business.databases.grant(name, _groups(await filled_in(visit)))
+    return await _show(visit, _("Saved."))
+
+
+@router.post("/{name}/remove")
+async def disconnect(visit: AdminVisit, name: str) -> Response:
+    await visit.runtime.db.run(connected.remove, name)
+    return await _show(visit, _("Disconnected."))
+
+
+def _groups(given: dict[str, str]) -> list[str] | None:
+    names = [" ".join(name.split()) for name in re.split("[,，、]", given.get("groups", ""))]
+    return None if "everyone" in given else list(filter(None, names))
+
+
+async def _show(visit: Visit, done: str = "") -> Response:
+    return visit.show("databases.html", None, done, databases=await visit.runtime.business.databases.all())

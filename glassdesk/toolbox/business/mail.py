@@ -1,0 +1,137 @@
+"""The tool that sends mail. With no server set, a message goes to its user's outbox instead."""
+
+import asyncio
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from email.headerregistry import Address
+from email.message import EmailMessage
+from email.policy import SMTP
+from email.utils import formatdate, make_msgid, parseaddr
+
+from glassdesk.core.errors import TooLarge
+from glassdesk.core.i18n import _
+from glassdesk.core.settings import Settings
+from glassdesk.core.text import as_file_name, storable
+from glassdesk.core.tools import Arguments, File, Requester, Result
+from glassdesk.core.users import User
+from glassdesk.store import files, outbox
+from glassdesk.store.database import Database
+from glassdesk.store.tables import OutboxRow
+from glassdesk.toolbox.builtin import Builtin, builtin_tool
+from glassdesk.toolbox.business import smtp
+from glassdesk.toolbox.business.exports import Exports
+
+# Encoded, this is the 25 MB that common mail services take.
+MAX_ATTACHED_BYTES = 18_000_000
+
+# No route, quoted part or comment, by which mail could go elsewhere than it seems to.
+_ADDRESS = re.compile(r"[\w#$&'*+/=?^`{|}~-]+(?:\.[\w#$&'*+/=?^`{|}~-]+)*@[a-z\d-]+(?:\.[a-z\d-]+)+", re.ASCII | re.I)
+_ADDRESSES = {"type": "array", "items": {"type": "string", "maxLength": 254}, "maxItems": 50}
+_SEND = builtin_tool(
+    "mailer",
+    "send_mail",
+    "Send an email.",
+    "write",
+    ["to", "subject", "body"],
+    to=_ADDRESSES | {"minItems": 1, "description": "Mail addresses"},
+    subject={"type": "string", "maxLength": 300},
+    body={"type": "string", "description": "Plain text", "maxLength": 200_000},
+    attachments={
+        "type": "array",
+        "items": {"type": "string", "maxLength": 300},
+        "description": "Names of files, or ids of results",
+        "maxItems": 10,
+    },
+    cc=_ADDRESSES,
+)
+
+
+@dataclass(frozen=True)
+class Mail:
+    db: Database
+    exports: Exports
+    settings: Settings
+
+    def builtins(self) -> list[Builtin]:
+        cues = r"\w@\w|\be?-?mail\b|邮件|メール"
+        tool = replace(_SEND, is_private=False, outside=True, cues=cues, composed=("subject", "body"))
+        return [Builtin(replace(tool, objection=self._objection), self._send)]
+
+    @property
+    def _domains(self) -> list[str]:
+        """Until an admin says more, mail stays in the sender's own domain."""
+        own = parseaddr(self.settings.mail_from or "")[1].partition("@")[2] if self.settings.smtp_url else "*"
+        return [each.removeprefix("@") for each in re.findall(r"[^\s,;]+", (self.settings.mail_domains or own).lower())]
+
+    def _objection(self, arguments: Arguments) -> str:
+        for address in [*arguments["to"], *arguments.get("cc", ())]:
+            if not _ADDRESS.fullmatch(address) or "=?" in address:
+                return _("%(address)s is not one plain mail address", address=json.dumps(address, ensure_ascii=False))
+            if not {"*", address.partition("@")[2].lower()} & set(self._domains):
+                names = {"address": address, "domains": ", ".join(self._domains)}
+                return _("mail may not go to %(address)s, only to %(domains)s", **names)
+        return ""
+
+    async def _send(
+        self,
+        requester: Requester,
+        to: list[str],
+        subject: str,
+        body: str,
+        attachments: Sequence[str] = (),
+        cc: Sequence[str] = (),
+    ) -> Result:
+        user, attached = requester.user, list[File]()
+        for name in dict.fromkeys(attachments):
+            file_id = await self.db.run(files.id_of, user.id, requester.ctx.thread_id, name)
+            attached.append(await self.exports.of(user, await self.db.run(files.owned, user.id, file_id)))
+            if sum(len(file.content) for file in attached) > MAX_ATTACHED_BYTES:
+                raise TooLarge(_("The attachments are larger than 18 MB, so nothing was sent."))
+        subject, names = " ".join(storable(subject).split()), [file.name for file in attached]
+        content = await asyncio.to_thread(self._message, user, to, cc, subject, body, attached)
+        if not self.settings.smtp_url:
+            row = OutboxRow(
+                user_id=user.id, to=[*to, *cc], subject=subject, body=storable(body), attached=names, content=content
+            )
+            await self.db.run(outbox.add, row)
+            note = await requester.tell(
+                _("Nothing was sent, as no mail server is set. The message is in your outbox, under Files.")
+            )
+            unsent = File(f"{as_file_name(subject)}.eml", "message/rfc822", content)
+            return Result(
+                json.dumps({"sent": False, "note": note}, ensure_ascii=False), files=[unsent], changed_nothing=True
+            )
+        recipients = list(dict.fromkeys([*to, *cc]))
+        refused = await smtp.send(self.settings, content, recipients)
+        told = {"sent_to": [each for each in recipients if each not in refused], "attached": names, "refused": refused}
+        if refused:
+            await requester.tell(_("The mail server refused these recipients: %(names)s", names=", ".join(refused)))
+        return Result(json.dumps({key: each for key, each in told.items() if each}, ensure_ascii=False))
+
+    def _message(
+        self, user: User, to: Sequence[str], cc: Sequence[str], subject: str, body: str, attached: Sequence[File]
+    ) -> bytes:
+        name, sender = parseaddr(self.settings.mail_from or "glassdesk@localhost")
+        message = EmailMessage(SMTP.clone(cte_type="7bit"))
+        message["From"] = Address(f"{user.name} ({name or 'Glassdesk'})", addr_spec=sender)
+        message["To"] = ", ".join(to)
+        if cc:
+            message["Cc"] = ", ".join(cc)
+        message["Subject"] = _inert(subject)
+        message["Date"], message["Message-ID"] = formatdate(localtime=True), make_msgid(domain=sender.partition("@")[2])
+        message.set_content(storable(body))
+        for file in attached:
+            kind = (
+                "application/octet-stream"
+                if file.media_type.startswith(("message/", "multipart/"))
+                else file.media_type
+            )
+            message.add_attachment(file.content, *kind.split("/", 1), filename=_inert(file.name))
+        return message.as_bytes()
+
+
+def _inert(text: str) -> str:
+    """The mail library would decode `=?…?=` in a header, line breaks and all."""
+    return text.replace("=?", "=\u200b?")

@@ -1,0 +1,120 @@
+"""Each user's uploads: taking one in, and the tool that tells the chat what was understood of it."""
+
+import asyncio
+import hashlib
+import json
+import mimetypes
+import re
+import unicodedata
+from dataclasses import dataclass, replace
+from typing import Any
+
+from glassdesk.core.errors import GlassdeskError, Invalid, TooLarge
+from glassdesk.core.i18n import _
+from glassdesk.core.text import storable
+from glassdesk.core.tools import UPLOADS as SERVER
+from glassdesk.core.tools import File, Requester, Result
+from glassdesk.core.uploads import MAX_UPLOAD_BYTES, Contents, Spelling, Table, kind_of
+from glassdesk.core.users import User
+from glassdesk.store import files, uploads
+from glassdesk.store.database import Database
+from glassdesk.store.tables import UploadRow
+from glassdesk.toolbox.builtin import Builtin, builtin_tool
+from glassdesk.toolbox.business.job import Jobs
+
+READING_SECONDS = 120
+# Of a document: so much comes with it, which is all of a short one.
+OPENING_LENGTH, WHOLE_LENGTH = 300, 3000
+
+FILE = {"type": "string", "description": "Its name", "maxLength": 300}
+OPEN_FILE = builtin_tool(
+    SERVER,
+    "open_file",
+    "Open an upload, or a file that a tool returned, so that it can be queried or read. To give one to another "
+    "server's tool, pass upload:NAME for its content.",
+    "read",
+    ["file"],
+    file=FILE,
+    decimal_mark={"enum": [".", ","], "description": "Only once the user has settled a doubt"},
+    day_first={"type": "boolean", "description": "Only once the user has settled a doubt on dates"},
+)
+
+
+@dataclass(frozen=True)
+class Uploads:
+    db: Database
+    jobs: Jobs
+
+    def builtins(self) -> list[Builtin]:
+        cues = r"\b(?:decimal|(?:day|month) first|(?:open|query) th\w+ file)\b|小数|打开文件|ファイルを開"
+        return [Builtin(replace(OPEN_FILE, untrusted=True, cues=cues), self._open_file)]
+
+    async def add(self, user: User, name: str, content: bytes, spelling: Spelling) -> UploadRow:
+        """The same file again is the same upload. Another of the same name gets a number, and tables of its own."""
+        await self.db.run(uploads.check_switch, user.id)
+        name = _as_file_name(name)
+        try:
+            kind_of(name)
+            if len(content) > MAX_UPLOAD_BYTES:
+                raise too_large()
+            if not content:
+                raise Invalid(_("It is empty."))
+            digest = await asyncio.to_thread(lambda: hashlib.sha256(name.encode() + content).hexdigest())
+            same = await self.db.run(uploads.same_or_room, user.id, digest, len(content))
+            if same and spelling == Spelling():
+                return same
+            done = await self.jobs.run(
+                user.id, "reading", READING_SECONDS, {"upload": content}, name=name, spelling=spelling.model_dump()
+            )
+        except GlassdeskError as error:
+            raise type(error)(f"{name}: {error}") from None
+        file = File(name, mimetypes.guess_type(name)[0] or "application/octet-stream", content)
+        parts = [done.files[place] for place in sorted(done.files, key=int)]
+        return await self.db.run(uploads.put, user.id, digest, file, Contents(**done.value), parts)
+
+    async def opened(self, requester: Requester, name: str, spelling: Spelling = Spelling()) -> UploadRow:  # noqa: B008
+        """A file that a tool returned becomes an upload when it is first opened."""
+        file_id = await self.db.run(files.id_of, requester.user.id, requester.ctx.thread_id, name)
+        upload = await self.db.run(lambda session: session.get(UploadRow, file_id))
+        if upload and spelling == Spelling():
+            return upload
+        file = await self.db.run(files.owned, requester.user.id, file_id)
+        return await self.add(requester.user, upload.given_name if upload else file.name, file.content, spelling)
+
+    async def _open_file(self, requester: Requester, file: str, **spelling: Any) -> Result:
+        upload = await self.opened(requester, file, Spelling(**spelling))
+        told: dict[str, Any] = {"file": upload.name, "tables": [describe(Table(**each)) for each in upload.tables]}
+        shown = []
+        if upload.pages:
+            pages = await self.db.run(uploads.pages, upload.id, 1, 3)
+            text = marked(pages)
+            is_whole = len(pages) == upload.pages and len(text) <= WHOLE_LENGTH
+            told |= {"pages": upload.pages, **({"text": text} if is_whole else {"begins": text[:OPENING_LENGTH]})}
+        elif not upload.tables:
+            shown = [File(upload.name, "image/jpeg", await self.db.run(uploads.part, upload.id, 0))]
+        told |= {"notes": upload.notes}
+        return Result(json.dumps({key: each for key, each in told.items() if each}, ensure_ascii=False), files=shown)
+
+
+def describe(table: Table) -> dict[str, Any]:
+    """By the columns' names, so that one that an admin has masked stays so."""
+    told = {
+        "table": table.name,
+        "rows": table.rows,
+        "columns": ", ".join(f"{name} {type}" for name, type in zip(table.columns, table.types, strict=True)),
+        "first_row": dict(zip(table.columns, table.example, strict=False)),
+    }
+    return told | ({"notes": table.notes} if table.notes else {})
+
+
+def marked(pages: list[tuple[int, str]]) -> str:
+    return "\n\n".join(f"[Page {number}]\n{text}" for number, text in pages)
+
+
+def too_large() -> TooLarge:
+    return TooLarge(_("It is larger than 50 MB: split it."))
+
+
+def _as_file_name(name: str) -> str:
+    last = re.split(r"[/\\]", unicodedata.normalize("NFC", storable(name)))[-1]
+    return "".join(sign for sign in last if sign.isprintable()).strip()[-150:] or "file"

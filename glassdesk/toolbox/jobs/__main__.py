@@ -1,0 +1,23 @@
+"""Runs one job in its folder: `python -m glassdesk.toolbox.jobs MODULE FOLDER`, with its arguments on stdin."""
+
+import importlib
+import json
+import os
+import sys
+
+from glassdesk.core.errors import Invalid, TooLarge
+
+MEMORY_BYTES = 3_000_000_000
+
+if sys.platform == "linux":
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    os.nice(5)
+
+os.chdir(sys.argv[2])
+try:
+    reply = {"value": importlib.import_module(f"{__package__}.{sys.argv[1]}").run(**json.load(sys.stdin))}
+except (Invalid, TooLarge) as error:
+    reply = {"error": str(error), "is_too_large": isinstance(error, TooLarge)}
+print(json.dumps(reply))

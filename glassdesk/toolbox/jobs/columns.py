@@ -1,0 +1,197 @@
+"""Gives each column of a table its type. A column in doubt stays text, so that no total is silently wrong."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from glassdesk.core.i18n import _
+from glassdesk.core.uploads import Spelling, Table
+from glassdesk.toolbox.jobs import dates, numbers, texts
+from glassdesk.toolbox.jobs.cells import Cells, Shape, loaded
+from glassdesk.toolbox.jobs.engine import connect, kind_of, quoted
+from glassdesk.toolbox.jobs.layout import NUMBER, Grid, table_in
+
+SCALES = (0, 2, 3, 4, 6, 8)
+
+
+class Doubt(Exception):
+    """Why a column stays text."""
+
+
+def typed(grid: Grid, spelling: Spelling, path: str) -> Table | None:
+    """Leaves the rows in a Parquet file."""
+    names, rows = table_in(grid)
+    if not names:
+        return None
+    with connect() as db:
+        count, found = loaded(db, names, rows)
+        columns = [Column(cells, spelling, grid.notes) for cells in found]
+        hints = _hints(columns, grid.delimiter)
+        values = ", ".join(f"{each.conversion(hints)} AS {quoted(each.cells.name)}" for each in columns)
+        db.sql(f"SELECT {values} FROM cells").write_parquet(path, compression="zstd")
+        stored = db.read_parquet(path)
+        example = next(iter(stored.limit(1).project("COLUMNS(*)::VARCHAR").fetchall()), ())
+        return Table(
+            name=grid.name,
+            columns=stored.columns,
+            types=list(map(kind_of, stored.types)),
+            rows=count,
+            example=[value and value[:40] for value in example],
+            notes=grid.notes,
+        )
+
+
+@dataclass
+class Column:
+    cells: Cells
+    spelling: Spelling  # as the user has said
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def numbers(self) -> dict[Shape, numbers.Number]:
+        """If all its values are."""
+        found = {shape: number for shape in self.cells.values if (number := numbers.number_of(shape.text))}
+        return found if len(found) == len(self.cells.values) else {}
+
+    @property
+    def marks(self) -> frozenset[str]:
+        """The decimal marks with which all can be read."""
+        return frozenset(".,").intersection(*(number.marks for number in self.numbers.values()))
+
+    @cached_property
+    def formats(self) -> list[str]:
+        """If all its values are dates."""
+        found = [each for shape in self.cells.values if (each := dates.format_of(shape.text))]
+        return found if len(found) == len(self.cells.values) else []
+
+    @cached_property
+    def misfits(self) -> dict[bool, Shape | None]:
+        """The first value that is no date if the day stands first, and if it does not."""
+        orders = (True, False) if dates.has_order(self.formats) else (True,)
+        return {
+            order: self.cells.first_failing(dates.conversion(self.cells.cell, self.formats, order)) for order in orders
+        }
+
+    @property
+    def orders(self) -> list[bool]:
+        return [order for order, misfit in self.misfits.items() if not misfit]
+
+    def conversion(self, hints: Spelling) -> str:
+        """The SQL for its values. `hints` come from the other columns."""
+        try:
+            sql = self._as_number(hints) if self.numbers else self._as_date(hints) if self.formats else self._as_text()
+        except Doubt as doubt:
+            self.notes.append(_("%(column)s was kept as text: %(cause)s", column=self.cells.name, cause=doubt))
+            return texts.conversion(self.cells, self.notes)
+        if not ((self.numbers or self.formats) and (blanks := self.cells.blanks)):
+            return sql
+        count = sum(shape.count for shape in blanks)
+        self._note(_("%(value)s in row %(row)d counts as empty (such cells: %(n)d).", n=count, **blanks[0].place))
+        return f"CASE WHEN {self.cells.has_value} THEN {sql} END"
+
+    def _as_number(self, hints: Spelling) -> str:
+        units = {number.unit: shape for shape, number in self.numbers.items()}
+        unit = next(filter(None, reversed(units)), "")
+        if len(units) > 1 + ("" in units and numbers.is_currency(unit)):  # 12 beside 12% may be anything
+            raise Doubt(_("its units differ, as %(value)s in row %(row)d shows.", **units[unit].place))
+        sql = numbers.conversion(self.cells.cell, [shape.text for shape in self.numbers], self._mark(hints))
+        if unit:
+            self._note(_("its unit is %(unit)s.", unit=unit))
+        return self._exact(sql)
+
+    def _mark(self, hints: Spelling) -> str:
+        if not self.marks:
+            other = next(shape for shape, number in self.numbers.items() if "." not in number.marks)
+            raise Doubt(_("it mixes decimal points and commas, such as %(value)s in row %(row)d.", **other.place))
+        marked = next(
+            (shape for shape in self.numbers if re.search("[.,]", shape.text) and NUMBER not in shape.text), None
+        )
+        if len(self.marks) == 1 or not marked:
+            return max(self.marks)
+        if self.spelling.decimal_mark:
+            return self.spelling.decimal_mark
+        if not (mark := hints.decimal_mark):
+            raise Doubt(
+                _("%(value)s in row %(row)d may have a decimal or a thousands mark. Say which.", **marked.place)
+            )
+        if mark == "," or "," in marked.text:
+            self._note(
+                _('%(value)s in row %(row)d was read with "%(mark)s" as the decimal mark.', mark=mark, **marked.place)
+            )
+        return mark
+
+    def _exact(self, number: str) -> str:
+        """As a decimal where it can be, so that sums of money come out to the cent."""
+        fits = ", ".join(f"bool_and(round(n, {scale}) = n)" for scale in SCALES)
+        values = f"SELECT DISTINCT {self.cells.cell} FROM cells WHERE {self.cells.has_value}"
+        least, most, *fitting = self.cells.rows(
+            f"SELECT min(n), max(n), {fits} FROM (SELECT {number} AS n FROM ({values}))"
+        )[0]
+        if least is None:
+            return number
+        time = dates.NAMES.search(self.cells.name) and dates.of_whole_numbers(number, least, most)
+        if time and not self.cells.first_failing(time):
+            self._note(_("%(value)s in row %(row)d, and the others, were read as dates.", **self.cells.values[0].place))
+            return self._without_midnight(time)
+        scale = next((scale for scale, does in zip(SCALES, fitting, strict=True) if does), None)
+        if scale is None or max(-least, most) * 10**scale >= 10**numbers.MAX_DIGITS:
+            return number
+        return f"TRY_CAST({number} AS {f'DECIMAL(18, {scale})' if scale else 'BIGINT'})"
+
+    def _as_date(self, hints: Spelling) -> str:
+        if not self.orders:
+            raise _not_a_date(max(filter(None, self.misfits.values()), key=lambda shape: shape.row))
+        has_dots = all(">.<" in each for each in self.formats)  # nobody writes the month first with dots
+        given = [self.spelling.day_first, hints.day_first, has_dots or None] if self.orders[1:] else self.orders
+        if (order := next((each for each in given if each is not None), None)) is None:
+            place = next(
+                shape for shape, each in zip(self.cells.values, self.formats, strict=True) if "<1>" in each
+            ).place
+            raise Doubt(_("%(value)s in row %(row)d may have the day or the month first. Say which.", **place))
+        if any("%z" in each for each in self.formats):
+            self._note(_("its times are in UTC."))
+        time = dates.conversion(self.cells.cell, self.formats, order)
+        return self._without_midnight(time) if any("%M" in each for each in self.formats) else f"({time})::DATE"
+
+    def _without_midnight(self, time: str) -> str:
+        return (
+            time
+            if self.cells.rows(f"SELECT 1 FROM cells WHERE ({time})::TIME != '00:00' LIMIT 1")
+            else f"({time})::DATE"
+        )
+
+    def _as_text(self) -> str:
+        """Says what keeps it from being numbers or dates, if most of it is, and it is not ids."""
+        values = self.cells.values
+        are_ids = any(re.fullmatch("09+|9{16,}", shape.text) for shape in values)
+        if not are_ids and (odd := _first_of_few(values, numbers.number_of)):
+            raise Doubt(_("%(value)s in row %(row)d is not a number.", **odd.place))
+        if not are_ids and (odd := _first_of_few(values, dates.format_of)):
+            raise _not_a_date(odd)
+        return texts.conversion(self.cells, self.notes)
+
+    def _note(self, text: str) -> None:
+        self.notes.append(f"{self.cells.name}: {text}")
+
+
+def _first_of_few(shapes: list[Shape], read: Callable[[str], object]) -> Shape | None:
+    """That cannot be read so."""
+    odd = [shape for shape in shapes if not read(shape.text)]
+    return odd[0] if odd and sum(each.count for each in odd) <= sum(each.count for each in shapes) / 2 else None
+
+
+def _not_a_date(shape: Shape) -> Doubt:
+    return Doubt(_("%(value)s in row %(row)d is not a date like the others.", **shape.place))
+
+
+def _hints(columns: list[Column], delimiter: str) -> Spelling:
+    """What the columns that are not in doubt agree on. Only where semicolons separate cells may commas be decimal."""
+
+    def agreed(found: set[Any]) -> Any:
+        return next(iter(found)) if len(found) == 1 else None
+
+    marks = {agreed(set(each.marks)) for each in columns} - {None} or {None if delimiter == ";" else "."}
+    orders = {agreed(set(each.orders)) for each in columns if dates.has_order(each.formats)} - {None}
+    return Spelling(decimal_mark=agreed(marks), day_first=agreed(orders))

@@ -1,0 +1,33 @@
+"""DuckDB, set up the same way for every job."""
+
+from typing import Any
+
+import duckdb
+
+_SETTINGS: dict[str, Any] = {
+    "memory_limit": "1500MB",
+    "threads": 2,
+    "temp_directory": "",
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+}
+_KINDS = {"varchar": "text", "date": "date", "boolean": "boolean"}
+
+
+def connect(path: str = ":memory:", read_only: bool = False) -> duckdb.DuckDBPyConnection:
+    db = duckdb.connect(path, read_only, {**_SETTINGS})
+    db.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    return db
+
+
+def kind_of(type: Any) -> str:
+    if type.id.endswith(("int", "integer")):
+        return "integer"
+    if type.id.startswith("timestamp"):
+        return "timestamp"
+    return "number" if type.id in ("decimal", "double", "float") else _KINDS.get(type.id, "text")
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

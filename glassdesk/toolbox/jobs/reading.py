@@ -1,0 +1,92 @@
+"""Works out what an uploaded file holds: tables, pages of text, or a picture."""
+
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import chardet
+
+from glassdesk.core.errors import Invalid, TooLarge
+from glassdesk.core.i18n import _
+from glassdesk.core.uploads import MAX_UNPACKED_BYTES, Contents, Spelling, Table, kind_of
+from glassdesk.toolbox.jobs import grids, pages
+from glassdesk.toolbox.jobs.layout import Grid
+
+# A model that sees is sent no more than this, which the providers would scale down to anyway.
+PICTURE_PIXELS = 1568
+# A short file fits many encodings. Spreadsheets save in these, and in Big5, which German would be taken for.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932", "cp949")
+
+
+def run(name: str, spelling: dict[str, Any]) -> dict[str, Any]:
+    """Reads the file `upload`. Leaves its tables as Parquet, or its picture, in `out/0`, `out/1` and so on."""
+    path, kind = Path("upload"), kind_of(name)
+    if kind in ("workbook", "delimited", "word") and zipfile.is_zipfile(path):
+        _check_unpacked_size(path)
+        kind = "word" if kind == "word" else "workbook"
+    elif kind == "workbook" and not path.read_bytes().startswith(b"\xd0\xcf\x11\xe0"):
+        kind = "delimited"  # as many programs export ".xls"
+    return _read(path, kind, Spelling(**spelling)).model_dump()
+
+
+def _read(path: Path, kind: str, spelling: Spelling) -> Contents:
+    match kind:
+        case "workbook":
+            return _as_tables(grids.of_workbook(path), spelling)
+        case "pdf":
+            return pages.of_pdf(path)
+        case "word":
+            return pages.of_word(path)
+        case "picture":
+            return _as_picture(path)
+    text, encoding = _decoded(path.read_bytes())
+    found = [grids.of_delimited(text)] if kind == "delimited" else grids.of_json(text) if kind == "json" else []
+    contents = _as_tables(found, spelling) if found else pages.of_text(text)
+    if not (text.isascii() or encoding.lower().startswith("utf")):
+        contents.notes.append(_("It was read as %(name)s. If letters look wrong, save it as UTF-8.", name=encoding))
+    return contents
+
+
+def _as_tables(found: Iterable[Grid], spelling: Spelling) -> Contents:
+    from glassdesk.toolbox.jobs.columns import typed
+
+    tables: list[Table] = []
+    for grid in found:
+        tables += filter(None, [typed(grid, spelling, f"out/{len(tables)}")])
+    if not tables:
+        raise Invalid(_("It has no cells with anything in them."))
+    return Contents(tables=tables)
+
+
+def _decoded(content: bytes) -> tuple[str, str]:
+    encoding = chardet.detect(content, max_bytes=len(content), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    try:
+        return content.decode(encoding), encoding
+    except UnicodeDecodeError:
+        raise Invalid(_("It is not text in an encoding that is known here: save it as UTF-8.")) from None
+
+
+def _check_unpacked_size(path: Path) -> None:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            size = sum(entry.file_size for entry in archive.infolist())
+    except zipfile.BadZipFile:
+        raise Invalid(_("It is damaged: open it, and save it again.")) from None
+    if size > MAX_UNPACKED_BYTES:
+        raise TooLarge(_("It unpacks to more than %(n)d MB: split it.", n=MAX_UNPACKED_BYTES // 10**6))
+
+
+def _as_picture(path: Path) -> Contents:
+    from PIL import Image, ImageOps
+
+    try:
+        picture = ImageOps.exif_transpose(Image.open(path, formats=["PNG", "JPEG", "GIF", "WEBP"])).convert("RGBA")
+    except Image.DecompressionBombError:
+        raise TooLarge(_("The picture has too many pixels: scale it down.")) from None
+    except (OSError, SyntaxError, ValueError):
+        raise Invalid(_("It is not a whole PNG, JPEG, GIF or WebP picture.")) from None
+    picture.thumbnail((PICTURE_PIXELS, PICTURE_PIXELS))
+    on_white = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture)
+    on_white.convert("RGB").save("out/0", "JPEG", quality=88)
+    return Contents()

@@ -1,0 +1,61 @@
+"""A real SMTP server on loopback, and a stand-in for SearXNG."""
+
+from email import message_from_bytes, policy
+from urllib.parse import parse_qsl, urlsplit
+
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
+
+from tests.support.loopback import Service, free_port
+
+
+class PostOffice:
+    """It refuses gone@…, and hangs up after a message about a power cut."""
+
+    def __enter__(self):
+        self.received, port = [], free_port()
+        self.url = f"smtp://desk:p%40ss@127.0.0.1:{port}"
+        self._controller = Controller(self, "127.0.0.1", port, authenticator=self._check, auth_require_tls=False)
+        self._controller.start()
+        return self
+
+    def __exit__(self, *error):
+        self._controller.stop()
+
+    def _check(self, server, session, envelope, mechanism, given):
+        return AuthResult(success=(given.login, given.password) == (b"desk", b"p@ss"), handled=False)
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address.startswith("gone@"):
+            return "550 No such user"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        self.received.append(
+            (envelope.rcpt_tos, message := message_from_bytes(envelope.content, policy=policy.default))
+        )
+        if message["Subject"] == "Power cut":
+            server.transport.abort()
+        return "250 OK"
+
+
+class Searxng(Service):
+    """By https://docs.searxng.org/dev/search_api.html: a format that is not switched on gets a 403."""
+
+    def __init__(self):
+        self.queries, self.formats = [], ["html", "json"]
+
+    def handle(self, http):
+        url = urlsplit(http.path)
+        self.queries.append(query := dict(parse_qsl(url.query)))
+        if url.path != "/search" or query.get("format", "html") not in self.formats:
+            return http.begin(403, "text/html")
+        results = [
+            {"url": "https://news.example/steel", "title": "Steel is dearer", "content": "Up 4% in May.", "score": 2},
+            {"url": "javascript:alert(1)", "title": "A trap", "content": ""},
+            {"url": None, "title": "No address"},
+        ]
+        failed = [["brave", "Suspended: too many requests"]]
+        is_down = query["q"] == "outage"
+        return http.json({"query": query["q"], "results": results * (not is_down), "unresponsive_engines": failed})

@@ -1,0 +1,300 @@
+"""A file as people save it gives what a clean one gives, or says what is in doubt."""
+
+import io
+import json
+import re
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+
+import docx
+import duckdb
+import pytest
+import typst
+from docx.oxml import parse_xml
+
+from glassdesk.core.errors import Invalid, TooLarge
+from glassdesk.core.uploads import Contents
+from glassdesk.toolbox.jobs import reading
+from tests.support.samples import SALES, TERMS, contract, picture, workbook, zipped
+
+HEADER, *LINES = SALES.splitlines()
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("out").mkdir()
+
+
+def read(content, name="sales.csv", **spelling):
+    Path("upload").write_bytes(content.encode() if isinstance(content, str) else content)
+    return Contents(**reading.run(name, spelling))
+
+
+def rows(place=0):
+    return duckdb.connect().read_parquet(f"out/{place}").fetchall()
+
+
+def column(*values, name="value", delimiter=";", **spelling):
+    """Its values as they were read, and the notes."""
+    text = "\n".join([f"who{delimiter}{name}", *(f'row{n}{delimiter}"{each}"' for n, each in enumerate(values))])
+    notes = read(text, **spelling).tables[0].notes
+    return [value for _who, value in rows()], " ".join(notes)
+
+
+def respelt(pattern, by, text=SALES):
+    return re.sub(pattern, by, text)
+
+
+SEMICOLONS = SALES.replace(",", ";")
+SAME = {
+    "semicolons": SEMICOLONS,
+    "tabs": SALES.replace(",", "\t"),
+    "decimal commas": SEMICOLONS.replace(".", ","),
+    "thousands points": respelt(r"(\d)(\d{3}),", r"\1.\2,", SEMICOLONS.replace(".", ",")),
+    "thousands spaces": respelt(r"(\d)(\d{3}),", "\\1\u00a0\\2,", SEMICOLONS.replace(".", ",")),
+    "thousands commas": respelt(r"(\d+)(\d{3}\.\d\d)", r'"\1,\2"'),
+    "currency": respelt(r"(\d+\.\d\d)", r"$\1"),
+    "brackets": respelt(r",-([\d.]+)", r",(\1)"),
+    "a BOM and CRLF": "\ufeff" + SALES.replace("\n", "\r\n"),
+    "old Mac lines": SALES.replace("\n", "\r"),
+    "a title": "Sales, November 2026\n\n" + SALES,
+    "facts on the export": "Exported:,2026-12-01\nBy:,ana\n\n" + SALES,
+    "groups over the header": "Order,,,Item,,\n" + SALES,
+    "units": "\n".join([HEADER, ",,,,pcs,USD", *LINES]),
+    "empty rows": "\n".join([HEADER, LINES[0], "", ",,,,,", "  ", *LINES[1:], ",,,,,"]),
+    "a total and a footnote": SALES + "Total,,,,18,30187.00\n\nSource: the shop's own records\n",
+    "a repeated header": "\n".join([HEADER, *LINES[:3], HEADER, *LINES[3:]]),
+    "a sep line": "sep=;\n" + SEMICOLONS,
+    "a trailing separator": SALES.replace("\n", ",\n"),
+    "spaces and case": SALES.replace(",", " , ").replace("order_id", "Order ID").replace("North", "NORTH", 1),
+    "day first": respelt(r"(\d{4})-(\d\d)-(\d\d)", r"\3/\2/\1"),
+    "month first": respelt(r"20(\d\d)-(\d\d)-0?(\d+)", r"\2/\3/\1"),
+    "month names": respelt(r"(\d{4})-11-0?(\d+)", r"\2 Nov \1"),
+    "Japanese dates": respelt(r"(\d{4})-(\d\d)-0?(\d+)", r"\1年\2月\3日"),
+    "serial dates": respelt(r"2026-11-(\d\d)", lambda day: str(46326 + int(day[1]))),
+    "full-width digits": SALES.replace("3198.00", "３１９８．００"),
+}
+
+
+def test_a_clean_table_gets_its_types():
+    (table,) = read(SALES).tables
+
+    assert table.types == ["text", "date", "text", "text", "integer", "number"]
+    assert (table.rows, table.notes) == (6, [])
+    assert rows()[0] == ("00101", date(2026, 11, 2), "North", "Smart lock", 2, Decimal("3198.00"))
+
+
+@pytest.mark.parametrize("text", SAME.values(), ids=SAME)
+def test_a_table_as_people_save_it_is_the_clean_one(text):
+    read(SALES)
+    clean = rows()
+
+    assert read(text).tables[0].columns == HEADER.split(",")
+    assert rows() == clean
+
+
+@pytest.mark.parametrize(
+    ("encoding", "place"),
+    [
+        ("gbk", "华东地区"),
+        ("cp932", "東京の倉庫"),
+        ("cp1252", "München"),
+        ("utf-16", "São Paulo"),
+    ],
+)
+def test_the_encoding_does_not_matter(encoding, place):
+    notes = read(SALES.replace("North", place).encode(encoding)).notes
+    assert (rows()[0][2], bool(notes)) == (place, encoding != "utf-16")
+
+
+def test_what_is_left_out_is_told():
+    notes = read("Sales\n\n" + SALES + "Total,,,,18,30187.00\n").tables[0].notes
+    assert [note.rpartition(": ")[2] for note in notes] == ["row 1.", "row 10."]
+
+
+@pytest.mark.parametrize(
+    ("values", "said"),
+    [
+        (["1.234", "2.500"], '"1.234" in row 2 may have a decimal or a thousands mark'),
+        (["01/02/2024", "03/04/2024"], '"01/02/2024" in row 2 may have the day or the month first'),
+        (["12.5", "12,5"], "mixes decimal points and commas"),
+        (["$12", "€13"], "its units differ"),
+        (["12 k", "300"], "its units differ"),
+        (["1", "2", "about 3"], '"about 3" in row 4 is not a number'),
+        (["2024-02-28", "2024-02-30"], '"2024-02-30" in row 3 is not a date'),
+        (["13/01/2024", "01/13/2024"], "is not a date like the others"),
+    ],
+)
+def test_a_column_in_doubt_stays_text_and_says_why(values, said):
+    kept, notes = column(*values)
+
+    assert kept == values
+    assert said in notes
+
+
+def test_the_user_or_another_column_settles_a_doubt():
+    assert column("1.234", "2.500", decimal_mark=",")[0] == [1234, 2500]
+    assert column("01/02/2024", day_first=False)[0] == [date(2024, 1, 2)]
+    read("a;b\n1.234;0,5\n")
+    assert rows() == [(1234, Decimal("0.5"))]
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        ["007", "12"],
+        ["12345678901234567890", "1"],
+        ["+4915112345678"],
+        ["1.2.10", "1.3.11"],
+        ["12E3", "45E6"],
+        ["aB3x", "Ab3X"],
+    ],
+)
+def test_ids_stay_as_they_are(ids):
+    assert column(*ids)[0] == ids
+
+
+def test_words_for_nothing_count_as_empty_among_numbers_only():
+    assert column("1", "n/a", "#DIV/0!", "NaN") == (
+        [1, None, None, None],
+        'value: "n/a" in row 3 counts as empty (such cells: 3).',
+    )
+    assert column("EU", "NA")[0] == ["EU", "NA"]
+
+
+def test_times_are_kept_and_offsets_become_utc():
+    assert column("2024-05-15T10:30:00+02:00", "2024-05-15T10:30:00Z")[0] == [
+        datetime.fromisoformat(f"2024-05-15 {hour}:30") for hour in ("08", "10")
+    ]
+    assert column("5/15/2024 3:05 PM")[0] == [datetime(2024, 5, 15, 15, 5)]  # noqa: DTZ001
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "count"),
+    [
+        ("name,city\nAna,Rome\n\nBo,Oslo\n", ["name", "city"], 2),
+        ("region,2023,2024\nNorth,5,6\n", ["region", "_2023", "_2024"], 1),
+        ("region,2024\nNorth,5\nSouth,6\n", ["region", "_2024"], 2),
+        (",a,b\n0,1,2\n", ["column_1", "a", "b"], 1),
+        ("North,5\nSouth,6\n", ["column_1", "column_2"], 2),
+        ("amount\n1,5\n2,25\n", ["amount"], 2),
+        ("A,a,地区\n1,2,x\n", ["a", "a_2", "地区"], 1),
+        ("company,sales\nTotal,5\nShell,6\n", ["company", "sales"], 2),
+        ("a,b\n", ["a", "b"], 0),
+    ],
+)
+def test_the_header_is_found_and_no_row_is_lost(text, columns, count):
+    (table,) = read(text).tables
+    assert (table.columns, table.rows) == (columns, count)
+
+
+def test_a_workbook_gives_every_sheet():
+    def fill(book):
+        first, wide, _empty = book.add_worksheet("Q1"), book.add_worksheet("Wide"), book.add_worksheet()
+        first.write("B2", "Sales in the first quarter")
+        first.write_row("B4", ["Region", "Id", "Day", "Amount"])
+        first.merge_range("B5:B6", "North")
+        for line, amount in ((4, 1.234), (5, 0.1 + 0.2)):
+            first.write_string(line, 2, "007")
+            first.write_datetime(line, 3, date(2024, 1, 2), book.add_format({"num_format": "dd/mm/yy"}))
+            first.write_number(line, 4, amount)
+        wide.write_column("A1", ["n", 1, 2])
+        wide.write_blank(2, 16_000, None, book.add_format({"bold": True}))
+
+    tables = read(workbook(fill), "book.XLSX").tables
+
+    assert [(table.name, table.rows) for table in tables] == [("Q1", 2), ("Wide", 2)]
+    assert rows() == [("North", "007", date(2024, 1, 2), Decimal(amount)) for amount in ("1.234", "0.3")]
+
+
+def test_content_counts_for_more_than_a_wrong_extension():
+    assert read(SALES, "export.xls").tables[0].rows == 6
+    assert read(workbook(lambda book: book.add_worksheet().write_column("A1", ["n", 1])), "a.csv").tables[0].rows == 1
+
+
+def test_lists_of_objects_in_json_are_tables():
+    orders = [{"id": "007", "total": 1.5, "buyer": {"name": "Ana"}, "tags": ["a"]}, {"id": "008", "total": None}]
+
+    assert read(json.dumps({"data": {"orders": orders}}), "a.json").tables[0].columns == [
+        "id",
+        "total",
+        "buyer_name",
+        "tags",
+    ]
+    assert rows() == [("007", Decimal("1.5"), "Ana", '["a"]'), ("008", None, None, None)]
+    assert read("\n".join(map(json.dumps, orders)), "a.jsonl").tables[0].rows == 2
+    assert read('{"theme": "dark"}', "a.json").pages == ['{"theme": "dark"}']
+
+
+def test_a_pdf_keeps_its_pages_and_names_those_that_are_scans():
+    pages = read(contract(1), "contract.pdf").pages
+    assert (len(pages), TERMS[17] in pages[16]) == (40, True)
+
+    Path("scan.png").write_bytes(picture())
+    Path("mixed.typ").write_text('A first page with some text on it. #pagebreak() #image("scan.png")')
+    assert read(typst.compile("mixed.typ"), "a.pdf").notes == [
+        "These pages are only pictures, and could not be read: 2."
+    ]
+
+
+def test_word_is_read_in_order_with_nested_tables_and_text_boxes():
+    box = "<w:txbxContent><w:p><w:r><w:t>Boxed: 77</w:t></w:r></w:p></w:txbxContent>"
+    spaces = f'{docx.oxml.ns.nsdecls("w")} xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006"'
+    both = f"<mc:Choice Requires='w'><w:drawing>{box}</w:drawing></mc:Choice>"
+    both += f"<mc:Fallback><w:pict>{box}</w:pict></mc:Fallback>"
+    document = docx.Document()
+    document.add_paragraph("First")
+    document.add_table(1, 1).cell(0, 0).add_table(1, 2).cell(0, 1).text = "Nested: 42"
+    document.add_page_break()
+    document.add_paragraph()._p.append(
+        parse_xml(f"<w:r {spaces}><mc:AlternateContent>{both}</mc:AlternateContent></w:r>")
+    )
+    document.add_paragraph("Last")
+    document.save(content := io.BytesIO())
+
+    first, second = read(content.getvalue(), "offer.docx").pages
+
+    assert (re.findall(r"\w+", first), re.findall(r"\w+", second)) == (
+        ["First", "Nested", "42"],
+        ["Boxed", "77", "Last"],
+    )
+
+
+def test_long_text_is_counted_off_in_pages_and_none_is_lost():
+    contents = read(text := "A line of the minutes.\n" * 1000, "minutes.txt")
+
+    assert "\n".join(contents.pages) == text.strip()
+    assert "no fixed pages" in contents.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "said"),
+    [
+        (SALES + "00107,2026-11-30,East,Bolts, large,1,2\n", "a.csv", "Line 8 has 7 cells, and the header 6"),
+        (SALES.replace("Server", '"Server'), "a.csv", "Line 3 has a stray quotation mark"),
+        ("\n\n", "a.csv", "no cells"),
+        ("{", "a.json", "not valid JSON"),
+        (picture("PDF"), "scan.pdf", "only pictures"),
+        ("Not one", "a.pdf", "not a PDF"),
+        ("Not one", "a.docx", "not a DOCX"),
+        (zipped(a="b"), "a.xlsx", "not a workbook"),
+        (picture()[:60], "a.png", "not a whole"),
+        ("MZ", "a.exe", "cannot be read"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
+)
+def test_what_cannot_be_read_says_why(content, name, said):
+    with pytest.raises(Invalid, match=said):
+        read(content, name)
+
+
+def test_limits_are_refused_before_anything_is_unpacked(monkeypatch):
+    monkeypatch.setattr(reading, "MAX_UNPACKED_BYTES", 10**6)
+    with pytest.raises(TooLarge, match="unpacks to more than 1 MB"):
+        read(zipped(sheet=" " * (10**6 + 1)), "a.xlsx")
+    with pytest.raises(TooLarge, match="1000 columns"):
+        read(",".join("a" * 1001))
+    with pytest.raises(TooLarge, match="nested"):
+        read("[" * 100_000, "a.json")
