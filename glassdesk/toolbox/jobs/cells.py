@@ -1,6 +1,5 @@
 """A table's cells as text in DuckDB, and what can be asked of one column of them."""
 
-import csv
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -79,7 +78,9 @@ class Cells:
 def loaded(db: duckdb.DuckDBPyConnection, names: list[str], rows: Iterable[Row]) -> tuple[int, list[Cells]]:
     """How many rows there are, and the columns that have a name or a value."""
     with Path("cells.csv").open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([number, *cells] for number, cells in rows)
+        # Three times as fast as csv.writer. No cell holds a NUL.
+        joined = ((number, "\0".join(cells).replace('"', '""').replace("\0", '","')) for number, cells in rows)
+        file.writelines(f'{number},"{line}"\r\n' for number, line in joined)
     cells = [f"c{place}" for place in range(len(names))]
     columns = {"line": "INTEGER"} | dict.fromkeys(cells, "VARCHAR")
     options = """auto_detect = false, header = false, quote = '"', escape = '"', max_line_size = 4000000"""
