@@ -46,7 +46,7 @@ async def main(folder, weather):
         await runtime.warm()
         print(f"Loaded and warm after {time.perf_counter() - began:.0f} s")
         (await runtime.models.ready()).chat.callbacks = [Profile()]
-        for starter in runtime.assistants["assistant"].starters:
+        for starter in runtime.assistants.named("assistant").starters:
             thread_id = await time_of(starter.message, runtime)
         await time_of("And in Paris?", runtime, thread_id)
         await time_of("Cancel order ORD-123456", runtime)

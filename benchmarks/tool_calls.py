@@ -48,7 +48,7 @@ def fits(given, right):
 async def calls_for(case, runtime, effect):
     tools = [Tool("bfcl", each["name"], each["description"], each["inputSchema"], effect) for each in case["tools"]]
     by_alias, reply = {alias(tool.server, tool.name): tool for tool in tools}, Reply()
-    prompt = prompt_with(runtime.assistants["assistant"].instructions, tools)
+    prompt = prompt_with(runtime.assistants.named("assistant").instructions, tools)
     message = HumanMessage(case["query"], response_metadata={SENT_ON: datetime.now().astimezone().date()})
     stream = (await runtime.models.ready()).stream(prompt, [message])
     with explained(runtime.models.choice):

@@ -2,6 +2,8 @@
 // attaches, the rehearsal switch, the marks on figures, and a refused message's return.
 // The server sends all words, in window messages (glassdesk/faces/chat/status.py).
 (() => {
+  document.cookie = `glassdesk_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; samesite=lax`;
+
   const make = (tag, properties, ...children) => {
     const element = Object.assign(document.createElement(tag), properties);
     element.append(...children.filter(Boolean));
@@ -57,13 +59,16 @@
     }
   }
 
-  addEventListener("click", (event) => {
+  addEventListener("click", async (event) => {
     const found = MARK.exec(event.target.closest("a")?.getAttribute("href"));
     if (!found) return;
     event.preventDefault();
-    const step = document.getElementById(`step-${found[1]}`);
-    step?.querySelector('h3 > button[aria-expanded="false"]')?.click();
-    step?.scrollIntoView({ block: "center", behavior: "smooth" });
+    for (const id of found[1]?.split("_") ?? []) { // a step, after those that it is inside
+      const step = document.getElementById(`step-${id}`);
+      if (step?.querySelector("h3 > button").ariaExpanded === "false") step.querySelector("h3 > button").click();
+      step?.scrollIntoView({ block: "center", behavior: "smooth" });
+      await new Promise((drawn) => setTimeout(drawn, 50));
+    }
   }, true);
 
   function draw(...extra) {

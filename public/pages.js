@@ -48,6 +48,7 @@ async function send(form, button) {
   const body = form.enctype === "multipart/form-data" ? entries : new URLSearchParams(entries);
   const [reply, page] = await load(button?.getAttribute("formaction") ?? form.action, { method: "POST", body });
   const messages = page.getElementById("messages");
+  if (reply.ok && reply.redirected && !messages) return !location.assign(reply.url); // to a chat
   if (messages) document.getElementById("messages").replaceChildren(...messages.children);
   else showError(JSON.parse(page.body.textContent).detail);
   if (reply.redirected) {

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from langchain_core.messages import AIMessageChunk, AnyMessage
 
@@ -30,6 +32,8 @@ log = logging.getLogger(__name__)
 LONGEST_WAIT_SECONDS, LONGEST_WAIT_WITH_FALLBACK_SECONDS = 60, 10
 SILENT_WAIT_SECONDS = 5
 
+Attempt = Callable[[], Awaitable[Reply]]
+
 
 @dataclass
 class Asker:
@@ -46,9 +50,32 @@ class Asker:
         self._replayer = Replayer(self.model.choice.identity)
 
     async def ask(self, prompt: Prompt, messages: list[AnyMessage]) -> Reply:
+        def attempt() -> Awaitable[Reply]:
+            return self._stream(prompt, self._replayer.applied(fitted(messages, self.model.window, tokens_in(prompt))))
+
+        return await self._persistently(attempt)
+
+    async def ask_for_json(self, messages: list[AnyMessage], schema: dict[str, Any]) -> str:
+        """Neither shown nor stored. A model without tool calling is held to the schema."""
+
+        def attempt() -> Awaitable[Reply]:
+            return self._unseen(messages, self.model.constrain(schema) if self.model.constrain else {})
+
+        return (await self._persistently(attempt)).text.strip()
+
+    async def ask_unseen(self, messages: list[AnyMessage]) -> str:
+        """One try, for text that is neither shown nor stored."""
+        await self.db.run(limits.check_budget, self.ctx.user.id)
+        with explained(self.model.choice):
+            reply = await self._unseen(messages, {})
+        if reply.cut_off or reply.calls or not reply.text.strip():
+            raise ModelError(_("The model's answer was empty, or cut off."))
+        return reply.text.strip()
+
+    async def _persistently(self, attempt: Attempt) -> Reply:
         await self.db.run(limits.check_budget, self.ctx.user.id)
         try:
-            return await self._with_retries(prompt, messages)
+            return await self._with_retries(attempt)
         except ModelError as error:
             if self._has_shown_text or not self._can_fall_back or not (other := await self.models.ready_fallback()):
                 raise
@@ -56,35 +83,30 @@ class Asker:
         names = {"model": self.model.choice.name, "other": other.choice.name}
         await notify(self.db, self.ctx, _("%(model)s did not answer, so %(other)s was asked instead.", **names))
         self.model, self._replayer = other, Replayer(other.choice.identity)
-        return await self._with_retries(prompt, messages)
+        return await self._with_retries(attempt)
 
-    async def ask_unseen(self, messages: list[AnyMessage]) -> str:
-        """One try, for text that is neither shown nor stored. Its tokens count towards the run."""
-        await self.db.run(limits.check_budget, self.ctx.user.id)
+    async def _unseen(self, messages: list[AnyMessage], options: dict[str, Any]) -> Reply:
         choice, reply = self.model.choice, Reply()
-        with self.ctx.clock.paused(), explained(choice), measured(choice) as count:
-            async for chunk in self.model.chat.astream(messages):
+        with self.ctx.clock.paused(), measured(choice) as count:
+            async for chunk in self.model.chat.astream(messages, **options):
                 assert isinstance(chunk, AIMessageChunk)
                 reply.add(chunk)
             reply.finish()
             count(usage := usage_of(choice, reply.usage))
         await self.db.run(runs.count_usage, self.ctx, usage)
-        if reply.cut_off or reply.calls or not reply.text.strip():
-            raise ModelError(_("The model's answer was empty, or cut off."))
-        return reply.text.strip()
+        return reply
 
     @property
     def _can_fall_back(self) -> bool:
         return self.models.fallback not in (None, self.model.choice)
 
-    async def _with_retries(self, prompt: Prompt, messages: list[AnyMessage]) -> Reply:
+    async def _with_retries(self, attempt: Attempt) -> Reply:
         retries, self._has_shown_text = 0, False
         longest = LONGEST_WAIT_WITH_FALLBACK_SECONDS if self._can_fall_back else LONGEST_WAIT_SECONDS
-        messages = fitted(messages, self.model.window, tokens_in(prompt))
         with explained(self.model.choice):
             while True:
                 try:
-                    return await self._stream(prompt, self._replayer.applied(messages))
+                    return await attempt()
                 except Exception as error:
                     if self._has_shown_text:  # a second answer would follow half of the first
                         raise

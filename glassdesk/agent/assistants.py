@@ -1,28 +1,29 @@
-"""Assistants: Markdown files in `agents/`, whose body is the instructions."""
+"""An assistant: instructions, and perhaps its own tools, model and starters."""
 
-from pathlib import Path
+from typing import Annotated
 
-import frontmatter
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
+
+from glassdesk.core.tools import label
 
 DEFAULT_ASSISTANT = "assistant"
+NAME = r"^[A-Za-z][A-Za-z0-9_-]{0,39}$"
 
 
-class Starter(BaseModel):
-    label: str
-    message: str
+class Starter(BaseModel, extra="forbid"):
+    label: str = Field(min_length=1, max_length=100)
+    message: str = Field(min_length=1, max_length=2000)
     server: str | None = None  # shown only while this server is switched on
 
 
-class Assistant(BaseModel):
-    name: str
-    instructions: str
-    starters: list[Starter] = []
+class Assistant(BaseModel, extra="forbid"):
+    name: str = Field(pattern=NAME)
+    instructions: str = Field(min_length=1, max_length=50_000)
+    description: str = Field("", max_length=500)
+    tools: Annotated[list[str], Field(max_length=500)] | None = None  # see `RunContext.tools`
+    model: Annotated[str, Field(pattern=r"^(openai|anthropic|ollama):\S+$")] | None = None
+    starters: list[Starter] = Field([], max_length=20)
 
-
-def load_assistants(folder: Path) -> dict[str, Assistant]:
-    posts = {path.stem: frontmatter.loads(path.read_text("utf-8-sig")) for path in sorted(folder.glob("*.md"))}
-    return {
-        name: Assistant.model_validate({**post.metadata, "name": name, "instructions": post.content})
-        for name, post in posts.items()
-    }
+    @property
+    def title(self) -> str:
+        return label(self.name)

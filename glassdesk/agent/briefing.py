@@ -9,6 +9,7 @@ from glassdesk.agent.aliases import alias
 from glassdesk.agent.offering import Offering, readers_among
 from glassdesk.agent.prompt import prompt_with
 from glassdesk.agent.window import may_be_cut, tokens_in
+from glassdesk.core.context import RunContext
 from glassdesk.core.tools import Tool
 from glassdesk.core.users import User
 from glassdesk.gate.gate import Gate
@@ -27,8 +28,10 @@ class Briefing:
     # By the model's name for each: all that the user has had in this run, offered or not.
     tools: dict[str, Tool] = field(default_factory=dict)
 
-    async def prompt_for(self, user: User | None, messages: Sequence[AnyMessage], window: int) -> Prompt:
+    async def prompt_for(self, ctx: RunContext | None, messages: Sequence[AnyMessage], window: int) -> Prompt:
+        user = ctx.user if ctx else None
         tools = [offer.tool for offer in await self.gate.list(user) if offer.tool.for_model]
+        tools = [tool for tool in tools if ctx is None or ctx.may_call(tool.server, tool.name)]
         self.tools |= {alias(tool.server, tool.name): tool for tool in tools}
         offered = await self.offering.among(tools, window)
         prompt = self._with(offered, user)

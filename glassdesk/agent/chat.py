@@ -44,7 +44,6 @@ class ThroughTheGate(AgentMiddleware[AgentState[Any], Turn]):
 
 @dataclass
 class ChatAgent:
-    assistant: Assistant
     db: Database
     gate: Gate
     toolbox: Toolbox
@@ -53,13 +52,14 @@ class ChatAgent:
     recent_messages: int
     _loop: Any = None
 
-    async def __call__(self, ctx: RunContext) -> None:
+    async def __call__(self, assistant: Assistant, ctx: RunContext) -> None:
         with ctx.clock.paused():
-            model = await self.models.ready()
+            model = await self.models.ready_named(assistant.model)
         thread = await self.db.run(records.of_thread, ctx.user.id, ctx.thread_id)
-        asker, past, briefing = Asker(ctx, self.db, self.models, model), Past.of(thread), self._briefing(thread, model)
+        asker, past = Asker(ctx, self.db, self.models, model), Past.of(thread)
+        briefing = self._briefing(assistant, thread, model)
         if past.records[1:]:
-            used = tokens_in(await briefing.prompt_for(ctx.user, [], model.window))
+            used = tokens_in(await briefing.prompt_for(ctx, [], model.window))
             past = await folded(past, self.recent_messages, used, asker)
         briefing.summary = past.summary
         turn = Turn(ctx, briefing, asker, self.db, self.gate, len(thread[-1].tool_steps))
@@ -68,22 +68,22 @@ class ChatAgent:
         pictures = await pictures_in(past.records, model, ctx, self.db)
         await self._loop.ainvoke({"messages": history(past.records, model.window, pictures)}, context=turn)
 
-    async def crowding(self) -> str | None:
+    async def crowding(self, assistant: Assistant) -> str | None:
         """A warning for the admin, if the tools leave the model little room."""
         model = self.models.embedded or await self.models.ready()
         window = model.window
-        used = tokens_in(await self._briefing([], model).prompt_for(None, [], window))
+        used = tokens_in(await self._briefing(assistant, [], model).prompt_for(None, [], window))
         return crowded(used, window) if used > window / 2 else None
 
-    async def warm(self) -> None:
+    async def warm(self, assistant: Assistant) -> None:
         """Builds the model, and has the embedded one read the instructions, before anyone waits for it."""
         model = await self.models.ready()
         if self.models.embedded:
-            prompt = await self._briefing([], model).prompt_for(None, [], model.window)
+            prompt = await self._briefing(assistant, [], model).prompt_for(None, [], model.window)
             with explained(model.choice):
                 await warm(model.chat, prompt, model.learns_from_examples)
 
-    def _briefing(self, thread: Sequence[Record], model: Model | EmbeddedModel) -> Briefing:
+    def _briefing(self, assistant: Assistant, thread: Sequence[Record], model: Model | EmbeddedModel) -> Briefing:
         recalled = [step.result or "" for record in thread[-1:] for step in record.steps if step.kind == "memory"]
         offering = Offering(self.search, thread, needs_cues=not isinstance(model, Model) or bool(model.constrain))
-        return Briefing(self.assistant.instructions, self.gate, self.toolbox, offering, "".join(recalled))
+        return Briefing(assistant.instructions, self.gate, self.toolbox, offering, "".join(recalled))

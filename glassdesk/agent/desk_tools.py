@@ -55,7 +55,10 @@ class DeskTools:
     async def _search_tools(self, requester: Requester, query: str = "", server: str = "") -> Result:
         """Among those that the gate lists for this user."""
         offers = await self.gate.list(requester.user)
-        tools = [offer.tool for offer in offers if offer.tool.for_model and not offer.tool.is_builtin]
+        tools = [
+            offer.tool for offer in offers if offer.tool.for_model and (offer.tool.cues or not offer.tool.is_builtin)
+        ]
+        tools = [tool for tool in tools if requester.ctx.may_call(tool.server, tool.name)]
         servers = sorted({tool.server for tool in tools})
         wanted = [name for name in servers if name.casefold() == server.strip().casefold()]
         if not wanted and (server.strip() or not query.strip()):

@@ -11,7 +11,7 @@ from glassdesk.agent.desk_tools import READ_RESULT, SEARCH_TOOLS, unfolded_by
 from glassdesk.agent.prompt import as_function
 from glassdesk.agent.window import tokens
 from glassdesk.core.steps import Step
-from glassdesk.core.tools import Tool
+from glassdesk.core.tools import UPLOADS, Tool
 from glassdesk.inference.embeddings import PATIENCE_SECONDS
 from glassdesk.store.records import Record
 from glassdesk.store.tables import StepRow
@@ -23,6 +23,8 @@ FOR_THE_MESSAGE, FOR_THE_ONE_BEFORE = 8, 3
 MOST_CHOSEN, MOST_OFFERED = 50, 128
 # Of the window: what they may fill, and what the most wanted one may alone.
 WINDOW_SHARE, FIRST_SHARE = 0.35, 0.6
+# If the built-in ones would fill more, each waits for its cue.
+OUR_SHARE = 0.15
 
 
 def are_many(tools: Sequence[Tool]) -> bool:
@@ -43,14 +45,18 @@ class Offering:
     def __post_init__(self) -> None:
         for record in self.thread[-1:]:
             for step in record.tool_steps:
-                self.note(step)
+                if not _is_upload(step, record):
+                    self.note(step)
 
     def note(self, step: Step | StepRow) -> None:
         self._lately[:0] = _names_in(step)
 
     async def among(self, tools: Sequence[Tool], window: int) -> list[Tool]:
         ours = [tool for tool in tools if tool.is_builtin and tool.server != SEARCH_TOOLS.server]
-        ours = sorted(filter(self._is_cued, ours), key=lambda tool: bool(tool.cues))  # last, so the rest is reused
+        if self.needs_cues or are_many(tools) or sum(map(_size, ours)) > window * OUR_SHARE:
+            known = {*self._lately, *self._from_earlier_runs()}
+            ours = [tool for tool in ours if alias(tool.server, tool.name) in known or self._is_cued(tool)]
+        ours.sort(key=lambda tool: bool(tool.cues))  # last, so that the rest of a prompt is reused
         theirs = [tool for tool in tools if not tool.is_builtin]
         if not are_many(tools):
             return theirs + ours
@@ -64,15 +70,10 @@ class Offering:
         return ours + finders + sorted(chosen, key=lambda tool: (tool.server, tool.name))
 
     def _is_cued(self, tool: Tool) -> bool:
-        """By the last two messages, by the name of any attachment, or by having been used."""
-        if not (self.needs_cues and tool.cues):
-            return True
+        """By the last two messages, or the name of any attachment. A tool with no cues always is."""
         names = [str(step.arguments) for record in self.thread for step in record.attached]
         said = "\n".join([*(record.messages[0].text for record in self.thread[-2:]), *names])
-        used = [step for record in self.thread for step in record.tool_steps if step not in record.attached]
-        return bool(re.search(tool.cues, said, re.IGNORECASE | re.ASCII)) or any(
-            (step.server, step.tool) == (tool.server, tool.name) for step in used
-        )
+        return bool(re.search(tool.cues, said, re.IGNORECASE | re.ASCII))
 
     async def _best_of(self, tools: Sequence[Tool]) -> list[str]:
         """A message may only answer the assistant's question on the one before, which then says what is wanted."""
@@ -85,7 +86,8 @@ class Offering:
 
     def _from_earlier_runs(self) -> list[str]:
         """What was used stays. What was only unfolded stays for one more run."""
-        used = [alias(step.server, step.tool) for record in self.thread for step in record.tool_steps]
+        steps = [step for record in self.thread for step in record.tool_steps if not _is_upload(step, record)]
+        used = [alias(step.server, step.tool) for step in steps]
         unfolded = [name for record in self.thread[-2:-1] for step in record.tool_steps for name in _names_in(step)]
         return [*reversed(used), *unfolded]
 
@@ -98,6 +100,14 @@ def is_same(tool: Tool, other: Tool) -> bool:
     return tool.is_builtin and (tool.server, tool.name) == (other.server, other.name)
 
 
+def _is_upload(step: StepRow, record: Record) -> bool:
+    return step.server == UPLOADS and step.message_id == record.messages[0].id
+
+
+def _size(tool: Tool) -> int:
+    return tokens(json.dumps(as_function(tool), ensure_ascii=False))
+
+
 def _names_in(step: Step | StepRow) -> list[str]:
     is_search = (step.server, step.tool) == (SEARCH_TOOLS.server, SEARCH_TOOLS.name)
     return unfolded_by(step.result) if is_search else [alias(step.server, step.tool)]
@@ -106,7 +116,7 @@ def _names_in(step: Step | StepRow) -> list[str]:
 def _as_many_as_fit(tools: Iterable[Tool], window: int) -> list[Tool]:
     chosen, room = list[Tool](), window * WINDOW_SHARE
     for tool in tools:
-        size = tokens(json.dumps(as_function(tool), ensure_ascii=False))
+        size = _size(tool)
         if len(chosen) < MOST_CHOSEN and size <= (room if chosen else window * FIRST_SHARE):
             chosen.append(tool)
             room -= size

@@ -13,7 +13,7 @@ from glassdesk.agent.markup import advice_on
 from glassdesk.agent.reply import RawCall
 from glassdesk.agent.schemas import original_names
 from glassdesk.core.context import RunContext
-from glassdesk.core.errors import LimitReached, ModelError
+from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import short_id
 from glassdesk.gate.gate import Gate
@@ -21,6 +21,7 @@ from glassdesk.gate.request import Call
 from glassdesk.inference.reasoning import REPLAY
 from glassdesk.store.database import Database
 from glassdesk.store.publishing import notify
+from glassdesk.store.steps import too_many_calls
 
 
 @dataclass
@@ -34,7 +35,7 @@ class Turn:
     _calls: dict[str | None, Call] = field(default_factory=dict)
 
     async def ask_model(self, messages: list[AnyMessage]) -> AIMessage:
-        prompt = await self.briefing.prompt_for(self.ctx.user, messages, self.asker.model.window)
+        prompt = await self.briefing.prompt_for(self.ctx, messages, self.asker.model.window)
         reply = await self.asker.ask(prompt, messages)
         if not reply.calls and (advice := advice_on(reply.text)):
             await notify(self.db, self.ctx, advice)
@@ -44,10 +45,8 @@ class Turn:
             raise ModelError(_("The model gave an empty answer: send your message again."))
 
         self.calls_made += len(reply.calls)
-        if self.calls_made > (most := self.ctx.max_tool_calls):
-            raise LimitReached(
-                _("This needs more than %(n)d tool calls, so it was stopped: ask for less at a time.", n=most)
-            )
+        if self.calls_made > self.ctx.max_tool_calls:
+            raise too_many_calls(self.ctx)
         calls = [self._call_for(raw, reply.id) for raw in reply.calls]
         self._calls |= {short_id(call.id): call for call in calls}
         replay = {REPLAY: reply.reasoning.replay(self.asker.model.choice.identity)}

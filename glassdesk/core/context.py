@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
+from datetime import date
+from fnmatch import fnmatchcase
 from typing import Literal
 
 from glassdesk.core.errors import LimitReached
@@ -14,6 +16,9 @@ from glassdesk.core.users import User
 Mode = Literal["live", "rehearsal", "step"]
 # The caller for which a call that is only simulated needs no approval.
 EVAL = "eval"
+# Callers behind which nobody watches a chat, so that an approval must be announced.
+SCHEDULE = "schedule"
+UNATTENDED = (SCHEDULE, "mcp", "a2a")
 
 
 class Clock:
@@ -78,6 +83,12 @@ class RunContext:
     max_tool_calls: int
     clock: Clock
     feed: Feed
+    today: date  # when it began, where its user is
+    tools: tuple[str, ...] | None = None  # all that its assistant may call, as `server` or `server.tool`, with *
+
+    def may_call(self, server: str, tool: str) -> bool:
+        names = (server, f"{server}.{tool}")
+        return self.tools is None or any(fnmatchcase(name, each) for name in names for each in self.tools)
 
 
 # An agent finds its input in the run's record and leaves its result there, so resuming it is calling it again.

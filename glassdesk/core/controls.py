@@ -31,6 +31,7 @@ class ToolSettings(BaseModel, frozen=True, extra="forbid"):
     daily_limit: DailyLimit | None = None
     cache_seconds: Annotated[float, Field(ge=0, le=86_400)] | None = None
     fixture: Annotated[str, Field(max_length=100_000)] | None = None
+    published: bool | None = None  # at /mcp
 
 
 def _usable(pattern: str) -> str:

@@ -6,7 +6,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from typing import TypeVar
 
 from glassdesk.core.concurrency import Signal, uninterrupted
-from glassdesk.core.events import Event, RunEnded, Text
+from glassdesk.core.events import Event, RunEnded, StepEvent, Text
+from glassdesk.core.steps import OPEN, Step
 
 E = TypeVar("E", bound=Event)
 
@@ -62,3 +63,15 @@ class Feed:
         self.events.append(event)
         self.position = event.seq
         self.changes.notify()
+
+
+async def until_settled(feed: Feed) -> AsyncIterator[list[Event]]:
+    """Follows a run until it has ended, or can do nothing but wait for a person."""
+    steps: dict[str, Step] = {}
+    async for batch in feed.follow():
+        yield batch
+        steps |= {event.step.id: event.step for event in batch if isinstance(event, StepEvent)}
+        unended = [step for step in steps.values() if step.status in OPEN]
+        parents = {step.parent_id for step in unended}
+        if {step.status for step in unended if step.id not in parents} == {"waiting"}:
+            return

@@ -47,6 +47,25 @@ def periods_in(text: str, today: date) -> dict[str, str]:
     return found
 
 
+def span_of(text: str, today: date) -> tuple[date, date] | None:
+    """The first and last day of 2024, 2024-05, 2024-05-03, one of these "to" another, or a relative date alone."""
+    text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
+    first, _to, last = periods_in(text, today).get(text, text).partition(" to ")
+    try:
+        start, end = _days_of(first)[0], _days_of(last or first)[1]
+    except (ValueError, OverflowError):
+        return None
+    return (start, end) if start <= end else None
+
+
+def _days_of(text: str) -> tuple[date, date]:
+    if not re.fullmatch(r"[12]\d{3}(?:-\d\d?){0,2}", text):
+        raise ValueError(text)
+    year, *rest = map(int, text.split("-"))
+    first = date(year, *[*rest, 1, 1][:2])
+    return first, first if rest[1:] else _month(first, 1 if rest else 12) - timedelta(1)
+
+
 def period(unit: str, steps: int, today: date) -> str:
     if unit == "day":
         return str(today + timedelta(steps))

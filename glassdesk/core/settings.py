@@ -39,6 +39,7 @@ class Settings(BaseSettings):
 
     data_dir: Folder = Field(default_factory=lambda: platformdirs.user_data_path("glassdesk"))
     cache_dir: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("glassdesk"))
+    agents_dir: Folder | None = None
     database_url: SecretStr | None = None
     secret_key: SecretStr | None = None
     admin_token: Annotated[SecretStr, Field(min_length=32)] | None = None
@@ -88,9 +89,17 @@ class Settings(BaseSettings):
         return urlsplit(self.public_url or "").path.rstrip("/")
 
     @property
+    def own_agents(self) -> Path:
+        return self.agents_dir or self.data_dir / "agents"
+
+    @property
+    def address(self) -> str:
+        return (self.public_url or "http://127.0.0.1:8000").rstrip("/")
+
+    @property
     def redirect_uri(self) -> str:
         """Where an OAuth provider sends a person back to."""
-        return (self.public_url or "http://127.0.0.1:8000").rstrip("/") + "/oauth/callback"
+        return self.address + "/oauth/callback"
 
 
 def load_settings() -> Settings:

@@ -1,5 +1,6 @@
-"""A step: one tool call, one stretch of a model's thinking, or the memories that a turn was given."""
+"""A step: a tool call, a stretch of a model's thinking, a turn's memories, or a workflow's stage or model call."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,7 +13,13 @@ from glassdesk.core.tools import Arguments, CallFailed, File, Link, Policy
 
 StepStatus = Literal["running", "waiting", "ok", "error", "denied", "mocked", "cached", "cancelled", "unknown"]
 OPEN: tuple[StepStatus, ...] = ("running", "waiting")
-StepKind = Literal["tool", "thinking", "memory"]
+SUCCEEDED: tuple[StepStatus, ...] = ("ok", "cached", "mocked")
+StepKind = Literal["tool", "thinking", "memory", "stage", "model"]
+
+
+def id_at(within: str, place: int) -> str:
+    """Of a step that must be known again when its workflow or routine is played a second time."""
+    return hashlib.sha256(f"{within}/{place}".encode()).hexdigest()[:32]
 
 
 class StepFile(BaseModel, frozen=True):
@@ -34,7 +41,7 @@ class Verdict:
 class Origin(BaseModel, frozen=True):
     """Where an argument came from."""
 
-    source: str | None  # "user", "edit", a step's id, or None if it stands nowhere in the conversation
+    source: str | None  # "user", "edit", "routine", a step's id, or None if it stands nowhere in the conversation
     title: str = ""  # of that step, or the name of the approver who edited it
     untrusted: bool = False
 
@@ -62,6 +69,7 @@ class Step(BaseModel, frozen=True, from_attributes=True):
     result: str | None = None
     duration_ms: int | None = None
     may_have_written: bool = False
+    untrusted: bool = False
     decision: Policy | None = None
     rule: str | None = None
     approval: Approval | None = None

@@ -19,6 +19,8 @@ Policy = Literal["allow", "ask", "deny", "mock"]
 MEMORIES = "memories"
 # The one that reads what users upload, and whose switch decides whether they can.
 UPLOADS = "uploads"
+# The one whose tools are the workflows.
+WORKFLOWS = "workflows"
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Tool:
     memorises: bool = False
     # Says what is wrong with arguments that fit the schema, before anyone is asked to approve them.
     objection: Callable[[Arguments], str] | None = None
-    # A model without tool calling is offered it only once the chat has words that match this pattern.
+    # A model without tool calling, or with little room, is offered it only once the chat matches this pattern.
     cues: str = ""
     # The arguments that a model writes itself, and need not find in the conversation.
     composed: tuple[str, ...] = ()

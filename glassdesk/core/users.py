@@ -13,6 +13,8 @@ class User:
     groups: tuple[str, ...] = ()
     disabled: bool = False
     has_password: bool = False
+    email: str | None = None
+    timezone: str | None = None  # as their browser last told
     # Another agent is acting for them, by a token that can neither administer nor approve.
     is_agent: bool = False
 

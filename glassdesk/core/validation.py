@@ -5,6 +5,7 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
+import pydantic
 import regex
 from jsonschema import Draft202012Validator, ValidationError
 from jsonschema.validators import extend, validator_for
@@ -28,6 +29,11 @@ def problems_of(value: Any, schema: dict[str, Any]) -> str:
         return "; ".join(_described(error) for error in islice(validator.iter_errors(value), 5))
     except RecursionError:
         return _("they are nested too deeply, or the tool's own schema refers to itself without end")
+
+
+def faults_in(error: pydantic.ValidationError) -> str:
+    faults = ((".".join(map(str, each["loc"])), each["msg"].removeprefix("Value error, ")) for each in error.errors())
+    return "; ".join(f"{where[:100]}: {what}" if where else what for where, what in islice(faults, 5))
 
 
 @cache

@@ -21,7 +21,7 @@ class Field:
     name: str
     label: str
     hint: str
-    kind: str  # the type of an <input>, or "choice", "choices", "long" or "json"
+    kind: str  # the type of an <input>, or "choice", "choices", "long", "lines" or "json"
     required: bool
     default: Any
     options: list[tuple[Any, str]]
@@ -30,6 +30,8 @@ class Field:
     def text(self) -> str:
         if self.default is None:
             return ""
+        if self.kind == "lines" and isinstance(self.default, list):
+            return "\n".join(map(plain, self.default))
         return json.dumps(self.default, ensure_ascii=False) if self.kind == "json" else plain(self.default)
 
     def is_chosen(self, option: Any) -> bool:
@@ -62,6 +64,8 @@ def _field(key: str, name: str, schema: dict[str, Any], required: bool) -> Field
         kind = "choice"
     elif options := _options(items):
         kind = "choices"
+    elif "array" in kinds and items.get("type") == "string":
+        kind = "lines"
     elif "string" in kinds:
         kind = _INPUT_TYPES.get(str(schema.get("format")), "long")
     else:
@@ -89,12 +93,14 @@ def _value(field: Field, texts: list[str]) -> Any:
         if field.options:
             chosen = [field.options[int(text)][0] for text in texts]
             return chosen if field.kind == "choices" else chosen[0]
-        if field.kind in ("number", "json"):
+        if field.kind == "lines" and not texts[0].startswith(('["', "[]")):
+            return [line.strip() for line in texts[0].split("\n") if line.strip()]
+        if field.kind in ("number", "lines", "json"):
             is_loose = field.kind == "number" and not texts[0].lstrip("-").isdecimal()  # such as .5
             value = float(texts[0]) if is_loose else int(texts[0]) if field.kind == "number" else from_json(texts[0])
             json.dumps(value, allow_nan=False)
             return value
     except (ValueError, IndexError):
-        wanted = _('JSON, such as [1, 2] or "text"') if field.kind == "json" else _("a number")
+        wanted = _('JSON, such as [1, 2] or "text"') if field.kind != "number" else _("a number")
         raise Invalid(_("%(field)s must be %(wanted)s.", field=field.label, wanted=wanted)) from None
     return texts[0]

@@ -8,7 +8,7 @@ from functools import partial
 from fastapi import FastAPI
 
 from glassdesk.core.settings import load_settings
-from glassdesk.faces import api, pages
+from glassdesk.faces import a2a, api, mcp, pages
 from glassdesk.faces.chat import site as chat
 from glassdesk.faces.chat.standalone import run_within
 from glassdesk.faces.guard import Guard
@@ -24,6 +24,8 @@ def install(runtime: Runtime) -> FastAPI:
     app.router.routes.clear()
     app.state.runtime = runtime
     api.install(app)
+    app.include_router(mcp.router)
+    app.include_router(a2a.router)
     pages.install(app)
     chat.install(runtime)
     app.router.routes.extend(stock)

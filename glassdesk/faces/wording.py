@@ -66,6 +66,8 @@ def origin_words(step: Step, requester: str = "") -> list[tuple[str, str]]:
             return _("nowhere in this conversation"), "doubtful"
         if origin.source == "user":
             return _("from %(name)s's message", name=requester) if requester else _("from your message"), "sure"
+        if origin.source == "routine":
+            return _("as saved in the routine"), "sure"
         if origin.source == "edit":
             return _("edited by %(name)s", name=origin.title), "sure"
         if origin.untrusted:

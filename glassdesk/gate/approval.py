@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 from datetime import timedelta
 
-from glassdesk.core.context import EVAL
+from glassdesk.core.context import EVAL, UNATTENDED
 from glassdesk.core.i18n import _
 from glassdesk.core.rules import is_in
 from glassdesk.core.steps import Approval, Origin, Outcome
@@ -43,7 +43,7 @@ def needs_asking(request: Request) -> bool:
 
 
 async def once_decided(asked: Approval, request: Request, proceed: Next) -> Outcome:
-    tell_inboxes = request.inboxes.notify if asked.approvers else lambda: None
+    tell_inboxes = request.inboxes.notify if asked.approvers or request.ctx.caller in UNATTENDED else lambda: None
     tell_inboxes()
     decided = await request.wait_for_person(lambda session: approvals.decided(session, asked.id))
     tell_inboxes()
@@ -67,6 +67,8 @@ def _not_approved(decided: ApprovalRow) -> str:
 
 
 async def _origins(request: Request) -> dict[str, Origin]:
+    if request.call.origins:
+        return dict(request.call.origins)
     thread = await request.db.run(records.of_thread, request.ctx.user.id, request.ctx.thread_id)
     if not is_by_model(request.call, thread):
         return dict.fromkeys(request.arguments, USER)

@@ -2,6 +2,7 @@
 
 import logging
 
+from glassdesk.core.context import UNATTENDED
 from glassdesk.core.steps import Outcome, Step
 from glassdesk.gate.redaction import argument_columns
 from glassdesk.gate.request import Request
@@ -17,6 +18,7 @@ async def record_intent(request: Request) -> None:
     step = StepRow(
         id=call.id,
         run_id=request.ctx.run_id,
+        parent_id=call.parent_id,
         message_id=call.message_id,
         server=call.server,
         tool=call.tool,
@@ -27,7 +29,7 @@ async def record_intent(request: Request) -> None:
 
 async def record_outcome(request: Request, outcome: Outcome) -> Step:
     step = await request.publish(steps.end, request.call.id, outcome)
-    if step.approval and step.approval.approvers:
+    if step.approval and (step.approval.approvers or request.ctx.caller in UNATTENDED):
         request.inboxes.notify()
     # A model can make up any number of names, and each would be a new series.
     names = (step.server, step.tool) if request.catalogue.named(step.server, step.tool) else ("", "")

@@ -39,6 +39,8 @@ async def _after_untrusted(request: Request, source: StepRow) -> str | None:
     read = _("This chat has read from an untrusted source (%(step)s).", step=title(source.server, source.tool))
     if request.is_write:
         return read + " " + _("What it read may have misled the assistant.")
+    if request.call.parent_id:  # what its workflow was given has been looked at, and the rest is its author's doing
+        return None
     thread = await request.db.run(records.of_thread, request.ctx.user.id, request.ctx.thread_id)
     if is_by_model(request.call, thread) and await asyncio.to_thread(
         has_untyped_words, request.arguments, request.offer.tool.schema, thread
@@ -51,7 +53,7 @@ async def _may_be_a_tools_words(request: Request) -> bool:
     """Any result counts, since a model can reword or translate what it has read."""
     call = request.call
     thread = await request.db.run(records.of_thread, request.ctx.user.id, request.ctx.thread_id)
-    has_results = any(step.result and step.server != call.server for record in thread for step in record.tool_steps)
+    has_results = any(step.result and step.server != call.server for record in thread for step in record.sources)
     if not (has_results and is_by_model(call, thread)):
         return False
     return not await asyncio.to_thread(is_in_own_words, request.arguments["text"], thread)

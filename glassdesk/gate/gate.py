@@ -1,7 +1,7 @@
 """The only way to any tool, from any caller. A failure comes back as a step that the model can read."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,9 +10,9 @@ from glassdesk.core.context import RunContext
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.questions import Answer, Question, checked_answer
-from glassdesk.core.steps import Approval, Origin, Outcome, Step
+from glassdesk.core.steps import OPEN, Approval, Origin, Outcome, Step
 from glassdesk.core.text import storable
-from glassdesk.core.tools import Arguments, ToolSource
+from glassdesk.core.tools import WORKFLOWS, Arguments, ToolSource
 from glassdesk.core.users import User
 from glassdesk.gate.approval import approval, once_decided
 from glassdesk.gate.audit import record_intent, record_outcome
@@ -43,8 +43,8 @@ class Gate:
         self._once_allowed = chain([limits, mock, Cache(), enclosures, Breakers()], execute)
         self._pipeline = chain([redaction, *CHECKS, approval], self._once_allowed)
 
-    async def list(self, user: User | None) -> Sequence[Offer]:
-        now = await self.catalogue.standing(user)
+    async def list(self, user: User | None, server: str | None = None) -> Sequence[Offer]:
+        now = await self.catalogue.standing(user, server)
         offers = self.catalogue.offers(now, user)
         return [offer for offer in offers if offer.is_usable and not now.leaves_out(offer.tool.server, offer.tool.name)]
 
@@ -52,6 +52,12 @@ class Gate:
         request = self._request(call, ctx)
         await record_intent(request)
         return await self._through(self._pipeline, request)
+
+    async def call_once(self, call: Call, ctx: RunContext) -> Step:
+        """For a call whose id comes from its place in a workflow or routine, which a restart plays again."""
+        if (step := await self._db.run(steps.replayed, call.id, call.server, call.tool)) is None:
+            return await self.call(call, ctx)
+        return await self._go_on(step, ctx, call.origins) if step.status in OPEN else Step.model_validate(step)
 
     async def decide(
         self,
@@ -80,33 +86,38 @@ class Gate:
         return step
 
     async def resume(self, ctx: RunContext) -> None:
-        """After a restart: a waiting step waits on, a read is repeated, and a sent write ends as unknown."""
-
-        async def go_on(step: StepRow) -> None:
-            request = self._request_for(step, ctx)
-            if step.question:  # it went with the connection that asked it
-                await request.publish(questions.close, step.id)
-            if step.may_have_written:
-                await record_outcome(request, unknown(_("Glassdesk restarted during this call.")))
-            elif step.approval:  # it stands, whatever the policy has become, and even if the server is slow to return
-                waiting = partial(once_decided, Approval.model_validate(step.approval))
-                await self._through(chain([redaction, waiting], self._once_allowed), request)
-            else:
-                await self._through(self._pipeline, request)
-
+        """After a restart. A workflow takes up its own steps."""
         async with asyncio.TaskGroup() as group:
             for step in await self._db.run(steps.unfinished, ctx.run_id):
+                if step.parent_id:
+                    continue
                 if step.kind == "tool":
-                    group.create_task(go_on(step))
+                    group.create_task(self._go_on(step, ctx, {}))
                 else:
                     await record_outcome(self._request_for(step, ctx), Outcome("cancelled", step.result or ""))
+        await self.abandon(ctx)  # those of a workflow that has gone, or been switched off
 
     async def abandon(self, ctx: RunContext) -> None:
         """Ends the steps that a stopped or failed run has left open."""
-        for step in await self._db.run(steps.unfinished, ctx.run_id):
-            stopped = Outcome("cancelled", _("This was stopped, and nothing was changed."))
+        for step in reversed(await self._db.run(steps.unfinished, ctx.run_id)):
+            has_steps = step.kind == "stage" or step.server == WORKFLOWS
+            stopped = Outcome(
+                "cancelled", _("This was stopped.") if has_steps else _("This was stopped, and nothing was changed.")
+            )
             lost = unknown(_("This was stopped after it had been sent."))
             await record_outcome(self._request_for(step, ctx), lost if step.may_have_written else stopped)
+
+    async def _go_on(self, step: StepRow, ctx: RunContext, origins: Mapping[str, Origin]) -> Step:
+        """A waiting step waits on, a read is repeated, and a sent write ends as unknown."""
+        request = self._request_for(step, ctx, origins)
+        if step.question:  # it went with the connection that asked it
+            await request.publish(questions.close, step.id)
+        if step.may_have_written:
+            return await record_outcome(request, unknown(_("Glassdesk restarted during this call.")))
+        if step.approval:  # it stands, whatever the policy has become, and even if the server is slow to return
+            waiting = partial(once_decided, Approval.model_validate(step.approval))
+            return await self._through(chain([redaction, waiting], self._once_allowed), request)
+        return await self._through(self._pipeline, request)
 
     async def _through(self, pipeline: Next, request: Request) -> Step:
         call = request.call
@@ -132,9 +143,10 @@ class Gate:
         asked.origins.update({name: by_editor for name, value in arguments.items() if value != before.get(name)})
         return await argument_columns(arguments, self._db) | {"approval": asked.model_dump(mode="json")}
 
-    def _request_for(self, step: StepRow, ctx: RunContext) -> Request:
+    def _request_for(self, step: StepRow, ctx: RunContext, origins: Mapping[str, Origin] | None = None) -> Request:
         arguments = self._db.vault.open(step.sealed_arguments)
-        return self._request(Call(step.server, step.tool, arguments, step.message_id, step.id), ctx)
+        call = Call(step.server, step.tool, arguments, step.message_id, step.id, step.parent_id, origins or {})
+        return self._request(call, ctx)
 
     def _request(self, call: Call, ctx: RunContext) -> Request:
         return Request(call, ctx, self._db, self.catalogue, self._decisions, self._inboxes)

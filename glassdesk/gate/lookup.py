@@ -5,7 +5,9 @@ from dataclasses import replace
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome, refusal
 from glassdesk.core.tools import label
+from glassdesk.gate.origins import is_by_model
 from glassdesk.gate.request import Next, Request
+from glassdesk.store import records
 
 
 async def lookup(request: Request, proceed: Next) -> Outcome:
@@ -16,6 +18,8 @@ async def lookup(request: Request, proceed: Next) -> Outcome:
     offer = next((offer for offer in offers if offer.tool.name == call.tool), None)
     if now.leaves_out(call.server, call.tool):
         return refusal(_("Left out"), _("You have left this tool out, so nothing was done. Take it back under Tools."))
+    if not (call.parent_id or request.ctx.may_call(call.server, call.tool)) and await _is_by_assistant(request):
+        return refusal(_("Not this assistant's"), _("This assistant does not have that tool, so nothing was done."))
     if offer and offer.is_withheld:
         text = _("This tool has changed, so nothing was done. It is withheld until an admin accepts the change.")
         return refusal(_("Withheld"), text)
@@ -30,3 +34,7 @@ async def lookup(request: Request, proceed: Next) -> Outcome:
         return refusal(_("Server down"), text, "error")
     text = _("There is no tool named %(tool)s, so nothing was done.", tool=call.tool)
     return refusal(_("No such tool"), text, "error")
+
+
+async def _is_by_assistant(request: Request) -> bool:
+    return is_by_model(request.call, [await request.db.run(records.of_run, request.ctx.user.id, request.ctx.run_id)])

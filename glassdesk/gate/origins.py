@@ -6,7 +6,7 @@ from typing import Any
 
 from glassdesk.core.arguments import as_words, leaves, properties_of
 from glassdesk.core.periods import periods_in
-from glassdesk.core.steps import Origin
+from glassdesk.core.steps import SUCCEEDED, Origin
 from glassdesk.core.tools import Arguments, title
 from glassdesk.core.wording import WORD, Wording
 from glassdesk.gate.request import Call
@@ -20,13 +20,15 @@ _BETWEEN_SENTENCES = re.compile(r"(?<=[.?!])\s+|(?<=[。？！])|\n")
 
 
 def is_by_model(call: Call, thread: Sequence[Record]) -> bool:
-    return call.message_id not in (None, thread[-1].messages[0].id)
+    """Or by a workflow or a routine: by anything but a person."""
+    is_played = call.parent_id or any(origin != USER for origin in call.origins.values())
+    return bool(is_played) or call.message_id not in (None, thread[-1].messages[0].id)
 
 
 def origins_of(arguments: Arguments, thread: Sequence[Record]) -> dict[str, Origin]:
     """A list or an object is as doubtful as the most doubtful value in it."""
     typed = _typed(thread)
-    steps = [step for record in thread for step in record.sources if step.status in ("ok", "cached", "mocked")]
+    steps = [step for record in thread for step in record.sources if step.status in SUCCEEDED]
     results = [(step, Wording(step.result or ""), Wording(as_words(step.arguments))) for step in reversed(steps)]
 
     def origin_of(value: Any) -> Origin:

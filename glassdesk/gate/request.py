@@ -1,6 +1,6 @@
 """What passes through the gate, and the shape of an interceptor."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
@@ -9,7 +9,7 @@ from sqlmodel import Session
 
 from glassdesk.core.concurrency import Signal
 from glassdesk.core.context import RunContext
-from glassdesk.core.steps import Approval, Outcome, Step, Verdict
+from glassdesk.core.steps import Approval, Origin, Outcome, Step, Verdict
 from glassdesk.core.tools import Arguments
 from glassdesk.core.users import User
 from glassdesk.gate.catalogue import Catalogue, Offer
@@ -33,6 +33,9 @@ class Call:
     arguments: Arguments | str
     message_id: str | None = None
     id: str = field(default_factory=new_id)
+    parent_id: str | None = None
+    # A routine knows where each argument comes from.
+    origins: Mapping[str, Origin] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,14 @@
 """The model in use, and the one to fall back on: chosen by setting, by an admin, or by default."""
 
 import asyncio
+from typing import cast
 
 from glassdesk.core.concurrency import Signal
 from glassdesk.core.errors import Conflict, ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.inference import providers
-from glassdesk.inference.choice import ModelChoice, fallback_in, implied_by, named_in
+from glassdesk.inference.choice import ModelChoice, Provider, fallback_in, from_environment, implied_by, named_in
 from glassdesk.inference.embedded.model import EmbeddedModel
 from glassdesk.inference.failures import explained
 from glassdesk.inference.providers import Model
@@ -25,6 +26,7 @@ class Models:
         self._built_fallback: Model | None = None
         self.embedded: EmbeddedModel | None = None
         self._built: dict[tuple[ModelChoice, str], Model] = {}
+        self._named: dict[ModelChoice, Model] = {}
 
     async def start(self) -> None:
         saved = None if self.choice.fixed else await self._db.run(preferences.get, "model")
@@ -54,6 +56,18 @@ class Models:
         if self.fallback and (self._built_fallback is None or self._built_fallback.choice != self.fallback):
             self._built_fallback = await self._hosted(self.fallback)
         return self._built_fallback if self.fallback else None
+
+    async def ready_named(self, name: str | None) -> Model:
+        """An assistant's own. With the current model's provider, it also has that one's address and key."""
+        if not name or name == str(self.choice):
+            return await self.ready()
+        provider, _colon, model = name.partition(":")
+        choice = from_environment(self._settings, cast(Provider, provider), model)
+        if provider == self.choice.provider:
+            choice = self.choice.model_copy(update={"name": model, "input_price": None, "output_price": None})
+        if choice not in self._named:
+            self._named[choice] = await self._hosted(choice)
+        return self._named[choice]
 
     async def ready(self) -> Model:
         """The current model. The embedded one is first fetched and started, if need be."""

@@ -14,6 +14,7 @@ from argon2.exceptions import VerifyMismatchError
 from glassdesk.core.concurrency import Signal
 from glassdesk.core.errors import Invalid, NotFound, NotSignedIn, TooFast
 from glassdesk.core.i18n import _
+from glassdesk.core.timetables import zones
 from glassdesk.core.users import Audience, Role, User
 from glassdesk.store import accounts
 from glassdesk.store.accounts import CredentialKind
@@ -109,6 +110,10 @@ class Accounts:
             await self._db.run(accounts.revoke_all, "browser", user.id)
         self.changes.notify()
         return user
+
+    async def note_timezone(self, user: User, timezone: str) -> None:
+        if timezone != user.timezone and timezone in await asyncio.to_thread(zones):
+            await self._db.run(accounts.set_own, user.id, timezone=timezone)
 
     async def set_password(self, name: str, password: str, keep_sign_in: str = "") -> None:
         """Signs the user out everywhere else."""

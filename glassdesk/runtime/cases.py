@@ -45,7 +45,9 @@ class Case(BaseModel, extra="forbid"):
     def faults_of(self, run: RunReport, today: date) -> list[str]:
         faults = [run.error or _("The run needed a person, so it was stopped.")] if run.status != "done" else []
         if self.calls is not None:
-            faults += self._faults_of_calls([step for step in run.steps if step.kind == "tool"], today)
+            faults += self._faults_of_calls(
+                [step for step in run.steps if step.kind == "tool" and not step.parent_id], today
+            )
         answer = Wording(run.answer, is_typed=True)
         for spellings in ([fact] if isinstance(fact, str) else fact for fact in self.facts):
             if not any(answer.holds(_dated(each, today).replace(",", "")) or answer.holds(each) for each in spellings):

@@ -55,7 +55,7 @@ class MemoryTools:
     async def bring_to_mind(self, ctx: RunContext, message: str) -> None:
         """Stores the best memories as a step, where the agent finds them. Only if the user may recall unasked."""
         db = self.memories.db
-        if not await db.run(any_exist, user_id=ctx.user.id):
+        if not ctx.may_call(SERVER, _RECALL.name) or not await db.run(any_exist, user_id=ctx.user.id):
             return
         now = await self.gate.catalogue.standing(ctx.user, SERVER)
         allowed = [o.tool for o in self.gate.catalogue.offers(now, ctx.user) if o.verdict_on({}).policy == "allow"]

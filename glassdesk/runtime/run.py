@@ -7,9 +7,9 @@ from itertools import groupby
 
 from glassdesk.core.context import Agent, RunContext
 from glassdesk.core.errors import Conflict, GlassdeskError, StorageError
-from glassdesk.core.events import Ending, RunEnded, StepEvent, Text
+from glassdesk.core.events import Ending, RunEnded, Text
+from glassdesk.core.feed import until_settled
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import StepStatus
 from glassdesk.gate.gate import Gate
 from glassdesk.runtime.figures import figures_of
 from glassdesk.store import runs
@@ -49,11 +49,8 @@ class Run:
 
     async def settled(self) -> None:
         """Returns once the run has ended, or can do nothing but wait for a person."""
-        statuses: dict[str, StepStatus] = {}
-        async for batch in self.feed.follow():
-            statuses |= {event.step.id: event.step.status for event in batch if isinstance(event, StepEvent)}
-            if "waiting" in statuses.values() and "running" not in statuses.values():
-                return
+        async for _batch in until_settled(self.feed):
+            pass
 
     async def _within_time(self, agent: Agent) -> None:
         names = {"gen_ai.conversation.id": self.ctx.thread_id, "glassdesk.run_id": self.id}

@@ -7,14 +7,16 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from filelock import FileLock, Timeout
 
-from glassdesk.agent.assistants import DEFAULT_ASSISTANT, load_assistants
+from glassdesk.agent.assistants import DEFAULT_ASSISTANT
 from glassdesk.agent.chat import ChatAgent
 from glassdesk.agent.desk_tools import DeskTools
 from glassdesk.agent.digests import Digests
+from glassdesk.agent.library import Library
 from glassdesk.agent.offering import are_many
+from glassdesk.agent.workflows.tools import WorkflowTools
 from glassdesk.core.assets import ASSETS
 from glassdesk.core.concurrency import Signal, stop
-from glassdesk.core.errors import ModelError, SetupError, StorageError
+from glassdesk.core.errors import Invalid, ModelError, SetupError, StorageError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.core.users import Role, User
@@ -23,11 +25,18 @@ from glassdesk.inference.choice import ModelChoice
 from glassdesk.inference.embeddings import Embeddings, for_english
 from glassdesk.inference.models import Models
 from glassdesk.runtime.accounts import Accounts
+from glassdesk.runtime.assistants import Assistants
+from glassdesk.runtime.durable import Durable
+from glassdesk.runtime.firings import Firings
 from glassdesk.runtime.governance import Governance
 from glassdesk.runtime.memories import Memories
 from glassdesk.runtime.memory_tools import MemoryTools
+from glassdesk.runtime.routines import Routines
+from glassdesk.runtime.schedule_tools import ScheduleTools
+from glassdesk.runtime.schedules import Schedules
 from glassdesk.runtime.sessions import Sessions
-from glassdesk.store import memories
+from glassdesk.runtime.starter import Starter
+from glassdesk.store import accounts, memories
 from glassdesk.store.database import Database
 from glassdesk.telemetry import traces
 from glassdesk.toolbox.business.business import Business
@@ -57,14 +66,16 @@ class Runtime:
         self.toolbox.build_in(
             self.business.builtins + Digests(self.business.documents, self.db, self.models).builtins()
         )
-        self.assistants = load_assistants(ASSETS / "agents")
-        self._agents = {
-            name: ChatAgent(
-                assistant, self.db, self.gate, self.toolbox, self.models, self.search, settings.recent_messages
-            )
-            for name, assistant in self.assistants.items()
-        }
-        self.sessions = Sessions(settings, self.db, self.gate, self.toolbox, memory, self._agents)
+        self.library = Library.of([ASSETS / "agents", settings.own_agents])
+        self.assistants = Assistants(self.db, self.library.assistants)
+        self._chat = ChatAgent(self.db, self.gate, self.toolbox, self.models, self.search, settings.recent_messages)
+        self.sessions = Sessions(settings, self.db, self.gate, self.toolbox, memory, self.assistants, self._chat)
+        self.starter = Starter(self.db, self.gate, self.toolbox, self.library, self.sessions)
+        self.routines = Routines(self.db, self.gate, self.toolbox, self.changes)
+        self.schedules = Schedules(self.db, self.gate, self.starter)
+        self.firings = Firings(self.db, settings, self.starter, self.business.mail, self.changes)
+        self.toolbox.build_in(WorkflowTools(self.library.workflows, self.db, self.gate, self.models).builtins())
+        self.toolbox.build_in(ScheduleTools(self.schedules).builtins())
         self._preparing: asyncio.Task[None] | None = None
 
     @asynccontextmanager
@@ -74,6 +85,7 @@ class Runtime:
             stack.callback(self.db.close)
             await stack.enter_async_context(traces.exporting(self.settings))
             await self.db.migrate()
+            await self.assistants.load()
             pinning = asyncio.create_task(self.governance.keep_pinned())
             stack.push_async_callback(stop, pinning)
             stack.push_async_callback(self.search.close)
@@ -86,7 +98,8 @@ class Runtime:
     @asynccontextmanager
     async def serving(self) -> AsyncIterator["Runtime"]:
         """For the server alone, which also takes up the runs that its last life left open."""
-        async with self._alone(), self.running():
+        durable = Durable(self.db, self.settings, self.sessions, self.firings)
+        async with self._alone(), self.running(), durable.running():
             token = self.settings.admin_token
             await self.accounts.use_admin_token(token.get_secret_value() if token else None)
             await self.sessions.resume_open_runs()
@@ -104,10 +117,10 @@ class Runtime:
         self._preparing = asyncio.create_task(self._prepare())
 
     async def warm(self) -> None:
-        await self._agents[DEFAULT_ASSISTANT].warm()
+        await self._chat.warm(self.assistants.named(DEFAULT_ASSISTANT))
 
     async def crowding(self) -> str | None:
-        return await self._agents[DEFAULT_ASSISTANT].crowding()
+        return await self._chat.crowding(self.assistants.named(DEFAULT_ASSISTANT))
 
     async def change_user(
         self,
@@ -120,6 +133,13 @@ class Runtime:
         if user.disabled:
             await self.sessions.cancel(user)
         return user
+
+    async def set_email(self, name: str, address: str) -> User:
+        """An empty one takes it away."""
+        if (address := address.strip()) and (objection := self.business.mail.objection_to([address[:254]])):
+            raise Invalid(_("Nothing was saved: %(problem)s.", problem=objection))
+        await self.db.run(accounts.set_own, (await self.accounts.named(name)).id, email=address[:254] or None)
+        return await self.accounts.named(name)
 
     @asynccontextmanager
     async def _alone(self) -> AsyncIterator[None]:

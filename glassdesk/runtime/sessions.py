@@ -1,26 +1,34 @@
 """The session manager: each user's threads, and the one run at a time in each."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import dropwhile
+from typing import Any
 
 from glassdesk.agent.assistants import DEFAULT_ASSISTANT
-from glassdesk.core.concurrency import uninterrupted
-from glassdesk.core.context import Agent, Clock, Mode, RunContext
-from glassdesk.core.errors import Forbidden, Invalid, NotFound, StorageError, TooLarge
+from glassdesk.agent.chat import ChatAgent
+from glassdesk.agent.desk_tools import SERVER as DESK
+from glassdesk.core.concurrency import Signal, uninterrupted
+from glassdesk.core.context import SCHEDULE, Agent, Clock, Mode, RunContext
+from glassdesk.core.errors import Forbidden, Invalid, StorageError, TooLarge
 from glassdesk.core.events import RunEnded
 from glassdesk.core.feed import Feed
 from glassdesk.core.i18n import _
+from glassdesk.core.recipes import Recipe
 from glassdesk.core.settings import Settings
+from glassdesk.core.steps import SUCCEEDED
 from glassdesk.core.text import storable
 from glassdesk.core.tools import title
 from glassdesk.core.users import User
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.request import Call
+from glassdesk.runtime.assistants import Assistants
 from glassdesk.runtime.memory_tools import MemoryTools
 from glassdesk.runtime.notices import absences_for, not_undone
+from glassdesk.runtime.playing import play
 from glassdesk.runtime.report import RunReport, report_of
 from glassdesk.runtime.run import Run
 from glassdesk.store import accounts, records, runs, threads
@@ -48,6 +56,14 @@ def opening(file: str) -> Call:
     return Call(OPEN_FILE.server, OPEN_FILE.name, {"file": file})
 
 
+def _new_run(user: User, id: str | None, thread_id: str | None, **columns: Any) -> RunRow:
+    """A given id is also that of its new thread."""
+    if user.disabled:
+        raise Forbidden(_("%(name)s is disabled: an admin can enable them under Admin, Users.", name=user.name))
+    thread_id = thread_id or id or new_id()
+    return RunRow(id=id or new_id(), thread_id=thread_id, user_id=user.id, timezone=user.timezone, **columns)
+
+
 def _attached_to(record: Record, db: Database) -> list[Call]:
     return [Call(step.server, step.tool, db.vault.open(step.sealed_arguments)) for step in record.attached]
 
@@ -59,8 +75,12 @@ class Sessions:
     gate: Gate
     toolbox: Toolbox
     memory: MemoryTools
-    agents: Mapping[str, Agent]
+    assistants: Assistants
+    chat: ChatAgent
+    # Fires when there may be a new job for DBOS.
+    changes: Signal = field(default_factory=Signal)
     _live: dict[str, Run] = field(default_factory=dict)
+    _taking_up: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def start(
         self,
@@ -73,21 +93,21 @@ class Sessions:
         mode: Mode = "live",
         attached: Sequence[Call] = (),
         replaces: str | None = None,
+        id: str | None = None,
     ) -> Run:
         """`attached` reads uploads or resources, or fills in a prompt. `replaces` is the run that it edits."""
-        if user.disabled:
-            raise Forbidden(_("%(name)s is disabled: an admin can enable them under Admin, Users.", name=user.name))
         if len(text) >= MESSAGE_LIMIT:
             raise TooLarge(too_long())
         if len(attached) > MAX_ATTACHED:
             raise TooLarge(too_many_attached())
         if not text.strip():
             raise Invalid(_("The message is empty: write something first."))
-        if (assistant := assistant or DEFAULT_ASSISTANT) not in self.agents:
-            raise NotFound(_("There is no assistant named %(name)s.", name=assistant))
+        if thread_id and not assistant:
+            assistant = await self.db.run(runs.last_assistant, user.id, thread_id)
+        assistant = self.assistants.named(assistant or DEFAULT_ASSISTANT).name
         replaced = await self._replaced(user, thread_id or "", replaces) if replaces else []
         attached = [*_attached_to(replaced[0], self.db), *attached] if replaced else attached
-        row = RunRow(thread_id=thread_id or new_id(), user_id=user.id, caller=caller, assistant=assistant, mode=mode)
+        row = _new_run(user, id, thread_id, caller=caller, assistant=assistant, mode=mode)
         message = MessageRow(run_id=row.id, seq=1, role="user", text=storable(text))
         calls = [replace(call, message_id=message.id, id=new_id()) for call in attached]
         agent = partial(self._chat, assistant, message.text, calls, not_undone(replaced))
@@ -101,17 +121,44 @@ class Sessions:
         async def agent(ctx: RunContext) -> None:
             await self.gate.call(call, ctx)
 
-        row = RunRow(thread_id=thread_id or new_id(), user_id=user.id, caller=caller, mode=mode)
+        row = _new_run(user, None, thread_id, caller=caller, mode=mode)
         message = MessageRow(run_id=row.id, seq=1, role="user", text=title(call.server, call.tool))
         return await uninterrupted(self._begin(user, row, message, agent, not thread_id))
 
+    async def start_recipe(
+        self,
+        user: User,
+        text: str,
+        recipe: Recipe,
+        *,
+        caller: str,
+        thread_id: str | None = None,
+        mode: Mode = "live",
+        id: str | None = None,
+    ) -> Run:
+        """A routine or a workflow, with its inputs filled in."""
+        sealed = self.db.vault.seal(recipe.model_dump(mode="json"))
+        row = _new_run(user, id, thread_id, caller=caller, mode=mode, sealed_recipe=sealed)
+        message = MessageRow(run_id=row.id, seq=1, role="user", text=storable(text))
+        agent = partial(play, recipe, self.gate, self.db)
+        run = await uninterrupted(self._begin(user, row, message, agent, not thread_id))
+        self.changes.notify()
+        return run
+
+    async def take_up(self, run_id: str) -> Run | None:
+        """An open run that an earlier life of the server has left. One that is live here is only returned."""
+        async with self._taking_up:
+            for row in [] if run_id in self._live else await self.db.run(runs.take_over, id=run_id):
+                user = await self.db.run(accounts.by_id, row.user_id)
+                record = await self.db.run(records.of_run, user.id, row.id)
+                run = self._launch(user, record, partial(self._resume, record))
+                if user.disabled:
+                    await run.cancel()
+        return self._live.get(run_id)
+
     async def resume_open_runs(self) -> None:
-        for row in await self.db.run(runs.take_over):
-            user = await self.db.run(accounts.by_id, row.user_id)
-            record = await self.db.run(records.of_run, user.id, row.id)
-            run = self._launch(user, record, partial(self._resume, record))
-            if user.disabled:
-                await run.cancel()
+        for run_id in await self.db.run(runs.open_ids):
+            await self.take_up(run_id)
 
     async def suspend(self) -> None:
         await asyncio.gather(*(run.suspend() for run in self._live.values()))
@@ -162,11 +209,14 @@ class Sessions:
         self, user: User, row: RunRow, message: MessageRow, agent: Agent, new_thread: bool, replaces: str | None = None
     ) -> Run:
         rate = self.settings.runs_per_minute
-        await self.db.run(runs.begin, row, message, new_thread=new_thread, per_minute=rate, replaces=replaces)
-        return self._launch(user, Record(row, [message]), agent)
+        # Or it could be taken up between being stored and being launched.
+        async with self._taking_up if row.sealed_recipe or row.caller == SCHEDULE else nullcontext():
+            await self.db.run(runs.begin, row, message, new_thread=new_thread, per_minute=rate, replaces=replaces)
+            return self._launch(user, Record(row, [message]), agent)
 
     def _launch(self, user: User, record: Record, agent: Agent) -> Run:
         row = record.run
+        tools = assistant.tools if (assistant := self.assistants.all.get(row.assistant or "")) else None
         ctx = RunContext(
             run_id=row.id,
             epoch=row.epoch,
@@ -179,6 +229,8 @@ class Sessions:
             clock=Clock(self.settings.run_seconds),
             # Each epoch starts past any position that a follower can have seen before a crash.
             feed=Feed(row.id, record.events(), position=row.epoch << 32),
+            today=record.day,
+            tools=None if tools is None else (*tools, DESK),
         )
         run = self._live[row.id] = Run(row.number, ctx, agent, self.db, self.gate)
         run.task.add_done_callback(lambda _task: self._live.pop(row.id, None))
@@ -192,10 +244,10 @@ class Sessions:
         if absences and absences != await self.db.run(records.last_notice, ctx.thread_id):
             await notify(self.db, ctx, absences)
         for call in attached:
-            if (step := await self.gate.call(call, ctx)).status not in ("ok", "cached", "mocked"):
+            if (step := await self.gate.call(call, ctx)).status not in SUCCEEDED:
                 raise Invalid(_("What you attached could not be read: %(cause)s", cause=step.result))
         await self.memory.bring_to_mind(ctx, text)
-        await self.agents[assistant](ctx)
+        await self.chat(self.assistants.named(assistant), ctx)
 
     async def _resume(self, record: Record, ctx: RunContext) -> None:
         if not any(step.status == "waiting" for step in record.steps):
@@ -203,7 +255,9 @@ class Sessions:
         await self.toolbox.settled(ctx.user)
         await self.gate.resume(ctx)
         if record.run.assistant:
-            await self.agents[record.run.assistant](ctx)
+            await self.chat(self.assistants.named(record.run.assistant), ctx)
+        elif record.run.sealed_recipe and not record.answer:
+            await play(Recipe(**self.db.vault.open(record.run.sealed_recipe)), self.gate, self.db, ctx)
 
     @staticmethod
     def _feed_of(record: Record) -> Feed:

@@ -18,7 +18,8 @@ FIRST_ADMIN = "admin"
 
 
 def as_user(row: UserRow) -> User:
-    return User(row.id, row.name, row.role, tuple(row.groups), row.disabled, row.password_hash is not None)
+    has_password = row.password_hash is not None
+    return User(row.id, row.name, row.role, tuple(row.groups), row.disabled, has_password, row.email, row.timezone)
 
 
 def find(session: Session, name: str) -> UserRow | None:
@@ -52,6 +53,10 @@ def change(session: Session, name: str, fields: dict[str, Any]) -> User:
     if not active_admins(session):
         raise Conflict(_("Glassdesk needs one active admin: make someone else an admin first."))
     return as_user(row)
+
+
+def set_own(session: Session, /, user_id: str, **fields: str | None) -> None:
+    session.get_one(UserRow, user_id).sqlmodel_update(fields)
 
 
 def active_admins(session: Session) -> list[User]:

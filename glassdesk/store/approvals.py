@@ -6,14 +6,14 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement
 from sqlmodel import Session, and_, col, false, func, or_, select, update
 
-from glassdesk.core.context import RunContext
+from glassdesk.core.context import UNATTENDED, RunContext
 from glassdesk.core.errors import Conflict, Forbidden, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.rules import is_in
 from glassdesk.core.steps import Approval, Verdict
 from glassdesk.core.users import User
 from glassdesk.store import audit, steps
-from glassdesk.store.tables import ApprovalRow, StepRow, UserRow, now
+from glassdesk.store.tables import ApprovalRow, RunRow, StepRow, UserRow, now
 
 Decision = Literal["approve", "reject"]
 
@@ -50,8 +50,10 @@ def pending(session: Session, user: User, limit: int, offset: int = 0) -> list[P
     return [Pending(*row) for row in session.exec(waiting.limit(limit).offset(offset))]
 
 
-def count_from_others(session: Session, user: User) -> int:
-    return session.exec(select(func.count()).where(_is_open_to(user), ApprovalRow.user_id != user.id)).one()
+def count_unannounced(session: Session, user: User) -> int:
+    """Those that did not arise in a chat of the user's own."""
+    waiting = select(func.count()).select_from(ApprovalRow).join(StepRow).join(RunRow).where(_is_open_to(user))
+    return session.exec(waiting.where(or_(col(RunRow.user_id) != user.id, col(RunRow.caller).in_(UNATTENDED)))).one()
 
 
 def open_step(session: Session, user: User, approval_id: str) -> StepRow:

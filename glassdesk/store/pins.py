@@ -13,6 +13,11 @@ def digest_of(tool: Tool) -> str:
     return hashlib.sha256(tool.definition.encode()).hexdigest()
 
 
+def version_of(tool: Tool) -> str:
+    """Empty for a built-in one: it changes only with Glassdesk, which keeps what users have saved working."""
+    return tool.definition and digest_of(tool)
+
+
 def pin_new(session: Session, tools: Sequence[Tool]) -> None:
     """Those that have no pin yet. The first to be seen wins."""
     names = {tool.server for tool in tools}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
+from zoneinfo import ZoneInfo
 
 from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, select
@@ -11,6 +12,7 @@ from glassdesk.core.errors import NotFound
 from glassdesk.core.events import Event, RunEnded, Said, Sourced, StepChange, StepEvent, Text, Usage
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step, StepStatus
+from glassdesk.core.tools import WORKFLOWS
 from glassdesk.store import threads
 from glassdesk.store.tables import MessageRow, RunRow, StepRow
 
@@ -25,7 +27,8 @@ class Record:
 
     @property
     def tool_steps(self) -> list[StepRow]:
-        return [step for step in self.steps if step.kind == "tool"]
+        """Not those inside a workflow, of which a model knows only the result."""
+        return [step for step in self.steps if step.kind == "tool" and not step.parent_id]
 
     @property
     def attached(self) -> list[StepRow]:
@@ -34,13 +37,13 @@ class Record:
 
     @property
     def day(self) -> date:
-        """When it began, in this machine's time zone."""
-        return self.run.created_at.astimezone().date()
+        """When it began, in its user's time zone, or else this machine's."""
+        return self.run.created_at.astimezone(ZoneInfo(self.run.timezone) if self.run.timezone else None).date()
 
     @property
     def sources(self) -> list[StepRow]:
-        """The steps that a value can come from."""
-        return [step for step in self.steps if step.kind != "thinking"]
+        """The steps that a value can come from. A workflow's result may be a model's words."""
+        return [step for step in self.steps if step.kind in ("tool", "memory") and step.server != WORKFLOWS]
 
     @property
     def answer(self) -> str:
@@ -76,7 +79,8 @@ def step_event(row: StepRow) -> StepEvent:
 
 def _step_events(row: StepRow) -> Iterator[StepEvent]:
     if row.changed_seq != row.seq:
-        step = Step(status="running", **row.model_dump(include={"id", "kind", "server", "tool", "arguments"}))
+        names = {"id", "parent_id", "kind", "server", "tool", "arguments"}
+        step = Step(status="running", **row.model_dump(include=names))
         yield StepEvent(run_id=row.run_id, seq=row.seq, type="step_started", step=step)
     yield step_event(row)
 

@@ -101,5 +101,17 @@ def end(
     return run
 
 
+def playing_ids(session: Session) -> list[str]:
+    """The open runs of workflows and routines."""
+    playing = select(RunRow.id).where(col(RunRow.lock).is_not(None), col(RunRow.sealed_recipe).is_not(None))
+    return list(session.exec(playing))
+
+
+def last_assistant(session: Session, user_id: str, thread_id: str) -> str | None:
+    chats = select(RunRow.assistant).filter_by(user_id=user_id, thread_id=thread_id)
+    chats = chats.where(col(RunRow.assistant).is_not(None), col(RunRow.number).is_not(None))
+    return session.exec(chats.order_by(col(RunRow.number).desc()).limit(1)).first()
+
+
 def open_ids(session: Session, /, **equal: str) -> list[str]:
     return list(session.exec(select(RunRow.id).where(col(RunRow.lock).is_not(None)).filter_by(**equal)))

@@ -2,16 +2,18 @@
 
 from dataclasses import asdict
 
-from sqlmodel import Session, col, delete, or_, select, update
+from sqlmodel import Session, col, delete, func, or_, select, update
 
 from glassdesk.core.context import RunContext
-from glassdesk.core.errors import NotFound
+from glassdesk.core.errors import Conflict, LimitReached, NotFound
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import OPEN, Outcome, Verdict
+from glassdesk.core.steps import OPEN, SUCCEEDED, Outcome, Verdict
 from glassdesk.store import audit, files, limits, runs, servers
 from glassdesk.store.tables import ApprovalRow, FileRow, QuestionRow, RunRow, StepRow, now
 
-_SUCCEEDED = (StepRow.kind == "tool", col(StepRow.status).in_(("ok", "cached", "mocked")))
+MAX_STEPS = 1000
+
+_SUCCEEDED = (StepRow.kind == "tool", col(StepRow.status).in_(SUCCEEDED))
 
 
 def unfinished(session: Session, run_id: str) -> list[StepRow]:
@@ -21,10 +23,34 @@ def unfinished(session: Session, run_id: str) -> list[StepRow]:
 
 def begin(session: Session, seq: int, ctx: RunContext, step: StepRow) -> StepRow:
     runs.hold(session, ctx)
+    if step.parent_id:
+        _check_room(session, ctx, step)
     step.seq = step.changed_seq = seq
     session.add(step)
     if step.kind == "tool":
         audit.append(session, "intent", step)
+    return step
+
+
+def _check_room(session: Session, ctx: RunContext, step: StepRow) -> None:
+    kinds = select(StepRow.kind, func.count()).where(StepRow.run_id == ctx.run_id).group_by(col(StepRow.kind))
+    counts = dict(session.exec(kinds).all())
+    if step.kind == "tool" and counts.get("tool", 0) >= ctx.max_tool_calls:
+        raise too_many_calls(ctx)
+    if sum(counts.values()) >= MAX_STEPS:
+        raise LimitReached(_("This needs more than %(n)d steps, so it was stopped.", n=MAX_STEPS))
+
+
+def too_many_calls(ctx: RunContext) -> LimitReached:
+    return LimitReached(
+        _("This needs more than %(n)d tool calls, so it was stopped: ask for less at a time.", n=ctx.max_tool_calls)
+    )
+
+
+def replayed(session: Session, step_id: str, server: str, tool: str) -> StepRow | None:
+    """The step that stood at this place before a restart."""
+    if (step := session.get(StepRow, step_id)) and (step.server, step.tool) != (server, tool):
+        raise Conflict(_("This workflow has changed since it began, so it was stopped: check its steps."))
     return step
 
 

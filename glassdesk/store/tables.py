@@ -43,6 +43,8 @@ class UserRow(Table, table=True):
     groups: list[str] = Field(default_factory=list, sa_type=JSON)
     password_hash: str | None = None
     disabled: bool = False
+    email: str | None = None
+    timezone: str | None = None
     created_at: datetime = Field(default_factory=now)
 
 
@@ -92,8 +94,11 @@ class RunRow(Table, table=True):
     caller: str
     assistant: str | None = None
     mode: Mode = Field(default="live", sa_type=String)
+    # If it plays a routine or a workflow: that as it was when the run began, with its inputs.
+    sealed_recipe: str | None = None
     trace_id: str = Field(default_factory=new_id)
     created_at: datetime = Field(default_factory=now)
+    timezone: str | None = None
     # The thread's id while the run is open. Being unique, it is the thread's lock.
     lock: str | None = Field(default=None, unique=True)
     # Raised by each process that takes the run over, which shuts out the one before.
@@ -125,6 +130,7 @@ class StepRow(Table, table=True):
 
     id: str = Field(primary_key=True)
     run_id: str = Field(foreign_key="runs.id", ondelete="CASCADE", index=True)
+    parent_id: str | None = None  # the workflow's call or stage that it is part of
     message_id: str | None = None  # the model's reply that asked for it, or the user's message that attached it
     kind: StepKind = Field(default="tool", sa_type=String)
     seq: int = Field(sa_type=BigInteger)

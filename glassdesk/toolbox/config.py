@@ -42,7 +42,9 @@ class OAuthClient(_Part, frozen=True):
 
 
 class ServerConfig(_Part, frozen=True):
-    type: Transport | None = Field(None, validation_alias=AliasChoices("type", "transport", "transportType"))
+    type: Transport | Literal["a2a"] | None = Field(
+        None, validation_alias=AliasChoices("type", "transport", "transportType")
+    )
     command: Text | None = None
     args: list[Text] = []
     env: dict[Annotated[str, Field(pattern=r"^[^=\x00]+$")], Text] = {}
@@ -109,6 +111,8 @@ class ServerConfig(_Part, frozen=True):
             raise ValueError(
                 _("users can give values for env, headers and an address's path only: write this one in yourself")
             )
+        if self.type == "a2a" and (self.inputs or self.oauth or not (self.url or "").startswith("http")):
+            raise ValueError(_("an A2A agent takes an http address, and headers that are the same for all users"))
         if self.inputs and self.per_user is False:
             raise ValueError(_("a shared server cannot ask each user for a value: write the value in"))
         return self
@@ -139,4 +143,6 @@ class ServerConfig(_Part, frozen=True):
 
     @property
     def is_per_user(self) -> bool:
+        if self.type == "a2a":
+            return False
         return bool(self.url or self.inputs) if self.per_user is None else self.per_user

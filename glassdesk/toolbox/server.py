@@ -68,7 +68,8 @@ class Server:
         """Each tool as it has shown it to anyone."""
         listings = {id(seat.listing): seat.listing for seat in (self.own, *self._seats.values()) if seat.listing}
         offered = [stand_ins.tools_with(listing, self.name, self._gives_links) for listing in listings.values()]
-        return [tool for tools in offered for tool in tools if tool.for_model or tool.name == stand_ins.GET_PROMPT]
+        every = [tool for tools in offered for tool in tools]
+        return [tool for tool in every if tool.for_model or tool.is_builtin or tool.name == stand_ins.GET_PROMPT]
 
     @property
     def tools(self) -> list[Tool]:

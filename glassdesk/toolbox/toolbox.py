@@ -19,6 +19,7 @@ from glassdesk.toolbox.builtin import NOTHING_TO_START, Builtin, BuiltinServer
 from glassdesk.toolbox.bundled import bundled_servers
 from glassdesk.toolbox.config import ServerConfig
 from glassdesk.toolbox.connection import CONNECT_SECONDS
+from glassdesk.toolbox.remote_agent import RemoteAgent
 from glassdesk.toolbox.server import Server
 
 CONNECTING_SECONDS = 10
@@ -118,7 +119,7 @@ class Toolbox:
 
     async def test(self, name: str, config: ServerConfig) -> Server:
         """Connects once without saving, and returns the server as it was found."""
-        server = Server(name, config, True, self._db, self._settings, changes := Signal())
+        server = _kind_of(config)(name, config, True, self._db, self._settings, changes := Signal())
         try:
             await changes.until(lambda: server.status != "connecting", CONNECT_SECONDS * 2)
         finally:
@@ -208,7 +209,7 @@ class Toolbox:
             tools = self._builtins[row.name]
             server = BuiltinServer(row.name, tools, row.enabled, self._db, self._settings, self._changes)
         else:
-            server = Server(row.name, config, row.enabled, self._db, self._settings, self._changes)
+            server = _kind_of(config)(row.name, config, row.enabled, self._db, self._settings, self._changes)
             if old and old.config == config:  # so that the admin still sees what a switch holds back
                 server.own.listing, server.last_error, server.stderr = old.own.listing, old.last_error, old.stderr
         server.audience = None if row.audience is None else Audience(**row.audience)
@@ -222,3 +223,7 @@ class Toolbox:
         if row.sealed_config is None:
             return self._bundled.get(row.name)
         return ServerConfig.model_validate(self._db.vault.open(row.sealed_config))
+
+
+def _kind_of(config: ServerConfig) -> type[Server]:
+    return RemoteAgent if config.type == "a2a" else Server

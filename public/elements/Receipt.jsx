@@ -1,5 +1,5 @@
 // Under each answer: what changed, and where its figures come from. Props come from glassdesk/faces/chat/details.py.
-import { FileDown } from "lucide-react";
+import { FileDown, Repeat } from "lucide-react";
 
 export default function Receipt() {
   return (
@@ -11,6 +11,7 @@ export default function Receipt() {
       </ul>
       <span>
         {props.usage}
+        {props.routine && <a href={apiClient.buildEndpoint(props.routine.path)}><Repeat size={14} />{props.routine.text}</a>}
         <a href={apiClient.buildEndpoint(props.case.path)} download aria-label={props.case.text} title={props.case.text}><FileDown size={14} /></a>
       </span>
     </section>

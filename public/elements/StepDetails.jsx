@@ -28,7 +28,7 @@ function View({ fields, columns, rows, more, text }) {
 }
 
 export default function StepDetails() {
-  if (props.text) return <div className="gd-details"><View text={props.text} /></div>;
+  if (props.view) return <div className="gd-details"><View {...props.view} /></div>;
   return (
     <div className="gd-details">
       <View fields={props.facts.map(([name, text]) => [name, { text }])} />

@@ -27,7 +27,7 @@ def theirs(model):
     return [name.removeprefix("big__") for name in model.offered if name.startswith("big__")]
 
 
-@pytest.mark.parametrize(("count", "offered", "ours"), [(30, 30, OURS), (31, 8, [*OURS, "desk__search_tools"])])
+@pytest.mark.parametrize(("count", "offered", "ours"), [(30, 30, None), (31, 8, [*OURS, "desk__search_tools"])])
 async def test_above_thirty_tools_only_the_best_few_are_offered(runtime, raw, model, count, offered, ours):
     await with_tools(runtime, raw, count)
     model.play("Hello.")
@@ -35,7 +35,17 @@ async def test_above_thirty_tools_only_the_best_few_are_offered(runtime, raw, mo
 
     assert (len(theirs(model)), len(model.requests)) == (offered, 1)
     assert "sendInvoice" in theirs(model)
-    assert [name for name in model.offered if not name.startswith("big__")] == ours
+    built_in = [name for name in model.offered if not name.startswith("big__")]
+    assert built_in == ours if ours else {*OURS, "data__query", "workflows__ticket_triage"} < set(built_in)
+
+
+async def test_among_many_tools_a_built_in_one_comes_with_its_cue_or_by_search(runtime, raw, model):
+    await with_tools(runtime, raw, 31)
+    model.play(Call("desk__search_tools", server="sandbox"), "Hello.")
+    await ask(runtime, "Draw a chart")
+
+    assert {"charts__draw_chart", "sandbox__run_python"} <= set(model.offered)
+    assert "data__query" not in model.offered
 
 
 async def test_a_search_unfolds_tools_as_a_step_and_what_was_used_stays(runtime, raw, model):

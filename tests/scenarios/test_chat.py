@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.desk import BUILT_IN
 from tests.support.scripted_model import DEDUCT, LOOK_UP, Call, Finish, Pause, Refusal, echo
 
 
@@ -25,7 +26,7 @@ def test_the_model_gets_every_tool_and_is_told_not_to_invent(user, model):
     user.chat()
 
     assert len(model.requests) == 1
-    assert len([name for name in model.offered if not name.startswith("memories")]) == 9
+    assert len([name for name in model.offered if name.partition("__")[0] not in BUILT_IN]) == 9
     assert "Never invent data" in model.requests[0]["messages"][0]["content"]
 
 
@@ -178,7 +179,7 @@ def test_tools_are_listed_best_match_first(user):
         "write",
         "ask",
     )
-    assert len(user.ok("GET", "/api/tools", limit=5, offset=12)) == 2
+    assert user.ok("GET", "/api/tools", limit=5, offset=12) == user.ok("GET", "/api/tools")[12:17]
 
 
 def test_an_answer_cut_at_the_length_limit_says_so(user, model):

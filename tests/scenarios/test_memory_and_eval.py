@@ -1,3 +1,4 @@
+from tests.support.desk import BUILT_IN
 from tests.support.scripted_model import DEDUCT, LOOK_UP
 
 
@@ -20,10 +21,7 @@ def test_memories_belong_to_their_user_on_every_route(desk, user):
 
 
 def test_built_in_tools_are_switched_like_a_server_and_cannot_be_removed_or_shadowed(desk, user, raw):
-    assert [server["name"] for server in desk.admin.ok("GET", "/api/servers") if server["builtin"]] == [
-        "desk",
-        "memories",
-    ]
+    assert [server["name"] for server in desk.admin.ok("GET", "/api/servers") if server["builtin"]] == BUILT_IN
     assert desk.admin.delete("/api/servers/memories").status_code == 409
     assert "taken" in desk.admin.post("/api/servers/import", json={"mcpServers": {"memories": raw.config}}).text
     assert desk.admin.ok("POST", "/api/servers/memories/refresh")["status"] == "up"

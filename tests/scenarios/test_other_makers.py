@@ -91,3 +91,31 @@ def test_a_server_on_mcp_2(desk, user):
     """
     add(desk, "two", PYTHON / "python", "-c", textwrap.dedent(script))
     assert json.loads(result(user.call("two", "total", numbers=[40, 2]))) == {"total": 42, "sdk": 2}
+
+
+def test_a_code_change_is_tested_revised_and_committed_after_approval(desk, user, model, tmp_path):
+    def git(*arguments):
+        return subprocess.run(["git", "-C", tmp_path, *arguments], check=True, capture_output=True, text=True).stdout
+
+    (tmp_path / "vat.py").write_text("RATE = 0.2\n")
+    for command in ("init", "config user.name Test", "config user.email test@example.com", "add .", "commit -m First"):
+        git(*command.split())
+    add(desk, "git", PYTHON / "mcp-server-git", "--repository", tmp_path)
+    add(desk, "filesystem", NPM / "mcp-server-filesystem", tmp_path)
+    wrong, right = (f"RATE = 0.2\n\ndef gross(net):\n    return net * {factor}\n" for factor in ("RATE", "(1 + RATE)"))
+    change = {
+        "repository": str(tmp_path),
+        "file": "vat.py",
+        "request": "Add gross",
+        "tests": "assert gross(100) == 120",
+    }
+
+    model.answer(Code={"code": wrong})
+    failed = user.start("workflow", "code_change", **change)
+    assert (failed["status"], "still fail" in failed["error"], failed["changes"]) == ("failed", True, [])
+
+    model.answer(Code=lambda asked: {"code": right if "AssertionError" in asked else wrong})
+    run = user.start("workflow", "code_change", **change)
+    assert (run["status"], git("status", "--short")) == ("waiting", "")
+    assert [step["tool"] for step in user.approve_all(run)["changes"]] == ["write_file", "git_add", "git_commit"]
+    assert (git("log", "-1", "--format=%s"), git("show", "HEAD:vat.py")) == ("Add gross\n", right)

@@ -57,6 +57,17 @@ class Client(httpx.Client):
     def call(self, server, tool, **arguments):
         return self.ok("POST", f"/api/tools/{server}/{tool}/call", {"arguments": arguments})
 
+    def start(self, kind, name, /, **inputs):
+        return self.ok("POST", f"/api/{kind}s/{name}/run", {"inputs": inputs})
+
+    def approve_all(self, run):
+        """Until it has ended."""
+        while (run := eventually(lambda id=run: (now := self.run(id))["status"] != "running" and now))[
+            "status"
+        ] == "waiting":
+            self.decide(run)
+        return run
+
     def upload(self, *file):
         reply = self.post("/api/files", files={"file": file})
         assert reply.is_success, reply.text
@@ -188,6 +199,10 @@ LARGE_DEDUCTIONS = {
     "policy": "ask",
     "approvers": "Finance",
 }
+
+
+BUILT_IN = ["charts", "data", "desk", "mailer", "memories", "nutrition", "reports", "sandbox", "schedules", "uploads"]
+BUILT_IN += ["web_search", "workflows"]
 
 
 def result(run):

@@ -56,13 +56,21 @@ class ScriptedModel(Service):
 
     def play(self, *replies):
         self.replies = [reply if isinstance(reply, list) else [reply] for reply in replies]
-        self.requests, self.keys = [], []
+        self.requests, self.keys, self.shapes = [], [], {}
+
+    def answer(self, **shapes):
+        """For a workflow, whose requests come in any order: by shape, a value, or a function of the last message."""
+        self.shapes = shapes
 
     @property
     def offered(self):
         return [tool["function"]["name"] for tool in self.requests[-1].get("tools", [])]
 
     def reply_to(self, request):
+        if self.shapes and (schema := request["messages"][0]["content"].partition("and nothing else: ")[2]):
+            value = self.shapes[json.loads(schema)["title"]]
+            value = value(request["messages"][-1]["content"]) if callable(value) else value
+            return [{"content": value if isinstance(value, str) else json.dumps(value)}]
         return self.replies.pop(0) if self.replies else [Refusal(400, "the script has run out")]
 
     def handle(self, http):

@@ -13,6 +13,7 @@ from glassdesk.faces.access import any_user
 from glassdesk.faces.api import (
     approvals,
     audit,
+    automations,
     databases,
     files,
     governance,
@@ -20,6 +21,7 @@ from glassdesk.faces.api import (
     memories,
     metrics,
     runs,
+    schedules,
     servers,
     tools,
     users,
@@ -30,7 +32,8 @@ from glassdesk.faces.statuses import status_of
 STOCK_DOCUMENTS = ("/openapi.json", "/docs", "/docs/oauth2-redirect", "/redoc")
 
 router = APIRouter()
-for module in (health, metrics, runs, approvals, files, memories, tools, servers, databases, governance, users, audit):
+_FOR_EVERYONE = (health, metrics, runs, approvals, files, memories, tools, automations, schedules)
+for module in (*_FOR_EVERYONE, servers, databases, governance, users, audit):
     router.include_router(module.router)
 
 

@@ -15,6 +15,7 @@ class UserReply(BaseModel, from_attributes=True):
     role: Role
     groups: list[str]
     disabled: bool
+    email: str | None
 
 
 class NewUser(Body):
@@ -28,6 +29,7 @@ class UserChange(Body):
     role: Role | None = None
     groups: list[str] | None = None
     disabled: bool | None = None
+    email: str | None = None
 
 
 class TokenWish(Body):
@@ -50,6 +52,8 @@ async def create_user(body: NewUser, runtime: App) -> UserReply:
 
 @router.patch("/{name}")
 async def change_user(name: str, body: UserChange, runtime: App) -> UserReply:
+    if body.email is not None:
+        await runtime.set_email(name, body.email)
     return UserReply.model_validate(await runtime.change_user(name, body.role, body.groups, body.disabled))
 
 

@@ -9,8 +9,8 @@ from typing import Any
 from glassdesk.core.events import RunEnded
 from glassdesk.core.i18n import _
 from glassdesk.core.questions import Question
-from glassdesk.core.steps import Step
-from glassdesk.core.tools import label, title
+from glassdesk.core.steps import SUCCEEDED, Step
+from glassdesk.core.tools import WORKFLOWS, label, title
 from glassdesk.faces.cards import card_for
 from glassdesk.faces.pages.page import fragment
 from glassdesk.faces.wording import (
@@ -47,7 +47,9 @@ def run_receipt(steps: list[Step], sources: list[Step], end: RunEnded) -> dict[s
     lines += [{"text": f"? {words}"}] if (words := not_found(end.figures)) else []
     usage = usage_words(end.usage) if end.usage.input_tokens or end.usage.output_tokens else ""
     case = {"path": f"/api/runs/{end.run_id}/case", "text": _("Save as a test case")}
-    return {"heading": _("Receipt"), "lines": lines, "usage": usage, "case": case}
+    can_repeat = any(step.kind == "tool" and step.status in SUCCEEDED and not step.parent_id for step in steps)
+    routine = {"path": f"/routines/new?run={end.run_id}", "text": _("Save as routine")} if can_repeat else None
+    return {"heading": _("Receipt"), "lines": lines, "usage": usage, "case": case, "routine": routine}
 
 
 def question_card(step: Step, question: Question) -> dict[str, Any]:
@@ -59,8 +61,11 @@ def question_card(step: Step, question: Question) -> dict[str, Any]:
 
 
 def step_details(step: Step) -> dict[str, Any]:
-    if step.kind != "tool":
-        return {"text": _cut(step.result or "…")}
+    if step.kind in ("thinking", "memory"):
+        return {"view": {"text": _cut(step.result or "…")}}
+    if step.kind != "tool" or step.server == WORKFLOWS:  # the steps inside it tell the rest
+        is_shown = step.result and (step.kind != "tool" or step.status != "ok")
+        return {"view": _result_view(step.result or "") if is_shown else {"text": ""}}
     facts = [
         (_("Server"), step.server),
         (_("Tool"), step.tool),

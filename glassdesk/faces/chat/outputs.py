@@ -23,14 +23,14 @@ class _Figure(str):
 
 
 def step_files(step: Step) -> dict[str, Any] | None:
-    """The props of public/elements/StepFiles.jsx."""
-    tables = [_table(step, file) for file in step.files if file.media_type == ROWS_TYPE]
+    """The props of public/elements/StepFiles.jsx. A workflow's tables and links stay in its steps."""
+    tables = [_table(step, file) for file in step.files if file.media_type == ROWS_TYPE and not step.parent_id]
     files = [_file(file) for file in step.files if file.media_type not in (ROWS_TYPE, CHART_TYPE)]
     props = {
         "tables": tables,
         "upload": _understood(step),
         "files": files,
-        "links": [_link(step, to) for to in step.links],
+        "links": [_link(step, to) for to in step.links if not step.parent_id],
     }
     return props if any(props.values()) else None
 

@@ -104,6 +104,23 @@ async def use_prompt(visit: UserVisit, tab: OwnTab, id: str) -> Response:
     return go_to(tab.panel)
 
 
+@router.get("/run")
+async def run_form(visit: UserVisit, tab: OwnTab, what: str) -> Response:
+    chosen, action = (
+        await visit.runtime.starter.runnable(visit.user, what),
+        f"{tab.panel}/run?{urlencode({'what': what})}",
+    )
+    words = {"heading": chosen.title, "lead": chosen.description, "button": _("Run")}
+    return visit.show("panel_form.html", None, "", schema=chosen.form, action=action, **words)
+
+
+@router.post("/run")
+async def run(visit: UserVisit, tab: OwnTab, what: str) -> Response:
+    chosen = await visit.runtime.starter.runnable(visit.user, what)
+    await tab.start_work(chosen.work(values_from(chosen.form, (await visit.request.form()).multi_items())))
+    return go_to(tab.panel)
+
+
 async def _command(tab: Tab, id: str) -> Command:
     if command := (await commands_of(tab.user, tab.runtime)).get(id):
         return command

@@ -23,6 +23,9 @@ from glassdesk.faces.chat.tab import Tab
 from glassdesk.faces.chat.tabs import tabs
 from glassdesk.runtime.runtime import Runtime
 
+# public/chat.js sets it.
+ZONE_COOKIE = "glassdesk_zone"
+
 
 def patch(runtime: Runtime) -> None:
     # Its catch-all would answer any unknown path with the chat page.
@@ -50,10 +53,11 @@ def _use_our_sign_in() -> None:
 
 def _use_our_socket_handlers(runtime: Runtime) -> None:
     async def connect(socket_id: str, environ: dict[str, Any], auth: dict[str, Any] | None = None) -> bool:
-        sign_in = cookie_parser(environ.get("HTTP_COOKIE", "")).get(COOKIE, "")
-        if user := await runtime.accounts.holder(sign_in, "browser"):
-            thread_id = str((auth or {}).get("threadId") or "") or None
-            tabs[socket_id] = Tab(socket_id, runtime, sign_in, user, thread_id, partial(sio.emit, to=socket_id))
+        cookies, emit = cookie_parser(environ.get("HTTP_COOKIE", "")), partial(sio.emit, to=socket_id)
+        if user := await runtime.accounts.holder(sign_in := cookies.get(COOKIE, ""), "browser"):
+            thread_id, assistant = (str((auth or {}).get(name) or "") or None for name in ("threadId", "chatProfile"))
+            tabs[socket_id] = Tab(socket_id, runtime, sign_in, user, thread_id, emit, assistant)
+            await runtime.accounts.note_timezone(user, cookies.get(ZONE_COOKIE, ""))
         return user is not None
 
     async def disconnect(socket_id: str, reason: object = None) -> None:

@@ -32,7 +32,7 @@ DONE = {"success": True}
 
 # Features that we do not use. Several check no owner, and sharing works even when it is switched off.
 _SHUT = (
-    *("/auth/jwt", "/auth/header", "/auth/oauth/{rest:path}", "/feedback", "/mcp", "/copilot/{rest:path}"),
+    *("/auth/jwt", "/auth/header", "/auth/oauth/{rest:path}", "/feedback", "/copilot/{rest:path}"),
     *("/project/share/{rest:path}", "/project/thread/share", "/project/thread/{thread}/element/{rest:path}"),
     *("/project/element", "/project/action", "/project/file/{rest:path}"),
 )
@@ -131,7 +131,7 @@ async def translations(language: Annotated[str, Query(pattern=r"^[A-Za-z0-9-]{2,
     login["errors"]["Too Many Requests"] = _("Too many wrong passwords: wait five minutes and try again.")
     chat["watermark"] = _("The assistant can be wrong. Open a step to see what a tool really returned.")
     chat["messages"]["status"] = {"using": " ", "used": " "}  # "Used" would stand before a denied step too
-    chat["commands"] = {"button": _("Prompts"), "changeTool": _("Change the prompt"), "availableTools": _("Prompts")}
+    chat["commands"] = {"button": _("Commands"), "changeTool": _("Change the command"), "availableTools": _("Commands")}
     words["threadHistory"]["sidebar"]["empty"] = _("No chats found")
     return {"translation": words}
 

@@ -12,6 +12,7 @@ from glassdesk.agent.assistants import DEFAULT_ASSISTANT
 from glassdesk.core.concurrency import stop
 from glassdesk.faces.chat import panel, patches, routes
 from glassdesk.faces.chat.history import History
+from glassdesk.faces.chat.markdown import as_text
 from glassdesk.faces.chat.tabs import keep_checked, keep_told
 from glassdesk.runtime.runtime import Runtime
 
@@ -19,17 +20,22 @@ __all__ = ["app", "install", "serving"]
 
 
 def install(runtime: Runtime) -> None:
-    async def starters(user: chainlit.User | None, language: str | None = None) -> list[chainlit.Starter]:
+    async def profiles(user: chainlit.User | None, language: str | None = None) -> list[chainlit.ChatProfile]:
         now = await runtime.gate.catalogue.standing(await runtime.accounts.named(user.identifier) if user else None)
         switched_on = {None, *(name for name, is_on in now.switches.items() if is_on and not now.leaves_out(name))}
         return [
-            chainlit.Starter(starter.label, starter.message)
-            for starter in runtime.assistants[DEFAULT_ASSISTANT].starters
-            if starter.server in switched_on
+            chainlit.ChatProfile(
+                name=name,
+                display_name=assistant.title,
+                markdown_description=as_text(assistant.description),
+                default=name == DEFAULT_ASSISTANT,
+                starters=[chainlit.Starter(s.label, s.message) for s in assistant.starters if s.server in switched_on],
+            )
+            for name, assistant in runtime.assistants.all.items()
         ]
 
     config.ui.login_page_image = f"{runtime.settings.root_path}/public/login.svg"
-    chainlit.set_starters(starters)
+    chainlit.set_chat_profiles(profiles)
     chainlit.data_layer(lambda: History(runtime))
     patches.patch(runtime)
     app.include_router(routes.router)

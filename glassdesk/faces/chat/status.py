@@ -7,7 +7,7 @@ from glassdesk.core.users import User
 from glassdesk.runtime.notices import absence_of
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.runtime.sessions import MESSAGE_LIMIT, too_long
-from glassdesk.store import approvals
+from glassdesk.store import approvals, schedules
 
 
 async def status_for(user: User, runtime: Runtime, rehearses: bool) -> dict[str, Any]:
@@ -41,16 +41,21 @@ async def status_for(user: User, runtime: Runtime, rehearses: bool) -> dict[str,
                 "link": admin_link("/admin/model", _("Connect a provider instead")),
             }
         )
+    if failed := await runtime.db.run(schedules.failed_unseen, user.id):
+        text = _("These schedules have failed: %(names)s", names=", ".join(failed[:5]))
+        notices.append({"text": text, "tone": "warning", "link": {"href": f"{root}/schedules", "text": _("Schedules")}})
     if not user.has_password:
         link = {"href": f"{root}/account", "text": _("Set a password")}
         notices.append({"text": _("You need a password to sign in next time."), "tone": "quiet", "link": link})
 
-    waiting = await runtime.db.run(approvals.count_from_others, user)
+    waiting = await runtime.db.run(approvals.count_unannounced, user)
     inbox: dict[str, Any] = {"href": f"{root}/inbox", "text": _("Inbox"), "badge": waiting}
     memories = {"href": f"{root}/memories", "text": _("Memories")}
     links = [
         inbox,
         {"href": f"{root}/files", "text": _("Files")},
+        {"href": f"{root}/routines", "text": _("Routines")},
+        {"href": f"{root}/schedules", "text": _("Schedules")},
         memories,
         admin_link("/admin/servers", _("Admin")),
         {"href": f"{root}/account", "text": _("Account")},

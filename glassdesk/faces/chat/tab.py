@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
 
+from glassdesk.agent.assistants import DEFAULT_ASSISTANT
 from glassdesk.core.concurrency import stop
 from glassdesk.core.context import Mode
 from glassdesk.core.errors import Conflict, GlassdeskError, NotFound, NotSignedIn, TooLarge
@@ -21,7 +22,8 @@ from glassdesk.gate.request import Call
 from glassdesk.runtime.run import Run
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.runtime.sessions import MAX_ATTACHED, opening, too_many_attached
-from glassdesk.store import threads, uploads
+from glassdesk.runtime.starter import Runnable, Work
+from glassdesk.store import runs, threads, uploads
 from glassdesk.store.tables import new_id
 from glassdesk.toolbox.stand_ins import READ_RESOURCE
 
@@ -37,6 +39,7 @@ class Tab:
     user: User
     thread_id: str | None
     emit: Callable[[str, Any], Awaitable[None]]
+    assistant: str | None = None  # for a new chat
     typed_with_command: str = ""
     _rehearses: bool = False  # until there is a thread to keep that
     _transcript: Transcript = field(init=False)
@@ -45,6 +48,7 @@ class Tab:
     )  # for the next message: a server, and a URI or an upload
     _runs_by_bubble: dict[str, str] = field(default_factory=dict)
     _commands: list[dict[str, str]] = field(default_factory=list)
+    _runnables: dict[str, Runnable] = field(default_factory=dict)  # by their commands
     _following: asyncio.Task[None] | None = None
     _runs_shown: int = 0
     _status: dict[str, Any] | None = None
@@ -82,6 +86,9 @@ class Tab:
                     await self._start(_("Briefly, what is in this?"), [])
                 elif command_id is None:
                     await self._start(text, [], bubble_id)
+                elif command_id in self._runnables:
+                    await self.emit("delete_message", {"id": bubble_id})
+                    await self._tell(panel=f"/run?{urlencode({'what': self._runnables[command_id].key})}", draft=text)
                 elif not (command := (await commands_of(self.user, self.runtime)).get(command_id)):
                     raise NotFound(_("There is no such prompt."))
                 elif command.prompt.arguments:
@@ -116,6 +123,12 @@ class Tab:
             await self._show(
                 await sessions.start_call(self.user, call, caller="chat", thread_id=self.thread_id, mode=self._mode)
             )
+            await self._tell(panel=None)
+
+    async def start_work(self, work: Work) -> None:
+        async with self._in_order:
+            start = self.runtime.starter.start
+            await self._show(await start(self.user, work, caller="chat", thread_id=self.thread_id, mode=self._mode))
             await self._tell(panel=None)
 
     async def attach(self, server: str, uri: str) -> None:
@@ -161,6 +174,17 @@ class Tab:
             {"id": id, "description": (command.prompt.description or "")[:200], "icon": "message-square-text"}
             for id, command in (await commands_of(self.user, self.runtime)).items()
         ]
+        self._runnables = {
+            each.key.removeprefix("workflow:"): each for each in await self.runtime.starter.runnables(self.user)
+        }
+        commands += [
+            {
+                "id": id,
+                "description": each.description[:200],
+                "icon": "repeat" if each.kind == "routine" else "workflow",
+            }
+            for id, each in self._runnables.items()
+        ]
         if commands != self._commands:
             self._commands = commands
             await self.emit("set_commands", commands)
@@ -182,6 +206,7 @@ class Tab:
             text,
             caller="chat",
             thread_id=self.thread_id,
+            assistant=None if self.thread_id else self.assistant,
             attached=attached,
             replaces=replaces,
             mode=self._mode,
@@ -215,6 +240,9 @@ class Tab:
             return
         await stop(self._following)
         try:
+            assistant = (
+                await self.runtime.db.run(runs.last_assistant, self.user.id, self.thread_id) or DEFAULT_ASSISTANT
+            )
             feeds = await self.runtime.sessions.feeds(self.user, self.thread_id)
         except GlassdeskError as error:
             self.thread_id, self._runs_shown = None, 0
@@ -227,7 +255,7 @@ class Tab:
         is_live, shown, self._runs_shown = not last.closed, last.events[-1], len(feeds)
         page = {"steps": list(transcript.messages.values()), "elements": list(transcript.elements.values())}
         await self.emit("first_interaction", {"interaction": "resume", "thread_id": self.thread_id})
-        await self.emit("resume_thread", {"id": self.thread_id, **page})
+        await self.emit("resume_thread", {"id": self.thread_id, "metadata": {"chat_profile": assistant}, **page})
         if is_live:
             await self._follow(last, transcript, after=shown.seq)
         else:  # a run that is open in another process cannot be followed, but it can be stopped

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from glassdesk.core.events import Event, RunEnded, Said, StepEvent, Text
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step, StepStatus
-from glassdesk.core.tools import title
+from glassdesk.core.tools import WORKFLOWS, title
 from glassdesk.faces.chat.details import approval_card, question_card, run_receipt, step_details
 from glassdesk.faces.chat.markdown import as_text, for_display, with_marks
 from glassdesk.faces.chat.outputs import chart_paths, step_files
@@ -81,17 +81,26 @@ class Transcript:
         elif event.error:
             yield self._put(failure(f"end-{event.run_id}", event.error))
         cited = dict.fromkeys(figure.source or "" for figure in event.figures)
-        sources = [self._steps[id] for id in cited if id in self._steps]
+        sources = [self._linked(id) for id in cited if id in self._steps]
         if self._answer and event.figures:
-            marked = with_marks(
-                self._answer[1], event.figures, {step.id: title(step.server, step.tool) for step in sources}
-            )
+            figures = [
+                each.model_copy(update={"source": self._linked(each.source).id}) if each.source in self._steps else each
+                for each in event.figures
+            ]
+            marked = with_marks(self._answer[1], figures, {step.id: title(step.server, step.tool) for step in sources})
             yield self._put(message(self._answer[0], marked, streaming=False))
-        steps = [self._steps[id] for id in self._steps_of_run]
+        steps = list(map(self._linked, self._steps_of_run))
         if steps or self._answer:
             yield self._put(message(f"receipt-{event.run_id}", ""))
             yield self._attach(f"receipt-{event.run_id}", "Receipt", run_receipt(steps, sources, event))
         self._steps_of_run, self._answer = {}, None
+
+    def _linked(self, step_id: str) -> Step:
+        """With those that it is inside before its id, so that a link can open each in turn."""
+        step = self._steps[step_id]
+        return (
+            step.model_copy(update={"id": f"{self._linked(step.parent_id).id}_{step.id}"}) if step.parent_id else step
+        )
 
     def _text(self, message_id: str, streaming: bool) -> Change:
         self._answer = message_id, "".join(self._texts[message_id])
@@ -100,8 +109,9 @@ class Transcript:
     def _step(self, step: Step) -> Iterator[Change]:
         self._steps[step.id], self._steps_of_run[step.id] = step, None
         # Chainlit makes a step collapsible only if it has output, so it gets a blank one.
-        icon = "brain" if step.kind != "tool" and step.status == "ok" else _ICONS[step.status]
-        yield self._put(message(step.id, " ", type="tool", name=headline(step), metadata={"icon": icon}))
+        icon = "brain" if step.kind in ("thinking", "memory") and step.status == "ok" else _ICONS[step.status]
+        nesting = {"parentId": step.parent_id, "defaultOpen": step.server == WORKFLOWS}
+        yield self._put(message(step.id, " ", type="tool", name=headline(step), metadata={"icon": icon}, **nesting))
         yield self._attach(step.id, "StepDetails", step_details(step))
         # One for each time of asking, since Chainlit would keep the code of the element that had the id before.
         asked = step.question or step.approval

@@ -41,6 +41,8 @@ async def _findings(runtime: Runtime) -> AsyncIterator[Finding]:
                 False,
                 _("Server %(name)s is down (%(cause)s): %(advice)s", name=name, cause=server.error, advice=advice),
             )
+    for path, problem in runtime.library.problems.items():
+        yield False, _("%(file)s was left out: %(problem)s", file=path, problem=problem)
     yield await _search(runtime)
     with suppress(ModelError):
         if warning := await runtime.crowding():

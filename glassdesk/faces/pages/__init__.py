@@ -1,9 +1,10 @@
-"""The server-rendered pages: administration, the inbox, and one's own files, memories and account."""
+"""The server-rendered pages: administration, the inbox, and one's own files, routines, memories and account."""
 
 from fastapi import FastAPI
 
 from glassdesk.faces.pages import (
     account,
+    assistants,
     audit,
     controls,
     databases,
@@ -14,6 +15,8 @@ from glassdesk.faces.pages import (
     oauth,
     overview,
     policy,
+    routines,
+    schedules,
     server_form,
     servers,
     tool_settings,
@@ -28,6 +31,9 @@ def install(app: FastAPI) -> None:
         inbox,
         memories,
         files,
+        routines,
+        schedules,
+        assistants,
         databases,
         oauth,
         overview,

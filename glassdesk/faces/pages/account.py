@@ -1,5 +1,6 @@
 """The first admin's link, and each user's own password and API tokens."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
@@ -43,6 +44,12 @@ async def change_password(visit: UserVisit, current: Field = "", password: Field
     except GlassdeskError as error:
         return await _show(visit, error)
     return go_to("/account?saved=1")
+
+
+@router.post("/account/email")
+async def change_email(visit: UserVisit, email: Field = "") -> Response:
+    user = await visit.runtime.set_email(visit.user.name, email)
+    return await _show(replace(visit, user=user), done=_("Saved."))
 
 
 @router.post("/account/tokens")

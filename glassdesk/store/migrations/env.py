@@ -5,7 +5,7 @@ from typing import Literal
 from alembic import context
 from sqlalchemy import TypeDecorator
 
-from glassdesk.store.tables import Table
+from glassdesk.store.automation_tables import Table  # by which all tables are known
 
 
 def plain_type(kind: str, item: object, _context: object) -> str | Literal[False]:

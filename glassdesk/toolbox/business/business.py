@@ -10,6 +10,7 @@ from glassdesk.toolbox.business.documents import Documents
 from glassdesk.toolbox.business.exports import Exports
 from glassdesk.toolbox.business.job import Jobs
 from glassdesk.toolbox.business.mail import Mail
+from glassdesk.toolbox.business.nutrition import Nutrition
 from glassdesk.toolbox.business.reports import Reports
 from glassdesk.toolbox.business.sandbox import Sandbox
 from glassdesk.toolbox.business.uploads import Uploads
@@ -23,13 +24,16 @@ class Business:
         self.documents = Documents(self.uploads)
         self.databases = Databases(db, jobs, settings)
         self.exports = Exports(jobs, settings.data_dir / "fonts")
+        self.mail = Mail(db, self.exports, settings)
+        data = Data(db, jobs, self.databases)
         self.builtins: list[Builtin] = [
             *self.uploads.builtins(),
             *self.documents.builtins(),
-            *Data(db, jobs, self.databases).builtins(),
+            *data.builtins(),
             *Sandbox(db, jobs).builtins(),
             *Charts(db).builtins(),
             *Reports(db, self.exports).builtins(),
-            *Mail(db, self.exports, settings).builtins(),
+            *self.mail.builtins(),
             *Web(settings).builtins(),
+            *Nutrition(db, data).builtins(),
         ]

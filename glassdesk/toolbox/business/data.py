@@ -8,6 +8,7 @@ from typing import Any
 from glassdesk.core.errors import GlassdeskError, Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Requester, Result
+from glassdesk.core.users import User
 from glassdesk.store import uploads
 from glassdesk.store.database import Database
 from glassdesk.toolbox import results
@@ -66,7 +67,10 @@ class Data:
         return results.of_text(json.dumps({"tables": listed}, ensure_ascii=False), str)
 
     async def _query(self, requester: Requester, sql: str) -> Result:
-        user, words = requester.user, set(re.split(r"""[\s"'.,;()*/-]+""", sql.lower()))
+        return as_result(requester, await self.rows(requester.user, sql))
+
+    async def rows(self, user: User, sql: str) -> bytes:
+        words = set(re.split(r"""[\s"'.,;()*/-]+""", sql.lower()))
         own, granted = await self.db.run(uploads.tables_of, user.id), await self.databases.of(user)
         used = [each for each in own if each.table.name in words]
         parts = [await self.db.run(uploads.part, each.upload_id, each.place) for each in used]
@@ -85,7 +89,7 @@ class Data:
                 raise
             names = ", ".join([*(each.table.name for each in own[:30]), *(f"{name}.*" for name in granted)]) or "-"
             raise Invalid(str(error).partition("\n")[0] + " " + _("There are: %(names)s", names=names)) from None
-        return as_result(requester, done.files["rows"])
+        return done.files["rows"]
 
 
 def _as_written(name: str) -> str:

@@ -65,8 +65,17 @@ class Mail:
         own = parseaddr(self.settings.mail_from or "")[1].partition("@")[2] if self.settings.smtp_url else "*"
         return [each.removeprefix("@") for each in re.findall(r"[^\s,;]+", (self.settings.mail_domains or own).lower())]
 
+    async def announce(self, user: User, subject: str, body: str) -> None:
+        """Glassdesk's own word to a user, if there is a server and an address that it may write to."""
+        if self.settings.smtp_url and user.email and not self.objection_to([user.email]):
+            content = self._message(None, [user.email], [], " ".join(subject.split()), body, [])
+            await smtp.send(self.settings, content, [user.email])
+
     def _objection(self, arguments: Arguments) -> str:
-        for address in [*arguments["to"], *arguments.get("cc", ())]:
+        return self.objection_to([*arguments["to"], *arguments.get("cc", ())])
+
+    def objection_to(self, addresses: Sequence[str]) -> str:
+        for address in addresses:
             if not _ADDRESS.fullmatch(address) or "=?" in address:
                 return _("%(address)s is not one plain mail address", address=json.dumps(address, ensure_ascii=False))
             if not {"*", address.partition("@")[2].lower()} & set(self._domains):
@@ -111,11 +120,12 @@ class Mail:
         return Result(json.dumps({key: each for key, each in told.items() if each}, ensure_ascii=False))
 
     def _message(
-        self, user: User, to: Sequence[str], cc: Sequence[str], subject: str, body: str, attached: Sequence[File]
+        self, user: User | None, to: Sequence[str], cc: Sequence[str], subject: str, body: str, attached: Sequence[File]
     ) -> bytes:
         name, sender = parseaddr(self.settings.mail_from or "glassdesk@localhost")
         message = EmailMessage(SMTP.clone(cte_type="7bit"))
-        message["From"] = Address(f"{user.name} ({name or 'Glassdesk'})", addr_spec=sender)
+        name = name or "Glassdesk"
+        message["From"] = Address(f"{user.name} ({name})" if user else name, addr_spec=sender)
         message["To"] = ", ".join(to)
         if cc:
             message["Cc"] = ", ".join(cc)

@@ -52,7 +52,7 @@ class Sandbox:
             value = (
                 (await asyncio.to_thread(rows.read, table)).records
                 if table
-                else await value_of(self.db, requester, step)
+                else await value_of(self.db, requester.user.id, step)
             )
             values[name] = await asyncio.to_thread(_with_floats, value)
         untrusted = any(step.untrusted for step in steps.values())

@@ -9,7 +9,8 @@ from typing import Any
 from glassdesk.core import rows
 from glassdesk.core.errors import Invalid, NotFound
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import File, Requester, Result, short_id
+from glassdesk.core.steps import Step
+from glassdesk.core.tools import WORKFLOWS, File, Requester, Result, short_id
 from glassdesk.store import files, steps
 from glassdesk.store.database import Database
 from glassdesk.store.tables import StepRow
@@ -53,22 +54,22 @@ async def table_named(db: Database, requester: Requester, result: str | None) ->
 
 def holds_data(step: StepRow) -> bool:
     """Rather than what there is to be had."""
-    return step.server not in ("uploads", "desk") and (step.server, step.tool) != ("data", "list_tables")
+    return step.server not in ("uploads", "desk", WORKFLOWS) and (step.server, step.tool) != ("data", "list_tables")
 
 
 async def table_of(db: Database, requester: Requester, step: StepRow) -> rows.Rows | None:
     """From any tool: also the first list of objects in a JSON result."""
     if content := await file_of(db, requester, step, rows.ROWS_TYPE):
         return await asyncio.to_thread(rows.read, content)
-    records = _records_in(await value_of(db, requester, step))
+    records = _records_in(await value_of(db, requester.user.id, step))
     return rows.of_records(records) if records else None
 
 
-async def value_of(db: Database, requester: Requester, step: StepRow) -> Any:
+async def value_of(db: Database, user_id: str, step: Step | StepRow) -> Any:
     """Its whole result, parsed if that is JSON."""
     text = step.result or ""
-    if step.files and step.files[-1]["name"] == WHOLE_TEXT:
-        text = (await db.run(files.owned, requester.user.id, step.files[-1]["id"])).content.decode(errors="replace")
+    if whole := [file.id for file in Step.model_validate(step).files[-1:] if file.name == WHOLE_TEXT]:
+        text = (await db.run(files.owned, user_id, whole[0])).content.decode(errors="replace")
     with suppress(ValueError, RecursionError):
         return await asyncio.to_thread(json.loads, text, parse_float=Decimal)
     return text

@@ -1,0 +1,110 @@
+"""Queries give every figure. The model only comments, and may use no figure of its own."""
+
+import re
+from datetime import date, timedelta
+from decimal import Decimal
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from glassdesk.workflows import Flow, Inputs, Output, Stopped, workflow
+
+from ._markdown import table
+
+Name = Annotated[str, Field(pattern=r"^\w+(\.\w+)?$", max_length=130)]
+
+
+class Month(Inputs):
+    month: str | None = Field(
+        None, pattern=r"^[12][0-9]{3}-(0[1-9]|1[0-2])$", description="YYYY-MM. By default, the last"
+    )
+    table: Name | None = Field(
+        None, description="An uploaded or connected table. By default, the sample company's orders"
+    )
+    date_column: Name = Field("date", description="Of that table")
+    amount_column: Name = Field("amount", description="Of that table")
+
+
+class Sales(BaseModel):
+    month: str
+    orders: int
+    total: Decimal
+    total_of_month_before: Decimal
+    change_in_percent: Decimal | None
+    best_day: str
+    total_of_best_day: Decimal
+
+
+class Comment(BaseModel):
+    text: str = Field(max_length=1500)
+
+
+class Report(Output):
+    sales: Sales
+
+
+async def gather_data(flow: Flow, inputs: Month) -> tuple[Sales, str]:
+    """With the id of the result that has each day's total."""
+    first = date.fromisoformat(f"{inputs.month}-01") if inputs.month else _month_before(flow.today)
+    source = "SELECT created_at[:10]::DATE AS day, (total_cents / 100)::DECIMAL(18, 2) AS amount FROM company.orders"
+    if inputs.table:
+        day, amount, name = map(_quoted, (inputs.date_column, inputs.amount_column, inputs.table))
+        source = f"SELECT {day}::DATE AS day, {amount} AS amount FROM {name}"
+
+    def rows_of(month: date) -> str:
+        return f"FROM ({source}) WHERE date_trunc('month', day) = '{month}'"
+
+    by_day = f"SELECT day, coalesce(sum(amount), 0) AS total {rows_of(first)} GROUP BY 1 ORDER BY 1"
+    sums = f"""SELECT count(*) AS orders, coalesce(sum(amount), 0) AS total,
+        (SELECT coalesce(sum(amount), 0) {rows_of(_month_before(first))}) AS month_before {rows_of(first)}"""
+    days, whole = await flow.parallel(
+        lambda flow: flow.call("data", "query", sql=by_day), lambda flow: flow.call("data", "query", sql=sums)
+    )
+    if not days.value["rows"]:
+        raise Stopped(f"There are no sales in {first:%Y-%m}.")
+    row, best = whole.value["rows"][0], max(days.value["rows"], key=lambda each: each["total"])
+    before = Decimal(row["month_before"])
+    return Sales(
+        month=f"{first:%Y-%m}",
+        orders=row["orders"],
+        total=row["total"],
+        total_of_month_before=before,
+        change_in_percent=round((row["total"] - before) / before * 100, 1) if before > 0 else None,
+        best_day=best["day"],
+        total_of_best_day=best["total"],
+    ), days.id
+
+
+async def analyse(flow: Flow, sales: Sales) -> str:
+    def made_up(comment: Comment) -> str | None:
+        unknown = _figures(comment.text) - _figures(sales.model_dump_json())
+        return f"{min(unknown)} is not among the figures" if unknown else None
+
+    instructions = "Comment on this month's sales in two sentences. Use only the given figures, and name no currency."
+    return (await flow.ask(Comment, instructions, sales, check=made_up)).text
+
+
+@workflow(cues=r"\bmonthly sales report\b|销售月报|月度销售报告|月次売上レポート")
+async def monthly_sales_report(flow: Flow, inputs: Month) -> Report:
+    """Make a month's sales report as a PDF, with its figures, a comment and a chart."""
+    sales, days = await flow.stage(gather_data, inputs)
+    comment = await flow.stage(analyse, sales)
+    chart = await flow.call("charts", "draw_chart", kind="bar", title=f"Sales by day, {sales.month}", result=days)
+    change = "-" if sales.change_in_percent is None else f"{sales.change_in_percent:+}%"
+    figures = [sales.orders, f"{sales.total:,.2f}", f"{sales.total_of_month_before:,.2f}", change]
+    summary = f"{table(['Orders', 'Total', 'Month before', 'Change'], [figures])}\n\n{comment}"
+    markdown = f"{summary}\n\n![]({chart.id})\n\n![Each day]({days})"
+    await flow.call("reports", "make_report", title=f"Sales report {sales.month}", markdown=markdown)
+    return Report(answer=summary, sales=sales)
+
+
+def _month_before(day: date) -> date:
+    return (day.replace(day=1) - timedelta(1)).replace(day=1)
+
+
+def _quoted(name: str) -> str:
+    return ".".join(f'"{part}"' for part in name.split("."))
+
+
+def _figures(words: str) -> set[Decimal]:
+    return {Decimal(each.replace(",", "")) for each in re.findall(r"[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?", words)}

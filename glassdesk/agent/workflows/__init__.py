@@ -1,0 +1,1 @@
+"""What workflows are made of. `glassdesk/workflows.py` names the part that users may rely on."""

@@ -1,0 +1,57 @@
+"""Each workflow is a built-in tool, so the gate rules on it however it is started. Its steps nest in that call."""
+
+import inspect
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from glassdesk.agent.library import described
+from glassdesk.agent.workflows.definition import Workflow
+from glassdesk.agent.workflows.flow import Flow, Means, Stopped
+from glassdesk.core.errors import GlassdeskError
+from glassdesk.core.i18n import _
+from glassdesk.core.tools import WORKFLOWS, Requester, Result
+from glassdesk.gate.gate import Gate
+from glassdesk.inference.models import Models
+from glassdesk.store.database import Database
+from glassdesk.toolbox import results
+from glassdesk.toolbox.builtin import Builtin, builtin_tool
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class WorkflowTools:
+    workflows: Mapping[str, Workflow]
+    db: Database
+    gate: Gate
+    models: Models
+
+    def builtins(self) -> list[Builtin]:
+        return [self._builtin(name, workflow) for name, workflow in self.workflows.items()]
+
+    def _builtin(self, name: str, workflow: Workflow) -> Builtin:
+        """It is a read: each write in it passes the gate by itself. It may hand its inputs to outside services."""
+        tool = replace(
+            builtin_tool(WORKFLOWS, name, workflow.description, "read", []),
+            schema=workflow.schema,
+            for_model=workflow.for_model,
+            outside=True,
+            cues=workflow.cues or name.replace("_", "[ _]"),
+        )
+        return Builtin(tool, partial(self._run, workflow))
+
+    async def _run(self, workflow: Workflow, requester: Requester, /, **given: Any) -> Result:
+        flow = Flow(Means(requester.ctx, self.db, self.gate, self.models), requester.step_id)
+        try:
+            output = await workflow.body(flow, workflow.checked(given))
+            return results.of_text(output.model_dump_json(), str)
+        except GlassdeskError:
+            raise
+        except Exception as error:  # noqa: BLE001  (a user's code can raise anything)
+            cause = described(error, Path(inspect.getfile(workflow.body)).parent)
+            log.warning("The workflow %s failed: %s", workflow.body.__name__, cause)
+            raise Stopped(_("This workflow's code failed: %(cause)s", cause=cause)) from None

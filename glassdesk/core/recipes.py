@@ -1,0 +1,140 @@
+"""A recipe: tool calls that can be made again with no model, and the wires that bring new values into them."""
+
+import hashlib
+from collections.abc import Iterator
+from copy import deepcopy
+from datetime import date, timedelta
+from decimal import Decimal
+from typing import Any, Literal
+
+from pydantic import BaseModel, JsonValue
+
+from glassdesk.core.errors import Invalid
+from glassdesk.core.i18n import _
+from glassdesk.core.periods import span_of
+from glassdesk.core.tools import Arguments
+
+Path = list[str | int]
+PeriodForm = Literal["day", "first", "last", "after", "month", "month_in_words", "year"]
+# How a value is written where it goes.
+Form = Literal["same", "text", "sql", "number", "grouped", "money"] | PeriodForm
+
+
+class Input(BaseModel):
+    name: str
+    default: JsonValue  # a period's may be relative, such as "last month"
+    kind: Literal["value", "period", "secret"] = "value"
+
+
+class Wire(BaseModel):
+    at: Path  # in the arguments
+    span: tuple[int, int] | None = None  # if it fills only part of a text
+    form: Form = "same"
+    input: str | None = None
+    step: int | None = None
+    path: Path | None = None  # in that step's result. Without one, it brings the result's id.
+
+
+class Planned(BaseModel):
+    server: str
+    tool: str
+    version: str = ""
+    arguments: Arguments
+    wires: list[Wire] = []
+
+
+class Recipe(BaseModel):
+    steps: list[Planned]
+    inputs: list[Input] = []
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()
+
+    @property
+    def form(self) -> dict[str, Any]:
+        """The inputs' JSON schema."""
+        required = [each.name for each in self.inputs if each.kind == "secret"]
+        properties = {each.name: _schema_of(each) for each in self.inputs}
+        return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+
+    @property
+    def form_of_defaults(self) -> dict[str, Any]:
+        """A secret has none."""
+        return Recipe(steps=[], inputs=[each for each in self.inputs if each.kind != "secret"]).form
+
+    def with_defaults(self, values: Arguments) -> "Recipe":
+        inputs = [each.model_copy(update={"default": values.get(each.name, each.default)}) for each in self.inputs]
+        return Recipe(steps=self.steps, inputs=inputs)
+
+    def value_for(self, wire: Wire, today: date) -> Any:
+        """Of a wire from an input."""
+        given = next(each for each in self.inputs if each.name == wire.input)
+        if given.kind != "period":
+            return given.default
+        if not (span := span_of(str(given.default), today)):
+            raise Invalid(f"{given.name}: " + _('write a date as 2024-05-31 or 2024-05, or one such as "last month".'))
+        if wire.form not in (spellings := spellings_of(*span)):
+            wanted = {"day": _("a day"), "year": _("a year")}.get(wire.form, _("a month"))
+            raise Invalid(f"{given.name}: " + _("this must be %(wanted)s.", wanted=wanted))
+        return spellings[wire.form]
+
+
+def spellings_of(first: date, last: date) -> dict[Form, str]:
+    after = last + timedelta(1)
+    found: dict[Form, str] = {"first": str(first), "last": str(last), "after": str(after)}
+    if first == last:
+        return {"day": str(first), "after": str(after)}
+    if first.day == after.day == 1 and (first.year, first.month) == (last.year, last.month):
+        return {"month": f"{first:%Y-%m}", "month_in_words": f"{first:%B %Y}", **found}
+    return {"year": str(first.year), **found} if (first, after) == _year_from(first.year) else found
+
+
+def _year_from(year: int) -> tuple[date, date]:
+    return date(year, 1, 1), date(year + 1, 1, 1)
+
+
+def wired(arguments: Arguments, values: list[tuple[Wire, Any]]) -> Arguments:
+    """Raises ValueError or TypeError if a value cannot be written as its wire wants it."""
+    filled = deepcopy(arguments)
+    for wire, value in sorted(values, key=lambda pair: pair[0].span or (0, 0), reverse=True):
+        holder, key = at(filled, wire.at[:-1]), wire.at[-1]
+        if wire.span:
+            holder[key] = holder[key][: wire.span[0]] + written(value, wire.form) + holder[key][wire.span[1] :]
+        elif wire.form == "same":
+            holder[key] = float(value) if isinstance(value, Decimal) else value
+        else:
+            holder[key] = type(holder[key])(written(value, wire.form))
+    return filled
+
+
+def written(value: Any, form: Form) -> str:
+    if value is None or isinstance(value, dict | list):
+        raise TypeError(value)
+    if form in ("number", "grouped", "money"):
+        return format(value + 0, {"grouped": ",", "money": ",.2f"}.get(form, ""))
+    return str(value).replace("'", "''") if form == "sql" else str(value)
+
+
+def at(value: Any, path: Path) -> Any:
+    for key in path:
+        if not isinstance(value, dict | list):
+            raise LookupError(key)
+        value = value[key]  # type: ignore[index]
+    return value
+
+
+def leaves_in(value: Any, path: Path | None = None) -> Iterator[tuple[Path, Any]]:
+    if isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves_in(inner, [*(path or []), key])
+    elif type(value) in (str, int, float, Decimal) and value != "":
+        yield path or [], value
+
+
+def _schema_of(given: Input) -> dict[str, Any]:
+    kind = "string" if isinstance(given.default, str) or given.default is None else "number"
+    if given.kind == "secret":
+        return {"type": kind, "format": "password"}
+    hint = {"description": _('Such as 2024-05, 2024-05-31, "last month" or "yesterday"')}
+    return {"type": kind, "default": given.default, **(hint if given.kind == "period" else {})}

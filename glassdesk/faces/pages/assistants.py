@@ -1,0 +1,49 @@
+"""The page on which an admin makes assistants, and sees which files of agents were left out."""
+
+import re
+
+from fastapi import APIRouter, Response
+
+from glassdesk.agent.assistants import Assistant
+from glassdesk.core.controls import checked
+from glassdesk.core.errors import Conflict
+from glassdesk.core.i18n import _
+from glassdesk.faces.pages.page import AdminVisit, PageRoute, Visit, filled_in
+
+router = APIRouter(prefix="/admin/assistants", route_class=PageRoute)
+
+
+@router.get("")
+async def listing(visit: AdminVisit) -> Response:
+    return _show(visit)
+
+
+@router.post("")
+async def save(visit: AdminVisit) -> Response:
+    given, assistants = await filled_in(visit), visit.runtime.assistants
+    name = "_".join(given.get("name", "").lower().split()) if "is_new" in given else given.get("name", "")
+    if (before := assistants.all.get(name)) and "is_new" in given:
+        raise Conflict(_("There is an assistant named %(name)s already: choose another name.", name=name))
+    servers = {each.label: each.server for each in before.starters} if before else {}
+    lines = [line.partition("|") for line in given.get("starters", "").splitlines() if line.strip()]
+    starters = [
+        {"label": label.strip(), "message": message.strip() or label.strip(), "server": servers.get(label.strip())}
+        for label, _bar, message in lines
+    ]
+    tools = [each.strip() for each in re.split("[,\n]", given.get("tools", "")) if each.strip()]
+    fields: dict[str, str] = {key: given[key] for key in ("instructions", "description", "model") if key in given}
+    limited = {"tools": tools if tools or "no_tools" in given else None}
+    await assistants.save(checked(Assistant, {**fields, "name": name, "starters": starters, **limited}))
+    return _show(visit, _("Saved. Users see it once they reload the chat."))
+
+
+@router.post("/{name}/remove")
+async def remove(visit: AdminVisit, name: str) -> Response:
+    await visit.runtime.assistants.remove(name)
+    return _show(visit, _("Done."))
+
+
+def _show(visit: Visit, done: str = "") -> Response:
+    runtime = visit.runtime
+    values = {"assistants": runtime.assistants, "library": runtime.library, "folder": runtime.settings.own_agents}
+    return visit.show("assistants.html", None, done, **values)

@@ -1,0 +1,111 @@
+"""The page of a user's schedules, with their next times, past runs and standing approvals."""
+
+import re
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Form, Response
+
+from glassdesk.core.errors import Invalid, NotFound
+from glassdesk.core.i18n import _
+from glassdesk.core.standing_leave import RECIPIENTS
+from glassdesk.core.timetables import zones
+from glassdesk.faces.forms import values_from
+from glassdesk.faces.pages.page import PageRoute, UserVisit, filled_in, go_to
+from glassdesk.runtime.sessions import MESSAGE_LIMIT
+from glassdesk.runtime.starter import Work
+from glassdesk.store import schedules
+
+router = APIRouter(prefix="/schedules", route_class=PageRoute)
+
+
+@router.get("")
+async def listing(visit: UserVisit) -> Response:
+    runtime, user = visit.runtime, visit.user
+    found = await runtime.schedules.all(user)
+    asked = {each.id: await runtime.db.run(schedules.last_asked, each.id) for each in found}
+    if await runtime.db.run(schedules.mark_seen, user.id):
+        runtime.changes.notify()
+    lacks_address = bool(runtime.settings.smtp_url) and not user.email
+    values = {"asked": asked, "recipients": RECIPIENTS, "in_words": _in_words, "lacks_address": lacks_address}
+    return visit.show("schedules.html", None, "", schedules=found, **values)
+
+
+@router.get("/new")
+async def form(visit: UserVisit, what: str = "") -> Response:
+    starter, assistants = visit.runtime.starter, visit.runtime.assistants.all.values()
+    chosen, runnables = await starter.runnable(visit.user, what) if what else None, await starter.runnables(visit.user)
+    values = {"assistants": assistants, "zones": zones(), "weekdays": _weekdays()}
+    return visit.show("schedule.html", None, "", chosen=chosen, runnables=runnables, **values)
+
+
+@router.post("/new")
+async def create(visit: UserVisit, what: str = "") -> Response:
+    given = await filled_in(visit)
+    if what:
+        runnable = await visit.runtime.starter.runnable(visit.user, what)
+        work = runnable.work(values_from(runnable.form, (await visit.request.form()).multi_items()))
+    elif 0 < len(given.get("prompt", "")) < MESSAGE_LIMIT:
+        work = Work(kind="prompt", target=given["prompt"], assistant=given.get("assistant"))
+    else:
+        raise Invalid(_("Write a message of under 100,000 characters."))
+    await visit.runtime.schedules.add(visit.user, work, _cron_of(given), given.get("timezone"), given.get("name", ""))
+    return go_to("/schedules")
+
+
+@router.post("/{schedule_id}")
+async def change(
+    visit: UserVisit, schedule_id: str, do: Annotated[Literal["run", "pause", "resume", "revoke", "remove"], Form()]
+) -> Response:
+    runtime, user = visit.runtime, visit.user
+    match do:
+        case "run":
+            return go_to(f"/thread/{(await runtime.firings.run_now(user, schedule_id)).id}")
+        case "revoke":
+            await runtime.schedules.revoke(user, schedule_id)
+        case "remove":
+            await runtime.db.run(schedules.remove, user.id, schedule_id)
+        case _:
+            await runtime.schedules.pause(user, schedule_id, do == "pause")
+    return go_to("/schedules")
+
+
+@router.post("/{schedule_id}/allow/{step_id}")
+async def allow(visit: UserVisit, schedule_id: str, step_id: str) -> Response:
+    db, given = visit.runtime.db, await filled_in(visit)
+    await db.run(schedules.owned, visit.user.id, schedule_id)
+    if not (
+        step := next((each for each in await db.run(schedules.last_asked, schedule_id) if each.id == step_id), None)
+    ):
+        raise NotFound(_("This schedule has run again meanwhile: reload the page."))
+    arguments = db.vault.open(step.sealed_arguments)
+    varying = [name for place, name in enumerate(step.arguments) if f"vary{place}" in given]
+    pinned = {name: value for name, value in arguments.items() if name not in varying}
+    await visit.runtime.schedules.allow(visit.user, schedule_id, step.server, step.tool, pinned, varying)
+    return go_to("/schedules")
+
+
+def _cron_of(given: dict[str, str]) -> str:
+    days = {
+        "day": "* * *",
+        "workday": "* * 1-5",
+        "week": f"* * {given.get('weekday')}",
+        "month": f"{given.get('day')} * *",
+    }
+    if (repeat := given.get("repeat")) not in days:
+        return given.get("cron", "")
+    if not (time := re.fullmatch(r"0?(\d+):0?(\d+)", given.get("time", ""))):
+        raise Invalid(_("Give a time, such as 08:00."))
+    return f"{time[2]} {time[1]} {days[repeat or '']}"
+
+
+def _in_words(cron: str) -> str:
+    known = {"* * *": _("Every day"), "* * 1-5": _("Monday to Friday"), "L * *": _("On each month's last day")}
+    known |= {f"* * {number}": _("Every %(day)s", day=name) for number, name in _weekdays()}
+    known |= {f"{day} * *": _("On day %(n)d of each month", n=day) for day in range(1, 29)}
+    minute, hour, days = cron.split(" ", 2)
+    return f"{known[days]}, {hour:0>2}:{minute:0>2}" if days in known and (minute + hour).isdecimal() else cron
+
+
+def _weekdays() -> list[tuple[int, str]]:
+    names = [_("Monday"), _("Tuesday"), _("Wednesday"), _("Thursday"), _("Friday"), _("Saturday"), _("Sunday")]
+    return [(number % 7, name) for number, name in enumerate(names, 1)]

@@ -1,0 +1,77 @@
+"""Plays a recipe: each of its calls through the gate, with no model. Playing it again repeats none of them."""
+
+from typing import Any
+
+from glassdesk.core.context import RunContext
+from glassdesk.core.errors import Invalid
+from glassdesk.core.i18n import _
+from glassdesk.core.recipes import Planned, Recipe, Wire, at, wired
+from glassdesk.core.steps import SUCCEEDED, Origin, Step, id_at
+from glassdesk.core.tools import WORKFLOWS, short_id, title
+from glassdesk.gate.gate import Gate
+from glassdesk.gate.origins import USER
+from glassdesk.gate.request import Call
+from glassdesk.store import runs
+from glassdesk.store.database import Database
+from glassdesk.store.tables import MessageRow
+from glassdesk.toolbox.business.tables import value_of
+
+Made = list[tuple[Step, Any]]  # each with its whole result
+
+
+async def play(recipe: Recipe, gate: Gate, db: Database, ctx: RunContext) -> None:
+    made: Made = []
+    for place, planned in enumerate(recipe.steps):
+        values = [
+            (wire, recipe.value_for(wire, ctx.today) if wire.input else _taken(wire, made)) for wire in planned.wires
+        ]
+        try:
+            arguments = wired(planned.arguments, values)
+        except (ValueError, TypeError):
+            raise Invalid(
+                _("%(call)s needs a value that an earlier step did not give.", call=_title(planned))
+            ) from None
+        call = Call(
+            planned.server, planned.tool, arguments, id=id_at(ctx.run_id, place), origins=_origins(planned, made)
+        )
+        if (step := await gate.call_once(call, ctx)).status not in SUCCEEDED:
+            raise Invalid(step.result if len(recipe.steps) == 1 else f"{_title(planned)}: {step.result}")
+        made.append((step, await value_of(db, ctx.user.id, step)))
+    await _say(_answer_of(*made[-1]), db, ctx)
+
+
+def _taken(wire: Wire, made: Made) -> Any:
+    step, result = made[wire.step or 0]
+    try:
+        return short_id(step.id) if wire.path is None else at(result, wire.path)
+    except (LookupError, TypeError):
+        names = {"call": title(step.server, step.tool), "what": ".".join(map(str, wire.path or ()))}
+        raise Invalid(_("%(call)s gave no %(what)s this time, so the rest was not run.", **names)) from None
+
+
+def _origins(planned: Planned, made: Made) -> dict[str, Origin]:
+    if not planned.wires and planned.server == WORKFLOWS:
+        return {}
+    origins = dict.fromkeys(planned.arguments, Origin(source="routine"))
+    origins |= {str(wire.at[0]): USER for wire in planned.wires if wire.input and not wire.span and not wire.at[1:]}
+    sources = [(str(wire.at[0]), made[wire.step][0]) for wire in planned.wires if wire.step is not None]
+    for name, step in sorted(sources, key=lambda pair: pair[1].untrusted):
+        origins[name] = Origin(source=step.id, title=title(step.server, step.tool), untrusted=step.untrusted)
+    return origins
+
+
+def _answer_of(step: Step, result: Any) -> str:
+    if step.server == WORKFLOWS:
+        return str(result.get("answer") or _("Done.") if isinstance(result, dict) else result)
+    return _("The routine has run. Its results are in the steps.")
+
+
+async def _say(text: str, db: Database, ctx: RunContext) -> None:
+    await ctx.feed.write(id := id_at(ctx.run_id, -1), text)
+    await db.run(
+        runs.say, ctx, MessageRow(id=id, run_id=ctx.run_id, seq=ctx.feed.position, role="assistant", text=text)
+    )
+
+
+def _title(planned: Planned) -> str:
+    return title(planned.server, planned.tool)

@@ -1,0 +1,179 @@
+"""Starts a prompt, a workflow or a routine, for any face or schedule, once all that can be checked has been."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, Field
+
+from glassdesk.agent.assistants import DEFAULT_ASSISTANT
+from glassdesk.agent.library import Library
+from glassdesk.core.context import Mode
+from glassdesk.core.errors import Conflict, Invalid, NotFound
+from glassdesk.core.i18n import _
+from glassdesk.core.recipes import Planned, Recipe, wired
+from glassdesk.core.tools import WORKFLOWS, Arguments, Tool, label, title
+from glassdesk.core.uploads import unused
+from glassdesk.core.users import User
+from glassdesk.core.validation import problems_of
+from glassdesk.gate.gate import Gate
+from glassdesk.gate.masking import Redactor
+from glassdesk.runtime.run import Run
+from glassdesk.runtime.sessions import MESSAGE_LIMIT, Sessions
+from glassdesk.store import pins, preferences, routines
+from glassdesk.store.database import Database
+from glassdesk.toolbox.toolbox import Toolbox
+
+
+class Work(BaseModel, frozen=True, extra="forbid"):
+    kind: Literal["prompt", "workflow", "routine"]
+    target: str = Field(pattern=r"\S", max_length=MESSAGE_LIMIT - 1)  # the message, or a name
+    inputs: Arguments = {}
+    assistant: str | None = None  # for a prompt
+
+
+@dataclass(frozen=True)
+class Runnable:
+    """A workflow or a routine, as it is offered to a user."""
+
+    kind: Literal["workflow", "routine"]
+    id: str
+    name: str  # no other of this user's has it
+    title: str
+    description: str
+    form: dict[str, Any]
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}:{self.name}"
+
+    def work(self, inputs: Arguments) -> Work:
+        return Work(kind=self.kind, target=self.id, inputs=inputs)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    work: Work  # with a routine named by its id
+    text: str
+    digest: str
+    recipe: Recipe | None = None
+
+
+@dataclass(frozen=True)
+class Starter:
+    db: Database
+    gate: Gate
+    toolbox: Toolbox
+    library: Library
+    sessions: Sessions
+
+    async def runnables(self, user: User) -> list[Runnable]:
+        tools = [offer.tool for offer in await self.gate.list(user, WORKFLOWS) if offer.tool.is_builtin]
+        found = [
+            Runnable("workflow", each.name, each.name, label(each.name), each.description, each.schema)
+            for each in tools
+        ]
+        for routine in await self.db.run(routines.listing, user):
+            calls = ", ".join(dict.fromkeys(title(step.server, step.tool) for step in routine.recipe.steps))
+            name = routine.name if routine.owner == user.name else f"{routine.name} ({routine.owner})"
+            name = unused("_".join(name.split()), [each.name for each in found if each.kind == "routine"], "{}_{}")
+            found.append(Runnable("routine", routine.id, name, routine.name, calls, routine.recipe.form))
+        return found
+
+    async def runnable(self, user: User, key: str) -> Runnable:
+        for each in await self.runnables(user):
+            if key in (each.key, f"{each.kind}:{each.title}"):
+                return each
+        raise NotFound(_("There is no workflow or routine named %(name)s.", name=key[:100]))
+
+    async def start(
+        self, user: User, work: Work, *, caller: str, thread_id: str | None = None, mode: Mode = "live"
+    ) -> Run:
+        return await self.start_prepared(
+            user, await self.prepared(user, work), caller=caller, thread_id=thread_id, mode=mode
+        )
+
+    async def start_prepared(self, user: User, prepared: Prepared, **options: Any) -> Run:
+        if prepared.recipe:
+            return await self.sessions.start_recipe(user, prepared.text, prepared.recipe, **options)
+        return await self.sessions.start(user, prepared.text, assistant=prepared.work.assistant, **options)
+
+    async def prepared(self, user: User, work: Work) -> Prepared:
+        if work.kind == "prompt":
+            if work.inputs:
+                raise Invalid(_("inputs: a prompt takes none."))
+            assistant = self.sessions.assistants.named(work.assistant or DEFAULT_ASSISTANT)
+            return Prepared(work, work.target, _digest(work, assistant.model_dump_json()))
+        await self.toolbox.settled(user)
+        return await (self._workflow(work) if work.kind == "workflow" else self._routine(user, work))
+
+    async def digest_of(self, user: User, work: Work) -> str:
+        """It differs once the work would be done differently."""
+        if work.kind == "routine":
+            return self._digest_of((await self.db.run(routines.named, user, work.target)).recipe, work)
+        return (await self.prepared(user, work)).digest
+
+    async def _workflow(self, work: Work) -> Prepared:
+        if not (workflow := self.library.workflows.get(work.target)):
+            raise NotFound(_("There is no workflow named %(name)s.", name=work.target[:100]))
+        workflow.checked(work.inputs)
+        check_inputs(work.inputs, workflow.schema)
+        recipe = Recipe(steps=[Planned(server=WORKFLOWS, tool=work.target, arguments=work.inputs)])
+        return Prepared(work, await self._text(label(work.target), work.inputs), self._digest_of(recipe, work), recipe)
+
+    async def _routine(self, user: User, work: Work) -> Prepared:
+        routine = await self.db.run(routines.named, user, work.target)
+        work = work.model_copy(update={"target": routine.id})
+        check_inputs(work.inputs, routine.recipe.form)
+        recipe, today = routine.recipe.with_defaults(work.inputs), today_of(user)
+        tools = {(offer.tool.server, offer.tool.name): offer.tool for offer in await self.gate.list(user)}
+        for step in recipe.steps:
+            tool = _unchanged(tools.get((step.server, step.tool)), step)
+            arguments = wired(
+                step.arguments, [(each, recipe.value_for(each, today)) for each in step.wires if each.input]
+            )
+            check_inputs(arguments, tool.schema)
+        shown = {each.name: each.default for each in recipe.inputs if each.kind != "secret"}
+        return Prepared(work, await self._text(routine.name, shown), self._digest_of(routine.recipe, work), recipe)
+
+    def _digest_of(self, recipe: Recipe, work: Work) -> str:
+        code = [self.library.digests.get(step.tool, "") for step in recipe.steps if step.server == WORKFLOWS]
+        return _digest(work, recipe.digest, *code)
+
+    async def _text(self, heading: str, inputs: Arguments) -> str:
+        shown = Redactor.of(await self.db.run(preferences.controls)).value(inputs)
+        lines = [f"{label(name)}: {_plain(value)}" for name, value in shown.items()]
+        return "\n".join([heading, *lines])[: MESSAGE_LIMIT - 1]
+
+
+def today_of(user: User) -> date:
+    return datetime.now().astimezone(ZoneInfo(user.timezone) if user.timezone else None).date()
+
+
+def _unchanged(tool: Tool | None, step: Planned) -> Tool:
+    call = title(step.server, step.tool)
+    if tool is None:
+        raise Conflict(_("%(call)s is gone, switched off or not allowed for you, so nothing was run.", call=call))
+    if pins.version_of(tool) != step.version:
+        raise Conflict(
+            _(
+                "%(call)s has changed, so nothing was run. The routine's owner can accept that under Routines.",
+                call=call,
+            )
+        )
+    return tool
+
+
+def check_inputs(inputs: Arguments, schema: dict[str, Any]) -> None:
+    if problems := problems_of(inputs, schema):
+        raise Invalid(_("These inputs are not valid: %(problems)s", problems=problems))
+
+
+def _digest(work: Work, *more: str) -> str:
+    return hashlib.sha256("\n".join([work.model_dump_json(exclude_defaults=True), *more]).encode()).hexdigest()
+
+
+def _plain(value: object) -> str:
+    return ", ".join(map(_plain, value)) if isinstance(value, list) else str(value)
