@@ -97,7 +97,7 @@ async def code_change(flow: Flow, change: Change) -> Outcome:
 
     result = await refine(flow, run_tests, revise, code)
     if result.faults:
-        raise Stopped(f"The tests still fail, so nothing was written: {result.faults[0]}")
+        raise Stopped(f"The tests still fail, so nothing was written: {result.faults[0].splitlines()[-1]}")
     if result.value.strip() == before.strip():
         return Outcome(answer="The file passes as it is, so nothing was written.", committed=False, revisions=0)
     committed = await flow.stage(commit, change, result.value)

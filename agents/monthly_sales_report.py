@@ -57,19 +57,20 @@ async def gather_data(flow: Flow, inputs: Month) -> tuple[Sales, str]:
     by_day = f"SELECT day, coalesce(sum(amount), 0) AS total {rows_of(first)} GROUP BY 1 ORDER BY 1"
     sums = f"""SELECT count(*) AS orders, coalesce(sum(amount), 0) AS total,
         (SELECT coalesce(sum(amount), 0) {rows_of(_month_before(first))}) AS month_before {rows_of(first)}"""
+    percent = "CASE WHEN month_before > 0 THEN round(100 * total / month_before - 100, 1) END"
+    sums = f"SELECT *, {percent} AS percent FROM ({sums})"
     days, whole = await flow.parallel(
         lambda flow: flow.call("data", "query", sql=by_day), lambda flow: flow.call("data", "query", sql=sums)
     )
     if not days.value["rows"]:
         raise Stopped(f"There are no sales in {first:%Y-%m}.")
     row, best = whole.value["rows"][0], max(days.value["rows"], key=lambda each: each["total"])
-    before = Decimal(row["month_before"])
     return Sales(
         month=f"{first:%Y-%m}",
         orders=row["orders"],
         total=row["total"],
-        total_of_month_before=before,
-        change_in_percent=round((row["total"] - before) / before * 100, 1) if before > 0 else None,
+        total_of_month_before=row["month_before"],
+        change_in_percent=row["percent"],
         best_day=best["day"],
         total_of_best_day=best["total"],
     ), days.id

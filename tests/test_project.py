@@ -5,6 +5,7 @@ import re
 import pytest
 from babel.messages.extract import extract_from_dir
 
+from glassdesk.agent.library import Library
 from glassdesk.core.settings import Settings
 from tests.support.desk import ROOT
 
@@ -40,3 +41,13 @@ def test_gettext_finds_the_strings_of_code_and_templates():
 def test_no_words_in_a_template_are_unmarked(template):
     outside_tags = re.sub(r"<[^>]*>", "", re.sub(r"{{.*?}}|{%.*?%}|{#.*?#}", "", template.read_text(), flags=re.DOTALL))
     assert set(re.findall(r"\w+", outside_tags)) <= {"Glassdesk"}
+
+
+def test_the_manuals_workflow_and_assistant_load(tmp_path):
+    code, markdown = re.findall(r"```\w+\n(.*?)```", (ROOT / "docs" / "workflows.md").read_text(), re.DOTALL)
+    (tmp_path / "order_letter.py").write_text(code)
+    (tmp_path / "clerk.md").write_text(markdown)
+    library = Library.of([ROOT / "agents", tmp_path])
+
+    assert (library.problems, library.workflows["order_letter"].schema["required"]) == ({}, ["order_id"])
+    assert library.assistants["clerk"].tools == ["orders", "inventory.get_*"]

@@ -82,7 +82,7 @@ class Run:
         if error is None:
             return "done", None
         if isinstance(error, GlassdeskError):
-            log.warning("Run %s failed: %s", self.id, error)
+            log.warning("Run %s failed: %s", self.id, str(error).partition("\n")[0][:500])
             return "failed", str(error)
         log.error("Run %s failed", self.id, exc_info=error)
         message = _("Glassdesk itself failed: try again, or give an admin the trace id %(id)s.", id=self.ctx.trace_id)

@@ -23,7 +23,7 @@ def some(least, most):
 
 def step(state, spent, action, kind):
     """The rules, written apart from the planner's."""
-    repeats = bool({*action.needs, *action.gives} & {*STAGES})
+    repeats = bool({*action.needs} & {*STAGES})
     if action in spent or not state >= set(action.needs):
         return None
     return (state - {*STAGES} if kind in STAGES else state) | {kind}, spent if repeats else spent | {action}
@@ -35,7 +35,7 @@ def cheapest(actions, start, goal):
     for _round in count():
         before = dict(costs)
         for position, cost in before.items():
-            for each, kind in ((one, given) for one in actions for given in one.gives):
+            for each, kind in ((one, gift) for one in actions for gift in one.gives):
                 if later := step(*position, each, kind):
                     costs[later] = min(costs.get(later, 10**6), cost + each.cost)
         if costs == before:

@@ -116,14 +116,12 @@ def test_a_secret_is_asked_for_each_time_and_a_missing_value_stops_it(desk, user
     routine = saved(
         user, model, "Use hunter2hunter2", Call("raw__read", password="hunter2hunter2"), Call("raw__read", id="K-77")
     )
-    raw.replies["tools/call"] = text('{"ids": []}')
+    sent = []
+    raw.replies["tools/call"] = lambda params: sent.append(params["arguments"]) or text('{"ids": []}')
     run = user.start("routine", "Mine", password="another-secret")
 
     assert ("hunter2" in str(routine), "password" in refusal(user)[1]) == (False, True)
-    assert ("another-secret" in str(user.events(run)), raw.calls[-1]["arguments"]) == (
-        False,
-        {"password": "another-secret"},
-    )
+    assert ("another-secret" in str(user.events(run)), sent) == (False, [{"password": "another-secret"}])
     assert run["error"] == "Raw · Read gave no ids.0 this time, so the rest was not run."
 
 

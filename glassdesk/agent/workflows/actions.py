@@ -20,7 +20,7 @@ State = frozenset[type]  # the types in a scope
 
 
 class Stage(BaseModel):
-    """A scope holds one stage at a time. The next takes its place, so the actions that led there can run again."""
+    """A scope holds one stage at a time. The next takes its place, so an action that takes one can run again."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,12 @@ class Action:
         return name_of(self.function)
 
     @property
+    def takes_a_stage(self) -> bool:
+        return any(issubclass(each, Stage) for each in self.needs)
+
+    @property
     def touches_stages(self) -> bool:
-        return any(issubclass(each, Stage) for each in (*self.needs, *self.gives))
+        return self.takes_a_stage or any(issubclass(each, Stage) for each in self.gives)
 
     async def run(self, flow: Flow, scope: Scope) -> Scope:
         """Returns what it has given."""

@@ -176,7 +176,7 @@ class Flow:
         except Exception as error:
             await end(Outcome("error", str(error) if isinstance(error, GlassdeskError) else type(error).__name__))
             raise
-        await end(Outcome("ok", storable(shown(value)), round((time.perf_counter() - began) * 1000)))
+        await end(Outcome("ok", storable(shown(value)), round((time.perf_counter() - began) * 1000) or None))
         return value
 
 

@@ -20,7 +20,7 @@ T = TypeVar("T")
 MAX_ROUNDS, MAX_STATES = 50, 20_000
 
 Move = tuple[Action, type]  # with what it is hoped to give
-# The scope's types, and the actions that are used up. One that takes or gives a stage never is.
+# The scope's types, and the actions that are used up. One that takes a stage never is.
 Position = tuple[State, frozenset[Action]]
 
 
@@ -41,7 +41,7 @@ class Planner(Generic[T]):
             ready = _ready(moves, frozenset(scope))
             for gained in await flow.parallel(*(partial(action.run, scope=scope) for action in ready)):
                 scope = merged(scope, gained)
-            spent |= {action for action in ready if not action.touches_stages}
+            spent |= {action for action in ready if not action.takes_a_stage}
             expected = [move for move in moves if move[0] not in ready]
         raise Stopped(_("%(name)s was not reached in %(n)d rounds.", name=self._goal.__name__, n=MAX_ROUNDS))
 
@@ -68,7 +68,7 @@ def _moves(actions: Sequence[Action], position: Position) -> Iterator[tuple[Move
     for action in actions:
         if action not in spent and state.issuperset(action.needs):
             for kind in (each for each in action.gives if each not in state):
-                yield (action, kind), (after(state, [kind]), spent if action.touches_stages else spent | {action})
+                yield (action, kind), (after(state, [kind]), spent if action.takes_a_stage else spent | {action})
 
 
 def _least_cost(actions: Sequence[Action], position: Position, goal: type) -> float:

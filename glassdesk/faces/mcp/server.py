@@ -11,6 +11,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.lowlevel.helper_types import ReadResourceContents
 from pydantic import AnyUrl
 
+from glassdesk.agent.assistants import Starter
 from glassdesk.core.errors import GlassdeskError, Invalid, NotFound
 from glassdesk.core.events import StepEvent
 from glassdesk.core.feed import until_settled
@@ -37,7 +38,16 @@ def server_for(runtime: Runtime, user: User) -> Any:
     server.call_tool(validate_input=False)(handlers.call_tool)
     server.list_resources()(handlers.list_resources)
     server.read_resource()(handlers.read_resource)
+    server.list_prompts()(handlers.list_prompts)
+    server.get_prompt()(handlers.get_prompt)
+    # No prompt has arguments to complete, and steps are told as progress, so any level of log is met.
+    server.completion()(_nothing)
+    server.set_logging_level()(_nothing)
     return server
+
+
+async def _nothing(*arguments: object) -> None:
+    pass
 
 
 class _Handlers:
@@ -67,6 +77,22 @@ class _Handlers:
             raise McpError(types.ErrorData(code=RESOURCE_NOT_FOUND, message=str(error))) from None
         file = await self._runtime.business.exports.of(self._user, row)
         return [ReadResourceContents(file.content, file.media_type)]
+
+    async def list_prompts(self) -> list[types.Prompt]:
+        return [
+            types.Prompt(name=name, title=each.label, description=each.message) for name, each in self._starters.items()
+        ]
+
+    async def get_prompt(self, name: str, arguments: object) -> types.GetPromptResult:
+        if name not in self._starters:
+            raise McpError(types.ErrorData(code=types.INVALID_PARAMS, message=_("There is no such prompt.")))
+        content = types.TextContent(type="text", text=self._starters[name].message)
+        return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
+
+    @property
+    def _starters(self) -> dict[str, Starter]:
+        assistants = self._runtime.assistants.all.values()
+        return {f"{each.name}_{n}": starter for each in assistants for n, starter in enumerate(each.starters, 1)}
 
     async def _begin(self, name: str, arguments: Arguments) -> str:
         if not (offered := (await offered_to(self._user, self._runtime)).get(name)):

@@ -32,7 +32,7 @@ async def save(visit: AdminVisit) -> Response:
     ]
     tools = [each.strip() for each in re.split("[,\n]", given.get("tools", "")) if each.strip()]
     fields: dict[str, str] = {key: given[key] for key in ("instructions", "description", "model") if key in given}
-    limited = {"tools": tools if tools or "no_tools" in given else None}
+    limited = {"tools": [] if "no_tools" in given else tools or None}
     await assistants.save(checked(Assistant, {**fields, "name": name, "starters": starters, **limited}))
     return _show(visit, _("Saved. Users see it once they reload the chat."))
 

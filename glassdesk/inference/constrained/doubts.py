@@ -105,21 +105,20 @@ class Doubts:
 
     async def _made_up(self, function: Function, arguments: Arguments) -> list[str]:
         """The arguments that stand nowhere in the conversation, and do not follow from it."""
-        known, required = properties_of(function["parameters"]), function["parameters"].get("required", [])
-        names = []
+        known, names = properties_of(function["parameters"]), []
         for name, value in arguments.items():
             schema = known[name] if isinstance(known.get(name), dict) else {}
-            is_choice, is_needed = "enum" in schema or isinstance(value, bool), name in required
-            is_own = value == schema.get("default") or name in self.prompt.composed.get(function["name"], ())
-            if is_own or (is_choice and is_needed) or await self._stands_in_conversation(value):
+            is_offered = value == schema.get("default") or "enum" in schema
+            if (
+                is_offered
+                or name in self.prompt.composed.get(function["name"], ())
+                or await asyncio.to_thread(all, map(self._is_given, leaves(value)))
+            ):
                 continue
             has_code = any(_is_code(each) and not self._is_given(each) for each in leaves(value))
             if has_code or not await self._ask(IS_IT_GIVEN, f"{name} = {as_json(value)[:200]}"):
                 names.append(name)
         return names
-
-    async def _stands_in_conversation(self, value: Any) -> bool:
-        return not isinstance(value, bool) and await asyncio.to_thread(all, map(self._is_given, leaves(value)))
 
     def overlooked(self) -> str | None:
         """An id or a month of the message that no lookup has touched. Of two, a small model may do only one."""

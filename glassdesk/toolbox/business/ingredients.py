@@ -119,7 +119,7 @@ def checked_day(grams: Mapping[str, float], diet: Diet, pantry: Pantry) -> dict[
         faults.append(low if kcal < diet.calories else high)
     if sodium > diet.sodium_mg:
         faults.append(_("%(n)d mg of sodium is above %(most)d", n=sodium, most=diet.sodium_mg))
-    return {"kcal": kcal, "sodium_mg": sodium, "faults": faults}
+    return {"grams": grams, "kcal": kcal, "sodium_mg": sodium, "faults": faults}
 
 
 def _key(name: str) -> str:
