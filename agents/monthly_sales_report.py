@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from glassdesk.workflows import Flow, Inputs, Output, Stopped, workflow
+from glassdesk.workflows import Flow, Inputs, NoAnswer, Output, Stopped, workflow
 
 from ._markdown import table
 
@@ -82,7 +82,10 @@ async def analyse(flow: Flow, sales: Sales) -> str:
         return f"{min(unknown)} is not among the figures" if unknown else None
 
     instructions = "Comment on this month's sales in two sentences. Use only the given figures, and name no currency."
-    return (await flow.ask(Comment, instructions, sales, check=made_up)).text
+    try:
+        return (await flow.ask(Comment, instructions, sales, check=made_up)).text
+    except NoAnswer:
+        return "There is no comment, since the model gave none that keeps to these figures."
 
 
 @workflow(cues=r"\bmonthly sales report\b|销售月报|月度销售报告|月次売上レポート")

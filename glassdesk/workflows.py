@@ -3,12 +3,12 @@
 from glassdesk.agent.workflows.actions import Stage
 from glassdesk.agent.workflows.declared import Branch, Declared, Loop, Parallel, Sequence
 from glassdesk.agent.workflows.definition import Inputs, Output, workflow
-from glassdesk.agent.workflows.flow import Flow, Returned, Stopped, staged
+from glassdesk.agent.workflows.flow import Flow, NoAnswer, Returned, Stopped, staged
 from glassdesk.agent.workflows.patterns import Check, Refined, Tally, chain, orchestrate, refine, route, sections, vote
 from glassdesk.agent.workflows.planner import Planner
 
 __all__ = [
-    "Branch", "Check", "Declared", "Flow", "Inputs", "Loop", "Output", "Parallel", "Planner", "Refined", "Returned",
-    "Sequence", "Stage", "Stopped", "Tally", "chain", "orchestrate", "refine", "route", "sections", "staged", "vote",
-    "workflow",
+    "Branch", "Check", "Declared", "Flow", "Inputs", "Loop", "NoAnswer", "Output", "Parallel", "Planner", "Refined",
+    "Returned", "Sequence", "Stage", "Stopped", "Tally", "chain", "orchestrate", "refine", "route", "sections",
+    "staged", "vote", "workflow",
 ]  # fmt: skip

@@ -76,7 +76,11 @@ class Digests:
                 parts.append(await _notes_on(batch, share, focus, asker))
             if len(parts) == 1:
                 break
-        return Result("\n\n".join([*(part.text for part in parts), *upload.notes]))
+        notes = [*(part.text for part in parts), *upload.notes]
+        if len(pages) < upload.pages:
+            span = {"a": pages[0][0], "b": pages[-1][0], "n": upload.pages}
+            notes.append(await requester.tell(_("Only pages %(a)d to %(b)d of %(n)d were summarised.", **span)))
+        return Result("\n\n".join(notes))
 
 
 def _parts_of(pages: Sequence[tuple[int, str]], redactor: Redactor, most: float) -> Iterator[Part]:

@@ -14,7 +14,9 @@ MAX_DESCRIPTION_LENGTH = 1024
 def prompt_with(instructions: str, tools: Sequence[Tool]) -> Prompt:
     reads = {alias(tool.server, tool.name) for tool in tools if tool.effect == "read"}
     composed = {alias(tool.server, tool.name): tool.composed for tool in tools if tool.composed}
-    return Prompt(instructions, list(map(as_function, tools)), reads, composed)
+    writes_last = sorted(tools, key=lambda tool: (tool.effect, tool.server))
+    orders = {alias(tool.server, tool.name): tool.ordered_by for tool in writes_last if tool.ordered_by}
+    return Prompt(instructions, list(map(as_function, tools)), reads, composed, orders)
 
 
 def as_function(tool: Tool) -> Function:

@@ -49,6 +49,8 @@ class Tool:
     objection: Callable[[Arguments], str] | None = None
     # A model without tool calling, or with little room, is offered it only once the chat matches this pattern.
     cues: str = ""
+    # A message that matches this orders it outright. A model without tool calling is held to that.
+    ordered_by: str = ""
     # The arguments that a model writes itself, and need not find in the conversation.
     composed: tuple[str, ...] = ()
 

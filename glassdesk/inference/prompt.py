@@ -19,6 +19,7 @@ class Prompt:
     functions: Sequence[Function]
     reads: Collection[str] = ()  # the names of the functions that change nothing
     composed: Mapping[str, Collection[str]] = field(default_factory=dict)  # by function: see `Tool.composed`
+    orders: Mapping[str, str] = field(default_factory=dict)  # by function, in turn: see `Tool.ordered_by`
     unavailable: Sequence[str] = ()  # the names of servers
     summary: str = ""
     memories: str = ""

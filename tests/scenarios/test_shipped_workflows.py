@@ -75,10 +75,12 @@ def test_the_monthly_report_has_only_figures_that_queries_gave(user, model):
     assert run["changes"] == []
 
     user.upload("sales.csv", SALES.encode())
-    model.answer(Comment={"text": "Fine."})
-    assert (
-        told(user.start("workflow", "monthly_sales_report", month="2026-11", table="sales"))["sales"]["total"]
-        == "30187.00"
+    model.answer(Comment={"text": "Always 77% up."})
+    run = user.start("workflow", "monthly_sales_report", month="2026-11", table="sales")
+    assert (told(run)["sales"]["total"], "77%" in run["answer"], "no comment" in run["answer"]) == (
+        "30187.00",
+        False,
+        True,
     )
     refused = user.post("/api/workflows/monthly_sales_report/run", json={"inputs": {"table": 'x"; --'}})
     assert (refused.status_code, "table" in refused.text) == (422, True)

@@ -18,7 +18,7 @@ from pydantic_core import to_json, to_jsonable_python
 from glassdesk.agent.asker import Asker
 from glassdesk.agent.workflows.structured import structured
 from glassdesk.core.context import RunContext
-from glassdesk.core.errors import GlassdeskError
+from glassdesk.core.errors import GlassdeskError, ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import OPEN, SUCCEEDED, Outcome, Step, StepKind, id_at
 from glassdesk.core.text import storable
@@ -44,6 +44,10 @@ SHOWN_LENGTH = 20_000
 
 class Stopped(GlassdeskError):
     """Ends a workflow, with words for the user."""
+
+
+class NoAnswer(Stopped):
+    """The model gave none that is valid."""
 
 
 @dataclass(frozen=True)
@@ -105,13 +109,16 @@ class Flow:
         async def answer(_id: str) -> M:
             with means.ctx.clock.paused():
                 asker = Asker(means.ctx, means.db, means.models, await means.models.ready())
-            return await structured(asker, shape, instructions, data, check)
+            try:
+                return await structured(asker, shape, instructions, data, check)
+            except ModelError as error:
+                raise NoAnswer(str(error)) from error
 
         step = await self._begin("model", shape.__name__)
         if step.status == "ok":
             return shape.model_validate_json(step.result or "")
         if step.status not in OPEN:
-            raise Stopped(step.result)
+            raise NoAnswer(step.result)
         return await self._see_through(step, answer, lambda value: value.model_dump_json(by_alias=True))
 
     async def stage(

@@ -14,7 +14,7 @@ from glassdesk.core.figures import values_in
 from glassdesk.core.tools import Arguments
 from glassdesk.core.wording import Wording
 from glassdesk.inference.constrained.script import as_json, inert, typed, with_dates
-from glassdesk.inference.lexical import terms
+from glassdesk.inference.lexical import NEGATION, terms
 from glassdesk.inference.prompt import Function, Prompt
 
 YES_OR_NO = {"enum": ["yes", "no"]}
@@ -99,7 +99,7 @@ class Doubts:
 
     async def _fits(self, name: str, function: Function, was_sure: bool) -> bool:
         """A read that the model was sure of is not questioned: it does no harm, and each question takes seconds."""
-        if was_sure and function["name"] in self.prompt.reads:
+        if (was_sure and function["name"] in self.prompt.reads) or function["name"] in self.ordered:
             return True
         return await self._ask(DOES_IT_FIT, f"{name}: {function['description'][:240]}")
 
@@ -108,6 +108,9 @@ class Doubts:
         known, names = properties_of(function["parameters"]), []
         for name, value in arguments.items():
             schema = known[name] if isinstance(known.get(name), dict) else {}
+            if self._is_from_a_file(name, value, function):
+                names.append(name)
+                continue
             is_offered = value == schema.get("default") or "enum" in schema
             if (
                 is_offered
@@ -119,6 +122,26 @@ class Doubts:
             if has_code or not await self._ask(IS_IT_GIVEN, f"{name} = {as_json(value)[:200]}"):
                 names.append(name)
         return names
+
+    def _is_from_a_file(self, name: str, value: Any, function: Function) -> bool:
+        """Any small number stands somewhere in an attachment, which does not make it a wish."""
+        asked, is_optional = self._turn[0], name not in function["parameters"].get("required", [])
+        is_first_move = len(self._turn) == 1 and typed(asked) != asked.text
+        return (
+            is_first_move
+            and is_optional
+            and type(value) is int
+            and not Wording(typed(asked), is_typed=True).holds(value)
+        )
+
+    @cached_property
+    def ordered(self) -> list[str]:
+        """What the message orders outright and has not been tried, in turn. A small model stops after one step."""
+        text, tried = typed(self._turn[0])[:MAX_LENGTH], {call["name"] for call in self._calls_made}
+        if NEGATION.search(text) or re.search("[?？]", text):
+            return []
+        orders = self.prompt.orders.items()
+        return [name for name, words in orders if name not in tried and re.search(words, text, re.I | re.ASCII)]
 
     def overlooked(self) -> str | None:
         """An id or a month of the message that no lookup has touched. Of two, a small model may do only one."""

@@ -13,6 +13,7 @@ from langchain_core.messages.ai import UsageMetadata, add_usage
 from langchain_core.messages.tool import ToolCallChunk, tool_call_chunk
 from pydantic_core import from_json
 
+from glassdesk.core.arguments import properties_of
 from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments
@@ -99,7 +100,17 @@ class ConstrainedReply:
         if overlooked and self._reads:
             reminded = HumanMessage(f"{script[-1].text}\nFirst look up {overlooked}.")
             return [*script[:-1], reminded], menu.schema(self._reads, [])
-        return [*script], menu.schema(menu.functions, [REPLY] if self._has_results else menu.sayings)
+        ordered = [menu.name_of(name) for name in self._doubts.ordered]
+        last = self.messages[-1]
+        if ordered and isinstance(last, ToolMessage) and last.status == "success":
+            return [*script[:-1], HumanMessage(f"{script[-1].text}\nNow {ordered[0]}.")], menu.schema(ordered[:1], [])
+        ready = [name for name in menu.functions if name not in ordered[1:] and not self._lacks_a_result(name)]
+        return [*script], menu.schema(ready, [REPLY] if self._has_results else menu.sayings)
+
+    def _lacks_a_result(self, name: str) -> bool:
+        function = self._menu.functions[name]
+        takes_one = function["name"] in self.prompt.orders and "result" in properties_of(function["parameters"])
+        return takes_one and not any(isinstance(message, ToolMessage) for message in self.messages)
 
     async def _words_instead(self, script: list[BaseMessage], review: Review) -> AsyncIterator[AIMessageChunk]:
         if not (review.missing or self._has_results):

@@ -41,7 +41,7 @@ class Charts:
 
     def builtins(self) -> list[Builtin]:
         cues = r"\b(?:charts?|graphs?|plot|pie|visuali[sz]e)\b|[图圖]|グラフ|チャート"
-        return [Builtin(replace(_DRAW, cues=cues, composed=("title",)), self._draw)]
+        return [Builtin(replace(_DRAW, cues=cues, ordered_by=cues, composed=("title",)), self._draw)]
 
     async def _draw(self, requester: Requester, title: str, result: str | None = None, **choices: Any) -> Result:
         step, table = await table_named(self.db, requester, result)
