@@ -1,8 +1,9 @@
 // Adds to Chainlit's page what it has no place for: our links, notices on health, the Tools panel with what it
-// attaches, the rehearsal switch, the marks on figures, and a refused message's return.
+// attaches, the switches for rehearsal and step mode, the marks on figures, and a refused message's return.
 // The server sends all words, in window messages (glassdesk/faces/chat/status.py).
 (() => {
   document.cookie = `glassdesk_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; samesite=lax`;
+  import(new URL("keys.js", document.currentScript.src));
 
   const make = (tag, properties, ...children) => {
     const element = Object.assign(document.createElement(tag), properties);
@@ -35,17 +36,20 @@
     const chip = (resource) =>
       make("button", { className: "gd-chip", ariaLabel: `${status.words.remove} ${resource[1]}`, onclick: () => postMessage({ detach: resource }) },
         make("span", {}, resource[1]), "×");
-    const { is_on, is_fixed } = status.rehearsal;
+    const toggle = ([name, { text, is_on, is_fixed }]) =>
+      make("button", { id: `gd-${name}`, ariaPressed: is_on, disabled: is_fixed, onclick: () => turn(name, !is_on) }, text);
+    const focused = tools.contains(document.activeElement) && document.activeElement.id;
     tools.replaceChildren(
-      make("button", { onclick: () => showPanel("") }, status.words.tools),
-      make("button", { ariaPressed: is_on, disabled: is_fixed, onclick: () => rehearse(!is_on) }, status.words.rehearsal),
+      make("button", { id: "gd-open-tools", onclick: () => showPanel("") }, status.words.tools),
+      ...Object.entries(status.switches).map(toggle),
       ...status.attached.map(chip));
-    document.documentElement.classList.toggle("gd-rehearsing", is_on);
+    if (focused) document.getElementById(focused).focus();
+    document.documentElement.classList.toggle("gd-rehearsing", status.switches.rehearsal.is_on);
   }
 
-  async function rehearse(is_on) {
+  async function turn(name, is_on) {
     const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ is_on }) };
-    const reply = await fetch(`${status.root}${status.tab}/rehearsal`, request);
+    const reply = await fetch(`${status.root}${status.tab}/switch/${name}`, request);
     if (!reply.ok) draw({ text: (await reply.json()).detail, tone: "warning" });
   }
 
@@ -106,10 +110,13 @@
   addEventListener("message", ({ source, data }) => {
     const message = source === window && data?.glassdesk;
     if (message?.status) {
-      // Before its first message, only the connection knows that a chat is a rehearsal, and that may be made anew.
+      // Before its first message, only the connection knows a chat's switches, and that may be made anew.
       const was = status;
       status = message.status;
-      if (was.is_new && status.is_new && was.tab !== status.tab && was.rehearsal.is_on && !was.rehearsal.is_fixed) rehearse(true);
+      const isAnew = was.is_new && status.is_new && was.tab !== status.tab;
+      for (const [name, { is_on, is_fixed }] of Object.entries(isAnew ? was.switches : {})) if (is_on && !is_fixed) turn(name, true);
+      document.documentElement.lang = status.language;
+      links.ariaLabel = status.words.pages;
       draw();
       drawTools();
     }

@@ -3,13 +3,16 @@
 import re
 
 import pytest
-from babel.messages.extract import extract_from_dir
+from babel.messages.pofile import read_po
 
 from glassdesk.agent.library import Library
+from glassdesk.core.i18n import FOLDER, TRANSLATED
 from glassdesk.core.settings import Settings
 from tests.support.desk import ROOT
+from tests.support.strings import template
 
 DOCS = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+UPDATE = "Run scripts/update-catalogues, and translate what it adds."
 
 
 def test_every_setting_is_documented():
@@ -30,16 +33,21 @@ def test_links_in_the_docs_lead_somewhere(doc):
     assert [link for link in links if not (doc.parent / link).exists()] == []
 
 
-def test_gettext_finds_the_strings_of_code_and_templates():
-    found = extract_from_dir(
-        ROOT / "glassdesk", [("**.py", "python"), ("**.html", "jinja2")], {"**.html": {"silent": "0"}}
-    )
-    assert {"Needs your approval", "Add a user"} <= {entry[2] for entry in found}
+@pytest.mark.parametrize("language", TRANSLATED)
+def test_every_string_is_translated_and_keeps_its_places(language):
+    with (FOLDER / f"{language}.po").open("rb") as file:
+        catalogue = {(each.context, each.id): each for each in read_po(file) if each.id}
+    wanted = {(each.context, each.id) for each in template() if each.id}
+    places = re.compile(r"%(?:\(\w+\)[.\d]*[a-z])?").findall
+
+    assert {(None, "Needs your approval"), (None, "Add a user"), ("name", "Deduct stock")} <= wanted
+    assert wanted ^ {key for key, each in catalogue.items() if each.string and not each.fuzzy} == set(), UPDATE
+    assert [each.id for each in catalogue.values() if set(places(each.id)) != set(places(each.string))] == []
 
 
-@pytest.mark.parametrize("template", sorted((ROOT / "glassdesk").rglob("*.html")), ids=lambda path: path.name)
-def test_no_words_in_a_template_are_unmarked(template):
-    outside_tags = re.sub(r"<[^>]*>", "", re.sub(r"{{.*?}}|{%.*?%}|{#.*?#}", "", template.read_text(), flags=re.DOTALL))
+@pytest.mark.parametrize("page", sorted((ROOT / "glassdesk").rglob("*.html")), ids=lambda path: path.name)
+def test_no_words_in_a_template_are_unmarked(page):
+    outside_tags = re.sub(r"<[^>]*>", "", re.sub(r"{{.*?}}|{%.*?%}|{#.*?#}", "", page.read_text(), flags=re.DOTALL))
     assert set(re.findall(r"\w+", outside_tags)) <= {"Glassdesk"}
 
 

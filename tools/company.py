@@ -1,4 +1,7 @@
-"""The sample company's SQLite database, which the business servers share and fill on first use."""
+"""The sample company's SQLite database, which the business servers share and fill on first use.
+
+Run as a program, it resets that data.
+"""
 
 import calendar
 import os
@@ -46,6 +49,13 @@ def transaction() -> Iterator[sqlite3.Connection]:
         yield db
 
 
+def reset() -> None:
+    with transaction() as db:
+        for table in ("tickets", "orders", "users", "products"):
+            db.execute(f"DROP TABLE {table}")
+        _fill(db)
+
+
 def timestamp(moment: datetime) -> str:
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
 
@@ -86,3 +96,7 @@ def _totals(dice: random.Random, year: int, month: int) -> list[int]:
 
 def _status(age: timedelta) -> str:
     return "PROCESSING" if age.days < 2 else "SHIPPED" if age.days < 7 else "DELIVERED"
+
+
+if __name__ == "__main__":
+    reset()

@@ -8,6 +8,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessageChunk, AnyMessage
 
+from glassdesk.agent.logbook import logged
 from glassdesk.agent.recorder import Recorder
 from glassdesk.agent.reply import Reply
 from glassdesk.agent.window import fitted, tokens_in
@@ -15,14 +16,12 @@ from glassdesk.core.context import RunContext
 from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
 from glassdesk.inference.failures import explained
-from glassdesk.inference.measuring import measured
 from glassdesk.inference.models import Models
-from glassdesk.inference.prices import usage_of
 from glassdesk.inference.prompt import Prompt
 from glassdesk.inference.providers import Model
 from glassdesk.inference.reasoning import Replayer
 from glassdesk.inference.retries import wait_before_retry
-from glassdesk.store import limits, runs
+from glassdesk.store import limits
 from glassdesk.store.database import Database
 from glassdesk.store.publishing import notify
 
@@ -56,7 +55,7 @@ class Asker:
         return await self._persistently(attempt)
 
     async def ask_for_json(self, messages: list[AnyMessage], schema: dict[str, Any]) -> str:
-        """Neither shown nor stored. A model without tool calling is held to the schema."""
+        """Not shown in the chat. A model without tool calling is held to the schema."""
 
         def attempt() -> Awaitable[Reply]:
             return self._unseen(messages, self.model.constrain(schema) if self.model.constrain else {})
@@ -64,7 +63,7 @@ class Asker:
         return (await self._persistently(attempt)).text.strip()
 
     async def ask_unseen(self, messages: list[AnyMessage]) -> str:
-        """One try, for text that is neither shown nor stored."""
+        """One try, for text that the chat does not show."""
         await self.db.run(limits.check_budget, self.ctx.user.id)
         with explained(self.model.choice):
             reply = await self._unseen(messages, {})
@@ -86,14 +85,12 @@ class Asker:
         return await self._with_retries(attempt)
 
     async def _unseen(self, messages: list[AnyMessage], options: dict[str, Any]) -> Reply:
-        choice, reply = self.model.choice, Reply()
-        with self.ctx.clock.paused(), measured(choice) as count:
-            async for chunk in self.model.chat.astream(messages, **options):
-                assert isinstance(chunk, AIMessageChunk)
-                reply.add(chunk)
-            reply.finish()
-            count(usage := usage_of(choice, reply.usage))
-        await self.db.run(runs.count_usage, self.ctx, usage)
+        with self.ctx.clock.paused():
+            async with logged(self.db, self.ctx, self.model.choice, messages) as reply:
+                async for chunk in self.model.chat.astream(messages, **options):
+                    assert isinstance(chunk, AIMessageChunk)
+                    reply.add(chunk)
+                reply.finish()
         return reply
 
     @property
@@ -120,14 +117,14 @@ class Asker:
                 retries += 1
 
     async def _stream(self, prompt: Prompt, messages: list[AnyMessage]) -> Reply:
-        choice = self.model.choice
-        recorder, is_whole = Recorder(self.db, self.ctx, choice), False
-        with measured(choice) as count:
+        choice, tools = self.model.choice, [function["name"] for function in prompt.functions]
+        async with logged(self.db, self.ctx, choice, self.model.as_read(prompt, messages), tools) as reply:
+            recorder, is_whole = Recorder(self.db, self.ctx, choice, reply), False
             try:
                 async for chunk in self.model.stream(prompt, messages):
                     await recorder.add(chunk)
                 is_whole = True
             finally:
-                count(await recorder.finish(is_whole))
+                await recorder.finish(is_whole)
                 self._has_shown_text = recorder.has_shown_text
-        return recorder.reply
+        return reply

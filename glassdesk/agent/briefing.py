@@ -27,6 +27,7 @@ class Briefing:
     summary: str = ""
     # By the model's name for each: all that the user has had in this run, offered or not.
     tools: dict[str, Tool] = field(default_factory=dict)
+    offered: Sequence[Tool] = ()  # in the latest prompt
 
     async def prompt_for(self, ctx: RunContext | None, messages: Sequence[AnyMessage], window: int) -> Prompt:
         user = ctx.user if ctx else None
@@ -40,6 +41,7 @@ class Briefing:
         return prompt
 
     def _with(self, tools: Sequence[Tool], user: User | None) -> Prompt:
+        self.offered = tools
         unavailable = [server.name for server in self.toolbox.unavailable(user)]
         prompt = prompt_with(self.instructions, tools)
         return replace(prompt, unavailable=unavailable, summary=self.summary, memories=self.memories)

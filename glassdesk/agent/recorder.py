@@ -8,10 +8,8 @@ from langchain_core.messages import AIMessageChunk
 
 from glassdesk.agent.reply import Reply
 from glassdesk.core.context import RunContext
-from glassdesk.core.events import Usage
 from glassdesk.core.steps import Outcome, StepStatus
 from glassdesk.inference.choice import ModelChoice
-from glassdesk.inference.prices import usage_of
 from glassdesk.store import runs, steps
 from glassdesk.store.database import Database
 from glassdesk.store.publishing import publish_step
@@ -26,7 +24,7 @@ class Recorder:
     db: Database
     ctx: RunContext
     choice: ModelChoice
-    reply: Reply = field(default_factory=Reply)
+    reply: Reply
     has_shown_text: bool = False
     _thoughts: list[str] = field(default_factory=list)
     _thinking: tuple[str, float] | None = None  # the open step, and when it began
@@ -38,14 +36,13 @@ class Recorder:
             await self.db.run(runs.say, self.ctx, self._message())
             self._saved_at = time.monotonic()
 
-    async def finish(self, is_whole: bool) -> Usage:
+    async def finish(self, is_whole: bool) -> None:
         """What was shown is kept, also on Stop or a failure."""
         await self._show(*self.reply.finish())
-        message, usage = self._message(), usage_of(self.choice, self.reply.usage)
+        message = self._message()
         message.replay = self.reply.reasoning.replay(self.choice.identity) if is_whole else None
-        await self.db.run(runs.say, self.ctx, message, usage)
+        await self.db.run(runs.say, self.ctx, message)
         await self._end_thinking("ok" if is_whole else "cancelled")
-        return usage
 
     async def _show(self, thought: str, text: str) -> None:
         if thought:

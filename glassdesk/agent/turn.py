@@ -1,7 +1,7 @@
 """One run of the chat agent: what happens at each model call and each tool call of LangChain's loop."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
@@ -47,7 +47,8 @@ class Turn:
         self.calls_made += len(reply.calls)
         if self.calls_made > self.ctx.max_tool_calls:
             raise too_many_calls(self.ctx)
-        calls = [self._call_for(raw, reply.id) for raw in reply.calls]
+        offered = [(tool.server, tool.name) for tool in self.briefing.offered]
+        calls = [replace(self._call_for(raw, reply.id), offered=offered) for raw in reply.calls]
         self._calls |= {short_id(call.id): call for call in calls}
         replay = {REPLAY: reply.reasoning.replay(self.asker.model.choice.identity)}
         return AIMessage(reply.text, tool_calls=[_tool_call(call) for call in calls], additional_kwargs=replay)

@@ -13,12 +13,20 @@ from glassdesk.core.feed import Feed
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
 
-Mode = Literal["live", "rehearsal", "step"]
+Mode = Literal["live", "rehearsal", "step", "step_rehearsal"]
+REHEARSING: tuple[Mode, ...] = ("rehearsal", "step_rehearsal")
+STEPPING: tuple[Mode, ...] = ("step", "step_rehearsal")
+# The caller of the guided tour, for which the gate is stricter.
+TOUR = "tour"
 # The caller for which a call that is only simulated needs no approval.
 EVAL = "eval"
 # Callers behind which nobody watches a chat, so that an approval must be announced.
 SCHEDULE = "schedule"
 UNATTENDED = (SCHEDULE, "mcp", "a2a")
+
+
+def mode_of(rehearses: bool, steps: bool) -> Mode:
+    return ("step_rehearsal" if steps else "rehearsal") if rehearses else "step" if steps else "live"
 
 
 class Clock:

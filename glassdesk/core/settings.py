@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 import platformdirs
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from glassdesk.core.errors import SetupError
 
@@ -28,6 +28,15 @@ def _address(*schemes: str) -> AfterValidator:
     return AfterValidator(checked)
 
 
+def _pairs(given: object) -> object:
+    if not isinstance(given, str):
+        return given
+    pairs = [each.rpartition("=") for each in given.split(";") if each.strip()]
+    if not all(theirs.strip() and ours.strip() for theirs, _sign, ours in pairs):
+        raise ValueError("it must be like their-group=Our group; another=Finance")
+    return {theirs.strip(): ours.strip() for theirs, _sign, ours in pairs}
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="GLASSDESK_",
@@ -44,6 +53,14 @@ class Settings(BaseSettings):
     secret_key: SecretStr | None = None
     admin_token: Annotated[SecretStr, Field(min_length=32)] | None = None
     public_url: Annotated[str, Field(pattern=r"^https?://[^/?#\s]+(/[A-Za-z0-9._~-]+)*/?$")] | None = None
+
+    oidc_issuer: Annotated[str, Field(pattern=r"^(https://|http://(localhost|127\.0\.0\.1)[:/])\S+$")] | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_scopes: str = "openid profile email"
+    oidc_groups_claim: str = "groups"
+    oidc_groups: Annotated[dict[str, str] | None, NoDecode, BeforeValidator(_pairs)] = None
+    oidc_admin_group: str | None = None
 
     model: str | None = None
     fallback_model: str | None = None
@@ -113,4 +130,6 @@ def load_settings() -> Settings:
         raise SetupError("The file .env is not UTF-8 text: save it as UTF-8 and start again.") from None
     if settings.smtp_url and not settings.mail_from:
         raise SetupError("GLASSDESK_SMTP_URL needs a sender: set GLASSDESK_MAIL_FROM and start again.")
+    if settings.oidc_issuer and not settings.oidc_client_id:
+        raise SetupError("GLASSDESK_OIDC_ISSUER needs a client: set GLASSDESK_OIDC_CLIENT_ID and start again.")
     return settings

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -46,6 +46,22 @@ class Origin(BaseModel, frozen=True):
     untrusted: bool = False
 
 
+class Pause(BaseModel, frozen=True):
+    """What step mode shows before a call."""
+
+    offered: list[tuple[str, str]] = []  # if a model chose it: the servers and names of the tools that it had
+    # What the gate will do, as things stand.
+    policy: Policy
+    rule: str
+    approvers: str = ""
+    refusal: str = ""
+
+    @property
+    def is_approval(self) -> bool:
+        """Whether going on is also the approval that the call needs."""
+        return self.policy == "ask" and not self.approvers
+
+
 class Approval(BaseModel, frozen=True):
     """What a person is shown when they are asked."""
 
@@ -56,6 +72,11 @@ class Approval(BaseModel, frozen=True):
     warnings: list[str] = []
     origins: dict[str, Origin] = {}
     simulated: bool = False
+    pause: Pause | None = None
+
+    @property
+    def is_only_a_pause(self) -> bool:
+        return self.pause is not None and not self.pause.is_approval
 
 
 class Step(BaseModel, frozen=True, from_attributes=True):
@@ -97,6 +118,7 @@ class Outcome:
     verdict: Verdict | None = None
     untrusted: bool = False
     failure: CallFailed | None = None  # why there was no proper reply
+    exchange: Sequence[dict[str, Any]] = ()  # the MCP requests and replies
 
 
 def refusal(rule: str, text: str, status: StepStatus = "denied") -> Outcome:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
+from glassdesk.core.i18n import as_name
 from glassdesk.core.questions import Answer, Question
 from glassdesk.core.users import User
 
@@ -126,6 +127,9 @@ class Requester(Protocol):
     def note(self, line: str = "", progress: float | None = None) -> None:
         """Shows a line of log, or how far the call is, from 0 to 1."""
 
+    def witness(self, message: dict[str, Any]) -> None:
+        """Keeps a request to a server, or its reply, for the inspector."""
+
     async def ask(self, question: Question) -> Answer: ...
 
     async def sending_again(self) -> None:
@@ -151,6 +155,11 @@ def short_id(step_id: str) -> str:
 
 
 def label(name: str) -> str:
+    """Translated, if it is a name of ours."""
+    return as_name(in_words(name))
+
+
+def in_words(name: str) -> str:
     """`get_order_details` and `getOrderDetails` both read "Get order details"."""
     words = re.sub(r"(?<=[a-z])[A-Z](?=[a-z])", lambda capital: f" {capital[0].lower()}", name)
     words = re.sub(r"^\.|[_-]+", " ", words).strip() or name

@@ -15,6 +15,8 @@ class User:
     has_password: bool = False
     email: str | None = None
     timezone: str | None = None  # as their browser last told
+    language: str | None = None  # the same
+    is_from_provider: bool = False  # they sign in by OIDC
     # Another agent is acting for them, by a token that can neither administer nor approve.
     is_agent: bool = False
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from glassdesk.core.steps import Step
+from glassdesk.core.i18n import _
+from glassdesk.core.steps import Approval, Pause, Step
 from glassdesk.core.tools import title
 from glassdesk.core.users import User
 from glassdesk.faces.forms import values_from
@@ -13,7 +14,7 @@ from glassdesk.runtime.runtime import Runtime
 from glassdesk.store import approvals
 from glassdesk.store.tables import StepRow
 
-Choice = Literal["approve", "edit", "reject"]
+Choice = Literal["approve", "edit", "reject", "run_to_end"]
 
 _TYPES = {str: "string", bool: "boolean", int: "number", float: "number"}
 
@@ -29,6 +30,8 @@ def card_for(step: Step, requester: str = "") -> dict[str, Any]:
         "can_decide": bool(requester) or not step.approval.approvers,
         "fields": [(*field, *origin) for field, origin in fields],
         "schema": _form_of(step.arguments),
+        "forecast": step.approval.pause and _forecast(step.approval, step.approval.pause),
+        "call": (step.server, step.tool),
         "expires": moment(step.approval.expires_at),
     }
 
@@ -44,9 +47,17 @@ async def decide_on(
         # A form does not keep the kind of a line break, so text that differs only in that was left alone.
         arguments |= {name: value for name, value in shown.items() if _same_text(value, arguments.get(name))}
     reason = str(given.get("reason", "")).strip()[: approvals.REASON_LENGTH] or None
-    return await runtime.gate.decide(
-        user, approval_id, "reject" if choice == "reject" else "approve", arguments, reason
-    )
+    return await runtime.gate.decide(user, approval_id, "approve" if choice == "edit" else choice, arguments, reason)
+
+
+def _forecast(asked: Approval, pause: Pause) -> str:
+    if pause.policy == "deny":
+        return _("It will refuse the call, and answer: %(words)s", words=pause.refusal)
+    if pause.approvers:
+        return _("It will wait for someone from %(group)s to approve.", group=pause.approvers)
+    if pause.is_approval:
+        return _("It needs your approval, which going on gives.")
+    return _("It will only simulate the call.") if asked.simulated else _("It will allow the call.")
 
 
 def _same_text(shown: object, typed: object) -> bool:

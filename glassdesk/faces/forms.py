@@ -8,8 +8,8 @@ from typing import Any
 from pydantic_core import from_json
 
 from glassdesk.core.errors import Invalid
-from glassdesk.core.i18n import _
-from glassdesk.core.tools import label
+from glassdesk.core.i18n import _, as_name
+from glassdesk.core.tools import in_words
 from glassdesk.faces.wording import plain
 
 _INPUT_TYPES = {"password": "password", "email": "email", "uri": "url", "date": "date"}
@@ -70,7 +70,9 @@ def _field(key: str, name: str, schema: dict[str, Any], required: bool) -> Field
         kind = _INPUT_TYPES.get(str(schema.get("format")), "long")
     else:
         kind = "number" if "number" in kinds or "integer" in kinds else "json"
-    title, hint = str(schema.get("title") or label(name)), str(schema.get("description") or "")
+    title, hint = (
+        as_name(str(each)) for each in (schema.get("title") or in_words(name), schema.get("description") or "")
+    )
     return Field(key, name, title, hint, kind, required, schema.get("default"), options)
 
 

@@ -12,6 +12,7 @@ from glassdesk.faces import a2a, api, mcp, pages
 from glassdesk.faces.chat import site as chat
 from glassdesk.faces.chat.standalone import run_within
 from glassdesk.faces.guard import Guard
+from glassdesk.faces.language import Language
 from glassdesk.faces.logs import log_to_terminal
 from glassdesk.faces.subpath import SubPath
 from glassdesk.runtime.runtime import Runtime
@@ -30,6 +31,7 @@ def install(runtime: Runtime) -> FastAPI:
     chat.install(runtime)
     app.router.routes.extend(stock)
     app.add_middleware(Guard)
+    app.add_middleware(Language)
     if root := runtime.settings.root_path:
         app.add_middleware(SubPath, root=root)
     return app

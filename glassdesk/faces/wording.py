@@ -20,12 +20,16 @@ def headline(step: Step) -> str:
     parts = [
         title(step.server, step.tool),
         _glance(step),
-        step.approved_by and _("approved by %(name)s", name=step.approved_by),
+        step.approved_by and not _only_paused(step) and _("approved by %(name)s", name=step.approved_by),
         step.status != "ok" and status_words(step),
         step.status == "running" and _latest_news(step),
         duration(step),
     ]
     return " · ".join(part for part in parts if part)
+
+
+def _only_paused(step: Step) -> bool:
+    return step.approval is not None and step.approval.is_only_a_pause
 
 
 def _glance(step: Step) -> str:
@@ -93,8 +97,11 @@ def _latest_news(step: Step) -> str:
 def status_words(step: Step) -> str:
     if step.status == "waiting" and step.question:
         return _("waiting for you")
+    if step.status == "waiting" and _only_paused(step):
+        return _("paused")
     if step.status == "denied" and step.decided_by and not step.approved_by:
-        return _("rejected by %(name)s", name=step.decided_by)
+        name, was_paused = step.decided_by, step.approval and step.approval.pause
+        return _("skipped by %(name)s", name=name) if was_paused else _("rejected by %(name)s", name=name)
     return statuses()[step.status]
 
 
@@ -113,8 +120,10 @@ def statuses() -> dict[StepStatus, str]:
 
 
 def duration(step: Step) -> str:
-    if (ms := step.duration_ms) is None:
-        return ""
+    return "" if step.duration_ms is None else lasting(step.duration_ms)
+
+
+def lasting(ms: int) -> str:
     return _("%(n)d ms", n=ms) if ms < 1000 else _("%(n).1f s", n=ms / 1000)
 
 
@@ -135,8 +144,8 @@ def argument_fields(step: Step) -> list[tuple[str, str]]:
     return [(visible(label(name)), visible(plain(value))) for name, value in step.arguments.items()]
 
 
-def plain(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def plain(value: object, indent: int | None = None) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=indent)
 
 
 def visible(text: str) -> str:

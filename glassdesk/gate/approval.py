@@ -2,9 +2,10 @@
 
 import asyncio
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from glassdesk.core.context import EVAL, UNATTENDED
+from glassdesk.core.controls import Controls
 from glassdesk.core.i18n import _
 from glassdesk.core.rules import is_in
 from glassdesk.core.steps import Approval, Origin, Outcome
@@ -19,26 +20,34 @@ async def approval(request: Request, proceed: Next) -> Outcome:
     if not needs_asking(request):
         outcome = await proceed(request)
         return outcome if outcome.verdict else replace(outcome, verdict=request.verdict)
+    asked = await card_of(request)
+    await request.publish(approvals.ask, request.call.id, asked, request.verdict)
+    return await once_decided(asked, request, proceed)
+
+
+async def card_of(request: Request) -> Approval:
     rule = request.offer.rule_for(request.arguments)
-    asked = Approval(
+    return Approval(
         id=new_id() if request.leave else request.call.id,
         approvers=request.verdict.approvers,
-        expires_at=now() + timedelta(hours=request.standing.controls.approval_hours),
+        expires_at=expiry(request.standing.controls),
         rule=str(rule) if rule and rule.policy == "ask" else "",
         warnings=list(request.warnings),
         origins=request.leave.card.origins if request.leave else await _origins(request),
         simulated=request.is_simulated,
     )
-    await request.publish(approvals.ask, request.call.id, asked, request.verdict)
-    return await once_decided(asked, request, proceed)
+
+
+def expiry(controls: Controls) -> datetime:
+    return now() + timedelta(hours=controls.approval_hours)
 
 
 def needs_asking(request: Request) -> bool:
     group, leave = request.verdict.approvers, request.leave
     if request.ctx.caller == EVAL and request.is_simulated:
         return False
-    if leave is None:
-        return request.verdict.policy == "ask" or request.ctx.mode == "step"
+    if leave is None or leave.card.is_only_a_pause:
+        return request.verdict.policy == "ask"
     return bool(group) and (leave.approver.id == request.ctx.user.id or not is_in(group, leave.approver.groups))
 
 
@@ -48,7 +57,7 @@ async def once_decided(asked: Approval, request: Request, proceed: Next) -> Outc
     decided = await request.wait_for_person(lambda session: approvals.decided(session, asked.id))
     tell_inboxes()
     if decided.decision != "approve":
-        return Outcome("denied", _not_approved(decided))
+        return Outcome("denied", _not_approved(asked, decided))
 
     await request.publish(steps.touch, request.call.id)
     step = await request.db.run(lambda session: session.get_one(StepRow, request.call.id))
@@ -59,9 +68,11 @@ async def once_decided(asked: Approval, request: Request, proceed: Next) -> Outc
     return await chain([*CHECKS, approval], proceed)(request)
 
 
-def _not_approved(decided: ApprovalRow) -> str:
+def _not_approved(asked: Approval, decided: ApprovalRow) -> str:
     if decided.decision == "expire":
         return _("Nobody decided on this in time, so nothing was done.")
+    if asked.pause and not decided.reason:
+        return _("%(name)s skipped this, so nothing was done.", name=decided.decided_by)
     rejected = _("%(name)s rejected this, so nothing was done.", name=decided.decided_by)
     return rejected + (" " + _("Reason: %(reason)s", reason=decided.reason) if decided.reason else "")
 

@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Any
 
 from glassdesk.core.concurrency import stop
 from glassdesk.core.i18n import _
@@ -41,6 +42,7 @@ class Attendant:
         self._one_thing_at_a_time = asyncio.Lock()
         self._present = False
         self.has_asked = False
+        self.exchange: list[dict[str, Any]] = []
 
     @asynccontextmanager
     async def attending(self) -> AsyncIterator["Attendant"]:
@@ -74,6 +76,9 @@ class Attendant:
         self._has_news = True
         if self._showing is None or self._showing.done():
             self._showing = asyncio.create_task(self._keep_showing())
+
+    def witness(self, message: dict[str, Any]) -> None:
+        self.exchange.append(message)
 
     async def tell(self, text: str) -> str:
         await notify(self._request.db, self.ctx, self._redactor.text(text))

@@ -29,5 +29,5 @@ class Cache:
         outcome = await proceed(request)
         size = 1000 + len(key) + len(outcome.result) + sum(len(file.content) for file in outcome.files)
         if outcome.status == "ok" and size <= LARGEST_BYTES:
-            self._kept[key] = began, size, outcome
+            self._kept[key] = began, size, replace(outcome, exchange=())
         return outcome

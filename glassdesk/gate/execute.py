@@ -36,7 +36,7 @@ async def execute(request: Request) -> Outcome:
                 changed_nothing=result.changed_nothing,
                 untrusted=tool.untrusted or result.untrusted,
             )
-        return replace(outcome, duration_ms=round((time.perf_counter() - began) * 1000))
+        return replace(outcome, duration_ms=round((time.perf_counter() - began) * 1000), exchange=attendant.exchange)
 
 
 async def _call(request: Request, attendant: Attendant) -> Result:

@@ -14,17 +14,17 @@ from glassdesk.core.steps import OPEN, Approval, Origin, Outcome, Step
 from glassdesk.core.text import storable
 from glassdesk.core.tools import WORKFLOWS, Arguments, ToolSource
 from glassdesk.core.users import User
-from glassdesk.gate.approval import approval, once_decided
+from glassdesk.gate.approval import once_decided
 from glassdesk.gate.audit import record_intent, record_outcome
 from glassdesk.gate.breaker import Breakers
 from glassdesk.gate.cache import Cache
 from glassdesk.gate.catalogue import Catalogue, Offer
-from glassdesk.gate.checks import CHECKS
 from glassdesk.gate.enclosures import enclosures
 from glassdesk.gate.execute import execute, unknown
 from glassdesk.gate.limits import limits
 from glassdesk.gate.masking import Redactor
 from glassdesk.gate.mock import mock
+from glassdesk.gate.pause import checks_and_approval
 from glassdesk.gate.redaction import argument_columns, redaction, unmasked
 from glassdesk.gate.request import Call, Next, Request, chain
 from glassdesk.gate.validation import problems_with
@@ -41,7 +41,7 @@ class Gate:
         self._decisions = Signal()
         # Outermost first. The audit stands around them all.
         self._once_allowed = chain([limits, mock, Cache(), enclosures, Breakers()], execute)
-        self._pipeline = chain([redaction, *CHECKS, approval], self._once_allowed)
+        self._pipeline = chain([redaction, checks_and_approval], self._once_allowed)
 
     async def list(self, user: User | None, server: str | None = None) -> Sequence[Offer]:
         now = await self.catalogue.standing(user, server)
@@ -68,7 +68,7 @@ class Gate:
         reason: str | None = None,
     ) -> StepRow:
         edits = (
-            await self._edits(user, approval_id, arguments) if decision == "approve" and arguments is not None else {}
+            await self._edits(user, approval_id, arguments) if decision != "reject" and arguments is not None else {}
         )
         reason = reason and Redactor.of(await self._db.run(preferences.controls)).text(storable(reason))
         step = await self._db.run(approvals.decide, user, approval_id, decision, reason, edits)
@@ -132,7 +132,7 @@ class Gate:
     async def _edits(self, user: User, approval_id: str, edited: Arguments) -> dict[str, Any]:
         """An edit that is not valid is refused at once, and the approval stays open."""
         step = await self._db.run(approvals.open_step, user, approval_id)
-        before = self._db.vault.open(step.sealed_arguments)
+        before = exact if isinstance(exact := self._db.vault.open(step.sealed_arguments), dict) else {}
         arguments = unmasked(edited, step.arguments, before)
         versions = self.catalogue.named(step.server, step.tool)
         problems = [problems_with(arguments, tool) for tool in versions]

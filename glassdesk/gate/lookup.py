@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+from glassdesk.core.context import TOUR
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome, refusal
 from glassdesk.core.tools import label
 from glassdesk.gate.origins import is_by_model
 from glassdesk.gate.request import Next, Request
+from glassdesk.gate.tour import for_the_tour
 from glassdesk.store import records
 
 
@@ -14,6 +16,7 @@ async def lookup(request: Request, proceed: Next) -> Outcome:
     call, user = request.call, request.ctx.user
     # An admin may try a tool of any server, also of one that is meant for others.
     now = await request.catalogue.standing(user, call.server, holds_back=request.ctx.caller != "admin")
+    now = for_the_tour(now) if request.ctx.caller == TOUR else now
     offers, server = request.catalogue.offers(now, user), label(call.server)
     offer = next((offer for offer in offers if offer.tool.name == call.tool), None)
     if now.leaves_out(call.server, call.tool):

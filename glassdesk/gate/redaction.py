@@ -7,6 +7,7 @@ from typing import Any
 
 from glassdesk.core.charts import CHART_TYPE
 from glassdesk.core.errors import Invalid
+from glassdesk.core.exchanges import abridged
 from glassdesk.core.i18n import _
 from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.steps import Outcome
@@ -65,4 +66,6 @@ def _masked(outcome: Outcome, redactor: Redactor) -> Outcome:
         return replace(of, content=text.encode(errors="surrogateescape"))
 
     links = [Link(redactor.text(link.name), redactor.text(link.uri)) for link in outcome.links]
-    return replace(outcome, result=redactor.text(outcome.result), files=list(map(file, outcome.files)), links=links)
+    exchange = [abridged(redactor.value(message), margin=0) for message in outcome.exchange]
+    files = list(map(file, outcome.files))
+    return replace(outcome, result=redactor.text(outcome.result), files=files, links=links, exchange=exchange)

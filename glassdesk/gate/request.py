@@ -8,7 +8,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 from sqlmodel import Session
 
 from glassdesk.core.concurrency import Signal
-from glassdesk.core.context import RunContext
+from glassdesk.core.context import REHEARSING, RunContext
 from glassdesk.core.steps import Approval, Origin, Outcome, Step, Verdict
 from glassdesk.core.tools import Arguments
 from glassdesk.core.users import User
@@ -36,6 +36,8 @@ class Call:
     parent_id: str | None = None
     # A routine knows where each argument comes from.
     origins: Mapping[str, Origin] = field(default_factory=dict)
+    # The servers and names of the tools that a model chose it from.
+    offered: Sequence[tuple[str, str]] = ()
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ class Request:
 
     @property
     def is_simulated(self) -> bool:
-        is_rehearsal = self.ctx.mode == "rehearsal" or self.standing.controls.rehearsal
+        is_rehearsal = self.ctx.mode in REHEARSING or self.standing.controls.rehearsal
         was_promised = self.leave is not None and self.leave.card.simulated
         return self.verdict.policy == "mock" or was_promised or (is_rehearsal and self.is_write)
 

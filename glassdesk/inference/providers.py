@@ -32,6 +32,11 @@ class Model:
         """One that LangChain does not know is taken to, and says so itself if it does not."""
         return not self.constrain and (self.chat.profile or {}).get("image_inputs", True)
 
+    def as_read(self, prompt: Prompt, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+        if self.constrain:
+            return ConstrainedReply(self.chat, self.constrain, self.learns_from_examples, prompt, messages).script()
+        return [prompt.system, *messages]
+
     def stream(self, prompt: Prompt, messages: Sequence[BaseMessage]) -> AsyncIterator[AIMessageChunk]:
         if self.constrain:
             return ConstrainedReply(self.chat, self.constrain, self.learns_from_examples, prompt, messages).chunks()
@@ -40,7 +45,7 @@ class Model:
             {"strict": False} if self.choice.provider == "openai" and not self.choice.base_url else {}
         )
         chat = self.chat.bind_tools(prompt.tools, **lenient) if prompt.tools else self.chat
-        return cast(AsyncIterator[AIMessageChunk], chat.astream([prompt.system, *messages]))
+        return cast(AsyncIterator[AIMessageChunk], chat.astream(self.as_read(prompt, messages)))
 
 
 def hosted(choice: ModelChoice, window: int | None) -> Model:

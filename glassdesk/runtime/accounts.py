@@ -12,7 +12,7 @@ from argon2 import PasswordHasher
 from argon2.exceptions import VerifyMismatchError
 
 from glassdesk.core.concurrency import Signal
-from glassdesk.core.errors import Invalid, NotFound, NotSignedIn, TooFast
+from glassdesk.core.errors import Forbidden, Invalid, NotFound, NotSignedIn, TooFast
 from glassdesk.core.i18n import _
 from glassdesk.core.timetables import zones
 from glassdesk.core.users import Audience, Role, User
@@ -21,6 +21,8 @@ from glassdesk.store.accounts import CredentialKind
 from glassdesk.store.database import Database
 
 SIGN_IN_LIFE = timedelta(days=14)
+# Short, since only a new sign-in shows that the provider has removed someone, or changed their groups.
+PROVIDER_SIGN_IN_LIFE = timedelta(hours=12)
 LINK_LIFE = timedelta(days=1)
 PASSWORD_LENGTHS = range(8, 1025)
 # Wrong passwords in the window: for one name from one address, and for either alone.
@@ -56,6 +58,15 @@ class Accounts:
     async def sign_in(self, name: str, password: str, address: str) -> str:
         user = await self.verify(name, password, address)
         return await self._grant(user, "browser", SIGN_IN_LIFE)
+
+    async def sign_in_from_provider(self, subject: str, name: str, role: Role | None, groups: Iterable[str]) -> str:
+        """The first time makes the user. Each time sets their groups, and their role if one is given."""
+        name = re.sub(r"[^\w.@+-]+", "-", name).strip(".@+-")[:90] or "user"
+        user = await self._db.run(accounts.from_provider, subject, name, role, _group_names(groups))
+        self.changes.notify()
+        if user.disabled:
+            raise Forbidden(_("%(name)s is disabled: an admin can enable them under Admin, Users.", name=user.name))
+        return await self._grant(user, "browser", PROVIDER_SIGN_IN_LIFE)
 
     async def sign_out(self, token: str) -> None:
         await self._db.run(accounts.revoke, digest(token))
@@ -111,7 +122,10 @@ class Accounts:
         self.changes.notify()
         return user
 
-    async def note_timezone(self, user: User, timezone: str) -> None:
+    async def note_browser(self, user: User, timezone: str, language: str) -> None:
+        """For their schedules."""
+        if language != user.language:
+            await self._db.run(accounts.set_own, user.id, language=language)
         if timezone != user.timezone and timezone in await asyncio.to_thread(zones):
             await self._db.run(accounts.set_own, user.id, timezone=timezone)
 

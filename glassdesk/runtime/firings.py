@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from glassdesk.core.concurrency import Signal
 from glassdesk.core.context import SCHEDULE
 from glassdesk.core.errors import GlassdeskError, StorageError, TooFast
-from glassdesk.core.i18n import _
+from glassdesk.core.i18n import _, speaking
 from glassdesk.core.rules import is_in
 from glassdesk.core.settings import Settings
 from glassdesk.core.steps import Step
@@ -75,10 +76,13 @@ class Firings:
         owner = await self.db.run(accounts.by_id, found[0].user_id)
         others = await self.db.run(accounts.listing, None, 0) if group else []
         people = [each for each in others if is_in(group, each.groups) and each.id != owner.id] if group else [owner]
-        names = {"name": found[0].name, "owner": owner.name, "call": title(step.server, step.tool)}
-        text = _("%(call)s waits for you, in a schedule of %(owner)s.", **names)
-        path = f"/thread/{firing_id}" if step.question else "/inbox"
-        await self._mail(firing_id, asked.id, people, _("Waiting for you: %(call)s", **names), text, path)
+
+        def words() -> tuple[str, str]:
+            names = {"owner": owner.name, "call": title(step.server, step.tool)}
+            text = _("%(call)s waits for you, in a schedule of %(owner)s.", **names)
+            return _("Waiting for you: %(call)s", **names), text
+
+        await self._mail(firing_id, asked.id, people, words, f"/thread/{firing_id}" if step.question else "/inbox")
 
     async def finish(self, firing_id: str) -> None:
         if not (found := await self.db.run(schedules.of_firing, firing_id)):
@@ -87,21 +91,23 @@ class Firings:
         if error := found[1].error or (run and run.error):
             await self.db.run(schedules.change_firing, firing_id, error=error)
             self.changes.notify()
-            owner, subject = (
-                await self.db.run(accounts.by_id, found[0].user_id),
-                _("Failed: %(name)s", name=found[0].name),
-            )
-            await self._mail(firing_id, "failure", [owner], subject, _("This schedule has failed."), "/schedules")
+            owner, name = await self.db.run(accounts.by_id, found[0].user_id), found[0].name
+
+            def words() -> tuple[str, str]:
+                return _("Failed: %(name)s", name=name), _("This schedule has failed.")
+
+            await self._mail(firing_id, "failure", [owner], words, "/schedules")
         await self.db.run(schedules.change_firing, firing_id, is_over=True)
 
     async def _start(self, row: ScheduleRow, firing_id: str) -> Run:
         user = replace(await self.db.run(accounts.by_id, row.user_id), timezone=row.timezone)
         try:
-            if len(await self.db.run(schedules.open_firings, schedule_id=row.id)) > MOST_OPEN:
-                raise TooFast(_("%(n)d earlier runs are still open, so this one was left out.", n=MOST_OPEN))
-            prepared = await self.starter.prepared(user, Work(**self.db.vault.open(row.sealed_work)))
-            await self.db.run(schedules.change_firing, firing_id, digest=prepared.digest)
-            run = await self.starter.start_prepared(user, prepared, caller=SCHEDULE, id=firing_id)
+            with speaking(user.language):
+                if len(await self.db.run(schedules.open_firings, schedule_id=row.id)) > MOST_OPEN:
+                    raise TooFast(_("%(n)d earlier runs are still open, so this one was left out.", n=MOST_OPEN))
+                prepared = await self.starter.prepared(user, Work(**self.db.vault.open(row.sealed_work)))
+                await self.db.run(schedules.change_firing, firing_id, digest=prepared.digest)
+                run = await self.starter.start_prepared(user, prepared, caller=SCHEDULE, id=firing_id)
         except GlassdeskError as error:
             await self.db.run(schedules.change_firing, firing_id, error=str(error))
             raise
@@ -109,10 +115,14 @@ class Firings:
         await self.db.run(threads.rename, user.id, firing_id, f"{row.name} · {run.ctx.today}")
         return run
 
-    async def _mail(self, firing_id: str, key: str, people: list[User], subject: str, text: str, path: str) -> None:
+    async def _mail(
+        self, firing_id: str, key: str, people: list[User], words: Callable[[], tuple[str, str]], path: str
+    ) -> None:
         """It says where to look, and nothing of the call's values."""
         if self.settings.smtp_url is not None and await self.db.run(schedules.is_news, firing_id, key):
             for person in (each for each in people if not each.disabled):
+                with speaking(person.language):
+                    subject, text = words()
                 try:
                     await self.mail.announce(person, subject, f"{text}\n\n{self.settings.address}{path}\n")
                 except (GlassdeskError, CallFailed) as error:

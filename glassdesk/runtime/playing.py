@@ -11,9 +11,8 @@ from glassdesk.core.tools import WORKFLOWS, short_id, title
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.origins import USER
 from glassdesk.gate.request import Call
-from glassdesk.store import runs
 from glassdesk.store.database import Database
-from glassdesk.store.tables import MessageRow
+from glassdesk.store.publishing import say
 from glassdesk.toolbox.business.tables import value_of
 
 Made = list[tuple[Step, Any]]  # each with its whole result
@@ -37,7 +36,7 @@ async def play(recipe: Recipe, gate: Gate, db: Database, ctx: RunContext) -> Non
         if (step := await gate.call_once(call, ctx)).status not in SUCCEEDED:
             raise Invalid(step.result if len(recipe.steps) == 1 else f"{_title(planned)}: {step.result}")
         made.append((step, await value_of(db, ctx.user.id, step)))
-    await _say(_answer_of(*made[-1]), db, ctx)
+    await say(db, ctx, id_at(ctx.run_id, -1), _answer_of(*made[-1]))
 
 
 def _taken(wire: Wire, made: Made) -> Any:
@@ -64,13 +63,6 @@ def _answer_of(step: Step, result: Any) -> str:
     if step.server == WORKFLOWS:
         return str(result.get("answer") or _("Done.") if isinstance(result, dict) else result)
     return _("The routine has run. Its results are in the steps.")
-
-
-async def _say(text: str, db: Database, ctx: RunContext) -> None:
-    await ctx.feed.write(id := id_at(ctx.run_id, -1), text)
-    await db.run(
-        runs.say, ctx, MessageRow(id=id, run_id=ctx.run_id, seq=ctx.feed.position, role="assistant", text=text)
-    )
 
 
 def _title(planned: Planned) -> str:

@@ -9,13 +9,13 @@ from glassdesk.core.context import Agent, RunContext
 from glassdesk.core.errors import Conflict, GlassdeskError, StorageError
 from glassdesk.core.events import Ending, RunEnded, Text
 from glassdesk.core.feed import until_settled
-from glassdesk.core.i18n import _
+from glassdesk.core.i18n import _, language
 from glassdesk.gate.gate import Gate
 from glassdesk.runtime.figures import figures_of
 from glassdesk.store import runs
 from glassdesk.store.database import Database
 from glassdesk.store.records import end_event
-from glassdesk.store.tables import MessageRow
+from glassdesk.store.tables import MessageRow, RunRow
 from glassdesk.telemetry import metrics, traces
 
 log = logging.getLogger(__name__)
@@ -24,13 +24,14 @@ RETRY_SECONDS = 1
 
 
 class Run:
-    def __init__(self, number: int | None, ctx: RunContext, agent: Agent, db: Database, gate: Gate) -> None:
+    def __init__(self, row: RunRow, ctx: RunContext, agent: Agent, db: Database, gate: Gate) -> None:
         self.id, self.ctx, self.feed = ctx.run_id, ctx, ctx.feed
-        self.number = number  # in its thread
+        self.number = row.number  # in its thread
         self._db, self._gate = db, gate
         # A fresh context, so that nothing of the request that began the run lives on in it.
         context = contextvars.Context()
         context.run(traces.trace_id.set, ctx.trace_id)
+        context.run(language.set, row.language)
         self._work = asyncio.create_task(self._within_time(agent), context=context.copy())
         self.task = asyncio.create_task(self._see_through(), context=context)
 

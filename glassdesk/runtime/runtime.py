@@ -31,14 +31,16 @@ from glassdesk.runtime.firings import Firings
 from glassdesk.runtime.governance import Governance
 from glassdesk.runtime.memories import Memories
 from glassdesk.runtime.memory_tools import MemoryTools
+from glassdesk.runtime.oidc import SingleSignOn
 from glassdesk.runtime.routines import Routines
 from glassdesk.runtime.schedule_tools import ScheduleTools
 from glassdesk.runtime.schedules import Schedules
 from glassdesk.runtime.sessions import Sessions
 from glassdesk.runtime.starter import Starter
-from glassdesk.store import accounts, memories
+from glassdesk.store import accounts, memories, servers
 from glassdesk.store.database import Database
 from glassdesk.telemetry import traces
+from glassdesk.toolbox import bundled
 from glassdesk.toolbox.business.business import Business
 from glassdesk.toolbox.search import ToolSearch
 from glassdesk.toolbox.toolbox import Toolbox
@@ -53,6 +55,7 @@ class Runtime:
         self.changes = Signal()
         self.db = Database(settings)
         self.accounts = Accounts(self.db)
+        self.single_sign_on = SingleSignOn(settings, self.db.vault, self.accounts)
         self.models = Models(self.db, settings, self.changes)
         self.toolbox = Toolbox(self.db, settings, self.changes)
         self.gate = Gate(self.db, [self.toolbox], self.changes)
@@ -133,6 +136,12 @@ class Runtime:
         if user.disabled:
             await self.sessions.cancel(user)
         return user
+
+    async def reset_sample_data(self, admin: User) -> None:
+        await bundled.reset_sample_data(self.settings)
+        for name in bundled.NAMES:
+            await self.db.run(servers.revise, name)  # which outdates what was cached
+        log.info("Sample data reset", extra={"user": admin.name})
 
     async def set_email(self, name: str, address: str) -> User:
         """An empty one takes it away."""

@@ -12,11 +12,11 @@ from glassdesk.agent.assistants import DEFAULT_ASSISTANT
 from glassdesk.agent.chat import ChatAgent
 from glassdesk.agent.desk_tools import SERVER as DESK
 from glassdesk.core.concurrency import Signal, uninterrupted
-from glassdesk.core.context import SCHEDULE, Agent, Clock, Mode, RunContext
-from glassdesk.core.errors import Forbidden, Invalid, StorageError, TooLarge
+from glassdesk.core.context import SCHEDULE, TOUR, Agent, Clock, Mode, RunContext, mode_of
+from glassdesk.core.errors import Conflict, Forbidden, Invalid, StorageError, TooLarge
 from glassdesk.core.events import RunEnded
 from glassdesk.core.feed import Feed
-from glassdesk.core.i18n import _
+from glassdesk.core.i18n import _, language
 from glassdesk.core.recipes import Recipe
 from glassdesk.core.settings import Settings
 from glassdesk.core.steps import SUCCEEDED
@@ -31,6 +31,7 @@ from glassdesk.runtime.notices import absences_for, not_undone
 from glassdesk.runtime.playing import play
 from glassdesk.runtime.report import RunReport, report_of
 from glassdesk.runtime.run import Run
+from glassdesk.runtime.tour import invitation, tour
 from glassdesk.store import accounts, records, runs, threads
 from glassdesk.store.database import Database
 from glassdesk.store.publishing import notify
@@ -61,7 +62,8 @@ def _new_run(user: User, id: str | None, thread_id: str | None, **columns: Any) 
     if user.disabled:
         raise Forbidden(_("%(name)s is disabled: an admin can enable them under Admin, Users.", name=user.name))
     thread_id = thread_id or id or new_id()
-    return RunRow(id=id or new_id(), thread_id=thread_id, user_id=user.id, timezone=user.timezone, **columns)
+    columns |= {"timezone": user.timezone, "language": language.get()}
+    return RunRow(id=id or new_id(), thread_id=thread_id, user_id=user.id, **columns)
 
 
 def _attached_to(record: Record, db: Database) -> list[Call]:
@@ -144,6 +146,14 @@ class Sessions:
         run = await uninterrupted(self._begin(user, row, message, agent, not thread_id))
         self.changes.notify()
         return run
+
+    async def start_tour(self, user: User, rehearses: bool = False) -> Run:
+        if not self.settings.demo:
+            raise Conflict(_("The sample company is not set up here."))
+        row = _new_run(user, None, None, caller=TOUR, mode=mode_of(rehearses, True))
+        message = MessageRow(run_id=row.id, seq=1, role="user", text=invitation())
+        await self.toolbox.settled(user)
+        return await uninterrupted(self._begin(user, row, message, partial(tour, self.gate, self.db), True))
 
     async def take_up(self, run_id: str) -> Run | None:
         """An open run that an earlier life of the server has left. One that is live here is only returned."""
@@ -232,7 +242,7 @@ class Sessions:
             today=record.day,
             tools=None if tools is None else (*tools, DESK),
         )
-        run = self._live[row.id] = Run(row.number, ctx, agent, self.db, self.gate)
+        run = self._live[row.id] = Run(row, ctx, agent, self.db, self.gate)
         run.task.add_done_callback(lambda _task: self._live.pop(row.id, None))
         return run
 
@@ -256,6 +266,8 @@ class Sessions:
         await self.gate.resume(ctx)
         if record.run.assistant:
             await self.chat(self.assistants.named(record.run.assistant), ctx)
+        elif record.run.caller == TOUR:
+            await tour(self.gate, self.db, ctx)
         elif record.run.sealed_recipe and not record.answer:
             await play(Recipe(**self.db.vault.open(record.run.sealed_recipe)), self.gate, self.db, ctx)
 

@@ -12,7 +12,7 @@ from glassdesk.agent.assistants import DEFAULT_ASSISTANT
 from glassdesk.agent.library import Library
 from glassdesk.core.context import Mode
 from glassdesk.core.errors import Conflict, Invalid, NotFound
-from glassdesk.core.i18n import _
+from glassdesk.core.i18n import _, as_name
 from glassdesk.core.recipes import Planned, Recipe, wired
 from glassdesk.core.tools import WORKFLOWS, Arguments, Tool, label, title
 from glassdesk.core.uploads import unused
@@ -72,7 +72,7 @@ class Starter:
     async def runnables(self, user: User) -> list[Runnable]:
         tools = [offer.tool for offer in await self.gate.list(user, WORKFLOWS) if offer.tool.is_builtin]
         found = [
-            Runnable("workflow", each.name, each.name, label(each.name), each.description, each.schema)
+            Runnable("workflow", each.name, each.name, label(each.name), as_name(each.description), each.schema)
             for each in tools
         ]
         for routine in await self.db.run(routines.listing, user):

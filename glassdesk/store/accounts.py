@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from itertools import chain, count
 from typing import Any, Literal
 
 from sqlmodel import Session, col, delete, func, or_, select
@@ -18,8 +19,10 @@ FIRST_ADMIN = "admin"
 
 
 def as_user(row: UserRow) -> User:
-    has_password = row.password_hash is not None
-    return User(row.id, row.name, row.role, tuple(row.groups), row.disabled, has_password, row.email, row.timezone)
+    same = row.model_dump(include={"id", "name", "role", "disabled", "email", "timezone", "language"})
+    return User(
+        groups=tuple(row.groups), has_password=bool(row.password_hash), is_from_provider=bool(row.subject), **same
+    )
 
 
 def find(session: Session, name: str) -> UserRow | None:
@@ -48,6 +51,17 @@ def add(session: Session, name: str, role: Role, password_hash: str | None, grou
     return as_user(row)
 
 
+def from_provider(session: Session, subject: str, name: str, role: Role | None, groups: list[str]) -> User:
+    """By the subject alone: whoever could choose a name there must not get the account that has it here."""
+    if not (row := session.exec(select(UserRow).filter_by(subject=subject)).first()):
+        free = next(each for each in chain([name], (f"{name}-{n}" for n in count(2))) if not find(session, each))
+        session.add(row := UserRow(name=free, role="member", subject=subject))
+    row.groups = groups
+    if role == "admin" or (role and any(admin.id != row.id for admin in active_admins(session))):
+        row.role = role
+    return as_user(row)
+
+
 def change(session: Session, name: str, fields: dict[str, Any]) -> User:
     row = named(session, name).sqlmodel_update(fields)
     if not active_admins(session):
@@ -71,6 +85,8 @@ def first_admin(session: Session) -> User:
 
 def set_password(session: Session, name: str, password_hash: str, keep: str) -> None:
     row = named(session, name)
+    if row.subject:
+        raise Conflict(_("%(name)s uses single sign-on, and so has no password here.", name=row.name))
     row.password_hash = password_hash
     revoke_all(session, "browser", row.id, keep)
     forget_tries(session, name.lower())
@@ -87,7 +103,7 @@ def set_admin_token(session: Session, digest: str | None) -> None:
 
 def offer_link(session: Session, digest: str, life: timedelta) -> bool:
     revoke_all(session, "link")
-    if needed := not any(admin.has_password for admin in active_admins(session)):
+    if needed := not any(admin.has_password or admin.is_from_provider for admin in active_admins(session)):
         grant(session, None, "link", digest, life)
     return needed
 

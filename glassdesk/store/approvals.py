@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement
 from sqlmodel import Session, and_, col, false, func, or_, select, update
 
 from glassdesk.core.context import UNATTENDED, RunContext
-from glassdesk.core.errors import Conflict, Forbidden, NotFound
+from glassdesk.core.errors import Conflict, Forbidden, Invalid, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.rules import is_in
 from glassdesk.core.steps import Approval, Verdict
@@ -15,7 +15,7 @@ from glassdesk.core.users import User
 from glassdesk.store import audit, steps
 from glassdesk.store.tables import ApprovalRow, RunRow, StepRow, UserRow, now
 
-Decision = Literal["approve", "reject"]
+Decision = Literal["approve", "reject", "run_to_end"]
 
 REASON_LENGTH = 2000
 
@@ -77,12 +77,27 @@ def decide(
 ) -> StepRow:
     """The first decision wins. `edits` are the step's columns that an edit of the arguments changes."""
     step, made = open_step(session, user, approval_id), {"decided_by": user.name, "decided_at": now()}
+    if decision == "run_to_end":
+        return _run_to_end(session, user, step, edits)
     undecided = update(ApprovalRow).where(col(ApprovalRow.id) == approval_id, col(ApprovalRow.decision).is_(None))
     if not session.exec(undecided.values(decision=decision, reason=reason, **made)).rowcount:
         raise Conflict(_("This has been decided already."))
     step.sqlmodel_update({"status": "running", **made})
     if decision == "approve":  # the log has the approver and the final arguments before anything is sent
         audit.append(session, "approval", step.sqlmodel_update({"approved_by": user.name, **edits}))
+    return step
+
+
+def _run_to_end(session: Session, user: User, step: StepRow, edits: dict[str, Any]) -> StepRow:
+    """Goes on from this pause, and from the run's others unless that would be an approval."""
+    if not (asked := Approval.model_validate(step.approval)).pause:
+        raise Invalid(_("Only a pause of step mode can be run to the end."))
+    session.get_one(RunRow, step.run_id).runs_to_end = True
+    step = decide(session, user, asked.id, "approve", None, edits)
+    others = select(StepRow).join(ApprovalRow).where(StepRow.run_id == step.run_id, _is_open_to(user))
+    for other in [Approval.model_validate(each.approval) for each in session.exec(others)]:
+        if other.is_only_a_pause:
+            decide(session, user, other.id, "approve", None, {})
     return step
 
 

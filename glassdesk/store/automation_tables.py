@@ -8,8 +8,6 @@ from sqlmodel import Field
 
 from glassdesk.store.tables import Table, new_id, now
 
-__all__ = ["AssistantRow", "DietRow", "FiringRow", "RoutineRow", "ScheduleRow", "Table"]
-
 
 class AssistantRow(Table, table=True):
     __tablename__ = "assistants"

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
@@ -48,7 +49,10 @@ class Database:
             with _explained(), session, session.begin():
                 return query(session, *args, **kwargs)
 
-        return await uninterrupted(asyncio.get_running_loop().run_in_executor(self._threads, transaction))
+        # In the caller's context, so that a refusal is in their language.
+        return await uninterrupted(
+            asyncio.get_running_loop().run_in_executor(self._threads, copy_context().run, transaction)
+        )
 
     async def migrate(self) -> None:
         await uninterrupted(asyncio.get_running_loop().run_in_executor(self._threads, _upgrade, self.engine))

@@ -38,3 +38,11 @@ async def notify(db: Database, ctx: RunContext, text: str) -> None:
         return message_event(message)
 
     await ctx.feed.publish(store)
+
+
+async def say(db: Database, ctx: RunContext, id: str, text: str) -> None:
+    """Answers where there is no model to. Once for each id, also if the run is played again."""
+    if not await db.run(lambda session: session.get(MessageRow, id)):
+        await ctx.feed.write(id, text)
+        message = MessageRow(id=id, run_id=ctx.run_id, seq=ctx.feed.position, role="assistant", text=text)
+        await db.run(runs.say, ctx, message)

@@ -5,7 +5,7 @@ from datetime import timedelta
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import Session, col, func, select, update
 
-from glassdesk.core.context import RunContext
+from glassdesk.core.context import REHEARSING, STEPPING, TOUR, RunContext, mode_of
 from glassdesk.core.errors import Conflict, NotFound, TooFast
 from glassdesk.core.events import Ending, Sourced, Usage
 from glassdesk.core.i18n import _
@@ -27,12 +27,13 @@ def begin(
         limits.check_budget(session, run.user_id)
     if new_thread:
         session.add(thread := ThreadRow(id=run.thread_id, user_id=run.user_id, title=threads.as_title(message.text)))
-        thread.rehearsal = (run.caller, run.mode) == ("chat", "rehearsal")
+        if run.caller in ("chat", TOUR):  # the tour's pauses end with it
+            thread.mode = mode_of(run.mode in REHEARSING, run.mode in STEPPING and run.caller != TOUR)
     else:
         (thread := threads.owned(session, run.user_id, run.thread_id)).updated_at = now()
     # What begins as a rehearsal stays one, whatever is switched meanwhile.
-    if run.mode == "live" and (thread.rehearsal or preferences.controls(session).rehearsal):
-        run.mode = "rehearsal"
+    if thread.mode in REHEARSING or preferences.controls(session).rehearsal:
+        run.mode = mode_of(True, run.mode in STEPPING)
 
     if replaces:
         _rewind(session, run.thread_id, replaces)
@@ -69,11 +70,9 @@ def hold(session: Session, ctx: RunContext) -> None:
         raise Conflict(_("Another Glassdesk process has taken this run over: reload the page."))
 
 
-def say(session: Session, ctx: RunContext, message: MessageRow, usage: Usage | None = None) -> None:
+def say(session: Session, ctx: RunContext, message: MessageRow) -> None:
     hold(session, ctx)
     session.merge(message)
-    if usage:
-        count_usage(session, ctx, usage)
 
 
 def keep_summary(session: Session, ctx: RunContext, last_covered: str, summary: str) -> None:

@@ -9,6 +9,7 @@ from glassdesk.core.errors import Conflict, LimitReached, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import OPEN, SUCCEEDED, Outcome, Verdict
 from glassdesk.store import audit, files, limits, runs, servers
+from glassdesk.store.inspection import ExchangeRow
 from glassdesk.store.tables import ApprovalRow, FileRow, QuestionRow, RunRow, StepRow, now
 
 MAX_STEPS = 1000
@@ -26,6 +27,7 @@ def begin(session: Session, seq: int, ctx: RunContext, step: StepRow) -> StepRow
     if step.parent_id:
         _check_room(session, ctx, step)
     step.seq = step.changed_seq = seq
+    step.began_at = now()
     session.add(step)
     if step.kind == "tool":
         audit.append(session, "intent", step)
@@ -84,6 +86,9 @@ def mark_sent(session: Session, ctx: RunContext, step_id: str, verdict: Verdict)
 def end(session: Session, seq: int, ctx: RunContext, step_id: str, outcome: Outcome) -> StepRow:
     step = touch(session, seq, ctx, step_id)
     step.status, step.result, step.duration_ms = outcome.status, outcome.result, outcome.duration_ms
+    step.ended_at = now()
+    if outcome.exchange:
+        session.add(ExchangeRow(step_id=step_id, messages=list(outcome.exchange)))
     step.files = [files.add(session, ctx.user.id, step_id, file).model_dump() for file in outcome.files]
     step.links, step.untrusted = [asdict(link) for link in outcome.links], outcome.untrusted
     if outcome.verdict:

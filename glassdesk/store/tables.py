@@ -45,6 +45,8 @@ class UserRow(Table, table=True):
     disabled: bool = False
     email: str | None = None
     timezone: str | None = None
+    language: str | None = None
+    subject: str | None = Field(default=None, unique=True, index=True)  # with its issuer, if they sign in by OIDC
     created_at: datetime = Field(default_factory=now)
 
 
@@ -78,7 +80,7 @@ class ThreadRow(Table, table=True):
     id: str = Field(default_factory=new_id, primary_key=True)
     user_id: str = Field(foreign_key="users.id", ondelete="CASCADE")
     title: str
-    rehearsal: bool = False  # the chat's own switch
+    mode: Mode = Field(default="live", sa_type=String)  # by the chat's own switches
     updated_at: datetime = Field(default_factory=now)
 
 
@@ -99,6 +101,8 @@ class RunRow(Table, table=True):
     trace_id: str = Field(default_factory=new_id)
     created_at: datetime = Field(default_factory=now)
     timezone: str | None = None
+    language: str | None = None
+    runs_to_end: bool = False  # it began in step mode, and pauses no more
     # The thread's id while the run is open. Being unique, it is the thread's lock.
     lock: str | None = Field(default=None, unique=True)
     # Raised by each process that takes the run over, which shuts out the one before.
@@ -144,6 +148,9 @@ class StepRow(Table, table=True):
     may_have_written: bool = False
     result: str | None = None
     duration_ms: int | None = None
+    # These span its waits too.
+    began_at: datetime | None = None
+    ended_at: datetime | None = None
     untrusted: bool = False  # its result came from such a source
     decision: Policy | None = Field(default=None, sa_type=String)
     rule: str | None = None

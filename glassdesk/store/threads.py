@@ -2,6 +2,7 @@
 
 from sqlmodel import Session, col, func, or_, select
 
+from glassdesk.core.context import Mode
 from glassdesk.core.errors import Conflict, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.store.tables import MessageRow, RunRow, ThreadRow
@@ -37,16 +38,16 @@ def rename(session: Session, user_id: str, thread_id: str, title: str) -> None:
     thread.title = as_title(title) or thread.title
 
 
-def is_rehearsal(session: Session, user_id: str, thread_id: str) -> bool:
+def mode(session: Session, user_id: str, thread_id: str) -> Mode:
     thread = session.get(ThreadRow, thread_id)
-    return thread is not None and thread.user_id == user_id and thread.rehearsal
+    return thread.mode if thread and thread.user_id == user_id else "live"
 
 
-def rehearse(session: Session, user_id: str, thread_id: str, rehearsal: bool) -> None:
+def set_mode(session: Session, user_id: str, thread_id: str, mode: Mode) -> None:
     thread = owned(session, user_id, thread_id)
     if session.exec(select(RunRow.id).where(RunRow.lock == thread_id)).first():
         raise Conflict(_("This chat is still working on a message: wait for it, or stop it."))
-    thread.rehearsal = rehearsal
+    thread.mode = mode
 
 
 def remove(session: Session, user_id: str, thread_id: str) -> None:

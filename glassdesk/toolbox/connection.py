@@ -14,6 +14,7 @@ import anyio
 from mcp import ClientSession, McpError, types
 
 from glassdesk.core.concurrency import Signal, stop
+from glassdesk.core.exchanges import abridged
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import NoReply, NotSent, Requester, TimedOut
 from glassdesk.telemetry import traces
@@ -109,13 +110,24 @@ class Connection:
         request: Any = types.Request[Any, str](method=method, params=params or None)
         request_id = None
 
+        def witness(**fields: object) -> None:
+            if requester:
+                requester.witness(abridged({"jsonrpc": "2.0", "id": request_id, **fields}, self._identity.scrub))
+
         async def send() -> Json:
             nonlocal request_id
             request_id = session._request_id
             if requester:
                 request.params = params | {"_meta": {"progressToken": request_id, **traces.to_pass_on()}}
-            with self._callbacks.serving(request_id, requester):
-                return (await session.send_request(request, types.Result)).model_extra or {}
+            witness(method=method, params=request.params)
+            try:
+                with self._callbacks.serving(request_id, requester):
+                    reply = (await session.send_request(request, types.Result)).model_extra or {}
+            except McpError as error:
+                witness(error=error.error.model_dump(exclude_none=True))
+                raise
+            witness(result=reply)
+            return reply
 
         try:
             return await self._race(session, send, seconds)

@@ -27,6 +27,9 @@ export default function Card() {
     const form = forms.get(props.id);
     card.current.replaceChildren(form);
     if (isNew) card.current.scrollIntoView({ block: "nearest" });
+    // A pause takes the keys, unless a message is being typed.
+    const takesKeys = isNew && form.matches(".gd-pause") && !document.activeElement.value && !document.activeElement.closest(".gd-card");
+    if (takesKeys) form.focus({ preventScroll: true });
     if (document.activeElement === document.body) form.lastFocused?.focus({ preventScroll: true });
   }, []);
   return <section ref={card} className="gd-card" aria-label={props.heading} />;

@@ -1,5 +1,7 @@
 // Under each answer: what changed, and where its figures come from. Props come from glassdesk/faces/chat/details.py.
-import { FileDown, Repeat } from "lucide-react";
+import { FileDown, Play, Repeat, ScanSearch } from "lucide-react";
+
+const ICONS = { routine: <Repeat size={14} />, inspect: <ScanSearch size={14} />, replay: <Play size={14} /> };
 
 export default function Receipt() {
   return (
@@ -11,7 +13,7 @@ export default function Receipt() {
       </ul>
       <span>
         {props.usage}
-        {props.routine && <a href={apiClient.buildEndpoint(props.routine.path)}><Repeat size={14} />{props.routine.text}</a>}
+        {props.links.map(({ path, text, icon }) => <a key={path} href={apiClient.buildEndpoint(path)}>{ICONS[icon]}{text}</a>)}
         <a href={apiClient.buildEndpoint(props.case.path)} download aria-label={props.case.text} title={props.case.text}><FileDown size={14} /></a>
       </span>
     </section>

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from glassdesk.core.events import RunEnded, StepEvent, Text
 from glassdesk.core.steps import Approval, Step, StepStatus
 from glassdesk.faces.cards import card_for
-from glassdesk.faces.chat.details import step_details
 from glassdesk.faces.chat.markdown import for_display
 from glassdesk.faces.chat.transcript import Transcript
+from glassdesk.faces.step_views import step_details
 
 
 def step(**fields):

@@ -190,3 +190,20 @@ def test_a_read_that_the_user_asks_for_by_name_is_the_only_choice(admin, model, 
     admin.chat(message)
 
     assert (choices(model.requests[0]) == ["list_tickets"]) == is_only
+
+
+def test_an_ordered_pdf_and_mail_are_made_in_turn_and_the_mail_takes_the_pdf(admin, model):
+    mail = {"to": ["bo@example.com"], "subject": "Hi", "body": "Here.", "attachments": ["Hello.pdf"]}
+    model.play(calls({"title": "Hello", "markdown": "Hi"}, tool="make_report"), calls(mail, tool="send_mail"), REPLY)
+    run = admin.approve_all(admin.chat("Put hello in a PDF, and mail it to bo@example.com"))
+
+    first, second, _last = model.requests
+    assert ("send_mail" in choices(first), choices(second), run["answer"]) == (False, ["send_mail"], WORDS)
+    assert '"body", "attachments"]' in json.dumps(second["response_format"])
+
+
+def test_a_chart_cannot_be_chosen_before_there_is_a_result(admin, model):
+    model.play(REPLY)
+    admin.chat("Chart it")
+
+    assert "draw_chart" not in choices(model.requests[0])

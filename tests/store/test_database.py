@@ -79,7 +79,7 @@ async def test_a_chat_from_before_memories_opens_whole_after_the_upgrade(tmp_pat
             command.upgrade(migration_config(connection), "0001")
             for row in (
                 "users VALUES ('u', 'ana', 'admin', '[]', NULL, 0, '2026-01-01')",
-                "threads VALUES ('t', 'u', 'Hello', 0, '2026-01-01')",
+                "threads VALUES ('t', 'u', 'Hello', 1, '2026-01-01')",
                 "runs (id, thread_id, number, user_id, caller, mode, trace_id, created_at, epoch, end_seq,"
                 " input_tokens, output_tokens, figures)"
                 " VALUES ('r', 't', 1, 'u', 'api', 'live', '', '2026-01-01', 0, 0, 0, 0, '[]')",
@@ -88,5 +88,6 @@ async def test_a_chat_from_before_memories_opens_whole_after_the_upgrade(tmp_pat
                 connection.execute(text(f"INSERT INTO {row}"))
         await db.migrate()
         (record,) = await db.run(records.of_thread, "u", "t")
+        assert await db.run(threads.mode, "u", "t") == "rehearsal"
 
     assert (record.messages[0].text, record.run.summary) == ("Hello", None)

@@ -1,4 +1,4 @@
-"""Uploads, the files that tools have returned, and the outbox."""
+"""Uploads, the files that tools have returned, exported threads, and the outbox."""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -18,14 +18,12 @@ from glassdesk.core.tools import File
 from glassdesk.core.uploads import Spelling, Table
 from glassdesk.faces.access import App, Caller
 from glassdesk.faces.api.shapes import Limit, Offset
+from glassdesk.faces.exports import Format, export
+from glassdesk.faces.outputs import PICTURES, SOUNDS
 from glassdesk.faces.plotly import figure_of
 from glassdesk.store import files, outbox, uploads
 
 router = APIRouter(prefix="/api", tags=["files"])
-
-# A browser can show these and run nothing. Any other, such as HTML or SVG, is only downloaded.
-PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
-SOUNDS = ("audio/wav", "audio/x-wav", "audio/mpeg", "audio/mp3", "audio/ogg", "audio/mp4", "audio/webm", "audio/flac")
 
 # The route reads its form itself, or FastAPI would take in 50 MB before it asks who sends them.
 _FIELDS = {"file": {"type": "string", "format": "binary"}, **Spelling.model_json_schema()["properties"]}
@@ -83,6 +81,12 @@ async def download(
         figure: dict[str, Any] = figure_of(Chart.model_validate_json(file.content))
         return JSONResponse(figure, headers={"Cache-Control": "private, no-cache"})
     return _as_response(await runtime.business.exports.of(user, file, format))
+
+
+@router.get("/threads/{thread_id}/export", response_class=Response)
+async def export_thread(thread_id: str, runtime: App, user: Caller, format: Format = "html") -> Response:
+    """With its steps, as one file."""
+    return _as_response(await export(runtime, user, thread_id, format))
 
 
 @router.get("/outbox")

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Depends
 from glassdesk.core.controls import Controls
 from glassdesk.core.rules import NewRule, Rule
 from glassdesk.core.steps import Verdict
-from glassdesk.faces.access import App, admin
+from glassdesk.faces.access import App, Caller, admin
 from glassdesk.faces.api.shapes import Body, Limit, Offset, ToolArguments
 from glassdesk.runtime.governance import Change
 from glassdesk.store import policies
@@ -53,6 +53,11 @@ async def replace_rule(rule_id: int, body: NewRule, runtime: App) -> Rule:
 @router.delete("/rules/{rule_id}", status_code=204)
 async def remove_rule(rule_id: int, runtime: App) -> None:
     await runtime.db.run(policies.remove_rule, rule_id)
+
+
+@router.post("/sample-data/reset", status_code=204)
+async def reset_sample_data(runtime: App, user: Caller) -> None:
+    await runtime.reset_sample_data(user)
 
 
 @router.get("/controls")

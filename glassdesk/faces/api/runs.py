@@ -18,6 +18,7 @@ from glassdesk.gate.request import Call
 from glassdesk.runtime.cases import as_case
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.sessions import MAX_ATTACHED, opening
+from glassdesk.runtime.timeline import Entry, timeline_of
 from glassdesk.store import records, uploads
 from glassdesk.toolbox.stand_ins import GET_PROMPT, READ_RESOURCE
 
@@ -83,6 +84,12 @@ async def save_as_case(run_id: str, runtime: App, user: Caller) -> Response:
     """The chat up to this run, as a YAML file for `glassdesk eval`."""
     case = as_case(await runtime.db.run(records.up_to, user.id, run_id))
     return Response(case, 200, download("case.yaml"), "application/yaml")
+
+
+@router.get("/api/runs/{run_id}/timeline")
+async def read_timeline(run_id: str, runtime: App, user: Caller) -> list[Entry]:
+    """Its model calls and steps in their order, with what each was sent and gave back, masked."""
+    return await timeline_of(await runtime.db.run(records.of_run, user.id, run_id), runtime.db)
 
 
 @router.get("/api/runs/{run_id}")

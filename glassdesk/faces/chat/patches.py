@@ -16,6 +16,7 @@ from chainlit.server import app, router, sio
 from chainlit.user import PersistedUser
 from starlette.requests import cookie_parser
 
+from glassdesk.core.i18n import preferred, speaking
 from glassdesk.faces.access import COOKIE
 from glassdesk.faces.chat.history import as_chainlit_user
 from glassdesk.faces.chat.routes import Visitor
@@ -56,8 +57,9 @@ def _use_our_socket_handlers(runtime: Runtime) -> None:
         cookies, emit = cookie_parser(environ.get("HTTP_COOKIE", "")), partial(sio.emit, to=socket_id)
         if user := await runtime.accounts.holder(sign_in := cookies.get(COOKIE, ""), "browser"):
             thread_id, assistant = (str((auth or {}).get(name) or "") or None for name in ("threadId", "chatProfile"))
-            tabs[socket_id] = Tab(socket_id, runtime, sign_in, user, thread_id, emit, assistant)
-            await runtime.accounts.note_timezone(user, cookies.get(ZONE_COOKIE, ""))
+            language = preferred(environ.get("HTTP_ACCEPT_LANGUAGE", ""))
+            tabs[socket_id] = Tab(socket_id, runtime, sign_in, user, thread_id, emit, language, assistant)
+            await runtime.accounts.note_browser(user, cookies.get(ZONE_COOKIE, ""), language)
         return user is not None
 
     async def disconnect(socket_id: str, reason: object = None) -> None:
@@ -72,7 +74,8 @@ def _use_our_socket_handlers(runtime: Runtime) -> None:
 
 async def _on_its_tab(handler: Callable[[Tab, Any], Awaitable[None]], socket_id: str, payload: Any = None) -> None:
     if tab := tabs.get(socket_id):  # on a reload, a message may be handled after its socket has closed
-        await handler(tab, payload)
+        with speaking(tab.language):
+            await handler(tab, payload)
 
 
 async def _connection_successful(tab: Tab, payload: None) -> None:

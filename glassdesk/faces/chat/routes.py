@@ -8,11 +8,11 @@ from chainlit.auth import get_configuration
 from chainlit.config import config
 from chainlit.server import get_html_template
 from chainlit.types import DeleteThreadRequest, ThreadDict, UpdateThreadRequest
-from fastapi import APIRouter, Depends, Form, Query, Request, Response
+from fastapi import APIRouter, Depends, Form, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 
 from glassdesk.core.errors import NotFound
-from glassdesk.core.i18n import _
+from glassdesk.core.i18n import TRANSLATED, _, language
 from glassdesk.core.questions import Action, Answer
 from glassdesk.core.users import User
 from glassdesk.faces.access import COOKIE, App, address_of, browser_user, keep_sign_in, root_of, sign_in_of
@@ -20,6 +20,7 @@ from glassdesk.faces.api import files
 from glassdesk.faces.api.shapes import Body
 from glassdesk.faces.cards import Choice, decide_on
 from glassdesk.faces.chat.history import thread_summary
+from glassdesk.faces.chat.tab import Switch
 from glassdesk.faces.chat.tabs import own_tab
 from glassdesk.faces.forms import values_from
 from glassdesk.store import threads
@@ -47,8 +48,9 @@ for _path in _SHUT:
 
 
 @router.get("/auth/config")
-async def sign_in_form() -> dict[str, Any]:
-    return {**get_configuration(), "passwordAuth": True}
+async def sign_in_form(runtime: App) -> dict[str, Any]:
+    providers = ["sso"] if runtime.settings.oidc_issuer else []  # its button leads to faces/pages/sso.py
+    return {**get_configuration(), "passwordAuth": True, "oauthProviders": providers}
 
 
 @router.post("/login")
@@ -110,19 +112,21 @@ async def decide(approval_id: str, body: Decided, runtime: App, user: Visitor) -
     return DONE
 
 
-class Rehearsal(Body):
+class Turned(Body):
     is_on: bool
 
 
-@router.post("/panel/{tab_id}/rehearsal")
-async def rehearse(tab_id: str, body: Rehearsal, user: Visitor) -> dict[str, bool]:
-    await own_tab(user, tab_id).rehearse(body.is_on)
+@router.post("/panel/{tab_id}/switch/{switch}")
+async def turn(tab_id: str, switch: Switch, body: Turned, user: Visitor) -> dict[str, bool]:
+    await own_tab(user, tab_id).turn(switch, body.is_on)
     return DONE
 
 
 @router.get("/project/translations")
-async def translations(language: Annotated[str, Query(pattern=r"^[A-Za-z0-9-]{2,35}$")] = "en-US") -> dict[str, Any]:
-    words = config.load_translation(language)
+async def translations() -> dict[str, Any]:
+    """In our language for this browser, so that a page never mixes two."""
+    words = config.load_translation(chosen if (chosen := language.get()) in TRANSLATED else "en-US")
+    words["auth"]["provider"]["continue"] = _("Continue with single sign-on")
     login, chat = words["auth"]["login"], words["chat"]
     login["title"] = _("Sign in to Glassdesk")
     login["form"]["email"] = {"label": _("Name"), "required": _("Enter your name."), "placeholder": " "}

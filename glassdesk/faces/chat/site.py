@@ -8,12 +8,14 @@ import chainlit
 from chainlit.config import config
 from chainlit.server import app
 
-from glassdesk.agent.assistants import DEFAULT_ASSISTANT
+from glassdesk.agent.assistants import DEFAULT_ASSISTANT, Assistant
 from glassdesk.core.concurrency import stop
+from glassdesk.core.i18n import as_name
 from glassdesk.faces.chat import panel, patches, routes
 from glassdesk.faces.chat.history import History
 from glassdesk.faces.chat.markdown import as_text
 from glassdesk.faces.chat.tabs import keep_checked, keep_told
+from glassdesk.runtime import tour
 from glassdesk.runtime.runtime import Runtime
 
 __all__ = ["app", "install", "serving"]
@@ -23,13 +25,23 @@ def install(runtime: Runtime) -> None:
     async def profiles(user: chainlit.User | None, language: str | None = None) -> list[chainlit.ChatProfile]:
         now = await runtime.gate.catalogue.standing(await runtime.accounts.named(user.identifier) if user else None)
         switched_on = {None, *(name for name, is_on in now.switches.items() if is_on and not now.leaves_out(name))}
+
+        def starters(assistant: Assistant) -> list[chainlit.Starter]:
+            has_tour = assistant.name == DEFAULT_ASSISTANT and runtime.settings.demo and set(tour.NEEDS) <= switched_on
+            own = [
+                (as_name(each.label), as_name(each.message))
+                for each in assistant.starters
+                if each.server in switched_on
+            ]
+            return [chainlit.Starter(*each) for each in [(tour.invitation(), tour.invitation())] * has_tour + own]
+
         return [
             chainlit.ChatProfile(
                 name=name,
                 display_name=assistant.title,
-                markdown_description=as_text(assistant.description),
+                markdown_description=as_text(as_name(assistant.description)),
                 default=name == DEFAULT_ASSISTANT,
-                starters=[chainlit.Starter(s.label, s.message) for s in assistant.starters if s.server in switched_on],
+                starters=starters(assistant),
             )
             for name, assistant in runtime.assistants.all.items()
         ]

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from glassdesk.core.i18n import _
+from glassdesk.core.context import REHEARSING, STEPPING, Mode
+from glassdesk.core.i18n import _, language
 from glassdesk.core.users import User
 from glassdesk.runtime.notices import absence_of
 from glassdesk.runtime.runtime import Runtime
@@ -10,7 +11,8 @@ from glassdesk.runtime.sessions import MESSAGE_LIMIT, too_long
 from glassdesk.store import approvals, schedules
 
 
-async def status_for(user: User, runtime: Runtime, rehearses: bool) -> dict[str, Any]:
+async def status_for(user: User, runtime: Runtime, mode: Mode, thread_id: str | None) -> dict[str, Any]:
+    rehearses = mode in REHEARSING
     root, controls = runtime.settings.root_path, await runtime.governance.controls()
 
     def admin_link(path: str, text: str) -> dict[str, str] | None:
@@ -44,7 +46,7 @@ async def status_for(user: User, runtime: Runtime, rehearses: bool) -> dict[str,
     if failed := await runtime.db.run(schedules.failed_unseen, user.id):
         text = _("These schedules have failed: %(names)s", names=", ".join(failed[:5]))
         notices.append({"text": text, "tone": "warning", "link": {"href": f"{root}/schedules", "text": _("Schedules")}})
-    if not user.has_password:
+    if not (user.has_password or user.is_from_provider):
         link = {"href": f"{root}/account", "text": _("Set a password")}
         notices.append({"text": _("You need a password to sign in next time."), "tone": "quiet", "link": link})
 
@@ -52,6 +54,7 @@ async def status_for(user: User, runtime: Runtime, rehearses: bool) -> dict[str,
     inbox: dict[str, Any] = {"href": f"{root}/inbox", "text": _("Inbox"), "badge": waiting}
     memories = {"href": f"{root}/memories", "text": _("Memories")}
     links = [
+        {"href": f"{root}/threads/{thread_id}/export", "text": _("Export")} if thread_id else None,
         inbox,
         {"href": f"{root}/files", "text": _("Files")},
         {"href": f"{root}/routines", "text": _("Routines")},
@@ -64,7 +67,15 @@ async def status_for(user: User, runtime: Runtime, rehearses: bool) -> dict[str,
         "notices": notices,
         "links": [link for link in links if link],
         "root": root,
-        "rehearsal": {"is_on": rehearses or controls.rehearsal, "is_fixed": controls.rehearsal},
-        "words": {"tools": _("Tools"), "rehearsal": _("Rehearsal"), "close": _("Close"), "remove": _("Remove")},
+        "language": language.get(),
+        "switches": {
+            "rehearsal": {
+                "text": _("Rehearsal"),
+                "is_on": rehearses or controls.rehearsal,
+                "is_fixed": controls.rehearsal,
+            },
+            "step": {"text": _("Step mode"), "is_on": mode in STEPPING, "is_fixed": False},
+        },
+        "words": {"tools": _("Tools"), "pages": _("Pages"), "close": _("Close"), "remove": _("Remove")},
         "limit": {"length": MESSAGE_LIMIT, "text": too_long()},
     }

@@ -3,16 +3,16 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlencode
 
 from glassdesk.agent.assistants import DEFAULT_ASSISTANT
 from glassdesk.core.concurrency import stop
-from glassdesk.core.context import Mode
+from glassdesk.core.context import REHEARSING, STEPPING, Mode, mode_of
 from glassdesk.core.errors import Conflict, GlassdeskError, NotFound, NotSignedIn, TooLarge
 from glassdesk.core.events import Event, Said
 from glassdesk.core.feed import Feed
-from glassdesk.core.i18n import _
+from glassdesk.core.i18n import _, speaking
 from glassdesk.core.tools import UPLOADS
 from glassdesk.core.users import User
 from glassdesk.faces.chat.prompts import Command, commands_of
@@ -23,12 +23,15 @@ from glassdesk.runtime.run import Run
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.runtime.sessions import MAX_ATTACHED, opening, too_many_attached
 from glassdesk.runtime.starter import Runnable, Work
+from glassdesk.runtime.tour import invitation
 from glassdesk.store import runs, threads, uploads
 from glassdesk.store.tables import new_id
 from glassdesk.toolbox.stand_ins import READ_RESOURCE
 
 # A message for each token would freeze the browser.
 BATCH_SECONDS = 0.1
+
+Switch = Literal["rehearsal", "step"]
 
 
 @dataclass
@@ -39,9 +42,10 @@ class Tab:
     user: User
     thread_id: str | None
     emit: Callable[[str, Any], Awaitable[None]]
+    language: str
     assistant: str | None = None  # for a new chat
     typed_with_command: str = ""
-    _rehearses: bool = False  # until there is a thread to keep that
+    _mode: Mode = "live"  # until there is a thread to keep that
     _transcript: Transcript = field(init=False)
     _attached: list[tuple[str, str]] = field(
         default_factory=list
@@ -61,10 +65,6 @@ class Tab:
     @property
     def panel(self) -> str:
         return f"/panel/{self.id}"
-
-    @property
-    def _mode(self) -> Mode:
-        return "rehearsal" if self._rehearses else "live"
 
     async def open(self) -> None:
         async with self._in_order:
@@ -142,11 +142,13 @@ class Tab:
         self._attached = [each for each in self._attached if list(each) != resource]
         await self.show_status()
 
-    async def rehearse(self, rehearses: bool) -> None:
+    async def turn(self, switch: Switch, is_on: bool) -> None:
         async with self._in_order:
+            switches = {"rehearsal": self._mode in REHEARSING, "step": self._mode in STEPPING, switch: is_on}
+            mode = mode_of(switches["rehearsal"], switches["step"])
             if self.thread_id:
-                await self.runtime.db.run(threads.rehearse, self.user.id, self.thread_id, rehearses)
-            self._rehearses = rehearses
+                await self.runtime.db.run(threads.set_mode, self.user.id, self.thread_id, mode)
+            self._mode = mode
         await self.show_status()
         self.runtime.changes.notify()  # for other tabs on this thread
 
@@ -164,10 +166,14 @@ class Tab:
         return user is not None
 
     async def show_status(self) -> None:
+        with speaking(self.language):  # it may be another's doing that calls for it
+            await self._show_status()
+
+    async def _show_status(self) -> None:
         if self.thread_id:
-            self._rehearses = await self.runtime.db.run(threads.is_rehearsal, self.user.id, self.thread_id)
+            self._mode = await self.runtime.db.run(threads.mode, self.user.id, self.thread_id)
         own = {"tab": self.panel, "attached": list(self._attached), "is_new": self.thread_id is None}
-        if (status := await status_for(self.user, self.runtime, self._rehearses) | own) != self._status:
+        if (status := await status_for(self.user, self.runtime, self._mode, self.thread_id) | own) != self._status:
             self._status = status
             await self._tell(status=status)
         commands = [
@@ -197,6 +203,9 @@ class Tab:
     ) -> None:
         if not await self.still_signed_in():
             raise NotSignedIn(_("You are signed out: copy your message, and reload the page to sign in."))
+        if self.thread_id is None and text == invitation() and self.runtime.settings.demo:
+            await self._show(await self.runtime.sessions.start_tour(self.user, self._mode in REHEARSING), bubble_id)
+            return
         attached = prompts + [
             opening(name) if server == UPLOADS else Call(server, READ_RESOURCE, {"uri": name})
             for server, name in dict.fromkeys(self._attached)

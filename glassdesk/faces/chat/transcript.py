@@ -8,9 +8,10 @@ from glassdesk.core.events import Event, RunEnded, Said, StepEvent, Text
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step, StepStatus
 from glassdesk.core.tools import WORKFLOWS, title
-from glassdesk.faces.chat.details import approval_card, question_card, run_receipt, step_details
+from glassdesk.faces.chat.details import approval_card, question_card, run_receipt
 from glassdesk.faces.chat.markdown import as_text, for_display, with_marks
-from glassdesk.faces.chat.outputs import chart_paths, step_files
+from glassdesk.faces.outputs import chart_paths, step_files
+from glassdesk.faces.step_views import step_details
 from glassdesk.faces.wording import headline
 
 Item = dict[str, Any]
@@ -90,7 +91,7 @@ class Transcript:
             marked = with_marks(self._answer[1], figures, {step.id: title(step.server, step.tool) for step in sources})
             yield self._put(message(self._answer[0], marked, streaming=False))
         steps = list(map(self._linked, self._steps_of_run))
-        if steps or self._answer:
+        if steps or self._answer or event.error:
             yield self._put(message(f"receipt-{event.run_id}", ""))
             yield self._attach(f"receipt-{event.run_id}", "Receipt", run_receipt(steps, sources, event))
         self._steps_of_run, self._answer = {}, None

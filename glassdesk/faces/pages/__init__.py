@@ -16,9 +16,11 @@ from glassdesk.faces.pages import (
     overview,
     policy,
     routines,
+    runs,
     schedules,
     server_form,
     servers,
+    sso,
     tool_settings,
     try_tool,
     users,
@@ -28,7 +30,9 @@ from glassdesk.faces.pages import (
 def install(app: FastAPI) -> None:
     for module in (
         account,
+        sso,
         inbox,
+        runs,
         memories,
         files,
         routines,

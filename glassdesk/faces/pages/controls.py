@@ -1,4 +1,4 @@
-"""What holds for the whole install: the freeze, rehearsal, expiry, limits and masking."""
+"""What holds for the whole install: the freeze, rehearsal, expiry, limits, masking, and the sample data."""
 
 from typing import Annotated, Literal
 
@@ -14,6 +14,12 @@ router = APIRouter(prefix="/admin/controls", route_class=PageRoute)
 @router.get("")
 async def form(visit: AdminVisit) -> Response:
     return await _show(visit)
+
+
+@router.post("/reset")
+async def reset_sample_data(visit: AdminVisit) -> Response:
+    await visit.runtime.reset_sample_data(visit.user)
+    return await _show(visit, _("The sample company's orders, stock and tickets are as they were at first."))
 
 
 @router.post("/{name}")
@@ -38,4 +44,5 @@ async def save(visit: AdminVisit) -> Response:
 
 
 async def _show(visit: Visit, done: str = "") -> Response:
-    return visit.show("controls.html", done=done, controls=await visit.runtime.governance.controls(), always=FIELDS)
+    controls, has_sample = await visit.runtime.governance.controls(), visit.runtime.settings.demo
+    return visit.show("controls.html", done=done, controls=controls, always=FIELDS, has_sample=has_sample)

@@ -3,33 +3,19 @@
 import hmac
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.routing import APIRoute
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from glassdesk.core.errors import Forbidden, GlassdeskError, NotSignedIn
-from glassdesk.core.i18n import _, catalogue
-from glassdesk.core.tools import label
+from glassdesk.core.i18n import _
 from glassdesk.core.users import User
 from glassdesk.faces.access import App, admin, browser_user, root_of, sign_in_of
-from glassdesk.faces.forms import fields_of
 from glassdesk.faces.statuses import status_of
-from glassdesk.faces.wording import moment, plain, policy_words, visible
+from glassdesk.faces.templates import fragment
 from glassdesk.runtime.runtime import Runtime
-
-_templates = Environment(
-    loader=FileSystemLoader(Path(__file__).parent / "templates"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    extensions=["jinja2.ext.i18n"],
-)
-_templates.install_gettext_translations(catalogue, newstyle=True)  # type: ignore[attr-defined]
-_templates.filters |= {"label": label, "fields": fields_of, "moment": moment, "plain": plain, "visible": visible}
-_templates.globals |= {"policy_words": policy_words}
 
 Route = Callable[[Request], Coroutine[Any, Any, Response]]
 
@@ -97,10 +83,6 @@ async def filled_in(visit: Visit) -> dict[str, str]:
 
 def go_to(path: str) -> Response:
     return RedirectResponse(path, 303)
-
-
-def fragment(template: str, **values: object) -> str:
-    return _templates.get_template(template).render(**values)
 
 
 def _render(request: Request, template: str, error: GlassdeskError | None, **values: object) -> Response:

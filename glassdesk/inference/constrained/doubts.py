@@ -99,7 +99,8 @@ class Doubts:
 
     async def _fits(self, name: str, function: Function, was_sure: bool) -> bool:
         """A read that the model was sure of is not questioned: it does no harm, and each question takes seconds."""
-        if (was_sure and function["name"] in self.prompt.reads) or function["name"] in self.ordered:
+        # Of an order with several parts, it would deny that any one tool does it.
+        if function["name"] in self.ordered or (function["name"] in self.prompt.reads and (was_sure or self.ordered)):
             return True
         return await self._ask(DOES_IT_FIT, f"{name}: {function['description'][:240]}")
 

@@ -43,6 +43,11 @@ class Menu:
         said = [_object(**{name: _TEXT if name == REPLY else self._words()}) for name in sayings]
         return {"anyOf": [_list_of(each, most) for each, most in ((calls, MAX_CALLS), (said, 1)) if each]}
 
+    def one_call(self, name: str, insisting_on: Collection[str]) -> dict[str, Any]:
+        parameters = _for_grammar(self.functions[name]["parameters"])
+        more = [each for each in insisting_on if each in properties_of(parameters)]
+        return _list_of([_object(**{name: parameters | {"required": [*parameters.get("required", []), *more]}})], 1)
+
     def must_ask(self, missing: str) -> dict[str, Any]:
         return _list_of([_object(**{ASK: self._words(missing={"const": missing})})], 1)
 

@@ -64,11 +64,14 @@ class ConstrainedReply:
         self._menu = Menu(self.prompt.functions, self.prompt.unavailable, language_in(self.messages))
         self._doubts = Doubts(self.prompt, self.messages, self._affirms)
 
+    def script(self) -> list[BaseMessage]:
+        return opening(self.prompt, self._menu, self.with_example) + as_plain_chat(
+            self.prompt, self._menu, self.messages
+        )
+
     async def chunks(self) -> AsyncIterator[AIMessageChunk]:
         """A choice, another if that was not valid or a value was made up, and words instead if no call stands."""
-        script = opening(self.prompt, self._menu, self.with_example)
-        script += as_plain_chat(self.prompt, self._menu, self.messages)
-        overlooked = self._doubts.overlooked()
+        script, overlooked = self.script(), self._doubts.overlooked()
         asking, schema = self._choice_after(script, overlooked)
         for _try in range(2):
             async for chunk in self._stream(asking, schema):
@@ -103,7 +106,9 @@ class ConstrainedReply:
         ordered = [menu.name_of(name) for name in self._doubts.ordered]
         last = self.messages[-1]
         if ordered and isinstance(last, ToolMessage) and last.status == "success":
-            return [*script[:-1], HumanMessage(f"{script[-1].text}\nNow {ordered[0]}.")], menu.schema(ordered[:1], [])
+            reminded = HumanMessage(f"{script[-1].text}\nNow {ordered[0]}.")
+            made = ["attachments"] if "given_to_the_user" in last.text else []  # or a mail would go without its PDF
+            return [*script[:-1], reminded], menu.one_call(ordered[0], made)
         ready = [name for name in menu.functions if name not in ordered[1:] and not self._lacks_a_result(name)]
         return [*script], menu.schema(ready, [REPLY] if self._has_results else menu.sayings)
 

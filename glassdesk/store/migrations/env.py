@@ -5,7 +5,8 @@ from typing import Literal
 from alembic import context
 from sqlalchemy import TypeDecorator
 
-from glassdesk.store.automation_tables import Table  # by which all tables are known
+from glassdesk.store import automation_tables, inspection  # noqa: F401  (so that their tables are known)
+from glassdesk.store.tables import Table
 
 
 def plain_type(kind: str, item: object, _context: object) -> str | Literal[False]:

@@ -13,7 +13,7 @@ from glassdesk.core.charts import CHART_TYPE, COLOURS, Chart, Kind, Series
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.rows import Rows, is_number
-from glassdesk.core.tools import File, Requester, Result, label, short_id
+from glassdesk.core.tools import File, Requester, Result, in_words, short_id
 from glassdesk.store.database import Database
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
 from glassdesk.toolbox.business.tables import RESULT, table_named
@@ -67,12 +67,14 @@ def _chart_of(
     for record in table.records:
         place = float(record[x]) if x_type == "linear" else _as_label(record.get(x))
         for name in y:
-            points[_as_label(record.get(split_by)) if split_by else label(name)].append((place, _number(record, name)))
+            points[_as_label(record.get(split_by)) if split_by else in_words(name)].append(
+                (place, _number(record, name))
+            )
     if x_type != "category":
         points = {name: sorted(each, key=lambda point: point[0]) for name, each in points.items()}
     series = [Series(name=name, x=[p[0] for p in each], y=[p[1] for p in each]) for name, each in points.items()]
     _check(kind, series, x)
-    names = {"x_name": label(x), "y_name": label(y[0]) if len(y) == 1 else "", "x_type": x_type}
+    names = {"x_name": in_words(x), "y_name": in_words(y[0]) if len(y) == 1 else "", "x_type": x_type}
     return Chart.model_validate({"kind": kind, "title": title, "series": series, "source": source, **names})
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from glassdesk.core.errors import Invalid, StorageError, TooFast, TooLarge
-from glassdesk.core.i18n import _
+from glassdesk.core.i18n import ENGLISH, _, language
 from glassdesk.inference.embedded.child import python_child
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ class Jobs:
         """It is given `files`, and gives back those that it leaves in its folder `out`."""
         async with self.turn_of(user_id), _folder() as folder:
             await asyncio.to_thread(_fill, folder, files)
-            async with python_child("glassdesk.toolbox.jobs", module, str(folder)) as child:
+            async with python_child("glassdesk.toolbox.jobs", module, str(folder), language.get() or ENGLISH) as child:
                 child.input.write(json.dumps(arguments).encode())
                 child.input.close()
                 try:

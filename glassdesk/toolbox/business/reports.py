@@ -43,7 +43,8 @@ class Reports:
 
     def builtins(self) -> list[Builtin]:
         cues = r"(?<!\.)\bpdf\b|\b(?:a|the|monthly|weekly|sales) report\b|报告|報告|レポート"
-        order = r"\b(?:a|as|into|to) (?:\w+ )?pdf\b|\bpdf report\b|(?:成|生成|导出)\s*pdf|(?<!\.)pdf\s*(?:にし|で|报告|レポート)"
+        order = r"\b(?:a|as|into|to) (?:\w+ )?pdf\b|\bpdf report\b"
+        order += r"|(?:成|生成|导出)\s*pdf|(?<!\.)pdf\s*(?:にし|で|报告|レポート)"
         return [Builtin(replace(_MAKE, cues=cues, ordered_by=order, composed=("title", "markdown")), self._make)]
 
     async def _make(self, requester: Requester, title: str, markdown: str) -> Result:

@@ -1,4 +1,4 @@
-"""Runs one job in its folder: `python -m glassdesk.toolbox.jobs MODULE FOLDER`, with its arguments on stdin."""
+"""Runs one job in its folder: `python -m glassdesk.toolbox.jobs MODULE FOLDER LANGUAGE`, its arguments on stdin."""
 
 import importlib
 import json
@@ -6,6 +6,7 @@ import os
 import sys
 
 from glassdesk.core.errors import Invalid, TooLarge
+from glassdesk.core.i18n import language
 
 MEMORY_BYTES = 3_000_000_000
 
@@ -16,6 +17,7 @@ if sys.platform == "linux":
     os.nice(5)
 
 os.chdir(sys.argv[2])
+language.set(sys.argv[3])
 try:
     reply = {"value": importlib.import_module(f"{__package__}.{sys.argv[1]}").run(**json.load(sys.stdin))}
 except (Invalid, TooLarge) as error:

@@ -12,10 +12,12 @@ from glassdesk.core.i18n import _
 from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.steps import Step, StepFile
 from glassdesk.core.tools import UPLOADS, Link
-from glassdesk.faces.api.files import PICTURES, SOUNDS
 from glassdesk.faces.wording import plain
 
 MAX_CELL = 300
+# A browser can show these and run nothing. Any other, such as HTML or SVG, is only downloaded.
+PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+SOUNDS = ("audio/wav", "audio/x-wav", "audio/mpeg", "audio/mp3", "audio/ogg", "audio/mp4", "audio/webm", "audio/flac")
 
 
 class _Figure(str):

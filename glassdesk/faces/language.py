@@ -1,0 +1,16 @@
+"""Serves each request in the language of its browser."""
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from glassdesk.core.i18n import preferred, speaking
+
+
+class Language:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_request = scope["type"] != "lifespan"
+        with speaking(preferred(Headers(scope=scope).get("accept-language", "")) if is_request else None):
+            await self._app(scope, receive, send)

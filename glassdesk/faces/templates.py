@@ -1,0 +1,31 @@
+"""The Jinja templates of our pages, cards and exports."""
+
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from glassdesk.core.i18n import ENGLISH, _, as_name, language
+from glassdesk.core.tools import label, title
+from glassdesk.faces.forms import fields_of
+from glassdesk.faces.wording import moment, plain, policy_words, visible
+
+_templates = Environment(
+    loader=FileSystemLoader(Path(__file__).parent / "pages" / "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    extensions=["jinja2.ext.i18n"],
+)
+_templates.install_gettext_callables(_, None, newstyle=True)  # type: ignore[attr-defined]
+_templates.filters |= {
+    "label": label,
+    "as_name": as_name,
+    "fields": fields_of,
+    "moment": moment,
+    "plain": plain,
+    "visible": visible,
+}
+_templates.globals |= {"policy_words": policy_words, "call_title": title}
+
+
+def fragment(template: str, **values: object) -> str:
+    return _templates.get_template(template).render(language=language.get() or ENGLISH, **values)

@@ -1,0 +1,59 @@
+"""All that the catalogues must hold. scripts/update-catalogues puts it there."""
+
+import ast
+import re
+import tempfile
+import warnings
+from pathlib import Path
+
+from babel.messages import Catalog
+from babel.messages.extract import extract_from_dir
+
+from glassdesk.core.i18n import NAME
+from glassdesk.core.tools import in_words
+from glassdesk.runtime.runtime import Runtime
+from glassdesk.toolbox import bundled, stand_ins
+from tests.support.desk import ROOT
+from tests.support.in_process import settings_in
+
+_STEPS = ["thinking", stand_ins.CONNECT, stand_ins.LIST_RESOURCES, stand_ins.READ_RESOURCE, stand_ins.GET_PROMPT]
+
+
+def template():
+    strings, methods = Catalog(), [("**.py", "python"), ("**.html", "jinja2")]
+    with warnings.catch_warnings(action="ignore"):  # it takes an f-string among the values for the message
+        for _path, _line, message, *_more in extract_from_dir(
+            ROOT / "glassdesk", methods, {"**.html": {"silent": "0"}}
+        ):
+            strings.add(message)
+    for words in sorted({*_of_samples(), *_of_built_ins()} - {"", None}):
+        strings.add(words, context=NAME)
+    return strings
+
+
+def _of_samples():
+    yield from map(in_words, [*bundled.NAMES, *_STEPS])
+    for name in bundled.NAMES:
+        for node in ast.parse((ROOT / "tools" / f"{name}.py").read_text()).body:
+            if any("tool(" in ast.unparse(each) for each in getattr(node, "decorator_list", ())):
+                yield ast.get_docstring(node)
+                yield from map(in_words, [node.name, *(each.arg for each in node.args.args)])
+    for path in (ROOT / "agents").glob("*.py"):
+        yield from map(in_words, re.findall(r"async def ([a-z]\w+)\(\s*flow", path.read_text()))
+
+
+def _of_built_ins():
+    with tempfile.TemporaryDirectory() as folder:
+        runtime = Runtime(settings_in(Path(folder)))
+        runtime.db.close()
+    for tool in (each.tool for tools in runtime.toolbox._builtins.values() for each in tools):
+        yield tool.description
+        yield from map(in_words, [tool.server, tool.name, *tool.schema["properties"]])
+    for workflow in runtime.library.workflows.values():
+        yield workflow.description
+        yield from (
+            part.get(key) for part in workflow.schema["properties"].values() for key in ("title", "description")
+        )
+    for assistant in runtime.library.assistants.values():
+        yield from (in_words(assistant.name), assistant.description)
+        yield from (words for starter in assistant.starters for words in (starter.label, starter.message))
