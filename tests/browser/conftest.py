@@ -26,8 +26,8 @@ def new_page(browser):
         faults.append(route.request.url)
         route.abort()
 
-    def open_page():
-        contexts.append(context := browser.new_context(viewport={"width": 1280, "height": 900}))
+    def open_page(**options):
+        contexts.append(context := browser.new_context(viewport={"width": 1280, "height": 900}, **options))
         context.route(lambda url: not url.startswith("http://127.0.0.1:"), refuse)
         context.on("weberror", lambda error: faults.append(error.error.message))
         return context.new_page()

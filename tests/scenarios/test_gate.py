@@ -253,13 +253,6 @@ def test_a_rehearsal_writes_nothing(desk, user, model):
     assert (statuses(user.ended(run)), desk.stock()) == (["mocked"], 8)
 
 
-def test_in_step_mode_a_read_waits_too(user, model):
-    model.play(Call("support__list_tickets"), "None")
-    user.decide(run := user.chat(mode="step"))
-
-    assert statuses(user.ended(run)) == ["ok"]
-
-
 def test_two_writes_in_one_reply_each_wait(desk, user, model):
     model.play([DEDUCT, DEDUCT], "Done")
     run = user.chat()

@@ -68,6 +68,14 @@ async def chat(body: Chat, runtime: App, user: Caller) -> RunReport:
     return await runtime.sessions.report(user, run.id)
 
 
+@router.post("/api/tour")
+async def tour(runtime: App, user: Caller) -> RunReport:
+    """The guided tour, which waits before each of its calls."""
+    run = await runtime.sessions.start_tour(user)
+    await run.settled()
+    return await runtime.sessions.report(user, run.id)
+
+
 @router.get("/api/generate", response_class=PlainTextResponse)
 async def generate(prompt: str, runtime: App, user: Annotated[User, Depends(token_user)]) -> str:
     """The answer as plain text. It takes a token only, since any link could make a browser send a GET."""
