@@ -29,7 +29,7 @@ def test_every_route_is_documented(desk):
 
 @pytest.mark.parametrize("doc", DOCS, ids=lambda doc: doc.name)
 def test_links_in_the_docs_lead_somewhere(doc):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", doc.read_text())
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", re.sub("`[^`\n]+`", "", doc.read_text()))
     assert [link for link in links if not (doc.parent / link).exists()] == []
 
 
