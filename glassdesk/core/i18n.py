@@ -28,7 +28,8 @@ def _(message: str, /, **values: object) -> str:
 
 def as_name(english: str) -> str:
     """Other makers' words stay as they are."""
-    return _catalogue(language.get()).pgettext(NAME, english)
+    key = " ".join(english.split())
+    return english if (translated := _catalogue(language.get()).pgettext(NAME, key)) == key else translated
 
 
 @contextmanager

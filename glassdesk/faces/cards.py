@@ -52,7 +52,7 @@ async def decide_on(
 
 def _forecast(asked: Approval, pause: Pause) -> str:
     if pause.policy == "deny":
-        return _("It will refuse the call, and answer: %(words)s", words=pause.refusal)
+        return _("It will refuse the call.")
     if pause.approvers:
         return _("It will wait for someone from %(group)s to approve.", group=pause.approvers)
     if pause.is_approval:

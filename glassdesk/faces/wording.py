@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from glassdesk.core.context import TOUR
 from glassdesk.core.events import Sourced, Usage
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Origin, Step, StepStatus
@@ -70,8 +71,8 @@ def origin_words(step: Step, requester: str = "") -> list[tuple[str, str]]:
             return _("nowhere in this conversation"), "doubtful"
         if origin.source == "user":
             return _("from %(name)s's message", name=requester) if requester else _("from your message"), "sure"
-        if origin.source == "routine":
-            return _("as saved in the routine"), "sure"
+        if origin.source in ("routine", TOUR):
+            return _("from the tour") if origin.source == TOUR else _("as saved in the routine"), "sure"
         if origin.source == "edit":
             return _("edited by %(name)s", name=origin.title), "sure"
         if origin.untrusted:

@@ -2,9 +2,9 @@
 
 from itertools import count
 
-from glassdesk.core.context import RunContext
+from glassdesk.core.context import TOUR, RunContext
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import SUCCEEDED, Step, id_at
+from glassdesk.core.steps import SUCCEEDED, Origin, Step, id_at
 from glassdesk.core.tools import short_id
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.request import Call
@@ -30,7 +30,8 @@ async def tour(gate: Gate, db: Database, ctx: RunContext) -> None:
         await say(db, ctx, next(ids), f"**{heading}**\n\n{text}")
 
     async def call(server: str, tool: str, **arguments: object) -> Step:
-        return await gate.call_once(Call(server, tool, arguments, id=next(ids)), ctx)
+        origins = dict.fromkeys(arguments, Origin(source=TOUR))
+        return await gate.call_once(Call(server, tool, arguments, id=next(ids), origins=origins), ctx)
 
     await tell(
         _("A read"),

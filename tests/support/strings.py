@@ -27,7 +27,7 @@ def template():
         ):
             strings.add(message)
     for words in sorted({*_of_samples(), *_of_built_ins()} - {"", None}):
-        strings.add(words, context=NAME)
+        strings.add(" ".join(words.split()), context=NAME)
     return strings
 
 

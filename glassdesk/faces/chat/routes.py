@@ -129,7 +129,7 @@ async def translations() -> dict[str, Any]:
     words["auth"]["provider"]["continue"] = _("Continue with single sign-on")
     login, chat = words["auth"]["login"], words["chat"]
     login["title"] = _("Sign in to Glassdesk")
-    login["form"]["email"] = {"label": _("Name"), "required": _("Enter your name."), "placeholder": " "}
+    login["form"]["email"] = {"label": _("User name"), "required": _("Enter your name."), "placeholder": " "}
     # The form looks an error up by its HTTP reason phrase.
     login["errors"]["Unauthorized"] = _("The name or the password is wrong.")
     login["errors"]["Too Many Requests"] = _("Too many wrong passwords: wait five minutes and try again.")
