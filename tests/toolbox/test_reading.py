@@ -43,6 +43,17 @@ def column(*values, name="value", delimiter=";", **spelling):
     return [value for _who, value in rows()], " ".join(notes)
 
 
+def sheet(*lines, merged=()):
+    def fill(book):
+        page = book.add_worksheet()
+        for cells in merged:
+            page.merge_range(cells, "")
+        for place, line in enumerate(lines):
+            page.write_row(place, 0, line)
+
+    return workbook(fill)
+
+
 def respelt(pattern, by, text=SALES):
     return re.sub(pattern, by, text)
 
@@ -61,6 +72,10 @@ SAME = {
     "old Mac lines": SALES.replace("\n", "\r"),
     "a title": "Sales, November 2026\n\n" + SALES,
     "facts on the export": "Exported:,2026-12-01\nBy:,ana\n\n" + SALES,
+    "a total in other words": SALES + "Total sales in November,,,,18,30187.00\n",
+    "a total with no label": SALES + ",,,,18,30187.00\n",
+    "a total above the data": "\n".join([HEADER, "All orders,,,,18,30187.00", *LINES]),
+    "German month names": respelt(r"(\d{4})-11-0?(\d+)", r"\2. November \1"),
     "groups over the header": "Order,,,Item,,\n" + SALES,
     "units": "\n".join([HEADER, ",,,,pcs,USD", *LINES]),
     "empty rows": "\n".join([HEADER, LINES[0], "", ",,,,,", "  ", *LINES[1:], ",,,,,"]),
@@ -124,6 +139,8 @@ def test_what_is_left_out_is_told():
         (["12 k", "300"], "its units differ"),
         (["1", "2", "about 3"], '"about 3" in row 4 is not a number'),
         (["2024-02-28", "2024-02-30"], '"2024-02-30" in row 3 is not a date'),
+        (["3. maaliskuuta 2024"], '"3. maaliskuuta 2024" in row 2 cannot be read as a date'),
+        (["3. März 2024", "31. Februar 2024"], '"31. Februar 2024" in row 3 is not a date'),
         (["13/01/2024", "01/13/2024"], "is not a date like the others"),
     ],
 )
@@ -182,12 +199,148 @@ def test_times_are_kept_and_offsets_become_utc():
         ("amount\n1,5\n2,25\n", ["amount"], 2),
         ("A,a,地区\n1,2,x\n", ["a", "a_2", "地区"], 1),
         ("company,sales\nTotal,5\nShell,6\n", ["company", "sales"], 2),
+        ("Sales,,2026-11-30\nregion,item,amount\nNorth,a,10\n", ["region", "item", "amount"], 1),
+        ("Staff:,May\n\nname,team,city\nAna,IT,Rome\n", ["name", "team", "city"], 1),
+        ("name,team,bonus\nKim,Sales,\n\nBo,Ops,\nAl,IT,500\n", ["name", "team", "bonus"], 3),
+        ("region,amount\n\nNorth,TBD\nSouth,20\n", ["region", "amount"], 2),
         ("a,b\n", ["a", "b"], 0),
     ],
 )
 def test_the_header_is_found_and_no_row_is_lost(text, columns, count):
     (table,) = read(text).tables
     assert (table.columns, table.rows) == (columns, count)
+
+
+@pytest.mark.parametrize(
+    ("lines", "amounts"),
+    [
+        ("r,p,n/North,a,10/North,b,20/North Total,,30/South,a,5/South Total,,5/Grand Total,,35", [10, 20, 5]),
+        ("r,p,n/N,a,1/N,b,2/N Total,,3/S,a,5/S Total,,5/EU Total,,8/W,a,7/W,b,9/US Total,,16/All,,24", [1, 2, 5, 7, 9]),
+        ("r,p,n/North,a,10/,,10/South,a,5/South,b,6/,,11/,,21", [10, 5, 6]),
+        ("r,p,n/North Total,,30/North,a,10/North,b,20/South Total,,11/South,a,5/South,b,6", [10, 20, 5, 6]),
+        ("year,r,n/2024,North,10/2024,South,20/2024,Total,30/2025,North,7/2025,Total,7", [10, 20, 7]),
+        ("r,n/North,10/South,20/Total sales,30", [10, 20]),
+        ("r,n/North,10/Subtotal,10/South,20/Subtotal,20/Total,30", [10, 20]),
+        ("r,n/Shell,10/Total Energies,25/BP,5/Total sales,40", [10, 25, 5]),
+        ("r,rate,n/North,5%,10/South,7%,20/East,6%,1/Total sales,6%,31", [10, 20, 1]),
+        ("r,n/North,$10/South,($4)/Total sales,$6", [10, -4]),
+        ("r;p;n/Nord;a;1.010,50/Süd;b;20,00/Gesamtergebnis;;1.030,50", [1010.5, 20]),
+        ("r,n/North,10.25/South,20.25/Total sales,30.51", [10.25, 20.25]),
+        ("year,n/2023,10/2024,20/,30", [10, 20]),
+        ("地区,金额/华东,10/华北,20/销售合计,30", [10, 20]),
+    ],
+)
+def test_totals_and_subtotals_are_left_out(lines, amounts):
+    notes = " ".join(read(lines.replace("/", "\n")).tables[0].notes)
+
+    assert [row[-1] for row in rows()] == amounts
+    assert ("Left out, as totals" in notes, "add up" in notes, "may be" in notes) == (True, False, False)
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_told"),
+    [
+        ("r,n/Shell,10/Total Energies,25/BP,5", False),
+        ("r,n/a,1/b,2/Total Energies,3/c,4/Total Energies,9/d,1/Total Energies,7/e,2", False),
+        ("r,n/a,1/b,2/,3/c,4/,9/d,1/,7/e,2", False),
+        ("r,n/Shell,10/Total Energies,10/BP,5", True),
+        ("r,units,n/Shell,1,10/BP,2,20/Total Energies,3,45/Eni,1,5", True),
+        ("r,n/North,10/South,20/Total sales,31", True),
+        ("r,p,n/North,a,10/South,b,20/,,31", True),
+    ],
+)
+def test_a_row_that_only_looks_like_a_total_stays(lines, is_told):
+    (table,) = read(lines.replace("/", "\n")).tables
+    assert (table.rows, "may be a total" in " ".join(table.notes)) == (lines.count("/"), is_told)
+
+
+def test_a_total_that_the_rows_do_not_reach_is_told():
+    notes = read("r,n\nNorth,10\nSouth,20\nTotal,35\n").tables[0].notes
+    assert (len(rows()), notes[-1]) == (2, "The other rows do not add up to the total in row 4: check them.")
+
+
+def test_thousands_of_subtotals_are_all_found():
+    groups = "".join(f"g{n},{n + 1}\ng{n},2\ng{n} Total,{n + 3}\n" for n in range(2500))
+    assert read("r,n\n" + groups).tables[0].rows == 5000
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        ('a,n\n"two\nlines",1\nb,2\n', "a.csv"),
+        (sheet(["a", "n"], ["two\nlines", 1], ["b", 2]), "a.xlsx"),
+        *(
+            (json.dumps([{"a": f"two{end}lines", "n": 1}, {"a": "b", "n": 2}]), "a.json")
+            for end in ("\n", "\r", "\r\n")
+        ),
+    ],
+    ids=["CSV", "XLSX", "LF", "CR", "CRLF"],
+)
+def test_a_cell_may_hold_a_line_break(content, name):
+    read(content, name)
+    assert [(text.splitlines(), n) for text, n in rows()] == [(["two", "lines"], 1), (["b"], 2)]
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [("r\tn\nNord\t1.234\n", "a.tsv"), ("r,n\nNord,1.234\n", "a.csv"), (sheet("rn", ["Nord", "1.234"]), "a.xlsx")],
+    ids=["TSV", "CSV", "XLSX"],
+)
+def test_a_mark_that_is_assumed_is_told_and_can_be_settled(content, name):
+    notes = read(content, name).tables[0].notes
+    assert notes == ['n: "1.234" in row 2 was read with "." as the decimal mark. If it is ",", say so.']
+    assert (read(content, name, decimal_mark=",").tables[0].notes, rows()) == ([], [("Nord", 1234)])
+
+
+@pytest.mark.parametrize("amount", [100, "$100"])
+def test_a_merged_amount_counts_once_and_a_merged_key_holds_for_each_row(amount):
+    lines = [["Order no", "Item", "Shipping"], [1001, "a", amount], [None, "b"], [1002, "c", 50]]
+    notes = read(sheet(*lines, merged=["A2:A3", "C2:C3"]), "a.xlsx").tables[0].notes
+
+    assert rows() == [(1001, "a", 100), (1001, "b", None), (1002, "c", 50)]
+    assert notes[0] == "shipping: a number merged over rows counts once, and is empty in row 3."
+
+
+def test_only_the_name_of_a_date_makes_dates_of_whole_numbers():
+    for name in ("Sales year to date", "sales_per_day", "day_total", "spent_on", "sold_at", "balance_at_date"):
+        assert column(25000, 42000, name=name) == ([25000, 42000], "")
+    for name in ("Order date", "date_paid", "created_at", "Day", "Rechnungsdatum", "valid_to_date"):
+        assert column(45292, name=name)[0] == [date(2024, 1, 1)]
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Report:,Sales\nPeriod:,November\n\n",
+        "Report,Sales\nPeriod,November\n\n",
+        "Report,Sales\nDate,2026-11-30\n\n",
+        "Report:,Sales\n",
+        "Sales report,2026-11-30\n",
+    ],
+)
+@pytest.mark.parametrize("table", ["region,amount\nNorth,10\nSouth,20", "region,item,amount\nNorth,a,10\nSouth,b,20"])
+def test_titles_of_two_cells_are_not_the_header(title, table):
+    (found,) = read(title + table).tables
+    assert (",".join(found.columns), found.rows) == (table.split()[0], 2)
+
+
+def test_ids_that_look_like_decimals_stay_apart_or_are_told():
+    assert column("1000.10", "1000.1", name="Account")[0] == ["1000.10", "1000.1"]
+    assert column("1.50", name="amount_per_account") == ([1.5], "")
+    assert '"1000.1" and "1000.10" are one number' in column("1000.10", "1000.1", name="ledger")[1]
+
+
+def test_zeros_that_only_a_format_shows_are_told():
+    def fill(book):
+        book.add_worksheet().write_column("A1", ["zip", 501], book.add_format({"num_format": "00000"}))
+
+    assert "Leading zeros" in read(workbook(fill), "a.xlsx").tables[0].notes[0]
+
+
+def test_months_are_read_in_other_languages():
+    spelt = ["3. März 2024", "3. Mrz. 2024", "3 mars 2024", "3 de marzo de 2024", "3 марта 2024", "March 3, 2024"]
+    assert column(*spelt) == ([date(2024, 3, 3)] * 6, "")
+    assert column("3 Sept 2024", "03-SEP-24")[0] == [date(2024, 9, 3)] * 2
 
 
 def test_a_workbook_gives_every_sheet():
@@ -280,6 +433,10 @@ def test_long_text_is_counted_off_in_pages_and_none_is_lost():
         ("Not one", "a.pdf", "not a PDF"),
         ("Not one", "a.docx", "not a DOCX"),
         (zipped(a="b"), "a.xlsx", "not a workbook"),
+        (sheet(["n"], [1])[:2000], "a.xlsx", "damaged"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(100), "a.xls", "not a workbook"),
+        ("<html><table><tr><td>a</td></tr>\n<tr><td>1</td></tr></table></html>", "a.xls", "web page"),
+        ('<?xml version="1.0"?>\n<Workbook/>', "a.xls", "web page or XML"),
         (picture()[:60], "a.png", "not a whole"),
         ("MZ", "a.exe", "cannot be read"),
     ],

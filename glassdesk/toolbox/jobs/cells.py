@@ -75,19 +75,25 @@ class Cells:
         return found if len(found) <= MAX_SHAPES else []
 
 
-def loaded(db: duckdb.DuckDBPyConnection, names: list[str], rows: Iterable[Row]) -> tuple[int, list[Cells]]:
-    """How many rows there are, and the columns that have a name or a value."""
+def load(db: duckdb.DuckDBPyConnection, width: int, rows: Iterable[Row]) -> list[str]:
+    """Makes the table `cells`, and gives its columns' names in SQL."""
     with Path("cells.csv").open("w", encoding="utf-8", newline="") as file:
         # Three times as fast as csv.writer. No cell holds a NUL.
         joined = ((number, "\0".join(cells).replace('"', '""').replace("\0", '","')) for number, cells in rows)
         file.writelines(f'{number},"{line}"\r\n' for number, line in joined)
-    cells = [f"c{place}" for place in range(len(names))]
+    cells = [f"c{place}" for place in range(width)]
     columns = {"line": "INTEGER"} | dict.fromkeys(cells, "VARCHAR")
     options = """auto_detect = false, header = false, quote = '"', escape = '"', max_line_size = 4000000"""
+    options += r", new_line = '\r\n'"  # or the first line break is taken for it, even one within a cell
     trimmed = ", ".join(rf"nullif(trim({cell}, E' \t\r\n'), '') AS {cell}" for cell in cells)
     db.execute(
         f"CREATE TABLE cells AS SELECT line, {trimmed} FROM read_csv('cells.csv', columns = {columns}, {options})"
     )
+    return cells
+
+
+def columns_of(db: duckdb.DuckDBPyConnection, names: list[str], cells: list[str]) -> tuple[int, list[Cells]]:
+    """How many rows there are, and the columns that have a name or a value."""
     count, *filled = db.sql("SELECT count(COLUMNS(*)) FROM cells").fetchall()[0]
     found = zip(names, cells, filled, strict=True)
     return count, [Cells(db, name, cell) for name, cell, some in found if some or not re.fullmatch(r"column_\d+", name)]

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import duckdb
+
 from glassdesk.core.i18n import _
 from glassdesk.core.uploads import Spelling, Table
-from glassdesk.toolbox.jobs import dates, numbers, texts
-from glassdesk.toolbox.jobs.cells import Cells, Shape, loaded
+from glassdesk.toolbox.jobs import dates, headings, numbers, texts, totals
+from glassdesk.toolbox.jobs.cells import Cells, Shape, columns_of, load
 from glassdesk.toolbox.jobs.engine import connect, kind_of, quoted
-from glassdesk.toolbox.jobs.layout import NUMBER, Grid, table_in
+from glassdesk.toolbox.jobs.layout import NUMBER, Grid, listed, table_in
 
 SCALES = (0, 2, 3, 4, 6, 8)
 
@@ -26,7 +28,10 @@ def typed(grid: Grid, spelling: Spelling, path: str) -> Table | None:
     if not names:
         return None
     with connect() as db:
-        count, found = loaded(db, names, rows)
+        cells = load(db, len(names), rows)
+        _count_merged_once(db, grid, names, cells)
+        totals.leave_out(db, cells, grid.notes)
+        count, found = columns_of(db, names, cells)
         columns = [Column(cells, spelling, grid.notes) for cells in found]
         hints = _hints(columns, grid.delimiter)
         values = ", ".join(f"{each.conversion(hints)} AS {quoted(each.cells.name)}" for each in columns)
@@ -41,6 +46,16 @@ def typed(grid: Grid, spelling: Spelling, path: str) -> Table | None:
             example=[value and value[:40] for value in example],
             notes=grid.notes,
         )
+
+
+def _count_merged_once(db: duckdb.DuckDBPyConnection, grid: Grid, names: list[str], cells: list[str]) -> None:
+    for place, lines in grid.repeats.items():
+        if headings.is_key(names[place]):
+            continue
+        emptied = f"UPDATE cells SET {cells[place]} = NULL WHERE line IN (SELECT unnest(?)) RETURNING line"
+        if found := sorted(line for (line,) in db.execute(emptied, [lines]).fetchall()):
+            note = _("a number merged over rows counts once, and is empty in row %(rows)s.", rows=listed(found))
+            grid.notes.append(f"{names[place]}: {note}")
 
 
 @dataclass
@@ -96,10 +111,32 @@ class Column:
         unit = next(filter(None, reversed(units)), "")
         if len(units) > 1 + ("" in units and numbers.is_currency(unit)):  # 12 beside 12% may be anything
             raise Doubt(_("its units differ, as %(value)s in row %(row)d shows.", **units[unit].place))
-        sql = numbers.conversion(self.cells.cell, [shape.text for shape in self.numbers], self._mark(hints))
+        if not unit and headings.is_id(self.cells.name) and (padded := self._first_with_last_zero()):
+            raise Doubt(_("it seems to hold ids, and %(value)s in row %(row)d would lose a zero.", **padded.place))
+        mark = self._mark(hints)
+        sql = numbers.conversion(self.cells.cell, [shape.text for shape in self.numbers], mark)
         if unit:
             self._note(_("its unit is %(unit)s.", unit=unit))
+        else:
+            self._note_twins(mark)
         return self._exact(sql)
+
+    def _first_with_last_zero(self) -> Shape | None:
+        has_one = rf"regexp_full_match({self.cells.cell}, '\d+[.,]\d*[1-9]0+')"
+        return self.cells.first_failing(f"nullif({has_one}, true)")
+
+    def _note_twins(self, mark: str) -> None:
+        """1000.10 and 1000.1 are one amount, but two accounts."""
+        cell, form = self.cells.cell, rf"\d+[{mark}]\d+"
+        if len({len(each.text.partition(mark)[2]) for each in self.numbers if re.fullmatch(form, each.text)}) < 2:
+            return
+        twins = self.cells.rows(
+            f"SELECT min({cell}), max({cell}) FROM cells WHERE regexp_full_match({cell}, '{form}') "
+            f"GROUP BY rtrim({cell}, '0') HAVING min({cell}) != max({cell}) ORDER BY min(line) LIMIT 1"
+        )
+        for one, other in twins:
+            pair = {"one": one, "other": other}
+            self._note(_('"%(one)s" and "%(other)s" are one number. If they are ids, end its name with "id".', **pair))
 
     def _mark(self, hints: Spelling) -> str:
         if not self.marks:
@@ -116,10 +153,14 @@ class Column:
             raise Doubt(
                 _("%(value)s in row %(row)d may have a decimal or a thousands mark. Say which.", **marked.place)
             )
-        if mark == "," or "," in marked.text:
-            self._note(
-                _('%(value)s in row %(row)d was read with "%(mark)s" as the decimal mark.', mark=mark, **marked.place)
+        self._note(
+            _(
+                '%(value)s in row %(row)d was read with "%(mark)s" as the decimal mark. If it is "%(other)s", say so.',
+                mark=mark,
+                other=".,".replace(mark, ""),
+                **marked.place,
             )
+        )
         return mark
 
     def _exact(self, number: str) -> str:
@@ -131,7 +172,7 @@ class Column:
         )[0]
         if least is None:
             return number
-        time = dates.NAMES.search(self.cells.name) and dates.of_whole_numbers(number, least, most)
+        time = headings.is_date(self.cells.name) and dates.of_whole_numbers(number, least, most)
         if time and not self.cells.first_failing(time):
             self._note(_("%(value)s in row %(row)d, and the others, were read as dates.", **self.cells.values[0].place))
             return self._without_midnight(time)
@@ -170,6 +211,8 @@ class Column:
             raise Doubt(_("%(value)s in row %(row)d is not a number.", **odd.place))
         if not are_ids and (odd := _first_of_few(values, dates.format_of)):
             raise _not_a_date(odd)
+        if like := _first_of_most(values, dates.is_like_one):
+            raise Doubt(_("%(value)s in row %(row)d cannot be read as a date. Use the form 2024-03-31.", **like.place))
         return texts.conversion(self.cells, self.notes)
 
     def _note(self, text: str) -> None:
@@ -180,6 +223,11 @@ def _first_of_few(shapes: list[Shape], read: Callable[[str], object]) -> Shape |
     """That cannot be read so."""
     odd = [shape for shape in shapes if not read(shape.text)]
     return odd[0] if odd and sum(each.count for each in odd) <= sum(each.count for each in shapes) / 2 else None
+
+
+def _first_of_most(shapes: list[Shape], test: Callable[[str], bool]) -> Shape | None:
+    found = [shape for shape in shapes if test(shape.text)]
+    return found[0] if sum(each.count for each in found) > sum(each.count for each in shapes) / 2 else None
 
 
 def _not_a_date(shape: Shape) -> Doubt:

@@ -18,17 +18,22 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Pass
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.toolbox.jobs.layout import MAX_COLUMNS, NUMBER, Grid, Row, too_wide
+from glassdesk.toolbox.jobs.numbers import number_of
 
 MAX_SHEETS = 100
 _DELIMITERS = ",;\t|"
 _PLAIN = {"\0": "", "\u00a0": " ", "\u202f": " ", "\u3000": " ", "\u200b": "", "\ufeff": "", NUMBER: ""}
 _FORMULA_WITHOUT_VALUE = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+_PADDING_FORMAT = re.compile(rb'formatCode="00[-0\\ ]*"')
+_MARKUP = re.compile(r"(?i)\s*(?:<(?:!doctype|!--|\?xml|html|head|meta|style|body|div|table)|MIME-Version:)")
 
 csv.field_size_limit(2_000_000)
 
 
 def of_delimited(text: str) -> Grid:
     text = _plain(text)
+    if _MARKUP.match(text):
+        raise Invalid(_("It is a web page or XML under a table's name: open it in Excel, and save it as XLSX or CSV."))
     text = re.sub(r"\A```\w*(?=[\r\n])", "", text).rstrip().removesuffix("```") if text.startswith("```") else text
     told = re.match(r'"?sep=(.)"?(?=[\r\n])', text)
     text = text[told.end() :] if told else text
@@ -70,19 +75,21 @@ def of_workbook(path: Path) -> Iterator[Grid]:
             book = CalamineWorkbook.from_filelike(file)
         if len(book.sheet_names) > MAX_SHEETS:
             raise TooLarge(_("It has more than %(n)d sheets: split it.", n=MAX_SHEETS))
-        notes = _notes_on_formulas(path)
+        notes = _notes_on_losses(path)
         for name in book.sheet_names:
             sheet = book.get_sheet_by_name(name)
             if sheet.start:
-                yield Grid(name if len(book.sheet_names) > 1 else "", _cells(sheet), notes=[*notes])
+                repeats: dict[int, list[int]] = {}
+                rows = _cells(sheet, repeats)
+                yield Grid(name if len(book.sheet_names) > 1 else "", rows, notes=[*notes], repeats=repeats)
     except PasswordError:
         raise Invalid(_("It is protected by a password: save a copy without one.")) from None
     except CalamineError as error:
         raise Invalid(_("It is not a workbook that can be read (%(cause)s).", cause=error)) from None
 
 
-def _notes_on_formulas(path: Path) -> list[str]:
-    """The reader gives such cells as empty ones."""
+def _notes_on_losses(path: Path) -> list[str]:
+    """The reader gives errors and unsaved results as empty cells, and numbers without their formats."""
     notes: dict[str, None] = {}
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
         for sheet in (archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/sheet")):
@@ -90,11 +97,13 @@ def _notes_on_formulas(path: Path) -> list[str]:
                 notes[_("Some formulas have no saved value, and count as empty: save the workbook in Excel.")] = None
             if b' t="e"' in sheet:
                 notes[_("Cells of this workbook that show an error, such as #N/A, count as empty.")] = None
+        if "xl/styles.xml" in archive.namelist() and _PADDING_FORMAT.search(archive.read("xl/styles.xml")):
+            notes[_("Leading zeros that only a format such as 00000 shows are lost: store such ids as text.")] = None
     return list(notes)
 
 
-def _cells(sheet: CalamineSheet) -> Iterator[Row]:
-    """A cell that is merged downwards holds for each of its rows."""
+def _cells(sheet: CalamineSheet, repeats: dict[int, list[int]]) -> Iterator[Row]:
+    """A cell that is merged downwards holds for each of its rows. Figures that are so repeated go in `repeats`."""
     assert sheet.start
     left, above = sheet.start[1], list[str]()
     ends = {(top, column - left): bottom for (top, column), (bottom, _right) in sheet.merged_cell_ranges or ()}
@@ -104,6 +113,8 @@ def _cells(sheet: CalamineSheet) -> Iterator[Row]:
         if ends:
             for column in (column for column, bottom in merged.items() if place <= bottom):
                 cells[column] = above[column]
+                if number_of(cells[column].strip()):
+                    repeats.setdefault(column, []).append(place + 1)
             merged |= {column: ends[place, column] for column in range(len(cells)) if (place, column) in ends}
         yield place + 1, (above := cells)
 

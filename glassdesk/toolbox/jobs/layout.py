@@ -1,10 +1,9 @@
-"""Finds the table among a sheet's rows: below titles, and without empty rows, totals and footnotes.
+"""Finds the table among a sheet's rows: below titles, and without empty rows and footnotes.
 
 What is left out is always told.
 """
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -18,14 +17,11 @@ Row = tuple[int, list[str]]  # its number in the file, and its cells
 # Begins a cell that was stored as a number, so that no doubt arises on how it is spelt.
 NUMBER = "\x01"
 MAX_COLUMNS, MAX_CELLS = 1000, 25_000_000
-HEAD_ROWS = 60
+HEAD_ROWS, TITLE_ROWS = 60, 10
 
 _FIGURE = re.compile(r"\x01.*|\W{0,3}\d[\d\W]*|\d{4}-\d\d-\d\d[T ]\d.*")
 _PERIOD = re.compile(r"\x01?(?:19|20)\d\d(?:[-/]\d\d?(?:[-/]01)?)?")
-_TOTALS = {
-    *("total", "totals", "grand total", "subtotal", "sub-total", "sum", "summe", "gesamt", "totaal", "totale"),
-    *("合计", "总计", "小计", "合計", "総計", "總計", "小計"),
-}
+_DATE = re.compile(r"\d+([-/.])\d+\1\d")
 
 
 @dataclass
@@ -35,6 +31,8 @@ class Grid:
     delimiter: str = ""  # if it came as text
     header: list[str] | None = None  # if there is no need to look for it
     notes: list[str] = field(default_factory=list)
+    # By a column's place, the rows that only repeat a figure that is merged down over them.
+    repeats: dict[int, list[int]] = field(default_factory=dict)
 
 
 def too_wide() -> TooLarge:
@@ -51,12 +49,12 @@ def table_in(grid: Grid) -> tuple[list[str], Iterator[Row]]:
         return [], iter(())
     if (width := max(_reach(cells, grid) for _number, cells in head)) > MAX_COLUMNS:
         raise too_wide()
-    place, start = _header_in([cells for _number, cells in head], [number for number, _cells in head])
+    place, start = _header_below_titles([cells for _number, cells in head], [number for number, _cells in head])
     header = [] if place is None else head[place][1]
     if place is None:
         grid.notes.append(_("No row of column names was found, so the columns are numbered."))
     if skipped := [number for at, (number, _cells) in enumerate(head[:start]) if at != place]:
-        grid.notes.append(_("Left out above the data, as titles or units: row %(rows)s.", rows=_listed(skipped)))
+        grid.notes.append(_("Left out above the data, as titles or units: row %(rows)s.", rows=listed(skipped)))
     width = len(header) if header and grid.delimiter else width
     header = (header + [""] * width)[:width]
     return _names(header), _body(chain(head[start:], filled), header, grid)
@@ -67,13 +65,48 @@ def _reach(cells: list[str], grid: Grid) -> int:
     return max(place for place, cell in enumerate(cells, 1) if cell) if grid.delimiter else len(cells)
 
 
+def _header_below_titles(rows: Sequence[list[str]], numbers: Sequence[int]) -> tuple[int | None, int]:
+    """A title of several cells can be nearly as wide as a narrow table, or just as wide."""
+    place, start = _header_in(rows, numbers)
+    for at in range(start if place is not None else 1, min(TITLE_ROWS + 1, len(rows) - 1)):
+        if _ends_titles(rows[:at], rows[at], rows[at + 1 : at + 3], numbers[at] > numbers[at - 1] + 1):
+            return at, at + 1 + (len(rows) > at + 2 and _has_units(rows[at + 1], rows[at + 2]))
+    return place, start
+
+
+def _ends_titles(above: Sequence[list[str]], cells: list[str], below: Sequence[list[str]], is_set_off: bool) -> bool:
+    # The first column is not counted, as a header often leaves it unnamed.
+    width, widest = sum(map(bool, cells[1:])), max(sum(map(bool, each[1:])) for each in above)
+    if not (width and _is_labels(cells)) or width < max(sum(map(bool, each[1:])) for each in below):
+        return False
+    is_marked = any(map(_is_captioned, above)) or not _is_labels(above[0])
+    if width > widest:
+        return is_marked or is_set_off or not all(map(_is_labels, below))
+    are_facts = width == widest == 1 and all(_is_captioned(each) or not _has_amount(each) for each in above)
+    return are_facts and _has_amount(below[0]) and (is_marked or (is_set_off and len(above) > 1))
+
+
+def _is_captioned(cells: list[str]) -> bool:
+    """Such as "Period:" and "November"."""
+    first, *others = filter(None, cells)
+    return first.endswith((":", "：")) and bool(others) and not others[0].endswith((":", "："))
+
+
+def _has_amount(cells: list[str]) -> bool:
+    return any(_FIGURE.fullmatch(cell) and not (_DATE.match(cell) or _PERIOD.fullmatch(cell)) for cell in cells)
+
+
+def _has_units(cells: list[str], data: list[str]) -> bool:
+    return _is_labels(cells) and _is_units(cells, data)
+
+
 def _header_in(rows: Sequence[list[str]], numbers: Sequence[int]) -> tuple[int | None, int]:
     """Its place, and that of the first row of data."""
     counts = [sum(map(bool, cells)) for cells in rows]
     usual = sorted(counts)[len(counts) * 3 // 4]
     wide = [place for place, count in enumerate(counts) if count >= max(0.6 * usual, min(2, usual))]
     # A block of facts on the export can be as wide as a narrow table, and is set off by an empty row.
-    set_off = [at for at in wide[:-1] if 0 < at <= 10 and numbers[at] > numbers[at - 1] + 1]
+    set_off = [at for at in wide[:-1] if 0 < at <= TITLE_ROWS and numbers[at] > numbers[at - 1] + 1]
     for at in set_off:
         if _is_labels(rows[at]) and not _is_labels(rows[at + 1]) and not _is_labels(rows[wide[0]]):
             return at, at + 1
@@ -92,7 +125,7 @@ def _header_with_figures(rows: Sequence[list[str]], place: int) -> tuple[int | N
     """Such as one with a year or a day over each column. It is data if it is like the next row."""
 
     def kind(cell: str) -> tuple[bool, bool]:
-        return bool(_FIGURE.fullmatch(cell)), bool(_PERIOD.fullmatch(cell) or re.match(r"\d+([-/.])\d+\1\d", cell))
+        return bool(_FIGURE.fullmatch(cell)), bool(_PERIOD.fullmatch(cell) or _DATE.match(cell))
 
     pairs = zip(rows[place], rows[min(place + 1, len(rows) - 1)], strict=False)
     return (None, place) if all(kind(a) == kind(b) for a, b in pairs if a and b) else (place, place + 1)
@@ -128,17 +161,15 @@ def _body(rows: Iterator[Row], header: list[str], grid: Grid) -> Iterator[Row]:
     width, most = len(header), MAX_CELLS // len(header)
     left_out: list[int] = []
     short: list[int] = []
-    doubtful: list[Row] = []  # footnotes, or the grand total, unless data follows
+    doubtful: list[Row] = []  # footnotes, unless data follows
     for count, (number, cells) in enumerate(rows):
         if count > most:
             raise TooLarge(_("A table in it has more than 25 million cells: split it."))
         first = (cells[0] or next(filter(None, cells))).strip()
-        is_total, was_short = first.lower().rstrip(":： ") in _TOTALS, len(cells) < width
+        was_short = len(cells) < width
         cells = cells if len(cells) == width else _fitted(number, cells, width)
         if first == header[0] and [cell.strip() for cell in cells] == header:
             left_out.append(number)
-        elif is_total and _is_total(cells):
-            left_out.append(number) if "" in cells else doubtful.append((number, cells))
         elif width > 2 and cells.count("") == width - 1 and " " in first and first[0] != NUMBER and count:
             doubtful.append((number, cells))
         else:
@@ -149,16 +180,9 @@ def _body(rows: Iterator[Row], header: list[str], grid: Grid) -> Iterator[Row]:
                 short.append(number)
             yield number, cells
     if left_out := sorted([*left_out, *(number for number, _cells in doubtful)]):
-        grid.notes.append(
-            _("Left out, as totals, footnotes or a repeated header: row %(rows)s.", rows=_listed(left_out))
-        )
+        grid.notes.append(_("Left out, as footnotes or a repeated header: row %(rows)s.", rows=listed(left_out)))
     if short:
-        grid.notes.append(_("Fewer cells than there are columns: row %(rows)s.", rows=_listed(short)))
-
-
-def _is_total(cells: list[str]) -> bool:
-    _label, *others = [unicodedata.normalize("NFKC", cell.strip()) for cell in cells if cell.strip()]
-    return bool(others) and all(re.search(r"\d", cell) and not re.search(r"[^\W\d]{4}", cell) for cell in others)
+        grid.notes.append(_("Fewer cells than there are columns: row %(rows)s.", rows=listed(short)))
 
 
 def _fitted(number: int, cells: list[str], width: int) -> list[str]:
@@ -175,6 +199,6 @@ def _fitted(number: int, cells: list[str], width: int) -> list[str]:
     return (cells + [""] * width)[:width]
 
 
-def _listed(numbers: Sequence[int]) -> str:
+def listed(numbers: Sequence[int]) -> str:
     more = _(" and %(n)d more", n=len(numbers) - 5) if numbers[5:] else ""
     return ", ".join(map(str, numbers[:5])) + more

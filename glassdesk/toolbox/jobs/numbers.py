@@ -55,6 +55,14 @@ def number_of(shape: str) -> Number | None:
     return Number(marks, unit) if marks and is_balanced and not is_code else None
 
 
+def lenient_conversion(cell: str, mark: str) -> str:
+    """For a column whose shapes are not known yet. The cast comes first, as it is by far the faster."""
+    is_plain = f"NOT contains({cell}, '{',' if mark == '.' else '.'}')"
+    plain = f"CASE WHEN {is_plain} THEN TRY_CAST(replace({cell}, ',', '.') AS DOUBLE) END"
+    number = f"coalesce({plain}, {conversion(cell, ['９'], mark)})"
+    return f"CASE WHEN regexp_matches({cell}, '[0-9０-９]') THEN {number} END"
+
+
 def conversion(cell: str, shapes: list[str], mark: str) -> str:
     """The SQL that makes a DOUBLE of it."""
     stored = f"TRY_CAST(ltrim({cell}, chr(1)) AS DOUBLE)"

@@ -25,9 +25,20 @@ def run(name: str, spelling: dict[str, Any]) -> dict[str, Any]:
     if kind in ("workbook", "delimited", "word") and zipfile.is_zipfile(path):
         _check_unpacked_size(path)
         kind = "word" if kind == "word" else "workbook"
-    elif kind == "workbook" and not path.read_bytes().startswith(b"\xd0\xcf\x11\xe0"):
+    elif kind in ("workbook", "delimited", "word") and _begins(path, b"PK\x03\x04"):
+        raise _damaged()  # a ZIP file's index is at its end
+    elif kind == "workbook" and not _begins(path, b"\xd0\xcf\x11\xe0"):
         kind = "delimited"  # as many programs export ".xls"
     return _read(path, kind, Spelling(**spelling)).model_dump()
+
+
+def _begins(path: Path, signature: bytes) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(signature)) == signature
+
+
+def _damaged() -> Invalid:
+    return Invalid(_("It is damaged: open it, and save it again."))
 
 
 def _read(path: Path, kind: str, spelling: Spelling) -> Contents:
@@ -72,7 +83,7 @@ def _check_unpacked_size(path: Path) -> None:
         with zipfile.ZipFile(path) as archive:
             size = sum(entry.file_size for entry in archive.infolist())
     except zipfile.BadZipFile:
-        raise Invalid(_("It is damaged: open it, and save it again.")) from None
+        raise _damaged() from None
     if size > MAX_UNPACKED_BYTES:
         raise TooLarge(_("It unpacks to more than %(n)d MB: split it.", n=MAX_UNPACKED_BYTES // 10**6))
 

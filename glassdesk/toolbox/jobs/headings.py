@@ -1,0 +1,33 @@
+"""What a column's name, such as order_date, says of the figures under it."""
+
+import re
+
+_MEASURE = re.compile(
+    r"(?:^|_)(?:per|by|pro|por|total|sum|amount|balance|value|price|cost|revenue|count|qty|quantity|betrag|umsatz)"
+    r"(?:_|$)"
+)
+_EVENTS = "created|updated|modified|ordered|shipped|delivered|received|opened|closed|issued|posted|started|ended|due"
+_DATE = re.compile(rf"^(?:date|datum|fecha)_|^day$|(?:^|_)(?:{_EVENTS})_(?:at|on)$")
+_ENDS_IN_DATE = re.compile(r"(?:(?:^|_)(?:date|fecha)|datum|日期|日付)(?:_\d)?$")
+_UP_TO_DATE = re.compile(r"(?<!valid)(?<!effective)_(?:to|till|on|at|of|per|by)_date")
+_ID = re.compile(
+    r"(?:^|_)(?:id|code|account|acct|konto|sku|zip|postcode|plz|version|ref|reference|section|wbs)$"
+    r"|_(?:no|nr|num|number)$|(?:nummer|编号|编码|代码|科目|番号|コード)$"
+)
+_GROUP = re.compile(r"(?:fiscal_|calendar_)?(?:year|quarter|month|week)|jahr|年[度份]?|月|no|nr|order|invoice|customer")
+
+
+def is_date(name: str) -> bool:
+    """Its whole numbers may be a spreadsheet's days, or dates with no marks."""
+    if _ENDS_IN_DATE.search(name):
+        return not _UP_TO_DATE.search(name)
+    return bool(_DATE.search(name)) and not _MEASURE.search(name)
+
+
+def is_id(name: str) -> bool:
+    return bool(_ID.search(name)) and not _MEASURE.search(name)
+
+
+def is_key(name: str) -> bool:
+    """Rows are grouped by its figures, which nobody adds up."""
+    return is_id(name) or is_date(name) or bool(_GROUP.fullmatch(name))
