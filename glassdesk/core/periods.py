@@ -4,8 +4,12 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from datetime import date, timedelta
+from typing import Literal
 
 MAX_PERIODS = 10
+
+Span = tuple[date, date]  # a first and a last day
+Earlier = Literal["period", "year"]
 
 _UNITS = {
     "day": "day 天 日",
@@ -47,15 +51,39 @@ def periods_in(text: str, today: date) -> dict[str, str]:
     return found
 
 
-def span_of(text: str, today: date) -> tuple[date, date] | None:
-    """The first and last day of 2024, 2024-05, 2024-05-03, one of these "to" another, or a relative date alone."""
+def span_of(text: str, today: date) -> Span | None:
+    """Of 2024, 2024-05, 2024-05-03 or a relative date, or of one of these "to" another."""
     text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
-    first, _to, last = periods_in(text, today).get(text, text).partition(" to ")
+    text = re.sub(r"^(?:this )?(week|month|quarter|year) (?:to date|so far)$", r"this \1 to today", text)
+    ends = [end for part in text.split(" to ", 1) for end in periods_in(part, today).get(part, part).split(" to ")]
     try:
-        start, end = _days_of(first)[0], _days_of(last or first)[1]
+        spans = [_days_of(end) for end in ends]
     except (ValueError, OverflowError):
         return None
-    return (start, end) if start <= end else None
+    return (spans[0][0], spans[-1][1]) if spans[0][0] <= spans[-1][1] else None
+
+
+def months_in(first: date, last: date) -> int:
+    """0 unless the span is whole months."""
+    after = last + timedelta(1)
+    return (after.year - first.year) * 12 + after.month - first.month if first.day == after.day == 1 else 0
+
+
+def moved(span: Span, by: Earlier | None) -> Span:
+    """The span before it that is as long, or the same span a year before."""
+    first, last = span
+    if not by:
+        return span
+    if months := months_in(first, last):
+        back = 12 if by == "year" else months
+        return _month(first, -back), _month(last, 1 - back) - timedelta(1)
+    if by == "year":
+        return _year_before(first), _year_before(last)
+    return first - (last - first) - timedelta(1), first - timedelta(1)
+
+
+def _year_before(day: date) -> date:
+    return day.replace(year=day.year - 1, day=min(day.day, 28) if day.month == 2 else day.day)
 
 
 def _days_of(text: str) -> tuple[date, date]:

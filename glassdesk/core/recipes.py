@@ -1,6 +1,7 @@
 """A recipe: tool calls that can be made again with no model, and the wires that bring new values into them."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from copy import deepcopy
 from datetime import date, timedelta
@@ -11,13 +12,21 @@ from pydantic import BaseModel, JsonValue
 
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
-from glassdesk.core.periods import span_of
+from glassdesk.core.periods import Earlier, months_in, moved, span_of
 from glassdesk.core.tools import Arguments
 
 Path = list[str | int]
-PeriodForm = Literal["day", "first", "last", "after", "month", "month_in_words", "year"]
+DayForm = Literal["day", "first", "last", "before", "after"]
+MonthForm = Literal["month", "month_in_words", "month_name", "month_number", "month_digits", "year_of_month"]
+PeriodForm = DayForm | MonthForm | Literal["quarter_number", "year_of_quarter", "year"]
 # How a value is written where it goes.
-Form = Literal["same", "text", "sql", "number", "grouped", "money"] | PeriodForm
+Form = Literal["same", "list", "text", "id", "sql", "number", "grouped", "money"] | PeriodForm
+
+PROSE = re.compile("(?i)body|subject|title|markdown|text|message|description|notes?|comment|summary")
+# A mail address, or a word with a digit. It has no quote or space, so it is safe inside a query or a command.
+TOKEN = re.compile(
+    r"(?a)(?<![\w@+-])(?<!\w\.)(?:[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|(?=[\w-]{0,64}\d)\w++(?:-\w++)*+(?![.,:]\d))"
+)
 
 
 class Input(BaseModel):
@@ -26,13 +35,29 @@ class Input(BaseModel):
     kind: Literal["value", "period", "secret"] = "value"
 
 
+class Match(BaseModel):
+    """A list's item is wanted if this field of it equals an input, or else the recorded value."""
+
+    field: Path
+    input: str | None = None
+    value: str = ""
+
+
 class Wire(BaseModel):
     at: Path  # in the arguments
     span: tuple[int, int] | None = None  # if it fills only part of a text
     form: Form = "same"
     input: str | None = None
+    earlier: Earlier | None = None  # than the input's period
     step: int | None = None
     path: Path | None = None  # in that step's result. Without one, it brings the result's id.
+    # By their depth in the path, the lists whose items are chosen by what they hold, and not by position.
+    picks: dict[int, list[Match]] = {}
+    behind: str | None = None  # if the value is an id inside a text: the words before it
+
+    @property
+    def matches(self) -> list[Match]:
+        return [match for matches in self.picks.values() for match in matches]
 
 
 class Planned(BaseModel):
@@ -70,28 +95,33 @@ class Recipe(BaseModel):
     def value_for(self, wire: Wire, today: date) -> Any:
         """Of a wire from an input."""
         given = next(each for each in self.inputs if each.name == wire.input)
+        if wire.form == "id" and not TOKEN.fullmatch(str(given.default)):
+            raise Invalid(f"{given.name}: " + _("this must be %(wanted)s.", wanted=_("an id")))
         if given.kind != "period":
             return given.default
         if not (span := span_of(str(given.default), today)):
             raise Invalid(f"{given.name}: " + _('write a date as 2024-05-31 or 2024-05, or one such as "last month".'))
-        if wire.form not in (spellings := spellings_of(*span)):
-            wanted = {"day": _("a day"), "year": _("a year")}.get(wire.form, _("a month"))
+        if wire.form not in (spellings := spellings_of(*moved(span, wire.earlier))):
+            units = {"day": _("a day"), "year": _("a year")}
+            wanted = _("a quarter") if "quarter" in wire.form else units.get(wire.form, _("a month"))
             raise Invalid(f"{given.name}: " + _("this must be %(wanted)s.", wanted=wanted))
         return spellings[wire.form]
 
 
 def spellings_of(first: date, last: date) -> dict[Form, str]:
-    after = last + timedelta(1)
-    found: dict[Form, str] = {"first": str(first), "last": str(last), "after": str(after)}
+    found: dict[Form, str] = {"first": str(first), "last": str(last)}
+    found |= {"before": str(first - timedelta(1)), "after": str(last + timedelta(1))}
+    months, year = months_in(first, last), str(first.year)
     if first == last:
-        return {"day": str(first), "after": str(after)}
-    if first.day == after.day == 1 and (first.year, first.month) == (last.year, last.month):
-        return {"month": f"{first:%Y-%m}", "month_in_words": f"{first:%B %Y}", **found}
-    return {"year": str(first.year), **found} if (first, after) == _year_from(first.year) else found
-
-
-def _year_from(year: int) -> tuple[date, date]:
-    return date(year, 1, 1), date(year + 1, 1, 1)
+        found["day"] = str(first)
+    elif months == 1:
+        found |= {"month": f"{first:%Y-%m}", "month_in_words": f"{first:%B %Y}", "month_name": f"{first:%B}"}
+        found |= {"month_number": str(first.month), "month_digits": f"{first:%m}", "year_of_month": year}
+    elif months == 3 and first.month % 3 == 1:
+        found |= {"quarter_number": str(last.month // 3), "year_of_quarter": year}
+    elif months == 12 and first.month == 1:
+        found["year"] = year
+    return found
 
 
 def wired(arguments: Arguments, values: list[tuple[Wire, Any]]) -> Arguments:
@@ -101,6 +131,8 @@ def wired(arguments: Arguments, values: list[tuple[Wire, Any]]) -> Arguments:
         holder, key = at(filled, wire.at[:-1]), wire.at[-1]
         if wire.span:
             holder[key] = holder[key][: wire.span[0]] + written(value, wire.form) + holder[key][wire.span[1] :]
+        elif wire.form == "list":
+            holder[key] = [float(each) if isinstance(each, Decimal) else each for each in value]
         elif wire.form == "same":
             holder[key] = float(value) if isinstance(value, Decimal) else value
         else:
@@ -111,6 +143,8 @@ def wired(arguments: Arguments, values: list[tuple[Wire, Any]]) -> Arguments:
 def written(value: Any, form: Form) -> str:
     if value is None or isinstance(value, dict | list):
         raise TypeError(value)
+    if form == "id" and not TOKEN.fullmatch(str(value)):
+        raise ValueError(value)
     if form in ("number", "grouped", "money"):
         return format(value + 0, {"grouped": ",", "money": ",.2f"}.get(form, ""))
     return str(value).replace("'", "''") if form == "sql" else str(value)
@@ -130,6 +164,16 @@ def leaves_in(value: Any, path: Path | None = None) -> Iterator[tuple[Path, Any]
             yield from leaves_in(inner, [*(path or []), key])
     elif type(value) in (str, int, float, Decimal) and value != "":
         yield path or [], value
+
+
+def last_name(path: Path) -> str:
+    return next((key for key in reversed(path) if isinstance(key, str)), "value")
+
+
+def is_id(word: str) -> bool:
+    """Such as ORD-123456, u-82 or a mail address, but not 2000, 10am or a date."""
+    is_other = re.fullmatch(r"[\d-]+(?:T\d+)?|\d+-?[A-Za-z]+", word)
+    return len(word) >= 4 and bool(TOKEN.fullmatch(word)) and not is_other
 
 
 def _schema_of(given: Input) -> dict[str, Any]:

@@ -1,13 +1,17 @@
-"""A recipe as people are shown it. It leaves out the values that the recorded run's results had."""
+"""A recipe as people are shown it. It leaves out the recorded values that wires replace."""
 
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from typing import Any
 
 from pydantic import BaseModel
 
 from glassdesk.core.i18n import _
-from glassdesk.core.recipes import Recipe, Wire, at, wired
+from glassdesk.core.recipe_dates import dates_in
+from glassdesk.core.recipes import TOKEN, Match, Planned, Recipe, Wire, at, is_id, leaves_in, wired
 from glassdesk.core.tools import UPLOADS, WORKFLOWS, Arguments, label
+
+MAX_NAMED = 10  # in one warning
 
 
 class ShownWire(BaseModel):
@@ -22,6 +26,7 @@ class ShownStep(BaseModel):
     arguments: Arguments  # with each wire's source in its place
     wires: list[ShownWire]
     may_use_model: bool
+    warnings: list[str]  # of the dates and ids that stay fixed
 
 
 class ShownRecipe(BaseModel):
@@ -32,12 +37,16 @@ class ShownRecipe(BaseModel):
 def shown(recipe: Recipe) -> ShownRecipe:
     numbers, steps = count(), []
     for step in recipe.steps:
-        marks = [(wire.model_copy(update={"form": "same"}), f"‹{_source(wire)}›") for wire in step.wires]
         wires = [ShownWire(number=next(numbers), argument=str(w.at[0]), source=_source(w)) for w in step.wires]
-        uses_model = step.server == WORKFLOWS or (step.server, step.tool) == (UPLOADS, "summarise_document")
-        arguments = wired(step.arguments, marks)
         steps.append(
-            ShownStep(server=step.server, tool=step.tool, arguments=arguments, wires=wires, may_use_model=uses_model)
+            ShownStep(
+                server=step.server,
+                tool=step.tool,
+                arguments=_marked(step, lambda wire: f"‹{_source(wire)}›"),
+                wires=wires,
+                may_use_model=step.server == WORKFLOWS or (step.server, step.tool) == (UPLOADS, "summarise_document"),
+                warnings=list(_warnings(step)),
+            )
         )
     return ShownRecipe(input_schema=recipe.form, steps=steps)
 
@@ -48,10 +57,54 @@ def recorded_values(recipe: Recipe) -> list[Any]:
     return [value[slice(*wire.span)] if wire.span else value for wire, value in values]
 
 
+def _marked(step: Planned, mark: Callable[[Wire], str]) -> Arguments:
+    return wired(step.arguments, [(wire.model_copy(update={"form": "same"}), mark(wire)) for wire in step.wires])
+
+
+def _warnings(step: Planned) -> Iterator[str]:
+    fixed = _marked(step, lambda _wire: "‹›")
+    if dates := dates_in(fixed):
+        yield _("These dates stay fixed, whenever it runs: %(values)s", values=_listed(dates))
+    ids = [word for _path, value in leaves_in(fixed) for word in TOKEN.findall(str(value)) if is_id(word)]
+    if ids := ids + [match.value for wire in step.wires for match in wire.matches if not match.input]:
+        yield _("These stay fixed, so every run uses the same ones: %(values)s", values=_listed(ids))
+
+
+def _listed(values: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(values))
+    return ", ".join(distinct[:MAX_NAMED]) + (", …" if distinct[MAX_NAMED:] else "")
+
+
 def _source(wire: Wire) -> str:
     if wire.input:
-        parts = {"first": _("its first day"), "last": _("its last day"), "after": _("the day after")}
-        return ", ".join(filter(None, [_("input %(name)s", name=label(wire.input)), parts.get(wire.form)]))
+        return _input_source(wire, wire.input)
     step = _("step %(n)d", n=(wire.step or 0) + 1)
-    places = [f"#{key + 1}" if isinstance(key, int) else label(key) for key in wire.path or ()]
+    places = [_place(wire, depth, key) for depth, key in enumerate(wire.path or ())]
+    if wire.behind is not None:
+        places.append(_('the id after "%(words)s"', words=wire.behind.strip()) if wire.behind else _("its only id"))
     return f"{step}: {' '.join(places)}" if places else _("the result of %(step)s", step=step)
+
+
+def _input_source(wire: Wire, name: str) -> str:
+    earlier = {"period": _("the period before"), "year": _("a year earlier")}
+    parts = {"first": _("its first day"), "last": _("its last day")}
+    parts |= {"before": _("the day before"), "after": _("the day after")}
+    parts |= dict.fromkeys(("year_of_month", "year_of_quarter"), _("its year"))
+    parts |= dict.fromkeys(("month_number", "month_digits", "quarter_number"), _("its number"))
+    words = [_("input %(name)s", name=label(name)), earlier.get(wire.earlier or ""), parts.get(wire.form)]
+    return ", ".join(filter(None, words))
+
+
+def _place(wire: Wire, depth: int, key: str | int) -> str:
+    if isinstance(key, str):
+        return label(key)
+    if depth not in wire.picks:
+        return f"#{key + 1}"
+    if matches := wire.picks[depth]:
+        return f"({', '.join(map(_condition, matches))})"
+    return _("(all)") if wire.form == "list" and depth == max(wire.picks) else _("(the only one)")
+
+
+def _condition(match: Match) -> str:
+    wanted = _("input %(name)s", name=label(match.input)) if match.input else match.value
+    return " = ".join(filter(None, [" ".join(label(str(key)) for key in match.field), wanted]))

@@ -5,9 +5,10 @@ from typing import Any
 from glassdesk.core.context import RunContext
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
-from glassdesk.core.recipes import Planned, Recipe, Wire, at, wired
+from glassdesk.core.recipe_results import values_for
+from glassdesk.core.recipes import Planned, Recipe, Wire, wired
 from glassdesk.core.steps import SUCCEEDED, Origin, Step, id_at
-from glassdesk.core.tools import WORKFLOWS, short_id, title
+from glassdesk.core.tools import WORKFLOWS, Arguments, short_id, title
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.origins import USER
 from glassdesk.gate.request import Call
@@ -22,7 +23,8 @@ async def play(recipe: Recipe, gate: Gate, db: Database, ctx: RunContext) -> Non
     made: Made = []
     for place, planned in enumerate(recipe.steps):
         values = [
-            (wire, recipe.value_for(wire, ctx.today) if wire.input else _taken(wire, made)) for wire in planned.wires
+            (wire, recipe.value_for(wire, ctx.today) if wire.input else _taken(wire, made, recipe))
+            for wire in planned.wires
         ]
         try:
             arguments = wired(planned.arguments, values)
@@ -39,13 +41,32 @@ async def play(recipe: Recipe, gate: Gate, db: Database, ctx: RunContext) -> Non
     await say(db, ctx, id_at(ctx.run_id, -1), _answer_of(*made[-1]))
 
 
-def _taken(wire: Wire, made: Made) -> Any:
+def _taken(wire: Wire, made: Made, recipe: Recipe) -> Any:
     step, result = made[wire.step or 0]
-    try:
-        return short_id(step.id) if wire.path is None else at(result, wire.path)
-    except (LookupError, TypeError):
-        names = {"call": title(step.server, step.tool), "what": ".".join(map(str, wire.path or ()))}
-        raise Invalid(_("%(call)s gave no %(what)s this time, so the rest was not run.", **names)) from None
+    if wire.path is None:
+        return short_id(step.id)
+    inputs = {each.name: each.default for each in recipe.inputs}
+    found = values_for(wire, result, inputs)
+    names = {"call": title(step.server, step.tool), "what": _wanted(wire, inputs)}
+    if wire.picks and _is_cut_short(result):
+        raise Invalid(_("%(call)s gave too many rows to choose from, so the rest was not run.", call=names["call"]))
+    if not found:
+        raise Invalid(_("%(call)s gave no %(what)s this time, so the rest was not run.", **names))
+    if found[1:] and wire.form != "list":
+        raise Invalid(_("%(call)s gave more than one %(what)s this time, so the rest was not run.", **names))
+    return found if wire.form == "list" else found[0]
+
+
+def _wanted(wire: Wire, inputs: Arguments) -> str:
+    place = ".".join(str(key) for depth, key in enumerate(wire.path or ()) if depth not in wire.picks)
+    chosen = ", ".join(str(inputs[match.input]) if match.input else match.value for match in wire.matches)
+    words = [place, chosen and f"({chosen})", wire.behind and f'"{wire.behind}…"']
+    return " ".join(filter(None, words)) or _("value")
+
+
+def _is_cut_short(result: Any) -> bool:
+    rows, count = (result.get("rows"), result.get("row_count")) if isinstance(result, dict) else (None, None)
+    return isinstance(rows, list) and isinstance(count, int) and len(rows) < count
 
 
 def _origins(planned: Planned, made: Made) -> dict[str, Origin]:

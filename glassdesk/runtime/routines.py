@@ -13,7 +13,8 @@ from glassdesk.core.rules import is_in
 from glassdesk.core.tools import Arguments, Tool, title
 from glassdesk.core.users import User
 from glassdesk.gate.gate import Gate
-from glassdesk.runtime.recording import Recording, steps_to_record
+from glassdesk.runtime.recorded_steps import steps_to_record
+from glassdesk.runtime.recording import Recording
 from glassdesk.runtime.starter import check_inputs, today_of
 from glassdesk.store import pins, records, routines
 from glassdesk.store.database import Database
@@ -37,11 +38,13 @@ class Routines:
             raise Conflict(_("This is still running: save it once it has ended."))
 
         def record() -> Recipe:
-            recording = Recording(thread)
-            for step in steps_to_record(thread):
-                if not (tool := tools.get((step.server, step.tool))):
-                    raise Conflict(_("%(call)s is gone, or switched off.", call=title(step.server, step.tool)))
-                recording.add(step, self.db.vault.open(step.sealed_arguments), tool)
+            steps = steps_to_record(thread)
+            if gone := next((step for step in steps if (step.server, step.tool) not in tools), None):
+                raise Conflict(_("%(call)s is gone, or switched off.", call=title(gone.server, gone.tool)))
+            only_reads = all(tools[step.server, step.tool].effect == "read" for step in steps)
+            recording = Recording(thread, {step.run_id for step in steps}, only_reads)
+            for step in steps:
+                recording.add(step, self.db.vault.open(step.sealed_arguments), tools[step.server, step.tool])
             return recording.recipe()
 
         return await asyncio.to_thread(record)
@@ -90,5 +93,6 @@ def _without(fixed: Collection[int], recipe: Recipe) -> Recipe:
     numbers, secrets = count(), [each.name for each in recipe.inputs if each.kind == "secret"]
     for step in recipe.steps:
         step.wires = [wire for wire in step.wires if next(numbers) not in fixed or wire.input in secrets]
-    used = {wire.input for step in recipe.steps for wire in step.wires}
+    wires = [wire for step in recipe.steps for wire in step.wires]
+    used = {wire.input for wire in wires} | {match.input for wire in wires for match in wire.matches}
     return Recipe(steps=recipe.steps, inputs=[each for each in recipe.inputs if each.name in used])

@@ -1,3 +1,4 @@
+import json
 from datetime import date, timedelta
 
 import pytest
@@ -18,6 +19,27 @@ def saved(user, model, message, *calls, name="Mine", **more):
 def refusal(user, **inputs):
     reply = user.post("/api/routines/Mine/run", json={"inputs": inputs})
     return reply.status_code, reply.json()["detail"]
+
+
+def gives(raw, result):
+    raw.replies["tools/call"] = text(result if isinstance(result, str) else json.dumps(result))
+
+
+def defaults(routine):
+    return {name: each["default"] for name, each in routine["input_schema"]["properties"].items()}
+
+
+@pytest.fixture
+def crm(desk, raw):
+    raw.replies["tools/list"] = {"tools": [tool("read"), tool("write", reads=False)]}
+    desk.admin.add_server("raw", raw.config)
+    return raw
+
+
+def proposed(user, **inputs):
+    """The arguments of the write that the routine asks for, or else why it stopped."""
+    run = user.start("routine", "Mine", **inputs)
+    return user.approval_of(run)["arguments"] if run["status"] == "waiting" else run["error"]
 
 
 def test_typed_values_become_inputs_and_results_stay_wired(user, model):
@@ -122,7 +144,133 @@ def test_a_secret_is_asked_for_each_time_and_a_missing_value_stops_it(desk, user
 
     assert ("hunter2" in str(routine), "password" in refusal(user)[1]) == (False, True)
     assert ("another-secret" in str(user.events(run)), sent) == (False, [{"password": "another-secret"}])
-    assert run["error"] == "Raw · Read gave no ids.0 this time, so the rest was not run."
+    assert run["error"] == "Raw · Read gave no ids this time, so the rest was not run."
+
+
+ANN, BOB = {"name": "Ann Lee", "id": "u-71"}, {"name": "Bob Ray", "id": "u-82"}
+READ = Call("raw__read")
+
+
+def test_an_item_is_chosen_by_the_field_that_the_message_names(user, model, crm):
+    gives(crm, {"users": [ANN, BOB]})
+    routine = saved(user, model, "Suspend Bob Ray", READ, Call("raw__write", id="u-82"))
+    assert routine["steps"][1]["arguments"] == {"id": "‹step 1: Users (Name = input Name) Id›"}
+
+    gives(crm, {"users": [{"name": "Abe New", "id": "u-99"}, ANN, BOB]})
+    assert [proposed(user), proposed(user, name="ann lee")] == [{"id": "u-82"}, {"id": "u-71"}]
+    assert proposed(user, name="Eve") == "Raw · Read gave no users.id (Eve) this time, so the rest was not run."
+    gives(crm, {"users": [BOB | {"id": "u-13"}, BOB]})
+    assert "more than one users.id (Bob Ray)" in proposed(user)
+
+
+@pytest.mark.parametrize(("message", "users"), [("Suspend him", [BOB, ANN]), ("Suspend Bob", [BOB])])
+def test_an_item_that_no_field_names_stays_that_item_and_the_draft_says_so(user, model, crm, message, users):
+    gives(crm, users)
+    routine = saved(user, model, message, READ, Call("raw__write", note="Bye, Bob Ray", id="u-82"))
+    assert routine["steps"][1]["warnings"] == ["These stay fixed, so every run uses the same ones: u-82"]
+
+    gives(crm, [ANN, BOB])
+    assert proposed(user) == {"note": "Bye, Bob Ray", "id": "u-82"}
+    gives(crm, [ANN])
+    assert "gave no" in proposed(user)
+
+
+def test_an_amount_stays_with_its_record(user, model, crm):
+    gives(crm, [ANN | {"owed": 120}, BOB | {"owed": 450}])
+    saved(user, model, "Refund him", READ, Call("raw__write", amount=450, id="u-82"))
+    gives(crm, [BOB | {"owed": 30}, ANN | {"owed": 450}])
+    assert proposed(user) == {"amount": 30, "id": "u-82"}
+
+
+def test_a_search_that_found_one_must_find_one_again(user, model, crm):
+    gives(crm, [BOB])
+    saved(user, model, "Suspend Bob", Call("raw__read", query="Bob"), Call("raw__write", id="u-82"))
+    gives(crm, [ANN])
+    assert proposed(user, query="Ann") == {"id": "u-71"}
+    gives(crm, [ANN, BOB])
+    assert "more than one" in proposed(user)
+    gives(crm, {"rows": [ANN], "row_count": 200})
+    assert "too many rows" in proposed(user)
+
+
+@pytest.mark.parametrize("item", [str, lambda address: {"email": address}])
+def test_a_whole_list_is_wired_whole(user, model, crm, item):
+    team = ["a@example.com", "b@example.com", "c@example.com"]
+    gives(crm, {"team": [item(each) for each in team[:2]]})
+    saved(user, model, "Remind the team", READ, Call("raw__write", to=team[:2]))
+    gives(crm, {"team": [item(each) for each in team]})
+    assert proposed(user) == {"to": team}
+    gives(crm, {"team": []})
+    assert "gave no" in proposed(user)
+
+
+@pytest.mark.parametrize(("old", "new", "mark"), [("PROJ-481", "PROJ-500", ""), (12, 345, "#")])
+def test_an_id_is_taken_from_a_plain_text(user, model, crm, old, new, mark):
+    gives(crm, f"Created issue {mark}{old} for you.")
+    saved(user, model, "Make an issue and assign it", READ, Call("raw__write", issue=old))
+    gives(crm, f"Created issue {mark}{new} for you.")
+    assert proposed(user) == {"issue": new}
+    gives(crm, f"This repeats issue {mark}{old}.")
+    assert "gave no" in proposed(user)
+
+
+def test_a_typed_id_is_an_input_inside_any_text(user, model, crm):
+    write = Call("raw__write", subject="Damaged: ORD-123456", filter="ref:ORD-123456")
+    saved(user, model, "Open a ticket: order ORD-123456 arrived damaged", write)
+    assert proposed(user, id="ORD-2") == {"subject": "Damaged: ORD-2", "filter": "ref:ORD-2"}
+    assert refusal(user, id="1 OR all") == (422, "id: this must be an id.")
+
+
+def test_typed_numbers_in_a_query_are_inputs(user, model):
+    user.upload("sales.csv", SALES.encode())
+    sql = "SELECT amount FROM sales WHERE amount > {} AND quantity > 0 ORDER BY 1 DESC LIMIT {}"
+    routine = saved(user, model, "Top 3 orders above 2000", Call("data__query", sql=sql.format(2000, 3)))
+    assert defaults(routine) == {"amount": 2000, "limit": 3}
+    assert user.start("routine", "Mine", amount=50.5, limit=1)["steps"][0]["arguments"] == {"sql": sql.format(50.5, 1)}
+
+
+def test_a_number_that_is_typed_twice_is_two_inputs(user, model, crm):
+    takes = [Call("raw__read", product=each, quantity=2) for each in ("A001", "B002", "A001")]
+    twice = saved(user, model, "Take 2 of A001 and 2 of B002", *takes)
+    once = saved(user, model, "Take 2 each of A001 and B002", *takes, name="Once")
+    run = user.start("routine", "Mine", quantity_2=5)
+    assert [step["arguments"]["quantity"] for step in run["steps"]] == [2, 5, 2]
+    assert set(defaults(twice)) - set(defaults(once)) == {"quantity_2"}
+
+
+def saved_from_a_chat(user, model, *turns):
+    run = {"thread_id": None}
+    for message, call in turns:
+        model.play(call, "Done.")
+        run = user.approve_all(user.chat(message, thread_id=run["thread_id"]))
+    return user.ok("POST", "/api/routines", {"name": "Mine", "run_id": run["id"]})
+
+
+def test_an_earlier_read_that_gave_an_id_is_saved_too(user, model):
+    recent = Call("orders__list_recent_orders", user_id="U1001")
+    routine = saved_from_a_chat(user, model, ("Who placed ORD-123456?", LOOK_UP), ("What else did they buy?", recent))
+    assert [step["arguments"] for step in routine["steps"]] == [
+        {"order_id": "‹input Order id›"},
+        {"user_id": "‹step 1: User id›"},
+    ]
+
+
+def test_the_latest_step_that_made_a_file_is_saved_too(user, model):
+    drafts = [("Make a PDF", Call("reports__make_report", title="Sales", markdown=each)) for each in ("Old", "New")]
+    mail = Call("mailer__send_mail", to=["b@example.com"], subject="S", body="Attached", attachments=["Sales.pdf"])
+    routine = saved_from_a_chat(user, model, *drafts, ("Mail it to b@example.com", mail))
+    assert [step["arguments"].get("markdown") for step in routine["steps"]] == ["New", None]
+    assert user.approve_all(user.start("routine", "Mine"))["status"] == "done"
+
+
+def test_a_month_as_numbers_follows_one_input_and_a_fixed_date_is_named(desk, user, model, crm):
+    payroll, since = Call("raw__read", year=2024, month=11), Call("raw__read", since="2019-03-07")
+    routine = saved(user, model, "Payroll for November 2024", payroll, since)
+    warning = "These dates stay fixed, whenever it runs: 2019-03-07"
+
+    assert user.start("routine", "Mine", period="2025-01")["steps"][0]["arguments"] == {"year": 2025, "month": 1}
+    assert [step["warnings"] for step in routine["steps"]] == [[], [warning]]
+    assert warning in desk.signed_in(user.name).get(f"/routines/{routine['id']}").text
 
 
 @pytest.mark.parametrize(
