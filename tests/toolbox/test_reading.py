@@ -428,6 +428,7 @@ def test_long_text_is_counted_off_in_pages_and_none_is_lost():
         (SALES + "00107,2026-11-30,East,Bolts, large,1,2\n", "a.csv", "Line 8 has 7 cells, and the header 6"),
         (SALES.replace("Server", '"Server'), "a.csv", "Line 3 has a stray quotation mark"),
         ("\n\n", "a.csv", "no cells"),
+        ("", "a.csv", "no cells"),
         ("{", "a.json", "not valid JSON"),
         (picture("PDF"), "scan.pdf", "only pictures"),
         ("Not one", "a.pdf", "not a PDF"),

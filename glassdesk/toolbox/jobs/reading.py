@@ -71,7 +71,8 @@ def _as_tables(found: Iterable[Grid], spelling: Spelling) -> Contents:
 
 
 def _decoded(content: bytes) -> tuple[str, str]:
-    encoding = chardet.detect(content, max_bytes=len(content), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    found = chardet.detect(content, max_bytes=len(content) or 1, include_encodings=_ENCODINGS)
+    encoding = found["encoding"] or "utf-8"
     try:
         return content.decode(encoding), encoding
     except UnicodeDecodeError:
