@@ -1,5 +1,6 @@
 """An evaluator and an optimizer. It needs the MCP servers server-filesystem and mcp-server-git, on one repository."""
 
+import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
@@ -26,6 +27,13 @@ class Change(Inputs):
         if file.startswith("/") or ".." in PurePosixPath(file).parts:
             raise ValueError("give a path inside the repository")
         return file
+
+    @field_validator("tests")
+    @classmethod
+    def _can_fail(cls, tests: str) -> str:
+        if tests and (not re.search(r"\bassert\b", tests) or re.search(r"(?m)^(?:class|async def) [Tt]est", tests)):
+            raise ValueError("give lines of assert, or plain functions named test_… that hold them")
+        return tests
 
 
 class Code(BaseModel):
@@ -83,6 +91,7 @@ async def code_change(flow: Flow, change: Change) -> Outcome:
     """Change one Python file in a git repository: write it, test it in the sandbox, and commit it after approval."""
     code = await flow.stage(write_code, change, before := await flow.stage(read_file, change))
     tests = change.tests or await flow.stage(write_tests, change, code)
+    tests += "".join(f"\n{name}()" for name in re.findall(r"(?m)^def (test\w*)", tests))
 
     async def run_tests(flow: Flow, code: str) -> list[str]:
         ran = await flow.attempt("sandbox", "run_python", code=f"{code}\n\n{tests}\n'passed'")

@@ -1,6 +1,7 @@
 """Made for a schedule: it needs no model. To report on your own data, copy it and change the queries."""
 
 from datetime import timedelta
+from typing import Annotated
 
 from pydantic import Field
 
@@ -8,7 +9,9 @@ from glassdesk.workflows import Flow, Inputs, Output, Returned, sections, workfl
 
 
 class Recipients(Inputs):
-    to: list[str] = Field(min_length=1, max_length=50, description="Mail addresses")
+    to: list[Annotated[str, Field(pattern=r"^[^@\s]+@[^@\s]+$")]] = Field(
+        min_length=1, max_length=50, description="Mail addresses"
+    )
 
 
 SECTIONS = {
@@ -35,7 +38,8 @@ async def weekly_meeting_pack(flow: Flow, recipients: Recipients) -> Output:
         chart = await flow.call("charts", "draw_chart", kind="bar", title="Sales by day", result=orders.id, y=["total"])
         parts["Orders by day"] += f"\n\n![]({chart.id})"
     markdown = "\n\n".join(f"## {heading}\n\n{part}" for heading, part in parts.items())
-    pdf = await flow.call("reports", "make_report", title=f"Meeting pack {flow.today}", markdown=markdown)
+    # The PDF bears its date. Its name does not, so that a standing approval can pin it.
+    pdf = await flow.call("reports", "make_report", title="Meeting pack", markdown=markdown)
     words = {"subject": "Weekly meeting pack", "body": "This week's meeting pack is attached."}
     mail = await flow.call(
         "mailer", "send_mail", to=recipients.to, attachments=[pdf.value["given_to_the_user"]], **words

@@ -11,7 +11,6 @@ from glassdesk.agent.prompt import prompt_with
 from glassdesk.agent.window import may_be_cut, tokens_in
 from glassdesk.core.context import RunContext
 from glassdesk.core.tools import Tool
-from glassdesk.core.users import User
 from glassdesk.gate.gate import Gate
 from glassdesk.inference.prompt import Prompt
 from glassdesk.toolbox.toolbox import Toolbox
@@ -35,13 +34,13 @@ class Briefing:
         tools = [tool for tool in tools if ctx is None or ctx.may_call(tool.server, tool.name)]
         self.tools |= {alias(tool.server, tool.name): tool for tool in tools}
         offered = await self.offering.among(tools, window)
-        prompt = self._with(offered, user)
+        prompt = self._with(offered, ctx)
         if may_be_cut(messages, window, tokens_in(prompt)):
-            return self._with(offered + readers_among(tools), user)
+            return self._with(offered + readers_among(tools), ctx)
         return prompt
 
-    def _with(self, tools: Sequence[Tool], user: User | None) -> Prompt:
+    def _with(self, tools: Sequence[Tool], ctx: RunContext | None) -> Prompt:
         self.offered = tools
-        unavailable = [server.name for server in self.toolbox.unavailable(user)]
-        prompt = prompt_with(self.instructions, tools)
+        unavailable = [server.name for server in self.toolbox.unavailable(ctx.user if ctx else None)]
+        prompt = replace(prompt_with(self.instructions, tools), today=ctx.today if ctx else None)
         return replace(prompt, unavailable=unavailable, summary=self.summary, memories=self.memories)

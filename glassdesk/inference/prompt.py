@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from langchain_core.messages import SystemMessage
@@ -21,6 +21,7 @@ class Prompt:
     composed: Mapping[str, Collection[str]] = field(default_factory=dict)  # by function: see `Tool.composed`
     orders: Mapping[str, str] = field(default_factory=dict)  # by function, in turn: see `Tool.ordered_by`
     unavailable: Sequence[str] = ()  # the names of servers
+    today: date | None = None  # where the user is. By default, here
     summary: str = ""
     memories: str = ""
 
@@ -36,7 +37,7 @@ class Prompt:
 
     @property
     def today_note(self) -> str:
-        return f"Today is {datetime.now().astimezone():%A, %Y-%m-%d}."
+        return f"Today is {self.today or datetime.now().astimezone():%A, %Y-%m-%d}."
 
     @property
     def absence_note(self) -> str:

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from glassdesk.core.errors import Forbidden, GlassdeskError, Invalid, NotFound
 from glassdesk.core.i18n import _
-from glassdesk.core.standing_leave import RECIPIENTS, StandingLeave
+from glassdesk.core.standing_leave import RECIPIENTS, Scope, StandingLeave
 from glassdesk.core.timetables import times_after
 from glassdesk.core.tools import Arguments, Tool
 from glassdesk.core.users import User
@@ -34,11 +34,7 @@ class Firing(BaseModel):
     error: str | None
 
 
-class Leave(BaseModel):
-    server: str
-    tool: str
-    pinned: Arguments
-    varying: list[str]
+class Leave(Scope, frozen=True):
     has_lapsed: bool
 
 

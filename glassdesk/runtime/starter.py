@@ -139,7 +139,7 @@ class Starter:
         return Prepared(work, await self._text(routine.name, shown), self._digest_of(routine.recipe, work), recipe)
 
     def _digest_of(self, recipe: Recipe, work: Work) -> str:
-        code = [self.library.digests.get(step.tool, "") for step in recipe.steps if step.server == WORKFLOWS]
+        code = [self.library.digest_of(step.tool) for step in recipe.steps if step.server == WORKFLOWS]
         return _digest(work, recipe.digest, *code)
 
     async def _text(self, heading: str, inputs: Arguments) -> str:

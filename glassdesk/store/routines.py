@@ -1,5 +1,6 @@
 """Routines. Their owner changes them, and the group that they are shared with may run them."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,6 +38,8 @@ def listing(session: Session, user: User, *which: Any) -> list[Routine]:
 def named(session: Session, user: User, name: str) -> Routine:
     """Or by its id."""
     found = listing(session, user, or_(func.lower(RoutineRow.name) == name.lower(), col(RoutineRow.id) == name))
+    if not found and re.fullmatch("[0-9a-f]{32}", name):
+        raise NotFound(_("This routine has been deleted, or is no longer shared with you."))
     if not found:
         raise NotFound(_("There is no routine named %(name)s, or it is no longer shared with you.", name=name[:100]))
     if found[1:] and found[0].owner != user.name:

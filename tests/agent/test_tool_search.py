@@ -71,7 +71,7 @@ async def test_a_search_by_server_and_an_answer_to_a_question_get_their_tools(ru
     unknown, known = (await ask(runtime, "Acme", thread_id=first.thread_id)).steps
 
     assert "big__sendInvoice" in str(model.requests[1]["tools"])
-    assert (unknown.status, unknown.result.endswith("servers: big")) == ("error", True)
+    assert (unknown.status, "servers: big, " in unknown.result) == ("error", True)
     assert (len(theirs(model)), "rain_radar" in known.result) == (13, True)
 
 

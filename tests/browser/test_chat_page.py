@@ -161,7 +161,9 @@ def test_a_wrong_key_gets_a_sentence_and_the_message_stays(page, model):
     page.wait_for_url("**/thread/*")
     page.reload()
 
-    expect(page.locator(".step")).to_have_text(["My question", re.compile("refused the API key")])
+    expect(page.locator(".step")).to_have_text(
+        ["My question", re.compile("refused the API key"), re.compile("Inspect")]
+    )
 
 
 def test_an_over_long_message_stays_in_the_box(page):

@@ -12,13 +12,14 @@ from glassdesk.core.tools import File, Result
 from glassdesk.core.uploads import Spelling
 from glassdesk.gate.request import Call
 from glassdesk.runtime.sessions import opening
+from glassdesk.store import files
 from glassdesk.toolbox import results
 from glassdesk.toolbox.business import data, sandbox
 from tests.support import scripted_model
 from tests.support.in_process import ask
 from tests.support.loopback import free_port
 from tests.support.post_office import PostOffice, Searxng
-from tests.support.samples import SALES, TERMS, contract, picture
+from tests.support.samples import SALES, TERMS, contract, picture, text_of
 
 LETTER = {"to": ["bo@example.com"], "subject": "Hello", "body": "你好"}
 
@@ -170,7 +171,7 @@ async def test_a_small_model_is_offered_a_business_tool_only_on_its_cue(running,
     async def offered(text, *files):
         model.play('[{"reply": "Yes."}]')
         run = await ask(runtime, text, attached=[opening(name) for name in files])
-        return run, set(re.findall(r"query|draw_chart|send_mail", json.dumps(model.requests[0]["response_format"])))
+        return run, set(re.findall(r"__(query|draw_chart|send_mail)", json.dumps(model.requests[0])))
 
     async with running(tool_calling="constrained") as runtime:
         await runtime.toolbox.switch("memories", False)
@@ -183,3 +184,13 @@ async def test_a_small_model_is_offered_a_business_tool_only_on_its_cue(running,
         events = (await runtime.sessions.feed(await runtime.accounts.first_admin(), run.id)).events
 
     assert any("cannot see pictures" in getattr(event, "text", "") for event in events)
+
+
+async def test_a_reworded_report_keeps_its_chart_and_writes_amounts_and_ids_apart(runtime, model):
+    call, sql = scripted_model.Call, "SELECT 'May' AS m, 20481 AS invoice, 176366.84157 AS avg_per_month"
+    drafts = [call("reports__make_report", title="Sales", markdown=words) for words in ("One", "Two")]
+    model.play(call("data__query", sql=sql), call("charts__draw_chart", kind="bar", title="Bars"), *drafts, "Done")
+    last = (await ask(runtime)).steps[-1]
+    pdf = await runtime.db.run(files.owned, (await runtime.accounts.first_admin()).id, last.files[0].id)
+
+    assert re.search("Two.*Bars.*May 20481 176,366.84", text_of(pdf.content))

@@ -5,6 +5,7 @@ import json
 import sys
 import textwrap
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 import pytest
 from pydantic import BaseModel
@@ -196,15 +197,41 @@ async def test_stop_ends_every_open_step_and_sends_nothing(having):
 
 async def test_broken_files_are_reported_and_the_rest_work(having):
     files = {"syntax.py": "def (", "empty.py": "", "exits.py": "raise SystemExit(3)", "odd.md": "---\ntool: x\n---\nHi"}
+    files |= {"tight.md": "---\ntools:[till]\n---\nHi", "open.md": "---\ntools: [till]\nHi", "ticket_triage.py": "("}
     async with having("return Output(answer='Fine')", **files) as (runtime, _till):
         problems = {path.name: problem for path, problem in runtime.library.problems.items()}
         assert (await play(runtime)).answer == "Fine"
+        assert "ticket_triage" not in runtime.library.workflows
 
     assert problems.keys() == files.keys()
     assert (problems["odd.md"], problems["exits.py"]) == (
         "tool: Extra inputs are not permitted",
         "SystemExit: 3 (exits.py:1)",
     )
+
+
+@pytest.mark.parametrize("body", ["sys.exit(1)", "await flow.parallel(lambda flow: sys.exit(1))"])
+async def test_a_workflow_cannot_end_the_server(having, body):
+    async with having(f"import sys; {body}") as (runtime, _till):
+        assert "SystemExit" in (await play(runtime)).error
+
+
+async def test_a_digest_covers_the_workflows_that_one_calls(having):
+    digests = []
+    for inner in ("1", "2"):
+        other = {"inner.py": f"{HEAD}    return {inner}"}
+        async with having("await flow.call('workflows', 'inner')", **other) as (runtime, _till):
+            digests.append(runtime.library.digest_of("mine"))
+
+    assert digests[0] != digests[1]
+
+
+async def test_the_model_is_told_the_day_where_its_user_is(runtime, admin, model):
+    for zone in ("Pacific/Kiritimati", "Pacific/Pago_Pago"):  # 25 hours apart
+        model.play("Hi")
+        run = await runtime.sessions.start(replace(admin, timezone=zone), "Hi", caller="api")
+        await run.task
+        assert f", {run.ctx.today}." in model.requests[0]["messages"][0]["content"]
 
 
 async def test_an_assistant_has_its_own_instructions_tools_and_model(having, model):

@@ -67,7 +67,7 @@ def test_not_even_an_admin_reaches_anothers_thread_run_or_approval(desk, user, m
     [
         *("PUT /project/thread/share", "GET /project/share/x", "PUT /feedback", "PUT /project/element"),
         *("GET /project/thread/x/element/y", "POST /project/action", "GET /project/file/x"),
-        *("POST /auth/jwt", "POST /auth/header", "POST /mcp", "GET /api/nothing", "GET /docs", "POST /nothing"),
+        *("POST /auth/jwt", "POST /auth/header", "GET /api/nothing", "GET /docs", "POST /nothing"),
     ],
 )
 def test_chainlits_unused_routes_are_shut(desk, user, route):

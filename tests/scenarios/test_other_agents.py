@@ -148,6 +148,8 @@ async def test_a2a_needs_input_for_an_approval_which_only_a_persons_token_gives(
         with pytest.raises(errors.TaskNotCancelableError):
             await person.cancel_task(cancel)
 
+        with pytest.raises(errors.InvalidParamsError, match=r"reads no text.*text, limit"):
+            await send(person, "Hello", metadata={"skill": "workflow:ticket_triage"})
         model.answer(Team={"team": "general"}, Urgency={"urgency": "low"})
         (reply,) = await send(
             person, new_data_part({"text": "Hello", "limit": 1}), metadata={"skill": "workflow:ticket_triage"}

@@ -111,7 +111,7 @@ def test_a_code_change_is_tested_revised_and_committed_after_approval(desk, user
     }
 
     model.answer(Code={"code": wrong})
-    failed = user.start("workflow", "code_change", **change)
+    failed = user.start("workflow", "code_change", **change | {"tests": f"def test_it():\n    {change['tests']}"})
     assert (failed["status"], "still fail" in failed["error"], failed["changes"]) == ("failed", True, [])
 
     model.answer(Code=lambda asked: {"code": right if "AssertionError" in asked else wrong})

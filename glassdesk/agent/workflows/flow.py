@@ -151,7 +151,10 @@ class Flow:
         """Each gets a flow of its own. If one fails the others still end, so that none is cut off amid a write."""
 
         async def branch(work: Branch[Any], place: str) -> Any:
-            return await work(Flow(self._means, self._parent_id, place))
+            try:
+                return await work(Flow(self._means, self._parent_id, place))
+            except SystemExit as error:  # from a task, it would end the server
+                raise Stopped(_("This workflow's code failed: %(cause)s", cause=repr(error))) from None
 
         works = [branch(work, self._next_id()) for work in branches]
         results = await asyncio.gather(*works, return_exceptions=True)

@@ -51,7 +51,7 @@ class WorkflowTools:
             return results.of_text(output.model_dump_json(), str)
         except GlassdeskError:
             raise
-        except Exception as error:  # noqa: BLE001  (a user's code can raise anything)
+        except (Exception, SystemExit) as error:  # noqa: BLE001  (a user's code can raise anything)
             cause = described(error, Path(inspect.getfile(workflow.body)).parent)
             log.warning("The workflow %s failed: %s", workflow.body.__name__, cause)
             raise Stopped(_("This workflow's code failed: %(cause)s", cause=cause)) from None

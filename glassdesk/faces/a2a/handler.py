@@ -83,13 +83,20 @@ class _Handler(RequestHandler):
                 await self._decide(await self._report(message.task_id), data.get("decision", text), data.get("reason"))
                 return await self._report(message.task_id)
             skill = str((MessageToDict(params.metadata) | MessageToDict(message.metadata)).get("skill", ""))
-            return await self._report(await self._begin(skill, text, data, message.context_id or None))
+            inputs = data if any(part.HasField("data") for part in message.parts) else None
+            return await self._report(await self._begin(skill, text, inputs, message.context_id or None))
 
-    async def _begin(self, skill: str, text: str, inputs: dict[str, Any], thread_id: str | None) -> str:
+    async def _begin(self, skill: str, text: str, inputs: dict[str, Any] | None, thread_id: str | None) -> str:
         runtime, user = self._runtime, self._user
         if ":" in skill:
-            work = (await runtime.starter.runnable(user, skill)).work(inputs)
-            return (await runtime.starter.start(user, work, caller=CALLER, thread_id=thread_id)).id
+            runnable = await runtime.starter.runnable(user, skill)
+            if inputs is None and text.strip() and (names := ", ".join(runnable.form["properties"])):
+                raise Invalid(
+                    _("This skill reads no text: send a data part, empty or with any of: %(names)s", names=names)
+                )
+            return (
+                await runtime.starter.start(user, runnable.work(inputs or {}), caller=CALLER, thread_id=thread_id)
+            ).id
         if inputs:
             raise Invalid(_("Data needs a workflow or a routine: name one as skill, in the metadata."))
         return (await runtime.sessions.start(user, text, caller=CALLER, thread_id=thread_id, assistant=skill)).id

@@ -67,6 +67,8 @@ class Data:
         return results.of_text(json.dumps({"tables": listed}, ensure_ascii=False), str)
 
     async def _query(self, requester: Requester, sql: str) -> Result:
+        if re.match(r"(?i)\s*show\s+(?:all\s+)?tables\b", sql) or "information_schema." in sql.lower():
+            raise Invalid(_("A query sees only the tables that it names: use list_tables."))
         return as_result(requester, await self.rows(requester.user, sql))
 
     async def rows(self, user: User, sql: str) -> bytes:

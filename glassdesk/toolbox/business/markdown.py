@@ -11,14 +11,17 @@ from markdown_it.tree import SyntaxTreeNode
 from glassdesk.core.errors import TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.rows import Rows, is_number
-from glassdesk.core.tools import label
+from glassdesk.core.tools import in_words
 
 Node = dict[str, Any]
 
 MAX_ROWS, MAX_COLUMNS, MAX_DEPTH = 2000, 16, 24
 _FIGURE = re.compile(r"[-+(−]?\W?\d[\d.,% ]*\W?")
 # Whole numbers that count nothing, and so get no thousands marks.
-_NOT_AMOUNTS = re.compile(r"(?i)(?:^|[\W_])(?:year|id|no|number|code|zip|month|date)(?:[\W_]|$)|年")
+_NOT_AMOUNTS = re.compile(
+    r"(?i)(?:^|[\W_])(?:year|yr|id|no|nr|number|code|zip|month|date)(?:[\W_]|$)|年|番号|编号"
+    r"|(?:code|^invoice|^order|^account|^phone|^sku)$"
+)
 # Such as an address, which would run into the next column.
 _UNBROKEN = re.compile(r"[!-~]{24}(?=[!-~])")
 # Bold that ends in punctuation is not bold to CommonMark if a letter follows, as it does in Chinese.
@@ -43,7 +46,7 @@ def nodes_in(tree: Any) -> Iterator[Node]:
 
 def table_node(table: Rows, title: str) -> Node:
     cells = [[_written(record.get(name), name) for name in table.names] for record in table.records[: MAX_ROWS + 1]]
-    rows = [list(map(label, table.names)), *cells]
+    rows = [list(map(in_words, table.names)), *cells]
     return _table([[_breakable(cell) for cell in row] for row in rows], rows, [""] * len(table.names), title)
 
 
@@ -51,7 +54,7 @@ def _node(node: SyntaxTreeNode) -> Any:
     children = [] if node.type == "table" else list(map(_node, node.children))
     match node.type:
         case "text":
-            parts = _BOLD.split(node.content)
+            parts = _BOLD.split(re.sub("<br ?/?>", "\n", node.content))
             return [
                 {"type": "strong", "children": [each]} if place % 2 else _breakable(each)
                 for place, each in enumerate(parts)
@@ -108,7 +111,7 @@ def _width(column: Sequence[str]) -> int:
 
 
 def _written(value: Any, name: str) -> str:
-    if not is_number(value) or _NOT_AMOUNTS.search(name):
+    if not is_number(value) or (isinstance(value, int) and _NOT_AMOUNTS.search(name)):
         return "" if value is None else str(value).removesuffix(" 00:00:00")
     is_long = isinstance(value, Decimal) and len(f"{value:f}".partition(".")[2]) > 4
     return f"{value:,}" if not is_long else f"{value:,.2f}" if abs(value) >= 1 else f"{float(value):.4g}"

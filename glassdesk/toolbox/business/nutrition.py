@@ -1,6 +1,7 @@
 """The tools behind the nutrition planner: a user's diet, and sums and checks from a table of ingredients."""
 
 import json
+import re
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
@@ -85,7 +86,7 @@ class Nutrition:
     async def _pantry(self, user: User) -> Pantry:
         """From the user's latest table named ingredients, or else the sample."""
         names = [each.table.name for each in await self.db.run(uploads.tables_of, user.id)]
-        if name := next((name for name in names if name.startswith("ingredients")), None):
+        if name := next((name for name in names if re.fullmatch(r"ingredients(_\d{1,3})?", name)), None):
             return Pantry.of_rows(_("your table %(name)s", name=name), await self.data.rows(user, f'FROM "{name}"'))
         return Pantry.sample()
 

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from itertools import takewhile
 from typing import Any
 
@@ -56,9 +55,9 @@ class Reports:
             raise Invalid(_("A report places %(n)d tables and charts at most.", n=MAX_PLACED))
         for node in references:
             node.update(await draft.placed(node["to"], node["title"]))
-        tree += [] if references else await draft.new_charts()
+        tree += [] if references else await draft.new_charts(title)
         is_wide = any(sum(node.get("widths", ())) > WIDE for node in nodes_in(tree))
-        byline = f"{datetime.now().astimezone():%Y-%m-%d} · {requester.user.name}"
+        byline = f"{requester.ctx.today} · {requester.user.name}"
         report = {"title": title, "byline": byline, "children": tree, "is_wide": is_wide}
         content, missing = await self.exports.typeset(requester.user, report, draft.charts, "pdf")
         told = {"given_to_the_user": (name := f"{as_file_name(title)}.pdf")}
@@ -91,10 +90,11 @@ class _Draft:
             return {"type": "chart", "file": f"{len(self.charts) - 1}.svg", "title": caption or chart["title"]}
         return table_node((await table_named(self.db, self.requester, result))[1], caption)
 
-    async def new_charts(self) -> list[Node]:
-        """Since the chat's last report."""
+    async def new_charts(self, title: str) -> list[Node]:
+        """Since the chat's last report, but for earlier drafts of this one."""
         latest, nodes = await self.db.run(steps.latest_succeeded, self.requester.ctx.thread_id), []
-        for step in reversed(list(takewhile(lambda step: step.server != _MAKE.server, latest))):
+        since = takewhile(lambda step: step.server != _MAKE.server or step.arguments.get("title") == title, latest)
+        for step in reversed(list(since)):
             if any(file["media_type"] == CHART_TYPE for file in step.files):
                 nodes.append(await self.placed(short_id(step.id), ""))
                 table = (await table_named(self.db, self.requester, self.charts[-1]["source"]))[1]
