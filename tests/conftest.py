@@ -11,6 +11,7 @@ from tests.support.embedding_service import EmbeddingService
 from tests.support.guarded_server import GuardedServer
 from tests.support.in_process import scripted_settings
 from tests.support.lab import Lab
+from tests.support.postgres import Postgres
 from tests.support.raw_server import RawServer
 from tests.support.scripted_model import ScriptedModel
 from tests.support.till import Till
@@ -38,6 +39,12 @@ def shared_model():
 def model(shared_model):
     shared_model.play()
     return shared_model
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as postgres:
+        yield postgres
 
 
 @pytest.fixture(scope="session")

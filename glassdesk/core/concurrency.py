@@ -11,15 +11,23 @@ T = TypeVar("T")
 class Signal:
     """Wakes whoever waits for some state to change."""
 
-    def __init__(self) -> None:
+    def __init__(self, tell_others: Callable[[], None] = lambda: None) -> None:
         self._changed = asyncio.Event()
+        self._tell_others = tell_others
 
     def notify(self) -> None:
+        self.wake()
+        self._tell_others()
+
+    def wake(self) -> None:
+        """In this process alone."""
         self._changed.set()
         self._changed = asyncio.Event()
 
     async def until(self, condition: Callable[[], object], seconds: float | None = None) -> None:
         """Returns once `condition` holds, or after `seconds`."""
+        if condition():
+            return
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while not condition():

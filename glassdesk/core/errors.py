@@ -51,5 +51,9 @@ class StorageError(GlassdeskError):
     pass
 
 
+class Unavailable(StorageError):
+    """The database cannot be reached for now, and nothing was stored."""
+
+
 class ModelError(GlassdeskError):
     pass

@@ -37,7 +37,7 @@ class Feed:
         return await uninterrupted(store_and_announce())
 
     def end(self, event: RunEnded | None = None) -> None:
-        """Without an event, the run is not over but goes on elsewhere: after a restart."""
+        """Without an event, the run is not over but goes on elsewhere: in another process."""
         if event and not self.closed:
             self._add(event)
         self.closed = True
@@ -46,17 +46,25 @@ class Feed:
     async def follow(self, after: int = 0) -> AsyncIterator[list[Event]]:
         """Yields all that has happened since the last yield, so a slow follower gets fewer, larger batches."""
         while True:
-            await self.changes.until(lambda: self.closed or self._last_seq > after)  # noqa: B023
-            batch = self.events[bisect_right(self.events, after, key=lambda event: event.seq) :]
-            if not batch:
+            await self.changes.until(lambda: self.closed or self.last_seq > after)  # noqa: B023
+            if not (batch := self.since(after)):
                 return
-            if isinstance(first := batch[0], Text):  # the follower may have its beginning
-                batch[0] = first.model_copy(update={"text": first.text[after - first.seq :]})
             after = batch[-1].seq
             yield batch
 
+    async def until(self, condition: Callable[[], object], seconds: float | None = None) -> None:
+        await self.changes.until(lambda: self.closed or condition(), seconds)
+
+    def since(self, after: int) -> list[Event]:
+        return _since(self.events, after)
+
+    def extend(self, events: list[Event]) -> None:
+        """With those of them that it does not have yet."""
+        for event in _since(events, self.position):
+            self.end(event) if isinstance(event, RunEnded) else self._add(event)
+
     @property
-    def _last_seq(self) -> int:
+    def last_seq(self) -> int:
         return self.events[-1].seq if self.events else 0
 
     def _add(self, event: Event) -> None:
@@ -71,7 +79,23 @@ async def until_settled(feed: Feed) -> AsyncIterator[list[Event]]:
     async for batch in feed.follow():
         yield batch
         steps |= {event.step.id: event.step for event in batch if isinstance(event, StepEvent)}
-        unended = [step for step in steps.values() if step.status in OPEN]
-        parents = {step.parent_id for step in unended}
-        if {step.status for step in unended if step.id not in parents} == {"waiting"}:
+        if _only_wait(steps.values()):
             return
+
+
+def is_settled(feed: Feed) -> bool:
+    steps = {event.step.id: event.step for event in feed.events if isinstance(event, StepEvent)}
+    return feed.closed or _only_wait(steps.values())
+
+
+def _only_wait(steps: Iterable[Step]) -> bool:
+    unended = [step for step in steps if step.status in OPEN]
+    parents = {step.parent_id for step in unended}
+    return {step.status for step in unended if step.id not in parents} == {"waiting"}
+
+
+def _since(events: list[Event], after: int) -> list[Event]:
+    batch = events[bisect_right(events, after, key=lambda event: event.seq) :]
+    if batch and isinstance(first := batch[0], Text):  # the follower may have its beginning
+        batch[0] = first.model_copy(update={"text": first.text[after - first.seq :]})
+    return batch

@@ -13,6 +13,7 @@ from glassdesk.core.errors import SetupError
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]  # US dollars for a million tokens
+Days = Annotated[float, Field(gt=0, le=36_500)]
 ToolCalling = Literal["native", "constrained"]
 
 DEFAULT_EMBEDDING_MODEL = "local:ibm-granite/granite-embedding-107m-multilingual"
@@ -94,6 +95,11 @@ class Settings(BaseSettings):
     log_format: Literal["text", "json"] = "text"
     otlp_url: str | None = Field(None, validation_alias="OTEL_EXPORTER_OTLP_ENDPOINT")
     otlp_traces_url: str | None = Field(None, validation_alias="OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
+
+    keep_chats_days: Days | None = None
+    keep_files_days: Days | None = None
+    keep_audit_days: Days | None = None
+    drain_seconds: Annotated[float, Field(ge=0, le=3600)] = 20
 
     runs_per_minute: PositiveInt = 120
     run_tool_calls: PositiveInt = 25

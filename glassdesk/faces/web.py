@@ -1,15 +1,18 @@
 """Puts the faces together on one port, for `glassdesk serve` and `chainlit run app.py` alike."""
 
+import asyncio
 import gc
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 from fastapi import FastAPI
 
+from glassdesk.core.feed import is_settled
 from glassdesk.core.settings import load_settings
 from glassdesk.faces import a2a, api, mcp, pages
 from glassdesk.faces.chat import site as chat
+from glassdesk.faces.chat.patches import send_away_idle
 from glassdesk.faces.chat.standalone import run_within
 from glassdesk.faces.guard import Guard
 from glassdesk.faces.language import Language
@@ -54,6 +57,17 @@ async def serving(runtime: Runtime, host: str, port: int) -> AsyncIterator[None]
         print(f"Glassdesk is at {address}", flush=True)
         gc.freeze()  # or each full collection walks all that was imported, and pauses every stream
         yield
+
+
+async def drain(runtime: Runtime) -> None:
+    """Lets the runs that are working finish. What is left then is suspended, and goes on after a takeover."""
+    runtime.is_draining = True
+    with suppress(TimeoutError):
+        async with asyncio.timeout(runtime.settings.drain_seconds):
+            while not all(is_settled(run.feed) for run in runtime.sessions.live.values()):
+                if runtime.db.is_shared:
+                    await send_away_idle()
+                await asyncio.sleep(0.2)
 
 
 def _address(host: str, port: int) -> str:

@@ -8,6 +8,7 @@ from cachetools import LRUCache
 
 from glassdesk.core.steps import Outcome
 from glassdesk.gate.request import Next, Request
+from glassdesk.store import servers
 
 MAX_BYTES = 64_000_000
 LARGEST_BYTES = 2_000_000
@@ -21,7 +22,7 @@ class Cache:
         call, now, seconds = request.call, request.standing, request.offer.settings.cache_seconds
         if request.is_write or request.offer.tool.is_private or not seconds:
             return await proceed(request)
-        state = [now.editions[call.server], now.revisions[call.server]]
+        state = [now.editions[call.server], await request.db.run(servers.revision, call.server)]
         key = json.dumps([request.ctx.user.id, call.server, call.tool, state, call.arguments], sort_keys=True)
         began = time.monotonic()
         if (kept := self._kept.get(key)) and began - kept[0] < seconds:

@@ -38,7 +38,7 @@ class Gate:
     def __init__(self, db: Database, sources: Sequence[ToolSource], inboxes: Signal) -> None:
         self.catalogue = Catalogue(db, sources)
         self._db, self._inboxes = db, inboxes
-        self._decisions = Signal()
+        self._decisions = db.bus.signal("decisions")
         # Outermost first. The audit stands around them all.
         self._once_allowed = chain([limits, mock, Cache(), enclosures, Breakers()], execute)
         self._pipeline = chain([redaction, checks_and_approval], self._once_allowed)

@@ -21,7 +21,7 @@ from glassdesk.store.tables import StepRow, new_id
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# What a person does in this process wakes a wait at once. What they do in another is found by looking.
+# What a person does wakes a wait at once. If that news is lost, or comes from a command, it is found by looking.
 POLL_SECONDS = 3
 
 

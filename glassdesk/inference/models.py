@@ -27,12 +27,19 @@ class Models:
         self.embedded: EmbeddedModel | None = None
         self._built: dict[tuple[ModelChoice, str], Model] = {}
         self._named: dict[ModelChoice, Model] = {}
+        self._choosing = asyncio.Lock()
 
     async def start(self) -> None:
-        saved = None if self.choice.fixed else await self._db.run(preferences.get, "model")
-        await self._use(ModelChoice.model_validate(self._db.vault.open(saved)) if saved else self.choice)
-        if self.fallback is None and (saved := await self._db.run(preferences.get, "fallback_model")):
-            self.fallback = ModelChoice.model_validate(self._db.vault.open(saved))
+        await self.load()
+        await self._use(self.choice)
+
+    async def load(self) -> None:
+        """What an admin has chosen, unless a setting has."""
+        async with self._choosing:
+            if not self.choice.fixed and (saved := await self._saved("model")) and saved != self.choice:
+                await self._use(saved)
+            if not (self.fallback and self.fallback.fixed):
+                self.fallback = await self._saved("fallback_model")
 
     async def close(self) -> None:
         if self.embedded:
@@ -42,7 +49,8 @@ class Models:
         if self.choice.fixed:
             raise Conflict(_("GLASSDESK_MODEL sets the model: remove that setting to choose one here."))
         await self._db.run(preferences.put, "model", self._db.vault.seal(choice.model_dump()))
-        await self._use(choice)
+        async with self._choosing:
+            await self._use(choice)
 
     async def choose_fallback(self, choice: ModelChoice | None) -> None:
         if self.fallback and self.fallback.fixed:
@@ -50,7 +58,8 @@ class Models:
         await self._db.run(
             preferences.put, "fallback_model", self._db.vault.seal(choice.model_dump()) if choice else ""
         )
-        self.fallback = choice
+        await self.load()
+        self._changes.notify()
 
     async def ready_fallback(self) -> Model | None:
         if self.fallback and (self._built_fallback is None or self._built_fallback.choice != self.fallback):
@@ -95,6 +104,10 @@ class Models:
             async with asyncio.timeout(CHECK_SECONDS):
                 async for _chunk in model.chat.astream("Reply with the one word: ready"):
                     pass
+
+    async def _saved(self, name: str) -> ModelChoice | None:
+        sealed = await self._db.run(preferences.get, name)
+        return ModelChoice.model_validate(self._db.vault.open(sealed)) if sealed else None
 
     async def _hosted(self, choice: ModelChoice) -> Model:
         with explained(choice):

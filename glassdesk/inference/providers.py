@@ -98,9 +98,10 @@ def _openai(choice: ModelChoice) -> BaseChatModel:
     from langchain_openai import ChatOpenAI
 
     from glassdesk.inference.compatible import CompatibleChat
+    from glassdesk.inference.completions import Completions
 
     # Address and key are always given, or the package would pair a saved one with one from the environment.
-    return (CompatibleChat if choice.base_url else ChatOpenAI)(
+    chat = (CompatibleChat if choice.base_url else ChatOpenAI)(
         model=choice.name,
         base_url=choice.base_url or "https://api.openai.com/v1",
         api_key=SecretStr(choice.key or "none"),
@@ -109,6 +110,8 @@ def _openai(choice: ModelChoice) -> BaseChatModel:
         timeout=SILENCE_SECONDS,
         max_retries=0,
     )
+    chat.async_client = Completions(chat.root_async_client)
+    return chat
 
 
 def _anthropic(choice: ModelChoice) -> BaseChatModel:

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from argon2 import PasswordHasher
 from argon2.exceptions import VerifyMismatchError
 
-from glassdesk.core.concurrency import Signal
 from glassdesk.core.errors import Forbidden, Invalid, NotFound, NotSignedIn, TooFast
 from glassdesk.core.i18n import _
 from glassdesk.core.timetables import zones
@@ -47,13 +46,18 @@ def check_password(password: str) -> None:
 class Accounts:
     def __init__(self, db: Database) -> None:
         # Fires when someone may have lost access, so that open connections check theirs.
-        self.changes = Signal()
+        self.changes = db.bus.signal("accounts")
         self._db = db
         self._hasher = PasswordHasher()
         self._hashing = asyncio.Semaphore(2)  # each takes 64 MB
 
     async def holder(self, token: str, *kinds: CredentialKind) -> User | None:
-        return await self._db.run(accounts.holder, digest(token), kinds)
+        return (await self.holders([token], *kinds)).get(token)
+
+    async def holders(self, tokens: Iterable[str], *kinds: CredentialKind) -> dict[str, User]:
+        by_digest = {digest(token): token for token in tokens}
+        found = await self._db.run(accounts.holders, list(by_digest), kinds)
+        return {by_digest[each]: user for each, user in found.items()}
 
     async def sign_in(self, name: str, password: str, address: str) -> str:
         user = await self.verify(name, password, address)

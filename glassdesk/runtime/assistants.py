@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from sqlmodel import col, delete, select
 
 from glassdesk.agent.assistants import DEFAULT_ASSISTANT, Assistant
+from glassdesk.core.concurrency import Signal
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
 from glassdesk.store.automation_tables import AssistantRow
@@ -12,8 +13,8 @@ from glassdesk.store.database import Database
 
 
 class Assistants:
-    def __init__(self, db: Database, of_files: Mapping[str, Assistant]) -> None:
-        self._db, self.of_files = db, of_files
+    def __init__(self, db: Database, of_files: Mapping[str, Assistant], changes: Signal) -> None:
+        self._db, self.of_files, self._changes = db, of_files, changes
         self.made: dict[str, Assistant] = {}
         self.all = dict(of_files)
 
@@ -33,9 +34,11 @@ class Assistants:
         row = AssistantRow(name=assistant.name, fields=assistant.model_dump())
         await self._db.run(lambda session: session.merge(row))
         await self.load()
+        self._changes.notify()
 
     async def remove(self, name: str) -> None:
         if name not in self.made:
             raise NotFound(_("No admin has made an assistant named %(name)s.", name=name[:100]))
         await self._db.run(lambda session: session.exec(delete(AssistantRow).where(col(AssistantRow.name) == name)))
         await self.load()
+        self._changes.notify()

@@ -7,14 +7,18 @@ import asyncio
 import contextvars
 import logging
 from collections.abc import Callable, Coroutine
+from datetime import datetime
 from typing import Any
 
 from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
 from sqlalchemy import URL
 
 from glassdesk.core.settings import Settings
+from glassdesk.store.database import Database
+from glassdesk.store.engines import STALL_SECONDS
 
 QUEUE, PICK_UP_SECONDS = "glassdesk", 0.5
+CONNECTIONS = 5
 
 
 class Engine:
@@ -23,13 +27,12 @@ class Engine:
     def __init__(
         self,
         settings: Settings,
-        database: URL,
+        db: Database,
         loop: asyncio.AbstractEventLoop,
         do: Callable[[str], Coroutine[Any, Any, None]],
     ) -> None:
         # Beside our own file, since SQLite has one writer at a time.
-        is_file = database.get_backend_name() == "sqlite"
-        url = URL.create("sqlite", database=str(settings.data_dir / "dbos.db")) if is_file else database
+        url = db.engine.url if db.is_shared else URL.create("sqlite", database=str(settings.data_dir / "dbos.db"))
 
         # Never given up on: a job that waits for a person sees any number of restarts.
         @DBOS.workflow(name="job", max_recovery_attempts=None)
@@ -44,7 +47,10 @@ class Engine:
                 "name": "glassdesk",
                 "system_database_url": address,
                 "application_version": "1",
-                "log_level": "ERROR",
+                "executor_id": db.process_id if db.is_shared else "local",
+                "sys_db_pool_size": CONNECTIONS,
+                "sys_db_idle_transaction_timeout_sec": STALL_SECONDS,
+                "log_level": "CRITICAL" if db.is_shared else "ERROR",  # it logs a traceback at each try to reconnect
             }
         )
         DBOS.launch()
@@ -54,6 +60,17 @@ class Engine:
         """A name that it has had before is not done again."""
         with SetWorkflowID(name), SetEnqueueOptions(delay_seconds=seconds if seconds > 0 else None):
             self._queue.enqueue(self._job, name)
+
+    def rescue(self, alive: set[str]) -> None:
+        """Queues again the jobs that a dead replica had begun."""
+        begun = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
+        if stranded := [job.workflow_id for job in begun if job.executor_id not in alive]:
+            DBOS.resume_workflows(stranded, queue_name=QUEUE)
+
+    def forget_done(self, before: datetime) -> None:
+        options: dict[str, Any] = {"limit": 500, "load_input": False, "load_output": False}
+        while done := DBOS.list_workflows(completed_before=before.isoformat(), **options):
+            DBOS.delete_workflows([job.workflow_id for job in done])
 
     def close(self) -> None:
         logging.getLogger("dbos").setLevel(logging.CRITICAL)  # it takes the jobs that stay pending for faults

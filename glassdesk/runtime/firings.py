@@ -8,7 +8,7 @@ from datetime import datetime
 
 from glassdesk.core.concurrency import Signal
 from glassdesk.core.context import SCHEDULE
-from glassdesk.core.errors import GlassdeskError, StorageError, TooFast
+from glassdesk.core.errors import GlassdeskError, StorageError, TooFast, Unavailable
 from glassdesk.core.i18n import _, speaking
 from glassdesk.core.rules import is_in
 from glassdesk.core.settings import Settings
@@ -59,7 +59,7 @@ class Firings:
         """Unless it has begun before."""
         async with self._beginning:
             found = await self.db.run(schedules.of_firing, firing_id)
-            has_run = await self.db.run(lambda session: session.get(RunRow, firing_id))
+            has_run = await self._run_of(firing_id)
             if found and not (has_run or found[1].has_begun or found[1].error):
                 try:
                     await self._start(found[0], firing_id)
@@ -87,7 +87,7 @@ class Firings:
     async def finish(self, firing_id: str) -> None:
         if not (found := await self.db.run(schedules.of_firing, firing_id)):
             return
-        run = await self.db.run(lambda session: session.get(RunRow, firing_id))
+        run = await self._run_of(firing_id)
         if error := found[1].error or (run and run.error):
             await self.db.run(schedules.change_firing, firing_id, error=error)
             self.changes.notify()
@@ -99,6 +99,9 @@ class Firings:
             await self._mail(firing_id, "failure", [owner], words, "/schedules")
         await self.db.run(schedules.change_firing, firing_id, is_over=True)
 
+    async def _run_of(self, firing_id: str) -> RunRow | None:
+        return await self.db.run(lambda session: session.get(RunRow, firing_id))
+
     async def _start(self, row: ScheduleRow, firing_id: str) -> Run:
         user = replace(await self.db.run(accounts.by_id, row.user_id), timezone=row.timezone)
         try:
@@ -109,7 +112,9 @@ class Firings:
                 await self.db.run(schedules.change_firing, firing_id, digest=prepared.digest)
                 run = await self.starter.start_prepared(user, prepared, caller=SCHEDULE, id=firing_id)
         except GlassdeskError as error:
-            await self.db.run(schedules.change_firing, firing_id, error=str(error))
+            # Another replica may have begun it, and one that the database has failed is tried again.
+            if not isinstance(error, Unavailable) and await self._run_of(firing_id) is None:
+                await self.db.run(schedules.change_firing, firing_id, error=str(error))
             raise
         await self.db.run(schedules.change_firing, firing_id, has_begun=True)
         await self.db.run(threads.rename, user.id, firing_id, f"{row.name} · {run.ctx.today}")

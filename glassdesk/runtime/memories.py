@@ -11,6 +11,7 @@ from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.text import storable
 from glassdesk.core.users import User
+from glassdesk.inference.embedders import Vectors
 from glassdesk.inference.embeddings import PATIENCE_SECONDS, Embeddings
 from glassdesk.inference.lexical import Scores, WordIndex
 from glassdesk.runtime.contradictions import outdates
@@ -60,23 +61,23 @@ class Memories:
         with suppress(TimeoutError):
             async with asyncio.timeout(PATIENCE_SECONDS):
                 asked = await self.embeddings.of([query]) if rows else None
-                if asked is not None and await self._index(rows, asked.nbytes):
-                    known = np.stack([np.frombuffer(row.vector or b"", np.float32) for row in rows])
-                    return np.asarray(1 + known @ asked[0] + WEIGHT_OF_WORDS * scores, np.float32)
+                if asked is not None and (cosines := await self._cosines(rows, asked[0])):
+                    return np.asarray(1 + np.array(cosines) + WEIGHT_OF_WORDS * scores, np.float32)
         return scores
 
-    async def _index(self, rows: Sequence[MemoryRow], size: int) -> bool:
-        """Embeds those that are new, edited, or from another model. Says whether all now have a vector."""
+    async def _cosines(self, rows: Sequence[MemoryRow], asked: Vectors) -> list[float] | None:
+        """First embeds those that are new, edited, or from another model. None if that fails."""
         model = self.embeddings.identity
-        stale = [row for row in rows if row.model != model or len(row.vector or b"") != size]
+        known = await self.db.run(memories.cosines, rows[0].user_id, model, asked.tobytes())
+        stale = [row for row in rows if row.id not in known]
         for start in range(0, len(stale), BATCH):
             batch = stale[start : start + BATCH]
             if (vectors := await self.embeddings.of([row.text for row in batch])) is None:
-                return False
-            for row, vector in zip(batch, vectors, strict=True):
-                row.model, row.vector = model, vector.tobytes()
-            await self.db.run(memories.keep_vectors, batch)
-        return True
+                return None
+            made = list(zip(batch, vectors, strict=True))
+            await self.db.run(memories.keep_vectors, model, [(row, vector.tobytes()) for row, vector in made])
+            known |= {row.id: float(vector @ asked) for row, vector in made}
+        return [known[row.id] for row in rows]
 
 
 def _checked(text: str) -> str:

@@ -35,10 +35,13 @@ class Run:
         self._work = asyncio.create_task(self._within_time(agent), context=context.copy())
         self.task = asyncio.create_task(self._see_through(), context=context)
 
-    async def cancel(self) -> None:
-        """Returns once the run has ended."""
+    def stop(self) -> None:
         if not self._work.cancelling():
             self._work.cancel()
+
+    async def cancel(self) -> None:
+        """Returns once the run has ended."""
+        self.stop()
         await self.feed.changes.until(lambda: self.feed.closed)
 
     async def suspend(self) -> None:

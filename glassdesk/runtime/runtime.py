@@ -5,8 +5,6 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
-from filelock import FileLock, Timeout
-
 from glassdesk.agent.assistants import DEFAULT_ASSISTANT
 from glassdesk.agent.chat import ChatAgent
 from glassdesk.agent.desk_tools import DeskTools
@@ -15,8 +13,8 @@ from glassdesk.agent.library import Library
 from glassdesk.agent.offering import are_many
 from glassdesk.agent.workflows.tools import WorkflowTools
 from glassdesk.core.assets import ASSETS
-from glassdesk.core.concurrency import Signal, stop
-from glassdesk.core.errors import Invalid, ModelError, SetupError, StorageError
+from glassdesk.core.concurrency import stop
+from glassdesk.core.errors import Conflict, Invalid, ModelError, StorageError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.core.users import Role, User
@@ -24,11 +22,14 @@ from glassdesk.gate.gate import Gate
 from glassdesk.inference.choice import ModelChoice
 from glassdesk.inference.embeddings import Embeddings, for_english
 from glassdesk.inference.models import Models
+from glassdesk.runtime import audit_log
 from glassdesk.runtime.accounts import Accounts
 from glassdesk.runtime.assistants import Assistants
 from glassdesk.runtime.durable import Durable
+from glassdesk.runtime.elsewhere import Relay
 from glassdesk.runtime.firings import Firings
 from glassdesk.runtime.governance import Governance
+from glassdesk.runtime.lease import leasing
 from glassdesk.runtime.memories import Memories
 from glassdesk.runtime.memory_tools import MemoryTools
 from glassdesk.runtime.oidc import SingleSignOn
@@ -39,6 +40,7 @@ from glassdesk.runtime.sessions import Sessions
 from glassdesk.runtime.starter import Starter
 from glassdesk.store import accounts, memories, servers
 from glassdesk.store.database import Database
+from glassdesk.store.solitude import alone
 from glassdesk.telemetry import traces
 from glassdesk.toolbox import bundled
 from glassdesk.toolbox.business.business import Business
@@ -47,13 +49,16 @@ from glassdesk.toolbox.toolbox import Toolbox
 
 log = logging.getLogger(__name__)
 
+LOOK_SECONDS = 5
+
 
 class Runtime:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        # Fires when a server's or the model's health changes, or anything else that open pages show.
-        self.changes = Signal()
+        self.is_draining = False
         self.db = Database(settings)
+        # Fires when a server's or the model's health changes, or anything else that open pages show.
+        self.changes = self.db.bus.signal("changes")
         self.accounts = Accounts(self.db)
         self.single_sign_on = SingleSignOn(settings, self.db.vault, self.accounts)
         self.models = Models(self.db, settings, self.changes)
@@ -70,9 +75,10 @@ class Runtime:
             self.business.builtins + Digests(self.business.documents, self.db, self.models).builtins()
         )
         self.library = Library.of([ASSETS / "agents", settings.own_agents])
-        self.assistants = Assistants(self.db, self.library.assistants)
+        self.assistants = Assistants(self.db, self.library.assistants, self.changes)
         self._chat = ChatAgent(self.db, self.gate, self.toolbox, self.models, self.search, settings.recent_messages)
         self.sessions = Sessions(settings, self.db, self.gate, self.toolbox, memory, self.assistants, self._chat)
+        self._relay = Relay(self.db.bus, self.sessions.live)
         self.starter = Starter(self.db, self.gate, self.toolbox, self.library, self.sessions)
         self.routines = Routines(self.db, self.gate, self.toolbox, self.changes)
         self.schedules = Schedules(self.db, self.gate, self.starter)
@@ -88,6 +94,7 @@ class Runtime:
             stack.callback(self.db.close)
             await stack.enter_async_context(traces.exporting(self.settings))
             await self.db.migrate()
+            await stack.enter_async_context(self.db.bus.running())
             await self.assistants.load()
             pinning = asyncio.create_task(self.governance.keep_pinned())
             stack.push_async_callback(stop, pinning)
@@ -95,6 +102,8 @@ class Runtime:
             for part in (self.models, self.toolbox):
                 stack.push_async_callback(part.close)
                 await part.start()
+            if self.db.is_shared:
+                await stack.enter_async_context(leasing(self.db, self.sessions.live))
             stack.push_async_callback(self.sessions.suspend)
             yield self
 
@@ -102,12 +111,15 @@ class Runtime:
     async def serving(self) -> AsyncIterator["Runtime"]:
         """For the server alone, which also takes up the runs that its last life left open."""
         durable = Durable(self.db, self.settings, self.sessions, self.firings)
-        async with self._alone(), self.running(), durable.running():
+        async with AsyncExitStack() as stack:
+            stack.enter_context(alone(self.settings))
+            await stack.enter_async_context(self.running())
+            await stack.enter_async_context(durable.running())
             token = self.settings.admin_token
             await self.accounts.use_admin_token(token.get_secret_value() if token else None)
             await self.sessions.resume_open_runs()
             self._preparing = asyncio.create_task(self._prepare())
-            following = asyncio.create_task(self.toolbox.follow_store())
+            following = asyncio.create_task(self._keep_up())
             indexing = asyncio.create_task(self._keep_searchable())
             try:
                 yield self
@@ -137,6 +149,18 @@ class Runtime:
             await self.sessions.cancel(user)
         return user
 
+    async def delete_user(self, name: str, admin: User) -> None:
+        """Their calls stay in the audit log, without arguments or results. If this is cut short, it can be repeated."""
+        if (await self.accounts.named(name)).id == admin.id:
+            raise Conflict(_("You cannot delete yourself: ask another admin."))
+        user = await self.change_user(name, disabled=True)
+        await audit_log.erase(self.db, {"user": user.name})
+        await self.db.run(servers.take_from_audiences, user.name)
+        await self.db.run(accounts.remove, user.id)
+        await self.toolbox.forget(user)
+        self.changes.notify()
+        log.info("User deleted", extra={"user": admin.name, "deleted": user.name})
+
     async def reset_sample_data(self, admin: User) -> None:
         await bundled.reset_sample_data(self.settings)
         for name in bundled.NAMES:
@@ -150,17 +174,16 @@ class Runtime:
         await self.db.run(accounts.set_own, (await self.accounts.named(name)).id, email=address[:254] or None)
         return await self.accounts.named(name)
 
-    @asynccontextmanager
-    async def _alone(self) -> AsyncIterator[None]:
-        """A second server would take the first one's runs away from it."""
-        lock = FileLock(self.settings.data_dir / "serving.lock")
-        try:
-            held = lock.acquire(blocking=False)
-        except Timeout:
-            message = _("Glassdesk is already serving this data folder: stop it first, or set GLASSDESK_DATA_DIR.")
-            raise SetupError(message) from None
-        with held:
-            yield
+    async def _keep_up(self) -> None:
+        """With what other processes change."""
+        while True:
+            changed = self.changes.next()
+            with suppress(StorageError):
+                await self.toolbox.catch_up()
+                if self.db.is_shared:
+                    await self.assistants.load()
+                    await self.models.load()
+            await self.changes.until(changed, LOOK_SECONDS)
 
     async def _keep_searchable(self) -> None:
         """Loads the embedding model and embeds the tools before anyone waits for it, if there is enough to search."""

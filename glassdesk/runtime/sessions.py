@@ -1,7 +1,7 @@
 """The session manager: each user's threads, and the one run at a time in each."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,8 +13,8 @@ from glassdesk.agent.chat import ChatAgent
 from glassdesk.agent.desk_tools import SERVER as DESK
 from glassdesk.core.concurrency import Signal, uninterrupted
 from glassdesk.core.context import SCHEDULE, TOUR, Agent, Clock, Mode, RunContext, mode_of
-from glassdesk.core.errors import Conflict, Forbidden, Invalid, StorageError, TooLarge
-from glassdesk.core.events import RunEnded
+from glassdesk.core.errors import Conflict, Forbidden, Invalid, NotFound, StorageError, TooLarge
+from glassdesk.core.events import Event, RunEnded
 from glassdesk.core.feed import Feed
 from glassdesk.core.i18n import _, language
 from glassdesk.core.recipes import Recipe
@@ -26,6 +26,7 @@ from glassdesk.core.users import User
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.request import Call
 from glassdesk.runtime.assistants import Assistants
+from glassdesk.runtime.elsewhere import STOP, RemoteFeed
 from glassdesk.runtime.memory_tools import MemoryTools
 from glassdesk.runtime.notices import absences_for, not_undone
 from glassdesk.runtime.playing import play
@@ -42,6 +43,7 @@ from glassdesk.toolbox.toolbox import Toolbox
 
 MESSAGE_LIMIT = 100_000
 MAX_ATTACHED = 10
+STOP_SECONDS = 3
 
 
 def too_long() -> str:
@@ -81,7 +83,7 @@ class Sessions:
     chat: ChatAgent
     # Fires when there may be a new job for DBOS.
     changes: Signal = field(default_factory=Signal)
-    _live: dict[str, Run] = field(default_factory=dict)
+    live: dict[str, Run] = field(default_factory=dict)  # those that this process holds
     _taking_up: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def start(
@@ -156,25 +158,25 @@ class Sessions:
         return await uninterrupted(self._begin(user, row, message, partial(tour, self.gate, self.db), True))
 
     async def take_up(self, run_id: str) -> Run | None:
-        """An open run that an earlier life of the server has left. One that is live here is only returned."""
+        """An open run that no live process holds. One that is live here is only returned."""
         async with self._taking_up:
-            for row in [] if run_id in self._live else await self.db.run(runs.take_over, id=run_id):
-                user = await self.db.run(accounts.by_id, row.user_id)
-                record = await self.db.run(records.of_run, user.id, row.id)
+            if run_id not in self.live and (user_id := await self.db.run(runs.take_over, run_id)):
+                user = await self.db.run(accounts.by_id, user_id)
+                record = await self.db.run(records.of_run, user.id, run_id)
                 run = self._launch(user, record, partial(self._resume, record))
                 if user.disabled:
                     await run.cancel()
-        return self._live.get(run_id)
+        return self.live.get(run_id)
 
     async def resume_open_runs(self) -> None:
         for run_id in await self.db.run(runs.open_ids):
             await self.take_up(run_id)
 
     async def suspend(self) -> None:
-        await asyncio.gather(*(run.suspend() for run in self._live.values()))
+        await asyncio.gather(*(run.suspend() for run in self.live.values()))
 
     async def report(self, user: User, run_id: str) -> RunReport:
-        live = self._live.get(run_id)
+        live = self.live.get(run_id)
         last = live.feed.events[-1] if live else None
         record = await self.db.run(records.of_run, user.id, run_id)
         if isinstance(last, RunEnded) and not record.run.ending:  # it has ended, and that could not be stored
@@ -187,29 +189,50 @@ class Sessions:
         return await self.report(user, step.run_id) if record.run.user_id == user.id else report_of(record)
 
     async def feed(self, user: User, run_id: str) -> Feed:
-        live = self._live.get(run_id)
+        live = self.live.get(run_id)
         record = await self.db.run(records.of_run, user.id, run_id)
         return live.feed if live else self._feed_of(record)
 
+    async def follow(self, user: User, feed: Feed, after: int = 0) -> AsyncIterator[list[Event]]:
+        """To the run's end, also if it passes to another process."""
+        while True:
+            async for batch in feed.follow(after):
+                after = batch[-1].seq
+                yield batch
+            if isinstance(feed.events[-1], RunEnded):
+                return
+            try:
+                feed = await self.feed(user, feed.run_id)
+            except (NotFound, StorageError):
+                return
+
     async def feeds(self, user: User, thread_id: str) -> list[Feed]:
         """One for each run of the thread. Only the last can be live."""
-        before = dict(self._live)  # a run may end, or begin, while the thread is read
+        before = dict(self.live)  # a run may end, or begin, while the thread is read
         thread = await self.db.run(records.of_thread, user.id, thread_id)
-        live = before | self._live
+        live = before | self.live
         return [live[record.run.id].feed if record.run.id in live else self._feed_of(record) for record in thread]
 
     async def cancel(self, user: User, **which: str) -> None:
         """Stops the user's open runs: all of them, or the one with the given `id` or `thread_id`."""
-        for run_id in await self.db.run(runs.open_ids, user_id=user.id, **which):
-            if run := self._live.get(run_id):
-                await run.cancel()
-            elif await self.db.run(runs.take_over, id=run_id):  # it is another process's, such as `glassdesk ask`
-                record = await self.db.run(records.of_run, user.id, run_id)
-                await self._launch(user, record, self.gate.abandon).cancel()
+        run_ids = await self.db.run(runs.open_ids, user_id=user.id, **which)
+        await asyncio.gather(*(self._cancel(user, run_id) for run_id in run_ids))
 
     async def delete_thread(self, user: User, thread_id: str) -> None:
         await self.cancel(user, thread_id=thread_id)  # so that each open step gets its outcome in the audit log
         await self.db.run(threads.remove, user.id, thread_id)
+
+    async def _cancel(self, user: User, run_id: str) -> None:
+        """Another process's is stopped by that, which keeps what it has shown. If it does not, it is taken from it."""
+        if run_id not in self.live and self.db.is_shared:
+            feed = await self.feed(user, run_id)
+            self.db.bus.send(STOP, run_id)
+            await feed.until(lambda: False, STOP_SECONDS)
+        async with self._taking_up:
+            if run_id not in self.live and (await self.db.run(runs.take_over, run_id, by_force=True)) is not None:
+                self._launch(user, await self.db.run(records.of_run, user.id, run_id), self.gate.abandon).stop()
+        if run := self.live.get(run_id):
+            await run.cancel()
 
     async def _replaced(self, user: User, thread_id: str, run_id: str) -> list[Record]:
         thread = await self.db.run(records.of_thread, user.id, thread_id)
@@ -242,8 +265,8 @@ class Sessions:
             today=record.day,
             tools=None if tools is None else (*tools, DESK),
         )
-        run = self._live[row.id] = Run(row, ctx, agent, self.db, self.gate)
-        run.task.add_done_callback(lambda _task: self._live.pop(row.id, None))
+        run = self.live[row.id] = Run(row, ctx, agent, self.db, self.gate)
+        run.task.add_done_callback(lambda _task: self.live.pop(row.id, None))
         return run
 
     async def _chat(self, assistant: str, text: str, attached: Sequence[Call], warning: str, ctx: RunContext) -> None:
@@ -260,6 +283,8 @@ class Sessions:
         await self.chat(self.assistants.named(assistant), ctx)
 
     async def _resume(self, record: Record, ctx: RunContext) -> None:
+        if record.run.error:
+            raise Conflict(record.run.error)
         if not any(step.status == "waiting" for step in record.steps):
             await notify(self.db, ctx, _("Glassdesk restarted, and has taken this up again."))
         await self.toolbox.settled(ctx.user)
@@ -271,8 +296,9 @@ class Sessions:
         elif record.run.sealed_recipe and not record.answer:
             await play(Recipe(**self.db.vault.open(record.run.sealed_recipe)), self.gate, self.db, ctx)
 
-    @staticmethod
-    def _feed_of(record: Record) -> Feed:
+    def _feed_of(self, record: Record) -> Feed:
+        if not record.run.ending:
+            return RemoteFeed(record, self.db)
         feed = Feed(record.run.id, record.events())
         feed.end()
         return feed

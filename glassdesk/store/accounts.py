@@ -5,12 +5,14 @@ from datetime import timedelta
 from itertools import chain, count
 from typing import Any, Literal
 
+from sqlalchemy import Row, bindparam
 from sqlmodel import Session, col, delete, func, or_, select
 
 from glassdesk.core.errors import Conflict, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.users import Role, User
 from glassdesk.store.tables import AttemptRow, CredentialRow, UserRow, now
+from glassdesk.store.transactions import lock, reading
 
 # "setting" is the token in GLASSDESK_ADMIN_TOKEN, and "agent" an API token for another agent.
 CredentialKind = Literal["browser", "api", "agent", "setting", "link"]
@@ -18,8 +20,15 @@ CredentialKind = Literal["browser", "api", "agent", "setting", "link"]
 FIRST_ADMIN = "admin"
 
 
-def as_user(row: UserRow) -> User:
-    same = row.model_dump(include={"id", "name", "role", "disabled", "email", "timezone", "language"})
+_HOLDERS = (
+    select(UserRow, CredentialRow.digest, CredentialRow.kind, CredentialRow.expires_at)
+    .join(CredentialRow)
+    .where(col(CredentialRow.digest).in_(bindparam("digests")))
+)
+
+
+def as_user(row: UserRow | Row[Any]) -> User:
+    same = {name: getattr(row, name) for name in ("id", "name", "role", "disabled", "email", "timezone", "language")}
     return User(
         groups=tuple(row.groups), has_password=bool(row.password_hash), is_from_provider=bool(row.subject), **same
     )
@@ -36,14 +45,18 @@ def named(session: Session, name: str) -> UserRow:
 
 
 def by_id(session: Session, user_id: str) -> User:
-    return as_user(session.get_one(UserRow, user_id))
+    if row := session.get(UserRow, user_id):
+        return as_user(row)
+    raise NotFound(_("This user has been deleted."))
 
 
+@reading
 def listing(session: Session, limit: int | None, offset: int) -> list[User]:
     return [as_user(row) for row in session.exec(select(UserRow).order_by(UserRow.name).limit(limit).offset(offset))]
 
 
 def add(session: Session, name: str, role: Role, password_hash: str | None, groups: list[str]) -> User:
+    lock(session, "accounts")
     if find(session, name):
         raise Conflict(_("A user named %(name)s exists already: choose another name.", name=name))
     row = UserRow(name=name, role=role, password_hash=password_hash, groups=groups)
@@ -53,6 +66,7 @@ def add(session: Session, name: str, role: Role, password_hash: str | None, grou
 
 def from_provider(session: Session, subject: str, name: str, role: Role | None, groups: list[str]) -> User:
     """By the subject alone: whoever could choose a name there must not get the account that has it here."""
+    lock(session, "accounts")
     if not (row := session.exec(select(UserRow).filter_by(subject=subject)).first()):
         free = next(each for each in chain([name], (f"{name}-{n}" for n in count(2))) if not find(session, each))
         session.add(row := UserRow(name=free, role="member", subject=subject))
@@ -63,10 +77,16 @@ def from_provider(session: Session, subject: str, name: str, role: Role | None, 
 
 
 def change(session: Session, name: str, fields: dict[str, Any]) -> User:
+    lock(session, "accounts")
     row = named(session, name).sqlmodel_update(fields)
     if not active_admins(session):
         raise Conflict(_("Glassdesk needs one active admin: make someone else an admin first."))
     return as_user(row)
+
+
+def remove(session: Session, user_id: str) -> None:
+    """With all that is theirs, by the tables' cascades."""
+    session.exec(delete(UserRow).where(col(UserRow.id) == user_id))
 
 
 def set_own(session: Session, /, user_id: str, **fields: str | None) -> None:
@@ -79,6 +99,7 @@ def active_admins(session: Session) -> list[User]:
 
 
 def first_admin(session: Session) -> User:
+    lock(session, "accounts")
     admins = active_admins(session)
     return admins[0] if admins else add(session, FIRST_ADMIN, "admin", None, [])
 
@@ -95,6 +116,7 @@ def set_password(session: Session, name: str, password_hash: str, keep: str) -> 
 
 
 def set_admin_token(session: Session, digest: str | None) -> None:
+    lock(session, "accounts")
     revoke_all(session, "setting")
     if digest:
         admin = find(session, FIRST_ADMIN) or add(session, FIRST_ADMIN, "admin", None, [])
@@ -113,14 +135,13 @@ def grant(session: Session, user_id: str | None, kind: CredentialKind, digest: s
     session.merge(CredentialRow(digest=digest, user_id=user_id, kind=kind, expires_at=now() + life if life else None))
 
 
-def holder(session: Session, digest: str, kinds: tuple[CredentialKind, ...]) -> User | None:
-    found = session.exec(
-        select(UserRow, CredentialRow.kind)
-        .join(CredentialRow)
-        .where(CredentialRow.digest == digest, col(CredentialRow.kind).in_(kinds), ~col(UserRow.disabled))
-        .where(or_(col(CredentialRow.expires_at).is_(None), col(CredentialRow.expires_at) > now()))
-    ).first()
-    return replace(as_user(found[0]), is_agent=found[1] == "agent") if found else None
+@reading
+def holders(session: Session, digests: list[str], kinds: tuple[CredentialKind, ...]) -> dict[str, User]:
+    return {
+        row.digest: replace(as_user(row), is_agent=row.kind == "agent")
+        for row in session.connection().execute(_HOLDERS, {"digests": digests})
+        if row.kind in kinds and not row.disabled and (row.expires_at is None or row.expires_at > now())
+    }
 
 
 def use_link(session: Session, digest: str) -> bool:
@@ -149,6 +170,7 @@ def api_tokens(session: Session, user_id: str) -> list[CredentialRow]:
 
 def try_password(session: Session, name: str, address: str, window: timedelta, most: int, most_shared: int) -> bool:
     """Counts a try, unless there have been too many: for this name from this address, or for either alone."""
+    lock(session, "attempts")
     session.exec(delete(AttemptRow).where(col(AttemptRow.at) < now() - window))
     tries = session.exec(select(AttemptRow).where(or_(AttemptRow.name == name, AttemptRow.address == address))).all()
     by_name = [attempt for attempt in tries if attempt.name == name]

@@ -12,8 +12,9 @@ from glassdesk.core.i18n import _
 from glassdesk.core.rules import is_in
 from glassdesk.core.steps import Approval, Verdict
 from glassdesk.core.users import User
-from glassdesk.store import audit, steps
+from glassdesk.store import audit, runs, steps
 from glassdesk.store.tables import ApprovalRow, RunRow, StepRow, UserRow, now
+from glassdesk.store.transactions import reading
 
 Decision = Literal["approve", "reject", "run_to_end"]
 
@@ -50,6 +51,7 @@ def pending(session: Session, user: User, limit: int, offset: int = 0) -> list[P
     return [Pending(*row) for row in session.exec(waiting.limit(limit).offset(offset))]
 
 
+@reading
 def count_unannounced(session: Session, user: User) -> int:
     """Those that did not arise in a chat of the user's own."""
     waiting = select(func.count()).select_from(ApprovalRow).join(StepRow).join(RunRow).where(_is_open_to(user))
@@ -76,6 +78,7 @@ def decide(
     session: Session, user: User, approval_id: str, decision: Decision, reason: str | None, edits: dict[str, Any]
 ) -> StepRow:
     """The first decision wins. `edits` are the step's columns that an edit of the arguments changes."""
+    runs.lock_by(session, select(ApprovalRow.step_id).filter_by(id=approval_id))
     step, made = open_step(session, user, approval_id), {"decided_by": user.name, "decided_at": now()}
     if decision == "run_to_end":
         return _run_to_end(session, user, step, edits)

@@ -1,24 +1,29 @@
 """The audit log: an entry for the intent of each call, for each approval of it, and for its outcome."""
 
+import re
 from dataclasses import dataclass
 from datetime import date, datetime
-from functools import reduce
-from typing import Literal
+from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, case
+from sqlalchemy import ColumnElement, Row
 from sqlalchemy.orm import aliased
-from sqlmodel import Session, col, func, select
+from sqlmodel import Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
+from glassdesk.core.steps import OPEN
+from glassdesk.core.text import storable
 from glassdesk.core.tools import MEMORIES
 from glassdesk.store import chain
-from glassdesk.store.tables import AuditRow, RunRow, StepRow, UserRow
+from glassdesk.store.tables import IS_OPEN, AuditRow, RunRow, StepRow, TallyRow, UserRow
+from glassdesk.store.transactions import add_to, reading
 
 # The step keeps the whole result. The log keeps its beginning.
 RESULT_LENGTH = 2000
+# A model can make up a name of any length, and PostgreSQL indexes none of over 2,700 bytes.
+NAME_LENGTH = 200
 
 _OF_THE_STEP = (
-    *("server", "tool", "arguments", "status", "duration_ms"),
+    *("arguments", "status", "duration_ms"),
     *("decision", "rule", "approved_by", "decided_by", "decided_at"),
 )
 
@@ -28,16 +33,6 @@ class Filter:
     equal: dict[str, str]
     since: datetime | None = None
     until: datetime | None = None
-
-
-@dataclass(frozen=True)
-class Tally:
-    day: date
-    server: str
-    tool: str
-    calls: int
-    failed: int
-    denied: int
 
 
 def append(session: Session, phase: Literal["intent", "approval", "outcome"], step: StepRow) -> None:
@@ -50,27 +45,51 @@ def append(session: Session, phase: Literal["intent", "approval", "outcome"], st
         run_id=step.run_id,
         trace_id=trace_id,
         step_id=step.id,
-        result=step.result and step.result[:RESULT_LENGTH],
+        server=storable(step.server)[:NAME_LENGTH],
+        tool=storable(step.tool)[:NAME_LENGTH],
+        result=step.result and storable(step.result[:RESULT_LENGTH]),
         **{name: getattr(step, name) for name in _OF_THE_STEP},
     )
     if step.server == MEMORIES:  # admins read this log, and it outlives a memory
         entry.arguments, entry.result = {}, None
     chain.append(session, entry)
+    _tally(session, entry)
 
 
+def _tally(session: Session, entry: AuditRow) -> None:
+    counts = {
+        "calls": int(entry.phase == "intent"),
+        "failed": int(entry.status in ("error", "unknown")),
+        "denied": int(entry.status == "denied"),
+    }
+    if any(counts.values()):
+        add_to(session, TallyRow, {"day": entry.time.date(), "server": entry.server, "tool": entry.tool}, counts)
+
+
+@reading
 def listing(session: Session, which: Filter, limit: int, offset: int = 0, before: int | None = None) -> list[AuditRow]:
-    return list(session.exec(_newest_first(which, before).limit(limit).offset(offset)))
+    return list(session.exec(_newest_first(session, which, before).limit(limit).offset(offset)))
 
 
+@reading
 def calls(session: Session, which: Filter, limit: int, before: int | None) -> list[AuditRow]:
     """One entry for each call: its latest."""
-    later = aliased(AuditRow)
+    later, entries = aliased(AuditRow), _newest_first(session, which, before)
     has_later = select(later.id).where(later.step_id == AuditRow.step_id, later.id > AuditRow.id).exists()
-    return list(session.exec(_newest_first(which, before).where(~has_later).limit(limit)))
+    if which.equal.get("status") in OPEN:  # as half of all entries are, and hardly any call
+        steps = select(StepRow.id).join(RunRow).where(IS_OPEN)
+        ids = session.exec(select(AuditRow.id).where(col(AuditRow.step_id).in_(steps))).all()
+        entries = entries.where(col(AuditRow.id).in_(ids))
+    return list(session.exec(entries.where(~has_later).limit(limit)))
 
 
-def _newest_first(which: Filter, before: int | None) -> SelectOfScalar[AuditRow]:
-    entries = select(AuditRow).where(*(_fits(name, value) for name, value in which.equal.items()))
+@reading
+def tallies(session: Session, since: date) -> list[Row[Any]]:
+    return list(session.connection().execute(select(TallyRow).where(TallyRow.day >= since)))
+
+
+def _newest_first(session: Session, which: Filter, before: int | None) -> SelectOfScalar[AuditRow]:
+    entries = select(AuditRow).where(*(_fits(session, name, value) for name, value in which.equal.items()))
     if which.since:
         entries = entries.where(AuditRow.time >= which.since)
     if which.until:
@@ -80,24 +99,11 @@ def _newest_first(which: Filter, before: int | None) -> SelectOfScalar[AuditRow]
     return entries.order_by(col(AuditRow.id).desc())
 
 
-def _fits(name: str, value: str) -> ColumnElement[bool]:
+def _fits(session: Session, name: str, value: str) -> ColumnElement[bool]:
     """A server or a tool is also found as the pages show it: "Deduct stock" for deduct_stock."""
-    column = col(getattr(AuditRow, name))
-    return _bare(column) == _bare(value) if name in ("server", "tool") else column == value
+    known = session.exec(select(getattr(TallyRow, name)).distinct()) if name in ("server", "tool") else ()
+    return col(getattr(AuditRow, name)).in_([each for each in known if _bare(each) == _bare(value)] or [value])
 
 
-def _bare(name: object) -> ColumnElement[str]:
-    return reduce(lambda text, mark: func.replace(text, mark, ""), "_-. ", func.lower(name))
-
-
-def tallies(session: Session, since: datetime) -> list[Tally]:
-    keys = (func.date(AuditRow.time), col(AuditRow.server), col(AuditRow.tool))
-    failed, denied = (
-        func.sum(case((col(AuditRow.status).in_(statuses), 1), else_=0))
-        for statuses in (("error", "unknown"), ("denied",))
-    )
-    outcomes = select(*keys).add_columns(func.count(), failed, denied)
-    rows = session.connection().execute(
-        outcomes.where(col(AuditRow.phase) == "outcome", col(AuditRow.time) >= since).group_by(*keys)
-    )
-    return [Tally(date.fromisoformat(str(day)), *rest) for day, *rest in rows]
+def _bare(name: str) -> str:
+    return re.sub(r"[_. -]", "", name.lower())

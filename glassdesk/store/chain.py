@@ -15,6 +15,7 @@ from sqlmodel import Session, col, delete, func, select
 from glassdesk.core.errors import Conflict
 from glassdesk.core.i18n import _
 from glassdesk.store.tables import AuditEndsRow, AuditRow
+from glassdesk.store.transactions import lock, reading
 from glassdesk.store.vault import Vault
 
 # Stored logs are signed over exactly these. A later column needs a new kind of link.
@@ -37,6 +38,7 @@ class Checked:
 
 
 def append(session: Session, entry: AuditRow) -> None:
+    lock(session, "audit")
     ends = _ends(session)
     if not _is_signed(session, ends):
         # Going on from ends that were tampered with would sign them. This leaves a link that never verifies.
@@ -49,6 +51,7 @@ def append(session: Session, entry: AuditRow) -> None:
     session.add_all([entry, ends])
 
 
+@reading
 def check(session: Session, after: Checked | None = None) -> Checked:
     """One batch, so that calls go on while a long log is checked."""
     ends = _ends(session)
@@ -74,25 +77,29 @@ def check(session: Session, after: Checked | None = None) -> Checked:
 
 def prune(session: Session, before: datetime, checked_id: int) -> int:
     """Deletes the oldest entries, up to one that has been checked, and signs where the chain now begins."""
+    lock(session, "audit")
     ends = _ends(session)
     if not _is_signed(session, ends):
         raise Conflict(_("The audit log does not verify, so it was left as it is."))
-    kept = session.exec(select(func.min(AuditRow.id)).where(AuditRow.time >= before)).one()
-    if not (last := session.get(AuditRow, min(checked_id, kept - 1) if kept else checked_id)):
+    kept = session.exec(select(func.min(AuditRow.id)).where(AuditRow.time >= before, AuditRow.id <= checked_id)).one()
+    if not (last := session.get(AuditRow, kept - 1 if kept else checked_id)):
         return 0
     ends.pruned_id, ends.pruned_link = last.id, last.link
     ends.signature = _signature(session, ends)
     return session.exec(delete(AuditRow).where(col(AuditRow.id) <= last.id)).rowcount
 
 
-def erase(session: Session, equal: dict[str, str]) -> int:
-    """One batch. The salt gives way to a signature, so that nobody without the key can pass for an eraser."""
-    entries = session.exec(
-        select(AuditRow).filter_by(**equal).where(~col(AuditRow.salt).startswith(ERASED)).limit(BATCH)
-    ).all()
+def erase(session: Session, equal: dict[str, str], after: int) -> list[int]:
+    """One batch. The salt gives way to a signature, so that nobody without the key can pass for an eraser.
+
+    An entry that was altered gets none, and so still shows.
+    """
+    whole = select(AuditRow).filter_by(**equal).where(AuditRow.id > after, ~col(AuditRow.salt).startswith(ERASED))
+    entries = session.exec(whole.order_by(col(AuditRow.id)).limit(BATCH)).all()
     for entry in entries:
-        entry.arguments, entry.result, entry.salt = {}, None, _erasure(session, entry)
-    return len(entries)
+        salt = _erasure(session, entry) if entry.digest == _digest(entry) else ERASED
+        entry.arguments, entry.result, entry.salt = {}, None, salt
+    return [entry.id for entry in entries]
 
 
 def _verified_link(session: Session, id: int, before: str) -> str | None:
@@ -112,7 +119,7 @@ def _altered(session: Session, ends: AuditEndsRow, id: int) -> str:
 
 
 def _ends(session: Session) -> AuditEndsRow:
-    if ends := session.get(AuditEndsRow, 1, with_for_update=True):
+    if ends := session.get(AuditEndsRow, 1):
         return ends
     ends = AuditEndsRow()
     ends.signature = "" if _highest_id(session) else _signature(session, ends)

@@ -1,33 +1,40 @@
 """Runs each query function as one transaction, off the event loop."""
 
 import asyncio
+import random
 import sqlite3
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
-from pathlib import Path
-from typing import Concatenate, ParamSpec, TypeVar
+from itertools import count
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
-from sqlalchemy import Connection, Engine, event, make_url
-from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError
-from sqlmodel import Session, create_engine
+from sqlalchemy.exc import DatabaseError, IntegrityError
+from sqlmodel import Session
 
 from glassdesk.core.concurrency import uninterrupted
-from glassdesk.core.errors import SetupError, StorageError
+from glassdesk.core.errors import SetupError, StorageError, Unavailable
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
+from glassdesk.store import editions, engines, preferences, schema
+from glassdesk.store.bus import Bus
+from glassdesk.store.tables import new_id
+from glassdesk.store.transactions import READING, is_shared
 from glassdesk.store.vault import Vault
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
+# Long enough for PostgreSQL to restart or fail over.
+RETRY_SECONDS = 20
+_DEADLOCK = "40P01"
+
 
 class Database:
     def __init__(self, settings: Settings) -> None:
+        url = engines.url_in(settings)
         try:
             settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.vault = Vault(settings)
@@ -39,81 +46,78 @@ class Database:
                     cause=error.strerror,
                 )
             ) from error
-        self.engine = _engine(settings)
-        # SQLite has one writer at a time. Queueing here is quicker than contending for its lock.
-        self._threads = ThreadPoolExecutor(1 if self.engine.name == "sqlite" else 8, "database")
+        self.engine = engines.engine_for(url)
+        editions.watch(self.engine)
+        self.is_shared = self.engine.name == "postgresql"  # by replicas
+        self.process_id = new_id()
+        self.bus = Bus(url if self.is_shared else None, self.process_id)
+        self._info = {"vault": self.vault, "process_id": self.process_id, "memo": editions.Memo()}
+        self._writing = self.engine, ThreadPoolExecutor(engines.WRITERS[self.engine.name], "writer")
+        self._reading = engines.for_reading(self.engine), ThreadPoolExecutor(engines.READERS, "reader")
 
     async def run(self, query: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """A transaction that certainly left nothing behind is tried again, so a query may be called twice."""
+        deadline = time.monotonic() + RETRY_SECONDS
+        for tries in count():
+            try:
+                return await self.run_once(query, *args, **kwargs)
+            except IntegrityError:  # by a row that another has just made or removed, which the query will now see
+                if tries or not self.is_shared:
+                    raise
+            except Unavailable:
+                if time.monotonic() > deadline:
+                    raise
+                await asyncio.sleep(min(tries, 5) * random.uniform(0.1, 0.2))
+        raise AssertionError
+
+    async def run_once(self, query: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        engine, threads = self._reading if query in READING else self._writing
+
         def transaction() -> T:
-            session = Session(self.engine, expire_on_commit=False, info={"vault": self.vault})
-            with _explained(), session, session.begin():
-                return query(session, *args, **kwargs)
+            with Session(engine, expire_on_commit=False, info=self._info) as session:
+                with explained(may_retry=is_shared(session)):
+                    result = query(session, *args, **kwargs)
+                    editions.before_commit(session)
+                with explained():  # a commit that broke off may have held
+                    session.commit()
+                return result
 
         # In the caller's context, so that a refusal is in their language.
-        return await uninterrupted(
-            asyncio.get_running_loop().run_in_executor(self._threads, copy_context().run, transaction)
-        )
+        return await uninterrupted(asyncio.get_running_loop().run_in_executor(threads, copy_context().run, transaction))
 
     async def migrate(self) -> None:
-        await uninterrupted(asyncio.get_running_loop().run_in_executor(self._threads, _upgrade, self.engine))
+        with explained():
+            await uninterrupted(asyncio.to_thread(schema.upgrade, self.engine))
+        # One call under another key would break the audit chain for good.
+        if self.is_shared and not await self.run(preferences.is_our_key):
+            raise SetupError(
+                _("This database has another secret key: give every replica the same GLASSDESK_SECRET_KEY.")
+            )
 
     def close(self) -> None:
-        self._threads.shutdown()
+        for _engine, threads in (self._writing, self._reading):
+            threads.shutdown()
         self.engine.dispose()
 
 
-def migration_config(connection: Connection) -> Config:
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
-    return config
-
-
-def _upgrade(engine: Engine) -> None:
-    with _explained(), engine.connect() as connection:
-        if engine.name == "sqlite":
-            # SQLite alters a table by dropping and remaking it, which must not cascade to the rows that point at it.
-            connection.connection.cursor().execute("PRAGMA foreign_keys=OFF")
-            connection.detach()
-        try:
-            with connection.begin():
-                command.upgrade(migration_config(connection), "head")
-        except CommandError as error:
-            raise SetupError(_("This database comes from a newer Glassdesk: upgrade Glassdesk.")) from error
-
-
-def _engine(settings: Settings) -> Engine:
-    url = make_url("sqlite://").set(database=str(settings.data_dir / "glassdesk.db"))
-    try:
-        given = settings.database_url
-        engine = create_engine(given.get_secret_value() if given else url, hide_parameters=True)
-    except (ArgumentError, ImportError) as error:
-        raise SetupError(_("GLASSDESK_DATABASE_URL cannot be used (%(cause)s): correct it.", cause=error)) from None
-    if engine.name == "sqlite":
-        event.listen(engine, "connect", _prepare_sqlite)
-        # Taking the write lock first makes a read followed by a write atomic, also against other processes.
-        event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
-    return engine
-
-
-def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    connection.isolation_level = None
-    connection.executescript("PRAGMA busy_timeout=10000; PRAGMA journal_mode=WAL; PRAGMA foreign_keys=ON")
-    # SQLite's own lower() knows ASCII only.
-    connection.create_function("lower", 1, lambda text: text and text.lower(), deterministic=True)
-
-
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained(may_retry: bool = False) -> Iterator[None]:
     try:
         yield
     except IntegrityError:
         raise
-    except DatabaseError as error:
-        if getattr(error.orig, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
+    except (DatabaseError, sqlite3.OperationalError) as error:
+        cause: Any = getattr(error, "orig", error)
+        if getattr(cause, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
             message = _("The server's disk is full, so nothing can be saved: free some space and try again.")
         else:
             message = _(
                 "The database failed (%(cause)s): check that it is reachable and its disk has room.",
-                cause=str(error.orig).partition("\n")[0],
+                cause=str(cause).partition("\n")[0],
             )
-        raise StorageError(message) from error
+        raise (Unavailable if may_retry and _may_pass(error) else StorageError)(message) from error
+
+
+def _may_pass(error: Any) -> bool:
+    could_not_connect = error.statement is None
+    return bool(could_not_connect or error.connection_invalidated or error.orig.sqlstate == _DEADLOCK)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sqlmodel import Session, col, delete, func, select, update
 
@@ -12,6 +12,7 @@ from glassdesk.core.events import Usage
 from glassdesk.core.i18n import _
 from glassdesk.store import preferences
 from glassdesk.store.tables import CountedCallRow, UsageRow, UserRow, now
+from glassdesk.store.transactions import add_to, lock, reading
 
 T = TypeVar("T")
 
@@ -25,7 +26,7 @@ class Used:
 
 def count(session: Session, call: CountedCallRow, objection: Callable[[Used], T | None]) -> T | None:
     """Counts the call, unless there is an objection to it in view of what its user has used."""
-    _lock(session, call.user_id)
+    lock(session, call.user_id)
     if session.get(CountedCallRow, call.step_id):  # before a restart
         return None
     at, own = col(CountedCallRow.at), col(CountedCallRow.user_id) == call.user_id
@@ -50,13 +51,11 @@ def give_back(session: Session, step_id: str) -> None:
 
 
 def add_usage(session: Session, user_id: str, usage: Usage) -> None:
-    _lock(session, user_id)
-    row = _today(session, user_id)
-    row.tokens += usage.input_tokens + usage.output_tokens
-    row.cost += usage.cost or 0
-    session.add(row)
+    amounts = {"tokens": usage.input_tokens + usage.output_tokens, "cost": usage.cost or 0}
+    add_to(session, UsageRow, {"day": now().date(), "user_id": user_id}, amounts)
 
 
+@reading
 def check_budget(session: Session, user_id: str) -> None:
     controls = preferences.controls(session)
     if (most := controls.daily_tokens) is not None and _today(session, user_id).tokens >= most:
@@ -65,9 +64,14 @@ def check_budget(session: Session, user_id: str) -> None:
         raise _used_up(f"${dollars:,.2f}")
 
 
-def usage_since(session: Session, day: date) -> list[tuple[UsageRow, str]]:
-    """Each with its user's name."""
-    return list(session.exec(select(UsageRow, UserRow.name).join(UserRow).where(UsageRow.day >= day)))
+@reading
+def usage_since(session: Session, day: date, by_user: bool) -> list[tuple[date | str, int, float]]:
+    """The tokens and the cost of each day, or of each user by name."""
+    key: Any = UserRow.name if by_user else UsageRow.day
+    sums = select(key, func.sum(UsageRow.tokens), func.sum(UsageRow.cost)).join_from(UsageRow, UserRow)
+    return [
+        (each, int(tokens), cost) for each, tokens, cost in session.exec(sums.where(UsageRow.day >= day).group_by(key))
+    ]
 
 
 def _used_up(budget: str) -> LimitReached:
@@ -79,8 +83,3 @@ def _used_up(budget: str) -> LimitReached:
 def _today(session: Session, user_id: str) -> UsageRow:
     day = now().date()
     return session.get(UsageRow, (day, user_id)) or UsageRow(day=day, user_id=user_id)
-
-
-def _lock(session: Session, user_id: str) -> None:
-    """Until the transaction ends, so that a user's calls are counted one at a time in any database."""
-    session.get(UserRow, user_id, with_for_update=True)

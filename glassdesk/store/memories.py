@@ -2,18 +2,23 @@
 
 from collections.abc import Callable, Sequence
 
-from sqlmodel import Session, col, select, update
+import numpy as np
+from sqlalchemy.orm import defer
+from sqlmodel import Session, cast, col, func, select, update
 
 from glassdesk.core.errors import NotFound, TooLarge
 from glassdesk.core.i18n import _
+from glassdesk.store.embedding import Embedding
 from glassdesk.store.tables import MemoryRow, now
+from glassdesk.store.transactions import is_shared, lock, reading
 
 MAX_MEMORIES, MAX_REPLACED = 2000, 5
 
 
+@reading
 def listing(session: Session, user_id: str) -> list[MemoryRow]:
-    """Newest first."""
-    rows = select(MemoryRow).where(MemoryRow.user_id == user_id)
+    """Newest first, and without their vectors."""
+    rows = select(MemoryRow).where(MemoryRow.user_id == user_id).options(defer(MemoryRow.vector))  # type: ignore[arg-type]
     return list(session.exec(rows.order_by(col(MemoryRow.updated_at).desc())))
 
 
@@ -26,6 +31,7 @@ def owned(session: Session, user_id: str, memory_id: str) -> MemoryRow:
 
 def add(session: Session, user_id: str, text: str, is_outdated: Callable[[str], bool]) -> tuple[MemoryRow, list[str]]:
     """Returns the memory, and the texts that it replaced. One that is there already is kept, not doubled."""
+    lock(session, user_id)
     rows = listing(session, user_id)
     outdated = [row for row in rows if row.text == text or is_outdated(row.text)]
     if len(rows) - len(outdated) >= MAX_MEMORIES:
@@ -46,13 +52,26 @@ def remove(session: Session, user_id: str, memory_id: str) -> None:
     session.delete(owned(session, user_id, memory_id))
 
 
-def keep_vectors(session: Session, rows: Sequence[MemoryRow]) -> None:
+@reading
+def cosines(session: Session, user_id: str, model: str, asked: bytes) -> dict[str, float]:
+    """By id, of those that have a vector of this model and size. All vectors are of length 1."""
+    vector, own = col(MemoryRow.vector), (MemoryRow.user_id == user_id, MemoryRow.model == model)
+    query = np.frombuffer(asked, np.float32)
+    if is_shared(session):
+        products = select(MemoryRow.id, func.inner_product(vector, cast(asked, Embedding)))
+        return dict(session.exec(products.where(*own, func.vector_dims(vector) == len(query))).all())
+    rows = session.exec(select(MemoryRow.id, vector).where(*own, func.length(vector) == len(asked)))
+    return {id: float(np.frombuffer(known or b"", np.float32) @ query) for id, known in rows}
+
+
+def keep_vectors(session: Session, model: str, vectors: Sequence[tuple[MemoryRow, bytes]]) -> None:
     """Unless the text has been edited meanwhile."""
-    for row in rows:
+    for row, vector in vectors:
         same = update(MemoryRow).where(col(MemoryRow.id) == row.id, col(MemoryRow.text) == row.text)
-        session.exec(same.values(model=row.model, vector=row.vector))
+        session.exec(same.values(model=model, vector=vector))
 
 
+@reading
 def any_exist(session: Session, /, **equal: str) -> bool:
     return session.exec(select(MemoryRow.id).filter_by(**equal).limit(1)).first() is not None
 

@@ -1,7 +1,9 @@
 """The mail that was not sent, because no server is set."""
 
+from datetime import datetime
+
 from sqlalchemy.orm import defer
-from sqlmodel import Session, col, func, select
+from sqlmodel import Session, col, delete, func, select
 
 from glassdesk.core.errors import NotFound, TooLarge
 from glassdesk.core.i18n import _
@@ -31,3 +33,8 @@ def owned(session: Session, user_id: str, message_id: str) -> OutboxRow:
 
 def remove(session: Session, user_id: str, message_id: str) -> None:
     session.delete(owned(session, user_id, message_id))
+
+
+def remove_older(session: Session, time: datetime) -> int:
+    old = select(OutboxRow.id).where(OutboxRow.created_at < time).limit(10)
+    return session.exec(delete(OutboxRow).where(col(OutboxRow.id).in_(old))).rowcount

@@ -7,6 +7,7 @@ from sqlmodel import Session, col, delete, select
 
 from glassdesk.core.tools import Tool
 from glassdesk.store.tables import PinRow, ServerRow
+from glassdesk.store.transactions import lock
 
 
 def digest_of(tool: Tool) -> str:
@@ -21,7 +22,8 @@ def version_of(tool: Tool) -> str:
 def pin_new(session: Session, tools: Sequence[Tool]) -> None:
     """Those that have no pin yet. The first to be seen wins."""
     names = {tool.server for tool in tools}
-    servers = set(session.exec(select(ServerRow.name).where(col(ServerRow.name).in_(names)).with_for_update()))
+    lock(session, "policy")
+    servers = set(session.exec(select(ServerRow.name).where(col(ServerRow.name).in_(names))))
     pinned = {
         tuple(key) for key in session.exec(select(PinRow.server, PinRow.tool).where(col(PinRow.server).in_(names)))
     }

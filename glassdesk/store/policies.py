@@ -10,17 +10,18 @@ from glassdesk.core.i18n import _
 from glassdesk.core.rules import NewRule, Rule
 from glassdesk.store import servers
 from glassdesk.store.tables import RuleRow, ToolSettingsRow
+from glassdesk.store.transactions import lock
 
 MAX_RULES = 2000
 
 
-def rules(session: Session, server: str | None = None) -> list[Rule]:
-    rows = select(RuleRow) if server is None else select(RuleRow).where(RuleRow.server == server)
-    return [Rule.model_validate(row) for row in session.exec(rows.order_by(col(RuleRow.place)))]
+def rules(session: Session) -> list[Rule]:
+    return [Rule.model_validate(row) for row in session.exec(select(RuleRow).order_by(col(RuleRow.place)))]
 
 
 def put_rule(session: Session, rule: NewRule, covers: list[str] | None, rule_id: int | None) -> Rule:
     """A new one goes last."""
+    lock(session, "policy")
     servers.named(session, rule.server)
     count, last = session.exec(select(func.count(), func.max(RuleRow.place))).one()
     if rule_id is None and count >= MAX_RULES:
@@ -33,6 +34,7 @@ def put_rule(session: Session, rule: NewRule, covers: list[str] | None, rule_id:
 
 
 def move_rule(session: Session, rule_id: int, up: bool) -> None:
+    lock(session, "policy")
     row, place = _rule(session, rule_id), col(RuleRow.place)
     others = select(RuleRow).where(place < row.place if up else place > row.place)
     if other := session.exec(others.order_by(place.desc() if up else place).limit(1)).first():
@@ -44,6 +46,7 @@ def remove_rule(session: Session, rule_id: int) -> None:
 
 
 def change_settings(session: Session, server: str, tool: str, changes: dict[str, Any]) -> None:
+    lock(session, "policy")
     row = session.get(ToolSettingsRow, (servers.named(session, server).name, tool))
     settings = checked(ToolSettings, (row.settings if row else {}) | changes)
     session.merge(ToolSettingsRow(server=server, tool=tool, settings=settings.model_dump(exclude_none=True)))

@@ -1,12 +1,12 @@
 """The question that a step waits on, and its answer on the way to that step."""
 
-from sqlmodel import Session, col, update
+from sqlmodel import Session, col, select, update
 
 from glassdesk.core.context import RunContext
 from glassdesk.core.errors import Conflict, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.questions import Question
-from glassdesk.store import steps
+from glassdesk.store import runs, steps
 from glassdesk.store.tables import QuestionRow, StepRow
 
 
@@ -35,6 +35,7 @@ def step_of(session: Session, user_id: str, question_id: str) -> StepRow:
 
 def answer(session: Session, user_id: str, question_id: str, sealed: str) -> StepRow:
     """The first answer wins."""
+    runs.lock_by(session, select(QuestionRow.step_id).filter_by(id=question_id))
     step = step_of(session, user_id, question_id)
     unanswered = update(QuestionRow).where(col(QuestionRow.id) == question_id, col(QuestionRow.sealed_answer).is_(None))
     if not session.exec(unanswered.values(sealed_answer=sealed)).rowcount:

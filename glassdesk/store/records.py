@@ -15,6 +15,7 @@ from glassdesk.core.steps import Step, StepStatus
 from glassdesk.core.tools import WORKFLOWS
 from glassdesk.store import threads
 from glassdesk.store.tables import MessageRow, RunRow, StepRow
+from glassdesk.store.transactions import reading
 
 _CHANGES: dict[StepStatus, StepChange] = {"running": "step_changed", "waiting": "person_needed"}
 
@@ -85,17 +86,20 @@ def _step_events(row: StepRow) -> Iterator[StepEvent]:
     yield step_event(row)
 
 
+@reading
 def of_run(session: Session, user_id: str, run_id: str) -> Record:
     if found := _load(session, col(RunRow.id) == run_id, col(RunRow.user_id) == user_id):
         return found[0]
     raise NotFound(_("There is no such run."))
 
 
+@reading
 def of_thread(session: Session, user_id: str, thread_id: str) -> list[Record]:
     threads.owned(session, user_id, thread_id)
     return _load(session, col(RunRow.thread_id) == thread_id, col(RunRow.number).is_not(None))
 
 
+@reading
 def up_to(session: Session, user_id: str, run_id: str) -> list[Record]:
     """The run's thread, ending with it."""
     last = of_run(session, user_id, run_id)

@@ -12,6 +12,7 @@ from glassdesk.core.recipes import Recipe
 from glassdesk.core.users import User
 from glassdesk.store.automation_tables import RoutineRow
 from glassdesk.store.tables import UserRow
+from glassdesk.store.transactions import lock, reading
 
 FOR_EACH_USER = 200
 
@@ -25,6 +26,7 @@ class Routine:
     recipe: Recipe
 
 
+@reading
 def listing(session: Session, user: User, *which: Any) -> list[Routine]:
     """Their own first."""
     is_own, groups = col(RoutineRow.user_id) == user.id, [group.casefold() for group in user.groups]
@@ -55,6 +57,7 @@ def owned(session: Session, user: User, name: str) -> Routine:
 
 
 def put(session: Session, user: User, routine: Routine) -> Routine:
+    lock(session, user.id)
     others = select(RoutineRow.name).where(RoutineRow.user_id == user.id, RoutineRow.id != routine.id)
     if routine.name.lower() in (names := [name.lower() for name in session.exec(others)]):
         raise Conflict(_("You have a routine named %(name)s already: choose another name.", name=routine.name))

@@ -2,15 +2,20 @@
 
 from datetime import timedelta
 
+from sqlalchemy import Engine, true
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import Session, col, func, select, update
+from sqlmodel.sql.expression import SelectOfScalar
 
 from glassdesk.core.context import REHEARSING, STEPPING, TOUR, RunContext, mode_of
 from glassdesk.core.errors import Conflict, NotFound, TooFast
 from glassdesk.core.events import Ending, Sourced, Usage
 from glassdesk.core.i18n import _
-from glassdesk.store import limits, preferences, threads
-from glassdesk.store.tables import MessageRow, RunRow, ThreadRow, now
+from glassdesk.core.users import User
+from glassdesk.store import accounts, limits, preferences, threads
+from glassdesk.store.leases import IS_UNHELD
+from glassdesk.store.tables import IS_OPEN, MessageRow, RunRow, StepRow, ThreadRow, UserRow, now
+from glassdesk.store.transactions import lock, reading
 
 
 def begin(
@@ -20,6 +25,9 @@ def begin(
 
     `replaces` names an earlier run, which leaves the thread together with all that followed it.
     """
+    lock(session, run.user_id)
+    if session.get(RunRow, run.id):  # a schedule's, by another replica
+        raise Conflict(_("This chat is still working on a message: wait for it, or stop it."))
     lately = select(func.count()).where(RunRow.user_id == run.user_id, RunRow.created_at > now() - timedelta(minutes=1))
     if session.exec(lately).one() >= per_minute:
         raise TooFast(_("You can start %(n)d requests a minute: wait a moment and try again.", n=per_minute))
@@ -38,7 +46,7 @@ def begin(
     if replaces:
         _rewind(session, run.thread_id, replaces)
     last = session.exec(select(func.max(RunRow.number)).where(RunRow.thread_id == run.thread_id)).one()
-    run.number, run.lock = (last or 0) + 1, run.thread_id
+    run.number, run.lock, run.holder = (last or 0) + 1, run.thread_id, session.info["process_id"]
     session.add(run)
     try:
         session.flush()
@@ -55,12 +63,25 @@ def _rewind(session: Session, thread_id: str, run_id: str) -> None:
     session.exec(later.values(number=None))
 
 
-def take_over(session: Session, /, **equal: str) -> list[RunRow]:
-    """Claims for this process every open run, or those with the given values."""
-    runs = list(session.exec(select(RunRow).where(col(RunRow.lock).is_not(None)).filter_by(**equal)))
-    for run in runs:
-        run.epoch += 1
-    return runs
+def take_over(session: Session, run_id: str, by_force: bool = False) -> str | None:
+    """Claims an open run for this process, unless a live replica holds it. Returns its user's id."""
+    run = update(RunRow).where(col(RunRow.id) == run_id, IS_OPEN, true() if by_force else IS_UNHELD)
+    session.get(RunRow, run_id, with_for_update=True)  # so that of two takers, the second sees the first
+    taken = run.values(epoch=RunRow.epoch + 1, holder=session.info["process_id"])
+    return session.exec(taken.returning(col(RunRow.user_id))).scalar()
+
+
+def lock_by(session: Session, step_id: SelectOfScalar[str]) -> None:
+    """Whoever changes a step takes its run's row first, as `hold` does."""
+    run_id = select(StepRow.run_id).where(col(StepRow.id).in_(step_id))
+    session.exec(select(RunRow.id).where(col(RunRow.id).in_(run_id)).with_for_update(key_share=True))
+
+
+def halt_unattended(engine: Engine, reason: str) -> None:
+    """They fail when they are taken up. Since a backup was made they may have gone on, and must not do so twice."""
+    waits = select(StepRow.id).where(StepRow.run_id == RunRow.id, StepRow.status == "waiting").exists()
+    with engine.begin() as connection:
+        connection.execute(update(RunRow).where(IS_OPEN, ~waits).values(error=reason))
 
 
 def hold(session: Session, ctx: RunContext) -> None:
@@ -100,12 +121,18 @@ def end(
     return run
 
 
+def user_while_open(session: Session, run_id: str) -> User | None:
+    row = session.exec(select(UserRow).join(RunRow).where(RunRow.id == run_id, IS_OPEN)).first()
+    return accounts.as_user(row) if row else None
+
+
 def playing_ids(session: Session) -> list[str]:
     """The open runs of workflows and routines."""
-    playing = select(RunRow.id).where(col(RunRow.lock).is_not(None), col(RunRow.sealed_recipe).is_not(None))
+    playing = select(RunRow.id).where(IS_OPEN, col(RunRow.sealed_recipe).is_not(None))
     return list(session.exec(playing))
 
 
+@reading
 def last_assistant(session: Session, user_id: str, thread_id: str) -> str | None:
     chats = select(RunRow.assistant).filter_by(user_id=user_id, thread_id=thread_id)
     chats = chats.where(col(RunRow.assistant).is_not(None), col(RunRow.number).is_not(None))
@@ -113,4 +140,4 @@ def last_assistant(session: Session, user_id: str, thread_id: str) -> str | None
 
 
 def open_ids(session: Session, /, **equal: str) -> list[str]:
-    return list(session.exec(select(RunRow.id).where(col(RunRow.lock).is_not(None)).filter_by(**equal)))
+    return list(session.exec(select(RunRow.id).where(IS_OPEN).filter_by(**equal)))

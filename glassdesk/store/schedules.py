@@ -10,6 +10,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.steps import id_at
 from glassdesk.store.automation_tables import FiringRow, ScheduleRow
 from glassdesk.store.tables import RunRow, StepRow
+from glassdesk.store.transactions import reading
 
 FOR_EACH_USER, FIRINGS_KEPT = 100, 50
 
@@ -100,6 +101,7 @@ def is_news(session: Session, firing_id: str, subject: str) -> bool:
     return True
 
 
+@reading
 def failed_unseen(session: Session, user_id: str) -> list[str]:
     failed = select(ScheduleRow.name).join(FiringRow).where(ScheduleRow.user_id == user_id).distinct()
     return sorted(session.exec(failed.where(col(FiringRow.error).is_not(None), ~col(FiringRow.is_seen))))

@@ -8,9 +8,12 @@ from sqlmodel import Session, col, delete, select, update
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
 from glassdesk.store import preferences
+from glassdesk.store.editions import SAME_EDITION
 from glassdesk.store.tables import LeftOutRow, PinRow, ServerRow, new_id
+from glassdesk.store.transactions import lock, reading
 
 
+@reading
 def listing(session: Session) -> list[ServerRow]:
     return list(session.exec(select(ServerRow).order_by(ServerRow.name)))
 
@@ -23,6 +26,7 @@ def named(session: Session, name: str) -> ServerRow:
 
 def add_bundled(session: Session, names: Iterable[str]) -> None:
     """Adds each once in an install's life, so that one that an admin removed stays removed."""
+    lock(session, "policy")
     for name in names:
         if not preferences.get(session, key := f"bundled.{name}"):
             preferences.put(session, key, "added")
@@ -50,7 +54,20 @@ def remove(session: Session, name: str) -> None:
 
 
 def revise(session: Session, name: str) -> None:
-    session.exec(update(ServerRow).where(col(ServerRow.name) == name).values(revision=ServerRow.revision + 1))
+    revised = update(ServerRow).where(col(ServerRow.name) == name).values(revision=ServerRow.revision + 1)
+    session.exec(revised, execution_options={SAME_EDITION: True})
+
+
+@reading
+def revision(session: Session, name: str) -> int | None:
+    return session.exec(select(ServerRow.revision).filter_by(name=name)).first()
+
+
+def take_from_audiences(session: Session, user_name: str) -> None:
+    """Or a later user of that name would get these servers."""
+    for row in listing(session):
+        if row.audience and user_name in row.audience["users"]:
+            row.audience = row.audience | {"users": [name for name in row.audience["users"] if name != user_name]}
 
 
 def leave_out(session: Session, user_id: str, server: str, tool: str, left_out: bool) -> None:

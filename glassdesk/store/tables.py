@@ -5,13 +5,14 @@ from typing import Any
 from uuid import uuid4
 
 from sqlalchemy import JSON, BigInteger, Index, MetaData, String
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field, SQLModel, col
 
 from glassdesk.core.context import Mode
 from glassdesk.core.events import Ending
 from glassdesk.core.steps import StepKind, StepStatus
 from glassdesk.core.tools import Policy
 from glassdesk.core.users import Role
+from glassdesk.store.embedding import Embedding
 
 
 def new_id() -> str:
@@ -107,6 +108,7 @@ class RunRow(Table, table=True):
     lock: str | None = Field(default=None, unique=True)
     # Raised by each process that takes the run over, which shuts out the one before.
     epoch: int = 0
+    holder: str | None = None  # that process: see leases.py
     ending: Ending | None = Field(default=None, sa_type=String)
     end_seq: int = Field(default=0, sa_type=BigInteger)
     error: str | None = None
@@ -115,6 +117,17 @@ class RunRow(Table, table=True):
     cost: float | None = None
     figures: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
     summary: str | None = None  # of the thread up to and with this run
+
+
+# Unlike IS NOT NULL, this makes both databases use the index.
+IS_OPEN = col(RunRow.lock) > ""
+
+
+class ReplicaRow(Table, table=True):
+    __tablename__ = "replicas"
+
+    id: str = Field(primary_key=True)
+    seen_at: datetime
 
 
 class MessageRow(Table, table=True):
@@ -254,15 +267,16 @@ class AuditRow(Table, table=True):
     """Append-only, and tied to no other table, so that it outlives chats, users and servers. See chain.py."""
 
     __tablename__ = "audit"
+    __table_args__ = tuple(Index(None, name, "id") for name in ("user", "server", "tool", "status"))
 
     id: int = Field(default=0, primary_key=True, sa_column_kwargs={"autoincrement": False})
     time: datetime = Field(default_factory=now, index=True)
     phase: str  # intent, approval or outcome
-    user: str = Field(index=True)
+    user: str
     caller: str
     run_id: str
     step_id: str = Field(index=True)
-    trace_id: str
+    trace_id: str = Field(index=True)
     server: str
     tool: str
     arguments: dict[str, Any] = Field(sa_type=JSON)
@@ -290,6 +304,19 @@ class AuditEndsRow(Table, table=True):
     last_id: int = 0
     last_link: str = ""
     signature: str = ""
+
+
+class TallyRow(Table, table=True):
+    """The audit log's calls of one tool in one day, UTC."""
+
+    __tablename__ = "tallies"
+
+    day: date = Field(primary_key=True)
+    server: str = Field(primary_key=True)
+    tool: str = Field(primary_key=True)
+    calls: int = 0
+    failed: int = 0
+    denied: int = 0
 
 
 class CountedCallRow(Table, table=True):
@@ -395,7 +422,7 @@ class MemoryRow(Table, table=True):
     # The latest texts that it took the place of, in case that was wrong. No model is given them.
     replaced: list[str] = Field(default_factory=list, sa_type=JSON)
     model: str | None = None  # that made the vector
-    vector: bytes | None = None
+    vector: bytes | None = Field(default=None, sa_type=Embedding)
 
 
 class VectorRow(Table, table=True):
@@ -411,3 +438,11 @@ class PreferenceRow(Table, table=True):
 
     name: str = Field(primary_key=True)
     value: str
+
+
+class EditionRow(Table, table=True):
+    """One row: see editions.py."""
+
+    __tablename__ = "edition"
+
+    name: str = Field(primary_key=True)

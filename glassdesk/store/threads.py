@@ -1,11 +1,14 @@
 """A user's threads. Each query takes the owner, so none can reach another's."""
 
-from sqlmodel import Session, col, func, or_, select
+from datetime import datetime
+
+from sqlmodel import Session, col, delete, func, or_, select
 
 from glassdesk.core.context import Mode
 from glassdesk.core.errors import Conflict, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.store.tables import MessageRow, RunRow, ThreadRow
+from glassdesk.store.transactions import lock, reading
 
 TITLE_LENGTH = 80
 
@@ -22,6 +25,7 @@ def owned(session: Session, user_id: str, thread_id: str) -> ThreadRow:
     return thread
 
 
+@reading
 def listing(session: Session, user_id: str, search: str, limit: int, offset: int) -> list[ThreadRow]:
     """Latest first. Each word of `search` must stand in the title or in some message."""
     threads = select(ThreadRow).where(ThreadRow.user_id == user_id)
@@ -38,12 +42,14 @@ def rename(session: Session, user_id: str, thread_id: str, title: str) -> None:
     thread.title = as_title(title) or thread.title
 
 
+@reading
 def mode(session: Session, user_id: str, thread_id: str) -> Mode:
     thread = session.get(ThreadRow, thread_id)
     return thread.mode if thread and thread.user_id == user_id else "live"
 
 
 def set_mode(session: Session, user_id: str, thread_id: str, mode: Mode) -> None:
+    lock(session, user_id)
     thread = owned(session, user_id, thread_id)
     if session.exec(select(RunRow.id).where(RunRow.lock == thread_id)).first():
         raise Conflict(_("This chat is still working on a message: wait for it, or stop it."))
@@ -52,3 +58,11 @@ def set_mode(session: Session, user_id: str, thread_id: str, mode: Mode) -> None
 
 def remove(session: Session, user_id: str, thread_id: str) -> None:
     session.delete(owned(session, user_id, thread_id))
+
+
+def remove_older(session: Session, time: datetime) -> int:
+    """By their last message. One that has an open run stays."""
+    is_working = select(RunRow.id).where(RunRow.lock == ThreadRow.id).exists()
+    is_old = col(ThreadRow.updated_at) < time
+    old = session.exec(select(ThreadRow.id).where(is_old, ~is_working).limit(50)).all()
+    return session.exec(delete(ThreadRow).where(col(ThreadRow.id).in_(old), is_old)).rowcount

@@ -1,6 +1,7 @@
 """A user's uploads, each with its parts: a Parquet file for each table, the text of each page, or a small picture."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import PurePosixPath
 
 from sqlmodel import Session, col, delete, func, select
@@ -10,7 +11,8 @@ from glassdesk.core.i18n import _
 from glassdesk.core.tools import UPLOADS, File
 from glassdesk.core.uploads import Contents, Table, as_identifier, unused
 from glassdesk.store import standing
-from glassdesk.store.tables import FileRow, UploadPartRow, UploadRow, UserRow
+from glassdesk.store.tables import FileRow, UploadPartRow, UploadRow
+from glassdesk.store.transactions import lock
 
 MAX_UPLOADS, MAX_BYTES = 1000, 2_000_000_000
 
@@ -55,7 +57,7 @@ def same_or_room(session: Session, user_id: str, digest: str, size: int) -> Uplo
 
 def put(session: Session, user_id: str, digest: str, file: File, contents: Contents, parts: list[bytes]) -> UploadRow:
     """One that is there already is read anew, and its tables keep their names."""
-    session.get_one(UserRow, user_id, with_for_update=True)  # so that no two uploads take the same name
+    lock(session, user_id)  # so that no two uploads take the same name
     row = same_or_room(session, user_id, digest, len(file.content)) or _new(session, user_id, digest, file)
     taken = {each.table.name for each in tables_of(session, user_id)}
     names = [table["name"] for table in row.tables]
@@ -91,6 +93,11 @@ def _new(session: Session, user_id: str, digest: str, file: File) -> UploadRow:
 
 def remove(session: Session, user_id: str, upload_id: str) -> None:
     session.exec(delete(FileRow).where(col(FileRow.id) == owned(session, user_id, upload_id).id))
+
+
+def remove_older(session: Session, time: datetime) -> int:
+    old = select(UploadRow.id).where(UploadRow.created_at < time).limit(10)
+    return session.exec(delete(FileRow).where(col(FileRow.id).in_(old))).rowcount
 
 
 def tables_of(session: Session, user_id: str) -> list[Placed]:

@@ -18,13 +18,16 @@ from glassdesk.core.errors import SetupError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 
+KEY_FILE = "secret.key"
+
 
 class Vault:
     def __init__(self, settings: Settings) -> None:
         given = settings.secret_key
-        secret = given.get_secret_value() if given else _kept_secret(settings.data_dir / "secret.key")
+        secret = given.get_secret_value() if given else _kept_secret(settings.data_dir / KEY_FILE)
         self._fernet = Fernet(base64.urlsafe_b64encode(hmac.digest(secret.encode(), b"vault", "sha256")))
         self._signing_key = hmac.digest(secret.encode(), b"audit", "sha256")
+        self.fingerprint = self.sign("key")
 
     def sign(self, value: object) -> str:
         return hmac.digest(self._signing_key, json.dumps(value, sort_keys=True).encode(), "sha256").hex()

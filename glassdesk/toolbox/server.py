@@ -96,6 +96,8 @@ class Server:
             if not identity.is_the_apps:
                 await (identity := Identity(self._db, self.name, self.config, user.id)).load()
             self._seats.setdefault(user.id, Seat(identity, self._connect_user))
+        elif self._db.is_shared and (self.needs_credentials or self._seats[user.id].identity.is_personal):
+            await self._seats[user.id].identity.load()  # they may have been given or withdrawn at another replica
         return self._seats[user.id]
 
     async def call(self, tool: Tool, arguments: Arguments, requester: Requester) -> Result:
@@ -129,8 +131,7 @@ class Server:
         """Lists what it offers again on the kept connections, and says whether that worked."""
         if self.status != "up":
             return False
-        for seat in self._seats.values():
-            seat.list_soon(again=True)
+        self._list_seats_again()
         try:
             if not self.needs_credentials:
                 await self.own.list()
@@ -139,10 +140,22 @@ class Server:
         self._changes.notify()
         return True
 
+    def list_again(self) -> None:
+        self._list_seats_again()
+        self._news.set()
+
+    async def unseat(self, user: User) -> None:
+        if seat := self._seats.pop(user.id, None):
+            await seat.close()
+
     async def close(self) -> None:
         self.enabled = False
         await stop(self._keeper)
         await asyncio.gather(*(seat.close() for seat in (self.own, *self._seats.values())))
+
+    def _list_seats_again(self) -> None:
+        for seat in self._seats.values():
+            seat.list_soon(again=True)
 
     def _connect_own(self, seat: Seat) -> Connection:
         if not self.enabled:

@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import asdict
 
 from glassdesk.core.concurrency import Signal
-from glassdesk.core.errors import Conflict, Invalid, NotFound, StorageError
+from glassdesk.core.errors import Conflict, Invalid, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.core.tools import Arguments, NotSent, Requester, Result, Tool
 from glassdesk.core.users import Audience, User
-from glassdesk.store import servers
+from glassdesk.store import editions, servers
 from glassdesk.store.database import Database
 from glassdesk.store.tables import ServerRow
 from glassdesk.toolbox import config_file
@@ -23,7 +23,7 @@ from glassdesk.toolbox.remote_agent import RemoteAgent
 from glassdesk.toolbox.server import Server
 
 CONNECTING_SECONDS = 10
-FOLLOW_SECONDS = 5
+REFRESH = "refresh"
 
 
 class Toolbox:
@@ -34,6 +34,8 @@ class Toolbox:
         self._builtins: dict[str, list[Builtin]] = {}
         self._closing: set[asyncio.Task[None]] = set()
         self._syncing = asyncio.Lock()
+        self._edition = ""
+        db.bus.hear(REFRESH, self._refresh_too)
 
     def build_in(self, builtins: Iterable[Builtin]) -> None:
         """Before it starts."""
@@ -74,6 +76,8 @@ class Toolbox:
 
     async def settled(self, user: User | None = None, seconds: float = CONNECTING_SECONDS) -> None:
         """Waits for the servers that are connecting, and for what each offers to this user's own credentials."""
+        if self._db.is_shared:
+            await self.catch_up()
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self._changes.until(lambda: all(server.status != "connecting" for server in self.of(user)))
@@ -86,12 +90,11 @@ class Toolbox:
         await self._db.run(servers.add_bundled, self._bundled)
         await self._sync()
 
-    async def follow_store(self) -> None:
-        """Picks up what another process has changed, such as `glassdesk servers import`."""
-        while True:
-            await asyncio.sleep(FOLLOW_SECONDS)
-            with suppress(StorageError):
-                await self._sync()
+    async def catch_up(self) -> None:
+        """With what another process has changed: a replica, or `glassdesk servers import`."""
+        if (edition := await self._db.run(editions.current)) != self._edition:
+            await self._sync()
+            self._edition = edition
 
     async def close(self) -> None:
         await asyncio.gather(*(server.close() for server in self.servers.values()), *self._closing)
@@ -144,6 +147,7 @@ class Toolbox:
         server = self.named(name)
         if not server.enabled:
             raise Conflict(_("%(name)s is switched off: switch it on first.", name=name))
+        self._db.bus.send(REFRESH, [self._db.process_id, name])
         if not await server.refresh():
             await self._sync(restart=name)
             await self.settled()
@@ -160,6 +164,9 @@ class Toolbox:
         if (seat := await self.named(name, user).seat_of(user)).identity.is_personal:
             await seat.forget()
             self._changes.notify()
+
+    async def forget(self, user: User) -> None:
+        await asyncio.gather(*(server.unseat(user) for server in self.servers.values()))
 
     async def remove(self, name: str) -> None:
         if self.named(name).builtin:
@@ -214,6 +221,11 @@ class Toolbox:
                 server.own.listing, server.last_error, server.stderr = old.own.listing, old.last_error, old.stderr
         server.audience = None if row.audience is None else Audience(**row.audience)
         return server
+
+    def _refresh_too(self, news: list[str]) -> None:
+        sender, name = news
+        if sender != self._db.process_id and name in self.servers:
+            self.servers[name].list_again()
 
     def _close_soon(self, server: Server) -> None:
         self._closing.add(task := asyncio.create_task(server.close()))

@@ -1,5 +1,4 @@
-import sqlite3
-from contextlib import closing
+import secrets
 
 import pytest
 
@@ -16,8 +15,9 @@ async def log(runtime, till, admin, monkeypatch):
         await till.use(admin, "balance", number=number, text="é", share=0.1)
 
     def run(statement):
-        with closing(sqlite3.connect(runtime.settings.data_dir / "glassdesk.db")) as db:
-            db.executescript(statement)
+        with runtime.db.engine.begin() as connection:
+            for each in statement.split(";"):
+                connection.exec_driver_sql(each)
 
     return run
 
@@ -27,7 +27,14 @@ async def log(runtime, till, admin, monkeypatch):
     [
         *(
             (f"UPDATE audit SET {change} WHERE id >= 4", "Entry 4 was altered")
-            for change in ("user = 'x'", "result = 'x'", "arguments = '{'", "time = 'x'", "rule = NULL", "link = ''")
+            for change in (
+                "\"user\" = 'x'",
+                "result = 'x'",
+                "arguments = '[]'",
+                "time = '2020-01-01'",
+                "rule = NULL",
+                "link = ''",
+            )
         ),
         ("UPDATE audit SET arguments = '{}', result = NULL, salt = 'erased:' WHERE id = 4", "Entry 4 was altered"),
         ("DELETE FROM audit WHERE id = 1", "Entry 1 is missing"),
@@ -50,6 +57,19 @@ async def test_verify_names_the_first_bad_entry_also_after_more_calls(runtime, t
         with pytest.raises(Conflict, match=fault):
             await command.verify(runtime.settings)
         await till.use(admin, "balance")
+
+
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("change", ["arguments = '{'", "time = 'x'"])
+async def test_so_it_does_where_a_column_is_no_longer_of_its_type(runtime, log, change):
+    log(f"UPDATE audit SET {change} WHERE id >= 4")
+    with pytest.raises(Conflict, match="Entry 4 was altered"):
+        await command.verify(runtime.settings)
+
+
+async def test_a_name_that_a_model_made_up_is_logged_whatever_it_holds(runtime, till, admin):
+    assert (await till.use(admin, "a\0" + secrets.token_hex(5000))).status == "error"
+    await command.verify(runtime.settings)
 
 
 async def test_moving_the_logs_beginning_is_not_signed_by_the_next_call(runtime, till, admin, log):

@@ -10,23 +10,17 @@ from sqlalchemy import text
 
 from glassdesk.core.errors import Conflict, SetupError, StorageError
 from glassdesk.store import accounts, records, runs, threads
-from glassdesk.store.database import Database, migration_config
+from glassdesk.store.database import Database
+from glassdesk.store.schema import migration_config
 from glassdesk.store.tables import MessageRow, RunRow, Table, new_id
 from glassdesk.store.vault import Vault
 from tests.support.in_process import settings_in
 
 
-@pytest.fixture
-async def db(tmp_path):
-    with closing(Database(settings_in(tmp_path))) as db:
-        await db.migrate()
-        yield db
-
-
 async def test_the_migrations_make_the_tables_that_the_code_expects(db):
     differences = await db.run(lambda s: compare_metadata(MigrationContext.configure(s.connection()), Table.metadata))
     assert differences == []
-    assert await db.run(lambda session: session.scalar(text("PRAGMA foreign_keys"))) == 1
+    assert db.is_shared or await db.run(lambda session: session.scalar(text("PRAGMA foreign_keys"))) == 1
 
 
 async def test_a_database_from_a_newer_version_is_refused(db):
@@ -73,13 +67,13 @@ async def test_search_takes_words_in_any_script_and_no_wildcards(db, search, fou
     assert [thread.title for thread in await db.run(threads.listing, user.id, search, 10, 0)] == found
 
 
-async def test_a_chat_from_before_memories_opens_whole_after_the_upgrade(tmp_path):
-    with closing(Database(settings_in(tmp_path))) as db:
+async def test_a_chat_from_before_memories_opens_whole_after_the_upgrade(settings):
+    with closing(Database(settings)) as db:
         with db.engine.begin() as connection:
             command.upgrade(migration_config(connection), "0001")
             for row in (
-                "users VALUES ('u', 'ana', 'admin', '[]', NULL, 0, '2026-01-01')",
-                "threads VALUES ('t', 'u', 'Hello', 1, '2026-01-01')",
+                "users VALUES ('u', 'ana', 'admin', '[]', NULL, false, '2026-01-01')",
+                "threads VALUES ('t', 'u', 'Hello', true, '2026-01-01')",
                 "runs (id, thread_id, number, user_id, caller, mode, trace_id, created_at, epoch, end_seq,"
                 " input_tokens, output_tokens, figures)"
                 " VALUES ('r', 't', 1, 'u', 'api', 'live', '', '2026-01-01', 0, 0, 0, 0, '[]')",

@@ -32,6 +32,7 @@ def environment(folder, **settings):
         "GLASSDESK_ADMIN_TOKEN": ADMIN_TOKEN,
         "GLASSDESK_WEATHER_URL": NOWHERE,
         "GLASSDESK_EMBEDDING_MODEL": "none",
+        "GLASSDESK_DRAIN_SECONDS": 0,
         "HF_ENDPOINT": NOWHERE,
     }
     return {name: str(value) for name, value in (inherited | defaults | settings).items() if value is not None}
@@ -174,6 +175,10 @@ class Desk:
         browser = Client(self.url, name=name)
         browser.post("/login", data={"username": name, "password": password}).raise_for_status()
         return browser
+
+    def cookie_of(self, name):
+        with self.signed_in(name) as browser:
+            return "; ".join(f"{name}={value}" for name, value in browser.cookies.items())
 
     def stock(self, set_to=None):
         self.admin.call("inventory", "get_product_stock", product_id="A001")  # the first call fills the database

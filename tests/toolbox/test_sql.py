@@ -13,7 +13,6 @@ import pytest
 from glassdesk.core import rows
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.toolbox.jobs import databases, sql
-from tests.support.postgres import postgres
 
 CHANGES = [
     "DROP TABLE sales",
@@ -76,8 +75,8 @@ def test_sqlite_is_read_whatever_its_columns_hold(tmp_path):
     assert not (tmp_path / "missing.db").exists()
 
 
-def test_postgresql_is_read_and_cannot_be_written_even_by_a_view():
-    with postgres() as url, psycopg.connect(url, autocommit=True) as db:
+def test_postgresql_is_read_and_cannot_be_written_even_by_a_view(postgres):
+    with psycopg.connect(url := postgres.new_database(), autocommit=True) as db:
         db.execute(
             "CREATE TABLE deals (n int, value numeric(12, 2), day date, at timestamptz, tags text[], more jsonb)"
         )

@@ -112,7 +112,7 @@ class _Handler(RequestHandler):
         feed = await self._runtime.sessions.feed(self._user, run.id)
         before, choice = feed.position, "approve" if decision == "approve" else "reject"
         await self._runtime.gate.decide(self._user, asked[0].id, choice, None, str(reason)[:2000] if reason else None)  # type: ignore[arg-type]
-        await feed.changes.until(lambda: feed.closed or feed.position > before)
+        await feed.until(lambda: feed.position > before)
 
     async def _follow(self, run: RunReport) -> AsyncGenerator[types.Task | Update]:
         feed = await self._runtime.sessions.feed(self._user, run.id)

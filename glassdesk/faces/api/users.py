@@ -4,7 +4,7 @@ from fastapi import APIRouter, Depends
 from pydantic import BaseModel
 
 from glassdesk.core.users import Role
-from glassdesk.faces.access import App, admin
+from glassdesk.faces.access import App, Caller, admin
 from glassdesk.faces.api.shapes import Body, Limit, Offset
 
 router = APIRouter(prefix="/api/users", tags=["users"], dependencies=[Depends(admin)])
@@ -55,6 +55,12 @@ async def change_user(name: str, body: UserChange, runtime: App) -> UserReply:
     if body.email is not None:
         await runtime.set_email(name, body.email)
     return UserReply.model_validate(await runtime.change_user(name, body.role, body.groups, body.disabled))
+
+
+@router.delete("/{name}", status_code=204)
+async def delete_user(name: str, runtime: App, user: Caller) -> None:
+    """With all their data. Their calls stay in the audit log, without arguments or results."""
+    await runtime.delete_user(name, user)
 
 
 @router.post("/{name}/tokens")

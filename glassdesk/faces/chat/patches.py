@@ -41,6 +41,13 @@ async def disconnect(socket_id: str) -> None:
     await sio.disconnect(socket_id)
 
 
+async def send_away_idle() -> None:
+    """Closing the transport, unlike `disconnect`, makes the page connect again: to a replica that is staying."""
+    for tab in [tab for tab in tabs.values() if tab.is_idle]:
+        if socket := sio.eio.sockets.get(sio.manager.eio_sid_from_sid(tab.id, "/")):
+            await socket.close(wait=False)
+
+
 def _use_our_sign_in() -> None:
     """Its own cookie stays valid after a logout. Ours is looked up on each request."""
 

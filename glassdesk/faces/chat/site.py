@@ -3,10 +3,11 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 import chainlit
-from chainlit.config import config
-from chainlit.server import app
+from chainlit.config import config, public_dir
+from chainlit.server import app, build_dir
 
 from glassdesk.agent.assistants import DEFAULT_ASSISTANT, Assistant
 from glassdesk.core.concurrency import stop
@@ -15,6 +16,7 @@ from glassdesk.faces.chat import panel, patches, routes
 from glassdesk.faces.chat.history import History
 from glassdesk.faces.chat.markdown import as_text
 from glassdesk.faces.chat.tabs import keep_checked, keep_told
+from glassdesk.faces.static import FOR_EVER, WHILE_UNCHANGED, Static
 from glassdesk.runtime import tour
 from glassdesk.runtime.runtime import Runtime
 
@@ -50,6 +52,11 @@ def install(runtime: Runtime) -> None:
     chainlit.set_chat_profiles(profiles)
     chainlit.data_layer(lambda: History(runtime))
     patches.patch(runtime)
+    for path, files in (
+        ("/assets", Static(Path(build_dir, "assets"), FOR_EVER)),
+        ("/public", Static(Path(public_dir), WHILE_UNCHANGED)),
+    ):
+        app.add_api_route(path + "/{name:path}", files.file, include_in_schema=False)
     app.include_router(routes.router)
     app.include_router(panel.router)
 

@@ -66,6 +66,14 @@ class Tab:
     def panel(self) -> str:
         return f"/panel/{self.id}"
 
+    @property
+    def is_following(self) -> bool:
+        return bool(self._following and not self._following.done())
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self.is_following or self._in_order.locked())
+
     async def open(self) -> None:
         async with self._in_order:
             await self.emit("task_end", {})
@@ -155,7 +163,7 @@ class Tab:
     async def stop_run(self) -> None:
         async with self._in_order:
             if self.thread_id:
-                is_following = self._following and not self._following.done()
+                is_following = self.is_following
                 await self.runtime.sessions.cancel(self.user, thread_id=self.thread_id)
                 if not is_following:
                     await self._redraw()
@@ -267,13 +275,13 @@ class Tab:
         await self.emit("resume_thread", {"id": self.thread_id, "metadata": {"chat_profile": assistant}, **page})
         if is_live:
             await self._follow(last, transcript, after=shown.seq)
-        else:  # a run that is open in another process cannot be followed, but it can be stopped
-            await self.emit("task_end" if shown.type == "run_ended" else "task_start", {})
+        else:
+            await self.emit("task_end", {})
 
     async def _follow(self, feed: Feed, transcript: Transcript, after: int) -> None:
         async def follow() -> None:
             await self.emit("task_start", {})
-            async for batch in feed.follow(after):
+            async for batch in self.runtime.sessions.follow(self.user, feed, after):
                 for name, payload in transcript.add(batch):
                     await self.emit(name, payload)
                 if batch[-1].type == "text":

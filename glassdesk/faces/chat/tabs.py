@@ -10,7 +10,7 @@ from glassdesk.core.users import User
 from glassdesk.faces.chat.tab import Tab
 from glassdesk.runtime.runtime import Runtime
 
-# A change made in this process is seen at once. A reset from the command line, or an expiry, is found by looking.
+# A change made in the app is seen at once. A reset from the command line, or an expiry, is found by looking.
 RECHECK_SECONDS = 30
 
 tabs: dict[str, Tab] = {}
@@ -26,7 +26,7 @@ async def keep_told(runtime: Runtime) -> None:
     while True:
         changed = runtime.changes.next()
         for tab in list(tabs.values()):
-            with suppress(StorageError):
+            with suppress(StorageError, NotFound):  # its user may just have been deleted
                 await tab.show_status()
         await asyncio.sleep(0.2)
         await runtime.changes.until(changed)
@@ -35,11 +35,14 @@ async def keep_told(runtime: Runtime) -> None:
 async def keep_checked(runtime: Runtime, disconnect: Callable[[str], Awaitable[None]]) -> None:
     while True:
         changed = runtime.accounts.changes.next()
-        for socket_id, tab in list(tabs.items()):
-            with suppress(StorageError):
-                if await tab.still_signed_in():
-                    await tab.show_status()
-                else:
+        with suppress(StorageError, NotFound):
+            checked = list(tabs.values())
+            users = await runtime.accounts.holders([tab.sign_in for tab in checked], "browser")
+            for tab in checked:
+                if (user := users.get(tab.sign_in)) is None:
                     await tab.emit("reload", {})  # which lands on the sign-in page
-                    await disconnect(socket_id)
+                    await disconnect(tab.id)
+                elif user != tab.user:
+                    tab.user = user
+                    await tab.show_status()
         await runtime.accounts.changes.until(changed, RECHECK_SECONDS)

@@ -68,6 +68,22 @@ def doctor() -> None:
     raise typer.Exit(0 if asyncio.run(doctor(load_settings())) else 1)
 
 
+@app.command()
+def backup(file: Path) -> None:
+    """Save all stored data in one new file. Glassdesk may be running."""
+    from glassdesk.faces.cli.backup import backup
+
+    asyncio.run(backup(load_settings(), file))
+
+
+@app.command()
+def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
+    """Load a backup into a new install, on SQLite or PostgreSQL."""
+    from glassdesk.faces.cli.backup import restore
+
+    asyncio.run(restore(load_settings(), file))
+
+
 @users.command()
 def reset_password(name: str) -> None:
     """Set a user's password, and sign them out everywhere. It is asked for, or read from a pipe."""

@@ -4,7 +4,11 @@ import asyncio
 import errno
 import signal
 import socket
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
+from types import FrameType
 
 import uvicorn
 
@@ -15,6 +19,29 @@ from glassdesk.faces.chat.folder import chainlit_folder
 
 # Requests that wait for a run would hold up the exit. Their runs are resumed at the next start.
 SHUTDOWN_SECONDS = 2
+
+
+class _Server(uvicorn.Server):
+    """At SIGTERM it takes no more connections, and drains before it ends. A second signal, or Ctrl-C, ends it now."""
+
+    def __init__(self, config: uvicorn.Config, drain: Callable[[], Awaitable[None]]) -> None:
+        super().__init__(config)
+        self._drain, self._loop = drain, asyncio.get_running_loop()
+        self._draining: Future[None] | None = None
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        if sig == signal.SIGTERM and self.started and not (self._draining or self.should_exit):
+            self._draining = asyncio.run_coroutine_threadsafe(self._drain_and_exit(), self._loop)
+        else:
+            super().handle_exit(sig, frame)
+
+    async def _drain_and_exit(self) -> None:
+        for listener in self.servers:
+            listener.close()
+        try:
+            await self._drain()
+        finally:
+            super().handle_exit(signal.SIGTERM, None)
 
 
 def serve(settings: Settings, host: str, port: int) -> None:
@@ -30,7 +57,7 @@ async def _serve(settings: Settings, listener: socket.socket, host: str) -> None
     config = uvicorn.Config(
         web.install(runtime), lifespan="off", log_config=None, timeout_graceful_shutdown=SHUTDOWN_SECONDS
     )
-    server = uvicorn.Server(config)
+    server = _Server(config, partial(web.drain, runtime))
     # Uvicorn raises a signal again once it has stopped. That must not end us before our children.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, server.handle_exit)

@@ -1,19 +1,17 @@
 """`glassdesk users`."""
 
 import sys
-from contextlib import closing
 
 import typer
 
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
+from glassdesk.faces.cli.database import opened
 from glassdesk.runtime.accounts import Accounts
-from glassdesk.store.database import Database
 
 
 async def reset_password(settings: Settings, name: str) -> None:
-    with closing(Database(settings)) as db:
-        await db.migrate()
+    async with opened(settings) as db:
         accounts = Accounts(db)
         user = await accounts.named(name)
         if sys.stdin.isatty():

@@ -110,7 +110,7 @@ class _Handlers:
         if name == CANCEL:
             await self._runtime.sessions.cancel(self._user, id=arguments["run_id"])
         feed = await self._runtime.sessions.feed(self._user, arguments["run_id"])
-        await feed.changes.until(lambda: feed.closed, arguments.get("wait_seconds", 2))
+        await feed.until(lambda: False, arguments.get("wait_seconds", 2))
         return feed.run_id
 
 

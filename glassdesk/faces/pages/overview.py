@@ -21,12 +21,12 @@ async def overview(visit: AdminVisit) -> Response:
     start = now().replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=DAYS - 1)
     days = [start.date() + timedelta(days=n) for n in range(DAYS)]
     by_day, by_tool, by_user = (defaultdict[object, Counter[str]](Counter) for _each in range(3))
-    for tally in await visit.runtime.db.run(audit.tallies, start):
+    for tally in await visit.runtime.db.run(audit.tallies, start.date()):
         for counts in (by_day[tally.day], by_tool[title(tally.server, tally.tool)]):
             counts.update(calls=tally.calls, failed=tally.failed, denied=tally.denied)
-    for usage, name in await visit.runtime.db.run(limits.usage_since, start.date()):
-        for counts in (by_day[usage.day], by_user[name]):
-            counts.update(tokens=usage.tokens, microdollars=round(usage.cost * 1e6))
+    for table in (by_day, by_user):
+        for key, tokens, cost in await visit.runtime.db.run(limits.usage_since, start.date(), table is by_user):
+            table[key].update(tokens=tokens, microdollars=round(cost * 1e6))
 
     headings = {"calls": _("Tool calls"), "failed": _("Errors"), "tokens": _("Tokens"), "microdollars": _("Cost")}
     return visit.show(

@@ -44,7 +44,7 @@ async def call(visit: AdminVisit, server: Field, tool: Field) -> Response:
 async def decide(visit: AdminVisit, approval_id: str, choice: Annotated[Choice, Form()]) -> Response:
     step = await decide_on(visit.runtime, visit.user, approval_id, choice, (await visit.request.form()).multi_items())
     feed = await visit.runtime.sessions.feed(visit.user, step.run_id)
-    await feed.changes.until(lambda: feed.closed, WAIT_SECONDS)
+    await feed.until(lambda: False, WAIT_SECONDS)
     return _result(step.server, step.tool, step.run_id)
 
 

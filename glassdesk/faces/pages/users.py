@@ -50,5 +50,14 @@ async def change(visit: AdminVisit, name: str, form: Annotated[UserForm, Form()]
     return await _show(visit, done=_("The changes to %(name)s are saved.", name=name))
 
 
+@router.post("/{name}/delete")
+async def delete(visit: AdminVisit, name: str) -> Response:
+    try:
+        await visit.runtime.delete_user(name, visit.user)
+    except GlassdeskError as error:
+        return await _show(visit, error)
+    return await _show(visit, done=_("%(name)s and their data are deleted.", name=name))
+
+
 async def _show(visit: Visit, error: GlassdeskError | None = None, done: str = "") -> Response:
     return visit.show("users.html", error, done, users=await visit.runtime.accounts.listing())

@@ -1,0 +1,105 @@
+# Set the image and the host, and make the secret first:
+#   kubectl create secret generic glassdesk --from-env-file=FILE
+# with GLASSDESK_DATABASE_URL, GLASSDESK_SECRET_KEY, GLASSDESK_ADMIN_TOKEN and your model's settings.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: glassdesk
+spec:
+  replicas: 2
+  selector:
+    matchLabels: { app: glassdesk }
+  strategy:
+    rollingUpdate: { maxUnavailable: 0 }
+  template:
+    metadata:
+      labels: { app: glassdesk }
+    spec:
+      terminationGracePeriodSeconds: 45
+      automountServiceAccountToken: false
+      enableServiceLinks: false # they would add variables that begin with GLASSDESK_
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 10001
+        fsGroup: 10001
+        seccompProfile: { type: RuntimeDefault }
+      containers:
+        - name: glassdesk
+          image: glassdesk:0.1.0
+          ports:
+            - { name: http, containerPort: 8000 }
+          envFrom:
+            - secretRef: { name: glassdesk }
+          env:
+            - { name: GLASSDESK_PUBLIC_URL, value: "https://glassdesk.example.com" }
+            - { name: GLASSDESK_DEMO, value: "false" }
+            - { name: GLASSDESK_LOG_FORMAT, value: json }
+            - { name: FORWARDED_ALLOW_IPS, value: 10.0.0.0/8 } # your ingress controller's addresses
+          resources:
+            requests: { cpu: "1", memory: 1Gi }
+            limits: { memory: 4Gi }
+          startupProbe:
+            httpGet: { path: /health/live, port: http }
+            periodSeconds: 2
+            failureThreshold: 150
+          livenessProbe:
+            httpGet: { path: /health/live, port: http }
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: { path: /health/ready, port: http }
+            periodSeconds: 5
+            timeoutSeconds: 5
+          lifecycle:
+            preStop: # until the ingress sends it nothing new
+              exec: { command: [sleep, "5"] }
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: { drop: [ALL] }
+          volumeMounts:
+            - { name: data, mountPath: /data }
+            - { name: tmp, mountPath: /tmp }
+      volumes:
+        - { name: data, emptyDir: {} }
+        - { name: tmp, emptyDir: {} }
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: glassdesk
+spec:
+  selector: { app: glassdesk }
+  ports:
+    - { name: http, port: 80, targetPort: http }
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: glassdesk
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: { app: glassdesk }
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  name: glassdesk
+  annotations: # those of ingress-nginx. Any controller needs cookie affinity, WebSockets, and these limits
+    nginx.ingress.kubernetes.io/affinity: cookie
+    nginx.ingress.kubernetes.io/affinity-mode: persistent
+    nginx.ingress.kubernetes.io/session-cookie-name: glassdesk_route
+    nginx.ingress.kubernetes.io/proxy-body-size: 51m
+    nginx.ingress.kubernetes.io/proxy-read-timeout: "900"
+spec:
+  ingressClassName: nginx
+  tls:
+    - { hosts: [glassdesk.example.com], secretName: glassdesk-tls }
+  rules:
+    - host: glassdesk.example.com
+      http:
+        paths:
+          - path: /
+            pathType: Prefix
+            backend:
+              service: { name: glassdesk, port: { name: http } }

@@ -1,0 +1,132 @@
+"""`glassdesk backup` and `restore`. A backup is a ZIP file with the database as SQLite, whatever it came from."""
+
+import json
+import shutil
+import sqlite3
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from pydantic import SecretStr
+from sqlalchemy import URL, Engine
+
+from glassdesk.core.errors import Conflict, Invalid, SetupError, StorageError
+from glassdesk.core.i18n import _
+from glassdesk.core.settings import Settings
+from glassdesk.faces.cli.database import opened
+from glassdesk.store import engines, preferences, runs, schema
+from glassdesk.store.copying import copy_rows
+from glassdesk.store.database import Database, explained
+from glassdesk.store.solitude import alone
+from glassdesk.store.vault import KEY_FILE, Vault
+
+FORMAT = 1
+MANIFEST, DATABASE, SAMPLE_DATA, AGENTS = "backup.json", "glassdesk.db", "company.db", "agents"
+
+
+async def backup(settings: Settings, path: Path) -> None:
+    if path.exists():
+        raise Conflict(_("%(file)s exists already: choose another name.", file=path))
+    async with opened(settings) as db:
+        with _scratch(path.parent) as scratch:
+            contents, archive = scratch / "contents", scratch / "archive"
+            contents.mkdir()
+            with _sqlite(contents / DATABASE) as copy:
+                copy_rows(db.engine, copy)
+            (contents / MANIFEST).write_text(json.dumps({"format": FORMAT, "key": db.vault.fingerprint}))
+            _gather_files(settings, contents)
+            archive.touch(0o600)
+            with ZipFile(archive, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as zipped:
+                for file in sorted(contents.rglob("*")):
+                    zipped.write(file, file.relative_to(contents))
+            archive.rename(path)
+    print(
+        _("Saved in %(file)s. Restoring it needs your GLASSDESK_SECRET_KEY.", file=path)
+        if settings.secret_key
+        else _("Saved in %(file)s. It holds the secret key, so keep it private.", file=path)
+    )
+
+
+async def restore(settings: Settings, path: Path) -> None:
+    with _scratch(settings.data_dir) as contents, alone(settings):
+        key = _key_for(_unpacked(path, contents), contents, settings)
+        with (
+            _sqlite(contents / DATABASE) as source,
+            closing(Database(settings.model_copy(update={"secret_key": key}))) as db,
+        ):
+            runs.halt_unattended(source, _("This was restored from a backup, and stopped: check what it had done."))
+            schema.upgrade(db.engine)
+            copy_rows(source, db.engine)
+            await db.run(preferences.put, preferences.KEY, db.vault.fingerprint)
+        _place_files(contents, settings)
+    print(_("Restored from %(file)s.", file=path))
+
+
+def _gather_files(settings: Settings, contents: Path) -> None:
+    if not settings.secret_key:
+        shutil.copy(settings.data_dir / KEY_FILE, contents)
+    if settings.own_agents.is_dir():
+        shutil.copytree(settings.own_agents, contents / AGENTS, ignore=shutil.ignore_patterns("__pycache__"))
+    if (sample_data := settings.data_dir / SAMPLE_DATA).exists():
+        with closing(sqlite3.connect(sample_data)) as connection:
+            connection.execute("VACUUM INTO ?", [str(contents / SAMPLE_DATA)])
+
+
+def _place_files(contents: Path, settings: Settings) -> None:
+    def unless_there(source: str, target: str) -> None:
+        if not Path(target).exists():
+            shutil.copy(source, target)
+
+    for name in (KEY_FILE, SAMPLE_DATA):
+        if (contents / name).exists() and not (name == KEY_FILE and settings.secret_key):
+            (contents / name).chmod(0o600)
+            (contents / name).replace(settings.data_dir / name)
+    if (contents / AGENTS).is_dir():
+        shutil.copytree(contents / AGENTS, settings.own_agents, copy_function=unless_there, dirs_exist_ok=True)
+
+
+def _unpacked(path: Path, contents: Path) -> str:
+    """Returns the fingerprint of its key."""
+    with suppress(BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError), ZipFile(path) as zipped:
+        manifest = json.loads(zipped.read(MANIFEST))
+        if manifest["format"] > FORMAT:
+            raise SetupError(_("This database comes from a newer Glassdesk: upgrade Glassdesk."))
+        zipped.getinfo(DATABASE)
+        zipped.extractall(contents)
+        return str(manifest["key"])
+    raise Invalid(_("%(file)s is not a whole backup of Glassdesk, so nothing was restored.", file=path))
+
+
+def _key_for(fingerprint: str, contents: Path, settings: Settings) -> SecretStr:
+    packed = contents / KEY_FILE
+    key = settings.secret_key or (SecretStr(packed.read_text().strip()) if packed.exists() else None)
+    if key is None or Vault(settings.model_copy(update={"secret_key": key})).fingerprint != fingerprint:
+        raise SetupError(
+            _("This backup has another secret key: set GLASSDESK_SECRET_KEY to that, or to the secret.key inside it.")
+        )
+    return key
+
+
+@contextmanager
+def _scratch(folder: Path) -> Iterator[Path]:
+    """Beside where the result goes, since the system's own may be small."""
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix="glassdesk-", dir=folder) as name, explained():
+            yield Path(name)
+    except OSError as error:
+        names = {"folder": error.filename or folder, "cause": error.strerror or error}
+        raise StorageError(_("Cannot use %(folder)s (%(cause)s).", **names)) from error
+
+
+@contextmanager
+def _sqlite(path: Path) -> Iterator[Engine]:
+    engine = engines.engine_for(URL.create("sqlite", database=str(path)))
+    try:
+        schema.upgrade(engine)
+        yield engine
+    finally:
+        engine.dispose()

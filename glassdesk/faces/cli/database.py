@@ -1,0 +1,18 @@
+"""The database, for a command that needs nothing else."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+
+from glassdesk.core.errors import NotFound
+from glassdesk.core.i18n import _
+from glassdesk.core.settings import Settings
+from glassdesk.store.database import Database
+
+
+@asynccontextmanager
+async def opened(settings: Settings) -> AsyncIterator[Database]:
+    if not (settings.database_url or settings.data_dir.exists()):
+        raise NotFound(_("There is no data in %(folder)s: set GLASSDESK_DATA_DIR.", folder=settings.data_dir))
+    with closing(Database(settings)) as db:
+        await db.migrate()
+        yield db

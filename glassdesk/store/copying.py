@@ -1,0 +1,42 @@
+"""Copies all rows from one database to another, of either kind. Both must be at this version."""
+
+from sqlalchemy import Connection, Engine, func, insert, select
+
+from glassdesk.core.errors import Conflict
+from glassdesk.core.i18n import _
+from glassdesk.store import automation_tables, inspection  # noqa: F401  (so that their tables are known)
+from glassdesk.store.engines import for_reading
+from glassdesk.store.tables import Table
+from glassdesk.store.transactions import allow_stalls
+
+BATCH = 500
+# These say nothing outside their own database.
+_LOCAL = ("edition", "replicas")
+# A server that has only been started has no row in these.
+_SIGNS_OF_USE = ("threads", "audit", "files", "memories", "routines", "schedules", "replicas")
+
+
+def copy_rows(source: Engine, target: Engine) -> None:
+    """Of one moment, and in one transaction."""
+    tables = [table for table in Table.metadata.sorted_tables if table.name not in _LOCAL]
+    with for_reading(source).begin() as old, target.begin() as new:
+        allow_stalls(old)
+        allow_stalls(new)
+        _check_unused(new)
+        for table in reversed(tables):
+            new.execute(table.delete())
+        for table in tables:
+            size = 1 if "content" in table.columns else BATCH  # a file has up to 50 MB
+            for rows in old.execute(select(table).execution_options(yield_per=size)).mappings().partitions():
+                new.execute(insert(table), list(map(dict, rows)))
+            if target.name == "postgresql" and (serial := table.autoincrement_column) is not None:
+                sequence = func.pg_get_serial_sequence(table.name, serial.name)
+                new.execute(select(func.setval(sequence, func.max(serial))))
+
+
+def _check_unused(connection: Connection) -> None:
+    def count(name: str) -> int:
+        return connection.scalar(select(func.count()).select_from(Table.metadata.tables[name])) or 0
+
+    if any(map(count, _SIGNS_OF_USE)) or count("users") > 1:
+        raise Conflict(_("This database is in use, so nothing was restored: restore into a new one."))

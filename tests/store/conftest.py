@@ -1,0 +1,27 @@
+from contextlib import closing
+
+import pytest
+from pydantic import SecretStr
+
+from glassdesk.runtime.runtime import Runtime
+from glassdesk.store.database import Database
+from tests.support.in_process import scripted_settings
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def settings(request, tmp_path, model):
+    url = None if request.param == "sqlite" else SecretStr(request.getfixturevalue("postgres").new_database())
+    return scripted_settings(tmp_path, model, database_url=url)
+
+
+@pytest.fixture
+async def db(settings):
+    with closing(Database(settings)) as db:
+        await db.migrate()
+        yield db
+
+
+@pytest.fixture
+async def runtime(settings):
+    async with Runtime(settings).running() as runtime:
+        yield runtime

@@ -1,0 +1,107 @@
+import stat
+from zipfile import ZipFile
+
+import pytest
+from alembic import command
+from pydantic import SecretStr
+from sqlalchemy import create_engine, select, text
+
+from glassdesk.core.errors import Conflict, Invalid, SetupError
+from glassdesk.core.rules import NewRule
+from glassdesk.core.uploads import Spelling
+from glassdesk.faces.cli.backup import backup, restore
+from glassdesk.runtime import audit_log
+from glassdesk.runtime.runtime import Runtime
+from glassdesk.store import memories, policies, threads
+from glassdesk.store.schema import migration_config
+from glassdesk.store.tables import Table
+from tests.support.in_process import ask, scripted_settings
+from tests.support.scripted_model import Call, Pause
+
+RULE = NewRule(server="desk", policy="deny")
+
+
+def rows_in(runtime):
+    tables = [each for each in Table.metadata.sorted_tables if each.name not in ("edition", "replicas", "preferences")]
+    with runtime.db.engine.connect() as connection:
+        return {table.name: sorted(map(repr, connection.execute(select(table)))) for table in tables}
+
+
+@pytest.fixture
+def elsewhere(tmp_path, model):
+    return scripted_settings(tmp_path / "new", model)
+
+
+@pytest.mark.parametrize("target", ["sqlite", "postgresql"])
+async def test_a_backup_of_either_database_restores_whole_into_either(
+    runtime, admin, model, tmp_path, elsewhere, postgres, target
+):
+    model.play(Call("memories__remember", text="私は東京に住む"), "Noted.")
+    first = await ask(runtime, "私は東京に住む")
+    await runtime.db.run(memories.keep_vectors, "m", [((await runtime.memories.all(admin))[0], b"\0\0\x80?" * 3)])
+    await runtime.business.uploads.add(admin, "notes.txt", b"Hello", Spelling())
+    await runtime.db.run(policies.put_rule, RULE, None, None)
+    runtime.settings.own_agents.mkdir()
+    (runtime.settings.own_agents / "clerk.md").write_text("Be brief.")
+    elsewhere.database_url = SecretStr(postgres.new_database()) if target == "postgresql" else None
+
+    await backup(runtime.settings, file := tmp_path / "backup.zip")
+    await restore(elsewhere, file)
+
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+    async with Runtime(elsewhere).running() as restored:
+        assert rows_in(restored) == rows_in(runtime)
+        assert "clerk" in restored.assistants.all
+        assert (await restored.db.run(policies.put_rule, RULE, None, None)).id == 2
+        model.play(Call("memories__recall", query="東京"), "Tokyo.")
+        assert "東京" in (await ask(restored, thread_id=first.thread_id)).steps[-1].result
+        assert await audit_log.verify(restored.db) == 4
+
+
+async def test_a_run_that_was_working_is_not_done_again_after_a_restore(runtime, admin, model, tmp_path, elsewhere):
+    model.play([pause := Pause(), "Late."], "Again.")
+    run = await runtime.sessions.start(admin, "Pay", caller="api")
+    await backup(runtime.settings, file := tmp_path / "backup.zip")
+    pause.release()
+    await restore(elsewhere, file)
+
+    async with Runtime(elsewhere).running() as restored:
+        await (await restored.sessions.take_up(run.id)).task
+        assert "restored from a backup" in (await restored.sessions.report(admin, run.id)).error
+
+
+async def test_what_cannot_be_restored_is_refused_and_nothing_is_lost(runtime, admin, model, tmp_path, elsewhere):
+    model.play("One", "Two")
+    await ask(runtime)
+    await backup(runtime.settings, file := tmp_path / "backup.zip")
+    await ask(runtime)
+    (cut := tmp_path / "cut.zip").write_bytes(file.read_bytes()[:-100])
+
+    with pytest.raises(Conflict, match="exists already"):
+        await backup(runtime.settings, file)
+    with pytest.raises(Conflict, match="in use"):
+        await restore(runtime.settings, file)
+    with pytest.raises(Invalid, match="not a whole backup"):
+        await restore(elsewhere, cut)
+    with pytest.raises(SetupError, match="another secret key"):
+        await restore(elsewhere.model_copy(update={"secret_key": SecretStr("another")}), file)
+    assert len(await runtime.db.run(threads.listing, admin.id, "", 9, 0)) == 2
+
+
+async def test_a_backup_of_an_older_version_is_migrated_and_one_of_a_newer_is_refused(settings, tmp_path, db):
+    def packed(version):
+        with (engine := create_engine(f"sqlite:///{tmp_path / version}")).begin() as connection:
+            command.upgrade(migration_config(connection), "0001")
+            connection.execute(text("INSERT INTO users VALUES ('u', 'ana', 'admin', '[]', NULL, 0, '2026-01-01')"))
+            connection.execute(text(f"UPDATE alembic_version SET version_num = '{version}'"))
+        engine.dispose()
+        with ZipFile(path := tmp_path / f"{version}.zip", "w") as zipped:
+            zipped.write(tmp_path / version, "glassdesk.db")
+            zipped.write(settings.data_dir / "secret.key", "secret.key")
+            zipped.writestr("backup.json", f'{{"format": 1, "key": "{db.vault.fingerprint}"}}')
+        return path
+
+    with pytest.raises(SetupError, match="newer Glassdesk"):
+        await restore(settings, packed("9999"))
+    await restore(settings, packed("0001"))
+    assert await db.run(lambda session: session.scalar(text("SELECT name FROM users"))) == "ana"
