@@ -115,6 +115,8 @@
       status = message.status;
       const isAnew = was.is_new && status.is_new && was.tab !== status.tab;
       for (const [name, { is_on, is_fixed }] of Object.entries(isAnew ? was.switches : {})) if (is_on && !is_fixed) turn(name, true);
+      // Chainlit gives a new chat its address only where there is no sub-path.
+      if (status.root && was.tab === status.tab && was.is_new && status.thread) history.replaceState(history.state, "", status.thread);
       document.documentElement.lang = status.language;
       links.ariaLabel = status.words.pages;
       draw();

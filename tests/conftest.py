@@ -6,7 +6,7 @@ from hypothesis import settings
 from glassdesk.core.controls import Controls, ToolSettings
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.store import servers
-from tests.support.desk import Desk, using
+from tests.support.desk import STOCK_AND_ORDERS, Desk, using
 from tests.support.embedding_service import EmbeddingService
 from tests.support.guarded_server import GuardedServer
 from tests.support.in_process import scripted_settings
@@ -56,7 +56,7 @@ def weather():
 @pytest.fixture(scope="session")
 def shared_desk(tmp_path_factory, shared_model, weather):
     settings = {"GLASSDESK_WEATHER_URL": weather.url, "GLASSDESK_RUNS_PER_MINUTE": 10_000}
-    desk = Desk(tmp_path_factory.mktemp("desk"), **using(shared_model), **settings).start()
+    desk = Desk(tmp_path_factory.mktemp("desk"), None, **using(shared_model), **settings).start()
     yield desk
     desk.stop()
 
@@ -90,7 +90,7 @@ def own_desk(tmp_path, model):
     desks = []
 
     def start(**settings):
-        desks.append(Desk(tmp_path, **(using(model) | settings)))
+        desks.append(Desk(tmp_path, **({"command": None, "samples": STOCK_AND_ORDERS} | using(model) | settings)))
         return desks[-1].start()
 
     yield start

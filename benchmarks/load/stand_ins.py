@@ -5,6 +5,7 @@ The model calls one tool, and then answers in 200 tokens. It takes no time, unle
 
 import asyncio
 import json
+import logging
 import sys
 from collections import Counter
 from contextlib import asynccontextmanager, contextmanager
@@ -141,4 +142,5 @@ async def main(model_port, mcp_port):
 
 
 if __name__ == "__main__":
+    logging.disable()  # the SDK logs a traceback for each client that goes away
     asyncio.run(main(*map(int, sys.argv[1:])))

@@ -26,7 +26,7 @@ from glassdesk.inference.models import Models
 from glassdesk.inference.providers import Model
 from glassdesk.store import records
 from glassdesk.store.database import Database
-from glassdesk.store.records import Record
+from glassdesk.store.records import Record, Use
 from glassdesk.toolbox.search import ToolSearch
 from glassdesk.toolbox.toolbox import Toolbox
 
@@ -55,9 +55,9 @@ class ChatAgent:
     async def __call__(self, assistant: Assistant, ctx: RunContext) -> None:
         with ctx.clock.paused():
             model = await self.models.ready_named(assistant.model)
-        thread = await self.db.run(records.of_thread, ctx.user.id, ctx.thread_id)
+        thread, earlier = await self.db.run(records.recent, ctx.user.id, ctx.thread_id)
         asker, past = Asker(ctx, self.db, self.models, model), Past.of(thread)
-        briefing = self._briefing(assistant, thread, model)
+        briefing = self._briefing(assistant, model, thread, earlier)
         if past.records[1:]:
             used = tokens_in(await briefing.prompt_for(ctx, [], model.window))
             past = await folded(past, self.recent_messages, used, asker)
@@ -72,18 +72,25 @@ class ChatAgent:
         """A warning for the admin, if the tools leave the model little room."""
         model = self.models.embedded or await self.models.ready()
         window = model.window
-        used = tokens_in(await self._briefing(assistant, [], model).prompt_for(None, [], window))
+        used = tokens_in(await self._briefing(assistant, model).prompt_for(None, [], window))
         return crowded(used, window) if used > window / 2 else None
 
     async def warm(self, assistant: Assistant) -> None:
         """Builds the model, and has the embedded one read the instructions, before anyone waits for it."""
         model = await self.models.ready()
         if self.models.embedded:
-            prompt = await self._briefing(assistant, [], model).prompt_for(None, [], model.window)
+            prompt = await self._briefing(assistant, model).prompt_for(None, [], model.window)
             with explained(model.choice):
                 await warm(model.chat, prompt, model.learns_from_examples)
 
-    def _briefing(self, assistant: Assistant, thread: Sequence[Record], model: Model | EmbeddedModel) -> Briefing:
+    def _briefing(
+        self,
+        assistant: Assistant,
+        model: Model | EmbeddedModel,
+        thread: Sequence[Record] = (),
+        earlier: Sequence[Use] = (),
+    ) -> Briefing:
         recalled = [step.result or "" for record in thread[-1:] for step in record.steps if step.kind == "memory"]
-        offering = Offering(self.search, thread, needs_cues=not isinstance(model, Model) or bool(model.constrain))
+        uses = [*earlier, *(use for record in thread for use in record.uses)]
+        offering = Offering(self.search, thread, uses, needs_cues=not isinstance(model, Model) or bool(model.constrain))
         return Briefing(assistant.instructions, self.gate, self.toolbox, offering, "".join(recalled))

@@ -1,6 +1,5 @@
 """Which of a user's tools the model is offered: all of a few, and of many, those that the thread needs."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -9,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from glassdesk.agent.aliases import alias
 from glassdesk.agent.desk_tools import READ_RESULT, SEARCH_TOOLS, unfolded_by
 from glassdesk.agent.prompt import as_function
-from glassdesk.agent.window import tokens
+from glassdesk.agent.window import tokens_in_function
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import UPLOADS, Tool
 from glassdesk.inference.embeddings import PATIENCE_SECONDS
-from glassdesk.store.records import Record
+from glassdesk.store.records import Record, Use
 from glassdesk.store.tables import StepRow
 from glassdesk.toolbox.search import ToolSearch
 
@@ -37,7 +36,8 @@ class Offering:
     """Serves one run. It keeps names only, so a tool that is withdrawn meanwhile is not offered again."""
 
     search: ToolSearch
-    thread: Sequence[Record]
+    thread: Sequence[Record]  # its latest runs
+    uses: Sequence[Use]  # of the whole thread, the latest last
     needs_cues: bool = False  # a small model reads slowly, and chooses worse with each tool
     _lately: list[str] = field(default_factory=list)  # used or unfolded in this run, the latest first
     _best: list[str] | None = None
@@ -71,7 +71,7 @@ class Offering:
 
     def _is_cued(self, tool: Tool) -> bool:
         """By the last two messages, or the name of any attachment. A tool with no cues always is."""
-        names = [str(step.arguments) for record in self.thread for step in record.attached]
+        names = [str(use.attached) for use in self.uses if use.attached is not None]
         said = "\n".join([*(record.messages[0].text for record in self.thread[-2:]), *names])
         return bool(re.search(tool.cues, said, re.IGNORECASE | re.ASCII))
 
@@ -86,8 +86,7 @@ class Offering:
 
     def _from_earlier_runs(self) -> list[str]:
         """What was used stays. What was only unfolded stays for one more run."""
-        steps = [step for record in self.thread for step in record.tool_steps if not _is_upload(step, record)]
-        used = [alias(step.server, step.tool) for step in steps]
+        used = [alias(use.server, use.tool) for use in self.uses if use.server != UPLOADS or use.attached is None]
         unfolded = [name for record in self.thread[-2:-1] for step in record.tool_steps for name in _names_in(step)]
         return [*reversed(used), *unfolded]
 
@@ -105,7 +104,7 @@ def _is_upload(step: StepRow, record: Record) -> bool:
 
 
 def _size(tool: Tool) -> int:
-    return tokens(json.dumps(as_function(tool), ensure_ascii=False))
+    return tokens_in_function(as_function(tool))
 
 
 def _names_in(step: Step | StepRow) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from glassdesk.agent.aliases import alias
 from glassdesk.agent.schemas import for_model
+from glassdesk.core.identity_cache import by_identity
 from glassdesk.core.tools import Tool
 from glassdesk.inference.prompt import Function, Prompt
 
@@ -19,7 +20,9 @@ def prompt_with(instructions: str, tools: Sequence[Tool]) -> Prompt:
     return Prompt(instructions, list(map(as_function, tools)), reads, composed, orders)
 
 
+@by_identity
 def as_function(tool: Tool) -> Function:
+    """The result is shared, so it must not be changed."""
     return {
         "name": alias(tool.server, tool.name),
         "description": tool.description[:MAX_DESCRIPTION_LENGTH],

@@ -41,7 +41,8 @@ class Recorder:
         await self._show(*self.reply.finish())
         message = self._message()
         message.replay = self.reply.reasoning.replay(self.choice.identity) if is_whole else None
-        await self.db.run(runs.say, self.ctx, message)
+        if message.text or message.replay:
+            await self.db.run(runs.say, self.ctx, message)
         await self._end_thinking("ok" if is_whole else "cancelled")
 
     async def _show(self, thought: str, text: str) -> None:

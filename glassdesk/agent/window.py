@@ -1,15 +1,15 @@
 """Keeps what a model is sent within its window."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
 from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
+from glassdesk.core.identity_cache import by_identity
 from glassdesk.inference.failures import too_long
-from glassdesk.inference.prompt import Prompt
+from glassdesk.inference.prompt import Function, Prompt
 from glassdesk.toolbox.results import MAX_TEXT_LENGTH
 
 # Of the window: what the prompt may fill, and what one result may.
@@ -18,14 +18,16 @@ RESULT_SHARE = 0.15
 # In tokens: what is left of a result that has to make room.
 STUB = 40
 PICTURE = 1600
+AROUND_A_FUNCTION = 10
 
 READ_ON = "[Cut. To read on, call desk__read_result with"
-_DIGITS = re.compile(r"\d{1,3}")
+_ONLY_DIGITS = bytes(byte if byte in b"0123456789" else 32 for byte in range(256))
 
 
 def tokens(text: str) -> int:
     """An estimate by bytes, which also holds roughly for Chinese and Japanese. Figures take more than words."""
-    return round(len(text.encode(errors="replace")) / 3.5) + len(_DIGITS.findall(text))
+    encoded = text.encode(errors="replace")
+    return round(len(encoded) / 3.5) + sum((len(number) + 2) // 3 for number in encoded.translate(_ONLY_DIGITS).split())
 
 
 def tokens_of(messages: Sequence[AnyMessage]) -> int:
@@ -38,7 +40,12 @@ def tokens_of(messages: Sequence[AnyMessage]) -> int:
 
 
 def tokens_in(prompt: Prompt) -> int:
-    return tokens(prompt.system.text + json.dumps(prompt.tools, ensure_ascii=False))
+    return tokens(prompt.system_text) + sum(tokens_in_function(each) + AROUND_A_FUNCTION for each in prompt.functions)
+
+
+@by_identity
+def tokens_in_function(function: Function) -> int:
+    return tokens(json.dumps(function, ensure_ascii=False))
 
 
 def head(text: str, most: float) -> str:

@@ -64,6 +64,11 @@ class Feed:
             self.end(event) if isinstance(event, RunEnded) else self._add(event)
 
     @property
+    def steps(self) -> list[Step]:
+        """As they now stand, in the order that they began."""
+        return list({event.step.id: event.step for event in self.events if isinstance(event, StepEvent)}.values())
+
+    @property
     def last_seq(self) -> int:
         return self.events[-1].seq if self.events else 0
 
@@ -84,8 +89,11 @@ async def until_settled(feed: Feed) -> AsyncIterator[list[Event]]:
 
 
 def is_settled(feed: Feed) -> bool:
-    steps = {event.step.id: event.step for event in feed.events if isinstance(event, StepEvent)}
-    return feed.closed or _only_wait(steps.values())
+    return feed.closed or _only_wait(feed.steps)
+
+
+def has_open_steps(feed: Feed) -> bool:
+    return any(step.status in OPEN for step in feed.steps)
 
 
 def _only_wait(steps: Iterable[Step]) -> bool:

@@ -1,7 +1,9 @@
 """The tools of every source, each with all that an admin has set for it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+
+from cachetools import LRUCache
 
 from glassdesk.core.controls import ToolSettings
 from glassdesk.core.i18n import _
@@ -56,22 +58,32 @@ class Offer:
 class Catalogue:
     db: Database
     sources: Sequence[ToolSource]
+    _usable: LRUCache[Hashable, tuple[object, list[Offer]]] = field(default_factory=lambda: LRUCache(64))
 
     async def standing(self, user: User | None, server: str | None = None, holds_back: bool = True) -> Standing:
-        """Read afresh each time, so that a change holds at once, in every process."""
+        """Checked against the database each time, so that a change holds at once, in every process."""
         now = await self.db.run(standing.read, user.id if user else None, server, holds_back)
-        if unseen := [tool for tool in self._pinnable(user, now) if (tool.server, tool.name) not in now.pins]:
+        if unseen := self._unpinned(user, now):
             await self.db.run(pins.pin_new, unseen)
             now = await self.db.run(standing.read, user.id if user else None, server, holds_back)
         return now
 
-    def offers(self, now: Standing, user: User | None) -> list[Offer]:
+    def offers(self, now: Standing, user: User | None, name: str | None = None) -> list[Offer]:
         return [
             offer_of(source, tool, now)
             for source in self.sources
             for tool in source.tools(user)
-            if now.switches.get(tool.server)
+            if name in (None, tool.name) and now.switches.get(tool.server)
         ]
+
+    def usable(self, now: Standing, user: User | None) -> Sequence[Offer]:
+        """Worked out once for all who have the same tools and standing."""
+        tools = [tool for source in self.sources for tool in source.tools(user)]
+        key = now.edition, now.groups, now.left_out, tuple(now.switches.items()), tuple(map(id, tools))
+        if (kept := self._usable.get(key)) is None:
+            offers = [each for each in self.offers(now, user) if not now.leaves_out(each.tool.server, each.tool.name)]
+            kept = self._usable[key] = tools, [each for each in offers if each.is_usable]  # which keeps the ids theirs
+        return kept[1]
 
     def versions(self, now: Standing) -> list[Offer]:
         """For an admin: also of servers that are off, and as shown to single users."""
@@ -80,9 +92,13 @@ class Catalogue:
     def named(self, server: str, name: str) -> list[Tool]:
         return [t for source in self.sources for t in source.versions() if (t.server, t.name) == (server, name)]
 
-    def _pinnable(self, user: User | None, now: Standing) -> Iterable[Tool]:
-        tools = (tool for source in self.sources for tool in (source.tools(user) if user else source.versions()))
-        return (tool for tool in tools if tool.definition and tool.server in now.switches)
+    def _unpinned(self, user: User | None, now: Standing) -> list[Tool]:
+        return [
+            tool
+            for source in self.sources
+            for tool in (source.tools(user) if user else source.versions())
+            if tool.definition and (tool.server, tool.name) not in now.pins and tool.server in now.switches
+        ]
 
 
 def offer_of(source: ToolSource, tool: Tool, now: Standing) -> Offer:

@@ -17,7 +17,9 @@ async def caution(request: Request, proceed: Next) -> Outcome:
     call, warnings = request.call, {}
     if request.verdict.policy == "mock" or not (request.is_write or request.offer.tool.outside):
         return await proceed(request)
-    untrusted, earlier = await request.db.run(steps.of_concern, request.ctx.thread_id, call.server, call.tool)
+    thread_id = request.ctx.thread_id
+    untrusted = await request.db.run(steps.first_untrusted, thread_id)
+    earlier = await request.db.run(steps.doubtful_writes, thread_id, call.server, call.tool) if request.is_write else []
     if untrusted and (warning := await _after_untrusted(request, untrusted)):
         warnings[_("After an untrusted source")] = warning
     if request.offer.tool.memorises and await _may_be_a_tools_words(request):

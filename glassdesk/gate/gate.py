@@ -44,9 +44,7 @@ class Gate:
         self._pipeline = chain([redaction, checks_and_approval], self._once_allowed)
 
     async def list(self, user: User | None, server: str | None = None) -> Sequence[Offer]:
-        now = await self.catalogue.standing(user, server)
-        offers = self.catalogue.offers(now, user)
-        return [offer for offer in offers if offer.is_usable and not now.leaves_out(offer.tool.server, offer.tool.name)]
+        return self.catalogue.usable(await self.catalogue.standing(user, server), user)
 
     async def call(self, call: Call, ctx: RunContext) -> Step:
         request = self._request(call, ctx)

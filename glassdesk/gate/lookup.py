@@ -17,8 +17,7 @@ async def lookup(request: Request, proceed: Next) -> Outcome:
     # An admin may try a tool of any server, also of one that is meant for others.
     now = await request.catalogue.standing(user, call.server, holds_back=request.ctx.caller != "admin")
     now = for_the_tour(now) if request.ctx.caller == TOUR else now
-    offers, server = request.catalogue.offers(now, user), label(call.server)
-    offer = next((offer for offer in offers if offer.tool.name == call.tool), None)
+    offer, server = next(iter(request.catalogue.offers(now, user, call.tool)), None), label(call.server)
     if now.leaves_out(call.server, call.tool):
         return refusal(_("Left out"), _("You have left this tool out, so nothing was done. Take it back under Tools."))
     if not (call.parent_id or request.ctx.may_call(call.server, call.tool)) and await _is_by_assistant(request):
@@ -32,7 +31,7 @@ async def lookup(request: Request, proceed: Next) -> Outcome:
     if now.switches.get(call.server) is False:
         text = _("%(server)s is switched off, so nothing was done. An admin can switch it on.", server=server)
         return refusal(_("Switched off"), text)
-    if call.server in now.switches and not offers:
+    if call.server in now.switches and not request.catalogue.offers(now, user):
         text = _("%(server)s is down, so nothing was done. Try again later.", server=server)
         return refusal(_("Server down"), text, "error")
     text = _("There is no tool named %(tool)s, so nothing was done.", tool=call.tool)

@@ -5,7 +5,10 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from sqlmodel import Session
+
 from glassdesk.core.charts import CHART_TYPE
+from glassdesk.core.controls import Controls
 from glassdesk.core.errors import Invalid
 from glassdesk.core.exchanges import abridged
 from glassdesk.core.i18n import _
@@ -14,20 +17,27 @@ from glassdesk.core.steps import Outcome
 from glassdesk.core.tools import Arguments, File, Link
 from glassdesk.gate.masking import MASK, Redactor
 from glassdesk.gate.request import Next, Request
-from glassdesk.store import preferences
+from glassdesk.store import preferences, steps
 from glassdesk.store.database import Database
-from glassdesk.store.tables import StepRow
+from glassdesk.store.transactions import glancing
+
+# A result this short is masked sooner than a thread could be woken for it.
+SMALL = 2000
 
 _TEXT_TYPES = ("json", "xml", "yaml", "javascript", "csv")
 
 
 async def redaction(request: Request, proceed: Next) -> Outcome:
     outcome = await proceed(request)
-    controls, step = await request.db.run(
-        lambda session: (preferences.controls(session), session.get_one(StepRow, request.call.id))
-    )
-    redactor = Redactor.of(controls).knowing(request.db.vault.open(step.sealed_arguments))  # they may have been edited
-    return await asyncio.to_thread(_masked, outcome, redactor)
+    controls, sealed = await request.db.run(_controls_and_arguments, request.call.id)  # both may have been changed
+    redactor = Redactor.of(controls).knowing(request.db.vault.open(sealed))
+    is_quick = len(outcome.result) < SMALL and not (outcome.files or controls.masked_patterns)
+    return _masked(outcome, redactor) if is_quick else await asyncio.to_thread(_masked, outcome, redactor)
+
+
+@glancing
+def _controls_and_arguments(session: Session, step_id: str) -> tuple[Controls, str]:
+    return preferences.controls(session), steps.sealed_arguments(session, step_id)
 
 
 async def argument_columns(arguments: Arguments | str, db: Database) -> dict[str, Any]:

@@ -1,24 +1,24 @@
-"""Streams Chat Completions for LangChain, with less work than the SDK's own method.
+"""Streams Chat Completions for LangChain, with far less work than the SDK's own method.
 
 That checks every message against its types, and makes an object of every token, which LangChain then takes apart
-again. Here the request goes as it is, and tokens that come close together are passed on as one.
+again. Here the request goes as it is, and the tokens that have arrived together are passed on as one.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+import json
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import AbstractAsyncContextManager, aclosing
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
+import httpx2
 import openai
-
-from glassdesk.core.concurrency import stop
 
 Chunk = dict[str, Any]
 
-# After some text, more is gathered for this long, or until the reply ends.
-GATHER_SECONDS = 0.08
+# After some text, more is left to gather for this long, unless so much came that more must be waiting.
+GATHER_SECONDS, MUCH_BYTES = 0.08, 8000
 
 
 @dataclass(frozen=True)
@@ -28,48 +28,34 @@ class Completions:
     async def create(
         self, extra_body: dict[str, Any] | None = None, **body: Any
     ) -> AbstractAsyncContextManager[AsyncIterator[Chunk]]:
-        stream = await self.client.post(
-            "/chat/completions",
-            body=body | (extra_body or {}),
-            cast_to=object,
-            stream=True,
-            stream_cls=openai.AsyncStream[object],
-        )
-        return _gathering(stream)
+        content = json.dumps(body | (extra_body or {})).encode()
+        response = await self.client.post("/chat/completions", cast_to=httpx2.Response, content=content, stream=True)
+        return aclosing(_chunks(response))
 
 
-@asynccontextmanager
-async def _gathering(stream: openai.AsyncStream[Any]) -> AsyncIterator[AsyncIterator[Chunk]]:
-    arrived: list[Chunk] = []
-    news = asyncio.Event()
-
-    async def read() -> None:
-        async for chunk in stream:
-            arrived.append(chunk)
-            news.set()
-
-    async def chunks() -> AsyncIterator[Chunk]:
-        while arrived or not reading.done():
-            await news.wait()
-            news.clear()
-            batch, arrived[:] = arrived[:], []
-            for chunk in _joined(batch):
-                yield chunk
-            if batch and _text_of(batch[-1]) and not reading.done():
-                await asyncio.wait([reading], timeout=GATHER_SECONDS)
-        reading.result()
-
-    reading = asyncio.create_task(read())
-    reading.add_done_callback(lambda _task: news.set())
+async def _chunks(response: httpx2.Response) -> AsyncGenerator[Chunk]:
+    held = b""
     try:
-        yield chunks()
+        async for arrived in response.aiter_bytes():
+            *lines, held = (held + arrived).split(b"\n")
+            events = [line[5:].strip() for line in lines if line.startswith(b"data:")]
+            chunk: Chunk = {}
+            for chunk in _joined(
+                json.loads(b"[%s]" % b",".join(each for each in events if each not in (b"", b"[DONE]")))
+            ):
+                if error := chunk.get("error"):
+                    raise openai.APIError(str(error), response.request, body=error)
+                yield chunk
+            if b"[DONE]" in events:
+                return
+            if _text_of(chunk) and len(arrived) < MUCH_BYTES:
+                await asyncio.sleep(GATHER_SECONDS)
     finally:
-        await stop(reading)
-        await stream.close()
+        await response.aclose()
 
 
 def _joined(chunks: list[Chunk]) -> Iterator[Chunk]:
-    for is_text, group in groupby(((_text_of(chunk), chunk) for chunk in chunks), key=lambda pair: bool(pair[0])):
+    for is_text, group in groupby(zip(map(_text_of, chunks), chunks, strict=True), key=lambda pair: bool(pair[0])):
         texts, same = zip(*group, strict=True)
         if is_text:  # the last has the usage, where a server gives a running total
             yield same[-1] | {"choices": [{"index": 0, "delta": {"role": "assistant", "content": "".join(texts)}}]}
@@ -81,7 +67,7 @@ def _text_of(chunk: Chunk) -> str:
     """Empty if it says anything else."""
     choice = (chunk.get("choices") or [{}])[0]
     delta = choice.get("delta") or {}
-    says_more = choice.get("finish_reason") or choice.get("logprobs")
-    if says_more or any(value and name not in ("role", "content") for name, value in delta.items()):
+    if choice.get("finish_reason") or choice.get("logprobs") or chunk.get("error"):
         return ""
-    return text if isinstance(text := delta.get("content"), str) else ""
+    says_more = len(delta) > 1 and any(value and name not in ("role", "content") for name, value in delta.items())
+    return text if isinstance(text := delta.get("content"), str) and not says_more else ""

@@ -27,6 +27,7 @@ class Models:
         self.embedded: EmbeddedModel | None = None
         self._built: dict[tuple[ModelChoice, str], Model] = {}
         self._named: dict[ModelChoice, Model] = {}
+        self._connections = providers.Connections()
         self._choosing = asyncio.Lock()
 
     async def start(self) -> None:
@@ -42,6 +43,7 @@ class Models:
                 self.fallback = await self._saved("fallback_model")
 
     async def close(self) -> None:
+        await self._connections.close()
         if self.embedded:
             await self.embedded.close()
 
@@ -111,7 +113,7 @@ class Models:
 
     async def _hosted(self, choice: ModelChoice) -> Model:
         with explained(choice):
-            return await asyncio.to_thread(providers.hosted, choice, self._settings.context_tokens)
+            return await asyncio.to_thread(providers.hosted, choice, self._settings.context_tokens, self._connections)
 
     async def _use(self, choice: ModelChoice) -> None:
         old = self.embedded

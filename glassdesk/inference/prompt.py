@@ -27,9 +27,13 @@ class Prompt:
 
     @property
     def system(self) -> SystemMessage:
+        return SystemMessage(self.system_text)
+
+    @property
+    def system_text(self) -> str:
         """What changes least comes first, so that a provider can reuse what it has read."""
         parts = [self.instructions, self.today_note, self.absence_note, self.summary_note, self.memory_note]
-        return SystemMessage("\n".join(filter(None, parts)))
+        return "\n".join(filter(None, parts))
 
     @property
     def tools(self) -> list[dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, cast
 
 from langchain_core.language_models import BaseChatModel
@@ -40,21 +41,35 @@ class Model:
     def stream(self, prompt: Prompt, messages: Sequence[BaseMessage]) -> AsyncIterator[AIMessageChunk]:
         if self.constrain:
             return ConstrainedReply(self.chat, self.constrain, self.learns_from_examples, prompt, messages).chunks()
+        if self.choice.provider == "openai" and self.choice.base_url and prompt.functions:  # they need no converting
+            return self.chat.astream(self.as_read(prompt, messages), tools=prompt.tools)
         # OpenAI's Responses API would make every argument required.
-        lenient: dict[str, Any] = (
-            {"strict": False} if self.choice.provider == "openai" and not self.choice.base_url else {}
-        )
+        lenient: dict[str, Any] = {"strict": False} if self.choice.provider == "openai" else {}
         chat = self.chat.bind_tools(prompt.tools, **lenient) if prompt.tools else self.chat
         return cast(AsyncIterator[AIMessageChunk], chat.astream(self.as_read(prompt, messages)))
 
 
-def hosted(choice: ModelChoice, window: int | None) -> Model:
+class Connections:
+    """To all OpenAI-compatible servers. aiohttp reads many tokens at once, where the SDK's default reads each."""
+
+    @cached_property
+    def client(self) -> Any:
+        import openai
+
+        return openai.DefaultAioHttpClient()
+
+    async def close(self) -> None:
+        if "client" in vars(self):
+            await self.client.aclose()
+
+
+def hosted(choice: ModelChoice, window: int | None, connections: Connections) -> Model:
     if choice.provider == "ollama":
         chat, constrain = _ollama(choice, window or DEFAULT_WINDOW), _ollama_format
     elif choice.provider == "anthropic":
         chat, constrain = _anthropic(choice), None
     else:
-        chat, constrain = _openai(choice), _openai_format
+        chat, constrain = _openai(choice, connections), _openai_format
     window = window or (chat.profile or {}).get("max_input_tokens") or DEFAULT_WINDOW
     if constrain and choice.tool_calling == "constrained":
         return Model(choice, chat, _beside_examples(window), constrain)
@@ -94,7 +109,7 @@ def _direct_client() -> Any:
     return openai.DefaultAsyncHttpxClient(trust_env=False, timeout=None, headers={"Connection": "close"})
 
 
-def _openai(choice: ModelChoice) -> BaseChatModel:
+def _openai(choice: ModelChoice, connections: Connections) -> BaseChatModel:
     from langchain_openai import ChatOpenAI
 
     from glassdesk.inference.compatible import CompatibleChat
@@ -109,6 +124,7 @@ def _openai(choice: ModelChoice) -> BaseChatModel:
         stream_usage=True,
         timeout=SILENCE_SECONDS,
         max_retries=0,
+        http_async_client=connections.client,
     )
     chat.async_client = Completions(chat.root_async_client)
     return chat

@@ -52,7 +52,7 @@ class Accounts:
         self._hashing = asyncio.Semaphore(2)  # each takes 64 MB
 
     async def holder(self, token: str, *kinds: CredentialKind) -> User | None:
-        return (await self.holders([token], *kinds)).get(token)
+        return await self._db.run(accounts.holder, digest(token), kinds)
 
     async def holders(self, tokens: Iterable[str], *kinds: CredentialKind) -> dict[str, User]:
         by_digest = {digest(token): token for token in tokens}

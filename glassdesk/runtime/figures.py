@@ -2,34 +2,45 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from glassdesk.core.arguments import leaves
 from glassdesk.core.context import RunContext
-from glassdesk.core.events import Sourced, StepEvent, Text
-from glassdesk.core.figures import sourced
+from glassdesk.core.events import Sourced, Text
+from glassdesk.core.figures import Figure, sourced, sourced_for_sure
+from glassdesk.core.steps import Step
 from glassdesk.store import records
 from glassdesk.store.database import Database
 from glassdesk.store.tables import StepRow
 
 
 async def figures_of(ctx: RunContext, db: Database) -> list[Sourced]:
-    """An answer that used no tool has none: it claims no source."""
-    events = ctx.feed.events
-    used_a_tool = any(isinstance(event, StepEvent) and event.step.kind == "tool" for event in events)
-    if not (used_a_tool and any(isinstance(event, Text) for event in events)):
+    """An answer that used no tool has none: it claims no source. No more of the thread is read than they need."""
+    steps, texts = ctx.feed.steps, [event for event in ctx.feed.events if isinstance(event, Text)]
+    if not (texts and any(step.kind == "tool" for step in steps)):
         return []
-    thread = await db.run(records.of_thread, ctx.user.id, ctx.thread_id)
-    return await asyncio.to_thread(_of_last_answer, thread)
+    answer = "".join(event.text for event in texts if event.message_id == texts[-1].message_id)
+    figures, is_sure = await asyncio.to_thread(sourced_for_sure, answer, _results_of(steps))
+    if not is_sure:
+        recent, _earlier = await db.run(records.recent, ctx.user.id, ctx.thread_id)
+        figures = await asyncio.to_thread(_against, answer, recent)
+        if recent[0].run.summary and not all(figure.source for figure in figures):
+            thread = await db.run(records.of_thread, ctx.user.id, ctx.thread_id)
+            figures = await asyncio.to_thread(_against, answer, thread)
+    return [Sourced.model_validate(figure) for figure in figures]
 
 
-def _of_last_answer(thread: Sequence[records.Record]) -> list[Sourced]:
-    results = [(step.id, _vouched_for(step)) for record in thread for step in record.sources]
-    sources = [*reversed(results), *(("user", record.messages[0].text) for record in thread)]
-    return [Sourced.model_validate(figure) for figure in sourced(thread[-1].answer, sources)]
+def _against(answer: str, thread: Sequence[records.Record]) -> list[Figure]:
+    results = _results_of(step for record in thread for step in record.steps)
+    return sourced(answer, [*results, *(("user", record.messages[0].text) for record in thread)])
 
 
-def _vouched_for(step: StepRow) -> str:
+def _results_of(steps: Iterable[Step | StepRow]) -> list[tuple[str, str]]:
+    """The latest first."""
+    return [(step.id, _vouched_for(step)) for step in steps if records.is_source(step)][::-1]
+
+
+def _vouched_for(step: Step | StepRow) -> str:
     """A failed call that repeats its arguments ("There is no order ORD-7") is no source for them."""
     text = step.result or ""
     if step.status in ("ok", "cached") or not (sent := set(map(str, leaves(step.arguments)))):

@@ -8,7 +8,7 @@ from itertools import groupby
 from glassdesk.core.context import Agent, RunContext
 from glassdesk.core.errors import Conflict, GlassdeskError, StorageError
 from glassdesk.core.events import Ending, RunEnded, Text
-from glassdesk.core.feed import until_settled
+from glassdesk.core.feed import has_open_steps, until_settled
 from glassdesk.core.i18n import _, language
 from glassdesk.gate.gate import Gate
 from glassdesk.runtime.figures import figures_of
@@ -98,7 +98,8 @@ class Run:
             try:
                 if status == "failed":
                     await self._save_text()
-                await self._gate.abandon(self.ctx)
+                if status != "done" or has_open_steps(self.feed):
+                    await self._gate.abandon(self.ctx)
                 figures = await figures_of(self.ctx, self._db)
                 row = await self._db.run(runs.end, self.ctx, self.feed.position + 1, status, error, figures)
             except StorageError as failure:

@@ -12,7 +12,7 @@ from glassdesk.core.errors import Conflict, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.users import Role, User
 from glassdesk.store.tables import AttemptRow, CredentialRow, UserRow, now
-from glassdesk.store.transactions import lock, reading
+from glassdesk.store.transactions import glancing, lock, reading
 
 # "setting" is the token in GLASSDESK_ADMIN_TOKEN, and "agent" an API token for another agent.
 CredentialKind = Literal["browser", "api", "agent", "setting", "link"]
@@ -133,6 +133,11 @@ def offer_link(session: Session, digest: str, life: timedelta) -> bool:
 def grant(session: Session, user_id: str | None, kind: CredentialKind, digest: str, life: timedelta | None) -> None:
     session.exec(delete(CredentialRow).where(col(CredentialRow.expires_at) < now()))
     session.merge(CredentialRow(digest=digest, user_id=user_id, kind=kind, expires_at=now() + life if life else None))
+
+
+@glancing
+def holder(session: Session, digest: str, kinds: tuple[CredentialKind, ...]) -> User | None:
+    return holders(session, [digest], kinds).get(digest)
 
 
 @reading

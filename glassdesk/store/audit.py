@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Row
+from sqlalchemy import ColumnElement, Row, bindparam
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
@@ -13,9 +13,9 @@ from sqlmodel.sql.expression import SelectOfScalar
 from glassdesk.core.steps import OPEN
 from glassdesk.core.text import storable
 from glassdesk.core.tools import MEMORIES
-from glassdesk.store import chain
+from glassdesk.store import chain, statements
 from glassdesk.store.tables import IS_OPEN, AuditRow, RunRow, StepRow, TallyRow, UserRow
-from glassdesk.store.transactions import add_to, reading
+from glassdesk.store.transactions import reading
 
 # The step keeps the whole result. The log keeps its beginning.
 RESULT_LENGTH = 2000
@@ -26,6 +26,7 @@ _OF_THE_STEP = (
     *("arguments", "status", "duration_ms"),
     *("decision", "rule", "approved_by", "decided_by", "decided_at"),
 )
+_OF_RUN = select(UserRow.name, RunRow.caller, RunRow.trace_id).join(RunRow).where(RunRow.id == bindparam("run"))
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,7 @@ class Filter:
 
 
 def append(session: Session, phase: Literal["intent", "approval", "outcome"], step: StepRow) -> None:
-    of_run = select(UserRow.name, RunRow.caller, RunRow.trace_id).join(RunRow).where(RunRow.id == step.run_id)
-    user, caller, trace_id = session.exec(of_run).one()
+    user, caller, trace_id = statements.execute(session, _OF_RUN, run=step.run_id).one()
     entry = AuditRow(
         phase=phase,
         user=user,
@@ -63,7 +63,9 @@ def _tally(session: Session, entry: AuditRow) -> None:
         "denied": int(entry.status == "denied"),
     }
     if any(counts.values()):
-        add_to(session, TallyRow, {"day": entry.time.date(), "server": entry.server, "tool": entry.tool}, counts)
+        statements.add_to(
+            session, TallyRow, {"day": entry.time.date(), "server": entry.server, "tool": entry.tool}, counts
+        )
 
 
 @reading

@@ -14,6 +14,7 @@ from sqlmodel import Session, col, delete, func, select
 
 from glassdesk.core.errors import Conflict
 from glassdesk.core.i18n import _
+from glassdesk.store import statements
 from glassdesk.store.tables import AuditEndsRow, AuditRow
 from glassdesk.store.transactions import lock, reading
 from glassdesk.store.vault import Vault
@@ -25,6 +26,9 @@ _FACTS = (
 )
 ERASED = "erased:"
 BATCH = 1000
+
+_HIGHEST_ID = select(func.coalesce(func.max(AuditRow.id), 0))
+_ENDS = select(AuditEndsRow, _HIGHEST_ID.scalar_subquery().label("highest_id")).where(AuditEndsRow.id == 1)
 
 
 @dataclass(frozen=True)
@@ -39,16 +43,16 @@ class Checked:
 
 def append(session: Session, entry: AuditRow) -> None:
     lock(session, "audit")
-    ends = _ends(session)
+    ends, highest_id = _ends_and_highest_id(session)
     if not _is_signed(session, ends):
         # Going on from ends that were tampered with would sign them. This leaves a link that never verifies.
         ends.last_link = "broken"
-    ends.last_id = entry.id = max(ends.last_id, _highest_id(session)) + 1
+    ends.last_id = entry.id = max(ends.last_id, highest_id) + 1
     entry.salt = secrets.token_hex(16)
     entry.digest = _digest(entry)
     ends.last_link = entry.link = _link(session, ends.last_link, entry)
-    ends.signature = _signature(session, ends)
-    session.add_all([entry, ends])
+    statements.add(session, entry)
+    _sign_and_keep(session, ends)
 
 
 @reading
@@ -85,7 +89,7 @@ def prune(session: Session, before: datetime, checked_id: int) -> int:
     if not (last := session.get(AuditRow, kept - 1 if kept else checked_id)):
         return 0
     ends.pruned_id, ends.pruned_link = last.id, last.link
-    ends.signature = _signature(session, ends)
+    _sign_and_keep(session, ends)
     return session.exec(delete(AuditRow).where(col(AuditRow.id) <= last.id)).rowcount
 
 
@@ -119,15 +123,20 @@ def _altered(session: Session, ends: AuditEndsRow, id: int) -> str:
 
 
 def _ends(session: Session) -> AuditEndsRow:
-    if ends := session.get(AuditEndsRow, 1):
-        return ends
-    ends = AuditEndsRow()
-    ends.signature = "" if _highest_id(session) else _signature(session, ends)
-    return ends
+    return _ends_and_highest_id(session)[0]
 
 
-def _highest_id(session: Session) -> int:
-    return session.exec(select(func.max(AuditRow.id))).one() or 0
+def _ends_and_highest_id(session: Session) -> tuple[AuditEndsRow, int]:
+    if found := statements.execute(session, _ENDS).mappings().first():
+        return AuditEndsRow(**found), found["highest_id"]
+    ends, highest_id = AuditEndsRow(), session.exec(_HIGHEST_ID).one() or 0
+    ends.signature = "" if highest_id else _signature(session, ends)
+    return ends, highest_id
+
+
+def _sign_and_keep(session: Session, ends: AuditEndsRow) -> None:
+    ends.signature = _signature(session, ends)
+    statements.put(session, ends)
 
 
 def _is_signed(session: Session, ends: AuditEndsRow) -> bool:

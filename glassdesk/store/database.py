@@ -21,7 +21,7 @@ from glassdesk.core.settings import Settings
 from glassdesk.store import editions, engines, preferences, schema
 from glassdesk.store.bus import Bus
 from glassdesk.store.tables import new_id
-from glassdesk.store.transactions import READING, is_shared
+from glassdesk.store.transactions import GLANCING, READING, is_shared
 from glassdesk.store.vault import Vault
 
 P = ParamSpec("P")
@@ -54,6 +54,7 @@ class Database:
         self._info = {"vault": self.vault, "process_id": self.process_id, "memo": editions.Memo()}
         self._writing = self.engine, ThreadPoolExecutor(engines.WRITERS[self.engine.name], "writer")
         self._reading = engines.for_reading(self.engine), ThreadPoolExecutor(engines.READERS, "reader")
+        self._glances = Session(engines.for_glancing(self.engine), info=self._info)
 
     async def run(self, query: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """A transaction that certainly left nothing behind is tried again, so a query may be called twice."""
@@ -77,11 +78,17 @@ class Database:
             with Session(engine, expire_on_commit=False, info=self._info) as session:
                 with explained(may_retry=is_shared(session)):
                     result = query(session, *args, **kwargs)
-                    editions.before_commit(session)
+                    if query not in READING:
+                        editions.before_commit(session)
                 with explained():  # a commit that broke off may have held
                     session.commit()
                 return result
 
+        if query in GLANCING and not self.is_shared:
+            self._glances.info.pop("edition", None)
+            self._glances.expunge_all()
+            with explained():
+                return query(self._glances, *args, **kwargs)
         # In the caller's context, so that a refusal is in their language.
         return await uninterrupted(asyncio.get_running_loop().run_in_executor(threads, copy_context().run, transaction))
 
@@ -97,6 +104,7 @@ class Database:
     def close(self) -> None:
         for _engine, threads in (self._writing, self._reading):
             threads.shutdown()
+        self._glances.close()
         self.engine.dispose()
 
 

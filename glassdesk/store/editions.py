@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Engine, event
 from sqlmodel import Session, select, update
 
 from glassdesk.store.tables import EditionRow, new_id
-from glassdesk.store.transactions import reading
+from glassdesk.store.transactions import glancing
 
 T = TypeVar("T")
 
@@ -31,7 +31,7 @@ class Memo:
         self.lock = threading.Lock()
 
 
-@reading
+@glancing
 def current(session: Session) -> str:
     return str(session.connection().scalar(_CURRENT))
 

@@ -35,7 +35,7 @@ def url_in(settings: Settings) -> URL:
 
 
 def engine_for(url: URL) -> Engine:
-    size = WRITERS[url.get_backend_name()] + READERS
+    size = WRITERS[url.get_backend_name()] + READERS + 1
     engine = create_engine(url, hide_parameters=True, pool_size=size, pool_use_lifo=True)
     if engine.name == "sqlite":
         event.listen(engine, "connect", _prepare_sqlite)
@@ -48,8 +48,13 @@ def engine_for(url: URL) -> Engine:
 def for_reading(engine: Engine) -> Engine:
     """Its transactions see one moment, and wait for no writer."""
     if engine.name == "sqlite":
-        return engine.execution_options(only_reads=True)
+        return engine.execution_options(begin="BEGIN")
     return engine.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
+
+
+def for_glancing(engine: Engine) -> Engine:
+    """SQLite's, with no transaction: each statement sees the latest."""
+    return engine.execution_options(begin="")
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
@@ -63,8 +68,7 @@ def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
 
 def _begin_sqlite(connection: Connection) -> None:
     """Taking the write lock first makes a read followed by a write atomic, also against other processes."""
-    only_reads = connection.get_execution_options().get("only_reads")
-    connection.connection.cursor().execute("BEGIN" if only_reads else "BEGIN IMMEDIATE")
+    connection.connection.cursor().execute(connection.get_execution_options().get("begin", "BEGIN IMMEDIATE"))
 
 
 def _prepare_postgresql(connection: Any, _record: object) -> None:

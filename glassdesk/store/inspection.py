@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger
+from sqlalchemy import JSON, BigInteger, bindparam
 from sqlmodel import Field, Session, col, select
 
 from glassdesk.core.context import RunContext
+from glassdesk.store import statements
 from glassdesk.store.tables import RunRow, StepRow, Table, new_id, now
 
 Json = dict[str, Any]
@@ -56,14 +57,19 @@ class Inspection:
     exchanges: dict[str, list[Json]]  # by step
 
 
+_KEPT = select(PromptPartRow.digest).where(
+    PromptPartRow.thread_id == bindparam("thread"), col(PromptPartRow.digest).in_(bindparam("digests"))
+)
+
+
 def add_model_call(session: Session, ctx: RunContext, call: ModelCallRow, parts: Sequence[object]) -> None:
     call.parts = [hashlib.sha256(json.dumps(part).encode()).hexdigest()[:24] for part in parts]
-    kept = select(PromptPartRow.digest).filter_by(thread_id=ctx.thread_id)
-    known = set(session.exec(kept.where(col(PromptPartRow.digest).in_(call.parts))))
+    known = set(statements.execute(session, _KEPT, thread=ctx.thread_id, digests=call.parts).scalars())
     for digest, part in dict(zip(call.parts, parts, strict=True)).items():
         if digest not in known:
-            session.add(PromptPartRow(thread_id=ctx.thread_id, digest=digest, sealed=session.info["vault"].seal(part)))
-    session.add(call)
+            sealed = session.info["vault"].seal(part)
+            statements.add(session, PromptPartRow(thread_id=ctx.thread_id, digest=digest, sealed=sealed))
+    statements.add(session, call)
 
 
 def of_run(session: Session, run: RunRow) -> Inspection:

@@ -10,9 +10,9 @@ from sqlmodel import Session, col, delete, func, select, update
 from glassdesk.core.errors import LimitReached
 from glassdesk.core.events import Usage
 from glassdesk.core.i18n import _
-from glassdesk.store import preferences
+from glassdesk.store import preferences, statements
 from glassdesk.store.tables import CountedCallRow, UsageRow, UserRow, now
-from glassdesk.store.transactions import add_to, lock, reading
+from glassdesk.store.transactions import glancing, lock, reading
 
 T = TypeVar("T")
 
@@ -52,10 +52,10 @@ def give_back(session: Session, step_id: str) -> None:
 
 def add_usage(session: Session, user_id: str, usage: Usage) -> None:
     amounts = {"tokens": usage.input_tokens + usage.output_tokens, "cost": usage.cost or 0}
-    add_to(session, UsageRow, {"day": now().date(), "user_id": user_id}, amounts)
+    statements.add_to(session, UsageRow, {"day": now().date(), "user_id": user_id}, amounts)
 
 
-@reading
+@glancing
 def check_budget(session: Session, user_id: str) -> None:
     controls = preferences.controls(session)
     if (most := controls.daily_tokens) is not None and _today(session, user_id).tokens >= most:

@@ -3,16 +3,21 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from sqlalchemy import bindparam
 from sqlalchemy.orm import defer
 from sqlmodel import Session, cast, col, func, select, update
 
 from glassdesk.core.errors import NotFound, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.store.embedding import Embedding
+from glassdesk.store.statements import execute
 from glassdesk.store.tables import MemoryRow, now
-from glassdesk.store.transactions import is_shared, lock, reading
+from glassdesk.store.transactions import glancing, is_shared, lock, reading
 
 MAX_MEMORIES, MAX_REPLACED = 2000, 5
+
+_ANY = select(MemoryRow.id).limit(1)
+_ANY_OWN = _ANY.where(MemoryRow.user_id == bindparam("user"))
 
 
 @reading
@@ -71,9 +76,9 @@ def keep_vectors(session: Session, model: str, vectors: Sequence[tuple[MemoryRow
         session.exec(same.values(model=model, vector=vector))
 
 
-@reading
-def any_exist(session: Session, /, **equal: str) -> bool:
-    return session.exec(select(MemoryRow.id).filter_by(**equal).limit(1)).first() is not None
+@glancing
+def any_exist(session: Session, user_id: str | None = None) -> bool:
+    return execute(session, _ANY_OWN if user_id else _ANY, user=user_id).first() is not None
 
 
 def _reworded(row: MemoryRow, text: str) -> MemoryRow:

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 from sqlmodel import Session, col, delete, select
 
+from glassdesk.core.identity_cache import by_identity
 from glassdesk.core.tools import Tool
 from glassdesk.store.tables import PinRow, ServerRow
 from glassdesk.store.transactions import lock
 
 
+@by_identity
 def digest_of(tool: Tool) -> str:
     return hashlib.sha256(tool.definition.encode()).hexdigest()
 

@@ -7,7 +7,7 @@ from sqlmodel import Session
 from glassdesk.core.controls import Controls, checked
 from glassdesk.store.editions import remembered
 from glassdesk.store.tables import PreferenceRow
-from glassdesk.store.transactions import lock, reading
+from glassdesk.store.transactions import glancing, lock, reading
 
 KEY = "key_fingerprint"
 
@@ -30,7 +30,7 @@ def is_our_key(session: Session) -> bool:
     return known in (None, ours)
 
 
-@reading
+@glancing
 def controls(session: Session) -> Controls:
     return remembered(session, "controls", lambda: Controls.model_validate_json(get(session, "controls") or "{}"))
 

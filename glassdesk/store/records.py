@@ -1,23 +1,32 @@
 """Reads runs back whole. The model's history, the page and the API all start from these."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import ColumnElement
+from sqlalchemy import ColumnElement, Executable, MappingResult, String, bindparam, case, cast, func
 from sqlmodel import Session, col, select
 
 from glassdesk.core.errors import NotFound
 from glassdesk.core.events import Event, RunEnded, Said, Sourced, StepChange, StepEvent, Text, Usage
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step, StepStatus
-from glassdesk.core.tools import WORKFLOWS
+from glassdesk.core.tools import WORKFLOWS, Arguments
 from glassdesk.store import threads
+from glassdesk.store.statements import execute
 from glassdesk.store.tables import MessageRow, RunRow, StepRow
 from glassdesk.store.transactions import reading
 
 _CHANGES: dict[StepStatus, StepChange] = {"running": "step_changed", "waiting": "person_needed"}
+
+
+class Use(NamedTuple):
+    server: str
+    tool: str
+    attached: Arguments | None  # if it read what came with a message
 
 
 @dataclass
@@ -37,14 +46,18 @@ class Record:
         return [step for step in self.tool_steps if step.message_id == self.messages[0].id]
 
     @property
+    def uses(self) -> list[Use]:
+        asked = self.messages[0].id
+        return [Use(s.server, s.tool, s.arguments if s.message_id == asked else None) for s in self.tool_steps]
+
+    @property
     def day(self) -> date:
         """When it began, in its user's time zone, or else this machine's."""
         return self.run.created_at.astimezone(ZoneInfo(self.run.timezone) if self.run.timezone else None).date()
 
     @property
     def sources(self) -> list[StepRow]:
-        """The steps that a value can come from. A workflow's result may be a model's words."""
-        return [step for step in self.steps if step.kind in ("tool", "memory") and step.server != WORKFLOWS]
+        return list(filter(is_source, self.steps))
 
     @property
     def answer(self) -> str:
@@ -57,6 +70,11 @@ class Record:
         if self.run.ending:
             events.append(end_event(self.run))
         return sorted(events, key=lambda event: event.seq)
+
+
+def is_source(step: Step | StepRow) -> bool:
+    """Whether a value can come from it. A workflow's result may be a model's words."""
+    return step.kind in ("tool", "memory") and step.server != WORKFLOWS
 
 
 def end_event(run: RunRow) -> RunEnded:
@@ -86,40 +104,79 @@ def _step_events(row: StepRow) -> Iterator[StepEvent]:
     yield step_event(row)
 
 
+class _Loader:
+    """Of the runs that meet some conditions. Its statements are built once."""
+
+    def __init__(self, *which: ColumnElement[bool]) -> None:
+        which = (*which, col(RunRow.user_id) == bindparam("user"))
+        self._runs = select(RunRow).where(*which).order_by(col(RunRow.number))
+        self._messages = select(MessageRow).join(RunRow).where(*which).order_by(col(MessageRow.seq))
+        self._steps = select(StepRow).join(RunRow).where(*which).order_by(col(StepRow.seq))
+
+    def __call__(self, session: Session, **values: object) -> list[Record]:
+        def rows(statement: Executable) -> MappingResult:
+            return execute(session, statement, **values).mappings()
+
+        records = {run["id"]: Record(RunRow(**run)) for run in rows(self._runs)}
+        for message in rows(self._messages):
+            records[message["run_id"]].messages.append(MessageRow(**message))
+        for step in rows(self._steps):
+            records[step["run_id"]].steps.append(StepRow(**step))
+        return list(records.values())
+
+
+_IN_THREAD, _NUMBER = col(RunRow.thread_id) == bindparam("thread"), col(RunRow.number)
+_one = _Loader(col(RunRow.id) == bindparam("run"))
+_since = _Loader(_IN_THREAD, bindparam("first") <= _NUMBER)
+_before = _Loader(_IN_THREAD, bindparam("last") > _NUMBER)
+_SUMMARISED = (
+    select(_NUMBER).where(_IN_THREAD, _NUMBER > 0, col(RunRow.summary) != "").order_by(_NUMBER.desc()).limit(1)
+)
+_IF_ATTACHED = case((col(MessageRow.role) == "user", cast(StepRow.arguments, String)))
+_USES = (
+    select(StepRow.server, StepRow.tool, _IF_ATTACHED.label("attached"))
+    .join(RunRow)
+    .outerjoin(MessageRow, col(MessageRow.id) == StepRow.message_id)
+    .where(_IN_THREAD, bindparam("last") > _NUMBER, StepRow.kind == "tool", col(StepRow.parent_id).is_(None))
+    .group_by(StepRow.server, StepRow.tool, "attached")
+    .order_by(func.max(_NUMBER))
+)
+
+
 @reading
 def of_run(session: Session, user_id: str, run_id: str) -> Record:
-    if found := _load(session, col(RunRow.id) == run_id, col(RunRow.user_id) == user_id):
+    if found := _one(session, user=user_id, run=run_id):
         return found[0]
     raise NotFound(_("There is no such run."))
 
 
 @reading
 def of_thread(session: Session, user_id: str, thread_id: str) -> list[Record]:
-    threads.owned(session, user_id, thread_id)
-    return _load(session, col(RunRow.thread_id) == thread_id, col(RunRow.number).is_not(None))
+    if found := _since(session, user=user_id, thread=thread_id, first=0):
+        return found
+    raise threads.not_found()
+
+
+@reading
+def recent(session: Session, user_id: str, thread_id: str) -> tuple[list[Record], list[Use]]:
+    """The thread from its last summary on, and the tools that it used before, the latest last."""
+    first = execute(session, _SUMMARISED, thread=thread_id).scalar() or 0
+    if not (found := _since(session, user=user_id, thread=thread_id, first=first)):
+        raise threads.not_found()
+    uses = execute(session, _USES, thread=thread_id, last=first) if first else ()
+    return found, [Use(server, tool, attached and json.loads(attached)) for server, tool, attached in uses]
 
 
 @reading
 def up_to(session: Session, user_id: str, run_id: str) -> list[Record]:
     """The run's thread, ending with it."""
     last = of_run(session, user_id, run_id)
-    earlier = _load(session, col(RunRow.thread_id) == last.run.thread_id, col(RunRow.number) < (last.run.number or 0))
-    return [*earlier, last]
+    return [*_before(session, user=user_id, thread=last.run.thread_id, last=last.run.number or 0), last]
 
 
 def of_step(session: Session, step: StepRow) -> Record:
     """Its run with this step alone: all that an approver may see of another's."""
     return Record(session.get_one(RunRow, step.run_id), [], [step])
-
-
-def _load(session: Session, *which: ColumnElement[bool]) -> list[Record]:
-    runs = session.exec(select(RunRow).where(*which).order_by(col(RunRow.number)))
-    records = {run.id: Record(run) for run in runs}
-    for message in session.exec(select(MessageRow).join(RunRow).where(*which).order_by(col(MessageRow.seq))):
-        records[message.run_id].messages.append(message)
-    for step in session.exec(select(StepRow).join(RunRow).where(*which).order_by(col(StepRow.seq))):
-        records[step.run_id].steps.append(step)
-    return list(records.values())
 
 
 def last_notice(session: Session, thread_id: str) -> str | None:

@@ -2,20 +2,50 @@
 
 from datetime import timedelta
 
-from sqlalchemy import Engine, true
+from sqlalchemy import Engine, Float, bindparam, case, true
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import Session, col, func, select, update
 from sqlmodel.sql.expression import SelectOfScalar
 
-from glassdesk.core.context import REHEARSING, STEPPING, TOUR, RunContext, mode_of
+from glassdesk.core.context import REHEARSING, STEPPING, TOUR, Mode, RunContext, mode_of
 from glassdesk.core.errors import Conflict, NotFound, TooFast
 from glassdesk.core.events import Ending, Sourced, Usage
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
-from glassdesk.store import accounts, limits, preferences, threads
+from glassdesk.store import accounts, limits, preferences, statements, threads
 from glassdesk.store.leases import IS_UNHELD
+from glassdesk.store.statements import execute
 from glassdesk.store.tables import IS_OPEN, MessageRow, RunRow, StepRow, ThreadRow, UserRow, now
-from glassdesk.store.transactions import lock, reading
+from glassdesk.store.transactions import glancing, lock
+
+_RUN, _THREAD = col(RunRow.id) == bindparam("run"), col(RunRow.thread_id) == bindparam("thread")
+_IS_OURS = (_RUN, col(RunRow.epoch) == bindparam("ours"), col(RunRow.lock).is_not(None))
+_HOLD = update(RunRow).where(*_IS_OURS).values(epoch=RunRow.epoch)
+_LATELY = select(func.count()).where(RunRow.user_id == bindparam("user"), RunRow.created_at > bindparam("since"))
+_LAST_NUMBER = select(func.max(RunRow.number)).where(_THREAD)
+_GO_ON = (
+    update(ThreadRow)
+    .where(col(ThreadRow.id) == bindparam("thread"), col(ThreadRow.user_id) == bindparam("user"))
+    .returning(col(ThreadRow.mode))
+)
+_LAST_ASSISTANT = (
+    select(RunRow.assistant)
+    .where(_THREAD, RunRow.user_id == bindparam("user"), col(RunRow.assistant).is_not(None), col(RunRow.number) > 0)
+    .order_by(col(RunRow.number).desc())
+    .limit(1)
+)
+# The cost is unknown once that of any call is.
+_COUNT = (
+    update(RunRow)
+    .where(_RUN)
+    .values(
+        input_tokens=RunRow.input_tokens + bindparam("read"),
+        output_tokens=RunRow.output_tokens + bindparam("written"),
+        cost=case((col(RunRow.input_tokens) + RunRow.output_tokens == 0, 0.0), else_=RunRow.cost)
+        + bindparam("price", type_=Float),
+    )
+)
+_END = update(RunRow).where(_RUN).returning(RunRow)
 
 
 def begin(
@@ -26,33 +56,38 @@ def begin(
     `replaces` names an earlier run, which leaves the thread together with all that followed it.
     """
     lock(session, run.user_id)
-    if session.get(RunRow, run.id):  # a schedule's, by another replica
-        raise Conflict(_("This chat is still working on a message: wait for it, or stop it."))
-    lately = select(func.count()).where(RunRow.user_id == run.user_id, RunRow.created_at > now() - timedelta(minutes=1))
-    if session.exec(lately).one() >= per_minute:
+    if execute(session, _LATELY, user=run.user_id, since=now() - timedelta(minutes=1)).scalar_one() >= per_minute:
         raise TooFast(_("You can start %(n)d requests a minute: wait a moment and try again.", n=per_minute))
     if run.assistant:
         limits.check_budget(session, run.user_id)
-    if new_thread:
-        session.add(thread := ThreadRow(id=run.thread_id, user_id=run.user_id, title=threads.as_title(message.text)))
-        if run.caller in ("chat", TOUR):  # the tour's pauses end with it
-            thread.mode = mode_of(run.mode in REHEARSING, run.mode in STEPPING and run.caller != TOUR)
-    else:
-        (thread := threads.owned(session, run.user_id, run.thread_id)).updated_at = now()
-    # What begins as a rehearsal stays one, whatever is switched meanwhile.
-    if thread.mode in REHEARSING or preferences.controls(session).rehearsal:
-        run.mode = mode_of(True, run.mode in STEPPING)
-
-    if replaces:
-        _rewind(session, run.thread_id, replaces)
-    last = session.exec(select(func.max(RunRow.number)).where(RunRow.thread_id == run.thread_id)).one()
-    run.number, run.lock, run.holder = (last or 0) + 1, run.thread_id, session.info["process_id"]
-    session.add(run)
     try:
-        session.flush()
+        mode = _begin_thread(session, run, message.text) if new_thread else _go_on_in_thread(session, run)
+        # What begins as a rehearsal stays one, whatever is switched meanwhile.
+        if mode in REHEARSING or preferences.controls(session).rehearsal:
+            run.mode = mode_of(True, run.mode in STEPPING)
+        if replaces:
+            _rewind(session, run.thread_id, replaces)
+        run.number = (execute(session, _LAST_NUMBER, thread=run.thread_id).scalar() or 0) + 1
+        run.lock, run.holder = run.thread_id, session.info["process_id"]
+        statements.add(session, run)
     except IntegrityError:
         raise Conflict(_("This chat is still working on a message: wait for it, or stop it.")) from None
-    session.add(message)
+    statements.add(session, message)
+
+
+def _begin_thread(session: Session, run: RunRow, text: str) -> Mode:
+    thread = ThreadRow(id=run.thread_id, user_id=run.user_id, title=threads.as_title(text))
+    if run.caller in ("chat", TOUR):  # the tour's pauses end with it
+        thread.mode = mode_of(run.mode in REHEARSING, run.mode in STEPPING and run.caller != TOUR)
+    statements.add(session, thread)
+    return thread.mode
+
+
+def _go_on_in_thread(session: Session, run: RunRow) -> Mode:
+    mode: Mode | None = execute(session, _GO_ON, thread=run.thread_id, user=run.user_id, updated_at=now()).scalar()
+    if mode is None:
+        raise threads.not_found()
+    return mode
 
 
 def _rewind(session: Session, thread_id: str, run_id: str) -> None:
@@ -86,14 +121,13 @@ def halt_unattended(engine: Engine, reason: str) -> None:
 
 def hold(session: Session, ctx: RunContext) -> None:
     """A compare-and-set on the epoch: the transaction goes on only if the run is open, and still ours."""
-    ours = update(RunRow).where(col(RunRow.id) == ctx.run_id, col(RunRow.epoch) == ctx.epoch)
-    if not session.exec(ours.where(col(RunRow.lock).is_not(None)).values(epoch=ctx.epoch)).rowcount:
+    if not execute(session, _HOLD, run=ctx.run_id, ours=ctx.epoch).rowcount:
         raise Conflict(_("Another Glassdesk process has taken this run over: reload the page."))
 
 
 def say(session: Session, ctx: RunContext, message: MessageRow) -> None:
     hold(session, ctx)
-    session.merge(message)
+    statements.put(session, message)
 
 
 def keep_summary(session: Session, ctx: RunContext, last_covered: str, summary: str) -> None:
@@ -103,11 +137,7 @@ def keep_summary(session: Session, ctx: RunContext, last_covered: str, summary: 
 
 def count_usage(session: Session, ctx: RunContext, usage: Usage) -> None:
     if usage.input_tokens or usage.output_tokens:
-        run = session.get_one(RunRow, ctx.run_id)
-        so_far = run.cost if run.input_tokens or run.output_tokens else 0
-        run.cost = None if so_far is None or usage.cost is None else so_far + usage.cost
-        run.input_tokens += usage.input_tokens
-        run.output_tokens += usage.output_tokens
+        execute(session, _COUNT, run=ctx.run_id, read=usage.input_tokens, written=usage.output_tokens, price=usage.cost)
         limits.add_usage(session, ctx.user.id, usage)
 
 
@@ -115,10 +145,8 @@ def end(
     session: Session, ctx: RunContext, seq: int, ending: Ending, error: str | None, figures: list[Sourced]
 ) -> RunRow:
     hold(session, ctx)
-    run = session.get_one(RunRow, ctx.run_id)
-    run.lock, run.ending, run.error, run.end_seq = None, ending, error, seq
-    run.figures = [figure.model_dump() for figure in figures]
-    return run
+    values = {"ending": ending, "error": error, "end_seq": seq, "figures": [each.model_dump() for each in figures]}
+    return RunRow(**execute(session, _END, run=ctx.run_id, lock=None, **values).mappings().one())
 
 
 def user_while_open(session: Session, run_id: str) -> User | None:
@@ -132,11 +160,9 @@ def playing_ids(session: Session) -> list[str]:
     return list(session.exec(playing))
 
 
-@reading
+@glancing
 def last_assistant(session: Session, user_id: str, thread_id: str) -> str | None:
-    chats = select(RunRow.assistant).filter_by(user_id=user_id, thread_id=thread_id)
-    chats = chats.where(col(RunRow.assistant).is_not(None), col(RunRow.number).is_not(None))
-    return session.exec(chats.order_by(col(RunRow.number).desc()).limit(1)).first()
+    return execute(session, _LAST_ASSISTANT, thread=thread_id, user=user_id).scalar()
 
 
 def open_ids(session: Session, /, **equal: str) -> list[str]:

@@ -12,7 +12,7 @@ from glassdesk.core.users import Audience
 from glassdesk.store import accounts, policies, preferences, servers
 from glassdesk.store.editions import remembered
 from glassdesk.store.tables import LeftOutRow, PinRow, ToolSettingsRow
-from glassdesk.store.transactions import reading
+from glassdesk.store.transactions import glancing
 
 Key = tuple[str, str]  # a server and a tool
 
@@ -39,7 +39,7 @@ class Standing:
         return ToolSettings.model_validate(values) if values else _UNSET
 
 
-@reading
+@glancing
 def read(session: Session, user_id: str | None, server: str | None, holds_back: bool) -> Standing:
     """With the switch of one server, or of all. Unless it `holds_back`, the user gets all, and has left none out."""
     now = remembered(session, (user_id, holds_back), lambda: _of_user(session, user_id, holds_back))

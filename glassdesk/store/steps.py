@@ -2,19 +2,29 @@
 
 from dataclasses import asdict
 
+from sqlalchemy import bindparam
 from sqlmodel import Session, col, delete, func, or_, select, update
 
 from glassdesk.core.context import RunContext
 from glassdesk.core.errors import Conflict, LimitReached, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import OPEN, SUCCEEDED, Outcome, Verdict
-from glassdesk.store import audit, files, limits, runs, servers
+from glassdesk.store import audit, files, limits, runs, servers, statements
 from glassdesk.store.inspection import ExchangeRow
 from glassdesk.store.tables import ApprovalRow, FileRow, QuestionRow, RunRow, StepRow, now
+from glassdesk.store.transactions import reading
 
 MAX_STEPS = 1000
 
 _SUCCEEDED = (StepRow.kind == "tool", col(StepRow.status).in_(SUCCEEDED))
+_BY_ID = select(StepRow).where(StepRow.id == bindparam("step"))
+_SEALED = select(StepRow.sealed_arguments).where(StepRow.id == bindparam("step"))
+_IN_THREAD = select(StepRow).join(RunRow).where(RunRow.thread_id == bindparam("thread"))
+_FIRST_UNTRUSTED = (
+    _IN_THREAD.where(col(StepRow.untrusted), col(RunRow.number).is_not(None))
+    .order_by(col(RunRow.number), col(StepRow.seq))
+    .limit(1)
+)
 
 
 def unfinished(session: Session, run_id: str) -> list[StepRow]:
@@ -28,7 +38,7 @@ def begin(session: Session, seq: int, ctx: RunContext, step: StepRow) -> StepRow
         _check_room(session, ctx, step)
     step.seq = step.changed_seq = seq
     step.began_at = now()
-    session.add(step)
+    statements.add(session, step)
     if step.kind == "tool":
         audit.append(session, "intent", step)
     return step
@@ -54,6 +64,10 @@ def replayed(session: Session, step_id: str, server: str, tool: str) -> StepRow 
     if (step := session.get(StepRow, step_id)) and (step.server, step.tool) != (server, tool):
         raise Conflict(_("This workflow has changed since it began, so it was stopped: check its steps."))
     return step
+
+
+def sealed_arguments(session: Session, step_id: str) -> str:
+    return str(statements.execute(session, _SEALED, step=step_id).scalar_one())
 
 
 def touch(session: Session, seq: int, ctx: RunContext, step_id: str) -> StepRow:
@@ -84,11 +98,12 @@ def mark_sent(session: Session, ctx: RunContext, step_id: str, verdict: Verdict)
 
 
 def end(session: Session, seq: int, ctx: RunContext, step_id: str, outcome: Outcome) -> StepRow:
-    step = touch(session, seq, ctx, step_id)
+    runs.hold(session, ctx)
+    step = StepRow(**(before := statements.execute(session, _BY_ID, step=step_id).mappings().one()))
     step.status, step.result, step.duration_ms = outcome.status, outcome.result, outcome.duration_ms
-    step.ended_at = now()
+    step.changed_seq, step.ended_at = seq, now()
     if outcome.exchange:
-        session.add(ExchangeRow(step_id=step_id, messages=list(outcome.exchange)))
+        statements.add(session, ExchangeRow(step_id=step_id, messages=list(outcome.exchange)))
     step.files = [files.add(session, ctx.user.id, step_id, file).model_dump() for file in outcome.files]
     step.links, step.untrusted = [asdict(link) for link in outcome.links], outcome.untrusted
     if outcome.verdict:
@@ -97,6 +112,7 @@ def end(session: Session, seq: int, ctx: RunContext, step_id: str, outcome: Outc
         servers.revise(session, step.server)
     step.may_have_written &= (outcome.status != "error" or outcome.tool_ran) and not outcome.changed_nothing
     drop_question(session, step)
+    statements.change(session, StepRow, step_id, **{n: vars(step)[n] for n in before if vars(step)[n] != before[n]})
     if step.approval:
         undecided = update(ApprovalRow).where(col(ApprovalRow.step_id) == step_id, col(ApprovalRow.decision).is_(None))
         session.exec(undecided.values(decision="lapse", decided_at=now()))
@@ -133,14 +149,14 @@ def latest_succeeded(session: Session, thread_id: str) -> list[StepRow]:
     return list(session.exec(steps.order_by(col(RunRow.number).desc(), col(StepRow.seq).desc()).limit(40)))
 
 
-def of_concern(session: Session, thread_id: str, server: str, tool: str) -> tuple[StepRow | None, list[StepRow]]:
-    """The thread's first step from an untrusted source, and this tool's writes that a model may repeat unawares.
+@reading
+def first_untrusted(session: Session, thread_id: str) -> StepRow | None:
+    return session.scalar(_FIRST_UNTRUSTED, {"thread": thread_id})
 
-    Those are the ones whose outcome is unknown, and the ones that an edit of a message has taken out of its sight.
-    """
-    steps = select(StepRow).join(RunRow).where(RunRow.thread_id == thread_id)
-    is_replaced = col(RunRow.number).is_(None)
-    untrusted = steps.where(col(StepRow.untrusted), ~is_replaced).order_by(col(RunRow.number), col(StepRow.seq))
-    writes = steps.where(StepRow.server == server, StepRow.tool == tool, col(StepRow.may_have_written))
-    doubtful = writes.where(or_(is_replaced, col(StepRow.status).in_(("unknown", "error"))))
-    return session.exec(untrusted.limit(1)).first(), list(session.exec(doubtful))
+
+@reading
+def doubtful_writes(session: Session, thread_id: str, server: str, tool: str) -> list[StepRow]:
+    """Those that a model may repeat unawares: their outcome is unknown, or an edit has taken them out of its sight."""
+    writes = _IN_THREAD.where(StepRow.server == server, StepRow.tool == tool, col(StepRow.may_have_written))
+    doubtful = writes.where(or_(col(RunRow.number).is_(None), col(StepRow.status).in_(("unknown", "error"))))
+    return list(session.scalars(doubtful, {"thread": thread_id}))

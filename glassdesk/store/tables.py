@@ -1,6 +1,7 @@
 """The tables. A change here needs a migration in `migrations/versions`; a test compares the two."""
 
 from datetime import UTC, date, datetime
+from functools import cache
 from typing import Any
 from uuid import uuid4
 
@@ -33,6 +34,19 @@ class Table(SQLModel):
             "ix": "ix_%(table_name)s_%(column_0_N_name)s",
         }
     )
+
+    def __init__(self, **values: Any) -> None:
+        """Far quicker than SQLModel's own, which inspects each default anew. Neither checks the values."""
+        for name, default, make in _defaults_of(type(self)):
+            if name not in values:
+                values[name] = make() if make else default
+        vars(self).update(values)
+
+
+@cache
+def _defaults_of(table: type[Table]) -> list[tuple[str, Any, Any]]:
+    fields = table.model_fields.items()
+    return [(name, field.default, field.default_factory) for name, field in fields if not field.is_required()]
 
 
 class UserRow(Table, table=True):

@@ -8,7 +8,7 @@ from glassdesk.core.context import Mode
 from glassdesk.core.errors import Conflict, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.store.tables import MessageRow, RunRow, ThreadRow
-from glassdesk.store.transactions import lock, reading
+from glassdesk.store.transactions import glancing, lock, reading
 
 TITLE_LENGTH = 80
 
@@ -21,8 +21,12 @@ def as_title(text: str) -> str:
 def owned(session: Session, user_id: str, thread_id: str) -> ThreadRow:
     thread = session.get(ThreadRow, thread_id)
     if thread is None or thread.user_id != user_id:
-        raise NotFound(_("This chat does not exist, or was deleted: start a new one."))
+        raise not_found()
     return thread
+
+
+def not_found() -> NotFound:
+    return NotFound(_("This chat does not exist, or was deleted: start a new one."))
 
 
 @reading
@@ -42,7 +46,7 @@ def rename(session: Session, user_id: str, thread_id: str, title: str) -> None:
     thread.title = as_title(title) or thread.title
 
 
-@reading
+@glancing
 def mode(session: Session, user_id: str, thread_id: str) -> Mode:
     thread = session.get(ThreadRow, thread_id)
     return thread.mode if thread and thread.user_id == user_id else "live"

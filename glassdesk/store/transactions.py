@@ -1,18 +1,15 @@
 """What a query function can say about its transaction."""
 
-from collections.abc import Callable, Mapping
-from functools import cache
+from collections.abc import Callable
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Insert, text
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import Connection, text
 from sqlmodel import Session
-
-from glassdesk.store.tables import Table
 
 Q = TypeVar("Q", bound=Callable[..., Any])
 
 READING: set[Callable[..., Any]] = set()
+GLANCING: set[Callable[..., Any]] = set()
 
 _LOCK = text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))")
 
@@ -23,23 +20,16 @@ def reading(query: Q) -> Q:
     return query
 
 
+def glancing(query: Q) -> Q:
+    """Marks one that reads a few rows by their keys. On SQLite that is quicker than the way to another thread."""
+    GLANCING.add(query)
+    return reading(query)
+
+
 def lock(session: Session, name: str) -> None:
     """Until the transaction ends, no other gets past this name. On SQLite, writers take turns anyway."""
     if is_shared(session):
         session.connection().execute(_LOCK, {"name": name})
-
-
-def add_to(session: Session, table: type[Table], key: dict[str, Any], amounts: Mapping[str, float]) -> None:
-    """Adds to the columns of one row, which is made if need be."""
-    session.connection().execute(_adding(is_shared(session), table, tuple(key), tuple(amounts)), key | dict(amounts))
-
-
-@cache
-def _adding(is_postgresql: bool, table: type[Table], key: tuple[str, ...], amounts: tuple[str, ...]) -> Insert:
-    new = postgresql.insert(table) if is_postgresql else sqlite.insert(table)
-    return new.on_conflict_do_update(
-        index_elements=key, set_={name: new.table.c[name] + new.excluded[name] for name in amounts}
-    )
 
 
 def is_shared(session: Session) -> bool:

@@ -1,5 +1,7 @@
 """Tools that Glassdesk adds to a server's own, so that resources, prompts and signing in pass the gate too."""
 
+from functools import lru_cache
+
 from glassdesk.core.tools import Tool
 from glassdesk.toolbox.listing import Listing
 
@@ -11,21 +13,37 @@ _TEXT = {"type": "string"}
 
 def tools_with(listing: Listing | None, server: str, gives_links: bool) -> list[Tool]:
     """With no listing, the user has yet to sign in."""
+    if listing is None:
+        return list(_stand_ins(server, is_connected=False))
+    return [
+        *listing.tools,
+        *_stand_ins(server, True, bool(listing.resources), listing.reads_resources, bool(listing.prompts), gives_links),
+    ]
 
+
+@lru_cache(4096)  # the gate knows an unchanged set of tools by their identity
+def _stand_ins(
+    server: str,
+    is_connected: bool,
+    has_resources: bool = False,
+    reads_resources: bool = False,
+    has_prompts: bool = False,
+    gives_links: bool = False,
+) -> list[Tool]:
     def tool(name: str, description: str, required: list[str], for_model: bool = True, /, **fields: object) -> Tool:
         schema = {"type": "object", "properties": fields, "required": required}
         return Tool(server, name, description, schema, "read", for_model=for_model, outside=True)
 
-    if listing is None:
+    if not is_connected:
         return [tool(CONNECT, f"Call this first for anything about {server}: its other tools then appear.", [])]
-    tools = list(listing.tools)
-    if listing.resources:
+    tools = []
+    if has_resources:
         tools.append(tool(LIST_RESOURCES, f"Lists the documents and data that {server} holds, with their URIs.", []))
-    if listing.reads_resources:
+    if reads_resources:
         # Most servers claim to have resources, and have none.
-        is_of_use = bool(listing.resources) or gives_links
+        is_of_use = has_resources or gives_links
         tools.append(tool(READ_RESOURCE, f"Reads a resource of {server} by its URI.", ["uri"], is_of_use, uri=_TEXT))
-    if listing.prompts:
+    if has_prompts:
         values = {"type": "object", "additionalProperties": _TEXT}
         tools.append(tool(GET_PROMPT, f"Fills in a prompt of {server}.", ["name"], False, name=_TEXT, arguments=values))
     return tools

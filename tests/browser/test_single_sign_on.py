@@ -19,7 +19,9 @@ def desk(tmp_path_factory, shared_model, provider):
     oidc = {"ISSUER": provider.url, "CLIENT_ID": CLIENT, "CLIENT_SECRET": SECRET, "ADMIN_GROUP": "it"}
     oidc["GROUPS"] = "cn=money,dc=example = Finance; sales=Sales"
     settings = {f"GLASSDESK_OIDC_{name}": value for name, value in oidc.items()}
-    desk = Desk(tmp_path_factory.mktemp("desk"), **using(shared_model), **settings, GLASSDESK_DEMO="false").start()
+    desk = Desk(
+        tmp_path_factory.mktemp("desk"), None, **using(shared_model), **settings, GLASSDESK_DEMO="false"
+    ).start()
     yield desk
     desk.stop()
     assert "Traceback" not in desk.log.read_text()

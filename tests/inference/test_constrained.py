@@ -26,7 +26,9 @@ REPLY, YES, NO = json.dumps([{"reply": WORDS}]), '"yes"', '"no"'
 
 @pytest.fixture(scope="module")
 def admin(tmp_path_factory, shared_model):
-    desk = Desk(tmp_path_factory.mktemp("desk"), **using(shared_model), GLASSDESK_TOOL_CALLING="constrained").start()
+    desk = Desk(
+        tmp_path_factory.mktemp("desk"), None, **using(shared_model), GLASSDESK_TOOL_CALLING="constrained"
+    ).start()
     yield desk.admin
     desk.stop()
 

@@ -171,7 +171,7 @@ async def test_a_small_model_is_offered_a_business_tool_only_on_its_cue(running,
     async def offered(text, *files):
         model.play('[{"reply": "Yes."}]')
         run = await ask(runtime, text, attached=[opening(name) for name in files])
-        return run, set(re.findall(r"__(query|draw_chart|send_mail)", json.dumps(model.requests[0])))
+        return run, set(re.findall(r"(query|draw_chart|send_mail)\(", json.dumps(model.requests[0]["messages"])))
 
     async with running(tool_calling="constrained") as runtime:
         await runtime.toolbox.switch("memories", False)

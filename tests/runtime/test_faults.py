@@ -62,7 +62,7 @@ async def test_an_approval_that_the_audit_log_cannot_take_does_not_count(runtime
 async def test_a_process_whose_run_was_taken_over_sends_no_write(runtime, admin, till):
     run = await runtime.sessions.start_call(admin, call := Call("till", "pay", {"amount": 1}), caller="api")
     await run.settled()
-    await runtime.db.run(runs.take_over)
+    await runtime.db.run(runs.take_over, run.id)
     await runtime.gate.decide(admin, call.id, "approve")
     await run.task
 

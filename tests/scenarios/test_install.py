@@ -1,4 +1,4 @@
-"""The main job from a wheel and from a git URL, each in an environment of its own, outside the checkout."""
+"""The main job from a wheel and from a git URL, with nothing but what it declares, outside the checkout."""
 
 import shutil
 import subprocess
@@ -35,12 +35,18 @@ def git_url(folder):
     return f"git+{clone.as_uri()}"
 
 
+@pytest.fixture(scope="module")
+def venv(tmp_path_factory):
+    run(*UV, "venv", "--python", sys.executable, ".venv", cwd=(folder := tmp_path_factory.mktemp("installed")))
+    yield folder / ".venv"
+    shutil.rmtree(folder)
+
+
 @pytest.mark.parametrize("source", [wheel, git_url])
-def test_an_installed_glassdesk_does_the_main_job(tmp_path, model, source):
-    run(*UV, "venv", "--python", sys.executable, ".venv", cwd=tmp_path)
-    install = ["pip", "install", "--python", ".venv", "--constraint", ROOT / "constraints.txt", source(tmp_path)]
-    run(*UV, *install, cwd=tmp_path)
-    desk = Desk(tmp_path, [tmp_path / ".venv/bin/glassdesk", "serve"], **using(model)).start()
+def test_an_installed_glassdesk_does_the_main_job(tmp_path, model, venv, source):
+    only_this = ["--exact", "--reinstall-package", "glassdesk", "--constraint", ROOT / "constraints.txt"]
+    run(*UV, "pip", "install", "--python", venv, *only_this, source(tmp_path), cwd=tmp_path)
+    desk = Desk(tmp_path, [venv / "bin/glassdesk", "serve"], **using(model)).start()
     try:
         model.play(LOOK_UP, echo, DEDUCT, echo)
         assert "DELIVERED" in desk.admin.chat()["answer"]
@@ -53,4 +59,3 @@ def test_an_installed_glassdesk_does_the_main_job(tmp_path, model, source):
         assert browser.ok("GET", "/project/settings")["ui"]["name"] == "Glassdesk"
     finally:
         desk.stop()
-        shutil.rmtree(tmp_path / ".venv")

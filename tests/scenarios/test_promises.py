@@ -1,13 +1,14 @@
 """The gate's promises, through each caller there is. A new caller joins `CALLERS`."""
 
 import json
-import subprocess
+import os
 from contextlib import contextmanager
 
 import pytest
 import socketio
 
-from tests.support.desk import GLASSDESK, LARGE_DEDUCTIONS
+from tests.support.desk import LARGE_DEDUCTIONS
+from tests.support.forking import Forked
 from tests.support.loopback import eventually
 from tests.support.scripted_model import Call, echo
 
@@ -40,13 +41,14 @@ def by_admins_form(desk, user, arguments):
 
 @contextmanager
 def by_terminal(desk, user, arguments):
-    command = [*GLASSDESK, "ask", "Please.", "--user", user.name]
-    with subprocess.Popen(command, cwd=desk.folder, env=desk.env, stdin=subprocess.PIPE) as process:
-        try:
-            yield
-        except BaseException:
-            process.terminate()
-            raise
+    streams = [os.devnull] * 3
+    process = Forked(["ask", "Please.", "--user", user.name], desk.folder, desk.env, streams, ["inventory"])
+    try:
+        yield
+    except BaseException:
+        process.terminate()
+        raise
+    process.wait(60)
 
 
 CALLERS = [

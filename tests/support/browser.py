@@ -14,7 +14,8 @@ _QUIET = ["--disable-background-networking", "--disable-component-update", "--di
 
 def launch(playwright):
     """A Chromium on PATH or in CHROMIUM, else Playwright's own."""
-    found = map(shutil.which, [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"])
+    names = [os.environ.get("CHROMIUM", "chromium-headless-shell"), "chromium", "chromium-browser", "google-chrome"]
+    found = map(shutil.which, names)
     return playwright.chromium.launch(executable_path=next(filter(None, found), None), args=_QUIET)
 
 

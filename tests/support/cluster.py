@@ -14,7 +14,7 @@ SECRET_KEY = "the-key-that-both-replicas-share"
 
 
 class Cluster:
-    def __init__(self, folder, database_url, root="", **settings):
+    def __init__(self, folder, database_url, root="", command=None, **settings):
         self.folder, self._port = folder, free_port()
         self.url = f"http://127.0.0.1:{self._port}{root}"
         self.admin = Client(self.url, ADMIN_TOKEN)
@@ -22,7 +22,7 @@ class Cluster:
         settings = {f"GLASSDESK_{name}": value for name, value in shared.items()} | settings
         for name in "ab":
             (folder / name).mkdir()
-        self.a, self.b = self.replicas = [Desk(folder / name, **settings) for name in "ab"]
+        self.a, self.b = self.replicas = [Desk(folder / name, command, **settings) for name in "ab"]
 
     def __enter__(self):
         if not (nginx := shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")):

@@ -64,7 +64,7 @@ def crash_test(folder, seed, count):
     """The faults that were found, and how the first call of each round ended."""
     faults, endings, ledgers = Counter(), Counter(), {}
     with StubbornModel() as model:
-        desk = Desk(folder, **using(model), GLASSDESK_DEMO="false", GLASSDESK_RUNS_PER_MINUTE=10_000).start()
+        desk = Desk(folder, None, **using(model), GLASSDESK_DEMO="false", GLASSDESK_RUNS_PER_MINUTE=10_000).start()
         try:
             for transport in ("stdio", "http"):
                 (folder / transport).mkdir()

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import sqlite3
-import subprocess
 import sys
 from contextlib import closing, suppress
 from pathlib import Path
@@ -13,12 +12,18 @@ from uuid import uuid4
 import httpx
 import psutil
 
+from tests.support import forking
+from tests.support.forking import Forked
 from tests.support.loopback import eventually, free_port
 
 ROOT = Path(__file__).parents[2]
 ADMIN_TOKEN = "a-test-token-of-at-least-32-characters"
 PASSWORD = "correct horse"
 GLASSDESK = [sys.executable, "-m", "glassdesk"]
+SERVE = (*GLASSDESK, "serve")
+# Each bundled server takes a second to start, and most tests need only these.
+STOCK_AND_ORDERS = ("inventory", "orders")
+_TLS = httpx.create_ssl_context()  # or each client would load the certificates anew
 NOWHERE = "http://127.0.0.1:9"
 
 
@@ -44,7 +49,8 @@ def using(model):
 
 class Client(httpx.Client):
     def __init__(self, url, token=None, name="admin"):
-        super().__init__(base_url=url, headers={"Authorization": f"Bearer {token}"} if token else {}, timeout=120)
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        super().__init__(base_url=url, headers=headers, timeout=120, verify=_TLS)
         self.name = name
 
     def ok(self, method, path, body=None, **params):
@@ -125,8 +131,9 @@ class Client(httpx.Client):
 
 
 class Desk:
-    def __init__(self, folder, command=(*GLASSDESK, "serve"), **settings):
-        self.folder, self.command, self.port = folder, command, free_port()
+    def __init__(self, folder, command=SERVE, samples=None, **settings):
+        """With no command, it is forked."""
+        self.folder, self.command, self.samples, self.port = folder, command, samples, free_port()
         self.env = environment(folder, **settings)
         if public_url := settings.get("GLASSDESK_PUBLIC_URL"):
             self.env["GLASSDESK_PUBLIC_URL"] = public_url.format(port=self.port)
@@ -135,8 +142,12 @@ class Desk:
 
     def start(self):
         with self.log.open("a") as log:
-            command = [*self.command, "--port", str(self.port)]
-            self.process = psutil.Popen(command, cwd=self.folder, env=self.env, stdout=log, stderr=log)
+            if self.command:
+                command = [*self.command, "--port", str(self.port)]
+                self.process = psutil.Popen(command, cwd=self.folder, env=self.env, stdout=log, stderr=log)
+            else:
+                streams = os.devnull, self.log, self.log
+                self.process = Forked(["serve", "--port", self.port], self.folder, self.env, streams, self.samples)
         eventually(self._is_healthy, 120)
         return self
 
@@ -159,8 +170,8 @@ class Desk:
         self.env |= settings
         return self.start()
 
-    def cli(self, *arguments, stdin=""):
-        return run_cli(self.folder, self.env, *arguments, stdin=stdin)
+    def cli(self, *arguments, stdin="", samples=STOCK_AND_ORDERS):
+        return run_cli(self.folder, self.env, *arguments, stdin=stdin, samples=samples)
 
     @property
     def setup_link(self):
@@ -177,7 +188,7 @@ class Desk:
         return browser
 
     def cookie_of(self, name):
-        with self.signed_in(name) as browser:
+        with closing(self.signed_in(name)) as browser:
             return "; ".join(f"{name}={value}" for name, value in browser.cookies.items())
 
     def stock(self, set_to=None):
@@ -191,9 +202,8 @@ class Desk:
         return b"".join(path.read_bytes() for path in (self.folder / "data").glob("glassdesk.db*"))
 
 
-def run_cli(folder, env, *arguments, stdin=""):
-    command = [*GLASSDESK, *arguments]
-    return subprocess.run(command, cwd=folder, env=env, input=stdin, capture_output=True, text=True, timeout=300)
+def run_cli(folder, env, *arguments, stdin="", samples=STOCK_AND_ORDERS):
+    return forking.run(arguments, folder, env, stdin, samples)
 
 
 # More than 5 needs someone from Finance.

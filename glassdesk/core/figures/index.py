@@ -47,6 +47,9 @@ class Index:
         rank = min(self._exact(mention), default=None)
         return min(self._rounded(mention), default=None) if rank is None else rank
 
+    def has_exactly(self, mention: Mention) -> bool:
+        return self.rank_of(mention) is not None and min(self._exact(mention), default=None) is not None
+
     def _add(self, record: Record, rank: int) -> None:
         for length in record.lengths:
             self._amounts["count"].setdefault(Decimal(length), rank)

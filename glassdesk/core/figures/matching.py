@@ -24,17 +24,23 @@ class Figure:
 def sourced(answer: str, sources: Sequence[tuple[str, str]]) -> list[Figure]:
     """The figures of a Markdown answer, in order. Of the (id, text) sources, the first exact one wins,
     else the first that rounds to the figure."""
+    return sourced_for_sure(answer, sources)[0]
+
+
+def sourced_for_sure(answer: str, sources: Sequence[tuple[str, str]]) -> tuple[list[Figure], bool]:
+    """Also says whether all are exact, so that no later source could change them."""
     prose, links = prose_of(answer)
     mentions = sorted(read(narrowed(prose), _RULES), key=lambda mention: mention.start)
     if not mentions:
-        return []
+        return [], True
     index = Index(text for _, text in sources)
     found = [
         (mention.start, mention.end, None if rank is None else sources[rank][0])
         for mention in mentions
         if (rank := index.rank_of(mention)) is not None or not mention.doubtful
     ]
-    return [Figure(answer[start:end], start, end, source) for start, end, source in _placed(answer, found, links)]
+    figures = [Figure(answer[start:end], start, end, source) for start, end, source in _placed(answer, found, links)]
+    return figures, all(map(index.has_exactly, mentions))
 
 
 def _placed(answer: str, found: Iterable[_Found], links: Sequence[Span]) -> list[_Found]:

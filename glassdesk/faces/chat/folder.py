@@ -2,10 +2,13 @@
 
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType, SimpleNamespace
+from typing import cast
 
 from glassdesk.core.assets import ASSETS
 from glassdesk.core.errors import StorageError
@@ -28,4 +31,6 @@ def chainlit_folder() -> Iterator[None]:
         os.environ["CHAINLIT_APP_ROOT"] = name
         # It would also load .env into the environment. Settings reads that file by itself.
         os.environ["CHAINLIT_ENV_FILE"] = str(folder / ".env")
+        # And it imports a tracing service's SDK, which nothing here uses, and which would take a tenth of the start.
+        sys.modules.setdefault("traceloop.sdk", cast(ModuleType, SimpleNamespace(Traceloop=None)))
         yield

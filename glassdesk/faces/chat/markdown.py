@@ -41,8 +41,9 @@ def with_marks(answer: str, figures: Sequence[Sourced], titles: Mapping[str, str
 
 
 def _displayed(markdown: str) -> str:
-    markdown = _BOLD.sub(lambda found: found["kept"] or _set_apart(found), markdown)
-    return _COLON.sub(lambda found: found["kept"] or r"\:", markdown)
+    if "**" in markdown and not markdown.isascii():
+        markdown = _BOLD.sub(lambda found: found["kept"] or _set_apart(found), markdown)
+    return _COLON.sub(lambda found: found["kept"] or r"\:", markdown) if ":" in markdown else markdown
 
 
 def _set_apart(found: re.Match[str]) -> str:

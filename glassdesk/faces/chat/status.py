@@ -67,6 +67,7 @@ async def status_for(user: User, runtime: Runtime, mode: Mode, thread_id: str | 
         "notices": notices,
         "links": [link for link in links if link],
         "root": root,
+        "thread": thread_id and f"{root}/thread/{thread_id}",
         "language": language.get(),
         "switches": {
             "rehearsal": {

@@ -1,6 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is quick."""
 
 import asyncio
+import gc
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
@@ -128,6 +129,7 @@ def erase(
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # at Python's own, a quarter of the start goes to collections that find nothing
     log_to_terminal()
     try:
         app()

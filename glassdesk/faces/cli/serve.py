@@ -11,6 +11,7 @@ from functools import partial
 from types import FrameType
 
 import uvicorn
+from uvicorn.loops.auto import auto_loop_factory
 
 from glassdesk.core.errors import SetupError
 from glassdesk.core.i18n import _
@@ -45,8 +46,9 @@ class _Server(uvicorn.Server):
 
 
 def serve(settings: Settings, host: str, port: int) -> None:
-    with _listen(host, port) as listener, chainlit_folder(), suppress(KeyboardInterrupt):
-        asyncio.run(_serve(settings, listener, host))
+    runner = asyncio.Runner(loop_factory=auto_loop_factory())  # uvloop, where there is one
+    with _listen(host, port) as listener, chainlit_folder(), suppress(KeyboardInterrupt), runner:
+        runner.run(_serve(settings, listener, host))
 
 
 async def _serve(settings: Settings, listener: socket.socket, host: str) -> None:

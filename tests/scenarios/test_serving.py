@@ -1,0 +1,50 @@
+"""What an operator relies on in a lone server."""
+
+import re
+
+from tests.support.desk import Client
+from tests.support.loopback import eventually, listens
+from tests.support.scripted_model import Pause
+
+
+def test_scripts_are_sent_compressed_and_may_be_kept(desk):
+    stranger = Client(desk.url)
+    bundle = re.search(r'src="(/assets/[^"]+\.js)"', stranger.get("/").text)[1]
+    for path, keeping in ((bundle, "immutable"), ("/public/chat.js", "no-cache")):
+        reply = stranger.get(path)
+        assert (reply.headers["content-encoding"], keeping in reply.headers["cache-control"]) == ("gzip", True)
+        assert stranger.get(path, headers={"Accept-Encoding": "identity"}).content == reply.content
+        assert stranger.get(path, headers={"If-None-Match": reply.headers["etag"]}).status_code == 304
+    assert stranger.get("/public/..%2F.chainlit/config.toml").status_code == 404
+
+
+def test_only_an_admin_deletes_a_user_and_their_name_is_free_again(desk, user, model):
+    model.play("Hi")
+    run, other = user.chat(), desk.new_user()
+
+    assert other.delete(f"/api/users/{user.name}").status_code == 403
+    desk.admin.ok("DELETE", f"/api/users/{user.name}")
+    assert (user.get("/api/tools").status_code, desk.admin.delete(f"/api/users/{user.name}").status_code) == (401, 404)
+    desk.admin.ok("POST", "/api/users", {"name": user.name})
+    heir = Client(desk.url, desk.admin.ok("POST", f"/api/users/{user.name}/tokens", {})["token"])
+    assert heir.get(f"/api/runs/{run['id']}").status_code == 404
+
+
+def test_a_drain_a_backup_a_move_to_postgresql_and_retention(own_desk, model, postgres, tmp_path):
+    desk = own_desk(GLASSDESK_DRAIN_SECONDS=60, GLASSDESK_DEMO="false")
+    model.play(["One", pause := Pause(), " two"])
+    run = desk.admin.chat(wait=False)
+    pause.wait()
+    desk.process.terminate()
+    eventually(lambda: not listens(desk.port))
+    pause.release()
+    assert desk.process.wait(60) == 0
+
+    assert desk.cli("backup", "all.zip").returncode == 0
+    desk.env["GLASSDESK_DATABASE_URL"] = postgres.new_database()
+    desk.env["GLASSDESK_KEEP_CHATS_DAYS"] = "1"
+    assert desk.cli("restore", "all.zip").returncode == 0
+    assert (desk.start().admin.run(run)["answer"], desk.admin.run(run)["notices"]) == ("One two", [])
+
+    desk.restart(GLASSDESK_DATABASE_URL="", GLASSDESK_KEEP_CHATS_DAYS="0.000001")
+    eventually(lambda: desk.admin.get(f"/api/runs/{run['id']}").status_code == 404)
