@@ -39,14 +39,14 @@ spec:
             requests: { cpu: "1", memory: 1Gi }
             limits: { memory: 4Gi }
           startupProbe:
-            httpGet: { path: /health/live, port: http }
+            httpGet: { path: "/health?probe=live", port: http }
             periodSeconds: 2
             failureThreshold: 150
           livenessProbe:
-            httpGet: { path: /health/live, port: http }
+            httpGet: { path: "/health?probe=live", port: http }
             timeoutSeconds: 5
           readinessProbe:
-            httpGet: { path: /health/ready, port: http }
+            httpGet: { path: /health, port: http }
             periodSeconds: 5
             timeoutSeconds: 5
           lifecycle:

@@ -29,7 +29,7 @@ def test_every_route_but_health_needs_a_sign_in(desk):
 
 def test_a_member_is_kept_from_admin_routes_and_pages(desk, user):
     routes = [route for route in documented_routes(desk) if ADMIN_ROUTE.match(" ".join(route))]
-    assert len(routes) == 22
+    assert len(routes) == 23
     assert {user.request(*route).status_code for route in routes} == {403}
 
     browser = desk.signed_in(user.name)
@@ -37,7 +37,15 @@ def test_a_member_is_kept_from_admin_routes_and_pages(desk, user):
     for page in (*forms[:-1], "overview", "policy", "audit"):
         assert browser.get(f"/admin/{page}").status_code == 403
         assert Client(desk.url).get(f"/admin/{page}").headers["location"] == "/login"
-    for form in (*forms, "policy/rules", "policy/rules/1", "policy/check", "servers/x/accept", "servers/x/trust"):
+    for form in (
+        *forms,
+        "policy/rules",
+        "policy/rules/1",
+        "policy/check",
+        "servers/x/accept",
+        "servers/x/trust",
+        "users/x/delete",
+    ):
         assert browser.post(f"/admin/{form}", data={"csrf": browser.csrf()}).status_code == 403
 
 

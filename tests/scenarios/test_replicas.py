@@ -168,7 +168,7 @@ def test_a_run_outlasts_a_restart_of_the_database(cluster, users, model, postgre
     postgres.stop()
     try:
         pause.release()
-        probes = [cluster.a.admin.get(path).status_code for path in ("/health/live", "/health/ready")]
+        probes = [cluster.a.admin.get(path).status_code for path in ("/health?probe=live", "/health")]
     finally:
         postgres.start()
 

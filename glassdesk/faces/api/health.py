@@ -1,9 +1,12 @@
+from typing import Literal
+
 from fastapi import APIRouter
 from pydantic import BaseModel
 
 from glassdesk.core.errors import StorageError, Unavailable
 from glassdesk.core.i18n import _
 from glassdesk.faces.access import App
+from glassdesk.runtime.runtime import Runtime
 from glassdesk.store import editions
 
 router = APIRouter(tags=["health"])
@@ -16,22 +19,23 @@ class Health(BaseModel):
     search: str | None = None  # says why it goes by words alone, if it does
 
 
-@router.get("/health/live")
-async def live() -> dict[str, str]:
-    """200 for as long as the process answers, whatever its database does."""
-    return {"status": "ok"}
-
-
-@router.get("/health")
-@router.get("/health/ready")
-async def health(runtime: App) -> Health:
-    """200 while chat can be served. While the embedded model is being prepared, this says so, and runs wait."""
+async def _check_ready(runtime: Runtime) -> None:
     if runtime.is_draining:
         raise Unavailable(_("This process is stopping."))
     try:
         await runtime.db.run_once(editions.current)
     except StorageError:  # whose cause can name our hosts
         raise Unavailable(_("The database cannot be reached.")) from None
+
+
+@router.get("/health")
+async def health(runtime: App, probe: Literal["ready", "live"] = "ready") -> Health:
+    """200 while chat can be served, or with `probe=live`, while the process answers at all.
+
+    While the embedded model is being prepared, this says so, and runs wait.
+    """
+    if probe == "ready":
+        await _check_ready(runtime)
     search = runtime.embeddings.caveat or None
     if (embedded := runtime.models.embedded) is None:
         return Health(search=search)
