@@ -22,7 +22,10 @@ class Baseline:
         self.process = psutil.Popen([sys.executable, "-m", "benchmarks.load.baselines", *arguments])
         eventually(lambda: listens(self.port))
 
-    def sign_up(self, count):
+    def stop(self):
+        self.process.kill()
+
+    async def sign_up(self, count):
         """It has no accounts."""
 
     async def chat(self, user=0):

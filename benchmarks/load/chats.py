@@ -1,7 +1,6 @@
 """What the benchmarks need of a product: a chat over its browser's socket, and readings of its processes."""
 
 import asyncio
-import re
 import time
 from contextlib import suppress
 
@@ -34,39 +33,6 @@ class Chat:
 
     async def close(self):
         await self.socket.disconnect()
-
-
-class GlassdeskChat(Chat):
-    async def open(self, url, cookie, thread_id=None):
-        self.thread_id, self._end = thread_id, asyncio.Event()
-        self.socket.on("new_message", self._message)
-        self.socket.on("task_end", lambda _payload: self.ended())
-        self.socket.on("first_interaction", lambda payload: setattr(self, "thread_id", payload["thread_id"]))
-        options = {"auth": {"threadId": thread_id}, "transports": ["websocket"], "socketio_path": "/ws/socket.io"}
-        await self.socket.connect(url, {"Cookie": cookie}, wait_timeout=60, **options)
-        await self.socket.call("connection_successful", timeout=120)
-        return self
-
-    async def send(self, text):
-        await self.socket.emit("client_message", {"message": {"id": str(time.time_ns()), "output": text}})
-
-    def _message(self, message):
-        if "streaming" in message or message.get("isError"):
-            self.heard(re.sub(r"\[\]\(#gd-[^)]*\)", "", message["output"]))  # without the marks on its figures
-
-
-class Glassdesk:
-    name = "Glassdesk"
-
-    def __init__(self, desk):
-        self.desk, self.process, self._cookies = desk, desk.process, []
-
-    def sign_up(self, count):
-        while len(self._cookies) < count:
-            self._cookies.append(self.desk.cookie_of(self.desk.new_user().name))
-
-    async def chat(self, user=0, thread_id=None):
-        return await GlassdeskChat().open(self.desk.url, self._cookies[user], thread_id)
 
 
 def family(process):

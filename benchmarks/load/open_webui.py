@@ -44,7 +44,7 @@ class OpenWebUI:
         self.process.terminate()
         self.process.wait(60)
 
-    def sign_up(self, count):
+    async def sign_up(self, count):
         def post(path, token="", **body):
             headers = {"Authorization": f"Bearer {token}"} if token else {}
             return (

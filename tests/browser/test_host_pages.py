@@ -126,7 +126,7 @@ def test_an_edit_rewinds_the_chat_names_what_it_cannot_undo_and_can_be_stopped(p
 
 
 def test_all_of_it_works_under_a_sub_path(own_desk, new_page, model):
-    desk = own_desk(GLASSDESK_PUBLIC_URL="http://127.0.0.1:{port}/assistant/")
+    desk = own_desk(GLASSDESK_PUBLIC_URL="http://127.0.0.1:{port}/assistant/", samples=None)
     page, asked = new_page(), []
     page.on("request", lambda request: asked.append(request.url))
     page.on("websocket", lambda socket: asked.append(socket.url))

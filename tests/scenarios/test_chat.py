@@ -82,7 +82,7 @@ def test_stop_keeps_the_text_and_the_thread_stays_usable(user, model):
     model.play(["Half an", pause := Pause(), " answer"], "Next")
     run = user.chat(wait=False)
     with user.stream("GET", f"/api/runs/{run['id']}/events") as stream:
-        next(line for line in stream.iter_lines() if '" an"' in line)
+        next(line for line in stream.iter_lines() if ' an"' in line)  # tokens that arrive together are joined
 
     stopped = user.ok("POST", f"/api/runs/{run['id']}/cancel")
     pause.release()

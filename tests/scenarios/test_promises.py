@@ -15,11 +15,11 @@ from tests.support.scripted_model import Call, echo
 
 @contextmanager
 def by_chat(desk, user, arguments):
-    cookie = "; ".join(f"{name}={value}" for name, value in desk.signed_in(user.name).cookies.items())
     with socketio.SimpleClient() as page:
-        page.connect(desk.url, headers={"Cookie": cookie}, socketio_path="/ws/socket.io")
+        page.connect(desk.url, headers={"Cookie": desk.cookie_of(user.name)}, socketio_path="/ws/socket.io")
         page.emit("client_message", {"message": {"id": "1", "output": "Please."}})
         yield
+        page.client.eio.disconnect(abort=True)  # or it waits until its last long poll times out
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from tests.support.scripted_model import DEDUCT, Call, Pause, echo
 
 @pytest.mark.parametrize("kill", [False, True], ids=["SIGTERM", "SIGKILL"])
 def test_switches_removals_and_a_waiting_approval_survive_and_no_child_does(own_desk, model, kill):
-    desk = own_desk()
+    desk = own_desk(samples=None)
     admin = desk.admin
     model.play(DEDUCT, echo)
     run = admin.chat()

@@ -84,7 +84,7 @@ def test_a_standing_approval_lapses_when_its_routine_changes(user, model):
 
 def test_missed_times_fire_once_and_a_workflow_survives_kill_9_and_is_announced_once(own_desk, model):
     with PostOffice() as post:
-        desk = own_desk(GLASSDESK_SMTP_URL=post.url, GLASSDESK_MAIL_FROM="desk@example.com")
+        desk = own_desk(GLASSDESK_SMTP_URL=post.url, GLASSDESK_MAIL_FROM="desk@example.com", samples=None)
         admin = desk.admin
         assert not (desk.folder / "data" / "dbos.db").exists()
         admin.ok("PATCH", "/api/users/admin", {"email": "ana@example.com"})

@@ -4,6 +4,7 @@ import re
 
 from tests.support.desk import Client
 from tests.support.loopback import eventually, listens
+from tests.support.raw_server import tool
 from tests.support.scripted_model import Pause
 
 
@@ -48,3 +49,15 @@ def test_a_drain_a_backup_a_move_to_postgresql_and_retention(own_desk, model, po
 
     desk.restart(GLASSDESK_DATABASE_URL="", GLASSDESK_KEEP_CHATS_DAYS="0.000001")
     eventually(lambda: desk.admin.get(f"/api/runs/{run['id']}").status_code == 404)
+
+
+def test_a_server_with_many_tools_is_listed_in_part_until_all_are_asked_for(desk, raw):
+    raw.replies["tools/list"] = {"tools": [tool(f"tool_{number}") for number in range(60)]}
+    desk.admin.add_server("big", raw.config)
+    browser = desk.signed_in(desk.new_user("admin").name)
+    form = {"csrf": browser.csrf(), "tool": "tool_59", "policy": "deny"}
+
+    assert ("<code>tool_59" in (page := browser.get("/admin/servers").text), "Show all 60" in page) == (False, True)
+    assert (
+        "<code>tool_59" in browser.post("/admin/servers/big/policy?in_full=big", data=form, follow_redirects=True).text
+    )

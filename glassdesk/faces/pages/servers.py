@@ -16,6 +16,8 @@ from glassdesk.toolbox.secrets import masked
 router = APIRouter(prefix="/admin", route_class=PageRoute)
 
 PAGE = "/admin/servers"
+# Of one server's tools, until all are asked for. The page is fetched anew every few seconds.
+MOST_LISTED = 50
 
 
 @router.get("")
@@ -55,7 +57,7 @@ async def set_policy(
     visit: AdminVisit, name: str, tool: Annotated[str, Form()], policy: Annotated[Policy, Form()]
 ) -> Response:
     await visit.runtime.governance.change_tool(name, tool, {"policy": policy})
-    return go_to(PAGE)
+    return go_to(f"{PAGE}?{query}" if (query := visit.request.url.query) else PAGE)
 
 
 @router.post("/servers/{name}/trust")
@@ -108,5 +110,7 @@ async def _show(
         withheld=await runtime.governance.withheld(),
         preview=preview,
         masked=masked,
+        most_listed=MOST_LISTED,
+        in_full=visit.request.query_params.get("in_full"),
         longest_description=MAX_DESCRIPTION_LENGTH,
     )
