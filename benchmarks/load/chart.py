@@ -11,7 +11,7 @@ def draw(figures, ours, path):
         bars = axes.barh(
             names, [values[name] for name in names], color=["#0f766e" if n == ours else "#a8b3bd" for n in names]
         )
-        axes.bar_label(bars, lambda value: f"{value:,.{1 if value < 50 else 0}f}", padding=4)
+        axes.bar_label(bars, fmt=lambda value: f"{value:,.{1 if value < 50 else 0}f}", padding=4)
         axes.set_title(measure, loc="left", fontsize=11, fontweight="bold")
         axes.set_xticks([])
         axes.margins(x=0.08)

@@ -3,6 +3,7 @@
 import time
 from statistics import median
 
+from glassdesk.core.tools import Result
 from glassdesk.gate.request import Call
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.store import servers
@@ -22,7 +23,7 @@ async def cost_of_a_read(folder):
             step = await runtime.gate.call(Call("till", "balance", {"account": "A-1"}), requester.ctx)
             seconds.append(time.perf_counter() - began)
             assert step.status == "ok"
-        return "Done"
+        return Result("Done")
 
     async with Runtime(settings_in(folder)).running() as runtime:
         await runtime.db.run(servers.put, {"till": {}})
