@@ -19,7 +19,7 @@
   const notices = make("div", { id: "gd-notices", role: "status" });
   const tools = make("div", { id: "gd-tools" });
   const panel = make("dialog", { id: "gd-panel", closedBy: "any" });
-  let status = { links: [], notices: [] };
+  let status = { thread_links: [], links: [], notices: [] };
 
   function showPanel(path) {
     if (path === null) return panel.close();
@@ -76,7 +76,7 @@
   }, true);
 
   function draw(...extra) {
-    links.replaceChildren(...status.links.map(link));
+    links.replaceChildren(...[...status.thread_links, ...status.links].map(link));
     notices.replaceChildren(...[...extra, ...status.notices].map(notice));
   }
 

@@ -1,9 +1,11 @@
 """The chat agent: LangChain's loop, with one middleware that hands both of its moves to the run's `Turn`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextvars import Context
 from dataclasses import dataclass
 from typing import Any, cast
 
+import langsmith
 from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ToolCallRequest
 from langchain_core.messages import AIMessage, ToolMessage
@@ -29,6 +31,16 @@ from glassdesk.store.database import Database
 from glassdesk.store.records import Record, Use
 from glassdesk.toolbox.search import ToolSearch
 from glassdesk.toolbox.toolbox import Toolbox
+
+
+async def _in_place(
+    _in_a_thread: object, context: Context, work: Callable[..., Any], /, *args: Any, **kwargs: Any
+) -> Any:
+    return context.run(work, *args, **kwargs)
+
+
+# LangChain hands every hook to LangSmith, which goes to another thread and back twice, even with its tracing off.
+langsmith.set_runtime_overrides(aio_to_thread=_in_place)
 
 
 class ThroughTheGate(AgentMiddleware[AgentState[Any], Turn]):

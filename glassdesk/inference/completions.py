@@ -14,6 +14,7 @@ from typing import Any
 
 import httpx2
 import openai
+from pydantic_core import to_json
 
 Chunk = dict[str, Any]
 
@@ -28,7 +29,7 @@ class Completions:
     async def create(
         self, extra_body: dict[str, Any] | None = None, **body: Any
     ) -> AbstractAsyncContextManager[AsyncIterator[Chunk]]:
-        content = json.dumps(body | (extra_body or {})).encode()
+        content = to_json(body | (extra_body or {}))
         response = await self.client.post("/chat/completions", cast_to=httpx2.Response, content=content, stream=True)
         return aclosing(_chunks(response))
 

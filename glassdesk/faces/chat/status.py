@@ -11,6 +11,14 @@ from glassdesk.runtime.sessions import MESSAGE_LIMIT, too_long
 from glassdesk.store import approvals, schedules
 
 
+def thread_status(root: str, thread_id: str | None) -> dict[str, Any]:
+    return {
+        "is_new": thread_id is None,
+        "thread": thread_id and f"{root}/thread/{thread_id}",
+        "thread_links": [{"href": f"{root}/threads/{thread_id}/export", "text": _("Export")}] if thread_id else [],
+    }
+
+
 async def status_for(user: User, runtime: Runtime, mode: Mode, thread_id: str | None) -> dict[str, Any]:
     rehearses = mode in REHEARSING
     root, controls = runtime.settings.root_path, await runtime.governance.controls()
@@ -54,7 +62,6 @@ async def status_for(user: User, runtime: Runtime, mode: Mode, thread_id: str | 
     inbox: dict[str, Any] = {"href": f"{root}/inbox", "text": _("Inbox"), "badge": waiting}
     memories = {"href": f"{root}/memories", "text": _("Memories")}
     links = [
-        {"href": f"{root}/threads/{thread_id}/export", "text": _("Export")} if thread_id else None,
         inbox,
         {"href": f"{root}/files", "text": _("Files")},
         {"href": f"{root}/routines", "text": _("Routines")},
@@ -67,7 +74,7 @@ async def status_for(user: User, runtime: Runtime, mode: Mode, thread_id: str | 
         "notices": notices,
         "links": [link for link in links if link],
         "root": root,
-        "thread": thread_id and f"{root}/thread/{thread_id}",
+        **thread_status(root, thread_id),
         "language": language.get(),
         "switches": {
             "rehearsal": {

@@ -16,7 +16,7 @@ from glassdesk.core.i18n import _, speaking
 from glassdesk.core.tools import UPLOADS
 from glassdesk.core.users import User
 from glassdesk.faces.chat.prompts import Command, commands_of
-from glassdesk.faces.chat.status import status_for
+from glassdesk.faces.chat.status import status_for, thread_status
 from glassdesk.faces.chat.transcript import Transcript, failure
 from glassdesk.gate.request import Call
 from glassdesk.runtime.run import Run
@@ -180,10 +180,8 @@ class Tab:
     async def _show_status(self) -> None:
         if self.thread_id:
             self._mode = await self.runtime.db.run(threads.mode, self.user.id, self.thread_id)
-        own = {"tab": self.panel, "attached": list(self._attached), "is_new": self.thread_id is None}
-        if (status := await status_for(self.user, self.runtime, self._mode, self.thread_id) | own) != self._status:
-            self._status = status
-            await self._tell(status=status)
+        own = {"tab": self.panel, "attached": list(self._attached)}
+        await self._tell_status(await status_for(self.user, self.runtime, self._mode, self.thread_id) | own)
         commands = [
             {"id": id, "description": (command.prompt.description or "")[:200], "icon": "message-square-text"}
             for id, command in (await commands_of(self.user, self.runtime)).items()
@@ -202,6 +200,11 @@ class Tab:
         if commands != self._commands:
             self._commands = commands
             await self.emit("set_commands", commands)
+
+    async def _tell_status(self, status: dict[str, Any]) -> None:
+        if status != self._status:
+            self._status = status
+            await self._tell(status=status)
 
     async def _names_of(self, files: Sequence[str]) -> list[str]:
         return [(await self.runtime.db.run(uploads.owned, self.user.id, id)).name for id in files[: MAX_ATTACHED + 1]]
@@ -237,7 +240,10 @@ class Tab:
         if self.thread_id is None:
             self.thread_id = run.ctx.thread_id
             await self.emit("first_interaction", {"interaction": "message", "thread_id": self.thread_id})
-            await self.show_status()
+            if self._status and run.ctx.mode == self._mode:  # then nothing else has changed
+                await self._tell_status(self._status | thread_status(self.runtime.settings.root_path, self.thread_id))
+            else:
+                await self.show_status()
         self._runs_shown += 1
         if is_edit or run.number != self._runs_shown:  # or the thread went on elsewhere
             await self._redraw()
