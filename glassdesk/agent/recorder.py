@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass, field
-from typing import Any
 
 from langchain_core.messages import AIMessageChunk
 
@@ -13,7 +12,7 @@ from glassdesk.inference.choice import ModelChoice
 from glassdesk.store import runs, steps
 from glassdesk.store.database import Database
 from glassdesk.store.publishing import publish_step
-from glassdesk.store.tables import MessageRow, StepRow, new_id
+from glassdesk.store.tables import MessageRow, new_id
 
 # How much of a long answer a crash can lose.
 SAVE_SECONDS = 2
@@ -60,10 +59,8 @@ class Recorder:
 
     async def _begin_thinking(self) -> tuple[str, float]:
         if self._thinking is None:
-            empty: dict[str, Any] = {"server": "", "arguments": {}, "sealed_arguments": self.db.vault.seal({})}
-            step = StepRow(id=new_id(), run_id=self.ctx.run_id, kind="thinking", tool="thinking", **empty)
-            self._thinking = step.id, time.perf_counter()
-            await publish_step(self.db, self.ctx, steps.begin, step)
+            self._thinking = new_id(), time.perf_counter()
+            await publish_step(self.db, self.ctx, steps.begin_own, self._thinking[0], "thinking", "thinking")
         return self._thinking
 
     async def _end_thinking(self, status: StepStatus) -> None:

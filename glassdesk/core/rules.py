@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 from glassdesk.core.arguments import as_number, as_words, values_at
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments, Policy, Tool, label, title
+from glassdesk.core.users import is_in
 
 Test = Literal["above", "below", "is", "is_not", "contains", "lacks"]
 Group = Annotated[str, BeforeValidator(lambda name: " ".join(name.split()) if isinstance(name, str) else name)]
@@ -89,7 +90,3 @@ class Rule(NewRule, frozen=True):
             if not (bool(found) and all(found) if self.policy == "allow" else any(held is not False for held in found)):
                 return False
         return True
-
-
-def is_in(group: str, groups: tuple[str, ...]) -> bool:
-    return group.casefold() in map(str.casefold, groups)

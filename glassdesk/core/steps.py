@@ -41,9 +41,8 @@ class Verdict:
 class Origin(BaseModel, frozen=True):
     """Where an argument came from."""
 
-    source: (
-        str | None
-    )  # "user", "edit", "routine", "tour", a step's id, or None if it stands nowhere in the conversation
+    # "user", "edit", "routine", "tour", a step's id, or None if it stands nowhere in the conversation.
+    source: str | None
     title: str = ""  # of that step, or the name of the approver who edited it
     untrusted: bool = False
 

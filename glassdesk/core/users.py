@@ -33,4 +33,8 @@ class Audience:
     groups: Sequence[str] = ()
 
     def includes(self, name: str, groups: Sequence[str]) -> bool:
-        return name in self.users or any(group in self.groups for group in groups)
+        return name in self.users or any(is_in(group, groups) for group in self.groups)
+
+
+def is_in(group: str, groups: Sequence[str]) -> bool:
+    return group.casefold() in map(str.casefold, groups)

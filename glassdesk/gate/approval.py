@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from glassdesk.core.context import EVAL, UNATTENDED
 from glassdesk.core.controls import Controls
 from glassdesk.core.i18n import _
-from glassdesk.core.rules import is_in
 from glassdesk.core.steps import Approval, Origin, Outcome
+from glassdesk.core.users import is_in
 from glassdesk.gate.checks import CHECKS
 from glassdesk.gate.origins import USER, is_by_model, origins_of
 from glassdesk.gate.request import Leave, Next, Request, chain

@@ -12,7 +12,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome
 from glassdesk.gate.request import Next, Request
 from glassdesk.store import files, uploads
-from glassdesk.store.tables import FileRow
+from glassdesk.store.file_tables import FileRow
 
 MAX_BYTES = 25_000_000
 

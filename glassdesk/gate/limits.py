@@ -6,8 +6,8 @@ from glassdesk.core.arguments import as_number, values_at
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome, refusal
 from glassdesk.gate.request import Next, Request
+from glassdesk.store.gate_tables import CountedCallRow
 from glassdesk.store.limits import Used, count
-from glassdesk.store.tables import CountedCallRow
 
 # Sums are stored as floats. Rounding to this many places makes 0.1 three times fit a limit of 0.3.
 PLACES = 6

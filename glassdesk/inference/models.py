@@ -23,10 +23,9 @@ class Models:
         self._db, self._settings, self._changes = db, settings, changes
         self.choice = named_in(settings) or implied_by(settings)
         self.fallback = fallback_in(settings)
-        self._built_fallback: Model | None = None
         self.embedded: EmbeddedModel | None = None
         self._built: dict[tuple[ModelChoice, str], Model] = {}
-        self._named: dict[ModelChoice, Model] = {}
+        self._others: dict[ModelChoice, Model] = {}
         self._connections = providers.Connections()
         self._choosing = asyncio.Lock()
 
@@ -64,9 +63,7 @@ class Models:
         self._changes.notify()
 
     async def ready_fallback(self) -> Model | None:
-        if self.fallback and (self._built_fallback is None or self._built_fallback.choice != self.fallback):
-            self._built_fallback = await self._hosted(self.fallback)
-        return self._built_fallback if self.fallback else None
+        return await self._other(self.fallback) if self.fallback else None
 
     async def ready_named(self, name: str | None) -> Model:
         """An assistant's own. With the current model's provider, it also has that one's address and key."""
@@ -76,9 +73,7 @@ class Models:
         choice = from_environment(self._settings, cast(Provider, provider), model)
         if provider == self.choice.provider:
             choice = self.choice.model_copy(update={"name": model, "input_price": None, "output_price": None})
-        if choice not in self._named:
-            self._named[choice] = await self._hosted(choice)
-        return self._named[choice]
+        return await self._other(choice)
 
     async def ready(self) -> Model:
         """The current model. The embedded one is first fetched and started, if need be."""
@@ -110,6 +105,11 @@ class Models:
     async def _saved(self, name: str) -> ModelChoice | None:
         sealed = await self._db.run(preferences.get, name)
         return ModelChoice.model_validate(self._db.vault.open(sealed)) if sealed else None
+
+    async def _other(self, choice: ModelChoice) -> Model:
+        if choice not in self._others:
+            self._others[choice] = await self._hosted(choice)
+        return self._others[choice]
 
     async def _hosted(self, choice: ModelChoice) -> Model:
         with explained(choice):

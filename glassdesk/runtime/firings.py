@@ -10,12 +10,11 @@ from glassdesk.core.concurrency import Signal
 from glassdesk.core.context import SCHEDULE
 from glassdesk.core.errors import GlassdeskError, StorageError, TooFast, Unavailable
 from glassdesk.core.i18n import _, speaking
-from glassdesk.core.rules import is_in
 from glassdesk.core.settings import Settings
 from glassdesk.core.steps import Step
 from glassdesk.core.timetables import times_after
 from glassdesk.core.tools import CallFailed, title
-from glassdesk.core.users import User
+from glassdesk.core.users import User, is_in
 from glassdesk.runtime.run import Run
 from glassdesk.runtime.starter import Starter, Work
 from glassdesk.store import accounts, schedules, threads

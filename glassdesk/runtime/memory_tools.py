@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from glassdesk.core.arguments import as_words
 from glassdesk.core.context import RunContext
@@ -19,7 +18,7 @@ from glassdesk.runtime.memories import MAX_LENGTH, Memories
 from glassdesk.store import steps
 from glassdesk.store.memories import any_exist
 from glassdesk.store.publishing import publish_step
-from glassdesk.store.tables import MemoryRow, StepRow, new_id
+from glassdesk.store.tables import MemoryRow, new_id
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
 
 FOR_EACH_TURN, FOR_A_SEARCH = 3, 8
@@ -63,9 +62,7 @@ class MemoryTools:
         if may_recall and (rows := await self.memories.best(ctx.user, message, FOR_EACH_TURN)):
             caveat = self.memories.embeddings.caveat if len(rows) == FOR_EACH_TURN else ""
             text = Redactor.of(now.controls).text(_as_list(rows, caveat))
-            names: dict[str, Any] = {"kind": "memory", "server": SERVER, "tool": _RECALL.name}
-            step = StepRow(id=new_id(), run_id=ctx.run_id, arguments={}, sealed_arguments=db.vault.seal({}), **names)
-            await publish_step(db, ctx, steps.begin, step)
+            step = await publish_step(db, ctx, steps.begin_own, new_id(), "memory", _RECALL.name, server=SERVER)
             await publish_step(db, ctx, steps.end, step.id, Outcome("ok", text))
 
     async def _remember(self, requester: Requester, text: str, replaces: str = "") -> Result:

@@ -9,9 +9,8 @@ from glassdesk.core.concurrency import Signal
 from glassdesk.core.errors import Conflict, Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.recipes import Recipe
-from glassdesk.core.rules import is_in
 from glassdesk.core.tools import Arguments, Tool, title
-from glassdesk.core.users import User
+from glassdesk.core.users import User, is_in
 from glassdesk.gate.gate import Gate
 from glassdesk.runtime.recorded_steps import steps_to_record
 from glassdesk.runtime.recording import Recording

@@ -14,15 +14,13 @@ from glassdesk.agent.offering import are_many
 from glassdesk.agent.workflows.tools import WorkflowTools
 from glassdesk.core.assets import ASSETS
 from glassdesk.core.concurrency import stop
-from glassdesk.core.errors import Conflict, Invalid, ModelError, StorageError
-from glassdesk.core.i18n import _
+from glassdesk.core.errors import ModelError, StorageError
 from glassdesk.core.settings import Settings
-from glassdesk.core.users import Role, User
+from glassdesk.core.users import User
 from glassdesk.gate.gate import Gate
 from glassdesk.inference.choice import ModelChoice
 from glassdesk.inference.embeddings import Embeddings, for_english
 from glassdesk.inference.models import Models
-from glassdesk.runtime import audit_log
 from glassdesk.runtime.accounts import Accounts
 from glassdesk.runtime.assistants import Assistants
 from glassdesk.runtime.durable import Durable
@@ -33,12 +31,13 @@ from glassdesk.runtime.lease import leasing
 from glassdesk.runtime.memories import Memories
 from glassdesk.runtime.memory_tools import MemoryTools
 from glassdesk.runtime.oidc import SingleSignOn
+from glassdesk.runtime.people import People
 from glassdesk.runtime.routines import Routines
 from glassdesk.runtime.schedule_tools import ScheduleTools
 from glassdesk.runtime.schedules import Schedules
 from glassdesk.runtime.sessions import Sessions
 from glassdesk.runtime.starter import Starter
-from glassdesk.store import accounts, memories, servers
+from glassdesk.store import memories, servers
 from glassdesk.store.database import Database
 from glassdesk.store.solitude import alone
 from glassdesk.telemetry import traces
@@ -79,6 +78,7 @@ class Runtime:
         self._chat = ChatAgent(self.db, self.gate, self.toolbox, self.models, self.search, settings.recent_messages)
         self.sessions = Sessions(settings, self.db, self.gate, self.toolbox, memory, self.assistants, self._chat)
         self._relay = Relay(self.db.bus, self.sessions.live)
+        self.people = People(self.db, self.accounts, self.sessions, self.business.mail, self.changes)
         self.starter = Starter(self.db, self.gate, self.toolbox, self.library, self.sessions)
         self.routines = Routines(self.db, self.gate, self.toolbox, self.changes)
         self.schedules = Schedules(self.db, self.gate, self.starter)
@@ -137,42 +137,11 @@ class Runtime:
     async def crowding(self) -> str | None:
         return await self._chat.crowding(self.assistants.named(DEFAULT_ASSISTANT))
 
-    async def change_user(
-        self,
-        name: str,
-        role: Role | None = None,
-        groups: list[str] | None = None,
-        disabled: bool | None = None,
-    ) -> User:
-        user = await self.accounts.change(name, role, groups, disabled)
-        if user.disabled:
-            await self.sessions.cancel(user)
-        return user
-
-    async def delete_user(self, name: str, admin: User) -> None:
-        """Their calls stay in the audit log, without arguments or results. If this is cut short, it can be repeated."""
-        if (await self.accounts.named(name)).id == admin.id:
-            raise Conflict(_("You cannot delete yourself: ask another admin."))
-        user = await self.change_user(name, disabled=True)
-        await audit_log.erase(self.db, {"user": user.name})
-        await self.db.run(servers.take_from_audiences, user.name)
-        await self.db.run(accounts.remove, user.id)
-        await self.toolbox.forget(user)
-        self.changes.notify()
-        log.info("User deleted", extra={"user": admin.name, "deleted": user.name})
-
     async def reset_sample_data(self, admin: User) -> None:
         await bundled.reset_sample_data(self.settings)
         for name in bundled.NAMES:
             await self.db.run(servers.revise, name)  # which outdates what was cached
         log.info("Sample data reset", extra={"user": admin.name})
-
-    async def set_email(self, name: str, address: str) -> User:
-        """An empty one takes it away."""
-        if (address := address.strip()) and (objection := self.business.mail.objection_to([address[:254]])):
-            raise Invalid(_("Nothing was saved: %(problem)s.", problem=objection))
-        await self.db.run(accounts.set_own, (await self.accounts.named(name)).id, email=address[:254] or None)
-        return await self.accounts.named(name)
 
     async def _keep_up(self) -> None:
         """With what other processes change."""

@@ -34,16 +34,19 @@ def as_user(row: UserRow | Row[Any]) -> User:
     )
 
 
+@reading
 def find(session: Session, name: str) -> UserRow | None:
     return session.exec(select(UserRow).where(func.lower(UserRow.name) == name.lower())).first()
 
 
+@reading
 def named(session: Session, name: str) -> UserRow:
     if row := find(session, name):
         return row
     raise NotFound(_("There is no user named %(name)s.", name=name))
 
 
+@reading
 def by_id(session: Session, user_id: str) -> User:
     if row := session.get(UserRow, user_id):
         return as_user(row)
@@ -166,6 +169,7 @@ def revoke_all(session: Session, kind: CredentialKind, user_id: str | None = Non
     )
 
 
+@reading
 def api_tokens(session: Session, user_id: str) -> list[CredentialRow]:
     tokens = select(CredentialRow).where(
         CredentialRow.user_id == user_id, col(CredentialRow.kind).in_(("api", "agent"))

@@ -9,9 +9,8 @@ from sqlmodel import Session, and_, col, false, func, or_, select, update
 from glassdesk.core.context import UNATTENDED, RunContext
 from glassdesk.core.errors import Conflict, Forbidden, Invalid, NotFound
 from glassdesk.core.i18n import _
-from glassdesk.core.rules import is_in
 from glassdesk.core.steps import Approval, Verdict
-from glassdesk.core.users import User
+from glassdesk.core.users import User, is_in
 from glassdesk.store import audit, runs, steps
 from glassdesk.store.tables import ApprovalRow, RunRow, StepRow, UserRow, now
 from glassdesk.store.transactions import reading
@@ -44,6 +43,7 @@ def decided(session: Session, approval_id: str) -> ApprovalRow | None:
     return approval if approval.decision else None
 
 
+@reading
 def pending(session: Session, user: User, limit: int, offset: int = 0) -> list[Pending]:
     """Those that the user may decide, oldest first."""
     waiting = select(StepRow, UserRow.name).join(ApprovalRow, col(ApprovalRow.step_id) == StepRow.id).join(UserRow)

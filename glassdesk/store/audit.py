@@ -14,7 +14,8 @@ from glassdesk.core.steps import OPEN
 from glassdesk.core.text import storable
 from glassdesk.core.tools import MEMORIES
 from glassdesk.store import chain, statements
-from glassdesk.store.tables import IS_OPEN, AuditRow, RunRow, StepRow, TallyRow, UserRow
+from glassdesk.store.gate_tables import AuditRow, TallyRow
+from glassdesk.store.tables import IS_OPEN, RunRow, StepRow, UserRow
 from glassdesk.store.transactions import reading
 
 # The step keeps the whole result. The log keeps its beginning.

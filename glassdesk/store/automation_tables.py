@@ -1,4 +1,4 @@
-"""The tables of assistants, routines and schedules. As for `tables.py`, a change needs a migration."""
+"""The tables of assistants, routines and schedules."""
 
 from datetime import datetime
 from typing import Any

@@ -15,7 +15,7 @@ from sqlmodel import Session, col, delete, func, select
 from glassdesk.core.errors import Conflict
 from glassdesk.core.i18n import _
 from glassdesk.store import statements
-from glassdesk.store.tables import AuditEndsRow, AuditRow
+from glassdesk.store.gate_tables import AuditEndsRow, AuditRow
 from glassdesk.store.transactions import lock, reading
 from glassdesk.store.vault import Vault
 

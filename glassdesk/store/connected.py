@@ -4,9 +4,11 @@ from sqlmodel import Session, select
 
 from glassdesk.core.errors import Conflict, NotFound
 from glassdesk.core.i18n import _
-from glassdesk.store.tables import DatabaseRow
+from glassdesk.store.file_tables import DatabaseRow
+from glassdesk.store.transactions import reading
 
 
+@reading
 def listing(session: Session) -> list[DatabaseRow]:
     return list(session.exec(select(DatabaseRow).order_by(DatabaseRow.name)))
 

@@ -4,9 +4,8 @@ from sqlalchemy import Connection, Engine, func, insert, select
 
 from glassdesk.core.errors import Conflict
 from glassdesk.core.i18n import _
-from glassdesk.store import automation_tables, inspection  # noqa: F401  (so that their tables are known)
 from glassdesk.store.engines import for_reading
-from glassdesk.store.tables import Table
+from glassdesk.store.schema import SCHEMA
 from glassdesk.store.transactions import allow_stalls
 
 BATCH = 500
@@ -18,7 +17,7 @@ _SIGNS_OF_USE = ("threads", "audit", "files", "memories", "routines", "schedules
 
 def copy_rows(source: Engine, target: Engine) -> None:
     """Of one moment, and in one transaction."""
-    tables = [table for table in Table.metadata.sorted_tables if table.name not in _LOCAL]
+    tables = [table for table in SCHEMA.sorted_tables if table.name not in _LOCAL]
     with for_reading(source).begin() as old, target.begin() as new:
         allow_stalls(old)
         allow_stalls(new)
@@ -36,7 +35,7 @@ def copy_rows(source: Engine, target: Engine) -> None:
 
 def _check_unused(connection: Connection) -> None:
     def count(name: str) -> int:
-        return connection.scalar(select(func.count()).select_from(Table.metadata.tables[name])) or 0
+        return connection.scalar(select(func.count()).select_from(SCHEMA.tables[name])) or 0
 
     if any(map(count, _SIGNS_OF_USE)) or count("users") > 1:
         raise Conflict(_("This database is in use, so nothing was restored: restore into a new one."))

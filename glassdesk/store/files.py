@@ -6,7 +6,9 @@ from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import StepFile
 from glassdesk.core.tools import UPLOADS, File, short_id
-from glassdesk.store.tables import FileRow, RunRow, StepRow, UploadRow
+from glassdesk.store.file_tables import FileRow, UploadRow
+from glassdesk.store.tables import RunRow, StepRow
+from glassdesk.store.transactions import reading
 
 
 def add(session: Session, user_id: str, step_id: str, file: File) -> StepFile:
@@ -15,6 +17,7 @@ def add(session: Session, user_id: str, step_id: str, file: File) -> StepFile:
     return StepFile(id=row.id, name=row.name, media_type=row.media_type, size=len(row.content))
 
 
+@reading
 def owned(session: Session, user_id: str, file_id: str) -> FileRow:
     row = session.get(FileRow, file_id)
     if row is None or row.user_id != user_id:
@@ -22,6 +25,7 @@ def owned(session: Session, user_id: str, file_id: str) -> FileRow:
     return row
 
 
+@reading
 def id_of(session: Session, user_id: str, thread_id: str, name: str) -> str:
     """By its id, by its name, or by the id of its step. The thread's latest come before the uploads."""
     made = select(FileRow.id, FileRow.name, FileRow.step_id).join(StepRow).join(RunRow)

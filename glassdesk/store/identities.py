@@ -3,9 +3,11 @@
 from sqlmodel import Session, col, delete
 
 from glassdesk.store import servers
-from glassdesk.store.tables import IdentityRow
+from glassdesk.store.gate_tables import IdentityRow
+from glassdesk.store.transactions import reading
 
 
+@reading
 def get(session: Session, server: str, user_id: str) -> str | None:
     row = session.get(IdentityRow, (server, user_id))
     return row.sealed if row else None

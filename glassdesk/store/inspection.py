@@ -13,6 +13,7 @@ from sqlmodel import Field, Session, col, select
 from glassdesk.core.context import RunContext
 from glassdesk.store import statements
 from glassdesk.store.tables import RunRow, StepRow, Table, new_id, now
+from glassdesk.store.transactions import reading
 
 Json = dict[str, Any]
 
@@ -72,6 +73,7 @@ def add_model_call(session: Session, ctx: RunContext, call: ModelCallRow, parts:
     statements.add(session, call)
 
 
+@reading
 def of_run(session: Session, run: RunRow) -> Inspection:
     calls = list(session.exec(select(ModelCallRow).filter_by(run_id=run.id).order_by(col(ModelCallRow.began_at))))
     wanted = col(PromptPartRow.digest).in_({digest for call in calls for digest in call.parts})

@@ -11,7 +11,8 @@ from glassdesk.core.errors import LimitReached
 from glassdesk.core.events import Usage
 from glassdesk.core.i18n import _
 from glassdesk.store import preferences, statements
-from glassdesk.store.tables import CountedCallRow, UsageRow, UserRow, now
+from glassdesk.store.gate_tables import CountedCallRow, UsageRow
+from glassdesk.store.tables import UserRow, now
 from glassdesk.store.transactions import glancing, lock, reading
 
 T = TypeVar("T")

@@ -7,7 +7,8 @@ from sqlmodel import Session, col, delete, func, select
 
 from glassdesk.core.errors import NotFound, TooLarge
 from glassdesk.core.i18n import _
-from glassdesk.store.tables import OutboxRow
+from glassdesk.store.file_tables import OutboxRow
+from glassdesk.store.transactions import reading
 
 MAX_MESSAGES = 500
 
@@ -18,12 +19,14 @@ def add(session: Session, row: OutboxRow) -> None:
     session.add(row)
 
 
+@reading
 def listing(session: Session, user_id: str) -> list[OutboxRow]:
     """Newest first, and without their content."""
     rows = select(OutboxRow).where(OutboxRow.user_id == user_id).options(defer(OutboxRow.content))  # type: ignore[arg-type]
     return list(session.exec(rows.order_by(col(OutboxRow.created_at).desc())))
 
 
+@reading
 def owned(session: Session, user_id: str, message_id: str) -> OutboxRow:
     row = session.get(OutboxRow, message_id)
     if row is None or row.user_id != user_id:

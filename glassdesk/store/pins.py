@@ -7,7 +7,7 @@ from sqlmodel import Session, col, delete, select
 
 from glassdesk.core.identity_cache import by_identity
 from glassdesk.core.tools import Tool
-from glassdesk.store.tables import PinRow, ServerRow
+from glassdesk.store.gate_tables import PinRow, ServerRow
 from glassdesk.store.transactions import lock
 
 

@@ -9,12 +9,13 @@ from glassdesk.core.errors import NotFound, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.rules import NewRule, Rule
 from glassdesk.store import servers
-from glassdesk.store.tables import RuleRow, ToolSettingsRow
-from glassdesk.store.transactions import lock
+from glassdesk.store.gate_tables import RuleRow, ToolSettingsRow
+from glassdesk.store.transactions import lock, reading
 
 MAX_RULES = 2000
 
 
+@reading
 def rules(session: Session) -> list[Rule]:
     return [Rule.model_validate(row) for row in session.exec(select(RuleRow).order_by(col(RuleRow.place)))]
 

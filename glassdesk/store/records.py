@@ -179,6 +179,7 @@ def of_step(session: Session, step: StepRow) -> Record:
     return Record(session.get_one(RunRow, step.run_id), [], [step])
 
 
+@reading
 def last_notice(session: Session, thread_id: str) -> str | None:
     notices = select(MessageRow.text).join(RunRow).where(RunRow.thread_id == thread_id, MessageRow.role == "notice")
     notices = notices.where(col(RunRow.number).is_not(None))

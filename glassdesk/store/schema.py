@@ -10,7 +10,11 @@ from sqlmodel import Session
 
 from glassdesk.core.errors import SetupError
 from glassdesk.core.i18n import _
+from glassdesk.store import automation_tables, file_tables, gate_tables, inspection  # noqa: F401  (for SCHEMA)
+from glassdesk.store.tables import Table
 from glassdesk.store.transactions import allow_stalls, lock
+
+SCHEMA = Table.metadata
 
 
 def migration_config(connection: Connection) -> Config:

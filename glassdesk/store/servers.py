@@ -9,7 +9,8 @@ from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
 from glassdesk.store import preferences
 from glassdesk.store.editions import SAME_EDITION
-from glassdesk.store.tables import LeftOutRow, PinRow, ServerRow, new_id
+from glassdesk.store.gate_tables import LeftOutRow, PinRow, ServerRow
+from glassdesk.store.tables import new_id
 from glassdesk.store.transactions import lock, reading
 
 

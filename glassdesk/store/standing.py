@@ -11,7 +11,7 @@ from glassdesk.core.rules import Rule
 from glassdesk.core.users import Audience
 from glassdesk.store import accounts, policies, preferences, servers
 from glassdesk.store.editions import remembered
-from glassdesk.store.tables import LeftOutRow, PinRow, ToolSettingsRow
+from glassdesk.store.gate_tables import LeftOutRow, PinRow, ToolSettingsRow
 from glassdesk.store.transactions import glancing
 
 Key = tuple[str, str]  # a server and a tool

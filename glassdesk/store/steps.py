@@ -1,6 +1,7 @@
 """A step's life. A tool call's beginning and end are committed together with their audit entries."""
 
 from dataclasses import asdict
+from typing import Any
 
 from sqlalchemy import bindparam
 from sqlmodel import Session, col, delete, func, or_, select, update
@@ -8,10 +9,11 @@ from sqlmodel import Session, col, delete, func, or_, select, update
 from glassdesk.core.context import RunContext
 from glassdesk.core.errors import Conflict, LimitReached, NotFound
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import OPEN, SUCCEEDED, Outcome, Verdict
+from glassdesk.core.steps import OPEN, SUCCEEDED, Outcome, StepKind, Verdict
 from glassdesk.store import audit, files, limits, runs, servers, statements
+from glassdesk.store.file_tables import FileRow
 from glassdesk.store.inspection import ExchangeRow
-from glassdesk.store.tables import ApprovalRow, FileRow, QuestionRow, RunRow, StepRow, now
+from glassdesk.store.tables import ApprovalRow, QuestionRow, RunRow, StepRow, now
 from glassdesk.store.transactions import reading
 
 MAX_STEPS = 1000
@@ -42,6 +44,14 @@ def begin(session: Session, seq: int, ctx: RunContext, step: StepRow) -> StepRow
     if step.kind == "tool":
         audit.append(session, "intent", step)
     return step
+
+
+def begin_own(
+    session: Session, seq: int, ctx: RunContext, /, id: str, kind: StepKind, tool: str, **more: str
+) -> StepRow:
+    """One that is no tool call, and so has no arguments."""
+    columns: dict[str, Any] = {"server": "", "sealed_arguments": session.info["vault"].seal({}), **more}
+    return begin(session, seq, ctx, StepRow(id=id, run_id=ctx.run_id, kind=kind, tool=tool, arguments={}, **columns))
 
 
 def _check_room(session: Session, ctx: RunContext, step: StepRow) -> None:
@@ -123,6 +133,7 @@ def end(session: Session, seq: int, ctx: RunContext, step_id: str, outcome: Outc
     return step
 
 
+@reading
 def result_in(session: Session, thread_id: str, call_id: str, file_name: str) -> tuple[StepRow, bytes | None]:
     """The step that a model knows by the end of its id, and its last file, if that has the given name."""
     steps = select(StepRow).join(RunRow).where(RunRow.thread_id == thread_id, col(RunRow.number).is_not(None))
@@ -133,6 +144,7 @@ def result_in(session: Session, thread_id: str, call_id: str, file_name: str) ->
     return step, session.get_one(FileRow, last[0]).content if last else None
 
 
+@reading
 def succeeded(session: Session, user_id: str, step_id: str) -> StepRow:
     """One of the user's, by its id or the end of that."""
     steps = select(StepRow).join(RunRow).where(RunRow.user_id == user_id, *_SUCCEEDED)
@@ -142,6 +154,7 @@ def succeeded(session: Session, user_id: str, step_id: str) -> StepRow:
     return step
 
 
+@reading
 def latest_succeeded(session: Session, thread_id: str) -> list[StepRow]:
     steps = (
         select(StepRow).join(RunRow).where(RunRow.thread_id == thread_id, col(RunRow.number).is_not(None), *_SUCCEEDED)

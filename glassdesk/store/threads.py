@@ -18,6 +18,7 @@ def as_title(text: str) -> str:
     return line if len(line) <= TITLE_LENGTH else line[: TITLE_LENGTH - 1] + "…"
 
 
+@reading
 def owned(session: Session, user_id: str, thread_id: str) -> ThreadRow:
     thread = session.get(ThreadRow, thread_id)
     if thread is None or thread.user_id != user_id:

@@ -11,8 +11,8 @@ from glassdesk.core.i18n import _
 from glassdesk.core.tools import UPLOADS, File
 from glassdesk.core.uploads import Contents, Table, as_identifier, unused
 from glassdesk.store import standing
-from glassdesk.store.tables import FileRow, UploadPartRow, UploadRow
-from glassdesk.store.transactions import lock
+from glassdesk.store.file_tables import FileRow, UploadPartRow, UploadRow
+from glassdesk.store.transactions import lock, reading
 
 MAX_UPLOADS, MAX_BYTES = 1000, 2_000_000_000
 
@@ -27,11 +27,13 @@ class Placed:
     table: Table
 
 
+@reading
 def check_switch(session: Session, user_id: str) -> None:
     if not standing.read(session, user_id, UPLOADS, True).switches.get(UPLOADS):
         raise Conflict(_("An admin has switched uploads off."))
 
 
+@reading
 def listing(session: Session, user_id: str) -> list[UploadRow]:
     """Newest first."""
     return list(
@@ -39,6 +41,7 @@ def listing(session: Session, user_id: str) -> list[UploadRow]:
     )
 
 
+@reading
 def owned(session: Session, user_id: str, upload_id: str) -> UploadRow:
     row = session.get(UploadRow, upload_id)
     if row is None or row.user_id != user_id:
@@ -46,6 +49,7 @@ def owned(session: Session, user_id: str, upload_id: str) -> UploadRow:
     return row
 
 
+@reading
 def same_or_room(session: Session, user_id: str, digest: str, size: int) -> UploadRow | None:
     if same := session.exec(select(UploadRow).where(UploadRow.user_id == user_id, UploadRow.digest == digest)).first():
         return same
@@ -100,17 +104,20 @@ def remove_older(session: Session, time: datetime) -> int:
     return session.exec(delete(FileRow).where(col(FileRow.id).in_(old))).rowcount
 
 
+@reading
 def tables_of(session: Session, user_id: str) -> list[Placed]:
     rows = listing(session, user_id)
     return [Placed(row.id, place, Table(**table)) for row in rows for place, table in enumerate(row.tables)]
 
 
+@reading
 def part(session: Session, upload_id: str, place: int) -> bytes:
     if row := session.get(UploadPartRow, (upload_id, place)):
         return row.content
     raise NotFound(_("There is no such file."))
 
 
+@reading
 def pages(session: Session, upload_id: str, first: int, last: int) -> list[tuple[int, str]]:
     parts = select(UploadPartRow).where(UploadPartRow.upload_id == upload_id).order_by(col(UploadPartRow.place))
     found = session.exec(parts.where(col(UploadPartRow.place).between(first - 1, last - 1)))

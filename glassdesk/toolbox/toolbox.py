@@ -13,7 +13,7 @@ from glassdesk.core.tools import Arguments, NotSent, Requester, Result, Tool
 from glassdesk.core.users import Audience, User
 from glassdesk.store import editions, servers
 from glassdesk.store.database import Database
-from glassdesk.store.tables import ServerRow
+from glassdesk.store.gate_tables import ServerRow
 from glassdesk.toolbox import config_file
 from glassdesk.toolbox.builtin import NOTHING_TO_START, Builtin, BuiltinServer
 from glassdesk.toolbox.bundled import bundled_servers

@@ -6,7 +6,7 @@ from glassdesk.core.tools import Tool
 from glassdesk.runtime.contradictions import outdates
 from glassdesk.store import memories as store
 from glassdesk.store import policies
-from glassdesk.store.tables import AuditRow
+from glassdesk.store.gate_tables import AuditRow
 from tests.support.in_process import ask
 from tests.support.scripted_model import Call
 

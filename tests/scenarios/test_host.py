@@ -148,7 +148,7 @@ def test_five_megabytes_are_cut_in_the_step_and_whole_in_a_file(desk, user, lab)
 def test_a_server_reaches_only_its_audience_from_the_next_call(desk, user, model, raw):
     desk.admin.add_server("raw", raw.config)
     member = desk.new_user(groups=["Sales"])
-    desk.admin.ok("PATCH", "/api/servers/raw", {"audience": {"groups": ["Sales"]}})
+    desk.admin.ok("PATCH", "/api/servers/raw", {"audience": {"groups": ["SALES"]}})  # in any case
     assert (member.tools("raw"), user.tools("raw")) == (["read", "write"], [])
     assert user.post("/api/tools/raw/read/call", json={}).status_code == 404
     model.play(Call("raw__read"), echo)

@@ -9,7 +9,8 @@ from glassdesk.core.users import Audience
 from glassdesk.runtime import audit_log, retention
 from glassdesk.runtime.starter import Work
 from glassdesk.store import audit, chain, servers, threads, uploads
-from glassdesk.store.tables import AuditRow, Table, ThreadRow, now
+from glassdesk.store.gate_tables import AuditRow
+from glassdesk.store.tables import Table, ThreadRow, now
 
 
 def tables_with(runtime, words):
@@ -32,8 +33,8 @@ async def test_deleting_a_user_leaves_only_their_name_in_the_audit_log(runtime, 
     await till.use(admin, "balance", note="Kept")
 
     with pytest.raises(Conflict, match="yourself"):
-        await runtime.delete_user("admin", admin)
-    await runtime.delete_user("Ana-Maria", admin)
+        await runtime.people.delete("admin", admin)
+    await runtime.people.delete("Ana-Maria", admin)
 
     assert [tables_with(runtime, each) for each in ("Private", ana.id, "ana-maria")] == [set(), set(), {"audit"}]
     assert tables_with(runtime, "Kept") == {"audit", "steps"}
@@ -44,7 +45,7 @@ async def test_deleting_a_user_leaves_only_their_name_in_the_audit_log(runtime, 
 async def test_deleting_a_user_hides_no_alteration(runtime, till, admin):
     await till.use(await runtime.accounts.create("ana", "member"), "balance")
     await runtime.db.run(lambda session: session.exec(update(AuditRow).filter_by(id=2).values(result="Forged")))
-    await runtime.delete_user("ana", admin)
+    await runtime.people.delete("ana", admin)
 
     with pytest.raises(Conflict, match="Entry 2 was altered"):
         await audit_log.verify(runtime.db)

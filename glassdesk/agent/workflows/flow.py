@@ -30,7 +30,6 @@ from glassdesk.inference.models import Models
 from glassdesk.store import preferences, steps
 from glassdesk.store.database import Database
 from glassdesk.store.publishing import publish_step
-from glassdesk.store.tables import StepRow
 from glassdesk.toolbox.business.tables import value_of
 
 P = ParamSpec("P")
@@ -171,9 +170,7 @@ class Flow:
         db, ctx, id = self._means.db, self._means.ctx, self._next_id()
         if earlier := await db.run(steps.replayed, id, "", name):
             return Step.model_validate(earlier)
-        empty: dict[str, Any] = {"server": "", "arguments": {}, "sealed_arguments": db.vault.seal({})}
-        row = StepRow(id=id, run_id=ctx.run_id, parent_id=self._parent_id, kind=kind, tool=name, **empty)
-        return await publish_step(db, ctx, steps.begin, row)
+        return await publish_step(db, ctx, steps.begin_own, id, kind, name, parent_id=self._parent_id)
 
     async def _see_through(self, step: Step, work: Callable[[str], Awaitable[T]], shown: Callable[[T], str]) -> T:
         async def end(outcome: Outcome) -> None:

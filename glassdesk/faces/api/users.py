@@ -53,14 +53,14 @@ async def create_user(body: NewUser, runtime: App) -> UserReply:
 @router.patch("/{name}")
 async def change_user(name: str, body: UserChange, runtime: App) -> UserReply:
     if body.email is not None:
-        await runtime.set_email(name, body.email)
-    return UserReply.model_validate(await runtime.change_user(name, body.role, body.groups, body.disabled))
+        await runtime.people.set_email(name, body.email)
+    return UserReply.model_validate(await runtime.people.change(name, body.role, body.groups, body.disabled))
 
 
 @router.delete("/{name}", status_code=204)
 async def delete_user(name: str, runtime: App, user: Caller) -> None:
     """With all their data. Their calls stay in the audit log, without arguments or results."""
-    await runtime.delete_user(name, user)
+    await runtime.people.delete(name, user)
 
 
 @router.post("/{name}/tokens")

@@ -1,13 +1,17 @@
 """What public/chat.js shows around the chat: the header's links, the notices, and the composer's buttons."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from glassdesk.core.context import REHEARSING, STEPPING, Mode
+from glassdesk.core.controls import Controls
 from glassdesk.core.i18n import _, language
 from glassdesk.core.users import User
+from glassdesk.faces.chat.prompts import Command
 from glassdesk.runtime.notices import absence_of
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.runtime.sessions import MESSAGE_LIMIT, too_long
+from glassdesk.runtime.starter import Runnable
 from glassdesk.store import approvals, schedules
 
 
@@ -19,14 +23,40 @@ def thread_status(root: str, thread_id: str | None) -> dict[str, Any]:
     }
 
 
+def command_menu(prompts: Mapping[str, Command], runnables: Mapping[str, Runnable]) -> list[dict[str, str]]:
+    icons = {"routine": "repeat", "workflow": "workflow"}
+    entries = [(id, each.prompt.description or "", "message-square-text") for id, each in prompts.items()]
+    entries += [(id, each.description, icons[each.kind]) for id, each in runnables.items()]
+    return [{"id": id, "description": words[:200], "icon": icon} for id, words, icon in entries]
+
+
 async def status_for(user: User, runtime: Runtime, mode: Mode, thread_id: str | None) -> dict[str, Any]:
     rehearses = mode in REHEARSING
     root, controls = runtime.settings.root_path, await runtime.governance.controls()
+    return {
+        "notices": await _notices(user, runtime, controls, rehearses),
+        "links": await _links(user, runtime),
+        "root": root,
+        **thread_status(root, thread_id),
+        "language": language.get(),
+        "switches": {
+            "rehearsal": {
+                "text": _("Rehearsal"),
+                "is_on": rehearses or controls.rehearsal,
+                "is_fixed": controls.rehearsal,
+            },
+            "step": {"text": _("Step mode"), "is_on": mode in STEPPING, "is_fixed": False},
+        },
+        "words": {"tools": _("Tools"), "pages": _("Pages"), "close": _("Close"), "remove": _("Remove")},
+        "limit": {"length": MESSAGE_LIMIT, "text": too_long()},
+    }
 
+
+async def _notices(user: User, runtime: Runtime, controls: Controls, rehearses: bool) -> list[dict[str, Any]]:
     def admin_link(path: str, text: str) -> dict[str, str] | None:
         return {"href": root + path, "text": text} if user.is_admin else None
 
-    notices: list[dict[str, Any]] = []
+    root, notices = runtime.settings.root_path, list[dict[str, Any]]()
     if rehearses or controls.rehearsal:
         text = _("Rehearsal: the assistant reads real data, but every change is only simulated.")
         link = admin_link("/admin/controls", _("Controls")) if controls.rehearsal else None
@@ -57,33 +87,12 @@ async def status_for(user: User, runtime: Runtime, mode: Mode, thread_id: str | 
     if not (user.has_password or user.is_from_provider):
         link = {"href": f"{root}/account", "text": _("Set a password")}
         notices.append({"text": _("You need a password to sign in next time."), "tone": "quiet", "link": link})
+    return notices
 
-    waiting = await runtime.db.run(approvals.count_unannounced, user)
-    inbox: dict[str, Any] = {"href": f"{root}/inbox", "text": _("Inbox"), "badge": waiting}
-    memories = {"href": f"{root}/memories", "text": _("Memories")}
-    links = [
-        inbox,
-        {"href": f"{root}/files", "text": _("Files")},
-        {"href": f"{root}/routines", "text": _("Routines")},
-        {"href": f"{root}/schedules", "text": _("Schedules")},
-        memories,
-        admin_link("/admin/servers", _("Admin")),
-        {"href": f"{root}/account", "text": _("Account")},
-    ]
-    return {
-        "notices": notices,
-        "links": [link for link in links if link],
-        "root": root,
-        **thread_status(root, thread_id),
-        "language": language.get(),
-        "switches": {
-            "rehearsal": {
-                "text": _("Rehearsal"),
-                "is_on": rehearses or controls.rehearsal,
-                "is_fixed": controls.rehearsal,
-            },
-            "step": {"text": _("Step mode"), "is_on": mode in STEPPING, "is_fixed": False},
-        },
-        "words": {"tools": _("Tools"), "pages": _("Pages"), "close": _("Close"), "remove": _("Remove")},
-        "limit": {"length": MESSAGE_LIMIT, "text": too_long()},
-    }
+
+async def _links(user: User, runtime: Runtime) -> list[dict[str, Any]]:
+    root, waiting = runtime.settings.root_path, await runtime.db.run(approvals.count_unannounced, user)
+    pages = {"files": _("Files"), "routines": _("Routines"), "schedules": _("Schedules"), "memories": _("Memories")}
+    pages |= {"admin/servers": _("Admin")} if user.is_admin else {}
+    links = [{"href": f"{root}/{path}", "text": text} for path, text in (pages | {"account": _("Account")}).items()]
+    return [{"href": f"{root}/inbox", "text": _("Inbox"), "badge": waiting}, *links]

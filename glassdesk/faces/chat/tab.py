@@ -16,7 +16,7 @@ from glassdesk.core.i18n import _, speaking
 from glassdesk.core.tools import UPLOADS
 from glassdesk.core.users import User
 from glassdesk.faces.chat.prompts import Command, commands_of
-from glassdesk.faces.chat.status import status_for, thread_status
+from glassdesk.faces.chat.status import command_menu, status_for, thread_status
 from glassdesk.faces.chat.transcript import Transcript, failure
 from glassdesk.gate.request import Call
 from glassdesk.runtime.run import Run
@@ -47,9 +47,8 @@ class Tab:
     typed_with_command: str = ""
     _mode: Mode = "live"  # until there is a thread to keep that
     _transcript: Transcript = field(init=False)
-    _attached: list[tuple[str, str]] = field(
-        default_factory=list
-    )  # for the next message: a server, and a URI or an upload
+    # For the next message: each a server, and a URI or an upload.
+    _attached: list[tuple[str, str]] = field(default_factory=list)
     _runs_by_bubble: dict[str, str] = field(default_factory=dict)
     _commands: list[dict[str, str]] = field(default_factory=list)
     _runnables: dict[str, Runnable] = field(default_factory=dict)  # by their commands
@@ -158,7 +157,8 @@ class Tab:
                 await self.runtime.db.run(threads.set_mode, self.user.id, self.thread_id, mode)
             self._mode = mode
         await self.show_status()
-        self.runtime.changes.notify()  # for other tabs on this thread
+        if self.thread_id:
+            self.runtime.changes.notify()  # for other tabs on this thread
 
     async def stop_run(self) -> None:
         async with self._in_order:
@@ -182,21 +182,9 @@ class Tab:
             self._mode = await self.runtime.db.run(threads.mode, self.user.id, self.thread_id)
         own = {"tab": self.panel, "attached": list(self._attached)}
         await self._tell_status(await status_for(self.user, self.runtime, self._mode, self.thread_id) | own)
-        commands = [
-            {"id": id, "description": (command.prompt.description or "")[:200], "icon": "message-square-text"}
-            for id, command in (await commands_of(self.user, self.runtime)).items()
-        ]
-        self._runnables = {
-            each.key.removeprefix("workflow:"): each for each in await self.runtime.starter.runnables(self.user)
-        }
-        commands += [
-            {
-                "id": id,
-                "description": each.description[:200],
-                "icon": "repeat" if each.kind == "routine" else "workflow",
-            }
-            for id, each in self._runnables.items()
-        ]
+        runnables = await self.runtime.starter.runnables(self.user)
+        self._runnables = {each.key.removeprefix("workflow:"): each for each in runnables}
+        commands = command_menu(await commands_of(self.user, self.runtime), self._runnables)
         if commands != self._commands:
             self._commands = commands
             await self.emit("set_commands", commands)

@@ -48,7 +48,7 @@ async def change_password(visit: UserVisit, current: Field = "", password: Field
 
 @router.post("/account/email")
 async def change_email(visit: UserVisit, email: Field = "") -> Response:
-    user = await visit.runtime.set_email(visit.user.name, email)
+    user = await visit.runtime.people.set_email(visit.user.name, email)
     return await _show(replace(visit, user=user), done=_("Saved."))
 
 

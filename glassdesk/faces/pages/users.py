@@ -42,7 +42,7 @@ async def change(visit: AdminVisit, name: str, form: Annotated[UserForm, Form()]
     try:
         if form.password:  # checked first and set last, so that a refused form changes nothing
             check_password(form.password)
-        await visit.runtime.change_user(name, form.role, form.groups.split(","), disabled=not form.active)
+        await visit.runtime.people.change(name, form.role, form.groups.split(","), disabled=not form.active)
         if form.password:
             await visit.runtime.accounts.set_password(name, form.password, keep_sign_in=sign_in_of(visit.request))
     except GlassdeskError as error:
@@ -53,7 +53,7 @@ async def change(visit: AdminVisit, name: str, form: Annotated[UserForm, Form()]
 @router.post("/{name}/delete")
 async def delete(visit: AdminVisit, name: str) -> Response:
     try:
-        await visit.runtime.delete_user(name, visit.user)
+        await visit.runtime.people.delete(name, visit.user)
     except GlassdeskError as error:
         return await _show(visit, error)
     return await _show(visit, done=_("%(name)s and their data are deleted.", name=name))

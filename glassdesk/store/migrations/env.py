@@ -5,8 +5,7 @@ from typing import Literal
 from alembic import context
 from sqlalchemy import TypeDecorator
 
-from glassdesk.store import automation_tables, inspection  # noqa: F401  (so that their tables are known)
-from glassdesk.store.tables import Table
+from glassdesk.store.schema import SCHEMA
 
 
 def plain_type(kind: str, item: object, _context: object) -> str | Literal[False]:
@@ -15,5 +14,5 @@ def plain_type(kind: str, item: object, _context: object) -> str | Literal[False
 
 
 connection = context.config.attributes["connection"]
-context.configure(connection, target_metadata=Table.metadata, render_as_batch=True, render_item=plain_type)
+context.configure(connection, target_metadata=SCHEMA, render_as_batch=True, render_item=plain_type)
 context.run_migrations()

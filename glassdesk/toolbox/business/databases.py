@@ -9,12 +9,11 @@ from sqlalchemy.exc import ArgumentError
 
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
-from glassdesk.core.rules import is_in
 from glassdesk.core.settings import Settings
-from glassdesk.core.users import User
+from glassdesk.core.users import User, is_in
 from glassdesk.store import connected, standing
 from glassdesk.store.database import Database
-from glassdesk.store.tables import DatabaseRow
+from glassdesk.store.file_tables import DatabaseRow
 from glassdesk.toolbox.business.job import Jobs
 
 LISTING_SECONDS = 30

@@ -11,7 +11,7 @@ from glassdesk.core.tools import UPLOADS as SERVER
 from glassdesk.core.tools import Requester, Result
 from glassdesk.inference.lexical import WordIndex
 from glassdesk.store import uploads
-from glassdesk.store.tables import UploadRow
+from glassdesk.store.file_tables import UploadRow
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
 from glassdesk.toolbox.business.uploads import FILE, Uploads, marked
 

@@ -12,7 +12,7 @@ from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.text import as_file_name
 from glassdesk.core.tools import File
 from glassdesk.core.users import User
-from glassdesk.store.tables import FileRow
+from glassdesk.store.file_tables import FileRow
 from glassdesk.toolbox.business.job import Jobs
 
 Format = Literal["xlsx", "csv", "png"]

@@ -18,7 +18,7 @@ from glassdesk.core.tools import Arguments, File, Requester, Result
 from glassdesk.core.users import User
 from glassdesk.store import files, outbox
 from glassdesk.store.database import Database
-from glassdesk.store.tables import OutboxRow
+from glassdesk.store.file_tables import OutboxRow
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
 from glassdesk.toolbox.business import smtp
 from glassdesk.toolbox.business.exports import Exports

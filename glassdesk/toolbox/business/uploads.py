@@ -18,7 +18,7 @@ from glassdesk.core.uploads import MAX_UPLOAD_BYTES, Contents, Spelling, Table, 
 from glassdesk.core.users import User
 from glassdesk.store import files, uploads
 from glassdesk.store.database import Database
-from glassdesk.store.tables import UploadRow
+from glassdesk.store.file_tables import UploadRow
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
 from glassdesk.toolbox.business.job import Jobs
 
