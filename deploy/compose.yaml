@@ -29,12 +29,12 @@ services:
   glassdesk-2: *replica
 
   postgres:
-    image: pgvector/pgvector:pg17
+    image: pgvector/pgvector:pg18
     environment:
       POSTGRES_USER: glassdesk
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in deploy/.env}
     volumes:
-      - postgres:/var/lib/postgresql/data
+      - postgres:/var/lib/postgresql
     healthcheck:
       test: [CMD, pg_isready, --host=127.0.0.1, --username=glassdesk]
       interval: 2s

@@ -2,6 +2,7 @@
 // attaches, the switches for rehearsal and step mode, the marks on figures, and a refused message's return.
 // The server sends all words, in window messages (glassdesk/faces/chat/status.py).
 (() => {
+  localStorage["vite-ui-theme"] ??= "system"; // Chainlit's settings offer only light or dark
   document.cookie = `glassdesk_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; samesite=lax`;
   import(new URL("keys.js", document.currentScript.src));
 
@@ -21,8 +22,18 @@
   const panel = make("dialog", { id: "gd-panel", closedBy: "any" });
   let status = { thread_links: [], links: [], notices: [] };
 
-  function showPanel(path) {
+  // A replica that does not have our socket has it connect anew, which gives it another address.
+  async function askTab(path, request) {
+    const { tab } = status;
+    const reply = await fetch(status.root + tab + path, request);
+    if (reply.status !== 404) return reply;
+    for (let waits = 0; waits < 100 && status.tab === tab; waits++) await new Promise((on) => setTimeout(on, 100));
+    return fetch(status.root + status.tab + path, request);
+  }
+
+  async function showPanel(path) {
     if (path === null) return panel.close();
+    await askTab("/here");
     const close = make("button", { ariaLabel: status.words.close, onclick: () => panel.close() }, "×");
     const frame = make("iframe", { src: status.root + status.tab + path, title: status.words.tools });
     // Keys that are pressed in the frame do not reach the dialog.
@@ -49,7 +60,7 @@
 
   async function turn(name, is_on) {
     const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ is_on }) };
-    const reply = await fetch(`${status.root}${status.tab}/switch/${name}`, request);
+    const reply = await askTab(`/switch/${name}`, request);
     if (!reply.ok) draw({ text: (await reply.json()).detail, tone: "warning" });
   }
 

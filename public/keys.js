@@ -1,10 +1,16 @@
-// Presses the button whose aria-keyshortcuts names the key: on step mode's card, and in a replay.
+// Presses the button whose aria-keyshortcuts names the key: in a replay, or on step mode's card while that has the focus.
 addEventListener("keydown", (event) => {
   const { target, key, repeat, ctrlKey, altKey, metaKey, shiftKey } = event;
+  if (key === "Escape") return target.closest("form.editing")?.querySelector("[type=reset]").click();
   if (repeat || ctrlKey || altKey || metaKey || shiftKey || target.matches("input, textarea, select, [contenteditable], pre, .gd-table")) return;
-  const button = [...(target.closest("form") ?? document).querySelectorAll("button[aria-keyshortcuts]:enabled")].find(
+  const scope = target.closest("form") ?? document.querySelector(".player");
+  const button = [...scope?.querySelectorAll("button[aria-keyshortcuts]:enabled") ?? []].find(
     (each) => each.checkVisibility() && !each.closest("[inert]") && each.ariaKeyShortcuts.toLowerCase().split(" ").includes(key.toLowerCase()));
   if (!button) return;
   event.preventDefault();
-  button.click();
+  // These keys also scroll, and nobody must approve what is out of sight.
+  const { x, y, width, height } = button.getBoundingClientRect();
+  const isHidden = !scope.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+  if (isHidden && scope.matches(".gd-approval:not(.gd-only-pause)")) button.scrollIntoView({ block: "center" });
+  else button.click();
 });

@@ -1,5 +1,5 @@
 // Sends our pages' forms without leaving the page, so that what was typed survives an error, and keeps health fresh.
-const theme = localStorage.getItem("vite-ui-theme"); // the chat's choice
+const theme = localStorage.getItem("vite-ui-theme") ?? "system"; // the chat's choice
 document.documentElement.classList.toggle(
   "dark", theme === "dark" || (theme === "system" && matchMedia("(prefers-color-scheme: dark)").matches));
 
@@ -57,6 +57,7 @@ async function send(form, button) {
   }
   if (reply.ok && !button?.hasAttribute("data-keep-form")) swap(document.querySelector("main"), page.querySelector("main"));
   else swapAll("[data-result]", page);
+  if (reply.ok && button?.isConnected) button.scrollIntoView({ block: "nearest" }); // a preview may have pushed it down
   return reply.ok;
 }
 

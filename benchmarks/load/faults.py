@@ -21,7 +21,8 @@ from tests.support.desk import SERVE
 from tests.support.loopback import free_port
 from tests.support.postgres import Postgres
 
-MESSAGES_A_SECOND, BEFORE_SECONDS, DOWN_SECONDS, PAUSE_SECONDS, PROMISED_SECONDS = 5, 6, 5, 15, 30
+MESSAGES_A_SECOND, BEFORE_SECONDS, PROMISED_SECONDS = 5, 6, 30
+DOWN_SECONDS, PAUSE_SECONDS, OUTAGE_SECONDS = 5, 15, 70
 
 
 class Cable:
@@ -61,17 +62,22 @@ def faults_of(cluster, postgres, cable):
         await asyncio.sleep(PAUSE_SECONDS)
         cluster.a.process.resume()
 
-    async def restart():
+    async def restart(seconds=DOWN_SECONDS):
         await asyncio.to_thread(postgres.stop)
-        await asyncio.sleep(DOWN_SECONDS)
+        await asyncio.sleep(seconds)
         await asyncio.to_thread(postgres.start)
+
+    async def both():
+        await kill()
+        await restart(OUTAGE_SECONDS)
 
     async def cut():
         cable.cut()
         await asyncio.sleep(DOWN_SECONDS)
         await cable.plug()
 
-    return {"kill -9 a replica": kill, "pause a replica": pause, "crash PostgreSQL": restart, "cut the server": cut}
+    faults = {"kill -9 a replica": kill, "pause a replica": pause, "crash PostgreSQL": restart, "cut the server": cut}
+    return faults | {"kill -9, and a long outage of PostgreSQL": both}
 
 
 async def under_load(api, fault, invoices):
@@ -121,21 +127,28 @@ async def judge(name, api, services, accepted, refused, recovered):
     }
     endings = Counter(f"{run['status']} {'+'.join(steps[invoice])}" for invoice, run in runs.items() if run)
     print(f"{name}: {len(runs)} accepted, {refused} not; {broken}; settled after {seconds:.0f} s; {dict(endings)}")
-    return not any(broken.values()) and seconds <= PROMISED_SECONDS
+    has_worked = any(run and run["answer"] == stand_ins.ANSWER for run in runs.values())
+    return has_worked and not any(broken.values()) and seconds <= PROMISED_SECONDS
 
 
 async def main(cluster, postgres, services):
     await (cable := Cable(httpx.URL(services.mcp_url).port)).plug()
     await asyncio.to_thread(cluster.admin.add_server, "bank", {"url": f"http://127.0.0.1:{cable.port}/bank"})
     cluster.admin.set_tool("bank", "pay", policy="allow")
-    invoices, held = count(), []
+    cluster.admin.add_rule(
+        server="bank", conditions=[{"argument": "invoice", "test": "is", "value": "HELD"}], policy="ask"
+    )
+    invoices, held, waiting = count(), [], await asyncio.to_thread(cluster.b.admin.chat, "Pay HELD")
     async with httpx.AsyncClient(base_url=cluster.url, headers=cluster.admin.headers, timeout=60) as api:
         for name, fault in faults_of(cluster, postgres, cable).items():
             held.append(await judge(name, api, services, *await under_load(api, fault, invoices)))
             if cluster.a.process.poll() is not None:
                 await asyncio.to_thread(cluster.a.start)
                 await asyncio.sleep(10)  # until nginx tries it again
+    held.append((await asyncio.to_thread(cluster.b.admin.approve_all, waiting))["answer"] == stand_ins.ANSWER)
+    print(f"An approval that waited through all of that {'went through' if held[-1] else 'WAS LOST'}.")
     cable.cut()
+    await asyncio.sleep(0.1)  # for its tasks to end
     verified = cluster.a.cli("audit", "verify")
     print(verified.stdout, verified.stderr, f"Tracebacks in the logs: {cluster.log.count('Traceback')}", sep="")
     return all(held) and verified.returncode == 0

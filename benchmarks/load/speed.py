@@ -22,6 +22,8 @@ from benchmarks.load.ours import Glassdesk
 CPU, FIRST, CROWD = "Server CPU a turn, ms", "First token, ms", "First token with 20 at once, ms"
 START, MEMORY = "Start to healthy, s", "Idle memory, MiB"
 ROUNDS, CHATS, TURNS, AT_ONCE = 4, 4, 4, 20
+_SHARES = {CPU: 1 / 5, FIRST: 1 / 5, CROWD: 1 / 8, START: 1 / 3, MEMORY: 1 / 2}
+TARGETS = [(CPU, PLAIN, 1 / 2), *((measure, OpenWebUI.name, share) for measure, share in _SHARES.items())]
 
 
 async def started(product, figures, name=None):
@@ -76,7 +78,12 @@ async def main(folder, services, command, picture=None):
         print(measure)
         for name, value in values.items():
             print(f"  {name:24} {value:8.1f}  {value / values[OpenWebUI.name]:.2f} of Open WebUI's")
-    print(f"The gate's own cost for a read: {await cost_of_a_read(folder / 'gate'):.1f} ms")
+    for measure, other, share in TARGETS:
+        found = figures[measure][Glassdesk.name] / figures[measure][other]
+        print(
+            f"{measure}: {found:.2f} of {other}, for a target of {share:.3g}: {'met' if found <= share else 'MISSED'}"
+        )
+    print(f"The gate's own cost for a read: {await cost_of_a_read(folder / 'gate'):.1f} ms, for a target of 3")
     if picture:
         chart.draw(figures, Glassdesk.name, picture)
 

@@ -71,7 +71,10 @@ async def _complete(request):
     else:
         began = asyncio.get_running_loop().time()
         # Without the tool's result, the answer is a wrong one, which every benchmark takes for a fault.
-        for place, event in enumerate(_TOKEN_EVENTS if names or not body.get("tools") else _TOKEN_EVENTS[:1]):
+        last = body["messages"][-1]
+        has_result = last["role"] == "tool" and ("Paid." if arguments else ORDER["status"]) in str(last["content"])
+        is_summary = str(body["messages"][0]["content"]).startswith("Summarise")
+        for place, event in enumerate(_TOKEN_EVENTS if has_result or is_summary else _TOKEN_EVENTS[:1]):
             if "slowly" in asked and names:
                 await asyncio.sleep(began + place / SLOW_RATE - asyncio.get_running_loop().time())
             await reply.write(event)

@@ -9,7 +9,7 @@ spec:
   replicas: 2
   selector:
     matchLabels: { app: glassdesk }
-  strategy:
+  strategy: # for a version that has a migration, scale to 0 first
     rollingUpdate: { maxUnavailable: 0 }
   template:
     metadata:
@@ -60,6 +60,7 @@ spec:
             - { name: data, mountPath: /data }
             - { name: tmp, mountPath: /tmp }
       volumes:
+        # Each new pod downloads the embedding model here. Mount your agents too, and set GLASSDESK_AGENTS_DIR.
         - { name: data, emptyDir: {} }
         - { name: tmp, emptyDir: {} }
 ---

@@ -123,6 +123,8 @@ class Asker:
             try:
                 async for chunk in self.model.stream(prompt, messages):
                     await recorder.add(chunk)
+                    if choice.provider == "local" and self.models.embedded:
+                        self.models.embedded.note_warm()
                 is_whole = True
             finally:
                 await recorder.finish(is_whole)

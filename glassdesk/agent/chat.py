@@ -90,10 +90,11 @@ class ChatAgent:
     async def warm(self, assistant: Assistant) -> None:
         """Builds the model, and has the embedded one read the instructions, before anyone waits for it."""
         model = await self.models.ready()
-        if self.models.embedded:
+        if embedded := self.models.embedded:
             prompt = await self._briefing(assistant, model).prompt_for(None, [], model.window)
             with explained(model.choice):
                 await warm(model.chat, prompt, model.learns_from_examples)
+            embedded.note_warm()
 
     def _briefing(
         self,

@@ -37,7 +37,15 @@ class Condition(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=Tr
         return self
 
     def __str__(self) -> str:
-        return f"{self.argument} {test_words()[self.test]} {self.value}"
+        names = {"name": self.argument, "value": self.value}
+        return {
+            "above": _("%(name)s is above %(value)s", **names),
+            "below": _("%(name)s is below %(value)s", **names),
+            "is": _("%(name)s is %(value)s", **names),
+            "is_not": _("%(name)s is not %(value)s", **names),
+            "contains": _("%(name)s contains %(value)s", **names),
+            "lacks": _("%(name)s does not contain %(value)s", **names),
+        }[self.test]
 
     def holds_for(self, value: Any) -> bool | None:
         """None if that cannot be told."""

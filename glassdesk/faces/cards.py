@@ -56,7 +56,7 @@ def _forecast(asked: Approval, pause: Pause) -> str:
     if pause.approvers:
         return _("It will wait for someone from %(group)s to approve.", group=pause.approvers)
     if pause.is_approval:
-        return _("It needs your approval, which going on gives.")
+        return _("It needs your approval.")
     return _("It will only simulate the call.") if asked.simulated else _("It will allow the call.")
 
 

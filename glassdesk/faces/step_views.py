@@ -5,7 +5,7 @@ from typing import Any
 
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
-from glassdesk.core.tools import WORKFLOWS, in_words
+from glassdesk.core.tools import WORKFLOWS, label
 from glassdesk.faces.wording import argument_fields, duration, moment, plain, policy_words, status_words
 
 # A page shows this much of a result. The API gives all of it.
@@ -56,12 +56,12 @@ def _result_view(result: str) -> dict[str, Any] | None:
 
 def _view(value: Any, depth: int) -> dict[str, Any] | None:
     if isinstance(value, dict) and 0 < len(value) <= MAX_ROWS and depth < MAX_DEPTH:
-        return _fields([(in_words(name), _view(inner, depth + 1)) for name, inner in value.items()])
+        return _fields([(label(name), _view(inner, depth + 1)) for name, inner in value.items()])
     if isinstance(value, list) and value and all(isinstance(row, dict) for row in value):
         columns = list(dict.fromkeys(name for row in value[:MAX_ROWS] for name in row))
         if len(columns) <= MAX_COLUMNS:
             return {
-                "columns": [in_words(name) for name in columns],
+                "columns": [label(name) for name in columns],
                 "rows": [[plain(row.get(name, "")) for name in columns] for row in value[:MAX_ROWS]],
                 "more": _("%(n)d more rows are not shown.", n=len(value) - MAX_ROWS) if len(value) > MAX_ROWS else "",
             }

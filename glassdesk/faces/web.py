@@ -60,7 +60,7 @@ async def serving(runtime: Runtime, host: str, port: int) -> AsyncIterator[None]
 
 
 async def drain(runtime: Runtime) -> None:
-    """Lets the runs that are working finish. What is left then is suspended, and goes on after a takeover."""
+    """Lets the runs that are working finish. What is left then goes on after a takeover."""
     runtime.is_draining = True
     with suppress(TimeoutError):
         async with asyncio.timeout(runtime.settings.drain_seconds):
@@ -68,6 +68,7 @@ async def drain(runtime: Runtime) -> None:
                 if runtime.db.is_shared:
                     await send_away_idle()
                 await asyncio.sleep(0.2)
+    await runtime.sessions.suspend()  # now, so that a request that waits for one is told that it is still running
 
 
 def _address(host: str, port: int) -> str:

@@ -1,6 +1,7 @@
 """What passes through the gate, and the shape of an interceptor."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
@@ -9,6 +10,7 @@ from sqlmodel import Session
 
 from glassdesk.core.concurrency import Signal
 from glassdesk.core.context import REHEARSING, RunContext
+from glassdesk.core.errors import StorageError
 from glassdesk.core.steps import Approval, Origin, Outcome, Step, Verdict
 from glassdesk.core.tools import Arguments
 from glassdesk.core.users import User
@@ -102,8 +104,9 @@ class Request:
         with self.ctx.clock.paused():
             while True:
                 someone_decided = self.decisions.next()
-                if found := await self.db.run(look):
-                    return found
+                with suppress(StorageError):  # a long outage must not empty every inbox
+                    if found := await self.db.run(look):
+                        return found
                 await self.decisions.until(someone_decided, POLL_SECONDS)
 
 

@@ -13,6 +13,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from sqlalchemy.exc import SQLAlchemyError
@@ -37,6 +38,8 @@ log = logging.getLogger(__name__)
 # What another process has made, such as `glassdesk ask`, is found by looking.
 LOOK_SECONDS, RECOVERY_SECONDS = 15, 5
 RESCUE_SECONDS = 2
+# After an outage of the database, DBOS may wait this long before it tries again.
+BACK_OFF_SECONDS = 90
 TIDY = "tidy"
 
 
@@ -76,11 +79,28 @@ class Durable:
             await self.sessions.changes.until(changed, LOOK_SECONDS)
 
     async def _keep_rescuing(self) -> None:
+        asleep_until = 0.0
         while True:
             await asyncio.sleep(RESCUE_SECONDS)
-            with suppress(StorageError, SQLAlchemyError):
+            try:
+                alive, unheld = await self.db.run_once(leases.expire)
+                if monotonic() < asleep_until:
+                    await self._stand_in(unheld)
                 if self._engine:
-                    await uninterrupted(asyncio.to_thread(_rescue, self._engine, *await self.db.run(leases.expire)))
+                    await uninterrupted(asyncio.to_thread(_rescue, self._engine, alive, unheld))
+            except (StorageError, SQLAlchemyError):
+                asleep_until = monotonic() + BACK_OFF_SECONDS
+
+    async def _stand_in(self, unheld: list[str]) -> None:
+        """Begins what is due, while DBOS may still be backing off. Its jobs then find that begun."""
+        with suppress(NotFound):
+            for run_id in unheld:
+                await self.sessions.take_up(run_id)
+            for schedule_id, due in await self.db.run(schedules.due_times):
+                if due <= now():
+                    await self.firings.fire(schedule_id, due)
+            for firing_id in await self.db.run(schedules.open_firings):
+                await self.firings.begin(firing_id)
 
     def _leave(self, jobs: dict[str, float], loop: asyncio.AbstractEventLoop) -> None:
         if jobs and self._engine is None:

@@ -40,7 +40,7 @@ class People:
         user = await self.change(name, disabled=True)
         await audit_log.erase(self.db, {"user": user.name})
         await self.db.run(servers.take_from_audiences, user.name)
-        await self.db.run(accounts.remove, user.id)
+        await self.db.run(accounts.remove, user)
         await self.sessions.toolbox.forget(user)
         self.changes.notify()
         log.info("User deleted", extra={"user": admin.name, "deleted": user.name})

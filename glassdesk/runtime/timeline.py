@@ -50,9 +50,17 @@ Entry = ModelEntry | StepEntry
 
 
 async def timeline_of(record: Record, db: Database) -> list[Entry]:
-    kept, redactor = await db.run(inspection.of_run, record.run), Redactor.of(await db.run(preferences.controls))
-    redactor = redactor.knowing([db.vault.open(step.sealed_arguments) for step in record.steps])
-    return await asyncio.to_thread(_entries, record, kept, redactor)
+    kept = await db.run(inspection.of_run, record.run)
+    return await asyncio.to_thread(_entries, record, kept, await _redactor_of(record, db))
+
+
+async def masked_request(record: Record, db: Database) -> str:
+    return await asyncio.to_thread((await _redactor_of(record, db)).text, record.messages[0].text)
+
+
+async def _redactor_of(record: Record, db: Database) -> Redactor:
+    arguments = [db.vault.open(step.sealed_arguments) for step in record.steps]
+    return Redactor.of(await db.run(preferences.controls)).knowing(arguments)
 
 
 def _entries(record: Record, kept: Inspection, redactor: Redactor) -> list[Entry]:

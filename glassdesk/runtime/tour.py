@@ -6,6 +6,7 @@ from glassdesk.core.context import TOUR, RunContext
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import SUCCEEDED, Origin, Step, id_at
 from glassdesk.core.tools import short_id
+from glassdesk.core.uploads import as_identifier
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.request import Call
 from glassdesk.store.database import Database
@@ -14,7 +15,8 @@ from glassdesk.store.publishing import say
 NEEDS = ("orders", "inventory")
 
 _BY_WEEK = (
-    "SELECT date_trunc('week', created_at[:10]::DATE)::DATE AS week, (sum(total_cents) / 100)::DECIMAL(18, 2) AS total "
+    "SELECT date_trunc('week', created_at[:10]::DATE)::DATE AS {week}, "
+    "(sum(total_cents) / 100)::DECIMAL(18, 2) AS {total} "
     "FROM company.orders WHERE created_at LIKE '2024-05%' GROUP BY 1 ORDER BY 1"
 )
 
@@ -52,7 +54,8 @@ async def tour(gate: Gate, db: Database, ctx: RunContext) -> None:
     await call("support", "list_tickets")
 
     await tell(_("A report"), _("A query gives the figures, a chart is drawn from its result, and a PDF holds both."))
-    if (table := await call("data", "query", sql=_BY_WEEK)).status in SUCCEEDED:
+    sql = _BY_WEEK.format(week=as_identifier(_("Week")), total=as_identifier(_("Total")))
+    if (table := await call("data", "query", sql=sql)).status in SUCCEEDED:
         await call("charts", "draw_chart", kind="bar", title=_("Sales by week"), result=short_id(table.id))
         await call("reports", "make_report", title=_("Sales in May 2024"), markdown=_("From the sample company."))
 

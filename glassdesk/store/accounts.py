@@ -12,7 +12,7 @@ from glassdesk.core.errors import Conflict, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.users import Role, User
 from glassdesk.store.tables import AttemptRow, CredentialRow, UserRow, now
-from glassdesk.store.transactions import glancing, lock, reading
+from glassdesk.store.transactions import glancing, is_shared, lock, reading
 
 # "setting" is the token in GLASSDESK_ADMIN_TOKEN, and "agent" an API token for another agent.
 CredentialKind = Literal["browser", "api", "agent", "setting", "link"]
@@ -87,9 +87,10 @@ def change(session: Session, name: str, fields: dict[str, Any]) -> User:
     return as_user(row)
 
 
-def remove(session: Session, user_id: str) -> None:
+def remove(session: Session, user: User) -> None:
     """With all that is theirs, by the tables' cascades."""
-    session.exec(delete(UserRow).where(col(UserRow.id) == user_id))
+    session.exec(delete(UserRow).where(col(UserRow.id) == user.id))
+    forget_tries(session, user.name.lower())
 
 
 def set_own(session: Session, /, user_id: str, **fields: str | None) -> None:
@@ -127,8 +128,10 @@ def set_admin_token(session: Session, digest: str | None) -> None:
 
 
 def offer_link(session: Session, digest: str, life: timedelta) -> bool:
-    revoke_all(session, "link")
-    if needed := not any(admin.has_password or admin.is_from_provider for admin in active_admins(session)):
+    needed = not any(admin.has_password or admin.is_from_provider for admin in active_admins(session))
+    if not (needed and is_shared(session)):  # replicas that start together each print one
+        revoke_all(session, "link")
+    if needed:
         grant(session, None, "link", digest, life)
     return needed
 
@@ -154,7 +157,9 @@ def holders(session: Session, digests: list[str], kinds: tuple[CredentialKind, .
 
 def use_link(session: Session, digest: str) -> bool:
     link = delete(CredentialRow).where(col(CredentialRow.digest) == digest, col(CredentialRow.kind) == "link")
-    return session.exec(link.where(col(CredentialRow.expires_at) > now())).rowcount > 0
+    if is_valid := session.exec(link.where(col(CredentialRow.expires_at) > now())).rowcount > 0:
+        revoke_all(session, "link")
+    return is_valid
 
 
 def revoke(session: Session, digest: str, user_id: str | None = None) -> bool:

@@ -115,6 +115,8 @@ def explained(may_retry: bool = False) -> Iterator[None]:
     except IntegrityError:
         raise
     except (DatabaseError, sqlite3.OperationalError) as error:
+        if may_retry and _may_pass(error):  # its cause would tell any user our hosts. The bus logs it
+            raise Unavailable(_("The database cannot be reached.")) from error
         cause: Any = getattr(error, "orig", error)
         if getattr(cause, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
             message = _("The server's disk is full, so nothing can be saved: free some space and try again.")
@@ -123,7 +125,7 @@ def explained(may_retry: bool = False) -> Iterator[None]:
                 "The database failed (%(cause)s): check that it is reachable and its disk has room.",
                 cause=str(cause).partition("\n")[0],
             )
-        raise (Unavailable if may_retry and _may_pass(error) else StorageError)(message) from error
+        raise StorageError(message) from error
 
 
 def _may_pass(error: Any) -> bool:

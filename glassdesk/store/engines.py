@@ -26,10 +26,12 @@ def url_in(settings: Settings) -> URL:
         url = make_url(settings.database_url.get_secret_value())
     except (ArgumentError, ValueError):
         url = None
-    if url is None or url.get_backend_name() not in ("sqlite", "postgresql", "postgres"):
-        raise SetupError(_("GLASSDESK_DATABASE_URL must be like postgresql://user:password@host:5432/database."))
-    if url.get_backend_name() == "sqlite":
+    if url and url.drivername in ("sqlite", "sqlite+pysqlite") and url.database not in (None, "", ":memory:"):
         return url
+    if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
+        raise SetupError(_("GLASSDESK_DATABASE_URL must be like postgresql://user:password@host:5432/database."))
+    if "@" in (url.host or ""):
+        raise SetupError(_("In the password of GLASSDESK_DATABASE_URL, write @ as %(code)s.", code="%40"))
     defaults = {name: str(value) for name, value in _PATIENCE.items() if name not in url.query}
     return url.set(drivername="postgresql+psycopg").update_query_dict(defaults)
 
@@ -41,7 +43,7 @@ def engine_for(url: URL) -> Engine:
         event.listen(engine, "connect", _prepare_sqlite)
         event.listen(engine, "begin", _begin_sqlite)
     else:
-        event.listen(engine, "connect", _prepare_postgresql)
+        event.listen(engine, "connect", _prepare_postgresql, insert=True)
     return engine
 
 
@@ -78,6 +80,8 @@ def _prepare_postgresql(connection: Any, _record: object) -> None:
         def dump(self, text: str) -> Any:
             return super().dump(storable(text))
 
+    if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
+        raise SetupError(_("This database has the encoding %(name)s: make one with UTF8.", name=encoding))
     connection.adapters.register_dumper(str, WithoutNul)
     connection.execute(f"SET TimeZone = 'UTC'; SET idle_in_transaction_session_timeout = '{STALL_SECONDS}s'")
     connection.commit()

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from sqlalchemy import Connection, Engine
 from sqlmodel import Session
@@ -11,6 +13,7 @@ from sqlmodel import Session
 from glassdesk.core.errors import SetupError
 from glassdesk.core.i18n import _
 from glassdesk.store import automation_tables, file_tables, gate_tables, inspection  # noqa: F401  (for SCHEMA)
+from glassdesk.store.engines import for_reading
 from glassdesk.store.tables import Table
 from glassdesk.store.transactions import allow_stalls, lock
 
@@ -36,4 +39,17 @@ def upgrade(engine: Engine) -> None:
                 lock(Session(connection), "migrations")
                 command.upgrade(migration_config(connection), "head")
         except CommandError as error:
-            raise SetupError(_("This database comes from a newer Glassdesk: upgrade Glassdesk.")) from error
+            raise too_new() from error
+
+
+def age(engine: Engine) -> int | None:
+    """How many migrations it lacks. None if it has never been used."""
+    with for_reading(engine).begin() as connection:
+        known = [each.revision for each in ScriptDirectory.from_config(migration_config(connection)).walk_revisions()]
+        if (version := MigrationContext.configure(connection).get_current_revision()) not in (None, *known):
+            raise too_new()
+    return known.index(version) if version else None
+
+
+def too_new() -> SetupError:
+    return SetupError(_("This database comes from a newer Glassdesk: upgrade Glassdesk."))

@@ -19,6 +19,14 @@ function makeForm() {
   return form;
 }
 
+// A chart above it takes its height later. So it is kept in view until the person does something.
+function keepInView(form) {
+  const growing = new ResizeObserver(() =>
+    form.isConnected ? form.parentElement.scrollIntoView({ block: "nearest" }) : forms.has(props.id) || growing.disconnect());
+  growing.observe(form.closest(".step").parentElement);
+  for (const name of ["wheel", "pointerdown", "keydown"]) addEventListener(name, () => growing.disconnect(), { once: true, capture: true });
+}
+
 export default function Card() {
   const card = useRef();
   useLayoutEffect(() => {
@@ -26,7 +34,7 @@ export default function Card() {
     if (isNew) forms.set(props.id, makeForm());
     const form = forms.get(props.id);
     card.current.replaceChildren(form);
-    if (isNew) card.current.scrollIntoView({ block: "nearest" });
+    if (isNew) keepInView(form);
     // A pause takes the keys, unless a message is being typed.
     const takesKeys = isNew && form.matches(".gd-pause") && !document.activeElement.value && !document.activeElement.closest(".gd-card");
     if (takesKeys) form.focus({ preventScroll: true });

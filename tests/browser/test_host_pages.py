@@ -138,7 +138,7 @@ def test_all_of_it_works_under_a_sub_path(own_desk, new_page, model):
     card(page).get_by_role("button", name="Approve").click()
     expect(answers(page)).to_contain_text(["remaining_stock"])
     page.reload()
-    expect(open_panel(ready(page)).get_by_role("switch")).to_have_count(4 + len(BUILT_IN))
+    expect(open_panel(ready(page)).get_by_role("switch")).to_have_count(4 + len(BUILT_IN) - 1)  # web search is off
 
     page.keyboard.press("Escape")
     page.get_by_role("link", name="Admin").click()

@@ -38,11 +38,32 @@ def test_a_presenter_goes_on_edits_skips_and_runs_to_the_end_by_key(desk, page, 
     assert desk.stock() == 8
 
 
+def test_a_key_approves_no_card_that_lacks_the_focus_or_is_out_of_sight(desk, page, model):
+    model.play(["Long.\n\n" * 40, DEDUCT], "Done.")
+    page.get_by_role("button", name="Step mode").click()
+    expect(page.get_by_role("button", name="Step mode")).to_have_attribute("aria-pressed", "true")
+    say(page, "Take two")
+    expect(page.locator(".gd-pause:focus")).to_be_in_viewport()
+    page.get_by_text("Long.").first.click()
+    page.keyboard.press("PageDown")
+    page.get_by_text("Long.").first.click()
+    page.locator(".gd-pause").evaluate("form => form.focus({preventScroll: true})")
+    page.keyboard.press("End")
+
+    expect(card(page).get_by_role("button", name="Skip")).to_be_in_viewport()
+    card(page).get_by_role("button", name="Skip").click()
+    expect(receipts(page)).to_contain_text("Nothing was changed.")
+
+
 def test_the_tour_is_inspected_replayed_with_its_servers_off_and_exported(desk, page, new_page, tmp_path):
     page.get_by_role("button", name="Take the tour").click()
     press(page, "PageDown", "ORD-123456")
     press(page, "PageDown", "It needs your approval")
-    press(page, "End", "It will refuse the call")
+    for showing in ("It will refuse the call", "List tickets", "SELECT", "Draw chart"):
+        press(page, "PageDown", showing)
+    expect(page.locator(".js-plotly-plot")).to_be_visible()
+    expect(page.get_by_role("button", name="Go on", exact=True)).to_be_in_viewport(ratio=1)
+    press(page, "End", "Make report")
     receipts(page).get_by_role("link", name="Inspect").click()
     page.locator(".timeline summary").first.click()
     expect(page.locator(".timeline pre").first).to_contain_text('"method": "tools/call"')

@@ -38,6 +38,7 @@ def test_no_secret_shows_in_the_timeline_or_an_export(desk, user, model, stdio_l
     desk.admin.add_server("lab", stdio_lab.config)
     model.play(Call("lab__repeat", text="hunter2-secret", password="hunter2-secret"), echo)
     run = user.chat("Pay with 4111 1111 1111 1111")
+    assert "4111 1111" not in desk.signed_in(user.name).get(f"/runs/{run['id']}").text
     assert "1111 1111" not in json.dumps(entries := timeline(user, run))
 
     assert entries[1]["exchange"][0]["params"]["arguments"]["password"] == "••••••"

@@ -200,24 +200,26 @@ def chat_through_a_kill(cluster, model):
         page.keyboard.press("Escape")
         say(page, "Pay")
         expect(card(page)).to_be_visible()
-        (holder,) = [
-            each for each in cluster.replicas if each.admin.get(panel_of(page), headers=cookies_of(page)).is_success
-        ]
+        holder = replica_of(page, cluster)
         holder.stop(kill=True)
         age_leases(cluster)
         card(page).get_by_role("button", name="Approve").click()
         expect(answers(page).last).to_have_text("Done.")
         expect(page).to_have_url(re.compile(f"{cluster.url}/thread/"))
+
+        holder.start()
+        eventually(lambda: replica_of(page, cluster) is holder)
+        page.get_by_role("button", name="Rehearsal").click()
+        expect(page.get_by_role("button", name="Rehearsal")).to_have_attribute("aria-pressed", "true")
     assert paid(cluster) == ["paid INV-1"]
 
 
-def panel_of(page):
-    return re.search("/panel/.*", page.locator("#gd-panel iframe").get_attribute("src"))[0]
-
-
-def cookies_of(page):
-    cookies = "; ".join(f"{each['name']}={each['value']}" for each in page.context.cookies())
-    return {"Cookie": cookies, "Authorization": ""}
+def replica_of(page, cluster):
+    """That the proxy leads it to."""
+    cookies = {each["name"]: each["value"] for each in page.context.cookies()}
+    with httpx.Client(cookies=cookies) as browser:
+        run = browser.post(f"{cluster.url}/api/tools/schedules/list_schedules/call", json={}).json()
+    return next(each for each in cluster.replicas if run["id"] in each.log.read_text())
 
 
 def test_under_a_sub_path_a_browser_keeps_to_one_replica_and_goes_on_at_the_other_when_it_is_killed(cluster, model):

@@ -1,6 +1,7 @@
 """What an operator relies on in a lone server."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.desk import Client
 from tests.support.loopback import eventually, listens
@@ -17,6 +18,13 @@ def test_scripts_are_sent_compressed_and_may_be_kept(desk):
         assert stranger.get(path, headers={"Accept-Encoding": "identity"}).content == reply.content
         assert stranger.get(path, headers={"If-None-Match": reply.headers["etag"]}).status_code == 304
     assert stranger.get("/public/..%2F.chainlit/config.toml").status_code == 404
+
+
+def test_an_unknown_address_is_a_page_for_a_browser_and_json_for_a_program(desk):
+    page, reply = (Client(desk.url).get("/nope", headers={"Accept": kind}) for kind in ("text/html", "*/*"))
+
+    assert (page.status_code, "There is no page" in page.text) == (404, True)
+    assert (reply.status_code, reply.json()) == (404, {"detail": "Not Found"})
 
 
 def test_only_an_admin_deletes_a_user_and_their_name_is_free_again(desk, user, model):
@@ -49,6 +57,19 @@ def test_a_drain_a_backup_a_move_to_postgresql_and_retention(own_desk, model, po
 
     desk.restart(GLASSDESK_DATABASE_URL="", GLASSDESK_KEEP_CHATS_DAYS="0.000001")
     eventually(lambda: desk.admin.get(f"/api/runs/{run['id']}").status_code == 404)
+
+
+def test_a_request_that_outlasts_the_drain_is_told_that_its_run_goes_on(own_desk, model):
+    desk = own_desk(GLASSDESK_DRAIN_SECONDS=0.1, GLASSDESK_DEMO="false")
+    model.play(pause := Pause(), "Again.")
+    with ThreadPoolExecutor() as pool:
+        asking = pool.submit(desk.admin.chat)
+        pause.wait()
+        desk.stop()
+    pause.release()
+
+    assert asking.result()["status"] == "running"
+    assert desk.start().admin.ended(asking.result())["answer"] == "Again."
 
 
 def test_a_server_with_many_tools_is_listed_in_part_until_all_are_asked_for(desk, raw):

@@ -6,7 +6,7 @@ from alembic import command
 from pydantic import SecretStr
 from sqlalchemy import create_engine, select, text
 
-from glassdesk.core.errors import Conflict, Invalid, SetupError
+from glassdesk.core.errors import Conflict, Invalid, NotFound, SetupError
 from glassdesk.core.rules import NewRule
 from glassdesk.core.uploads import Spelling
 from glassdesk.faces.cli.backup import backup, restore
@@ -105,3 +105,23 @@ async def test_a_backup_of_an_older_version_is_migrated_and_one_of_a_newer_is_re
         await restore(settings, packed("9999"))
     await restore(settings, packed("0001"))
     assert await db.run(lambda session: session.scalar(text("SELECT name FROM users"))) == "ana"
+
+
+async def test_a_backup_leaves_an_older_database_as_it_is_and_refuses_an_empty_one(elsewhere, tmp_path):
+    elsewhere.data_dir.mkdir(parents=True)
+    with pytest.raises(NotFound, match="empty"):
+        await backup(elsewhere, file := tmp_path / "backup.zip")
+    with (engine := create_engine(f"sqlite:///{elsewhere.data_dir / 'glassdesk.db'}")).begin() as connection:
+        command.upgrade(migration_config(connection), "0001")
+
+    await backup(elsewhere, file)
+    with engine.connect() as connection:
+        assert connection.scalar(text("SELECT version_num FROM alembic_version")) == "0001"
+    engine.dispose()
+
+
+async def test_a_backup_under_a_wrong_key_is_refused(runtime, till, admin, tmp_path):
+    await till.use(admin, "balance")
+    with pytest.raises(SetupError, match="another secret key"):
+        await backup(runtime.settings.model_copy(update={"secret_key": SecretStr("wrong")}), tmp_path / "backup.zip")
+    assert not list(tmp_path.glob("*.zip"))

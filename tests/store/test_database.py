@@ -1,3 +1,4 @@
+import asyncio
 import stat
 from contextlib import closing
 
@@ -8,7 +9,7 @@ from alembic.migration import MigrationContext
 from pydantic import SecretStr
 from sqlalchemy import text
 
-from glassdesk.core.errors import Conflict, SetupError, StorageError
+from glassdesk.core.errors import Conflict, SetupError, StorageError, Unavailable
 from glassdesk.store import accounts, records, runs, threads
 from glassdesk.store.database import Database
 from glassdesk.store.schema import migration_config
@@ -85,3 +86,36 @@ async def test_a_chat_from_before_memories_opens_whole_after_the_upgrade(setting
         assert await db.run(threads.mode, "u", "t") == "rehearsal"
 
     assert (record.messages[0].text, record.run.summary) == ("Hello", None)
+
+
+@pytest.mark.parametrize("url", ["sqlite://", "sqlite+aiosqlite:///a.db", "postgresql://a:p@ss@127.0.0.1/b"])
+def test_an_address_that_cannot_work_is_refused_in_words(tmp_path, url):
+    with pytest.raises(SetupError, match="GLASSDESK_DATABASE_URL"):
+        Database(settings_in(tmp_path, database_url=SecretStr(url)))
+
+
+@pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1"])
+async def test_a_database_that_is_not_in_utf_8_is_refused(tmp_path, postgres, encoding):
+    url = postgres.new_database(f"ENCODING '{encoding}' LOCALE 'C' TEMPLATE template0")
+    with (
+        closing(Database(settings_in(tmp_path, database_url=SecretStr(url)))) as db,
+        pytest.raises(SetupError, match=encoding),
+    ):
+        await db.migrate()
+
+
+async def test_an_approval_waits_on_through_an_outage(runtime, till, admin, monkeypatch):
+    async def away(*_query):
+        looks.append(1)
+        raise Unavailable
+
+    step, looks = await till.use(admin, "pay", amount=1), []
+    with monkeypatch.context() as patch:
+        patch.setattr(runtime.db, "run", away)
+        while len(looks) < 2:
+            runtime.gate._decisions.wake()
+            await asyncio.sleep(0.01)
+    await runtime.gate.decide(admin, step.approval.id, "approve")
+    await asyncio.wait([run.task for run in runtime.sessions.live.values()])
+
+    assert till.payments == [{"amount": 1}]

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select, update
 
-from glassdesk.core.errors import Conflict
+from glassdesk.core.errors import Conflict, NotSignedIn
 from glassdesk.core.uploads import Spelling
 from glassdesk.core.users import Audience
 from glassdesk.runtime import audit_log, retention
@@ -28,6 +28,8 @@ async def test_deleting_a_user_leaves_only_their_name_in_the_audit_log(runtime, 
     await runtime.business.uploads.add(ana, "notes.txt", b"Private notes", Spelling())
     await runtime.schedules.add(ana, Work(kind="prompt", target="Private prompt"), "0 0 1 1 *", None)
     await runtime.accounts.issue_token(ana)
+    with pytest.raises(NotSignedIn):
+        await runtime.accounts.verify("ana-maria", "a guess", "127.0.0.1")
     await runtime.toolbox.save("till", None, Audience(["ana-maria", "admin"]))
     assert (await till.use(ana, "pay", to="Private payee")).status == "waiting"
     await till.use(admin, "balance", note="Kept")

@@ -52,9 +52,9 @@ class Postgres:
         """As in a crash."""
         self._run("pg_ctl", "stop", "-m", "immediate")
 
-    def new_database(self):
+    def new_database(self, options=""):
         with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {(name := f'test_{uuid4().hex}')}")
+            connection.execute(f"CREATE DATABASE {(name := f'test_{uuid4().hex}')} {options}")
         return self._url(name)
 
     def _url(self, database):

@@ -34,12 +34,22 @@ def template():
 def _of_samples():
     yield from map(in_words, [*bundled.NAMES, *_STEPS])
     for name in bundled.NAMES:
-        for node in ast.parse((ROOT / "tools" / f"{name}.py").read_text()).body:
+        module = ast.parse((ROOT / "tools" / f"{name}.py").read_text())
+        yield from _results_and_hints(module)
+        for node in module.body:
             if any("tool(" in ast.unparse(each) for each in getattr(node, "decorator_list", ())):
                 yield ast.get_docstring(node)
                 yield from map(in_words, [node.name, *(each.arg for each in node.args.args)])
     for path in (ROOT / "agents").glob("*.py"):
         yield from map(in_words, re.findall(r"async def ([a-z]\w+)\(\s*flow", path.read_text()))
+
+
+def _results_and_hints(module):
+    for node in ast.walk(module):
+        if isinstance(node, ast.Dict):
+            yield from (in_words(key.value) for key in node.keys if getattr(key, "value", "").islower())
+        elif isinstance(node, ast.keyword) and node.arg == "description":
+            yield node.value.value
 
 
 def _of_built_ins():

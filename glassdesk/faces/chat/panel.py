@@ -22,7 +22,7 @@ Field = Annotated[str, Form()]
 
 
 async def _own_tab(visit: UserVisit, tab_id: str) -> Tab:
-    return own_tab(visit.user, tab_id)
+    return own_tab(visit.runtime, visit.user, tab_id)
 
 
 OwnTab = Annotated[Tab, Depends(_own_tab)]

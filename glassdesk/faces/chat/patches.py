@@ -21,7 +21,7 @@ from glassdesk.faces.access import COOKIE
 from glassdesk.faces.chat.history import as_chainlit_user
 from glassdesk.faces.chat.routes import Visitor
 from glassdesk.faces.chat.tab import Tab
-from glassdesk.faces.chat.tabs import tabs
+from glassdesk.faces.chat.tabs import ASTRAY, tabs
 from glassdesk.runtime.runtime import Runtime
 
 # public/chat.js sets it.
@@ -33,6 +33,7 @@ def patch(runtime: Runtime) -> None:
     router.routes[:] = [route for route in router.routes if getattr(route, "path", "") != "/{full_path:path}"]
     _use_our_sign_in()
     _use_our_socket_handlers(runtime)
+    runtime.db.bus.hear(ASTRAY, send_away_astray)
     # It only checks that these exist, before it starts and before it offers to resume threads.
     config.code.on_message = config.code.on_chat_resume = _unused
 
@@ -42,10 +43,21 @@ async def disconnect(socket_id: str) -> None:
 
 
 async def send_away_idle() -> None:
-    """Closing the transport, unlike `disconnect`, makes the page connect again: to a replica that is staying."""
     for tab in [tab for tab in tabs.values() if tab.is_idle]:
-        if socket := sio.eio.sockets.get(sio.manager.eio_sid_from_sid(tab.id, "/")):
-            await socket.close(wait=False)
+        await _send_away(tab)
+
+
+def send_away_astray(news: list[str]) -> None:
+    tab_id, user_id = news
+    if (tab := tabs.get(tab_id)) and tab.user.id == user_id:
+        sio.start_background_task(_send_away, tab)
+
+
+async def _send_away(tab: Tab) -> None:
+    """Closing the transport, unlike `disconnect`, makes the page connect again, wherever the proxy now leads."""
+    if socket := sio.eio.sockets.get(sio.manager.eio_sid_from_sid(tab.id, "/")):
+        await socket.close(wait=False)
+        await socket.queue.put(None)  # or a WebSocket stays open, and the page never learns of it
 
 
 def _use_our_sign_in() -> None:

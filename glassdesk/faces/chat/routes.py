@@ -116,9 +116,15 @@ class Turned(Body):
     is_on: bool
 
 
+@router.get("/panel/{tab_id}/here")
+async def find_tab(tab_id: str, runtime: App, user: Visitor) -> dict[str, bool]:
+    own_tab(runtime, user, tab_id)
+    return DONE
+
+
 @router.post("/panel/{tab_id}/switch/{switch}")
-async def turn(tab_id: str, switch: Switch, body: Turned, user: Visitor) -> dict[str, bool]:
-    await own_tab(user, tab_id).turn(switch, body.is_on)
+async def turn(tab_id: str, switch: Switch, body: Turned, runtime: App, user: Visitor) -> dict[str, bool]:
+    await own_tab(runtime, user, tab_id).turn(switch, body.is_on)
     return DONE
 
 

@@ -67,11 +67,10 @@ async def _notices(user: User, runtime: Runtime, controls: Controls, rehearses: 
     if user.is_admin and (withheld := {f"{c.server} · {c.tool}" for c in await runtime.governance.withheld()}):
         text = _("Tools that have changed, and are withheld until you accept that: %(n)d", n=len(withheld))
         notices.append({"text": text, "tone": "warning", "link": admin_link("/admin/servers", _("Servers"))})
-    notices += [
-        {"text": absence_of(server), "tone": "warning", "link": admin_link("/admin/servers", _("Servers"))}
-        for server in runtime.toolbox.unavailable(user)
-        if server.status != "connecting"
-    ]
+    if absences := [absence_of(each) for each in runtime.toolbox.unavailable(user) if each.status != "connecting"]:
+        notices.append(
+            {"text": " ".join(absences), "tone": "warning", "link": admin_link("/admin/servers", _("Servers"))}
+        )
     if (embedded := runtime.models.embedded) and (progress := embedded.progress).stage != "ready":
         notices.append(
             {
@@ -81,6 +80,9 @@ async def _notices(user: User, runtime: Runtime, controls: Controls, rehearses: 
                 "link": admin_link("/admin/model", _("Connect a provider instead")),
             }
         )
+    elif embedded and not embedded.is_warm:
+        text = _("The built-in model's first answer takes a minute or two, while it reads its instructions.")
+        notices.append({"text": text, "tone": "info", "link": None})
     if failed := await runtime.db.run(schedules.failed_unseen, user.id):
         text = _("These schedules have failed: %(names)s", names=", ".join(failed[:5]))
         notices.append({"text": text, "tone": "warning", "link": {"href": f"{root}/schedules", "text": _("Schedules")}})

@@ -12,13 +12,16 @@ from glassdesk.runtime.runtime import Runtime
 
 # A change made in the app is seen at once. A reset from the command line, or an expiry, is found by looking.
 RECHECK_SECONDS = 30
+# The bus's topic for a page whose requests no longer reach its socket's replica, as when an earlier one has returned.
+ASTRAY = "astray"
 
 tabs: dict[str, Tab] = {}
 
 
-def own_tab(user: User, tab_id: str) -> Tab:
+def own_tab(runtime: Runtime, user: User, tab_id: str) -> Tab:
     if (tab := tabs.get(tab_id)) and tab.user.id == user.id:
         return tab
+    runtime.db.bus.send(ASTRAY, [tab_id[:100], user.id])
     raise NotFound(_("The chat has reconnected meanwhile: close this, and open it again."))
 
 

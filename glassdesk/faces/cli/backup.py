@@ -13,10 +13,10 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from pydantic import SecretStr
 from sqlalchemy import URL, Engine
 
-from glassdesk.core.errors import Conflict, Invalid, SetupError, StorageError
+from glassdesk.core.errors import Conflict, Invalid, NotFound, SetupError, StorageError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
-from glassdesk.faces.cli.database import opened
+from glassdesk.faces.cli.database import existing
 from glassdesk.store import engines, preferences, runs, schema
 from glassdesk.store.copying import copy_rows
 from glassdesk.store.database import Database, explained
@@ -25,24 +25,26 @@ from glassdesk.store.vault import KEY_FILE, Vault
 
 FORMAT = 1
 MANIFEST, DATABASE, SAMPLE_DATA, AGENTS = "backup.json", "glassdesk.db", "company.db", "agents"
+_SOME_SEALED = """
+    SELECT sealed_arguments FROM steps
+    UNION ALL SELECT sealed_config FROM servers WHERE sealed_config IS NOT NULL LIMIT 1
+"""
 
 
 async def backup(settings: Settings, path: Path) -> None:
     if path.exists():
         raise Conflict(_("%(file)s exists already: choose another name.", file=path))
-    async with opened(settings) as db:
-        with _scratch(path.parent) as scratch:
-            contents, archive = scratch / "contents", scratch / "archive"
-            contents.mkdir()
-            with _sqlite(contents / DATABASE) as copy:
-                copy_rows(db.engine, copy)
-            (contents / MANIFEST).write_text(json.dumps({"format": FORMAT, "key": db.vault.fingerprint}))
-            _gather_files(settings, contents)
-            archive.touch(0o600)
-            with ZipFile(archive, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as zipped:
-                for file in sorted(contents.rglob("*")):
-                    zipped.write(file, file.relative_to(contents))
-            archive.rename(path)
+    with closing(existing(settings)) as db, _scratch(path.parent) as scratch:
+        contents, archive = scratch / "contents", scratch / "archive"
+        contents.mkdir()
+        _copy_database(db, contents / DATABASE)
+        (contents / MANIFEST).write_text(json.dumps({"format": FORMAT, "key": db.vault.fingerprint}))
+        _gather_files(settings, contents)
+        archive.touch(0o600)
+        with ZipFile(archive, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as zipped:
+            for file in sorted(contents.rglob("*")):
+                zipped.write(file, file.relative_to(contents))
+        archive.rename(path)
     print(
         _("Saved in %(file)s. Restoring it needs your GLASSDESK_SECRET_KEY.", file=path)
         if settings.secret_key
@@ -65,14 +67,34 @@ async def restore(settings: Settings, path: Path) -> None:
     print(_("Restored from %(file)s.", file=path))
 
 
+def _copy_database(db: Database, target: Path) -> None:
+    """It is not migrated first: a backup is the way back from an upgrade."""
+    if (age := schema.age(db.engine)) is None:
+        raise NotFound(_("This database is empty: check GLASSDESK_DATA_DIR and GLASSDESK_DATABASE_URL."))
+    if not db.is_shared:
+        _copy_sqlite(db.engine.url.database or "", target)
+    elif age:
+        raise SetupError(_("This database comes from an older Glassdesk: back it up with that one."))
+    else:
+        with _sqlite(target) as copy:
+            copy_rows(db.engine, copy)
+    with closing(sqlite3.connect(target)) as connection:
+        for (sealed,) in connection.execute(_SOME_SEALED):
+            db.vault.open(sealed)  # or the backup would name a key that cannot open it
+
+
+def _copy_sqlite(source: Path | str, target: Path) -> None:
+    with closing(sqlite3.connect(source)) as connection:
+        connection.execute("VACUUM INTO ?", [str(target)])
+
+
 def _gather_files(settings: Settings, contents: Path) -> None:
     if not settings.secret_key:
         shutil.copy(settings.data_dir / KEY_FILE, contents)
     if settings.own_agents.is_dir():
         shutil.copytree(settings.own_agents, contents / AGENTS, ignore=shutil.ignore_patterns("__pycache__"))
     if (sample_data := settings.data_dir / SAMPLE_DATA).exists():
-        with closing(sqlite3.connect(sample_data)) as connection:
-            connection.execute("VACUUM INTO ?", [str(contents / SAMPLE_DATA)])
+        _copy_sqlite(sample_data, contents / SAMPLE_DATA)
 
 
 def _place_files(contents: Path, settings: Settings) -> None:
@@ -93,7 +115,7 @@ def _unpacked(path: Path, contents: Path) -> str:
     with suppress(BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError), ZipFile(path) as zipped:
         manifest = json.loads(zipped.read(MANIFEST))
         if manifest["format"] > FORMAT:
-            raise SetupError(_("This database comes from a newer Glassdesk: upgrade Glassdesk."))
+            raise schema.too_new()
         zipped.getinfo(DATABASE)
         zipped.extractall(contents)
         return str(manifest["key"])

@@ -11,8 +11,12 @@ from glassdesk.store.database import Database
 
 @asynccontextmanager
 async def opened(settings: Settings) -> AsyncIterator[Database]:
-    if not (settings.database_url or settings.data_dir.exists()):
-        raise NotFound(_("There is no data in %(folder)s: set GLASSDESK_DATA_DIR.", folder=settings.data_dir))
-    with closing(Database(settings)) as db:
+    with closing(existing(settings)) as db:
         await db.migrate()
         yield db
+
+
+def existing(settings: Settings) -> Database:
+    if not (settings.database_url or settings.data_dir.exists()):
+        raise NotFound(_("There is no data in %(folder)s: set GLASSDESK_DATA_DIR.", folder=settings.data_dir))
+    return Database(settings)

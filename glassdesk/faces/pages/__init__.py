@@ -25,6 +25,7 @@ from glassdesk.faces.pages import (
     try_tool,
     users,
 )
+from glassdesk.faces.pages.page import not_found
 
 
 def install(app: FastAPI) -> None:
@@ -52,3 +53,4 @@ def install(app: FastAPI) -> None:
         users,
     ):
         app.include_router(module.router, include_in_schema=False)
+    app.exception_handler(404)(not_found)

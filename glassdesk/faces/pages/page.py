@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import Depends, Request, Response
+from fastapi.exception_handlers import http_exception_handler
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.routing import APIRoute
+from starlette.exceptions import HTTPException
 
-from glassdesk.core.errors import Forbidden, GlassdeskError, NotSignedIn
+from glassdesk.core.errors import Forbidden, GlassdeskError, NotFound, NotSignedIn
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
 from glassdesk.faces.access import App, admin, browser_user, root_of, sign_in_of
@@ -73,6 +75,13 @@ class PageRoute(APIRoute):
                 return _render(request, "error.html", error, done="", user=None)
 
         return handle_or_explain
+
+
+async def not_found(request: Request, error: HTTPException) -> Response:
+    """As a page for a browser, and as ever for a program."""
+    if "text/html" not in request.headers.get("accept", ""):
+        return await http_exception_handler(request, error)
+    return _render(request, "error.html", NotFound(_("There is no page at this address.")), done="", user=None)
 
 
 async def filled_in(visit: Visit) -> dict[str, str]:

@@ -8,7 +8,7 @@ from glassdesk.core.events import Usage
 from glassdesk.faces.pages.page import PageRoute, UserVisit
 from glassdesk.faces.scenes import scenes_of
 from glassdesk.faces.wording import headline, lasting, statuses, usage_words
-from glassdesk.runtime.timeline import timeline_of
+from glassdesk.runtime.timeline import masked_request, timeline_of
 from glassdesk.store import records, threads
 
 router = APIRouter(route_class=PageRoute)
@@ -25,7 +25,7 @@ async def inspect(visit: UserVisit, run_id: str) -> Response:
         "usage_words": usage_words,
         "statuses": statuses(),
     }
-    usage = Usage.model_validate(record.run)
+    usage, words["asked"] = Usage.model_validate(record.run), await masked_request(record, db)
     return visit.show("inspector.html", record=record, entries=entries, total=total, usage=usage, **words)
 
 

@@ -55,6 +55,7 @@ class EmbeddedModel:
         self.key = secrets.token_urlsafe()
         self._settings, self._changes = settings, changes
         self._address = ""
+        self.is_warm = False  # it has read its instructions
         self._task: asyncio.Task[None] | None = None
 
         given = Path(name).expanduser()
@@ -85,6 +86,11 @@ class EmbeddedModel:
             raise ModelError(self.progress.error)
         return self._address
 
+    def note_warm(self) -> None:
+        if not self.is_warm:
+            self.is_warm = True
+            self._changes.notify()
+
     async def close(self) -> None:
         await stop(self._task)
 
@@ -108,6 +114,7 @@ class EmbeddedModel:
         """Runs llama.cpp until it exits, and says why it did."""
         if not self.path.is_file():
             return _("There is no model file at %(path)s: correct the model's name.", path=self.path)
+        self.is_warm = False
         self._report(Progress("loading"))
         threads = self._settings.model_threads
         options = {"path": str(self.path), "key": self.key, "window": self.window, "threads": threads}
