@@ -76,8 +76,8 @@ def faults_of(cluster, postgres, cable):
         await asyncio.sleep(DOWN_SECONDS)
         await cable.plug()
 
-    faults = {"kill -9 a replica": kill, "pause a replica": pause, "crash PostgreSQL": restart, "cut the server": cut}
-    return faults | {"kill -9, and a long outage of PostgreSQL": both}
+    faults = {"kill -9 a replica": kill, "pause a replica": pause, "crash PostgreSQL": restart}
+    return faults | {"kill -9, and a long outage of PostgreSQL": both, "cut the server": cut}
 
 
 async def under_load(api, fault, invoices):
@@ -145,12 +145,13 @@ async def main(cluster, postgres, services):
             if cluster.a.process.poll() is not None:
                 await asyncio.to_thread(cluster.a.start)
                 await asyncio.sleep(10)  # until nginx tries it again
+    await asyncio.to_thread(cluster.b.admin.ok, "POST", "/api/servers/bank/refresh")
     held.append((await asyncio.to_thread(cluster.b.admin.approve_all, waiting))["answer"] == stand_ins.ANSWER)
     print(f"An approval that waited through all of that {'went through' if held[-1] else 'WAS LOST'}.")
     cable.cut()
     await asyncio.sleep(0.1)  # for its tasks to end
     verified = cluster.a.cli("audit", "verify")
-    print(verified.stdout, verified.stderr, f"Tracebacks in the logs: {cluster.log.count('Traceback')}", sep="")
+    print(verified.stdout, verified.stderr, "".join(cluster.log.partition("Traceback")[1:])[:8000], sep="")
     return all(held) and verified.returncode == 0
 
 

@@ -93,8 +93,9 @@ async def size(started):
 
     pages = [(audited, page) for page in [*ADMIN_PAGES.split(), *(f"audit?{each}" for each in AUDIT_FILTERS.split())]]
     pages += [
-        (audited, f"audit?{end}={time.strftime('%F', time.gmtime(time.time() - 15 * 86400))}")
+        (audited, f"audit?{end}={time.strftime('%F', time.gmtime(time.time() - days * 86400))}")
         for end in ("since", "until")
+        for days in (1, 15)
     ]
     for product, page in [*pages, (tools, "servers"), (tools, "policy")]:
         with httpx.Client(base_url=product.desk.url, headers={"Cookie": product.cookies[0]}, timeout=60) as browser:

@@ -45,6 +45,8 @@ async def uninterrupted(work: Awaitable[T]) -> T:
         return await asyncio.shield(future)
     except asyncio.CancelledError:
         await asyncio.wait([future])
+        if not future.cancelled():
+            future.exception()  # or asyncio would log it as never retrieved
         raise
 
 

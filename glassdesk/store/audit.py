@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Row, bindparam
 from sqlalchemy.orm import aliased
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, func, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from glassdesk.core.steps import OPEN
@@ -97,6 +97,8 @@ def _newest_first(session: Session, which: Filter, before: int | None) -> Select
         entries = entries.where(AuditRow.time >= which.since)
     if which.until:
         entries = entries.where(AuditRow.time < which.until)
+    if which.until and not before:  # by the index on time, which the + 0 makes it use. Or all later entries are read
+        before = (session.exec(select(func.max(AuditRow.id + 0)).where(AuditRow.time < which.until)).one() or 0) + 1
     if before:
         entries = entries.where(AuditRow.id < before)
     return entries.order_by(col(AuditRow.id).desc())
