@@ -192,6 +192,15 @@ def test_sigterm_lets_a_working_run_finish_and_hands_a_waiting_one_over(cluster,
     assert (b.approve_all(waiting)["answer"], paid(cluster)) == ("Done.", ["paid INV-1"])
 
 
+def test_restarting_the_replicas_in_turn_refuses_no_request(cluster, users):
+    for replica in cluster.replicas:
+        replica.stop()
+        # Without a cookie, each is sent to a replica by chance.
+        replies = [httpx.get(f"{cluster.url}/api/memories", headers=users[0].headers) for _each in range(12)]
+        assert {reply.status_code for reply in replies} == {200}
+        replica.start()
+
+
 def chat_through_a_kill(cluster, model):
     model.play(PAY, "Done.")
     with sync_playwright() as playwright:
