@@ -19,7 +19,8 @@ def test_a_rule_is_added_by_form_and_the_page_says_which_wins(desk, admin_page, 
 
     check.get_by_label("User").select_option(user.name)
     check.get_by_label("Tool").select_option("Inventory · Deduct stock")
-    for quantity, words in (("6", "Ask someone from Finance Rule 1 wins"), ("5", "The default for writes holds")):
+    # With no quantity yet, the rule wins. In this order each check changes what is shown.
+    for quantity, words in (("5", "The default for writes holds"), ("6", "Ask someone from Finance Rule 1 wins")):
         check.get_by_label("Product id").fill("A001")
         check.get_by_label("Quantity").fill(quantity)
         check.get_by_role("button", name="Check").click()
