@@ -63,6 +63,16 @@ def span_of(text: str, today: date) -> Span | None:
     return (spans[0][0], spans[-1][1]) if spans[0][0] <= spans[-1][1] else None
 
 
+def lengths_in(text: str, today: date) -> set[tuple[str, float]]:
+    """How long each relative period is, in each unit: "next week" is 7 days, and 1 week."""
+    found = set[tuple[str, float]]()
+    for first, last in filter(None, (span_of(each, today) for each in periods_in(text, today).values())):
+        days, months = (last - first).days + 1, months_in(first, last)
+        lengths = {"day": days, "week": days / 7, "month": months, "quarter": months / 3, "year": months / 12}
+        found |= {(unit, length) for unit, length in lengths.items() if length and length % 1 == 0}
+    return found
+
+
 def months_in(first: date, last: date) -> int:
     """0 unless the span is whole months."""
     after = last + timedelta(1)

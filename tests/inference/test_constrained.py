@@ -1,7 +1,7 @@
 """A model without tool calling of its own runs the same agent and gate."""
 
 import json
-from datetime import datetime
+from datetime import date, datetime
 
 import jsonschema
 import pytest
@@ -9,9 +9,10 @@ from langchain_core.messages import HumanMessage
 
 from glassdesk.agent.schemas import for_model
 from glassdesk.core.periods import period
+from glassdesk.inference.constrained.doubts import Doubts
 from glassdesk.inference.constrained.menu import Menu
 from glassdesk.inference.constrained.script import as_plain_chat
-from glassdesk.inference.prompt import Prompt
+from glassdesk.inference.prompt import SENT_ON, Prompt
 from tests.support.desk import Desk, using
 
 
@@ -130,6 +131,35 @@ def test_a_relative_date_is_worked_out_for_the_model(admin, model):
     assert admin.chat("先月の売上")["steps"][0]["status"] == "ok"
     assert said_last(model.requests[0]).endswith(f"先月の売上 (先月 = {month})")
     assert "日本語" in said_last(model.requests[1])
+
+
+@pytest.mark.parametrize(
+    ("message", "name", "value", "stands"),
+    [
+        ("Next week's forecast", "days", 7, True),
+        ("最近两周的订单", "numDays", 14, True),
+        ("来月の予測", "months", 1, True),
+        ("Next week's forecast", "days", 5, False),
+        ("Take some out next week", "quantity", 7, False),
+    ],
+)
+async def test_a_period_gives_its_length_in_the_arguments_unit(message, name, value, stands):
+    async def denies(question):
+        return 0
+
+    function = {"name": "s__look", "parameters": {"properties": {name: {}}, "required": [name]}}
+    asked = HumanMessage(message, response_metadata={SENT_ON: date(2024, 5, 15)})
+    doubts = Doubts(Prompt("", [function], reads={"s__look"}), [asked], denies)
+
+    assert (await doubts.review([("look", function, {name: value})], True)).missing == ("" if stands else name)
+
+
+def test_among_few_tools_a_default_is_told_once():
+    size, sort = {"enum": ["S", "M"], "default": "M"}, {"description": "By default by date.", "default": "date"}
+    functions = [{"name": f"s__find_{n}", "parameters": {"properties": {"size": size, "sort": sort}}} for n in range(6)]
+
+    assert "find_0(size?: S|M (default M), sort?: By default by date)" in str(Menu(functions[:5], [], "English"))
+    assert "find_0(size?: S|M, " in str(Menu(functions, [], "English"))
 
 
 def test_the_schema_keeps_references_and_drops_what_a_grammar_cannot_hold():

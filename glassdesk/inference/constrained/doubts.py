@@ -11,11 +11,12 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 
 from glassdesk.core.arguments import leaves, properties_of
 from glassdesk.core.figures import values_in
+from glassdesk.core.periods import lengths_in
 from glassdesk.core.tools import Arguments
 from glassdesk.core.wording import Wording
 from glassdesk.inference.constrained.script import as_json, inert, typed, with_dates
 from glassdesk.inference.lexical import NEGATION, terms
-from glassdesk.inference.prompt import Function, Prompt
+from glassdesk.inference.prompt import SENT_ON, Function, Prompt
 
 YES_OR_NO = {"enum": ["yes", "no"]}
 # Of a message that a question quotes.
@@ -115,6 +116,7 @@ class Doubts:
             is_offered = value == schema.get("default") or "enum" in schema
             if (
                 is_offered
+                or self._is_a_length(name, value)
                 or name in self.prompt.composed.get(function["name"], ())
                 or await asyncio.to_thread(all, map(self._is_given, leaves(value)))
             ):
@@ -123,6 +125,13 @@ class Doubts:
             if has_code or not await self._ask(IS_IT_GIVEN, f"{name} = {as_json(value)[:200]}"):
                 names.append(name)
         return names
+
+    def _is_a_length(self, name: str, value: Any) -> bool:
+        """Such as `days = 7` for "next week", which the model writes and then disowns."""
+        asked = self._turn[0]
+        day = asked.response_metadata.get(SENT_ON)
+        lengths = lengths_in(typed(asked), day) if day else ()
+        return any(unit in name.lower() and value == length for unit, length in lengths)
 
     def _is_from_a_file(self, name: str, value: Any, function: Function) -> bool:
         """Any small number stands somewhere in an attachment, which does not make it a wish."""

@@ -33,8 +33,7 @@ class Menu:
         return _short(alias) if self._uses[_short(alias)] <= 1 else alias
 
     def __str__(self) -> str:
-        length = 250 if len(self.functions) <= FEW else 100
-        lines = [_line(name, function, length) for name, function in self.functions.items()]
+        lines = [_line(name, function, len(self.functions) <= FEW) for name, function in self.functions.items()]
         return "\n".join([*lines, *(_EXCUSE.format(name=name) for name in self.unavailable)]) or "None."
 
     def schema(self, tools: Collection[str], sayings: Collection[str]) -> dict[str, Any]:
@@ -82,21 +81,23 @@ def _for_grammar(schema: Any) -> Any:
     }
 
 
-def _line(name: str, function: Function, length: int) -> str:
+def _line(name: str, function: Function, in_full: bool) -> str:
     """One line, since a CPU reads slowly. A name of one word says too little without its server."""
     required = function["parameters"].get("required", [])
     arguments = [
-        argument + "?" * (argument not in required) + _hint(schema, length)
+        argument + "?" * (argument not in required) + _hint(schema, in_full)
         for argument, schema in properties_of(function["parameters"]).items()
     ]
     server = "" if re.search("[_A-Z-]", name) else f"[{function['name'].partition('__')[0]}] "
     return " ".join(f"- {name}({', '.join(arguments)}): {server}{function.get('description', '')[:240]}".split())
 
 
-def _hint(schema: Any, length: int) -> str:
+def _hint(schema: Any, in_full: bool) -> str:
     if not isinstance(schema, dict):
         return ""
     inner = schema["items"] if isinstance(schema.get("items"), dict) else schema
     words = "|".join(map(str, inner["enum"])) if isinstance(inner.get("enum"), list) else schema.get("description")
     kind = " (list)" if schema.get("type") == "array" else ""
-    return kind + (f": {str(words)[:length].removesuffix('.')}" if words else "")
+    hint = f": {str(words)[: 250 if in_full else 100].removesuffix('.')}" if words else ""
+    is_untold = in_full and schema.get("default") not in (None, "") and "default" not in hint.lower()
+    return kind + hint + (f" (default {str(schema['default'])[:50]})" if is_untold else "")
