@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from glassdesk.agent.aliases import alias
 from glassdesk.agent.schemas import for_model
 from glassdesk.core.identity_cache import by_identity
-from glassdesk.core.tools import Tool
+from glassdesk.core.tools import UPLOADS, Tool
 from glassdesk.inference.prompt import Function, Prompt
 
 # OpenAI's limit, which is the tightest.
@@ -15,8 +15,8 @@ MAX_DESCRIPTION_LENGTH = 1024
 def prompt_with(instructions: str, tools: Sequence[Tool]) -> Prompt:
     reads = {alias(tool.server, tool.name) for tool in tools if tool.effect == "read"}
     composed = {alias(tool.server, tool.name): tool.composed for tool in tools if tool.composed}
-    writes_last = sorted(tools, key=lambda tool: (tool.effect, tool.server))
-    orders = {alias(tool.server, tool.name): tool.ordered_by for tool in writes_last if tool.ordered_by}
+    in_turn = sorted(tools, key=lambda tool: (tool.effect, tool.server != UPLOADS, tool.server))  # writes last
+    orders = {alias(tool.server, tool.name): tool.ordered_by for tool in in_turn if tool.ordered_by}
     return Prompt(instructions, list(map(as_function, tools)), reads, composed, orders)
 
 

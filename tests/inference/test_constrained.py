@@ -162,6 +162,11 @@ def test_among_few_tools_a_default_is_told_once():
     assert "find_0(size?: S|M, " in str(Menu(functions, [], "English"))
 
 
+def test_a_code_that_cuts_a_word_of_the_message_short_is_given(admin, model):
+    model.play(calls({"place": "TOK"}, tool="get_weather"), REPLY)
+    assert admin.chat("Weather in Tokyo")["steps"][0]["arguments"] == {"place": "TOK"}
+
+
 def test_the_schema_keeps_references_and_drops_what_a_grammar_cannot_hold():
     code = {"type": "string", "maxLength": 2, "pattern": "\\d"}
     parameters = for_model({"properties": {"pattern": {"$ref": "#/$defs/code"}}, "$defs": {"code": code}})

@@ -167,6 +167,35 @@ async def test_a_document_longer_than_the_window_is_summarised_by_pages(running,
     assert max(map(len, read)) < 4000 * 3.5 / 2
 
 
+@pytest.mark.parametrize(
+    ("message", "is_held"),
+    [
+        ("Summarize this contract, and put it in a PDF", True),
+        ("これを要約して", True),
+        ("总结一下这份合同", True),
+        ("Don't summarise it.", False),
+        ("Find the fee", False),
+    ],
+)
+async def test_a_small_model_is_held_to_an_ordered_summary_of_an_attachment(running, model, message, is_held):
+    model.play('[{"reply": "Yes."}]')
+    async with running(tool_calling="constrained") as runtime:
+        await upload(runtime, "notes.txt", b"The fee is 5.")
+        await ask(runtime, message, attached=[opening("notes.txt")])
+    offered = json.dumps(model.requests[0]["response_format"])
+
+    assert ("summarise_document" in offered, "search_document" in offered) == (True, not is_held)
+
+
+async def test_a_small_model_cannot_make_a_summary_again_from_its_notes(running, model):
+    model.play('[{"summarise_document": {"file": "notes.txt"}}]', '[{"reply": "Five."}]')
+    async with running(tool_calling="constrained") as runtime:
+        await upload(runtime, "notes.txt", b"The fee is 5.")
+        await ask(runtime, "Summarise this.", attached=[opening("notes.txt")])
+
+    assert ["summarise_document" in json.dumps(each["response_format"]) for each in model.requests] == [True, False]
+
+
 async def test_a_small_model_is_offered_a_business_tool_only_on_its_cue(running, model):
     async def offered(text, *files):
         model.play('[{"reply": "Yes."}]')

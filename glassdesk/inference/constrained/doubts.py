@@ -147,7 +147,7 @@ class Doubts:
     @cached_property
     def ordered(self) -> list[str]:
         """What the message orders outright and has not been tried, in turn. A small model stops after one step."""
-        text, tried = typed(self._turn[0])[:MAX_LENGTH], {call["name"] for call in self._calls_made}
+        text, tried = typed(self._turn[0])[:MAX_LENGTH], {call["name"] for call in self.calls_made}
         if NEGATION.search(text) or re.search("[?？]", text):
             return []
         orders = self.prompt.orders.items()
@@ -155,7 +155,7 @@ class Doubts:
 
     def overlooked(self) -> str | None:
         """An id or a month of the message that no lookup has touched. Of two, a small model may do only one."""
-        (asked, *since), calls = self._turn, self._calls_made
+        (asked, *since), calls = self._turn, self.calls_made
         are_lookups = all(
             call["name"] in self.prompt.reads and call["name"] not in self.prompt.composed for call in calls
         )
@@ -167,7 +167,7 @@ class Doubts:
         return next((each for each in [*_ID.findall(text), *months] if each.casefold() not in touched), None)
 
     def _repeats(self, function: Function, arguments: Arguments) -> bool:
-        return any((call["name"], call["args"]) == (function["name"], arguments) for call in self._calls_made)
+        return any((call["name"], call["args"]) == (function["name"], arguments) for call in self.calls_made)
 
     async def _ask(self, question: Question, subject: str) -> bool:
         if subject not in self._answers:
@@ -179,10 +179,14 @@ class Doubts:
         return [each for each in value if all(map(self._is_given, leaves(each)))] if isinstance(value, list) else []
 
     def _is_given(self, value: Any) -> bool:
-        """Words may be put another way. A figure or a code may not."""
+        """Words may be put another way, or cut short as in EUR. A figure or a code may not."""
         if self._conversation.holds(value if isinstance(value, str) else abs(value)):  # words can give the sign
             return True
-        return isinstance(value, str) and not _is_code(value) and bool(self._terms.intersection(terms(value)))
+        if not isinstance(value, str) or _is_code(value):
+            return False
+        if re.fullmatch("[A-Z]{3,}", value) and any(term.startswith(value.lower()) for term in self._terms):
+            return True
+        return bool(self._terms.intersection(terms(value)))
 
     @cached_property
     def _turn(self) -> Sequence[BaseMessage]:
@@ -190,7 +194,7 @@ class Doubts:
         return self.messages[last:]
 
     @cached_property
-    def _calls_made(self) -> list[ToolCall]:
+    def calls_made(self) -> list[ToolCall]:
         return [call for message in self._turn if isinstance(message, AIMessage) for call in message.tool_calls]
 
     @cached_property

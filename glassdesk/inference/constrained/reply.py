@@ -20,7 +20,7 @@ from glassdesk.core.tools import Arguments
 from glassdesk.core.validation import problems_of
 from glassdesk.inference.constrained.doubts import DOES_IT_FIT, IS_IT_GIVEN, YES_OR_NO, Doubts, Review
 from glassdesk.inference.constrained.menu import REPLY, Menu
-from glassdesk.inference.constrained.script import OTHER, as_plain_chat, inert, language_in, opening
+from glassdesk.inference.constrained.script import OTHER, as_plain_chat, inert, language_in, opening, typed
 from glassdesk.inference.lexical import NEGATION
 from glassdesk.inference.prompt import Prompt
 from glassdesk.inference.reasoning import THOUGHT
@@ -109,13 +109,24 @@ class ConstrainedReply:
             reminded = HumanMessage(f"{script[-1].text}\nNow {ordered[0]}.")
             made = ["attachments"] if "given_to_the_user" in last.text else []  # or a mail would go without its PDF
             return [*script[:-1], reminded], menu.one_call(ordered[0], made)
-        ready = [name for name in menu.functions if name not in ordered[1:] and not self._lacks_a_result(name)]
+        has_attachment = isinstance(last, HumanMessage) and typed(last) != last.text
+        if ordered and has_attachment and self._is_ordered_on(ordered[0], "file"):
+            return [*script], menu.one_call(ordered[0], [])
+        ready = [name for name in menu.functions if name not in ordered[1:] and self._is_timely(name)]
         return [*script], menu.schema(ready, [REPLY] if self._has_results else menu.sayings)
 
-    def _lacks_a_result(self, name: str) -> bool:
+    def _is_timely(self, name: str) -> bool:
+        """A chart needs a result. A summary is not made again from its notes, which takes minutes."""
+        if self._is_ordered_on(name, "result"):
+            return any(isinstance(message, ToolMessage) for message in self.messages)
+        last = self.messages[-1]
+        has_worked = isinstance(last, ToolMessage) and last.status == "success"
+        was_called = any(call["name"] == self._menu.functions[name]["name"] for call in self._doubts.calls_made)
+        return not (has_worked and was_called and self._is_ordered_on(name, "file"))
+
+    def _is_ordered_on(self, name: str, argument: str) -> bool:
         function = self._menu.functions[name]
-        takes_one = function["name"] in self.prompt.orders and "result" in properties_of(function["parameters"])
-        return takes_one and not any(isinstance(message, ToolMessage) for message in self.messages)
+        return function["name"] in self.prompt.orders and argument in properties_of(function["parameters"])
 
     async def _words_instead(self, script: list[BaseMessage], review: Review) -> AsyncIterator[AIMessageChunk]:
         if not (review.missing or self._has_results):

@@ -147,7 +147,9 @@ def inert(text: str) -> str:
 
 
 def _with_hint(results: str, language: str) -> str:
-    """A status code that a small model puts into Chinese, it gets wrong."""
+    """A small model drops page references, and gets a status code wrong that it puts into Chinese."""
+    pages = "\n(Reply with these points, their figures and their pages)"
+    results += pages if re.search(r"\[pp?\. \d", results) else ""
     codes = sorted(set(re.findall(r"\b[A-Z][A-Z_]{3,}\b", results)))[:3] if language == "中文" else []
     return results + _AFTER_RESULT[language] + (f"(直接写 {'、'.join(codes)}，不要翻译)" if codes else "")
 
