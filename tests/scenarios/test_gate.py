@@ -258,8 +258,9 @@ def test_two_writes_in_one_reply_each_wait(desk, user, model):
     run = user.chat()
     assert statuses(run) == ["waiting", "waiting"]
 
-    user.decide(run)
-    user.decide(run, "reject")
+    approvals = {each["step_id"]: each["id"] for each in user.ok("GET", "/api/approvals")}  # asked in either order
+    for step, decision in zip(run["steps"], ("approve", "reject"), strict=True):
+        user.ok("POST", f"/api/approvals/{approvals[step['id']]}", {"decision": decision})
     assert (statuses(user.ended(run)), desk.stock()) == (["ok", "denied"], 6)
 
 
