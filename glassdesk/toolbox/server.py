@@ -218,6 +218,8 @@ class Server:
             self._report("up")
             await self._news.wait()
             await asyncio.sleep(0.1)  # a burst of news needs one listing
+            if (latest := self.own.connection) and latest.usable:
+                connection = latest  # a call or a refresh may have replaced the one that was lost
 
     def _report(self, status: Status, error: str | None = None) -> None:
         if error and error != self.error:

@@ -67,6 +67,18 @@ async def test_a_server_that_falls_silent_is_found_by_its_heartbeat(runtime, raw
     assert found.last_error[1] == "it has stopped answering"
 
 
+async def test_a_server_that_restarts_again_and_again_is_not_called_down_while_it_answers(runtime, raw, caplog):
+    await add(runtime, raw.config | {"per_user": False})
+    admin = await runtime.accounts.first_admin()
+    for _restart in range(3):
+        listings = raw.seen.count("tools/list")
+        raw.sessions.clear()
+        assert (await call(runtime, admin)).status == "ok"
+        await until(lambda before=listings: raw.seen.count("tools/list") > before)
+
+    assert "is down" not in caplog.text
+
+
 async def test_idle_connections_close_and_their_number_is_bounded(runtime, raw, silence, monkeypatch):
     monkeypatch.setattr(server, "MAX_CONNECTIONS", 1)
     monkeypatch.setattr(server, "IDLE_SECONDS", 0.1)
