@@ -1,6 +1,6 @@
 """Each user's own secrets for a server, sealed."""
 
-from sqlmodel import Session, col, delete
+from sqlmodel import Session, col, delete, update
 
 from glassdesk.store import servers
 from glassdesk.store.gate_tables import IdentityRow
@@ -15,6 +15,12 @@ def get(session: Session, server: str, user_id: str) -> str | None:
 
 def put(session: Session, server: str, user_id: str, sealed: str) -> None:
     session.merge(IdentityRow(server=servers.named(session, server).name, user_id=user_id, sealed=sealed))
+
+
+def swap(session: Session, server: str, user_id: str, old: str, new: str) -> bool:
+    """Says whether it was still the old one."""
+    row = update(IdentityRow).filter_by(server=server, user_id=user_id, sealed=old)
+    return session.exec(row.values(sealed=new)).rowcount == 1
 
 
 def remove(session: Session, server: str, user_id: str) -> None:

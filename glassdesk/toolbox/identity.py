@@ -1,6 +1,7 @@
 """Who a connection is to its server: the configuration's secrets, and a user's own values and tokens."""
 
 import asyncio
+import time
 from collections.abc import AsyncGenerator
 from typing import Any
 
@@ -16,12 +17,17 @@ from glassdesk.toolbox.causes import Refused
 from glassdesk.toolbox.config import ServerConfig
 from glassdesk.toolbox.secrets import scrubbed, secrets_of
 
+# A replica that dies while it renews a token holds the others up for this long.
+CLAIM_SECONDS = oauth.PROVIDER_SECONDS + 5
+
 
 class Credentials(BaseModel, frozen=True):
     # What they were given for. If an admin points the server elsewhere, they are not sent there.
     place: list[str] = []
     values: dict[str, str] = {}
     grant: oauth.Grant | None = None
+    # While one process renews the grant.
+    claimed_until: float = 0
 
 
 class Identity(httpx.Auth):
@@ -59,14 +65,17 @@ class Identity(httpx.Auth):
         own = [tokens.access_token, tokens.refresh_token or ""] if tokens else []
         return scrubbed(text, [*self._secrets, *self.credentials.values.values(), *own])
 
-    async def load(self) -> None:
-        if self._user_id and not self.is_the_apps:
-            sealed = await self._db.run(identities.get, self.server, self._user_id)
-            stored = Credentials.model_validate(self._db.vault.open(sealed)) if sealed else Credentials()
-            self.credentials = stored if stored.place == self._place else Credentials()
+    async def load(self) -> str | None:
+        """Returns them as they are stored, if they are."""
+        if not self._user_id or self.is_the_apps:
+            return None
+        sealed = await self._db.run(identities.get, self.server, self._user_id)
+        stored = Credentials.model_validate(self._db.vault.open(sealed)) if sealed else Credentials()
+        self.credentials = stored if stored.place == self._place else Credentials()
+        return sealed
 
     async def keep(self, **changes: Any) -> None:
-        self.credentials = self.credentials.model_copy(update=changes | {"place": self._place})
+        self.credentials = self.credentials.model_copy(update=changes | {"place": self._place, "claimed_until": 0})
         if self._user_id and self.is_personal:
             sealed = self._db.vault.seal(self.credentials.model_dump(mode="json"))
             await self._db.run(identities.put, self.server, self._user_id, sealed)
@@ -87,18 +96,31 @@ class Identity(httpx.Auth):
     async def _renew(self, stale: oauth.Grant | None, refused: Refused | None = None) -> oauth.Grant | None:
         """Once, however many calls need it: a provider may revoke everything if a refresh token is used twice."""
         async with self._renewing:
-            await self.load()  # another process may have renewed it
-            if (current := self.credentials.grant) and (not stale or current.tokens != stale.tokens):
-                return current
+            while True:
+                sealed = await self.load()  # another process may have renewed it
+                if (current := self.credentials.grant) and (not stale or current.tokens != stale.tokens):
+                    return current
+                if not (sealed and current) or await self._claim(sealed):
+                    break
+                await asyncio.sleep(0.1)
             if self.config.oauth and self.is_the_apps and refused:
                 await self.keep(grant=await oauth.for_app(self.filled().url or "", self.config.oauth, refused))
             elif current:
                 try:
                     await self.keep(grant=await oauth.renewed(current))
                 except NotSent:
+                    await self.keep()  # without the claim
                     if refused:  # until then, the token that we have may do
                         raise
             return self.credentials.grant
+
+    async def _claim(self, sealed: str) -> bool:
+        if self.credentials.claimed_until > time.time():
+            return False
+        claimed = self.credentials.model_dump(mode="json") | {"claimed_until": time.time() + CLAIM_SECONDS}
+        return await self._db.run(
+            identities.swap, self.server, self._user_id or "", sealed, self._db.vault.seal(claimed)
+        )
 
 
 def _with_token(request: httpx.Request, grant: oauth.Grant | None) -> httpx.Request:
