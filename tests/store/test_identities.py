@@ -51,8 +51,9 @@ async def test_a_replica_that_dies_while_it_renews_is_not_waited_for_forever(rep
         raise SystemError
 
     monkeypatch.setattr(identity, "CLAIM_SECONDS", 0.3)
-    with monkeypatch.context() as dying, pytest.raises(SystemError):
+    with monkeypatch.context() as dying:
         dying.setattr(oauth, "renewed", die)
-        await status_as(replicas[0], guarded)
+        with pytest.raises(SystemError):
+            await status_as(replicas[0], guarded)
 
     assert await status_as(replicas[1], guarded) == 200

@@ -124,6 +124,18 @@ def test_the_encoding_does_not_matter(encoding, place):
     assert (rows()[0][2], bool(notes)) == (place, encoding != "utf-16")
 
 
+@pytest.mark.parametrize("between", [[[]], [[], ["Returns"]], [["Returns of May"], []]])
+def test_a_second_table_on_a_sheet_is_told(between):
+    first, second = [["region", "units"], ["North", 12], ["South", 30]], [["product", "returned"], ["Lock", 4]]
+    as_text = "\n".join(",".join(map(str, line)) for line in [*first, *between, *second])
+    for content, name in [(sheet(*first, *between, *second), "sales.xlsx"), (as_text, "sales.csv")]:
+        assert f"Row {4 + len(between)} may head another table" in " ".join(read(content, name).tables[0].notes)
+
+
+def test_an_empty_row_between_groups_begins_no_table():
+    assert read("region,units\nNorth,12\n\nSouth,30\nEast,\n\nWest,\n").tables[0].notes == []
+
+
 def test_what_is_left_out_is_told():
     notes = read("Sales\n\n" + SALES + "Total,,,,18,30187.00\n").tables[0].notes
     assert [note.rpartition(": ")[2] for note in notes] == ["row 1.", "row 10."]

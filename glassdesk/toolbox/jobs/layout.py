@@ -57,7 +57,7 @@ def table_in(grid: Grid) -> tuple[list[str], Iterator[Row]]:
         grid.notes.append(_("Left out above the data, as titles or units: row %(rows)s.", rows=listed(skipped)))
     width = len(header) if header and grid.delimiter else width
     header = (header + [""] * width)[:width]
-    return _names(header), _body(chain(head[start:], filled), header, grid)
+    return _names(header), _noting_other_tables(_body(chain(head[start:], filled), header, grid), grid)
 
 
 def _reach(cells: list[str], grid: Grid) -> int:
@@ -183,6 +183,25 @@ def _body(rows: Iterator[Row], header: list[str], grid: Grid) -> Iterator[Row]:
         grid.notes.append(_("Left out, as footnotes or a repeated header: row %(rows)s.", rows=listed(left_out)))
     if short:
         grid.notes.append(_("Fewer cells than there are columns: row %(rows)s.", rows=listed(short)))
+
+
+def _noting_other_tables(rows: Iterator[Row], grid: Grid) -> Iterator[Row]:
+    """Their headers are rows of words below figures, set off by an empty row or a title."""
+    headers: list[int] = []
+    last, above = 0, list[str]()
+    for number, cells in rows:
+        if cells.count("") < len(cells) - 1:
+            if number > last + 1 and _has_amount(above) and _is_labels([cell.strip() for cell in cells]):
+                headers.append(number)
+            last, above = number, cells
+        yield number, cells
+    if headers:
+        grid.notes.append(
+            _(
+                "Row %(rows)s may head another table, but is read as data: give each its own sheet.",
+                rows=listed(headers),
+            )
+        )
 
 
 def _fitted(number: int, cells: list[str], width: int) -> list[str]:
