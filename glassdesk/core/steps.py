@@ -104,6 +104,12 @@ class Step(BaseModel, frozen=True, from_attributes=True):
     files: list[StepFile] = []
     links: list[Link] = []
 
+    @property
+    def editors(self) -> dict[str, str]:
+        """Who changed an argument before the call went on, by the argument's name."""
+        origins = self.approval.origins if self.approval else {}
+        return {name: origin.title for name, origin in origins.items() if origin.source == "edit"}
+
 
 @dataclass(frozen=True)
 class Outcome:

@@ -6,7 +6,7 @@ from typing import Any
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import WORKFLOWS, label
-from glassdesk.faces.wording import argument_fields, duration, moment, plain, policy_words, status_words
+from glassdesk.faces.wording import argument_fields, duration, moment, plain, policy_words, status_words, visible
 
 # A page shows this much of a result. The API gives all of it.
 MAX_TEXT, MAX_ROWS, MAX_COLUMNS, MAX_DEPTH = 20_000, 100, 12, 3
@@ -24,6 +24,7 @@ def step_details(step: Step) -> dict[str, Any]:
         (_("Status"), status_words(step)),
         (_("Policy"), step.decision and f"{policy_words()[step.decision]} · {step.rule}"),
         (_("Decided by"), step.decided_at and f"{step.decided_by} · {moment(step.decided_at)}"),
+        (_("Edited"), visible(", ".join(map(label, step.editors)))),
         (_("Duration"), duration(step)),
     ]
     sections: list[dict[str, Any]] = [

@@ -21,6 +21,7 @@ def headline(step: Step) -> str:
     parts = [
         title(step.server, step.tool),
         _glance(step),
+        *(_("edited by %(name)s", name=name) for name in dict.fromkeys(step.editors.values())),
         step.approved_by and not _only_paused(step) and _("approved by %(name)s", name=step.approved_by),
         step.status != "ok" and status_words(step),
         step.status == "running" and _latest_news(step),

@@ -138,7 +138,9 @@ class Gate:
             redactor = Redactor.of(await self._db.run(preferences.controls)).knowing(arguments)
             raise Invalid(_("These arguments are not valid: %(problems)s", problems=redactor.text(problems[0])))
         asked, by_editor = Approval.model_validate(step.approval), Origin(source="edit", title=user.name)
-        asked.origins.update({name: by_editor for name, value in arguments.items() if value != before.get(name)})
+        asked.origins.update(
+            {name: by_editor for name in before | arguments if arguments.get(name) != before.get(name)}
+        )
         return await argument_columns(arguments, self._db) | {"approval": asked.model_dump(mode="json")}
 
     def _request_for(self, step: StepRow, ctx: RunContext, origins: Mapping[str, Origin] | None = None) -> Request:

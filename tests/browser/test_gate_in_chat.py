@@ -35,6 +35,10 @@ def test_an_edit_is_validated_and_then_sent_and_the_receipt_shows_it(desk, page,
     expect(receipts(page)).to_contain_text("Changed: Inventory · Deduct stock (A001, 3)")
     assert desk.stock() == 5
 
+    expect(steps(page)).to_contain_text(re.compile(r"A001, 3 · edited by \S+ · approved by"))
+    steps(page).click()
+    expect(page.locator("dt:text-is('Edited') + dd")).to_have_text("Quantity")
+
 
 def test_the_receipt_contradicts_a_model_that_claims_a_rejected_change(desk, page, model):
     model.play(DEDUCT, "Done, I have taken them out.")
