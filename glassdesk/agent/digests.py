@@ -11,7 +11,7 @@ from glassdesk.agent.asker import Asker
 from glassdesk.agent.window import RESULT_SHARE, cut, head, tokens
 from glassdesk.core.errors import TooLarge
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import UPLOADS, Requester, Result
+from glassdesk.core.tools import UPLOADS, Order, Requester, Result
 from glassdesk.gate.masking import Redactor
 from glassdesk.inference.models import Models
 from glassdesk.store import preferences
@@ -58,7 +58,7 @@ class Digests:
     def builtins(self) -> list[Builtin]:
         order = r"\bsummari[sz]e (?:(?:this|it)(?:[.,!]| and\b|$)|th(?:is|e) (?:\w+ )?(?:document|contract|pdf)\b)"
         order += r"|(?:总结|概括)(?:一下)?这[份个](?:文档|合同)|(?:文書|契約書|これ)を要約"
-        return [Builtin(replace(_SUMMARISE, untrusted=True, cues=CUES, ordered_by=order), self._summarise)]
+        return [Builtin(replace(_SUMMARISE, untrusted=True, cues=CUES, order=Order(order, "file")), self._summarise)]
 
     async def _summarise(
         self, requester: Requester, file: str, focus: str = "", first_page: int = 1, last_page: int | None = None

@@ -16,7 +16,7 @@ def prompt_with(instructions: str, tools: Sequence[Tool]) -> Prompt:
     reads = {alias(tool.server, tool.name) for tool in tools if tool.effect == "read"}
     composed = {alias(tool.server, tool.name): tool.composed for tool in tools if tool.composed}
     in_turn = sorted(tools, key=lambda tool: (tool.effect, tool.server != UPLOADS, tool.server))  # writes last
-    orders = {alias(tool.server, tool.name): tool.ordered_by for tool in in_turn if tool.ordered_by}
+    orders = {alias(tool.server, tool.name): tool.order for tool in in_turn if tool.order}
     return Prompt(instructions, list(map(as_function, tools)), reads, composed, orders)
 
 

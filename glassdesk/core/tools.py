@@ -25,6 +25,14 @@ WORKFLOWS = "workflows"
 
 
 @dataclass(frozen=True)
+class Order:
+    """A message that matches the pattern orders a tool outright. A model without tool calling is held to that."""
+
+    pattern: str
+    works_on: Literal["file", "result"] | None = None
+
+
+@dataclass(frozen=True)
 class Tool:
     server: str
     name: str
@@ -50,8 +58,7 @@ class Tool:
     objection: Callable[[Arguments], str] | None = None
     # A model without tool calling, or with little room, is offered it only once the chat matches this pattern.
     cues: str = ""
-    # A message that matches this orders it outright. A model without tool calling is held to that.
-    ordered_by: str = ""
+    order: Order | None = None
     # The arguments that a model writes itself, and need not find in the conversation.
     composed: tuple[str, ...] = ()
 

@@ -7,6 +7,8 @@ from typing import Any
 
 from langchain_core.messages import SystemMessage
 
+from glassdesk.core.tools import Order
+
 Function = dict[str, Any]  # a name, a description and parameters
 
 # The keys under which a user's message carries the day that it was sent, and its text without its attachments.
@@ -19,7 +21,7 @@ class Prompt:
     functions: Sequence[Function]
     reads: Collection[str] = ()  # the names of the functions that change nothing
     composed: Mapping[str, Collection[str]] = field(default_factory=dict)  # by function: see `Tool.composed`
-    orders: Mapping[str, str] = field(default_factory=dict)  # by function, in turn: see `Tool.ordered_by`
+    orders: Mapping[str, Order] = field(default_factory=dict)  # by function, in turn
     unavailable: Sequence[str] = ()  # the names of servers
     today: date | None = None  # where the user is. By default, here
     summary: str = ""

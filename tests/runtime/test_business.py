@@ -196,6 +196,35 @@ async def test_a_small_model_cannot_make_a_summary_again_from_its_notes(running,
     assert ["summarise_document" in json.dumps(each["response_format"]) for each in model.requests] == [True, False]
 
 
+@pytest.mark.parametrize(
+    ("message", "is_bare", "is_passed_on"),
+    [
+        ("Summarise this contract.", True, True),
+        ("Please summarize this contract for me, with page references", True, True),
+        ("この契約書を要約してください", True, False),
+        ("Summarise this contract in French", False, False),
+        ("Summarise this contract, pages 3 to 39", False, False),
+    ],
+)
+async def test_a_small_models_notes_are_its_answer_if_no_more_was_asked(
+    running, model, monkeypatch, message, is_bare, is_passed_on
+):
+    def reply(request):
+        if "response_format" not in request:
+            text = " ".join(request["messages"][-1]["content"].split())
+            return ["\n".join(f"- {term}" for term in TERMS.values() if term in text) or "- The usual."]
+        is_first = "summarise_document" in json.dumps(request["response_format"])
+        return ['[{"summarise_document": {"file": "contract.pdf"}}]' if is_first else '[{"reply": "Retold."}]']
+
+    monkeypatch.setattr(model, "reply_to", reply)
+    async with running(tool_calling="constrained", context_tokens=8000) as runtime:
+        await upload(runtime, "contract.pdf", contract(5))
+        answer = (await ask(runtime, message, attached=[opening("contract.pdf")])).answer
+
+    assert ("focus" not in json.dumps(model.requests[0]["response_format"])) == is_bare
+    assert all(f"{term} (p. {page})" in answer for page, term in TERMS.items()) if is_passed_on else answer == "Retold."
+
+
 async def test_a_small_model_is_offered_a_business_tool_only_on_its_cue(running, model):
     async def offered(text, *files):
         model.play('[{"reply": "Yes."}]')

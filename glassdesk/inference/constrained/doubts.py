@@ -14,13 +14,15 @@ from glassdesk.core.figures import values_in
 from glassdesk.core.periods import lengths_in
 from glassdesk.core.tools import Arguments
 from glassdesk.core.wording import Wording
-from glassdesk.inference.constrained.script import as_json, inert, typed, with_dates
+from glassdesk.inference.constrained.script import as_json, has_attachment, inert, typed, with_dates
 from glassdesk.inference.lexical import NEGATION, terms
 from glassdesk.inference.prompt import SENT_ON, Function, Prompt
 
 YES_OR_NO = {"enum": ["yes", "no"]}
 # Of a message that a question quotes.
 MAX_LENGTH = 600
+_ANY_CASE = re.IGNORECASE | re.ASCII
+_COURTESY = r"\b(?:please|thanks)\b|请|帮我|この|して|ください"
 _ID = re.compile(r"\b[A-Za-z]+-?\d{3,}\b", re.ASCII)
 
 
@@ -128,15 +130,12 @@ class Doubts:
 
     def _is_a_length(self, name: str, value: Any) -> bool:
         """Such as `days = 7` for "next week", which the model writes and then disowns."""
-        asked = self._turn[0]
-        day = asked.response_metadata.get(SENT_ON)
-        lengths = lengths_in(typed(asked), day) if day else ()
-        return any(unit in name.lower() and value == length for unit, length in lengths)
+        return any(unit in name.lower() and value == length for unit, length in self._lengths)
 
     def _is_from_a_file(self, name: str, value: Any, function: Function) -> bool:
         """Any small number stands somewhere in an attachment, which does not make it a wish."""
         asked, is_optional = self._turn[0], name not in function["parameters"].get("required", [])
-        is_first_move = len(self._turn) == 1 and typed(asked) != asked.text
+        is_first_move = len(self._turn) == 1 and has_attachment(asked)
         return (
             is_first_move
             and is_optional
@@ -151,7 +150,15 @@ class Doubts:
         if NEGATION.search(text) or re.search("[?？]", text):
             return []
         orders = self.prompt.orders.items()
-        return [name for name, words in orders if name not in tried and re.search(words, text, re.I | re.ASCII)]
+        return [name for name, order in orders if name not in tried and re.search(order.pattern, text, _ANY_CASE)]
+
+    def is_all_that_is_asked(self, function: Function) -> bool:
+        """The message orders it, and asks for nothing but what its description says."""
+        order, text = self.prompt.orders[function["name"]], typed(self._turn[0])
+        if len(text) > MAX_LENGTH or not re.search(order.pattern, text, _ANY_CASE):
+            return False
+        rest = re.sub(f"{order.pattern}|{_COURTESY}", " ", text, flags=_ANY_CASE)
+        return set(terms(rest)) <= set(terms(function["description"]))
 
     def overlooked(self) -> str | None:
         """An id or a month of the message that no lookup has touched. Of two, a small model may do only one."""
@@ -159,7 +166,7 @@ class Doubts:
         are_lookups = all(
             call["name"] in self.prompt.reads and call["name"] not in self.prompt.composed for call in calls
         )
-        if not (calls and are_lookups) or typed(asked) != asked.text:
+        if not (calls and are_lookups) or has_attachment(asked):
             return None
         text = with_dates(asked)[:MAX_LENGTH]
         months = sorted(str(value) for value in values_in(text) if re.fullmatch(r"\d{4}-\d\d", str(value)))
@@ -192,6 +199,11 @@ class Doubts:
     def _turn(self) -> Sequence[BaseMessage]:
         last = max(place for place, message in enumerate(self.messages) if isinstance(message, HumanMessage))
         return self.messages[last:]
+
+    @cached_property
+    def _lengths(self) -> set[tuple[str, float]]:
+        day = self._turn[0].response_metadata.get(SENT_ON)
+        return lengths_in(typed(self._turn[0]), day) if day else set()
 
     @cached_property
     def calls_made(self) -> list[ToolCall]:

@@ -47,6 +47,12 @@ class Menu:
         more = [each for each in insisting_on if each in properties_of(parameters)]
         return _list_of([_object(**{name: parameters | {"required": [*parameters.get("required", []), *more]}})], 1)
 
+    def bare_call(self, name: str) -> dict[str, Any]:
+        """Without its optional arguments."""
+        parameters = _for_grammar(self.functions[name]["parameters"])
+        needed = {each: properties_of(parameters)[each] for each in parameters.get("required", [])}
+        return _list_of([_object(**{name: _object(**needed)})], 1)
+
     def must_ask(self, missing: str) -> dict[str, Any]:
         return _list_of([_object(**{ASK: self._words(missing={"const": missing})})], 1)
 

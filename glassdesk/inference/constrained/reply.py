@@ -13,14 +13,21 @@ from langchain_core.messages.ai import UsageMetadata, add_usage
 from langchain_core.messages.tool import ToolCallChunk, tool_call_chunk
 from pydantic_core import from_json
 
-from glassdesk.core.arguments import properties_of
 from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments
 from glassdesk.core.validation import problems_of
 from glassdesk.inference.constrained.doubts import DOES_IT_FIT, IS_IT_GIVEN, YES_OR_NO, Doubts, Review
 from glassdesk.inference.constrained.menu import REPLY, Menu
-from glassdesk.inference.constrained.script import OTHER, as_plain_chat, inert, language_in, opening, typed
+from glassdesk.inference.constrained.script import (
+    OTHER,
+    as_plain_chat,
+    has_attachment,
+    inert,
+    language_in,
+    notes_to_pass_on,
+    opening,
+)
 from glassdesk.inference.lexical import NEGATION
 from glassdesk.inference.prompt import Prompt
 from glassdesk.inference.reasoning import THOUGHT
@@ -71,6 +78,9 @@ class ConstrainedReply:
 
     async def chunks(self) -> AsyncIterator[AIMessageChunk]:
         """A choice, another if that was not valid or a value was made up, and words instead if no call stands."""
+        if notes := self._notes_as_answer():
+            yield AIMessageChunk(content=notes)
+            return
         script, overlooked = self.script(), self._doubts.overlooked()
         asking, schema = self._choice_after(script, overlooked)
         for _try in range(2):
@@ -96,6 +106,13 @@ class ConstrainedReply:
             async for chunk in self._words_instead(script, review):
                 yield chunk
 
+    def _notes_as_answer(self) -> str:
+        """Where a summary is all that was asked. Retelling its own notes, a small model drops points and pages."""
+        called = [self._menu.name_of(call["name"]) for call in self._doubts.calls_made]
+        is_summary = len(called) == 1 and self._works_on(called[0]) == "file"
+        is_all = is_summary and self._doubts.is_all_that_is_asked(self._menu.functions[called[0]])
+        return notes_to_pass_on(self.messages) if is_all else ""
+
     def _choice_after(self, script: list[BaseMessage], overlooked: str | None) -> tuple[list[BaseMessage], Schema]:
         menu = self._menu
         if self._named:
@@ -109,24 +126,25 @@ class ConstrainedReply:
             reminded = HumanMessage(f"{script[-1].text}\nNow {ordered[0]}.")
             made = ["attachments"] if "given_to_the_user" in last.text else []  # or a mail would go without its PDF
             return [*script[:-1], reminded], menu.one_call(ordered[0], made)
-        has_attachment = isinstance(last, HumanMessage) and typed(last) != last.text
-        if ordered and has_attachment and self._is_ordered_on(ordered[0], "file"):
-            return [*script], menu.one_call(ordered[0], [])
+        if ordered and has_attachment(last) and self._works_on(ordered[0]) == "file":
+            is_bare = self._doubts.is_all_that_is_asked(menu.functions[ordered[0]])
+            return [*script], menu.bare_call(ordered[0]) if is_bare else menu.one_call(ordered[0], [])
         ready = [name for name in menu.functions if name not in ordered[1:] and self._is_timely(name)]
         return [*script], menu.schema(ready, [REPLY] if self._has_results else menu.sayings)
 
     def _is_timely(self, name: str) -> bool:
         """A chart needs a result. A summary is not made again from its notes, which takes minutes."""
-        if self._is_ordered_on(name, "result"):
+        if self._works_on(name) == "result":
             return any(isinstance(message, ToolMessage) for message in self.messages)
         last = self.messages[-1]
         has_worked = isinstance(last, ToolMessage) and last.status == "success"
         was_called = any(call["name"] == self._menu.functions[name]["name"] for call in self._doubts.calls_made)
-        return not (has_worked and was_called and self._is_ordered_on(name, "file"))
+        return not (has_worked and was_called and self._works_on(name) == "file")
 
-    def _is_ordered_on(self, name: str, argument: str) -> bool:
-        function = self._menu.functions[name]
-        return function["name"] in self.prompt.orders and argument in properties_of(function["parameters"])
+    def _works_on(self, name: str) -> str | None:
+        function = self._menu.functions.get(name)
+        order = self.prompt.orders.get(function["name"]) if function else None
+        return order.works_on if order else None
 
     async def _words_instead(self, script: list[BaseMessage], review: Review) -> AsyncIterator[AIMessageChunk]:
         if not (review.missing or self._has_results):

@@ -16,6 +16,7 @@ from glassdesk.inference.constrained.menu import ASK, DECLINE, REPLY, Menu
 from glassdesk.inference.prompt import SENT_ON, TYPED, Prompt
 
 OTHER = "the user's"  # any language that we cannot tell
+_NOTES = re.compile(r"\[pp?\. \d")
 
 _PROTOCOL = f"""
 
@@ -120,6 +121,17 @@ def typed(message: BaseMessage) -> str:
     return str(message.response_metadata.get(TYPED, message.text))
 
 
+def has_attachment(message: BaseMessage) -> bool:
+    return typed(message) != message.text
+
+
+def notes_to_pass_on(messages: Sequence[BaseMessage]) -> str:
+    """The last result, if it is a model's notes on pages, in the language of the chat."""
+    last, asked_in = messages[-1], language_in(messages).replace(OTHER, "English")  # too short to tell
+    is_notes = isinstance(last, ToolMessage) and _NOTES.match(last.text)
+    return last.text if is_notes and _language_of(last.text, OTHER) == asked_in else ""
+
+
 def with_dates(message: BaseMessage) -> str:
     """A small model cannot work out "last month"."""
     day = message.response_metadata.get(SENT_ON)
@@ -149,7 +161,7 @@ def inert(text: str) -> str:
 def _with_hint(results: str, language: str) -> str:
     """A small model drops page references, and gets a status code wrong that it puts into Chinese."""
     pages = "\n(Reply with these points, their figures and their pages)"
-    results += pages if re.search(r"\[pp?\. \d", results) else ""
+    results += pages if _NOTES.search(results) else ""
     codes = sorted(set(re.findall(r"\b[A-Z][A-Z_]{3,}\b", results)))[:3] if language == "中文" else []
     return results + _AFTER_RESULT[language] + (f"(直接写 {'、'.join(codes)}，不要翻译)" if codes else "")
 

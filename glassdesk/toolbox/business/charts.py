@@ -13,7 +13,7 @@ from glassdesk.core.charts import CHART_TYPE, COLOURS, Chart, Kind, Series
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.rows import Rows, is_number
-from glassdesk.core.tools import File, Requester, Result, in_words, short_id
+from glassdesk.core.tools import File, Order, Requester, Result, in_words, short_id
 from glassdesk.store.database import Database
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
 from glassdesk.toolbox.business.tables import RESULT, table_named
@@ -41,7 +41,7 @@ class Charts:
 
     def builtins(self) -> list[Builtin]:
         cues = r"\b(?:charts?|graphs?|plot|pie|visuali[sz]e)\b|[图圖]|グラフ|チャート"
-        return [Builtin(replace(_DRAW, cues=cues, ordered_by=cues, composed=("title",)), self._draw)]
+        return [Builtin(replace(_DRAW, cues=cues, order=Order(cues, "result"), composed=("title",)), self._draw)]
 
     async def _draw(self, requester: Requester, title: str, result: str | None = None, **choices: Any) -> Result:
         step, table = await table_named(self.db, requester, result)

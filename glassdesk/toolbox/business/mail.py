@@ -14,7 +14,7 @@ from glassdesk.core.errors import TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.core.text import as_file_name, storable
-from glassdesk.core.tools import Arguments, File, Requester, Result
+from glassdesk.core.tools import Arguments, File, Order, Requester, Result
 from glassdesk.core.users import User
 from glassdesk.store import files, outbox
 from glassdesk.store.database import Database
@@ -59,7 +59,7 @@ class Mail:
         tool = replace(_SEND, is_private=False, outside=True, cues=cues, composed=("subject", "body"))
         order = r"\b(?:e?-?mail|send)\b[^.@]{0,60}\bto \S+@"
         order += r"|(?:发给|发送给|发到)\s*\S+@|@\S+\s*[にへ][^。]{0,30}(?:送|メール)"
-        return [Builtin(replace(tool, ordered_by=order, objection=self._objection), self._send)]
+        return [Builtin(replace(tool, order=Order(order), objection=self._objection), self._send)]
 
     @property
     def _domains(self) -> list[str]:

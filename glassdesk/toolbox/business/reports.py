@@ -9,7 +9,7 @@ from glassdesk.core.charts import CHART_TYPE
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.text import as_file_name
-from glassdesk.core.tools import File, Requester, Result, short_id
+from glassdesk.core.tools import File, Order, Requester, Result, short_id
 from glassdesk.store import steps
 from glassdesk.store.database import Database
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
@@ -44,7 +44,7 @@ class Reports:
         cues = r"(?<!\.)\bpdf\b|\b(?:a|the|monthly|weekly|sales) report\b|报告|報告|レポート"
         order = r"\b(?:a|as|into|to) (?:\w+ )?pdf\b|\bpdf report\b"
         order += r"|(?:成|生成|导出)\s*pdf|(?<!\.)pdf\s*(?:にし|で|报告|レポート)"
-        return [Builtin(replace(_MAKE, cues=cues, ordered_by=order, composed=("title", "markdown")), self._make)]
+        return [Builtin(replace(_MAKE, cues=cues, order=Order(order), composed=("title", "markdown")), self._make)]
 
     async def _make(self, requester: Requester, title: str, markdown: str) -> Result:
         tree, draft = tree_of(markdown), _Draft(self.db, requester)
