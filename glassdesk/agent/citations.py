@@ -15,14 +15,14 @@ def span_of(first: int, last: int) -> str:
 
 def checked(notes: str, pages: Mapping[int, str]) -> str:
     """`pages` are those that the notes are on."""
-    figures = {number: _figures_in(page) for number, page in pages.items()}
+    figures = {number: figures_in(page) for number, page in pages.items()}
     return "".join(_checked(each, figures) if each.strip() else each for each in _BETWEEN_POINTS.split(notes))
 
 
 def _checked(note: str, figures: Mapping[int, set[str]]) -> str:
     """A page that the model was not shown becomes the range that it was."""
     point, cited = _CITED.sub("", note), list(map(_page_in, _CITED.finditer(note)))
-    if len(cited) < 2 and (page := _only_page_with(_figures_in(_LIST_MARK.sub("", point)), figures)):
+    if len(cited) < 2 and (page := _only_page_with(figures_in(_LIST_MARK.sub("", point)), figures)):
         return note if cited == [page] else f"{point} (p. {page})"
     span = span_of(min(figures), max(figures))
     return _CITED.sub(lambda found: found[0] if _page_in(found) in figures else f" ({span})", note)
@@ -38,5 +38,5 @@ def _only_page_with(wanted: set[str], figures: Mapping[int, set[str]]) -> int | 
     return pages[0] if len(pages) == 1 and sum(map(len, wanted)) > 1 else None
 
 
-def _figures_in(text: str) -> set[str]:
+def figures_in(text: str) -> set[str]:
     return {re.sub("[.,]", "", each) for each in re.findall(r"\d+(?:[.,]\d+)*", unicodedata.normalize("NFKC", text))}

@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 from pydantic import SecretStr
 
+from glassdesk.agent import digests, note_taking
 from glassdesk.core.tools import File, Result
 from glassdesk.core.uploads import Spelling
 from glassdesk.gate.request import Call
@@ -210,9 +211,8 @@ async def test_a_small_models_notes_are_its_answer_if_no_more_was_asked(
     running, model, monkeypatch, message, is_bare, is_passed_on
 ):
     def reply(request):
-        if "response_format" not in request:
-            text = " ".join(request["messages"][-1]["content"].split())
-            return ["\n".join(f"- {term}" for term in TERMS.values() if term in text) or "- The usual."]
+        if "[Page" in (text := " ".join(request["messages"][-1]["content"].split())) and "attachment" not in text:
+            return [json.dumps([term for term in TERMS.values() if term in text] or ["The usual."])]
         is_first = "summarise_document" in json.dumps(request["response_format"])
         return ['[{"summarise_document": {"file": "contract.pdf"}}]' if is_first else '[{"reply": "Retold."}]']
 
@@ -223,6 +223,37 @@ async def test_a_small_models_notes_are_its_answer_if_no_more_was_asked(
 
     assert ("focus" not in json.dumps(model.requests[0]["response_format"])) == is_bare
     assert all(f"{term} (p. {page})" in answer for page, term in TERMS.items()) if is_passed_on else answer == "Retold."
+
+
+async def test_a_small_model_is_held_to_a_few_whole_points_on_each_stretch_of_pages(running, model, monkeypatch):
+    echo = "The text is part of a document. Give its most important points."
+    broken_off = ("It rambles. " * 20 + "Fee 12,000,000")[: note_taking.POINT_LENGTH]
+    monkeypatch.setattr(model, "reply_to", lambda _request: [json.dumps([broken_off, echo, "It is due in 2023."])])
+    async with running(tool_calling="constrained", context_tokens=8000) as runtime:
+        await upload(runtime, "contract.pdf", contract(5))
+        step = await use(runtime, "uploads", "summarise_document", file="contract.pdf")
+        schemas = [request["response_format"]["json_schema"]["schema"] for request in model.requests]
+
+        monkeypatch.setattr(model, "reply_to", lambda _request: ['["It never en'])
+        failed = await use(runtime, "uploads", "summarise_document", file="contract.pdf", focus="fees")
+
+    assert len(schemas) >= digests.STRETCHES
+    assert all(schema["maxItems"] <= note_taking.MAX_POINTS for schema in schemas)
+    assert step.result.count("Fee …") == len(schemas)
+    assert echo not in step.result
+    assert "2023" not in step.result
+    assert (failed.status, "cut off" in failed.result) == ("error", True)
+
+
+async def test_an_instruction_is_no_note_even_on_a_document_that_has_its_words(running, model, monkeypatch):
+    echo, point = "The most important points, with amounts, dates and deadlines first.", "Late amounts bear interest."
+    monkeypatch.setattr(model, "reply_to", lambda _request: [json.dumps([echo, point])])
+    async with running(tool_calling="constrained", context_tokens=8000) as runtime:
+        await upload(runtime, "terms.txt", f"The first dates are deadlines. {point}\n".encode() * 300)
+        step = await use(runtime, "uploads", "summarise_document", file="terms.txt")
+
+    assert point in step.result
+    assert echo not in step.result
 
 
 async def test_a_small_model_is_offered_a_business_tool_only_on_its_cue(running, model):
