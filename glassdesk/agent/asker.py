@@ -21,7 +21,7 @@ from glassdesk.inference.prompt import Prompt
 from glassdesk.inference.providers import Model
 from glassdesk.inference.reasoning import Replayer
 from glassdesk.inference.retries import wait_before_retry
-from glassdesk.store import limits
+from glassdesk.store import budgets
 from glassdesk.store.database import Database
 from glassdesk.store.publishing import notify
 
@@ -64,7 +64,7 @@ class Asker:
 
     async def ask_unseen(self, messages: list[AnyMessage]) -> str:
         """One try, for text that the chat does not show."""
-        await self.db.run(limits.check_budget, self.ctx.user.id)
+        await self.db.run(budgets.check_budget, self.ctx.user.id)
         with explained(self.model.choice):
             reply = await self._unseen(messages, {})
         if reply.cut_off or reply.calls or not reply.text.strip():
@@ -72,7 +72,7 @@ class Asker:
         return reply.text.strip()
 
     async def _persistently(self, attempt: Attempt) -> Reply:
-        await self.db.run(limits.check_budget, self.ctx.user.id)
+        await self.db.run(budgets.check_budget, self.ctx.user.id)
         try:
             return await self._with_retries(attempt)
         except ModelError as error:

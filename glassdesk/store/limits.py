@@ -1,19 +1,14 @@
-"""Counts calls, sums and model use against their limits. A day is a day in UTC."""
+"""Counts calls and sums against their limits. A day is a day in UTC."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date, timedelta
-from typing import Any, TypeVar
+from datetime import timedelta
+from typing import TypeVar
 
 from sqlmodel import Session, col, delete, func, select, update
 
-from glassdesk.core.errors import LimitReached
-from glassdesk.core.events import Usage
-from glassdesk.core.i18n import _
-from glassdesk.store import preferences, statements
-from glassdesk.store.gate_tables import CountedCallRow, UsageRow
-from glassdesk.store.tables import UserRow, now
-from glassdesk.store.transactions import glancing, lock, reading
+from glassdesk.store.gate_tables import CountedCallRow
+from glassdesk.store.transactions import lock
 
 T = TypeVar("T")
 
@@ -49,38 +44,3 @@ def count(session: Session, call: CountedCallRow, objection: Callable[[Used], T 
 def give_back(session: Session, step_id: str) -> None:
     """The amount of a call that proved to do nothing. It still counts as a call."""
     session.exec(update(CountedCallRow).where(col(CountedCallRow.step_id) == step_id).values(amount=0))
-
-
-def add_usage(session: Session, user_id: str, usage: Usage) -> None:
-    amounts = {"tokens": usage.input_tokens + usage.output_tokens, "cost": usage.cost or 0}
-    statements.add_to(session, UsageRow, {"day": now().date(), "user_id": user_id}, amounts)
-
-
-@glancing
-def check_budget(session: Session, user_id: str) -> None:
-    controls = preferences.controls(session)
-    if (most := controls.daily_tokens) is not None and _today(session, user_id).tokens >= most:
-        raise _used_up(_("%(n)s tokens", n=f"{most:,}"))
-    if (dollars := controls.daily_cost) is not None and _today(session, user_id).cost >= dollars:
-        raise _used_up(f"${dollars:,.2f}")
-
-
-@reading
-def usage_since(session: Session, day: date, by_user: bool) -> list[tuple[date | str, int, float]]:
-    """The tokens and the cost of each day, or of each user by name."""
-    key: Any = UserRow.name if by_user else UsageRow.day
-    sums = select(key, func.sum(UsageRow.tokens), func.sum(UsageRow.cost)).join_from(UsageRow, UserRow)
-    return [
-        (each, int(tokens), cost) for each, tokens, cost in session.exec(sums.where(UsageRow.day >= day).group_by(key))
-    ]
-
-
-def _used_up(budget: str) -> LimitReached:
-    return LimitReached(
-        _("Your daily budget of %(budget)s is used up: go on after midnight UTC, or ask an admin.", budget=budget)
-    )
-
-
-def _today(session: Session, user_id: str) -> UsageRow:
-    day = now().date()
-    return session.get(UsageRow, (day, user_id)) or UsageRow(day=day, user_id=user_id)

@@ -12,7 +12,7 @@ from glassdesk.core.errors import Conflict, NotFound, TooFast
 from glassdesk.core.events import Ending, Sourced, Usage
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
-from glassdesk.store import accounts, limits, preferences, statements, threads
+from glassdesk.store import accounts, budgets, preferences, statements, threads
 from glassdesk.store.leases import IS_UNHELD
 from glassdesk.store.statements import execute
 from glassdesk.store.tables import IS_OPEN, MessageRow, RunRow, StepRow, ThreadRow, UserRow, now
@@ -59,7 +59,7 @@ def begin(
     if execute(session, _LATELY, user=run.user_id, since=now() - timedelta(minutes=1)).scalar_one() >= per_minute:
         raise TooFast(_("You can start %(n)d requests a minute: wait a moment and try again.", n=per_minute))
     if run.assistant:
-        limits.check_budget(session, run.user_id)
+        budgets.check_budget(session, run.user_id)
     try:
         mode = _begin_thread(session, run, message.text) if new_thread else _go_on_in_thread(session, run)
         # What begins as a rehearsal stays one, whatever is switched meanwhile.
@@ -138,7 +138,7 @@ def keep_summary(session: Session, ctx: RunContext, last_covered: str, summary: 
 def count_usage(session: Session, ctx: RunContext, usage: Usage) -> None:
     if usage.input_tokens or usage.output_tokens:
         execute(session, _COUNT, run=ctx.run_id, read=usage.input_tokens, written=usage.output_tokens, price=usage.cost)
-        limits.add_usage(session, ctx.user.id, usage)
+        budgets.add_usage(session, ctx.user.id, usage)
 
 
 def end(

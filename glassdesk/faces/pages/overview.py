@@ -8,7 +8,7 @@ from fastapi import APIRouter, Response
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import title
 from glassdesk.faces.pages.page import AdminVisit, PageRoute
-from glassdesk.store import audit, limits
+from glassdesk.store import audit, budgets
 from glassdesk.store.tables import now
 
 router = APIRouter(route_class=PageRoute)
@@ -25,7 +25,7 @@ async def overview(visit: AdminVisit) -> Response:
         for counts in (by_day[tally.day], by_tool[title(tally.server, tally.tool)]):
             counts.update(calls=tally.calls, failed=tally.failed, denied=tally.denied)
     for table in (by_day, by_user):
-        for key, tokens, cost in await visit.runtime.db.run(limits.usage_since, start.date(), table is by_user):
+        for key, tokens, cost in await visit.runtime.db.run(budgets.usage_since, start.date(), table is by_user):
             table[key].update(tokens=tokens, microdollars=round(cost * 1e6))
 
     headings = {"calls": _("Tool calls"), "failed": _("Errors"), "tokens": _("Tokens"), "microdollars": _("Cost")}
