@@ -1,6 +1,6 @@
 """Files: uploads, and those that tools have returned, which go when their thread does."""
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, func, select
 
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
@@ -10,11 +10,22 @@ from glassdesk.store.file_tables import FileRow, UploadRow
 from glassdesk.store.tables import RunRow, StepRow
 from glassdesk.store.transactions import reading
 
+# The files that tools have returned to one user. Uploads have a limit of their own.
+MAX_RESULT_BYTES = 2_000_000_000
+
 
 def add(session: Session, user_id: str, step_id: str, file: File) -> StepFile:
     row = FileRow(user_id=user_id, step_id=step_id, name=file.name, media_type=file.media_type, content=file.content)
     session.add(row)
     return StepFile(id=row.id, name=row.name, media_type=row.media_type, size=len(row.content))
+
+
+@reading
+def room_for_results(session: Session, user_id: str) -> int:
+    """Returns how many bytes the user may still store, which is below zero if they are past their quota."""
+    used = select(func.sum(func.length(FileRow.content)))
+    used = used.where(FileRow.user_id == user_id, col(FileRow.step_id).is_not(None))
+    return MAX_RESULT_BYTES - (session.exec(used).one() or 0)
 
 
 @reading

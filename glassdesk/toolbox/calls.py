@@ -1,9 +1,10 @@
 """Makes one call on one connection."""
 
-import json
+import asyncio
 
 from mcp import McpError, types
 
+from glassdesk.core import long_json
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments, NoReply, Requester, Result, Tool, Withdrawn
 from glassdesk.toolbox import results, stand_ins
@@ -40,13 +41,15 @@ async def _call(seat: Seat, tool: Tool, arguments: Arguments, requester: Request
             return results.of_text(_("Connected. These tools can now be used: %(names)s", names=names), scrub)
         case stand_ins.LIST_RESOURCES:
             listed = [resource.model_dump(exclude_defaults=True) for resource in (await seat.list()).resources]
-            return results.of_text(json.dumps(listed, ensure_ascii=False), scrub)
+            return results.of_text(long_json.dumps(listed), scrub)
         case stand_ins.READ_RESOURCE:
-            return results.of_resource(await request("resources/read", arguments, seconds, requester), scrub)
+            reply = await request("resources/read", arguments, seconds, requester)
+            return await asyncio.to_thread(results.of_resource, reply, scrub)
         case stand_ins.GET_PROMPT:
-            return results.of_prompt(await request("prompts/get", arguments, seconds, requester), scrub)
+            reply = await request("prompts/get", arguments, seconds, requester)
+            return await asyncio.to_thread(results.of_prompt, reply, scrub)
     reply = await request("tools/call", {"name": tool.name, "arguments": arguments}, seconds, requester)
-    return results.of_tool(reply, tool.output_schema, scrub)
+    return await asyncio.to_thread(results.of_tool, reply, tool.output_schema, scrub)
 
 
 async def _send_to_pages(error: types.ErrorData, requester: Requester, seat: Seat) -> None:

@@ -16,10 +16,15 @@ def mended(text: bytes) -> bytes:
     return _HALF_A_PAIR.sub(lambda found: rb"\ufffd" if found[1] else found[0], text)
 
 
+def starts_in(line: bytes) -> list[int]:
+    """Returns the places at which the line's message may begin."""
+    found = _BEGINNING.search(line)
+    return [0, found.start()] if found and found.start() else [0]
+
+
 def split(line: bytes) -> tuple[str, types.JSONRPCMessage | None]:
     """The noise in a line, and the message after it: a program may print something without ending the line."""
-    found = _BEGINNING.search(line)
-    for start in dict.fromkeys([0, found.start() if found else 0]):
+    for start in starts_in(line):
         try:
             text = mended(line[start:]).decode(errors="replace")
             return line[:start].decode(errors="replace").strip(), types.JSONRPCMessage.model_validate_json(text)

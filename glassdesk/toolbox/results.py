@@ -1,7 +1,6 @@
 """Turns whatever a server returned into one string that is never empty, with its files and links beside it."""
 
 import base64
-import json
 import mimetypes
 import re
 from collections.abc import Callable, Iterator
@@ -10,6 +9,7 @@ from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
+from glassdesk.core import long_json
 from glassdesk.core.i18n import _
 from glassdesk.core.text import storable
 from glassdesk.core.tools import BadReply, File, Link, Result
@@ -27,7 +27,7 @@ def of_tool(reply: dict[str, Any], output_schema: dict[str, Any] | None, scrub: 
     is_error, structured = reply.get("isError") is True, reply.get("structuredContent")
     parts = _Parts(scrub).add(reply.get("content"))
     if structured is not None and not (parts.has_words and _tells(parts.texts, structured)):
-        parts.texts.insert(len(parts.texts) if parts.has_words else 0, json.dumps(structured, ensure_ascii=False))
+        parts.texts.insert(len(parts.texts) if parts.has_words else 0, long_json.dumps(structured))
     result = parts.result(is_error)
     if output_schema and not is_error:
         problems = _("it has no structured result") if structured is None else problems_of(structured, output_schema)
@@ -78,13 +78,13 @@ class _Parts:
                     self.links.append(link)
                     self.texts.append(f"{link.name}: {link.uri}")
                 case _:
-                    self.texts.append(json.dumps(block, ensure_ascii=False))
+                    self.texts.append(long_json.dumps(block))
         return self
 
     def result(self, is_error: bool = False) -> Result:
         text = storable(self.scrub("\n".join(self.texts)))
         if len(text) > MAX_TEXT_LENGTH:
-            self.files.append(File(WHOLE_TEXT, "text/plain", text.encode()[:MAX_FILE_BYTES]))
+            self.files.append(File(WHOLE_TEXT, "text/plain", text.encode()))
             cut = _("[Cut: the whole has %(n)d characters, and is in the file result.txt.]", n=len(text))
             text = f"{text[:MAX_TEXT_LENGTH]}\n{cut}"
         text = text if text.strip() else _("The tool returned nothing.")
