@@ -38,8 +38,9 @@ _CONDITIONS = {
 }
 
 
-# The place's name goes to an outside service, so this does not claim a closed world.
-@server.tool(annotations=ToolAnnotations(readOnlyHint=True))
+# The place's name goes to an outside service, so this does not claim a closed world. What comes back is figures
+# and the name of a place, and no stranger's words.
+@server.tool(annotations=ToolAnnotations(readOnlyHint=True), meta={"glassdesk/untrusted": False})
 async def get_weather(
     place: Annotated[str, Field(description="A city or town, in any language", max_length=200)],
 ) -> CallToolResult:

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar
 
 from mcp import McpError, types
@@ -18,6 +19,8 @@ T = TypeVar("T")
 
 MAX_TOOLS, MAX_OTHERS = 10_000, 1_000
 OTHERS_SECONDS = 5
+# In a tool's `_meta`, false says that its results hold no strangers' words, although it asks an outside service.
+UNTRUSTED = "glassdesk/untrusted"
 
 
 class Resource(BaseModel, frozen=True):
@@ -45,6 +48,12 @@ class Listing:
     resources: list[Resource] = field(default_factory=list)
     prompts: list[Prompt] = field(default_factory=list)
     reads_resources: bool = False
+
+    @cached_property
+    def has_untrusted_resources(self) -> bool:
+        """Resources carry no hints, so they are trusted only if the server has tools that read, and all those are."""
+        readers = [tool for tool in self.tools if tool.effect == "read"]
+        return not readers or any(tool.untrusted for tool in readers)
 
 
 async def listing_of(server: str, connection: Connection) -> Listing:
@@ -95,6 +104,8 @@ def as_tool(server: str, item: Json) -> Tool:
     said = tool.model_dump(
         include={"title", "description", "inputSchema", "outputSchema", "annotations"}, exclude_none=True
     )
+    is_open_world = hints.openWorldHint is not False  # MCP's default is true
+    is_vouched_for = (tool.meta or {}).get(UNTRUSTED) is False
     return Tool(
         server,
         tool.name,
@@ -102,10 +113,8 @@ def as_tool(server: str, item: Json) -> Tool:
         tool.inputSchema,
         effect="read" if hints.readOnlyHint else "write",
         output_schema=tool.outputSchema,
-        # MCP takes a tool to reach the outside world unless it says otherwise. One that reads it, and says so, is
-        # such as a web search.
-        untrusted=bool(hints.readOnlyHint and hints.openWorldHint),
-        outside=hints.openWorldHint is not False,
+        untrusted=bool(hints.readOnlyHint) and is_open_world and not is_vouched_for,
+        outside=is_open_world,
         definition=json.dumps(said, sort_keys=True),
     )
 

@@ -15,10 +15,16 @@ def tools_with(listing: Listing | None, server: str, gives_links: bool) -> list[
     """With no listing, the user has yet to sign in."""
     if listing is None:
         return list(_stand_ins(server, is_connected=False))
-    return [
-        *listing.tools,
-        *_stand_ins(server, True, bool(listing.resources), listing.reads_resources, bool(listing.prompts), gives_links),
-    ]
+    stand_ins = _stand_ins(
+        server,
+        is_connected=True,
+        has_resources=bool(listing.resources),
+        reads_resources=listing.reads_resources,
+        has_prompts=bool(listing.prompts),
+        gives_links=gives_links,
+        has_untrusted_resources=listing.has_untrusted_resources,
+    )
+    return [*listing.tools, *stand_ins]
 
 
 @lru_cache(4096)  # the gate knows an unchanged set of tools by their identity
@@ -29,10 +35,12 @@ def _stand_ins(
     reads_resources: bool = False,
     has_prompts: bool = False,
     gives_links: bool = False,
+    has_untrusted_resources: bool = False,
 ) -> list[Tool]:
     def tool(name: str, description: str, required: list[str], for_model: bool = True, /, **fields: object) -> Tool:
         schema = {"type": "object", "properties": fields, "required": required}
-        return Tool(server, name, description, schema, "read", for_model=for_model, outside=True)
+        untrusted = has_untrusted_resources and name in (LIST_RESOURCES, READ_RESOURCE)
+        return Tool(server, name, description, schema, "read", for_model=for_model, untrusted=untrusted, outside=True)
 
     if not is_connected:
         return [tool(CONNECT, f"Call this first for anything about {server}: its other tools then appear.", [])]

@@ -11,7 +11,7 @@ from mcp.server.websocket import websocket_server
 from mcp.types import ToolAnnotations
 
 server = FastMCP("lab", log_level="CRITICAL")
-READS = ToolAnnotations(readOnlyHint=True)
+READS = ToolAnnotations(readOnlyHint=True, openWorldHint=False)
 
 
 def note(text):

@@ -11,7 +11,7 @@ from mcp.types import ResourceLink, ToolAnnotations
 from pydantic import BaseModel, Field
 
 server = FastMCP("office", log_level="CRITICAL")
-READS = ToolAnnotations(readOnlyHint=True)
+READS = ToolAnnotations(readOnlyHint=True, openWorldHint=False)
 LOG = Path(os.environ["LAB_LOG"])
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 

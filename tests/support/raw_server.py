@@ -28,7 +28,8 @@ class Cut:
 
 
 def tool(name, reads=True, **more):
-    return {"name": name, "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": reads}, **more}
+    hints = {"readOnlyHint": reads, "openWorldHint": False}
+    return {"name": name, "inputSchema": {"type": "object"}, "annotations": hints, **more}
 
 
 def text(words):
