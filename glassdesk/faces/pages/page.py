@@ -9,6 +9,7 @@ from fastapi import Depends, Request, Response
 from fastapi.exception_handlers import http_exception_handler
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.routing import APIRoute
+from markupsafe import Markup
 from starlette.exceptions import HTTPException
 
 from glassdesk.core.errors import Forbidden, GlassdeskError, NotFound, NotSignedIn
@@ -18,8 +19,12 @@ from glassdesk.faces.access import App, admin, browser_user, root_of, sign_in_of
 from glassdesk.faces.statuses import status_of
 from glassdesk.faces.templates import fragment
 from glassdesk.runtime.runtime import Runtime
+from glassdesk.store.expectations import Stale, version_of
 
 Route = Callable[[Request], Coroutine[Any, Any, Response]]
+
+# The field in which a form sends back the version of what it was drawn from.
+SEEN = "seen"
 
 
 @dataclass(frozen=True)
@@ -36,12 +41,13 @@ class Visit:
             done=done,
             user=self.user,
             csrf=_csrf_token(self.request),
+            seen=_seen_field,
             path=self.request.url.path,
             **values,
         )
 
 
-async def _visit(request: Request, runtime: App, user: Annotated[User, Depends(browser_user)]) -> Visit:
+async def user_visit(request: Request, runtime: App, user: Annotated[User, Depends(browser_user)]) -> Visit:
     if request.method == "POST":
         given = str((await request.form()).get("csrf", ""))
         if not hmac.compare_digest(given.encode(), _csrf_token(request).encode()):
@@ -49,15 +55,15 @@ async def _visit(request: Request, runtime: App, user: Annotated[User, Depends(b
     return Visit(request, runtime, user)
 
 
-UserVisit = Annotated[Visit, Depends(_visit)]
+UserVisit = Annotated[Visit, Depends(user_visit)]
 
 
-async def _admin_visit(visit: UserVisit) -> Visit:
+async def admin_visit(visit: UserVisit) -> Visit:
     await admin(visit.user)
     return visit
 
 
-AdminVisit = Annotated[Visit, Depends(_admin_visit)]
+AdminVisit = Annotated[Visit, Depends(admin_visit)]
 
 
 class PageRoute(APIRoute):
@@ -96,8 +102,15 @@ def go_to(path: str) -> Response:
 
 def _render(request: Request, template: str, error: GlassdeskError | None, **values: object) -> Response:
     html = fragment(template, error=error, root=root_of(request), **values)
-    return HTMLResponse(html, status_of(error) if error else 200, {"Cache-Control": "no-store"})
+    headers = {"Cache-Control": "no-store"}
+    if isinstance(error, Stale):
+        return HTMLResponse(html, 409, headers | {"Glassdesk-Stale": "true"})
+    return HTMLResponse(html, status_of(error) if error else 200, headers)
+
+
+def _seen_field(state: object) -> Markup:
+    return Markup('<input type="hidden" name="{}" value="{}">').format(SEEN, version_of(state))
 
 
 def _csrf_token(request: Request) -> str:
-    return hmac.new(sign_in_of(request).encode(), b"form", "sha256").hexdigest()
+    return hmac.new(sign_in_of(request).encode(), b"form with its version", "sha256").hexdigest()
