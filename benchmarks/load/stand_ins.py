@@ -94,7 +94,7 @@ async def _payments(request):
 
 def _tool(name, description, argument, reads=True):
     schema = {"type": "object", "properties": {argument: {"type": "string"}}, "required": [argument]}
-    hints = types.ToolAnnotations(readOnlyHint=reads)
+    hints = types.ToolAnnotations(readOnlyHint=reads, openWorldHint=False)
     return types.Tool(name=name, description=description, inputSchema=schema, annotations=hints)
 
 

@@ -32,8 +32,7 @@ _CLOSER = re.compile(r"(?:\*{1,3}+|~~)(?=\w)")
 
 def prose_of(answer: str) -> tuple[str, list[Span]]:
     """The answer with all else blanked, each character where it was, and where its links are."""
-    text = blanked(answer, _code_blocks(answer))
-    text = blanked(text, _code_spans(text))
+    text = without_code(answer)
     links = list(_LINK.finditer(text))
     text = blanked(
         text, ((link.start() if link[1] or _is_citation(link) else link.end(2), link.end()) for link in links)
@@ -42,6 +41,12 @@ def prose_of(answer: str) -> tuple[str, list[Span]]:
         text = blanked(text, (match.span() for match in pattern.finditer(text)))
     text = blanked(text, _row_numbers(text))
     return blanked(text, _inline_numbers(text)), [link.span() for link in links]
+
+
+def without_code(answer: str) -> str:
+    """Blanks the answer's code blocks and code spans, and leaves every other character where it was."""
+    text = blanked(answer, _code_blocks(answer))
+    return blanked(text, _code_spans(text))
 
 
 def past_emphasis(answer: str, start: int, end: int) -> Span:
