@@ -22,6 +22,7 @@ from glassdesk.toolbox.callbacks import Callbacks, answer_side_by_side
 from glassdesk.toolbox.causes import Refused, explained
 from glassdesk.toolbox.config import Transport
 from glassdesk.toolbox.identity import Identity
+from glassdesk.toolbox.large_replies import LargeReplies
 from glassdesk.toolbox.transports import Wiring, open_session
 
 T = TypeVar("T")
@@ -52,8 +53,13 @@ class Connection:
         self.used_at = time.monotonic()
         self._identity, self._on_news, self._idle_seconds = identity, on_news, idle_seconds
         self._callbacks = Callbacks(on_news, identity.scrub)
+        self._large_replies = LargeReplies()
         self._wiring = Wiring(
-            self._callbacks.session_options, identity, self._on_failure, lambda line: on_noise(identity.scrub(line))
+            self._callbacks.session_options,
+            identity,
+            self._on_failure,
+            lambda line: on_noise(identity.scrub(line)),
+            self._large_replies,
         )
         self._session: ClientSession | None = None
         self._failures: dict[Any, Exception | None] = {}  # by the id of each request under way
@@ -121,11 +127,12 @@ class Connection:
                 request.params = params | {"_meta": {"progressToken": request_id, **traces.to_pass_on()}}
             witness(method=method, params=request.params)
             try:
-                with self._callbacks.serving(request_id, requester):
-                    reply = (await session.send_request(request, types.Result)).model_extra or {}
+                with self._callbacks.serving(request_id, requester), self._large_replies.awaiting(request_id) as large:
+                    small = await session.send_request(request, types.Result)
             except McpError as error:
                 witness(error=error.error.model_dump(exclude_none=True))
                 raise
+            reply = large or small.model_extra or {}
             witness(result=reply)
             return reply
 

@@ -19,6 +19,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.tools import NoReply, NotSent
 from glassdesk.toolbox import messages
 from glassdesk.toolbox.causes import UNSUPPORTED_PROTOCOL_VERSION, explained, refusal
+from glassdesk.toolbox.large_replies import LargeReplies
 
 # Is given the id of a request, and why it failed.
 OnFailure = Callable[[Any, Exception], None]
@@ -35,9 +36,17 @@ ssl_context = cache(httpx.create_ssl_context)
 
 
 class McpClient(httpx.AsyncClient):
-    def __init__(self, headers: dict[str, str], auth: httpx.Auth, on_failure: OnFailure, is_streamable: bool) -> None:
+    def __init__(
+        self,
+        headers: dict[str, str],
+        auth: httpx.Auth,
+        on_failure: OnFailure,
+        large_replies: LargeReplies,
+        is_streamable: bool,
+    ) -> None:
         super().__init__(headers=headers, timeout=_TIMEOUT, limits=_LIMITS, verify=ssl_context())
         self._bearer, self._on_failure, self._is_streamable = auth, on_failure, is_streamable
+        self._large_replies = large_replies
         # Requests whose stream ended before their reply, by the id of its last event. The SDK asks for the rest.
         self._interrupted: dict[str, httpx.Request] = {}
 
@@ -85,7 +94,7 @@ class McpClient(httpx.AsyncClient):
         body = b""
         with suppress(httpx.HTTPError):
             body = b"".join([piece async for piece in _lines(response)])
-        if message := messages.split(body)[1]:
+        if message := messages.split(await self._large_replies.lightened(body))[1]:
             yield message.model_dump_json(by_alias=True, exclude_unset=True).encode()
         else:
             self._lost(asked)
@@ -94,7 +103,8 @@ class McpClient(httpx.AsyncClient):
         """The SDK stops reading at the reply. So if this reaches its end, there was none."""
         last_id = response.request.headers.get("last-event-id")
         try:
-            async for lines in _lines(response):
+            async for received in _lines(response):
+                lines = await self._large_replies.lightened_lines(received)
                 ids = _EVENT_ID.findall(lines)
                 last_id = ids[-1].decode(errors="replace") if ids else last_id
                 yield messages.mended(lines)

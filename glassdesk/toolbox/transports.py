@@ -22,6 +22,7 @@ from glassdesk.core.tools import NoReply
 from glassdesk.toolbox import child, messages
 from glassdesk.toolbox.config import ServerConfig, Transport
 from glassdesk.toolbox.http import McpClient, OnFailure, ssl_context
+from glassdesk.toolbox.large_replies import LargeReplies
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Wiring:
     auth: httpx.Auth
     on_failure: OnFailure
     on_noise: Callable[[str], None]  # a line of stderr, or one that is not MCP
+    large_replies: LargeReplies
 
 
 def open_session(
@@ -39,7 +41,9 @@ def open_session(
         return _over_stdio(config, wiring)
     if transport == "websocket":
         return _over_websocket(config, wiring)
-    client = McpClient(config.headers, wiring.auth, wiring.on_failure, is_streamable=transport == "http")
+    client = McpClient(
+        config.headers, wiring.auth, wiring.on_failure, wiring.large_replies, is_streamable=transport == "http"
+    )
     connection: Any = {"transport": transport, "url": config.url, "session_kwargs": wiring.session_options}
     return create_session(connection | {"httpx_client_factory": lambda **_defaults: client})
 
@@ -78,7 +82,8 @@ async def _session_on(
 
     async def receive_all() -> None:
         async for text in incoming:
-            noise, message = messages.split(text.encode() if isinstance(text, str) else text)
+            line = await wiring.large_replies.lightened(text.encode() if isinstance(text, str) else text)
+            noise, message = messages.split(line)
             if noise:
                 wiring.on_noise(noise)
             await (to_session.send(SessionMessage(message)) if message else anyio.sleep(0))
