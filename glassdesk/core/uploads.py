@@ -32,6 +32,13 @@ class Spelling(BaseModel, frozen=True):
     day_first: bool | None = None
 
 
+class Doubt(BaseModel):
+    """Says why an answer from a table could be wrong."""
+
+    text: str
+    column: str = ""  # empty if it bears on every query
+
+
 class Table(BaseModel):
     name: str
     columns: list[str]
@@ -39,6 +46,7 @@ class Table(BaseModel):
     rows: int
     example: list[str | None] = []  # its first row
     notes: list[str] = []
+    doubts: list[Doubt] = []  # those of the notes that go with each query's result
 
 
 class Contents(BaseModel):

@@ -67,6 +67,7 @@ def _table(step: Step, file: StepFile) -> dict[str, Any]:
         "count": _("Rows: %(n)s", n=count)
         if is_whole
         else _("The first %(shown)d of %(n)s rows", shown=len(records), n=count),
+        "doubts": told.get("doubts", "").splitlines(),
         "downloads": [
             {"name": name, "path": f"/api/files/{file.id}?format={name.lower()}"} for name in ("CSV", "XLSX")
         ],

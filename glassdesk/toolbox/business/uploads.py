@@ -6,6 +6,7 @@ import json
 import mimetypes
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -25,6 +26,7 @@ from glassdesk.toolbox.business.job import Jobs
 READING_SECONDS = 120
 # Of a document: so much comes with it, which is all of a short one.
 OPENING_LENGTH, WHOLE_LENGTH = 300, 3000
+MAX_DOUBTS = 20
 
 FILE = {"type": "string", "description": "Its name", "maxLength": 300}
 OPEN_FILE = builtin_tool(
@@ -105,6 +107,20 @@ def describe(table: Table) -> dict[str, Any]:
         "first_row": dict(zip(table.columns, table.example, strict=False)),
     }
     return told | ({"notes": table.notes} if table.notes else {})
+
+
+def doubts_on(tables: Iterable[Table], sql: str) -> dict[str, str]:
+    """Gives what a query's result must say of the tables and columns that it names, or nothing."""
+    words = set(re.split(r"""[\s"'.,;:()\[\]*/+=<>!|%-]+""", sql.lower()))
+    takes_all_columns = "select" not in words or "columns" in words or re.search(r"(?<!\()\*", sql)
+    doubts = [
+        f"{table.name}: {doubt.text}"
+        for table in tables
+        if table.name in words
+        for doubt in table.doubts
+        if not doubt.column or doubt.column in words or takes_all_columns
+    ]
+    return {"doubts": "\n".join(doubts[:MAX_DOUBTS])} if doubts else {}
 
 
 def marked(pages: list[tuple[int, str]]) -> str:
