@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from glassdesk.core.actors import Actor, actor
 from glassdesk.core.errors import Forbidden, NotSignedIn
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
@@ -26,12 +27,14 @@ App = Annotated[Runtime, Depends(_runtime)]
 
 async def token_user(runtime: App, bearer: Bearer) -> User:
     if bearer and (user := await runtime.accounts.holder(bearer.credentials, "api", "agent", "setting")):
+        actor.set(Actor.of(user, "api"))
         return user
     raise NotSignedIn(_("Send a valid API token, as Authorization: Bearer TOKEN."))
 
 
 async def browser_user(runtime: App, request: Request) -> User:
     if user := await runtime.accounts.holder(sign_in_of(request), "browser"):
+        actor.set(Actor.of(user, "page"))
         return user
     raise NotSignedIn(_("Sign in, or send an API token as Authorization: Bearer TOKEN."))
 
@@ -47,6 +50,11 @@ async def admin(user: Caller) -> User:
     if not user.is_admin:
         raise Forbidden(_("This is for admins only."))
     return user
+
+
+async def admin_or_scraper(runtime: App, request: Request, bearer: Bearer) -> User:
+    scraper = await runtime.accounts.holder(bearer.credentials, "metrics") if bearer else None
+    return await admin(scraper or await any_user(runtime, request, bearer))
 
 
 def sign_in_of(request: Request) -> str:

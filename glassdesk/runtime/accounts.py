@@ -4,19 +4,21 @@ import asyncio
 import hashlib
 import re
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerifyMismatchError
 
+from glassdesk.core.actors import PROVIDER, SYSTEM, acting_as, actor
 from glassdesk.core.errors import Forbidden, Invalid, NotFound, NotSignedIn, TooFast
 from glassdesk.core.i18n import _
 from glassdesk.core.timetables import zones
-from glassdesk.core.users import Audience, Role, User
+from glassdesk.core.users import Audience, Maker, Role, User, makers_in
 from glassdesk.store import accounts
-from glassdesk.store.accounts import CredentialKind
+from glassdesk.store.accounts import CredentialKind, TokenKind
 from glassdesk.store.database import Database
 
 SIGN_IN_LIFE = timedelta(days=14)
@@ -31,7 +33,8 @@ THROTTLE_WINDOW, MOST_TRIES, MOST_SHARED_TRIES = timedelta(minutes=5), 5, 50
 class Token(NamedTuple):
     id: str
     created_at: datetime
-    is_for_agent: bool
+    kind: str
+    makers: tuple[Maker, ...]
 
 
 def digest(token: str) -> str:
@@ -61,12 +64,13 @@ class Accounts:
 
     async def sign_in(self, name: str, password: str, address: str) -> str:
         user = await self.verify(name, password, address)
-        return await self._grant(user, "browser", SIGN_IN_LIFE)
+        return await self._grant(user, "browser", SIGN_IN_LIFE, user.makers)
 
     async def sign_in_from_provider(self, subject: str, name: str, role: Role | None, groups: Iterable[str]) -> str:
         """The first time makes the user. Each time sets their groups, and their role if one is given."""
         name = re.sub(r"[^\w.@+-]+", "-", name).strip(".@+-")[:90] or "user"
-        user = await self._db.run(accounts.from_provider, subject, name, role, _group_names(groups))
+        with acting_as(PROVIDER):
+            user = await self._db.run(accounts.from_provider, subject, name, role, _group_names(groups))
         self.changes.notify()
         if user.disabled:
             raise Forbidden(_("%(name)s is disabled: an admin can enable them under Admin, Users.", name=user.name))
@@ -84,7 +88,7 @@ class Accounts:
         if not await self._matches(row.password_hash if row else None, password) or row is None or row.disabled:
             raise NotSignedIn(_("The name or the password is wrong."))
         await self._db.run(accounts.forget_tries, name)
-        return accounts.as_user(row)
+        return replace(accounts.as_user(row), makers=makers_in(row.password_makers))
 
     async def listing(self, limit: int | None = None, offset: int = 0) -> list[User]:
         return await self._db.run(accounts.listing, limit, offset)
@@ -133,17 +137,19 @@ class Accounts:
         if timezone != user.timezone and timezone in await asyncio.to_thread(zones):
             await self._db.run(accounts.set_own, user.id, timezone=timezone)
 
-    async def set_password(self, name: str, password: str, keep_sign_in: str = "") -> None:
+    async def set_password(self, name: str, password: str, keep_sign_in: str = "", revoke_tokens: bool = False) -> None:
         """Signs the user out everywhere else."""
-        await self._db.run(accounts.set_password, name, await self._hash(password), digest(keep_sign_in))
+        await self._db.run(accounts.set_password, name, await self._hash(password), digest(keep_sign_in), revoke_tokens)
         self.changes.notify()
 
-    async def issue_token(self, user: User, for_agent: bool = False) -> str:
-        return await self._grant(user, "agent" if for_agent else "api", None)
+    async def issue_token(self, user: User, kind: TokenKind = "api") -> str:
+        if kind == "metrics" and not user.is_admin:
+            raise Invalid(_("Only an admin can hold a token for the metrics."))
+        return await self._grant(user, kind, None, actor.get().makers_for(user.name, "token"))
 
     async def tokens(self, user: User) -> list[Token]:
         rows = await self._db.run(accounts.api_tokens, user.id)
-        return [Token(row.digest, row.created_at, row.kind == "agent") for row in rows]
+        return [Token(row.digest, row.created_at, row.kind, makers_in(row.makers)) for row in rows]
 
     async def revoke_token(self, user: User, token_id: str) -> None:
         if not await self._db.run(accounts.revoke, token_id, user.id):
@@ -152,7 +158,8 @@ class Accounts:
 
     async def first_admin(self) -> User:
         """The longest-serving admin. An install without one gets the user `admin`, with no password."""
-        return await self._db.run(accounts.first_admin)
+        with acting_as(SYSTEM):
+            return await self._db.run(accounts.first_admin)
 
     async def use_admin_token(self, token: str | None) -> None:
         """Makes the token in the settings, and no earlier one, a token of the user `admin`."""
@@ -168,9 +175,11 @@ class Accounts:
             raise NotFound(_("This link has been used or has expired: sign in, or restart Glassdesk for a new one."))
         return await self._grant(await self.first_admin(), "browser", SIGN_IN_LIFE)
 
-    async def _grant(self, user: User, kind: CredentialKind, life: timedelta | None) -> str:
+    async def _grant(
+        self, user: User, kind: CredentialKind, life: timedelta | None, makers: Sequence[Maker] = ()
+    ) -> str:
         token = f"gd_{secrets.token_urlsafe(32)}"
-        await self._db.run(accounts.grant, user.id, kind, digest(token), life)
+        await self._db.run(accounts.grant, user.id, kind, digest(token), life, makers)
         return token
 
     async def _hash(self, password: str) -> str:

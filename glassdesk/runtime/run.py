@@ -5,6 +5,7 @@ import contextvars
 import logging
 from itertools import groupby
 
+from glassdesk.core.actors import Actor, actor
 from glassdesk.core.context import Agent, RunContext
 from glassdesk.core.errors import Conflict, GlassdeskError, StorageError
 from glassdesk.core.events import Ending, RunEnded, Text
@@ -32,6 +33,7 @@ class Run:
         context = contextvars.Context()
         context.run(traces.trace_id.set, ctx.trace_id)
         context.run(language.set, row.language)
+        context.run(actor.set, Actor.of(ctx.user, ctx.caller))
         self._work = asyncio.create_task(self._within_time(agent), context=context.copy())
         self.task = asyncio.create_task(self._see_through(), context=context)
 

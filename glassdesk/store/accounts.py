@@ -1,27 +1,32 @@
 """Users, their credentials, and tries at their passwords."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 from itertools import chain, count
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from sqlalchemy import Row, bindparam
 from sqlmodel import Session, col, delete, func, or_, select
 
+from glassdesk.core.actors import actor
 from glassdesk.core.errors import Conflict, NotFound
 from glassdesk.core.i18n import _
-from glassdesk.core.users import Role, User
+from glassdesk.core.users import Maker, Role, User, makers_in
 from glassdesk.store.tables import AttemptRow, CredentialRow, UserRow, now
 from glassdesk.store.transactions import glancing, is_shared, lock, reading
 
-# "setting" is the token in GLASSDESK_ADMIN_TOKEN, and "agent" an API token for another agent.
-CredentialKind = Literal["browser", "api", "agent", "setting", "link"]
+# "setting" is the token in GLASSDESK_ADMIN_TOKEN, "agent" an API token for another agent, and "metrics" one that
+# reads /metrics and nothing else.
+CredentialKind = Literal["browser", "api", "agent", "metrics", "setting", "link"]
+TokenKind = Literal["api", "agent", "metrics"]
+TOKEN_KINDS: tuple[TokenKind, ...] = get_args(TokenKind)
 
 FIRST_ADMIN = "admin"
 
 
 _HOLDERS = (
-    select(UserRow, CredentialRow.digest, CredentialRow.kind, CredentialRow.expires_at)
+    select(UserRow, CredentialRow.digest, CredentialRow.kind, CredentialRow.expires_at, CredentialRow.makers)
     .join(CredentialRow)
     .where(col(CredentialRow.digest).in_(bindparam("digests")))
 )
@@ -63,6 +68,8 @@ def add(session: Session, name: str, role: Role, password_hash: str | None, grou
     if find(session, name):
         raise Conflict(_("A user named %(name)s exists already: choose another name.", name=name))
     row = UserRow(name=name, role=role, password_hash=password_hash, groups=groups)
+    if password_hash:
+        row.password_makers = actor.get().makers_for(name, "first password")
     session.add(row)
     return as_user(row)
 
@@ -108,12 +115,21 @@ def first_admin(session: Session) -> User:
     return admins[0] if admins else add(session, FIRST_ADMIN, "admin", None, [])
 
 
-def set_password(session: Session, name: str, password_hash: str, keep: str) -> None:
+def set_password(session: Session, name: str, password_hash: str, keep: str, revoke_tokens: bool) -> None:
+    """Ends the user's sign-ins, but for the one with the digest `keep`."""
+    lock(session, "accounts")
     row = named(session, name)
     if row.subject:
         raise Conflict(_("%(name)s uses single sign-on, and so has no password here.", name=row.name))
     row.password_hash = password_hash
+    is_own_choice = actor.get().name == row.name
+    row.password_makers = [] if is_own_choice else actor.get().makers_for(row.name, "password")
     revoke_all(session, "browser", row.id, keep)
+    if (kept := session.get(CredentialRow, keep)) and kept.user_id == row.id:
+        kept.makers = row.password_makers
+    if revoke_tokens:
+        for kind in TOKEN_KINDS:
+            revoke_all(session, kind, row.id)
     forget_tries(session, name.lower())
     if row.role == "admin":
         revoke_all(session, "link")
@@ -136,9 +152,17 @@ def offer_link(session: Session, digest: str, life: timedelta) -> bool:
     return needed
 
 
-def grant(session: Session, user_id: str | None, kind: CredentialKind, digest: str, life: timedelta | None) -> None:
+def grant(
+    session: Session,
+    user_id: str | None,
+    kind: CredentialKind,
+    digest: str,
+    life: timedelta | None,
+    makers: Sequence[Maker] = (),
+) -> None:
     session.exec(delete(CredentialRow).where(col(CredentialRow.expires_at) < now()))
-    session.merge(CredentialRow(digest=digest, user_id=user_id, kind=kind, expires_at=now() + life if life else None))
+    expires_at = now() + life if life else None
+    session.merge(CredentialRow(digest=digest, user_id=user_id, kind=kind, expires_at=expires_at, makers=list(makers)))
 
 
 @glancing
@@ -149,7 +173,7 @@ def holder(session: Session, digest: str, kinds: tuple[CredentialKind, ...]) -> 
 @reading
 def holders(session: Session, digests: list[str], kinds: tuple[CredentialKind, ...]) -> dict[str, User]:
     return {
-        row.digest: replace(as_user(row), is_agent=row.kind == "agent")
+        row.digest: replace(as_user(row), is_agent=row.kind == "agent", makers=makers_in(row.makers))
         for row in session.connection().execute(_HOLDERS, {"digests": digests})
         if row.kind in kinds and not row.disabled and (row.expires_at is None or row.expires_at > now())
     }
@@ -176,9 +200,7 @@ def revoke_all(session: Session, kind: CredentialKind, user_id: str | None = Non
 
 @reading
 def api_tokens(session: Session, user_id: str) -> list[CredentialRow]:
-    tokens = select(CredentialRow).where(
-        CredentialRow.user_id == user_id, col(CredentialRow.kind).in_(("api", "agent"))
-    )
+    tokens = select(CredentialRow).where(CredentialRow.user_id == user_id, col(CredentialRow.kind).in_(TOKEN_KINDS))
     return list(session.exec(tokens.order_by(col(CredentialRow.created_at))))
 
 

@@ -45,7 +45,7 @@ def decided(session: Session, approval_id: str) -> ApprovalRow | None:
 
 @reading
 def pending(session: Session, user: User, limit: int, offset: int = 0) -> list[Pending]:
-    """Those that the user may decide, oldest first."""
+    """Those that are the user's to decide, oldest first. One that they need a password of their own for is listed."""
     waiting = select(StepRow, UserRow.name).join(ApprovalRow, col(ApprovalRow.step_id) == StepRow.id).join(UserRow)
     waiting = waiting.where(_is_open_to(user)).order_by(col(ApprovalRow.asked_at))
     return [Pending(*row) for row in session.exec(waiting.limit(limit).offset(offset))]
@@ -71,6 +71,14 @@ def open_step(session: Session, user: User, approval_id: str) -> StepRow:
     if approval.approvers and approval.user_id == user.id:
         group = Approval.model_validate(step.approval).approvers
         raise Forbidden(_("You asked for this, so someone else from %(group)s must decide it.", group=group))
+    if (requester := session.get_one(UserRow, approval.user_id).name) in user.barred_requesters:
+        raise Forbidden(
+            _(
+                "%(name)s asked for this, and also made the token or set the password that you are using: "
+                "decide it with a password or token of your own.",
+                name=requester,
+            )
+        )
     return step
 
 
@@ -83,7 +91,7 @@ def decide(
     if decision == "run_to_end":
         return _run_to_end(session, user, step, edits)
     undecided = update(ApprovalRow).where(col(ApprovalRow.id) == approval_id, col(ApprovalRow.decision).is_(None))
-    if not session.exec(undecided.values(decision=decision, reason=reason, **made)).rowcount:
+    if not session.exec(undecided.values(decision=decision, reason=reason, makers=list(user.makers), **made)).rowcount:
         raise Conflict(_("This has been decided already."))
     step.sqlmodel_update({"status": "running", **made})
     if decision == "approve":  # the log has the approver and the final arguments before anything is sent

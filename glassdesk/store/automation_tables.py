@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import JSON, Index
 from sqlmodel import Field
 
+from glassdesk.core.users import Maker
 from glassdesk.store.tables import Table, new_id, now
 
 
@@ -39,6 +40,7 @@ class ScheduleRow(Table, table=True):
     sealed_work: str
     due_at: datetime | None = None  # none while it is paused
     sealed_leave: str | None = None  # its standing approval
+    makers: list[Maker] | None = Field(default=None, sa_type=JSON)  # of the token or password that made it
 
 
 class FiringRow(Table, table=True):

@@ -7,6 +7,7 @@ from sqlalchemy import JSON, BigInteger, Index, String
 from sqlmodel import Field
 
 from glassdesk.core.tools import Policy
+from glassdesk.core.users import Maker
 from glassdesk.store.tables import Table, new_id, now
 
 
@@ -103,6 +104,17 @@ class UsageRow(Table, table=True):
     cost: float = 0
 
 
+class FormerUsageRow(Table, table=True):
+    """What a deleted user's runs took of models in one day, UTC."""
+
+    __tablename__ = "former_usage"
+
+    day: date = Field(primary_key=True)
+    name: str = Field(primary_key=True)
+    tokens: int = Field(default=0, sa_type=BigInteger)
+    cost: float = 0
+
+
 class AuditRow(Table, table=True):
     """Append-only, and tied to no other table, so that it outlives chats, users and servers. See chain.py."""
 
@@ -111,7 +123,7 @@ class AuditRow(Table, table=True):
 
     id: int = Field(default=0, primary_key=True, sa_column_kwargs={"autoincrement": False})
     time: datetime = Field(default_factory=now, index=True)
-    phase: str  # intent, approval or outcome
+    phase: str  # a call's intent, approval or outcome, or setup
     user: str
     caller: str
     run_id: str
@@ -128,6 +140,11 @@ class AuditRow(Table, table=True):
     approved_by: str | None = None
     decided_by: str | None = None
     decided_at: datetime | None = None
+    # Entries from before these four columns have None in all of them, and later ones always have a list of makers.
+    action: str | None = None  # of a change to the set-up
+    target: str | None = None
+    makers: list[Maker] | None = Field(default=None, sa_type=JSON)
+    decider_makers: list[Maker] | None = Field(default=None, sa_type=JSON)
     salt: str = ""
     digest: str = ""
     link: str = ""

@@ -15,7 +15,7 @@ from glassdesk.core.context import Mode
 from glassdesk.core.events import Ending
 from glassdesk.core.steps import StepKind, StepStatus
 from glassdesk.core.tools import Policy
-from glassdesk.core.users import Role
+from glassdesk.core.users import Maker, Role
 from glassdesk.store.embedding import Embedding
 
 
@@ -60,6 +60,7 @@ class UserRow(Table, table=True):
     role: Role = Field(sa_type=String)
     groups: list[str] = Field(default_factory=list, sa_type=JSON)
     password_hash: str | None = None
+    password_makers: list[Maker] | None = Field(default=None, sa_type=JSON)
     disabled: bool = False
     email: str | None = None
     timezone: str | None = None
@@ -78,6 +79,7 @@ class CredentialRow(Table, table=True):
     kind: str
     created_at: datetime = Field(default_factory=now)
     expires_at: datetime | None = None
+    makers: list[Maker] | None = Field(default=None, sa_type=JSON)
 
 
 class AttemptRow(Table, table=True):
@@ -112,6 +114,7 @@ class RunRow(Table, table=True):
     number: int | None = None
     user_id: str = Field(foreign_key="users.id", ondelete="CASCADE")
     caller: str
+    makers: list[Maker] | None = Field(default=None, sa_type=JSON)  # of the token or password that began it
     assistant: str | None = None
     mode: Mode = Field(default="live", sa_type=String)
     # If it plays a routine or a workflow: that as it was when the run began, with its inputs.
@@ -220,6 +223,7 @@ class ApprovalRow(Table, table=True):
     decision: str | None = Field(default=None, index=True)  # approve, reject, expire, or lapse if the run ended first
     reason: str | None = None
     decided_by: str | None = None
+    makers: list[Maker] | None = Field(default=None, sa_type=JSON)  # of the token or password that decided it
     decided_at: datetime | None = None
 
 

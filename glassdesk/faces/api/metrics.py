@@ -1,12 +1,12 @@
 from fastapi import APIRouter, Depends, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from glassdesk.faces.access import any_user
+from glassdesk.faces.access import admin_or_scraper
 
 router = APIRouter(tags=["health"])
 
 
-@router.get("/metrics", response_class=Response, dependencies=[Depends(any_user)])
+@router.get("/metrics", response_class=Response, dependencies=[Depends(admin_or_scraper)])
 async def metrics() -> Response:
-    """Prometheus text."""
+    """Prometheus text. It names servers, tools and models, so it takes an admin, or a token made for it."""
     return Response(generate_latest(), media_type=CONTENT_TYPE_PLAIN_0_0_4)

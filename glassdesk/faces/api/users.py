@@ -3,9 +3,12 @@
 from fastapi import APIRouter, Depends
 from pydantic import BaseModel
 
+from glassdesk.core.errors import Invalid
+from glassdesk.core.i18n import _
 from glassdesk.core.users import Role
 from glassdesk.faces.access import App, Caller, admin
 from glassdesk.faces.api.shapes import Body, Limit, Offset
+from glassdesk.store.accounts import TokenKind
 
 router = APIRouter(prefix="/api/users", tags=["users"], dependencies=[Depends(admin)])
 
@@ -34,6 +37,15 @@ class UserChange(Body):
 
 class TokenWish(Body):
     for_agent: bool = False
+    for_metrics: bool = False
+
+    @property
+    def kind(self) -> TokenKind:
+        if self.for_agent and self.for_metrics:
+            raise Invalid(_("A token is for an agent or for the metrics: choose one."))
+        if self.for_metrics:
+            return "metrics"
+        return "agent" if self.for_agent else "api"
 
 
 class NewToken(BaseModel):
@@ -59,7 +71,7 @@ async def change_user(name: str, body: UserChange, runtime: App) -> UserReply:
 
 @router.delete("/{name}", status_code=204)
 async def delete_user(name: str, runtime: App, user: Caller) -> None:
-    """With all their data. Their calls stay in the audit log, without arguments or results."""
+    """With all their data. Their entries in the audit log stay, and so does what they have cost."""
     await runtime.people.delete(name, user)
 
 
@@ -67,4 +79,4 @@ async def delete_user(name: str, runtime: App, user: Caller) -> None:
 async def issue_token(name: str, runtime: App, body: TokenWish | None = None) -> NewToken:
     """The token is shown this once. Only its digest is kept."""
     user = await runtime.accounts.named(name)
-    return NewToken(token=await runtime.accounts.issue_token(user, for_agent=body is not None and body.for_agent))
+    return NewToken(token=await runtime.accounts.issue_token(user, (body or TokenWish()).kind))

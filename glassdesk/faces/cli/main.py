@@ -2,6 +2,8 @@
 
 import asyncio
 import gc
+import getpass
+import os
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,6 +11,7 @@ from typing import Annotated
 
 import typer
 
+from glassdesk.core.actors import Actor, actor
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.settings import load_settings
 from glassdesk.faces.logs import log_to_terminal
@@ -20,6 +23,18 @@ servers = typer.Typer(no_args_is_help=True, help="Manage MCP servers.")
 app.add_typer(servers, name="servers")
 audit = typer.Typer(no_args_is_help=True, help="Check and trim the audit log.")
 app.add_typer(audit, name="audit")
+
+
+@app.callback()
+def name_the_operator(context: typer.Context) -> None:
+    """A chat app over MCP tools, in which each call is shown, checked and recorded."""
+    if context.invoked_subcommand == "serve":
+        return
+    try:
+        account = getpass.getuser()
+    except (KeyError, OSError):  # a container may run under a number that has no name
+        account = str(os.getuid())
+    actor.set(Actor(f"({account})", "command"))
 
 
 @app.command()
@@ -86,11 +101,13 @@ def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) 
 
 
 @users.command()
-def reset_password(name: str) -> None:
+def reset_password(
+    name: str, revoke_tokens: Annotated[bool, typer.Option(help="Revoke their API tokens too.")] = False
+) -> None:
     """Set a user's password, and sign them out everywhere. It is asked for, or read from a pipe."""
     from glassdesk.faces.cli.users import reset_password
 
-    asyncio.run(reset_password(load_settings(), name))
+    asyncio.run(reset_password(load_settings(), name, revoke_tokens))
 
 
 @servers.command("import")

@@ -8,11 +8,13 @@ from fastapi import APIRouter, Form, Request, Response
 from glassdesk.core.errors import GlassdeskError, Invalid, NotFound, NotSignedIn
 from glassdesk.core.i18n import _
 from glassdesk.faces.access import App, address_of, keep_sign_in, sign_in_of
+from glassdesk.faces.api.users import TokenWish
 from glassdesk.faces.pages.page import PageRoute, UserVisit, Visit, go_to
 
 router = APIRouter(route_class=PageRoute)
 
 Field = Annotated[str, Form()]
+Tick = Annotated[bool, Form()]
 
 
 @router.get("/setup")
@@ -31,14 +33,16 @@ async def account(visit: UserVisit, saved: bool = False) -> Response:
 
 
 @router.post("/account/password")
-async def change_password(visit: UserVisit, current: Field = "", password: Field = "", again: Field = "") -> Response:
+async def change_password(
+    visit: UserVisit, current: Field = "", password: Field = "", again: Field = "", revoke_tokens: Tick = False
+) -> Response:
     accounts, user = visit.runtime.accounts, visit.user
     try:
         if password != again:
             raise Invalid(_("The two new passwords differ: type them again."))
         if user.has_password:
             await accounts.verify(user.name, current, address_of(visit.request))
-        await accounts.set_password(user.name, password, keep_sign_in=sign_in_of(visit.request))
+        await accounts.set_password(user.name, password, sign_in_of(visit.request), revoke_tokens)
     except NotSignedIn:
         return await _show(visit, Invalid(_("The current password is wrong.")))
     except GlassdeskError as error:
@@ -53,8 +57,9 @@ async def change_email(visit: UserVisit, email: Field = "") -> Response:
 
 
 @router.post("/account/tokens")
-async def issue_token(visit: UserVisit, for_agent: Annotated[bool, Form()] = False) -> Response:
-    return await _show(visit, new_token=await visit.runtime.accounts.issue_token(visit.user, for_agent))
+async def issue_token(visit: UserVisit, for_agent: Tick = False, for_metrics: Tick = False) -> Response:
+    kind = TokenWish(for_agent=for_agent, for_metrics=for_metrics).kind
+    return await _show(visit, new_token=await visit.runtime.accounts.issue_token(visit.user, kind))
 
 
 @router.post("/account/tokens/{token_id}/revoke")
