@@ -18,7 +18,7 @@ from glassdesk.core.concurrency import uninterrupted
 from glassdesk.core.errors import SetupError, StorageError, Unavailable
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
-from glassdesk.store import editions, engines, preferences, schema
+from glassdesk.store import editions, engines, expectations, preferences, schema
 from glassdesk.store.bus import Bus
 from glassdesk.store.tables import new_id
 from glassdesk.store.transactions import GLANCING, READING, is_shared
@@ -77,6 +77,8 @@ class Database:
         def transaction() -> T:
             with Session(engine, expire_on_commit=False, info=self._info) as session:
                 with explained(may_retry=is_shared(session)):
+                    if query not in READING:
+                        expectations.check(session)
                     result = query(session, *args, **kwargs)
                     if query not in READING:
                         editions.before_commit(session)

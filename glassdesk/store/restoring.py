@@ -1,0 +1,42 @@
+"""What must change in a restored database, since the install that it came from may have gone on after the backup."""
+
+import json
+
+from sqlmodel import Session, col, select
+
+from glassdesk.core.i18n import _, speaking
+from glassdesk.core.steps import OPEN, id_at
+from glassdesk.store import preferences, runs, schedules
+from glassdesk.store.editions import remembered
+from glassdesk.store.tables import IS_OPEN, RunRow, StepRow, now
+from glassdesk.store.transactions import glancing
+
+_RESTORED_RUNS = "restored_runs"
+
+
+def warning() -> str:
+    return _("This was restored from a backup, and may have been sent since that was made. Check before you approve.")
+
+
+def cast_doubt(session: Session) -> None:
+    """Marks all work that was open or has come due since, so that none of it is silently done a second time."""
+    due = [id_at(id, int(time.timestamp())) for id, time in schedules.due_times(session) if time <= now()]
+    run_ids = {*runs.open_ids(session), *schedules.open_firings(session), *due}  # a firing has its run's id
+    preferences.put(session, _RESTORED_RUNS, json.dumps(sorted(run_ids)))
+
+    open_steps = select(StepRow, RunRow.language).join(RunRow).where(IS_OPEN, col(StepRow.status).in_(OPEN))
+    for step, language in session.exec(open_steps).all():
+        if step.approved_by:  # it would go on unasked, so it ends as unknown
+            step.may_have_written = True
+        elif step.approval:
+            with speaking(language):
+                warnings = dict.fromkeys([warning(), *step.approval.get("warnings", [])])
+            step.approval = step.approval | {"warnings": list(warnings)}
+
+
+@glancing
+def is_restored(session: Session, run_id: str) -> bool:
+    def read() -> frozenset[str]:
+        return frozenset(json.loads(preferences.get(session, _RESTORED_RUNS) or "[]"))
+
+    return run_id in remembered(session, _RESTORED_RUNS, read)
