@@ -14,7 +14,6 @@ from glassdesk.core.users import User
 from glassdesk.inference.embedders import Vectors
 from glassdesk.inference.embeddings import PATIENCE_SECONDS, Embeddings
 from glassdesk.inference.lexical import Scores, WordIndex
-from glassdesk.runtime.contradictions import outdates
 from glassdesk.store import memories
 from glassdesk.store.database import Database
 from glassdesk.store.tables import MemoryRow
@@ -33,10 +32,10 @@ class Memories:
         return await self.db.run(memories.listing, user.id)
 
     async def add(self, user: User, text: str, replaces: str | None = None) -> tuple[MemoryRow, list[str]]:
-        """Returns the memory, and the texts that it replaced: those it contradicts, and the one that is named."""
+        """Returns the memory, and the texts that it replaced. Only one whose text is `replaces` gives way."""
         text = _checked(text)
         self.embeddings.load()
-        return await self.db.run(memories.add, user.id, text, lambda old: old == replaces or outdates(text, old))
+        return await self.db.run(memories.add, user.id, text, replaces)
 
     async def edit(self, user: User, memory_id: str, text: str) -> MemoryRow:
         return await self.db.run(memories.edit, user.id, memory_id, _checked(text))

@@ -70,7 +70,8 @@ class MemoryTools:
         is_related = bool(set(terms(text)) & set(terms(replaces)) - set(terms("user")))
         named = _named(await self.memories.all(requester.user), replaces) if is_related else None
         row, replaced = await self.memories.add(requester.user, text, named.text if named else None)
-        return _result(remembered=row.text, replaced=replaced)
+        note = _("No memory was replaced, so the earlier ones stay.") if replaces and not replaced else ""
+        return _result(remembered=row.text, replaced=replaced, note=note)
 
     async def _recall(self, requester: Requester, query: str) -> Result:
         rows = (await self.memories.search(requester.user, query) or await self.memories.all(requester.user))[

@@ -1,6 +1,6 @@
 """What users have had remembered. Each query takes the owner, so none can reach another's."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from sqlalchemy import bindparam
@@ -34,11 +34,11 @@ def owned(session: Session, user_id: str, memory_id: str) -> MemoryRow:
     return row
 
 
-def add(session: Session, user_id: str, text: str, is_outdated: Callable[[str], bool]) -> tuple[MemoryRow, list[str]]:
+def add(session: Session, user_id: str, text: str, replaces: str | None = None) -> tuple[MemoryRow, list[str]]:
     """Returns the memory, and the texts that it replaced. One that is there already is kept, not doubled."""
     lock(session, user_id)
     rows = listing(session, user_id)
-    outdated = [row for row in rows if row.text == text or is_outdated(row.text)]
+    outdated = [row for row in rows if row.text in (text, replaces)]
     if len(rows) - len(outdated) >= MAX_MEMORIES:
         raise TooLarge(_("You have %(n)d memories, which is the most: delete some first.", n=MAX_MEMORIES))
     replaced = [row.text for row in outdated if row.text != text]

@@ -3,7 +3,6 @@ from sqlmodel import select
 
 from glassdesk.core.errors import Invalid, NotFound, TooLarge
 from glassdesk.core.tools import Tool
-from glassdesk.runtime.contradictions import outdates
 from glassdesk.store import memories as store
 from glassdesk.store import policies
 from glassdesk.store.gate_tables import AuditRow
@@ -146,68 +145,35 @@ async def test_a_rehearsal_remembers_nothing(runtime, admin, model):
     assert await texts(runtime, admin) == []
 
 
-async def test_a_newer_fact_replaces_the_one_that_it_contradicts_or_names(runtime, admin, model):
+async def test_a_newer_fact_replaces_only_the_one_that_the_model_names(runtime, admin, model):
     await runtime.memories.add(admin, "My manager is Ana")
     await runtime.memories.add(admin, "I drive to work")
     model.play([remember("My manager is Bo"), remember("I cycle to work", replaces="I drive to work")], "Noted.")
     run = await ask(runtime)
 
-    assert sorted(await texts(runtime, admin)) == ["I cycle to work", "My manager is Bo"]
-    assert '"replaced": ["My manager is Ana"]' in str([step.result for step in run.steps])
+    assert sorted(await texts(runtime, admin)) == ["I cycle to work", "My manager is Ana", "My manager is Bo"]
+    assert '"replaced": ["I drive to work"]' in str([step.result for step in run.steps])
 
     model.play(remember("I like tea", replaces="My manager is Bo"), "Noted.")
-    await ask(runtime)
-    assert len(await texts(runtime, admin)) == 3
+    assert "No memory was replaced" in (await ask(runtime)).steps[-1].result
+    assert len(await texts(runtime, admin)) == 4
 
 
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("My favourite colour is blue.", "My favorite color is now green"),
-        ("The user's office is in Berlin", "My office has moved to Munich"),
-        ("I live in Paris", "I now live in Lyon"),
-        ("I like coffee", "I don't like coffee any more"),
-        ("I'm vegetarian", "I am no longer vegetarian"),
-        ("My budget is 500", "My budget is 12,000"),
-        ("我的经理是王芳", "我的经理现在是李明"),
-        ("我住在北京", "我住在上海"),
-        ("我喜欢喝茶", "我不喜欢喝茶"),
-        ("I live in Berlin", "I moved to Paris"),
-        ("私の上司は田中です", "私の上司は佐藤です"),
-        ("コーヒーが好きです", "コーヒーが好きではありません"),
-        ("私の担当地域は関西です", "私の担当地域は関東です"),
-        ("東京に住んでいます", "私は大阪に住んでいます"),
-    ],
-)
-def test_a_new_value_outdates_the_old(old, new):
-    assert outdates(new, old)
-
-
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("I am allergic to nuts", "I am allergic to fish"),
-        ("My manager is Ana", "My manager is on leave"),
-        ("My manager is Ana", "My manager is vegetarian"),
-        ("My manager is Ana", "My manager's assistant is Bo"),
-        ("My daughter is allergic to nuts", "My daughter is allergic to fish"),
-        ("My son is 7", "My son is Tom"),
-        ("My office is in Berlin and I cycle there", "My office is in Munich"),
-        ("I work in finance", "I work in Berlin"),
-        ("I work in Finance", "I work in Berlin"),
-        ("I work in finance", "I work for Acme"),
-        ("My manager is Ana", "My manager is in Tokyo"),
-        ("My wife is Anna", "My wife is German"),
-        ("My passport is X1234567", "My passport is valid until 2030"),
-        ("我叫张三", "我叫了外卖"),
-        ("我的经理是张三", "我的经理是上海人"),
-        ("私の息子は卵アレルギーです", "私の息子は小学生です"),
-        ("我喜欢喝茶", "我喜欢喝咖啡"),
-        ("私の上司は田中さんです", "私の上司は休暇中です"),
-    ],
-)
-def test_a_further_fact_outdates_nothing(old, new):
-    assert not outdates(new, old)
+async def test_no_wording_makes_one_memory_replace_another(runtime, admin):
+    facts = [
+        "My deadline is 5 March for the audit",
+        "My deadline is 9 April for the tax return",
+        "I like coffee",
+        "I don't like coffee",
+        "我的预算是500",
+        "我的预算是12000",
+        "私の担当地域は関西です",
+        "私の担当地域は関東です",
+    ]
+    for fact in facts:
+        _row, replaced = await runtime.memories.add(admin, fact)
+        assert replaced == []
+    assert sorted(await texts(runtime, admin)) == sorted(facts)
 
 
 async def test_limits_are_named_and_lose_nothing(runtime, admin, monkeypatch):

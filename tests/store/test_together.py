@@ -80,7 +80,7 @@ async def test_memories_are_compared_by_model_size_and_user(db):
         (ana, "older", "n", [1, 0]),
         (bo, "theirs", "m", [1, 0]),
     ):
-        row, _replaced = await db.run(memories.add, user.id, text, lambda _old: False)
+        row, _replaced = await db.run(memories.add, user.id, text)
         await db.run(memories.keep_vectors, model, [(row, np.float32(vector).tobytes())])
         ids[text] = row.id
 

@@ -36,7 +36,7 @@ async def list_memories(
 
 @router.post("")
 async def add_memory(body: MemoryText, runtime: App, user: Caller) -> WithReplaced:
-    """`replaced` has the texts of the memories that this one contradicts."""
+    """It replaces no other memory, so `replaced` is empty."""
     row, replaced = await runtime.memories.add(user, body.text)
     return WithReplaced(id=row.id, text=row.text, updated_at=row.updated_at, replaced=replaced)
 
