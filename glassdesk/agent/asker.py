@@ -6,20 +6,21 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from langchain_core.messages import AIMessageChunk, AnyMessage
+from langchain_core.messages import AnyMessage
 
 from glassdesk.agent.logbook import logged
 from glassdesk.agent.recorder import Recorder
 from glassdesk.agent.reply import Reply
 from glassdesk.agent.window import fitted, tokens_in
 from glassdesk.core.context import RunContext
-from glassdesk.core.errors import ModelError
+from glassdesk.core.errors import ModelError, ModelRefused
 from glassdesk.core.i18n import _
 from glassdesk.inference.failures import explained
 from glassdesk.inference.models import Models
 from glassdesk.inference.prompt import Prompt
 from glassdesk.inference.providers import Model
 from glassdesk.inference.reasoning import Replayer
+from glassdesk.inference.refusals import unless_refused
 from glassdesk.inference.retries import wait_before_retry
 from glassdesk.store import budgets
 from glassdesk.store.database import Database
@@ -75,6 +76,8 @@ class Asker:
         await self.db.run(budgets.check_budget, self.ctx.user.id)
         try:
             return await self._with_retries(attempt)
+        except ModelRefused:
+            raise
         except ModelError as error:
             if self._has_shown_text or not self._can_fall_back or not (other := await self.models.ready_fallback()):
                 raise
@@ -87,8 +90,7 @@ class Asker:
     async def _unseen(self, messages: list[AnyMessage], options: dict[str, Any]) -> Reply:
         with self.ctx.clock.paused():
             async with logged(self.db, self.ctx, self.model.choice, messages) as reply:
-                async for chunk in self.model.chat.astream(messages, **options):
-                    assert isinstance(chunk, AIMessageChunk)
+                async for chunk in unless_refused(self.model.chat.astream(messages, **options)):
                     reply.add(chunk)
                 reply.finish()
         return reply

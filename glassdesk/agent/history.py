@@ -13,13 +13,27 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMes
 from glassdesk.agent.aliases import alias
 from glassdesk.agent.pictures import Pictures
 from glassdesk.agent.window import RESULT_SHARE, cut, cut_result
-from glassdesk.core.steps import Step
+from glassdesk.core.steps import SUCCEEDED, Step, StepStatus
 from glassdesk.core.tools import UPLOADS, short_id
 from glassdesk.inference.prompt import SENT_ON, TYPED
 from glassdesk.inference.reasoning import REPLAY
 from glassdesk.store.records import Record
 from glassdesk.store.tables import MessageRow, StepRow
 from glassdesk.toolbox.stand_ins import GET_PROMPT
+
+# These stand before a result. Only Anthropic's protocol has a field for a failure, and a tool's own text may hide one.
+_NOT_ENDED = "(This call has not ended.)\n"
+_STATUS_NOTES: dict[StepStatus, str] = {
+    "running": _NOT_ENDED,
+    "waiting": _NOT_ENDED,
+    "ok": "",
+    "cached": "",
+    "error": "(This call failed.)\n",
+    "denied": "(This call was not allowed: the tool did not run.)\n",
+    "mocked": "(Only simulated: the tool did not run.)\n",
+    "cancelled": "(This call was stopped before it ended.)\n",
+    "unknown": "(This call got no reply: its outcome is unknown.)\n",
+}
 
 
 def history(records: Sequence[Record], window: int, pictures: Pictures | None = None) -> list[AnyMessage]:
@@ -56,7 +70,7 @@ def _said(row: MessageRow | None, **more: Any) -> AIMessage:
 
 
 def _attachment(step: StepRow, window: int) -> str:
-    text = cut_result(step.result or step.status, short_id(step.id), window * RESULT_SHARE)
+    text = _STATUS_NOTES[step.status] + cut_result(step.result or step.status, short_id(step.id), window * RESULT_SHARE)
     if step.tool == GET_PROMPT and step.status == "ok":
         return text
     name = step.arguments.get("uri") or step.arguments.get("file") or step.tool
@@ -65,9 +79,9 @@ def _attachment(step: StepRow, window: int) -> str:
 
 
 def result_message(step: Step, window: int, note: str = "") -> ToolMessage:
-    note += "(Only simulated: the tool did not run.)\n" if step.status == "mocked" else ""
+    note += _STATUS_NOTES[step.status]
     id, whole = short_id(step.id), step.result if step.result and step.result.strip() else step.status
-    status = "success" if step.status in ("ok", "cached", "mocked") else "error"
+    status = "success" if step.status in SUCCEEDED else "error"
     # The artifact is not sent. It lets the result be cut shorter when the window fills.
     text = note + cut_result(whole, id, window * RESULT_SHARE)
     return ToolMessage(text, tool_call_id=id, status=status, artifact=(note, whole))

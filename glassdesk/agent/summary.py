@@ -15,7 +15,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 from glassdesk.agent.asker import Asker
 from glassdesk.agent.history import history
 from glassdesk.agent.window import PROMPT_SHARE, cut, tokens, tokens_of
-from glassdesk.core.errors import ModelError
+from glassdesk.core.errors import ModelError, ModelRefused
 from glassdesk.core.i18n import _
 from glassdesk.store import runs
 from glassdesk.store.publishing import notify
@@ -61,6 +61,9 @@ async def folded(past: Past, recent: int, used: int, asker: Asker) -> Past:
             summary = cut(await asker.ask_unseen(request), window * SUMMARY_SHARE)
         except ModelError as error:
             log.warning("The summary of thread %s failed: %s", asker.ctx.thread_id, error)
+            if isinstance(error, ModelRefused):  # failing the run would fail every later one in this chat too
+                notice = _("The earlier part of this chat could not be summarised. %(cause)s", cause=error)
+                await notify(asker.db, asker.ctx, notice)
             break
         await asker.db.run(runs.keep_summary, asker.ctx, past.records[count - 1].run.id, summary)
         past, due = Past(summary, past.records[count:]), due - count

@@ -57,3 +57,7 @@ class Unavailable(StorageError):
 
 class ModelError(GlassdeskError):
     pass
+
+
+class ModelRefused(ModelError):
+    """The model, or its provider's filter, would not answer. It is not asked again, and neither is the fallback."""

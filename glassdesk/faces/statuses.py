@@ -12,6 +12,7 @@ _STATUSES = {
     errors.TooFast: 429,
     errors.LimitReached: 429,
     errors.ModelError: 502,
+    errors.ModelRefused: 502,
     errors.Unavailable: 503,
     errors.StorageError: 507,
 }

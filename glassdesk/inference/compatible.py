@@ -14,6 +14,7 @@ from langchain_core.outputs import ChatGenerationChunk
 from langchain_openai import ChatOpenAI
 
 from glassdesk.inference.reasoning import EXTRAS, FIELDS, THOUGHT
+from glassdesk.inference.refusals import REFUSAL
 
 
 class CompatibleChat(ChatOpenAI):
@@ -52,6 +53,8 @@ class CompatibleChat(ChatOpenAI):
             thought = extras.get("reasoning_content") or extras.get("reasoning") or _thought(delta.get("content"))
             converted.message.additional_kwargs |= {EXTRAS: [extras]} if extras else {}
             converted.message.additional_kwargs |= {THOUGHT: thought} if thought and isinstance(thought, str) else {}
+            if delta.get("refusal"):
+                converted.message.additional_kwargs[REFUSAL] = delta["refusal"]
         return converted
 
     def _get_request_payload(

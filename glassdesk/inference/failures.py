@@ -9,6 +9,7 @@ from langchain_core.exceptions import ContextOverflowError, IncompleteStreamErro
 from glassdesk.core.errors import GlassdeskError, ModelError
 from glassdesk.core.i18n import _
 from glassdesk.inference.choice import ModelChoice
+from glassdesk.inference.refusals import refused
 
 # OpenAI's code and llama.cpp's type. LangChain looks for them in the message only.
 _OVERFLOW = re.compile("context_length_exceeded|exceed_context_size")
@@ -26,6 +27,8 @@ def explained(choice: ModelChoice) -> Iterator[None]:
     except GlassdeskError:
         raise
     except Exception as error:
+        if getattr(error, "code", None) == "content_filter":  # Azure's answer to a prompt that it filters
+            raise refused("content_filter", _cause_of(error, choice)) from error
         raise ModelError(_sentence(error, choice)) from error
 
 
@@ -48,9 +51,13 @@ def _sentence(error: Exception, choice: ModelChoice) -> str:
         return _("The answer of %(model)s broke off: send your message again.", **names)
     if is_network_failure(error):
         return _("The model %(model)s cannot be reached: try again, or have its address checked %(where)s.", **names)
-    cause = " ".join(_provider_message(error).split())
-    cause = cause.replace(choice.key, "…") if choice.key else cause
+    cause = _cause_of(error, choice)
     return _("The model %(model)s failed (%(cause)s): try again, or tell an admin.", cause=cause[:300], **names)
+
+
+def _cause_of(error: Exception, choice: ModelChoice) -> str:
+    cause = " ".join(_provider_message(error).split())
+    return cause.replace(choice.key, "…") if choice.key else cause
 
 
 def _where_to_mend(choice: ModelChoice) -> str:

@@ -12,6 +12,7 @@ from pydantic import SecretStr
 from glassdesk.inference.choice import ModelChoice
 from glassdesk.inference.constrained.reply import Constrain, ConstrainedReply
 from glassdesk.inference.prompt import Prompt
+from glassdesk.inference.refusals import unless_refused
 
 DEFAULT_WINDOW = 32_000
 SILENCE_SECONDS = 120
@@ -42,11 +43,11 @@ class Model:
         if self.constrain:
             return ConstrainedReply(self.chat, self.constrain, self.learns_from_examples, prompt, messages).chunks()
         if self.choice.provider == "openai" and self.choice.base_url and prompt.functions:  # they need no converting
-            return self.chat.astream(self.as_read(prompt, messages), tools=prompt.tools)
+            return unless_refused(self.chat.astream(self.as_read(prompt, messages), tools=prompt.tools))
         # OpenAI's Responses API would make every argument required.
         lenient: dict[str, Any] = {"strict": False} if self.choice.provider == "openai" else {}
         chat = self.chat.bind_tools(prompt.tools, **lenient) if prompt.tools else self.chat
-        return cast(AsyncIterator[AIMessageChunk], chat.astream(self.as_read(prompt, messages)))
+        return unless_refused(cast(AsyncIterator[AIMessageChunk], chat.astream(self.as_read(prompt, messages))))
 
 
 class Connections:

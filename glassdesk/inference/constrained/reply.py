@@ -31,6 +31,7 @@ from glassdesk.inference.constrained.script import (
 from glassdesk.inference.lexical import NEGATION
 from glassdesk.inference.prompt import Prompt
 from glassdesk.inference.reasoning import THOUGHT
+from glassdesk.inference.refusals import unless_refused
 
 Schema = dict[str, Any]
 # Gives the arguments that make a model keep to a schema.
@@ -174,7 +175,7 @@ class ConstrainedReply:
 
     async def _stream(self, script: list[BaseMessage], schema: Schema) -> AsyncIterator[AIMessageChunk]:
         self._raw, self._certainty, shown = "", 1, 0
-        async for chunk in self.chat.astream(script, **self.constrain(schema)):
+        async for chunk in unless_refused(self.chat.astream(script, **self.constrain(schema))):
             if '"' in self._raw and ":" not in self._raw:
                 self._certainty *= _certainty_of(chunk)
             self._raw += chunk.text
@@ -189,7 +190,7 @@ class ConstrainedReply:
 
     async def _affirms(self, question: list[BaseMessage]) -> float:
         answer, certainty = "", 1.0
-        async for chunk in self.chat.astream(question, **self.constrain(YES_OR_NO)):
+        async for chunk in unless_refused(self.chat.astream(question, **self.constrain(YES_OR_NO))):
             answer += chunk.text
             certainty *= _certainty_of(chunk) if "y" in chunk.text else 1
             self._usage_of_doubts = add_usage(self._usage_of_doubts, chunk.usage_metadata)
