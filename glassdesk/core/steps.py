@@ -45,6 +45,7 @@ class Origin(BaseModel, frozen=True):
     source: str | None
     title: str = ""  # of that step, or the name of the approver who edited it
     untrusted: bool = False
+    note: str = ""  # what a card says in place of the source, if that is not the whole truth: which rows differ, say
 
 
 class Pause(BaseModel, frozen=True):
@@ -71,6 +72,7 @@ class Approval(BaseModel, frozen=True):
     expires_at: datetime
     rule: str = ""  # if an admin's rule calls for it
     warnings: list[str] = []
+    refusal: str = ""  # why the call will be refused even if it is approved. It is also the first of the warnings
     origins: dict[str, Origin] = {}
     simulated: bool = False
     pause: Pause | None = None

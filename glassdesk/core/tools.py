@@ -61,6 +61,8 @@ class Tool:
     order: Order | None = None
     # The arguments that a model writes itself, and need not find in the conversation.
     composed: tuple[str, ...] = ()
+    # The argument that lists files by name. Each must exist before anyone is asked to approve the call.
+    attaches: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,11 @@
 """Checks a value against a JSON schema that a server gave, in words that let the sender mend it."""
 
+import math
+import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from fractions import Fraction
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -18,17 +23,48 @@ PATTERN_SECONDS = 0.2
 Keyword = Callable[[Any, Any, Any, Any], Iterator[ValidationError]]
 
 
+_deadline: ContextVar[float] = ContextVar("deadline", default=math.inf)
+
+
+class OutOfTime(Exception):
+    """A check has taken longer than `time_limit` allows."""
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    token = _deadline.set(time.monotonic() + seconds)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
+
+
 def problems_of(value: Any, schema: dict[str, Any]) -> str:
-    """Empty if there are none."""
-    draft = (
-        validator_for(schema, Draft202012Validator) if isinstance(schema.get("$schema"), str) else Draft202012Validator
-    )
+    """Names the first problems, and is empty if there are none."""
+    return "; ".join(_described(error) for error in islice(errors_in(value, schema), 5))
+
+
+def errors_in(value: Any, schema: dict[str, Any]) -> Iterator[ValidationError]:
+    draft: Any = Draft202012Validator
+    if isinstance(schema.get("$schema"), str):
+        draft = validator_for(schema, Draft202012Validator)
     # With an empty registry, a $ref cannot make us fetch an address.
     validator = _lenient(draft)({k: v for k, v in schema.items() if k != "$schema"}, registry=Registry())
     try:
-        return "; ".join(_described(error) for error in islice(validator.iter_errors(value), 5))
+        yield from validator.iter_errors(value)
     except RecursionError:
-        return _("they are nested too deeply, or the tool's own schema refers to itself without end")
+        yield ValidationError(_("they are nested too deeply, or the tool's own schema refers to itself without end"))
+
+
+def fingerprint(value: Any) -> str:
+    """Gives the same text for values that are equal as JSON: 1 and 1.0 are, and 1 and true are not."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{name!r}:{fingerprint(value[name])}" for name in sorted(value)) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(fingerprint, value)) + "]"
+    if isinstance(value, float) and value.is_integer():
+        return repr(int(value))
+    return repr(value)
 
 
 def faults_in(error: pydantic.ValidationError) -> str:
@@ -42,22 +78,52 @@ def _lenient(draft: Any) -> Any:
 
     def lenient(keyword: Keyword) -> Keyword:
         def check(*arguments: Any) -> Iterator[ValidationError]:
+            if time.monotonic() > _deadline.get():
+                raise OutOfTime
             try:
                 yield from keyword(*arguments) or ()
-            except RecursionError:
+            except (RecursionError, OutOfTime):
                 raise
             except Exception:  # noqa: BLE001  (a faulty schema can raise anything)
                 return
 
         return check
 
-    return extend(draft, {name: lenient(check) for name, check in (draft.VALIDATORS | {"pattern": _pattern}).items()})  # type: ignore[no-untyped-call]
+    keywords = draft.VALIDATORS | {"pattern": _pattern, "multipleOf": _multiple_of, "uniqueItems": _unique_items}
+    return extend(draft, {name: lenient(check) for name, check in keywords.items()})  # type: ignore[no-untyped-call]
 
 
 def _pattern(_validator: Any, pattern: str, value: Any, _schema: Any) -> Iterator[ValidationError]:
     """Unlike `re`, `regex` knows JavaScript's Unicode classes and named groups, and has a time limit."""
-    if isinstance(value, str) and not regex.search(pattern, value, timeout=PATTERN_SECONDS):
+    if not isinstance(value, str):
+        return
+    seconds = max(min(PATTERN_SECONDS, _deadline.get() - time.monotonic()), 0.001)
+    try:
+        found = regex.search(pattern, value, timeout=seconds)
+    except TimeoutError:
+        if seconds < PATTERN_SECONDS:
+            raise OutOfTime from None
+        return
+    if not found:
         yield ValidationError(f"{value!r} does not match {pattern!r}")
+
+
+def _multiple_of(validator: Any, step: float, value: Any, _schema: Any) -> Iterator[ValidationError]:
+    """Divides the numbers as they are written. As floats, 19.99 is no multiple of 0.01."""
+    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+        yield ValidationError(f"{value!r} is not a multiple of {step}")
+
+
+def _unique_items(_validator: Any, is_asked: bool, value: Any, _schema: Any) -> Iterator[ValidationError]:
+    """Looks at each item once, where jsonschema compares each object with every other."""
+    if not (is_asked and isinstance(value, list)):
+        return
+    first_places: dict[str, int] = {}
+    for place, item in enumerate(value):
+        first = first_places.setdefault(fingerprint(item), place)
+        if first != place:
+            yield ValidationError(f"has non-unique elements: items {first} and {place} are the same")
+            return
 
 
 def _described(error: ValidationError) -> str:

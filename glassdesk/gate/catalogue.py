@@ -104,6 +104,8 @@ class Catalogue:
 def offer_of(source: ToolSource, tool: Tool, now: Standing) -> Offer:
     settings = now.settings_of(tool.server, tool.name)
     overruled = settings.model_dump(include={"effect", "untrusted", "outside"}, exclude_none=True)
+    if settings.effect == "read" and tool.effect == "write" and overruled.get("outside", tool.outside):
+        overruled.setdefault("untrusted", True)  # as if its server had said that it reads an open world
     # No rule makes a tool run that an admin has set not to.
     rules = [] if settings.policy in ("deny", "mock") else [r for r in now.rules if r.concerns(tool, now.groups)]
     is_withheld = bool(tool.definition) and pins.digest_of(tool) not in now.pins.get((tool.server, tool.name), ())

@@ -2,16 +2,19 @@
 
 from dataclasses import replace
 
+from glassdesk.core.bounds import look_through
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome, refusal
 from glassdesk.gate.request import Next, Request
 
 
 async def policy(request: Request, proceed: Next) -> Outcome:
-    request = replace(request, verdict=request.offer.verdict_on(request.arguments))
+    offer, arguments = request.offer, request.arguments
+    verdict = await look_through(offer.verdict_on, arguments) if offer.rules else offer.verdict_on(arguments)
+    request = replace(request, verdict=verdict)
     if request.verdict.policy == "deny":
         rule = request.verdict.rule
-        if request.offer.policy == "deny":
+        if offer.policy == "deny":
             return refusal(rule, _("An admin does not allow this tool, so nothing was done."))
         return refusal(rule, _("An admin does not allow this call (%(rule)s), so nothing was done.", rule=rule))
     if request.standing.controls.frozen and request.is_write and not request.is_simulated:

@@ -1,22 +1,68 @@
-"""Refuses arguments that do not fit the tool's schema."""
+"""Converts arguments that miss the tool's schema only in form, and refuses those that still do not fit it."""
 
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from glassdesk.core.bounds import is_small
+from glassdesk.core.conversion import converted
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome, refusal
 from glassdesk.core.tools import Arguments, Tool
-from glassdesk.core.validation import problems_of
+from glassdesk.core.validation import OutOfTime, problems_of, time_limit
+from glassdesk.gate.redaction import argument_columns
 from glassdesk.gate.request import Next, Request
+from glassdesk.store import steps
+
+# A check may hold up the event loop for this long. One that needs more begins again in another thread.
+QUICK_SECONDS = 0.01
+LONGEST_SECONDS = 30
 
 
 async def validation(request: Request, proceed: Next) -> Outcome:
-    if isinstance(arguments := request.call.arguments, str):
-        problems = _("they are not one complete JSON object")
-    else:
-        problems = problems_with(arguments, request.offer.tool)
+    call = request.call
+    if isinstance(call.arguments, str):
+        return _not_valid(_("they are not one complete JSON object"))
+    arguments, problems = await fit(call.arguments, [request.offer.tool])
     if problems:
-        text = _("Nothing was done, as the arguments are not valid: %(problems)s", problems=problems)
-        return refusal(_("Not valid"), text, "error")
+        return _not_valid(problems)
+    if arguments is not call.arguments:
+        await request.publish(steps.restate, call.id, await argument_columns(arguments, request.db))
+        request = replace(request, call=replace(call, arguments=arguments))
     return await proceed(request)
+
+
+async def fit(arguments: Arguments, versions: Sequence[Tool]) -> tuple[Arguments, str]:
+    """Returns the arguments as they would be sent, and their problems if they fit no version of the tool."""
+    if is_small(arguments):
+        with suppress(OutOfTime), time_limit(QUICK_SECONDS):
+            return _fit_any(arguments, versions)
+    with suppress(OutOfTime), time_limit(LONGEST_SECONDS):
+        return await asyncio.to_thread(_fit_any, arguments, versions)
+    return arguments, _("checking them takes more than %(n)d seconds, so send less at a time", n=LONGEST_SECONDS)
+
+
+def out_of_bounds(excess: str) -> Outcome:
+    return refusal(_("Not valid"), excess + " " + _("Nothing was changed."), "error")
 
 
 def problems_with(arguments: Arguments, tool: Tool) -> str:
     return problems_of(arguments, tool.schema) or (tool.objection(arguments) if tool.objection else "")
+
+
+def _fit_any(arguments: Arguments, versions: Sequence[Tool]) -> tuple[Arguments, str]:
+    if not versions or any(not problems_with(arguments, tool) for tool in versions):
+        return arguments, ""
+    problems = []
+    for tool in versions:
+        mended = converted(arguments, tool.schema)
+        problems.append(problems_with(mended, tool))
+        if not problems[-1]:
+            return mended, ""
+    return arguments, problems[0]
+
+
+def _not_valid(problems: str) -> Outcome:
+    text = _("Nothing was done, as the arguments are not valid: %(problems)s", problems=problems)
+    return refusal(_("Not valid"), text, "error")

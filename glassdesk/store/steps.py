@@ -94,6 +94,11 @@ def note(session: Session, seq: int, ctx: RunContext, step_id: str, log: list[st
     return step
 
 
+def restate(session: Session, seq: int, ctx: RunContext, step_id: str, columns: dict[str, Any]) -> StepRow:
+    """Puts converted arguments in the place of those that the call came with."""
+    return touch(session, seq, ctx, step_id).sqlmodel_update(columns)
+
+
 def drop_question(session: Session, step: StepRow) -> None:
     if step.question:
         step.question = None

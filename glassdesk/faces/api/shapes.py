@@ -4,12 +4,19 @@ import json
 from typing import Annotated
 
 from fastapi import Query
-from pydantic import AfterValidator, BaseModel, ConfigDict, JsonValue
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, JsonValue
 
+from glassdesk.core.bounds import excess_of
 from glassdesk.core.tools import Arguments
 
 Limit = Annotated[int, Query(ge=1, le=1000)]
 Offset = Annotated[int, Query(ge=0, le=2**31)]
+
+
+def _within_bounds(arguments: object) -> object:
+    if excess := excess_of(arguments):
+        raise ValueError(excess)
+    return arguments
 
 
 def _strict_json(arguments: Arguments) -> Arguments:
@@ -18,7 +25,7 @@ def _strict_json(arguments: Arguments) -> Arguments:
     return arguments
 
 
-ToolArguments = Annotated[dict[str, JsonValue], AfterValidator(_strict_json)]
+ToolArguments = Annotated[dict[str, JsonValue], BeforeValidator(_within_bounds), AfterValidator(_strict_json)]
 
 
 def download(file_name: str) -> dict[str, str]:

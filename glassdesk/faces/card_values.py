@@ -1,0 +1,46 @@
+"""An argument's name and value as a card shows them: whole, and with nothing invisible."""
+
+import json
+from collections import Counter
+from typing import Any
+
+import regex
+
+from glassdesk.core.tools import Arguments, label
+
+# What draws nothing, or moves other text. A selector that makes the sign before it an emoji does show.
+_UNSEEN = regex.compile(
+    r"(?:(?!(?<=\p{Extended_Pictographic})\ufe0f)"
+    r"[[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u200a\u2800\ufffc\U0001d159]--[\n\t]]){1,1000}",
+    regex.VERSION1,
+)
+
+
+def visible(text: str) -> str:
+    """Spells out what would hide or reorder text, so that a person approves what is really sent."""
+    return str(_UNSEEN.sub(lambda found: ascii(found[0])[1:-1], text, concurrent=True))
+
+
+def names_of(arguments: Arguments) -> list[str]:
+    """Gives the names in words, but for those that would then read alike, such as `user_id` and `userId`."""
+    labels = [label(name) for name in arguments]
+    uses = Counter(labels)
+    return [visible(words if uses[words] == 1 else name) for name, words in zip(arguments, labels, strict=True)]
+
+
+def lines_of(value: Any) -> list[str]:
+    """Gives the value in pieces that each begin a line: one for each row of a table, and otherwise just one."""
+    if isinstance(value, str) and value and value == value.strip():
+        return [visible(value)]
+    if isinstance(value, str):  # the quotes show that it is empty, or has space at an end
+        return [f'"{visible(value)}"']
+    if not (isinstance(value, list) and value and all(isinstance(row, dict | list) for row in value)):
+        return [_as_json(value)]
+    lines = [_as_json(row) + ", " for row in value]
+    lines[0] = "[" + lines[0]
+    lines[-1] = lines[-1].removesuffix(", ") + "]"
+    return lines
+
+
+def _as_json(value: Any) -> str:
+    return visible(json.dumps(value, ensure_ascii=False))
