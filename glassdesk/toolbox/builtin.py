@@ -1,11 +1,14 @@
 """Tools that run inside Glassdesk. They are listed, switched and ruled on like any server's."""
 
+import json
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from glassdesk.core.arguments import properties_of
 from glassdesk.core.concurrency import Signal
 from glassdesk.core.errors import GlassdeskError
+from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.core.tools import Arguments, Effect, Requester, Result, Tool
 from glassdesk.store.database import Database
@@ -14,6 +17,8 @@ from glassdesk.toolbox.listing import Listing
 from glassdesk.toolbox.server import Server
 
 NOTHING_TO_START = ServerConfig(command="built-in")
+# For an argument whose schema states no length.
+MAX_ARGUMENT_LENGTH = 100_000
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,23 @@ def builtin_tool(
     return Tool(server, name, description, schema, effect, is_builtin=True, is_private=True)
 
 
+def _with_limit(tool: Tool) -> Tool:
+    """The limit stands beside the schema and not in it, since stored routines name the schema's version."""
+
+    def object_to(arguments: Arguments) -> str:
+        for name, value in arguments.items():
+            has_own_limit = "maxLength" in properties_of(tool.schema).get(name, {})
+            if not has_own_limit and _length_of(value) > MAX_ARGUMENT_LENGTH:
+                return _("%(name)s is longer than %(n)d characters", name=name, n=MAX_ARGUMENT_LENGTH)
+        return tool.objection(arguments) if tool.objection else ""
+
+    return replace(tool, objection=object_to)
+
+
+def _length_of(value: Any) -> int:
+    return len(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+
 class BuiltinServer(Server):
     builtin = True
 
@@ -41,7 +63,7 @@ class BuiltinServer(Server):
         needs = tools[0].needs
         super().__init__(name, NOTHING_TO_START, enabled and not needs, db, settings, changes)
         self._runs = {each.tool.name: each.run for each in tools}
-        self.own.listing = Listing([each.tool for each in tools])
+        self.own.listing = Listing([_with_limit(each.tool) for each in tools])
         self.status, self.error = "up" if self.enabled else "off", needs or None
 
     async def call(self, tool: Tool, arguments: Arguments, requester: Requester) -> Result:

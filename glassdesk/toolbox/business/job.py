@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from glassdesk.core import long_json
 from glassdesk.core.errors import Invalid, StorageError, TooFast, TooLarge
 from glassdesk.core.i18n import ENGLISH, _, language
 from glassdesk.inference.embedded.child import python_child
@@ -85,7 +86,7 @@ def _fill(folder: Path, files: Mapping[str, bytes]) -> None:
 
 
 def _done(output: bytes, folder: Path) -> Done:
-    reply = json.loads(output)
+    reply = long_json.loads(output)
     if "error" in reply:
         raise (TooLarge if reply["is_too_large"] else Invalid)(reply["error"])
     return Done(reply["value"], {path.name: path.read_bytes() for path in (folder / "out").iterdir()})
