@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from glassdesk.core.digits import in_digits, write_column
+
 Kind = Literal["bar", "line", "pie", "scatter"]
 
 CHART_TYPE = "application/vnd.glassdesk.chart+json"
@@ -15,6 +17,17 @@ class Series(BaseModel):
     name: str
     x: list[str] | list[float]
     y: list[float | None]
+    # The numbers with all their digits, which a float may lack. A chart that was stored without them has none.
+    exact_x: list[str] = []
+    exact_y: list[str] = []
+
+    @property
+    def x_labels(self) -> list[str]:
+        return self.exact_x or [place if isinstance(place, str) else in_digits(place, False) for place in self.x]
+
+    @property
+    def y_labels(self) -> list[str]:
+        return self.exact_y or write_column(self.y)
 
 
 class Chart(BaseModel):

@@ -21,8 +21,7 @@ def figure_of(chart: Chart) -> dict[str, Any]:
         "showlegend": chart.kind == "pie" or len(chart.series) > 1,
         "modebar": {"bgcolor": _CLEAR, "color": _GREY, "activecolor": COLOURS[0]},
         "xaxis": axis | {"title": {"text": _inert(chart.x_name)}, "type": chart.x_type, "showgrid": False},
-        "yaxis": axis
-        | {"title": {"text": _inert(chart.y_name), "standoff": 12}, "tickformat": ",.12~r", "hoverformat": ",.12~r"},
+        "yaxis": axis | {"title": {"text": _inert(chart.y_name), "standoff": 12}, "tickformat": ",.15~r"},
     }
     config = {"displaylogo": False, "responsive": True, "modeBarButtonsToRemove": ["lasso2d", "select2d"]}
     return {"data": [_trace(chart, series) for series in chart.series], "layout": layout, "config": config}
@@ -30,11 +29,20 @@ def figure_of(chart: Chart) -> dict[str, Any]:
 
 def _trace(chart: Chart, series: Series) -> dict[str, Any]:
     x = [_inert(each) if isinstance(each, str) else each for each in series.x]
+    # Plotly would round the numbers that it writes itself.
+    labels = zip(series.x_labels, series.y_labels, strict=True)
+    hover = {"hovertext": [_inert(f"{place}: {value}") for place, value in labels], "hoverinfo": "text"}
     if chart.kind == "pie":
-        return {"type": "pie", "labels": x, "values": series.y, "hole": 0.5, "sort": False, "direction": "clockwise"}
-    mode = "markers" if chart.kind == "scatter" else "lines+markers" if len(x) <= 40 else "lines"
-    kind = {"type": "bar"} if chart.kind == "bar" else {"type": "scatter", "mode": mode}
-    return {"name": _inert(series.name), "x": x, "y": series.y, **kind}
+        look = {"hole": 0.5, "sort": False, "direction": "clockwise"}
+        return {"type": "pie", "labels": x, "values": series.y, **look, **hover, "hoverinfo": "text+percent"}
+    if len(chart.series) > 1:
+        hover["hoverinfo"] = "text+name"
+    trace = {"name": _inert(series.name), "x": x, "y": series.y, **hover}
+    if chart.kind == "bar":
+        return trace | {"type": "bar"}
+    if chart.kind == "scatter":
+        return trace | {"type": "scatter", "mode": "markers"}
+    return trace | {"type": "scatter", "mode": "lines+markers" if len(x) <= 40 else "lines"}
 
 
 def _inert(text: str) -> str:

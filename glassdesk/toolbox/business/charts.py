@@ -2,14 +2,17 @@
 
 import asyncio
 import json
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from decimal import Decimal
 from typing import Any, get_args
 
 from glassdesk.core.arguments import as_number
 from glassdesk.core.charts import CHART_TYPE, COLOURS, Chart, Kind, Series
+from glassdesk.core.digits import in_digits, write_column
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.rows import Rows, is_number
@@ -19,6 +22,8 @@ from glassdesk.toolbox.builtin import Builtin, builtin_tool
 from glassdesk.toolbox.business.tables import RESULT, table_named
 
 MAX_POINTS: dict[Kind, int] = {"bar": 500, "line": 20_000, "pie": len(COLOURS), "scatter": 20_000}
+
+_Point = tuple[Any, Any]  # a label or a number, and a number or None
 
 _DRAW = builtin_tool(
     "charts",
@@ -54,39 +59,63 @@ class Charts:
 def _chart_of(
     table: Rows, title: str, source: str, kind: Kind, x: str = "", y: Sequence[str] = (), split_by: str = ""
 ) -> Chart:
+    if len(table.records) > MAX_POINTS[kind]:
+        raise _too_large(kind)
     split_by = split_by and _column(table, split_by)
     x = _column(table, x) if x else next((name for name in table.names if name != split_by), split_by)
     others = [name for name in table.names if name not in (x, split_by) and _are_numbers(table, name)]
-    y = [_column(table, name) for name in y] or others[: 1 if split_by or kind == "pie" else None]
+    y = list(dict.fromkeys(_column(table, name) for name in y)) or others[: 1 if split_by or kind == "pie" else None]
     if not y:
         raise Invalid(_("The table needs a column of numbers beside %(x)s.", x=x))
     if len(y) > 1 and (split_by or kind == "pie"):
         raise Invalid(_("A pie, or a chart that is split, takes one column of numbers."))
+    if len(table.records) * len(y) > MAX_POINTS[kind]:
+        raise _too_large(kind)
     x_type = "category" if kind in ("bar", "pie") else _type_of(table, x)
-    points: dict[str, list[tuple[Any, float | None]]] = defaultdict(list)
+    points: dict[str, list[_Point]] = defaultdict(list)
     for record in table.records:
-        place = float(record[x]) if x_type == "linear" else _as_label(record.get(x))
+        place = _number(record, x) if x_type == "linear" else _as_label(record.get(x))
         for name in y:
             points[_as_label(record.get(split_by)) if split_by else in_words(name)].append(
                 (place, _number(record, name))
             )
     if x_type != "category":
         points = {name: sorted(each, key=lambda point: point[0]) for name, each in points.items()}
-    series = [Series(name=name, x=[p[0] for p in each], y=[p[1] for p in each]) for name, each in points.items()]
-    _check(kind, series, x)
+    _check(kind, list(points.values()), x)
+    series = [_series_of(name, each) for name, each in points.items()]
     names = {"x_name": in_words(x), "y_name": in_words(y[0]) if len(y) == 1 else "", "x_type": x_type}
     return Chart.model_validate({"kind": kind, "title": title, "series": series, "source": source, **names})
 
 
-def _check(kind: Kind, series: list[Series], x: str) -> None:
-    if len(series) > (1 if kind == "pie" else len(COLOURS)) or sum(len(each.x) for each in series) > MAX_POINTS[kind]:
-        most = {"points": MAX_POINTS[kind], "series": 1 if kind == "pie" else len(COLOURS)}
-        raise TooLarge(_("This chart takes %(points)d values in %(series)d series at most: group them first.", **most))
-    if kind != "scatter" and any(len(set(each.x)) < len(each.x) for each in series):
+def _series_of(name: str, points: list[_Point]) -> Series:
+    places, values = [place for place, _value in points], [value for _place, value in points]
+    are_labels = isinstance(places[0], str)
+    return Series(
+        name=name,
+        x=places if are_labels else list(map(float, places)),
+        y=[None if value is None else float(value) for value in values],
+        exact_x=[] if are_labels else write_column(places),
+        exact_y=["" if value is None else in_digits(value) for value in values],
+    )
+
+
+def _check(kind: Kind, series: list[list[_Point]], x: str) -> None:
+    if len(series) > _most_series(kind):
+        raise _too_large(kind)
+    if kind != "scatter" and any(len({place for place, _value in points}) < len(points) for points in series):
         raise Invalid(_("A value of %(x)s stands in several rows: group them first, or give split_by.", x=x))
-    values = [value or 0 for value in series[0].y]
+    values = [value or 0 for _place, value in series[0]]
     if kind == "pie" and (min(values) < 0 or not any(values)):
         raise Invalid(_("A pie cannot show negative numbers, or only zeros: draw bars."))
+
+
+def _most_series(kind: Kind) -> int:
+    return 1 if kind == "pie" else len(COLOURS)
+
+
+def _too_large(kind: Kind) -> TooLarge:
+    most = {"points": MAX_POINTS[kind], "series": _most_series(kind)}
+    return TooLarge(_("This chart takes %(points)d values in %(series)d series at most: group them first.", **most))
 
 
 def _column(table: Rows, name: str) -> str:
@@ -116,15 +145,20 @@ def _type_of(table: Rows, name: str) -> str:
         return "category"
 
 
-def _number(record: dict[str, Any], name: str) -> float | None:
-    if (value := record.get(name)) is None:
+def _number(record: dict[str, Any], name: str) -> Any:
+    """Returns it exactly as it stands in the table, or None for an empty cell."""
+    value = record.get(name)
+    if value is None:
         return None
-    if (number := value if is_number(value) else as_number(value)) is None:
+    number = value if is_number(value) else as_number(value)
+    if number is None or not abs(number) < sys.float_info.max:
         raise Invalid(
             _("The column %(name)s holds %(value)s, which is not a number.", name=name, value=str(value)[:40])
         )
-    return float(number)
+    return number
 
 
 def _as_label(value: object) -> str:
-    return _("(empty)") if value is None else str(value).removesuffix(" 00:00:00")
+    if value is None:
+        return _("(empty)")
+    return in_digits(value, False) if isinstance(value, float | Decimal) else str(value).removesuffix(" 00:00:00")

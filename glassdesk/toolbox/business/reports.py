@@ -1,27 +1,30 @@
 """The tool that makes a PDF of Markdown, with earlier tables and charts placed in it by their ids."""
 
+import asyncio
 import json
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
-from typing import Any
+from typing import Literal
 
+from glassdesk.core import long_json
 from glassdesk.core.charts import CHART_TYPE
-from glassdesk.core.errors import Invalid
+from glassdesk.core.digits import write_column
+from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
+from glassdesk.core.report_limits import check_table
+from glassdesk.core.rows import Rows
 from glassdesk.core.text import as_file_name
-from glassdesk.core.tools import File, Order, Requester, Result, short_id
+from glassdesk.core.tools import File, Order, Requester, Result, in_words, short_id
 from glassdesk.store import steps
 from glassdesk.store.database import Database
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
-from glassdesk.toolbox.business.exports import Exports
-from glassdesk.toolbox.business.markdown import Node, nodes_in, table_node, tree_of
+from glassdesk.toolbox.business.exports import SECONDS, Exports
+from glassdesk.toolbox.business.job import Done
 from glassdesk.toolbox.business.tables import file_of, step_named, table_named
 
-MAX_PLACED = 40
-# A table of so many letters a line turns the pages sideways.
-WIDE = 130
+MAX_PLACED, MAX_PLACED_BYTES = 40, 10_000_000
 # Below a chart that was not placed, its numbers are shown if they are so few.
-FEW_ROWS = 25
+FEW_ROWS, FEW_COLUMNS = 25, 8
 
 _MAKE = builtin_tool(
     "reports",
@@ -36,6 +39,13 @@ _MAKE = builtin_tool(
 
 
 @dataclass(frozen=True)
+class _Part:
+    kind: Literal["chart", "table"]
+    caption: str
+    content: bytes
+
+
+@dataclass(frozen=True)
 class Reports:
     db: Database
     exports: Exports
@@ -47,21 +57,19 @@ class Reports:
         return [Builtin(replace(_MAKE, cues=cues, order=Order(order), composed=("title", "markdown")), self._make)]
 
     async def _make(self, requester: Requester, title: str, markdown: str) -> Result:
-        tree, draft = tree_of(markdown), _Draft(self.db, requester)
-        if tree and isinstance(tree[0], dict) and tree[0].get("text", "").casefold() == title.strip().casefold():
-            del tree[0]
-        references = [node for node in nodes_in(tree) if node["type"] == "reference"]
+        read = await self.exports.jobs.run(requester.user.id, "markdown", SECONDS, {}, title=title, markdown=markdown)
+        references, draft = read.value, _Draft(self.db, requester)
         if len(references) > MAX_PLACED:
             raise Invalid(_("A report places %(n)d tables and charts at most.", n=MAX_PLACED))
-        for node in references:
-            node.update(await draft.placed(node["to"], node["title"]))
-        tree += [] if references else await draft.new_charts(title)
-        is_wide = any(sum(node.get("widths", ())) > WIDE for node in nodes_in(tree))
-        byline = f"{requester.ctx.today} · {requester.user.name}"
-        report = {"title": title, "byline": byline, "children": tree, "is_wide": is_wide}
-        content, missing = await self.exports.typeset(requester.user, report, draft.charts, "pdf")
-        told = {"given_to_the_user": (name := f"{as_file_name(title)}.pdf")}
-        told |= {"charts": ", ".join(chart["title"] for chart in draft.charts)} if draft.charts else {}
+        for result, caption in references:
+            await draft.place(result, caption)
+        if not references:
+            await draft.add_new_charts(title)
+        done = await self._typeset(requester, title, read.files["tree"], draft.parts)
+        name, missing = f"{as_file_name(title)}.pdf", done.value
+        told = {"given_to_the_user": name}
+        if draft.chart_titles:
+            told["charts"] = ", ".join(draft.chart_titles)
         if missing:
             told["warning"] = await requester.tell(
                 _(
@@ -69,34 +77,68 @@ class Reports:
                     signs=" ".join(missing[:40]),
                 )
             )
-        file = File(name, "application/pdf", content)
+        file = File(name, "application/pdf", done.files["file"])
         return Result(json.dumps(told, ensure_ascii=False), files=[file], untrusted=draft.untrusted)
+
+    async def _typeset(self, requester: Requester, title: str, tree: bytes, parts: list[_Part]) -> Done:
+        files = {f"part-{place}": part.content for place, part in enumerate(parts)}
+        return await self.exports.jobs.run(
+            requester.user.id,
+            "report",
+            SECONDS,
+            {"tree": tree, **files},
+            title=title,
+            byline=f"{requester.ctx.today} · {requester.user.name}",
+            parts=[(part.kind, part.caption) for part in parts],
+            font_folder=str(self.exports.font_folder),
+        )
 
 
 @dataclass
 class _Draft:
+    """The tables and charts of one report."""
+
     db: Database
     requester: Requester
-    charts: list[dict[str, Any]] = field(default_factory=list)
+    parts: list[_Part] = field(default_factory=list)
+    chart_titles: list[str] = field(default_factory=list)
     untrusted: bool = False
 
-    async def placed(self, result: str, caption: str) -> Node:
-        if not (result := result.rpartition(":")[2]).isalnum():
+    async def place(self, address: str, caption: str) -> None:
+        result = address.rpartition(":")[2]
+        if not result.isalnum():
             raise Invalid(_("Only an earlier result can be placed, by its id, and %(what)s is none.", what=result[:80]))
         step = await step_named(self.db, self.requester, result)
         self.untrusted |= step.untrusted
-        if content := await file_of(self.db, self.requester, step, CHART_TYPE):
-            self.charts.append(chart := json.loads(content))
-            return {"type": "chart", "file": f"{len(self.charts) - 1}.svg", "title": caption or chart["title"]}
-        return table_node((await table_named(self.db, self.requester, result))[1], caption)
+        if chart := await file_of(self.db, self.requester, step, CHART_TYPE):
+            self._add(_Part("chart", caption, chart))
+            self.chart_titles.append(json.loads(chart)["title"])
+        else:
+            _step, table = await table_named(self.db, self.requester, result)
+            await self._add_table(table, caption)
 
-    async def new_charts(self, title: str) -> list[Node]:
-        """Since the chat's last report, but for earlier drafts of this one."""
-        latest, nodes = await self.db.run(steps.latest_succeeded, self.requester.ctx.thread_id), []
+    async def add_new_charts(self, title: str) -> None:
+        """Adds those since the chat's last report, where an earlier draft of this one does not count."""
+        latest = await self.db.run(steps.latest_succeeded, self.requester.ctx.thread_id)
         since = takewhile(lambda step: step.server != _MAKE.server or step.arguments.get("title") == title, latest)
         for step in reversed(list(since)):
             if any(file["media_type"] == CHART_TYPE for file in step.files):
-                nodes.append(await self.placed(short_id(step.id), ""))
-                table = (await table_named(self.db, self.requester, self.charts[-1]["source"]))[1]
-                nodes += [table_node(table, "")] if len(table.records) <= FEW_ROWS and len(table.names) <= 8 else []
-        return nodes
+                await self.place(short_id(step.id), "")
+                _step, table = await table_named(self.db, self.requester, json.loads(self.parts[-1].content)["source"])
+                if len(table.records) <= FEW_ROWS and len(table.names) <= FEW_COLUMNS:
+                    await self._add_table(table, "")
+
+    async def _add_table(self, table: Rows, caption: str) -> None:
+        check_table(len(table.records), len(table.names))
+        self._add(_Part("table", caption, await asyncio.to_thread(_write_cells, table)))
+
+    def _add(self, part: _Part) -> None:
+        self.parts.append(part)
+        if sum(len(each.content) for each in self.parts) > MAX_PLACED_BYTES:
+            raise TooLarge(_("A report's tables and charts may hold 10 MB together: place fewer, or smaller ones."))
+
+
+def _write_cells(table: Rows) -> bytes:
+    """Returns the table's rows of text as JSON, with the columns' names first."""
+    columns = [[in_words(name), *write_column([record.get(name) for record in table.records])] for name in table.names]
+    return long_json.dumps(list(zip(*columns, strict=True))).encode(errors="replace")

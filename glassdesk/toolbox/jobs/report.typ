@@ -1,4 +1,4 @@
-// A report's look. Its content comes as a tree of plain strings: see business/markdown.py.
+// A report's look. Its content comes as a tree of plain strings: see markdown.py.
 #let report = json("report.json")
 #let accent = rgb("#0f766e")
 #let grey = rgb("#57606a")
@@ -42,7 +42,7 @@
   else if kind == "hr" { line(length: 100%, stroke: rule) }
   else if kind == "blockquote" { block(stroke: (left: 2pt + accent), inset: (left: 11pt, y: 4pt), text(fill: grey, body)) }
   else if kind == "bullet_list" { list(..node.items.map(draw)) }
-  else if kind == "ordered_list" { enum(start: node.start, ..node.items.map(draw)) }
+  else if kind == "ordered_list" { enum(..node.numbers.zip(node.items).map(((n, item)) => enum.item(n, draw(item)))) }
   else if kind == "chart" {
     block(breakable: false, above: 1.6em, below: 1.6em, {
       text(font: sans, size: 10pt, bold(node.title))
@@ -50,14 +50,13 @@
       image(node.file, width: 100%, alt: node.title)
     })
   } else if kind == "table" {
-    let count = node.aligns.len()
-    set text(font: sans, size: if count > 9 { 7pt } else if count > 6 { 8pt } else { 9pt })
+    set text(font: sans, size: node.size * 1pt)
     block(breakable: node.rows.len() > 10 or node.is_wordy, above: 1.6em, below: 1.6em, {
       if node.title != "" { block(sticky: true, text(size: 10pt, bold(node.title))) }
       table(
         columns: node.widths.map(width => width * 1fr),
         align: node.aligns.map(side => (left: left, center: center, right: right).at(side)),
-        inset: (x: if count > 6 { 4pt } else { 7pt }, y: 6.5pt),
+        inset: (x: node.inset * 1pt, y: 6.5pt),
         stroke: (_, y) => (bottom: if y == 0 { 0.9pt + accent } else { rule }),
         fill: (_, y) => if y == 0 { rgb("#eef6f5") },
         table.header(..node.rows.first().map(cell => bold(draw(cell), fill: accent))),
