@@ -56,7 +56,9 @@ class Mail:
 
     def builtins(self) -> list[Builtin]:
         cues = r"\w@\w|\be?-?mail\b|邮件|メール"
-        tool = replace(_SEND, is_private=False, outside=True, cues=cues, composed=("subject", "body"))
+        tool = replace(
+            _SEND, is_private=False, outside=True, cues=cues, composed=("subject", "body"), attaches="attachments"
+        )
         order = r"\b(?:e?-?mail|send)\b[^.@]{0,60}\bto \S+@"
         order += r"|(?:发给|发送给|发到)\s*\S+@|@\S+\s*[にへ][^。]{0,30}(?:送|メール)"
         return [Builtin(replace(tool, order=Order(order), objection=self._objection), self._send)]

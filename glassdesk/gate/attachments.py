@@ -1,0 +1,18 @@
+"""Refuses a call that names a file which does not exist, before anyone is asked to approve it."""
+
+from glassdesk.core.errors import NotFound
+from glassdesk.core.i18n import _
+from glassdesk.core.steps import Outcome, refusal
+from glassdesk.gate.request import Next, Request
+from glassdesk.store import files
+
+
+async def attachments(request: Request, proceed: Next) -> Outcome:
+    argument = request.offer.tool.attaches
+    names = request.arguments.get(argument, []) if argument else []
+    try:
+        for name in names:
+            await request.db.run(files.id_of, request.ctx.user.id, request.ctx.thread_id, name)
+    except NotFound as error:
+        return refusal(_("Not valid"), _("Nothing was changed.") + f" {error}", "error")
+    return await proceed(request)
