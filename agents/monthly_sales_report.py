@@ -7,9 +7,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from glassdesk.workflows import Flow, Inputs, NoAnswer, Output, Stopped, workflow
+from glassdesk.workflows import Attached, Flow, Inputs, NoAnswer, Output, Returned, Stopped, workflow
 
-from ._markdown import table
+from ._markdown import table, text
 
 Name = Annotated[str, Field(pattern=r"^\w+(\.\w+)?$", max_length=130)]
 
@@ -18,8 +18,8 @@ class Month(Inputs):
     month: str | None = Field(
         None, pattern=r"^[12][0-9]{3}-(0[1-9]|1[0-2])$", description="YYYY-MM. By default, the last"
     )
-    table: Name | None = Field(
-        None, description="An uploaded or connected table. By default, the sample company's orders"
+    table: Annotated[Name | None, Attached("table")] = Field(
+        None, description="An uploaded or connected table. By default, the attached sheet, or else the sample company"
     )
     date_column: Name = Field("date", description="Of that table")
     amount_column: Name = Field("amount", description="Of that table")
@@ -41,6 +41,28 @@ class Comment(BaseModel):
 
 class Report(Output):
     sales: Sales
+    source: str
+
+
+async def name_source(flow: Flow, inputs: Month) -> str:
+    if not inputs.table:
+        return "the sample company's orders"
+    file = await flow.file_of(inputs.table)
+    return f"{file} (table {inputs.table})" if file else f"the table {inputs.table}"
+
+
+async def explain_failure(flow: Flow, inputs: Month, failed: Returned) -> str:
+    if inputs.table and failed.status == "error":
+        listed = (await flow.call("data", "list_tables")).value["tables"]
+        columns = {each["table"].lower(): each["columns"] for each in listed if "table" in each}
+        if inputs.table.lower() in columns:
+            return (
+                f'The report needs dates in a column "{inputs.date_column}" and numbers in a column '
+                f'"{inputs.amount_column}", and could not read them from {await name_source(flow, inputs)}. '
+                f"Its columns are: {columns[inputs.table.lower()]}. "
+                "Name the right ones under Date column and Amount column."
+            )
+    return f"The sales could not be read: {failed.text}"
 
 
 async def gather_data(flow: Flow, inputs: Month) -> tuple[Sales, str]:
@@ -60,10 +82,13 @@ async def gather_data(flow: Flow, inputs: Month) -> tuple[Sales, str]:
     percent = "CASE WHEN month_before > 0 THEN round(100 * total / month_before - 100, 1) END"
     sums = f"SELECT *, {percent} AS percent FROM ({sums})"
     days, whole = await flow.parallel(
-        lambda flow: flow.call("data", "query", sql=by_day), lambda flow: flow.call("data", "query", sql=sums)
+        lambda flow: flow.attempt("data", "query", sql=by_day), lambda flow: flow.attempt("data", "query", sql=sums)
     )
+    for returned in (days, whole):
+        if not returned.succeeded:
+            raise Stopped(await explain_failure(flow, inputs, returned))
     if not days.value["rows"]:
-        raise Stopped(f"There are no sales in {first:%Y-%m}.")
+        raise Stopped(f"There are no sales of {first:%Y-%m} in {await name_source(flow, inputs)}: name another month.")
     row, best = whole.value["rows"][0], max(days.value["rows"], key=lambda each: each["total"])
     return Sales(
         month=f"{first:%Y-%m}",
@@ -97,9 +122,11 @@ async def monthly_sales_report(flow: Flow, inputs: Month) -> Report:
     change = "-" if sales.change_in_percent is None else f"{sales.change_in_percent:+}%"
     figures = [sales.orders, f"{sales.total:,.2f}", f"{sales.total_of_month_before:,.2f}", change]
     summary = f"{table(['Orders', 'Total', 'Month before', 'Change'], [figures])}\n\n{comment}"
+    source = await name_source(flow, inputs)
+    summary += f"\n\nSource: {text(source)}, {sales.month}."
     markdown = f"{summary}\n\n![]({chart.id})\n\n![Each day]({days})"
     await flow.call("reports", "make_report", title=f"Sales report {sales.month}", markdown=markdown)
-    return Report(answer=summary, sales=sales)
+    return Report(answer=summary, sales=sales, source=source)
 
 
 def _month_before(day: date) -> date:

@@ -2,17 +2,20 @@
 
 import re
 from functools import partial
+from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from glassdesk.workflows import Check, Flow, Inputs, Output, Stopped, chain, orchestrate, workflow
+from glassdesk.workflows import Attached, Check, Flow, Inputs, Output, Stopped, chain, orchestrate, workflow
 
 from ._markdown import text
 
 
 class Topic(Inputs):
     topic: str = Field(min_length=3, max_length=300)
-    documents: list[str] = Field([], max_length=3, description="Names of uploads, to search beside the web")
+    documents: Annotated[list[str], Attached("documents")] = Field(
+        [], max_length=3, description="Names of uploads, to search beside the web"
+    )
 
 
 class Questions(BaseModel):

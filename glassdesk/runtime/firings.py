@@ -14,7 +14,7 @@ from glassdesk.core.settings import Settings
 from glassdesk.core.steps import Step
 from glassdesk.core.timetables import times_after
 from glassdesk.core.tools import CallFailed, title
-from glassdesk.core.users import User, is_in
+from glassdesk.core.users import User, is_in, makers_in
 from glassdesk.runtime.run import Run
 from glassdesk.runtime.starter import Starter, Work
 from glassdesk.store import accounts, schedules, threads
@@ -47,6 +47,7 @@ class Firings:
 
     async def run_now(self, user: User, schedule_id: str) -> Run:
         row = await self.db.run(schedules.owned, user.id, schedule_id)
+        row.makers = list(dict.fromkeys([*makers_in(row.makers), *user.makers]))  # for this firing, and not stored
         async with self._beginning:
             await self.db.run(schedules.add_firing, firing := FiringRow(schedule_id=row.id, announced=["failure"]))
             try:
@@ -102,7 +103,9 @@ class Firings:
         return await self.db.run(lambda session: session.get(RunRow, firing_id))
 
     async def _start(self, row: ScheduleRow, firing_id: str) -> Run:
-        user = replace(await self.db.run(accounts.by_id, row.user_id), timezone=row.timezone)
+        user = replace(
+            await self.db.run(accounts.by_id, row.user_id), timezone=row.timezone, makers=makers_in(row.makers)
+        )
         try:
             with speaking(user.language):
                 if len(await self.db.run(schedules.open_firings, schedule_id=row.id)) > MOST_OPEN:

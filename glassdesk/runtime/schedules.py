@@ -64,7 +64,15 @@ class Schedules:
             name.strip() or (prepared.text.partition("\n")[0] if prepared.recipe else prepared.text)
         )
         sealed = self.db.vault.seal(prepared.work.model_dump())
-        row = ScheduleRow(user_id=user.id, name=name, cron=cron, timezone=timezone, sealed_work=sealed, due_at=due)
+        row = ScheduleRow(
+            user_id=user.id,
+            name=name,
+            cron=cron,
+            timezone=timezone,
+            sealed_work=sealed,
+            due_at=due,
+            makers=list(user.makers),
+        )
         await self.db.run(schedules.add, row)
         return await self._changed(user, row)
 

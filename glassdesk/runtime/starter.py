@@ -1,7 +1,9 @@
 """Starts a prompt, a workflow or a routine, for any face or schedule, once all that can be checked has been."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
@@ -10,7 +12,8 @@ from pydantic import BaseModel, Field
 
 from glassdesk.agent.assistants import DEFAULT_ASSISTANT
 from glassdesk.agent.library import Library
-from glassdesk.core.context import Mode
+from glassdesk.agent.workflows.attachments import fill_in
+from glassdesk.core.context import SCHEDULE, Mode
 from glassdesk.core.errors import Conflict, Invalid, NotFound
 from glassdesk.core.i18n import _, as_name
 from glassdesk.core.recipes import Planned, Recipe, wired
@@ -20,10 +23,12 @@ from glassdesk.core.users import User
 from glassdesk.core.validation import problems_of
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.masking import Redactor
+from glassdesk.runtime import work_files
 from glassdesk.runtime.run import Run
 from glassdesk.runtime.sessions import MESSAGE_LIMIT, Sessions
-from glassdesk.store import pins, preferences, routines
+from glassdesk.store import opened_files, pins, preferences, routines, uploads
 from glassdesk.store.database import Database
+from glassdesk.store.file_tables import UploadRow
 from glassdesk.toolbox.toolbox import Toolbox
 
 
@@ -82,23 +87,47 @@ class Starter:
             found.append(Runnable("routine", routine.id, name, routine.name, calls, routine.recipe.form))
         return found
 
-    async def runnable(self, user: User, key: str) -> Runnable:
+    async def runnable(self, user: User, key: str, files: Sequence[str] = ()) -> Runnable:
+        """Its form is filled in with the attached `files`, as far as they have a place in it."""
         for each in await self.runnables(user):
             if key in (each.key, f"{each.kind}:{each.title}"):
-                return each
+                return await self._showing(user, each, files) if files else each
         raise NotFound(_("There is no workflow or routine named %(name)s.", name=key[:100]))
 
     async def start(
-        self, user: User, work: Work, *, caller: str, thread_id: str | None = None, mode: Mode = "live"
+        self,
+        user: User,
+        work: Work,
+        *,
+        caller: str,
+        thread_id: str | None = None,
+        mode: Mode = "live",
+        files: Sequence[str] = (),
     ) -> Run:
-        return await self.start_prepared(
-            user, await self.prepared(user, work), caller=caller, thread_id=thread_id, mode=mode
-        )
+        """`files` are the names or ids of the uploads that are attached to a workflow or a routine."""
+        attached = work_files.look_up(files, await self.db.run(uploads.listing, user.id)) if files else []
+        if attached:
+            work = work.model_copy(update={"inputs": await self._inputs_with(user, work, attached)})
+        prepared = await self.prepared(user, work)
+        return await self.start_prepared(user, prepared, attached, caller=caller, thread_id=thread_id, mode=mode)
 
-    async def start_prepared(self, user: User, prepared: Prepared, **options: Any) -> Run:
-        if prepared.recipe:
-            return await self.sessions.start_recipe(user, prepared.text, prepared.recipe, **options)
-        return await self.sessions.start(user, prepared.text, assistant=prepared.work.assistant, **options)
+    async def start_prepared(
+        self, user: User, prepared: Prepared, attached: Sequence[UploadRow] = (), **options: Any
+    ) -> Run:
+        if not prepared.recipe:
+            return await self.sessions.start(user, prepared.text, assistant=prepared.work.assistant, **options)
+        own = await self.db.run(uploads.listing, user.id)
+        calls = _with_inputs(prepared.recipe, today_of(user))
+        read = work_files.read_by(calls, own)
+        work_files.check_attached(attached, read)
+        is_routine = prepared.work.kind == "routine"
+        if is_routine:
+            work_files.check_queried(prepared.recipe, calls, own)
+        if is_routine and not attached and options.get("thread_id"):
+            work_files.check_chat(await self.db.run(opened_files.latest, user.id, options["thread_id"]), read)
+        if is_routine or options["caller"] == SCHEDULE:
+            work_files.check_newest([upload for upload in read if upload not in attached], own)
+        return await self.sessions.start_recipe(user, prepared.text, prepared.recipe, **options)
 
     async def prepared(self, user: User, work: Work) -> Prepared:
         if work.kind == "prompt":
@@ -115,6 +144,21 @@ class Starter:
             return self._digest_of((await self.db.run(routines.named, user, work.target)).recipe, work)
         return (await self.prepared(user, work)).digest
 
+    async def _showing(self, user: User, runnable: Runnable, files: Sequence[str]) -> Runnable:
+        attached = work_files.look_up(files, await self.db.run(uploads.listing, user.id))
+        fields = dict(runnable.form["properties"])
+        with suppress(Invalid):  # the user has to choose, and is told so if they do not
+            for name, value in (await self._inputs_with(user, runnable.work({}), attached)).items():
+                fields[name] = fields[name] | {"default": value}
+        return replace(runnable, form=runnable.form | {"properties": fields})
+
+    async def _inputs_with(self, user: User, work: Work, attached: Sequence[UploadRow]) -> Arguments:
+        if work.kind == "routine":
+            names = work_files.file_inputs((await self.db.run(routines.named, user, work.target)).recipe)
+            return dict(zip(names, [upload.name for upload in attached], strict=False)) | work.inputs
+        workflow = self.library.workflows.get(work.target)
+        return fill_in(workflow.file_inputs, work.inputs, attached) if workflow else work.inputs
+
     async def _workflow(self, work: Work) -> Prepared:
         if not (workflow := self.library.workflows.get(work.target)):
             raise NotFound(_("There is no workflow named %(name)s.", name=work.target[:100]))
@@ -129,12 +173,8 @@ class Starter:
         check_inputs(work.inputs, routine.recipe.form)
         recipe, today = routine.recipe.with_defaults(work.inputs), today_of(user)
         tools = {(offer.tool.server, offer.tool.name): offer.tool for offer in await self.gate.list(user)}
-        for step in recipe.steps:
-            tool = _unchanged(tools.get((step.server, step.tool)), step)
-            arguments = wired(
-                step.arguments, [(each, recipe.value_for(each, today)) for each in step.wires if each.input]
-            )
-            check_inputs(arguments, tool.schema)
+        for step in _with_inputs(recipe, today):
+            check_inputs(step.arguments, _unchanged(tools.get((step.server, step.tool)), step).schema)
         shown = {each.name: each.default for each in recipe.inputs if each.kind != "secret"}
         return Prepared(work, await self._text(routine.name, shown), self._digest_of(routine.recipe, work), recipe)
 
@@ -150,6 +190,15 @@ class Starter:
 
 def today_of(user: User) -> date:
     return datetime.now().astimezone(ZoneInfo(user.timezone) if user.timezone else None).date()
+
+
+def _with_inputs(recipe: Recipe, today: date) -> list[Planned]:
+    """Gives the steps with the inputs in their arguments. What results will bring stays as it was recorded."""
+    steps = []
+    for step in recipe.steps:
+        values = [(wire, recipe.value_for(wire, today)) for wire in step.wires if wire.input]
+        steps.append(step.model_copy(update={"arguments": wired(step.arguments, values)}))
+    return steps
 
 
 def _unchanged(tool: Tool | None, step: Planned) -> Tool:

@@ -72,6 +72,7 @@ def test_the_monthly_report_has_only_figures_that_queries_gave(user, model):
 
     assert "| 89 | 12,450.00 |" in run["answer"]
     assert re.search("Sales report 2024-05.*12,450.00.*We had 89 orders.*2024-05-15", pdf_of(user, run))
+    assert "Source: the sample company's orders, 2024-05." in run["answer"]
     assert run["changes"] == []
 
     user.upload("sales.csv", SALES.encode())

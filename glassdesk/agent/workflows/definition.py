@@ -9,6 +9,7 @@ from typing import Any, get_type_hints
 from pydantic import BaseModel, ValidationError
 
 from glassdesk.agent.workflows.actions import types_taken_by
+from glassdesk.agent.workflows.attachments import Attached
 from glassdesk.agent.workflows.flow import Flow, Stopped
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
@@ -34,6 +35,11 @@ class Workflow:
     description: str
     cues: str
     for_model: bool
+
+    @property
+    def file_inputs(self) -> dict[str, Attached]:
+        fields = self.inputs.model_fields.items()
+        return {name: mark for name, field in fields for mark in field.metadata if isinstance(mark, Attached)}
 
     def checked(self, given: Arguments) -> BaseModel:
         try:

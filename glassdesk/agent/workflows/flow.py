@@ -27,7 +27,7 @@ from glassdesk.gate.gate import Gate
 from glassdesk.gate.masking import Redactor
 from glassdesk.gate.request import Call
 from glassdesk.inference.models import Models
-from glassdesk.store import preferences, steps
+from glassdesk.store import preferences, steps, uploads
 from glassdesk.store.database import Database
 from glassdesk.store.publishing import publish_step
 from glassdesk.toolbox.business.tables import value_of
@@ -85,6 +85,13 @@ class Flow:
     async def has(self, server: str, tool: str) -> bool:
         offers = await self._means.gate.list(self._means.ctx.user, server)
         return any(offer.tool.name == tool for offer in offers)
+
+    async def file_of(self, table: str) -> str | None:
+        """Gives the name of the user's upload that has this table, if one has."""
+        for upload in await self._means.db.run(uploads.listing, self._means.ctx.user.id):
+            if any(each["name"] == table.lower() for each in upload.tables):
+                return upload.name
+        return None
 
     async def call(self, server: str, tool: str, /, **arguments: object) -> Returned:
         """Through the gate. A call that fails or is not allowed stops the workflow."""

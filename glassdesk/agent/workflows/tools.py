@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from glassdesk.agent.library import described
+from glassdesk.agent.workflows.attachments import fill_in
 from glassdesk.agent.workflows.definition import Workflow
 from glassdesk.agent.workflows.flow import Flow, Means, Stopped
 from glassdesk.core.errors import GlassdeskError
@@ -16,6 +17,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.tools import WORKFLOWS, Requester, Result
 from glassdesk.gate.gate import Gate
 from glassdesk.inference.models import Models
+from glassdesk.store import opened_files
 from glassdesk.store.database import Database
 from glassdesk.toolbox import results
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
@@ -46,6 +48,9 @@ class WorkflowTools:
 
     async def _run(self, workflow: Workflow, requester: Requester, /, **given: Any) -> Result:
         flow = Flow(Means(requester.ctx, self.db, self.gate, self.models), requester.step_id)
+        if workflow.file_inputs:
+            in_chat = await self.db.run(opened_files.latest, requester.user.id, requester.ctx.thread_id)
+            given = fill_in(workflow.file_inputs, given, in_chat)
         try:
             output = await workflow.body(flow, workflow.checked(given))
             return results.of_text(output.model_dump_json(), str)

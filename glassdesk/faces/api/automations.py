@@ -15,6 +15,7 @@ from glassdesk.faces.api.shapes import Body, Limit, Offset, ToolArguments
 from glassdesk.faces.recipes import ShownRecipe, shown
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.runtime import Runtime
+from glassdesk.runtime.sessions import MAX_ATTACHED
 from glassdesk.runtime.starter import Work
 from glassdesk.store import routines
 from glassdesk.store.routines import Routine
@@ -42,6 +43,7 @@ class RoutineReply(ShownRecipe):
 
 class Start(Body):
     inputs: ToolArguments = {}  # noqa: RUF012
+    files: Annotated[list[str], Field(max_length=MAX_ATTACHED, description="Ids of uploads")] = []  # noqa: RUF012
     thread_id: str | None = None
     mode: Mode = "live"
     wait: bool = True
@@ -129,7 +131,9 @@ async def delete_routine(name: str, runtime: App, user: Caller) -> None:
 
 async def _run(runtime: Runtime, user: User, kind: Any, name: str, body: Start) -> RunReport:
     work = Work.model_construct(kind=kind, target=name, inputs=body.inputs)
-    run = await runtime.starter.start(user, work, caller="api", thread_id=body.thread_id, mode=body.mode)
+    run = await runtime.starter.start(
+        user, work, caller="api", thread_id=body.thread_id, mode=body.mode, files=body.files
+    )
     if body.wait:
         await run.settled()
     return await runtime.sessions.report(user, run.id)

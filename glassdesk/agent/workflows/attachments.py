@@ -1,0 +1,34 @@
+"""Puts attached files into the inputs of a workflow that are marked for them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from glassdesk.core.errors import Invalid
+from glassdesk.core.i18n import _
+from glassdesk.core.tools import Arguments, label
+from glassdesk.store.file_tables import UploadRow
+
+
+@dataclass(frozen=True)
+class Attached:
+    """Marks an input that takes the name of an attached sheet's table, or the names of attached documents."""
+
+    takes: Literal["table", "documents"]
+
+
+def fill_in(marked: Mapping[str, Attached], given: Arguments, files: Sequence[UploadRow]) -> Arguments:
+    """Fills the marked inputs that were left empty. Several tables go to as many inputs, in their order."""
+    filled = dict(given)
+    empty = [name for name in marked if not given.get(name)]
+    documents = [file.name for file in files if file.pages]
+    for name in empty:
+        if marked[name].takes == "documents" and documents:
+            filled[name] = documents
+
+    wanting = [name for name in empty if marked[name].takes == "table"]
+    tables = [table["name"] for file in files for table in file.tables if table["name"] not in given.values()]
+    if wanting and len(tables) > len(wanting):
+        names = {"input": label(wanting[0]), "tables": ", ".join(tables)}
+        raise Invalid(_("What is attached has several tables. Name one under %(input)s: %(tables)s", **names))
+    return filled | dict(zip(wanting, tables, strict=False))

@@ -1,0 +1,30 @@
+"""Finds the uploads that a chat has opened, as it does with each that is attached to a message."""
+
+from sqlmodel import Session, col, select
+
+from glassdesk.core.steps import SUCCEEDED
+from glassdesk.core.tools import UPLOADS
+from glassdesk.store import uploads
+from glassdesk.store.file_tables import UploadRow
+from glassdesk.store.tables import RunRow, StepRow
+from glassdesk.store.transactions import reading
+
+
+@reading
+def latest(session: Session, user_id: str, thread_id: str) -> list[UploadRow]:
+    """Gives those of the last turn that opened any."""
+    in_thread = (RunRow.user_id == user_id, RunRow.thread_id == thread_id, col(RunRow.number).is_not(None))
+    opens = (StepRow.server == UPLOADS, StepRow.tool == "open_file", col(StepRow.parent_id).is_(None))
+    query = select(StepRow).join(RunRow).where(*in_thread, *opens, col(StepRow.status).in_(SUCCEEDED))
+    steps = session.exec(query.order_by(col(RunRow.number), col(StepRow.seq))).all()
+    if not steps:
+        return []
+    own = uploads.listing(session, user_id)
+    found = [find(own, step.arguments["file"]) for step in steps if step.run_id == steps[-1].run_id]
+    return list({upload.id: upload for upload in found if upload}.values())
+
+
+def find(among: list[UploadRow], name: str) -> UploadRow | None:
+    """Finds an upload as tools do: by its name in any case, or by its id."""
+    wanted = name.strip().removeprefix("upload:").casefold()
+    return next((upload for upload in among if wanted in (upload.id, upload.name.casefold())), None)
