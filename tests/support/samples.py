@@ -64,3 +64,21 @@ def told(run, place=0):
     step = run["steps"][place]
     assert step["status"] == "ok", step["result"]
     return json.loads(step["result"])
+
+
+# Answers in which Markdown finds markup that their writer did not mean.
+AS_WRITTEN = [
+    "3~5日、100~200円",
+    "约~5天~，好的~~~ 再见~~~",
+    "10*20*30",
+    "长*宽*高 = 10米*20米*3米",
+    "a*b and c*d, (a+b)*(c+d)*(e+f), 5%*3*$2",
+    "2**3 and 4**5",
+    "COUNT(*) and MAX(*)",
+    "src/*/a/*.py, src/**/a and lib/**/b",
+    "138****1234、139****5678，张**、李**。",
+    "$5 and $10",
+    "snake_case_names and other_names_",
+    ">5 are late",
+    "password:••••••(k3f9x2ab) and ••••••(a1b2c3d4)",
+]
