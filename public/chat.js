@@ -118,6 +118,13 @@
     input.dispatchEvent(new Event("input", { bubbles: true }));
   }
 
+  // Chainlit gives a new chat its address only from the sidebar, which a phone does not show, and not under a sub-path.
+  function takeAddress(path) {
+    if (location.pathname.replace(/\/$/, "") !== status.root) return;
+    history.replaceState(history.state, "", path);
+    dispatchEvent(new PopStateEvent("popstate", { state: history.state })); // which its router listens for
+  }
+
   addEventListener("message", ({ source, data }) => {
     const message = source === window && data?.glassdesk;
     if (message?.status) {
@@ -126,8 +133,7 @@
       status = message.status;
       const isAnew = was.is_new && status.is_new && was.tab !== status.tab;
       for (const [name, { is_on, is_fixed }] of Object.entries(isAnew ? was.switches : {})) if (is_on && !is_fixed) turn(name, true);
-      // Chainlit gives a new chat its address only where there is no sub-path.
-      if (status.root && was.tab === status.tab && was.is_new && status.thread) history.replaceState(history.state, "", status.thread);
+      if (was.tab === status.tab && was.is_new && status.thread) takeAddress(status.thread);
       document.documentElement.lang = status.language;
       links.ariaLabel = status.words.pages;
       draw();
