@@ -27,6 +27,15 @@ function keepInView(form) {
   for (const name of ["wheel", "pointerdown", "keydown"]) addEventListener(name, () => growing.disconnect(), { once: true, capture: true });
 }
 
+// What the card warns of can change while it waits: an admin may freeze all changes.
+async function refreshNotes(form) {
+  const notes = form.querySelector(".gd-notes");
+  if (!notes || form.inert || document.hidden) return;
+  const reply = await fetch(apiClient.buildEndpoint(notes.dataset.path), { redirect: "error" }).catch(() => null);
+  const html = reply?.ok ? await reply.text() : notes.lastHtml;
+  if (html !== notes.lastHtml) notes.innerHTML = notes.lastHtml = html;
+}
+
 export default function Card() {
   const card = useRef();
   useLayoutEffect(() => {
@@ -39,6 +48,9 @@ export default function Card() {
     const takesKeys = isNew && form.matches(".gd-pause") && !document.activeElement.value && !document.activeElement.closest(".gd-card");
     if (takesKeys) form.focus({ preventScroll: true });
     if (document.activeElement === document.body) form.lastFocused?.focus({ preventScroll: true });
+    refreshNotes(form);
+    const timer = setInterval(refreshNotes, 3000, form);
+    return () => clearInterval(timer);
   }, []);
   return <section ref={card} className="gd-card" aria-label={props.heading} />;
 }

@@ -1,7 +1,7 @@
 // What a step shows below itself. Props come from glassdesk/faces/outputs.py.
 import { Download, FileText, Link, Paperclip } from "lucide-react";
 
-function Table({ columns, rows, count, downloads }) {
+function Table({ columns, rows, count, downloads, doubts = [] }) {
   const side = (place) => (columns[place].is_number ? "gd-number" : undefined);
   return (
     <section className="gd-output">
@@ -13,6 +13,7 @@ function Table({ columns, rows, count, downloads }) {
           </tbody>
         </table>
       </div>
+      {doubts.map((text, place) => <p key={place} className="gd-note">{text}</p>)}
       <footer>
         <small>{count}</small>
         {downloads.map(({ name, path }) => <a key={name} href={apiClient.buildEndpoint(path)} download><Download size={14} />{name}</a>)}
