@@ -13,11 +13,13 @@ from markdown_it import MarkdownIt
 
 from glassdesk.core.assets import ASSETS
 from glassdesk.core.errors import GlassdeskError
+from glassdesk.core.markdown import as_written
+from glassdesk.core.steps import Step
 from glassdesk.core.text import as_file_name
 from glassdesk.core.tools import File
 from glassdesk.core.users import User
 from glassdesk.faces.outputs import PICTURES
-from glassdesk.faces.scenes import Scene, scenes_of
+from glassdesk.faces.scenes import Scene, scenes_before_edit, scenes_of
 from glassdesk.faces.templates import fragment
 from glassdesk.runtime.report import report_of
 from glassdesk.runtime.runtime import Runtime
@@ -35,10 +37,11 @@ _AS_OTHERS_READ_IT = MarkdownIt("commonmark")
 async def export(runtime: Runtime, user: User, thread_id: str, format: Format) -> File:
     title = (await runtime.db.run(threads.owned, user.id, thread_id)).title
     thread, name = await runtime.db.run(records.of_thread, user.id, thread_id), as_file_name(title)
+    before_edits = await runtime.db.run(records.changes_before_edits, user.id, thread_id)
     if format == "json":
-        text = await asyncio.to_thread(_as_json, thread_id, title, thread)
+        text = await asyncio.to_thread(_as_json, thread_id, title, thread, before_edits)
         return File(f"{name}.json", "application/json", text.encode())
-    scenes = await asyncio.to_thread(lambda: [scene for record in thread for scene in scenes_of(record)])
+    scenes = await asyncio.to_thread(_scenes, thread, before_edits)
     if format == "markdown":
         text = await asyncio.to_thread("\n\n".join, _as_markdown(title, scenes))
         return File(f"{name}.md", "text/markdown", f"{text}\n".encode())
@@ -48,12 +51,22 @@ async def export(runtime: Runtime, user: User, thread_id: str, format: Format) -
     return File(f"{name}.html", "text/html", text.encode())
 
 
-def _as_json(thread_id: str, title: str, thread: Sequence[Record]) -> str:
+def _scenes(thread: Sequence[Record], before_edits: dict[str, list[Step]]) -> list[Scene]:
+    scenes = []
+    for record in thread:
+        if changes := before_edits.get(record.run.id):
+            scenes += scenes_before_edit(changes)
+        scenes += scenes_of(record)
+    return scenes
+
+
+def _as_json(thread_id: str, title: str, thread: Sequence[Record], before_edits: dict[str, list[Step]]) -> str:
     runs = [
         {
             "created_at": record.run.created_at.isoformat(),
             "messages": [{"role": each.role, "text": each.text} for each in record.messages if each.text],
             **report_of(record).model_dump(mode="json"),
+            "changes_before_edit": [step.model_dump(mode="json") for step in before_edits.get(record.run.id, [])],
         }
         for record in thread
     ]
@@ -88,7 +101,8 @@ def _blocks(scene: Scene) -> Iterator[str]:
         yield from (block for each in scene.inside for block in _blocks(each))
         yield "</details>"
     elif scene.kind == "assistant":
-        yield scene.text if _is_harmless(scene.text) else _fenced(scene.text)
+        markdown = as_written(scene.text)
+        yield markdown if _is_harmless(markdown) else _fenced(scene.text)
     elif scene.kind == "user":
         yield "---"
         yield "\n".join(f"> {_escaped(line)}  " for line in scene.text.splitlines())

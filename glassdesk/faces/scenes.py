@@ -1,6 +1,6 @@
 """A stored run as the things that its chat showed, in order: for the replay, and for an export."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -10,11 +10,12 @@ from markupsafe import Markup
 from glassdesk.core.charts import CHART_TYPE
 from glassdesk.core.events import Sourced, Usage
 from glassdesk.core.i18n import _
+from glassdesk.core.markdown import as_written
 from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.steps import Step
 from glassdesk.faces.outputs import PICTURES, step_files
 from glassdesk.faces.step_views import step_details
-from glassdesk.faces.wording import headline, not_found, receipt, usage_words
+from glassdesk.faces.wording import Look, headline, look_of, not_found, not_undone, receipt, usage_words
 from glassdesk.store.records import Record
 
 # No HTML, and no picture, which could be any host's.
@@ -30,7 +31,12 @@ class Scene:
 
     @property
     def html(self) -> Markup:
-        return Markup(_MARKDOWN.render(self.text))
+        return Markup(_MARKDOWN.render(as_written(self.text)))
+
+    @property
+    def look(self) -> Look:
+        assert self.step
+        return look_of(self.step)
 
     @property
     def details(self) -> dict[str, Any]:
@@ -60,6 +66,15 @@ def scenes_of(record: Record) -> list[Scene]:
     kinds: dict[str, Any] = {"user": "user", "assistant": "assistant"}
     placed += [(row.seq, Scene(kinds.get(row.role, "notice"), row.text)) for row in record.messages if row.text.strip()]
     return [scene for _seq, scene in sorted(placed, key=lambda pair: pair[0])] + list(_ending(record, steps))
+
+
+def scenes_before_edit(changes: Sequence[Step]) -> list[Scene]:
+    """Shows the writes of the runs that an edit has replaced."""
+    return [
+        Scene("notice", not_undone(changes)),
+        *(Scene("step", headline(step), step) for step in changes),
+        Scene("receipt", "\n".join(text for text, _step in receipt(changes))),
+    ]
 
 
 def _ending(record: Record, steps: list[Step]) -> Iterator[Scene]:

@@ -6,7 +6,8 @@ from typing import Any
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import WORKFLOWS, label
-from glassdesk.faces.wording import argument_fields, duration, moment, plain, policy_words, status_words, visible
+from glassdesk.faces.card_values import visible
+from glassdesk.faces.wording import argument_fields, duration, moment, plain, policy_words, status_words
 
 # A page shows this much of a result. The API gives all of it.
 MAX_TEXT, MAX_ROWS, MAX_COLUMNS, MAX_DEPTH = 20_000, 100, 12, 3

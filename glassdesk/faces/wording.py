@@ -1,19 +1,31 @@
 """A step or a server in words, the same in the chat and in the terminal."""
 
 import json
-import re
-import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
+from typing import Literal
 
 from glassdesk.core.context import TOUR
 from glassdesk.core.events import Sourced, Usage
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Origin, Step, StepStatus
 from glassdesk.core.tools import Policy, label, title
+from glassdesk.faces.card_values import names_of, visible
 from glassdesk.toolbox.server import Server
 
 GLANCE_LENGTH = 40
+# On a receipt: one argument, all of them, and the server's answer. The step has them whole.
+VALUE_LENGTH, VALUES_LENGTH, ANSWER_LENGTH = 120, 600, 500
+# A longer answer is quoted as it came.
+MAX_PARSED = 20_000
+
+Look = StepStatus | Literal["sent"]
+
+
+def look_of(step: Step) -> Look:
+    """A server may refuse a write in words, with no error. So such a call is only known to have been sent."""
+    return "sent" if step.status == "ok" and step.may_have_written else step.status
 
 
 def headline(step: Step) -> str:
@@ -23,7 +35,8 @@ def headline(step: Step) -> str:
         _glance(step),
         *(_("edited by %(name)s", name=name) for name in dict.fromkeys(step.editors.values())),
         step.approved_by and not _only_paused(step) and _("approved by %(name)s", name=step.approved_by),
-        step.status != "ok" and status_words(step),
+        look_of(step) != "ok" and status_words(step),
+        look_of(step) == "sent" and answer_words(step, GLANCE_LENGTH * 2),
         step.status == "running" and _latest_news(step),
         duration(step),
     ]
@@ -41,16 +54,56 @@ def _glance(step: Step) -> str:
 
 
 def receipt(steps: Sequence[Step]) -> list[tuple[str, Step | None]]:
-    """What a run changed, from its steps alone: each line with its step."""
+    """Says what a run wrote or simulated, from its steps alone: each line with its step."""
+    lines: list[tuple[str, Step | None]] = []
+    if not any(step.may_have_written for step in steps):
+        lines.append((_("Nothing was changed."), None))
+    return lines + [(_receipt_line(step), step) for step in steps if step.may_have_written or step.status == "mocked"]
 
-    def line(step: Step) -> str:
-        call = title(step.server, step.tool) + (f" ({_glance(step)})" if step.arguments else "")
-        if step.status == "mocked":
-            return _("Only simulated: %(call)s", call=call)
-        return _("Changed: %(call)s", call=call) if step.status == "ok" else _("May have changed: %(call)s", call=call)
 
-    listed = [(line(step), step) for step in steps if step.may_have_written or step.status == "mocked"]
-    return [*listed] if any(step.may_have_written for step in steps) else [(_("Nothing was changed."), None), *listed]
+def _receipt_line(step: Step) -> str:
+    call = title(step.server, step.tool)
+    if step.arguments:
+        named = zip(names_of(step.arguments), step.arguments.values(), strict=True)
+        values = [f"{name}: {_in_a_line(plain(value), VALUE_LENGTH)}" for name, value in named]
+        call += f" ({_in_a_line(', '.join(values), VALUES_LENGTH)})"
+    if step.status == "mocked":
+        return _("Only simulated: %(call)s", call=call)
+    if step.status != "ok":
+        return _("May have changed: %(call)s", call=call)
+    if answer := answer_words(step, ANSWER_LENGTH):
+        return _("Sent: %(call)s. The server answered: %(answer)s", call=call, answer=answer)
+    return _("Sent: %(call)s", call=call)
+
+
+def answer_words(step: Step, length: int) -> str:
+    """Quotes the beginning of what the tool answered, with an object as labelled values."""
+    text = step.result or ""
+    if len(text) <= MAX_PARSED:
+        with suppress(ValueError, RecursionError):
+            text = _labelled(json.loads(text, parse_float=str, parse_int=str))
+    line = _in_a_line(text, length)
+    return f"“{line}”" if line else ""
+
+
+def _labelled(value: object, is_inner: bool = False) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(_labelled(each, True) for each in value)}]"
+    if not isinstance(value, dict):
+        return plain(value)
+    fields = ", ".join(f"{label(name)}: {_labelled(each, True)}" for name, each in value.items())
+    return f"({fields})" if is_inner else fields
+
+
+def _in_a_line(text: str, length: int) -> str:
+    words = text.split(maxsplit=length)
+    line = visible(" ".join(words)[: length + 1])
+    return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def not_undone(changes: Sequence[Step]) -> str:
+    calls = dict.fromkeys(title(step.server, step.tool) for step in changes)
+    return _("Editing does not undo what was done before: %(steps)s.", steps=", ".join(calls))
 
 
 def not_found(figures: Sequence[Sourced]) -> str:
@@ -68,6 +121,8 @@ def origin_words(step: Step, requester: str = "") -> list[tuple[str, str]]:
     def words(origin: Origin | None) -> tuple[str, str]:
         if origin is None:
             return "", "sure"
+        if origin.note:
+            return origin.note, "doubtful"
         if origin.source is None:
             return _("nowhere in this conversation"), "doubtful"
         if origin.source == "user":
@@ -97,6 +152,8 @@ def _latest_news(step: Step) -> str:
 
 
 def status_words(step: Step) -> str:
+    if look_of(step) == "sent":
+        return _("sent")
     if step.status == "waiting" and step.question:
         return _("waiting for you")
     if step.status == "waiting" and _only_paused(step):
@@ -143,17 +200,9 @@ def server_state(server: Server) -> str:
 
 
 def argument_fields(step: Step) -> list[tuple[str, str]]:
-    return [(visible(label(name)), visible(plain(value))) for name, value in step.arguments.items()]
+    values = [visible(plain(value)) for value in step.arguments.values()]
+    return list(zip(names_of(step.arguments), values, strict=True))
 
 
 def plain(value: object, indent: int | None = None) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=indent)
-
-
-def visible(text: str) -> str:
-    """Spells out what would hide or reorder text, so that a person approves what is really sent."""
-
-    def spelt(found: re.Match[str]) -> str:
-        return ascii(found[0])[1:-1] if unicodedata.category(found[0]) in ("Cc", "Cf") else found[0]
-
-    return re.sub(r"[^\n\t -~\u200c\u200d]", spelt, text)

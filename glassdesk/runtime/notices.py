@@ -1,13 +1,10 @@
 """What Glassdesk itself, not the model, says in a chat."""
 
-from collections.abc import Sequence
-
 from glassdesk.agent.offering import are_many
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import label, title
+from glassdesk.core.tools import label
 from glassdesk.core.users import User
 from glassdesk.inference.embeddings import Embeddings
-from glassdesk.store.records import Record
 from glassdesk.toolbox.server import Server
 from glassdesk.toolbox.toolbox import Toolbox
 
@@ -26,8 +23,3 @@ def absences_for(user: User, toolbox: Toolbox, embeddings: Embeddings) -> str:
     if embeddings.is_absent and are_many(toolbox.tools(user)):
         sentences.append(embeddings.caveat)
     return " ".join(sentences)
-
-
-def not_undone(replaced: Sequence[Record]) -> str:
-    changes = [title(step.server, step.tool) for record in replaced for step in record.steps if step.may_have_written]
-    return _("Editing does not undo what was done before: %(steps)s.", steps=", ".join(changes)) if changes else ""

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import dropwhile
 from typing import Any
 
-from glassdesk.agent.assistants import DEFAULT_ASSISTANT
+from glassdesk.agent.assistants import DEFAULT_ASSISTANT, Assistant
 from glassdesk.agent.chat import ChatAgent
 from glassdesk.agent.desk_tools import SERVER as DESK
 from glassdesk.core.concurrency import Signal, uninterrupted
@@ -22,13 +22,14 @@ from glassdesk.core.settings import Settings
 from glassdesk.core.steps import SUCCEEDED
 from glassdesk.core.text import storable
 from glassdesk.core.tools import title
-from glassdesk.core.users import User
+from glassdesk.core.users import User, makers_in
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.request import Call
+from glassdesk.runtime import deleted_assistants
 from glassdesk.runtime.assistants import Assistants
 from glassdesk.runtime.elsewhere import STOP, RemoteFeed
 from glassdesk.runtime.memory_tools import MemoryTools
-from glassdesk.runtime.notices import absences_for, not_undone
+from glassdesk.runtime.notices import absences_for
 from glassdesk.runtime.playing import play
 from glassdesk.runtime.report import RunReport, report_of
 from glassdesk.runtime.run import Run
@@ -64,7 +65,7 @@ def _new_run(user: User, id: str | None, thread_id: str | None, **columns: Any) 
     if user.disabled:
         raise Forbidden(_("%(name)s is disabled: an admin can enable them under Admin, Users.", name=user.name))
     thread_id = thread_id or id or new_id()
-    columns |= {"timezone": user.timezone, "language": language.get()}
+    columns |= {"timezone": user.timezone, "language": language.get(), "makers": list(user.makers)}
     return RunRow(id=id or new_id(), thread_id=thread_id, user_id=user.id, **columns)
 
 
@@ -106,15 +107,13 @@ class Sessions:
             raise TooLarge(too_many_attached())
         if not text.strip():
             raise Invalid(_("The message is empty: write something first."))
-        if thread_id and not assistant:
-            assistant = await self.db.run(runs.last_assistant, user.id, thread_id)
-        assistant = self.assistants.named(assistant or DEFAULT_ASSISTANT).name
+        chosen, notice = await self._assistant_for(user, thread_id, assistant)
         replaced = await self._replaced(user, thread_id or "", replaces) if replaces else []
         attached = [*_attached_to(replaced[0], self.db), *attached] if replaced else attached
-        row = _new_run(user, id, thread_id, caller=caller, assistant=assistant, mode=mode)
+        row = _new_run(user, id, thread_id, caller=caller, assistant=chosen.name, mode=mode)
         message = MessageRow(run_id=row.id, seq=1, role="user", text=storable(text))
         calls = [replace(call, message_id=message.id, id=new_id()) for call in attached]
-        agent = partial(self._chat, assistant, message.text, calls, not_undone(replaced))
+        agent = partial(self._chat, chosen, message.text, calls, notice)
         return await uninterrupted(self._begin(user, row, message, agent, not thread_id, replaces))
 
     async def start_call(
@@ -163,6 +162,7 @@ class Sessions:
             if run_id not in self.live and (user_id := await self.db.run(runs.take_over, run_id)):
                 user = await self.db.run(accounts.by_id, user_id)
                 record = await self.db.run(records.of_run, user.id, run_id)
+                user = replace(user, makers=makers_in(record.run.makers))
                 run = self._launch(user, record, partial(self._resume, record))
                 if user.disabled:
                     await run.cancel()
@@ -234,6 +234,36 @@ class Sessions:
         if run := self.live.get(run_id):
             await run.cancel()
 
+    async def _assistant_for(self, user: User, thread_id: str | None, name: str | None) -> tuple[Assistant, str]:
+        """Gives the named one, or else the thread's. If that has been deleted, it gives the default and a notice."""
+        if name:
+            return self.assistants.named(name), ""
+        last = await self.db.run(runs.last_assistant, user.id, thread_id) if thread_id else None
+        if last and last in self.assistants.all:
+            return self.assistants.all[last], ""
+        default = self.assistants.named(DEFAULT_ASSISTANT)
+        return default, deleted_assistants.chat_notice(last, default) if last else ""
+
+    async def _assistant_to_resume(self, record: Record, ctx: RunContext) -> Assistant | None:
+        name = record.run.assistant
+        if name is None:
+            return None
+        if name in self.assistants.all:
+            return self.assistants.all[name]
+        default = self.assistants.named(DEFAULT_ASSISTANT)
+        notice = deleted_assistants.run_notice(name, default)
+        if all(message.text != notice for message in record.messages):
+            await notify(self.db, ctx, notice)
+        return default
+
+    def _tools_of(self, record: Record) -> list[str] | None:
+        """None stands for all. A run never gains a tool by the deletion of its assistant."""
+        if record.run.assistant is None:
+            return None
+        if assistant := self.assistants.all.get(record.run.assistant):
+            return assistant.tools
+        return deleted_assistants.tools_used_in(record)
+
     async def _replaced(self, user: User, thread_id: str, run_id: str) -> list[Record]:
         thread = await self.db.run(records.of_thread, user.id, thread_id)
         return list(dropwhile(lambda record: record.run.id != run_id, thread))
@@ -249,7 +279,7 @@ class Sessions:
 
     def _launch(self, user: User, record: Record, agent: Agent) -> Run:
         row = record.run
-        tools = assistant.tools if (assistant := self.assistants.all.get(row.assistant or "")) else None
+        tools = self._tools_of(record)
         ctx = RunContext(
             run_id=row.id,
             epoch=row.epoch,
@@ -269,9 +299,11 @@ class Sessions:
         run.task.add_done_callback(lambda _task: self.live.pop(row.id, None))
         return run
 
-    async def _chat(self, assistant: str, text: str, attached: Sequence[Call], warning: str, ctx: RunContext) -> None:
-        if warning:
-            await notify(self.db, ctx, warning)
+    async def _chat(
+        self, assistant: Assistant, text: str, attached: Sequence[Call], notice: str, ctx: RunContext
+    ) -> None:
+        if notice:
+            await notify(self.db, ctx, notice)
         await self.toolbox.settled(ctx.user)
         absences = absences_for(ctx.user, self.toolbox, self.memory.memories.embeddings)
         if absences and absences != await self.db.run(records.last_notice, ctx.thread_id):
@@ -280,17 +312,18 @@ class Sessions:
             if (step := await self.gate.call(call, ctx)).status not in SUCCEEDED:
                 raise Invalid(_("What you attached could not be read: %(cause)s", cause=step.result))
         await self.memory.bring_to_mind(ctx, text)
-        await self.chat(self.assistants.named(assistant), ctx)
+        await self.chat(assistant, ctx)
 
     async def _resume(self, record: Record, ctx: RunContext) -> None:
         if record.run.error:
             raise Conflict(record.run.error)
         if not any(step.status == "waiting" for step in record.steps):
             await notify(self.db, ctx, _("Glassdesk restarted, and has taken this up again."))
+        assistant = await self._assistant_to_resume(record, ctx)
         await self.toolbox.settled(ctx.user)
         await self.gate.resume(ctx)
-        if record.run.assistant:
-            await self.chat(self.assistants.named(record.run.assistant), ctx)
+        if assistant:
+            await self.chat(assistant, ctx)
         elif record.run.caller == TOUR:
             await tour(self.gate, self.db, ctx)
         elif record.run.sealed_recipe and not record.answer:

@@ -158,6 +158,24 @@ def of_thread(session: Session, user_id: str, thread_id: str) -> list[Record]:
 
 
 @reading
+def changes_before_edits(session: Session, user_id: str, thread_id: str) -> dict[str, list[Step]]:
+    """Gives the writes of the runs that edits have replaced, by the id of the run that stands in their place."""
+    in_thread = (RunRow.thread_id == thread_id, RunRow.user_id == user_id)
+    writes = select(StepRow, RunRow.created_at).join(RunRow).where(*in_thread, col(StepRow.may_have_written))
+    writes = writes.where(_NUMBER.is_(None)).order_by(col(RunRow.created_at), col(StepRow.seq))
+    if not (replaced := session.exec(writes).all()):
+        return {}
+    standing = session.exec(select(RunRow.id, RunRow.created_at).where(*in_thread, _NUMBER > 0).order_by(_NUMBER)).all()
+    changes: dict[str, list[Step]] = {}
+    for row, began in replaced:
+        later = [run_id for run_id, created_at in standing if created_at > began]
+        place = later[0] if later else standing[-1][0]  # replicas' clocks may differ
+        # The workflow that it may have been inside has left the thread.
+        changes.setdefault(place, []).append(Step.model_validate(row).model_copy(update={"parent_id": None}))
+    return changes
+
+
+@reading
 def recent(session: Session, user_id: str, thread_id: str) -> tuple[list[Record], list[Use]]:
     """The thread from its last summary on, and the tools that it used before, the latest last."""
     first = execute(session, _SUMMARISED, thread=thread_id).scalar() or 0

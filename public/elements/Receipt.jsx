@@ -1,4 +1,4 @@
-// Under each answer: what changed, and where its figures come from. Props come from glassdesk/faces/chat/details.py.
+// Under each answer: what was sent, and where its figures come from. Props come from glassdesk/faces/chat/details.py.
 import { FileDown, Play, Repeat, ScanSearch } from "lucide-react";
 
 const ICONS = { routine: <Repeat size={14} />, inspect: <ScanSearch size={14} />, replay: <Play size={14} /> };
@@ -14,7 +14,7 @@ export default function Receipt() {
       <span>
         {props.usage}
         {props.links.map(({ path, text, icon }) => <a key={path} href={apiClient.buildEndpoint(path)}>{ICONS[icon]}{text}</a>)}
-        <a href={apiClient.buildEndpoint(props.case.path)} download aria-label={props.case.text} title={props.case.text}><FileDown size={14} /></a>
+        {props.case && <a href={apiClient.buildEndpoint(props.case.path)} download aria-label={props.case.text} title={props.case.text}><FileDown size={14} /></a>}
       </span>
     </section>
   );

@@ -48,7 +48,7 @@ def test_an_answer_becomes_a_routine_that_is_scheduled_and_given_standing_approv
     expect(page.get_by_role("button", name="Withdraw the approval")).to_be_visible()
     page.get_by_role("button", name="Run now").click()
 
-    expect(receipts(page)).to_contain_text("Changed: Inventory · Deduct stock (A001, 1)")
+    expect(receipts(page)).to_contain_text("Sent: Inventory · Deduct stock (Product id: A001, Quantity: 1)")
     expect(page.locator("#gd-notices")).not_to_contain_text("failed")
     assert desk.stock() == 5
 

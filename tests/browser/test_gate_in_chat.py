@@ -32,7 +32,7 @@ def test_an_edit_is_validated_and_then_sent_and_the_receipt_shows_it(desk, page,
 
     card(page).get_by_label("Quantity").fill("3")
     card(page).get_by_role("button", name="Approve as edited").dblclick()
-    expect(receipts(page)).to_contain_text("Changed: Inventory · Deduct stock (A001, 3)")
+    expect(receipts(page)).to_contain_text("Sent: Inventory · Deduct stock (Product id: A001, Quantity: 3)")
     assert desk.stock() == 5
 
     expect(steps(page)).to_contain_text(re.compile(r"A001, 3 · edited by \S+ · approved by"))
@@ -68,7 +68,7 @@ def test_a_second_approver_sees_a_badge_and_decides_in_the_inbox(desk, page, use
 
     expect(finance.get_by_text("Nothing waits for you.")).to_be_visible()
     expect(steps(page)).to_contain_text(f"approved by {approver.name}")
-    expect(receipts(page)).to_contain_text("Changed: Inventory · Deduct stock (A001, 6)")
+    expect(receipts(page)).to_contain_text("Sent: Inventory · Deduct stock (Product id: A001, Quantity: 6)")
     assert desk.stock() == 2
 
 

@@ -74,7 +74,7 @@ def test_meeting_notes_become_a_pdf_that_is_mailed_after_approval(new_page, own_
         expect(card(page)).to_contain_text("Minutes.pdf")
         assert post.received == []
         card(page).get_by_role("button", name="Approve", exact=True).click()
-        expect(receipts(page)).to_contain_text("Changed: Mailer · Send mail")
+        expect(receipts(page)).to_contain_text("Sent: Mailer · Send mail")
 
     expect(steps(page)).to_have_count(3)
     assert "40,000 euros" in text_of(next(post.received[0][1].iter_attachments()).get_content())

@@ -138,7 +138,7 @@ async def test_a2a_needs_input_for_an_approval_which_only_a_persons_token_gives(
         with pytest.raises(errors.TaskNotFoundError):
             await stranger.get_task(types.GetTaskRequest(id=task.id))
         task = (await send(person, "Approve", task_id=task.id))[0].task
-        assert (task.status.state, "Changed: Inventory" in task.artifacts[0].parts[0].text) == (
+        assert (task.status.state, "Sent: Inventory" in task.artifacts[0].parts[0].text) == (
             State.TASK_STATE_COMPLETED,
             True,
         )

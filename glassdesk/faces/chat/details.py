@@ -13,6 +13,7 @@ from glassdesk.core.tools import label, title
 from glassdesk.faces.cards import card_for
 from glassdesk.faces.templates import fragment
 from glassdesk.faces.wording import (
+    look_of,
     not_found,
     receipt,
     usage_words,
@@ -29,8 +30,16 @@ def approval_card(step: Step) -> dict[str, Any]:
     return {"id": id, "path": f"/project/decide/{id}", "heading": heading, "html": html}
 
 
+def _receipt_lines(steps: list[Step]) -> list[dict[str, Any]]:
+    return [{"text": text, "tone": step and look_of(step), "step": step and step.id} for text, step in receipt(steps)]
+
+
+def receipt_before_edit(changes: list[Step]) -> dict[str, Any]:
+    return {"heading": _("Receipt"), "lines": _receipt_lines(changes), "links": []}
+
+
 def run_receipt(steps: list[Step], sources: list[Step], end: RunEnded) -> dict[str, Any]:
-    lines = [{"text": text, "tone": step and step.status, "step": step and step.id} for text, step in receipt(steps)]
+    lines = _receipt_lines(steps)
     lines += [
         {"text": f"{str(number).translate(_RAISED)} {title(step.server, step.tool)}", "tone": None, "step": step.id}
         for number, step in enumerate(sources, 1)

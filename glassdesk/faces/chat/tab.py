@@ -24,7 +24,7 @@ from glassdesk.runtime.runtime import Runtime
 from glassdesk.runtime.sessions import MAX_ATTACHED, opening, too_many_attached
 from glassdesk.runtime.starter import Runnable, Work
 from glassdesk.runtime.tour import invitation
-from glassdesk.store import runs, threads, uploads
+from glassdesk.store import records, runs, threads, uploads
 from glassdesk.store.tables import new_id
 from glassdesk.toolbox.stand_ins import READ_RESOURCE
 
@@ -251,18 +251,22 @@ class Tab:
             return
         await stop(self._following)
         try:
-            assistant = (
-                await self.runtime.db.run(runs.last_assistant, self.user.id, self.thread_id) or DEFAULT_ASSISTANT
-            )
+            assistant = await self.runtime.db.run(runs.last_assistant, self.user.id, self.thread_id)
             feeds = await self.runtime.sessions.feeds(self.user, self.thread_id)
+            before_edits = await self.runtime.db.run(records.changes_before_edits, self.user.id, self.thread_id)
         except GlassdeskError as error:
             self.thread_id, self._runs_shown = None, 0
             await self.emit("resume_thread_error", str(error))
             return
+        if assistant not in self.runtime.assistants.all:  # the page goes blank for one that it does not know
+            assistant = DEFAULT_ASSISTANT
         transcript = self._transcript = Transcript(self.runtime.settings.root_path)
         last = feeds[-1]
         self._note_bubbles(feed.events[0] for feed in feeds)
-        transcript.add(event for feed in feeds for event in feed.events)
+        for feed in feeds:
+            if changes := before_edits.get(feed.run_id):
+                transcript.add_changes_before_edit(feed.run_id, changes)
+            transcript.add(feed.events)
         is_live, shown, self._runs_shown = not last.closed, last.events[-1], len(feeds)
         page = {"steps": list(transcript.messages.values()), "elements": list(transcript.elements.values())}
         await self.emit("first_interaction", {"interaction": "resume", "thread_id": self.thread_id})

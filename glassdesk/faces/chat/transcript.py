@@ -6,13 +6,13 @@ from typing import Any, Literal
 
 from glassdesk.core.events import Event, RunEnded, Said, StepEvent, Text
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import Step, StepStatus
+from glassdesk.core.steps import Step
 from glassdesk.core.tools import WORKFLOWS, title
-from glassdesk.faces.chat.details import approval_card, question_card, run_receipt
+from glassdesk.faces.chat.details import approval_card, question_card, receipt_before_edit, run_receipt
 from glassdesk.faces.chat.markdown import as_text, for_display, with_marks
 from glassdesk.faces.outputs import chart_paths, step_files
 from glassdesk.faces.step_views import step_details
-from glassdesk.faces.wording import headline
+from glassdesk.faces.wording import Look, headline, look_of, not_undone
 
 Item = dict[str, Any]
 # The name of one of Chainlit's socket messages, and its payload.
@@ -21,10 +21,11 @@ Change = tuple[Literal["new_message", "delete_message", "element", "remove_eleme
 AUTHOR = "Glassdesk"
 
 # Lucide's names. public/chat.css colours a step by its icon.
-_ICONS: dict[StepStatus, str] = {
+_ICONS: dict[Look, str] = {
     "running": "loader-circle",
     "waiting": "hand",
     "ok": "circle-check",
+    "sent": "send",
     "error": "circle-x",
     "denied": "ban",
     "mocked": "flask-conical",
@@ -64,6 +65,15 @@ class Transcript:
             else:
                 changes += self._changes(event)
         return [*changes, self._text(growing, streaming=True)] if growing else changes
+
+    def add_changes_before_edit(self, run_id: str, changes: list[Step]) -> None:
+        """Shows the writes of the runs that this one has replaced. An edit always redraws the whole page."""
+        self._put(notice(f"edit-{run_id}", not_undone(changes)))
+        for step in changes:
+            list(self._step(step))
+        self._put(message(f"edit-receipt-{run_id}", ""))
+        self._attach(f"edit-receipt-{run_id}", "Receipt", receipt_before_edit(changes))
+        self._steps_of_run = {}
 
     def _changes(self, event: Said | StepEvent | RunEnded) -> Iterator[Change]:
         match event:
@@ -110,7 +120,7 @@ class Transcript:
     def _step(self, step: Step) -> Iterator[Change]:
         self._steps[step.id], self._steps_of_run[step.id] = step, None
         # Chainlit makes a step collapsible only if it has output, so it gets a blank one.
-        icon = "brain" if step.kind in ("thinking", "memory") and step.status == "ok" else _ICONS[step.status]
+        icon = "brain" if step.kind in ("thinking", "memory") and step.status == "ok" else _ICONS[look_of(step)]
         nesting = {"parentId": step.parent_id, "defaultOpen": step.server == WORKFLOWS}
         yield self._put(message(step.id, " ", type="tool", name=headline(step), metadata={"icon": icon}, **nesting))
         yield self._attach(step.id, "StepDetails", step_details(step))

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 from glassdesk.core.events import Usage
 from glassdesk.faces.pages.page import PageRoute, UserVisit
 from glassdesk.faces.scenes import scenes_of
-from glassdesk.faces.wording import headline, lasting, statuses, usage_words
+from glassdesk.faces.wording import headline, lasting, look_of, statuses, usage_words
 from glassdesk.runtime.timeline import masked_request, timeline_of
 from glassdesk.store import records, threads
 
@@ -22,6 +22,7 @@ async def inspect(visit: UserVisit, run_id: str) -> Response:
     words: dict[str, Any] = {
         "headline": headline,
         "lasting": lasting,
+        "look_of": look_of,
         "usage_words": usage_words,
         "statuses": statuses(),
     }
