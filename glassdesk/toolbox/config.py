@@ -53,7 +53,8 @@ class ServerConfig(_Part, frozen=True):
     headers: dict[HeaderName, str] = {}
     oauth: OAuthClient | None = Field(None, validation_alias=AliasChoices("oauth", "auth"))
     per_user: bool | None = None
-    disabled: bool = Field(False, exclude=True)
+    # None if the entry does not say: then a new server is on, and one that is replaced stays as it was.
+    disabled: bool | None = Field(None, exclude=True)
     # Not part of an entry in a file: what each user is asked for each input, and where the command was found.
     input_labels: dict[str, str] = {}
     found_at: str | None = None
@@ -64,8 +65,14 @@ class ServerConfig(_Part, frozen=True):
         if not isinstance(entry, dict):
             return entry
         request = entry["requestInit"] if isinstance(entry.get("requestInit"), dict) else {}
-        implied = {"headers": request.get("headers"), "disabled": entry.get("enabled") is False or None}
-        return {key: value for part in (implied, entry) for key, value in part.items() if value is not None}
+        implied = {"headers": request.get("headers")}
+        given = {key: value for part in (implied, entry) for key, value in part.items() if value is not None}
+        if "enabled" in given:
+            if not isinstance(given["enabled"], bool):
+                raise ValueError(_('write true or false for "enabled"'))
+            # If the two words disagree, it is off.
+            given["disabled"] = given.get("disabled") or not given["enabled"]
+        return given
 
     @field_validator("type", mode="before")
     @classmethod

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
+from glassdesk.core.text import storable
 from glassdesk.toolbox.config import ServerConfig
 from glassdesk.toolbox.launch import find_command
 from glassdesk.toolbox.secrets import masked, unmasked
@@ -35,7 +36,7 @@ def parse(content: bytes, known: Mapping[str, ServerConfig]) -> Entries:
         root = root["mcp"]
     listed = root.get("inputs")
     labels = {
-        str(item.get("id")): str(item.get("description") or "")
+        str(item.get("id")): storable(str(item.get("description") or ""))
         for item in (listed if isinstance(listed, list) else ())
         if isinstance(item, dict)
     }
@@ -45,7 +46,8 @@ def parse(content: bytes, known: Mapping[str, ServerConfig]) -> Entries:
         # VS Code's gallery names a server such as io.github.github/github-mcp-server.
         name = short if (short := given.rpartition("/")[2]) not in {*servers, *entries.configs, ""} else given
         try:
-            entries.configs[name] = checked(name, entry, known.get(name), labels)
+            config = checked(name, entry, known.get(name), labels)
+            entries.configs[name] = _as_narrow_as(known[name], config) if name in known else config
         except Invalid as error:
             entries.errors[name if name.isprintable() else ascii(name)] = str(error)
     return entries
@@ -84,6 +86,17 @@ def as_file(configs: Mapping[str, ServerConfig]) -> str:
     return json.dumps({"mcpServers": servers} | ({"inputs": inputs} if inputs else {}), ensure_ascii=False, indent=2)
 
 
+def _as_narrow_as(before: ServerConfig, config: ServerConfig) -> ServerConfig:
+    """Keeps what held a server back, where the entry that replaces it is silent."""
+    kept: dict[str, Any] = {}
+    if before.per_user and config.per_user is None:
+        kept["per_user"] = True
+    old, new = before.oauth, config.oauth
+    if old and new and new.issuer is None and new.client_id == old.client_id:
+        kept["oauth"] = new.model_copy(update={"issuer": old.issuer})
+    return config.model_copy(update=kept)
+
+
 def _root(content: bytes) -> dict[str, Any]:
     if len(content) > MAX_FILE_BYTES:
         raise TooLarge(_("The file is larger than %(n)d KB: give only its servers.", n=MAX_FILE_BYTES // 1000))
@@ -95,6 +108,7 @@ def _root(content: bytes) -> dict[str, Any]:
         # A README often shows only the lines that go between the outer braces.
         is_inner = re.match(r'(?:\s++|//[^\n]*+|/\*.*?\*/)*+"', text, re.DOTALL)
         root = json5.loads(f"{{{text}\n}}" if is_inner else text, allow_duplicate_keys=False)
+        root = json.loads(json.dumps(root))  # json5 leaves the two halves of an escaped character apart
     except UnicodeDecodeError:
         raise Invalid(_("This file is not Unicode text: save it as UTF-8 and try again.")) from None
     except (ValueError, RecursionError) as error:

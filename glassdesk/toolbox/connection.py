@@ -195,7 +195,7 @@ class Connection:
     async def _own(self) -> None:
         failure: Exception | None = None
         try:
-            for transport in self._identity.config.transports:
+            for transport in self._transports():
                 try:
                     return await self._hold(transport)
                 except Exception as error:  # noqa: BLE001
@@ -207,6 +207,13 @@ class Connection:
                     break
         finally:
             self._end(failure or self.failure)
+
+    def _transports(self) -> tuple[Transport, ...]:
+        """A variable may hold the address, and so decide them."""
+        try:
+            return self._identity.filled().transports
+        except NotSent:  # connecting will say why
+            return self._identity.config.transports
 
     async def _hold(self, transport: Transport) -> None:
         async with (

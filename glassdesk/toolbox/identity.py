@@ -103,8 +103,10 @@ class Identity(httpx.Auth):
                 if not (sealed and current) or await self._claim(sealed):
                     break
                 await asyncio.sleep(0.1)
-            if self.config.oauth and self.is_the_apps and refused:
-                await self.keep(grant=await oauth.for_app(self.filled().url or "", self.config.oauth, refused))
+            if self.is_the_apps and refused:
+                config = self.filled()
+                assert config.oauth
+                await self.keep(grant=await oauth.for_app(config.url or "", config.oauth, refused))
             elif current:
                 try:
                     await self.keep(grant=await oauth.renewed(current))

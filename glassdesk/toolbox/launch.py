@@ -9,11 +9,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import quote
 
+import regex
 from mcp.client.stdio import get_default_environment
 
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import NotSent
-from glassdesk.toolbox.config import ServerConfig
+from glassdesk.toolbox.config import OAuthClient, ServerConfig
 
 # A child gets PATH, HOME and the like, and these. It never sees our keys.
 _PASSED_ON = {
@@ -22,24 +23,35 @@ _PASSED_ON = {
 }
 # Where npx and uvx usually are, when a service's PATH lacks them.
 _USUAL_FOLDERS = (str(Path(sys.executable).parent), "~/.local/bin", "/usr/local/bin", "/opt/homebrew/bin")
-_VARIABLE = re.compile(r"\$\{(?:(?P<kind>env|input):)?(?P<name>[^}:]+)(?::-(?P<default>[^}]*))?\}")
+_VARIABLE = regex.compile(
+    r"\$\{(?:input:(?P<input>[^}]+)|(?P<env>env:)?(?P<name>[^}:]+)(?::-(?P<default>(?:(?R)|[^}])*+))?)\}"
+)
 
 
 def filled(config: ServerConfig, inputs: Mapping[str, str]) -> ServerConfig:
     """In one pass, so that a user's value cannot name a variable of ours."""
 
-    def value_of(found: re.Match[str], in_url: bool = False) -> str:
-        if found["kind"] == "input":
-            return quote(inputs[found["name"]], safe="") if in_url else inputs[found["name"]]
-        value = str(Path.home()) if found["name"] == "userHome" else os.environ.get(found["name"], found["default"])
+    def value_of(found: regex.Match[str], in_url: bool = False) -> str:
+        if found["input"]:
+            if found["input"] not in inputs:  # it stands where no user is asked for it
+                return found[0]
+            return quote(inputs[found["input"]], safe="") if in_url else inputs[found["input"]]
+        value = str(Path.home()) if found["name"] == "userHome" else os.environ.get(found["name"])
+        if not value and found["default"] is not None:  # also for an empty one, as in a shell
+            return _VARIABLE.sub(lambda inner: value_of(inner, in_url), _from_home(found["default"]))
         if value is None:
             raise NotSent(_("it needs the variable %(name)s, which is not set for Glassdesk", name=found["name"]))
         return value
 
-    def in_argument(found: re.Match[str]) -> str:
-        """A plain ${NAME} may be meant for the command itself."""
-        is_ours = found["kind"] or found["name"] in {"userHome", *os.environ} - set(config.env)
+    def in_argument(found: regex.Match[str]) -> str:
+        """A ${NAME} is left for the command itself if its own `env` sets it, or if we have no value for it."""
+        has_value = found["name"] in {"userHome", *os.environ} or found["default"] is not None
+        is_ours = found["env"] or (has_value and found["name"] not in config.env)
         return value_of(found) if is_ours else found[0]
+
+    def in_client(oauth: OAuthClient) -> OAuthClient:
+        given = oauth.model_dump(include={"client_id", "client_secret", "private_key"}, exclude_none=True)
+        return oauth.model_copy(update={name: _VARIABLE.sub(value_of, value) for name, value in given.items()})
 
     changes = {
         "command": config.command and _VARIABLE.sub(value_of, config.command),
@@ -48,6 +60,7 @@ def filled(config: ServerConfig, inputs: Mapping[str, str]) -> ServerConfig:
         "env": {name: _VARIABLE.sub(value_of, value) for name, value in config.env.items()},
         "url": config.url and _VARIABLE.sub(lambda found: value_of(found, in_url=True), config.url),
         "headers": {name: _VARIABLE.sub(value_of, value).strip() for name, value in config.headers.items()},
+        "oauth": config.oauth and in_client(config.oauth),
     }
     return config.model_copy(update=changes)
 

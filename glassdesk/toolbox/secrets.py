@@ -16,7 +16,8 @@ MASK = "<secret>"
 SHORTEST_SECRET = 8
 
 _NAME = r"[\w.-]{0,40}(?:key|token|secret|passw(?:or)?d|pass|pwd|auth|authorization|credentials?|cookie|_pat)s?"
-_ONLY_VARIABLES = re.compile(r"(Bearer |Basic )?(\$\{[^}]+\})*")
+# Not one with a default, which may be the secret itself.
+_ONLY_VARIABLES = re.compile(r"(Bearer |Basic )?(\$\{(?:(?!:-[^}])[^}])+\})*")
 # Each alternative has one group: the secret.
 _WITHIN = re.compile(
     "|".join(

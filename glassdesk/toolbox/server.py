@@ -208,7 +208,7 @@ class Server:
     async def _keep_listed(self) -> None:
         """Until the connection fails."""
         if self.config.inputs and self.config.command:
-            launch.command_line(self.config)  # all that can be checked without a user
+            launch.command_line(launch.filled(self.config, {}))  # all that can be checked without a user
         connection = self.own.connected()
         while True:
             self._news.clear()

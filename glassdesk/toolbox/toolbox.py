@@ -108,12 +108,13 @@ class Toolbox:
         return entries
 
     async def add(self, content: bytes) -> config_file.Entries:
-        """Adds or replaces the servers of an `mcpServers` file. A replaced one keeps its audience and policies."""
+        """Adds or replaces the servers of an `mcpServers` file. A replaced one keeps its audience and policies, and
+        its switch unless the entry sets that."""
         entries = await self.preview(content)
         await asyncio.gather(*(self._keep_if_better(name, entries) for name in entries.configs))
         if not entries.configs:
             raise Invalid("; ".join(f"{name}: {error}" for name, error in entries.errors.items()))
-        await self._put({name: self._sealed(c) | {"enabled": not c.disabled} for name, c in entries.configs.items()})
+        await self._put({name: self._sealed(config) | _switch_in(config) for name, config in entries.configs.items()})
         return entries
 
     async def save(self, name: str, config: ServerConfig | None, audience: Audience | None) -> None:
@@ -177,7 +178,7 @@ class Toolbox:
     async def _keep_if_better(self, name: str, entries: config_file.Entries) -> None:
         """A server that works is not replaced by one that does not."""
         old, config = self.servers.get(name), entries.configs[name]
-        if old is None or old.status != "up" or config.disabled or old.config == config:
+        if old is None or old.status != "up" or config.disabled or old.config.model_dump() == config.model_dump():
             return
         if (tried := await self.test(name, config)).status != "up":
             del entries.configs[name]
@@ -235,6 +236,10 @@ class Toolbox:
         if row.sealed_config is None:
             return self._bundled.get(row.name)
         return ServerConfig.model_validate(self._db.vault.open(row.sealed_config))
+
+
+def _switch_in(config: ServerConfig) -> dict[str, object]:
+    return {} if config.disabled is None else {"enabled": not config.disabled}
 
 
 def _kind_of(config: ServerConfig) -> type[Server]:

@@ -160,3 +160,47 @@ def test_a_command_is_found_when_it_is_saved_and_its_path_may_hold_spaces(tmp_pa
 
     assert command_line(saved) == [str(program), "a b", "c"]
     assert command_line(one({"command": str(program)})) == [str(program)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("${NOT_SET:-/srv/data}", "/srv/data"),
+        ("${env:NOT_SET:-/srv/data}", "/srv/data"),
+        ("${EMPTY:-/srv/data}", "/srv/data"),
+        ("${OURS:-/srv/data}", "ours"),
+        ("a${NOT_SET:-}b", "ab"),
+        ("${NOT_SET:-${OURS}/data}", "ours/data"),
+        ("${OURS:-${NOT_SET}}", "ours"),
+        ("${NOT_SET:-~/data}", f"{Path.home()}/data"),
+    ],
+)
+def test_a_default_is_used_wherever_variables_are_filled_in(monkeypatch, text, expected):
+    monkeypatch.setenv("OURS", "ours")
+    monkeypatch.setenv("EMPTY", "")
+    command = filled(one({"command": text, "args": [text], "cwd": text, "env": {"A": text}}), {})
+    assert [command.command, *command.args, command.cwd, command.env["A"]] == [expected] * 4
+
+    entry = {"url": f"http://127.0.0.1:9/{text}", "headers": {"A": text}, "oauth": {"clientSecret": text}}
+    address = filled(one(entry), {})
+    assert address.url == f"http://127.0.0.1:9/{expected}"
+    assert [address.headers["A"], address.oauth.client_secret] == [expected] * 2
+
+
+def test_a_secret_that_is_a_variables_default_is_not_exported():
+    config = one({"command": "x", "env": {"TOKEN": "${TOKEN:-hunter2}", "KEY": "${KEY}"}})
+    assert json.loads(as_file({"s": config}))["mcpServers"]["s"]["env"] == {"TOKEN": "<secret>", "KEY": "${KEY}"}
+
+
+def test_an_escaped_pair_is_one_character_wherever_it_stands():
+    entry = {"command": "x", "args": ["😀"], "cwd": "😀", "env": {"😀": "${input:a}😀"}}
+    escaped = json.dumps({"mcpServers": {"😀": entry}, "inputs": [{"id": "a", "description": "😀"}]})
+    assert "\\ud83d\\ude00" in escaped
+
+    config = parse(escaped.encode(), {}).configs["😀"]
+    assert config.model_dump(include=set(entry)) == entry
+    assert config.inputs == {"a": "😀"}
+
+
+def test_half_of_an_escaped_pair_is_refused():
+    assert one({"command": "x", "args": ["\ud83d"]}).startswith("args")
