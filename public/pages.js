@@ -4,6 +4,7 @@ document.documentElement.classList.toggle(
   "dark", theme === "dark" || (theme === "system" && matchMedia("(prefers-color-scheme: dark)").matches));
 
 let sending = 0;
+let sent = 0;
 
 async function load(url, options) {
   const reply = await fetch(url, options);
@@ -37,6 +38,78 @@ function swapAll(selector, page) {
   }
 }
 
+// A form is known again by where it goes, and by the hidden fields that say what it is about.
+function nameOf(form) {
+  const hidden = [...form.querySelectorAll("input[type=hidden]")].filter(({ name }) => name !== "seen");
+  return JSON.stringify([form.getAttribute("action"), hidden.map(({ name, value }) => [name, value])]);
+}
+
+function twinOf(form, page) {
+  const name = nameOf(form);
+  return [...page.querySelectorAll("main form")].find((other) => nameOf(other) === name);
+}
+
+function fieldsOf(form) {
+  return [...form.querySelectorAll("input[name]:not([type=hidden]), select[name], textarea[name]")];
+}
+
+function valueOf(field) {
+  return field.type === "checkbox" ? field.checked : field.value;
+}
+
+function savedValueOf(field) {
+  if (field.type === "checkbox") return field.defaultChecked;
+  if (field.options) return (field.querySelector("[selected]") ?? field.options[0])?.value ?? "";
+  return field.defaultValue;
+}
+
+function isEdited(field) {
+  return valueOf(field) !== savedValueOf(field);
+}
+
+function unfold(element) {
+  for (let fold = element.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+}
+
+// Forms that are half filled in stay as they are, with the version that they were drawn from.
+function showMain(page, sentForm) {
+  const others = [...document.querySelectorAll("main form[method=post]:not([data-on-change])")];
+  const edited = others.filter((form) => form !== sentForm && fieldsOf(form).some(isEdited));
+  for (const form of edited) {
+    const twin = twinOf(form, page);
+    if (!twin || nameOf(form) === nameOf(sentForm)) continue;
+    const isShown = !form.closest("details:not([open])");
+    twin.replaceWith(form);
+    if (isShown) unfold(form);
+  }
+  swap(document.querySelector("main"), page.querySelector("main"));
+}
+
+function noteChange(field, { words, on, off, empty }) {
+  let saved = savedValueOf(field);
+  if (field.type === "checkbox") saved = saved ? on : off;
+  if (field.options) saved = [...field.options].find(({ value }) => value === saved)?.text;
+  const note = Object.assign(document.createElement("p"), { className: "hint warning meanwhile" });
+  note.textContent = `${words} ${saved || empty}`;
+  (field.closest(".pair") ?? field.closest("label") ?? field).after(note);
+}
+
+// Shows a stale form as it is stored by now, with what was typed put back and what has changed marked.
+async function bringUpToDate(form, wording) {
+  const [reply, page] = await load(location.href);
+  const twin = reply.ok && twinOf(form, page);
+  const isSwitch = form.hasAttribute("data-on-change");
+  const typed = isSwitch ? [] : fieldsOf(form).filter(isEdited);
+  if (!reply.ok || (!twin && typed.length)) return; // it was removed, and the form holds the only copy
+  for (const field of twin && !isSwitch ? fieldsOf(twin) : []) {
+    const old = fieldsOf(form).find(({ name }) => name === field.name);
+    if (old && savedValueOf(old) !== savedValueOf(field)) noteChange(field, wording);
+    if (typed.includes(old)) field[field.type === "checkbox" ? "checked" : "value"] = valueOf(old);
+  }
+  if (twin) unfold(twin);
+  showMain(page, form);
+}
+
 function showError(text) {
   const message = Object.assign(document.createElement("p"), { className: "message error", role: "alert" });
   message.textContent = text;
@@ -55,7 +128,8 @@ async function send(form, button) {
     history.replaceState(null, "", reply.url);
     document.title = page.title;
   }
-  if (reply.ok && !button?.hasAttribute("data-keep-form")) swap(document.querySelector("main"), page.querySelector("main"));
+  if (reply.ok && !button?.hasAttribute("data-keep-form")) showMain(page, form);
+  else if (reply.headers.has("Glassdesk-Stale")) await bringUpToDate(form, page.getElementById("meanwhile")?.dataset ?? {});
   else swapAll("[data-result]", page);
   if (reply.ok && button?.isConnected) button.scrollIntoView({ block: "nearest" }); // a preview may have pushed it down
   return reply.ok;
@@ -67,6 +141,7 @@ addEventListener("submit", async (event) => {
   event.preventDefault();
   if (form.ariaBusy || (button?.dataset.confirm && !confirm(button.dataset.confirm))) return;
   sending++;
+  sent++;
   form.ariaBusy = "true";
   const ok = await send(form, button).catch(() => showError(document.body.dataset.offline));
   // A switch must never show what did not happen.
@@ -86,7 +161,7 @@ addEventListener("change", ({ target }) => {
 
 setInterval(async () => {
   if (sending || document.hidden || !document.querySelector("[data-live]")) return;
-  const address = location.href;
+  const [address, sentBefore] = [location.href, sent];
   const [reply, page] = await load(address).catch(() => []);
-  if (reply?.ok && !sending && address === location.href) swapAll("[data-live]", page);
+  if (reply?.ok && sent === sentBefore && address === location.href) swapAll("[data-live]", page);
 }, 3000);

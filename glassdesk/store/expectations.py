@@ -64,6 +64,8 @@ def compare(session: Session, expectation: Expectation) -> None:
     stored = _stored_version(session, expectation)
     if stored == expectation.version:
         return
+    if expectation.version == ABSENT:
+        raise Stale(_("Nothing was changed: one of this name has been saved already. Look at that one first."))
     if stored == ABSENT:
         raise Stale(_("Nothing was changed: this was removed after the page was loaded."))
     raise Stale(
@@ -90,6 +92,7 @@ def check(session: Session) -> None:
 
 
 def _stored_version(session: Session, expectation: Expectation) -> str:
+    session.info.pop("edition", None)  # or what is remembered from before the change would be read
     try:
         return version_of(expectation.read(session))
     except NotFound:

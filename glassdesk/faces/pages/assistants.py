@@ -3,25 +3,39 @@
 import re
 
 from fastapi import APIRouter, Response
+from sqlmodel import Session
 
 from glassdesk.agent.assistants import Assistant
 from glassdesk.core.controls import checked
 from glassdesk.core.errors import Conflict
 from glassdesk.core.i18n import _
 from glassdesk.faces.pages.page import AdminVisit, PageRoute, Visit, filled_in
+from glassdesk.faces.pages.staleness import Sent, unchanged
+from glassdesk.store.automation_tables import AssistantRow
 
 router = APIRouter(prefix="/admin/assistants", route_class=PageRoute)
 
 
+def _name_of(given: str, is_new: bool) -> str:
+    return "_".join(given.lower().split()) if is_new else given
+
+
+def _stored(session: Session, sent: Sent) -> Assistant | None:
+    """Gives what an admin has saved, which for an assistant of a file may be nothing."""
+    row = session.get(AssistantRow, _name_of(sent["name"], bool(sent["is_new"])))
+    return Assistant(**row.fields) if row else None
+
+
 @router.get("")
 async def listing(visit: AdminVisit) -> Response:
+    await visit.runtime.assistants.load()  # another replica may have saved one
     return _show(visit)
 
 
-@router.post("")
+@router.post("", dependencies=[unchanged(_stored)])
 async def save(visit: AdminVisit) -> Response:
     given, assistants = await filled_in(visit), visit.runtime.assistants
-    name = "_".join(given.get("name", "").lower().split()) if "is_new" in given else given.get("name", "")
+    name = _name_of(given.get("name", ""), "is_new" in given)
     if (before := assistants.all.get(name)) and "is_new" in given:
         raise Conflict(_("There is an assistant named %(name)s already: choose another name.", name=name))
     servers = {each.label: each.server for each in before.starters} if before else {}
@@ -37,7 +51,7 @@ async def save(visit: AdminVisit) -> Response:
     return _show(visit, _("Saved. Users see it once they reload the chat."))
 
 
-@router.post("/{name}/remove")
+@router.post("/{name}/remove", dependencies=[unchanged(_stored)])
 async def remove(visit: AdminVisit, name: str) -> Response:
     await visit.runtime.assistants.remove(name)
     return _show(visit, _("Done."))

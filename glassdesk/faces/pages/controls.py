@@ -3,12 +3,29 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
+from sqlmodel import Session
 
+from glassdesk.core.controls import Controls
 from glassdesk.core.i18n import _
 from glassdesk.faces.pages.page import AdminVisit, PageRoute, Visit, filled_in
+from glassdesk.faces.pages.staleness import Sent, unchanged
 from glassdesk.gate.masking import FIELDS
+from glassdesk.store import preferences
 
 router = APIRouter(prefix="/admin/controls", route_class=PageRoute)
+
+
+def _state_of(controls: Controls) -> object:
+    """Each switch has a form of its own."""
+    return controls.model_dump(exclude={"frozen", "rehearsal"})
+
+
+def _stored(session: Session, _sent: Sent) -> object:
+    return _state_of(preferences.controls(session))
+
+
+def _stored_switch(session: Session, sent: Sent) -> object:
+    return preferences.controls(session).model_dump().get(sent["name"])
 
 
 @router.get("")
@@ -22,7 +39,7 @@ async def reset_sample_data(visit: AdminVisit) -> Response:
     return await _show(visit, _("The sample company's orders, stock and tickets are as they were at first."))
 
 
-@router.post("/{name}")
+@router.post("/{name}", dependencies=[unchanged(_stored_switch)])
 async def switch(
     visit: AdminVisit, name: Literal["frozen", "rehearsal"], is_on: Annotated[bool, Form()] = False
 ) -> Response:
@@ -30,7 +47,7 @@ async def switch(
     return await _show(visit)
 
 
-@router.post("")
+@router.post("", dependencies=[unchanged(_stored)])
 async def save(visit: AdminVisit) -> Response:
     given = await filled_in(visit)
     numbers = {name: given.get(name) for name in ("approval_hours", "calls_per_minute", "daily_tokens", "daily_cost")}
@@ -45,4 +62,6 @@ async def save(visit: AdminVisit) -> Response:
 
 async def _show(visit: Visit, done: str = "") -> Response:
     controls, has_sample = await visit.runtime.governance.controls(), visit.runtime.settings.demo
-    return visit.show("controls.html", done=done, controls=controls, always=FIELDS, has_sample=has_sample)
+    return visit.show(
+        "controls.html", done=done, controls=controls, state=_state_of(controls), always=FIELDS, has_sample=has_sample
+    )

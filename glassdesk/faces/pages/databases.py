@@ -3,12 +3,24 @@
 import re
 
 from fastapi import APIRouter, Response
+from sqlmodel import Session
 
 from glassdesk.core.i18n import _
 from glassdesk.faces.pages.page import AdminVisit, PageRoute, Visit, filled_in
+from glassdesk.faces.pages.staleness import Sent, unchanged
 from glassdesk.store import connected
+from glassdesk.store.transactions import reading
 
 router = APIRouter(prefix="/admin/databases", route_class=PageRoute)
+
+
+@reading
+def _states(session: Session) -> dict[str, object]:
+    return {row.name: (row.sealed_url, row.groups) for row in connected.listing(session)}
+
+
+def _stored(session: Session, sent: Sent) -> object:
+    return _states(session).get(sent["name"])
 
 
 @router.get("")
@@ -25,13 +37,13 @@ async def connect(visit: AdminVisit) -> Response:
     return await _show(visit, _("Connected."))
 
 
-@router.post("/{name}")
+@router.post("/{name}", dependencies=[unchanged(_stored)])
 async def grant(visit: AdminVisit, name: str) -> Response:
     await visit.runtime.business.databases.grant(name, _groups(await filled_in(visit)))
     return await _show(visit, _("Saved."))
 
 
-@router.post("/{name}/remove")
+@router.post("/{name}/remove", dependencies=[unchanged(_stored)])
 async def disconnect(visit: AdminVisit, name: str) -> Response:
     await visit.runtime.db.run(connected.remove, name)
     return await _show(visit, _("Disconnected."))
@@ -43,4 +55,6 @@ def _groups(given: dict[str, str]) -> list[str] | None:
 
 
 async def _show(visit: Visit, done: str = "") -> Response:
-    return visit.show("databases.html", None, done, databases=await visit.runtime.business.databases.all())
+    states = await visit.runtime.db.run(_states)  # first, so that the forms show nothing older
+    databases = await visit.runtime.business.databases.all()
+    return visit.show("databases.html", None, done, databases=databases, states=states)

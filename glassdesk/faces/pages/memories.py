@@ -3,15 +3,22 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
+from sqlmodel import Session
 
 from glassdesk.core.i18n import _
-from glassdesk.faces.pages.page import PageRoute, UserVisit, Visit
+from glassdesk.faces.pages.page import PageRoute, UserVisit, Visit, user_visit
+from glassdesk.faces.pages.staleness import Sent, unchanged
 from glassdesk.runtime.memories import MAX_LENGTH
+from glassdesk.store.memories import owned
 
 router = APIRouter(prefix="/memories", route_class=PageRoute)
 
 Field = Annotated[str, Form()]
 MATCHES = 10
+
+
+def _stored_text(session: Session, sent: Sent) -> str:
+    return owned(session, sent.user.id, sent["memory_id"]).text
 
 
 @router.get("")
@@ -26,13 +33,13 @@ async def add(visit: UserVisit, text: Field = "") -> Response:
     return await _show(visit, "", done)
 
 
-@router.post("/{memory_id}")
+@router.post("/{memory_id}", dependencies=[unchanged(_stored_text, user_visit)])
 async def edit(visit: UserVisit, memory_id: str, text: Field = "", q: Field = "") -> Response:
     await visit.runtime.memories.edit(visit.user, memory_id, text)
     return await _show(visit, q, _("Saved."))
 
 
-@router.post("/{memory_id}/delete")
+@router.post("/{memory_id}/delete", dependencies=[unchanged(_stored_text, user_visit)])
 async def delete(visit: UserVisit, memory_id: str, q: Field = "") -> Response:
     await visit.runtime.memories.remove(visit.user, memory_id)
     return await _show(visit, q, _("Deleted."))

@@ -5,12 +5,16 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
 from pydantic import BaseModel, TypeAdapter, ValidationError
+from sqlmodel import Session
 
 from glassdesk.core.errors import Invalid, ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Price
 from glassdesk.faces.pages.page import AdminVisit, PageRoute, Visit
+from glassdesk.faces.pages.staleness import Sent, unchanged
 from glassdesk.inference.choice import DEFAULT_NAMES, ModelChoice, Provider
+from glassdesk.store import preferences
+from glassdesk.store.transactions import reading
 
 router = APIRouter(prefix="/admin/model", route_class=PageRoute)
 
@@ -59,12 +63,22 @@ class ModelForm(BaseModel, str_strip_whitespace=True):
             raise Invalid(_("Enter both prices as numbers, or neither.")) from None
 
 
+@reading
+def _saved(session: Session, role: str) -> str:
+    """Gives the choice as it is stored, which is sealed."""
+    return preferences.get(session, "fallback_model" if role == "fallback" else "model") or ""
+
+
+def _stored(session: Session, sent: Sent) -> str:
+    return _saved(session, sent["role"])
+
+
 @router.get("")
 async def model(visit: AdminVisit) -> Response:
     return await _show(visit)
 
 
-@router.post("")
+@router.post("", dependencies=[unchanged(_stored)])
 async def save(visit: AdminVisit, form: Annotated[ModelForm, Form()]) -> Response:
     models = visit.runtime.models
     if (form.role, form.provider) == ("fallback", "none"):
@@ -93,7 +107,11 @@ def _current(visit: Visit, form: ModelForm) -> ModelChoice | None:
 
 
 async def _show(visit: Visit, done: str = "") -> Response:
+    saved = {role: await visit.runtime.db.run(_saved, role) for role in ("main", "fallback")}
+    await visit.runtime.models.load()  # so that the forms show nothing older than that
     warning = None
     with suppress(ModelError):  # the test button says what is wrong
         warning = await visit.runtime.crowding()
-    return visit.show("model.html", done=done, models=visit.runtime.models, defaults=DEFAULT_NAMES, warning=warning)
+    return visit.show(
+        "model.html", done=done, models=visit.runtime.models, defaults=DEFAULT_NAMES, warning=warning, saved=saved
+    )

@@ -4,6 +4,7 @@ import json
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
+from sqlmodel import Session
 
 from glassdesk.agent.schemas import as_one_object
 from glassdesk.core.arguments import properties_of
@@ -13,6 +14,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.rules import NewRule, test_words
 from glassdesk.faces.forms import values_from
 from glassdesk.faces.pages.page import AdminVisit, PageRoute, Visit, filled_in, go_to
+from glassdesk.faces.pages.staleness import Sent, unchanged
 from glassdesk.store import policies
 
 router = APIRouter(prefix="/admin/policy", route_class=PageRoute)
@@ -21,12 +23,20 @@ PAGE = "/admin/policy"
 CONDITIONS = 10
 
 
+def _stored_rules(session: Session, _sent: Sent) -> object:
+    return policies.rules(session)
+
+
+def _stored_rule(session: Session, sent: Sent) -> object:
+    return next((rule for rule in policies.rules(session) if str(rule.id) == sent["id"]), None)
+
+
 @router.get("")
 async def page(visit: AdminVisit) -> Response:
     return await _show(visit)
 
 
-@router.post("/rules")
+@router.post("/rules", dependencies=[unchanged(_stored_rule)])
 async def save(visit: AdminVisit, id: int | None = None) -> Response:
     given = await filled_in(visit)
     server, tool = _target(given)
@@ -38,7 +48,7 @@ async def save(visit: AdminVisit, id: int | None = None) -> Response:
     return go_to(PAGE)
 
 
-@router.post("/rules/{rule_id}")
+@router.post("/rules/{rule_id}", dependencies=[unchanged(_stored_rules)])
 async def arrange(visit: AdminVisit, rule_id: int, move: Annotated[Literal["up", "down", "out"], Form()]) -> Response:
     if move == "out":
         await visit.runtime.db.run(policies.remove_rule, rule_id)

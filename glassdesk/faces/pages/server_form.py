@@ -4,11 +4,15 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, Response
 from pydantic import BaseModel
+from sqlmodel import Session
 
 from glassdesk.core.errors import Conflict, Invalid
 from glassdesk.core.i18n import _
 from glassdesk.faces.pages.page import AdminVisit, PageRoute, Visit, go_to
+from glassdesk.faces.pages.staleness import Sent, unchanged
 from glassdesk.faces.wording import server_state
+from glassdesk.store.gate_tables import ServerRow
+from glassdesk.store.transactions import reading
 from glassdesk.toolbox.config import ServerConfig
 from glassdesk.toolbox.config_file import as_entry, checked
 from glassdesk.toolbox.server import Server
@@ -59,13 +63,28 @@ class ServerForm(BaseModel, str_strip_whitespace=True):
         return _lines(self.args)
 
 
+@reading
+def _state_of(session: Session, name: str) -> object:
+    row = session.get(ServerRow, name)
+    return (row.sealed_config, row.audience) if row else None
+
+
+def _stored(session: Session, sent: Sent) -> object:
+    return _state_of(session, sent["name"].strip())
+
+
 @router.get("")
 async def form(visit: AdminVisit, name: str | None = None) -> Response:
-    return _show(visit, None if name is None else visit.runtime.toolbox.named(name))
+    if name is None:
+        return _show(visit, None)
+    state = await visit.runtime.db.run(_state_of, name)
+    await visit.runtime.toolbox.catch_up()  # so that the form shows nothing older than that
+    return _show(visit, visit.runtime.toolbox.named(name), state=state)
 
 
-@router.post("")
+@router.post("", dependencies=[unchanged(_stored)])
 async def save(visit: AdminVisit, form: Annotated[ServerForm, Form()]) -> Response:
+    await visit.runtime.toolbox.catch_up()  # the secrets that are kept come from there
     config = _config(visit, form)
     audience = await visit.runtime.accounts.audience(form.users.split(","), form.groups.split(","))
     await visit.runtime.toolbox.save(form.name, config, audience if form.audience == "some" else None)
@@ -95,11 +114,15 @@ def _config(visit: Visit, form: ServerForm) -> ServerConfig | None:
     return form.config(None)
 
 
-def _show(visit: Visit, server: Server | None, error: Invalid | None = None, done: str = "") -> Response:
+def _show(
+    visit: Visit, server: Server | None, error: Invalid | None = None, done: str = "", state: object = None
+) -> Response:
     entry = as_entry(server.config) if server else {}
     is_bundled = server is not None and visit.runtime.toolbox.is_bundled(server)
     back = visit.runtime.settings.redirect_uri
-    return visit.show("server.html", error, done, server=server, entry=entry, is_bundled=is_bundled, redirect_uri=back)
+    return visit.show(
+        "server.html", error, done, server=server, entry=entry, is_bundled=is_bundled, redirect_uri=back, state=state
+    )
 
 
 def _lines(text: str) -> list[str]:

@@ -38,7 +38,8 @@ def unchanged(read: Callable[[Session, Sent], object], visitor: Callable[..., An
             return
         sent = Sent(visit.user, {**fields, **request.query_params, **request.path_params})
         with expectations.expecting(lambda session: read(session, sent), fields[SEEN]) as expectation:
-            await visit.runtime.db.run(expectations.compare, expectation)
+            if expectation.version != expectations.ABSENT:  # a route that adds has its own words for a name in use
+                await visit.runtime.db.run(expectations.compare, expectation)
             yield
 
     return Depends(expect_what_was_seen)
