@@ -6,8 +6,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from glassdesk.core.i18n import ENGLISH, _, as_name, language
 from glassdesk.core.tools import label, title
+from glassdesk.faces.card_values import visible
 from glassdesk.faces.forms import fields_of
-from glassdesk.faces.wording import moment, plain, policy_words, visible
+from glassdesk.faces.wording import moment, plain, policy_words
 
 _templates = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "pages" / "templates"),

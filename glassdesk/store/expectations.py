@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from pydantic_core import to_jsonable_python
+from pydantic_core import to_json
 from sqlalchemy import event
 from sqlmodel import Session
 
@@ -40,7 +40,8 @@ _expected: ContextVar[Expectation | None] = ContextVar("expected", default=None)
 
 def version_of(state: object) -> str:
     """Gives the digest of a state. A page may show it, so a state holds its secrets only sealed."""
-    text = json.dumps(to_jsonable_python(state), sort_keys=True)
+    plain = json.loads(to_json(state), parse_int=float)  # a default of 24 is 24.0 once it has been stored
+    text = json.dumps(plain, sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 

@@ -27,7 +27,7 @@ class RemoteAgent(Server):
         from glassdesk.toolbox.a2a_client import Remote
 
         try:
-            self._remote = await Remote.at(self.config)
+            self._remote = await Remote.at(self.own.identity.filled())
         except NotSent as error:
             self._report("down", str(self._noted(error, self.own)))
             return False

@@ -64,3 +64,10 @@ async def test_no_bundled_tool_is_untrusted_and_the_weather_is_an_outside_servic
         bundled = [each for each in runtime.toolbox.tools(None) if each.definition]
     assert [each.name for each in bundled if each.untrusted] == []
     assert [each.name for each in bundled if each.outside] == ["get_weather"]
+
+
+async def test_a_tool_without_hints_is_untrusted_once_an_admin_says_that_it_only_reads(raw, runtime):
+    raw.replies["tools/list"] = {"tools": [tool("fetch", annotations=None)]}
+    await add_server(runtime, "web", raw)
+    assert (await runtime.governance.change_tool("web", "fetch", {"effect": "read"})).tool.untrusted
+    assert not (await runtime.governance.change_tool("web", "fetch", {"untrusted": False})).tool.untrusted

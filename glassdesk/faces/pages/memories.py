@@ -28,9 +28,8 @@ async def memories(visit: UserVisit, q: str = "") -> Response:
 
 @router.post("")
 async def add(visit: UserVisit, text: Field = "") -> Response:
-    _row, replaced = await visit.runtime.memories.add(visit.user, text)
-    done = _("Saved, in the place of: %(texts)s", texts=" · ".join(replaced)) if replaced else _("Saved.")
-    return await _show(visit, "", done)
+    await visit.runtime.memories.add(visit.user, text)
+    return await _show(visit, "", _("Saved."))
 
 
 @router.post("/{memory_id}", dependencies=[unchanged(_stored_text, user_visit)])
