@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Approval, Pause, Step
 from glassdesk.core.tools import title
 from glassdesk.core.users import User
+from glassdesk.faces.card_values import lines_of, names_of, visible
 from glassdesk.faces.forms import values_from
-from glassdesk.faces.wording import argument_fields, moment, origin_words, visible
+from glassdesk.faces.wording import moment, origin_words
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.store import approvals
 from glassdesk.store.tables import StepRow
@@ -19,16 +20,23 @@ Choice = Literal["approve", "edit", "reject", "run_to_end"]
 _TYPES = {str: "string", bool: "boolean", int: "number", float: "number"}
 
 
+class Field(NamedTuple):
+    name: str
+    value: str
+    origin: str
+    tone: str
+    rows: list[str]  # the value in pieces, if it is a table
+
+
 def card_for(step: Step, requester: str = "") -> dict[str, Any]:
     """The values of approval.html. `requester` is given when the card is for someone else to decide."""
     assert step.approval
-    fields = zip(argument_fields(step), origin_words(step, requester), strict=True)
     return {
         "asked": step.approval,
         "title": visible(title(step.server, step.tool)),
         "requester": requester,
         "can_decide": bool(requester) or not step.approval.approvers,
-        "fields": [(*field, *origin) for field, origin in fields],
+        "fields": _fields_of(step, requester),
         "schema": _form_of(step.arguments),
         "forecast": step.approval.pause and _forecast(step.approval, step.approval.pause),
         "call": (step.server, step.tool),
@@ -44,14 +52,23 @@ async def decide_on(
         shown = (await runtime.db.run(approvals.open_step, user, approval_id)).arguments
         arguments = {name: value for name, value in shown.items() if value in ("", None)}
         arguments |= values_from(_form_of(shown), given.items())
-        # A form does not keep the kind of a line break, so text that differs only in that was left alone.
+        # A form does not keep the kind of a line break, or a NUL, so text that differs only in that was left alone.
         arguments |= {name: value for name, value in shown.items() if _same_text(value, arguments.get(name))}
     reason = str(given.get("reason", "")).strip()[: approvals.REASON_LENGTH] or None
     return await runtime.gate.decide(user, approval_id, "approve" if choice == "edit" else choice, arguments, reason)
 
 
+def _fields_of(step: Step, requester: str) -> list[Field]:
+    fields = []
+    origins = origin_words(step, requester)
+    for name, value, (origin, tone) in zip(names_of(step.arguments), step.arguments.values(), origins, strict=True):
+        lines = lines_of(value)
+        fields.append(Field(name, "".join(lines), visible(origin), tone, lines if len(lines) > 1 else []))
+    return fields
+
+
 def _forecast(asked: Approval, pause: Pause) -> str:
-    if pause.policy == "deny":
+    if pause.policy == "deny" or asked.refusal:
         return _("It will refuse the call.")
     if pause.approvers:
         return _("It will wait for someone from %(group)s to approve.", group=pause.approvers)
@@ -61,12 +78,15 @@ def _forecast(asked: Approval, pause: Pause) -> str:
 
 
 def _same_text(shown: object, typed: object) -> bool:
-    return isinstance(shown, str) and re.sub(r"\r\n?", "\n", shown) == typed
+    return isinstance(shown, str) and re.sub(r"\r\n?", "\n", shown).replace("\0", "\ufffd") == typed
 
 
 def _form_of(arguments: dict[str, Any]) -> dict[str, Any]:
     """From the values and not the tool's schema, so that it also works while the server is down."""
-    properties = {name: {"type": _TYPES.get(type(value)), "default": value} for name, value in arguments.items()}
+    properties = {
+        name: {"title": shown, "type": _TYPES.get(type(value)), "default": value}
+        for shown, (name, value) in zip(names_of(arguments), arguments.items(), strict=True)
+    }
     return {
         "properties": properties,
         "required": [name for name, value in arguments.items() if value not in ("", None)],

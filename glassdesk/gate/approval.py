@@ -4,13 +4,16 @@ import asyncio
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from glassdesk.core.bounds import look_through
 from glassdesk.core.context import EVAL, UNATTENDED
 from glassdesk.core.controls import Controls
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Approval, Origin, Outcome
 from glassdesk.core.users import is_in
 from glassdesk.gate.checks import CHECKS
+from glassdesk.gate.limits import Allowance
 from glassdesk.gate.origins import USER, is_by_model, origins_of
+from glassdesk.gate.outlook import refusal_for
 from glassdesk.gate.request import Leave, Next, Request, chain
 from glassdesk.store import accounts, approvals, records, steps
 from glassdesk.store.tables import ApprovalRow, StepRow, new_id, now
@@ -26,13 +29,16 @@ async def approval(request: Request, proceed: Next) -> Outcome:
 
 
 async def card_of(request: Request) -> Approval:
-    rule = request.offer.rule_for(request.arguments)
+    rule = await look_through(request.offer.rule_for, request.arguments)
+    allowance = Allowance(request.offer, request.standing.controls)
+    refusal = refusal_for(await allowance.check(request.db, request.ctx.user.id, request.call, counts=False))
     return Approval(
         id=new_id() if request.leave else request.call.id,
         approvers=request.verdict.approvers,
         expires_at=expiry(request.standing.controls),
         rule=str(rule) if rule and rule.policy == "ask" else "",
-        warnings=list(request.warnings),
+        warnings=[refusal, *request.warnings] if refusal else list(request.warnings),
+        refusal=refusal,
         origins=request.leave.card.origins if request.leave else await _origins(request),
         simulated=request.is_simulated,
     )

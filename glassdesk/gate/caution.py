@@ -8,36 +8,42 @@ from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome, Verdict
 from glassdesk.core.tools import title
 from glassdesk.gate.origins import has_untyped_words, is_by_model, is_in_own_words
+from glassdesk.gate.repeats import repeat_of
 from glassdesk.gate.request import Next, Request
-from glassdesk.store import records, steps
-from glassdesk.store.tables import StepRow
+from glassdesk.store import records, sources
+from glassdesk.store.sources import Read
 
 
 async def caution(request: Request, proceed: Next) -> Outcome:
-    call, warnings = request.call, {}
     if request.verdict.policy == "mock" or not (request.is_write or request.offer.tool.outside):
         return await proceed(request)
-    thread_id = request.ctx.thread_id
-    untrusted = await request.db.run(steps.first_untrusted, thread_id)
-    earlier = await request.db.run(steps.doubtful_writes, thread_id, call.server, call.tool) if request.is_write else []
-    if untrusted and (warning := await _after_untrusted(request, untrusted)):
+    # Each by the name of the rule under which it makes the call ask.
+    warnings: dict[str, str] = {}
+    untrusted = await untrusted_reads(request)
+    if untrusted and (warning := await _after_untrusted(request, untrusted[0])):
         warnings[_("After an untrusted source")] = warning
     if request.offer.tool.memorises and await _may_be_a_tools_words(request):
         warnings[_("A memory from a result")] = _(
             "This has words that you never typed, which may come from a tool. It would reach all your later chats."
         )
-    if same := [step for step in earlier if request.db.vault.open(step.sealed_arguments) == call.arguments]:
-        warnings[_("Repeats an earlier write")] = (
-            _("This very change was already made in this chat. Approving makes it a second time.")
-            if any(step.status == "ok" for step in same)
-            else _("This very change was sent before, and may have been made. Check before you approve.")
-        )
+    repeat = await repeat_of(request.call, request.offer.tool, request.db, request.is_simulated)
+    if repeat and repeat.needs_asking:
+        warnings[_("Repeats an earlier write")] = repeat.warning
     if warnings and request.verdict.policy == "allow":
         request = replace(request, verdict=Verdict("ask", next(iter(warnings))))
-    return await proceed(replace(request, warnings=list(warnings.values())))
+    shown = list(warnings.values())
+    if repeat and not repeat.needs_asking:
+        shown.append(repeat.warning)
+    return await proceed(replace(request, warnings=shown))
 
 
-async def _after_untrusted(request: Request, source: StepRow) -> str | None:
+async def untrusted_reads(request: Request) -> list[Read]:
+    """Lists the thread's untrusted sources. An admin's mark also counts for what was read before it was set."""
+    reads = await request.db.run(sources.reads, request.ctx.thread_id)
+    return [read for read in reads if read.untrusted or request.standing.settings_of(read.server, read.tool).untrusted]
+
+
+async def _after_untrusted(request: Request, source: Read) -> str | None:
     read = _("This chat has read from an untrusted source (%(step)s).", step=title(source.server, source.tool))
     if request.is_write:
         return read + " " + _("What it read may have misled the assistant.")

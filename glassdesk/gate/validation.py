@@ -1,7 +1,7 @@
 """Converts arguments that miss the tool's schema only in form, and refuses those that still do not fit it."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -19,6 +19,9 @@ from glassdesk.store import steps
 QUICK_SECONDS = 0.01
 LONGEST_SECONDS = 30
 
+# Puts the real values in the place of masked ones.
+AsSent = Callable[[Arguments], Arguments]
+
 
 async def validation(request: Request, proceed: Next) -> Outcome:
     call = request.call
@@ -33,13 +36,13 @@ async def validation(request: Request, proceed: Next) -> Outcome:
     return await proceed(request)
 
 
-async def fit(arguments: Arguments, versions: Sequence[Tool]) -> tuple[Arguments, str]:
-    """Returns the arguments as they would be sent, and their problems if they fit no version of the tool."""
+async def fit(arguments: Arguments, versions: Sequence[Tool], as_sent: AsSent = dict) -> tuple[Arguments, str]:
+    """Returns the arguments with any conversions, and their problems if they fit no version of the tool."""
     if is_small(arguments):
         with suppress(OutOfTime), time_limit(QUICK_SECONDS):
-            return _fit_any(arguments, versions)
+            return _fit_any(arguments, versions, as_sent)
     with suppress(OutOfTime), time_limit(LONGEST_SECONDS):
-        return await asyncio.to_thread(_fit_any, arguments, versions)
+        return await asyncio.to_thread(_fit_any, arguments, versions, as_sent)
     return arguments, _("checking them takes more than %(n)d seconds, so send less at a time", n=LONGEST_SECONDS)
 
 
@@ -51,13 +54,13 @@ def problems_with(arguments: Arguments, tool: Tool) -> str:
     return problems_of(arguments, tool.schema) or (tool.objection(arguments) if tool.objection else "")
 
 
-def _fit_any(arguments: Arguments, versions: Sequence[Tool]) -> tuple[Arguments, str]:
-    if not versions or any(not problems_with(arguments, tool) for tool in versions):
+def _fit_any(arguments: Arguments, versions: Sequence[Tool], as_sent: AsSent) -> tuple[Arguments, str]:
+    if not versions or any(not problems_with(as_sent(arguments), tool) for tool in versions):
         return arguments, ""
     problems = []
     for tool in versions:
         mended = converted(arguments, tool.schema)
-        problems.append(problems_with(mended, tool))
+        problems.append(problems_with(as_sent(mended), tool))
         if not problems[-1]:
             return mended, ""
     return arguments, problems[0]

@@ -1,16 +1,29 @@
-"""Counts calls and sums against their limits. A day is a day in UTC."""
+"""Counts calls and sums against their limits. A day is a day in UTC.
 
-from collections.abc import Callable
+A call gets a row only while a limit applies to it. What was done before a limit was set is read from the audit log,
+which outlives its chat.
+"""
+
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import timedelta
-from typing import TypeVar
+from datetime import datetime, timedelta
+from typing import Any, TypeVar
 
-from sqlmodel import Session, col, delete, func, select, update
+from sqlalchemy import ColumnElement, Exists
+from sqlmodel import Session, col, delete, false, func, or_, select, update
 
-from glassdesk.store.gate_tables import CountedCallRow
-from glassdesk.store.transactions import lock
+from glassdesk.core.steps import OPEN
+from glassdesk.core.tools import Arguments
+from glassdesk.store.gate_tables import AuditRow, CountedCallRow
+from glassdesk.store.tables import IS_OPEN, RunRow, StepRow, UserRow
+from glassdesk.store.transactions import lock, reading
 
 T = TypeVar("T")
+
+MINUTE = timedelta(minutes=1)
+
+# Gives what a call with these arguments adds to the daily sum.
+AmountOf = Callable[[Arguments], float]
 
 
 @dataclass(frozen=True)
@@ -20,27 +33,106 @@ class Used:
     amount: float  # today, of this tool's argument
 
 
-def count(session: Session, call: CountedCallRow, objection: Callable[[Used], T | None]) -> T | None:
+def count(
+    session: Session, call: CountedCallRow, amount_of: AmountOf, objection: Callable[[Used], T | None]
+) -> T | None:
     """Counts the call, unless there is an objection to it in view of what its user has used."""
     lock(session, call.user_id)
     if session.get(CountedCallRow, call.step_id):  # before a restart
         return None
-    at, own = col(CountedCallRow.at), col(CountedCallRow.user_id) == call.user_id
-    of_tool = (col(CountedCallRow.server) == call.server, col(CountedCallRow.tool) == call.tool)
-    midnight = call.at.replace(hour=0, minute=0, second=0, microsecond=0)
-    session.exec(delete(CountedCallRow).where(own, at < midnight - timedelta(minutes=1)))
-    lately = select(func.count()).where(own, at > call.at - timedelta(minutes=1))
-    today = select(func.sum(CountedCallRow.amount)).where(own, *of_tool, at >= midnight)
-    used = Used(
-        session.exec(lately).one(),
-        session.exec(lately.where(*of_tool)).one(),
-        session.exec(today.where(CountedCallRow.argument == call.argument)).one() or 0,
-    )
-    if (found := objection(used)) is None:
+    is_old = col(CountedCallRow.at) < _midnight_before(call.at) - MINUTE
+    session.exec(delete(CountedCallRow).where(col(CountedCallRow.user_id) == call.user_id, is_old))
+    if (found := objection(used_before(session, call, amount_of))) is None:
         session.add(call)
     return found
 
 
+@reading
+def used_before(session: Session, call: CountedCallRow, amount_of: AmountOf) -> Used:
+    user = session.get_one(UserRow, call.user_id)
+    lately = _tools_called_since(session, user, call.at - MINUTE)
+    amount = 0.0
+    if call.argument:
+        today = select(func.sum(CountedCallRow.amount)).where(
+            CountedCallRow.user_id == user.id,
+            CountedCallRow.at >= _midnight_before(call.at),
+            *_is_of_tool(CountedCallRow, call),
+            CountedCallRow.argument == call.argument,
+        )
+        amount = session.exec(today).one() or 0
+        amount += sum(map(amount_of, _not_summed_today(session, user, call)))
+    return Used(len(lately), lately.count((call.server, call.tool)), amount)
+
+
 def give_back(session: Session, step_id: str) -> None:
-    """The amount of a call that proved to do nothing. It still counts as a call."""
+    """Takes back the amount of a call that proved to do nothing. It still counts as a call."""
     session.exec(update(CountedCallRow).where(col(CountedCallRow.step_id) == step_id).values(amount=0))
+
+
+def _tools_called_since(session: Session, user: UserRow, since: datetime) -> list[tuple[str, str]]:
+    """Names the server and tool of each call that got as far as the limits, and past them."""
+    counted = select(CountedCallRow.server, CountedCallRow.tool).where(
+        CountedCallRow.user_id == user.id, CountedCallRow.at > since
+    )
+    was_let_through = or_(
+        col(AuditRow.status).in_(("cached", "mocked", "unknown")), col(AuditRow.duration_ms).is_not(None)
+    )
+    ended = select(AuditRow.server, AuditRow.tool).where(
+        *_is_outcome_since(session, user, since), was_let_through, ~_is_counted(AuditRow.step_id)
+    )
+    under_way = select(StepRow.server, StepRow.tool).join(RunRow)
+    under_way = under_way.where(*_is_open_step_of(user), col(StepRow.may_have_written), ~_is_counted(StepRow.id))
+    return [(server, tool) for calls in (counted, ended, under_way) for server, tool in session.exec(calls)]
+
+
+def _not_summed_today(session: Session, user: UserRow, call: CountedCallRow) -> Iterator[Arguments]:
+    """Gives the arguments of today's calls of the tool that were made under no daily limit, or one on another name."""
+    is_same_sum = col(CountedCallRow.argument) == call.argument
+    may_have_acted = or_(
+        col(AuditRow.status).in_(("ok", "cached", "unknown")),
+        col(StepRow.may_have_written),
+        _is_counted(AuditRow.step_id, col(CountedCallRow.amount) > 0),
+    )
+    ended = select(AuditRow.arguments, StepRow.sealed_arguments).outerjoin(StepRow, col(StepRow.id) == AuditRow.step_id)
+    ended = ended.where(
+        *_is_outcome_since(session, user, _midnight_before(call.at)),
+        *_is_of_tool(AuditRow, call),
+        may_have_acted,
+        ~_is_counted(AuditRow.step_id, is_same_sum),
+    )
+    under_way = select(StepRow.arguments, StepRow.sealed_arguments).join(RunRow)
+    under_way = under_way.where(
+        *_is_open_step_of(user),
+        *_is_of_tool(StepRow, call),
+        or_(col(StepRow.may_have_written), _is_counted(StepRow.id)),
+        ~_is_counted(StepRow.id, is_same_sum),
+    )
+    # In one statement, so that a call which ends meanwhile is seen exactly once.
+    for logged, sealed in session.connection().execute(ended.union_all(under_way)):
+        yield session.info["vault"].open(sealed) if sealed else logged
+
+
+def _is_outcome_since(session: Session, user: UserRow, since: datetime) -> list[ColumnElement[bool]]:
+    """Bounds the entries by number too, or the index on users would lead through all of this one's history."""
+    is_recent = col(AuditRow.time) >= max(since, user.created_at)  # a deleted user may have had the name
+    first = session.exec(select(AuditRow.id).where(is_recent).order_by(col(AuditRow.time)).limit(1)).first()
+    if first is None:
+        return [false()]
+    return [col(AuditRow.id) >= first, is_recent, col(AuditRow.user) == user.name, col(AuditRow.phase) == "outcome"]
+
+
+def _is_open_step_of(user: UserRow) -> list[ColumnElement[bool]]:
+    open_runs = select(RunRow.id).where(IS_OPEN).correlate(None)
+    return [col(StepRow.run_id).in_(open_runs), col(RunRow.user_id) == user.id, col(StepRow.status).in_(OPEN)]
+
+
+def _is_of_tool(table: Any, call: CountedCallRow) -> list[ColumnElement[bool]]:
+    return [table.server == call.server, table.tool == call.tool]
+
+
+def _is_counted(step_id: str, *conditions: ColumnElement[bool]) -> Exists:
+    return select(CountedCallRow.step_id).where(CountedCallRow.step_id == step_id, *conditions).exists()
+
+
+def _midnight_before(time: datetime) -> datetime:
+    return time.replace(hour=0, minute=0, second=0, microsecond=0)

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from sqlalchemy import bindparam
-from sqlmodel import Session, col, delete, func, or_, select, update
+from sqlmodel import Session, col, delete, func, select, update
 
 from glassdesk.core.context import RunContext
 from glassdesk.core.errors import Conflict, LimitReached, NotFound
@@ -21,12 +21,6 @@ MAX_STEPS = 1000
 _SUCCEEDED = (StepRow.kind == "tool", col(StepRow.status).in_(SUCCEEDED))
 _BY_ID = select(StepRow).where(StepRow.id == bindparam("step"))
 _SEALED = select(StepRow.sealed_arguments).where(StepRow.id == bindparam("step"))
-_IN_THREAD = select(StepRow).join(RunRow).where(RunRow.thread_id == bindparam("thread"))
-_FIRST_UNTRUSTED = (
-    _IN_THREAD.where(col(StepRow.untrusted), col(RunRow.number).is_not(None))
-    .order_by(col(RunRow.number), col(StepRow.seq))
-    .limit(1)
-)
 
 
 def unfinished(session: Session, run_id: str) -> list[StepRow]:
@@ -165,16 +159,3 @@ def latest_succeeded(session: Session, thread_id: str) -> list[StepRow]:
         select(StepRow).join(RunRow).where(RunRow.thread_id == thread_id, col(RunRow.number).is_not(None), *_SUCCEEDED)
     )
     return list(session.exec(steps.order_by(col(RunRow.number).desc(), col(StepRow.seq).desc()).limit(40)))
-
-
-@reading
-def first_untrusted(session: Session, thread_id: str) -> StepRow | None:
-    return session.scalar(_FIRST_UNTRUSTED, {"thread": thread_id})
-
-
-@reading
-def doubtful_writes(session: Session, thread_id: str, server: str, tool: str) -> list[StepRow]:
-    """Those that a model may repeat unawares: their outcome is unknown, or an edit has taken them out of its sight."""
-    writes = _IN_THREAD.where(StepRow.server == server, StepRow.tool == tool, col(StepRow.may_have_written))
-    doubtful = writes.where(or_(col(RunRow.number).is_(None), col(StepRow.status).in_(("unknown", "error"))))
-    return list(session.scalars(doubtful, {"thread": thread_id}))

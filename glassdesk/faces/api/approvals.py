@@ -3,10 +3,11 @@
 from fastapi import APIRouter
 from pydantic import Field
 
-from glassdesk.core.steps import Approval
+from glassdesk.core.steps import Approval, Step
 from glassdesk.core.tools import Arguments
 from glassdesk.faces.access import App, Caller
 from glassdesk.faces.api.shapes import Body, Limit, Offset, ToolArguments
+from glassdesk.gate.outlook import as_it_stands
 from glassdesk.runtime.report import RunReport
 from glassdesk.store import approvals
 
@@ -31,7 +32,8 @@ class Decision(Body):
 @router.get("")
 async def list_approvals(runtime: App, user: Caller, limit: Limit = 100, offset: Offset = 0) -> list[ApprovalReply]:
     """Those that the caller may decide, oldest first."""
-    return [_reply(each) for each in await runtime.db.run(approvals.pending, user, limit, offset)]
+    waiting = await runtime.db.run(approvals.pending, user, limit, offset)
+    return [_reply(each, await as_it_stands(each.step, runtime.gate.catalogue)) for each in waiting]
 
 
 @router.post("/{approval_id}")
@@ -41,7 +43,7 @@ async def decide(approval_id: str, body: Decision, runtime: App, user: Caller) -
     return await runtime.sessions.report_after_deciding(user, step)
 
 
-def _reply(pending: approvals.Pending) -> ApprovalReply:
-    step = pending.step
-    of_step = step.model_dump(include={"run_id", "server", "tool", "arguments"})
-    return ApprovalReply(**(step.approval or {}), **of_step, step_id=step.id, requester=pending.requester)
+def _reply(pending: approvals.Pending, step: Step) -> ApprovalReply:
+    assert step.approval
+    of_step = pending.step.model_dump(include={"run_id", "server", "tool", "arguments"})
+    return ApprovalReply(**step.approval.model_dump(), **of_step, step_id=step.id, requester=pending.requester)

@@ -1,0 +1,45 @@
+"""What a person needs to know around a decision: whose call it is, and what became of it."""
+
+from datetime import datetime
+
+from sqlmodel import Session, col, select
+
+from glassdesk.core.errors import NotFound
+from glassdesk.core.i18n import _
+from glassdesk.core.users import User, is_in
+from glassdesk.store import accounts
+from glassdesk.store.approvals import Pending
+from glassdesk.store.tables import ApprovalRow, RunRow, StepRow, UserRow
+from glassdesk.store.transactions import reading
+
+
+@reading
+def requester_of(session: Session, run_id: str) -> tuple[User, RunRow] | None:
+    found = session.exec(select(UserRow, RunRow).join(RunRow).where(RunRow.id == run_id)).first()
+    return (accounts.as_user(found[0]), found[1]) if found else None
+
+
+@reading
+def waiting_step(session: Session, user: User, approval_id: str) -> StepRow:
+    """Finds the step that waits for this approval, for the user who asked and for those who may decide."""
+    approval = session.get(ApprovalRow, approval_id)
+    if approval and not approval.decision and (approval.user_id == user.id or is_in(approval.approvers, user.groups)):
+        return session.get_one(StepRow, approval.step_id)
+    raise NotFound(_("There is no such approval."))
+
+
+@reading
+def approved_since(session: Session, user: User, since: datetime, limit: int) -> list[Pending]:
+    """Lists the calls that the user has approved, the latest first."""
+    since = max(since, session.get_one(UserRow, user.id).created_at)  # a deleted user may have had the name
+    approved = select(StepRow, UserRow.name).join(ApprovalRow, col(ApprovalRow.step_id) == StepRow.id).join(UserRow)
+    approved = approved.where(
+        ApprovalRow.decided_by == user.name, ApprovalRow.decision == "approve", col(ApprovalRow.decided_at) > since
+    )
+    rows = session.exec(approved.order_by(col(ApprovalRow.decided_at).desc()).limit(limit))
+    return list({step.id: Pending(step, requester) for step, requester in rows}.values())
+
+
+@reading
+def step_now(session: Session, step_id: str) -> StepRow | None:
+    return session.get(StepRow, step_id)

@@ -1,0 +1,83 @@
+"""What a thread has read and sent so far, as the gate needs it to judge the next call."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import bindparam
+from sqlmodel import Session, and_, col, func, or_, select
+
+from glassdesk.core.steps import OPEN, StepStatus
+from glassdesk.store.automation_tables import FiringRow
+from glassdesk.store.file_tables import FileRow
+from glassdesk.store.tables import RunRow, StepRow
+from glassdesk.store.transactions import reading
+
+
+class Read(NamedTuple):
+    server: str
+    tool: str
+    untrusted: bool  # as things stood when it was read
+
+
+class Write(NamedTuple):
+    sealed_arguments: str
+    status: StepStatus
+    is_sent: bool
+    is_of_same_run: bool
+    is_replaced: bool  # an edit has taken its run out of the thread
+
+
+_READ = (col(StepRow.server), col(StepRow.tool), col(StepRow.untrusted))
+_HAS_ANSWERED = or_(col(StepRow.untrusted), col(StepRow.status) == "cached", col(StepRow.duration_ms).is_not(None))
+_READS = (
+    select(*_READ)
+    .join(RunRow)
+    .where(RunRow.thread_id == bindparam("thread"), col(RunRow.number).is_not(None), _HAS_ANSWERED)
+    .group_by(*_READ)
+    .order_by(func.min(RunRow.number), func.min(StepRow.seq))
+)
+
+
+@reading
+def reads(session: Session, thread_id: str) -> list[Read]:
+    """Lists the tools that have answered in the thread, the earliest first."""
+    return [Read(*row) for row in session.exec(_READS, params={"thread": thread_id})]
+
+
+@reading
+def reads_approved(session: Session, schedule_id: str, server: str, tool: str) -> set[tuple[str, str]]:
+    """Lists the tools that had answered in a schedule's runs when a person approved a call of the given one."""
+    approved = select(StepRow).join(FiringRow, col(FiringRow.id) == StepRow.run_id)
+    approved = approved.where(FiringRow.schedule_id == schedule_id, StepRow.server == server, StepRow.tool == tool)
+    found: set[tuple[str, str]] = set()
+    for step in session.exec(approved.where(col(StepRow.approved_by).is_not(None))).all():
+        before = select(StepRow.server, StepRow.tool).where(StepRow.run_id == step.run_id, StepRow.seq < step.seq)
+        found.update((server, tool) for server, tool in session.exec(before.where(_HAS_ANSWERED)))
+    return found
+
+
+@reading
+def writes_beside(session: Session, step_id: str) -> list[Write]:
+    """Lists the thread's other calls of the step's tool that were sent, or are open and ahead of it in its run."""
+    own = select(StepRow.server, StepRow.tool, StepRow.seq, RunRow).join(RunRow).where(StepRow.id == step_id)
+    if (found := session.exec(own).first()) is None:
+        return []
+    server, tool, seq, run = found
+    is_of_same_run = col(RunRow.id) == run.id
+    is_ahead = and_(is_of_same_run, col(StepRow.seq) < seq, col(StepRow.status).in_(OPEN))
+    others = select(StepRow.sealed_arguments, StepRow.status, StepRow.may_have_written)
+    writes = others.add_columns(is_of_same_run, col(RunRow.number).is_(None)).join(RunRow)
+    writes = writes.where(
+        col(RunRow.thread_id) == run.thread_id,
+        col(StepRow.server) == server,
+        col(StepRow.tool) == tool,
+        col(StepRow.id) != step_id,
+        or_(col(StepRow.may_have_written), is_ahead),
+    )
+    return [Write(*row) for row in session.connection().execute(writes)]
+
+
+@reading
+def contents(session: Session, user_id: str, file_ids: Sequence[str]) -> dict[str, bytes]:
+    files = select(FileRow.id, FileRow.content).where(FileRow.user_id == user_id, col(FileRow.id).in_(file_ids))
+    return dict(session.exec(files).all())
