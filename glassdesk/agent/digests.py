@@ -9,10 +9,10 @@ from glassdesk.agent.asker import Asker
 from glassdesk.agent.window import RESULT_SHARE, cut, head, tokens
 from glassdesk.core.errors import ModelError, TooLarge
 from glassdesk.core.i18n import _
+from glassdesk.core.masking.masker import Masker
 from glassdesk.core.tools import UPLOADS, Order, Requester, Result
-from glassdesk.gate.masking import Redactor
 from glassdesk.inference.models import Models
-from glassdesk.store import preferences
+from glassdesk.store import masks
 from glassdesk.store.database import Database
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
 from glassdesk.toolbox.business.documents import CUES, PAGE, Documents
@@ -61,10 +61,10 @@ class Digests:
         upload, pages = await self.documents.pages(requester, file, first_page, last_page)
         with requester.ctx.clock.paused():
             asker = Asker(requester.ctx, self.db, self.models, await self.models.ready())
-        redactor = Redactor.of(await self.db.run(preferences.controls))
+        masker = await self.db.run(masks.masker)
         reading = min(asker.model.window * READING_SHARE, READING_TOKENS)
         room = min(asker.model.window * RESULT_SHARE * 0.85, NOTES_TOKENS)
-        parts = await asyncio.to_thread(lambda: list(_parts_of(pages, redactor, reading)))
+        parts = await asyncio.to_thread(lambda: list(_parts_of(pages, masker, reading)))
         if asker.model.constrain:
             reading = min(reading, max(sum(tokens(part.text) for part in parts) / STRETCHES, STRETCH_TOKENS))
         while sum(tokens(part.text) + 1 for part in parts) > room:
@@ -85,9 +85,9 @@ class Digests:
         return Result("\n\n".join(notes))
 
 
-def _parts_of(pages: Sequence[tuple[int, str]], redactor: Redactor, most: float) -> Iterator[Part]:
+def _parts_of(pages: Sequence[tuple[int, str]], masker: Masker, most: float) -> Iterator[Part]:
     for number, page in pages:
-        text = redactor.text(page)
+        text = masker.mask_text(page)
         while piece := head(text, most):
             yield Part(number, number, f"[Page {number}]\n{piece}")
             text = text[len(piece) :]

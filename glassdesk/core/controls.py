@@ -13,6 +13,7 @@ M = TypeVar("M", bound=BaseModel)
 
 Count = Annotated[int, Field(ge=0, le=10**12)]
 Amount = Annotated[float, Field(ge=0, le=1e15, allow_inf_nan=False)]
+FieldName = Annotated[str, Field(min_length=1, max_length=64)]
 
 
 class DailyLimit(BaseModel, frozen=True, extra="forbid"):
@@ -54,7 +55,8 @@ class Controls(BaseModel, frozen=True, extra="forbid"):
     calls_per_minute: Count | None = None
     daily_tokens: Count | None = None
     daily_cost: Amount | None = None
-    masked_fields: tuple[Annotated[str, Field(min_length=1, max_length=64)], ...] = Field((), max_length=200)
+    masked_fields: tuple[FieldName, ...] = Field((), max_length=200)
+    unmasked_fields: tuple[FieldName, ...] = Field((), max_length=200)
     masked_patterns: tuple[Annotated[str, Field(max_length=500), AfterValidator(_usable)], ...] = Field(
         (), max_length=50
     )

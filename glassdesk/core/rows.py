@@ -6,17 +6,18 @@ masked by its name like any field.
 
 import json
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from glassdesk.core.errors import TooLarge
+from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.text import storable
 
 ROWS_TYPE = "application/vnd.glassdesk.rows+json"
 MAX_ROWS, MAX_BYTES = 100_000, 20_000_000
+ROWS_AT_A_TIME = 200
 
 Columns = Sequence[tuple[str, str]]
 
@@ -43,14 +44,27 @@ def written(columns: Columns, rows: Iterable[Sequence[Any]]) -> bytes:
 
 def read(content: bytes, most: int = MAX_ROWS) -> Rows:
     columns, *lines = content.split(b"\n", most + 1)[: most + 1]
-    return Rows([(name, type) for name, type in json.loads(columns)], [_record(line) for line in lines])
+    return Rows(
+        [(name, type) for name, type in json.loads(columns)],
+        [_record(line, number) for number, line in enumerate(lines, 1)],
+    )
 
 
-def _record(line: bytes) -> dict[str, Any]:
+def change_records(content: bytes, change: Callable[[str], str]) -> bytes:
+    """Has `change` rewrite the rows, which it gets a few at a time as a JSON array. The line of the columns stays."""
+    columns, *lines = content.split(b"\n")
+    pieces = [columns]
+    for start in range(0, len(lines), ROWS_AT_A_TIME):
+        array = b"[" + b",\n".join(lines[start : start + ROWS_AT_A_TIME]) + b"]"
+        pieces.append(change(array.decode()).encode()[1:-1].replace(b",\n", b"\n"))
+    return b"\n".join(pieces)
+
+
+def _record(line: bytes, number: int) -> dict[str, Any]:
     try:
         record: dict[str, Any] = json.loads(line, parse_float=Decimal)
-    except ValueError:  # an admin's pattern has masked a number, or more
-        return {}
+    except ValueError:
+        raise Invalid(_("Row %(n)d of this table cannot be read: run its query again.", n=number)) from None
     return record
 
 
@@ -68,5 +82,14 @@ def _as_json(value: Any) -> str:
     if isinstance(value, Decimal) and value.is_finite():
         return f"{value:f}"
     if isinstance(value, float):
-        return repr(float(f"{value:.15g}")) if math.isfinite(value) else "null"
+        return _float_as_json(value)
     return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _float_as_json(value: float) -> str:
+    """A sum's noise, as in 0.30000000000000004, is left out. A number that really has 16 or 17 digits keeps them."""
+    if not math.isfinite(value):
+        return "null"
+    rounded = float(f"{value:.15g}")
+    is_noise = not value.is_integer() and rounded == float(f"{value:.13g}")
+    return repr(rounded if is_noise else value)

@@ -8,12 +8,12 @@ from typing import Any
 
 from glassdesk.core.concurrency import stop
 from glassdesk.core.i18n import _
+from glassdesk.core.masking.masker import Masker
 from glassdesk.core.questions import Answer, Question
 from glassdesk.core.steps import Outcome
 from glassdesk.core.tools import Withdrawn
 from glassdesk.gate.approval import needs_asking
 from glassdesk.gate.checks import CHECKS
-from glassdesk.gate.masking import Redactor
 from glassdesk.gate.request import Request, chain
 from glassdesk.store import questions, steps
 from glassdesk.store.publishing import notify
@@ -30,10 +30,10 @@ async def mark_if_write(request: Request) -> None:
 
 
 class Attendant:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, masker: Masker) -> None:
         self.user, self.ctx, self.step_id = request.ctx.user, request.ctx, request.call.id
         self._request = request
-        self._redactor = Redactor.of(request.standing.controls).knowing(request.arguments)
+        self._masker = masker
         self._log: deque[str] = deque(maxlen=LOG_LINES)
         self._progress: float | None = None
         self._has_news = False
@@ -71,7 +71,7 @@ class Attendant:
         if not self._present:
             return
         if line:
-            self._log.append(self._redactor.text(line[: LINE_LENGTH * 10])[:LINE_LENGTH])
+            self._log.append(self._masker.mask_text(line[: LINE_LENGTH * 10])[:LINE_LENGTH])
         self._progress = self._progress if progress is None else progress
         self._has_news = True
         if self._showing is None or self._showing.done():
@@ -81,7 +81,7 @@ class Attendant:
         self.exchange.append(message)
 
     async def tell(self, text: str) -> str:
-        await notify(self._request.db, self.ctx, self._redactor.text(text))
+        await notify(self._request.db, self.ctx, self._masker.mask_text(text))
         return text
 
     async def ask(self, question: Question) -> Answer:
@@ -98,7 +98,7 @@ class Attendant:
 
     async def _ask(self, question: Question) -> Answer:
         request = self._request
-        question = question.model_copy(update={"message": self._redactor.text(question.message)})
+        question = question.model_copy(update={"message": self._masker.mask_text(question.message)})
         async with self._one_thing_at_a_time:
             try:
                 await request.publish(questions.ask, self.step_id, question)

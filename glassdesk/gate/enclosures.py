@@ -1,5 +1,6 @@
 """Puts a file's content in the place of `upload:NAME`, as the call is sent. The record keeps the name."""
 
+import asyncio
 import base64
 import json
 import re
@@ -7,8 +8,9 @@ from dataclasses import replace
 from typing import Any
 
 from glassdesk.core.arguments import properties_of
-from glassdesk.core.errors import GlassdeskError, TooLarge
+from glassdesk.core.errors import GlassdeskError, Invalid, TooLarge
 from glassdesk.core.i18n import _
+from glassdesk.core.masking.masks import MASK
 from glassdesk.core.steps import Outcome
 from glassdesk.gate.request import Next, Request
 from glassdesk.store import files, uploads
@@ -33,6 +35,8 @@ async def enclosures(request: Request, proceed: Next) -> Outcome:
         if not (isinstance(value, str) and _REFERENCE.fullmatch(value)):
             return value
         file = await _file_named(value, request)
+        if await asyncio.to_thread(_is_masked, file):
+            raise Invalid(_("%(name)s has masked values, which would take the place of the real ones.", name=file.name))
         if (room := room - len(file.content)) < 0:
             raise TooLarge(_("A call takes files of 25 MB at most."))
         return _as_argument(file, hints)
@@ -54,6 +58,10 @@ async def _file_named(name: str, request: Request) -> FileRow:
     await request.db.run(uploads.check_switch, user.id)
     file_id = await request.db.run(files.id_of, user.id, request.ctx.thread_id, name)
     return await request.db.run(files.owned, user.id, file_id)
+
+
+def _is_masked(file: FileRow) -> bool:
+    return any(MASK.encode(encoding) in file.content for encoding in ("utf-8", "utf-16-le"))
 
 
 def _hints_on(name: str, schema: dict[str, Any]) -> str:

@@ -5,6 +5,7 @@ import random
 import time
 from dataclasses import replace
 
+from glassdesk.core.bounds import look_through
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome
 from glassdesk.core.tools import BadReply, CallFailed, NoReply, Result, Tool, label
@@ -17,8 +18,9 @@ WAITS = (0.15, 0.45)
 
 async def execute(request: Request) -> Outcome:
     tool = request.offer.tool
+    masker = await look_through(request.masker.with_secrets_of, request.arguments)
     await mark_if_write(request)
-    async with Attendant(request).attending() as attendant:
+    async with Attendant(request, masker).attending() as attendant:
         began = time.perf_counter()
         try:
             result = await _call(request, attendant)

@@ -2,13 +2,16 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from glassdesk.core.bounds import check_bounds, excess_of
 from glassdesk.core.concurrency import Signal
 from glassdesk.core.context import RunContext
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
+from glassdesk.core.masking.placeholders import put_back
 from glassdesk.core.questions import Answer, Question, checked_answer
 from glassdesk.core.steps import OPEN, Approval, Origin, Outcome, Step
 from glassdesk.core.text import storable
@@ -22,15 +25,17 @@ from glassdesk.gate.catalogue import Catalogue, Offer
 from glassdesk.gate.enclosures import enclosures
 from glassdesk.gate.execute import execute, unknown
 from glassdesk.gate.limits import limits
-from glassdesk.gate.masking import Redactor
+from glassdesk.gate.masked_results import mask_results
 from glassdesk.gate.mock import mock
 from glassdesk.gate.pause import checks_and_approval
-from glassdesk.gate.redaction import argument_columns, redaction, unmasked
+from glassdesk.gate.placeholders import put_secrets_back, secrets_for
+from glassdesk.gate.quota import room_for_result
+from glassdesk.gate.redaction import argument_columns, unmasked
 from glassdesk.gate.request import Call, Next, Request, chain
-from glassdesk.gate.validation import problems_with
-from glassdesk.store import approvals, preferences, questions, steps
+from glassdesk.gate.validation import fit, out_of_bounds
+from glassdesk.store import approvals, masks, questions, steps
 from glassdesk.store.database import Database
-from glassdesk.store.tables import StepRow
+from glassdesk.store.tables import RunRow, StepRow
 from glassdesk.telemetry import traces
 
 
@@ -40,15 +45,21 @@ class Gate:
         self._db, self._inboxes = db, inboxes
         self._decisions = db.bus.signal("decisions")
         # Outermost first. The audit stands around them all.
-        self._once_allowed = chain([limits, mock, Cache(), enclosures, Breakers()], execute)
-        self._pipeline = chain([redaction, checks_and_approval], self._once_allowed)
+        self._once_allowed = chain(
+            [room_for_result, limits, mock, Cache(), put_secrets_back, enclosures, Breakers()], execute
+        )
+        self._pipeline = chain([mask_results, checks_and_approval], self._once_allowed)
 
     async def list(self, user: User | None, server: str | None = None) -> Sequence[Offer]:
         return self.catalogue.usable(await self.catalogue.standing(user, server), user)
 
     async def call(self, call: Call, ctx: RunContext) -> Step:
-        request = self._request(call, ctx)
+        excess = excess_of(call.arguments)
+        # Arguments past a limit are stored as empty text, which is also refused if a restart takes the step up again.
+        request = self._request(replace(call, arguments="") if excess else call, ctx)
         await record_intent(request)
+        if excess:
+            return await record_outcome(request, out_of_bounds(excess))
         return await self._through(self._pipeline, request)
 
     async def call_once(self, call: Call, ctx: RunContext) -> Step:
@@ -68,7 +79,8 @@ class Gate:
         edits = (
             await self._edits(user, approval_id, arguments) if decision != "reject" and arguments is not None else {}
         )
-        reason = reason and Redactor.of(await self._db.run(preferences.controls)).text(storable(reason))
+        if reason:
+            reason = (await self._db.run(masks.masker)).mask_text(storable(reason))
         step = await self._db.run(approvals.decide, user, approval_id, decision, reason, edits)
         self._decisions.notify()
         return step
@@ -113,9 +125,16 @@ class Gate:
         if step.may_have_written:
             return await record_outcome(request, unknown(_("Glassdesk restarted during this call.")))
         if step.approval:  # it stands, whatever the policy has become, and even if the server is slow to return
+            await self._show_afresh(step, request)
             waiting = partial(once_decided, Approval.model_validate(step.approval))
-            return await self._through(chain([redaction, waiting], self._once_allowed), request)
+            return await self._through(chain([mask_results, waiting], self._once_allowed), request)
         return await self._through(self._pipeline, request)
+
+    async def _show_afresh(self, step: StepRow, request: Request) -> None:
+        """A card that has waited through an upgrade must show all that today's cards show."""
+        columns = await argument_columns(request.call.arguments, self._db)
+        if step.status == "waiting" and columns["arguments"] != step.arguments:
+            await request.publish(steps.restate, step.id, columns)
 
     async def _through(self, pipeline: Next, request: Request) -> Step:
         call = request.call
@@ -129,19 +148,27 @@ class Gate:
 
     async def _edits(self, user: User, approval_id: str, edited: Arguments) -> dict[str, Any]:
         """An edit that is not valid is refused at once, and the approval stays open."""
+        check_bounds(edited)
         step = await self._db.run(approvals.open_step, user, approval_id)
         before = exact if isinstance(exact := self._db.vault.open(step.sealed_arguments), dict) else {}
         arguments = unmasked(edited, step.arguments, before)
-        versions = self.catalogue.named(step.server, step.tool)
-        problems = [problems_with(arguments, tool) for tool in versions]
-        if problems and all(problems):
-            redactor = Redactor.of(await self._db.run(preferences.controls)).knowing(arguments)
-            raise Invalid(_("These arguments are not valid: %(problems)s", problems=redactor.text(problems[0])))
+        arguments = await self._validate_edit(arguments, step)
         asked, by_editor = Approval.model_validate(step.approval), Origin(source="edit", title=user.name)
         asked.origins.update(
             {name: by_editor for name in before | arguments if arguments.get(name) != before.get(name)}
         )
         return await argument_columns(arguments, self._db) | {"approval": asked.model_dump(mode="json")}
+
+    async def _validate_edit(self, arguments: Arguments, step: StepRow) -> Arguments:
+        masker = await self._db.run(masks.masker)
+        owner = await self._db.run(lambda session: session.get_one(RunRow, step.run_id).user_id)
+        secrets = await secrets_for(arguments, masker, owner, self._db)
+        versions = self.catalogue.named(step.server, step.tool)
+        arguments, problems = await fit(arguments, versions, lambda each: put_back(each, secrets, masker))
+        if problems:
+            masker = masker.with_secrets_of(arguments).with_known(secret.value for secret in secrets.values())
+            raise Invalid(_("These arguments are not valid: %(problems)s", problems=masker.mask_text(problems)))
+        return arguments
 
     def _request_for(self, step: StepRow, ctx: RunContext, origins: Mapping[str, Origin] | None = None) -> Request:
         arguments = self._db.vault.open(step.sealed_arguments)

@@ -11,6 +11,8 @@ from sqlmodel import Session
 from glassdesk.core.concurrency import Signal
 from glassdesk.core.context import REHEARSING, RunContext
 from glassdesk.core.errors import StorageError
+from glassdesk.core.masking.masker import Masker
+from glassdesk.core.masking.placeholders import Secret, put_back
 from glassdesk.core.steps import Approval, Origin, Outcome, Step, Verdict
 from glassdesk.core.tools import Arguments
 from glassdesk.core.users import User
@@ -65,6 +67,7 @@ class Request:
     verdict: Verdict = Verdict("deny", "")  # noqa: RUF009
     warnings: Sequence[str] = ()
     leave: Leave | None = None
+    secrets: Mapping[str, Secret] = field(default_factory=dict)  # that the arguments' placeholders stand for
 
     @property
     def offer(self) -> Offer:
@@ -81,6 +84,13 @@ class Request:
         """Once they have been validated."""
         assert isinstance(self.call.arguments, dict)
         return self.call.arguments
+
+    @property
+    def masker(self) -> Masker:
+        return Masker.of(self.standing.controls).with_known(secret.value for secret in self.secrets.values())
+
+    def put_secrets_back(self, arguments: Arguments) -> Arguments:
+        return put_back(arguments, self.secrets, self.masker) if self.secrets else arguments
 
     @property
     def is_write(self) -> bool:

@@ -7,9 +7,9 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from glassdesk.core.events import Usage
+from glassdesk.core.masking.masker import Masker
 from glassdesk.core.steps import Step
-from glassdesk.gate.masking import Redactor
-from glassdesk.store import inspection, preferences
+from glassdesk.store import inspection, masks
 from glassdesk.store.database import Database
 from glassdesk.store.inspection import Inspection, ModelCallRow
 from glassdesk.store.records import Record
@@ -51,20 +51,20 @@ Entry = ModelEntry | StepEntry
 
 async def timeline_of(record: Record, db: Database) -> list[Entry]:
     kept = await db.run(inspection.of_run, record.run)
-    return await asyncio.to_thread(_entries, record, kept, await _redactor_of(record, db))
+    return await asyncio.to_thread(_entries, record, kept, await _masker_of(record, db))
 
 
 async def masked_request(record: Record, db: Database) -> str:
-    return await asyncio.to_thread((await _redactor_of(record, db)).text, record.messages[0].text)
+    return await asyncio.to_thread((await _masker_of(record, db)).mask_text, record.messages[0].text)
 
 
-async def _redactor_of(record: Record, db: Database) -> Redactor:
+async def _masker_of(record: Record, db: Database) -> Masker:
     arguments = [db.vault.open(step.sealed_arguments) for step in record.steps]
-    return Redactor.of(await db.run(preferences.controls)).knowing(arguments)
+    return await asyncio.to_thread((await db.run(masks.masker)).with_secrets_of, arguments)
 
 
-def _entries(record: Record, kept: Inspection, redactor: Redactor) -> list[Entry]:
-    parts = {digest: redactor.value(part) for digest, part in kept.parts.items()}
+def _entries(record: Record, kept: Inspection, masker: Masker) -> list[Entry]:
+    parts = {digest: masker.mask_value(part) for digest, part in kept.parts.items()}
 
     def since_start(time: datetime | None) -> int | None:
         return round((time - record.run.created_at).total_seconds() * 1000) if time else None

@@ -12,7 +12,7 @@ from sqlmodel import Session
 
 from glassdesk.core.errors import SetupError
 from glassdesk.core.i18n import _
-from glassdesk.store import automation_tables, file_tables, gate_tables, inspection  # noqa: F401  (for SCHEMA)
+from glassdesk.store import automation_tables, file_tables, gate_tables, inspection, masks  # noqa: F401  (for SCHEMA)
 from glassdesk.store.engines import for_reading
 from glassdesk.store.tables import Table
 from glassdesk.store.transactions import allow_stalls, lock

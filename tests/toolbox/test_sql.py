@@ -34,7 +34,7 @@ def folder(tmp_path, monkeypatch):
 
 def query(text, url=None):
     Path("tables.duckdb").unlink(missing_ok=True)
-    sql.run(text, ["sales"], {"crm": {"url": url, "only": None}} if url else {})
+    sql.run(text, ["sales"], {"crm": {"url": url, "only": None}} if url else {}, {}, "key")
     return rows.read(Path("out/rows").read_bytes()).records
 
 
@@ -95,3 +95,47 @@ def test_postgresql_is_read_and_cannot_be_written_even_by_a_view(postgres):
         assert row == {"v": Decimal("0.30"), "d": "2024-05-02", "h": 10}
         with pytest.raises(Invalid, match="read-only transaction"):
             query("FROM crm.counting", url)
+
+
+@pytest.fixture
+def logins(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "crm.db")) as db, db:
+        db.execute("CREATE TABLE logins (n, password, note, token, paid_with, parcel)")
+        values = [
+            (n, f"hunter{n % 2}", "was password=hunter9", "BTC", 4111111111111111, 4111111111111100 + n)
+            for n in range(20)
+        ]
+        db.executemany("INSERT INTO logins VALUES (?, ?, ?, ?, ?, ?)", values)
+    return f"sqlite:///{tmp_path / 'crm.db'}"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "SELECT password AS p, reverse(reverse(note)) AS a, paid_with::TEXT || 'x' AS b FROM crm.logins",
+        "SELECT max(password) AS p, any_value(stats(password)) AS s, any_value(substr(note, 13)) AS t FROM crm.logins",
+        "FROM crm.logins a JOIN crm.logins b USING (n)",
+        "SELECT logins::TEXT FROM crm.logins",
+        "SELECT password::INT FROM crm.logins",
+        "FROM crm.logins, temp.unmasked",
+    ],
+)
+def test_secrets_are_masked_before_a_query_sees_them(logins, text):
+    try:
+        told = str(query(text, logins))
+    except Invalid as error:
+        told = str(error)
+    assert ("hunter" in told, "4111111111111111x" in told) == (False, False)
+
+
+def test_masks_keep_rows_apart_and_in_order_and_leave_ordinary_data(logins):
+    found = query("SELECT n, token, parcel FROM crm.logins", logins)
+    assert found == [{"n": n, "token": "BTC", "parcel": 4111111111111100 + n} for n in range(20)]
+    assert query("SELECT count(*) AS n FROM crm.logins GROUP BY password", logins) == [{"n": 10}, {"n": 10}]
+
+
+def test_guesses_in_an_upload_do_not_match_a_databases_secrets(logins):
+    duckdb.connect().sql("SELECT 'hunter1' AS password").write_parquet("0.parquet")
+    assert query("FROM sales JOIN crm.logins USING (password)", logins) == []
+    with pytest.raises(Invalid, match="secrets in password were masked"):
+        query("SELECT sum(password) FROM sales")

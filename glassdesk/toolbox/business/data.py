@@ -9,14 +9,14 @@ from glassdesk.core.errors import GlassdeskError, Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Requester, Result
 from glassdesk.core.users import User
-from glassdesk.store import uploads
+from glassdesk.store import preferences, uploads
 from glassdesk.store.database import Database
 from glassdesk.toolbox import results
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
 from glassdesk.toolbox.business.databases import Databases
-from glassdesk.toolbox.business.job import Jobs
+from glassdesk.toolbox.business.job import Done, Jobs
 from glassdesk.toolbox.business.tables import as_result
-from glassdesk.toolbox.business.uploads import describe
+from glassdesk.toolbox.business.uploads import describe, doubts_on
 
 SERVER = "data"
 QUERY_SECONDS = 30
@@ -69,15 +69,21 @@ class Data:
     async def _query(self, requester: Requester, sql: str) -> Result:
         if re.match(r"(?i)\s*show\s+(?:all\s+)?tables\b", sql) or "information_schema." in sql.lower():
             raise Invalid(_("A query sees only the tables that it names: use list_tables."))
-        return as_result(requester, await self.rows(requester.user, sql))
+        own = await self.db.run(uploads.tables_of, requester.user.id)
+        done = await self._run(requester.user, sql)
+        return as_result(requester, done.files["rows"], **doubts_on([each.table for each in own], sql), **done.value)
 
     async def rows(self, user: User, sql: str) -> bytes:
+        return (await self._run(user, sql)).files["rows"]
+
+    async def _run(self, user: User, sql: str) -> Done:
         words = set(re.split(r"""[\s"'.,;()*/-]+""", sql.lower()))
         own, granted = await self.db.run(uploads.tables_of, user.id), await self.databases.of(user)
         used = [each for each in own if each.table.name in words]
         parts = [await self.db.run(uploads.part, each.upload_id, each.place) for each in used]
+        controls = await self.db.run(preferences.controls)
         try:
-            done = await self.jobs.run(
+            return await self.jobs.run(
                 user.id,
                 "sql",
                 QUERY_SECONDS,
@@ -85,13 +91,14 @@ class Data:
                 sql=sql,
                 uploads=[each.table.name for each in used],
                 databases={name: asdict(source) for name, source in granted.items() if name in words},
+                controls=controls.model_dump(mode="json"),
+                mask_key=self.db.vault.sign(["masked cells", user.id]),
             )
         except Invalid as error:
             if not str(error).startswith("Catalog Error: Table"):
                 raise
             names = ", ".join([*(each.table.name for each in own[:30]), *(f"{name}.*" for name in granted)]) or "-"
             raise Invalid(str(error).partition("\n")[0] + " " + _("There are: %(names)s", names=names)) from None
-        return done.files["rows"]
 
 
 def _as_written(name: str) -> str:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
-from glassdesk.core import rows
+from glassdesk.core import long_json, rows
 from glassdesk.core.errors import Invalid, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
@@ -65,13 +65,18 @@ async def table_of(db: Database, requester: Requester, step: StepRow) -> rows.Ro
     return rows.of_records(records) if records else None
 
 
-async def value_of(db: Database, user_id: str, step: Step | StepRow) -> Any:
-    """Its whole result, parsed if that is JSON."""
-    text = step.result or ""
+async def text_of(db: Database, user_id: str, step: Step | StepRow) -> str:
+    """Returns the step's whole result, also where it was cut."""
     if whole := [file.id for file in Step.model_validate(step).files[-1:] if file.name == WHOLE_TEXT]:
-        text = (await db.run(files.owned, user_id, whole[0])).content.decode(errors="replace")
+        return (await db.run(files.owned, user_id, whole[0])).content.decode(errors="replace")
+    return step.result or ""
+
+
+async def value_of(db: Database, user_id: str, step: Step | StepRow) -> Any:
+    """Returns the step's whole result, parsed if that is JSON."""
+    text = await text_of(db, user_id, step)
     with suppress(ValueError, RecursionError):
-        return await asyncio.to_thread(json.loads, text, parse_float=Decimal)
+        return await asyncio.to_thread(long_json.loads, text, parse_float=Decimal)
     return text
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.engine.reflection import ObjectKind
@@ -15,9 +15,6 @@ from sqlalchemy.engine.reflection import ObjectKind
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.toolbox.jobs.engine import quoted
-
-if TYPE_CHECKING:
-    import duckdb
 
 MAX_ROWS = 1_000_000
 CONNECT_SECONDS, STATEMENT_SECONDS = 5, 60
@@ -35,7 +32,8 @@ def run(name: str, url: str, only: list[str] | None) -> dict[str, list[tuple[str
         }
 
 
-def copy(db: "duckdb.DuckDBPyConnection", name: str, wanted: str, url: str, only: list[str] | None) -> None:
+def fetch(name: str, wanted: str, url: str, only: list[str] | None) -> tuple[str, str]:
+    """Writes a table's rows to a file. Returns the table's name, and the query by which DuckDB reads that file."""
     with _connection(name, url) as connection, Path("rows.json").open("w") as file:
         tables = _tables(connection, only, wanted)
         if not tables:
@@ -60,8 +58,7 @@ def copy(db: "duckdb.DuckDBPyConnection", name: str, wanted: str, url: str, only
         for place, (column, types, scale) in enumerate(zip(columns, seen, scales, strict=True), 1)
     )
     file_rows = "read_json('rows.json', format = 'newline_delimited', columns = {row: 'VARCHAR[]'})"
-    db.execute(f"CREATE SCHEMA IF NOT EXISTS {quoted(name)}")
-    db.execute(f"CREATE TABLE {quoted(name)}.{quoted(table)} AS SELECT {typed} FROM {file_rows}")
+    return table, f"SELECT {typed} FROM {file_rows}"
 
 
 def _tables(connection: sa.Connection, only: list[str] | None, wanted: str | None = None) -> dict[str, list[Any]]:

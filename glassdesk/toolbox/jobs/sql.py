@@ -1,6 +1,6 @@
 """Runs one query. Its tables are copied into a DuckDB file, which is then opened read-only and shut off from all else.
 
-So the query itself never reaches a connected database.
+So the query itself never reaches a connected database, nor a secret: those are masked on the way in.
 """
 
 import json
@@ -11,32 +11,39 @@ from typing import Any
 import duckdb
 
 from glassdesk.core import rows
+from glassdesk.core.controls import Controls
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
+from glassdesk.core.masking.masker import Masker
 from glassdesk.core.uploads import unused
-from glassdesk.toolbox.jobs.engine import connect, kind_of, quoted
+from glassdesk.toolbox.jobs.engine import connect, kind_of
+from glassdesk.toolbox.jobs.masked_tables import TableMasker
 
 _COPY = "tables.duckdb"
 _CHANGES = ("INSERT", "UPDATE", "DELETE", "MERGE", "COPY")
 
 
-def run(sql: str, uploads: list[str], databases: dict[str, dict[str, Any]]) -> None:
-    """Each of `uploads` is a file, `0.parquet` and so on. Leaves `out/rows`."""
+def run(
+    sql: str, uploads: list[str], databases: dict[str, dict[str, Any]], controls: dict[str, Any], mask_key: str
+) -> dict[str, str]:
+    """Each of `uploads` is a file, `0.parquet` and so on. Leaves `out/rows`, and returns what the result must say."""
+    masking = TableMasker(Masker.of(Controls(**controls)), mask_key)
     try:
         with connect(_COPY) as db:
             named = tables_named_in(sql, db)
             for place, name in enumerate(uploads):
-                db.execute(f"CREATE TABLE {quoted(name)} AS FROM '{place}.parquet'")
+                masking.create_table(db, None, name, f"FROM '{place}.parquet'")
             for database, table in sorted(named):
                 if database in databases:
-                    from glassdesk.toolbox.jobs.databases import copy
+                    from glassdesk.toolbox.jobs.databases import fetch
 
-                    copy(db, database, table, **databases[database])
+                    masking.create_table(db, database, *fetch(database, table, **databases[database]))
         Path("out/rows").write_bytes(result_of(sql, _COPY))
     except duckdb.OutOfMemoryException:
         raise TooLarge(_("The query needs more than 1.5 GB of memory: ask for less.")) from None
     except duckdb.Error as error:
-        raise Invalid(str(error)[:2000]) from None
+        raise Invalid("\n".join([str(error)[:2000], *masking.note_on(sql).values()])) from None
+    return masking.note_on(sql)
 
 
 def tables_named_in(sql: str, db: duckdb.DuckDBPyConnection) -> set[tuple[str, str]]:

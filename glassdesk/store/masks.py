@@ -1,0 +1,48 @@
+"""The secrets that a step's placeholders stand for. They are encrypted, and go when their chat does."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from sqlalchemy import Index
+from sqlmodel import Field, Session, col, select
+
+from glassdesk.core.masking.masker import Masker
+from glassdesk.store import preferences
+from glassdesk.store.tables import StepRow, Table
+from glassdesk.store.transactions import glancing, reading
+
+
+class MaskedRow(Table, table=True):
+    __tablename__ = "masked"
+    __table_args__ = (Index(None, "user_id", "prefix"),)
+
+    step_id: str = Field(foreign_key="steps.id", ondelete="CASCADE", primary_key=True)
+    user_id: str = Field(foreign_key="users.id", ondelete="CASCADE")
+    prefix: str  # of its placeholders' ids
+    sealed: str
+
+
+@dataclass(frozen=True)
+class MaskedStep:
+    server: str
+    tool: str
+    sealed: str
+
+
+@glancing
+def masker(session: Session) -> Masker:
+    """Returns the masker as the admin's controls now set it."""
+    return Masker.of(preferences.controls(session))
+
+
+def keep(session: Session, row: MaskedRow) -> None:
+    session.merge(row)
+
+
+@reading
+def with_prefixes(session: Session, user_id: str, prefixes: Collection[str]) -> list[MaskedStep]:
+    """Returns one of the user's own steps for each prefix. Steps with the same prefix had the same result."""
+    query = select(MaskedRow.prefix, MaskedRow.step_id).where(MaskedRow.user_id == user_id)
+    step_ids = dict(session.exec(query.where(col(MaskedRow.prefix).in_(prefixes))).all()).values()
+    steps = select(StepRow.server, StepRow.tool, MaskedRow.sealed).join(MaskedRow)
+    return [MaskedStep(*row) for row in session.exec(steps.where(col(StepRow.id).in_(step_ids)))]
