@@ -107,7 +107,7 @@ async def use_prompt(visit: UserVisit, tab: OwnTab, id: str) -> Response:
 @router.get("/run")
 async def run_form(visit: UserVisit, tab: OwnTab, what: str) -> Response:
     chosen, action = (
-        await visit.runtime.starter.runnable(visit.user, what),
+        await visit.runtime.starter.runnable(visit.user, what, tab.attached_files),
         f"{tab.panel}/run?{urlencode({'what': what})}",
     )
     words = {"heading": chosen.title, "lead": chosen.description, "button": _("Run")}

@@ -66,6 +66,11 @@ class Tab:
         return f"/panel/{self.id}"
 
     @property
+    def attached_files(self) -> list[str]:
+        """Names the uploads that wait for the next message or command."""
+        return [name for server, name in dict.fromkeys(self._attached) if server == UPLOADS]
+
+    @property
     def is_following(self) -> bool:
         return bool(self._following and not self._following.done())
 
@@ -96,6 +101,7 @@ class Tab:
                 elif command_id in self._runnables:
                     await self.emit("delete_message", {"id": bubble_id})
                     await self._tell(panel=f"/run?{urlencode({'what': self._runnables[command_id].key})}", draft=text)
+                    await self.show_status()  # with what is attached, which can be removed
                 elif not (command := (await commands_of(self.user, self.runtime)).get(command_id)):
                     raise NotFound(_("There is no such prompt."))
                 elif command.prompt.arguments:
@@ -134,9 +140,13 @@ class Tab:
 
     async def start_work(self, work: Work) -> None:
         async with self._in_order:
-            start = self.runtime.starter.start
-            await self._show(await start(self.user, work, caller="chat", thread_id=self.thread_id, mode=self._mode))
+            run = await self.runtime.starter.start(
+                self.user, work, caller="chat", thread_id=self.thread_id, mode=self._mode, files=self.attached_files
+            )
+            await self._show(run)
+            self._attached = [(server, name) for server, name in self._attached if server != UPLOADS]
             await self._tell(panel=None)
+            await self.show_status()
 
     async def attach(self, server: str, uri: str) -> None:
         if len(self._attached) >= MAX_ATTACHED:
