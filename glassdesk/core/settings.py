@@ -52,6 +52,7 @@ class Settings(BaseSettings):
     agents_dir: Folder | None = None
     database_url: SecretStr | None = None
     secret_key: SecretStr | None = None
+    audit_mark: Folder | None = None
     admin_token: Annotated[SecretStr, Field(min_length=32)] | None = None
     public_url: Annotated[str, Field(pattern=r"^https?://[^/?#\s]+(/[A-Za-z0-9._~-]+)*/?$")] | None = None
 

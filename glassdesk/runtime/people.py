@@ -7,10 +7,9 @@ from glassdesk.core.concurrency import Signal
 from glassdesk.core.errors import Conflict, Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.users import Role, User
-from glassdesk.runtime import audit_log
 from glassdesk.runtime.accounts import Accounts
 from glassdesk.runtime.sessions import Sessions
-from glassdesk.store import accounts, servers
+from glassdesk.store import accounts
 from glassdesk.store.database import Database
 from glassdesk.toolbox.business.mail import Mail
 
@@ -34,12 +33,10 @@ class People:
         return user
 
     async def delete(self, name: str, admin: User) -> None:
-        """Their calls stay in the audit log, without arguments or results. If this is cut short, it can be repeated."""
+        """Their entries in the audit log stay whole. If this is cut short, it can be repeated."""
         if (await self.accounts.named(name)).id == admin.id:
             raise Conflict(_("You cannot delete yourself: ask another admin."))
         user = await self.change(name, disabled=True)
-        await audit_log.erase(self.db, {"user": user.name})
-        await self.db.run(servers.take_from_audiences, user.name)
         await self.db.run(accounts.remove, user)
         await self.sessions.toolbox.forget(user)
         self.changes.notify()

@@ -14,10 +14,12 @@ from glassdesk.agent.offering import are_many
 from glassdesk.agent.workflows.tools import WorkflowTools
 from glassdesk.core.assets import ASSETS
 from glassdesk.core.concurrency import stop
+from glassdesk.core.controls import Controls
 from glassdesk.core.errors import ModelError, StorageError
 from glassdesk.core.settings import Settings
 from glassdesk.core.users import User
 from glassdesk.gate.gate import Gate
+from glassdesk.gate.masking import Redactor
 from glassdesk.inference.choice import ModelChoice
 from glassdesk.inference.embeddings import Embeddings, for_english
 from glassdesk.inference.models import Models
@@ -37,12 +39,15 @@ from glassdesk.runtime.schedule_tools import ScheduleTools
 from glassdesk.runtime.schedules import Schedules
 from glassdesk.runtime.sessions import Sessions
 from glassdesk.runtime.starter import Starter
-from glassdesk.store import memories, servers
+from glassdesk.store import chain, memories, servers, verifying
 from glassdesk.store.database import Database
+from glassdesk.store.setup_log import State
+from glassdesk.store.setup_subjects import Masks
 from glassdesk.store.solitude import alone
 from glassdesk.telemetry import traces
-from glassdesk.toolbox import bundled
+from glassdesk.toolbox import bundled, secrets
 from glassdesk.toolbox.business.business import Business
+from glassdesk.toolbox.config import ServerConfig
 from glassdesk.toolbox.search import ToolSearch
 from glassdesk.toolbox.toolbox import Toolbox
 
@@ -51,11 +56,19 @@ log = logging.getLogger(__name__)
 LOOK_SECONDS = 5
 
 
+def _mask_server_config(config: State) -> State:
+    return secrets.masked(ServerConfig.model_validate(config)).model_dump()
+
+
+def _mask_arguments(controls: Controls, arguments: State) -> State:
+    return dict(Redactor.of(controls).value(arguments))
+
+
 class Runtime:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.is_draining = False
-        self.db = Database(settings)
+        self.db = Database(settings, Masks(_mask_server_config, _mask_arguments))
         # Fires when a server's or the model's health changes, or anything else that open pages show.
         self.changes = self.db.bus.signal("changes")
         self.accounts = Accounts(self.db)
@@ -114,6 +127,7 @@ class Runtime:
         async with AsyncExitStack() as stack:
             stack.enter_context(alone(self.settings))
             await stack.enter_async_context(self.running())
+            await self.db.run(chain.compare_with_mark)
             await stack.enter_async_context(durable.running())
             token = self.settings.admin_token
             await self.accounts.use_admin_token(token.get_secret_value() if token else None)
@@ -138,6 +152,8 @@ class Runtime:
         return await self._chat.crowding(self.assistants.named(DEFAULT_ASSISTANT))
 
     async def reset_sample_data(self, admin: User) -> None:
+        if self.settings.demo:  # it is another file, so no transaction spans both. As with a call, the entry is first
+            await self.db.run(chain.record, "sample_data.reset", "company")
         await bundled.reset_sample_data(self.settings)
         for name in bundled.NAMES:
             await self.db.run(servers.revise, name)  # which outdates what was cached
@@ -152,6 +168,8 @@ class Runtime:
                 if self.db.is_shared:
                     await self.assistants.load()
                     await self.models.load()
+                    if await self.db.run(verifying.unrecorded_gap):  # which this replica alone may be able to see
+                        await self.db.run(chain.compare_with_mark)
             await self.changes.until(changed, LOOK_SECONDS)
 
     async def _keep_searchable(self) -> None:

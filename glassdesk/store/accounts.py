@@ -13,6 +13,7 @@ from glassdesk.core.actors import actor
 from glassdesk.core.errors import Conflict, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.users import Maker, Role, User, makers_in
+from glassdesk.store import budgets, servers
 from glassdesk.store.tables import AttemptRow, CredentialRow, UserRow, now
 from glassdesk.store.transactions import glancing, is_shared, lock, reading
 
@@ -64,7 +65,7 @@ def listing(session: Session, limit: int | None, offset: int) -> list[User]:
 
 
 def add(session: Session, name: str, role: Role, password_hash: str | None, groups: list[str]) -> User:
-    lock(session, "accounts")
+    lock(session, "policy")
     if find(session, name):
         raise Conflict(_("A user named %(name)s exists already: choose another name.", name=name))
     row = UserRow(name=name, role=role, password_hash=password_hash, groups=groups)
@@ -76,7 +77,7 @@ def add(session: Session, name: str, role: Role, password_hash: str | None, grou
 
 def from_provider(session: Session, subject: str, name: str, role: Role | None, groups: list[str]) -> User:
     """By the subject alone: whoever could choose a name there must not get the account that has it here."""
-    lock(session, "accounts")
+    lock(session, "policy")
     if not (row := session.exec(select(UserRow).filter_by(subject=subject)).first()):
         free = next(each for each in chain([name], (f"{name}-{n}" for n in count(2))) if not find(session, each))
         session.add(row := UserRow(name=free, role="member", subject=subject))
@@ -87,7 +88,7 @@ def from_provider(session: Session, subject: str, name: str, role: Role | None, 
 
 
 def change(session: Session, name: str, fields: dict[str, Any]) -> User:
-    lock(session, "accounts")
+    lock(session, "policy")
     row = named(session, name).sqlmodel_update(fields)
     if not active_admins(session):
         raise Conflict(_("Glassdesk needs one active admin: make someone else an admin first."))
@@ -95,7 +96,10 @@ def change(session: Session, name: str, fields: dict[str, Any]) -> User:
 
 
 def remove(session: Session, user: User) -> None:
-    """With all that is theirs, by the tables' cascades."""
+    """With all that is theirs, by the tables' cascades. What they have cost stays."""
+    lock(session, "policy")
+    servers.take_from_audiences(session, user.name)
+    budgets.keep_usage_of(session, user)
     session.exec(delete(UserRow).where(col(UserRow.id) == user.id))
     forget_tries(session, user.name.lower())
 
@@ -110,14 +114,14 @@ def active_admins(session: Session) -> list[User]:
 
 
 def first_admin(session: Session) -> User:
-    lock(session, "accounts")
+    lock(session, "policy")
     admins = active_admins(session)
     return admins[0] if admins else add(session, FIRST_ADMIN, "admin", None, [])
 
 
 def set_password(session: Session, name: str, password_hash: str, keep: str, revoke_tokens: bool) -> None:
     """Ends the user's sign-ins, but for the one with the digest `keep`."""
-    lock(session, "accounts")
+    lock(session, "policy")
     row = named(session, name)
     if row.subject:
         raise Conflict(_("%(name)s uses single sign-on, and so has no password here.", name=row.name))
@@ -136,7 +140,7 @@ def set_password(session: Session, name: str, password_hash: str, keep: str, rev
 
 
 def set_admin_token(session: Session, digest: str | None) -> None:
-    lock(session, "accounts")
+    lock(session, "policy")
     revoke_all(session, "setting")
     if digest:
         admin = find(session, FIRST_ADMIN) or add(session, FIRST_ADMIN, "admin", None, [])

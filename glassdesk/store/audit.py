@@ -15,7 +15,8 @@ from glassdesk.core.text import storable
 from glassdesk.core.tools import MEMORIES
 from glassdesk.store import chain, statements
 from glassdesk.store.gate_tables import AuditRow, TallyRow
-from glassdesk.store.tables import IS_OPEN, RunRow, StepRow, UserRow
+from glassdesk.store.setup_log import IS_CALL
+from glassdesk.store.tables import IS_OPEN, ApprovalRow, RunRow, StepRow, UserRow
 from glassdesk.store.transactions import reading
 
 # The step keeps the whole result. The log keeps its beginning.
@@ -27,7 +28,12 @@ _OF_THE_STEP = (
     *("arguments", "status", "duration_ms"),
     *("decision", "rule", "approved_by", "decided_by", "decided_at"),
 )
-_OF_RUN = select(UserRow.name, RunRow.caller, RunRow.trace_id).join(RunRow).where(RunRow.id == bindparam("run"))
+_OF_RUN = (
+    select(UserRow.name, RunRow.caller, RunRow.trace_id, RunRow.makers)
+    .join(RunRow)
+    .where(RunRow.id == bindparam("run"))
+)
+_DECIDERS_MAKERS = select(ApprovalRow.makers).where(ApprovalRow.id == bindparam("approval"))
 
 
 @dataclass(frozen=True)
@@ -38,11 +44,12 @@ class Filter:
 
 
 def append(session: Session, phase: Literal["intent", "approval", "outcome"], step: StepRow) -> None:
-    user, caller, trace_id = statements.execute(session, _OF_RUN, run=step.run_id).one()
+    user, caller, trace_id, makers = statements.execute(session, _OF_RUN, run=step.run_id).one()
     entry = AuditRow(
         phase=phase,
         user=user,
         caller=caller,
+        makers=makers or [],
         run_id=step.run_id,
         trace_id=trace_id,
         step_id=step.id,
@@ -51,6 +58,8 @@ def append(session: Session, phase: Literal["intent", "approval", "outcome"], st
         result=step.result and storable(step.result[:RESULT_LENGTH]),
         **{name: getattr(step, name) for name in _OF_THE_STEP},
     )
+    if step.decided_by and step.approval:
+        entry.decider_makers = statements.execute(session, _DECIDERS_MAKERS, approval=step.approval["id"]).scalar()
     if step.server == MEMORIES:  # admins read this log, and it outlives a memory
         entry.arguments, entry.result = {}, None
     chain.append(session, entry)
@@ -92,7 +101,7 @@ def tallies(session: Session, since: date) -> list[Row[Any]]:
 
 
 def _newest_first(session: Session, which: Filter, before: int | None) -> SelectOfScalar[AuditRow]:
-    entries = select(AuditRow).where(*(_fits(session, name, value) for name, value in which.equal.items()))
+    entries = select(AuditRow).where(IS_CALL, *(_fits(session, name, value) for name, value in which.equal.items()))
     if which.since:
         entries = entries.where(AuditRow.time >= which.since)
     if which.until:

@@ -8,8 +8,9 @@ from sqlmodel import Session, func, select
 from glassdesk.core.errors import LimitReached
 from glassdesk.core.events import Usage
 from glassdesk.core.i18n import _
+from glassdesk.core.users import User
 from glassdesk.store import preferences, statements
-from glassdesk.store.gate_tables import UsageRow
+from glassdesk.store.gate_tables import FormerUsageRow, UsageRow
 from glassdesk.store.tables import UserRow, now
 from glassdesk.store.transactions import glancing, reading
 
@@ -30,12 +31,22 @@ def check_budget(session: Session, user_id: str) -> None:
 
 @reading
 def usage_since(session: Session, day: date, by_user: bool) -> list[tuple[date | str, int, float]]:
-    """The tokens and the cost of each day, or of each user by name."""
+    """Returns tokens and costs by day, or by user's name. Those of deleted users repeat a key, and are to be added."""
     key: Any = UserRow.name if by_user else UsageRow.day
     sums = select(key, func.sum(UsageRow.tokens), func.sum(UsageRow.cost)).join_from(UsageRow, UserRow)
-    return [
+    usage = [
         (each, int(tokens), cost) for each, tokens, cost in session.exec(sums.where(UsageRow.day >= day).group_by(key))
     ]
+    for row in session.exec(select(FormerUsageRow).where(FormerUsageRow.day >= day)):
+        usage.append((_("%(name)s (deleted)", name=row.name) if by_user else row.day, row.tokens, row.cost))
+    return usage
+
+
+def keep_usage_of(session: Session, user: User) -> None:
+    """Keeps it under their name, since their own rows go with their account."""
+    for row in session.exec(select(UsageRow).filter_by(user_id=user.id)).all():
+        amounts = {"tokens": row.tokens, "cost": row.cost}
+        statements.add_to(session, FormerUsageRow, {"day": row.day, "name": user.name}, amounts)
 
 
 def _used_up(budget: str) -> LimitReached:

@@ -11,14 +11,14 @@ from glassdesk.store.transactions import allow_stalls
 BATCH = 500
 # These say nothing outside their own database.
 _LOCAL = ("edition", "replicas")
-# A server that has only been started has no row in these.
-_SIGNS_OF_USE = ("threads", "audit", "files", "memories", "routines", "schedules", "replicas")
+# A server that has only been started has no row in these. Its audit log has entries, but tallies no call.
+_SIGNS_OF_USE = ("threads", "tallies", "files", "memories", "routines", "schedules", "replicas")
 
 
-def copy_rows(source: Engine, target: Engine) -> None:
-    """Of one moment, and in one transaction."""
+def copy_rows(source: Engine, new: Connection) -> None:
+    """Copies the rows of one moment, within the transaction of `new`."""
     tables = [table for table in SCHEMA.sorted_tables if table.name not in _LOCAL]
-    with for_reading(source).begin() as old, target.begin() as new:
+    with for_reading(source).begin() as old:
         allow_stalls(old)
         allow_stalls(new)
         _check_unused(new)
@@ -28,7 +28,7 @@ def copy_rows(source: Engine, target: Engine) -> None:
             size = 1 if "content" in table.columns else BATCH  # a file has up to 50 MB
             for rows in old.execute(select(table).execution_options(yield_per=size)).mappings().partitions():
                 new.execute(insert(table), list(map(dict, rows)))
-            if target.name == "postgresql" and (serial := table.autoincrement_column) is not None:
+            if new.dialect.name == "postgresql" and (serial := table.autoincrement_column) is not None:
                 sequence = func.pg_get_serial_sequence(table.name, serial.name)
                 new.execute(select(func.setval(sequence, func.max(serial))))
 

@@ -18,8 +18,11 @@ from glassdesk.core.concurrency import uninterrupted
 from glassdesk.core.errors import SetupError, StorageError, Unavailable
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
-from glassdesk.store import editions, engines, expectations, preferences, schema
+from glassdesk.store import chain, editions, engines, expectations, preferences, schema, setup_watch
 from glassdesk.store.bus import Bus
+from glassdesk.store.marks import MarkFile
+from glassdesk.store.scrubbing import Scrubber
+from glassdesk.store.setup_subjects import Masks
 from glassdesk.store.tables import new_id
 from glassdesk.store.transactions import GLANCING, READING, is_shared
 from glassdesk.store.vault import Vault
@@ -33,11 +36,12 @@ _DEADLOCK = "40P01"
 
 
 class Database:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, masks: Masks | None = None) -> None:
         url = engines.url_in(settings)
         try:
             settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.vault = Vault(settings)
+            engines.make_private(url)
         except OSError as error:
             raise StorageError(
                 _(
@@ -48,13 +52,22 @@ class Database:
             ) from error
         self.engine = engines.engine_for(url)
         editions.watch(self.engine)
+        setup_watch.watch(self.engine)
         self.is_shared = self.engine.name == "postgresql"  # by replicas
         self.process_id = new_id()
         self.bus = Bus(url if self.is_shared else None, self.process_id)
-        self._info = {"vault": self.vault, "process_id": self.process_id, "memo": editions.Memo()}
+        self.mark_file = MarkFile(settings.audit_mark or settings.data_dir / "audit.mark", self.vault)
+        self._info = {
+            "vault": self.vault,
+            "process_id": self.process_id,
+            "memo": editions.Memo(),
+            "mark_file": self.mark_file,
+            "masks": masks or Masks(),
+        }
         self._writing = self.engine, ThreadPoolExecutor(engines.WRITERS[self.engine.name], "writer")
         self._reading = engines.for_reading(self.engine), ThreadPoolExecutor(engines.READERS, "reader")
         self._glances = Session(engines.for_glancing(self.engine), info=self._info)
+        self._scrubber = Scrubber(*self._writing)
 
     async def run(self, query: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """A transaction that certainly left nothing behind is tried again, so a query may be called twice."""
@@ -77,22 +90,30 @@ class Database:
         def transaction() -> T:
             with Session(engine, expire_on_commit=False, info=self._info) as session:
                 with explained(may_retry=is_shared(session)):
-                    if query not in READING:
+                    if query in READING:
+                        result = query(session, *args, **kwargs)
+                    else:
                         expectations.check(session)
-                    result = query(session, *args, **kwargs)
-                    if query not in READING:
+                        with setup_watch.recording(session):
+                            result = query(session, *args, **kwargs)
                         editions.before_commit(session)
                 with explained():  # a commit that broke off may have held
                     session.commit()
-                return result
+                chain.after_commit(session)
+            if query not in READING:
+                self._scrubber.after_commit()
+            return result
 
         if query in GLANCING and not self.is_shared:
             self._glances.info.pop("edition", None)
             self._glances.expunge_all()
             with explained():
                 return query(self._glances, *args, **kwargs)
-        # In the caller's context, so that a refusal is in their language.
-        return await uninterrupted(asyncio.get_running_loop().run_in_executor(threads, copy_context().run, transaction))
+        # In the caller's context, so that a refusal is in their language, and an audit entry in their name.
+        loop = asyncio.get_running_loop()
+        result = await uninterrupted(loop.run_in_executor(threads, copy_context().run, transaction))
+        self._scrubber.retry_if_due()
+        return result
 
     async def migrate(self) -> None:
         with explained():
@@ -107,6 +128,7 @@ class Database:
         for _engine, threads in (self._writing, self._reading):
             threads.shutdown()
         self._glances.close()
+        self._scrubber.close()
         self.engine.dispose()
 
 

@@ -1,6 +1,8 @@
 """How each of the two databases is connected to."""
 
 import sqlite3
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
@@ -34,6 +36,19 @@ def url_in(settings: Settings) -> URL:
         raise SetupError(_("In the password of GLASSDESK_DATABASE_URL, write @ as %(code)s.", code="%40"))
     defaults = {name: str(value) for name, value in _PATIENCE.items() if name not in url.query}
     return url.set(drivername="postgresql+psycopg").update_query_dict(defaults)
+
+
+def make_private(url: URL) -> None:
+    """Keeps other accounts out of a SQLite database, also in a folder that is open to them."""
+    if url.get_backend_name() != "sqlite":
+        return
+    file = Path(url.database or "")
+    if not file.exists() and file.parent.is_dir():
+        file.touch(0o600)  # SQLite gives its other two files the same mode
+    for suffix in ("", "-wal", "-shm"):
+        with suppress(FileNotFoundError, PermissionError):
+            path = file.with_name(file.name + suffix)
+            path.chmod(path.stat().st_mode & 0o700)
 
 
 def engine_for(url: URL) -> Engine:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sqlmodel import Session, col, delete, select, update
+from sqlmodel import Session, col, delete, insert, select, update
 
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
@@ -11,7 +11,7 @@ from glassdesk.store import preferences
 from glassdesk.store.editions import SAME_EDITION
 from glassdesk.store.gate_tables import LeftOutRow, PinRow, ServerRow
 from glassdesk.store.tables import new_id
-from glassdesk.store.transactions import lock, reading
+from glassdesk.store.transactions import UNRECORDED, lock, reading
 
 
 @reading
@@ -32,7 +32,7 @@ def add_bundled(session: Session, names: Iterable[str]) -> None:
         if not preferences.get(session, key := f"bundled.{name}"):
             preferences.put(session, key, "added")
             if not session.get(ServerRow, name):
-                session.add(ServerRow(name=name))
+                session.exec(insert(ServerRow).values(name=name), execution_options={UNRECORDED: True})
     # They change with Glassdesk itself, so an upgrade must not withhold their tools.
     bundled = select(ServerRow.name).where(col(ServerRow.sealed_config).is_(None))
     session.exec(delete(PinRow).where(col(PinRow.server).in_(bundled)))
@@ -56,7 +56,7 @@ def remove(session: Session, name: str) -> None:
 
 def revise(session: Session, name: str) -> None:
     revised = update(ServerRow).where(col(ServerRow.name) == name).values(revision=ServerRow.revision + 1)
-    session.exec(revised, execution_options={SAME_EDITION: True})
+    session.exec(revised, execution_options={SAME_EDITION: True, UNRECORDED: True})
 
 
 @reading

@@ -213,6 +213,7 @@ class ApprovalRow(Table, table=True):
     """For one set of arguments. If an edit calls for other approvers, the step gets another."""
 
     __tablename__ = "approvals"
+    __table_args__ = (Index(None, "decided_by", "decided_at"),)
 
     id: str = Field(primary_key=True)
     step_id: str = Field(foreign_key="steps.id", ondelete="CASCADE", index=True)

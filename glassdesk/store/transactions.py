@@ -11,6 +11,9 @@ Q = TypeVar("Q", bound=Callable[..., Any])
 READING: set[Callable[..., Any]] = set()
 GLANCING: set[Callable[..., Any]] = set()
 
+# An execution option, for a statement that is no change to the set-up although its table is part of that.
+UNRECORDED = "unrecorded"
+
 _LOCK = text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))")
 
 

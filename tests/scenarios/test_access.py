@@ -29,12 +29,12 @@ def test_every_route_but_health_needs_a_sign_in(desk):
 
 def test_a_member_is_kept_from_admin_routes_and_pages(desk, user):
     routes = [route for route in documented_routes(desk) if ADMIN_ROUTE.match(" ".join(route))]
-    assert len(routes) == 23
+    assert len(routes) == 25
     assert {user.request(*route).status_code for route in routes} == {403}
 
     browser = desk.signed_in(user.name)
     forms = ("servers", "server", "server/try", "server/tool", "model", "users", "controls", "controls/frozen")
-    for page in (*forms[:-1], "overview", "policy", "audit"):
+    for page in (*forms[:-1], "overview", "policy", "audit", "audit/setup"):
         assert browser.get(f"/admin/{page}").status_code == 403
         assert Client(desk.url).get(f"/admin/{page}").headers["location"] == "/login"
     for form in (

@@ -5,6 +5,7 @@ import pytest
 from alembic import command
 from pydantic import SecretStr
 from sqlalchemy import create_engine, select, text
+from sqlmodel import col
 
 from glassdesk.core.errors import Conflict, Invalid, NotFound, SetupError
 from glassdesk.core.rules import NewRule
@@ -13,6 +14,7 @@ from glassdesk.faces.cli.backup import backup, restore
 from glassdesk.runtime import audit_log
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.store import memories, policies, threads
+from glassdesk.store.gate_tables import AuditRow
 from glassdesk.store.schema import migration_config
 from glassdesk.store.tables import Table
 from tests.support.in_process import ask, scripted_settings
@@ -22,9 +24,12 @@ RULE = NewRule(server="desk", policy="deny")
 
 
 def rows_in(runtime):
-    tables = [each for each in Table.metadata.sorted_tables if each.name not in ("edition", "replicas", "preferences")]
+    """Returns all rows but the restore's own entry, and those that belong to one database alone."""
+    local = ("edition", "replicas", "preferences", "audit_ends")
+    queries = {table.name: select(table) for table in Table.metadata.sorted_tables if table.name not in local}
+    queries["audit"] = queries["audit"].where(col(AuditRow.action).is_distinct_from("backup.restore"))
     with runtime.db.engine.connect() as connection:
-        return {table.name: sorted(map(repr, connection.execute(select(table)))) for table in tables}
+        return {name: sorted(map(repr, connection.execute(query))) for name, query in queries.items()}
 
 
 @pytest.fixture
@@ -55,7 +60,9 @@ async def test_a_backup_of_either_database_restores_whole_into_either(
         assert (await restored.db.run(policies.put_rule, RULE, None, None)).id == 2
         model.play(Call("memories__recall", query="東京"), "Tokyo.")
         assert "東京" in (await ask(restored, thread_id=first.thread_id)).steps[-1].result
-        assert await audit_log.verify(restored.db) == 4
+        assert (
+            await audit_log.verify(restored.db) == await audit_log.verify(runtime.db) + 4
+        )  # the restore, a rule, a call
 
 
 async def test_a_run_that_was_working_is_not_done_again_after_a_restore(runtime, admin, model, tmp_path, elsewhere):

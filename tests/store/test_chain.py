@@ -4,12 +4,12 @@ import pytest
 
 from glassdesk.core.errors import Conflict
 from glassdesk.faces.cli import audit as command
-from glassdesk.store import audit, chain
+from glassdesk.store import audit, chain, setup_log
 
 
 @pytest.fixture
 async def log(runtime, till, admin, monkeypatch):
-    """Six entries. It runs SQL on them."""
+    """Eight entries: a server, a user and three calls. It runs SQL on them."""
     monkeypatch.setattr(chain, "BATCH", 2)
     for number in range(3):
         await till.use(admin, "balance", number=number, text="é", share=0.1)
@@ -90,5 +90,7 @@ async def test_the_log_verifies_after_erasing_and_pruning(runtime, till, admin, 
     await command.verify(runtime.settings)
 
     left = await runtime.db.run(audit.listing, audit.Filter({}), 9)
-    assert [(entry.id, bool(entry.arguments)) for entry in left[2:]] == [(6, False), (5, False), (4, True), (3, True)]
-    assert "whole, up to entry 8" in capsys.readouterr().out
+    assert [(entry.id, bool(entry.arguments)) for entry in left[2:]] == [(8, False), (7, False), (6, True), (5, True)]
+    acts = await runtime.db.run(setup_log.listing, setup_log.Filter(), 9)
+    assert [(act.action, act.target) for act in acts] == [("audit.prune", ""), ("audit.erase", entries[0].step_id)]
+    assert "whole, up to entry 12" in capsys.readouterr().out

@@ -1,16 +1,30 @@
+import asyncio
+import sqlite3
+import subprocess
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
 from sqlalchemy import select, update
 
 from glassdesk.core.errors import Conflict, NotSignedIn
+from glassdesk.core.events import Usage
 from glassdesk.core.uploads import Spelling
 from glassdesk.core.users import Audience
 from glassdesk.runtime import audit_log, retention
+from glassdesk.runtime.runtime import Runtime
 from glassdesk.runtime.starter import Work
-from glassdesk.store import audit, chain, servers, threads, uploads
+from glassdesk.store import audit, budgets, chain, memories, scrubbing, servers, threads, uploads
 from glassdesk.store.gate_tables import AuditRow
 from glassdesk.store.tables import Table, ThreadRow, now
+
+only_sqlite = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+
+
+def is_in_the_files(runtime, words):
+    """Another process reads them, since closing a file here would release this one's locks on it."""
+    files = runtime.settings.data_dir.glob("glassdesk.db*")
+    return subprocess.run(["grep", "-qaF", words, *files], check=False).returncode == 0
 
 
 def tables_with(runtime, words):
@@ -20,7 +34,7 @@ def tables_with(runtime, words):
         }
 
 
-async def test_deleting_a_user_leaves_only_their_name_in_the_audit_log(runtime, till, admin, model):
+async def test_deleting_a_user_keeps_their_calls_until_those_are_erased(runtime, till, admin, model):
     ana = await runtime.accounts.create("ana-maria", "member")
     model.play("Private answer")
     await (await runtime.sessions.start(ana, "Private question", caller="api")).settled()
@@ -38,19 +52,92 @@ async def test_deleting_a_user_leaves_only_their_name_in_the_audit_log(runtime, 
         await runtime.people.delete("admin", admin)
     await runtime.people.delete("Ana-Maria", admin)
 
-    assert [tables_with(runtime, each) for each in ("Private", ana.id, "ana-maria")] == [set(), set(), {"audit"}]
+    assert (tables_with(runtime, "Private"), tables_with(runtime, ana.id)) == ({"audit"}, set())
+    assert tables_with(runtime, "ana-maria") == {"audit", "former_usage"}
+    calls = await runtime.db.run(audit.listing, audit.Filter({"user": "ana-maria"}), 9)
+    assert [call.arguments for call in calls] == [{"to": "Private payee"}] * 2
+
+    await audit_log.erase(runtime.db, {"user": "ana-maria"})
+    assert tables_with(runtime, "Private") == set()
     assert tables_with(runtime, "Kept") == {"audit", "steps"}
     assert (await runtime.db.run(servers.named, "till")).audience["users"] == ["admin"]
-    assert (await audit_log.verify(runtime.db), till.payments) == (4, [])
+    assert till.payments == []
+    await audit_log.verify(runtime.db)
 
 
-async def test_deleting_a_user_hides_no_alteration(runtime, till, admin):
+async def test_erasing_hides_no_alteration(runtime, till, admin):
     await till.use(await runtime.accounts.create("ana", "member"), "balance")
-    await runtime.db.run(lambda session: session.exec(update(AuditRow).filter_by(id=2).values(result="Forged")))
-    await runtime.people.delete("ana", admin)
+    await runtime.db.run(lambda session: session.exec(update(AuditRow).filter_by(id=5).values(result="Forged")))
+    await audit_log.erase(runtime.db, {"user": "ana"})
 
-    with pytest.raises(Conflict, match="Entry 2 was altered"):
+    with pytest.raises(Conflict, match="Entry 5 was altered"):
         await audit_log.verify(runtime.db)
+
+
+async def test_what_deleted_users_have_cost_stays_in_the_totals(runtime, admin):
+    await runtime.db.run(budgets.add_usage, admin.id, Usage(input_tokens=1, output_tokens=0, cost=0.5))
+    for _life in range(2):
+        ana = await runtime.accounts.create("ana", "member")
+        await runtime.db.run(budgets.add_usage, ana.id, Usage(input_tokens=7, output_tokens=3, cost=6))
+        await runtime.people.delete("ana", admin)
+
+    by_day = await runtime.db.run(budgets.usage_since, now().date(), False)
+    assert sum(cost for _day, _tokens, cost in by_day) == 12.5
+    assert await runtime.db.run(budgets.usage_since, now().date(), True) == [
+        ("admin", 1, 0.5),
+        ("ana (deleted)", 20, 12),
+    ]
+
+
+@only_sqlite
+async def test_what_is_deleted_is_gone_from_the_files(runtime, till, admin, model):
+    ana = await runtime.accounts.create("ana", "member")
+    model.play("Yes.", "No.")
+    await (chat := await runtime.sessions.start(ana, "First question", caller="api")).settled()
+    await (await runtime.sessions.start(ana, "Second question", caller="api")).settled()
+    await runtime.memories.add(ana, "A private fact")
+    [memory] = await runtime.memories.all(ana)
+    upload = await runtime.business.uploads.add(ana, "notes.txt", b"Private notes", Spelling())
+    await till.use(ana, "balance", of="A private account")
+
+    async def delete_and_erase():
+        await runtime.people.delete("ana", admin)
+        assert not is_in_the_files(runtime, "Second question")
+        await audit_log.erase(runtime.db, {"user": "ana"})
+
+    for words, delete in {
+        "First question": lambda: runtime.sessions.delete_thread(ana, chat.ctx.thread_id),
+        "A private fact": lambda: runtime.db.run(memories.remove, ana.id, memory.id),
+        "Private notes": lambda: runtime.db.run(uploads.remove, ana.id, upload.id),
+        "A private account": delete_and_erase,
+    }.items():
+        assert is_in_the_files(runtime, words)
+        await delete()
+        assert not is_in_the_files(runtime, words)
+
+
+@only_sqlite
+async def test_a_long_reader_only_delays_that(runtime, admin, monkeypatch):
+    monkeypatch.setattr(scrubbing, "RETRY_SECONDS", 0.01)
+    await runtime.memories.add(await runtime.accounts.create("ana", "member"), "A private fact")
+    with closing(sqlite3.connect(runtime.settings.data_dir / "glassdesk.db")) as reader:
+        reader.executescript("BEGIN; SELECT * FROM users")
+        await runtime.people.delete("ana", admin)
+        assert is_in_the_files(runtime, "A private fact")
+
+    async with asyncio.timeout(30):
+        while await asyncio.to_thread(is_in_the_files, runtime, "A private fact"):
+            pass
+
+
+@only_sqlite
+async def test_the_files_are_private_also_in_an_open_folder(settings):
+    settings.data_dir.mkdir(mode=0o755)
+    (settings.data_dir / "glassdesk.db").touch(0o644)
+    async with Runtime(settings).running() as runtime:
+        await runtime.accounts.first_admin()
+        files = [*settings.data_dir.glob("glassdesk.db*"), settings.data_dir / "audit.mark"]
+        assert [file.stat().st_mode & 0o777 for file in files] == [0o600] * 4
 
 
 async def test_retention_deletes_what_is_old_and_idle_and_the_log_still_verifies(runtime, till, admin, monkeypatch):
@@ -78,4 +165,4 @@ async def test_retention_deletes_what_is_old_and_idle_and_the_log_still_verifies
     await retention.apply(runtime.db, runtime.settings.model_copy(update=dict.fromkeys(days, 1e-9)))
     assert await left() == (["Pay"], 0, 0)
     await till.use(admin, "balance")
-    assert await audit_log.verify(runtime.db) == 7
+    assert await audit_log.verify(runtime.db) == 10  # with a server, a user, and the pruning

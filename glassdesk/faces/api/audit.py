@@ -3,28 +3,51 @@
 import csv
 import io
 import re
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel, BeforeValidator, TypeAdapter
 
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments
+from glassdesk.core.users import makers_in
 from glassdesk.faces.access import App, admin
 from glassdesk.faces.api.shapes import Limit, Offset
 from glassdesk.faces.wording import plain
-from glassdesk.store import audit
+from glassdesk.store import audit, setup_log
 
 router = APIRouter(prefix="/api/audit", tags=["audit"], dependencies=[Depends(admin)])
 
 BATCH = 1000
 # Text that a spreadsheet would turn into another number or a date: 00123, 1E5, 1-2, or an id of over 15 digits.
 _CONVERTED = re.compile(r"0[0-9]+|[0-9]{16,}|[0-9.]+[eE][-+]?[0-9]+|[0-9]+(?:[-/:][0-9]+)+")
+
+
+class MakerReply(BaseModel):
+    """An admin who made the token that was used, or set the password."""
+
+    name: str
+    means: str
+
+
+Makers = Annotated[list[MakerReply], BeforeValidator(lambda stored: [each._asdict() for each in makers_in(stored)])]
+
+
+class SetupEntry(BaseModel, from_attributes=True):
+    id: int
+    at: datetime
+    user: str
+    action: str
+    target: str
+    before: dict[str, Any] | None
+    after: dict[str, Any] | None
+    caller: str
+    makers: Makers
 
 
 class Entry(BaseModel, from_attributes=True):
@@ -47,6 +70,8 @@ class Entry(BaseModel, from_attributes=True):
     run_id: str
     step_id: str
     trace_id: str
+    makers: Makers
+    decider_makers: Makers
 
 
 async def _filter(
@@ -63,6 +88,12 @@ async def _filter(
     return audit.Filter(equal, _time("since", since), _time("until", until))
 
 
+async def _setup_filter(
+    user: str = "", action: str = "", target: str = "", since: str = "", until: str = ""
+) -> setup_log.Filter:
+    return setup_log.Filter(user.strip(), action.strip(), target.strip(), _time("since", since), _time("until", until))
+
+
 def _time(name: str, text: str) -> datetime | None:
     if not text:
         return None
@@ -73,6 +104,7 @@ def _time(name: str, text: str) -> datetime | None:
 
 
 Which = Annotated[audit.Filter, Depends(_filter)]
+WhichSetup = Annotated[setup_log.Filter, Depends(_setup_filter)]
 
 
 @router.get("")
@@ -84,15 +116,38 @@ async def read_audit(runtime: App, which: Which, limit: Limit = 100, offset: Off
 @router.get("/export", response_class=StreamingResponse)
 async def export_audit(runtime: App, which: Which) -> StreamingResponse:
     """All that the filters find, as CSV."""
+    return _export("audit.csv", Entry, lambda before: runtime.db.run(audit.listing, which, BATCH, before=before))
+
+
+@router.get("/admin")
+async def read_setup_changes(
+    runtime: App, which: WhichSetup, limit: Limit = 100, offset: Offset = 0
+) -> list[SetupEntry]:
+    """Changes to the set-up, newest first, from the same signed chain."""
+    return [SetupEntry.model_validate(each) for each in await runtime.db.run(setup_log.listing, which, limit, offset)]
+
+
+@router.get("/admin/export", response_class=StreamingResponse)
+async def export_setup_changes(runtime: App, which: WhichSetup) -> StreamingResponse:
+    """All that the filters find, as CSV."""
+    return _export(
+        "set-up.csv", SetupEntry, lambda before: runtime.db.run(setup_log.listing, which, BATCH, before=before)
+    )
+
+
+def _export(
+    name: str, shape: type[BaseModel], read: Callable[[int | None], Awaitable[Sequence[Any]]]
+) -> StreamingResponse:
+    """Streams the batches that `read` gives for the entries before an id."""
 
     async def content() -> AsyncIterator[str]:
-        yield "\ufeff" + _as_csv([Entry.model_fields])  # without the mark, Excel does not read UTF-8
+        yield "\ufeff" + _as_csv([shape.model_fields])  # without the mark, Excel does not read UTF-8
         before = None
-        while rows := await runtime.db.run(audit.listing, which, BATCH, before=before):
-            yield _as_csv(Entry.model_validate(row).model_dump(mode="json").values() for row in rows)
+        while rows := await read(before):
+            yield _as_csv(shape.model_validate(row).model_dump(mode="json").values() for row in rows)
             before = rows[-1].id
 
-    download = {"Content-Disposition": 'attachment; filename="audit.csv"', "Cache-Control": "no-store"}
+    download = {"Content-Disposition": f'attachment; filename="{name}"', "Cache-Control": "no-store"}
     return StreamingResponse(content(), media_type="text/csv", headers=download)
 
 

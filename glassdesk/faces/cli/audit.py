@@ -2,17 +2,44 @@
 
 from datetime import datetime
 
-from glassdesk.core.errors import Invalid
+from glassdesk.core.errors import Conflict, Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.faces.cli.database import opened
 from glassdesk.runtime import audit_log
+from glassdesk.store import gaps, setup_log
 
 
 async def verify(settings: Settings) -> None:
     async with opened(settings) as db:
-        last = await audit_log.verify(db)
+        try:
+            last = await audit_log.verify(db)
+        except Conflict as error:
+            advice = _("Once you know the cause, record it: glassdesk audit acknowledge --reason TEXT")
+            raise Conflict(f"{error}\n{advice}") from None
+        restores = await db.run(setup_log.listing, setup_log.Filter(action=gaps.RESTORE), None)
+        acknowledged = await db.run(setup_log.listing, setup_log.Filter(action=gaps.ACKNOWLEDGE), None)
+        has_mark = db.mark_file.read() is not None
     print(_("The audit log is whole, up to entry %(id)d.", id=last) if last else _("The audit log is empty."))
+    for entry in restores:
+        print(
+            _(
+                "Entry %(id)d: the backup %(file)s was restored, so what followed it is not here.",
+                id=entry.id,
+                file=entry.target,
+            )
+        )
+    for entry in acknowledged:
+        reason = (entry.after or {}).get("reason")
+        print(_("Entry %(id)d: %(name)s acknowledged a fault: %(reason)s", id=entry.id, name=entry.user, reason=reason))
+    if last and not has_mark:
+        print(_("There is no mark at %(file)s, so the log's end was not checked against one.", file=db.mark_file.path))
+
+
+async def acknowledge(settings: Settings, reason: str) -> None:
+    async with opened(settings) as db:
+        fault = await audit_log.acknowledge(db, reason)
+    print(_("Acknowledged: %(fault)s", fault=fault))
 
 
 async def prune(settings: Settings, before: datetime) -> None:

@@ -12,12 +12,13 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from pydantic import SecretStr
 from sqlalchemy import URL, Engine
+from sqlmodel import Session
 
 from glassdesk.core.errors import Conflict, Invalid, NotFound, SetupError, StorageError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.faces.cli.database import existing
-from glassdesk.store import engines, preferences, runs, schema
+from glassdesk.store import chain, engines, preferences, restoring, runs, schema, setup_watch
 from glassdesk.store.copying import copy_rows
 from glassdesk.store.database import Database, explained
 from glassdesk.store.solitude import alone
@@ -61,10 +62,18 @@ async def restore(settings: Settings, path: Path) -> None:
         ):
             runs.halt_unattended(source, _("This was restored from a backup, and stopped: check what it had done."))
             schema.upgrade(db.engine)
-            copy_rows(source, db.engine)
-            await db.run(preferences.put, preferences.KEY, db.vault.fingerprint)
+            await db.run_once(_load, source, path.name)
         _place_files(contents, settings)
     print(_("Restored from %(file)s.", file=path))
+
+
+def _load(session: Session, source: Engine, name: str) -> None:
+    """Does all in one transaction, so that no restored database lacks its doubts or its entry."""
+    with setup_watch.paused():
+        copy_rows(source, session.connection())
+    preferences.put(session, preferences.KEY, session.info["vault"].fingerprint)
+    restoring.cast_doubt(session)
+    chain.record_restore(session, name)
 
 
 def _copy_database(db: Database, target: Path) -> None:
@@ -76,8 +85,8 @@ def _copy_database(db: Database, target: Path) -> None:
     elif age:
         raise SetupError(_("This database comes from an older Glassdesk: back it up with that one."))
     else:
-        with _sqlite(target) as copy:
-            copy_rows(db.engine, copy)
+        with _sqlite(target) as copy, copy.begin() as connection:
+            copy_rows(db.engine, connection)
     with closing(sqlite3.connect(target)) as connection:
         for (sealed,) in connection.execute(_SOME_SEALED):
             db.vault.open(sealed)  # or the backup would name a key that cannot open it

@@ -120,10 +120,18 @@ def import_servers(file: typer.FileBinaryRead) -> None:
 
 @audit.command()
 def verify() -> None:
-    """Check the audit log's chain, and name the first entry that was altered or is missing."""
+    """Check the audit log's chain and its mark, and name the first entry that was altered or is missing."""
     from glassdesk.faces.cli.audit import verify
 
     asyncio.run(verify(load_settings()))
+
+
+@audit.command()
+def acknowledge(reason: Annotated[str, typer.Option(help="What happened. It is kept in the log.")]) -> None:
+    """Record why the log does not verify. It then verifies again, and names this acknowledgement."""
+    from glassdesk.faces.cli.audit import acknowledge
+
+    asyncio.run(acknowledge(load_settings(), reason))
 
 
 @audit.command()

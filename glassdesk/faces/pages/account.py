@@ -4,12 +4,15 @@ from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
+from sqlmodel import Session
 
 from glassdesk.core.errors import GlassdeskError, Invalid, NotFound, NotSignedIn
 from glassdesk.core.i18n import _
 from glassdesk.faces.access import App, address_of, keep_sign_in, sign_in_of
 from glassdesk.faces.api.users import TokenWish
-from glassdesk.faces.pages.page import PageRoute, UserVisit, Visit, go_to
+from glassdesk.faces.pages.page import PageRoute, UserVisit, Visit, go_to, user_visit
+from glassdesk.faces.pages.staleness import Sent, unchanged
+from glassdesk.store.accounts import by_id
 
 router = APIRouter(route_class=PageRoute)
 
@@ -50,7 +53,11 @@ async def change_password(
     return go_to("/account?saved=1")
 
 
-@router.post("/account/email")
+def _stored_email(session: Session, sent: Sent) -> str:
+    return by_id(session, sent.user.id).email or ""
+
+
+@router.post("/account/email", dependencies=[unchanged(_stored_email, user_visit)])
 async def change_email(visit: UserVisit, email: Field = "") -> Response:
     user = await visit.runtime.people.set_email(visit.user.name, email)
     return await _show(replace(visit, user=user), done=_("Saved."))

@@ -1,25 +1,40 @@
-"""The audit log's page."""
+"""The audit log's two pages: tool calls, and changes to the set-up."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Response
 
-from glassdesk.faces.api.audit import Which
-from glassdesk.faces.pages.page import AdminVisit, PageRoute
+from glassdesk.faces.api.audit import Which, WhichSetup
+from glassdesk.faces.pages.page import AdminVisit, PageRoute, Visit
+from glassdesk.faces.setup_wording import action_words, differences
 from glassdesk.faces.wording import statuses
-from glassdesk.store import audit
+from glassdesk.store import audit, setup_log, verifying
 
-router = APIRouter(route_class=PageRoute)
+router = APIRouter(prefix="/admin/audit", route_class=PageRoute)
 
 SHOWN = 50
 
+Before = Annotated[int | None, Query(ge=1, lt=2**31)]
 
-@router.get("/admin/audit")
-async def page(
-    visit: AdminVisit, which: Which, before: Annotated[int | None, Query(ge=1, lt=2**31)] = None
-) -> Response:
+
+@router.get("")
+async def calls(visit: AdminVisit, which: Which, before: Before = None) -> Response:
     entries = await visit.runtime.db.run(audit.calls, which, SHOWN + 1, before)
+    tools = [offer.tool for offer in await visit.runtime.gate.list(None)]
+    writes = {(tool.server, tool.name) for tool in tools if tool.effect == "write" and not tool.is_private}
+    return await _show(visit, "audit.html", entries, statuses=statuses(), writes=writes)
+
+
+@router.get("/setup")
+async def setup_changes(visit: AdminVisit, which: WhichSetup, before: Before = None) -> Response:
+    entries = await visit.runtime.db.run(setup_log.listing, which, SHOWN + 1, before=before)
+    return await _show(visit, "audit_setup.html", entries, actions=action_words(), differences=differences)
+
+
+async def _show(visit: Visit, template: str, entries: Sequence[Any], **values: object) -> Response:
     given = {name: value for name, value in visit.request.query_params.items() if value and name != "before"}
     older = urlencode(given | {"before": entries[SHOWN - 1].id}) if len(entries) > SHOWN else None
-    return visit.show("audit.html", entries=entries[:SHOWN], given=given, older=older, statuses=statuses())
+    gap = await visit.runtime.db.run(verifying.gap)
+    return visit.show(template, None, "", entries=entries[:SHOWN], given=given, older=older, gap=gap, **values)

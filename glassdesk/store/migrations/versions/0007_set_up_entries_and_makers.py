@@ -14,6 +14,7 @@ def upgrade() -> None:
     op.add_column("users", sa.Column("password_makers", sa.JSON(), nullable=True))
     for table in ("audit", "credentials", "runs", "approvals", "schedules"):
         op.add_column(table, sa.Column("makers", sa.JSON(), nullable=True))
+    op.create_index("ix_approvals_decided_by_decided_at", "approvals", ["decided_by", "decided_at"])
 
     op.create_table(
         "former_usage",
