@@ -14,12 +14,10 @@ from glassdesk.agent.offering import are_many
 from glassdesk.agent.workflows.tools import WorkflowTools
 from glassdesk.core.assets import ASSETS
 from glassdesk.core.concurrency import stop
-from glassdesk.core.controls import Controls
 from glassdesk.core.errors import ModelError, StorageError
 from glassdesk.core.settings import Settings
 from glassdesk.core.users import User
 from glassdesk.gate.gate import Gate
-from glassdesk.gate.masking import Redactor
 from glassdesk.inference.choice import ModelChoice
 from glassdesk.inference.embeddings import Embeddings, for_english
 from glassdesk.inference.models import Models
@@ -42,7 +40,6 @@ from glassdesk.runtime.starter import Starter
 from glassdesk.store import chain, memories, servers, verifying
 from glassdesk.store.database import Database
 from glassdesk.store.setup_log import State
-from glassdesk.store.setup_subjects import Masks
 from glassdesk.store.solitude import alone
 from glassdesk.telemetry import traces
 from glassdesk.toolbox import bundled, secrets
@@ -60,15 +57,11 @@ def _mask_server_config(config: State) -> State:
     return secrets.masked(ServerConfig.model_validate(config)).model_dump()
 
 
-def _mask_arguments(controls: Controls, arguments: State) -> State:
-    return dict(Redactor.of(controls).value(arguments))
-
-
 class Runtime:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.is_draining = False
-        self.db = Database(settings, Masks(_mask_server_config, _mask_arguments))
+        self.db = Database(settings, _mask_server_config)
         # Fires when a server's or the model's health changes, or anything else that open pages show.
         self.changes = self.db.bus.signal("changes")
         self.accounts = Accounts(self.db)

@@ -25,7 +25,7 @@ RESULT_LENGTH = 2000
 NAME_LENGTH = 200
 
 _OF_THE_STEP = (
-    *("arguments", "status", "duration_ms"),
+    *("status", "duration_ms"),
     *("decision", "rule", "approved_by", "decided_by", "decided_at"),
 )
 _OF_RUN = (
@@ -55,6 +55,7 @@ def append(session: Session, phase: Literal["intent", "approval", "outcome"], st
         step_id=step.id,
         server=storable(step.server)[:NAME_LENGTH],
         tool=storable(step.tool)[:NAME_LENGTH],
+        arguments=step.logged_arguments or step.arguments,
         result=step.result and storable(step.result[:RESULT_LENGTH]),
         **{name: getattr(step, name) for name in _OF_THE_STEP},
     )

@@ -22,7 +22,8 @@ from glassdesk.store import chain, editions, engines, expectations, preferences,
 from glassdesk.store.bus import Bus
 from glassdesk.store.marks import MarkFile
 from glassdesk.store.scrubbing import Scrubber
-from glassdesk.store.setup_subjects import Masks
+from glassdesk.store.setup_log import State
+from glassdesk.store.setup_subjects import hide_all
 from glassdesk.store.tables import new_id
 from glassdesk.store.transactions import GLANCING, READING, is_shared
 from glassdesk.store.vault import Vault
@@ -36,7 +37,7 @@ _DEADLOCK = "40P01"
 
 
 class Database:
-    def __init__(self, settings: Settings, masks: Masks | None = None) -> None:
+    def __init__(self, settings: Settings, mask_server_config: Callable[[State], State] = hide_all) -> None:
         url = engines.url_in(settings)
         try:
             settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -62,7 +63,7 @@ class Database:
             "process_id": self.process_id,
             "memo": editions.Memo(),
             "mark_file": self.mark_file,
-            "masks": masks or Masks(),
+            "mask_server_config": mask_server_config,
         }
         self._writing = self.engine, ThreadPoolExecutor(engines.WRITERS[self.engine.name], "writer")
         self._reading = engines.for_reading(self.engine), ThreadPoolExecutor(engines.READERS, "reader")

@@ -11,7 +11,7 @@ from sqlalchemy.exc import ArgumentError
 from sqlmodel import Session, col
 
 from glassdesk.core.controls import Controls
-from glassdesk.store import preferences
+from glassdesk.store import masks
 from glassdesk.store.accounts import TOKEN_KINDS
 from glassdesk.store.automation_tables import AssistantRow, ScheduleRow
 from glassdesk.store.file_tables import DatabaseRow
@@ -22,12 +22,9 @@ from glassdesk.store.tables import CredentialRow, PreferenceRow, Table, UserRow
 HIDDEN = "<secret>"
 
 
-@dataclass(frozen=True)
-class Masks:
-    """The layers above know which parts of these are secret. Without their word, every value is."""
-
-    server_config: Callable[[State], State] = lambda config: dict.fromkeys(config, HIDDEN)
-    arguments: Callable[[Controls, State], State] = lambda _controls, arguments: dict.fromkeys(arguments, HIDDEN)
+def hide_all(config: State) -> State:
+    """Masks a server's configuration where no toolbox is at hand to say which parts of it are secret."""
+    return dict.fromkeys(config, HIDDEN)
 
 
 class Item(NamedTuple):
@@ -103,7 +100,7 @@ def _unseal_server(session: Session, stored: State) -> State:
 def _mask_server(session: Session, server: State) -> State:
     if server["config"] is None:
         return server
-    config = session.info["masks"].server_config(server["config"])
+    config = session.info["mask_server_config"](server["config"])
     return server | {"config": {name: value for name, value in config.items() if value not in (None, [], {})}}
 
 
@@ -195,7 +192,7 @@ def _unseal_standing_approval(session: Session, stored: State) -> State:
 
 
 def _mask_standing_approval(session: Session, leave: State) -> State:
-    return leave | {"pinned": session.info["masks"].arguments(preferences.controls(session), leave["pinned"])}
+    return leave | {"pinned": masks.masker(session).mask_value(leave["pinned"])}
 
 
 def _actions(kind: str) -> Actions:

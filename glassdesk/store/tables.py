@@ -176,6 +176,8 @@ class StepRow(Table, table=True):
     tool: str
     arguments: dict[str, Any] = Field(sa_type=JSON)
     sealed_arguments: str
+    # As the audit log has them, if that masks more.
+    logged_arguments: dict[str, Any] | None = Field(default=None, sa_type=JSON)
     status: StepStatus = Field(default="running", sa_type=String)
     # Set before a write is sent, and cleared if it proves to have changed nothing.
     may_have_written: bool = False
