@@ -12,10 +12,9 @@ from glassdesk.core.steps import Outcome
 from glassdesk.core.tools import MEMORIES as SERVER
 from glassdesk.core.tools import Requester, Result
 from glassdesk.gate.gate import Gate
-from glassdesk.gate.masking import Redactor
 from glassdesk.inference.lexical import NEGATION, terms
 from glassdesk.runtime.memories import MAX_LENGTH, Memories
-from glassdesk.store import steps
+from glassdesk.store import masks, steps
 from glassdesk.store.memories import any_exist
 from glassdesk.store.publishing import publish_step
 from glassdesk.store.tables import MemoryRow, new_id
@@ -61,7 +60,8 @@ class MemoryTools:
         may_recall = any(tool.name == _RECALL.name for tool in allowed) and not now.leaves_out(SERVER, _RECALL.name)
         if may_recall and (rows := await self.memories.best(ctx.user, message, FOR_EACH_TURN)):
             caveat = self.memories.embeddings.caveat if len(rows) == FOR_EACH_TURN else ""
-            text = Redactor.of(now.controls).text(_as_list(rows, caveat))
+            masker = await db.run(masks.masker)
+            text = masker.mask_text(_as_list(rows, caveat))
             step = await publish_step(db, ctx, steps.begin_own, new_id(), "memory", _RECALL.name, server=SERVER)
             await publish_step(db, ctx, steps.end, step.id, Outcome("ok", text))
 
