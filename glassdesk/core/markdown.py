@@ -28,12 +28,15 @@ _CLOSING = ")]}\"'_~|-.,;:!?"
 
 def as_written(markdown: str) -> str:
     """Escapes the signs that are text, and leaves code, addresses and real emphasis alone."""
-    prose = prose_in(markdown)
+    return edited(markdown, escapes_for(prose_in(markdown)))
+
+
+def escapes_for(prose: str) -> list[Edit]:
     prose = blanked(prose, (rule.span() for rule in _RULE.finditer(prose)))
     edits = list(_edits_of_runs(prose))
     edits += [(*name.span(), name[0].replace("_", r"\_")) for name in _PYTHON_NAME.finditer(prose)]
     edits += [(*sign.span(1), r"\>") for sign in _GREATER_THAN.finditer(prose)]
-    return edited(markdown, sorted(set(edits)))
+    return edits
 
 
 def prose_in(markdown: str) -> str:
@@ -44,7 +47,7 @@ def prose_in(markdown: str) -> str:
 
 def edited(text: str, edits: Iterable[Edit]) -> str:
     pieces, done = [], 0
-    for start, end, replacement in edits:
+    for start, end, replacement in sorted(set(edits)):
         pieces += [text[done:start], replacement]
         done = end
     return "".join([*pieces, text[done:]])

@@ -1,13 +1,17 @@
 """An answer shows as it was written, and real Markdown still works."""
 
 import html
+import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from glassdesk.core.events import Sourced
+from glassdesk.core.figures import sourced
 from glassdesk.core.markdown import as_written
+from glassdesk.faces.chat.markdown import with_marks
 from glassdesk.faces.scenes import Scene
 from tests.support.samples import AS_WRITTEN
 
@@ -57,3 +61,11 @@ def test_text_and_markup_stand_side_by_side(markdown, expected):
 def test_no_operator_of_a_formula_is_lost(parts):
     formula = "".join(operand + operator for operand, operator in parts) + "1"
     assert shown(formula) == formula
+
+
+@pytest.mark.parametrize("text", [*AS_WRITTEN, "20**3, 40**5, 60**7, 80**9, 12**3"])
+def test_the_marks_on_figures_change_nothing_else(text):
+    figures = [Sourced.model_validate(figure) for figure in sourced(text, [])]
+    page = READER.renderInline(with_marks(text, figures, {}))
+    unmarked, marks = re.subn('<a href="#gd-missing[^>]*></a>', "", page)
+    assert (html.unescape(unmarked), marks) == (text, len(figures))

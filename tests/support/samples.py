@@ -80,5 +80,5 @@ AS_WRITTEN = [
     "$5 and $10",
     "snake_case_names and other_names_",
     ">5 are late",
-    "password:••••••(k3f9x2ab) and ••••••(a1b2c3d4)",
+    "password:••••••(k3f9x2ab) and ••••••1111(abcdefghijkl)",
 ]

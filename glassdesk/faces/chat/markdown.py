@@ -6,21 +6,24 @@ from urllib.parse import quote
 
 from glassdesk.core.events import Sourced
 from glassdesk.core.i18n import _
-from glassdesk.core.markdown import as_written, edited, prose_in
+from glassdesk.core.markdown import Edit, edited, escapes_for, prose_in
 
 # How the address of a figure's mark begins. A model's own links lose it.
 MARK = "#gd-"
 
+_FALSE_MARK = re.compile("#(?:gd-)+")
+# Chainlit reads `:B5` in `A1:B5` as a directive, and drops it.
 _COLON = re.compile(r":(?=[^\s|\-])")
 
 
 def for_display(markdown: str) -> str:
-    return _displayed(markdown.replace(MARK, "#"))
+    return edited(markdown, _edits_for(markdown))
 
 
 def with_marks(answer: str, figures: Sequence[Sourced], titles: Mapping[str, str]) -> str:
     """Each mark is an empty link, which public/chat.js numbers and explains. So copied text stays as it was."""
-    numbers, pieces, done = {id: number for number, id in enumerate(titles, 1)}, [], 0
+    numbers = {id: number for number, id in enumerate(titles, 1)}
+    edits = _edits_for(answer)
     for figure in figures:
         if figure.source is None:
             target, words = "missing", _("Not found in the results")
@@ -28,17 +31,15 @@ def with_marks(answer: str, figures: Sequence[Sourced], titles: Mapping[str, str
             target, words = f"step-{figure.source}-{numbers[figure.source]}", titles[figure.source]
         else:
             continue
-        pieces += [answer[done : figure.end].replace(MARK, "#"), f"[]({MARK}{target}/{quote(words, safe='')})"]
-        done = figure.end
-    return _displayed("".join([*pieces, answer[done:].replace(MARK, "#")]))
+        edits.append((figure.end, figure.end, f"[]({MARK}{target}/{quote(words, safe='')})"))
+    return edited(answer, edits)
 
 
-def _displayed(markdown: str) -> str:
-    """Chainlit also reads `:B5` in `A1:B5` as a directive, and drops it."""
-    markdown = as_written(markdown)
-    if not _COLON.search(markdown):
-        return markdown
-    return edited(markdown, ((*colon.span(), r"\:") for colon in _COLON.finditer(prose_in(markdown))))
+def _edits_for(markdown: str) -> list[Edit]:
+    prose = prose_in(markdown)
+    colons = [(*colon.span(), r"\:") for colon in _COLON.finditer(prose)]
+    false_marks = [(*mark.span(), "#") for mark in _FALSE_MARK.finditer(markdown)]
+    return escapes_for(prose) + colons + false_marks
 
 
 def as_text(text: str) -> str:
