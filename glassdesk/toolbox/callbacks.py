@@ -1,7 +1,7 @@
 """What a server sends of its own accord: progress, log lines, questions, and news of its lists.
 
-Only progress names the call that it belongs to. So a log line or a question is passed on only while all calls on
-the connection are one user's.
+Only progress names the call that it belongs to. A log line may come at any time, so on a shared connection it is for
+admins alone. A question comes during its call, so it is passed on while all calls on the connection are one user's.
 """
 
 import json
@@ -26,8 +26,10 @@ _CLIENT = types.Implementation(name="glassdesk", title="Glassdesk", version=vers
 
 
 class Callbacks:
-    def __init__(self, on_news: Callable[[], None], scrub: Callable[[str], str]) -> None:
-        self._on_news, self._scrub = on_news, scrub
+    def __init__(
+        self, on_news: Callable[[], None], on_noise: Callable[[str], None], scrub: Callable[[str], str], is_shared: bool
+    ) -> None:
+        self._on_news, self._on_noise, self._scrub, self._is_shared = on_news, on_noise, scrub, is_shared
         self._requesters: dict[int, Requester] = {}
         self._asked: list[Requester] = []
         self._stragglers: dict[str, float] = {}
@@ -72,8 +74,14 @@ class Callbacks:
                     requester.note(self._scrub(params.message or ""), share)
             case types.LoggingMessageNotification(params=params) if params.level != "debug":
                 line = params.data if isinstance(params.data, str) else json.dumps(params.data, ensure_ascii=False)
-                for requester in self._of_one_user():
-                    requester.note(self._scrub(line))
+                self._pass_on(self._scrub(line))
+
+    def _pass_on(self, line: str) -> None:
+        if self._is_shared:
+            self._on_noise(line)
+            return
+        for requester in self._requesters.values():
+            requester.note(line)
 
     async def _on_question(self, context: object, params: types.ElicitRequestParams) -> types.ElicitResult:
         question = as_question(json.loads(self._scrub(params.model_dump_json())))

@@ -29,6 +29,18 @@ class Refused(NotSent):
         return self.status == 401 or (self.status == 403 and "insufficient_scope" in self.challenge)
 
 
+class Ended(NoReply):
+    """A server's process has ended. Its last line of stderr may be about anyone's call, so it is kept apart."""
+
+    def __init__(self, last_words: str) -> None:
+        super().__init__(_("it ended"))
+        self.last_words = last_words
+
+
+def ended_saying(last_words: str) -> str:
+    return _("it ended, saying: %(words)s", words=last_words)
+
+
 def refusal(status: int, challenge: str = "", detail: str = "") -> Refused | NoReply:
     """After a timeout or a server's error, the request may have run."""
     return NoReply(_answered(status, detail)) if status == 408 or status >= 500 else Refused(status, challenge, detail)

@@ -9,6 +9,7 @@ from subprocess import DEVNULL, PIPE
 from glassdesk.core.concurrency import stop, uninterrupted
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import NoReply
+from glassdesk.toolbox.causes import Ended
 from glassdesk.toolbox.config import ServerConfig
 from glassdesk.toolbox.launch import command_line, environment
 from glassdesk.toolbox.messages import MAX_MESSAGE_BYTES
@@ -43,7 +44,7 @@ class Child:
         except ValueError:
             raise NoReply(_("it sent more than %(n)d MB at once", n=MAX_MESSAGE_BYTES // 10**6)) from None
         await asyncio.wait([self._listening], timeout=0.2)
-        raise NoReply(_("it ended, saying: %(words)s", words=self._last_words) if self._last_words else _("it ended"))
+        raise Ended(self._last_words)
 
     async def close(self) -> None:
         """Gives it a moment to end by itself."""

@@ -19,7 +19,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.tools import NoReply, NotSent, Requester, TimedOut
 from glassdesk.telemetry import traces
 from glassdesk.toolbox.callbacks import Callbacks, answer_side_by_side
-from glassdesk.toolbox.causes import Refused, explained
+from glassdesk.toolbox.causes import Ended, Refused, ended_saying, explained
 from glassdesk.toolbox.config import Transport
 from glassdesk.toolbox.identity import Identity
 from glassdesk.toolbox.large_replies import LargeReplies
@@ -41,18 +41,22 @@ class Connection:
         identity: Identity,
         on_news: Callable[[], None],
         on_noise: Callable[[str], None],
+        is_shared: bool,
         idle_seconds: float | None = None,
     ) -> None:
         """`on_news` is called when the server's lists have changed, and when the connection is lost.
 
+        If it `is_shared` by users, what names no call goes only to `on_noise`, which is for admins.
         With `idle_seconds`, it closes after that long without a request, and sends no pings meanwhile.
         """
         self.failure: NotSent = NotSent(_("it was disconnected"))
+        self.last_words = ""  # of its process, if that ended
         self.capabilities = types.ServerCapabilities()
         self.latency_ms: float | None = None
         self.used_at = time.monotonic()
         self._identity, self._on_news, self._idle_seconds = identity, on_news, idle_seconds
-        self._callbacks = Callbacks(on_news, identity.scrub)
+        self._is_shared = is_shared
+        self._callbacks = Callbacks(on_news, on_noise, identity.scrub, is_shared)
         self._large_replies = LargeReplies()
         self._wiring = Wiring(
             self._callbacks.session_options,
@@ -266,6 +270,10 @@ class Connection:
             failure = explained(error)
             self.failure = failure if isinstance(failure, Refused) else NotSent()
             self.failure.args = (self._identity.scrub(str(failure)),)
+            if isinstance(failure, Ended):
+                self.last_words = self._identity.scrub(failure.last_words)
+            if self.last_words and not self._is_shared:
+                self.failure.args = (ended_saying(self.last_words),)
             self._ended = True
             self._changes.notify()
             if not self._closing:

@@ -15,7 +15,8 @@ from glassdesk.store.database import Database
 from glassdesk.toolbox import launch, oauth
 from glassdesk.toolbox.causes import Refused
 from glassdesk.toolbox.config import ServerConfig
-from glassdesk.toolbox.secrets import scrubbed, secrets_of
+from glassdesk.toolbox.scrubbing import scrubbed
+from glassdesk.toolbox.secrets import secrets_of
 
 # A replica that dies while it renews a token holds the others up for this long.
 CLAIM_SECONDS = oauth.PROVIDER_SECONDS + 5
@@ -57,13 +58,14 @@ class Identity(httpx.Auth):
         if self.lacks_values:
             raise Refused(401)
         config = launch.filled(self.config, self.credentials.values)
-        self._secrets |= secrets_of(config)
+        self._secrets = self._secrets | secrets_of(config)  # a new set, since threads read it
         return config
 
     def scrub(self, text: str) -> str:
-        tokens = self.credentials.grant.tokens if self.credentials.grant else None
-        own = [tokens.access_token, tokens.refresh_token or ""] if tokens else []
-        return scrubbed(text, [*self._secrets, *self.credentials.values.values(), *own])
+        secrets = [*self._secrets, *self.credentials.values.values()]
+        if grant := self.credentials.grant:
+            secrets += [grant.tokens.access_token, grant.tokens.refresh_token or "", grant.client.client_secret or ""]
+        return scrubbed(text, secrets)
 
     async def load(self) -> str | None:
         """Returns them as they are stored, if they are."""

@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -56,12 +56,16 @@ class Listing:
         return not readers or any(tool.untrusted for tool in readers)
 
 
-async def listing_of(server: str, connection: Connection) -> Listing:
+async def listing_of(server: str, connection: Connection, scrub: Callable[[str], str]) -> Listing:
+    def read_tool(item: Json) -> Tool:
+        tool = as_tool(server, item)
+        return replace(tool, description=scrub(tool.description))
+
     await connection.ready()
     can = connection.capabilities
     try:
         async with asyncio.timeout(CONNECT_SECONDS):
-            tools = await _all(connection, "tools/list", "tools", lambda item: as_tool(server, item), MAX_TOOLS)
+            tools = await _all(connection, "tools/list", "tools", read_tool, MAX_TOOLS)
     except TimeoutError:
         raise NoReply(_("it did not finish listing its tools")) from None
     except McpError as error:

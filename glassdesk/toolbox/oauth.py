@@ -22,6 +22,7 @@ from glassdesk.core.tools import NotSent
 from glassdesk.toolbox.causes import Refused, explained
 from glassdesk.toolbox.config import OAuthClient
 from glassdesk.toolbox.http import ssl_context
+from glassdesk.toolbox.reach import check_provider
 
 PROVIDER_SECONDS = 20
 # A token is renewed this long before it expires, or halfway through a shorter life.
@@ -84,7 +85,7 @@ async def for_person(
     provider = OAuthClientProvider(
         url, ours, _Storage(client), redirect, callback, client_metadata_url=oauth.client_metadata_url
     )
-    return await _run(provider, url, refused)
+    return await _run(provider, url, oauth, refused)
 
 
 async def for_app(url: str, oauth: OAuthClient, refused: Refused) -> Grant:
@@ -94,7 +95,7 @@ async def for_app(url: str, oauth: OAuthClient, refused: Refused) -> Grant:
         with_secret = client_credentials.ClientCredentialsOAuthProvider(
             url, _Storage(), oauth.client_id, oauth.client_secret or "", issuer=oauth.issuer
         )
-        return await _run(with_secret, url, refused)
+        return await _run(with_secret, url, oauth, refused)
     sign = client_credentials.SignedJWTParameters(
         issuer=oauth.client_id,
         subject=oauth.client_id,
@@ -104,7 +105,7 @@ async def for_app(url: str, oauth: OAuthClient, refused: Refused) -> Grant:
     with_key = client_credentials.PrivateKeyJWTOAuthProvider(
         url, _Storage(), oauth.client_id, sign, issuer=oauth.issuer
     )
-    return await _run(with_key, url, refused)
+    return await _run(with_key, url, oauth, refused)
 
 
 async def renewed(grant: Grant) -> Grant | None:
@@ -127,7 +128,7 @@ async def renewed(grant: Grant) -> Grant | None:
     return grant.model_copy(update={"tokens": tokens, "renew_at": _renew_at(tokens)})
 
 
-async def _run(provider: OAuthClientProvider, url: str, refused: Refused) -> Grant:
+async def _run(provider: OAuthClientProvider, url: str, oauth: OAuthClient, refused: Refused) -> Grant:
     """Plays the server's refusal back to the provider, and carries its requests until it has a token."""
     ours = httpx.Request("POST", url)
     reply = httpx.Response(refused.status, headers={"WWW-Authenticate": refused.challenge}, request=ours)
@@ -135,12 +136,13 @@ async def _run(provider: OAuthClientProvider, url: str, refused: Refused) -> Gra
         async with _client() as http, aclosing(provider.async_auth_flow(ours)) as flow:
             await anext(flow)
             while (request := await flow.asend(reply)) is not ours:
+                await check_provider(request.url, ours.url, oauth.issuer)
                 reply = await _send(http, request)
     except NotSent:
         raise
     except OAuthRegistrationError as error:
         raise NotSent(_('its sign-in does not let Glassdesk register: an admin must set "clientId"')) from error
-    except (OAuthFlowError, httpx.HTTPError, TimeoutError, ValueError) as error:
+    except (OAuthFlowError, httpx.HTTPError, httpx.InvalidURL, TimeoutError, ValueError) as error:
         raise NotSent(_("the sign-in failed: %(cause)s", cause=str(explained(error))[:300])) from error
     context = provider.context
     assert context.current_tokens

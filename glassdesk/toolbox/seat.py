@@ -35,7 +35,7 @@ class Seat:
         return self.connection
 
     async def list(self) -> Listing:
-        self.listing = await listing_of(self.identity.server, self.connected())
+        self.listing = await listing_of(self.identity.server, self.connected(), self.identity.scrub)
         return self.listing
 
     def list_soon(self, again: bool = False) -> asyncio.Task[None] | None:

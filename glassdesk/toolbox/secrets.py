@@ -1,21 +1,25 @@
-"""Keeps a configuration's secrets out of pages, exports, logs and what a model reads."""
+"""Finds a configuration's secrets, and keeps them out of pages and exports."""
 
+import base64
 import json
+import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import unquote
 
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.toolbox.config import ServerConfig
 
 MASK = "<secret>"
-# A shorter value is too likely to be an ordinary word or number in a result.
-SHORTEST_SECRET = 8
 
-_NAME = r"[\w.-]{0,40}(?:key|token|secret|passw(?:or)?d|pass|pwd|auth|authorization|credentials?|cookie|_pat)s?"
+_NAME = r"[\w.-]{0,40}(?:key|token|secret|pass(?:w(?:or)?d|phrase)?|pwd|auth(?:orization)?|credential|cookie|_pat)s?"
+# A name such as API_KEY_2 or SECRET_KEY_BASE counts if its value is like a password, as that of PASSWORD_FILE is not.
+_LONGER_NAME = re.compile(rf"{_NAME}[_-]?\d+|.*(?:password|secret)[_-].*", re.IGNORECASE)
+_LIKE_A_PASSWORD = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[^\s/]+")
+_VARIABLE_NAME = re.compile(r"\$\{(?:env:)?(\w+)(?:\}|:-)")
 # Not one with a default, which may be the secret itself.
 _ONLY_VARIABLES = re.compile(r"(Bearer |Basic )?(\$\{(?:(?!:-[^}])[^}])+\})*")
 # Each alternative has one group: the secret.
@@ -57,31 +61,64 @@ def unmasked(config: ServerConfig, before: ServerConfig | None) -> ServerConfig:
 
 
 def secrets_of(config: ServerConfig) -> set[str]:
-    """Those to take out of what the server says. An ordinary value, such as a folder, must stay readable there."""
+    """Finds those to take out of what the server says. An ordinary value, such as a folder, must stay readable."""
     found: set[str] = set()
 
     def note_whole(value: str) -> str:
         found.add(value)
-        return value
+        return note(value)
 
     def note(text: str) -> str:
-        found.update(_group(match) for match in _WITHIN.finditer(text) if not _is_plain_parameter(match))
+        for match in _WITHIN.finditer(text):
+            if not _is_plain_parameter(match):
+                found.update({_group(match), unquote(_group(match))})
+        found.update(_basic_credentials_in(text))
+        for variable in _VARIABLE_NAME.findall(text):
+            found.update(_secrets_under(variable, os.environ.get(variable, "")))
         return text
 
     for name, value in (config.env | config.headers).items():
-        note(value)
-        if re.fullmatch(_NAME, name, re.IGNORECASE):
-            found.add(value.removeprefix("Bearer "))
+        found.update(_secrets_under(name, note(value)))
     _changed(config.model_copy(update={"env": {}, "headers": {}}), note_whole, note)
-    return found
+    return found - {""}
 
 
-def scrubbed(text: str, secrets: Iterable[str]) -> str:
-    for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) >= SHORTEST_SECRET:
-            for spelling in {secret, json.dumps(secret)[1:-1], quote(secret, safe="")}:
-                text = text.replace(spelling, MASK)
-    return text
+def _secrets_under(name: str, value: str) -> Iterator[str]:
+    """Gives the value if its name says that it is a secret, and the parts of it that a server may repeat alone."""
+    is_named = re.fullmatch(_NAME, name, re.IGNORECASE)
+    is_hinted = _LONGER_NAME.fullmatch(name) and _LIKE_A_PASSWORD.fullmatch(value)
+    if is_named and name.lower().endswith("authorization"):
+        yield value.rpartition(" ")[2]  # without its scheme
+    elif is_named or is_hinted:
+        yield value.removeprefix("Bearer ")
+    if name.lower().endswith("cookie"):
+        values = [cookie.partition("=")[2].strip() for cookie in value.split(";")]
+        yield from filter(_LIKE_A_PASSWORD.fullmatch, values)
+    for inner_name, inner in _fields_of(value):
+        yield from _secrets_under(inner_name, inner)
+
+
+def _fields_of(value: str) -> list[tuple[str, str]]:
+    """Gives the texts in a value that is a JSON object, as a service account's credentials are."""
+    try:
+        fields = json.loads(value)
+    except (ValueError, RecursionError):
+        return []
+    if not isinstance(fields, dict):
+        return []
+    return [(name, inner) for name, inner in fields.items() if isinstance(inner, str)]
+
+
+def _basic_credentials_in(text: str) -> Iterator[str]:
+    """A name and a password are sent in base64, and a server may repeat either form."""
+    for name, password in re.findall(r"://([^/:@\s]*):([^/\s]*)@", text):
+        yield base64.b64encode(unquote(f"{name}:{password}").encode()).decode()
+    for encoded in re.findall(r"\bBasic +([\w+/=]+)", text, re.IGNORECASE):
+        try:
+            name, _colon, password = base64.b64decode(encoded + "==").decode().partition(":")
+        except ValueError:
+            continue
+        yield password or name  # some services take a key as the name
 
 
 def _changed(config: ServerConfig, whole: Callable[[str], str], within: Callable[[str], str]) -> ServerConfig:

@@ -16,7 +16,7 @@ from glassdesk.core.tools import Arguments, NoReply, NotSent, Requester, Result,
 from glassdesk.core.users import Audience, User
 from glassdesk.store.database import Database
 from glassdesk.toolbox import access, calls, launch, stand_ins
-from glassdesk.toolbox.causes import Refused
+from glassdesk.toolbox.causes import Refused, ended_saying
 from glassdesk.toolbox.config import ServerConfig
 from glassdesk.toolbox.connection import Connection
 from glassdesk.toolbox.identity import Identity
@@ -160,7 +160,7 @@ class Server:
     def _connect_own(self, seat: Seat) -> Connection:
         if not self.enabled:
             raise NotSent(_("it was switched off or changed"))
-        return Connection(seat.identity, self._news.set, self._note_stderr)
+        return Connection(seat.identity, self._news.set, self._note_stderr, is_shared=True)
 
     def _connect_user(self, seat: Seat) -> Connection:
         def on_news() -> None:
@@ -172,7 +172,7 @@ class Server:
         if not self.enabled:
             raise NotSent(_("it was switched off or changed"))
         self._make_room()
-        connection = Connection(seat.identity, on_news, self._note_stderr, IDLE_SECONDS)
+        connection = Connection(seat.identity, on_news, self._note_stderr, is_shared=False, idle_seconds=IDLE_SECONDS)
         return connection
 
     def _make_room(self) -> None:
@@ -196,9 +196,9 @@ class Server:
                 elif self.status == "up" and time.monotonic() - lost_at > LONGEST_RETRY_SECONDS:
                     # It may only have restarted. Calls wait for the new connection, and are not turned away.
                     lost_at, delay = time.monotonic(), 0
-                    self._noted(error, self.own)
+                    self._noted(self._for_admins(error), self.own)
                 else:
-                    self._report("down", str(self._noted(error, self.own)))
+                    self._report("down", str(self._noted(self._for_admins(error), self.own)))
                     delay = 0.5 if time.monotonic() - began > LONGEST_RETRY_SECONDS else delay
                     delay = min(max(delay * 2, 0.5), LONGEST_RETRY_SECONDS)
             if self.own.connection and not self.own.connection.busy:
@@ -226,6 +226,11 @@ class Server:
             log.warning("The server %s is down: %s", self.name, error)
         self.status, self.error = status, error
         self._changes.notify()
+
+    def _for_admins(self, error: Exception) -> Exception:
+        """Gives a new error, since calls that are under way raise the same one to their users."""
+        connection = self.own.connection
+        return NotSent(ended_saying(connection.last_words)) if connection and connection.last_words else error
 
     def _noted(self, error: Exception, seat: Seat) -> Exception:
         error.args = (seat.identity.scrub(str(error)),)

@@ -47,7 +47,8 @@ def test_the_agent_lists_and_reads_resources_unless_they_are_denied(desk, user, 
 
 
 @ON_BOTH
-def test_progress_and_log_lines_show_while_the_call_runs(user, model, office):
+def test_progress_and_log_lines_show_while_the_call_runs(desk, user, model, office):
+    desk.admin.add_server("office", office.config | {"perUser": True})
     model.play(Call("office__count"), echo)
     run = user.chat(wait=False)
     step = eventually(lambda: next((step for step in user.run(run)["steps"] if step["progress"]), None))

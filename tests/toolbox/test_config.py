@@ -9,7 +9,8 @@ from glassdesk.core.tools import NotSent
 from glassdesk.toolbox.config import ServerConfig
 from glassdesk.toolbox.config_file import as_file, parse
 from glassdesk.toolbox.launch import command_line, filled
-from glassdesk.toolbox.secrets import scrubbed, secrets_of
+from glassdesk.toolbox.scrubbing import scrubbed
+from glassdesk.toolbox.secrets import secrets_of
 
 CLEAN = '{"mcpServers": {"crm": {"url": "http://127.0.0.1:9/mcp"}}}'
 
