@@ -7,6 +7,7 @@ from glassdesk.store import pins
 from glassdesk.toolbox import stand_ins
 from glassdesk.toolbox.listing import Listing, Resource, as_tool
 from tests.support.in_process import add_server
+from tests.support.pages import Pages
 from tests.support.raw_server import tool
 
 ONLY_READS = {"readOnlyHint": True}
@@ -71,3 +72,15 @@ async def test_a_tool_without_hints_is_untrusted_once_an_admin_says_that_it_only
     await add_server(runtime, "web", raw)
     assert (await runtime.governance.change_tool("web", "fetch", {"effect": "read"})).tool.untrusted
     assert not (await runtime.governance.change_tool("web", "fetch", {"untrusted": False})).tool.untrusted
+
+
+async def test_an_admin_vouches_for_a_whole_server_on_its_page(raw, runtime):
+    raw.replies["tools/list"] = {"tools": [tool("read", annotations=ONLY_READS)]}
+    await add_server(runtime, "erp", raw)
+    async with Pages(runtime) as pages:
+        await pages.sign_in_as_new_admin("zoe")
+        for ticked, untrusted in [("on", False), (None, True)]:
+            form = await pages.form("/admin/servers", "/erp/trust")
+            assert "trusted" in form.element.inputs
+            await form.send(trusted=ticked)
+            assert (await runtime.governance.offer("erp", "read")).tool.untrusted is untrusted

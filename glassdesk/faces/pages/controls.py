@@ -7,9 +7,9 @@ from sqlmodel import Session
 
 from glassdesk.core.controls import Controls
 from glassdesk.core.i18n import _
+from glassdesk.core.masking.names import ENDINGS
 from glassdesk.faces.pages.page import AdminVisit, PageRoute, Visit, filled_in
 from glassdesk.faces.pages.staleness import Sent, unchanged
-from glassdesk.gate.masking import FIELDS
 from glassdesk.store import preferences
 
 router = APIRouter(prefix="/admin/controls", route_class=PageRoute)
@@ -53,6 +53,7 @@ async def save(visit: AdminVisit) -> Response:
     numbers = {name: given.get(name) for name in ("approval_hours", "calls_per_minute", "daily_tokens", "daily_cost")}
     lines = {
         "masked_fields": given.get("masked_fields", "").replace(",", "\n").split("\n"),
+        "unmasked_fields": given.get("unmasked_fields", "").replace(",", "\n").split("\n"),
         "masked_patterns": given.get("masked_patterns", "").split("\n"),
     }
     lists = {name: [line.strip() for line in each if line.strip()] for name, each in lines.items()}
@@ -63,5 +64,5 @@ async def save(visit: AdminVisit) -> Response:
 async def _show(visit: Visit, done: str = "") -> Response:
     controls, has_sample = await visit.runtime.governance.controls(), visit.runtime.settings.demo
     return visit.show(
-        "controls.html", done=done, controls=controls, state=_state_of(controls), always=FIELDS, has_sample=has_sample
+        "controls.html", done=done, controls=controls, state=_state_of(controls), always=ENDINGS, has_sample=has_sample
     )

@@ -87,8 +87,11 @@ async def set_policy(
 
 
 @router.post("/servers/{name}/trust", dependencies=[unchanged(_stored_settings)])
-async def set_trust(visit: AdminVisit, name: str, untrusted: Annotated[bool, Form()] = False) -> Response:
-    await visit.runtime.governance.change_trust(name, untrusted or None)
+async def set_trust(
+    visit: AdminVisit, name: str, untrusted: Annotated[bool, Form()] = False, trusted: Annotated[bool, Form()] = False
+) -> Response:
+    """With neither, each tool's own hints hold."""
+    await visit.runtime.governance.change_trust(name, untrusted if untrusted or trusted else None)
     return go_to(PAGE)
 
 
