@@ -12,7 +12,7 @@ from decimal import Decimal
 
 from glassdesk.core.figures import values_in
 from glassdesk.core.periods import Earlier, Span, months_in, moved, periods_in, span_of
-from glassdesk.core.recipes import PROSE, Form, Path, last_name, leaves_in, spellings_of
+from glassdesk.core.recipes import Form, Path, is_prose, last_name, leaves_in, spellings_of
 from glassdesk.core.tools import Arguments, in_words
 from glassdesk.core.wording import Wording
 
@@ -136,7 +136,7 @@ def _mentions_in(arguments: Arguments) -> Iterator[Mention]:
 
 
 def _within(text: str, path: Path) -> Iterator[Mention]:
-    parts = {found.span("number"): found for found in _PART.finditer(text) if not _is_prose(path)}
+    parts = {found.span("number"): found for found in _PART.finditer(text) if not is_prose(path)}
     for span, found in parts.items():
         unit = _UNITS[(found["unit"] or found["code"])[0].lower()]
         yield Mention(path, span, found["number"], unit, found["sign"], is_part=True, is_quoted=bool(found["quote"]))
@@ -216,8 +216,4 @@ def _form_of(mention: Mention, reading: Reading, forms: Sequence[Form]) -> Form 
 
 def _is_bound(mention: Mention) -> bool:
     """Whether it may be one end of a range, or one part of a date."""
-    return not _is_prose(mention.at) and (mention.is_part or mention.unit != "year")
-
-
-def _is_prose(path: Path) -> bool:
-    return bool(PROSE.fullmatch(last_name(path)))
+    return not is_prose(mention.at) and (mention.is_part or mention.unit != "year")

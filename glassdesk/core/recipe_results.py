@@ -94,6 +94,16 @@ def hints_at(items: Sequence[Any], place: int, typed: Wording) -> set[str]:
     return _words_of(items[place]) & typed.vocabulary - others
 
 
+def names_for(items: Sequence[Any], place: int, typed: Wording) -> list[str]:
+    """Gives the hints that the message writes as names: with a capital, inside a sentence."""
+    names = {as_words(word) for word in re.findall(r"(?<=[\w,] )\w+", typed.raw) if word.istitle()}
+    return sorted(names & hints_at(items, place, typed))
+
+
+def items_with(words: Sequence[str], items: Sequence[Any]) -> list[Any]:
+    return [item for item in items if set(words) <= _words_of(item)]
+
+
 def values_for(wire: Wire, result: Any, inputs: Arguments) -> list[Any]:
     """The distinct values that fit the wire. None at all if one of the chosen items lacks its value."""
     found = [result]

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import deepcopy
 from datetime import date, timedelta
 from decimal import Decimal
@@ -60,12 +60,42 @@ class Wire(BaseModel):
         return [match for matches in self.picks.values() for match in matches]
 
 
+class Tie(BaseModel):
+    """Something that must be as it was when the step was recorded, since the model went by it."""
+
+    # whole      all of a step's result
+    # verdict    the same, unless an input has the step ask something else
+    # value      an input, or a part of a result
+    # standings  which items a list has, and how they rank by each of their numbers
+    # named      which of a list's items have `words`, told by their field `fields[0]`
+    # alike      that `fields` of a result are equal
+    # order      the signs of the numbers that `quoted` bring into one text, and which of them are the greater
+    # day        the day of the run
+    # open       that an input's period lasts until the day of the run
+    # lost       a result that is no part of the routine
+    view: Literal["whole", "verdict", "value", "standings", "named", "alike", "order", "day", "open", "lost"]
+    source: Wire
+    what: str = ""  # the step's value that rests on it
+    words: list[str] = []
+    fields: list[Path] = []
+    quoted: list[Wire] = []
+    digest: str = ""  # of how it was, if that is known
+
+
+class Basis(BaseModel):
+    """What a step is right for."""
+
+    ties: list[Tie] = []
+    more: list[str] = []  # the signs of further pages that its recorded result had
+
+
 class Planned(BaseModel):
     server: str
     tool: str
     version: str = ""
     arguments: Arguments
     wires: list[Wire] = []
+    basis: Basis | None = None  # a routine that was saved without one gets it when it is first run
 
 
 class Recipe(BaseModel):
@@ -74,7 +104,9 @@ class Recipe(BaseModel):
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()
+        """A basis only ever stops a run, so a standing approval does not depend on it."""
+        calls = self.model_dump_json(exclude_defaults=True, exclude={"steps": {"__all__": {"basis"}}})
+        return hashlib.sha256(calls.encode()).hexdigest()
 
     @property
     def form(self) -> dict[str, Any]:
@@ -140,6 +172,11 @@ def wired(arguments: Arguments, values: list[tuple[Wire, Any]]) -> Arguments:
     return filled
 
 
+def marked(step: Planned, mark: Callable[[Wire], str]) -> Arguments:
+    """Gives a step's arguments with a mark in the place of each wired value."""
+    return wired(step.arguments, [(wire.model_copy(update={"form": "same"}), mark(wire)) for wire in step.wires])
+
+
 def written(value: Any, form: Form) -> str:
     if value is None or isinstance(value, dict | list):
         raise TypeError(value)
@@ -168,6 +205,10 @@ def leaves_in(value: Any, path: Path | None = None) -> Iterator[tuple[Path, Any]
 
 def last_name(path: Path) -> str:
     return next((key for key in reversed(path) if isinstance(key, str)), "value")
+
+
+def is_prose(path: Path) -> bool:
+    return bool(PROSE.fullmatch(last_name(path)))
 
 
 def is_id(word: str) -> bool:

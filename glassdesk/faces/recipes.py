@@ -1,6 +1,6 @@
 """A recipe as people are shown it. It leaves out the recorded values that wires replace."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import Any
 
@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from glassdesk.core.i18n import _
 from glassdesk.core.recipe_dates import dates_in
-from glassdesk.core.recipes import TOKEN, Match, Planned, Recipe, Wire, at, is_id, leaves_in, wired
+from glassdesk.core.recipes import TOKEN, Match, Planned, Recipe, Wire, at, is_id, leaves_in, marked
 from glassdesk.core.tools import UPLOADS, WORKFLOWS, Arguments, label
 
 MAX_NAMED = 10  # in one warning
@@ -27,6 +27,7 @@ class ShownStep(BaseModel):
     wires: list[ShownWire]
     may_use_model: bool
     warnings: list[str]  # of the dates and ids that stay fixed
+    conditions: list[str]  # on which a later run stops
 
 
 class ShownRecipe(BaseModel):
@@ -42,10 +43,11 @@ def shown(recipe: Recipe) -> ShownRecipe:
             ShownStep(
                 server=step.server,
                 tool=step.tool,
-                arguments=_marked(step, lambda wire: f"‹{_source(wire)}›"),
+                arguments=marked(step, lambda wire: f"‹{_source(wire)}›"),
                 wires=wires,
                 may_use_model=step.server == WORKFLOWS or (step.server, step.tool) == (UPLOADS, "summarise_document"),
                 warnings=list(_warnings(step)),
+                conditions=list(_conditions(step)),
             )
         )
     return ShownRecipe(input_schema=recipe.form, steps=steps)
@@ -57,12 +59,21 @@ def recorded_values(recipe: Recipe) -> list[Any]:
     return [value[slice(*wire.span)] if wire.span else value for wire, value in values]
 
 
-def _marked(step: Planned, mark: Callable[[Wire], str]) -> Arguments:
-    return wired(step.arguments, [(wire.model_copy(update={"form": "same"}), mark(wire)) for wire in step.wires])
+def _conditions(step: Planned) -> Iterator[str]:
+    ties = step.basis.ties if step.basis else []
+    if values := [tie.what for tie in ties if tie.what]:
+        yield _(
+            "The model chose or worked out these, so a run stops if what it went by has changed: %(values)s",
+            values=_listed(values),
+        )
+    if any(not tie.what and tie.view in ("standings", "order") for tie in ties):
+        yield _(
+            "A run stops if what this text quotes is ranked otherwise, or if a list that it quotes has other items."
+        )
 
 
 def _warnings(step: Planned) -> Iterator[str]:
-    fixed = _marked(step, lambda _wire: "‹›")
+    fixed = marked(step, lambda _wire: "‹›")
     if dates := dates_in(fixed):
         yield _("These dates stay fixed, whenever it runs: %(values)s", values=_listed(dates))
     ids = [word for _path, value in leaves_in(fixed) for word in TOKEN.findall(str(value)) if is_id(word)]

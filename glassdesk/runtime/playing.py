@@ -1,5 +1,7 @@
 """Plays a recipe: each of its calls through the gate, with no model. Playing it again repeats none of them."""
 
+import asyncio
+from datetime import date
 from typing import Any
 
 from glassdesk.core.context import RunContext
@@ -12,15 +14,15 @@ from glassdesk.core.tools import WORKFLOWS, Arguments, short_id, title
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.origins import USER
 from glassdesk.gate.request import Call
+from glassdesk.runtime.rechecking import Made, check_pages, check_ties
+from glassdesk.runtime.recorded_chat import look_at
 from glassdesk.store.database import Database
 from glassdesk.store.publishing import say
-from glassdesk.toolbox.business.tables import value_of
-
-Made = list[tuple[Step, Any]]  # each with its whole result
 
 
 async def play(recipe: Recipe, gate: Gate, db: Database, ctx: RunContext) -> None:
-    made: Made = []
+    made: list[Made] = []
+    check_ties(recipe, made, ctx.today)
     for place, planned in enumerate(recipe.steps):
         values = [
             (wire, recipe.value_for(wire, ctx.today) if wire.input else _taken(wire, made, recipe))
@@ -37,12 +39,24 @@ async def play(recipe: Recipe, gate: Gate, db: Database, ctx: RunContext) -> Non
         )
         if (step := await gate.call_once(call, ctx)).status not in SUCCEEDED:
             raise Invalid(step.result if len(recipe.steps) == 1 else f"{_title(planned)}: {step.result}")
-        made.append((step, await value_of(db, ctx.user.id, step)))
-    await say(db, ctx, id_at(ctx.run_id, -1), _answer_of(*made[-1]))
+        made.append(Made(step, await look_at(db, ctx.user.id, step)))
+        await asyncio.to_thread(_look_ahead, recipe, made, ctx.today)
+    await say(db, ctx, id_at(ctx.run_id, -1), _answer_of(made[-1].step, made[-1].seen.value))
 
 
-def _taken(wire: Wire, made: Made, recipe: Recipe) -> Any:
-    step, result = made[wire.step or 0]
+def _look_ahead(recipe: Recipe, made: list[Made], today: date) -> None:
+    """Raises if the last result rules out any later step, so that no write before that one is sent in vain."""
+    check_pages(recipe, made)
+    for planned in recipe.steps[len(made) :]:
+        for wire in planned.wires:
+            if wire.step == len(made) - 1:
+                _taken(wire, made, recipe)
+    check_ties(recipe, made, today)
+
+
+def _taken(wire: Wire, made: list[Made], recipe: Recipe) -> Any:
+    source = made[wire.step or 0]
+    step, result = source.step, source.seen.value
     if wire.path is None:
         return short_id(step.id)
     inputs = {each.name: each.default for each in recipe.inputs}
@@ -69,12 +83,12 @@ def _is_cut_short(result: Any) -> bool:
     return isinstance(rows, list) and isinstance(count, int) and len(rows) < count
 
 
-def _origins(planned: Planned, made: Made) -> dict[str, Origin]:
+def _origins(planned: Planned, made: list[Made]) -> dict[str, Origin]:
     if not planned.wires and planned.server == WORKFLOWS:
         return {}
     origins = dict.fromkeys(planned.arguments, Origin(source="routine"))
     origins |= {str(wire.at[0]): USER for wire in planned.wires if wire.input and not wire.span and not wire.at[1:]}
-    sources = [(str(wire.at[0]), made[wire.step][0]) for wire in planned.wires if wire.step is not None]
+    sources = [(str(wire.at[0]), made[wire.step].step) for wire in planned.wires if wire.step is not None]
     for name, step in sorted(sources, key=lambda pair: pair[1].untrusted):
         origins[name] = Origin(source=step.id, title=title(step.server, step.tool), untrusted=step.untrusted)
     return origins

@@ -12,8 +12,9 @@ from glassdesk.core.recipes import Recipe
 from glassdesk.core.tools import Arguments, Tool, title
 from glassdesk.core.users import User, is_in
 from glassdesk.gate.gate import Gate
+from glassdesk.runtime.accounting import account_for
+from glassdesk.runtime.recorded_chat import RecordedChat
 from glassdesk.runtime.recorded_steps import steps_to_record
-from glassdesk.runtime.recording import Recording
 from glassdesk.runtime.starter import check_inputs, today_of
 from glassdesk.store import pins, records, routines
 from glassdesk.store.database import Database
@@ -31,32 +32,25 @@ class Routines:
     toolbox: Toolbox
     changes: Signal
 
-    async def draft(self, user: User, run_id: str) -> Recipe:
+    async def draft(self, user: User, run_id: str, fixed: Collection[int] = ()) -> Recipe:
+        """`fixed` numbers the wires that are cut, so that their recorded values stay."""
         thread, tools = await self.db.run(records.up_to, user.id, run_id), await self._tools(user)
         if not thread[-1].run.ending:
             raise Conflict(_("This is still running: save it once it has ended."))
-
-        def record() -> Recipe:
-            steps = steps_to_record(thread)
-            if gone := next((step for step in steps if (step.server, step.tool) not in tools), None):
-                raise Conflict(_("%(call)s is gone, or switched off.", call=title(gone.server, gone.tool)))
-            only_reads = all(tools[step.server, step.tool].effect == "read" for step in steps)
-            recording = Recording(thread, {step.run_id for step in steps}, only_reads)
-            for step in steps:
-                recording.add(step, self.db.vault.open(step.sealed_arguments), tools[step.server, step.tool])
-            return recording.recipe()
-
-        return await asyncio.to_thread(record)
+        steps = await asyncio.to_thread(steps_to_record, thread)
+        if gone := next((step for step in steps if (step.server, step.tool) not in tools), None):
+            raise Conflict(_("%(call)s is gone, or switched off.", call=title(gone.server, gone.tool)))
+        chat = await RecordedChat.load(self.db, thread, steps)
+        draft = await asyncio.to_thread(chat.draft, self.db, tools)
+        return await asyncio.to_thread(account_for, _without(fixed, draft.model_copy(deep=True)), tools, chat, draft)
 
     async def save(
         self, user: User, name: str, run_id: str, group: str | None, defaults: Arguments, fixed: Collection[int]
     ) -> Routine:
-        """`fixed` numbers the draft's wires that are cut, so that their recorded values stay."""
-        draft = await self.draft(user, run_id)
-        check_inputs(defaults, draft.form_of_defaults)
-        return await self.put(
-            user, Routine(new_id(), name, user.name, group, _without(fixed, draft.with_defaults(defaults))), {}
-        )
+        recipe = await self.draft(user, run_id, fixed)
+        whole = await self.draft(user, run_id) if fixed else recipe
+        check_inputs(defaults, whole.form_of_defaults)
+        return await self.put(user, Routine(new_id(), name, user.name, group, recipe.with_defaults(defaults)), {})
 
     async def put(self, user: User, routine: Routine, defaults: Arguments) -> Routine:
         name, group = " ".join(routine.name.split()), " ".join((routine.group or "").split()).casefold() or None

@@ -1,5 +1,6 @@
 """Starts a prompt, a workflow or a routine, for any face or schedule, once all that can be checked has been."""
 
+import asyncio
 import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,6 +14,7 @@ from pydantic import BaseModel, Field
 from glassdesk.agent.assistants import DEFAULT_ASSISTANT
 from glassdesk.agent.library import Library
 from glassdesk.agent.workflows.attachments import fill_in
+from glassdesk.core.bounds import check_bounds
 from glassdesk.core.context import SCHEDULE, Mode
 from glassdesk.core.errors import Conflict, Invalid, NotFound
 from glassdesk.core.i18n import _, as_name
@@ -24,11 +26,14 @@ from glassdesk.core.validation import problems_of
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.masking import Redactor
 from glassdesk.runtime import work_files
+from glassdesk.runtime.accounting import account_for
+from glassdesk.runtime.recorded_chat import RecordedChat, Tools
 from glassdesk.runtime.run import Run
 from glassdesk.runtime.sessions import MESSAGE_LIMIT, Sessions
 from glassdesk.store import opened_files, pins, preferences, routines, uploads
 from glassdesk.store.database import Database
 from glassdesk.store.file_tables import UploadRow
+from glassdesk.store.routines import Routine
 from glassdesk.toolbox.toolbox import Toolbox
 
 
@@ -175,8 +180,18 @@ class Starter:
         tools = {(offer.tool.server, offer.tool.name): offer.tool for offer in await self.gate.list(user)}
         for step in _with_inputs(recipe, today):
             check_inputs(step.arguments, _unchanged(tools.get((step.server, step.tool)), step).schema)
+        if any(step.basis is None for step in recipe.steps):
+            recipe = (await self._with_basis(routine, tools)).with_defaults(work.inputs)
         shown = {each.name: each.default for each in recipe.inputs if each.kind != "secret"}
         return Prepared(work, await self._text(routine.name, shown), self._digest_of(routine.recipe, work), recipe)
+
+    async def _with_basis(self, routine: Routine, tools: Tools) -> Recipe:
+        """Works it out for a routine that was saved without one, and keeps it, since the chat may be deleted."""
+        chat = await RecordedChat.find(self.db, routine)
+        draft = await asyncio.to_thread(chat.draft, self.db, tools) if chat else routine.recipe
+        recipe = await asyncio.to_thread(account_for, routine.recipe, tools, chat, draft)
+        await self.db.run(routines.keep_basis, replace(routine, recipe=recipe))
+        return recipe
 
     def _digest_of(self, recipe: Recipe, work: Work) -> str:
         code = [self.library.digest_of(step.tool) for step in recipe.steps if step.server == WORKFLOWS]
@@ -216,6 +231,7 @@ def _unchanged(tool: Tool | None, step: Planned) -> Tool:
 
 
 def check_inputs(inputs: Arguments, schema: dict[str, Any]) -> None:
+    check_bounds(inputs)
     if problems := problems_of(inputs, schema):
         raise Invalid(_("These inputs are not valid: %(problems)s", problems=problems))
 

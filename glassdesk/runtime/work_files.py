@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from glassdesk.core.errors import Conflict, NotFound
 from glassdesk.core.i18n import _
-from glassdesk.core.recipes import PROSE, Planned, Recipe, last_name, leaves_in
+from glassdesk.core.recipes import Planned, Recipe, is_prose, leaves_in
 from glassdesk.core.tools import UPLOADS, WORKFLOWS, Arguments
 from glassdesk.store.file_tables import UploadRow
 from glassdesk.store.opened_files import find
@@ -83,7 +83,7 @@ def _reads_another(meant: UploadRow, read: Sequence[UploadRow]) -> Conflict:
 
 
 def _files_of(arguments: Arguments, own: list[UploadRow]) -> list[UploadRow]:
-    texts = [value for path, value in leaves_in(arguments) if not PROSE.fullmatch(last_name(path))]
+    texts = [value for path, value in leaves_in(arguments) if not is_prose(path)]
     return [upload for text in texts if (upload := find(own, str(text)))]
 
 

@@ -11,7 +11,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.recipes import Recipe
 from glassdesk.core.users import User
 from glassdesk.store.automation_tables import RoutineRow
-from glassdesk.store.tables import UserRow
+from glassdesk.store.tables import RunRow, StepRow, UserRow
 from glassdesk.store.transactions import lock, reading
 
 FOR_EACH_USER = 200
@@ -68,6 +68,26 @@ def put(session: Session, user: User, routine: Routine) -> Routine:
         RoutineRow(id=routine.id, user_id=user.id, name=routine.name, group=routine.group, sealed_recipe=sealed)
     )
     return routine
+
+
+@reading
+def runs_with_last_call(session: Session, routine: Routine) -> list[tuple[str, str]]:
+    """Gives the user and the id of each of its owner's chat runs that made its last call, oldest first."""
+    last = routine.recipe.steps[-1]
+    owner = select(RoutineRow.user_id).where(RoutineRow.id == routine.id).scalar_subquery()
+    calls = select(RunRow.user_id, RunRow.id, StepRow.arguments).join(StepRow).order_by(col(RunRow.created_at))
+    calls = calls.where(RunRow.user_id == owner, col(RunRow.sealed_recipe).is_(None))
+    calls = calls.where(StepRow.server == last.server, StepRow.tool == last.tool)
+    return [(user_id, run_id) for user_id, run_id, arguments in session.exec(calls) if arguments == last.arguments]
+
+
+def keep_basis(session: Session, routine: Routine) -> None:
+    """Stores the steps' bases, and nothing else of the routine, which its owner may be changing."""
+    if row := session.get(RoutineRow, routine.id, with_for_update=True):
+        stored = Recipe(**session.info["vault"].open(row.sealed_recipe))
+        for step, accounted in zip(stored.steps, routine.recipe.steps, strict=True):
+            step.basis = accounted.basis
+        row.sealed_recipe = session.info["vault"].seal(stored.model_dump(mode="json"))
 
 
 def remove(session: Session, user: User, name: str) -> None:

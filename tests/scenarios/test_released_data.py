@@ -245,6 +245,7 @@ def test_schedules_fire_unasked_under_their_standing_approvals(stored, ana, mode
     stored.crm.owed.append(5000)
     model.play(Call("crm__write", to="boss", body="Hello"), "Done.")
     assert [fire("Wired"), fire("Prompt"), fire("Workflow")] == ["done", "done", "waiting"]
+    assert fire("Added up") == "failed"
     assert stored.crm.written == [
         {"to": "boss", "body": "We are owed $195."},
         {"to": "boss", "body": "We are owed $5,195."},

@@ -177,7 +177,7 @@ def test_an_item_that_no_field_names_stays_that_item_and_the_draft_says_so(user,
 
 def test_an_amount_stays_with_its_record(user, model, crm):
     gives(crm, [ANN | {"owed": 120}, BOB | {"owed": 450}])
-    saved(user, model, "Refund him", READ, Call("raw__write", amount=450, id="u-82"))
+    saved(user, model, "Refund Bob", READ, Call("raw__write", amount=450, id="u-82"))
     gives(crm, [BOB | {"owed": 30}, ANN | {"owed": 450}])
     assert proposed(user) == {"amount": 30, "id": "u-82"}
 

@@ -1,0 +1,269 @@
+"""Ties what a recipe cannot account for to the results that the model had before it.
+
+A value is accounted for if a person typed it, or if a wire brings it anew. Any other figure or record is the model's
+own, and is only known to be right while those results are what they were.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from glassdesk.core import paging
+from glassdesk.core.arguments import as_number, properties_of
+from glassdesk.core.recipe_calendar import months_named, ties_to_the_calendar
+from glassdesk.core.recipe_figures import figures_in, figures_in_prose, is_precise, without_commas
+from glassdesk.core.recipe_results import MAX_VALUES, Given, depths_of, names_for
+from glassdesk.core.recipe_ties import Seen, digest_for
+from glassdesk.core.recipes import Basis, Path, Planned, Recipe, Tie, Wire, at, is_id, is_prose, leaves_in, marked
+from glassdesk.core.wording import Wording
+from glassdesk.runtime.recorded_chat import RecordedChat, Tools
+from glassdesk.runtime.recorded_steps import brings_facts, steps_that_worked
+from glassdesk.store.tables import StepRow
+
+SHOWN_LENGTH = 60
+
+
+def account_for(recipe: Recipe, tools: Tools, chat: RecordedChat | None, draft: Recipe) -> Recipe:
+    """Gives each step its basis. `draft` has all wires: a value whose wire the owner has cut is their own constant.
+
+    Without the chat no result can be shown to be what it was, so whatever is tied to one stops the routine.
+    """
+    accounting = _Accounting(recipe, tools, chat, draft)
+    steps = [step.model_copy(update={"basis": accounting.basis_of(place)}) for place, step in enumerate(recipe.steps)]
+    return Recipe(steps=steps, inputs=recipe.inputs)
+
+
+@dataclass
+class _Accounting:
+    recipe: Recipe
+    tools: Tools
+    chat: RecordedChat | None
+    draft: Recipe
+
+    def basis_of(self, place: int) -> Basis:
+        ties: dict[str, Tie] = {}
+        for tie in (
+            *self._of_own_values(place),
+            *self._of_wires(place),
+            *self._of_comparisons(place),
+            *self._of_dates(place),
+        ):
+            ties.setdefault(tie.model_dump_json(exclude={"what"}), tie)
+        return Basis(ties=[self._with_digest(tie) for tie in ties.values()], more=self._signs_of_more(place))
+
+    @cached_property
+    def _typed(self) -> Wording:
+        if self.chat:
+            return Wording("\n".join(each.messages[0].text for each in self.chat.thread), is_typed=True)
+        return Wording("\n".join(str(each.default) for each in self.recipe.inputs), is_typed=True)
+
+    @cached_property
+    def _given(self) -> list[Given]:
+        return [Given(step.arguments, step.result or "") for step in self.chat.steps] if self.chat else []
+
+    @cached_property
+    def _texts(self) -> list[Wording]:
+        return [Wording(given.text) for given in self._given]
+
+    def _is_write(self, step: Planned) -> bool:
+        return self.tools[step.server, step.tool].effect == "write"
+
+    def _facts_before(self, place: int) -> list[int]:
+        return [each for each in range(place) if brings_facts(self.recipe.steps[each])]
+
+    def _reads_before(self, place: int) -> list[int]:
+        return [each for each in self._facts_before(place) if not self._is_write(self.recipe.steps[each])]
+
+    def _own_values(self, step: Planned) -> list[tuple[Path, Any]]:
+        """Gives what is left of the arguments without the wired parts, the typed values and the tool's defaults."""
+        schemas = properties_of(self.tools[step.server, step.tool].schema)
+        defaults = {name: schema.get("default") for name, schema in schemas.items() if isinstance(schema, dict)}
+        left = islice(leaves_in(marked(step, lambda _wire: "‹›")), MAX_VALUES)
+        return [
+            (path, value)
+            for path, value in left
+            if any(sign.isalnum() for sign in str(value))
+            and value != defaults.get(str(path[0]))
+            and not self._typed.holds(value)
+        ]
+
+    def _of_own_values(self, place: int) -> Iterator[Tie]:
+        step = self.draft.steps[place]
+        own = self._own_values(step)
+        is_retyping = step.server == "sandbox" and not _has_wire_from_a_result(step)
+        for path, value in own:
+            if is_prose(path) or is_retyping or self._is_write(step):
+                yield from self._of_statement(place, path, value)
+            elif not (paging.is_position(path) or paging.is_size(path)):
+                yield from self._of_question(place, value)
+        if own and self.chat and self._is_a_conclusion(place):
+            for read in self._reads_before(place):
+                yield Tie(view="verdict", source=Wire(at=[], step=read), what=_shown(own[-1][1]))
+
+    def _of_statement(self, place: int, path: Path, value: Any) -> Iterator[Tie]:
+        """Ties a value that is written somewhere, or that people will read."""
+        find_figures = figures_in_prose if is_prose(path) else figures_in
+        for figure in find_figures(str(value), self._typed):
+            copies = list(self._of_copy(place, figure))
+            yield from copies
+            if is_prose(path) or not is_id(figure):
+                yield from self._of_sum(place, figure)
+            if not copies and len(figure) >= 3 and self._results_left_out.holds(without_commas(figure)):
+                yield Tie(view="lost", source=Wire(at=[]), what=_shown(figure))
+        if isinstance(value, str) and as_number(value) is None:
+            yield from self._of_names(place, value)
+
+    def _of_question(self, place: int, value: Any) -> Iterator[Tie]:
+        """Ties an argument of a read, such as a query, whose small and round numbers say nothing of any result."""
+        for figure in figures_in(value, self._typed):
+            if len(figure) >= 3:
+                yield from self._of_copy(place, figure)
+            if is_precise(figure) and self._reads_before(place):
+                yield from self._of_sum(place, figure)
+
+    def _of_copy(self, place: int, figure: str) -> Iterator[Tie]:
+        """Ties a figure to each result in which it stood."""
+        if self.chat:
+            for step in self._facts_before(place):
+                if self._texts[step].holds(without_commas(figure)):
+                    yield Tie(view="whole", source=Wire(at=[], step=step), what=_shown(figure))
+
+    def _of_sum(self, place: int, figure: str) -> Iterator[Tie]:
+        """Ties a figure to all from which the model may have worked it out."""
+        reads = self._reads_before(place)
+        for read in reads:
+            yield Tie(view="whole", source=Wire(at=[], step=read), what=_shown(figure))
+        for each in self.recipe.inputs:
+            if each.kind == "value" and as_number(each.default) is not None:
+                yield Tie(view="value", source=Wire(at=[], input=each.name), what=_shown(figure))
+        if not reads and any(not step.may_have_written for step in self._steps_left_out):
+            yield Tie(view="lost", source=Wire(at=[]), what=_shown(figure))
+
+    @cached_property
+    def _steps_left_out(self) -> list[StepRow]:
+        """Gives the chat's calls whose results the model had, but which are no part of the routine."""
+        if not self.chat:
+            return []
+        kept = {step.id for step in self.chat.steps}
+        return [step for step in steps_that_worked(self.chat.thread) if brings_facts(step) and step.id not in kept]
+
+    @cached_property
+    def _results_left_out(self) -> Wording:
+        return Wording("\n".join(step.result or "" for step in self._steps_left_out))
+
+    def _of_names(self, place: int, text: str) -> Iterator[Tie]:
+        """Ties the names of records that stand in a text, where no wire brings them."""
+        wording = Wording(text)
+        for step in self._facts_before(place) if self.chat else ():
+            given = self._given[step]
+            if isinstance(given.result, str) and self._texts[step].holds(text):
+                yield Tie(view="whole", source=Wire(at=[], step=step), what=_shown(text))
+            for path, name in given.news if self.recipe.steps[step].tool != "open_file" else ():
+                if isinstance(name, str) and len(name) >= 3 and wording.holds(name) and not self._typed.holds(name):
+                    source = Wire(at=[], step=step, path=path)
+                    yield Tie(view="value", source=source, what=_shown(name))
+                    for depth in depths_of(path):
+                        yield Tie(view="standings", source=_list_of(source, depth), what=_shown(name))
+
+    def _is_a_conclusion(self, place: int) -> bool:
+        """Tells whether a step takes nothing from the reads before it, which then served only the model's judgement."""
+        step = self.draft.steps[place]
+        follows_a_file = any(each.server in ("charts", "reports") for each in self.draft.steps[:place])
+        has_an_effect = self._is_write(step) or step.server == "reports"
+        return has_an_effect and not follows_a_file and not _has_wire_from_a_result(step)
+
+    def _of_wires(self, place: int) -> Iterator[Tie]:
+        """Ties the choice of a list's item, where the model made it and no input does."""
+        step = self.recipe.steps[place]
+        for wire in step.wires:
+            if wire.step is None or wire.path is None:
+                continue
+            is_quote = wire.span is not None and is_prose(wire.at)
+            for depth in depths_of(wire.path):
+                chosen = [match for match in wire.picks.get(depth, ()) if not match.input]
+                if chosen:
+                    yield self._of_choice(wire, depth, chosen[0].field, chosen[0].value)
+                elif is_quote and depth not in wire.picks:
+                    yield Tie(view="standings", source=_list_of(wire, depth))
+            if is_quote and self.chat and not wire.picks:
+                yield from self._of_twins(wire, self._given[wire.step], wire.path)
+
+    def _of_choice(self, wire: Wire, depth: int, key: Path, value: str) -> Tie:
+        source, path = _list_of(wire, depth), wire.path or []
+        if self.chat:
+            items = at(self._given[wire.step or 0].result, path[:depth])
+            if names := names_for(items, int(path[depth]), self._typed):
+                return Tie(view="named", source=source, what=_shown(value), words=names, fields=[key])
+        return Tie(view="value", source=source, what=_shown(value))
+
+    def _of_twins(self, wire: Wire, given: Given, path: Path) -> Iterator[Tie]:
+        """A number that stood in several places may have been meant as any of them."""
+        value = at(given.result, path)
+        if not isinstance(value, str):
+            places = [place for place, each in given.news if each == value]
+            if len(places) > 1:
+                yield Tie(view="alike", source=Wire(at=[], step=wire.step), fields=places)
+
+    def _of_comparisons(self, place: int) -> Iterator[Tie]:
+        """The words around a text's wired numbers may say which is the greater, or that one is a gain."""
+        texts: dict[str, list[Wire]] = {}
+        for wire in self.recipe.steps[place].wires if self.chat else ():
+            if wire.step is not None and is_prose(wire.at) and wire.form in ("number", "grouped", "money"):
+                texts.setdefault(str(wire.at), []).append(wire)
+        for wires in texts.values():
+            yield Tie(view="order", source=Wire(at=[], step=max(wire.step or 0 for wire in wires)), quoted=wires)
+
+    def _of_dates(self, place: int) -> Iterator[Tie]:
+        if not self.chat:
+            return
+        step, names = self.draft.steps[place], {each.name for each in self.recipe.inputs}
+        facts = Wording("\n".join(self._given[each].text for each in self._facts_before(place)))
+        for tie in ties_to_the_calendar(step, self.draft, self._typed, self.chat.thread[-1].day, facts):
+            if tie.source.input is None or tie.source.input in names:
+                yield tie
+        texts = [str(value) for path, value in leaves_in(marked(step, lambda _wire: "‹›")) if is_prose(path)]
+        for month in months_named("\n".join(texts))[:1]:  # another month's sheet may take this one's name
+            for earlier in range(place):
+                if self.draft.steps[earlier].tool == "open_file":
+                    yield Tie(view="whole", source=Wire(at=[], step=earlier), what=month)
+
+    def _with_digest(self, tie: Tie) -> Tie:
+        if tie.view == "lost":
+            return tie
+        inputs = self.draft.inputs
+        if self.chat:
+            digest = digest_for(tie, self.chat.seen, inputs, self.chat.thread[-1].day)
+        elif tie.source.input:
+            digest = digest_for(tie, [], inputs, date.min)
+        elif tie.view == "standings":  # an only item is the same choice whatever was recorded
+            only = tie.model_copy(update={"source": Wire(at=[], step=0, path=[])})
+            digest = digest_for(only, [Seen([None])], inputs, date.min)
+        else:
+            return tie
+        return tie.model_copy(update={"digest": digest})
+
+    def _signs_of_more(self, place: int) -> list[str]:
+        """Gives those that the model saw, and stopped at all the same."""
+        if not self.chat:
+            return [paging.FULL_PAGE, "total"]  # these two do not prove that there is more
+        places = paging.pages_to(self.recipe, place)
+        pages = [(self.chat.steps[each].arguments, self.chat.seen[each].value) for each in places]
+        return sorted(paging.signs_of_more(pages))
+
+
+def _list_of(wire: Wire, depth: int) -> Wire:
+    """Gives a wire to the list at this depth of another's path."""
+    picks = {outer: matches for outer, matches in wire.picks.items() if outer < depth}
+    return Wire(at=[], step=wire.step, path=(wire.path or [])[:depth], picks=picks)
+
+
+def _has_wire_from_a_result(step: Planned) -> bool:
+    return any(wire.step is not None for wire in step.wires)
+
+
+def _shown(value: Any) -> str:
+    text = " ".join(str(value).split())
+    return text if len(text) <= SHOWN_LENGTH else text[:SHOWN_LENGTH] + "…"

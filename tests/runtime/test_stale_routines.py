@@ -1,0 +1,258 @@
+"""A routine never replays what the model made of results that have changed since."""
+
+import json
+from dataclasses import replace
+from datetime import date, timedelta
+
+import pytest
+
+from glassdesk.core.tools import Tool
+from glassdesk.runtime.starter import Work
+from glassdesk.store import routines
+from glassdesk.store.records import Record
+from tests.support.scripted_model import Call
+
+READ = Call("till__balance")
+OWED = [{"name": "Ann Lee", "amount": 100}, {"name": "Bob Ray", "amount": 95}]
+MORE_OWED = [*OWED, {"name": "Cy Tan", "amount": 5000}]
+ORDERS = [{"id": "ORD-2", "placed": "2026-11-20"}, {"id": "ORD-1", "placed": "2026-11-02"}]
+NEW_ORDERS = [{"id": "ORD-3", "placed": "2026-12-05"}, *ORDERS]
+
+
+def pay(**arguments):
+    return Call("till__pay", **arguments)
+
+
+def regions(north, south):
+    return [{"region": "North", "total": north}, {"region": "South", "total": south}]
+
+
+def as_texts(results):
+    return [each if isinstance(each, str) else json.dumps(each) for each in results]
+
+
+class Job:
+    """Records a job whose writes are allowed, so that only the routine itself can hold one back."""
+
+    def __init__(self, runtime, admin, till, model, saved):
+        self.runtime, self.admin, self.till, self.model, self.saved = runtime, admin, till, model, saved
+        self.thread_id = None
+
+    async def say(self, message, results, *calls):
+        self.till.replies = as_texts(results)
+        self.model.play(*calls, "Done.")
+        self.run = await self.runtime.sessions.start(self.admin, message, caller="api", thread_id=self.thread_id)
+        await self.run.settled()
+        self.thread_id = self.run.ctx.thread_id
+
+    async def record(self, message, results, *calls, fixed=()):
+        await self.say(message, results, *calls)
+        routine = await self.runtime.routines.save(self.admin, "Mine", self.run.id, None, {}, fixed)
+        if self.saved == "without a basis":
+            await self.drop_basis(routine)
+        return routine
+
+    async def drop_basis(self, routine):
+        recipe = routine.recipe.model_copy(deep=True)
+        for step in recipe.steps:
+            step.basis = None
+        assert recipe.digest == routine.recipe.digest
+        await self.runtime.db.run(routines.put, self.admin, replace(routine, recipe=recipe))
+
+    async def play(self, *results, **inputs):
+        """Gives what was written, or else why nothing was."""
+        self.till.replies, self.till.payments = as_texts(results), []
+        run = await self.runtime.starter.start(
+            self.admin, Work(kind="routine", target="Mine", inputs=inputs), caller="api"
+        )
+        await run.settled()
+        report = await self.runtime.sessions.report(self.admin, run.id)
+        if report.status == "done":
+            return self.till.payments
+        assert (report.status, self.till.payments) == ("failed", [])
+        assert "reports" not in [step.server for step in report.steps]
+        return report.error
+
+
+@pytest.fixture
+async def job(runtime, admin, till, model, request):
+    tools = [Tool("till", "pay", "", {}, "write"), Tool("till", "balance", "", {}, "read")]
+    till.versions = lambda: tools
+    await till.set("pay", policy="allow")
+    return Job(runtime, admin, till, model, getattr(request, "param", "whole"))
+
+
+both_ways = pytest.mark.parametrize("job", ["whole", "without a basis"], indirect=True)
+STRONGEST = "North was strongest with $33,694.23."
+STALE = {
+    "a sum": (OWED, [pay(body="We are owed $195.")], MORE_OWED),
+    "a sum as an argument": (OWED, [pay(amount=195)], MORE_OWED),
+    "a count in words": (OWED, [pay(body="Two people owe us.")], MORE_OWED),
+    "a rounded figure": ({"total": 33694.23}, [pay(body="About $33.7k.")], {"total": 800}),
+    "a figure from a plain text": ("Total: 195 USD", [pay(body="It is $195.")], "Total: 5195 USD"),
+    "a table in a file": (OWED, [pay(content="Ann Lee;100\nBob Ray;95")], MORE_OWED),
+    "a quoted table": (OWED, [pay(body="Ann Lee: 100\nBob Ray: 95")], MORE_OWED),
+    "an only row": (OWED[:1], [pay(body="Only Ann Lee owes.")], OWED),
+    "a winner": (regions(33694.23, 900), [pay(body=STRONGEST)], regions(800, 900)),
+    "a winner in a report": (
+        regions(33694.23, 900),
+        [Call("reports__make_report", title="Sales", markdown=STRONGEST)],
+        regions(800, 900),
+    ),
+    "a winner in small letters": (regions(950, 900), [pay(body="The north won.")], regions(800, 900)),
+    "a figure with a twin": ({"max": 195, "sum": 195}, [pay(body="In all 195.")], {"max": 195, "sum": 390}),
+    "a comparison": ({"now": 950, "then": 900}, [pay(body="Up from 900 to 950.")], {"now": 800, "then": 950}),
+    "a gain": ({"change": 12.5}, [pay(body="Up by 12.5%.")], {"change": -3}),
+    "a month": ({"total": 950}, [pay(body="In March we sold 950.")], {"total": 800}),
+    "a verdict": ({"stock": 3}, [pay(body="We are running low.")], {"stock": 300}),
+    "the latest order": (ORDERS, [pay(id="ORD-2")], NEW_ORDERS),
+    "an id from a listing": ("id ORD-2\nid ORD-1", [pay(id="ORD-2")], "id ORD-3\nid ORD-2"),
+    "each item of a list": (ORDERS, [pay(id="ORD-2"), pay(id="ORD-1")], NEW_ORDERS),
+    "retyped code": (OWED, [Call("sandbox__run_python", code="100 + 95"), pay(amount=195)], MORE_OWED),
+    "a later write": (OWED, [pay(to="latest"), pay(body="We are owed $195.")], MORE_OWED),
+}
+
+
+@pytest.mark.parametrize("case", STALE)
+async def test_what_the_model_made_of_a_result_is_replayed_only_while_that_is_the_same(job, case):
+    then, calls, now = STALE[case]
+    await job.record("Deal with the latest", [then], READ, *calls)
+    recorded = job.till.payments
+
+    assert await job.play(then) == recorded
+    assert "The result of Till · Balance has changed since, so the rest was not run." in await job.play(now)
+
+
+@both_ways
+async def test_the_stop_names_the_figure_and_says_what_to_do(job):
+    await job.record("Tell the boss", [OWED], READ, pay(body="We are owed $195."))
+
+    assert await job.play(OWED[::-1]) == [{"body": "We are owed $195."}]
+    assert await job.play(MORE_OWED) == (
+        'Till · Pay holds "195", which the model chose or worked out. '
+        "The result of Till · Balance has changed since, so the rest was not run. "
+        "Do the job in a chat. To save it again, name the record, or have a query give each figure."
+    )
+
+
+@both_ways
+async def test_wired_and_typed_figures_go_on(job):
+    body = "1. North: {}\n2. South: {}\nWe meet at 10:30 in room 12."
+    await job.record(
+        "Send the totals, and say 10:30 in room 12", [regions(950, 900)], READ, pay(body=body.format(950, 900))
+    )
+
+    assert await job.play(regions(700, 600)) == [{"body": body.format(700, 600)}]
+
+
+@both_ways
+async def test_a_value_whose_wire_the_owner_has_cut_is_their_constant(job):
+    await job.record("Cancel the latest order", [ORDERS], READ, pay(id="ORD-2"), fixed=[0])
+
+    assert await job.play(NEW_ORDERS) == [{"id": "ORD-2"}]
+
+
+async def test_a_record_that_was_named_in_part_holds_while_no_other_has_that_name(job):
+    bob = {"id": "ORD-2", "customer": "Bob Ray"}
+    await job.record("Cancel the latest order of Bob", [[bob]], READ, pay(id="ORD-2"))
+
+    assert await job.play([{"id": "ORD-3", "customer": "Ann Lee"}, bob]) == [{"id": "ORD-2"}]
+    assert "has changed since" in await job.play([bob | {"id": "ORD-3"}, bob])
+
+
+async def test_a_figure_that_was_worked_out_from_an_input_holds_for_that_value(job):
+    await job.record("Pay 3 hours at 50", [], pay(hours=3, amount=150))
+
+    assert await job.play() == [{"hours": 3, "amount": 150}]
+    assert "That was for another Hours, so nothing was run." in await job.play(hours=4)
+
+
+async def test_words_of_the_model_go_on_with_another_input(job):
+    calls = Call("till__balance", id="ORD-1"), pay(subject="Damaged: ORD-1", body="Please look into it.")
+    await job.record("Report ORD-1 as damaged", [{"weight": 3}], *calls)
+
+    assert await job.play({"weight": 4}, id="ORD-7") == [{"subject": "Damaged: ORD-7", "body": "Please look into it."}]
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "outcome"),
+    [({"total": 195}, {"total": 5195}, "5,195"), (OWED, MORE_OWED, "has changed since")],
+)
+async def test_a_figure_from_an_earlier_turn_brings_its_read_along(job, then, now, outcome):
+    await job.say("What are we owed?", [then], READ)
+    await job.record("Tell the boss", [], pay(body="We are owed $195."))
+
+    assert outcome in str(await job.play(now))
+
+
+async def test_a_routine_that_was_saved_without_the_read_of_its_figure_stops(job):
+    await job.say("What are we owed?", [OWED], READ)
+    routine = await job.record("Tell the boss", [], pay(body="We are owed $195."))
+    del routine.recipe.steps[0]
+    await job.drop_basis(routine)
+
+    assert "a result that is no part of this routine" in await job.play()
+
+
+@pytest.mark.parametrize(
+    ("then", "call", "outcome"),
+    [
+        (OWED, pay(body="We are owed $195."), "was deleted with its chat"),
+        (ORDERS, pay(id="ORD-2"), "was deleted with its chat"),
+        ([{"total": 195}], pay(body="We are owed $195."), "[{'body': 'We are owed $195.'}]"),
+    ],
+)
+async def test_with_neither_basis_nor_chat_only_what_is_wired_goes_on(job, then, call, outcome):
+    await job.drop_basis(await job.record("Deal with it", [then], READ, call))
+    await job.runtime.sessions.delete_thread(job.admin, job.thread_id)
+
+    assert outcome in str(await job.play(then))
+
+
+async def test_a_record_that_an_earlier_write_made_is_not_written_to_again(job):
+    await job.say("Open a ticket", [{"id": "T-501"}], pay(to="ticket"))
+    await job.record("Close it", [], pay(id="T-501"))
+
+    assert "a result that is no part of this routine" in await job.play()
+
+
+async def test_a_month_in_a_text_holds_for_its_period_alone(job):
+    await job.record("Send sales for May 2024", [], pay(month="2024-05", subject="Sales in May"))
+
+    assert len(await job.play()) == 1
+    assert "That was for another Month" in await job.play(month="2024-06")
+
+
+async def test_a_query_with_only_a_start_takes_no_period_that_has_ended(job, monkeypatch):
+    monkeypatch.setattr(Record, "day", date(2024, 5, 20))
+    await job.record("Show this month", [], Call("till__balance", since="2024-05-01"))
+    monkeypatch.setattr(Record, "day", date(2024, 6, 20))
+
+    assert await job.play() == []
+    assert "takes only the start of Since" in await job.play(since="last month")
+
+
+async def test_a_date_that_the_model_counted_from_the_day_holds_on_that_day_alone(job, monkeypatch):
+    monkeypatch.setattr(Record, "day", day := date(2024, 5, 20))
+    await job.record("Make it due after the holidays", [], pay(due="2024-06-13"))
+    assert await job.play() == [{"due": "2024-06-13"}]
+
+    monkeypatch.setattr(Record, "day", day + timedelta(30))
+    assert "holds the date 2024-06-13, which the model counted from the day of the chat" in await job.play()
+
+
+@both_ways
+async def test_a_last_page_that_says_there_is_more_stops_it(job):
+    first, last = {"items": [7, 8], "has_more": True}, {"items": [9], "has_more": False}
+    pages = [Call("till__balance", page=number) for number in (1, 2)]
+    await job.record("Read them all, and tell Ann", [first, last], *pages, pay(to="Ann"))
+
+    assert await job.play(first, last | {"items": [9, 10]}) == [{"to": "Ann"}]
+    assert (await job.play(first, first)).startswith("Till · Balance has more to give than the pages that this routine")
+
+
+async def test_a_first_page_that_always_had_more_goes_on(job):
+    page = {"items": [7, 8], "has_more": True}
+    await job.record("Show the newest", [page], READ)
+
+    assert await job.play(page) == []
