@@ -25,7 +25,7 @@ from glassdesk.gate.catalogue import Catalogue, Offer
 from glassdesk.gate.enclosures import enclosures
 from glassdesk.gate.execute import execute, unknown
 from glassdesk.gate.limits import limits
-from glassdesk.gate.masked_results import mask_results
+from glassdesk.gate.masked_results import ResultMasking
 from glassdesk.gate.mock import mock
 from glassdesk.gate.pause import checks_and_approval
 from glassdesk.gate.placeholders import put_secrets_back, secrets_for
@@ -44,11 +44,12 @@ class Gate:
         self.catalogue = Catalogue(db, sources)
         self._db, self._inboxes = db, inboxes
         self._decisions = db.bus.signal("decisions")
+        self._mask_results = ResultMasking()
         # Outermost first. The audit stands around them all.
         self._once_allowed = chain(
             [room_for_result, limits, mock, Cache(), put_secrets_back, enclosures, Breakers()], execute
         )
-        self._pipeline = chain([mask_results, checks_and_approval], self._once_allowed)
+        self._pipeline = chain([self._mask_results, checks_and_approval], self._once_allowed)
 
     async def list(self, user: User | None, server: str | None = None) -> Sequence[Offer]:
         return self.catalogue.usable(await self.catalogue.standing(user, server), user)
@@ -127,7 +128,7 @@ class Gate:
         if step.approval:  # it stands, whatever the policy has become, and even if the server is slow to return
             await self._show_afresh(step, request)
             waiting = partial(once_decided, Approval.model_validate(step.approval))
-            return await self._through(chain([mask_results, waiting], self._once_allowed), request)
+            return await self._through(chain([self._mask_results, waiting], self._once_allowed), request)
         return await self._through(self._pipeline, request)
 
     async def _show_afresh(self, step: StepRow, request: Request) -> None:

@@ -1,21 +1,23 @@
 """Masks what a call gave back, before the model, a page or the audit log sees it."""
 
 import asyncio
-import codecs
 import hashlib
 import json
-from dataclasses import asdict, replace
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from sqlmodel import Session
 
-from glassdesk.core import rows
 from glassdesk.core.bounds import look_through
-from glassdesk.core.charts import CHART_TYPE
+from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.exchanges import abridged
-from glassdesk.core.masking.masker import IssueIds, Masker, PatternTooSlow
+from glassdesk.core.i18n import _
+from glassdesk.core.masking.files import can_be_masked, mask_content
+from glassdesk.core.masking.masker import IssueIds, Masker
 from glassdesk.core.masking.placeholders import Issuer, may_hold_masks
 from glassdesk.core.masking.places import plain_arguments
+from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.steps import Outcome
 from glassdesk.core.tools import Arguments, File, Link
 from glassdesk.gate.placeholders import secrets_for
@@ -23,34 +25,76 @@ from glassdesk.gate.request import Next, Request
 from glassdesk.store import masks, steps
 from glassdesk.store.masks import MaskedRow
 from glassdesk.store.transactions import glancing
+from glassdesk.toolbox.business.job import Jobs
 from glassdesk.toolbox.results import MAX_TEXT_LENGTH, WHOLE_TEXT
 
 # A result this short is masked sooner than a thread could be woken for it.
 SHORT_RESULT = 2000
+# Larger files are masked in a process of their own, so that other users' chats do not slow down.
+LARGE_FILES_BYTES = 500_000
+JOB_SECONDS = 300
 
-_TEXT_TYPES = ("json", "xml", "yaml", "javascript", "csv", "toml", "sql", "x-sh")
 
+class ResultMasking:
+    def __init__(self) -> None:
+        self._jobs = Jobs()
 
-async def mask_results(request: Request, proceed: Next) -> Outcome:
-    outcome = await proceed(request)
-    # Both are read afresh, since an admin or an approver may have changed them while the call waited.
-    masker, sealed = await request.db.run(_masker_and_arguments, request.call.id)
-    sent = request.db.vault.open(sealed)
-    arguments = sent if isinstance(sent, dict) else {}
-    masker = await look_through(masker.with_secrets_of, arguments)
-    if await look_through(may_hold_masks, arguments):
-        secrets = await secrets_for(arguments, masker, request.ctx.user.id, request.db)
-        masker = masker.with_known(secret.value for secret in secrets.values())
-        outcome = replace(outcome, exchange=[_with_arguments(message, arguments) for message in outcome.exchange])
+    async def __call__(self, request: Request, proceed: Next) -> Outcome:
+        outcome = await proceed(request)
+        # Both are read afresh, since an admin or an approver may have changed them while the call waited.
+        masker, sealed = await request.db.run(_masker_and_arguments, request.call.id)
+        sent = request.db.vault.open(sealed)
+        arguments = sent if isinstance(sent, dict) else {}
+        masker = await look_through(masker.with_secrets_of, arguments)
+        if await look_through(may_hold_masks, arguments):
+            secrets = await secrets_for(arguments, masker, request.ctx.user.id, request.db)
+            masker = masker.with_known(secret.value for secret in secrets.values())
+            outcome = replace(outcome, exchange=[_with_arguments(message, arguments) for message in outcome.exchange])
+        if any(file.media_type == ROWS_TYPE for file in outcome.files):
+            # A table is made of what was masked before, where each number was seen among its neighbours.
+            masker = replace(masker, suspects_numbers=False)
 
-    is_quick = len(outcome.result) < SHORT_RESULT and not (outcome.files or masker.rules.patterns)
-    if is_quick:
-        masked, row = _mask(outcome, request, arguments, masker)
-    else:
-        masked, row = await asyncio.to_thread(_mask, outcome, request, arguments, masker)
-    if row:
-        await request.db.run(masks.keep, row)
-    return masked
+        read = plain_arguments(arguments)
+        issuer = Issuer(partial(_key_of, outcome, request, read)) if _can_be_written_back(outcome, request) else None
+        try:
+            masked = await self._mask(outcome, masker, issuer, request.ctx.user.id)
+        except GlassdeskError as error:
+            return _withhold(outcome, error)
+        if issuer and issuer.secrets:
+            await _keep_secrets(issuer, read, request)
+        return masked
+
+    async def _mask(self, outcome: Outcome, masker: Masker, issuer: Issuer | None, user_id: str) -> Outcome:
+        issue_ids = issuer.issue_ids if issuer else None
+        if len(outcome.result) < SHORT_RESULT and not (outcome.files or masker.rules.patterns):
+            return _mask_words(outcome, masker, issue_ids)
+
+        texts = {str(place): file for place, file in enumerate(outcome.files) if can_be_masked(file.media_type)}
+        if sum(len(file.content) for file in texts.values()) > LARGE_FILES_BYTES:
+            contents = await self._mask_in_process(texts, masker, issuer, user_id)
+        else:
+            contents = {
+                place: await asyncio.to_thread(mask_content, file.content, file.media_type, masker, issue_ids)
+                for place, file in texts.items()
+            }
+        files = [
+            File(masker.mask_text(file.name), file.media_type, contents.get(str(place), file.content))
+            for place, file in enumerate(outcome.files)
+        ]
+        return await asyncio.to_thread(_mask_words, replace(outcome, files=files), masker, issue_ids)
+
+    async def _mask_in_process(
+        self, files: dict[str, File], masker: Masker, issuer: Issuer | None, user_id: str
+    ) -> dict[str, bytes]:
+        key = await asyncio.to_thread(lambda: issuer.key) if issuer else None
+        contents = {place: file.content for place, file in files.items()}
+        media_types = {place: file.media_type for place, file in files.items()}
+        done = await self._jobs.run(
+            user_id, "masking", JOB_SECONDS, contents, masker=masker.dump(), media_types=media_types, key=key
+        )
+        if issuer:
+            issuer.secrets.update(done.value)
+        return done.files
 
 
 @glancing
@@ -65,32 +109,29 @@ def _with_arguments(message: dict[str, Any], arguments: Arguments) -> dict[str, 
     return message | {"params": message["params"] | {"arguments": arguments}}
 
 
-def _mask(outcome: Outcome, request: Request, arguments: Arguments, masker: Masker) -> tuple[Outcome, MaskedRow | None]:
-    """Returns the masked outcome, and the secrets to keep for its placeholders."""
-    if any(file.media_type == rows.ROWS_TYPE for file in outcome.files):
-        # A table is made of what was masked before, where each number was seen among its neighbours.
-        masker = replace(masker, suspects_numbers=False)
-    read = plain_arguments(arguments)
-    issuer = Issuer(lambda: _key_of(outcome, request, read))
-    issue_ids = issuer.issue_ids if _can_be_written_back(outcome, request) else None
-    try:
-        files = [_mask_file(file, masker, issue_ids) for file in outcome.files]
-        if files and files[-1].name == WHOLE_TEXT and len(outcome.result) > MAX_TEXT_LENGTH:
-            result = _cut_again(outcome.result, files[-1])
-        else:
-            result = masker.mask_or_raise(outcome.result, issue_ids)
-    except PatternTooSlow as error:
-        status = "error" if outcome.status in ("ok", "cached") else outcome.status
-        return replace(outcome, status=status, tool_ran=True, result=str(error), files=(), links=(), exchange=()), None
-
+def _mask_words(outcome: Outcome, masker: Masker, issue_ids: IssueIds | None) -> Outcome:
+    """Masks all but the files, which have been masked."""
+    was_cut = len(outcome.result) > MAX_TEXT_LENGTH and [file.name for file in outcome.files[-1:]] == [WHOLE_TEXT]
+    if was_cut:
+        result = _cut_again(outcome.result, outcome.files[-1])
+    else:
+        result = masker.mask_or_raise(outcome.result, issue_ids)
     links = [Link(masker.mask_text(link.name), masker.mask_text(link.uri)) for link in outcome.links]
     exchange = [abridged(masker.mask_value(message), margin=0) for message in outcome.exchange]
-    masked = replace(outcome, result=result, files=files, links=links, exchange=exchange)
-    if not issuer.secrets:
-        return masked, None
-    kept = {"arguments": read, "secrets": {id: asdict(secret) for id, secret in issuer.secrets.items()}}
-    sealed = request.db.vault.seal(kept)
-    return masked, MaskedRow(step_id=request.call.id, user_id=request.ctx.user.id, prefix=issuer.prefix, sealed=sealed)
+    return replace(outcome, result=result, links=links, exchange=exchange)
+
+
+def _withhold(outcome: Outcome, error: GlassdeskError) -> Outcome:
+    """Nothing of a result that could not be masked is shown. A write that was sent still counts as sent."""
+    text = _("The result could not be masked, so it is not shown: %(cause)s", cause=error)
+    outcome = replace(outcome, result=text, files=(), links=(), exchange=())
+    return replace(outcome, status="error", tool_ran=True) if outcome.status in ("ok", "cached") else outcome
+
+
+async def _keep_secrets(issuer: Issuer, read: dict[str, str], request: Request) -> None:
+    sealed = await asyncio.to_thread(request.db.vault.seal, {"arguments": read, "secrets": issuer.secrets})
+    row = MaskedRow(step_id=request.call.id, user_id=request.ctx.user.id, prefix=issuer.prefix, sealed=sealed)
+    await request.db.run(masks.keep, row)
 
 
 def _can_be_written_back(outcome: Outcome, request: Request) -> bool:
@@ -115,18 +156,3 @@ def _cut_again(cut_result: str, masked_whole: File) -> str:
     notice = cut_result.rpartition("\n")[2]
     beginning = masked_whole.content[: MAX_TEXT_LENGTH * 4].decode(errors="ignore")[:MAX_TEXT_LENGTH]
     return f"{beginning}\n{notice}"
-
-
-def _mask_file(file: File, masker: Masker, issue_ids: IssueIds | None) -> File:
-    file = replace(file, name=masker.mask_text(file.name))
-    if file.media_type == rows.ROWS_TYPE:
-        return replace(file, content=rows.change_records(file.content, masker.mask_or_raise))
-    is_text = file.media_type.startswith("text/") or file.media_type.endswith(_TEXT_TYPES)
-    if not is_text or file.media_type == CHART_TYPE:  # a chart is drawn from what was masked before
-        return file
-
-    is_utf16 = file.content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    encoding, errors = ("utf-16", "replace") if is_utf16 else ("utf-8", "surrogateescape")
-    text = file.content.decode(encoding, errors)
-    masked = masker.mask_or_raise(text, issue_ids)
-    return file if masked == text else replace(file, content=masked.encode(encoding, errors))

@@ -13,7 +13,7 @@ from glassdesk.core.errors import Invalid
 from glassdesk.core.masking import unstructured
 from glassdesk.core.masking.masker import Masker
 from glassdesk.core.masking.masks import MASK
-from glassdesk.core.masking.placeholders import Issuer, put_back
+from glassdesk.core.masking.placeholders import Issuer, Secret, put_back
 from glassdesk.gate.redaction import unmasked
 
 MASKER = Masker.of(Controls(masked_fields=["給与"], masked_patterns=[r"\d{3}-\d{2}-\d{4}"]))
@@ -230,7 +230,9 @@ def test_an_argument_that_is_not_itself_a_secret_is_shown_whole(texts):
 
 def read_with_placeholders(text):
     issuer = Issuer(lambda: "key")
-    return MASKER.mask_or_raise(text, issuer.issue_ids), issuer.secrets
+    masked = MASKER.mask_or_raise(text, issuer.issue_ids)
+    stored = json.loads(json.dumps(issuer.secrets))
+    return masked, {id: Secret.load(secret, "server", "tool", {}) for id, secret in stored.items()}
 
 
 SECRETS = st.text("ab1'\"\\,;$ é😀", min_size=1, max_size=9)

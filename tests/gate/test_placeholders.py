@@ -119,12 +119,15 @@ async def test_a_masked_file_is_not_handed_to_a_tool(office, admin):
     assert (step.status, "masked values" in step.result, office.written) == ("error", True, [])
 
 
-async def test_a_long_result_is_masked_before_it_is_cut(runtime, office, admin):
+@pytest.mark.parametrize("rest", [10, 1_000_000], ids=["in a thread", "in a process"])
+async def test_a_long_result_is_masked_before_it_is_cut(runtime, office, admin, rest):
     before = "x" * (results.MAX_TEXT_LENGTH - len('{"a": "", "password": "two w'))
-    office.file = results.of_text(json.dumps({"a": before, "password": "two words", "n": 1}), str)
+    office.file = results.of_text(json.dumps({"a": before, "password": "two words", "n": 1, "z": "z" * rest}), str)
     step = await office.use(admin, "read_file")
     whole = json.loads((await runtime.db.run(files.owned, admin.id, step.files[-1].id)).content)
     assert ("two" in step.result, bool(PLACEHOLDER.fullmatch(whole["password"])), whole["n"]) == (False, True, 1)
+    await office.use(admin, "write_file", content=json.dumps({"password": whole["password"]}))
+    assert office.written == [{"content": '{"password": "two words"}'}]
 
 
 async def test_the_card_shows_all_that_is_sent_and_the_log_masks_one_value(runtime, till, admin):

@@ -11,7 +11,9 @@ import psycopg
 import pytest
 
 from glassdesk.core import rows
+from glassdesk.core.controls import Controls
 from glassdesk.core.errors import Invalid, TooLarge
+from glassdesk.core.masking.masker import Masker
 from glassdesk.toolbox.jobs import databases, sql
 
 CHANGES = [
@@ -34,7 +36,7 @@ def folder(tmp_path, monkeypatch):
 
 def query(text, url=None):
     Path("tables.duckdb").unlink(missing_ok=True)
-    sql.run(text, ["sales"], {"crm": {"url": url, "only": None}} if url else {}, {}, "key")
+    sql.run(text, ["sales"], {"crm": {"url": url, "only": None}} if url else {}, Masker.of(Controls()).dump(), "key")
     return rows.read(Path("out/rows").read_bytes()).records
 
 

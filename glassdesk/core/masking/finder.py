@@ -62,7 +62,9 @@ class Finder:
         return findings
 
     def _may_hold_secret(self, text: str) -> bool:
-        return self._looks_everywhere or search(self._rules.hint, text) is not None
+        if self._looks_everywhere:
+            return True
+        return len(text) > 2 and search(self._rules.hint, text) is not None
 
     def _in_structures(self, text: str, field: Field) -> list[Finding]:
         inside = replace(field, name="", holder=field.holder or field.name or None)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from glassdesk.core.controls import Controls
+from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.masking.finder import Finder
 from glassdesk.core.masking.findings import Field, Finding, splice
@@ -19,9 +20,9 @@ SHORTEST_ECHO = 6
 IssueIds = Callable[[Sequence[Finding]], Iterable[str | None]]
 
 
-class PatternTooSlow(Exception):
-    def __str__(self) -> str:
-        return _("[Withheld: a pattern for masking took too long on this. An admin must simplify it.]")
+class PatternTooSlow(Invalid):
+    def __init__(self) -> None:
+        super().__init__(_("[Withheld: a pattern for masking took too long on this. An admin must simplify it.]"))
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,15 @@ class Masker:
     @staticmethod
     def of(controls: Controls) -> "Masker":
         return Masker(compile_rules(controls.masked_fields, controls.unmasked_fields, controls.masked_patterns))
+
+    @staticmethod
+    def load(dumped: dict[str, Any]) -> "Masker":
+        rules = compile_rules(*map(tuple, dumped["rules"]))
+        return Masker(rules, tuple(dumped["known"]), dumped["suspects_numbers"])
+
+    def dump(self) -> dict[str, Any]:
+        """Returns JSON from which a job's process can load this masker."""
+        return {"rules": self.rules.settings, "known": self.known, "suspects_numbers": self.suspects_numbers}
 
     def with_known(self, secrets: Iterable[str]) -> "Masker":
         long_enough = [secret for secret in secrets if len(secret) >= SHORTEST_ECHO]

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -28,9 +28,9 @@ class Secret:
     last_four: str
     place: Place
     # This is the call that read it. It is stored once for all the secrets of a result.
-    server: str = ""
-    tool: str = ""
-    arguments: Mapping[str, str] = field(default_factory=dict)
+    server: str
+    tool: str
+    arguments: Mapping[str, str]
 
     @staticmethod
     def load(stored: dict[str, Any], server: str, tool: str, arguments: Mapping[str, str]) -> "Secret":
@@ -57,14 +57,14 @@ class Issuer:
 
     def __init__(self, make_key: Callable[[], str]) -> None:
         self._make_key = make_key
-        self.secrets: dict[str, Secret] = {}
+        self.secrets: dict[str, dict[str, Any]] = {}  # by their ids, as they are stored
 
     @cached_property
     def prefix(self) -> str:
-        return make_id(self._key, "", PREFIX_LENGTH)
+        return make_id(self.key, "", PREFIX_LENGTH)
 
     @cached_property
-    def _key(self) -> str:
+    def key(self) -> str:
         """Most results have no secret, and need none."""
         return self._make_key()
 
@@ -75,10 +75,15 @@ class Issuer:
         if finding.is_echo or len(self.secrets) >= MAX_PLACEHOLDERS:
             return None
         seed = str(len(self.secrets))
-        while (id := self.prefix + make_id(self._key, seed, ID_LENGTH - PREFIX_LENGTH)) in self.secrets:
+        while (id := self.prefix + make_id(self.key, seed, ID_LENGTH - PREFIX_LENGTH)) in self.secrets:
             seed += "+"
-        last_four = finding.card.last_four if finding.card else ""
-        self.secrets[id] = Secret(finding.spellings, finding.quotings, finding.is_number, last_four, place)
+        self.secrets[id] = {
+            "spellings": finding.spellings,
+            "quotings": finding.quotings,
+            "is_number": finding.is_number,
+            "last_four": finding.card.last_four if finding.card else "",
+            "place": vars(place),
+        }
         return id
 
 

@@ -11,7 +11,7 @@ from glassdesk.core.masking.prose import ProseFinder
 
 class MaskingRules:
     def __init__(self, fields: tuple[str, ...], exempt_fields: tuple[str, ...], patterns: tuple[str, ...]) -> None:
-        self._fields, self._exempt_fields = fields, exempt_fields
+        self.settings = fields, exempt_fields, patterns
         self.names = Names(fields, exempt_fields)
         self.prose = ProseFinder(self.names)
         self.patterns = tuple(map(regex.compile, patterns))
@@ -22,7 +22,8 @@ class MaskingRules:
 
     @property
     def without_patterns(self) -> "MaskingRules":
-        return compile_rules(self._fields, self._exempt_fields, ())
+        fields, exempt_fields, _patterns = self.settings
+        return compile_rules(fields, exempt_fields, ())
 
     def _is_plain_key(self, key: str) -> bool:
         return not self.hint.search(key) or (key.isidentifier() and len(key) < 24)

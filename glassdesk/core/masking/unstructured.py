@@ -26,7 +26,9 @@ class UnstructuredFinder:
         """Raises `TimeoutError` if an admin's pattern runs away."""
         if not text:
             return []
-        spans = [*self._rules.prose.find(text), *self._matches_of_patterns(text), *self._echoes(text)]
+        spans = [*self._matches_of_patterns(text), *self._echoes(text)]
+        if not text.isdecimal():
+            spans += self._rules.prose.find(text)
         if "•" in text:
             spans += [Span(*mask.span()) for mask in search_all(ANY_MASK, text)]
         findings = [self._finding_at(span, text, field) for span in _merge(spans)]

@@ -9,7 +9,7 @@ from glassdesk.core.errors import GlassdeskError, Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Requester, Result
 from glassdesk.core.users import User
-from glassdesk.store import preferences, uploads
+from glassdesk.store import masks, uploads
 from glassdesk.store.database import Database
 from glassdesk.toolbox import results
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
@@ -81,7 +81,7 @@ class Data:
         own, granted = await self.db.run(uploads.tables_of, user.id), await self.databases.of(user)
         used = [each for each in own if each.table.name in words]
         parts = [await self.db.run(uploads.part, each.upload_id, each.place) for each in used]
-        controls = await self.db.run(preferences.controls)
+        masker = await self.db.run(masks.masker)
         try:
             return await self.jobs.run(
                 user.id,
@@ -91,7 +91,7 @@ class Data:
                 sql=sql,
                 uploads=[each.table.name for each in used],
                 databases={name: asdict(source) for name, source in granted.items() if name in words},
-                controls=controls.model_dump(mode="json"),
+                masker=masker.dump(),
                 mask_key=self.db.vault.sign(["masked cells", user.id]),
             )
         except Invalid as error:

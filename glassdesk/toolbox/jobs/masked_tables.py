@@ -7,9 +7,8 @@ from pathlib import Path
 
 import duckdb
 
-from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
-from glassdesk.core.masking.masker import Masker, PatternTooSlow
+from glassdesk.core.masking.masker import Masker
 from glassdesk.core.masking.masks import make_id
 from glassdesk.toolbox.jobs.engine import kind_of, quoted
 
@@ -35,10 +34,7 @@ class TableMasker:
         selected = []
         for place, (column, type) in enumerate(zip(unmasked.columns, unmasked.types, strict=True)):
             cells = self._cells_to_check(db, column, kind_of(type))
-            try:
-                masks = self._masker.mask_cells(column, cells, partial(make_id, f"{self._key}/{schema}"))
-            except PatternTooSlow as error:
-                raise Invalid(str(error)) from None
+            masks = self._masker.mask_cells(column, cells, partial(make_id, f"{self._key}/{schema}"))
             selected.append(self._select_masked(db, place, column, masks) if masks else quoted(column))
 
         table = quoted(name)

@@ -11,7 +11,6 @@ from typing import Any
 import duckdb
 
 from glassdesk.core import rows
-from glassdesk.core.controls import Controls
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.masking.masker import Masker
@@ -24,10 +23,10 @@ _CHANGES = ("INSERT", "UPDATE", "DELETE", "MERGE", "COPY")
 
 
 def run(
-    sql: str, uploads: list[str], databases: dict[str, dict[str, Any]], controls: dict[str, Any], mask_key: str
+    sql: str, uploads: list[str], databases: dict[str, dict[str, Any]], masker: dict[str, Any], mask_key: str
 ) -> dict[str, str]:
     """Each of `uploads` is a file, `0.parquet` and so on. Leaves `out/rows`, and returns what the result must say."""
-    masking = TableMasker(Masker.of(Controls(**controls)), mask_key)
+    masking = TableMasker(Masker.load(masker), mask_key)
     try:
         with connect(_COPY) as db:
             named = tables_named_in(sql, db)

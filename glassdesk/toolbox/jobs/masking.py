@@ -1,0 +1,18 @@
+"""Masks the files of a large result."""
+
+from pathlib import Path
+from typing import Any
+
+from glassdesk.core.masking.files import mask_content
+from glassdesk.core.masking.masker import Masker
+from glassdesk.core.masking.placeholders import Issuer
+
+
+def run(masker: dict[str, Any], media_types: dict[str, str], key: str | None) -> dict[str, Any]:
+    """Leaves each file in `out` under its own name. With a key it makes placeholders, and returns their secrets."""
+    issuer = Issuer(lambda: key or "")
+    issue_ids = issuer.issue_ids if key else None
+    for name, media_type in media_types.items():
+        masked = mask_content(Path(name).read_bytes(), media_type, Masker.load(masker), issue_ids)
+        Path("out", name).write_bytes(masked)
+    return issuer.secrets
