@@ -43,7 +43,7 @@ async def test_remembering_and_forgetting_are_steps_that_need_no_approval_and_ar
     assert ([step.status for step in run.steps], run.changes) == (["ok", "ok"], [])
     assert await texts(runtime, admin) == FACTS[:1]
     audited = await runtime.db.run(lambda session: session.exec(select(AuditRow)).all())
-    assert (len(audited), "peanuts" in str(audited)) == (4, False)
+    assert (sum(entry.phase != "setup" for entry in audited), "peanuts" in str(audited)) == (4, False)
 
     model.play(Call("memories__forget", text="peanuts"), "Forgotten.", "Hello.")
     run = await ask(runtime, "Forget the peanuts")
