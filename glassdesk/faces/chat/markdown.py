@@ -11,6 +11,7 @@ from glassdesk.core.markdown import Edit, edited, escapes_for, prose_in
 # How the address of a figure's mark begins. A model's own links lose it.
 MARK = "#gd-"
 
+_ANY_SIGN = re.compile(r"[*~>]|__|:\S|#gd-")
 _FALSE_MARK = re.compile("#(?:gd-)+")
 # Chainlit reads `:B5` in `A1:B5` as a directive, and drops it.
 _COLON = re.compile(r":(?=[^\s|\-])")
@@ -36,6 +37,8 @@ def with_marks(answer: str, figures: Sequence[Sourced], titles: Mapping[str, str
 
 
 def _edits_for(markdown: str) -> list[Edit]:
+    if not _ANY_SIGN.search(markdown):  # this runs ten times a second for each answer that streams
+        return []
     prose = prose_in(markdown)
     colons = [(*colon.span(), r"\:") for colon in _COLON.finditer(prose)]
     false_marks = [(*mark.span(), "#") for mark in _FALSE_MARK.finditer(markdown)]
