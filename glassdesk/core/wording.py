@@ -26,13 +26,18 @@ class Wording:
 
     @cached_property
     def words(self) -> str:
-        """Each between spaces, so that only whole ones are found."""
-        return f" {' '.join(WORD.findall(self._plain))} "
+        """Gives each between spaces, so that only whole ones are found."""
+        # Unlike findall, this lets other threads run.
+        return f" {' '.join(found[0] for found in WORD.finditer(self._plain))} "
+
+    @property
+    def has_unspaced_end(self) -> bool:
+        return bool(re.search(f"[{_UNSPACED}]", self.words[1:2] + self.words[-2:-1]))
 
     @cached_property
     def values(self) -> set[Decimal | str | None]:
         """People write numbers and dates in many ways, and tools in one."""
-        in_digits = {as_number(number.replace(",", "")) for number in _NUMBER.findall(self._plain)}
+        in_digits = {as_number(found[0].replace(",", "")) for found in _NUMBER.finditer(self._plain)}
         return in_digits | (values_in(self.raw) if self.is_typed else set())
 
     @cached_property
@@ -47,6 +52,8 @@ class Wording:
         number = None if re.match(r"0\d", str(value)) else as_number(value)
         if (value if number is None else number) in self.values:
             return True
-        words = Wording(value).words.strip() if isinstance(value, str) and number is None else ""
+        if not isinstance(value, str) or number is not None or len(value) > 2 * len(self._plain) + 100:
+            return False
+        words = Wording(value).words.strip()
         before, after = ("" if re.match(f"[{_UNSPACED}]", end) else " " for end in (words[:1], words[-1:]))
         return bool(words) and before + words + after in self.words

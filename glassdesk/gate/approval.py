@@ -12,10 +12,11 @@ from glassdesk.core.steps import Approval, Origin, Outcome
 from glassdesk.core.users import is_in
 from glassdesk.gate.checks import CHECKS
 from glassdesk.gate.limits import Allowance
-from glassdesk.gate.origins import USER, is_by_model, origins_of
+from glassdesk.gate.origins import USER, is_by_model
 from glassdesk.gate.outlook import refusal_for
+from glassdesk.gate.provenance.tracing import files_to_read, origins_of
 from glassdesk.gate.request import Leave, Next, Request, chain
-from glassdesk.store import accounts, approvals, records, steps
+from glassdesk.store import accounts, approvals, records, sources, steps
 from glassdesk.store.tables import ApprovalRow, StepRow, new_id, now
 
 
@@ -89,4 +90,6 @@ async def _origins(request: Request) -> dict[str, Origin]:
     thread = await request.db.run(records.of_thread, request.ctx.user.id, request.ctx.thread_id)
     if not is_by_model(request.call, thread):
         return dict.fromkeys(request.arguments, USER)
-    return await asyncio.to_thread(origins_of, request.arguments, thread)
+    files = await request.db.run(sources.contents, request.ctx.user.id, files_to_read(thread))
+    schema = request.offer.tool.schema
+    return await asyncio.to_thread(origins_of, request.arguments, schema, thread, files, request.standing)

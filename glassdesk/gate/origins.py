@@ -1,4 +1,4 @@
-"""Says where in a conversation each argument came from, by looking for it. The model is not asked."""
+"""Tells who made a call, and whether its words are the user's own."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,16 +6,14 @@ from typing import Any
 
 from glassdesk.core.arguments import as_words, leaves, properties_of
 from glassdesk.core.periods import periods_in
-from glassdesk.core.steps import SUCCEEDED, Origin
-from glassdesk.core.tools import Arguments, title
+from glassdesk.core.steps import Origin
+from glassdesk.core.tools import Arguments
 from glassdesk.core.wording import WORD, Wording
 from glassdesk.gate.request import Call
 from glassdesk.inference.lexical import NEGATION, terms
 from glassdesk.store.records import Record
 
 USER, NOWHERE = Origin(source="user"), Origin(source=None)
-# An argument that holds more values is not looked through.
-MAX_VALUES = 1000
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.?!])\s+|(?<=[。？！])|\n")
 
 
@@ -25,39 +23,14 @@ def is_by_model(call: Call, thread: Sequence[Record]) -> bool:
     return bool(is_played) or call.message_id not in (None, thread[-1].messages[0].id)
 
 
-def origins_of(arguments: Arguments, thread: Sequence[Record]) -> dict[str, Origin]:
-    """A list or an object is as doubtful as the most doubtful value in it."""
-    typed = _typed(thread)
-    steps = [step for record in thread for step in record.sources if step.status in SUCCEEDED]
-    results = [(step, Wording(step.result or ""), Wording(as_words(step.arguments))) for step in reversed(steps)]
-
-    def origin_of(value: Any) -> Origin:
-        if typed.holds(value):
-            return USER
-        for step, result, sent in results:
-            if result.holds(value) and not sent.holds(value):  # an echo is no source
-                return Origin(source=step.id, title=title(step.server, step.tool), untrusted=step.untrusted)
-        return NOWHERE
-
-    def worst(value: Any) -> Origin:
-        found = USER
-        for place, leaf in enumerate(dict.fromkeys(leaves(value))):
-            if place >= MAX_VALUES or (origin := origin_of(leaf)) is NOWHERE:
-                return NOWHERE
-            found = origin if origin is not USER and not found.untrusted else found
-        return found
-
-    return {name: worst(value) for name, value in arguments.items() if any(True for _leaf in leaves(value))}
-
-
 def has_untyped_words(arguments: Arguments, schema: dict[str, Any], thread: Sequence[Record]) -> bool:
     """The names, defaults and choices that the tool itself offers carry nothing away."""
-    typed, offered = _typed(thread), set(_offered(schema))
+    typed, offered = typed_in(thread), set(offered_by(schema))
     for value in {*leaves(arguments), *_names(arguments)} - offered:
         if typed.holds(value):
             continue
-        words = WORD.findall(as_words(value))
-        if not all(word in typed.vocabulary or typed.holds(word) for word in dict.fromkeys(words)):
+        words = (found[0] for found in WORD.finditer(as_words(value)))
+        if not all(word in typed.vocabulary or typed.holds(word) for word in words):
             return True
     return False
 
@@ -76,7 +49,7 @@ def is_in_own_words(text: str, thread: Sequence[Record]) -> bool:
     )
 
 
-def _typed(thread: Sequence[Record]) -> Wording:
+def typed_in(thread: Sequence[Record]) -> Wording:
     texts = [record.messages[0].text for record in thread]
     dates = [each for record in thread[-3:] for each in periods_in(record.messages[0].text, record.day).values()]
     return Wording("\n".join(texts + dates), is_typed=True)
@@ -89,9 +62,9 @@ def _names(value: Any) -> Iterator[str]:
             yield from _names(inner)
 
 
-def _offered(schema: Any) -> Iterator[str | float]:
+def offered_by(schema: Any) -> Iterator[str | float]:
     if isinstance(schema, dict):
         yield from properties_of(schema)
         yield from leaves([schema.get(key) for key in ("enum", "const", "default")])
     for inner in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
-        yield from _offered(inner)
+        yield from offered_by(inner)

@@ -1,0 +1,70 @@
+"""Judges which records of a list stand whole in a table."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from glassdesk.gate.provenance.rows import Key, Path
+from glassdesk.gate.provenance.tables import Table, is_common, is_like_name, is_same_name
+
+Record = dict[Path, Key]
+
+# These stand in no text as such, and are compared only with a column of their name.
+FLAGS = ("", "true", "false")
+
+
+@dataclass(frozen=True)
+class Match:
+    columns: dict[Path, Path]  # the table's column for each field that has one
+    whole: set[int]  # the places in the list of the records that are rows of the table
+    rows: set[int]  # those rows
+    hits: int  # how many of the list's values stand in their column
+    unplaced: list[Path]  # the fields that the table knows nothing of
+
+
+def match_list(records: Sequence[Record], table: Table, trusts_common_values: bool) -> Match | None:
+    """Returns None if the table has none of the list's values, or has some only by chance."""
+    hits: defaultdict[Path, Counter[Path]] = defaultdict(Counter)
+    is_telling = False
+    for record in records:
+        for name, key in record.items():
+            if key not in FLAGS and (columns := table.places.get(key)):
+                hits[name].update(columns.keys())
+                is_telling |= trusts_common_values or not is_common(key)
+    is_telling |= any(is_like_name(column, name) for name, counts in hits.items() for column in counts)
+    if not is_telling:
+        return None
+    names = list(dict.fromkeys(name for record in records for name in record))
+    chosen = {name: _column_for(name, hits[name], names, table) for name in names}
+    found = {name: column for name, column in chosen.items() if column is not None}
+    worded = {name for record in records for name, key in record.items() if key not in FLAGS}
+    whole, rows = _whole_records(records, found, table)
+    count = sum(hits[name][column] for name, column in found.items())
+    return Match(found, whole, rows, count, [name for name in names if name in worded and name not in found])
+
+
+def _column_for(name: Path, hits: Counter[Path], names: Sequence[Path], table: Table) -> Path | None:
+    """Chooses the column with most of a field's values, but not another field's while it has one of its own."""
+    own = table.columns_named(name)
+    others = [column for column in hits if not (own and any(is_same_name(column, other) for other in names))]
+    return max(own + others, key=hits.__getitem__, default=None)
+
+
+def _whole_records(records: Sequence[Record], columns: dict[Path, Path], table: Table) -> tuple[set[int], set[int]]:
+    """A row answers for one record of several fields, so one that was copied twice shows."""
+    places_of: defaultdict[tuple[tuple[Path, Key], ...], list[int]] = defaultdict(list)
+    for place, record in enumerate(records):
+        places_of[tuple((columns[name], key) for name, key in record.items() if name in columns)].append(place)
+    whole: set[int] = set()
+    used: set[int] = set()
+    for cells, places in places_of.items():
+        if not cells:
+            continue
+        rows = set.intersection(*sorted((table.rows_with(key, column) for column, key in cells), key=len))
+        if len(columns) > 1:
+            rows = set(sorted(rows - used)[: len(places)])
+            places = places[: len(rows)]
+        if rows:
+            whole.update(places)
+            used |= rows
+    return whole, used

@@ -1,0 +1,101 @@
+"""Judges whether the single values of a call stand together in one row of a table."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from glassdesk.gate.provenance.rows import Key, Path
+from glassdesk.gate.provenance.tables import Table, is_common, is_like_name, is_same_name
+
+# A number with fewer digits proves nothing by standing somewhere, alone and under another name.
+TELLING_DIGITS = 5
+
+# The rows that hold a value, by column.
+Places = dict[Path, set[int]]
+
+
+@dataclass(frozen=True, eq=False)
+class Value:
+    argument: str
+    name: Path
+    key: Key
+    is_offered: bool  # by the tool's schema, as a choice or a default
+
+
+@dataclass(frozen=True)
+class Finding:
+    values: list[Value]  # those that the table has, other than by chance
+    is_whole: bool
+
+
+def find_record(sought: Sequence[Value], given: Sequence[Value], table: Table) -> Finding:
+    """Looks for the `sought` values. The `given` ones have another origin, but may say which row is meant."""
+    claims = {value: places for value in sought if (places := _telling_places(value, table))}
+    if not claims:
+        return Finding([], is_whole=False)
+    has_key = any(table.key_column in places for places in claims.values())
+    anchors = {value: places for value in given if (places := _anchoring_places(value, table, has_key))}
+    is_whole = (
+        _share_a_row(claims | anchors, table)
+        and not any(_is_crossed(value, places, [*sought, *given], table) for value, places in claims.items())
+        and not any(_is_contradicted(value, table, is_given=False) for value in sought if value not in claims)
+        and not any(_is_contradicted(value, table, is_given=True) for value in given)
+    )
+    if is_whole and len(claims) + len(anchors) == 1 and not _stands_alone(*next(iter(claims.items())), table):
+        return Finding([], is_whole=False)
+    return Finding(list(claims), is_whole)
+
+
+def _telling_places(value: Value, table: Table) -> Places:
+    """A common value counts only under its own name."""
+    places = table.places.get(value.key, {})
+    named = {column: rows for column, rows in places.items() if is_same_name(column, value.name)}
+    alike = {column: rows for column, rows in places.items() if is_like_name(column, value.name)}
+    if named or alike or is_common(value.key) or value.is_offered:
+        return named or alike
+    return places
+
+
+def _anchoring_places(value: Value, table: Table, has_key: bool) -> Places:
+    """A given number is mostly the new value of a field, and so is a text that many rows have, beside an id."""
+    places = _telling_places(value, table)
+    if isinstance(value.key, Decimal):
+        return {column: rows for column, rows in places.items() if column == table.key_column}
+    return {column: rows for column, rows in places.items() if table.is_unique(column) or not has_key}
+
+
+def _share_a_row(claims: dict[Value, Places], table: Table) -> bool:
+    """Two ids or texts of one column, such as the accounts of a transfer, name two rows. Either will do."""
+    rows_by_role: defaultdict[object, set[int]] = defaultdict(set)
+    for value, places in claims.items():
+        names_a_row = isinstance(value.key, str) or table.key_column in places
+        role = frozenset(places) if names_a_row and not table.is_prose else value
+        rows_by_role[role].update(*places.values())
+    return bool(set.intersection(*rows_by_role.values()))
+
+
+def _is_crossed(value: Value, places: Places, record: Sequence[Value], table: Table) -> bool:
+    """Tells whether a value stands under the name of another of the record, as a quantity given for the price."""
+    if not table.columns_named(value.name) or any(is_same_name(column, value.name) for column in places):
+        return False
+    return all(any(is_same_name(column, other.name) for other in record) for column in places)
+
+
+def _is_contradicted(value: Value, table: Table, is_given: bool) -> bool:
+    """Tells whether the table has a value's column but not that value: an unknown id, or a figure that is off."""
+    columns = table.columns_named(value.name)
+    if not columns or any(table.rows_with(value.key, column) for column in columns):
+        return False
+    return table.key_column in columns or (isinstance(value.key, Decimal) and not is_given)
+
+
+def _stands_alone(value: Value, places: Places, table: Table) -> bool:
+    """Tells whether a value has its source although nothing else in the call comes from its row."""
+    is_named = any(is_like_name(column, value.name) for column in places)
+    if not isinstance(value.key, Decimal):
+        return is_named or table.is_prose or any(len(rows) == 1 for rows in places.values())
+    is_long = len(value.key.as_tuple().digits) >= TELLING_DIGITS
+    if table.size == 1 or table.is_prose:
+        return is_named or is_long
+    return table.key_column in places or (is_named and "id" in value.name[-1].casefold().split("_"))
