@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from glassdesk.core.questions import Question
 from glassdesk.core.tools import Arguments, CallFailed, File, Link, Policy
@@ -45,7 +45,8 @@ class Origin(BaseModel, frozen=True):
     source: str | None
     title: str = ""  # of that step, or the name of the approver who edited it
     untrusted: bool = False
-    note: str = ""  # what a card says in place of the source, if that is not the whole truth: which rows differ, say
+    # What a card says in place of the source, if that is not the whole truth: which rows differ, say.
+    note: str = Field("", exclude_if=lambda note: not note)
 
 
 class Pause(BaseModel, frozen=True):

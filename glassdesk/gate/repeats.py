@@ -57,7 +57,7 @@ async def _same_writes(call: Call, tool: Tool, db: Database) -> list[Write]:
         if not isinstance(arguments, dict):
             continue
         if not write.is_sent:  # it may not have been converted yet
-            arguments, _problems = await fit(arguments, [tool])
+            arguments, _problems = await fit(arguments, [tool], as_sent=dict)
         if await look_through(gist, arguments) == own:
             same.append(write)
         await asyncio.sleep(0)

@@ -27,7 +27,7 @@ async def validation(request: Request, proceed: Next) -> Outcome:
     call = request.call
     if isinstance(call.arguments, str):
         return _not_valid(_("they are not one complete JSON object"))
-    arguments, problems = await fit(call.arguments, [request.offer.tool])
+    arguments, problems = await fit(call.arguments, [request.offer.tool], request.put_secrets_back)
     if problems:
         return _not_valid(problems)
     if arguments is not call.arguments:
@@ -36,7 +36,7 @@ async def validation(request: Request, proceed: Next) -> Outcome:
     return await proceed(request)
 
 
-async def fit(arguments: Arguments, versions: Sequence[Tool], as_sent: AsSent = dict) -> tuple[Arguments, str]:
+async def fit(arguments: Arguments, versions: Sequence[Tool], as_sent: AsSent) -> tuple[Arguments, str]:
     """Returns the arguments with any conversions, and their problems if they fit no version of the tool."""
     if is_small(arguments):
         with suppress(OutOfTime), time_limit(QUICK_SECONDS):
@@ -50,17 +50,17 @@ def out_of_bounds(excess: str) -> Outcome:
     return refusal(_("Not valid"), excess + " " + _("Nothing was changed."), "error")
 
 
-def problems_with(arguments: Arguments, tool: Tool) -> str:
+def _problems_with(arguments: Arguments, tool: Tool) -> str:
     return problems_of(arguments, tool.schema) or (tool.objection(arguments) if tool.objection else "")
 
 
 def _fit_any(arguments: Arguments, versions: Sequence[Tool], as_sent: AsSent) -> tuple[Arguments, str]:
-    if not versions or any(not problems_with(as_sent(arguments), tool) for tool in versions):
+    if not versions or any(not _problems_with(as_sent(arguments), tool) for tool in versions):
         return arguments, ""
     problems = []
     for tool in versions:
         mended = converted(arguments, tool.schema)
-        problems.append(problems_with(as_sent(mended), tool))
+        problems.append(_problems_with(as_sent(mended), tool))
         if not problems[-1]:
             return mended, ""
     return arguments, problems[0]

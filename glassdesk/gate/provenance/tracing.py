@@ -1,13 +1,15 @@
 """Names a source for an argument only if its records stand there whole, and otherwise says what differs."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
 from glassdesk.core import rows as table_files
 from glassdesk.core.arguments import as_words
+from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import SUCCEEDED, Origin
 from glassdesk.core.tools import Arguments, title
@@ -42,7 +44,7 @@ class Source:
     def name(self) -> str:
         if self.origin.untrusted:
             return _("%(step)s (an untrusted source)", step=self.origin.title)
-        return self.origin.title or _("the message")
+        return self.origin.title or _("a message")
 
     def doubted(self, note: str) -> Origin:
         return Origin(source=None, title=self.origin.title, untrusted=self.origin.untrusted, note=note)
@@ -143,7 +145,8 @@ class _Tracer:
         differing = [place for place in range(len(records)) if place not in whole]
         is_a_table = source is not self._user and not table.is_prose
         missing = max(table.size - len(best.rows) - len(differing), 0) if is_a_table else 0
-        names = [_row_name(place, rows[place], table) for place in differing[:ROWS_NAMED]]
+        public = () if source is self._user else table.places  # a result is masked, and a message is not
+        names = [_row_name(place, rows[place], public) for place in differing[:ROWS_NAMED]]
         return [_described(source, max(origins, key=_doubt), best, names, len(differing), missing, table.size)]
 
     def of_lists_side_by_side(self, arguments: Arguments, origins: Mapping[str, Origin]) -> dict[str, Origin]:
@@ -208,9 +211,16 @@ class _Tracer:
         return dict.fromkeys(apart - together, _not_together(self._user))
 
     def _untraced(self, value: Value) -> Origin:
-        tables = (table for source in self._steps if value.key not in source.echoes for table in source.tables)
-        if value.key in self._typed or any(value.key in table.places for table in tables):
-            return Origin(source=None, note=_("no sure source: it may stand in this conversation by chance"))
+        holders = [
+            source
+            for source in self._steps
+            if value.key not in source.echoes and any(value.key in table.places for table in source.tables)
+        ]
+        if value.key in self._typed:
+            holders.append(self._user)
+        if holders:
+            source = max(holders, key=lambda each: each.origin.untrusted)
+            return source.doubted(_("no sure source: it is in %(source)s, perhaps by chance", source=source.name))
         return NOWHERE
 
 
@@ -245,9 +255,10 @@ def _source_of(step: StepRow, wanted: Wanted, files: Mapping[str, bytes], now: S
         if file["id"] in files and file["name"] == WHOLE_TEXT:
             text = files[file["id"]].decode(errors="replace")
         elif file["id"] in files:
-            records = table_files.read(files[file["id"]]).records
-            rows = (row for record in records for row in record_rows(record, (), (), []))
-            tables += tables_of(rows, wanted, reads_prose=False)
+            with suppress(Invalid):  # a table that cannot be read vouches for nothing
+                records = table_files.read(files[file["id"]]).records
+                rows = (row for record in records for row in record_rows(record, (), (), []))
+                tables += tables_of(rows, wanted, reads_prose=False)
     tables += tables_of(rows_in_text(text, wanted.keys), wanted, reads_prose=True)
     is_untrusted = step.untrusted or bool(now.settings_of(step.server, step.tool).untrusted)
     source = Source(Origin(source=step.id, title=title(step.server, step.tool), untrusted=is_untrusted), tables)
@@ -274,9 +285,9 @@ def _not_together(source: Source) -> Origin:
     return source.doubted(_("in %(source)s, but not in one row with the other values", source=source.name))
 
 
-def _row_name(place: int, row: Row, table: Table) -> str:
-    """Names a row by its number and a value that the source has too, which is therefore no secret."""
-    known = next((cell for _name, cell in row.cells if cell and key_of(cell) in table.places), None)
+def _row_name(place: int, row: Row, public: Container[Key]) -> str:
+    """Names a row by its number and the first of its values that is known to be no secret."""
+    known = next((cell for _name, cell in row.cells if cell and key_of(cell) in public), None)
     return f"{place + 1} ({str(known)[:40]})" if known else str(place + 1)
 
 
