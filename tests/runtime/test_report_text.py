@@ -7,7 +7,7 @@ import pytest
 from glassdesk.core.charts import Chart
 from glassdesk.faces.plotly import figure_of
 from glassdesk.store import files
-from glassdesk.toolbox.jobs.markdown import nodes_in, tree_of
+from glassdesk.toolbox.jobs.markdown import nodes_in, references_in, tree_of
 from tests.runtime.test_business import use
 from tests.support.samples import text_of
 
@@ -62,6 +62,10 @@ async def test_text_that_looks_like_markup_stays_as_written(runtime, admin):
 )
 def test_real_markup_still_styles(markdown, style):
     assert style in [node["type"] for node in nodes_in(tree_of(markdown))]
+
+
+def test_a_caption_stays_as_written():
+    assert [node["title"] for node in references_in(tree_of("![10*20*30, 3~5](abc)"))] == ["10*20*30, 3~5"]
 
 
 @pytest.mark.parametrize("code", ["[{'n': n} for n in range(2001)]", "[{f'c{n}': n for n in range(17)}]"])

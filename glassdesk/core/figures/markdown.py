@@ -27,7 +27,7 @@ _NUMBERING = re.compile(
 _INLINE_NUMBER = re.compile(r"(?<![0-9A-Za-z])[(（]([1-9])[)）]")
 _RANK_HEADER = re.compile(r"(?i) *+\| *+\**(?:#|no\.?|rank|序号|排名|順位|番号)?\** *+\|")
 _FIRST_CELL = re.compile(r" *+\| *+\**([0-9]{1,4})\.?\** *+\|")
-_CLOSER = re.compile(r"(?:\*{1,3}+|~~)(?=\w)")
+_CLOSER = re.compile(r"(?:\*{1,3}+|~~)(?=[^\W\d])")
 
 
 def prose_of(answer: str) -> tuple[str, list[Span]]:

@@ -11,6 +11,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from glassdesk.core.errors import TooLarge
 from glassdesk.core.i18n import _
+from glassdesk.core.markdown import as_written
 from glassdesk.toolbox.jobs.markdown_rules import make_parser
 from glassdesk.toolbox.jobs.report_tables import Node, breakable, table_of
 
@@ -27,7 +28,7 @@ def run(title: str, markdown: str) -> list[tuple[str, str]]:
 
 
 def tree_of(markdown: str) -> list[Node]:
-    tokens = make_parser().parse(markdown)
+    tokens = make_parser().parse(as_written(markdown))
     if any(each.level > MAX_DEPTH for token in tokens for each in (token, *(token.children or ()))):
         raise _too_deep()
     try:
@@ -62,17 +63,21 @@ def _node(node: SyntaxTreeNode) -> Any:
             text = re.sub(r"\S{80}", "\\g<0>\n", node.content.rstrip("\n"))
             return {"type": "code", "text": text, "block": node.type != "code_inline"}
         case "image":
-            return {"type": "reference", "to": node.attrs["src"], "title": node.content}
+            return {"type": "reference", "to": node.attrs["src"], "title": _words_in(node)}
         case "bullet_list" | "ordered_list":
             return {"type": node.type, "items": children, "numbers": _numbers_of(node)}
         case "link":
             return _link(str(node.attrs["href"]), children)
         case "heading":
-            words = node.children[0].content
-            return {"type": "heading", "level": int(node.tag[1]), "children": children, "words": words}
+            return {"type": "heading", "level": int(node.tag[1]), "children": children, "words": _words_in(node)}
         case "paragraph" if node.hidden or any(each.type == "image" for each in node.walk()):
             return children
     return {"type": node.type, "children": children}
+
+
+def _words_in(node: SyntaxTreeNode) -> str:
+    """Returns its text without any markup."""
+    return "".join(each.content for each in node.walk() if each.type in ("text", "text_special", "code_inline"))
 
 
 def _numbers_of(items: SyntaxTreeNode) -> list[int]:
@@ -92,7 +97,7 @@ def _link(address: str, children: list[Any]) -> Any:
 def _table(node: SyntaxTreeNode) -> Node:
     rows = [row.children for part in node.children for row in part.children]
     aligns = [str(cell.attrs.get("style", "")).removeprefix("text-align:") for cell in rows[0]]
-    texts = [[cell.children[0].content.strip("*") for cell in row] for row in rows]
+    texts = [[_words_in(cell) for cell in row] for row in rows]
     return table_of([[_node(cell) for cell in row] for row in rows], texts, aligns, "")
 
 
