@@ -1,5 +1,6 @@
 """The assistant's own tools: finding more tools, and reading on in a long result."""
 
+import asyncio
 import json
 import re
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from glassdesk.toolbox.search import ToolSearch
 
 SERVER = "desk"
 BY_WORDS, BY_SERVER, NAMED = 6, 12, 100
+SEARCHED_AT_ONCE = 1_000_000
 
 SEARCH_TOOLS = builtin_tool(
     SERVER,
@@ -80,15 +82,31 @@ class DeskTools:
         if start >= len(text):
             raise Invalid(_("The result has only %(n)d characters.", n=len(text)))
         if find:
-            if not (found := re.compile(re.escape(find), re.IGNORECASE).search(text, start)):
+            found = await asyncio.to_thread(_place_of, find, text, start)
+            if found is None:
                 raise NotFound(_("These words do not stand in the result from there on."))
-            start = max(start, found.start() - 200)
+            start = max(start, found - 200)
         room = (await self.models.ready()).window * RESULT_SHARE * 0.9
         end = start + len(page := head(text[start : start + MAX_TEXT_LENGTH // 2], room))
         where = f"[Characters {start} to {end} of {len(text)}." + (
-            f" To read on, start at {end}.]" if text[end:] else "]"
+            f" To read on, start at {end}.]" if end < len(text) else "]"
         )
         return Result(f"{page}\n{where}", untrusted=step.untrusted)
+
+
+def _place_of(words: str, text: str, start: int) -> int | None:
+    """Finds the words in any letter case. A pattern would take the product of the two lengths, and hold up everyone."""
+    wanted = _in_lower_case(words)
+    for place in range(start, len(text), SEARCHED_AT_ONCE):
+        found = _in_lower_case(text[place : place + SEARCHED_AT_ONCE + len(words)]).find(wanted)
+        if found >= 0:
+            return place + found
+    return None
+
+
+def _in_lower_case(text: str) -> str:
+    """Keeps each letter in its place: a dotted capital I would become two, and a sigma depends on its neighbours."""
+    return text.replace("İ", "i").lower().replace("ς", "σ")
 
 
 def unfolded_by(result: str | None) -> list[str]:

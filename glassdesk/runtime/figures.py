@@ -13,6 +13,9 @@ from glassdesk.store import records
 from glassdesk.store.database import Database
 from glassdesk.store.tables import StepRow
 
+_BEGINS = re.compile(r"(?<![0-9A-Za-z])(?<![0-9][-.,:])")
+_ENDS = re.compile(r"(?![0-9A-Za-z]|[-.,:][0-9])")
+
 
 async def figures_of(ctx: RunContext, db: Database) -> list[Sourced]:
     """An answer that used no tool has none: it claims no source. No more of the thread is read than they need."""
@@ -20,7 +23,7 @@ async def figures_of(ctx: RunContext, db: Database) -> list[Sourced]:
     if not (texts and any(step.kind == "tool" for step in steps)):
         return []
     answer = "".join(event.text for event in texts if event.message_id == texts[-1].message_id)
-    figures, is_sure = await asyncio.to_thread(sourced_for_sure, answer, _results_of(steps))
+    figures, is_sure = await asyncio.to_thread(lambda: sourced_for_sure(answer, _results_of(steps)))
     if not is_sure:
         recent, _earlier = await db.run(records.recent, ctx.user.id, ctx.thread_id)
         figures = await asyncio.to_thread(_against, answer, recent)
@@ -43,7 +46,19 @@ def _results_of(steps: Iterable[Step | StepRow]) -> list[tuple[str, str]]:
 def _vouched_for(step: Step | StepRow) -> str:
     """A failed call that repeats its arguments ("There is no order ORD-7") is no source for them."""
     text = step.result or ""
-    if step.status in ("ok", "cached") or not (sent := set(map(str, leaves(step.arguments)))):
-        return text
-    echo = "|".join(map(re.escape, sorted(sent, key=len, reverse=True)))
-    return re.sub(rf"(?<![0-9A-Za-z])(?<![0-9][-.,:])(?:{echo})(?![0-9A-Za-z]|[-.,:][0-9])", " ", text)
+    if step.status not in ("ok", "cached"):
+        for value in sorted(set(map(str, leaves(step.arguments))), key=lambda value: (-len(value), value)):
+            text = _without(value, text)
+    return text
+
+
+def _without(value: str, text: str) -> str:
+    """Takes the value out wherever it stands by itself, and not within a longer word or number."""
+    pieces, done, start = [], 0, text.find(value)
+    while start >= 0:
+        end = start + len(value)
+        if _BEGINS.match(text, start) and _ENDS.match(text, end):
+            pieces.append(text[done:start])
+            done = end
+        start = text.find(value, max(done, start + 1))
+    return " ".join([*pieces, text[done:]])

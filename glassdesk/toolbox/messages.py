@@ -8,11 +8,13 @@ from pydantic import ValidationError
 MAX_MESSAGE_BYTES = 64_000_000
 
 # JavaScript's slice cuts an emoji in two, and JSON.stringify keeps the half. The SDK's parser refuses it.
-_HALF_A_PAIR = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
+_HALF_A_PAIR = re.compile(rb"\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F]..|(u[dD][89a-fA-F]..))")
 _BEGINNING = re.compile(rb'\{\s*"(?:jsonrpc|id|result|error|method)"')
 
 
 def mended(text: bytes) -> bytes:
+    if b"\\u" not in text:
+        return text
     return _HALF_A_PAIR.sub(lambda found: rb"\ufffd" if found[1] else found[0], text)
 
 

@@ -82,7 +82,7 @@ class _Parts:
         return self
 
     def result(self, is_error: bool = False) -> Result:
-        text = storable(self.scrub("\n".join(self.texts)))
+        text = storable("\n".join(map(self.scrub, self.texts)))
         if len(text) > MAX_TEXT_LENGTH:
             self.files.append(File(WHOLE_TEXT, "text/plain", text.encode()))
             cut = _("[Cut: the whole has %(n)d characters, and is in the file result.txt.]", n=len(text))

@@ -2,7 +2,9 @@ import json
 
 import pytest
 
+from glassdesk.core.tools import NotSent
 from glassdesk.toolbox import results
+from glassdesk.toolbox.large_arguments import LargeArguments
 from glassdesk.toolbox.large_replies import LARGE_BYTES, LargeReplies
 
 RESULT = {"content": [{"type": "text", "text": "é}" * LARGE_BYTES}], "structuredContent": {"n": [1, 2.5, 10**30]}}
@@ -30,3 +32,13 @@ def test_the_file_of_a_long_text_holds_all_of_it(monkeypatch):
     monkeypatch.setattr(results, "MAX_FILE_BYTES", results.MAX_TEXT_LENGTH)
     text = "a" * results.MAX_TEXT_LENGTH + " and its end"
     assert results.of_text(text, str).files[-1].content == text.encode()
+
+
+async def test_a_long_argument_goes_past_the_sdk_whole_and_its_token_is_never_sent():
+    arguments, params = LargeArguments(), {"files": ['"é\\\n🦊' * 150_000, "short"], "n": 1}
+    with arguments.lightened(params) as light:
+        message = json.dumps(light).encode()
+        assert len(message) < 200
+        assert json.loads(await arguments.filled(message)) == params
+    with pytest.raises(NotSent):
+        await arguments.filled(message)

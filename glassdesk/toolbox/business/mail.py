@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from email.headerregistry import Address
@@ -143,6 +144,8 @@ class Mail:
                 else file.media_type
             )
             message.add_attachment(file.content, *kind.split("/", 1), filename=_inert(file.name))
+        if attached:  # or the library searches the whole message for one that is free, while no other thread runs
+            message.set_boundary(f"=={secrets.token_hex(16)}")
         return message.as_bytes()
 
 

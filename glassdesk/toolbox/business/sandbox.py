@@ -7,15 +7,14 @@ from glassdesk.core import rows
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.tools import Requester, Result
 from glassdesk.store.database import Database
-from glassdesk.store.files import owned
 from glassdesk.store.tables import StepRow
 from glassdesk.toolbox import results
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
 from glassdesk.toolbox.business.job import Done, Jobs
-from glassdesk.toolbox.business.tables import as_result, file_of, step_named
+from glassdesk.toolbox.business.tables import as_result, file_of, step_named, text_of
 
 # The code has the first. Reading its inputs and writing its value may take the rest of the second.
-SECONDS, JOB_SECONDS = 10, 30
+SECONDS, JOB_SECONDS = 10, 60
 
 _RUN = builtin_tool(
     "sandbox",
@@ -56,14 +55,9 @@ class Sandbox:
         user_id, files, inputs = requester.user.id, dict[str, bytes](), []
         for place, (name, step) in enumerate(steps.items()):
             table = await file_of(self.db, requester, step, rows.ROWS_TYPE)
-            files[f"input-{place}"] = table or await self._whole_text(user_id, step)
+            files[f"input-{place}"] = table or (await text_of(self.db, user_id, step)).encode()
             inputs.append((name, table is not None))
         return await self.jobs.run(user_id, "python", JOB_SECONDS, files, code=code, inputs=inputs, seconds=SECONDS)
-
-    async def _whole_text(self, user_id: str, step: StepRow) -> bytes:
-        if step.files and step.files[-1]["name"] == results.WHOLE_TEXT:
-            return (await self.db.run(owned, user_id, step.files[-1]["id"])).content
-        return (step.result or "").encode()
 
 
 def _as_result(requester: Requester, done: Done) -> Result:
