@@ -81,6 +81,8 @@ SAME = {
     "empty rows": "\n".join([HEADER, LINES[0], "", ",,,,,", "  ", *LINES[1:], ",,,,,"]),
     "a total and a footnote": SALES + "Total,,,,18,30187.00\n\nSource: the shop's own records\n",
     "a repeated header": "\n".join([HEADER, *LINES[:3], HEADER, *LINES[3:]]),
+    "blanks after quotes": respelt(r",(\w+ \w+),", ',"\\1" \t,'),
+    "a long preamble": "".join(f"Note {n}: some words\n" for n in range(40)) + SALES,
     "a sep line": "sep=;\n" + SEMICOLONS,
     "a trailing separator": SALES.replace("\n", ",\n"),
     "spaces and case": SALES.replace(",", " , ").replace("order_id", "Order ID").replace("North", "NORTH", 1),
@@ -114,6 +116,7 @@ def test_a_table_as_people_save_it_is_the_clean_one(text):
     ("encoding", "place"),
     [
         ("gbk", "华东地区"),
+        ("big5", "臺北門市"),
         ("cp932", "東京の倉庫"),
         ("cp1252", "München"),
         ("utf-16", "São Paulo"),
@@ -125,11 +128,16 @@ def test_the_encoding_does_not_matter(encoding, place):
 
 
 @pytest.mark.parametrize("between", [[[]], [[], ["Returns"]], [["Returns of May"], []]])
-def test_a_second_table_on_a_sheet_is_told(between):
-    first, second = [["region", "units"], ["North", 12], ["South", 30]], [["product", "returned"], ["Lock", 4]]
+def test_a_second_table_on_a_sheet_is_a_table_of_its_own(between):
+    first = [["region", "units"], ["North", 12], ["South", 30]]
+    second = [["product", "returned"], ["Lock", 4]]
     as_text = "\n".join(",".join(map(str, line)) for line in [*first, *between, *second])
     for content, name in [(sheet(*first, *between, *second), "sales.xlsx"), (as_text, "sales.csv")]:
-        assert f"Row {4 + len(between)} may head another table" in " ".join(read(content, name).tables[0].notes)
+        upper, lower = read(content, name).tables
+
+        assert (upper.columns, lower.columns) == (first[0], second[0])
+        assert (rows(0), rows(1)) == ([("North", 12), ("South", 30)], [("Lock", 4)])
+        assert f"Row {4 + len(between)} seems to head another table" in upper.doubts[0].text
 
 
 def test_an_empty_row_between_groups_begins_no_table():
@@ -266,9 +274,11 @@ def test_a_row_that_only_looks_like_a_total_stays(lines, is_told):
     assert (table.rows, "may be a total" in " ".join(table.notes)) == (lines.count("/"), is_told)
 
 
-def test_a_total_that_the_rows_do_not_reach_is_told():
-    notes = read("r,n\nNorth,10\nSouth,20\nTotal,35\n").tables[0].notes
-    assert (len(rows()), notes[-1]) == (2, "The other rows do not add up to the total in row 4: check them.")
+def test_a_total_that_the_rows_do_not_reach_stays_and_is_named():
+    (doubt,) = read("r,n\nNorth,10\nSouth,20\nTotal,35\n").tables[0].doubts
+
+    assert len(rows()) == 3
+    assert doubt.text.startswith('r: "Total" in row 4 is counted as data, as the other rows do not add up to it.')
 
 
 def test_thousands_of_subtotals_are_all_found():
@@ -298,9 +308,10 @@ def test_a_cell_may_hold_a_line_break(content, name):
     [("r\tn\nNord\t1.234\n", "a.tsv"), ("r,n\nNord,1.234\n", "a.csv"), (sheet("rn", ["Nord", "1.234"]), "a.xlsx")],
     ids=["TSV", "CSV", "XLSX"],
 )
-def test_a_mark_that_is_assumed_is_told_and_can_be_settled(content, name):
+def test_a_mark_that_nothing_settles_is_not_guessed(content, name):
     notes = read(content, name).tables[0].notes
-    assert notes == ['n: "1.234" in row 2 was read with "." as the decimal mark. If it is ",", say so.']
+    assert notes == ['n was kept as text: "1.234" in row 2 may have a decimal or a thousands mark. Say which.']
+    assert rows() == [("Nord", "1.234")]
     assert (read(content, name, decimal_mark=",").tables[0].notes, rows()) == ([], [("Nord", 1234)])
 
 
@@ -336,17 +347,39 @@ def test_titles_of_two_cells_are_not_the_header(title, table):
     assert (",".join(found.columns), found.rows) == (table.split()[0], 2)
 
 
-def test_ids_that_look_like_decimals_stay_apart_or_are_told():
+def test_ids_that_look_like_decimals_stay_apart():
     assert column("1000.10", "1000.1", name="Account")[0] == ["1000.10", "1000.1"]
-    assert column("1.50", name="amount_per_account") == ([1.5], "")
-    assert '"1000.1" and "1000.10" are one number' in column("1000.10", "1000.1", name="ledger")[1]
+    assert column("1.50", "1.5", name="amount_per_account") == ([1.5, 1.5], "")
+    kept, notes = column("1000.10", "1000.1", name="ledger")
+    assert (kept, '"1000.1" and "1000.10" may be one number or two ids' in notes) == (["1000.10", "1000.1"], True)
 
 
-def test_zeros_that_only_a_format_shows_are_told():
-    def fill(book):
-        book.add_worksheet().write_column("A1", ["zip", 501], book.add_format({"num_format": "00000"}))
+def test_an_id_that_a_spreadsheet_cut_short_stays_text():
+    kept, notes = column("1.23457E+17", "1.23458E+17", name="order")
+    assert (kept, "last digits were lost" in notes) == (["1.23457E+17", "1.23458E+17"], True)
 
-    assert "Leading zeros" in read(workbook(fill), "a.xlsx").tables[0].notes[0]
+
+def test_dollars_are_read_as_accounts_write_them():
+    assert column(" $1,234 ", " $-   ", "($10)")[0] == [1234, 0, -10]
+
+
+@pytest.mark.parametrize(
+    ("values", "name"),
+    [
+        (["MB", "MB", "Mb"], "unit"),
+        (["US", "US", "us"], "word"),
+        (["abcd", "ABCD", "efgh"], "login"),
+        (["abcd", "abcd", "ABCD"], "item_code"),
+    ],
+)
+def test_spellings_that_may_differ_in_meaning_stay_apart_and_are_named(values, name):
+    kept, notes = column(*values, name=name)
+    assert (kept, "were kept apart, but may be the same" in notes) == (values, True)
+
+
+def test_only_case_spaces_and_width_make_one_spelling():
+    assert column("New York", "NEW YORK", "New  York", "New York")[0] == ["New York"] * 4
+    assert column("Maße", "Masse", "Masse", "10²", "102")[0] == ["Maße", "Masse", "Masse", "10²", "102"]
 
 
 def test_months_are_read_in_other_languages():

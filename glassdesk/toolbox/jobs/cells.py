@@ -1,7 +1,7 @@
 """A table's cells as text in DuckDB, and what can be asked of one column of them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,11 +9,11 @@ from typing import Any
 
 import duckdb
 
-from glassdesk.toolbox.jobs.layout import NUMBER, Row
+from glassdesk.toolbox.jobs.grid import NUMBER, Notes, Row
 
 # A column with more shapes is text.
 MAX_SHAPES = 500
-_NOTHING = re.compile(r"(?i)n/?a|n\.a\.|nan|null|none|-?inf(?:inity)?|[-–—?]+|#[A-Z/09]+[!?]?")
+NOTHING = re.compile(r"(?i)n/?a|n\.a\.|nan|null|none|-?inf(?:inity)?|[-–—?]+|#[A-Z/09]+[!?]?")
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,12 @@ class Cells:
 
     @cached_property
     def values(self) -> list[Shape]:
-        return [shape for shape in self._shapes if not _NOTHING.fullmatch(shape.text)]
+        return [shape for shape in self._shapes if not NOTHING.fullmatch(shape.text)]
 
     @cached_property
     def blanks(self) -> list[Shape]:
         """Such as n/a and #DIV/0!"""
-        return [shape for shape in self._shapes if _NOTHING.fullmatch(shape.text)]
+        return [shape for shape in self._shapes if NOTHING.fullmatch(shape.text)]
 
     @property
     def has_value(self) -> str:
@@ -97,3 +97,14 @@ def columns_of(db: duckdb.DuckDBPyConnection, names: list[str], cells: list[str]
     count, *filled = db.sql("SELECT count(COLUMNS(*)) FROM cells").fetchall()[0]
     found = zip(names, cells, filled, strict=True)
     return count, [Cells(db, name, cell) for name, cell, some in found if some or not re.fullmatch(r"column_\d+", name)]
+
+
+def among(lines: Collection[int]) -> str:
+    """Gives the SQL condition for these lines. Many are read far faster from one text than from a list of values."""
+    return f"line IN (SELECT unnest('[{','.join(map(str, lines))}]'::INTEGER[]))"
+
+
+def remove(db: duckdb.DuckDBPyConnection, lines: Collection[int], notes: Notes, note: str) -> None:
+    """Takes rows out of the table. `note` names them and says on what proof."""
+    db.execute(f"DELETE FROM cells WHERE {among(lines)}")
+    notes.tell(note)

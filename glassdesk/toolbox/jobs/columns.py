@@ -2,67 +2,41 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import duckdb
 
 from glassdesk.core.i18n import _
-from glassdesk.core.uploads import Spelling, Table
-from glassdesk.toolbox.jobs import dates, headings, numbers, texts, totals
-from glassdesk.toolbox.jobs.cells import Cells, Shape, columns_of, load
-from glassdesk.toolbox.jobs.engine import connect, kind_of, quoted
-from glassdesk.toolbox.jobs.layout import NUMBER, Grid, listed, table_in
+from glassdesk.core.uploads import Spelling
+from glassdesk.toolbox.jobs import dates, headings, numbers, texts
+from glassdesk.toolbox.jobs.cells import Cells, Shape
+from glassdesk.toolbox.jobs.engine import quoted
+from glassdesk.toolbox.jobs.grid import NUMBER, Notes
 
 SCALES = (0, 2, 3, 4, 6, 8)
+# In these currencies a comma before three digits parts the thousands.
+WRITTEN_WITH_POINTS = ("$", "US$", "£", "¥", "円", "元", "₩", "₹")
 
 
-class Doubt(Exception):
+class StaysText(Exception):
     """Why a column stays text."""
 
 
-def typed(grid: Grid, spelling: Spelling, path: str) -> Table | None:
-    """Leaves the rows in a Parquet file."""
-    names, rows = table_in(grid)
-    if not names:
-        return None
-    with connect() as db:
-        cells = load(db, len(names), rows)
-        _count_merged_once(db, grid, names, cells)
-        totals.leave_out(db, cells, grid.notes)
-        count, found = columns_of(db, names, cells)
-        columns = [Column(cells, spelling, grid.notes) for cells in found]
-        hints = _hints(columns, grid.delimiter)
-        values = ", ".join(f"{each.conversion(hints)} AS {quoted(each.cells.name)}" for each in columns)
-        db.sql(f"SELECT {values} FROM cells").write_parquet(path, compression="zstd")
-        stored = db.read_parquet(path)
-        example = next(iter(stored.limit(1).project("COLUMNS(*)::VARCHAR").fetchall()), ())
-        return Table(
-            name=grid.name,
-            columns=stored.columns,
-            types=list(map(kind_of, stored.types)),
-            rows=count,
-            example=[value and value[:40] for value in example],
-            notes=grid.notes,
-        )
-
-
-def _count_merged_once(db: duckdb.DuckDBPyConnection, grid: Grid, names: list[str], cells: list[str]) -> None:
-    for place, lines in grid.repeats.items():
-        if headings.is_key(names[place]):
-            continue
-        emptied = f"UPDATE cells SET {cells[place]} = NULL WHERE line IN (SELECT unnest(?)) RETURNING line"
-        if found := sorted(line for (line,) in db.execute(emptied, [lines]).fetchall()):
-            note = _("a number merged over rows counts once, and is empty in row %(rows)s.", rows=listed(found))
-            grid.notes.append(f"{names[place]}: {note}")
+def write(db: duckdb.DuckDBPyConnection, found: list[Cells], spelling: Spelling, notes: Notes, path: str) -> None:
+    """Leaves the rows of the table `cells` in a Parquet file."""
+    columns = [Column(cells, spelling, notes) for cells in found]
+    hints = _hints(columns)
+    values = ", ".join(f"{each.conversion(hints)} AS {quoted(each.cells.name)}" for each in columns)
+    db.sql(f"SELECT {values} FROM cells").write_parquet(path, compression="zstd")
 
 
 @dataclass
 class Column:
     cells: Cells
     spelling: Spelling  # as the user has said
-    notes: list[str] = field(default_factory=list)
+    notes: Notes
 
     @cached_property
     def numbers(self) -> dict[Shape, numbers.Number]:
@@ -97,9 +71,10 @@ class Column:
         """The SQL for its values. `hints` come from the other columns."""
         try:
             sql = self._as_number(hints) if self.numbers else self._as_date(hints) if self.formats else self._as_text()
-        except Doubt as doubt:
-            self.notes.append(_("%(column)s was kept as text: %(cause)s", column=self.cells.name, cause=doubt))
-            return texts.conversion(self.cells, self.notes)
+        except StaysText as cause:
+            name = self.cells.name
+            self.notes.doubt(_("%(column)s was kept as text: %(cause)s", column=name, cause=cause), name)
+            return texts.as_written(self.cells)
         if not ((self.numbers or self.formats) and (blanks := self.cells.blanks)):
             return sql
         count = sum(shape.count for shape in blanks)
@@ -110,22 +85,36 @@ class Column:
         units = {number.unit: shape for shape, number in self.numbers.items()}
         unit = next(filter(None, reversed(units)), "")
         if len(units) > 1 + ("" in units and numbers.is_currency(unit)):  # 12 beside 12% may be anything
-            raise Doubt(_("its units differ, as %(value)s in row %(row)d shows.", **units[unit].place))
+            raise StaysText(_("its units differ, as %(value)s in row %(row)d shows.", **units[unit].place))
         if not unit and headings.is_id(self.cells.name) and (padded := self._first_with_last_zero()):
-            raise Doubt(_("it seems to hold ids, and %(value)s in row %(row)d would lose a zero.", **padded.place))
-        mark = self._mark(hints)
+            raise StaysText(_("it seems to hold ids, and %(value)s in row %(row)d would lose a zero.", **padded.place))
+        if not headings.is_measure(self.cells.name) and (cut := self._first_cut_short()):
+            raise StaysText(
+                _(
+                    "%(value)s in row %(row)d may be an id whose last digits were lost on saving: export it as text.",
+                    **cut.place,
+                )
+            )
+        mark = self._mark(hints, unit)
         sql = numbers.conversion(self.cells.cell, [shape.text for shape in self.numbers], mark)
         if unit:
             self._note(_("its unit is %(unit)s.", unit=unit))
-        else:
-            self._note_twins(mark)
+        elif not headings.is_measure(self.cells.name):
+            self._check_twins(mark)
         return self._exact(sql)
 
     def _first_with_last_zero(self) -> Shape | None:
         has_one = rf"regexp_full_match({self.cells.cell}, '\d+[.,]\d*[1-9]0+')"
         return self.cells.first_failing(f"nullif({has_one}, true)")
 
-    def _note_twins(self, mark: str) -> None:
+    def _first_cut_short(self) -> Shape | None:
+        """A spreadsheet saves a whole number of twelve digits or more as 1.23457E+17."""
+        if not any("E+" in shape.text for shape in self.numbers):
+            return None
+        is_cut = rf"regexp_full_match({self.cells.cell}, '\d(?:[.,]\d{{1,5}})?E\+(?:1[1-9]|2\d)')"
+        return self.cells.first_failing(f"nullif({is_cut}, true)")
+
+    def _check_twins(self, mark: str) -> None:
         """1000.10 and 1000.1 are one amount, but two accounts."""
         cell, form = self.cells.cell, rf"\d+[{mark}]\d+"
         if len({len(each.text.partition(mark)[2]) for each in self.numbers if re.fullmatch(form, each.text)}) < 2:
@@ -135,13 +124,14 @@ class Column:
             f"GROUP BY rtrim({cell}, '0') HAVING min({cell}) != max({cell}) ORDER BY min(line) LIMIT 1"
         )
         for one, other in twins:
-            pair = {"one": one, "other": other}
-            self._note(_('"%(one)s" and "%(other)s" are one number. If they are ids, end its name with "id".', **pair))
+            raise StaysText(
+                _('"%(one)s" and "%(other)s" may be one number or two ids. Cast it to add it up.', one=one, other=other)
+            )
 
-    def _mark(self, hints: Spelling) -> str:
+    def _mark(self, hints: Spelling, unit: str) -> str:
         if not self.marks:
             other = next(shape for shape, number in self.numbers.items() if "." not in number.marks)
-            raise Doubt(_("it mixes decimal points and commas, such as %(value)s in row %(row)d.", **other.place))
+            raise StaysText(_("it mixes decimal points and commas, such as %(value)s in row %(row)d.", **other.place))
         marked = next(
             (shape for shape in self.numbers if re.search("[.,]", shape.text) and NUMBER not in shape.text), None
         )
@@ -149,15 +139,16 @@ class Column:
             return max(self.marks)
         if self.spelling.decimal_mark:
             return self.spelling.decimal_mark
+        if unit in WRITTEN_WITH_POINTS and not any("." in shape.text for shape in self.numbers):
+            return "."
         if not (mark := hints.decimal_mark):
-            raise Doubt(
+            raise StaysText(
                 _("%(value)s in row %(row)d may have a decimal or a thousands mark. Say which.", **marked.place)
             )
         self._note(
             _(
-                '%(value)s in row %(row)d was read with "%(mark)s" as the decimal mark. If it is "%(other)s", say so.',
+                '%(value)s in row %(row)d was read with "%(mark)s" as the decimal mark, as the other columns have it.',
                 mark=mark,
-                other=".,".replace(mark, ""),
                 **marked.place,
             )
         )
@@ -190,7 +181,7 @@ class Column:
             place = next(
                 shape for shape, each in zip(self.cells.values, self.formats, strict=True) if "<1>" in each
             ).place
-            raise Doubt(_("%(value)s in row %(row)d may have the day or the month first. Say which.", **place))
+            raise StaysText(_("%(value)s in row %(row)d may have the day or the month first. Say which.", **place))
         if any("%z" in each for each in self.formats):
             self._note(_("its times are in UTC."))
         time = dates.conversion(self.cells.cell, self.formats, order)
@@ -208,15 +199,17 @@ class Column:
         values = self.cells.values
         are_ids = any(re.fullmatch("09+|9{16,}", shape.text) for shape in values)
         if not are_ids and (odd := _first_of_few(values, numbers.number_of)):
-            raise Doubt(_("%(value)s in row %(row)d is not a number.", **odd.place))
+            raise StaysText(_("%(value)s in row %(row)d is not a number.", **odd.place))
         if not are_ids and (odd := _first_of_few(values, dates.format_of)):
             raise _not_a_date(odd)
         if like := _first_of_most(values, dates.is_like_one):
-            raise Doubt(_("%(value)s in row %(row)d cannot be read as a date. Use the form 2024-03-31.", **like.place))
+            raise StaysText(
+                _("%(value)s in row %(row)d cannot be read as a date. Use the form 2024-03-31.", **like.place)
+            )
         return texts.conversion(self.cells, self.notes)
 
     def _note(self, text: str) -> None:
-        self.notes.append(f"{self.cells.name}: {text}")
+        self.notes.tell(f"{self.cells.name}: {text}")
 
 
 def _first_of_few(shapes: list[Shape], read: Callable[[str], object]) -> Shape | None:
@@ -230,16 +223,16 @@ def _first_of_most(shapes: list[Shape], test: Callable[[str], bool]) -> Shape | 
     return found[0] if sum(each.count for each in found) > sum(each.count for each in shapes) / 2 else None
 
 
-def _not_a_date(shape: Shape) -> Doubt:
-    return Doubt(_("%(value)s in row %(row)d is not a date like the others.", **shape.place))
+def _not_a_date(shape: Shape) -> StaysText:
+    return StaysText(_("%(value)s in row %(row)d is not a date like the others.", **shape.place))
 
 
-def _hints(columns: list[Column], delimiter: str) -> Spelling:
-    """What the columns that are not in doubt agree on. Only where semicolons separate cells may commas be decimal."""
+def _hints(columns: list[Column]) -> Spelling:
+    """What the columns that are not in doubt agree on."""
 
     def agreed(found: set[Any]) -> Any:
         return next(iter(found)) if len(found) == 1 else None
 
-    marks = {agreed(set(each.marks)) for each in columns} - {None} or {None if delimiter == ";" else "."}
+    marks = {agreed(set(each.marks)) for each in columns} - {None}
     orders = {agreed(set(each.orders)) for each in columns if dates.has_order(each.formats)} - {None}
     return Spelling(decimal_mark=agreed(marks), day_first=agreed(orders))

@@ -20,7 +20,7 @@ _DATES = [
     (rf"{_MONTH}(?P<first>\.? )99?(?P<gap>,? )(?P<year>9999)", "{month}{first}%d{gap}{year}"),
 ]
 _TIME = (
-    r"(?:(?P<lead>T|,? )99?:99(?P<seconds>:99(?P<fraction>\.9{1,6})?)?"
+    r"(?:(?P<lead>T|,? +)99?:99(?P<seconds>:99(?P<fraction>\.9{1,6})?)?"
     r"(?P<half> ?[AP]M)?(?P<zone> ?(?:Z|UTC|[-+]99(?::?99)?))?)?"
 )
 _FORMS = [(re.compile(date + _TIME, re.IGNORECASE), written) for date, written in _DATES]

@@ -28,6 +28,10 @@ def is_id(name: str) -> bool:
     return bool(_ID.search(name)) and not _MEASURE.search(name)
 
 
+def is_measure(name: str) -> bool:
+    return bool(_MEASURE.search(name))
+
+
 def is_key(name: str) -> bool:
     """Rows are grouped by its figures, which nobody adds up."""
     return is_id(name) or is_date(name) or bool(_GROUP.fullmatch(name))

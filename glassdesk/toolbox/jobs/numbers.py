@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from glassdesk.toolbox.jobs.layout import NUMBER
+from glassdesk.toolbox.jobs.grid import NUMBER
 
 _CODES = "USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|INR|SEK|NOK|DKK|PLN|BRL|HKD|SGD|KRW"
 _CURRENCY = rf"(?:[A-Z]{{0,2}}\$|[€£¥₹₩円元]|{_CODES})"
@@ -13,6 +13,8 @@ _WRITTEN = re.compile(
     rf"(?: ?(?P<after>{_CURRENCY}|%|[\u4e00-\u9fff]{{1,2}})| (?P<word>[^\W\d_]{{1,8}}))?(?(open)\)|[-)]?)"
 )
 _EXPONENT = re.compile(r"[-+]?[09]+(?:[.,][09]+)?[eE][-+][09]{1,3}|[-+]?[09][.,][09]+[eE][09]{1,2}")
+# Accounts show a zero as "$ -".
+_DASH = re.compile(rf"(?P<before>{_CURRENCY}) *-|- *(?P<after>{_CURRENCY})")
 _PLAIN = re.compile(rf"{NUMBER}.*|-?[09]+(?:\.[09]+)?")
 # By the decimal mark. India groups by twos.
 _DIGITS = {
@@ -41,6 +43,8 @@ def number_of(shape: str) -> Number | None:
         return Number(frozenset(".,"))
     shape = unicodedata.normalize("NFKC", shape.translate(str.maketrans(_WIDE, _NARROW)))
     shape = re.sub(r"(?<!^)\d|[1-8]", "9", shape).replace("’", "'")
+    if zero := _DASH.fullmatch(shape):
+        return Number(frozenset(".,"), zero["before"] or zero["after"])
     if _EXPONENT.fullmatch(shape):
         return Number(frozenset(mark for mark in ".," if mark in shape) or frozenset(".,"))
     if not (found := _WRITTEN.fullmatch(shape)) or (found["before"] and (found["after"] or found["word"])):
@@ -57,10 +61,11 @@ def number_of(shape: str) -> Number | None:
 
 def lenient_conversion(cell: str, mark: str) -> str:
     """For a column whose shapes are not known yet. The cast comes first, as it is by far the faster."""
-    is_plain = f"NOT contains({cell}, '{',' if mark == '.' else '.'}')"
-    plain = f"CASE WHEN {is_plain} THEN TRY_CAST(replace({cell}, ',', '.') AS DOUBLE) END"
-    number = f"coalesce({plain}, {conversion(cell, ['９'], mark)})"
-    return f"CASE WHEN regexp_matches({cell}, '[0-9０-９]') THEN {number} END"
+    as_stored = f"TRY_CAST({cell}[2:] AS DOUBLE)"
+    ungrouped = f"replace({cell}, ',', '')" if mark == "." else f"replace(replace({cell}, '.', ''), ',', '.')"
+    plain = f"CASE WHEN starts_with({cell}, chr(1)) THEN {as_stored} ELSE TRY_CAST({ungrouped} AS DOUBLE) END"
+    other = f"CASE WHEN regexp_matches({cell}, '[0-9０-９]') THEN {conversion(cell, ['９'], mark)} END"
+    return f"coalesce({plain}, {other})"
 
 
 def conversion(cell: str, shapes: list[str], mark: str) -> str:
@@ -71,6 +76,8 @@ def conversion(cell: str, shapes: list[str], mark: str) -> str:
     narrow = cell if all(map(str.isascii, shapes)) else f"translate({cell}, '{_WIDE}', '{_NARROW}')"
     digits = f"TRY_CAST(replace(regexp_replace({narrow}, '[^0-9{mark}]', '', 'g'), ',', '.') AS DOUBLE)"
     signed = f"{digits} * CASE WHEN contains({narrow}, '-') OR contains({narrow}, '(') THEN -1 ELSE 1 END"
+    if any(not re.search(r"\d", shape) for shape in shapes):
+        signed = f"coalesce({signed}, CASE WHEN {cell} IS NOT NULL THEN 0 END)"
     exponent = f"regexp_matches({cell}, '[0-9][eE][-+]?[0-9]') THEN TRY_CAST(replace({cell}, ',', '.') AS DOUBLE)"
     first = f"WHEN {exponent}" if any(_EXPONENT.fullmatch(shape) for shape in shapes) else ""
     return f"CASE WHEN starts_with({cell}, chr(1)) THEN {stored} {first} ELSE {signed} END"

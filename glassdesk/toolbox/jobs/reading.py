@@ -5,18 +5,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import chardet
-
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
-from glassdesk.core.uploads import MAX_UNPACKED_BYTES, Contents, Spelling, Table, kind_of
-from glassdesk.toolbox.jobs import grids, pages
-from glassdesk.toolbox.jobs.layout import Grid
+from glassdesk.core.uploads import MAX_UNPACKED_BYTES, Contents, Doubt, Spelling, kind_of
+from glassdesk.toolbox.jobs import decoding, grids, pages
+from glassdesk.toolbox.jobs.grid import Grid
 
 # A model that sees is sent no more than this, which the providers would scale down to anyway.
 PICTURE_PIXELS = 1568
-# A short file fits many encodings. Spreadsheets save in these, and in Big5, which German would be taken for.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932", "cp949")
 
 
 def run(name: str, spelling: dict[str, Any]) -> dict[str, Any]:
@@ -44,39 +40,33 @@ def _damaged() -> Invalid:
 def _read(path: Path, kind: str, spelling: Spelling) -> Contents:
     match kind:
         case "workbook":
-            return _as_tables(grids.of_workbook(path), spelling)
+            from glassdesk.toolbox.jobs.workbooks import grids_of
+
+            return _as_tables(grids_of(path), spelling)
         case "pdf":
             return pages.of_pdf(path)
         case "word":
             return pages.of_word(path)
         case "picture":
             return _as_picture(path)
-    text, encoding = _decoded(path.read_bytes())
+    text, doubt = decoding.decoded(path.read_bytes())
     found = [grids.of_delimited(text)] if kind == "delimited" else grids.of_json(text) if kind == "json" else []
     contents = _as_tables(found, spelling) if found else pages.of_text(text)
-    if not (text.isascii() or encoding.lower().startswith("utf")):
-        contents.notes.append(_("It was read as %(name)s. If letters look wrong, save it as UTF-8.", name=encoding))
+    if doubt:
+        contents.notes.append(doubt)
+        for table in contents.tables:
+            words = [name for name, type in zip(table.columns, table.types, strict=True) if type == "text"]
+            table.doubts += [Doubt(text=doubt, column=name) for name in words]
     return contents
 
 
 def _as_tables(found: Iterable[Grid], spelling: Spelling) -> Contents:
-    from glassdesk.toolbox.jobs.columns import typed
+    from glassdesk.toolbox.jobs.tables import tables_of
 
-    tables: list[Table] = []
-    for grid in found:
-        tables += filter(None, [typed(grid, spelling, f"out/{len(tables)}")])
+    tables = tables_of(found, spelling)
     if not tables:
         raise Invalid(_("It has no cells with anything in them."))
     return Contents(tables=tables)
-
-
-def _decoded(content: bytes) -> tuple[str, str]:
-    found = chardet.detect(content, max_bytes=len(content) or 1, include_encodings=_ENCODINGS)
-    encoding = found["encoding"] or "utf-8"
-    try:
-        return content.decode(encoding), encoding
-    except UnicodeDecodeError:
-        raise Invalid(_("It is not text in an encoding that is known here: save it as UTF-8.")) from None
 
 
 def _check_unpacked_size(path: Path) -> None:

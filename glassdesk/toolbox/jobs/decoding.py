@@ -1,0 +1,33 @@
+"""Turns a file's bytes into text. Only Unicode says which encoding it is, so any other is named as a doubt."""
+
+import re
+
+import chardet
+
+from glassdesk.core.errors import Invalid
+from glassdesk.core.i18n import _
+
+# A short file fits many encodings, so only those count in which spreadsheets save.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932", "cp949")
+
+
+def decoded(content: bytes) -> tuple[str, str]:
+    """Gives the text, and what is in doubt about it, if anything."""
+    encodings = [*_ENCODINGS, "big5"] if _may_be_big5(content) else _ENCODINGS
+    found = chardet.detect(content, max_bytes=len(content) or 1, include_encodings=encodings)
+    encoding = found["encoding"] or "utf-8"
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError:
+        raise Invalid(_("It is not text in an encoding that is known here: save it as UTF-8.")) from None
+    if text.isascii() or encoding.lower().startswith("utf"):
+        return text, ""
+    return text, _("It was read as %(name)s. If letters look wrong, save it as UTF-8.", name=encoding)
+
+
+def _may_be_big5(content: bytes) -> bool:
+    """An umlaut and the letter after it make a Big5 sign too, but not two in a row with no Latin letter beside them."""
+    sample = content[:200_000]
+    if sample.isascii():
+        return False
+    return bool(re.search(rb"(?<![A-Za-z])(?:[\xa4-\xf9][\x40-\x7e\xa1-\xfe]){2}(?![A-Za-z])", sample))
