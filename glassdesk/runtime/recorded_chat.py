@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from glassdesk.core.recipe_ties import Seen
-from glassdesk.core.recipes import Recipe
+from glassdesk.core.recipes import Planned, Recipe
 from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.steps import Step
-from glassdesk.core.tools import Tool, short_id
+from glassdesk.core.tools import Arguments, Tool, short_id
 from glassdesk.runtime.recorded_steps import steps_that_worked
 from glassdesk.runtime.recording import Recording
 from glassdesk.store import files, records, routines
@@ -57,11 +57,11 @@ def _steps_like(recipe: Recipe, worked: Sequence[StepRow]) -> list[StepRow]:
     """Gives a step for each of the recipe's, in their order, or else none at all."""
     wanted, found = list(recipe.steps), list[StepRow]()
     for step in reversed(worked):
-        if wanted and (step.server, step.tool, step.arguments) == (
-            wanted[-1].server,
-            wanted[-1].tool,
-            wanted[-1].arguments,
-        ):
+        if wanted and _call_of(step) == _call_of(wanted[-1]):
             wanted.pop()
             found.insert(0, step)
     return [] if wanted else found
+
+
+def _call_of(step: StepRow | Planned) -> tuple[str, str, Arguments]:
+    return step.server, step.tool, step.arguments

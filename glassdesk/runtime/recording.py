@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from glassdesk.core.arguments import as_number, as_words, properties_of
+from glassdesk.core.masking.masks import MASK
 from glassdesk.core.recipe_dates import Mention, dated, readings_of
 from glassdesk.core.recipe_results import (
     MAX_VALUES,
@@ -33,6 +34,7 @@ from glassdesk.core.recipes import (
     is_id,
     last_name,
     leaves_in,
+    wired,
     written,
 )
 from glassdesk.core.tools import Arguments, Tool, short_id
@@ -78,7 +80,8 @@ class Recording:
 
     def add(self, step: StepRow, exact: Arguments, tool: Tool) -> None:
         leaves, wires = list(islice(leaves_in(step.arguments), MAX_VALUES)), list[Wire]()
-        masked = [path for path, value in leaves if at(exact, path) != value]
+        logged = step.logged_arguments or step.arguments  # it also masks the secrets within a text
+        masked = [path for path, value in leaves if column_of([exact, logged], path) != [value, value]]
         dates = self._dates_of(step, tool)
         for path, value in leaves:
             if path in masked:
@@ -93,7 +96,8 @@ class Recording:
                 wires += self._within(value, path, tool, [each.span for each in wires if each.at == path and each.span])
         order = [path for path, _value in leaves]
         wires.sort(key=lambda each: (order.index([*each.at, 0] if each.form == "list" else each.at), each.span or ()))
-        planned = Planned(server=step.server, tool=step.tool, version=version_of(tool), arguments=step.arguments)
+        kept = wired(step.arguments, [(Wire(at=path), MASK) for path in masked])
+        planned = Planned(server=step.server, tool=step.tool, version=version_of(tool), arguments=kept)
         self._ids[short_id(step.id)] = {"step": len(self._given), "form": "text"}
         self._recipe.steps.append(planned.model_copy(update={"wires": wires}))
         self._given.append(Given(step.arguments, step.result or ""))

@@ -12,14 +12,14 @@ from pydantic import BaseModel
 
 from glassdesk.core.errors import Forbidden, GlassdeskError, Invalid, NotFound
 from glassdesk.core.i18n import _
-from glassdesk.core.standing_leave import RECIPIENTS, Scope, StandingLeave
+from glassdesk.core.masking.masker import Masker
+from glassdesk.core.standing_leave import Scope, StandingLeave, names_recipients
 from glassdesk.core.timetables import times_after
 from glassdesk.core.tools import Arguments, Tool
 from glassdesk.core.users import User
 from glassdesk.gate.gate import Gate
-from glassdesk.gate.masking import Redactor
 from glassdesk.runtime.starter import Starter, Work
-from glassdesk.store import pins, preferences, schedules, threads
+from glassdesk.store import masks, pins, schedules, threads
 from glassdesk.store.automation_tables import FiringRow, ScheduleRow
 from glassdesk.store.database import Database
 from glassdesk.store.tables import RunRow, now
@@ -92,7 +92,7 @@ class Schedules:
         if user.is_agent:
             raise Forbidden(_("A token that was issued to an agent cannot decide approvals: a person must."))
         row = await self.db.run(schedules.owned, user.id, schedule_id)
-        if not pinned or any(name in pinned or name.lower() in RECIPIENTS for name in varying):
+        if not pinned or any(name in pinned or names_recipients(name) for name in varying):
             raise Invalid(_("pinned: pin at least one argument, and all that name recipients."))
         leave = StandingLeave(
             server=server,
@@ -123,22 +123,22 @@ class Schedules:
         times = (
             [row.due_at, *islice(times_after(row.due_at, row.cron, row.timezone), NEXT_SHOWN - 1)] if row.due_at else []
         )
-        redactor = Redactor.of(await self.db.run(preferences.controls))
+        masker = await self.db.run(masks.masker)
         return Schedule(
             **row.model_dump(include={"id", "name", "cron", "timezone"}),
-            work=work.model_copy(update={"inputs": redactor.value(work.inputs)}),
+            work=work.model_copy(update={"inputs": masker.mask_value(work.inputs)}),
             paused=row.due_at is None,
             next_times=[each.astimezone(zone) for each in times],
             past_runs=[_firing(*each, zone) for each in await self.db.run(schedules.past, row.id, PAST_SHOWN)],
-            standing_approval=await self._leave(user, row.sealed_leave, work, redactor) if row.sealed_leave else None,
+            standing_approval=await self._leave(user, row.sealed_leave, work, masker) if row.sealed_leave else None,
         )
 
-    async def _leave(self, user: User, sealed: str, work: Work, redactor: Redactor) -> Leave:
+    async def _leave(self, user: User, sealed: str, work: Work, masker: Masker) -> Leave:
         leave, holds = StandingLeave(**self.db.vault.open(sealed)), False
         with suppress(GlassdeskError):
             version = pins.version_of(await self._tool(user, leave.server, leave.tool))
             holds = (version, await self.starter.digest_of(user, work)) == (leave.tool_version, leave.work_digest)
-        shown: dict[str, Any] = leave.model_dump() | {"pinned": redactor.value(leave.pinned)}
+        shown: dict[str, Any] = leave.model_dump() | {"pinned": masker.mask_arguments(leave.pinned)}
         return Leave(**shown, has_lapsed=not holds)
 
 

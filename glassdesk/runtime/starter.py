@@ -24,13 +24,12 @@ from glassdesk.core.uploads import unused
 from glassdesk.core.users import User
 from glassdesk.core.validation import problems_of
 from glassdesk.gate.gate import Gate
-from glassdesk.gate.masking import Redactor
 from glassdesk.runtime import work_files
 from glassdesk.runtime.accounting import account_for
 from glassdesk.runtime.recorded_chat import RecordedChat, Tools
 from glassdesk.runtime.run import Run
 from glassdesk.runtime.sessions import MESSAGE_LIMIT, Sessions
-from glassdesk.store import opened_files, pins, preferences, routines, uploads
+from glassdesk.store import masks, opened_files, pins, routines, uploads
 from glassdesk.store.database import Database
 from glassdesk.store.file_tables import UploadRow
 from glassdesk.store.routines import Routine
@@ -198,7 +197,7 @@ class Starter:
         return _digest(work, recipe.digest, *code)
 
     async def _text(self, heading: str, inputs: Arguments) -> str:
-        shown = Redactor.of(await self.db.run(preferences.controls)).value(inputs)
+        shown = (await self.db.run(masks.masker)).mask_value(inputs)
         lines = [f"{label(name)}: {_plain(value)}" for name, value in shown.items()]
         return "\n".join([heading, *lines])[: MESSAGE_LIMIT - 1]
 

@@ -147,6 +147,12 @@ def test_a_secret_is_asked_for_each_time_and_a_missing_value_stops_it(desk, user
     assert run["error"] == "Raw · Read gave no ids this time, so the rest was not run."
 
 
+def test_a_text_that_holds_a_secret_is_not_saved(user, model, crm):
+    routine = saved(user, model, "Set it up", Call("raw__write", content="port: 80\npassword: hunter2hunter2"))
+
+    assert ("hunter2" in str(routine), routine["input_schema"]["required"]) == (False, ["content"])
+
+
 ANN, BOB = {"name": "Ann Lee", "id": "u-71"}, {"name": "Bob Ray", "id": "u-82"}
 READ = Call("raw__read")
 

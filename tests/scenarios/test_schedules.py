@@ -1,3 +1,4 @@
+import re
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -67,6 +68,24 @@ def test_a_standing_approval_covers_one_call_with_its_pinned_arguments_within_po
     assert "standing approval" in desk.admin.ok("GET", "/api/audit", user=user.name, status="ok")[0]["rule"]
     user.ok("DELETE", f"{path}/approval")
     assert statuses(DEDUCT) == ["waiting"]
+
+
+def test_a_page_that_was_loaded_before_a_change_cannot_undo_it(desk, user, model):
+    model.play(DEDUCT, "Done.")
+    routine = user.ok("POST", "/api/routines", {"name": "Take", "run_id": user.approve_all(user.chat("Take 2"))["id"]})
+    path, browser = scheduled(user, TAKE), desk.signed_in(user.name)
+    page = f"/routines/{routine['id']}"
+
+    def fields_on(page):
+        return dict(re.findall(r'name="(csrf|seen)" value="(\w+)"', browser.get(page).text))
+
+    before = fields_on("/schedules"), fields_on(page)
+    user.ok("PATCH", path, {"paused": True})
+    user.ok("PATCH", "/api/routines/Take", {"name": "Renamed"})
+
+    assert browser.post(path.removeprefix("/api"), data=before[0] | {"do": "resume"}).status_code == 409
+    assert browser.post(page, data=before[1] | {"name": "Take"}).status_code == 409
+    assert browser.post(page, data=fields_on(page) | {"name": "Take"}).is_redirect
 
 
 def test_a_standing_approval_lapses_when_its_routine_changes(user, model):

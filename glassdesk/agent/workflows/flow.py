@@ -24,10 +24,9 @@ from glassdesk.core.steps import OPEN, SUCCEEDED, Outcome, Step, StepKind, id_at
 from glassdesk.core.text import storable
 from glassdesk.core.tools import short_id, title
 from glassdesk.gate.gate import Gate
-from glassdesk.gate.masking import Redactor
 from glassdesk.gate.request import Call
 from glassdesk.inference.models import Models
-from glassdesk.store import preferences, steps, uploads
+from glassdesk.store import masks, steps, uploads
 from glassdesk.store.database import Database
 from glassdesk.store.publishing import publish_step
 from glassdesk.toolbox.business.tables import value_of
@@ -132,11 +131,11 @@ class Flow:
     ) -> T:
         """Shows as a step named after the function, with its own steps inside."""
         step = await self._begin("stage", name_of(action))
-        redactor = Redactor.of(await self._means.db.run(preferences.controls))
+        masker = await self._means.db.run(masks.masker)
         return await self._see_through(
             step,
             lambda id: action(Flow(self._means, id), *args, **kwargs),
-            lambda value: redactor.text(_as_text(value))[:SHOWN_LENGTH],
+            lambda value: masker.mask_text(_as_text(value))[:SHOWN_LENGTH],
         )
 
     async def note(self, heading: str, text: str) -> None:

@@ -4,15 +4,26 @@ from dataclasses import replace
 from typing import Any
 
 from fastapi import APIRouter, Response
+from sqlmodel import Session
 
 from glassdesk.core.i18n import _
 from glassdesk.core.recipes import Recipe
 from glassdesk.faces.forms import values_from
-from glassdesk.faces.pages.page import PageRoute, UserVisit, Visit, filled_in, go_to
+from glassdesk.faces.pages.page import PageRoute, UserVisit, Visit, filled_in, go_to, user_visit
+from glassdesk.faces.pages.staleness import Sent, unchanged
 from glassdesk.faces.recipes import recorded_values, shown
 from glassdesk.store import routines
+from glassdesk.store.routines import Routine
 
 router = APIRouter(prefix="/routines", route_class=PageRoute)
+
+
+def _state_of(routine: Routine) -> object:
+    return [routine.name, routine.group, routine.recipe.digest]
+
+
+def _stored(session: Session, sent: Sent) -> object:
+    return _state_of(routines.owned(session, sent.user, sent["routine_id"]))
 
 
 @router.get("")
@@ -50,10 +61,11 @@ async def read(visit: UserVisit, routine_id: str) -> Response:
     routine = await visit.runtime.db.run(routines.named, visit.user, routine_id)
     today = (await visit.runtime.routines.with_todays_tools(visit.user, routine)).recipe.steps
     changed = [step.version != now.version for step, now in zip(routine.recipe.steps, today, strict=True)]
-    return _show(visit, routine.recipe, routine=routine, action=f"/routines/{routine.id}", changed=changed)
+    action = f"/routines/{routine.id}"
+    return _show(visit, routine.recipe, routine=routine, action=action, changed=changed, state=_state_of(routine))
 
 
-@router.post("/{routine_id}")
+@router.post("/{routine_id}", dependencies=[unchanged(_stored, user_visit)])
 async def change(visit: UserVisit, routine_id: str) -> Response:
     routine, given = await visit.runtime.db.run(routines.owned, visit.user, routine_id), await filled_in(visit)
     routine = await visit.runtime.routines.with_todays_tools(visit.user, routine) if "accept" in given else routine
@@ -62,7 +74,7 @@ async def change(visit: UserVisit, routine_id: str) -> Response:
     return go_to("/routines?saved=1")
 
 
-@router.post("/{routine_id}/remove")
+@router.post("/{routine_id}/remove", dependencies=[unchanged(_stored, user_visit)])
 async def remove(visit: UserVisit, routine_id: str) -> Response:
     await visit.runtime.routines.remove(visit.user, routine_id)
     return go_to("/routines")

@@ -4,30 +4,48 @@ import re
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
+from sqlmodel import Session
 
 from glassdesk.core.errors import Invalid, NotFound
 from glassdesk.core.i18n import _
-from glassdesk.core.standing_leave import RECIPIENTS
+from glassdesk.core.standing_leave import names_recipients
 from glassdesk.core.timetables import zones
 from glassdesk.faces.forms import values_from
-from glassdesk.faces.pages.page import PageRoute, UserVisit, filled_in, go_to
+from glassdesk.faces.pages.page import PageRoute, UserVisit, filled_in, go_to, user_visit
+from glassdesk.faces.pages.staleness import Sent, unchanged
 from glassdesk.runtime.sessions import MESSAGE_LIMIT
 from glassdesk.runtime.starter import Work
 from glassdesk.store import schedules
+from glassdesk.store.automation_tables import ScheduleRow
 
 router = APIRouter(prefix="/schedules", route_class=PageRoute)
+
+
+def _state_of(row: ScheduleRow) -> object:
+    """Gives what the page's forms change. The next time is left out, since each firing moves it."""
+    return [row.due_at is None, row.sealed_leave]
+
+
+def _stored(session: Session, sent: Sent) -> object:
+    return _state_of(schedules.owned(session, sent.user.id, sent["schedule_id"]))
 
 
 @router.get("")
 async def listing(visit: UserVisit) -> Response:
     runtime, user = visit.runtime, visit.user
-    found = await runtime.schedules.all(user)
+    states = {row.id: _state_of(row) for row in await runtime.db.run(schedules.listing, user.id)}
+    found = [each for each in await runtime.schedules.all(user) if each.id in states]
     asked = {each.id: await runtime.db.run(schedules.last_asked, each.id) for each in found}
     if await runtime.db.run(schedules.mark_seen, user.id):
         runtime.changes.notify()
     lacks_address = bool(runtime.settings.smtp_url) and not user.email
-    values = {"asked": asked, "recipients": RECIPIENTS, "in_words": _in_words, "lacks_address": lacks_address}
-    return visit.show("schedules.html", None, "", schedules=found, **values)
+    values = {
+        "asked": asked,
+        "names_recipients": names_recipients,
+        "in_words": _in_words,
+        "lacks_address": lacks_address,
+    }
+    return visit.show("schedules.html", None, "", schedules=found, states_seen=states, **values)
 
 
 @router.get("/new")
@@ -52,7 +70,7 @@ async def create(visit: UserVisit, what: str = "") -> Response:
     return go_to("/schedules")
 
 
-@router.post("/{schedule_id}")
+@router.post("/{schedule_id}", dependencies=[unchanged(_stored, user_visit)])
 async def change(
     visit: UserVisit, schedule_id: str, do: Annotated[Literal["run", "pause", "resume", "revoke", "remove"], Form()]
 ) -> Response:
@@ -69,7 +87,7 @@ async def change(
     return go_to("/schedules")
 
 
-@router.post("/{schedule_id}/allow/{step_id}")
+@router.post("/{schedule_id}/allow/{step_id}", dependencies=[unchanged(_stored, user_visit)])
 async def allow(visit: UserVisit, schedule_id: str, step_id: str) -> Response:
     db, given = visit.runtime.db, await filled_in(visit)
     await db.run(schedules.owned, visit.user.id, schedule_id)
