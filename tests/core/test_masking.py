@@ -143,7 +143,7 @@ def in_a_string(inner):
 WRAPPERS = st.lists(
     st.sampled_from([in_a_string, lambda inner: [1, inner], lambda inner: {"a": inner, "z": "\\"}]), max_size=4
 )
-PIECES = ["password: ", "token=", "'", '"', "\\", "\n", ",", "|", " ", "{", "[", "}", ":", "abc1", "é😀", MASK]
+PIECES = ["password: ", "token=", "'", '"', "\\", "\n", ",", "|", " ", "{", "[", "}", ":", "abc1", "é😀", "•", MASK]
 PIECES += ["4111111111111111", "078-05-1120", "://a:b@", '{"secret": ', "<secret>", "a,password\n"]
 AWKWARD = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
 HARMLESS = st.text("xyz '\"\\\n,|{}[]:=é", max_size=12)

@@ -10,8 +10,13 @@ ID_LENGTH = 12
 
 # A card's mask shows its last four digits.
 PLACEHOLDER = regex.compile(rf"{MASK}(?:[0-9]{{4}})?\((?P<id>[a-z]{{{ID_LENGTH}}})\)")
-# This also finds a placeholder that has lost some of its dots, or its id.
-ANY_MASK = regex.compile(rf"(?<!•)(?:•++[0-9]{{0,4}}\([a-z]{{{ID_LENGTH}}}\)|•{{6,}}+(?:[0-9]{{4}})?)")
+_ENDING = rf"[0-9]{{0,4}}\([a-z]{{{ID_LENGTH}}}\)"
+ANY_MASK = regex.compile(
+    rf"{MASK}{_ENDING}"
+    rf"|(?<!•)•{{1,5}}{_ENDING}"  # a placeholder that has lost some of its dots
+    rf"|(?<!•)•{{6,}}?(?={MASK}{_ENDING})"  # a plain mask just before a placeholder
+    rf"|(?<!•)•{{6,}}+(?!{_ENDING})(?:[0-9]{{4}})?"
+)
 
 # Digits would be taken for figures.
 _AS_LETTERS = bytes(ord(string.ascii_lowercase[byte % 26]) for byte in range(256))

@@ -119,7 +119,9 @@ def _value_at(text: str, start: int, forms: list[re.Pattern[str]], may_be_cut: b
         start, forms = opening.end(), [_PEM, _REST_OF_TEXT] if may_be_cut else [_PEM]
     for form in [*forms, _WORD]:
         if (found := form.match(text, start)) and (form is not _REST_OF_LINE or _is_bounded(found["value"])):
-            return Span(*found.span("value"))
+            # A quote that follows is part of the value, or the mask would seem to stand between quotes.
+            is_followed_by_quote = opening is not None and text.startswith(opening[0], found.end())
+            return Span(start, found.end() + int(is_followed_by_quote))
     return None
 
 
