@@ -17,6 +17,8 @@ from glassdesk.store import files, uploads
 from glassdesk.store.file_tables import FileRow
 
 MAX_BYTES = 25_000_000
+# This is a multiple of three, so no piece is padded.
+_PIECE_BYTES = 3 * 2**18
 
 _REFERENCE = re.compile(r"upload:\S.{0,300}")
 _AS_BASE64 = re.compile(r'(?i)base[ _-]?64|b64|"format": "(?:byte|binary)"|\bblob\b')
@@ -39,7 +41,7 @@ async def enclosures(request: Request, proceed: Next) -> Outcome:
             raise Invalid(_("%(name)s has masked values, which would take the place of the real ones.", name=file.name))
         if (room := room - len(file.content)) < 0:
             raise TooLarge(_("A call takes files of 25 MB at most."))
-        return _as_argument(file, hints)
+        return await asyncio.to_thread(_as_argument, file, hints)
 
     tool = request.offer.tool
     if tool.is_builtin or "upload:" not in json.dumps(request.arguments):
@@ -71,14 +73,17 @@ def _hints_on(name: str, schema: dict[str, Any]) -> str:
 
 def _as_argument(file: FileRow, hints: str) -> str:
     """As its argument's name or schema asks. If they do not say, UTF-8 text goes as it is."""
-    encoded = base64.b64encode(file.content).decode()
     if _AS_ADDRESS.search(hints):
-        return f"data:{file.media_type};base64,{encoded}"
+        return f"data:{file.media_type};base64,{_in_base64(file.content)}"
+    if _AS_BASE64.search(hints) or file.media_type == "application/pdf":
+        return _in_base64(file.content)
     try:
-        return (
-            encoded
-            if _AS_BASE64.search(hints) or file.media_type == "application/pdf"
-            else file.content.decode("utf-8-sig")
-        )
+        return file.content.decode("utf-8-sig")
     except UnicodeDecodeError:
-        return encoded
+        return _in_base64(file.content)
+
+
+def _in_base64(content: bytes) -> str:
+    """Encodes a piece at a time, so that other threads can run in between."""
+    pieces = (content[start : start + _PIECE_BYTES] for start in range(0, len(content), _PIECE_BYTES))
+    return "".join(base64.b64encode(piece).decode() for piece in pieces)

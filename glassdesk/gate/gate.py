@@ -25,7 +25,7 @@ from glassdesk.gate.catalogue import Catalogue, Offer
 from glassdesk.gate.enclosures import enclosures
 from glassdesk.gate.execute import execute, unknown
 from glassdesk.gate.limits import limits
-from glassdesk.gate.masked_results import ResultMasking
+from glassdesk.gate.masking import ResultMasking
 from glassdesk.gate.mock import mock
 from glassdesk.gate.pause import checks_and_approval
 from glassdesk.gate.placeholders import put_secrets_back, secrets_for

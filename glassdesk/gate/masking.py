@@ -1,180 +1,158 @@
-"""Finds secrets in values and in text, and masks them. All else stays exactly as it was written."""
+"""Masks what a call gave back, before the model, a page or the audit log sees it."""
 
+import asyncio
+import hashlib
 import json
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-import regex
-from stdnum import luhn
+from sqlmodel import Session
 
-from glassdesk.core.controls import Controls
+from glassdesk.core.bounds import look_through
+from glassdesk.core.errors import GlassdeskError
+from glassdesk.core.exchanges import abridged
 from glassdesk.core.i18n import _
+from glassdesk.core.masking.files import can_be_masked, mask_content
+from glassdesk.core.masking.masker import IssueIds, Masker
+from glassdesk.core.masking.placeholders import Issuer, may_hold_masks
+from glassdesk.core.masking.places import plain_arguments
+from glassdesk.core.rows import ROWS_TYPE
+from glassdesk.core.steps import Outcome
+from glassdesk.core.tools import Arguments, File, Link
+from glassdesk.gate.placeholders import secrets_for
+from glassdesk.gate.request import Next, Request
+from glassdesk.store import masks, steps
+from glassdesk.store.masks import MaskedRow
+from glassdesk.store.transactions import glancing
+from glassdesk.toolbox.business.job import Jobs
+from glassdesk.toolbox.results import MAX_TEXT_LENGTH, WHOLE_TEXT
 
-MASK = "••••••"
-# Whole names, so that next_page_token stays readable. Case, spaces, dashes and underscores do not count.
-FIELDS = (
-    *("password", "passwd", "passphrase", "token", "secret", "api_key", "x-api-key", "api_token", "access_token"),
-    *(
-        "auth_token",
-        "refresh_token",
-        "id_token",
-        "client_secret",
-        "secret_key",
-        "private_key",
-        "authorization",
-        "cvv",
-        "cvc",
-    ),
-)
-PATTERN_SECONDS = 2
-# A shorter secret would be found in words that have nothing to do with it.
-SHORTEST_ECHO = 6
-
-# JSON in a JSON string has backslashes before its quotes: 1, 3, 7 as it gets deeper.
-_QUOTE = r"""(?:\\{0,15}["'])"""
-_OPENING = re.compile(rf"[bru]?({_QUOTE})")
-_SIGNS = re.compile(r"""[][{}]|(?<!\\)\\*+["']""")
-# An & or a ; ends a value only before the next name, as in a URL or a connection string.
-_BARE = re.compile(r"""(?:(?:Bearer|Basic) )?(?:[^\s"'\\&,;}\]]|[&;](?![\w. -]{1,40}=|[\s"']|\Z))++""")
-_ELEMENT = re.compile(r"<!\[CDATA\[(?s:.*?)(?:\]\]>|\Z)|[^<]*+(?=</)")
-_PEM = re.compile(r"-----BEGIN (?s:.*?)(?:-----END [A-Z ]{1,40}-----|\Z)")
-_LINE = re.compile(r"[^\r\n]*")
-_GAP = "[ \u00a0\u202f\u3000－-]?"
-# By the networks' prefixes and lengths, which spares most timestamps, barcodes and order numbers.
-_CARD = re.compile(
-    r"(?=[2-6２-６])(?<![\dA-Za-z_])(?<![\dA-Za-z][.-])"
-    rf"(?P<card>\d{{4}}({_GAP})\d{{4}}\2\d{{4}}\2\d{{4}}(?:\2\d{{3}})?|[3３]\d{{3}}({_GAP})\d{{6}}\3\d{{4,5}})"
-    r"(?:\.0)?(?![\dA-Za-z_]|[.-]\d)"
-)
-_AS_A_VALUE = re.compile(r"""(\\*")\s*:\s*\Z""")
+# A result this short is masked sooner than a thread could be woken for it.
+SHORT_RESULT = 2000
+# Larger files are masked in a process of their own, so that other users' chats do not slow down.
+LARGE_FILES_BYTES = 500_000
+JOB_SECONDS = 300
 
 
-@dataclass(frozen=True)
-class Redactor:
-    _names: frozenset[str]
-    _keys: re.Pattern[str]
-    _patterns: tuple[regex.Pattern[str], ...]
-    _known: tuple[str, ...] = ()
+class ResultMasking:
+    def __init__(self) -> None:
+        self._jobs = Jobs()
 
-    @staticmethod
-    def of(controls: Controls) -> "Redactor":
-        return _compiled(controls.masked_fields, controls.masked_patterns)
+    async def __call__(self, request: Request, proceed: Next) -> Outcome:
+        outcome = await proceed(request)
+        # Both are read afresh, since an admin or an approver may have changed them while the call waited.
+        masker, sealed = await request.db.run(_masker_and_arguments, request.call.id)
+        sent = request.db.vault.open(sealed)
+        arguments = sent if isinstance(sent, dict) else {}
+        masker = await look_through(masker.with_secrets_of, arguments)
+        if await look_through(may_hold_masks, arguments):
+            secrets = await secrets_for(arguments, masker, request.ctx.user.id, request.db)
+            masker = masker.with_known(secret.value for secret in secrets.values())
+            outcome = replace(outcome, exchange=[_with_arguments(message, arguments) for message in outcome.exchange])
+        if any(file.media_type == ROWS_TYPE for file in outcome.files):
+            # A table is made of what was masked before, where each number was seen among its neighbours.
+            masker = replace(masker, suspects_numbers=False)
 
-    def knowing(self, arguments: Any) -> "Redactor":
-        """A tool may repeat a secret that it was sent."""
-        return replace(
-            self, _known=tuple(secret for secret in self._secrets(arguments) if len(secret) >= SHORTEST_ECHO)
-        )
-
-    def value(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: MASK if self._is_secret(name, inner) else self.value(inner) for name, inner in value.items()}
-        if isinstance(value, list):
-            return list(map(self.value, value))
-        if type(value) in (str, int) and (masked := self.text(str(value))) != str(value):
-            return masked
-        return value
-
-    def text(self, text: str) -> str:
-        for secret in self._known:
-            text = text.replace(secret, MASK).replace(json.dumps(secret)[1:-1], MASK)
-        text = _CARD.sub(_masked_card, "".join(self._without_fields(text)))
+        read = plain_arguments(arguments)
+        issuer = Issuer(partial(_key_of, outcome, request, read)) if _can_be_written_back(outcome, request) else None
         try:
-            for pattern in self._patterns:
-                text = pattern.sub(MASK, text, timeout=PATTERN_SECONDS, concurrent=True)
-        except TimeoutError:
-            return _("[Withheld: a pattern for masking took too long on this. An admin must simplify it.]")
-        return text
+            masked = await self._mask(outcome, masker, issuer, request.ctx.user.id)
+        except GlassdeskError as error:
+            return _withhold(outcome, error)
+        if issuer and issuer.secrets:
+            await _keep_secrets(issuer, read, request)
+        return masked
 
-    def _without_fields(self, text: str) -> Iterator[str]:
-        done = 0
-        while key := self._keys.search(text, done):
-            start, end, mask = _value_after(key)
-            yield text[done:start] + mask
-            done = end
-        yield text[done:]
+    async def _mask(self, outcome: Outcome, masker: Masker, issuer: Issuer | None, user_id: str) -> Outcome:
+        issue_ids = issuer.issue_ids if issuer else None
+        if len(outcome.result) < SHORT_RESULT and not (outcome.files or masker.rules.patterns):
+            return _mask_words(outcome, masker, issue_ids)
 
-    def _is_secret(self, name: str, value: Any) -> bool:
-        return _bare(name) in self._names and not (value is None or value == "" or isinstance(value, bool))
-
-    def _secrets(self, value: Any) -> Iterator[str]:
-        pairs = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-        for name, inner in pairs:
-            yield from [inner] if isinstance(inner, str) and self._is_secret(str(name), inner) else self._secrets(inner)
-
-
-@lru_cache(maxsize=4)
-def _compiled(fields: tuple[str, ...], patterns: tuple[str, ...]) -> Redactor:
-    def spelt(letter: str) -> str:
-        return re.escape(letter) if letter.isascii() else rf"(?:{letter}|\\{{1,8}}u{ord(letter):04x})"
-
-    names = frozenset(filter(None, map(_bare, FIELDS + fields)))
-    name = "|".join("[ _-]?".join(map(spelt, each)) for each in sorted(names, key=len, reverse=True))
-    quoted = rf"""(?<=["'])(?:{name})(?P<quote>{_QUOTE})\s{{0,40}}:\s{{0,200}}"""
-    sign = r"(?:\*\*)?[ \t]{0,40}(?:=>?(?!= )|(?P<colon>[:：](?!:)))(?:\*\*(?= ))?[ \t]{0,40}"
-    unquoted = rf"(?:(?<![0-9a-z_-])|(?<=\\n)|(?<=--))(?:{name})(?:{sign}|(?P<tag>>))"
-    return Redactor(names, re.compile(f"{quoted}|{unquoted}", re.IGNORECASE), tuple(map(regex.compile, patterns)))
-
-
-def _bare(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name.lower())
-
-
-def _value_after(key: re.Match[str]) -> tuple[int, int, str]:
-    """Where what is to be masked begins and ends, and what takes its place."""
-    text, start, quote = key.string, key.end(), key["quote"] or ""
-    before = text[max(key.start() - 40, 0) : key.start()].rpartition("\n")[2]
-    if key["tag"]:
-        value = _ELEMENT.match(text, start) if re.search(r"<(?:\w+:)?\Z", before) else None
-        return (start, value.end(), MASK) if value and value[0].strip() else (start, start, "")
-    if opening := _OPENING.match(text, start):
-        end = _closing(text, opening.end(), opening[1])
-        return opening.end(), end, MASK if end > opening.end() else ""
-    if quote and text[start : start + 1] in ("{", "["):
-        return start, _end_of_brackets(text, start), quote + MASK + quote
-    # As in YAML or a header, where a value may have spaces.
-    has_own_line = key["colon"] and not before.strip(" \t-*")
-    forms = (_PEM, _yaml_block(len(before)), _LINE) if has_own_line else (_PEM, _BARE)
-    value = next(filter(None, (form.match(text, start) for form in forms)), None)
-    if not value or value[0].lower() in ("", "null", "none", "true", "false"):
-        return start, start, ""
-    return start, value.end(), quote + MASK + quote
-
-
-def _yaml_block(indent: int) -> re.Pattern[str]:
-    """A | or >, and the lines after it that are indented further than its key."""
-    return re.compile(rf"[|>][-+]?(?:[\r\n]++[ \t]{{{indent + 1},}}+[^\r\n]*+)++")
-
-
-def _closing(text: str, start: int, quote: str) -> int:
-    """Where a string ends. One that was cut off runs to the end."""
-    depth = len(quote) - 1
-    for sign in _SIGNS.finditer(text, start):
-        if sign[0][-1] == quote[-1] and (slashes := len(sign[0]) - 1) % (2 * depth + 2) <= depth:
-            return sign.end() - 1 - min(slashes, depth)
-    return len(text)
-
-
-def _end_of_brackets(text: str, at: int) -> int:
-    depth = 0
-    while sign := _SIGNS.search(text, at):
-        at = sign.end()
-        if sign[0] in "[{]}":
-            if not (depth := depth + (1 if sign[0] in "[{" else -1)):
-                return at
+        texts = {str(place): file for place, file in enumerate(outcome.files) if can_be_masked(file.media_type)}
+        if sum(len(file.content) for file in texts.values()) > LARGE_FILES_BYTES:
+            contents = await self._mask_in_process(texts, masker, issuer, user_id)
         else:
-            at = _closing(text, at, sign[0]) + len(sign[0])
-    return len(text)
+            contents = {
+                place: await asyncio.to_thread(mask_content, file.content, file.media_type, masker, issue_ids)
+                for place, file in texts.items()
+            }
+        files = [
+            File(masker.mask_text(file.name), file.media_type, contents.get(str(place), file.content))
+            for place, file in enumerate(outcome.files)
+        ]
+        return await asyncio.to_thread(_mask_words, replace(outcome, files=files), masker, issue_ids)
+
+    async def _mask_in_process(
+        self, files: dict[str, File], masker: Masker, issuer: Issuer | None, user_id: str
+    ) -> dict[str, bytes]:
+        key = await asyncio.to_thread(lambda: issuer.key) if issuer else None
+        contents = {place: file.content for place, file in files.items()}
+        media_types = {place: file.media_type for place, file in files.items()}
+        done = await self._jobs.run(
+            user_id, "masking", JOB_SECONDS, contents, masker=masker.dump(), media_types=media_types, key=key
+        )
+        if issuer:
+            issuer.secrets.update(done.value)
+        return done.files
 
 
-def _masked_card(found: re.Match[str]) -> str:
-    digits = "".join(str(int(sign)) for sign in found["card"] if sign.isdecimal())
-    # Three more digits may be the card's security code, or whatever follows it.
-    if not (card := next((card for card in (digits, digits[:16]) if luhn.is_valid(card)), None)):
-        return found[0]
-    before = _AS_A_VALUE.search(found.string[max(found.start() - 20, 0) : found.start()])
-    quote = before[1] if before else ""  # a number in JSON becomes a string
-    return f"{quote}{MASK}{card[-4:]}{quote}"
+@glancing
+def _masker_and_arguments(session: Session, step_id: str) -> tuple[Masker, str]:
+    return masks.masker(session), steps.sealed_arguments(session, step_id)
+
+
+def _with_arguments(message: dict[str, Any], arguments: Arguments) -> dict[str, Any]:
+    """Gives the inspector a request with its placeholders, and not the secrets that took their place."""
+    if "arguments" not in message.get("params", {}):
+        return message
+    return message | {"params": message["params"] | {"arguments": arguments}}
+
+
+def _mask_words(outcome: Outcome, masker: Masker, issue_ids: IssueIds | None) -> Outcome:
+    """Masks all but the files, which have been masked."""
+    was_cut = len(outcome.result) > MAX_TEXT_LENGTH and [file.name for file in outcome.files[-1:]] == [WHOLE_TEXT]
+    if was_cut:
+        result = _cut_again(outcome.result, outcome.files[-1])
+    else:
+        result = masker.mask_or_raise(outcome.result, issue_ids)
+    links = [Link(masker.mask_text(link.name), masker.mask_text(link.uri)) for link in outcome.links]
+    exchange = [abridged(masker.mask_value(message), margin=0) for message in outcome.exchange]
+    return replace(outcome, result=result, links=links, exchange=exchange)
+
+
+def _withhold(outcome: Outcome, error: GlassdeskError) -> Outcome:
+    """Nothing of a result that could not be masked is shown. A write that was sent still counts as sent."""
+    text = _("The result could not be masked, so it is not shown: %(cause)s", cause=error)
+    outcome = replace(outcome, result=text, files=(), links=(), exchange=())
+    return replace(outcome, status="error", tool_ran=True) if outcome.status in ("ok", "cached") else outcome
+
+
+async def _keep_secrets(issuer: Issuer, read: dict[str, str], request: Request) -> None:
+    sealed = await asyncio.to_thread(request.db.vault.seal, {"arguments": read, "secrets": issuer.secrets})
+    row = MaskedRow(step_id=request.call.id, user_id=request.ctx.user.id, prefix=issuer.prefix, sealed=sealed)
+    await request.db.run(masks.keep, row)
+
+
+def _can_be_written_back(outcome: Outcome, request: Request) -> bool:
+    """Only a server's own reply has secrets that could go back to it."""
+    if outcome.status not in ("ok", "cached"):
+        return False
+    return not any(tool.is_builtin for tool in request.catalogue.named(request.call.server, request.call.tool))
+
+
+def _key_of(outcome: Outcome, request: Request, read: dict[str, str]) -> str:
+    digest = hashlib.sha256(json.dumps(outcome.result).encode())
+    for file in outcome.files:
+        digest.update(file.content)
+    call = request.call
+    return request.db.vault.sign(
+        ["placeholders", request.ctx.user.id, call.server, call.tool, read, digest.hexdigest()]
+    )
+
+
+def _cut_again(cut_result: str, masked_whole: File) -> str:
+    """The cut may have gone through a secret or a record, so the beginning is taken from the masked whole."""
+    notice = cut_result.rpartition("\n")[2]
+    beginning = masked_whole.content[: MAX_TEXT_LENGTH * 4].decode(errors="ignore")[:MAX_TEXT_LENGTH]
+    return f"{beginning}\n{notice}"

@@ -15,7 +15,9 @@ MAX_PHRASE = 100
 
 _KEY_PREFIXES = "gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-ant-|sk-proj-|[sr]k_live_"
 HINT = f"://[^ /]*@|PRIVATE KEY|{_KEY_PREFIXES}"
-_PEM_BODY = r"[A-Z ]{0,40}-----(?:[A-Za-z0-9+/=]*+(?:\r?\n|\\n)[ \t]*+)++(?:-----END [A-Z ]{1,40}-----|[\w+/=]*+\Z)"
+_BREAK = r"(?:\s|\\[rn])"
+_PEM_LINE = r"(?:[A-Za-z0-9+/=]{20,}+|[A-Za-z0-9+/=]++(?=[\r\n\\]|\Z| ?-----)|(?:Proc-Type|DEK-Info|Version): \S++)"
+_PEM_BODY = rf"[A-Z ]{{0,40}}-----(?:{_BREAK}*+{_PEM_LINE})*+(?:{_BREAK}*+-----END [A-Z ]{{1,40}}-----)?"
 _UNLABELLED = regex.compile(
     r"://[^\s/:@\"']{0,200}:(?P<value>[^\s/\"]{1,500})@"
     rf"|(?P<value>(?<![\w-])(?:{_KEY_PREFIXES})[\w-]{{20,}}+)"
