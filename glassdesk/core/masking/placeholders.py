@@ -34,8 +34,8 @@ class Secret:
 
     @staticmethod
     def load(stored: dict[str, Any], server: str, tool: str, arguments: Mapping[str, str]) -> "Secret":
-        source = {"server": server, "tool": tool, "arguments": arguments}
-        return Secret(**stored | source | {"place": Place(**stored["place"])})
+        fields: dict[str, Any] = {**stored, "place": Place(**stored["place"])}
+        return Secret(**fields, server=server, tool=tool, arguments=arguments)
 
     @property
     def value(self) -> str:
@@ -121,7 +121,7 @@ def put_back(arguments: Arguments, secrets: Mapping[str, Secret], masker: Masker
         return arguments
     replacements = []
     for mask in masks_in(arguments, masker):
-        if mask.id not in secrets:
+        if mask.id is None or mask.id not in secrets:
             continue
         secret, finding = secrets[mask.id], mask.finding
         if secret.is_number and finding.quote:
