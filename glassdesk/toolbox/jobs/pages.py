@@ -1,5 +1,6 @@
 """The text of a document, page by page."""
 
+import io
 import re
 import unicodedata
 import zipfile
@@ -11,14 +12,19 @@ from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.text import storable
 from glassdesk.core.uploads import Contents
+from glassdesk.toolbox.jobs.grid import listed
 
 MAX_PAGES, MAX_CHARACTERS = 5000, 15_000_000
 # Of a page that is counted off, where the file has none of its own.
 PAGE_LENGTH = 3000
 
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_BODY = "word/document.xml"
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
 _BREAK = "\ue000"
+# It ends in an amount, or holds nothing but a number.
+_TABLE_LINE = re.compile(r"(?m)\d[.,]\d\d\)? ?$|^[\d.,]+ ?$")
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def of_text(text: str) -> Contents:
@@ -32,6 +38,7 @@ def of_pdf(path: Path) -> Contents:
         document = pypdfium2.PdfDocument(path)
         if len(document) > MAX_PAGES:
             raise _too_long()
+        filled = _flatten_forms(document)
         texts = [page.get_textpage().get_text_bounded().replace("\r\n", "\n").replace("\x02", "") for page in document]
     except pypdfium2.PdfiumError as error:
         if "password" in str(error):
@@ -40,11 +47,44 @@ def of_pdf(path: Path) -> Contents:
     # A scan often has a stamp or a page number as its only text.
     sparse = [place for place, text in enumerate(texts) if len(text.strip()) < 20]
     pictures = [pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]
-    scans = [str(place + 1) for place in sparse if any(document[place].get_objects(pictures))]
+    scans = [place + 1 for place in sparse if any(document[place].get_objects(pictures))]
     if len(scans) == len(texts) or not any(map(str.strip, texts)):
         raise Invalid(_("Its pages are only pictures, as in a scan, so there is no text to read: run OCR on it first."))
-    unread = _("These pages are only pictures, and could not be read: %(pages)s.", pages=", ".join(scans))
-    return _contents(texts, is_paged=True, notes=[unread] if scans else [])
+    stamped = [place + 1 for place, text in enumerate(texts) if len(text) < 100 and _is_one_picture(document[place])]
+    scans = sorted({*scans, *stamped})
+    tables = [place + 1 for place, text in enumerate(texts) if len(_TABLE_LINE.findall(text)) > 1]
+    notes = []
+    if scans:
+        notes.append(_("These pages are only pictures, and could not be read: %(pages)s.", pages=listed(scans)))
+    if tables:
+        notes.append(
+            _(
+                "Tables are read as plain lines, so the column of a figure is not certain: page %(pages)s.",
+                pages=listed(tables),
+            )
+        )
+    if filled:
+        notes.append(_("What is filled in a form stands apart from its labels: page %(pages)s.", pages=listed(filled)))
+    return _contents(texts, is_paged=True, notes=notes)
+
+
+def _flatten_forms(document: Any) -> list[int]:
+    """Makes the values in a form's fields a part of its pages, and gives the numbers of those."""
+    import pypdfium2
+
+    if document.get_formtype() == pypdfium2.raw.FORMTYPE_NONE:
+        return []
+    document.init_forms()
+    done = [pypdfium2.raw.FPDFPage_Flatten(page, pypdfium2.raw.FLAT_NORMALDISPLAY) for page in document]
+    return [number for number, result in enumerate(done, 1) if result == pypdfium2.raw.FLATTEN_SUCCESS]
+
+
+def _is_one_picture(page: Any) -> bool:
+    import pypdfium2
+
+    width, height = page.get_size()
+    bounds = (picture.get_bounds() for picture in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
+    return any((right - left) * (top - bottom) > 0.8 * width * height for left, bottom, right, top in bounds)
 
 
 def of_word(path: Path) -> Contents:
@@ -52,8 +92,10 @@ def of_word(path: Path) -> Contents:
     from lxml.etree import XMLSyntaxError
 
     try:
-        with docx2python(path, duplicate_merged_cells=False) as document:
-            is_paged = _mark_up(document.docx_reader.file_of_type("officeDocument").root_element)
+        with docx2python(_with_styles_spelt_out(path), duplicate_merged_cells=False) as document:
+            root = document.docx_reader.file_of_type("officeDocument").root_element
+            is_paged = _mark_up(root)
+            has_comments = next(root.iter(f"{_WORD}commentReference"), None) is not None
             body = "\n".join(_lines(document.body))
             around = "\n".join(dict.fromkeys(_lines(document.header + document.footer)))
             notes = "\n".join(_lines(document.footnotes + document.endnotes))
@@ -61,7 +103,35 @@ def of_word(path: Path) -> Contents:
         raise Invalid(_("It is not a DOCX that can be read: save it again, without a password.")) from None
     text, pictures = re.subn(r"----media/\S+?----", "", "\n".join(filter(None, [around, body, notes])))
     unread = [_("Its pictures were not read.")] if pictures else []
+    if has_comments:
+        unread.append(_("Its comments were not read."))
     return _contents(re.split(rf"{_BREAK}(?:\s*{_BREAK})?", text), is_paged, unread)
+
+
+def _with_styles_spelt_out(path: Path) -> Path | io.BytesIO:
+    """Keeps a raised or struck-out figure apart from the one beside it, since the reader joins them."""
+    from lxml import etree
+
+    with zipfile.ZipFile(path) as archive:
+        body = archive.read(_BODY) if _BODY in archive.namelist() else b""
+        if not re.search(rb'strike\b|"superscript"', body):
+            return path
+        root = etree.fromstring(body, etree.XMLParser(resolve_entities=False))
+        for text in root.iterfind(f".//{_WORD}r/{_WORD}t"):
+            _spell_out_style(text)
+        copy = io.BytesIO()
+        with zipfile.ZipFile(copy, "w") as changed:
+            for name in archive.namelist():
+                changed.writestr(name, etree.tostring(root) if name == _BODY else archive.read(name))
+    return copy
+
+
+def _spell_out_style(text: Any) -> None:
+    styles = {style.tag: style.get(f"{_WORD}val", "true") for style in text.getparent().iterfind(f"{_WORD}rPr/*")}
+    if text.text and styles.get(f"{_WORD}vertAlign") == "superscript":
+        text.text = text.text.translate(_RAISED)
+    if text.text and any(styles.get(f"{_WORD}{line}") in ("true", "1", "on") for line in ("strike", "dstrike")):
+        text.text = _("[struck out: %(text)s]", text=text.text)
 
 
 def _mark_up(root: Any) -> bool:
