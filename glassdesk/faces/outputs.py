@@ -95,7 +95,7 @@ def _understood(step: Step) -> dict[str, Any] | None:
 
 
 def _parsed(step: Step) -> dict[str, Any]:
-    """An admin's pattern for masking may have broken it."""
+    """Gives nothing for a result that is no JSON, such as one that was withheld."""
     with suppress(ValueError):
         return dict(json.loads(step.result or "", parse_float=_Figure, parse_int=_Figure))
     return {}

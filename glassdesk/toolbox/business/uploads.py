@@ -12,12 +12,14 @@ from typing import Any
 
 from glassdesk.core.errors import GlassdeskError, Invalid, TooLarge
 from glassdesk.core.i18n import _
+from glassdesk.core.masking.masker import Masker
+from glassdesk.core.masking.masks import MASK
 from glassdesk.core.text import storable
 from glassdesk.core.tools import UPLOADS as SERVER
 from glassdesk.core.tools import File, Requester, Result
 from glassdesk.core.uploads import MAX_UPLOAD_BYTES, Contents, Spelling, Table, kind_of
 from glassdesk.core.users import User
-from glassdesk.store import files, uploads
+from glassdesk.store import files, masks, uploads
 from glassdesk.store.database import Database
 from glassdesk.store.file_tables import UploadRow
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
@@ -63,7 +65,8 @@ class Uploads:
                 raise Invalid(_("It is empty."))
             digest = await asyncio.to_thread(lambda: hashlib.sha256(name.encode() + content).hexdigest())
             same = await self.db.run(uploads.same_or_room, user.id, digest, len(content))
-            if same and spelling == Spelling():
+            # Tables that were stored without their doubts may lack rows, so the file is read again.
+            if same and spelling == Spelling() and all("doubts" in table for table in same.tables):
                 return same
             done = await self.jobs.run(
                 user.id, "reading", READING_SECONDS, {"upload": content}, name=name, spelling=spelling.model_dump()
@@ -85,7 +88,9 @@ class Uploads:
 
     async def _open_file(self, requester: Requester, file: str, **spelling: Any) -> Result:
         upload = await self.opened(requester, file, Spelling(**spelling))
-        told: dict[str, Any] = {"file": upload.name, "tables": [describe(Table(**each)) for each in upload.tables]}
+        masker = await self.db.run(masks.masker)
+        tables = [describe(Table(**each), masker) for each in upload.tables]
+        told: dict[str, Any] = {"file": upload.name, "tables": tables}
         shown = []
         if upload.pages:
             pages = await self.db.run(uploads.pages, upload.id, 1, 3)
@@ -98,7 +103,7 @@ class Uploads:
         return Result(json.dumps({key: each for key, each in told.items() if each}, ensure_ascii=False), files=shown)
 
 
-def describe(table: Table) -> dict[str, Any]:
+def describe(table: Table, masker: Masker | None = None) -> dict[str, Any]:
     """By the columns' names, so that one that an admin has masked stays so."""
     told = {
         "table": table.name,
@@ -106,15 +111,24 @@ def describe(table: Table) -> dict[str, Any]:
         "columns": ", ".join(f"{name} {type}" for name, type in zip(table.columns, table.types, strict=True)),
         "first_row": dict(zip(table.columns, table.example, strict=False)),
     }
-    return told | ({"notes": table.notes} if table.notes else {})
+    notes = [_without_secret(note, table, masker) for note in table.notes]
+    return told | ({"notes": notes} if notes else {})
 
 
-def doubts_on(tables: Iterable[Table], sql: str) -> dict[str, str]:
+def _without_secret(note: str, table: Table, masker: Masker | None) -> str:
+    """A note that quotes a cell begins with the name of its column."""
+    column = max((name for name in table.columns if note.startswith(name)), key=len, default="")
+    if not masker or masker.rules.names.secrecy(column) == "plain":
+        return note
+    return re.sub(r'(?s)["“「].*["”」]', MASK, note)
+
+
+def doubts_on(tables: Iterable[Table], sql: str, masker: Masker | None = None) -> dict[str, str]:
     """Gives what a query's result must say of the tables and columns that it names, or nothing."""
     words = set(re.split(r"""[\s"'.,;:()\[\]*/+=<>!|%-]+""", sql.lower()))
     takes_all_columns = "select" not in words or "columns" in words or re.search(r"(?<!\()\*", sql)
     doubts = [
-        f"{table.name}: {doubt.text}"
+        f"{table.name}: {_without_secret(doubt.text, table, masker)}"
         for table in tables
         if table.name in words
         for doubt in table.doubts

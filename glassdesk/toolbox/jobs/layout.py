@@ -133,7 +133,7 @@ def _tell_of_titles(rows: list[Row], notes: Notes) -> None:
 def _until_next_table(rows: Iterator[Row], header: list[str], block: Block) -> Iterator[Row]:
     """Drops empty rows. Those that follow one are held back until it is clear to which table they belong."""
     held: list[Row] = []
-    last: list[str] = []
+    last: list[str] = []  # the last row of several cells
     is_set_off = False
     for row in rows:
         cells = row[1]
@@ -141,7 +141,8 @@ def _until_next_table(rows: Iterator[Row], header: list[str], block: Block) -> I
             is_set_off = True
             continue
         if not (is_set_off or held):
-            last = cells
+            if len(cells) - cells.count("") > 1:
+                last = cells
             yield row
             continue
         if is_set_off:
