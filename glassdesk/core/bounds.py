@@ -10,7 +10,7 @@ from glassdesk.core.i18n import _
 
 T = TypeVar("T")
 
-MAX_DEPTH = 64
+MAX_DEPTH = 32  # Protobuf, which carries A2A, reads no more than 48
 MAX_VALUES = 100_000
 MAX_CHARACTERS = 2_000_000
 
@@ -45,6 +45,14 @@ def too_deep() -> str:
 def check_bounds(arguments: Any) -> None:
     if excess := excess_of(arguments):
         raise Invalid(excess)
+
+
+def is_deeper_than(levels: int, value: Any) -> bool:
+    holders = [value] if isinstance(value, dict | list) else []
+    for _level in range(levels):
+        inner = (each for holder in holders for each in (holder.values() if isinstance(holder, dict) else holder))
+        holders = [each for each in inner if isinstance(each, dict | list)]
+    return bool(holders)
 
 
 def is_small(arguments: Any) -> bool:

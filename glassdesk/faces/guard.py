@@ -9,6 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from glassdesk.core.i18n import _
 from glassdesk.core.uploads import MAX_UPLOAD_BYTES
+from glassdesk.faces.nesting import NestingLimit
 
 MAX_BODY_BYTES = 2_000_000
 MAX_UPLOAD_BODY_BYTES = MAX_UPLOAD_BYTES + 100_000  # with the rest of its form
@@ -28,7 +29,7 @@ _HEADERS = {
 
 class Guard:
     def __init__(self, app: ASGIApp) -> None:
-        self._app = RequestBodyLimitMiddleware(app, MAX_BODY_BYTES)
+        self._app = RequestBodyLimitMiddleware(NestingLimit(app), MAX_BODY_BYTES)
         self._for_uploads = RequestBodyLimitMiddleware(app, MAX_UPLOAD_BODY_BYTES)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

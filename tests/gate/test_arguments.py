@@ -108,7 +108,7 @@ async def test_a_check_that_would_not_end_is_refused(monkeypatch):
     monkeypatch.setattr(validation, "LONGEST_SECONDS", 0.05)
     branch = {"items": {"$ref": "#/$defs/tree"}, "minItems": 2}
     schema = {"properties": {"amount": {"$ref": "#/$defs/tree"}}, "$defs": {"tree": {"anyOf": [branch, branch]}}}
-    _arguments, problems = await validation.fit(nested(40), [Tool("s", "t", "", schema, "write")], dict)
+    _arguments, problems = await validation.fit(nested(32), [Tool("s", "t", "", schema, "write")], dict)
     assert "checking them takes more than" in problems
 
 
@@ -128,7 +128,7 @@ async def test_the_card_and_an_approvers_edit_are_converted(runtime, typed_till,
     (run,) = runtime.sessions.live.values()
     with pytest.raises(Invalid, match="not of type 'integer'"):
         await runtime.gate.decide(admin, step.id, "approve", {"amount": "007"})
-    with pytest.raises(Invalid, match="at most 64 levels"):
+    with pytest.raises(Invalid, match="at most 32 levels"):
         await runtime.gate.decide(admin, step.id, "approve", nested(600))
     decided = await runtime.gate.decide(admin, step.id, "approve", {"amount": "7", "to": None})
     await run.task
@@ -139,8 +139,8 @@ async def test_the_card_and_an_approvers_edit_are_converted(runtime, typed_till,
 @pytest.mark.parametrize(
     ("arguments", "limit"),
     [
-        (nested(65), "64 levels"),
-        (nested(254), "64 levels"),
+        (nested(33), "32 levels"),
+        (nested(254), "32 levels"),
         ({"amount": [0] * 100_000}, "100,000 values"),
         ({"to": "a" * 2_000_000}, "2,000,000 characters"),
     ],
@@ -152,12 +152,12 @@ async def test_arguments_past_a_limit_are_refused_with_that_limit(till, admin, a
 
 async def test_arguments_at_the_limit_of_depth_are_shown_and_sent(runtime, till, admin):
     await till.set("pay", policy="allow")
-    await till.use(admin, "pay", **nested(64))
-    assert till.payments == [nested(64)]
+    await till.use(admin, "pay", **nested(32))
+    assert till.payments == [nested(32)]
 
 
 @pytest.mark.parametrize("depth", [100, 254])
 async def test_a_model_is_told_the_limit_of_depth(runtime, till, model, depth):
     model.play(Call("till__pay", **nested(depth)), "Sorry")
     assert (await ask(runtime)).status == "done"
-    assert "at most 64 levels" in model.requests[-1]["messages"][-1]["content"]
+    assert "at most 32 levels" in model.requests[-1]["messages"][-1]["content"]
