@@ -30,9 +30,12 @@ class Child:
         self._listening = asyncio.create_task(self._listen(on_noise))
         self._watching = asyncio.create_task(self._watch())
 
-    async def send(self, message: str) -> None:
-        with suppress(ConnectionError):  # `messages` will say how it ended
-            self._stdin.write(message.encode() + b"\n")
+    async def send(self, message: bytes) -> None:
+        """Sends nothing to a process that has ended: `messages` will say how it did."""
+        if self._stdin.is_closing():
+            return
+        with suppress(ConnectionError):
+            self._stdin.writelines([message, b"\n"])
             await self._stdin.drain()
 
     async def messages(self) -> AsyncIterator[bytes]:

@@ -22,6 +22,7 @@ from glassdesk.toolbox.callbacks import Callbacks, answer_side_by_side
 from glassdesk.toolbox.causes import Ended, Refused, ended_saying, explained
 from glassdesk.toolbox.config import Transport
 from glassdesk.toolbox.identity import Identity
+from glassdesk.toolbox.large_arguments import LargeArguments
 from glassdesk.toolbox.large_replies import LargeReplies
 from glassdesk.toolbox.transports import Wiring, open_session
 
@@ -58,12 +59,14 @@ class Connection:
         self._is_shared = is_shared
         self._callbacks = Callbacks(on_news, on_noise, identity.scrub, is_shared)
         self._large_replies = LargeReplies()
+        self._large_arguments = LargeArguments()
         self._wiring = Wiring(
             self._callbacks.session_options,
             identity,
             self._on_failure,
             lambda line: on_noise(identity.scrub(line)),
             self._large_replies,
+            self._large_arguments,
         )
         self._session: ClientSession | None = None
         self._failures: dict[Any, Exception | None] = {}  # by the id of each request under way
@@ -131,7 +134,11 @@ class Connection:
                 request.params = params | {"_meta": {"progressToken": request_id, **traces.to_pass_on()}}
             witness(method=method, params=request.params)
             try:
-                with self._callbacks.serving(request_id, requester), self._large_replies.awaiting(request_id) as large:
+                with (
+                    self._callbacks.serving(request_id, requester),
+                    self._large_replies.awaiting(request_id) as large,
+                    self._large_arguments.lightened(request.params) as request.params,
+                ):
                     small = await session.send_request(request, types.Result)
             except McpError as error:
                 witness(error=error.error.model_dump(exclude_none=True))

@@ -19,6 +19,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.tools import NoReply, NotSent
 from glassdesk.toolbox import messages
 from glassdesk.toolbox.causes import UNSUPPORTED_PROTOCOL_VERSION, explained, refusal
+from glassdesk.toolbox.large_arguments import LargeArguments
 from glassdesk.toolbox.large_replies import LargeReplies
 
 # Is given the id of a request, and why it failed.
@@ -42,11 +43,12 @@ class McpClient(httpx.AsyncClient):
         auth: httpx.Auth,
         on_failure: OnFailure,
         large_replies: LargeReplies,
+        large_arguments: LargeArguments,
         is_streamable: bool,
     ) -> None:
         super().__init__(headers=headers, timeout=_TIMEOUT, limits=_LIMITS, verify=ssl_context())
         self._bearer, self._on_failure, self._is_streamable = auth, on_failure, is_streamable
-        self._large_replies = large_replies
+        self._large_replies, self._large_arguments = large_replies, large_arguments
         # Requests whose stream ended before their reply, by the id of its last event. The SDK asks for the rest.
         self._interrupted: dict[str, httpx.Request] = {}
 
@@ -59,16 +61,25 @@ class McpClient(httpx.AsyncClient):
             async with asyncio.timeout(GOODBYE_SECONDS):
                 return await super().send(request, **options)
         try:
-            response = await super().send(request, **options)
+            response = await super().send(await self._filled(request), **options)
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             self._fail(request, NotSent(str(explained(error))))
             raise
-        except NotSent as error:  # no token could be had
+        except NotSent as error:  # no token could be had, or the call has been given up
             return self._fail(request, error)
         if (failure := await self._failure_in(response)) is None:
             return self._watched(response, request) if self._is_streamable else response
         await response.aclose()
         return self._fail(request, failure)
+
+    async def _filled(self, request: httpx.Request) -> httpx.Request:
+        """Gives the request with its large arguments put back."""
+        light = request.read()
+        content = await self._large_arguments.filled(light)
+        if content is light:
+            return request
+        headers = {name: value for name, value in request.headers.items() if name != "content-length"}
+        return httpx.Request("POST", request.url, headers=headers, content=content, extensions=request.extensions)
 
     async def _listen(self, request: httpx.Request, options: dict[str, Any]) -> httpx.Response:
         resumed = self._interrupted.pop(request.headers.get("last-event-id", ""), None)

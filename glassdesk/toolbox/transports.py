@@ -5,8 +5,9 @@ stderr, and drops a WebSocket at a message of 1 MB.
 """
 
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import anyio
@@ -18,10 +19,11 @@ from websockets import Subprotocol
 from websockets.asyncio.client import connect
 
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import NoReply
+from glassdesk.core.tools import NoReply, NotSent
 from glassdesk.toolbox import child, messages
 from glassdesk.toolbox.config import ServerConfig, Transport
 from glassdesk.toolbox.http import McpClient, OnFailure, ssl_context
+from glassdesk.toolbox.large_arguments import LargeArguments
 from glassdesk.toolbox.large_replies import LargeReplies
 
 
@@ -32,6 +34,7 @@ class Wiring:
     on_failure: OnFailure
     on_noise: Callable[[str], None]  # a line of stderr, or one that is not MCP
     large_replies: LargeReplies
+    large_arguments: LargeArguments
 
 
 def open_session(
@@ -42,7 +45,12 @@ def open_session(
     if transport == "websocket":
         return _over_websocket(config, wiring)
     client = McpClient(
-        config.headers, wiring.auth, wiring.on_failure, wiring.large_replies, is_streamable=transport == "http"
+        config.headers,
+        wiring.auth,
+        wiring.on_failure,
+        wiring.large_replies,
+        wiring.large_arguments,
+        is_streamable=transport == "http",
     )
     connection: Any = {"transport": transport, "url": config.url, "session_kwargs": wiring.session_options}
     return create_session(connection | {"httpx_client_factory": lambda **_defaults: client})
@@ -69,13 +77,13 @@ async def _over_websocket(config: ServerConfig, wiring: Wiring) -> AsyncIterator
         ping_interval=None,  # it would drop a server that blocks while a tool runs
         close_timeout=2,
     )
-    async with connecting as socket, _session_on(socket, socket.send, wiring) as session:
+    async with connecting as socket, _session_on(socket, partial(socket.send, text=True), wiring) as session:
         yield session
 
 
 @asynccontextmanager
 async def _session_on(
-    incoming: AsyncIterable[str | bytes], send: Callable[[str], Awaitable[None]], wiring: Wiring
+    incoming: AsyncIterable[str | bytes], send: Callable[[bytes], Awaitable[None]], wiring: Wiring
 ) -> AsyncIterator[ClientSession]:
     to_session, session_reads = anyio.create_memory_object_stream[SessionMessage | Exception]()
     session_writes, from_session = anyio.create_memory_object_stream[SessionMessage]()
@@ -91,7 +99,9 @@ async def _session_on(
 
     async def send_all() -> None:
         async for item in from_session:
-            await send(item.message.model_dump_json(by_alias=True, exclude_none=True))
+            message = item.message.model_dump_json(by_alias=True, exclude_none=True).encode()
+            with suppress(NotSent):  # its call has been given up
+                await send(await wiring.large_arguments.filled(message))
 
     with to_session, session_reads, session_writes, from_session:
         async with anyio.create_task_group() as carriers:

@@ -104,3 +104,12 @@ async def test_nothing_spins_after_a_502(runtime, raw, monkeypatch):
     monkeypatch.setattr(loop, "_run_once", lambda: turns.append(run_once()))
     await asyncio.sleep(0.5)
     assert 0 < len(turns) < 300  # a spinning loop turns many thousand times
+
+
+async def test_a_large_argument_arrives_whole_on_each_transport(lab, runtime):
+    await add(runtime, lab.config)
+    words = 'a "quote" 😀 ' * 12_500 + "end"
+    call = Call("s", "repeat", {"text": "noted", "config": words})
+    run = await runtime.sessions.start_call(await runtime.accounts.first_admin(), call, caller="api")
+    await run.settled()
+    assert lab.calls == [f"repeat  {words}"]
