@@ -118,8 +118,10 @@ class _Accounting:
 
     def _of_question(self, place: int, value: Any) -> Iterator[Tie]:
         """Ties an argument of a read, such as a query, whose small and round numbers say nothing of any result."""
+        is_sql = self.draft.steps[place].server == "data"
         for figure in figures_in(value, self._typed):
-            if len(figure) >= 3:
+            may_be_a_column = is_sql and figure.isidentifier() and f"'{figure}'" not in str(value)
+            if len(figure) >= 3 and not may_be_a_column:
                 yield from self._of_copy(place, figure)
             if is_precise(figure) and self._reads_before(place):
                 yield from self._of_sum(place, figure)
