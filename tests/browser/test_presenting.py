@@ -31,7 +31,7 @@ def test_a_presenter_goes_on_edits_skips_and_runs_to_the_end_by_key(desk, page, 
     press(page, "End", "ORD-123456")
     card(page).get_by_role("button", name="Reject").click()
 
-    expect(receipts(page)).to_contain_text("Only simulated: Inventory · Deduct stock (A001, 3)")
+    expect(receipts(page)).to_contain_text("Only simulated: Inventory · Deduct stock (Product id: A001, Quantity: 3)")
     expect(steps(page).nth(2)).to_contain_text("skipped by")
     page.reload()
     expect(page.get_by_role("button", name="Step mode")).to_have_attribute("aria-pressed", "true")
