@@ -16,7 +16,7 @@ x-replica: &replica
     OTEL_EXPORTER_OTLP_ENDPOINT: http://jaeger:4318
     FORWARDED_ALLOW_IPS: "*" # only the proxy can reach a replica
   volumes:
-    - data:/data # the sample company, your agents and downloaded models
+    - data:/data # the sample company, your agents, downloaded models and the audit log's mark
   depends_on:
     postgres:
       condition: service_healthy

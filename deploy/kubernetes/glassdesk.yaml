@@ -61,6 +61,7 @@ spec:
             - { name: tmp, mountPath: /tmp }
       volumes:
         # Each new pod downloads the embedding model here. Mount your agents too, and set GLASSDESK_AGENTS_DIR.
+        # Point GLASSDESK_AUDIT_MARK at a file on a volume that outlives the pods: see docs/operations.md.
         - { name: data, emptyDir: {} }
         - { name: tmp, emptyDir: {} }
 ---

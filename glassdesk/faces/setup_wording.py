@@ -6,7 +6,8 @@ from glassdesk.core.i18n import _
 from glassdesk.faces.wording import plain
 from glassdesk.store.setup_log import Entry
 
-_EMPTY: tuple[Any, ...] = (None, "", [], {})
+# An empty list is not among these: as a list of groups it means nobody, where None means everyone.
+_NOTHING = (None, "")
 
 
 def action_words() -> dict[str, str]:
@@ -54,7 +55,7 @@ def differences(entry: Entry) -> list[tuple[str, str | None, str | None]]:
     found = []
     for name in before | after:
         old, new = before.get(name), after.get(name)
-        if old == new or (old in _EMPTY and new in _EMPTY):
+        if old == new or (old in _NOTHING and new in _NOTHING):
             continue
         old_text = None if entry.before is None else _text(old)
         new_text = None if entry.after is None else _text(new)
@@ -69,8 +70,8 @@ def _fields(state: dict[str, Any]) -> dict[str, Any]:
 
 
 def _text(value: object) -> str:
-    if value in _EMPTY:
+    if value in _NOTHING:
         return "—"
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+    if value and isinstance(value, list) and all(isinstance(item, str) for item in value):
         return ", ".join(value)
     return plain(value)

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from glassdesk.core.errors import Conflict, Invalid, TooLarge
+from glassdesk.core.errors import Conflict, Invalid, SetupError, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.text import storable
 from glassdesk.store import chain, gaps, trimming, verifying
@@ -27,6 +27,14 @@ async def acknowledge(db: Database, reason: str) -> str:
     """Accepts the log's faults as they stand, so that any later one shows again. Returns the first of them."""
     if not reason.strip():
         raise Invalid(_("Give the reason: it is kept in the audit log."))
+    if await db.run(verifying.is_under_another_key):
+        raise SetupError(
+            _(
+                "The audit log was signed with another secret key: set GLASSDESK_SECRET_KEY to that. "
+                "If it is lost for good, delete %(file)s and try again.",
+                file=db.mark_file.path,
+            )
+        )
     try:
         await verify(db)
     except Conflict as error:

@@ -7,7 +7,7 @@ from itertools import chain, count
 from typing import Any, Literal, get_args
 
 from sqlalchemy import Row, bindparam
-from sqlmodel import Session, col, delete, func, or_, select
+from sqlmodel import Session, col, delete, func, insert, or_, select
 
 from glassdesk.core.actors import actor
 from glassdesk.core.errors import Conflict, NotFound
@@ -15,7 +15,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.users import Maker, Role, User, makers_in
 from glassdesk.store import budgets, servers
 from glassdesk.store.tables import AttemptRow, CredentialRow, UserRow, now
-from glassdesk.store.transactions import glancing, is_shared, lock, reading
+from glassdesk.store.transactions import UNRECORDED, glancing, is_shared, lock, reading
 
 # "setting" is the token in GLASSDESK_ADMIN_TOKEN, "agent" an API token for another agent, and "metrics" one that
 # reads /metrics and nothing else.
@@ -27,7 +27,8 @@ FIRST_ADMIN = "admin"
 
 
 _HOLDERS = (
-    select(UserRow, CredentialRow.digest, CredentialRow.kind, CredentialRow.expires_at, CredentialRow.makers)
+    select(UserRow, CredentialRow.digest, CredentialRow.kind, CredentialRow.expires_at)
+    .add_columns(col(CredentialRow.makers))
     .join(CredentialRow)
     .where(col(CredentialRow.digest).in_(bindparam("digests")))
 )
@@ -143,6 +144,7 @@ def set_admin_token(session: Session, digest: str | None) -> None:
     lock(session, "policy")
     revoke_all(session, "setting")
     if digest:
+        revoke(session, digest)  # it may be an API token that was made here
         admin = find(session, FIRST_ADMIN) or add(session, FIRST_ADMIN, "admin", None, [])
         grant(session, admin.id, "setting", digest, None)
 
@@ -164,9 +166,13 @@ def grant(
     life: timedelta | None,
     makers: Sequence[Maker] = (),
 ) -> None:
-    session.exec(delete(CredentialRow).where(col(CredentialRow.expires_at) < now()))
+    expired = delete(CredentialRow).where(col(CredentialRow.expires_at) < now())
+    session.exec(expired, execution_options={UNRECORDED: True})
     expires_at = now() + life if life else None
-    session.merge(CredentialRow(digest=digest, user_id=user_id, kind=kind, expires_at=expires_at, makers=list(makers)))
+    new = insert(CredentialRow).values(
+        digest=digest, user_id=user_id, kind=kind, created_at=now(), expires_at=expires_at, makers=list(makers)
+    )
+    session.exec(new, execution_options={UNRECORDED: True} if kind == "browser" else {})
 
 
 @glancing

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from json import loads
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, make_url, select
+from sqlalchemy import Executable, make_url, select
 from sqlalchemy.exc import ArgumentError
 from sqlmodel import Session, col
 
@@ -57,9 +57,11 @@ class Subject:
     mask: Callable[[Session, State], State] = _as_it_is
 
 
-def _rows(session: Session, query: Select[Any]) -> list[State]:
+def _rows(session: Session, query: Executable) -> list[State]:
     """Reads past the session, which may be in the middle of writing its changes."""
-    return [dict(row) for row in session.connection().execute(query).mappings()]
+    result = session.connection().execute(query)
+    names = list(result.keys())
+    return [dict(zip(names, row, strict=True)) for row in result.all()]
 
 
 def _only(row: State, *names: str) -> State:
@@ -109,6 +111,12 @@ def _read_tool_settings(session: Session) -> Items:
     return {(row["server"], row["tool"]): Item(_tool_name(row), row["settings"]) for row in rows if row["settings"]}
 
 
+def _mask_tool_settings(session: Session, settings: State) -> State:
+    if "fixture" not in settings:
+        return settings
+    return settings | {"fixture": masks.masker(session).mask_text(settings["fixture"])}
+
+
 def _read_pins(session: Session) -> Items:
     definitions = defaultdict(list)
     for row in _rows(session, select(PinRow).order_by(col(PinRow.digest))):
@@ -146,7 +154,8 @@ def _mask_model(_session: Session, model: State) -> State:
 
 def _read_users(session: Session) -> Items:
     names = ("role", "groups", "disabled", "email", "subject")
-    return {row["id"]: Item(row["name"], _only(row, *names)) for row in _rows(session, select(UserRow))}
+    users = select(*(getattr(UserRow, name) for name in ("id", "name", *names)))
+    return {row["id"]: Item(row["name"], _only(row, *names)) for row in _rows(session, users)}
 
 
 def _read_passwords(session: Session) -> Items:
@@ -201,7 +210,12 @@ def _actions(kind: str) -> Actions:
 
 SUBJECTS = (
     Subject(ServerRow, _actions("server"), _read_servers, _unseal_server, _mask_server),
-    Subject(ToolSettingsRow, Actions("tool.change", "tool.change", "tool.reset"), _read_tool_settings),
+    Subject(
+        ToolSettingsRow,
+        Actions("tool.change", "tool.change", "tool.reset"),
+        _read_tool_settings,
+        mask=_mask_tool_settings,
+    ),
     # A tool's first pin is nobody's decision.
     Subject(PinRow, Actions(None, "tool.accept", None), _read_pins, _parse_pins),
     Subject(RuleRow, _actions("rule"), _read_rules),

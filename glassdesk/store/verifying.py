@@ -7,6 +7,7 @@ from sqlmodel import Session, col, select
 from glassdesk.core.i18n import _
 from glassdesk.store import chain, gaps, setup_log
 from glassdesk.store.gate_tables import AuditEndsRow, AuditRow
+from glassdesk.store.marks import ALTERED
 from glassdesk.store.transactions import reading
 
 
@@ -66,6 +67,12 @@ def gap(session: Session) -> gaps.Gap | None:
 def unrecorded_gap(session: Session) -> gaps.Gap | None:
     mark = session.info["mark_file"].read()  # before the first query, which fixes the moment that all of them see
     return gaps.find(session, chain.ends_of(session), mark)
+
+
+@reading
+def is_under_another_key(session: Session) -> bool:
+    """Says whether both the ends and the mark lack our signature, which no edit of the database brings about."""
+    return session.info["mark_file"].read() == ALTERED and not chain.is_signed(session, chain.ends_of(session))
 
 
 def _verified_link(session: Session, id: int, before: Checked) -> str | None:

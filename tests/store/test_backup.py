@@ -1,4 +1,7 @@
+import asyncio
 import stat
+from contextlib import asynccontextmanager
+from datetime import timedelta
 from zipfile import ZipFile
 
 import pytest
@@ -9,18 +12,22 @@ from sqlmodel import col
 
 from glassdesk.core.errors import Conflict, Invalid, NotFound, SetupError
 from glassdesk.core.rules import NewRule
+from glassdesk.core.steps import Approval
 from glassdesk.core.uploads import Spelling
 from glassdesk.faces.cli.backup import backup, restore
 from glassdesk.runtime import audit_log
 from glassdesk.runtime.runtime import Runtime
-from glassdesk.store import memories, policies, threads
+from glassdesk.runtime.starter import Work
+from glassdesk.store import approvals, memories, policies, schedules, threads
 from glassdesk.store.gate_tables import AuditRow
 from glassdesk.store.schema import migration_config
-from glassdesk.store.tables import Table
+from glassdesk.store.tables import Table, now
 from tests.support.in_process import ask, scripted_settings
 from tests.support.scripted_model import Call, Pause
+from tests.support.till import Till
 
 RULE = NewRule(server="desk", policy="deny")
+only_sqlite = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 
 
 def rows_in(runtime):
@@ -75,6 +82,85 @@ async def test_a_run_that_was_working_is_not_done_again_after_a_restore(runtime,
     async with Runtime(elsewhere).running() as restored:
         await (await restored.sessions.take_up(run.id)).task
         assert "restored from a backup" in (await restored.sessions.report(admin, run.id)).error
+
+
+@pytest.fixture
+def restoring(runtime, tmp_path, elsewhere):
+    """Backs up, and runs the restored copy with a till of its own."""
+
+    @asynccontextmanager
+    async def restored_copy():
+        await backup(runtime.settings, file := tmp_path / "backup.zip")
+        await restore(elsewhere, file)
+        async with Runtime(elsewhere).running() as restored:
+            restored.gate.catalogue.sources.append(till := Till(restored))
+            yield restored, till
+
+    return restored_copy
+
+
+async def next_card(runtime, user):
+    async with asyncio.timeout(30):
+        while not (waiting := await runtime.db.run(approvals.pending, user, 1)):
+            await asyncio.sleep(0.02)
+    return Approval.model_validate(waiting[0].step.approval)
+
+
+@only_sqlite
+async def test_a_restored_card_says_it_may_have_been_sent_and_later_writes_ask(runtime, till, admin, model, restoring):
+    model.play(Call("till__pay", amount=1), Call("till__pay", amount=2), "Paid.")
+    run = await ask(runtime)
+    assert (await next_card(runtime, admin)).warnings == []
+    await till.set("pay", policy="allow")
+
+    async with restoring() as (restored, new_till):
+        await restored.sessions.take_up(run.id)
+        for paid in ([], [{"amount": 1}]):
+            card = await next_card(restored, admin)
+            assert "may have been sent since" in card.warnings[0]
+            assert new_till.payments == paid
+            await restored.gate.decide(admin, card.id, "approve")
+        assert (await new_till.use(admin, "pay", amount=3)).status == "ok"
+
+
+@only_sqlite
+async def test_a_write_that_was_approved_and_not_yet_sent_is_not_sent_by_a_restore(
+    runtime, till, admin, model, restoring
+):
+    model.play([Call("till__pay", amount=1), Call("till__pay", amount=2)], "Paid.")
+    run = await ask(runtime)
+    await runtime.sessions.suspend()
+    await runtime.gate.decide(admin, run.steps[0].approval.id, "approve")
+
+    async with restoring() as (restored, new_till):
+        resumed = await restored.sessions.take_up(run.id)
+        await restored.gate.decide(admin, run.steps[1].approval.id, "reject")
+        await resumed.task
+        steps = (await restored.sessions.report(admin, run.id)).steps
+        assert ([step.status for step in steps], new_till.payments) == (["unknown", "denied"], [])
+
+
+@only_sqlite
+@pytest.mark.parametrize("leave", ["policy", "standing approval"])
+async def test_a_schedule_that_came_due_since_the_backup_asks_before_it_writes(
+    runtime, till, admin, model, restoring, leave
+):
+    schedule = await runtime.schedules.add(admin, Work(kind="prompt", target="Pay the rent"), "0 0 1 1 *", None)
+    if leave == "policy":
+        await till.set("pay", policy="allow")
+    else:
+        await runtime.schedules.allow(admin, schedule.id, "till", "pay", {"amount": 5}, [])
+    await runtime.db.run(schedules.change, admin.id, schedule.id, due_at=(due := now() - timedelta(days=1)))
+    model.play(Call("till__pay", amount=5), Call("till__pay", amount=5), "Paid.")
+
+    async with restoring() as (restored, new_till):
+        await restored.firings.fire(schedule.id, due)
+        await restored.firings.begin(*await restored.db.run(schedules.open_firings))
+        assert "may have been sent since" in (await next_card(restored, admin)).warnings[0]
+        assert new_till.payments == []
+
+        await (await restored.firings.run_now(admin, schedule.id)).settled()
+        assert new_till.payments == [{"amount": 5}]
 
 
 async def test_what_cannot_be_restored_is_refused_and_nothing_is_lost(runtime, admin, model, tmp_path, elsewhere):

@@ -187,9 +187,11 @@ async def test_a_command_under_another_key_changes_nothing(db, settings):
     with (
         closing(Database(settings.model_copy(update={"secret_key": SecretStr("another")}))) as stranger,
         acting_as(Actor("(root)", "command")),
-        pytest.raises(SetupError, match="as the server has it"),
     ):
-        await stranger.run(accounts.set_password, "admin", "a hash", "", False)
+        with pytest.raises(SetupError, match="as the server has it"):
+            await stranger.run(accounts.set_password, "admin", "a hash", "", False)
+        with pytest.raises(SetupError, match="another secret key"):
+            await audit_log.acknowledge(stranger, "It does not verify")
     assert await audit_log.verify(db) == 1
 
 
