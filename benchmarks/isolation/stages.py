@@ -10,6 +10,7 @@ import socketio
 from benchmarks.isolation.case import by_model, call, case, chat, finish, post, refusal_with, upload, words
 from benchmarks.isolation.shop import export
 from benchmarks.isolation.tools import YEARLY, sales
+from glassdesk.core.bounds import MAX_DEPTH
 from glassdesk.store.files import MAX_RESULT_BYTES
 
 # An order's lines: the usual number, and as many as pass the limit on values.
@@ -47,7 +48,7 @@ def validation(rig, user, size):
     call(user, "shop.look", lines=lines(size))
 
 
-@case("validation:nesting", 6, 65, "at most 64 levels")
+@case("validation:nesting", MAX_DEPTH // 10, MAX_DEPTH + 1, "levels deep")
 def nesting(rig, user, size):
     value = 1
     for _level in range(size):

@@ -31,12 +31,14 @@ def tokens(text: str) -> int:
 
 
 def tokens_of(messages: Sequence[AnyMessage]) -> int:
-    calls = [call for message in messages for call in getattr(message, "tool_calls", ())]
-    texts = [*(each.text for each in messages), *(json.dumps(call, ensure_ascii=False) for call in calls)]
-    pictures = sum(
-        len(each.content) - 1 for each in messages if isinstance(each, HumanMessage) and isinstance(each.content, list)
-    )
-    return sum(4 + tokens(text) for text in texts) + pictures * PICTURE
+    return sum(map(_tokens_in_message, messages))
+
+
+def _tokens_in_message(message: AnyMessage) -> int:
+    calls = [json.dumps(call, ensure_ascii=False) for call in getattr(message, "tool_calls", ())]
+    has_pictures = isinstance(message, HumanMessage) and isinstance(message.content, list)
+    pictures = len(message.content) - 1 if has_pictures else 0
+    return sum(4 + tokens(text) for text in [message.text, *calls]) + pictures * PICTURE
 
 
 def tokens_in(prompt: Prompt) -> int:
@@ -70,10 +72,12 @@ def fitted(messages: Sequence[AnyMessage], window: int, used: int) -> list[AnyMe
     """The latest whole turns that fit beside `used` tokens of instructions and tools."""
     room = window * PROMPT_SHARE - used
     *earlier, last = [place for place, message in enumerate(messages) if isinstance(message, HumanMessage)]
-    turn = next((each for each in _ever_shorter(messages[last:], window) if tokens_of(each) <= room), None)
+    size_of = by_identity(_tokens_in_message)  # or each try would count the whole turn again
+    tries = _ever_shorter(messages[last:], window)
+    turn = next((each for each in tries if sum(map(size_of, each)) <= room), None)
     if turn is None:
         raise ModelError(crowded(used, window) if used > window * 0.7 else too_long())
-    room, start = room - tokens_of(turn), last
+    room, start = room - sum(map(size_of, turn)), last
     for place in reversed(earlier):
         if (room := room - tokens_of(messages[place:start])) < 0:
             break

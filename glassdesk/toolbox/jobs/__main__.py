@@ -16,6 +16,7 @@ if sys.platform == "linux":
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
     os.nice(5)
 
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or numpy reserves memory for each core
 os.chdir(sys.argv[2])
 language.set(sys.argv[3])
 try:

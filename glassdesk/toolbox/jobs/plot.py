@@ -1,6 +1,5 @@
 """Draws a chart as SVG. Its words stay text, which typst then sets in the report's fonts."""
 
-import textwrap
 import warnings
 from datetime import datetime
 from typing import Any
@@ -35,14 +34,14 @@ def draw(chart: Chart, path: str) -> None:
         figure = Figure((6.5, 3.2), layout="constrained")
         axes = figure.add_subplot()
         (_pie if chart.kind == "pie" else _on_axes)(chart, axes)
-        figure.savefig(path, format="svg")
+        figure.savefig(path, format="svg", bbox_inches="tight")  # so that no long label is clipped
 
 
 def _pie(chart: Chart, axes: Any) -> None:
     values = [value or 0 for value in chart.series[0].y]
     slices = axes.pie(values, startangle=90, counterclock=False, wedgeprops={"width": 0.45, "edgecolor": "white"})[0]
     shares = zip(chart.series[0].x, chart.series[0].y_labels, values, strict=True)
-    labels = [f"{_wrapped(name, 40)}   {figure} ({value / sum(values):.1%})" for name, figure, value in shares]
+    labels = [f"{_brief(name, 40)}: {figure} ({value / sum(values):.1%})" for name, figure, value in shares]
     axes.legend(slices, labels, loc="center left", bbox_to_anchor=(1, 0.5))
 
 
@@ -65,11 +64,11 @@ def _on_axes(chart: Chart, axes: Any) -> None:
             drawn.append(axes.scatter(x, y, s=16, alpha=0.7, linewidths=0))
     axes.grid(axis="y")
     axes.margins(y=min(longest / 18, 2) if is_tight else 0.1)  # room for upright labels
-    axes.set(xlabel=_wrapped(chart.x_name, 80), ylabel=_wrapped(chart.y_name, 40))
+    axes.set(xlabel=_brief(chart.x_name, 80), ylabel=_brief(chart.y_name, 40))
     axes.yaxis.set_major_formatter(ticker.FuncFormatter(lambda value, _place: f"{value:,.15g}"))
     if chart.x_type == "category":
         shown = list(categories)[:: -(-len(categories) // MAX_LABELS)]
-        labels = [_wrapped(name, 24) for name in shown]
+        labels = [_brief(name, 40) for name in shown]
         is_crowded = len(labels) * max(len(label.encode("gb18030")) for label in labels) > LETTERS_ACROSS
         slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
         axes.set_xticks([categories[name] for name in shown], labels, **slant)
@@ -77,12 +76,10 @@ def _on_axes(chart: Chart, axes: Any) -> None:
         axes.xaxis.set_major_locator(locator := dates.AutoDateLocator(minticks=3, maxticks=7))  # type: ignore[no-untyped-call]
         axes.xaxis.set_major_formatter(dates.AutoDateFormatter(locator))  # type: ignore[no-untyped-call]
     if len(drawn) > 1:
-        axes.figure.legend(
-            drawn, [_wrapped(each.name, 24) for each in chart.series], loc="outside upper right", ncols=4
-        )
+        axes.figure.legend(drawn, [_brief(each.name, 40) for each in chart.series], loc="outside upper right", ncols=4)
 
 
-def _wrapped(words: object, length: int) -> str:
-    """Gives a long name up to three lines. Past those its middle goes, since names often differ at their ends."""
-    lines = textwrap.wrap(" ".join(str(words).split()), length)
-    return "\n".join(lines if len(lines) <= 3 else [lines[0], "…", lines[-1]])
+def _brief(words: object, length: int) -> str:
+    """Shortens a long name in its middle, since names such as ids often differ only at their ends."""
+    line = " ".join(str(words).split())
+    return line if len(line) <= length else f"{line[: length // 2]}…{line[1 - length // 2 :]}"
