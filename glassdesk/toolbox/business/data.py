@@ -49,8 +49,10 @@ class Data:
         ]
 
     async def _list_tables(self, requester: Requester) -> Result:
-        user = requester.user
-        listed: list[dict[str, Any]] = [describe(each.table) for each in await self.db.run(uploads.tables_of, user.id)]
+        user, masker = requester.user, await self.db.run(masks.masker)
+        listed: list[dict[str, Any]] = [
+            describe(each.table, masker) for each in await self.db.run(uploads.tables_of, user.id)
+        ]
         for name, source in (await self.databases.of(user)).items():
             try:
                 found = await self.databases.tables(user, name, source)
@@ -70,8 +72,9 @@ class Data:
         if re.match(r"(?i)\s*show\s+(?:all\s+)?tables\b", sql) or "information_schema." in sql.lower():
             raise Invalid(_("A query sees only the tables that it names: use list_tables."))
         own = await self.db.run(uploads.tables_of, requester.user.id)
+        doubts = doubts_on([each.table for each in own], sql, await self.db.run(masks.masker))
         done = await self._run(requester.user, sql)
-        return as_result(requester, done.files["rows"], **doubts_on([each.table for each in own], sql), **done.value)
+        return as_result(requester, done.files["rows"], **doubts, **done.value)
 
     async def rows(self, user: User, sql: str) -> bytes:
         return (await self._run(user, sql)).files["rows"]
