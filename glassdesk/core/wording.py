@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 from glassdesk.core.arguments import as_number, as_words
@@ -11,6 +12,7 @@ from glassdesk.core.figures import values_in
 
 # These scripts put no spaces between words.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_UNSPACED_SIGN = re.compile(f"[{_UNSPACED}]")
 _IN_ADDRESS = rf"(?:[^\W{_UNSPACED}]|[-+])"
 # A mail address or a host is one word, since its parts in another order lead somewhere else.
 WORD = re.compile(rf"[{_UNSPACED}]+|(?<!{_IN_ADDRESS}){_IN_ADDRESS}++(?:[.@]{_IN_ADDRESS}++)+|[^\W_{_UNSPACED}]+")
@@ -30,9 +32,16 @@ class Wording:
         # Unlike findall, this lets other threads run.
         return f" {' '.join(found[0] for found in WORD.finditer(self._plain))} "
 
-    @property
-    def has_unspaced_end(self) -> bool:
-        return bool(re.search(f"[{_UNSPACED}]", self.words[1:2] + self.words[-2:-1]))
+    @cached_property
+    def pieces(self) -> set[str]:
+        """Gives what every text that holds this one has too: its words, and in scripts without spaces their signs."""
+        pieces = set()
+        for word in self.vocabulary:
+            if _UNSPACED_SIGN.match(word):
+                pieces.update(word, map("".join, pairwise(word)))
+            else:
+                pieces.add(word)
+        return pieces
 
     @cached_property
     def values(self) -> set[Decimal | str | None]:
@@ -55,5 +64,5 @@ class Wording:
         if not isinstance(value, str) or number is not None or len(value) > 2 * len(self._plain) + 100:
             return False
         words = Wording(value).words.strip()
-        before, after = ("" if re.match(f"[{_UNSPACED}]", end) else " " for end in (words[:1], words[-1:]))
+        before, after = ("" if _UNSPACED_SIGN.match(end) else " " for end in (words[:1], words[-1:]))
         return bool(words) and before + words + after in self.words

@@ -12,8 +12,6 @@ from glassdesk.core.tools import in_words
 from glassdesk.core.wording import Wording
 from glassdesk.gate.provenance.rows import CLAUSES, INHERITED, SENTENCES, Key, Path, Row, key_of, rows_in_text
 
-# No more values in scripts without spaces are looked for inside prose, since each takes a pass over it.
-MAX_UNSPACED = 1000
 # A longer text is found only as a whole cell.
 LONGEST_IN_PROSE = 100_000
 
@@ -26,16 +24,15 @@ class Wanted:
     def __init__(self, keys: Iterable[Key]) -> None:
         self.keys = set(keys)
         texts = [Wording(key) for key in self.keys if isinstance(key, str) and len(key) <= LONGEST_IN_PROSE]
-        self._unspaced = [text.raw for text in texts if text.has_unspaced_end][:MAX_UNSPACED]
-        uses = Counter(word for text in texts for word in text.vocabulary)
-        self._by_rarest_word: defaultdict[str, list[str]] = defaultdict(list)
+        uses = Counter(piece for text in texts for piece in text.pieces)
+        self._by_rarest_piece: defaultdict[str, list[str]] = defaultdict(list)
         for text in texts:
-            if text.vocabulary:
-                self._by_rarest_word[min(text.vocabulary, key=uses.__getitem__)].append(text.raw)
+            if text.pieces:
+                self._by_rarest_piece[min(text.pieces, key=uses.__getitem__)].append(text.raw)
 
     def within(self, text: Wording) -> set[Key]:
-        candidates = [key for word in text.vocabulary for key in self._by_rarest_word.get(word, ())]
-        found: set[Key] = {key for key in candidates + self._unspaced if text.holds(key)}
+        candidates = (key for piece in text.pieces for key in self._by_rarest_piece.get(piece, ()))
+        found: set[Key] = {key for key in candidates if text.holds(key)}
         return found | {value for value in text.values if value is not None and value in self.keys}
 
 
