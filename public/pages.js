@@ -53,6 +53,10 @@ function fieldsOf(form) {
   return [...form.querySelectorAll("input[name]:not([type=hidden]), select[name], textarea[name]")];
 }
 
+function isSameField(one, other) {
+  return one.name === other.name && (one.type !== "checkbox" || one.value === other.value);
+}
+
 function valueOf(field) {
   return field.type === "checkbox" ? field.checked : field.value;
 }
@@ -90,8 +94,10 @@ function noteChange(field, { words, on, off, empty }) {
   if (field.type === "checkbox") saved = saved ? on : off;
   if (field.options) saved = [...field.options].find(({ value }) => value === saved)?.text;
   const note = Object.assign(document.createElement("p"), { className: "hint warning meanwhile" });
-  note.textContent = `${words} ${saved || empty}`;
-  (field.closest(".pair") ?? field.closest("label") ?? field).after(note);
+  const [pair, label] = [field.closest(".pair"), field.closest("label")];
+  const which = pair && label ? `${label.firstChild.textContent.trim()} · ` : "";
+  note.textContent = `${which}${words} ${saved || empty}`;
+  (pair ?? label ?? field).after(note);
 }
 
 // Shows a stale form as it is stored by now, with what was typed put back and what has changed marked.
@@ -102,7 +108,7 @@ async function bringUpToDate(form, wording) {
   const typed = isSwitch ? [] : fieldsOf(form).filter(isEdited);
   if (!reply.ok || (!twin && typed.length)) return; // it was removed, and the form holds the only copy
   for (const field of twin && !isSwitch ? fieldsOf(twin) : []) {
-    const old = fieldsOf(form).find(({ name }) => name === field.name);
+    const old = fieldsOf(form).find((other) => isSameField(other, field));
     if (old && savedValueOf(old) !== savedValueOf(field)) noteChange(field, wording);
     if (typed.includes(old)) field[field.type === "checkbox" ? "checked" : "value"] = valueOf(old);
   }

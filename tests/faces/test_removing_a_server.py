@@ -9,6 +9,7 @@ from glassdesk.runtime.starter import Work
 from glassdesk.store import identities, pins, routines
 from tests.support.in_process import add_server
 from tests.support.pages import Pages
+from tests.support.scripted_model import Call
 
 REMOVE = "/admin/servers/crm/remove"
 
@@ -67,3 +68,10 @@ async def test_a_server_is_not_removed_with_a_rule_that_the_question_did_not_nam
 
     assert (await (await pages.form("/admin/servers", REMOVE)).send(REMOVE)).status_code == 303
     assert "crm" not in runtime.toolbox.servers
+
+
+async def test_a_scheduled_message_counts_once_it_has_called_the_server(pages, runtime, model):
+    schedule = await runtime.schedules.add(pages.user, Work(kind="prompt", target="Any news?"), "0 8 1 1 *", "UTC")
+    model.play(Call("crm__read"), "None.")
+    await (await runtime.firings.run_now(pages.user, schedule.id)).settled()
+    assert (await question(pages))[-1] == "• Schedules: 1"

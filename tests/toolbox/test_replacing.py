@@ -51,3 +51,10 @@ async def test_a_clients_secret_stays_bound_to_its_issuer(runtime):
 
     server = await paste(runtime, {"url": NOWHERE, "oauth": {"clientId": "ours", "clientSecret": "<secret>"}})
     assert (server.config.oauth.client_secret, server.config.oauth.issuer) == ("app-secret", NOWHERE)
+
+
+async def test_variables_are_filled_in_for_an_agent_too(raw, runtime):
+    asked = []
+    raw.handle = lambda http: (asked.append(http.headers["x-team"]), http.json({}, 404))
+    await paste(runtime, {"type": "a2a", "url": raw.url, "headers": {"X-Team": "${NOT_SET:-sales}"}})
+    assert asked == ["sales"]
