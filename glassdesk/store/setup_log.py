@@ -51,7 +51,7 @@ def make_row(
     session: Session, action: str, target: str, before: State | None, after: State | None, by: Actor | None = None
 ) -> AuditRow:
     by = by or actor.get()
-    of_calls = dict.fromkeys(("run_id", "step_id", "trace_id", "server", "tool"), "")
+    of_calls: dict[str, Any] = dict.fromkeys(("run_id", "step_id", "trace_id", "server", "tool"), "")
     return AuditRow(
         phase=SETUP,
         status=SETUP,

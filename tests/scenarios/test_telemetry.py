@@ -58,5 +58,5 @@ def test_one_trace_id_joins_the_run_its_log_its_spans_and_the_server(own_desk, m
         1,
     )
     assert round(values["glassdesk_cost_dollars_total", "scripted"], 6) == 0.06
-    entries = len(desk.admin.ok("GET", "/api/audit/admin")) + 4
-    assert f"whole, up to entry {entries}." in desk.cli("audit", "verify").stdout
+    # Two calls, after the admin, their token and the server were added.
+    assert "whole, up to entry 7." in desk.cli("audit", "verify").stdout
