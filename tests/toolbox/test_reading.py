@@ -224,6 +224,7 @@ def test_times_are_kept_and_offsets_become_utc():
         ("name,team,bonus\nKim,Sales,\n\nBo,Ops,\nAl,IT,500\n", ["name", "team", "bonus"], 3),
         ("region,amount\n\nNorth,TBD\nSouth,20\n", ["region", "amount"], 2),
         ("a,b\n", ["a", "b"], 0),
+        ("-,\n", ["column_1", "column_2"], 0),
     ],
 )
 def test_the_header_is_found_and_no_row_is_lost(text, columns, count):

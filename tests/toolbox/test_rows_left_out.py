@@ -83,6 +83,7 @@ def test_a_row_of_which_one_figure_adds_up_stays(name):
         # Words that are not known here, and rows below a total.
         ("r,p,n/a,x,120.50/b,y,99.95/c,z,14.20/Yhteensä,,234.65", {5}, set()),
         ("r,n/a,120.50/b,99.95/c,14.20/Yhteensä,234.65", set(), {5}),
+        ("r,p,n/N,,3/N,a,1/N,b,2/S,,11/S,a,5/S,b,6/Kaikki,yhteensä,14", set(), {2, 5, 8}),
         ("r,n/a,120.50/b,99.95/Total sales,220.45/Target,400.00", {4}, {5}),
         ("who,time/a,07:30/b,08:15/Total,15:45", set(), {4}),
         # Remarks.
@@ -155,7 +156,7 @@ def report(dice, most):
     return lines
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", [*range(40), 166, 245])
 def test_no_record_is_lost_and_no_total_is_summed_in_silence(seed):
     dice = random.Random(seed)
     most = dice.choice([4, 400_000])

@@ -100,8 +100,11 @@ def _trimmed(cell: str) -> str:
 def columns_of(db: duckdb.DuckDBPyConnection, names: list[str], cells: list[str]) -> tuple[int, list[Cells]]:
     """How many rows there are, and the columns that have a name or a value."""
     count, *filled = db.sql("SELECT count(COLUMNS(*)) FROM cells").fetchall()[0]
-    found = zip(names, cells, filled, strict=True)
-    return count, [Cells(db, name, cell) for name, cell, some in found if some or not re.fullmatch(r"column_\d+", name)]
+    found = [Cells(db, name, cell) for name, cell in zip(names, cells, strict=True)]
+    kept = [
+        each for each, some in zip(found, filled, strict=True) if some or not re.fullmatch(r"column_\d+", each.name)
+    ]
+    return count, kept or found
 
 
 def among(lines: Collection[int]) -> str:

@@ -82,14 +82,15 @@ def figures_of(db: duckdb.DuckDBPyConnection, roles: Roles) -> Figures:
     ]
     found = db.execute(f"SELECT line, {', '.join(columns)} FROM cells").fetchnumpy()
     values = np.column_stack([np.asarray(found[cell], dtype=np.float64) for cell in roles.marks])
-    values[np.isinf(values)] = np.nan
+    values = values.clip(-1e100, 1e100)  # so that no sum overflows
     has_figure = ~np.isnan(values).all(axis=1)
     values = values[has_figure]
     sizes = np.abs(np.nan_to_num(values))
     units = np.array([_unit_of(column[:5000]) for column in sizes.T])
     are_fractions = (sizes.max(axis=0, initial=0) <= 1) & (units < 1)
     are_rates = np.array([cell in roles.rates for cell in roles.marks]) | are_fractions
-    return Figures(np.asarray(found["line"])[has_figure], values, units, sizes.sum(axis=0) * 1e-13, are_rates)
+    noise = np.minimum(sizes.sum(axis=0) * 1e-13, 0.004)
+    return Figures(np.asarray(found["line"])[has_figure], values, units, noise, are_rates)
 
 
 def _unit_of(column: Floats) -> float:

@@ -66,7 +66,7 @@ class Adder:
         if self.is_upwards:
             rows = [self._turned(row) for row in reversed(rows)]
         reading = None
-        if rows and rows[0].place == 0 and rows[0].mark != Mark.NONE:
+        if rows and rows[0].place == 0:
             reading = self._below_grand_total(rows, accepts)
         reading = reading or self._scan(rows, accepts, 0)[0]
         if self.is_upwards:

@@ -124,7 +124,16 @@ class _Judge:
             if summed > 2 or (summed and self._is_whole(reading)):
                 adding_up |= {total.row.line for total in reading.totals}
         rows = [row for row in self.rows if not is_settled[row.place]]
-        return [row for row in rows if row.line in adding_up or self._stands_out(row)]
+        lines = adding_up | {row.line for row in rows if self._stands_out(row)}
+        if lines or self.totals:
+            lines |= {row.line for row in rows if self._is_at_end(row) and self._is_sum_over_subtotals(row)}
+        return [row for row in rows if row.line in lines]
+
+    def _is_sum_over_subtotals(self, row: Candidate) -> bool:
+        """Each level of subtotals counts the data once more, so this holds even where they could not be told apart."""
+        own = self.figures.values[row.place]
+        rest = np.nansum(self.figures.values, axis=0) - own
+        return any((np.isclose(rest, own * times, rtol=1e-4) & (own != 0)).any() for times in (2, 3, 4))
 
     def _stands_out(self, row: Candidate) -> bool:
         count = self.partial.get(row.line, 0)
@@ -187,7 +196,7 @@ def _name_doubts(
 ) -> None:
     lines = {row.line for row in rows} | others
     for row in rows if len(lines) <= LABELLED_ROWS else []:
-        if row.label:
+        if row.label and row.mark != Mark.BARE:  # whose label is also that of its group's records
             notes.doubt(f"{names[row.column]}: {_doubt_on(row, row.line in adding_up)}")
             lines.remove(row.line)
     if lines:
