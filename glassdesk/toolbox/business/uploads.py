@@ -103,7 +103,7 @@ class Uploads:
         return Result(json.dumps({key: each for key, each in told.items() if each}, ensure_ascii=False), files=shown)
 
 
-def describe(table: Table, masker: Masker | None = None) -> dict[str, Any]:
+def describe(table: Table, masker: Masker) -> dict[str, Any]:
     """By the columns' names, so that one that an admin has masked stays so."""
     told = {
         "table": table.name,
@@ -115,15 +115,15 @@ def describe(table: Table, masker: Masker | None = None) -> dict[str, Any]:
     return told | ({"notes": notes} if notes else {})
 
 
-def _without_secret(note: str, table: Table, masker: Masker | None) -> str:
+def _without_secret(note: str, table: Table, masker: Masker) -> str:
     """A note that quotes a cell begins with the name of its column."""
     column = max((name for name in table.columns if note.startswith(name)), key=len, default="")
-    if not masker or masker.rules.names.secrecy(column) == "plain":
+    if masker.rules.names.secrecy(column) == "plain":
         return note
     return re.sub(r'(?s)["“「].*["”」]', MASK, note)
 
 
-def doubts_on(tables: Iterable[Table], sql: str, masker: Masker | None = None) -> dict[str, str]:
+def doubts_on(tables: Iterable[Table], sql: str, masker: Masker) -> dict[str, str]:
     """Gives what a query's result must say of the tables and columns that it names, or nothing."""
     words = set(re.split(r"""[\s"'.,;:()\[\]*/+=<>!|%-]+""", sql.lower()))
     takes_all_columns = "select" not in words or "columns" in words or re.search(r"(?<!\()\*", sql)
