@@ -94,11 +94,15 @@ class _Accounting:
         step = self.draft.steps[place]
         own = self._own_values(step)
         is_retyping = step.server == "sandbox" and not _has_wire_from_a_result(step)
+        texts = []
         for path, value in own:
             if is_prose(path) or is_retyping or self._is_write(step):
                 yield from self._of_statement(place, path, value)
+                texts += [value] if isinstance(value, str) and as_number(value) is None else []
             elif not (paging.is_position(path) or paging.is_size(path)):
                 yield from self._of_question(place, value)
+        if texts:
+            yield from self._of_names(place, texts)
         if own and self.chat and self._is_a_conclusion(place):
             for read in self._reads_before(place):
                 yield Tie(view="verdict", source=Wire(at=[], step=read), what=_shown(own[-1][1]))
@@ -113,8 +117,6 @@ class _Accounting:
                 yield from self._of_sum(place, figure)
             if not copies and len(figure) >= 3 and self._results_left_out.holds(without_commas(figure)):
                 yield Tie(view="lost", source=Wire(at=[]), what=_shown(figure))
-        if isinstance(value, str) and as_number(value) is None:
-            yield from self._of_names(place, value)
 
     def _of_question(self, place: int, value: Any) -> Iterator[Tie]:
         """Ties an argument of a read, such as a query, whose small and round numbers say nothing of any result."""
@@ -156,12 +158,12 @@ class _Accounting:
     def _results_left_out(self) -> Wording:
         return Wording("\n".join(step.result or "" for step in self._steps_left_out))
 
-    def _of_names(self, place: int, text: str) -> Iterator[Tie]:
-        """Ties the names of records that stand in a text, where no wire brings them."""
-        wording = Wording(text)
+    def _of_names(self, place: int, texts: list[str]) -> Iterator[Tie]:
+        """Ties the names of records that stand in these texts, where no wire brings them."""
+        wording = Wording("\n".join(texts))
         for step in self._facts_before(place) if self.chat else ():
             given = self._given[step]
-            if isinstance(given.result, str) and self._texts[step].holds(text):
+            for text in filter(self._texts[step].holds, texts) if isinstance(given.result, str) else ():
                 yield Tie(view="whole", source=Wire(at=[], step=step), what=_shown(text))
             for path, name in given.news if self.recipe.steps[step].tool != "open_file" else ():
                 if isinstance(name, str) and len(name) >= 3 and wording.holds(name) and not self._typed.holds(name):
