@@ -120,13 +120,18 @@ async def monthly_sales_report(flow: Flow, inputs: Month) -> Report:
     comment = await flow.stage(analyse, sales)
     chart = await flow.call("charts", "draw_chart", kind="bar", title=f"Sales by day, {sales.month}", result=days)
     change = "-" if sales.change_in_percent is None else f"{sales.change_in_percent:+}%"
-    figures = [sales.orders, f"{sales.total:,.2f}", f"{sales.total_of_month_before:,.2f}", change]
+    figures = [sales.orders, _amount(sales.total), _amount(sales.total_of_month_before), change]
     summary = f"{table(['Orders', 'Total', 'Month before', 'Change'], [figures])}\n\n{comment}"
     source = await name_source(flow, inputs)
     summary += f"\n\nSource: {text(source)}, {sales.month}."
     markdown = f"{summary}\n\n![]({chart.id})\n\n![Each day]({days})"
     await flow.call("reports", "make_report", title=f"Sales report {sales.month}", markdown=markdown)
     return Report(answer=summary, sales=sales, source=source)
+
+
+def _amount(value: Decimal) -> str:
+    """Writes two decimals, or all if it has more."""
+    return f"{value:,.2f}" if value == round(value, 2) else f"{value:,f}"
 
 
 def _month_before(day: date) -> date:

@@ -24,9 +24,9 @@ def refusal(user, path, **body):
 
 
 def test_the_monthly_report_reads_the_attached_sheet_and_names_it(user, model):
-    sheet = user.upload("Our sales.csv", SALES.encode())
+    sheet = user.upload("Our sales.csv", SALES.replace("2697.75", "2697.755").encode())
     run = user.ok("POST", REPORT, {"inputs": NOVEMBER, "files": [sheet["id"]]})
-    assert told(run)["sales"]["total"] == "30187.00"
+    assert "| 30,187.005 | 0.00 |" in run["answer"]
     assert "Source: Our sales.csv" in run["answer"]
     assert "Source: Our sales.csv" in run["steps"][-1]["arguments"]["markdown"]
 
