@@ -21,6 +21,8 @@ from glassdesk.store.transactions import lock, reading
 T = TypeVar("T")
 
 MINUTE = timedelta(minutes=1)
+# Stands for the argument of a call that no sum has counted, and that may have acted although it is logged as failed.
+_DOUBTFUL = ""
 
 # Gives what a call with these arguments adds to the daily sum.
 AmountOf = Callable[[Arguments], float]
@@ -69,6 +71,14 @@ def give_back(session: Session, step_id: str) -> None:
     session.exec(update(CountedCallRow).where(col(CountedCallRow.step_id) == step_id).values(amount=0))
 
 
+def note_doubtful(session: Session, user_id: str, step: StepRow) -> None:
+    """Lets a later limit count a write with a faulty reply, even once its step has been deleted."""
+    row = session.get(CountedCallRow, step.id)
+    row = row or CountedCallRow(step_id=step.id, user_id=user_id, server=step.server, tool=step.tool)
+    row.argument = row.argument or _DOUBTFUL
+    session.add(row)
+
+
 def _tools_called_since(session: Session, user: UserRow, since: datetime) -> list[tuple[str, str]]:
     """Names the server and tool of each call that got as far as the limits, and past them."""
     counted = select(CountedCallRow.server, CountedCallRow.tool).where(
@@ -91,7 +101,7 @@ def _not_summed_today(session: Session, user: UserRow, call: CountedCallRow) -> 
     may_have_acted = or_(
         col(AuditRow.status).in_(("ok", "cached", "unknown")),
         col(StepRow.may_have_written),
-        _is_counted(AuditRow.step_id, col(CountedCallRow.amount) > 0),
+        _is_counted(AuditRow.step_id, or_(col(CountedCallRow.amount) > 0, col(CountedCallRow.argument) == _DOUBTFUL)),
     )
     ended = select(AuditRow.arguments, StepRow.sealed_arguments).outerjoin(StepRow, col(StepRow.id) == AuditRow.step_id)
     ended = ended.where(

@@ -128,6 +128,8 @@ def end(session: Session, seq: int, ctx: RunContext, step_id: str, outcome: Outc
     if step.kind == "tool":
         if not step.may_have_written and step.status not in ("ok", "cached"):
             limits.give_back(session, step_id)
+        elif step.status == "error":
+            limits.note_doubtful(session, ctx.user.id, step)
         audit.append(session, "outcome", step)
     return step
 

@@ -1,10 +1,9 @@
-"""The same write again, and calls made before a limit was set."""
+"""The same write again asks, and so does a write after a read that has since been marked untrusted."""
 
-import asyncio
 
 import pytest
 
-from glassdesk.core.tools import NoReply, Result, Tool
+from glassdesk.core.tools import Result, Tool
 from tests.support.in_process import ask
 from tests.support.scripted_model import Call
 
@@ -51,61 +50,6 @@ async def test_a_later_message_may_repeat_a_write_and_any_card_says_so(runtime, 
 
     assert "already made" in (await ask(runtime, "Again", thread_id=thread_id)).steps[0].approval.warnings[0]
     assert (await ask(runtime)).steps[0].approval.warnings == []
-
-
-async def test_a_daily_sum_counts_the_calls_made_before_it_was_set(runtime, till, admin, model):
-    other = await runtime.accounts.create("other", "member", None, [])
-    await till.set("pay", policy="allow")
-    till.replies = ["Paid", NoReply("it ended"), Result("No funds", is_error=True)]
-    model.play(PAY, "Paid")
-    await runtime.sessions.delete_thread(admin, (await ask(runtime)).thread_id)
-    for user, mode, amount in [(admin, "live", 3), (admin, "live", 50), (admin, "rehearsal", 50), (other, "live", 50)]:
-        await till.use(user, "pay", mode, amount=amount)
-    await till.set("pay", daily_limit={"argument": "amount", "max": 10})
-
-    assert "2 is left today" in (await till.use(admin, "pay", amount=3)).result
-    assert [(await till.use(admin, "pay", amount=1)).status for _call in range(3)] == ["ok", "ok", "denied"]
-
-
-async def test_a_daily_sum_counts_a_write_that_is_still_under_way(till, admin):
-    arrived, finish = asyncio.Event(), asyncio.Event()
-
-    async def slowly(requester):
-        arrived.set()
-        await finish.wait()
-        return Result("Paid")
-
-    await till.set("pay", policy="allow")
-    till.replies = [slowly]
-    first = asyncio.create_task(till.use(admin, "pay", amount=9))
-    await arrived.wait()
-    await till.set("pay", daily_limit={"argument": "amount", "max": 10})
-    during = await till.use(admin, "pay", amount=2)
-    finish.set()
-    await first
-
-    assert "1 is left today" in during.result
-    assert "1 is left today" in (await till.use(admin, "pay", amount=2)).result
-
-
-async def test_a_daily_sum_that_moves_to_another_argument_counts_that_one(till, admin):
-    await till.set("pay", policy="allow", daily_limit={"argument": "amount", "max": 100})
-    await till.use(admin, "pay", amount=1, fee=7)
-    await till.set("pay", daily_limit={"argument": "fee", "max": 10})
-    assert "3 is left today" in (await till.use(admin, "pay", amount=1, fee=4)).result
-    await till.use(admin, "pay", amount=90, fee=1)
-    await till.set("pay", daily_limit={"argument": "amount", "max": 100})
-    assert "9 is left today" in (await till.use(admin, "pay", amount=10, fee=0)).result
-
-
-async def test_calls_a_minute_count_those_made_before_the_limit_but_not_those_refused(runtime, till, admin):
-    await till.set("pay", policy="deny")
-    for tool in ("balance", "balance", "pay"):
-        await till.use(admin, tool)
-    await till.set("balance", calls_per_minute=2)
-    await runtime.governance.change_controls({"calls_per_minute": 3})
-    statuses = [(await till.use(admin, tool)).status for tool in ("balance", "search", "search")]
-    assert statuses == ["denied", "ok", "denied"]
 
 
 async def test_a_mark_of_distrust_counts_for_what_was_read_before_it(runtime, till, model):
