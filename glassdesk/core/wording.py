@@ -35,7 +35,7 @@ class Wording:
     @cached_property
     def pieces(self) -> set[str]:
         """Gives what every text that holds this one has too: its words, and in scripts without spaces their signs."""
-        pieces = set()
+        pieces: set[str] = set()
         for word in self.vocabulary:
             if _UNSPACED_SIGN.match(word):
                 pieces.update(word, map("".join, pairwise(word)))

@@ -119,7 +119,7 @@ def _not_summed_today(session: Session, user: UserRow, call: CountedCallRow) -> 
     )
     # In one statement, so that a call which ends meanwhile is seen exactly once.
     for logged, sealed in session.connection().execute(ended.union_all(under_way)):
-        yield session.info["vault"].open(sealed) if sealed else logged
+        yield session.info["vault"].open(sealed) if sealed else dict(logged)
 
 
 def _is_outcome_since(session: Session, user: UserRow, since: datetime) -> list[ColumnElement[bool]]:

@@ -61,7 +61,10 @@ async def _once_ended(visit: Visit, step: StepRow) -> StepRow:
         async with asyncio.timeout(WAIT_SECONDS):
             while step.status == "running":
                 await asyncio.sleep(0.05)
-                step = await visit.runtime.db.run(decisions.step_now, step.id) or step
+                latest = await visit.runtime.db.run(decisions.step_now, step.id)
+                if latest is None:  # its chat has been deleted
+                    break
+                step = latest
     return step
 
 
