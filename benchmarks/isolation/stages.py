@@ -180,6 +180,14 @@ async def ask_in_page(url, cookie):
     await socket.disconnect()
 
 
+@case("placeholders", 6000)
+def placeholders(rig, user, size):
+    """Writes back a text that was read with its secrets masked."""
+    masked = call(user, "shop.export", form="json", size=size)["result"]
+    yield
+    call(user, "shop.write_file", form="json", size=size, content=masked)
+
+
 @case("result:chat", RESULT)
 def result_in_chat(rig, user, size):
     """Follows a result to the page, the model, the figure check, the next turn, the inspector and the export."""

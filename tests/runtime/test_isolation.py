@@ -2,6 +2,7 @@
 
 import pytest
 
+from benchmarks.isolation.__main__ import tools_without_a_case
 from glassdesk.core.tools import File, Result
 from glassdesk.gate.request import Call as GateCall
 from glassdesk.store import accounts, files, threads
@@ -73,3 +74,14 @@ async def test_a_sent_write_keeps_its_outcome_past_the_quota_and_the_next_is_not
 async def test_a_mail_whose_attachment_is_missing_is_refused_before_anyone_is_asked(runtime):
     step = await use(runtime, "mailer", "send_mail", **LETTER, attachments=["missing.pdf"])
     assert (step.status, step.approval, "no file named missing.pdf" in step.result) == ("error", None, True)
+
+
+async def test_a_failed_call_is_no_source_for_the_arguments_that_it_repeats(runtime, till, model):
+    till.replies = [Result("There is no order 4711, and the nearest is 47110.", is_error=True)]
+    model.play(Call("till__search", words="4711"), "They cost $4711 and $47110.")
+    run = await ask(runtime)
+    assert [figure.source for figure in run.figures] == [None, run.steps[0].id]
+
+
+async def test_the_benchmark_has_a_case_for_each_built_in_tool():
+    assert await tools_without_a_case() == []

@@ -3,6 +3,7 @@
 from markdown_it import MarkdownIt, rules_block
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_block.table import escapedSplit, getLine
+from markdown_it.token import Token
 
 # The parser leaves out what is nested deeper, and its time grows with this number.
 MAX_NESTING = 30
@@ -21,7 +22,8 @@ def _read_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     known = len(state.tokens)
     if not rules_block.table(state, start, end, silent):
         return False
-    written, cells = list[str](), []
+    written: list[str] = []
+    cells: list[Token] = []
     for token in state.tokens[known:]:
         if token.type == "tr_open" and token.map:
             written, cells = escapedSplit(getLine(state, token.map[0]).strip().removeprefix("|")), []
