@@ -4,13 +4,17 @@ import io
 import struct
 import zipfile
 from datetime import timedelta
+from decimal import Decimal
 from pathlib import Path
 
 import duckdb
 import pytest
+from python_calamine import CalamineWorkbook
 
+from glassdesk.core.rows import written
 from glassdesk.core.uploads import Contents
 from glassdesk.toolbox.jobs import reading, workbooks
+from glassdesk.toolbox.jobs import sheet as export
 from tests.support.samples import workbook, zipped
 
 
@@ -163,3 +167,10 @@ def test_an_ods_file_gives_its_formulas_and_zeros():
 def test_an_xls_file_with_a_format_that_pads_is_a_doubt(code, doubts):
     Path("book").write_bytes(struct.pack("<HHHHB", 0x041E, 5 + len(code), 164, len(code), 0) + code)
     assert len(workbooks.structure_of_xls(Path("book")).notes.doubts) == doubts
+
+
+def test_a_download_keeps_the_digits_that_no_number_of_excel_holds():
+    Path("rows").write_bytes(written([("n", "number")], [[Decimal("1234567890123456.78")], [Decimal("2.50")]]))
+    export.run("xlsx")
+    book = CalamineWorkbook.from_filelike(io.BytesIO(Path("out/file").read_bytes()))
+    assert book.get_sheet_by_index(0).to_python() == [["n"], ["1234567890123456.78"], [2.5]]

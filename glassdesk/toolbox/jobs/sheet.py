@@ -61,6 +61,8 @@ def _write(sheet: Any, line: int, place: int, value: Any, time_format: Any) -> A
                 return sheet.write_datetime(line, place, time, time_format)
     if isinstance(value, bool):
         return sheet.write_boolean(line, place, value)
+    if isinstance(value, Decimal) and Decimal(f"{float(value):.{MAX_DIGITS}g}") != value:  # Excel would drop digits
+        return sheet.write_string(line, place, f"{value:f}")
     if isinstance(value, Decimal) or (isinstance(value, int) and abs(value) < 10**MAX_DIGITS):
         return sheet.write_number(line, place, value)
     if len(text := _as_text(value)) > MAX_CELL_LENGTH:

@@ -125,7 +125,7 @@ class _Judge:
                 adding_up |= {total.row.line for total in reading.totals}
         rows = [row for row in self.rows if not is_settled[row.place]]
         lines = adding_up | {row.line for row in rows if self._stands_out(row)}
-        if lines or self.totals:
+        if len(lines) + len(self.totals) > 1:
             lines |= {row.line for row in rows if self._is_at_end(row) and self._is_sum_over_subtotals(row)}
         return [row for row in rows if row.line in lines]
 
