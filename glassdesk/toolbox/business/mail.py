@@ -3,13 +3,9 @@
 import asyncio
 import json
 import re
-import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from email.headerregistry import Address
-from email.message import EmailMessage
-from email.policy import SMTP
-from email.utils import formatdate, make_msgid, parseaddr
+from dataclasses import asdict, dataclass, replace
+from email.utils import parseaddr
 
 from glassdesk.core.errors import TooLarge
 from glassdesk.core.i18n import _
@@ -22,7 +18,8 @@ from glassdesk.store.database import Database
 from glassdesk.store.file_tables import OutboxRow
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
 from glassdesk.toolbox.business import smtp
-from glassdesk.toolbox.business.exports import Exports
+from glassdesk.toolbox.business.exports import SECONDS, Exports
+from glassdesk.toolbox.business.letter import Letter
 
 # Encoded, this is the 25 MB that common mail services take.
 MAX_ATTACHED_BYTES = 18_000_000
@@ -73,8 +70,8 @@ class Mail:
     async def announce(self, user: User, subject: str, body: str) -> None:
         """Glassdesk's own word to a user, if there is a server and an address that it may write to."""
         if self.settings.smtp_url and user.email and not self.objection_to([user.email]):
-            content = self._message(None, [user.email], [], " ".join(subject.split()), body, [])
-            await smtp.send(self.settings, content, [user.email])
+            letter = Letter(self.settings.mail_from, None, [user.email], [], " ".join(subject.split()), body)
+            await smtp.send(self.settings, letter.as_bytes(), [user.email])
 
     def _objection(self, arguments: Arguments) -> str:
         return self.objection_to([*arguments["to"], *arguments.get("cc", ())])
@@ -104,7 +101,8 @@ class Mail:
             if sum(len(file.content) for file in attached) > MAX_ATTACHED_BYTES:
                 raise TooLarge(_("The attachments are larger than 18 MB, so nothing was sent."))
         subject, names = " ".join(storable(subject).split()), [file.name for file in attached]
-        content = await asyncio.to_thread(self._message, user, to, cc, subject, body, attached)
+        letter = Letter(self.settings.mail_from, user.name, to, cc, subject, body)
+        content = await self._write_out(user, letter, attached)
         if not self.settings.smtp_url:
             row = OutboxRow(
                 user_id=user.id, to=[*to, *cc], subject=subject, body=storable(body), attached=names, content=content
@@ -124,31 +122,10 @@ class Mail:
             await requester.tell(_("The mail server refused these recipients: %(names)s", names=", ".join(refused)))
         return Result(json.dumps({key: each for key, each in told.items() if each}, ensure_ascii=False))
 
-    def _message(
-        self, user: User | None, to: Sequence[str], cc: Sequence[str], subject: str, body: str, attached: Sequence[File]
-    ) -> bytes:
-        name, sender = parseaddr(self.settings.mail_from or "glassdesk@localhost")
-        message = EmailMessage(SMTP.clone(cte_type="7bit"))
-        name = name or "Glassdesk"
-        message["From"] = Address(f"{user.name} ({name})" if user else name, addr_spec=sender)
-        message["To"] = ", ".join(to)
-        if cc:
-            message["Cc"] = ", ".join(cc)
-        message["Subject"] = _inert(subject)
-        message["Date"], message["Message-ID"] = formatdate(localtime=True), make_msgid(domain=sender.partition("@")[2])
-        message.set_content(storable(body))
-        for file in attached:
-            kind = (
-                "application/octet-stream"
-                if file.media_type.startswith(("message/", "multipart/"))
-                else file.media_type
-            )
-            message.add_attachment(file.content, *kind.split("/", 1), filename=_inert(file.name))
-        if attached:  # or the library searches the whole message for one that is free, while no other thread runs
-            message.set_boundary(f"=={secrets.token_hex(16)}")
-        return message.as_bytes()
-
-
-def _inert(text: str) -> str:
-    """The mail library would decode `=?…?=` in a header, line breaks and all."""
-    return text.replace("=?", "=\u200b?")
+    async def _write_out(self, user: User, letter: Letter, attached: Sequence[File]) -> bytes:
+        if not attached:
+            return await asyncio.to_thread(letter.as_bytes)
+        contents = {str(place): file.content for place, file in enumerate(attached)}
+        kinds = [(file.name, file.media_type) for file in attached]
+        done = await self.exports.jobs.run(user.id, "letter", SECONDS, contents, letter=asdict(letter), attached=kinds)
+        return done.files["message"]
