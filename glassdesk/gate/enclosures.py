@@ -48,11 +48,12 @@ async def enclosures(request: Request, proceed: Next) -> Outcome:
         return await proceed(request)
     try:
         arguments = {
-            name: await filled(value, _hints_on(name, tool.schema)) for name, value in request.arguments.items()
+            name: await filled(value, _hints_on(name, tool.schema))
+            for name, value in request.outgoing_arguments.items()
         }
     except GlassdeskError as error:
         return Outcome("error", f"{error} " + _("Nothing was changed."))
-    return await proceed(replace(request, call=replace(request.call, arguments=arguments)))
+    return await proceed(replace(request, filled_arguments=arguments))
 
 
 async def _file_named(name: str, request: Request) -> FileRow:

@@ -45,7 +45,7 @@ async def _call(request: Request, attendant: Attendant) -> Result:
     waits = [] if request.is_write else list(WAITS)
     while True:
         try:
-            return await request.offer.source.call(request.offer.tool, request.arguments, attendant)
+            return await request.offer.source.call(request.offer.tool, request.outgoing_arguments, attendant)
         except CallFailed as error:
             if not (waits and error.is_worth_retrying) or attendant.has_asked:
                 raise

@@ -63,7 +63,7 @@ async def put_secrets_back(request: Request, proceed: Next) -> Outcome:
     if not request.secrets:
         return await proceed(request)
     arguments = await asyncio.to_thread(request.put_secrets_back, request.arguments)
-    return await proceed(replace(request, call=replace(request.call, arguments=arguments)))
+    return await proceed(replace(request, filled_arguments=arguments))
 
 
 async def secrets_for(arguments: Arguments, masker: Masker, user_id: str, db: Database) -> dict[str, Secret]:

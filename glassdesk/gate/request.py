@@ -68,6 +68,8 @@ class Request:
     warnings: Sequence[str] = ()
     leave: Leave | None = None
     secrets: Mapping[str, Secret] = field(default_factory=dict)  # that the arguments' placeholders stand for
+    # The arguments as the tool gets them, if secrets or files have been put in. Nothing else may see these.
+    filled_arguments: Arguments | None = None
 
     @property
     def offer(self) -> Offer:
@@ -84,6 +86,10 @@ class Request:
         """Once they have been validated."""
         assert isinstance(self.call.arguments, dict)
         return self.call.arguments
+
+    @property
+    def outgoing_arguments(self) -> Arguments:
+        return self.arguments if self.filled_arguments is None else self.filled_arguments
 
     @property
     def masker(self) -> Masker:

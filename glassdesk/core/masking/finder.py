@@ -62,9 +62,7 @@ class Finder:
         return findings
 
     def _may_hold_secret(self, text: str) -> bool:
-        if self._looks_everywhere:
-            return True
-        return len(text) > 2 and search(self._rules.hint, text) is not None
+        return self._looks_everywhere or self._rules.has_hint(text)
 
     def _in_structures(self, text: str, field: Field) -> list[Finding]:
         inside = replace(field, name="", holder=field.holder or field.name or None)

@@ -65,6 +65,12 @@ class Names:
         added = ["[ _.-]?".join(map(re.escape, name)) for name in sorted(self._added)]
         return "|".join(sorted(ours + added, key=len, reverse=True))
 
+    @property
+    def stems(self) -> set[str]:
+        """Every name that may hold a secret has one of these in it. Of an admin's name, any part may stand apart."""
+        ours = {name.rpartition("_")[2] for name in (*ENDINGS, *WHOLE_NAMES, *DOUBTFUL_WORDS)}
+        return ours | {name[0] for name in self._added}
+
     def is_exempt(self, name: str) -> bool:
         return bool(self._exempt) and normalise(name) in self._exempt
 

@@ -13,8 +13,14 @@ from glassdesk.core.masking.scanning import search, search_all
 # A value with spaces in it is at most this long. Of a longer one, only the first word is a secret.
 MAX_PHRASE = 100
 
-_KEY_PREFIXES = "gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-ant-|sk-proj-|[sr]k_live_"
-HINT = f"://[^ /]*@|PRIVATE KEY|{_KEY_PREFIXES}"
+_PREFIXES = (
+    *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-"),
+    *("xoxa-", "xoxb-", "xoxp-", "sk-ant-", "sk-proj-", "sk_live_", "rk_live_"),
+)
+_KEY_PREFIXES = "|".join(_PREFIXES)
+# A secret that has no name matches the hint, and holds one of the stems.
+HINT = f"://[^ /]{{1,700}}@|PRIVATE KEY|{_KEY_PREFIXES}"
+STEMS = ("://", "key", *_PREFIXES)
 _BREAK = r"(?:\s|\\[rn])"
 _PEM_LINE = r"(?:[A-Za-z0-9+/=]{20,}+|[A-Za-z0-9+/=]++(?=[\r\n\\]|\Z| ?-----)|(?:Proc-Type|DEK-Info|Version): \S++)"
 _PEM_BODY = rf"[A-Z ]{{0,40}}-----(?:{_BREAK}*+{_PEM_LINE})*+(?:{_BREAK}*+-----END [A-Z ]{{1,40}}-----)?"

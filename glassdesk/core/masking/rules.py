@@ -1,5 +1,6 @@
 """What counts as a secret in this install, compiled once."""
 
+import re
 from functools import lru_cache
 
 import regex
@@ -7,6 +8,11 @@ import regex
 from glassdesk.core.masking import cards, prose
 from glassdesk.core.masking.names import Names
 from glassdesk.core.masking.prose import ProseFinder
+from glassdesk.core.masking.scanning import LONG_TEXT
+
+_CARD_HINT = re.compile(cards.HINT)
+# Pieces of a text overlap by more than the length of any hint.
+_OVERLAP = 1000
 
 
 class MaskingRules:
@@ -18,6 +24,7 @@ class MaskingRules:
         # A text without a match holds no secret but by an admin's pattern, and need not be parsed. A name may be
         # written in JSON's escapes. DuckDB reads this pattern too.
         self.hint = regex.compile(rf"(?i){self.names.pattern}|{prose.HINT}|{cards.HINT}|•|\\u")
+        self._stems = (*self.names.stems, *prose.STEMS, "•", "\\u")
         self.is_plain_key = lru_cache(maxsize=4096)(self._is_plain_key)
 
     @property
@@ -25,8 +32,18 @@ class MaskingRules:
         fields, exempt_fields, _patterns = self.settings
         return compile_rules(fields, exempt_fields, ())
 
+    def has_hint(self, text: str) -> bool:
+        """Looks for plain stems first, which is many times quicker than the pattern."""
+        if len(text) > LONG_TEXT:
+            pieces = (text[start : start + LONG_TEXT] for start in range(0, len(text), LONG_TEXT - _OVERLAP))
+            return any(map(self.has_hint, pieces))
+        lower = text.lower()
+        if any(stem in lower for stem in self._stems):
+            return self.hint.search(text, concurrent=False) is not None
+        return _CARD_HINT.search(text) is not None
+
     def _is_plain_key(self, key: str) -> bool:
-        return not self.hint.search(key) or (key.isidentifier() and len(key) < 24)
+        return not self.has_hint(key) or (key.isidentifier() and len(key) < 24)
 
 
 @lru_cache(maxsize=4)

@@ -27,7 +27,7 @@ class UnstructuredFinder:
         if not text:
             return []
         spans = [*self._matches_of_patterns(text), *self._echoes(text)]
-        if not text.isdecimal():
+        if not text.isdecimal() and self._rules.has_hint(text):
             spans += self._rules.prose.find(text)
         if "•" in text:
             spans += [Span(*mask.span()) for mask in search_all(ANY_MASK, text)]
