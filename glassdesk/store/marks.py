@@ -1,6 +1,5 @@
 """A signed file that says how far the audit log has come. It is outside the database, so it outlives a wipe of that."""
 
-import fcntl
 import json
 import logging
 import os
@@ -8,6 +7,8 @@ import time
 from contextlib import suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
+
+from filelock import FileLock
 
 from glassdesk.core.errors import StorageError
 from glassdesk.core.i18n import _
@@ -55,14 +56,12 @@ class MarkFile:
         """Replaces the mark that was `seen`, or one that another process has written since for an earlier entry."""
         content = json.dumps([*astuple(mark), self._sign(mark)]).ljust(SIZE).encode()
         try:
-            file = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600)
-            try:
-                _lock(file)
-                current = self._parse(os.pread(file, SIZE, 0))
+            lock = FileLock(f"{self.path}.lock", timeout=TRIES * WAIT_SECONDS, poll_interval=WAIT_SECONDS)
+            with lock, open(self.path, "r+b", buffering=0, opener=_open_or_create) as file:
+                current = self._parse(file.read(SIZE))
                 if current is None or current == seen or current.id < mark.id:
-                    os.pwrite(file, content, 0)
-            finally:
-                os.close(file)
+                    file.seek(0)
+                    file.write(content)
         except OSError as error:
             raise self._failure(error) from error
 
@@ -88,13 +87,12 @@ class MarkFile:
 
     def _failure(self, error: OSError) -> StorageError:
         return StorageError(
-            _("The audit log's mark cannot be kept (%(cause)s): check GLASSDESK_AUDIT_MARK.", cause=error.strerror)
+            _(
+                "The audit log's mark cannot be kept (%(cause)s): check GLASSDESK_AUDIT_MARK.",
+                cause=error.strerror or error,
+            )
         )
 
 
-def _lock(file: int) -> None:
-    for _try in range(TRIES):
-        with suppress(BlockingIOError):
-            return fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        time.sleep(WAIT_SECONDS)
-    return fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+def _open_or_create(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_CREAT, 0o600)
