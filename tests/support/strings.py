@@ -47,7 +47,9 @@ def _of_samples():
 def _results_and_hints(module):
     for node in ast.walk(module):
         if isinstance(node, ast.Dict):
-            yield from (in_words(key.value) for key in node.keys if getattr(key, "value", "").islower())
+            yield from (
+                in_words(key.value) for key in node.keys if re.fullmatch("[a-z0-9_]+", getattr(key, "value", ""))
+            )
         elif isinstance(node, ast.keyword) and node.arg == "description":
             yield node.value.value
 
