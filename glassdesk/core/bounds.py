@@ -11,6 +11,7 @@ from glassdesk.core.i18n import _
 T = TypeVar("T")
 
 MAX_DEPTH = 32  # Protobuf, which carries A2A, reads no more than 48
+MAX_ARGUMENTS = 1000
 MAX_VALUES = 100_000
 MAX_CHARACTERS = 2_000_000
 
@@ -28,6 +29,8 @@ def excess_of(arguments: Any) -> str:
             return too_deep()
         except ValueError:
             return ""
+    if isinstance(arguments, dict) and len(arguments) > MAX_ARGUMENTS:
+        return _("A call can have at most 1,000 arguments: send fewer.")
     depth, values, characters = _measure(arguments, MAX_VALUES)
     if depth > MAX_DEPTH:
         return too_deep()

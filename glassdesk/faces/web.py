@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -56,6 +57,7 @@ async def serving(runtime: Runtime, host: str, port: int) -> AsyncIterator[None]
             print(f"\nOpen this link to sign in as the admin. It works once:\n\n    {address}/setup?token={token}\n")
         print(f"Glassdesk is at {address}", flush=True)
         gc.freeze()  # or each full collection walks all that was imported, and pauses every stream
+        sys.setswitchinterval(0.001)  # or each read and write of a stream waits 5 ms for any busy thread
         yield
 
 

@@ -142,6 +142,7 @@ async def test_the_card_and_an_approvers_edit_are_converted(runtime, typed_till,
         (nested(33), "32 levels"),
         (nested(254), "32 levels"),
         ({"amount": [0] * 100_000}, "100,000 values"),
+        (dict.fromkeys(map(str, range(1001)), 0), "1,000 arguments"),
         ({"to": "a" * 2_000_000}, "2,000,000 characters"),
     ],
 )

@@ -1,6 +1,5 @@
 """The same write again asks, and so does a write after a read that has since been marked untrusted."""
 
-
 import pytest
 
 from glassdesk.core.tools import Result, Tool

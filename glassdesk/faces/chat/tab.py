@@ -273,11 +273,12 @@ class Tab:
         transcript = self._transcript = Transcript(self.runtime.settings.root_path)
         last = feeds[-1]
         self._note_bubbles(feed.events[0] for feed in feeds)
-        for feed in feeds:
-            if changes := before_edits.get(feed.run_id):
-                transcript.add_changes_before_edit(feed.run_id, changes)
-            transcript.add(feed.events)
         is_live, shown, self._runs_shown = not last.closed, last.events[-1], len(feeds)
+        events_so_far = {feed.run_id: list(feed.events) for feed in feeds}  # a live feed grows meanwhile
+        for run_id, events in events_so_far.items():
+            if changes := before_edits.get(run_id):
+                await asyncio.to_thread(transcript.add_changes_before_edit, run_id, changes)
+            await transcript.draw(events)
         page = {"steps": list(transcript.messages.values()), "elements": list(transcript.elements.values())}
         await self.emit("first_interaction", {"interaction": "resume", "thread_id": self.thread_id})
         await self.emit("resume_thread", {"id": self.thread_id, "metadata": {"chat_profile": assistant}, **page})
@@ -290,7 +291,7 @@ class Tab:
         async def follow() -> None:
             await self.emit("task_start", {})
             async for batch in self.runtime.sessions.follow(self.user, feed, after):
-                for name, payload in transcript.add(batch):
+                for name, payload in await transcript.draw(batch):
                     await self.emit(name, payload)
                 if batch[-1].type == "text":
                     await feed.changes.until(lambda: feed.closed, BATCH_SECONDS)

@@ -1,9 +1,11 @@
 """Turns events into what Chainlit's page shows. A resumed thread and a live one both come this way."""
 
-from collections.abc import Iterable, Iterator
+import asyncio
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from glassdesk.core.bounds import is_small
 from glassdesk.core.events import Event, RunEnded, Said, StepEvent, Text
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
@@ -49,6 +51,12 @@ class Transcript:
     def going_on(self) -> "Transcript":
         """For the thread's next run, whose figures may point to earlier steps."""
         return Transcript(self.root, _steps=self._steps)
+
+    async def draw(self, events: Sequence[Event]) -> list[Change]:
+        """Adds the events: in another thread if a step has large arguments, so that nobody else waits for it."""
+        if all(is_small(event.step.arguments) for event in events if isinstance(event, StepEvent)):
+            return self.add(events)
+        return await asyncio.to_thread(self.add, events)
 
     def add(self, events: Iterable[Event]) -> list[Change]:
         """Returns what the page must be sent. A run of tokens becomes one change."""
