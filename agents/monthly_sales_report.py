@@ -23,6 +23,7 @@ class Month(Inputs):
     )
     date_column: Name = Field("date", description="Of that table")
     amount_column: Name = Field("amount", description="Of that table")
+    accept_doubts: bool = Field(False, description="Only once the user has found the table's doubts harmless")
 
 
 class Sales(BaseModel):
@@ -65,8 +66,8 @@ async def explain_failure(flow: Flow, inputs: Month, failed: Returned) -> str:
     return f"The sales could not be read: {failed.text}"
 
 
-async def gather_data(flow: Flow, inputs: Month) -> tuple[Sales, str]:
-    """With the id of the result that has each day's total."""
+async def gather_data(flow: Flow, inputs: Month) -> tuple[Sales, str, list[str]]:
+    """Also gives the id of the result that has each day's total, and the doubts that the user has accepted."""
     first = date.fromisoformat(f"{inputs.month}-01") if inputs.month else _month_before(flow.today)
     source = "SELECT created_at[:10]::DATE AS day, (total_cents / 100)::DECIMAL(18, 2) AS amount FROM company.orders"
     if inputs.table:
@@ -87,10 +88,15 @@ async def gather_data(flow: Flow, inputs: Month) -> tuple[Sales, str]:
     for returned in (days, whole):
         if not returned.succeeded:
             raise Stopped(await explain_failure(flow, inputs, returned))
+    if whole.doubts and not inputs.accept_doubts:
+        raise Stopped(
+            f"No report was made, since its figures may be wrong. {' '.join(whole.doubts)} Correct the file, and "
+            "upload it again. If that is harmless, run this with Accept doubts: the report then names them."
+        )
     if not days.value["rows"]:
         raise Stopped(f"There are no sales of {first:%Y-%m} in {await name_source(flow, inputs)}: name another month.")
     row, best = whole.value["rows"][0], max(days.value["rows"], key=lambda each: each["total"])
-    return Sales(
+    sales = Sales(
         month=f"{first:%Y-%m}",
         orders=row["orders"],
         total=row["total"],
@@ -98,7 +104,8 @@ async def gather_data(flow: Flow, inputs: Month) -> tuple[Sales, str]:
         change_in_percent=row["percent"],
         best_day=best["day"],
         total_of_best_day=best["total"],
-    ), days.id
+    )
+    return sales, days.id, whole.doubts
 
 
 async def analyse(flow: Flow, sales: Sales) -> str:
@@ -116,7 +123,7 @@ async def analyse(flow: Flow, sales: Sales) -> str:
 @workflow(cues=r"\bmonthly sales report\b|销售月报|月度销售报告|月次売上レポート")
 async def monthly_sales_report(flow: Flow, inputs: Month) -> Report:
     """Make a month's sales report as a PDF, with its figures, a comment and a chart."""
-    sales, days = await flow.stage(gather_data, inputs)
+    sales, days, doubts = await flow.stage(gather_data, inputs)
     comment = await flow.stage(analyse, sales)
     chart = await flow.call("charts", "draw_chart", kind="bar", title=f"Sales by day, {sales.month}", result=days)
     change = "-" if sales.change_in_percent is None else f"{sales.change_in_percent:+}%"
@@ -126,6 +133,8 @@ async def monthly_sales_report(flow: Flow, inputs: Month) -> Report:
     summary += f"\n\nSource: {text(source)}, {sales.month}."
     markdown = f"{summary}\n\n![]({chart.id})\n\n![Each day]({days})"
     await flow.call("reports", "make_report", title=f"Sales report {sales.month}", markdown=markdown)
+    if doubts:
+        summary += f"\n\nThese figures may be wrong. {text(' '.join(doubts))}"
     return Report(answer=summary, sales=sales, source=source)
 
 

@@ -38,3 +38,4 @@ class Chart(BaseModel):
     x_type: Literal["category", "linear", "date"]
     series: list[Series]
     source: str  # the step that its numbers come from
+    doubts: list[str] = []  # those of that step

@@ -87,6 +87,7 @@ class Basis(BaseModel):
 
     ties: list[Tie] = []
     more: list[str] = []  # the signs of further pages that its recorded result had
+    doubts: list[str] = []  # digests of those that it had
 
 
 class Planned(BaseModel):

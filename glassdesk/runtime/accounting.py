@@ -13,6 +13,7 @@ from typing import Any
 
 from glassdesk.core import paging
 from glassdesk.core.arguments import as_number, properties_of
+from glassdesk.core.doubts import digest_of_doubt, doubts_in
 from glassdesk.core.recipe_calendar import months_named, ties_to_the_calendar
 from glassdesk.core.recipe_figures import figures_in, figures_in_prose, is_precise, without_commas
 from glassdesk.core.recipe_results import MAX_VALUES, Given, depths_of, names_for
@@ -52,7 +53,12 @@ class _Accounting:
             *self._of_dates(place),
         ):
             ties.setdefault(tie.model_dump_json(exclude={"what"}), tie)
-        return Basis(ties=[self._with_digest(tie) for tie in ties.values()], more=self._signs_of_more(place))
+        doubts = doubts_in(self.recipe.steps[place].server, self.chat.seen[place].value) if self.chat else []
+        return Basis(
+            ties=[self._with_digest(tie) for tie in ties.values()],
+            more=self._signs_of_more(place),
+            doubts=list(map(digest_of_doubt, doubts)),
+        )
 
     @cached_property
     def _typed(self) -> Wording:

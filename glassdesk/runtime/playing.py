@@ -14,7 +14,7 @@ from glassdesk.core.tools import WORKFLOWS, Arguments, short_id, title
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.origins import USER
 from glassdesk.gate.request import Call
-from glassdesk.runtime.rechecking import Made, check_pages, check_ties
+from glassdesk.runtime.rechecking import Made, check_doubts, check_pages, check_ties
 from glassdesk.runtime.recorded_chat import look_at
 from glassdesk.store.database import Database
 from glassdesk.store.publishing import say
@@ -46,6 +46,7 @@ async def play(recipe: Recipe, gate: Gate, db: Database, ctx: RunContext) -> Non
 
 def _look_ahead(recipe: Recipe, made: list[Made], today: date) -> None:
     """Raises if the last result rules out any later step, so that no write before that one is sent in vain."""
+    check_doubts(recipe, made)
     check_pages(recipe, made)
     for planned in recipe.steps[len(made) :]:
         for wire in planned.wires:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from glassdesk.core import paging
+from glassdesk.core.doubts import digest_of_doubt, doubts_in
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.paging import pages_to
@@ -32,6 +33,25 @@ def check_ties(recipe: Recipe, made: Sequence[Made], today: date) -> None:
                 continue
             if not tie.digest or digest_for(tie, seen, recipe.inputs, today) != tie.digest:
                 raise Invalid(_explain(tie, planned, recipe))
+
+
+def check_doubts(recipe: Recipe, made: Sequence[Made]) -> None:
+    """Nobody reads a result between two steps, so only the doubts that the owner saw in the chat may pass."""
+    planned = recipe.steps[len(made) - 1]
+    if len(made) == len(recipe.steps):
+        return
+    known = {digest for step in recipe.steps if step.basis for digest in step.basis.doubts}
+    new = [doubt for doubt in doubts_in(planned.server, made[-1].seen.value) if digest_of_doubt(doubt) not in known]
+    if new:
+        raise Invalid(
+            _(
+                "%(call)s has a doubt that the recorded run did not have, so the rest was not run. %(doubts)s "
+                "Correct the file, and upload it again. If the doubt is harmless, do the job in a chat with this "
+                "file, and save that as the routine: it then goes on with this doubt.",
+                call=title(planned.server, planned.tool),
+                doubts=" ".join(new),
+            )
+        )
 
 
 def check_pages(recipe: Recipe, made: Sequence[Made]) -> None:

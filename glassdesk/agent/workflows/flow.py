@@ -18,11 +18,12 @@ from pydantic_core import to_json, to_jsonable_python
 from glassdesk.agent.asker import Asker
 from glassdesk.agent.workflows.structured import structured
 from glassdesk.core.context import RunContext
+from glassdesk.core.doubts import doubts_in
 from glassdesk.core.errors import GlassdeskError, ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import OPEN, SUCCEEDED, Outcome, Step, StepKind, id_at
 from glassdesk.core.text import storable
-from glassdesk.core.tools import short_id, title
+from glassdesk.core.tools import WORKFLOWS, short_id, title
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.request import Call
 from glassdesk.inference.models import Models
@@ -54,6 +55,7 @@ class Returned:
     status: str
     text: str
     value: Any  # the whole result, parsed if it is JSON
+    doubts: list[str] = field(default_factory=list)  # why its figures may be wrong
 
     @property
     def succeeded(self) -> bool:
@@ -66,6 +68,8 @@ class Means:
     db: Database
     gate: Gate
     models: Models
+    doubts: list[str] = field(default_factory=list)  # of all results so far
+    accepted: set[str] = field(default_factory=set)  # those of them that hold no write back
 
 
 @dataclass
@@ -101,9 +105,17 @@ class Flow:
     async def attempt(self, server: str, tool: str, /, **arguments: object) -> Returned:
         """As `call`, but a failure is returned too."""
         means, given = self._means, to_jsonable_python(arguments)
+        await self._check_doubts(server, tool)
         step = await means.gate.call_once(Call(server, tool, given, None, self._next_id(), self._parent_id), means.ctx)
         value = await value_of(means.db, means.ctx.user.id, step)
-        return Returned(short_id(step.id), step.status, step.result or "", value)
+        doubts = doubts_in(server, value)
+        means.doubts.extend(doubts)
+        return Returned(short_id(step.id), step.status, step.result or "", value, doubts)
+
+    def accept_doubts(self, *results: Returned) -> None:
+        """Lets later writes go ahead in spite of what is in doubt about these results."""
+        for result in results:
+            self._means.accepted.update(result.doubts)
 
     async def ask(
         self, shape: type[M], instructions: str, *data: object, check: Callable[[M], str | None] | None = None
@@ -166,6 +178,25 @@ class Flow:
         for error in (each for each in results if isinstance(each, BaseException)):
             raise error
         return tuple(results)
+
+    async def _check_doubts(self, server: str, tool: str) -> None:
+        """Stops before a write, or before another workflow, which could send a doubtful figure on."""
+        means = self._means
+        doubts = [doubt for doubt in dict.fromkeys(means.doubts) if doubt not in means.accepted]
+        if not doubts:
+            return
+        offers = await means.gate.list(means.ctx.user, server)
+        is_write = any(offer.tool.name == tool and offer.tool.effect == "write" for offer in offers)
+        if is_write or server == WORKFLOWS:
+            raise Stopped(
+                _(
+                    "%(call)s was not run, since an earlier result is in doubt. %(doubts)s Correct the file, and "
+                    "upload it again. If the doubt is harmless, the workflow's code can pass that result to "
+                    "flow.accept_doubts.",
+                    call=title(server, tool),
+                    doubts=" ".join(doubts),
+                )
+            )
 
     def _next_id(self) -> str:
         if asyncio.current_task() is not self._task:

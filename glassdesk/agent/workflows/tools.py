@@ -12,6 +12,7 @@ from glassdesk.agent.library import described
 from glassdesk.agent.workflows.attachments import fill_in
 from glassdesk.agent.workflows.definition import Workflow
 from glassdesk.agent.workflows.flow import Flow, Means, Stopped
+from glassdesk.core.doubts import with_doubts
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import WORKFLOWS, Requester, Result
@@ -47,13 +48,14 @@ class WorkflowTools:
         return Builtin(tool, partial(self._run, workflow))
 
     async def _run(self, workflow: Workflow, requester: Requester, /, **given: Any) -> Result:
-        flow = Flow(Means(requester.ctx, self.db, self.gate, self.models), requester.step_id)
+        means = Means(requester.ctx, self.db, self.gate, self.models)
+        flow = Flow(means, requester.step_id)
         if workflow.file_inputs:
             in_chat = await self.db.run(opened_files.latest, requester.user.id, requester.ctx.thread_id)
             given = fill_in(workflow.file_inputs, given, in_chat)
         try:
             output = await workflow.body(flow, workflow.checked(given))
-            return results.of_text(output.model_dump_json(), str)
+            return results.of_text(with_doubts(output.model_dump_json(), means.doubts), str)
         except GlassdeskError:
             raise
         except (Exception, SystemExit) as error:  # noqa: BLE001  (a user's code can raise anything)

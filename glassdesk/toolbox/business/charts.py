@@ -13,12 +13,14 @@ from typing import Any, get_args
 from glassdesk.core.arguments import as_number
 from glassdesk.core.charts import CHART_TYPE, COLOURS, Chart, Kind, Series
 from glassdesk.core.digits import in_digits, write_column
+from glassdesk.core.doubts import doubts_field
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.rows import Rows, is_number
 from glassdesk.core.tools import File, Order, Requester, Result, in_words, short_id
 from glassdesk.store.database import Database
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
+from glassdesk.toolbox.business.doubts import doubts_of
 from glassdesk.toolbox.business.tables import RESULT, table_named
 
 MAX_POINTS: dict[Kind, int] = {"bar": 500, "line": 20_000, "pie": len(COLOURS), "scatter": 20_000}
@@ -51,7 +53,9 @@ class Charts:
     async def _draw(self, requester: Requester, title: str, result: str | None = None, **choices: Any) -> Result:
         step, table = await table_named(self.db, requester, result)
         chart = await asyncio.to_thread(_chart_of, table, title, step.id, **choices)
+        chart.doubts = await doubts_of(self.db, requester, [step])
         told = {"result": short_id(requester.step_id), "shown_to_the_user": title, "of_result": short_id(step.id)}
+        told |= doubts_field(chart.doubts)
         file = File(title.strip() or "chart", CHART_TYPE, chart.model_dump_json().encode())
         return Result(json.dumps(told, ensure_ascii=False), files=[file], untrusted=step.untrusted)
 

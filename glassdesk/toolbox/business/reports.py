@@ -9,6 +9,7 @@ from typing import Literal
 from glassdesk.core import long_json
 from glassdesk.core.charts import CHART_TYPE
 from glassdesk.core.digits import write_column
+from glassdesk.core.doubts import doubts_field
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.report_limits import check_table
@@ -18,6 +19,7 @@ from glassdesk.core.tools import File, Order, Requester, Result, in_words, short
 from glassdesk.store import steps
 from glassdesk.store.database import Database
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
+from glassdesk.toolbox.business.doubts import doubts_of, doubts_on_quoted
 from glassdesk.toolbox.business.exports import SECONDS, Exports
 from glassdesk.toolbox.business.job import Done
 from glassdesk.toolbox.business.tables import file_of, step_named, table_named
@@ -65,9 +67,10 @@ class Reports:
             await draft.place(result, caption)
         if not references:
             await draft.add_new_charts(title)
-        done = await self._typeset(requester, title, read.files["tree"], draft.parts)
+        draft.doubts += await doubts_on_quoted(self.db, requester, markdown)
+        done = await self._typeset(requester, title, read.files["tree"], draft)
         name, missing = f"{as_file_name(title)}.pdf", done.value
-        told = {"given_to_the_user": name}
+        told = {"given_to_the_user": name, **doubts_field(draft.doubts)}
         if draft.chart_titles:
             told["charts"] = ", ".join(draft.chart_titles)
         if missing:
@@ -80,8 +83,8 @@ class Reports:
         file = File(name, "application/pdf", done.files["file"])
         return Result(json.dumps(told, ensure_ascii=False), files=[file], untrusted=draft.untrusted)
 
-    async def _typeset(self, requester: Requester, title: str, tree: bytes, parts: list[_Part]) -> Done:
-        files = {f"part-{place}": part.content for place, part in enumerate(parts)}
+    async def _typeset(self, requester: Requester, title: str, tree: bytes, draft: "_Draft") -> Done:
+        files = {f"part-{place}": part.content for place, part in enumerate(draft.parts)}
         return await self.exports.jobs.run(
             requester.user.id,
             "report",
@@ -89,7 +92,8 @@ class Reports:
             {"tree": tree, **files},
             title=title,
             byline=f"{requester.ctx.today} · {requester.user.name}",
-            parts=[(part.kind, part.caption) for part in parts],
+            parts=[(part.kind, part.caption) for part in draft.parts],
+            doubts=list(dict.fromkeys(draft.doubts)),
             font_folder=str(self.exports.font_folder),
         )
 
@@ -102,6 +106,7 @@ class _Draft:
     requester: Requester
     parts: list[_Part] = field(default_factory=list)
     chart_titles: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
     untrusted: bool = False
 
     async def place(self, address: str, caption: str) -> None:
@@ -110,6 +115,7 @@ class _Draft:
             raise Invalid(_("Only an earlier result can be placed, by its id, and %(what)s is none.", what=result[:80]))
         step = await step_named(self.db, self.requester, result)
         self.untrusted |= step.untrusted
+        self.doubts += await doubts_of(self.db, self.requester, [step])
         if chart := await file_of(self.db, self.requester, step, CHART_TYPE):
             self._add(_Part("chart", caption, chart))
             self.chart_titles.append(json.loads(chart)["title"])

@@ -4,12 +4,14 @@ import asyncio
 from dataclasses import dataclass, replace
 
 from glassdesk.core import rows
+from glassdesk.core.doubts import doubts_field, with_doubts
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.tools import Requester, Result
 from glassdesk.store.database import Database
 from glassdesk.store.tables import StepRow
 from glassdesk.toolbox import results
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
+from glassdesk.toolbox.business.doubts import doubts_of, doubts_on_quoted
 from glassdesk.toolbox.business.job import Done, Jobs
 from glassdesk.toolbox.business.tables import as_result, file_of, step_named, text_of
 
@@ -45,8 +47,11 @@ class Sandbox:
 
     async def _run(self, requester: Requester, code: str, inputs: dict[str, str] | None = None) -> Result:
         steps = {name: await step_named(self.db, requester, result) for name, result in (inputs or {}).items()}
+        doubts = await doubts_of(self.db, requester, steps.values())
+        doubts += await doubts_on_quoted(self.db, requester, code)
         try:
-            result = await asyncio.to_thread(_as_result, requester, await self._evaluate(requester, code, steps))
+            done = await self._evaluate(requester, code, steps)
+            result = await asyncio.to_thread(_as_result, requester, done, doubts)
         except (Invalid, TooLarge) as error:
             result = results.of_text(str(error), str, is_error=True)
         return replace(result, untrusted=any(step.untrusted for step in steps.values()))
@@ -60,7 +65,7 @@ class Sandbox:
         return await self.jobs.run(user_id, "python", JOB_SECONDS, files, code=code, inputs=inputs, seconds=SECONDS)
 
 
-def _as_result(requester: Requester, done: Done) -> Result:
+def _as_result(requester: Requester, done: Done, doubts: list[str]) -> Result:
     if "rows" in done.files:
-        return as_result(requester, done.files["rows"], **done.value)
-    return results.of_text(done.files["text"].decode(), str)
+        return as_result(requester, done.files["rows"], **doubts_field(doubts), **done.value)
+    return results.of_text(with_doubts(done.files["text"].decode(), doubts), str)

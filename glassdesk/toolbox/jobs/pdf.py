@@ -20,6 +20,10 @@ def run(
 ) -> list[str]:
     """Leaves `out/file`, and returns the signs that it lacks. As a PNG, it is the first chart alone."""
     fonts = Fonts(font_folder)
+    doubts = [*report.get("doubts", []), *(doubt for chart in charts for doubt in chart.get("doubts", []))]
+    if doubts:
+        warning = {"type": "doubts", "title": _("These figures may be wrong"), "items": list(dict.fromkeys(doubts))}
+        report = report | {"children": [warning, *report["children"]]}
     report, charts = fonts.printable(report), fonts.printable(charts)
     language = _language_of(json.dumps([report, charts], ensure_ascii=False))
     cjk = "Noto Sans CJK " + {"ja": "JP", "ko": "KR"}.get(language, "SC")

@@ -9,7 +9,7 @@ from glassdesk.toolbox.jobs.markdown import nodes_in, references_in
 from glassdesk.toolbox.jobs.report_tables import Node, table_of_texts
 
 
-def run(title: str, byline: str, parts: list[tuple[str, str]], font_folder: str) -> list[str]:
+def run(title: str, byline: str, parts: list[tuple[str, str]], doubts: list[str], font_folder: str) -> list[str]:
     """Reads the file `tree`, and a file `part-0` and so on for each of `parts`, which are a kind and a caption.
 
     The parts fill the tree's references in order, and any others go at its end. Returns the signs that no font has.
@@ -28,4 +28,5 @@ def run(title: str, byline: str, parts: list[tuple[str, str]], font_folder: str)
         reference.update(placed.pop(0))
     tree += placed
     is_wide = any(node.get("is_wide") for node in nodes_in(tree))
-    return pdf.run({"title": title, "byline": byline, "children": tree, "is_wide": is_wide}, charts, font_folder, "pdf")
+    report = {"title": title, "byline": byline, "children": tree, "is_wide": is_wide, "doubts": doubts}
+    return pdf.run(report, charts, font_folder, "pdf")

@@ -43,7 +43,13 @@
   else if kind == "blockquote" { block(stroke: (left: 2pt + accent), inset: (left: 11pt, y: 4pt), text(fill: grey, body)) }
   else if kind == "bullet_list" { list(..node.items.map(draw)) }
   else if kind == "ordered_list" { enum(..node.numbers.zip(node.items).map(((n, item)) => enum.item(n, draw(item)))) }
-  else if kind == "chart" {
+  else if kind == "doubts" {
+    block(width: 100%, fill: rgb("#fff7e6"), stroke: (left: 2pt + rgb("#b45309")), inset: 10pt, {
+      set text(font: sans, size: 9pt)
+      bold(node.title)
+      list(..node.items.map(draw))
+    })
+  } else if kind == "chart" {
     block(breakable: false, above: 1.6em, below: 1.6em, {
       text(font: sans, size: 10pt, bold(node.title))
       v(-0.4em)

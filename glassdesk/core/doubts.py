@@ -1,0 +1,37 @@
+"""What is in doubt about a result. Whatever is made from that result inherits it."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from glassdesk.core.tools import WORKFLOWS
+
+# Any other server may mean something else by a field of that name.
+SERVERS_WITH_DOUBTS = ("data", "sandbox", "charts", "reports", WORKFLOWS)
+
+
+def doubts_in(server: str, result: Any) -> list[str]:
+    """Reads them from a step's parsed result, which has one on each line of its field `doubts`."""
+    if server not in SERVERS_WITH_DOUBTS or not isinstance(result, dict):
+        return []
+    lines = result.get("doubts")
+    return lines.splitlines() if isinstance(lines, str) else []
+
+
+def doubts_field(doubts: Iterable[str]) -> dict[str, str]:
+    """Gives the field that names them in a result, or no field if there are none."""
+    lines = "\n".join(dict.fromkeys(doubts))
+    return {"doubts": lines} if lines else {}
+
+
+def with_doubts(result: str, doubts: Iterable[str]) -> str:
+    """Puts them into a JSON object that has fields. They come first, since a long result is cut."""
+    field = doubts_field(doubts)
+    if not field:
+        return result
+    return json.dumps(field, ensure_ascii=False).removesuffix("}") + ", " + result.removeprefix("{")
+
+
+def digest_of_doubt(doubt: str) -> str:
+    return hashlib.sha256(doubt.encode()).hexdigest()
