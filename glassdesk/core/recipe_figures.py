@@ -22,9 +22,15 @@ def figures_in(value: Any, typed: Wording) -> list[str]:
 
 def figures_in_prose(text: str, typed: Wording) -> list[str]:
     """Also gives those that are spelt out or written in other digits, and the names of months."""
-    spelt = values_in(re.sub("(?a)\\S*\\d\\S*", "", text)) - typed.values
+    spelt = [figure for figure in spelt_numbers_in(text) if Decimal(figure) not in typed.values]
     months = [month for month in months_named(text) if not typed.holds(month)]
-    return figures_in(text, typed) + months + sorted(str(each) for each in spelt if isinstance(each, Decimal))
+    return figures_in(text, typed) + months + sorted(spelt)
+
+
+def spelt_numbers_in(text: str) -> set[str]:
+    """Gives them in digits."""
+    without_digits = re.sub(r"(?a)\S*\d\S*", "", text)
+    return {str(each) for each in values_in(without_digits) if isinstance(each, Decimal)}
 
 
 def is_precise(figure: str) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 from glassdesk.core.periods import span_of
 from glassdesk.core.recipe_calendar import is_current
 from glassdesk.core.recipe_results import column_of, items_with, values_for
+from glassdesk.core.recipe_states import flags_in, is_sum_of_its_column, lengths_in, states_in
 from glassdesk.core.recipes import Input, Tie, leaves_in
 from glassdesk.core.tools import Arguments
 
@@ -48,10 +49,14 @@ def _view_of_result(tie: Tie, seen: Sequence[Seen], inputs: Arguments) -> str:
         ranks = {number: rank for rank, number in enumerate(sorted(set(numbers)))}
         return str([(ranks[number], number < 0) for number in numbers])
     given = seen[tie.source.step or 0]
-    if tie.view in ("whole", "verdict"):
+    if tie.view in ("whole", "verdict", "condition"):
         if given.table is not None:
             return str(sorted(given.table.splitlines()))
         return _in_any_order(given.value).replace(given.id, "")
+    if tie.view in ("flags", "states", "lengths"):
+        return str(_view_of_unquoted(tie, given, inputs))
+    if tie.view == "sum":
+        return str(is_sum_of_its_column(tie.source, given.value, inputs))
     if tie.view == "alike":
         return str(len({_in_any_order(column_of([given.value], path)) for path in tie.fields}))
     found = values_for(tie.source, given.value, inputs)
@@ -61,6 +66,14 @@ def _view_of_result(tie: Tie, seen: Sequence[Seen], inputs: Arguments) -> str:
     if tie.view == "named":
         return _in_any_order([column_of(items_with(tie.words, items), tie.fields[0]) for items in lists])
     return _in_any_order(found)
+
+
+def _view_of_unquoted(tie: Tie, given: Seen, inputs: Arguments) -> list[str]:
+    if tie.view == "flags":
+        return flags_in(given.value, tie.quoted, inputs)
+    if tie.view == "states":
+        return [state for state in states_in(given.value, tie.quoted, inputs) if not state.endswith(given.id)]
+    return lengths_in(given.value)
 
 
 def _standings_in(items: list[Any]) -> list[list[str]]:

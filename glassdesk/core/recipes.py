@@ -70,10 +70,31 @@ class Tie(BaseModel):
     # named      which of a list's items have `words`, told by their field `fields[0]`
     # alike      that `fields` of a result are equal
     # order      the signs of the numbers that `quoted` bring into one text, and which of them are the greater
+    # flags      a result's yes and no, which of its lists are empty, and its units, but for what `quoted` bring
+    # states     its empty fields and its code words likewise, unless an input has the step ask something else
+    # lengths    how many items each of its lists has
+    # sum        that the cell which `source` takes from a list is also the sum of its column
+    # condition  all of a result, by which the model judged an "if" in the message
     # day        the day of the run
     # open       that an input's period lasts until the day of the run
     # lost       a result that is no part of the routine
-    view: Literal["whole", "verdict", "value", "standings", "named", "alike", "order", "day", "open", "lost"]
+    view: Literal[
+        "whole",
+        "verdict",
+        "value",
+        "standings",
+        "named",
+        "alike",
+        "order",
+        "flags",
+        "states",
+        "lengths",
+        "sum",
+        "condition",
+        "day",
+        "open",
+        "lost",
+    ]
     source: Wire
     what: str = ""  # the step's value that rests on it
     words: list[str] = []

@@ -70,6 +70,13 @@ def _conditions(step: Planned) -> Iterator[str]:
         yield _(
             "A run stops if what this text quotes is ranked otherwise, or if a list that it quotes has other items."
         )
+    if any(tie.view == "flags" for tie in ties):
+        yield _(
+            "A run stops if a yes or no, a status or a unit beside what this text quotes has changed. Its words are "
+            "sent with any figure, so see that they pass no judgement on one."
+        )
+    if any(tie.view == "condition" for tie in ties):
+        yield _('This was asked for with an "if", so a run stops if any result before it has changed.')
 
 
 def _warnings(step: Planned) -> Iterator[str]:

@@ -15,10 +15,13 @@ from glassdesk.core import paging
 from glassdesk.core.arguments import as_number, properties_of
 from glassdesk.core.doubts import digest_of_doubt, doubts_in
 from glassdesk.core.recipe_calendar import months_named, ties_to_the_calendar
-from glassdesk.core.recipe_figures import figures_in, figures_in_prose, is_precise, without_commas
-from glassdesk.core.recipe_results import MAX_VALUES, Given, depths_of, names_for
+from glassdesk.core.recipe_figures import figures_in, figures_in_prose, is_precise, spelt_numbers_in, without_commas
+from glassdesk.core.recipe_prose import has_a_condition, is_in_a_known_language, is_used_as_typed
+from glassdesk.core.recipe_results import MAX_VALUES, Given, depths_of, is_key, names_for
+from glassdesk.core.recipe_states import is_sum_of_its_column, may_be_worked_out, wire_to
 from glassdesk.core.recipe_ties import Seen, digest_for
 from glassdesk.core.recipes import Basis, Path, Planned, Recipe, Tie, Wire, at, is_id, is_prose, leaves_in, marked
+from glassdesk.core.tools import UPLOADS
 from glassdesk.core.wording import Wording
 from glassdesk.runtime.recorded_chat import RecordedChat, Tools
 from glassdesk.runtime.recorded_steps import brings_facts, steps_that_worked
@@ -51,6 +54,9 @@ class _Accounting:
             *self._of_wires(place),
             *self._of_comparisons(place),
             *self._of_dates(place),
+            *self._of_cells(place),
+            *self._of_words(place),
+            *self._of_condition(place),
         ):
             ties.setdefault(tie.model_dump_json(exclude={"what"}), tie)
         doubts = doubts_in(self.recipe.steps[place].server, self.chat.seen[place].value) if self.chat else []
@@ -116,6 +122,8 @@ class _Accounting:
     def _of_statement(self, place: int, path: Path, value: Any) -> Iterator[Tie]:
         """Ties a value that is written somewhere, or that people will read."""
         find_figures = figures_in_prose if is_prose(path) else figures_in
+        for figure in self._typed_by_chance(place, str(value)) if is_prose(path) else ():
+            yield from self._of_sum(place, figure)
         for figure in find_figures(str(value), self._typed):
             copies = list(self._of_copy(place, figure))
             yield from copies
@@ -123,6 +131,17 @@ class _Accounting:
                 yield from self._of_sum(place, figure)
             if not copies and len(figure) >= 3 and self._results_left_out.holds(without_commas(figure)):
                 yield Tie(view="lost", source=Wire(at=[]), what=_shown(figure))
+
+    def _typed_by_chance(self, place: int, text: str) -> Iterator[str]:
+        """Gives the figures that the message has in another sense, and that may be a count or a sum of a result."""
+        results = [self._given[read].result for read in self._reads_before(place)] if self.chat else []
+        spelt_in_message = spelt_numbers_in(self._typed.raw)
+        for figure in figures_in(text, Wording("")) + sorted(spelt_numbers_in(text) - spelt_in_message):
+            number = as_number(without_commas(figure))
+            if number is None or not self._typed.holds(str(number)) or is_used_as_typed(figure, text, self._typed.raw):
+                continue
+            if any(may_be_worked_out(number, result) for result in results):
+                yield figure
 
     def _of_question(self, place: int, value: Any) -> Iterator[Tie]:
         """Ties an argument of a read, such as a query, whose small and round numbers say nothing of any result."""
@@ -176,14 +195,67 @@ class _Accounting:
                     source = Wire(at=[], step=step, path=path)
                     yield Tie(view="value", source=source, what=_shown(name))
                     for depth in depths_of(path):
-                        yield Tie(view="standings", source=_list_of(source, depth), what=_shown(name))
+                        yield Tie(view="standings", source=wire_to(source, depth), what=_shown(name))
 
     def _is_a_conclusion(self, place: int) -> bool:
         """Tells whether a step takes nothing from the reads before it, which then served only the model's judgement."""
         step = self.draft.steps[place]
-        follows_a_file = any(each.server in ("charts", "reports") for each in self.draft.steps[:place])
-        has_an_effect = self._is_write(step) or step.server == "reports"
-        return has_an_effect and not follows_a_file and not _has_wire_from_a_result(step)
+        return self._has_an_effect(step) and not self._follows_a_file(place) and not _has_wire_from_a_result(step)
+
+    def _has_an_effect(self, step: Planned) -> bool:
+        return self._is_write(step) or step.server == "reports"
+
+    def _follows_a_file(self, place: int) -> bool:
+        return any(each.server in ("charts", "reports") for each in self.draft.steps[:place])
+
+    def _of_words(self, place: int) -> Iterator[Tie]:
+        """Ties the model's own words to what they can say of a result without quoting it."""
+        step = self.draft.steps[place]
+        words = "\n".join(str(value) for path, value in self._own_values(step) if is_prose(path))
+        if not self.chat or not words or not self._has_an_effect(step):
+            return
+        taken = {wire.step for each in self.draft.steps for wire in each.wires}
+        for read in self._reads_before(place):
+            quoted = [wire for wire in self.recipe.steps[place].wires if wire.step == read and wire.path is not None]
+            was_only_looked_at = read not in taken and not self._follows_a_file(place)
+            if self.draft.steps[read].server == UPLOADS or not (quoted or was_only_looked_at):
+                continue
+            source = Wire(at=[], step=read)
+            yield Tie(view="flags", source=source, quoted=quoted)
+            yield Tie(view="states", source=source, quoted=quoted)
+            is_on_the_whole = any(not wire.matches for wire in quoted)  # rather than on one named record
+            if is_on_the_whole and not is_in_a_known_language(words):  # any of its words may be a count
+                yield Tie(view="lengths", source=source)
+
+    def _of_condition(self, place: int) -> Iterator[Tie]:
+        """Ties a write that was asked for with an "if" to the reads by which the model found that to hold."""
+        step = self.draft.steps[place]
+        if not self.chat or not self._is_write(step):
+            return
+        message = (
+            next(each for each in self.chat.thread if each.run.id == self.chat.steps[place].run_id).messages[0].text
+        )
+        for _path, value in leaves_in(step.arguments):
+            if isinstance(value, str) and has_a_condition(value):  # dictated words are no condition
+                message = message.replace(value.rstrip("."), "")
+        if has_a_condition(message):
+            for read in self._reads_before(place):
+                yield Tie(view="condition", source=Wire(at=[], step=read))
+
+    def _of_cells(self, place: int) -> Iterator[Tie]:
+        """A cell that was also the sum of its column may have been meant as that."""
+        step = self.recipe.steps[place]
+        inputs = {each.name: each.default for each in self.draft.inputs}
+        for wire in step.wires:
+            if wire.step is None or not wire.path or not depths_of(wire.path) or wire.form == "list":
+                continue
+            is_named = any(match.input for match in wire.picks.get(depths_of(wire.path)[-1], ()))
+            value = at(step.arguments, wire.at)
+            figure = without_commas(value[slice(*wire.span)] if wire.span else str(value))
+            if is_named or is_key(wire.path) or as_number(figure) is None:
+                continue
+            if not self.chat or is_sum_of_its_column(wire, self.chat.seen[wire.step].value, inputs):
+                yield Tie(view="sum", source=wire, what=_shown(figure))
 
     def _of_wires(self, place: int) -> Iterator[Tie]:
         """Ties the choice of a list's item, where the model made it and no input does."""
@@ -197,12 +269,12 @@ class _Accounting:
                 if chosen:
                     yield self._of_choice(wire, depth, chosen[0].field, chosen[0].value)
                 elif is_quote and depth not in wire.picks:
-                    yield Tie(view="standings", source=_list_of(wire, depth))
+                    yield Tie(view="standings", source=wire_to(wire, depth))
             if is_quote and self.chat and not wire.picks:
                 yield from self._of_twins(wire, self._given[wire.step], wire.path)
 
     def _of_choice(self, wire: Wire, depth: int, key: Path, value: str) -> Tie:
-        source, path = _list_of(wire, depth), wire.path or []
+        source, path = wire_to(wire, depth), wire.path or []
         if self.chat:
             items = at(self._given[wire.step or 0].result, path[:depth])
             if names := names_for(items, int(path[depth]), self._typed):
@@ -248,6 +320,9 @@ class _Accounting:
             digest = digest_for(tie, self.chat.seen, inputs, self.chat.thread[-1].day)
         elif tie.source.input:
             digest = digest_for(tie, [], inputs, date.min)
+        elif tie.view == "sum":  # it may have been, and in a list of one item it is
+            only = tie.model_copy(update={"source": Wire(at=[], step=0, path=[0])})
+            digest = digest_for(only, [Seen([1])], inputs, date.min)
         elif tie.view == "standings":  # an only item is the same choice whatever was recorded
             only = tie.model_copy(update={"source": Wire(at=[], step=0, path=[])})
             digest = digest_for(only, [Seen([None])], inputs, date.min)
@@ -262,12 +337,6 @@ class _Accounting:
         places = paging.pages_to(self.recipe, place)
         pages = [(self.chat.steps[each].arguments, self.chat.seen[each].value) for each in places]
         return sorted(paging.signs_of_more(pages))
-
-
-def _list_of(wire: Wire, depth: int) -> Wire:
-    """Gives a wire to the list at this depth of another's path."""
-    picks = {outer: matches for outer, matches in wire.picks.items() if outer < depth}
-    return Wire(at=[], step=wire.step, path=(wire.path or [])[:depth], picks=picks)
 
 
 def _has_wire_from_a_result(step: Planned) -> bool:

@@ -7,8 +7,9 @@ from typing import Any
 from glassdesk.core.context import RunContext
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
+from glassdesk.core.recipe_prose import is_in_a_known_language
 from glassdesk.core.recipe_results import values_for
-from glassdesk.core.recipes import Planned, Recipe, Wire, wired
+from glassdesk.core.recipes import Planned, Recipe, Wire, at, wired
 from glassdesk.core.steps import SUCCEEDED, Origin, Step, id_at
 from glassdesk.core.tools import WORKFLOWS, Arguments, short_id, title
 from glassdesk.gate.gate import Gate
@@ -25,7 +26,10 @@ async def play(recipe: Recipe, gate: Gate, db: Database, ctx: RunContext) -> Non
     check_ties(recipe, made, ctx.today)
     for place, planned in enumerate(recipe.steps):
         values = [
-            (wire, recipe.value_for(wire, ctx.today) if wire.input else _taken(wire, made, recipe))
+            (
+                _as_readable(wire, planned),
+                recipe.value_for(wire, ctx.today) if wire.input else _taken(wire, made, recipe),
+            )
             for wire in planned.wires
         ]
         try:
@@ -42,6 +46,16 @@ async def play(recipe: Recipe, gate: Gate, db: Database, ctx: RunContext) -> Non
         made.append(Made(step, await look_at(db, ctx.user.id, step)))
         await asyncio.to_thread(_look_ahead, recipe, made, ctx.today)
     await say(db, ctx, id_at(ctx.run_id, -1), _answer_of(made[-1].step, made[-1].seen.value))
+
+
+def _as_readable(wire: Wire, planned: Planned) -> Wire:
+    """Adds no commas to a number that had none, where its readers may take 5,195 for five and a bit."""
+    if wire.form != "grouped" or not wire.span:
+        return wire
+    text = at(planned.arguments, wire.at)
+    if "," in text[slice(*wire.span)] or is_in_a_known_language(text):
+        return wire
+    return wire.model_copy(update={"form": "number"})
 
 
 def _look_ahead(recipe: Recipe, made: list[Made], today: date) -> None:

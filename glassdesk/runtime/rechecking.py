@@ -29,7 +29,7 @@ def check_ties(recipe: Recipe, made: Sequence[Made], today: date) -> None:
         for tie in planned.basis.ties if planned.basis else ():
             if tie.source.step != latest:
                 continue
-            if tie.view == "verdict" and _is_another_question(recipe, made):
+            if tie.view in ("verdict", "states") and _is_another_question(recipe, made):
                 continue
             if not tie.digest or digest_for(tie, seen, recipe.inputs, today) != tie.digest:
                 raise Invalid(_explain(tie, planned, recipe))
@@ -98,6 +98,13 @@ def _explain(tie: Tie, planned: Planned, recipe: Recipe) -> str:
             call=call,
             what=tie.what,
         )
+    if tie.view == "condition":
+        fault = _('%(call)s was asked for with an "if", which only a model can judge.', call=call)
+        return " ".join([fault, _cause_of(tie, recipe), _("Do the job in a chat, or schedule it as a message.")])
+    if tie.view in ("flags", "states", "lengths"):
+        fault = _("%(call)s holds words of the model, which may no longer be true.", call=call)
+        advice = _("Do the job in a chat. To save it again, have a query or Python give only what the text quotes.")
+        return " ".join([fault, _cause_of(tie, recipe), advice])
     if tie.what:
         fault = _('%(call)s holds "%(what)s", which the model chose or worked out.', call=call, what=tie.what)
     else:

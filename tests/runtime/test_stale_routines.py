@@ -84,6 +84,7 @@ async def job(runtime, admin, till, model, request):
 
 both_ways = pytest.mark.parametrize("job", ["whole", "without a basis"], indirect=True)
 STRONGEST = "North was strongest with $33,694.23."
+ALL_WELL = "We are owed $195. Nothing is overdue."
 STALE = {
     "a sum": (OWED, [pay(body="We are owed $195.")], MORE_OWED),
     "a sum as an argument": (OWED, [pay(amount=195)], MORE_OWED),
@@ -109,6 +110,28 @@ STALE = {
     "an id from a listing": ("id ORD-2\nid ORD-1", [pay(id="ORD-2")], "id ORD-3\nid ORD-2"),
     "each item of a list": (ORDERS, [pay(id="ORD-2"), pay(id="ORD-1")], NEW_ORDERS),
     "retyped code": (OWED, [Call("sandbox__run_python", code="100 + 95"), pay(amount=195)], MORE_OWED),
+    "a sum that was also a cell": (
+        [{"name": "Ann Lee", "amount": 195}, {"name": "Bob Ray", "amount": 0}],
+        [pay(body="We are owed $195 in total.")],
+        [{"name": "Ann Lee", "amount": 5000}, {"name": "Bob Ray", "amount": 195}],
+    ),
+    "the sum of an only row": ([{"amount": 195}], [pay(total=195)], [{"amount": 195}] * 2),
+    "a count in another language": (
+        {"total": 195, "items": OWED},
+        [pay(body="Zwei Kunden schulden uns 195 €.")],
+        {"total": 5195, "items": MORE_OWED},
+    ),
+    "an empty list": ({"total": 195, "overdue": []}, [pay(body=ALL_WELL)], {"total": 5195, "overdue": OWED}),
+    "a yes": ({"total": 195, "paid": True}, [pay(body=ALL_WELL)], {"total": 195, "paid": False}),
+    "a yes in the quoted row": ([{"total": 195, "paid": True}], [pay(body=ALL_WELL)], [{"total": 195, "paid": False}]),
+    "a yes in each item": (
+        {"total": 195, "items": [{"paid": True}]},
+        [pay(body=ALL_WELL)],
+        {"total": 195, "items": [{"paid": True}, {"paid": False}]},
+    ),
+    "a currency": ({"total": 195, "currency": "USD"}, [pay(body=ALL_WELL)], {"total": 30000, "currency": "JPY"}),
+    "a status": ({"total": 195, "status": "ok"}, [pay(body=ALL_WELL)], {"total": 195, "status": "late"}),
+    "an empty field": ({"total": 195, "late_since": None}, [pay(body=ALL_WELL)], {"total": 195, "late_since": 2024}),
     "a later write": (OWED, [pay(to="latest"), pay(body="We are owed $195.")], MORE_OWED),
 }
 
@@ -133,6 +156,56 @@ async def test_the_stop_names_the_figure_and_says_what_to_do(job):
         "The result of Till · Balance has changed since, so the rest was not run. "
         "Do the job in a chat. To save it again, name the record, or have a query give each figure."
     )
+
+
+@both_ways
+@pytest.mark.parametrize("count", ["2", "Two"])
+async def test_a_number_that_was_typed_in_another_sense_vouches_for_no_count(job, count):
+    then, body = {"total": 195, "items": OWED}, f"{count} customers owe us $195."
+    await job.record("Tell the boss by 2 pm how many owe us", [then], READ, pay(body=body))
+
+    assert await job.play(then) == [{"body": body}]
+    assert 'holds "2"' in await job.play({"total": 5195, "items": MORE_OWED})
+
+
+@both_ways
+async def test_a_text_goes_on_while_only_figures_names_and_dates_change(job):
+    body = "We are owed ${}. Call me by 2 pm."
+    then = {"total": 195, "items": OWED, "currency": "USD", "on": "2026-11-02", "clerk": "Ann", "is_final": True}
+    await job.record("Tell the boss the total, and to call by 2 pm", [then], READ, pay(body=body.format(195)))
+    now = then | {"total": 5195, "items": MORE_OWED, "on": "2026-12-02", "clerk": "Bob"}
+
+    assert await job.play(now) == [{"body": body.format("5,195")}]
+
+
+async def test_a_number_gains_no_comma_in_a_language_that_may_read_it_as_a_decimal(job):
+    await job.record("Sag es dem Chef", [{"total": 195}], READ, pay(body="Offen sind 195 €."))
+
+    assert await job.play({"total": 5195}) == [{"body": "Offen sind 5195 €."}]
+
+
+async def test_words_on_one_record_are_not_said_of_another_that_differs(job):
+    calls = Call("till__balance", id="INV-1234"), pay(body="Invoice INV-1234 is paid.")
+    await job.record("Tell the boss about INV-1234", [{"paid": True, "via": "card"}], *calls)
+
+    assert await job.play({"paid": True, "via": "cash"}, id="INV-7") == [{"body": "Invoice INV-7 is paid."}]
+    assert "holds words of the model, which may no longer be true" in await job.play({"paid": False}, id="INV-7")
+
+
+@both_ways
+async def test_a_write_that_was_asked_for_with_an_if_is_made_only_on_the_same_result(job):
+    low = {"id": "SKU-1", "stock": 3}
+    await job.record("If the stock is low, order more", [low], READ, pay(id="SKU-1"))
+
+    assert await job.play(low) == [{"id": "SKU-1"}]
+    assert 'was asked for with an "if"' in await job.play(low | {"stock": 300})
+
+
+async def test_an_if_in_dictated_words_is_no_condition(job):
+    call = pay(total=195, body="Call me if it is wrong.")
+    await job.record('Send the total with "Call me if it is wrong"', [{"total": 195}], READ, call)
+
+    assert await job.play({"total": 300}) == [{"total": 300, "body": "Call me if it is wrong."}]
 
 
 @both_ways

@@ -1,0 +1,38 @@
+"""Reads the words around a routine's figures, as far as it can without a model."""
+
+import re
+
+# Only in English, Chinese and Japanese are numbers found when they are spelt out. These are signs of those three.
+_KNOWN_LANGUAGE = re.compile(
+    r"(?i)\b(?:the|and|you|your|our|we are|we have|this|that|with|from|please|they|there)\b"
+    "|[\u3040-\u30ff\u4e00-\u9fff]"
+)
+_CONDITION = re.compile(r"(?i)\b(?:if|unless|in case|only when)\b|如果|假如|若是|要是|除非|もし|場合|なら")
+_PIECE = re.compile(r"\d+(?:[.,:]\d+)*|[a-z]+|\w|[%.!?\n]")
+
+
+def is_in_a_known_language(text: str) -> bool:
+    return bool(_KNOWN_LANGUAGE.search(text))
+
+
+def has_a_condition(text: str) -> bool:
+    return bool(_CONDITION.search(text))
+
+
+def is_used_as_typed(figure: str, text: str, typed: str) -> bool:
+    """Tells the 2 of "by 2 pm" from that of "2 customers", by the word that stands beside it."""
+    as_typed = _neighbours_of(figure, typed)
+    found = _neighbours_of(figure, text)
+    return bool(found) and all(any(_are_alike(one, other) for other in as_typed) for one in found)
+
+
+def _neighbours_of(figure: str, text: str) -> list[tuple[str, str]]:
+    pieces = ["", *_PIECE.findall(text.casefold()), ""]
+    pieces = ["" if piece in ".!?\n" else piece for piece in pieces]
+    return [(pieces[place - 1], pieces[place + 1]) for place, piece in enumerate(pieces) if piece == figure]
+
+
+def _are_alike(one: tuple[str, str], other: tuple[str, str]) -> bool:
+    """The word after a number says what it counts. At the end of a sentence, the word before it does."""
+    side = 1 if one[1] and other[1] else 0
+    return bool(one[side]) and one[side] == other[side]
