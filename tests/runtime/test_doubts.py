@@ -32,6 +32,14 @@ async def test_a_note_does_not_quote_a_secret(runtime):
         assert ("kept as text" in step.result, "hunter" in step.result) == (True, False)
 
 
+async def test_the_label_of_a_row_that_left_shows_no_secret(runtime):
+    await upload(runtime, "keys.csv", b"password,who,n\nabc,Ann,1\ndef,Bob,5\n\n* hunter2,,\n,password: tiger77x,\n")
+    step = await use(runtime, "uploads", "open_file", file="keys.csv")
+
+    assert "remarks below the table: row 5, 6" in step.result
+    assert ("hunter2" in step.result, "tiger77x" in step.result) == (False, False)
+
+
 async def test_a_file_that_was_stored_without_its_doubts_is_read_again_when_it_comes_again(runtime):
     content = b"who,fee\nAnn,10\nBob,20\nTotal,35\n"
     first = await upload(runtime, "fees.csv", content)

@@ -305,15 +305,39 @@ def test_a_cell_may_hold_a_line_break(content, name):
 
 
 @pytest.mark.parametrize(
-    ("content", "name"),
-    [("r\tn\nNord\t1.234\n", "a.tsv"), ("r,n\nNord,1.234\n", "a.csv"), (sheet("rn", ["Nord", "1.234"]), "a.xlsx")],
-    ids=["TSV", "CSV", "XLSX"],
+    ("content", "name", "is_in_doubt"),
+    [
+        ("r,n\nNord,1.234\n", "a.csv", False),
+        ("r\tn\nNord\t1.234\n", "a.tsv", True),
+        (sheet("rn", ["Nord", "1.234"]), "a.xlsx", True),
+    ],
+    ids=["CSV", "TSV", "XLSX"],
 )
-def test_a_mark_that_nothing_settles_is_not_guessed(content, name):
-    notes = read(content, name).tables[0].notes
-    assert notes == ['n was kept as text: "1.234" in row 2 may have a decimal or a thousands mark. Say which.']
-    assert rows() == [("Nord", "1.234")]
+def test_a_mark_that_is_assumed_is_told_and_can_be_settled(content, name, is_in_doubt):
+    (table,) = read(content, name).tables
+    assert table.notes == ['n: "1.234" in row 2 was read with "." as the decimal mark. If it is ",", say so.']
+    assert (rows(), bool(table.doubts)) == ([("Nord", Decimal("1.234"))], is_in_doubt)
     assert (read(content, name, decimal_mark=",").tables[0].notes, rows()) == ([], [("Nord", 1234)])
+
+
+@pytest.mark.parametrize(
+    ("lines", "total"),
+    [
+        ('region,sales/North,"1,234"/South,"12,500"/East,950', "14684"),
+        ("sku,kg/A,1.250/B,2.375/C,12.125", "15.75"),
+        ("sku,kg/A,1.250/B,2/Total,3.250", "3.25"),
+        ("sku,weight/A,2.5/B,2.50/C,3.75", "8.75"),
+        ('sku,rate,n/A,"0,5",1.250/B,"1,5",2/Total,2,1.252', "1252"),
+    ],
+)
+def test_numbers_in_a_file_parted_by_commas_add_up_without_a_doubt(lines, total):
+    (table,) = read(lines.replace("/", "\n")).tables
+    assert (sum(row[-1] for row in rows()), table.doubts) == (Decimal(total), [])
+
+
+def test_a_mark_stays_open_where_the_other_columns_disagree():
+    read('a,b,c\n0.5,"0,5",1.234\n')
+    assert rows()[0][2] == "1.234"
 
 
 @pytest.mark.parametrize("amount", [100, "$100"])
@@ -348,11 +372,11 @@ def test_titles_of_two_cells_are_not_the_header(title, table):
     assert (",".join(found.columns), found.rows) == (table.split()[0], 2)
 
 
-def test_ids_that_look_like_decimals_stay_apart():
+def test_ids_that_look_like_decimals_stay_apart_or_are_told():
     assert column("1000.10", "1000.1", name="Account")[0] == ["1000.10", "1000.1"]
     assert column("1.50", "1.5", name="amount_per_account") == ([1.5, 1.5], "")
-    kept, notes = column("1000.10", "1000.1", name="ledger")
-    assert (kept, '"1000.1" and "1000.10" may be one number or two ids' in notes) == (["1000.10", "1000.1"], True)
+    values, notes = column("2.50", "2.5", name="weight")
+    assert (values, '"2.5" and "2.50" are one number' in notes) == ([2.5, 2.5], True)
 
 
 def test_an_id_that_a_spreadsheet_cut_short_stays_text():

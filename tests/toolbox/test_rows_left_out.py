@@ -55,7 +55,13 @@ def test_a_row_of_which_one_figure_adds_up_stays(name):
     [
         # Sums by chance.
         ("who,n/A,100/B,200/C,300/D,50", set(), set()),
-        ("who,n/A,100/B,200/C,300", set(), {4}),
+        ("who,n/A,100/B,200/C,300", set(), set()),
+        ("who,n/C,300/B,200/A,100", set(), set()),
+        ("name,weight,height/Bob,10,3/Cy,20,4/Dee,30,5", set(), set()),
+        ("who,n/A,121/B,230/Yhteensä,351", set(), {4}),
+        ("who,qty,n/A,1,100/B,2,200/Yhteensä,3,300", set(), {4}),
+        ("day,payee,n/2026-01-01,a,1200.50/2026-01-02,b,34.25/2026-01-03,,1234.75/2026-01-04,c,99", set(), set()),
+        ("day,payee,n/2026-01-01,a,120.50/2026-01-02,b,34.25/2026-01-03,c,9/2026-01-04,,163.75", set(), {5}),
         ("who,city,phone,n/A,x,p,100/B,y,q,200/C,,,300", set(), {4}),
         ("who,qty,n/A,1,100/B,2,200/Total Energies,3,300/D,1,50", set(), {4}),
         ("who,n/A,100/B,200/,300/D,50", set(), {4}),
@@ -69,7 +75,14 @@ def test_a_row_of_which_one_figure_adds_up_stays(name):
         ("r,sales,margin/a,100,10%/b,300,30%/Total,400,25%", {4}, set()),
         ("r,old,new,growth/a,100,150,50.0%/b,200,210,5.0%/Total sales,300,360,20.0%", {4}, set()),
         ("r,n/a,10/b,30/Total,40/Average,20", {4, 5}, set()),
+        ("r,out,in,balance/a,1000,,4000/b,80.50,,3919.50/c,,250,4169.50/Total,1080.50,250,4169.50", {5}, set()),
+        ("r,out,in,balance/a,1000,,4000/b,80.50,,3919.50/c,,250,4169.50/Total May,1080.50,250,4169.50", {5}, set()),
+        ("r,out,in,balance/a,1000,,4000/b,80.50,,3919.50/c,,250,4169.50/Total,1080.50,250,4170.50", set(), {5}),
+        ("who,qty,n/A,1,100/B,2,200/C,2,350/All Saints School,5,350", set(), {5}),
+        ("r,n,share,growth/a,1000,33%,1.0%/b,2000,67%,9.0%/Total,3000,100%,4.2%", set(), {4}),
         # Rounding.
+        ("r,n,share/a,1,33%/b,1,33%/c,1,33%/Total sales,3,100%", {5}, set()),
+        ("r,n,share/a,1,20%/b,1,20%/c,1,20%/Total,3,100%", set(), {5}),
         ("r,n,share/a,1,33.3%/b,1,33.3%/c,1,33.3%/Total,3,100.0%", {5}, set()),
         ("r,n/a,1.11/b,2.22/c,3.33/Total,6.67", {5}, set()),
         ("r,n/a,1.11/b,2.22/c,3.33/Total,6.76", set(), {5}),
@@ -87,7 +100,16 @@ def test_a_row_of_which_one_figure_adds_up_stays(name):
         ("r,n/a,120.50/b,99.95/Total sales,220.45/Target,400.00", {4}, {5}),
         ("who,time/a,07:30/b,08:15/Total,15:45", set(), {4}),
         # Remarks.
-        ("name,phone,email/Ann Lee,555 0101,a@example.com/Bob Ray,,/Cy Fox,,", set(), {3, 4}),
+        ("name,phone,email/Ann Lee,555 0101,a@example.com/Bob Ray,,/Cy Fox,,", set(), set()),
+        ("name,team,n/Ann,a,1/Bob,b,5/Prices exclude VAT,,", set(), {4}),
+        ("name,team,n/Ann,a,1/Bob,b,5/,,/Maria de la Cruz Lopez,,", set(), {5}),
+        ("name,team,n/Ann,a,1/Bob,b,5/Total,,6/Acme Holdings Pty Ltd.,,", {4}, {5}),
+        ("name,mail,city/Ann Lee,a,x/Dee Fox,d,y/,,/Maria de la Cruz Lopez,,/Cy Tan,,", set(), {5, 6}),
+        ("task,who,n/Write,Ann,3/Build,Bob,5/,,/Call the bank about the loan,,/TODO: lease,Ann,", set(), {5, 6}),
+        ("task,who,n/Write,Ann,3/Build,Bob,5/,,/TODO: lease,,/Paint,,/Source: Kim,,", {7}, {5, 6}),
+        ("task,who,n/Bug: login,Ann,3/Build,Bob,5/,,/Bug: export,,", set(), {5}),
+        ("task,who,n/Write,Ann,3/Build,Bob,5/,,/Call at 10:30,,/#1042,,", set(), {5, 6}),
+        ("day,who,n/2026-01-01,Ann,3/2026-01-02,Bob,5/,,/All amounts are in euros,,", {5}, set()),
         ("name,team,n/Ann,a,1/Bob,b,5//Cy van der Berg,,", set(), {5}),
         ("name,team,n/Ann,a,1/Bob,b,5//Source: the payroll,,/Checked by:,Kim,", {5, 6}, set()),
         ("name,team,n/Ann,a,1/Bob,b,5/Total,,6/* Without overtime", {4, 5}, set()),
@@ -104,7 +126,7 @@ def test_a_row_of_which_one_figure_adds_up_stays(name):
 )
 def test_which_rows_leave_and_which_are_in_doubt(lines, leaving, doubtful):
     (table,) = read(lines)
-    filled = sum(map(bool, lines.split("/")))
+    filled = sum(bool(line.strip(",")) for line in lines.split("/"))
     has_header = table.columns[0] != "column_1"
 
     assert (left_out(table), in_doubt(table)) == (leaving, doubtful)
@@ -114,6 +136,33 @@ def test_which_rows_leave_and_which_are_in_doubt(lines, leaving, doubtful):
 def test_a_groups_total_gives_its_name_to_the_rows_that_it_counts():
     read("region,rep,n/North,A,10/,B,20/North Total,,30/South,C,4/,D,5/South Total,,9")
     assert [row[0] for row in stored()] == ["North", "North", "South", "South"]
+
+
+def test_groups_that_no_total_names_stay_empty_and_in_doubt():
+    (table,) = read("region,rep,n/North,A,10/,B,20/Subtotal,,30/South,C,4/,D,5/Subtotal,,9")
+    (doubt,) = table.doubts
+
+    assert [row[0] for row in stored()] == ["North", None, "South", None]
+    assert (doubt.column, named_in([doubt.text])) == ("region", {3, 6})
+
+
+@pytest.mark.parametrize(
+    ("last", "told"),
+    [
+        ("Total Energies,300", ['who: left out "Total Energies" in row 4.']),
+        ("Total,300", []),
+        ("/Source: the shop,", ['who: left out "Source: the shop" in row 5.']),
+    ],
+)
+def test_a_note_quotes_the_label_of_a_row_that_leaves(last, told):
+    (table,) = read(f"who,n/Acme,100/Bolt,200/{last}")
+    assert (table.rows, table.notes[1:]) == (2, told)
+
+
+def test_a_doubt_does_not_call_a_row_by_its_date():
+    (table,) = read("day,payee,n/2026-01-01,a,10/2026-01-02,b,20/2026-01-03,c,5/2026-01-04,,35")
+    (doubt,) = table.doubts
+    assert doubt.text.startswith("Counted as data, but may be a total: row 5.")
 
 
 def test_figures_above_the_header_are_a_table_too():

@@ -54,7 +54,37 @@ HEAD = [["who", "qty", "n"], ["A", 1, 100], ["B", 4, 200]]
 def test_a_formula_that_sums_other_rows_is_proof_whatever_its_label(formula):
     rows, notes, doubts = read(sheet(*HEAD, ["North", None, (formula, 200)], ["C", 2, 50]))
     assert ([row[0] for row in rows], doubts) == (["A", "B", "C"], [])
-    assert notes == ["Left out, as formulas that sum other rows: row 4."]
+    assert notes == ["Left out, as formulas that sum other rows: row 4.", 'who: left out "North" in row 4.']
+
+
+@pytest.mark.parametrize("growth", [None, 0.0777])
+def test_subtotal_formulas_leave_whatever_stands_beside_them_and_name_their_groups(growth):
+    content = sheet(
+        ["Region", "Branch", "Revenue", "Growth"],
+        ["North", "Kiel", 1200, 0.01],
+        [None, "Hamburg", 8000, 0.02],
+        ["North Total", None, ("=SUBTOTAL(9,C2:C3)", 9200), growth],
+        ["South", "Ulm", 40, 0.03],
+        [None, "Passau", 5, 0.04],
+        ["South Total", None, ("=SUBTOTAL(9,C5:C6)", 45), growth],
+        ["Grand Total", None, ("=SUBTOTAL(9,C2:C7)", 9245), growth],
+    )
+    rows, notes, doubts = read(content)
+
+    assert [(row[0], row[2]) for row in rows] == [("North", 1200), ("North", 8000), ("South", 40), ("South", 5)]
+    assert (notes[-1].startswith("region: empty in row 3, 6, which got the name"), doubts) == (True, [])
+
+
+def test_a_record_stays_beside_the_total_of_another_table():
+    content = sheet(
+        ["who", "n", None, "cost", "amount"],
+        ["A", 1, None, "Rent", 100],
+        ["B", 4, None, "Power", 20],
+        ["C", 2, None, "Ours", ("=SUM(E2:E3)", 120)],
+        ["D", 9],
+    )
+    rows, _notes, (doubt,) = read(content)
+    assert ([row[0] for row in rows], "row 4" in doubt) == (["A", "B", "C", "D"], True)
 
 
 @pytest.mark.parametrize(
@@ -64,7 +94,7 @@ def test_a_formula_that_sums_other_rows_is_proof_whatever_its_label(formula):
         ["Across", 7, ("=SUM(A4:B4)", 7)],
         ["Elsewhere", None, ("=SUM(Other!C2:C3)", 9)],
         ["Far below", None, ("=SUM(C50:C60)", 9)],
-        ["With its own quantity", 9, ("=SUM(C2:C3)", 300)],
+        ["With its own quantity", 9, ("=C2+C3", 300)],
     ],
     ids=lambda line: line[0],
 )
@@ -149,7 +179,7 @@ def test_an_ods_file_gives_its_formulas_and_zeros():
         words("zip") + words("n"),
         number("00501") + number("10"),
         number("02134") + number("20"),
-        words("Ours") + number("31", 'table:formula="of:=SUM([.B2:.B3])"'),
+        number("7") + number("31", 'table:formula="of:=SUM([.B2:.B3])"'),
     ]
     spaces = " ".join(f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
     table = "".join(f"<table:table-row>{line}</table:table-row>" for line in lines)

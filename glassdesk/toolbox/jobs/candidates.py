@@ -9,7 +9,7 @@ import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
-from glassdesk.toolbox.jobs import labels
+from glassdesk.toolbox.jobs import headers, labels
 from glassdesk.toolbox.jobs.cells import among
 from glassdesk.toolbox.jobs.figures import Figures, Roles
 from glassdesk.toolbox.jobs.grid import NUMBER, Structure
@@ -78,7 +78,7 @@ def lines_that_say_total(db: duckdb.DuckDBPyConnection, roles: Roles) -> set[int
 
 def _standing_out(db: duckdb.DuckDBPyConnection, roles: Roles) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
     """Gives the lines with a word for totals or with gaps, a number for each such kind, and which say just "Total"."""
-    cells = _label_columns(roles)
+    cells = label_columns(roles)
     gaps = [f"coalesce({cell}, '-') IN ('-', '–', '—')" for cell in roles.usual or cells[:1]]
     has_word = f"regexp_matches(lower(concat_ws(' ', {', '.join(cells)})), '{labels.WITHIN}')"
     alone = " OR ".join(f"regexp_full_match(lower({cell}), '{labels.ALONE}')" for cell in cells)
@@ -92,7 +92,7 @@ def _standing_out(db: duckdb.DuckDBPyConnection, roles: Roles) -> tuple[NDArray[
     return np.asarray(found["line"]), np.asarray(found["kind"]), np.asarray(found["says_total"], dtype=bool)
 
 
-def _label_columns(roles: Roles) -> list[str]:
+def label_columns(roles: Roles) -> list[str]:
     """A total's label also stands in a first column that holds figures."""
     return list(dict.fromkeys(["c0", *roles.words]))
 
@@ -140,13 +140,14 @@ def _described(
         gaps = sum(cell not in words[place] for cell in roles.usual)
         mark = Mark.NAMED if line in summaries else _mark_of(words[place], beside, gaps, len(roles.usual))
         worded = [(cell, word) for cell, word in words[place].items() if labels.has_word(word)]
-        column, label = next(iter([*worded, *words[place].items()]), ("", ""))
+        undated = [(cell, word) for cell, word in words[place].items() if not headers.is_date(word)]
+        column, label = next(iter(worded or undated), ("", ""))
         found.append(Candidate(place, line, mark, gaps > 0, column, label))
     return found
 
 
 def _words_in(db: duckdb.DuckDBPyConnection, roles: Roles, lines: list[int]) -> list[Words]:
-    cells = _label_columns(roles)
+    cells = label_columns(roles)
     rows = db.execute(f"SELECT {', '.join(cells)} FROM cells WHERE {among(lines)} ORDER BY line").fetchall()
     found = []
     for row in rows:
@@ -164,4 +165,6 @@ def _mark_of(words: Words, beside: set[str], gaps: int, usual: int) -> Mark:
         return Mark.NAMED if is_plain and not own else Mark.WORDED
     if not own and (gaps or not usual):
         return Mark.BARE
+    if any(map(headers.is_date, own)):
+        return Mark.NONE  # a record of that day, whatever it lacks
     return Mark.SPARSE if gaps and len(words) == 1 else Mark.NONE

@@ -9,7 +9,7 @@ from typing import Any
 
 import duckdb
 
-from glassdesk.toolbox.jobs.grid import NUMBER, Notes, Row
+from glassdesk.toolbox.jobs.grid import NUMBER, Row
 
 # A column with more shapes is text.
 MAX_SHAPES = 500
@@ -110,9 +110,3 @@ def columns_of(db: duckdb.DuckDBPyConnection, names: list[str], cells: list[str]
 def among(lines: Collection[int]) -> str:
     """Gives the SQL condition for these lines. Many are read far faster from one text than from a list of values."""
     return f"line IN (SELECT unnest('[{','.join(map(str, lines))}]'::INTEGER[]))"
-
-
-def remove(db: duckdb.DuckDBPyConnection, lines: Collection[int], notes: Notes, note: str) -> None:
-    """Takes rows out of the table. `note` names them and says on what proof."""
-    db.execute(f"DELETE FROM cells WHERE {among(lines)}")
-    notes.tell(note)

@@ -24,10 +24,21 @@ class StaysText(Exception):
     """Why a column stays text."""
 
 
-def write(db: duckdb.DuckDBPyConnection, found: list[Cells], spelling: Spelling, notes: Notes, path: str) -> None:
+@dataclass(frozen=True)
+class Hints:
+    """Holds what the rest of the file says of how a column is spelt."""
+
+    marks: set[str]  # the decimal marks that its columns show
+    day_first: bool | None
+    delimiter: str  # empty unless it came as text
+
+
+def write(
+    db: duckdb.DuckDBPyConnection, found: list[Cells], spelling: Spelling, delimiter: str, notes: Notes, path: str
+) -> None:
     """Leaves the rows of the table `cells` in a Parquet file."""
     columns = [Column(cells, spelling, notes) for cells in found]
-    hints = _hints(columns)
+    hints = _hints(columns, delimiter)
     values = ", ".join(f"{each.conversion(hints)} AS {quoted(each.cells.name)}" for each in columns)
     db.sql(f"SELECT {values} FROM cells").write_parquet(path, compression="zstd")
 
@@ -67,7 +78,7 @@ class Column:
     def orders(self) -> list[bool]:
         return [order for order, misfit in self.misfits.items() if not misfit]
 
-    def conversion(self, hints: Spelling) -> str:
+    def conversion(self, hints: Hints) -> str:
         """The SQL for its values. `hints` come from the other columns."""
         try:
             sql = self._as_number(hints) if self.numbers else self._as_date(hints) if self.formats else self._as_text()
@@ -81,7 +92,7 @@ class Column:
         self._note(_("%(value)s in row %(row)d counts as empty (such cells: %(n)d).", n=count, **blanks[0].place))
         return f"CASE WHEN {self.cells.has_value} THEN {sql} END"
 
-    def _as_number(self, hints: Spelling) -> str:
+    def _as_number(self, hints: Hints) -> str:
         units = {number.unit: shape for shape, number in self.numbers.items()}
         unit = next(filter(None, reversed(units)), "")
         if len(units) > 1 + ("" in units and numbers.is_currency(unit)):  # 12 beside 12% may be anything
@@ -100,7 +111,7 @@ class Column:
         if unit:
             self._note(_("its unit is %(unit)s.", unit=unit))
         elif not headings.is_measure(self.cells.name):
-            self._check_twins(mark)
+            self._note_twins(mark)
         return self._exact(sql)
 
     def _first_with_last_zero(self) -> Shape | None:
@@ -114,7 +125,7 @@ class Column:
         is_cut = rf"regexp_full_match({self.cells.cell}, '\d(?:[.,]\d{{1,5}})?E\+(?:1[1-9]|2\d)')"
         return self.cells.first_failing(f"nullif({is_cut}, true)")
 
-    def _check_twins(self, mark: str) -> None:
+    def _note_twins(self, mark: str) -> None:
         """1000.10 and 1000.1 are one amount, but two accounts."""
         cell, form = self.cells.cell, rf"\d+[{mark}]\d+"
         if len({len(each.text.partition(mark)[2]) for each in self.numbers if re.fullmatch(form, each.text)}) < 2:
@@ -124,11 +135,10 @@ class Column:
             f"GROUP BY rtrim({cell}, '0') HAVING min({cell}) != max({cell}) ORDER BY min(line) LIMIT 1"
         )
         for one, other in twins:
-            raise StaysText(
-                _('"%(one)s" and "%(other)s" may be one number or two ids. Cast it to add it up.', one=one, other=other)
-            )
+            pair = {"one": one, "other": other}
+            self._note(_('"%(one)s" and "%(other)s" are one number. If they are ids, end its name with "id".', **pair))
 
-    def _mark(self, hints: Spelling, unit: str) -> str:
+    def _mark(self, hints: Hints, unit: str) -> str:
         if not self.marks:
             other = next(shape for shape, number in self.numbers.items() if "." not in number.marks)
             raise StaysText(_("it mixes decimal points and commas, such as %(value)s in row %(row)d.", **other.place))
@@ -141,18 +151,36 @@ class Column:
             return self.spelling.decimal_mark
         if unit in WRITTEN_WITH_POINTS and not any("." in shape.text for shape in self.numbers):
             return "."
-        if not (mark := hints.decimal_mark):
+        return self._mark_from(hints, marked)
+
+    def _mark_from(self, hints: Hints, marked: Shape) -> str:
+        """Settles a value such as 1.234. Where commas are decimal, a spreadsheet parts the cells with semicolons."""
+        if len(hints.marks) == 1:
+            (mark,) = hints.marks
+            self._note(
+                _(
+                    '%(value)s in row %(row)d was read with "%(mark)s" as the decimal mark, '
+                    "as the other columns have it.",
+                    mark=mark,
+                    **marked.place,
+                )
+            )
+            return mark
+        if hints.marks or hints.delimiter == ";":
             raise StaysText(
                 _("%(value)s in row %(row)d may have a decimal or a thousands mark. Say which.", **marked.place)
             )
-        self._note(
-            _(
-                '%(value)s in row %(row)d was read with "%(mark)s" as the decimal mark, as the other columns have it.',
-                mark=mark,
-                **marked.place,
-            )
+        note = _(
+            '%(value)s in row %(row)d was read with "%(mark)s" as the decimal mark. If it is "%(other)s", say so.',
+            mark=".",
+            other=",",
+            **marked.place,
         )
-        return mark
+        if hints.delimiter == ",":
+            self._note(note)
+        else:
+            self.notes.doubt(f"{self.cells.name}: {note}", self.cells.name)
+        return "."
 
     def _exact(self, number: str) -> str:
         """As a decimal where it can be, so that sums of money come out to the cent."""
@@ -172,7 +200,7 @@ class Column:
             return number
         return f"TRY_CAST({number} AS {f'DECIMAL(18, {scale})' if scale else 'BIGINT'})"
 
-    def _as_date(self, hints: Spelling) -> str:
+    def _as_date(self, hints: Hints) -> str:
         if not self.orders:
             raise _not_a_date(max(filter(None, self.misfits.values()), key=lambda shape: shape.row))
         has_dots = all(">.<" in each for each in self.formats)  # nobody writes the month first with dots
@@ -227,7 +255,7 @@ def _not_a_date(shape: Shape) -> StaysText:
     return StaysText(_("%(value)s in row %(row)d is not a date like the others.", **shape.place))
 
 
-def _hints(columns: list[Column]) -> Spelling:
+def _hints(columns: list[Column], delimiter: str) -> Hints:
     """What the columns that are not in doubt agree on."""
 
     def agreed(found: set[Any]) -> Any:
@@ -235,4 +263,4 @@ def _hints(columns: list[Column]) -> Spelling:
 
     marks = {agreed(set(each.marks)) for each in columns} - {None}
     orders = {agreed(set(each.orders)) for each in columns if dates.has_order(each.formats)} - {None}
-    return Spelling(decimal_mark=agreed(marks), day_first=agreed(orders))
+    return Hints(marks, agreed(orders), delimiter)

@@ -1,7 +1,7 @@
 """A table's figures as an array, for the arithmetic that proves a total."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -44,7 +44,9 @@ class Figures:
         return replace(self, lines=self.lines[::-1], values=self.values[::-1])
 
 
-def roles_of(db: duckdb.DuckDBPyConnection, names: Sequence[str], cells: Sequence[str], mark: str | None) -> Roles:
+def roles_of(
+    db: duckdb.DuckDBPyConnection, names: Sequence[str], cells: Sequence[str], mark: str | None, delimiter: str
+) -> Roles:
     """`mark` is the decimal mark, if the user has named it."""
     head = db.execute(f"SELECT {', '.join(cells)} FROM cells LIMIT {SAMPLE_ROWS}").fetchall()
     samples = {cell: [row[place] for row in head if row[place]] for place, cell in enumerate(cells)}
@@ -53,8 +55,9 @@ def roles_of(db: duckdb.DuckDBPyConnection, names: Sequence[str], cells: Sequenc
         if len(head) == SAMPLE_ROWS and len(samples[cell]) < 10:
             filled = db.execute(f"SELECT {cell} FROM cells WHERE {cell} IS NOT NULL LIMIT 50").fetchall()
             samples[cell] = [value for (value,) in filled]
-    found = {cell: _mark_of(sample, mark) for cell, sample in samples.items()}
-    marks = {cell: each for cell, each in found.items() if each}
+    possible = {cell: _possible_marks(sample) for cell, sample in samples.items()}
+    mark = mark or _mark_of_table(possible.values(), delimiter)
+    marks = {cell: _mark_of(samples[cell], each, mark) for cell, each in possible.items() if each is not None}
     keys = {cell for name, cell in zip(names, cells, strict=True) if headings.is_key(name)}
     marks = {cell: each for cell, each in marks.items() if cell not in keys} or marks
     rates = {cell for cell in marks if any("%" in value for value in samples[cell])}
@@ -62,18 +65,32 @@ def roles_of(db: duckdb.DuckDBPyConnection, names: Sequence[str], cells: Sequenc
     return Roles(marks, rates, words, [cell for cell in words if cell in usual])
 
 
-def _mark_of(sample: Sequence[str], named: str | None) -> str | None:
-    """Gives None unless most of its values are figures. A mark that may be either is taken to part thousands."""
+def _possible_marks(sample: Sequence[str]) -> frozenset[str] | None:
+    """Gives the decimal marks with which its figures can be read, or None unless most of its values are figures."""
     sample = sample[:50]
     found = [number for number in map(numbers.number_of, sample) if number]
     with_digits = [value for value in sample if re.search(r"\d", value)]
     if not found or len(found) < max(len(with_digits) / 2, len(sample) / 4):
         return None
-    possible = frozenset(".,").intersection(*(number.marks for number in found))
+    return frozenset(".,").intersection(*(number.marks for number in found))
+
+
+def _mark_of_table(possible: Iterable[frozenset[str] | None], delimiter: str) -> str | None:
+    """Gives the decimal mark that its columns agree on or, where none shows one, that its separator goes with."""
+    shown = {min(marks) for marks in possible if marks and len(marks) == 1}
+    if not shown and delimiter == ",":
+        return "."
+    return min(shown) if len(shown) == 1 else None
+
+
+def _mark_of(sample: Sequence[str], possible: frozenset[str], of_table: str | None) -> str:
+    """A mark that may be either, and that the table does not settle, is taken to part thousands."""
     if len(possible) == 1:
         return min(possible)
-    has_points = any("." in value and NUMBER not in value for value in with_digits)
-    return named or ("," if has_points else ".")
+    if of_table:
+        return of_table
+    has_points = any(re.search(r"\d\.", value) and NUMBER not in value for value in sample[:50])
+    return "," if has_points else "."
 
 
 def figures_of(db: duckdb.DuckDBPyConnection, roles: Roles) -> Figures:

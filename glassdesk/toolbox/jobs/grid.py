@@ -37,9 +37,9 @@ class Notes:
 class Structure:
     """Holds what a workbook says of a sheet beyond its values. Rows count from 1, and columns from 0."""
 
-    # For each row whose figures are all formulas, the rows that it sums.
+    # For each row with a formula that sums other rows of its column, those rows.
     sums: dict[int, range] = field(default_factory=dict)
-    # The rows that an outline or a formula sets over others, but which could still hold figures of their own.
+    # The rows that an outline or a formula sets over others. That alone does not prove a total.
     summaries: set[int] = field(default_factory=set)
     hidden: set[int] = field(default_factory=set)
     # By column, the rows that only repeat a figure that is merged down over them.

@@ -69,7 +69,11 @@ def has_amount(cells: list[str]) -> bool:
 
 
 def is_amount(cell: str) -> bool:
-    return is_figure(cell) and not (_DATE.match(cell) or _PERIOD.fullmatch(cell))
+    return is_figure(cell) and not (is_date(cell) or _PERIOD.fullmatch(cell))
+
+
+def is_date(cell: str) -> bool:
+    return bool(_DATE.match(cell))
 
 
 def is_figure(cell: str) -> bool:

@@ -58,8 +58,7 @@ def _read_row(row: Any, numbers: range, structure: Structure) -> None:
         return
     if has_own_figure:
         structure.summaries.add(numbers.start)
-    else:
-        structure.sums[numbers.start] = summed[0]
+    structure.sums[numbers.start] = summed[0]
 
 
 def _read_format(cell: Any, column: int, rows: range, structure: Structure) -> None:

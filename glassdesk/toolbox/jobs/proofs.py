@@ -133,14 +133,17 @@ class Adder:
         elif not (is_average or (row.mark == Mark.NAMED and is_sum.any())):
             return None
         places = range(start.place, end.place)
+        pairs = zip(own[is_sum].tolist(), errors[is_sum].tolist(), strict=True)
+        is_precise = count > 1 and any(abs(value) >= PRECISION * max(error, step_of(value)) for value, error in pairs)
+        may_close = bool(sums) and (row.mark == Mark.NAMED or (row.mark >= Mark.WORDED and is_precise))
         for column in np.flatnonzero(~is_sum & ~np.isnan(own)).tolist():
             if _is_ratio(own[column], sums):
+                continue
+            if may_close and self._is_closing_balance(row, column, places, is_data):
                 continue
             may_be_mean = row.mark == Mark.NAMED or self.figures.are_rates[column] or len(sums) > 1
             if not (may_be_mean and (sums or is_average) and self._is_mean(row, column, places, is_data, is_sum)):
                 return None
-        pairs = zip(own[is_sum].tolist(), errors[is_sum].tolist(), strict=True)
-        is_precise = count > 1 and any(abs(value) >= PRECISION * max(error, _step_of(value)) for value, error in pairs)
         return Total(row, places, count, is_precise)
 
     def _allowance(self, row: Candidate, own: Floats, count: int) -> Floats:
@@ -152,8 +155,17 @@ class Adder:
             share = np.where(are_rounded, 1 / 50, 1 / PRECISION)
         else:
             share = np.where(are_rounded, 1 / PRECISION, 0)
+            share[figures.are_rates & (own == 100)] = 1 / 50  # shares of a whole, each of them rounded
         allowance: Floats = np.minimum(rounding, np.abs(own) * share) + figures.noise
         return allowance
+
+    def _is_closing_balance(self, row: Candidate, column: int, places: range, is_data: NDArray[np.bool_]) -> bool:
+        """Says whether the figure repeats the last one that the summed rows have in its column."""
+        for place in reversed(places):
+            value = self.figures.values[place, column]
+            if is_data[place] and not np.isnan(value):
+                return bool(value == self.values[row.place, column])
+        return False
 
     def _is_mean(
         self, row: Candidate, column: int, places: range, is_data: NDArray[np.bool_], is_sum: NDArray[np.bool_]
@@ -177,10 +189,10 @@ def _is_ratio(value: float, sums: list[float]) -> bool:
 
 
 def _rounds_to(exact: float, shown: float) -> bool:
-    return bool(abs(exact - shown) <= min(min(_step_of(shown), 1) * 0.6, abs(shown) / 20) + abs(shown) * 1e-12)
+    return bool(abs(exact - shown) <= min(min(step_of(shown), 1) * 0.6, abs(shown) / 20) + abs(shown) * 1e-12)
 
 
-def _step_of(value: float) -> float:
+def step_of(value: float) -> float:
     """Gives what its last digit other than a zero is worth: 100 for 300, and 0.01 for 2.75."""
     digits, exponent = f"{abs(value):.13e}".split("e")
     return 10.0 ** (int(exponent) - len(digits.rstrip("0")) + 2)

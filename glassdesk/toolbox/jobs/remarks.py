@@ -2,25 +2,32 @@
 
 import re
 from collections.abc import Collection
+from itertools import takewhile
 
 import duckdb
 
 from glassdesk.core.i18n import _
 from glassdesk.toolbox.jobs import headers
-from glassdesk.toolbox.jobs.cells import NOTHING, remove
+from glassdesk.toolbox.jobs.cells import NOTHING
 from glassdesk.toolbox.jobs.figures import Roles
 from glassdesk.toolbox.jobs.grid import Notes, listed
+from glassdesk.toolbox.jobs.left_out import remove
 from glassdesk.toolbox.jobs.numbers import number_of
 
 TAIL_ROWS = 50
-# A name has no colon, full stop or footnote sign, and few words.
-_SENTENCE = re.compile(r"[:：。]|^[*#©※]|^\S+(?: \S+){4}|^\S+(?: \S+){3}\.$")
+# It begins with a footnote sign or has a caption, as in "Source: the payroll". A time or an address has none.
+_ANNOTATED = re.compile(r"^(?:[*©※]|# )|:(?:\s|$)|[：。]")
 
 Filled = dict[str, str]  # a row's cells that are not empty, by column
 
 
 def leave_out(
-    db: duckdb.DuckDBPyConnection, roles: Roles, set_off: Collection[int], totals: Collection[int], notes: Notes
+    db: duckdb.DuckDBPyConnection,
+    roles: Roles,
+    names: dict[str, str],
+    set_off: Collection[int],
+    totals: Collection[int],
+    notes: Notes,
 ) -> None:
     """`set_off` has the lines that follow an empty row, and `totals` those that were proved to be totals."""
     cells = [*roles.words, *roles.marks]
@@ -39,11 +46,15 @@ def leave_out(
     if not has_groups:
         breaks += [line for line in set_off if line > records[-1]]
     parted = [line for line in tail if breaks and line >= min(breaks)]
-    remarks = [line for line in parted if _is_remark(rows[line])]
+    above = [rows[line] for line in records]
+    # No row that stands above one that stays is below the table.
+    remarks = list(takewhile(lambda line: _is_remark(rows[line], above), reversed(parted)))
     if remarks:
-        remove(db, remarks, notes, _("Left out, as remarks below the table: row %(rows)s.", rows=listed(remarks)))
+        note = _("Left out, as remarks below the table: row %(rows)s.", rows=listed(remarks))
+        remove(db, remarks, names, notes, note)
     captioned = [line for line in records[-5:] if line > first and _has_caption(rows[line])]
-    doubtful = [line for line in tail if line not in remarks and (line in parted or _is_phrase(rows[line]))]
+    staying = [line for line in tail if line not in remarks]
+    doubtful = [line for line in staying if line in parted or _may_be_remark(rows[line], above)]
     if len(captioned) < len(records[-5:]) - 1:
         doubtful += captioned
     if doubtful:
@@ -57,18 +68,33 @@ def _is_record(row: Filled, roles: Roles) -> bool:
     return any(number_of(text) for cell, text in row.items() if cell in roles.marks)
 
 
-def _is_phrase(row: Filled) -> bool:
-    text, *others = row.values() or [""]
-    return not others and (" " in text or bool(_SENTENCE.search(text)))
-
-
 def _has_caption(row: Filled) -> bool:
     return len(row) > 1 and headers.is_captioned(list(row.values()))
 
 
-def _is_remark(row: Filled) -> bool:
-    """It is a sentence, or a caption with its value. A name whose figures are missing is neither."""
-    texts = [text for text in row.values() if not NOTHING.fullmatch(text)]
-    if len(texts) == 1:
-        return bool(_SENTENCE.search(texts[0]))
-    return _has_caption(row)
+def _is_remark(row: Filled, records: list[Filled]) -> bool:
+    """Says whether it has a form that the records do not have. Its length proves nothing, as a name can be long."""
+    texts = {cell: text for cell, text in row.items() if not NOTHING.fullmatch(text)}
+    if len(texts) != 1:
+        return _has_caption(row)
+    ((cell, text),) = texts.items()
+    column = _values_in(records, cell)
+    if _ANNOTATED.search(text):
+        return not any(map(_ANNOTATED.search, column))
+    is_among_figures = bool(column) and all(map(headers.is_figure, column))
+    return is_among_figures and " " in text and not headers.is_figure(text)
+
+
+def _may_be_remark(row: Filled, records: list[Filled]) -> bool:
+    """Says whether it is a remark by its form, or one text that is wordier than any record's by two words."""
+    if _is_remark(row, records):
+        return True
+    if len(row) != 1:
+        return False
+    ((cell, text),) = row.items()
+    most = max((len(value.split()) for value in _values_in(records, cell)), default=0)
+    return len(text.split()) >= most + 2
+
+
+def _values_in(records: list[Filled], cell: str) -> list[str]:
+    return [record[cell] for record in records if cell in record]

@@ -42,13 +42,13 @@ def _table_of(block: Block, grid: Grid, spelling: Spelling, path: Path) -> Table
         cells = load(db, len(block.names), block.rows)
         names = dict(zip(cells, block.names, strict=True))
         _count_merged_once(db, structure, names, notes)
-        roles = roles_of(db, block.names, cells, spelling.decimal_mark)
+        roles = roles_of(db, block.names, cells, spelling.decimal_mark, grid.delimiter)
         total_lines = totals.leave_out(db, roles, names, structure, notes)
         if grid.header is None:
-            remarks.leave_out(db, roles, block.set_off, total_lines, notes)
+            remarks.leave_out(db, roles, names, block.set_off, total_lines, notes)
         count, found = columns_of(db, block.names, cells)
         found += _column_for_hidden_rows(db, structure, block.names, notes)
-        columns.write(db, found, spelling, notes, str(path))
+        columns.write(db, found, spelling, grid.delimiter, notes, str(path))
         stored = db.read_parquet(str(path))
         example = next(iter(stored.limit(1).project("COLUMNS(*)::VARCHAR").fetchall()), ())
         return Table(

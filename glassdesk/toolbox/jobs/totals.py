@@ -12,12 +12,13 @@ import duckdb
 import numpy as np
 
 from glassdesk.core.i18n import _
-from glassdesk.toolbox.jobs import labels
-from glassdesk.toolbox.jobs.candidates import Candidate, Mark, candidates_in, lines_that_say_total
-from glassdesk.toolbox.jobs.cells import among, remove
+from glassdesk.toolbox.jobs import groups
+from glassdesk.toolbox.jobs.candidates import Candidate, Mark, candidates_in, label_columns, lines_that_say_total
+from glassdesk.toolbox.jobs.cells import among
 from glassdesk.toolbox.jobs.figures import Figures, Roles, figures_of
 from glassdesk.toolbox.jobs.grid import Notes, Structure, listed
-from glassdesk.toolbox.jobs.proofs import Accepts, Adder, Reading, Total
+from glassdesk.toolbox.jobs.left_out import LABEL_LENGTH, Label, remove
+from glassdesk.toolbox.jobs.proofs import Accepts, Adder, Reading, Total, step_of
 
 # So many rows in doubt are each named with their label, by which a query can leave them out.
 LABELLED_ROWS = 3
@@ -27,35 +28,61 @@ def leave_out(
     db: duckdb.DuckDBPyConnection, roles: Roles, names: dict[str, str], structure: Structure, notes: Notes
 ) -> list[int]:
     """Gives the lines that it took out. `names` has each column's name, by its name in SQL."""
-    formulas = _sums_within_table(db, structure)
+    formulas = _sums_within_table(db, roles, names, structure)
+    summed = dict(formulas)  # the lines that each total stands for
+    found_labels: dict[int, Label] = {}
     if formulas:
         note = _("Left out, as formulas that sum other rows: row %(rows)s.", rows=listed(formulas))
-        remove(db, formulas, notes, note)
+        found_labels |= remove(db, formulas, names, notes, note)
     figures = figures_of(db, roles) if roles.marks else None
-    if not figures:
+    if figures:
+        found = candidates_in(db, roles, figures, structure, formulas.values())
+        judge = _Judge(figures, found.rows)
+        proved = {total.row.line: _lines_summed_by(total, figures) for total in judge.totals}
+        if proved:
+            note = _("Left out, as totals: row %(rows)s.", rows=listed(proved))
+            found_labels |= remove(db, proved, names, notes, note)
+        summed |= proved
+        _tell_doubts(judge, found.unproved - set(proved), names, notes)
+    else:
         _name_doubts([], lines_that_say_total(db, roles), (), names, notes)
-        return list(formulas)
-    found = candidates_in(db, roles, figures, structure, formulas.values())
-    judge = _Judge(figures, found.rows)
-    lines = [total.row.line for total in judge.totals]
-    if lines:
-        remove(db, lines, notes, _("Left out, as totals: row %(rows)s.", rows=listed(lines)))
-        _fill_in_groups(db, judge.totals, figures, names, notes)
-    doubtful = judge.doubtful()
-    _name_doubts(doubtful, found.unproved - set(lines), judge.partial, names, notes)
-    if below := set(judge.below_total()) - {row.line for row in doubtful}:
-        notes.doubt(_("Counted as data, though it stands below the total: row %(rows)s.", rows=listed(below)))
-    return [*formulas, *lines]
+    texts = {line: label.text for line, label in found_labels.items()}
+    found_groups = [groups.Group(lines, texts.get(line, "")) for line, lines in summed.items()]
+    groups.fill_in(db, found_groups, label_columns(roles), names, notes)
+    return list(summed)
 
 
-def _sums_within_table(db: duckdb.DuckDBPyConnection, structure: Structure) -> dict[int, range]:
+def _lines_summed_by(total: Total, figures: Figures) -> range:
+    return range(figures.lines[total.places.start], figures.lines[total.places.stop - 1] + 1)
+
+
+def _sums_within_table(
+    db: duckdb.DuckDBPyConnection, roles: Roles, names: dict[str, str], structure: Structure
+) -> dict[int, range]:
     """A formula that sums rows elsewhere on the sheet brings a figure in, and so is data."""
     if not structure.sums:
         return {}
     first, last = db.execute("SELECT min(line), max(line) FROM cells").fetchall()[0]
-    own = db.execute(f"SELECT line FROM cells WHERE {among(structure.sums)}").fetchall()
+    is_shared = _is_in_two_tables(db, roles, list(names))
+    own = db.execute(f"SELECT line FROM cells WHERE {among(structure.sums)} AND NOT ({is_shared})").fetchall()
     sums = {line: structure.sums[line] for (line,) in own}
     return {line: rows for line, rows in sums.items() if rows.start <= last and rows.stop > first}
+
+
+def _is_in_two_tables(db: duckdb.DuckDBPyConnection, roles: Roles, cells: list[str]) -> str:
+    """Gives the SQL condition for a row with words on both sides of an empty column.
+
+    Where tables stand side by side, the total of one shares its row with a record of the other.
+    """
+    counts = db.execute(f"SELECT {', '.join(f'count({cell})' for cell in cells)} FROM cells").fetchall()[0]
+    parts: list[list[str]] = [[]]
+    for cell, count in zip(cells, counts, strict=True):
+        if not count:
+            parts.append([])
+        elif cell in roles.words:
+            parts[-1].append(cell)
+    have_words = [f"(coalesce({', '.join(part)}) IS NOT NULL)::INT" for part in parts if part]
+    return f"{' + '.join(have_words) or 0} > 1"
 
 
 class _Judge:
@@ -127,7 +154,16 @@ class _Judge:
         lines = adding_up | {row.line for row in rows if self._stands_out(row)}
         if len(lines) + len(self.totals) > 1:
             lines |= {row.line for row in rows if self._is_at_end(row) and self._is_sum_over_subtotals(row)}
-        return [row for row in rows if row.line in lines]
+        return [row for row in rows if row.line in lines and not self._is_plain_chance(row)]
+
+    def _is_plain_chance(self, row: Candidate) -> bool:
+        """Says whether it is one of three records, such as 100, 200 and 300, in which one short figure adds up."""
+        if row.mark != Mark.NONE or self.size != 3:
+            return False
+        own = self.figures.values[row.place]
+        rest = np.nansum(self.figures.values, axis=0) - own
+        sums = own[np.isclose(own, rest) & (own != 0)].tolist()
+        return len(sums) == 1 and abs(sums[0]) < 100 * step_of(sums[0])
 
     def _is_sum_over_subtotals(self, row: Candidate) -> bool:
         """Each level of subtotals counts the data once more, so this holds even where they could not be told apart."""
@@ -167,28 +203,12 @@ def _sums_several(reading: Reading) -> bool:
     return any(total.count > 1 for total in reading.totals)
 
 
-def _fill_in_groups(
-    db: duckdb.DuckDBPyConnection, totals: list[Total], figures: Figures, names: dict[str, str], notes: Notes
-) -> None:
-    """Where "North Total" sums rows of which only the first says North, it proves that the others are North's too."""
-    named = [total for total in totals if total.row.mark == Mark.NAMED and labels.group_in(total.row.label)]
-    for cell in {total.row.column for total in named} - {""}:
-        empty = db.execute(f"SELECT line FROM cells WHERE {cell} IS NULL ORDER BY line").fetchnumpy()["line"]
-        is_empty = np.isin(figures.lines, empty)
-        filled: list[int] = []
-        for total in named:
-            start, stop = total.places.start, total.places.stop
-            if total.row.column == cell and not is_empty[start] and is_empty[start + 1 : stop].all():
-                filled += figures.lines[start + 1 : stop].tolist()
-        if not filled:
-            continue
-        db.execute(f"""
-            UPDATE cells SET {cell} = above.name
-            FROM (SELECT line AS own, last_value({cell} IGNORE NULLS) OVER (ORDER BY line) AS name FROM cells) above
-            WHERE line = above.own AND {among(filled)}
-        """)
-        note = _("empty in row %(rows)s, which got the name of the group whose total counts it.", rows=listed(filled))
-        notes.tell(f"{names[cell]}: {note}")
+def _tell_doubts(judge: _Judge, unproved: set[int], names: dict[str, str], notes: Notes) -> None:
+    doubtful = judge.doubtful()
+    _name_doubts(doubtful, unproved, judge.partial, names, notes)
+    below = set(judge.below_total()) - {row.line for row in doubtful}
+    if below:
+        notes.doubt(_("Counted as data, though it stands below the total: row %(rows)s.", rows=listed(below)))
 
 
 def _name_doubts(
@@ -204,7 +224,7 @@ def _name_doubts(
 
 
 def _doubt_on(row: Candidate, adds_up_in_part: bool) -> str:
-    place = {"label": row.label[:80], "row": row.line}
+    place = {"label": row.label[:LABEL_LENGTH], "row": row.line}
     if adds_up_in_part:
         return _('"%(label)s" in row %(row)d is counted as data, but may be a total. If so, leave it out.', **place)
     return _(

@@ -170,9 +170,9 @@ def _read_row(content: bytes, number: int, structure: Structure) -> None:
             adds_rows |= len(_ranges_in(text.lstrip("+").split("+"), column, number)) > 1
         elif b"<v>" in inner and _attribute(attributes, b"t") in ("", "n"):
             has_own_figure = True
-    if summed and not has_own_figure:
+    if summed:
         structure.sums[number] = range(min(rows.start for rows in summed), max(rows.stop for rows in summed))
-    elif summed or (adds_rows and not has_own_figure):
+    if (summed and has_own_figure) or (adds_rows and not has_own_figure):
         structure.summaries.add(number)
 
 
