@@ -75,6 +75,29 @@ def test_subtotal_formulas_leave_whatever_stands_beside_them_and_name_their_grou
     assert (notes[-1].startswith("region: empty in row 3, 6, which got the name"), doubts) == (True, [])
 
 
+@pytest.mark.parametrize(
+    ("label", "inner", "outer", "total"),
+    [
+        ("Employer match", "=SUM(C2:C3)", "=SUM(C2:C5)", 640),
+        ("Employer match", "=SUM(C2:C3)", "=SUBTOTAL(9,C2:C5)", 640),
+        ("North", "=SUBTOTAL(9,C2:C3)", "=SUBTOTAL(9,C2:C5)", 340),
+        ("North", "=SUM(C2:C3)", "=SUM(C4:C5)", 340),
+        ("Subtotal", "=SUM(C2:C3)", "=SUM(C2:C5)", 340),
+    ],
+)
+def test_a_named_sum_that_the_sheet_counts_as_data_stays_in_doubt(label, inner, outer, total):
+    rows, _notes, doubts = read(
+        sheet(*HEAD, [label, None, (inner, 300)], ["C", 2, 40], ["Total", None, (outer, total)])
+    )
+    assert (sum(row[2] for row in rows), "row 4" in "".join(doubts)) == (total, total == 640)
+
+
+@pytest.mark.parametrize(("label", "stays"), [("Gear 2", True), ("B Total", False)])
+def test_a_sum_of_one_cell_is_a_total_only_if_it_says_so(label, stays):
+    rows, _notes, doubts = read(sheet(*HEAD, [label, None, ("=SUM(C3)", 200)], ["C", 2, 40]))
+    assert (len(rows), "row 4" in "".join(doubts)) == (3 + stays, stays)
+
+
 def test_a_record_stays_beside_the_total_of_another_table():
     content = sheet(
         ["who", "n", None, "cost", "amount"],

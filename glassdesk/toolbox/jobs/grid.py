@@ -33,12 +33,21 @@ class Notes:
         return Notes([*self.texts], [*self.doubts])
 
 
+@dataclass(frozen=True)
+class Sum:
+    """Stands for a range that a formula sums in its own column."""
+
+    column: str  # by its letters
+    rows: range
+    is_subtotal: bool
+
+
 @dataclass
 class Structure:
     """Holds what a workbook says of a sheet beyond its values. Rows count from 1, and columns from 0."""
 
-    # For each row with a formula that sums other rows of its column, those rows.
-    sums: dict[int, range] = field(default_factory=dict)
+    # By row, what its formulas sum.
+    sums: dict[int, list[Sum]] = field(default_factory=dict)
     # The rows that an outline or a formula sets over others. That alone does not prove a total.
     summaries: set[int] = field(default_factory=set)
     hidden: set[int] = field(default_factory=set)

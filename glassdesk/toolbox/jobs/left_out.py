@@ -23,15 +23,20 @@ def remove(
     db: duckdb.DuckDBPyConnection, lines: Collection[int], names: dict[str, str], notes: Notes, note: str
 ) -> dict[int, Label]:
     """Gives the labels of those that had one, by line. `note` names the rows and says on what proof they leave."""
-    rows = db.execute(f"SELECT line, {', '.join(names)} FROM cells WHERE {among(lines)} ORDER BY line").fetchall()
+    found = labels_in(db, lines, names)
     db.execute(f"DELETE FROM cells WHERE {among(lines)}")
-    found = {}
-    for line, *cells in rows:
-        label = _find_label(names, cells)
-        if label:
-            found[line] = label
     notes.tell(note)
     _tell_labels(found, names, notes)
+    return found
+
+
+def labels_in(db: duckdb.DuckDBPyConnection, lines: Collection[int], columns: Collection[str]) -> dict[int, Label]:
+    rows = db.execute(f"SELECT line, {', '.join(columns)} FROM cells WHERE {among(lines)} ORDER BY line").fetchall()
+    found = {}
+    for line, *cells in rows:
+        label = _find_label(columns, cells)
+        if label:
+            found[line] = label
     return found
 
 

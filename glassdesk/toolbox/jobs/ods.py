@@ -6,7 +6,7 @@ from typing import Any
 
 from lxml import etree
 
-from glassdesk.toolbox.jobs.grid import MAX_COLUMNS, Structure
+from glassdesk.toolbox.jobs.grid import MAX_COLUMNS, Structure, Sum
 from glassdesk.toolbox.jobs.xlsx import column_of
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -40,25 +40,21 @@ def structures_in(archive: zipfile.ZipFile) -> dict[str, Structure]:
 def _read_row(row: Any, numbers: range, structure: Structure) -> None:
     if row.get(f"{_TABLE}visibility") in ("collapse", "filter"):
         structure.hidden.update(numbers)
-    summed: list[range] = []
-    has_own_figure, first = False, 0
+    summed: list[Sum] = []
+    first = 0
     for cell in row:
         columns = range(first, min(first + int(cell.get(f"{_TABLE}number-columns-repeated", 1)), MAX_COLUMNS))
         first = columns.stop
         if cell.get(f"{_OFFICE}value") is None:
             continue
         formula = cell.get(f"{_TABLE}formula", "").replace("$", "")
-        has_own_figure |= not formula
         found = _SUM.fullmatch(formula)
         if found and column_of(found[1]) == columns.start:
-            summed.append(range(int(found[2]), int(found[3]) + 1))
+            summed.append(Sum(found[1], range(int(found[2]), int(found[3]) + 1), "SUBTOTAL" in formula))
         for column in columns:
             _read_format(cell, column, numbers, structure)
-    if not summed or any(numbers.start in rows for rows in summed):
-        return
-    if has_own_figure:
-        structure.summaries.add(numbers.start)
-    structure.sums[numbers.start] = summed[0]
+    if summed and not any(numbers.start in each.rows for each in summed):
+        structure.sums[numbers.start] = summed
 
 
 def _read_format(cell: Any, column: int, rows: range, structure: Structure) -> None:

@@ -12,9 +12,8 @@ import duckdb
 import numpy as np
 
 from glassdesk.core.i18n import _
-from glassdesk.toolbox.jobs import groups
+from glassdesk.toolbox.jobs import formulas, groups
 from glassdesk.toolbox.jobs.candidates import Candidate, Mark, candidates_in, label_columns, lines_that_say_total
-from glassdesk.toolbox.jobs.cells import among
 from glassdesk.toolbox.jobs.figures import Figures, Roles, figures_of
 from glassdesk.toolbox.jobs.grid import Notes, Structure, listed
 from glassdesk.toolbox.jobs.left_out import LABEL_LENGTH, Label, remove
@@ -28,24 +27,24 @@ def leave_out(
     db: duckdb.DuckDBPyConnection, roles: Roles, names: dict[str, str], structure: Structure, notes: Notes
 ) -> list[int]:
     """Gives the lines that it took out. `names` has each column's name, by its name in SQL."""
-    formulas = _sums_within_table(db, roles, names, structure)
-    summed = dict(formulas)  # the lines that each total stands for
+    by_formula = formulas.judge(db, roles, list(names), structure.sums)
+    summed = dict(by_formula.totals)  # the lines that each total stands for
     found_labels: dict[int, Label] = {}
-    if formulas:
-        note = _("Left out, as formulas that sum other rows: row %(rows)s.", rows=listed(formulas))
-        found_labels |= remove(db, formulas, names, notes, note)
+    if summed:
+        note = _("Left out, as formulas that sum other rows: row %(rows)s.", rows=listed(summed))
+        found_labels |= remove(db, summed, names, notes, note)
     figures = figures_of(db, roles) if roles.marks else None
     if figures:
-        found = candidates_in(db, roles, figures, structure, formulas.values())
+        found = candidates_in(db, roles, figures, structure, by_formula.totals.values())
         judge = _Judge(figures, found.rows)
         proved = {total.row.line: _lines_summed_by(total, figures) for total in judge.totals}
         if proved:
             note = _("Left out, as totals: row %(rows)s.", rows=listed(proved))
             found_labels |= remove(db, proved, names, notes, note)
         summed |= proved
-        _tell_doubts(judge, found.unproved - set(proved), names, notes)
+        _tell_doubts(judge, (found.unproved | by_formula.doubtful) - set(proved), names, notes)
     else:
-        _name_doubts([], lines_that_say_total(db, roles), (), names, notes)
+        _name_doubts([], lines_that_say_total(db, roles) | by_formula.doubtful, (), names, notes)
     texts = {line: label.text for line, label in found_labels.items()}
     found_groups = [groups.Group(lines, texts.get(line, "")) for line, lines in summed.items()]
     groups.fill_in(db, found_groups, label_columns(roles), names, notes)
@@ -54,35 +53,6 @@ def leave_out(
 
 def _lines_summed_by(total: Total, figures: Figures) -> range:
     return range(figures.lines[total.places.start], figures.lines[total.places.stop - 1] + 1)
-
-
-def _sums_within_table(
-    db: duckdb.DuckDBPyConnection, roles: Roles, names: dict[str, str], structure: Structure
-) -> dict[int, range]:
-    """A formula that sums rows elsewhere on the sheet brings a figure in, and so is data."""
-    if not structure.sums:
-        return {}
-    first, last = db.execute("SELECT min(line), max(line) FROM cells").fetchall()[0]
-    is_shared = _is_in_two_tables(db, roles, list(names))
-    own = db.execute(f"SELECT line FROM cells WHERE {among(structure.sums)} AND NOT ({is_shared})").fetchall()
-    sums = {line: structure.sums[line] for (line,) in own}
-    return {line: rows for line, rows in sums.items() if rows.start <= last and rows.stop > first}
-
-
-def _is_in_two_tables(db: duckdb.DuckDBPyConnection, roles: Roles, cells: list[str]) -> str:
-    """Gives the SQL condition for a row with words on both sides of an empty column.
-
-    Where tables stand side by side, the total of one shares its row with a record of the other.
-    """
-    counts = db.execute(f"SELECT {', '.join(f'count({cell})' for cell in cells)} FROM cells").fetchall()[0]
-    parts: list[list[str]] = [[]]
-    for cell, count in zip(cells, counts, strict=True):
-        if not count:
-            parts.append([])
-        elif cell in roles.words:
-            parts[-1].append(cell)
-    have_words = [f"(coalesce({', '.join(part)}) IS NOT NULL)::INT" for part in parts if part]
-    return f"{' + '.join(have_words) or 0} > 1"
 
 
 class _Judge:

@@ -14,7 +14,7 @@ from typing import Any
 from lxml import etree
 
 from glassdesk.core.i18n import _
-from glassdesk.toolbox.jobs.grid import Structure
+from glassdesk.toolbox.jobs.grid import Structure, Sum
 
 _PARSER = etree.XMLParser(resolve_entities=False)
 _ROW = re.compile(rb"<row ([^>]*)>")
@@ -86,7 +86,7 @@ class Book:
                 first, last = int(found[2]), int(found[4] or found[2])
                 structure.summaries.add(last)
                 if len(parts) == 1:
-                    structure.sums[last] = range(first, last)
+                    structure.sums[last] = [Sum("", range(first, last), is_subtotal=True)]
 
     def _read_formats(self, sheet: bytes, structure: Structure) -> None:
         padded = {style: _PADDING.fullmatch(code) for style, code in self._formats.items()}
@@ -159,20 +159,22 @@ def _read_sums(sheet: bytes, structure: Structure) -> None:
 
 
 def _read_row(content: bytes, number: int, structure: Structure) -> None:
-    summed: list[range] = []
+    summed: list[Sum] = []
     has_own_figure = adds_rows = False
     for attributes, inner in _CELL.findall(content):
         column = _attribute(attributes, b"r").rstrip("0123456789")
         if formula := _FORMULA.search(inner):
             text = (formula[1] or b"").decode().replace("$", "")
             found = _SUM.fullmatch(text)
-            summed += _ranges_in(found[1].split(","), column, number) if found else []
+            if found:
+                ranges = _ranges_in(found[1].split(","), column, number)
+                summed += [Sum(column, rows, "SUBTOTAL" in text) for rows in ranges]
             adds_rows |= len(_ranges_in(text.lstrip("+").split("+"), column, number)) > 1
         elif b"<v>" in inner and _attribute(attributes, b"t") in ("", "n"):
             has_own_figure = True
     if summed:
-        structure.sums[number] = range(min(rows.start for rows in summed), max(rows.stop for rows in summed))
-    if (summed and has_own_figure) or (adds_rows and not has_own_figure):
+        structure.sums[number] = summed
+    elif adds_rows and not has_own_figure:
         structure.summaries.add(number)
 
 
