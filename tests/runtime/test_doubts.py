@@ -4,6 +4,7 @@ import json
 
 from glassdesk.faces.outputs import step_files
 from glassdesk.store.file_tables import UploadRow
+from glassdesk.toolbox.business.uploads import MAX_DOUBTS
 from tests.runtime.test_business import upload, use
 
 
@@ -19,6 +20,17 @@ async def test_a_query_repeats_the_doubts_on_what_it_reads(runtime):
     assert doubt.startswith('fees: who: "Total" in row 4 is counted as data')
     assert "the day or the month first" in json.loads(by_day.result)["doubts"]
     assert "doubts" not in json.loads(other.result)
+
+
+async def test_doubts_past_the_limit_are_counted(runtime):
+    columns = range(MAX_DOUBTS + 2)
+    lines = [",".join(f"day{n}" for n in columns), ",".join("01/02/2024" for _n in columns)]
+    await upload(runtime, "days.csv", "\n".join(lines).encode())
+
+    step = await use(runtime, "data", "query", sql="FROM days")
+
+    *named, last = json.loads(step.result)["doubts"].splitlines()
+    assert (len(named), last) == (MAX_DOUBTS, "Further doubts, which the file's own step lists: 2.")
 
 
 async def test_a_note_does_not_quote_a_secret(runtime):

@@ -315,7 +315,9 @@ def test_a_cell_may_hold_a_line_break(content, name):
 )
 def test_a_mark_that_is_assumed_is_told_and_can_be_settled(content, name, is_in_doubt):
     (table,) = read(content, name).tables
-    assert table.notes == ['n: "1.234" in row 2 was read with "." as the decimal mark. If it is ",", say so.']
+    (note,) = table.notes
+    assert note.endswith('If it is ",", say so.')
+    assert ('"1.234" in row 2 was read with "."' in note) != is_in_doubt
     assert (rows(), bool(table.doubts)) == ([("Nord", Decimal("1.234"))], is_in_doubt)
     assert (read(content, name, decimal_mark=",").tables[0].notes, rows()) == ([], [("Nord", 1234)])
 

@@ -134,7 +134,10 @@ def doubts_on(tables: Iterable[Table], sql: str, masker: Masker) -> dict[str, st
         for doubt in table.doubts
         if not doubt.column or doubt.column in words or takes_all_columns
     ]
-    return {"doubts": "\n".join(doubts[:MAX_DOUBTS])} if doubts else {}
+    lines = [" ".join(doubt.split()) for doubt in doubts[:MAX_DOUBTS]]  # a quoted cell may hold a line break
+    if len(doubts) > MAX_DOUBTS:
+        lines.append(_("Further doubts, which the file's own step lists: %(n)d.", n=len(doubts) - MAX_DOUBTS))
+    return {"doubts": "\n".join(lines)} if lines else {}
 
 
 def marked(pages: list[tuple[int, str]]) -> str:

@@ -170,16 +170,18 @@ class Column:
             raise StaysText(
                 _("%(value)s in row %(row)d may have a decimal or a thousands mark. Say which.", **marked.place)
             )
-        note = _(
-            '%(value)s in row %(row)d was read with "%(mark)s" as the decimal mark. If it is "%(other)s", say so.',
-            mark=".",
-            other=",",
-            **marked.place,
-        )
         if hints.delimiter == ",":
+            note = _(
+                '%(value)s in row %(row)d was read with "%(mark)s" as the decimal mark. If it is "%(other)s", say so.',
+                mark=".",
+                other=",",
+                **marked.place,
+            )
             self._note(note)
         else:
-            self.notes.doubt(f"{self.cells.name}: {note}", self.cells.name)
+            # It names no value, so that a routine finds the same doubt on the next file of this kind.
+            doubt = _('nothing in the file settles its decimal mark, so "." was taken. If it is ",", say so.')
+            self.notes.doubt(f"{self.cells.name}: {doubt}", self.cells.name)
         return "."
 
     def _exact(self, number: str) -> str:
