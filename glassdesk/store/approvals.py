@@ -10,7 +10,7 @@ from glassdesk.core.context import UNATTENDED, RunContext
 from glassdesk.core.errors import Conflict, Forbidden, Invalid, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Approval, Verdict
-from glassdesk.core.users import User, is_in
+from glassdesk.core.users import User, is_in, makers_in
 from glassdesk.store import audit, runs, steps
 from glassdesk.store.tables import ApprovalRow, RunRow, StepRow, UserRow, now
 from glassdesk.store.transactions import reading
@@ -79,7 +79,32 @@ def open_step(session: Session, user: User, approval_id: str) -> StepRow:
                 name=requester,
             )
         )
+    if approval.approvers:
+        _check_makers_of_request(user, session.get_one(RunRow, step.run_id))
     return step
+
+
+def _check_makers_of_request(decider: User, run: RunRow) -> None:
+    """Refuses a second approver who could be the person behind the token or password that asked.
+
+    Two tokens from one admin pass, since a program has no other way to act for two users. The log names that admin.
+    """
+    for maker in makers_in(run.makers):
+        if maker.means == "first password":
+            continue
+        if maker.name == decider.name:
+            raise Forbidden(
+                _("This was asked for with a token that you made or a password that you set: someone else must decide.")
+            )
+        deciders_means = {each.means for each in decider.makers if each.name == maker.name} - {"first password"}
+        if deciders_means and "password" in {maker.means, *deciders_means}:
+            raise Forbidden(
+                _(
+                    "%(name)s made the token or set the password of both you and the user who asked: "
+                    "decide it with a password or token of your own.",
+                    name=maker.name,
+                )
+            )
 
 
 def decide(

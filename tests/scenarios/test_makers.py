@@ -54,6 +54,26 @@ def test_nothing_that_stems_from_an_admins_token_decides_that_admins_call(desk, 
     assert [entry["decider_makers"] for entry in entries_of(desk, asked)] == [first_password, first_password, []]
 
 
+def test_an_admin_is_no_second_approver_of_a_call_asked_with_a_token_that_they_made(desk, user):
+    desk.admin.add_rule(**LARGE_DEDUCTIONS)
+    boss = desk.signed_in(desk.new_user("admin", groups=["Finance"]).name)
+    made = Client(desk.url, boss.ok("POST", f"/api/users/{user.name}/tokens")["token"])
+    run = made.call("inventory", "deduct_stock", product_id="A001", quantity=6)
+    approver = desk.new_user(groups=["Finance"])
+    form = {"csrf": boss.csrf(), "groups": "Finance", "active": "on", "password": "known to the boss"}
+    boss.post(f"/admin/users/{approver.name}", data=form).raise_for_status()
+
+    for client in (boss, make_token(desk, boss)):
+        reply = approve(client, run)
+        assert (reply.status_code, "a token that you made" in reply.text) == (403, True)
+    reply = approve(desk.signed_in(approver.name, "known to the boss"), run)
+    assert (reply.status_code, "of both you and the user who asked" in reply.text) == (403, True)
+    assert desk.stock() == 8
+
+    desk.new_user(groups=["Finance"]).decide(run)
+    assert made.ended(run)["steps"][0]["status"] == "ok"
+
+
 def test_each_entry_of_a_call_names_the_makers_of_the_tokens_behind_it(desk, user):
     desk.admin.add_rule(**LARGE_DEDUCTIONS)
     run = user.call("inventory", "deduct_stock", product_id="A001", quantity=6)
