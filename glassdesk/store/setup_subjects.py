@@ -1,4 +1,4 @@
-"""What counts as the set-up, and how each part of it is shown in the audit log without its secrets."""
+"""What counts as the set-up, and how each part of it is read for the audit log."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from json import loads
 from typing import Any, NamedTuple
 
-from sqlalchemy import Executable, make_url, select
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy import Executable, select
 from sqlmodel import Session, col
 
 from glassdesk.core.controls import Controls
-from glassdesk.store import masks
+from glassdesk.store import setup_secrets
 from glassdesk.store.accounts import TOKEN_KINDS
 from glassdesk.store.automation_tables import AssistantRow, ScheduleRow
 from glassdesk.store.file_tables import DatabaseRow
@@ -19,12 +18,10 @@ from glassdesk.store.gate_tables import PinRow, RuleRow, ServerRow, ToolSettings
 from glassdesk.store.setup_log import State
 from glassdesk.store.tables import CredentialRow, PreferenceRow, Table, UserRow
 
-HIDDEN = "<secret>"
-
 
 def hide_all(config: State) -> State:
     """Masks a server's configuration where no toolbox is at hand to say which parts of it are secret."""
-    return dict.fromkeys(config, HIDDEN)
+    return dict.fromkeys(config, setup_secrets.HIDDEN)
 
 
 class Item(NamedTuple):
@@ -76,19 +73,6 @@ def _tool_name(row: State) -> str:
     return f"{row['server']}.{row['tool']}" if row["tool"] else str(row["server"])
 
 
-def _masked_address(address: str) -> str:
-    try:
-        url = make_url(address)
-    except (ArgumentError, ValueError):
-        return HIDDEN
-    credentials = f"{HIDDEN}@" if url.username or url.password else ""
-    host = (url.host or "").rpartition("@")[2]
-    port = f":{url.port}" if url.port else ""
-    path = f"/{url.database}" if url.database else ""
-    query = "?" + "&".join(f"{name}={HIDDEN}" for name in url.query) if url.query else ""
-    return f"{url.drivername}://{credentials}{host}{port}{path}{query}"
-
-
 def _read_servers(session: Session) -> Items:
     rows = _rows(session, select(ServerRow))
     return {row["name"]: Item(row["name"], _only(row, "enabled", "audience", "sealed_config")) for row in rows}
@@ -99,22 +83,9 @@ def _unseal_server(session: Session, stored: State) -> State:
     return _only(stored, "enabled", "audience") | {"config": config}
 
 
-def _mask_server(session: Session, server: State) -> State:
-    if server["config"] is None:
-        return server
-    config = session.info["mask_server_config"](server["config"])
-    return server | {"config": {name: value for name, value in config.items() if value not in (None, [], {})}}
-
-
 def _read_tool_settings(session: Session) -> Items:
     rows = _rows(session, select(ToolSettingsRow))
     return {(row["server"], row["tool"]): Item(_tool_name(row), row["settings"]) for row in rows if row["settings"]}
-
-
-def _mask_tool_settings(session: Session, settings: State) -> State:
-    if "fixture" not in settings:
-        return settings
-    return settings | {"fixture": masks.masker(session).mask_text(settings["fixture"])}
 
 
 def _read_pins(session: Session) -> Items:
@@ -147,11 +118,6 @@ def _unseal_model(session: Session, stored: State) -> State:
     return dict(_open(session, stored["value"]))
 
 
-def _mask_model(_session: Session, model: State) -> State:
-    key, address = model.get("key"), model.get("base_url")
-    return model | {"key": key and HIDDEN, "base_url": address and _masked_address(address)}
-
-
 def _read_users(session: Session) -> Items:
     names = ("role", "groups", "disabled", "email", "subject")
     users = select(*(getattr(UserRow, name) for name in ("id", "name", *names)))
@@ -162,10 +128,6 @@ def _read_passwords(session: Session) -> Items:
     users = select(col(UserRow.id), col(UserRow.name), col(UserRow.password_hash))
     rows = _rows(session, users.where(col(UserRow.password_hash).is_not(None)))
     return {row["id"]: Item(row["name"], {"password": row["password_hash"]}) for row in rows}
-
-
-def _mask_password(_session: Session, _password: State) -> State:
-    return {"password": HIDDEN}
 
 
 def _read_tokens(session: Session) -> Items:
@@ -182,10 +144,6 @@ def _unseal_database(session: Session, stored: State) -> State:
     return {"url": _open(session, stored["sealed_url"]), "groups": stored["groups"]}
 
 
-def _mask_database(_session: Session, database: State) -> State:
-    return database | {"url": _masked_address(database["url"])}
-
-
 def _read_assistants(session: Session) -> Items:
     return {row["name"]: Item(row["name"], row["fields"]) for row in _rows(session, select(AssistantRow))}
 
@@ -200,39 +158,39 @@ def _unseal_standing_approval(session: Session, stored: State) -> State:
     return {"schedule": stored["id"], **_open(session, stored["sealed_leave"])}
 
 
-def _mask_standing_approval(session: Session, leave: State) -> State:
-    return leave | {"pinned": masks.masker(session).mask_value(leave["pinned"])}
-
-
 def _actions(kind: str) -> Actions:
     return Actions(f"{kind}.add", f"{kind}.change", f"{kind}.remove")
 
 
 SUBJECTS = (
-    Subject(ServerRow, _actions("server"), _read_servers, _unseal_server, _mask_server),
+    Subject(ServerRow, _actions("server"), _read_servers, _unseal_server, setup_secrets.mask_server),
     Subject(
         ToolSettingsRow,
         Actions("tool.change", "tool.change", "tool.reset"),
         _read_tool_settings,
-        mask=_mask_tool_settings,
+        mask=setup_secrets.mask_texts,
     ),
     # A tool's first pin is nobody's decision.
     Subject(PinRow, Actions(None, "tool.accept", None), _read_pins, _parse_pins),
-    Subject(RuleRow, _actions("rule"), _read_rules),
+    Subject(RuleRow, _actions("rule"), _read_rules, mask=setup_secrets.mask_rule),
     Subject(PreferenceRow, _actions("controls"), _read_controls),
     Subject(
-        PreferenceRow, Actions("model.change", "model.change", "model.remove"), _read_models, _unseal_model, _mask_model
+        PreferenceRow,
+        Actions("model.change", "model.change", "model.remove"),
+        _read_models,
+        _unseal_model,
+        setup_secrets.mask_model,
     ),
     Subject(UserRow, _actions("user"), _read_users),
-    Subject(UserRow, Actions("password.set", "password.set", None), _read_passwords, mask=_mask_password),
+    Subject(UserRow, Actions("password.set", "password.set", None), _read_passwords, mask=setup_secrets.mask_password),
     Subject(CredentialRow, _actions("token"), _read_tokens),
-    Subject(DatabaseRow, _actions("database"), _read_databases, _unseal_database, _mask_database),
-    Subject(AssistantRow, _actions("assistant"), _read_assistants),
+    Subject(DatabaseRow, _actions("database"), _read_databases, _unseal_database, setup_secrets.mask_database),
+    Subject(AssistantRow, _actions("assistant"), _read_assistants, mask=setup_secrets.mask_texts),
     Subject(
         ScheduleRow,
         _actions("standing_approval"),
         _read_standing_approvals,
         _unseal_standing_approval,
-        _mask_standing_approval,
+        setup_secrets.mask_standing_approval,
     ),
 )

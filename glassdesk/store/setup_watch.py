@@ -13,7 +13,8 @@ from sqlalchemy import Connection, Engine, Table, event
 from sqlmodel import Session
 
 from glassdesk.store import chain
-from glassdesk.store.setup_subjects import HIDDEN, SUBJECTS, Item, Items, Subject
+from glassdesk.store.setup_secrets import HIDDEN
+from glassdesk.store.setup_subjects import SUBJECTS, Item, Items, Subject
 from glassdesk.store.transactions import UNRECORDED, lock
 
 CHANGED = "<changed secret>"

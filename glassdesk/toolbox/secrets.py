@@ -32,6 +32,7 @@ _WITHIN = re.compile(
             rf"(?<![\w.-]){_NAME}\"? *[=:] *\"?(?!Bearer |Basic |//)([^\s;&\"]+)",
             rf"(?<!\S)--{_NAME} +([^\s-]\S*)",
             r"(?<![\w=+-])(?=[\w=+-]*\d[a-z]+\d)([\w=+-]{20,})",
+            r"(?<=/)(?=[\w=+-]*[a-z\d]{24})([\w=+-]+)",  # in a path, no word is so long
         ]
     ),
     re.IGNORECASE,

@@ -221,6 +221,31 @@ def test_an_entry_has_before_and_after_and_says_which_secret_changed(desk):
     assert [secret for secret in SECRETS if secret in export + page + json.dumps(added)] == []
 
 
+def test_no_secret_that_was_typed_into_a_text_a_condition_or_a_path_is_kept(desk, raw):
+    schema = {"type": "object", "properties": {"password": {"type": "string"}, "product_id": {"type": "string"}}}
+    raw.replies["tools/list"] = {"tools": [{"name": "log_in", "inputSchema": schema}]}
+    desk.admin.ok("POST", "/api/servers/import", {"mcpServers": {"door": raw.config}})
+    hosted = {"url": f"{NOWHERE}/mcp/LEAKpath123456789012345678/sse", "disabled": True}
+    arguments = ["-p", "LEAKshort9", "-p", "8080", f"{NOWHERE}/s/LEAK-brief/mcp"]
+    bridged = {"command": sys.executable, "args": arguments, "disabled": True}
+    desk.admin.ok("POST", "/api/servers/import", {"mcpServers": {"hosted": hosted, "bridged": bridged}})
+    desk.admin.ok("POST", "/api/assistants", {"name": "porter", "instructions": "Use password: LEAKass1 to log in"})
+    desk.admin.ok("DELETE", "/api/assistants/porter")
+    conditions = [
+        {"argument": "password", "test": "is", "value": "LEAKrule"},
+        {"argument": "product_id", "test": "is", "value": "A001"},
+    ]
+    rule = desk.admin.ok("POST", "/api/rules", {"server": "door", "policy": "deny", "conditions": conditions})
+    desk.admin.ok("DELETE", f"/api/rules/{rule['id']}")
+
+    log = json.dumps(newest(desk, 6))
+    assert "LEAK" not in log + desk.admin.get("/api/audit/admin/export").text
+    assert [kept for kept in ("/mcp/<secret>/sse", "/s/<secret>/mcp", "8080", "Use ", "A001") if kept not in log] == []
+    browser = desk.signed_in(desk.new_user("admin").name)
+    assert "LEAK" not in browser.get("/admin/server", params={"name": "hosted"}).raise_for_status().text
+    desk.admin.ok("DELETE", "/api/servers/door")
+
+
 def test_single_sign_on_records_the_roles_and_groups_that_it_changes_and_no_mere_sign_in(desk, provider):
     for groups in (["sales"], ["sales"], ["it"]):
         provider.has(sub="kim", preferred_username="kim", groups=groups)
