@@ -1,10 +1,10 @@
-"""Tells when a model refused to answer, or its provider's filter stopped it. Nothing of such a reply may be used."""
+"""Tells when a reply ended in a refusal, a filter or an error. Nothing of such a reply may be used."""
 
 from collections.abc import AsyncIterator
 
 from langchain_core.messages import AIMessageChunk
 
-from glassdesk.core.errors import ModelRefused
+from glassdesk.core.errors import ModelError, ModelRefused
 from glassdesk.core.i18n import _
 from glassdesk.core.text import storable
 
@@ -27,17 +27,23 @@ _REFUSING_ENDINGS = {
     "prohibited_content",
     "spii",
 }
+# The provider failed after it had begun to answer: the first is OpenRouter's and Mistral's, then vLLM's and DeepSeek's.
+_FAILING_ENDINGS = {"error", "abort", "insufficient_system_resource"}
 
 
 async def unless_refused(chunks: AsyncIterator[AIMessageChunk]) -> AsyncIterator[AIMessageChunk]:
-    """Passes a reply on, and then raises `ModelRefused` if it was refused. Its usage comes last, and still counts."""
-    ending, explanation = "", ""
+    """Passes a reply on, and then raises if it was refused or failed. Its usage comes last, and still counts."""
+    ending, explanation, failure = "", "", ""
     async for chunk in chunks:
-        ending = ending or _refusing_ending(chunk)
+        ending = ending or _ending_among(_REFUSING_ENDINGS, chunk)
+        failure = failure or _ending_among(_FAILING_ENDINGS, chunk)
         explanation += _explanation_in(chunk)
         yield chunk
     if ending or explanation:
         raise refused(ending or "refusal", explanation)
+    if failure:
+        cause = storable(failure[:MAX_EXPLANATION])
+        raise ModelError(_("The model's provider broke off its answer (%(cause)s): try again.", cause=cause))
 
 
 def refused(reason: str, explanation: str) -> ModelRefused:
@@ -51,11 +57,11 @@ def refused(reason: str, explanation: str) -> ModelRefused:
     )
 
 
-def _refusing_ending(chunk: AIMessageChunk) -> str:
+def _ending_among(endings: set[str], chunk: AIMessageChunk) -> str:
     for key in _ENDING_KEYS:
         ending = str(chunk.response_metadata.get(key) or "")
         # Gemini adds the cause, as in "content_filter: RECITATION".
-        if ending.partition(":")[0].lower() in _REFUSING_ENDINGS:
+        if ending.partition(":")[0].lower() in endings:
             return ending
     return ""
 

@@ -96,6 +96,8 @@ def test_what_became_of_a_call_stays_when_its_result_is_cut(status, words):
         ("completions", "content_filter: RECITATION", "content_filter: RECITATION"),
         ("completions", "SAFETY", "SAFETY"),
         ("completions", "refusal", f"refusal: {EXPLANATION}"),
+        ("completions", "error", "error"),
+        ("completions", "abort", "abort"),
         ("responses", "content_filter", "content_filter"),
         ("responses", "refusal", f"refusal: {EXPLANATION}"),
         ("anthropic", "refusal", f"refusal: {EXPLANATION}"),
