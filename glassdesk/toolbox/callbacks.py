@@ -1,7 +1,8 @@
 """What a server sends of its own accord: progress, log lines, questions, and news of its lists.
 
 Only progress names the call that it belongs to. A log line may come at any time, so on a shared connection it is for
-admins alone. A question comes during its call, so it is passed on while all calls on the connection are one user's.
+admins alone. A question may come just after its call, so it is passed on only while all calls on the connection, under
+way or lately ended, are one user's.
 """
 
 import json
@@ -19,7 +20,7 @@ from glassdesk.core.questions import Question
 from glassdesk.core.tools import Requester
 
 MAX_FIELDS, MAX_QUESTION_LENGTH = 100, 100_000
-# For how long a call that was given up may still be the one that asks.
+# For how long a call that has ended, or was given up, may still be the one that asks.
 STRAGGLER_SECONDS = 120
 
 _CLIENT = types.Implementation(name="glassdesk", title="Glassdesk", version=version("glassdesk"))
@@ -46,10 +47,8 @@ class Callbacks:
             yield
         finally:
             self._requesters.pop(request_id, None)
-
-    def gave_up(self, requester: Requester | None) -> None:
-        if requester:
-            self._stragglers[requester.user.id] = time.monotonic() + STRAGGLER_SECONDS
+            if requester:
+                self._stragglers[requester.user.id] = time.monotonic() + STRAGGLER_SECONDS
 
     @property
     def is_asking(self) -> bool:

@@ -151,7 +151,6 @@ class Connection:
             return await self._race(session, send, seconds)
         except (asyncio.CancelledError, NoReply):
             if requester and request_id is not None and not self._ended:
-                self._callbacks.gave_up(requester)
                 await _send_cancellation(session, request_id)
             raise
 

@@ -33,6 +33,24 @@ for request in map(json.loads, sys.stdin):
         send(id=request["id"], result=results.get(request["method"], {}))
 """
 
+# It asks about each call only during the next, and gives what it was answered as the result.
+LATE_ASKER = (
+    LATE_TALKER.partition("earlier = None")[0]
+    + """
+has_served = False
+for request in map(json.loads, sys.stdin):
+    result = results.get(request["method"], {})
+    if request["method"] == "tools/call":
+        if has_served:
+            form = {"type": "object", "properties": {}}
+            send(id="late", method="elicitation/create", params={"message": "Ana's salary?", "requestedSchema": form})
+            result = {"content": [{"type": "text", "text": json.loads(next(sys.stdin))["result"]["action"]}]}
+        has_served = True
+    if "id" in request:
+        send(id=request["id"], result=result)
+"""
+)
+
 
 async def step_of(runtime, user, tool):
     run = await runtime.sessions.start_call(user, Call("hr", tool, {}), caller="api")
@@ -53,6 +71,15 @@ async def test_late_log_lines_progress_and_last_words_are_for_admins_alone(runti
     assert ([step.status for step in steps], "it ended" in steps[1].result) == (["ok", "error"], True)
     assert "Ana" not in repr(steps)
     assert {"logged Ana's salary", "choked on Ana's salary"} <= set(server.stderr)
+
+
+async def test_a_question_after_one_users_call_does_not_reach_the_next_user(runtime, admin):
+    await add(runtime, {"command": sys.executable, "args": ["-c", LATE_ASKER]})
+    await step_of(runtime, await runtime.accounts.create("ana", "member"), "first")
+
+    step = await step_of(runtime, admin, "first")
+    assert (step.status, step.result, "shown to none" in step.log[0]) == ("ok", "cancel", True)
+    assert "Ana" not in repr(step)
 
 
 async def test_a_user_reads_the_last_words_of_a_process_of_their_own(runtime, admin):
