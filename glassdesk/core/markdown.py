@@ -17,6 +17,9 @@ Edit = tuple[int, int, str]
 _VERBATIM = re.compile(
     r"\\[!-~]|(?<=\]\()[^\s()]++|(?<![A-Za-z])(?:https?://|mailto:|www\.)(?:[^\s*_~]|[*_~]++(?=[\w/]))*+"
 )
+# A path with a drive. One that doubles its backslashes is written in Markdown already.
+_WINDOWS_PATH = re.compile(r"(?<![A-Za-z])[A-Za-z]:\\(?!\\)\S*+")
+_IN_A_PATH = re.compile(r"\\(?:\*(?!\*)|[._$~#@%({\[-])")
 _RUN = re.compile(r"\*+|~+|\n[ \t]*\n")
 _RULE = re.compile(r"(?m)^[ >]*+\*[* ]*+$")
 _PYTHON_NAME = re.compile(r"(?<!\w)__[a-z]++__(?=\.\w|\()")
@@ -32,8 +35,11 @@ def as_written(markdown: str) -> str:
 
 
 def escapes_for(prose: str) -> list[Edit]:
+    separators = list(_IN_A_PATH.finditer(prose))
+    prose = blanked(prose, (found.span() for found in separators))
     prose = blanked(prose, (rule.span() for rule in _RULE.finditer(prose)))
     edits = list(_edits_of_runs(prose))
+    edits += [(*found.span(), "\\\\" + found[0]) for found in separators]
     edits += [(*name.span(), name[0].replace("_", r"\_")) for name in _PYTHON_NAME.finditer(prose)]
     edits += [(*sign.span(1), r"\>") for sign in _GREATER_THAN.finditer(prose)]
     return edits
@@ -42,7 +48,9 @@ def escapes_for(prose: str) -> list[Edit]:
 def prose_in(markdown: str) -> str:
     """Blanks all in which a backslash would show, and leaves every other character where it was."""
     text = without_code(markdown)
-    return blanked(text, (found.span() for found in _VERBATIM.finditer(text)))
+    paths = _WINDOWS_PATH.finditer(text)
+    separators = {found.span() for path in paths for found in _IN_A_PATH.finditer(text, *path.span())}  # no escapes
+    return blanked(text, (found.span() for found in _VERBATIM.finditer(text) if found.span() not in separators))
 
 
 def edited(text: str, edits: Iterable[Edit]) -> str:

@@ -50,6 +50,9 @@ def test_real_markdown_is_read_as_it_would_be_anyway(markdown):
     [
         ("**10*20*30** and *2*3 boxes*", "<strong>10*20*30</strong> and <em>2*3 boxes</em>"),
         ("**状态：**已送达，是**「A」**です", "<strong>状态：</strong>已送达，是<strong>「A」</strong>です"),
+        (r"C:\temp\*.csv and D:\*\_old\.git", r"C:\temp\*.csv and D:\*\_old\.git"),
+        (r"**C:\temp\*.csv** \*a\* `C:\*`", r"<strong>C:\temp\*.csv</strong> *a* <code>C:\*</code>"),
+        (r"C:\\temp\\\*.csv", r"C:\temp\*.csv"),
         ("[a](/b)2*3*4", '<a href="/b">a</a>2*3*4'),
     ],
 )
