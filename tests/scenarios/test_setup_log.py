@@ -187,6 +187,10 @@ def test_every_route_that_changes_the_set_up_leaves_an_entry(desk, raw, model, t
     change_models_and_data(change, model, tmp_path / "crm.db")
     change_standing_approvals(change, model)
 
+    page = change.browser.get("/admin/audit/setup").text
+    lines = " ".join(re.findall(r"<summary.*?</summary>", page, re.DOTALL))
+    assert "server: inventory · tool: deduct_stock · schedule: " in lines
+    assert re.search(r"Changed the controls · <span[^>]*>frozen: false → true<", lines, re.IGNORECASE)
     assert all_routes() == change.used | set(re.findall(r"[A-Z]+ /[^\s,]*", NO_CHANGE))
     assert "is whole" in desk.cli("audit", "verify").stdout
     log = json.dumps(newest(desk, 1000))

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query, Response
 
 from glassdesk.faces.api.audit import Which, WhichSetup
 from glassdesk.faces.pages.page import AdminVisit, PageRoute, Visit
+from glassdesk.faces.setup_gist import gist_of
 from glassdesk.faces.setup_wording import action_words, differences
 from glassdesk.faces.wording import statuses
 from glassdesk.store import audit, setup_log, verifying
@@ -30,7 +31,9 @@ async def calls(visit: AdminVisit, which: Which, before: Before = None) -> Respo
 @router.get("/setup")
 async def setup_changes(visit: AdminVisit, which: WhichSetup, before: Before = None) -> Response:
     entries = await visit.runtime.db.run(setup_log.listing, which, SHOWN + 1, before=before)
-    return await _show(visit, "audit_setup.html", entries, actions=action_words(), differences=differences)
+    return await _show(
+        visit, "audit_setup.html", entries, actions=action_words(), differences=differences, gist_of=gist_of
+    )
 
 
 async def _show(visit: Visit, template: str, entries: Sequence[Any], **values: object) -> Response:
