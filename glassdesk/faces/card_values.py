@@ -8,6 +8,8 @@ import regex
 
 from glassdesk.core.tools import Arguments, label
 
+VALUES_IN_A_LINE, LENGTH_IN_A_LINE = 8, 60
+
 # What draws nothing, or moves other text. A selector that makes the sign before it an emoji does show.
 _UNSEEN = regex.compile(
     r"(?:(?!(?<=\p{Extended_Pictographic})\ufe0f)"
@@ -40,6 +42,20 @@ def lines_of(value: Any) -> list[str]:
     lines[0] = "[" + lines[0]
     lines[-1] = lines[-1].removesuffix(", ") + "]"
     return lines
+
+
+def line_of(arguments: Arguments) -> str:
+    """Gives the beginning of each value, to tell a call that has been decided from others of its tool."""
+    parts = []
+    for name, value in zip(names_of(arguments)[:VALUES_IN_A_LINE], arguments.values(), strict=False):
+        parts.append(f"{shortened(name)}: {shortened(''.join(lines_of(value)))}")
+    if len(arguments) > VALUES_IN_A_LINE:
+        parts.append("…")
+    return " · ".join(parts)
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= LENGTH_IN_A_LINE else text[:LENGTH_IN_A_LINE] + "…"
 
 
 def _as_json(value: Any) -> str:

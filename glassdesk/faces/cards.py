@@ -26,6 +26,7 @@ class Field(NamedTuple):
     origin: str
     tone: str
     rows: list[str]  # the value in pieces, if it is a table
+    warning: str  # what is amiss with its records, for the top of the card
 
 
 def card_for(step: Step, requester: str = "") -> dict[str, Any]:
@@ -61,9 +62,13 @@ async def decide_on(
 def _fields_of(step: Step, requester: str) -> list[Field]:
     fields = []
     origins = origin_words(step, requester)
-    for name, value, (origin, tone) in zip(names_of(step.arguments), step.arguments.values(), origins, strict=True):
-        lines = lines_of(value)
-        fields.append(Field(name, "".join(lines), visible(origin), tone, lines if len(lines) > 1 else []))
+    noted = {name for name, origin in step.approval.origins.items() if origin.note} if step.approval else set()
+    names = names_of(step.arguments)
+    for name, (argument, value), (origin, tone) in zip(names, step.arguments.items(), origins, strict=True):
+        lines, warning = lines_of(value), ""
+        if argument in noted and isinstance(value, list | dict):  # beside a long value, the note would be missed
+            warning, origin = visible(origin), _("see the note above")
+        fields.append(Field(name, "".join(lines), visible(origin), tone, lines if len(lines) > 1 else [], warning))
     return fields
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from glassdesk.core.controls import Controls
 from glassdesk.core.masking.masker import Masker
-from glassdesk.core.steps import Approval, Step
+from glassdesk.core.steps import Approval, Origin, Step
 from glassdesk.faces.cards import card_for
 from glassdesk.faces.templates import fragment
 
@@ -52,6 +52,15 @@ def on_card(arguments):
     asked = Approval(id="1", expires_at=datetime.now(UTC))
     step = Step(id="1", server="crm", tool="put", arguments=arguments, status="waiting", approval=asked)
     return Arguments(fragment("approval.html", card=card_for(step), action="", csrf=""))
+
+
+def test_the_note_on_rows_that_differ_stands_above_the_rows():
+    note = "Rows that differ from Data · Query: 4 (S003)."
+    asked = Approval(id="1", expires_at=datetime.now(UTC), origins={"rows": Origin(source=None, note=note)})
+    rows = [{"sku": f"S{number:03}"} for number in range(99)]
+    step = Step(id="1", server="crm", tool="put", arguments={"rows": rows}, status="waiting", approval=asked)
+    above, below = fragment("approval.html", card=card_for(step), action="", csrf="").split("gd-arguments")
+    assert (f'<p class="gd-warning">Rows · {note}</p>' in above, note in below) == (True, False)
 
 
 def unspelt(text):

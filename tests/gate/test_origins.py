@@ -120,6 +120,15 @@ def test_values_under_each_others_names_have_no_source():
         assert set(sources(arguments, json.dumps(records)).values()) == {None}
 
 
+@pytest.mark.parametrize("typed", ["Please.", "Copy A001"])
+def test_the_swapped_values_of_a_single_record_are_named(typed):
+    read, sent = {"sku": "A001", "price": 9, "cost": 5}, {"sku": "A001", "price": 5, "cost": 9}
+    for arguments, name in (({"rows": [sent]}, "rows"), ({"record": sent}, "record"), (sent, "price")):
+        origin = traced(arguments, json.dumps([read]), typed=[typed])[name]
+        assert (origin.source, origin.note) == (None, "Swapped, compared with Data · Query: price, cost.")
+    assert traced({"rows": [read]}, json.dumps([read]), typed=[typed])["rows"].note == ""
+
+
 def test_a_price_that_was_looked_up_for_another_product_has_no_source():
     lookups = ({"sku": "A001"}, '{"price": 19.99}'), ({"sku": "B002"}, '{"price": 24.5}')
     typed = ["Copy the prices of A001 and B002"]

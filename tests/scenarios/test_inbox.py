@@ -72,6 +72,18 @@ def test_the_inbox_tells_a_write_that_was_sent_from_one_that_failed(user, approv
     assert (tone, words.startswith("Failed"), "NO-SUCH" in words) == ("error", True, True)
 
 
+def test_each_outcome_in_the_inbox_has_the_values_of_its_call_masked_as_on_the_card(desk, user, approver):
+    assert "Quantity: 6" in approve(approver, deduct(user, 6))[1]
+    desk.admin.control(masked_fields=["product_id"])
+    run = deduct(user, 7, "B002")
+    desk.admin.control(frozen=True)
+    assert "Quantity: 7" in approve(approver, run)[1]
+
+    refused, sent = re.findall(r'<span class="values">(.*?)</span>', approver.get("/inbox").text)
+    assert ("••••••" in refused, "B002" in refused, refused.endswith("Quantity: 7")) == (True, False, True)
+    assert sent.endswith("A001 · Quantity: 6")
+
+
 def test_a_second_approver_is_not_shown_what_a_read_found(desk, user, approver):
     desk.admin.add_rule(server="orders", policy="ask", approvers="Finance")
     run = user.call("orders", "get_order_details", order_id="ORD-123456")

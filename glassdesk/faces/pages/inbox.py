@@ -11,6 +11,7 @@ from markupsafe import Markup
 from glassdesk.core.errors import Conflict
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import title
+from glassdesk.faces.card_values import line_of
 from glassdesk.faces.cards import Choice, card_for, decide_on
 from glassdesk.faces.outcomes import ending_of
 from glassdesk.faces.pages.page import PageRoute, UserVisit, Visit
@@ -44,15 +45,20 @@ async def notes(visit: UserVisit, approval_id: str) -> Response:
 @router.post("/{approval_id}")
 async def decide(visit: UserVisit, approval_id: str, choice: Annotated[Choice, Form()]) -> Response:
     step = await decide_on(visit.runtime, visit.user, approval_id, choice, (await visit.request.form()).multi_items())
+    values = await asyncio.to_thread(line_of, step.arguments)
     if not step.approved_by:
-        return await _show(visit, _("Rejected: %(call)s", call=title(step.server, step.tool)))
+        return await _show(visit, _joined(_("Rejected: %(call)s", call=title(step.server, step.tool)), values))
     ending = ending_of(await _once_ended(visit, step), is_own=False)
-    words = f"{ending.headline} · {ending.reply}" if ending.reply else ending.headline
+    words = _joined(ending.headline, values, ending.reply)
     if not ending.has_failed:  # not in green, since a server may have refused it in words
         return await _show(visit, Markup('<span class="gd-neutral">{}</span>').format(words))
     page = await _show(visit, error=Conflict(words))
     page.status_code = 200  # the decision itself was stored
     return page
+
+
+def _joined(*parts: str) -> str:
+    return " · ".join(part for part in parts if part)
 
 
 async def _once_ended(visit: Visit, step: StepRow) -> StepRow:
@@ -98,6 +104,7 @@ def _line_for(approved: approvals.Pending, user_name: str) -> dict[str, Any]:
     is_recent = step.ended_at is not None and step.ended_at > now() - NEWS_WITHIN
     return {
         "ending": ending,
+        "call": line_of(step.arguments),
         "requester": "" if is_own else approved.requester,
         "at": step.ended_at,
         "is_news": step.status == "running" or (ending.has_failed and is_recent),

@@ -47,6 +47,23 @@ def find_record(sought: Sequence[Value], given: Sequence[Value], table: Table) -
     return Finding(list(claims), is_whole)
 
 
+def find_swapped(values: Sequence[Value], table: Table) -> list[Value]:
+    """Finds the values that one row has under each other's names, as a price and a cost that have changed places."""
+    present = [value for value in values if value.key in table.places]
+    named: defaultdict[Path, list[Value]] = defaultdict(list)
+    for value in present:
+        for column in table.columns_named(value.name):
+            named[column].append(value)
+    swapped = set()
+    for own_column, owners in named.items():
+        for value in owners:
+            for column, rows in table.places[value.key].items():
+                partners = [other for other in named.get(column, ()) if other.key != value.key]
+                if any(rows & table.rows_with(other.key, own_column) for other in partners):
+                    swapped.add(value)
+    return [value for value in present if value in swapped]
+
+
 def _telling_places(value: Value, table: Table) -> Places:
     """A common value counts only under its own name."""
     places = table.places.get(value.key, {})

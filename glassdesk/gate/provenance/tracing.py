@@ -17,7 +17,7 @@ from glassdesk.core.wording import Wording
 from glassdesk.gate.origins import NOWHERE, USER, offered_by, typed_in
 from glassdesk.gate.provenance.lists import FLAGS, Match, match_list
 from glassdesk.gate.provenance.lists import Record as Fields
-from glassdesk.gate.provenance.records import Value, find_record
+from glassdesk.gate.provenance.records import Value, find_record, find_swapped
 from glassdesk.gate.provenance.rows import CLAUSES, Key, Path, Row, key_of, record_rows, rows_in_text
 from glassdesk.gate.provenance.tables import Table, Wanted, is_common, is_same_name, tables_of
 from glassdesk.store.records import Record
@@ -117,6 +117,7 @@ class _Tracer:
                         origins.setdefault(value, source.origin)
                     else:
                         doubts.setdefault(value, _not_together(source))
+        doubts |= self._swapped_among([value for value in values if value not in origins])
         return {value: origins.get(value) or doubts.get(value) or self._untraced(value) for value in values}
 
     def of_list(self, rows: Sequence[Row]) -> list[Origin]:
@@ -209,6 +210,19 @@ class _Tracer:
         together = {value for _table, finding in pairs if finding.is_whole for value in finding.values}
         apart = {value for table, finding in pairs if not table.is_prose for value in finding.values}
         return dict.fromkeys(apart - together, _not_together(self._user))
+
+    def _swapped_among(self, untraced: Sequence[Value]) -> dict[Value, Origin]:
+        """Names the fields that have changed places, for each value of the arguments that hold them."""
+        for source in self._steps:
+            for table in source.tables:
+                swapped = find_swapped(untraced, table)
+                if not swapped:
+                    continue
+                fields = ", ".join(value.name[-1][:40] for value in swapped[:ROWS_NAMED])
+                note = _("Swapped, compared with %(source)s: %(fields)s.", source=source.name, fields=fields)
+                arguments = {value.argument for value in swapped}
+                return {value: source.doubted(note) for value in untraced if value.argument in arguments}
+        return {}
 
     def _untraced(self, value: Value) -> Origin:
         holders = [
