@@ -55,13 +55,15 @@ async def name_source(flow: Flow, inputs: Month) -> str:
 async def explain_failure(flow: Flow, inputs: Month, failed: Returned) -> str:
     if inputs.table and failed.status == "error":
         listed = (await flow.call("data", "list_tables")).value["tables"]
-        columns = {each["table"].lower(): each["columns"] for each in listed if "table" in each}
-        if inputs.table.lower() in columns:
+        tables = {each["table"].lower(): each for each in listed if "table" in each}
+        if found := tables.get(inputs.table.lower()):
+            notes = "".join(f" {note}" for note in found.get("notes", []))
             return (
                 f'The report needs dates in a column "{inputs.date_column}" and numbers in a column '
                 f'"{inputs.amount_column}", and could not read them from {await name_source(flow, inputs)}. '
-                f"Its columns are: {columns[inputs.table.lower()]}. "
-                "Name the right ones under Date column and Amount column."
+                f"Its columns are: {found['columns']}.{notes} "
+                "Name the right ones under Date column and Amount column. If one was kept as text, correct the file, "
+                "or say in a chat how to read it."
             )
     return f"The sales could not be read: {failed.text}"
 

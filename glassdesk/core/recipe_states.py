@@ -9,6 +9,7 @@ from glassdesk.core.arguments import as_number
 from glassdesk.core.recipe_results import column_of, depths_of, values_for
 from glassdesk.core.recipes import Path, Wire, last_name
 from glassdesk.core.tools import Arguments
+from glassdesk.core.wording import Wording
 
 _UNIT = re.compile(r"[A-Z]{3}|[^\w\s]{1,3}")  # such as USD or €
 
@@ -45,6 +46,27 @@ def may_be_worked_out(number: Decimal, result: Any) -> bool:
         if number in sums or (number == int(number) and 0 <= number <= len(items)):
             return True
     return False
+
+
+def fields_in_common(items: list[Any], typed: Wording) -> list[tuple[Path, Any]]:
+    """Gives the states that all items share. All fields of an only item are shared, so fewer of those count."""
+    common = []
+    for path, value in _fields_of(items[0], []):
+        is_state = value is None or isinstance(value, bool) or _is_code(value)
+        is_word = isinstance(value, str) and not any(sign.isdigit() for sign in value)
+        may_be_a_filter = is_state or (is_word and (len(items) > 1 or typed.holds(value)))
+        if may_be_a_filter and all(other == value for other in column_of(items, path)):
+            common.append((path, value))
+    return common
+
+
+def could_give_one(result: Any) -> bool:
+    """Tells whether "one" may be a figure of this result, other than the length of a list of one item."""
+    if isinstance(result, list):
+        return len(result) > 1 or any(map(could_give_one, result))
+    if isinstance(result, dict):
+        return any(could_give_one(inner) for name, inner in result.items() if name != "row_count")
+    return _as_figure(result) == 1
 
 
 def is_sum_of_its_column(wire: Wire, result: Any, inputs: Arguments) -> bool:

@@ -59,10 +59,15 @@ def _view_of_result(tie: Tie, seen: Sequence[Seen], inputs: Arguments) -> str:
         return str(is_sum_of_its_column(tie.source, given.value, inputs))
     if tie.view == "alike":
         return str(len({_in_any_order(column_of([given.value], path)) for path in tie.fields}))
-    found = values_for(tie.source, given.value, inputs)
+    return _view_of_part(tie, values_for(tie.source, given.value, inputs))
+
+
+def _view_of_part(tie: Tie, found: list[Any]) -> str:
     lists = [each for each in found if isinstance(each, list)]
     if tie.view == "standings":
         return str([_standings_in(items) for items in lists])
+    if tie.view == "uniform":
+        return str([sorted(set(map(str, column_of(items, field)))) for items in lists for field in tie.fields])
     if tie.view == "named":
         return _in_any_order([column_of(items_with(tie.words, items), tie.fields[0]) for items in lists])
     return _in_any_order(found)

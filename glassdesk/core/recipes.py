@@ -74,6 +74,7 @@ class Tie(BaseModel):
     # states     its empty fields and its code words likewise, unless an input has the step ask something else
     # lengths    how many items each of its lists has
     # sum        that the cell which `source` takes from a list is also the sum of its column
+    # uniform    the values that `fields` have in a list's items
     # condition  all of a result, by which the model judged an "if" in the message
     # day        the day of the run
     # open       that an input's period lasts until the day of the run
@@ -90,6 +91,7 @@ class Tie(BaseModel):
         "states",
         "lengths",
         "sum",
+        "uniform",
         "condition",
         "day",
         "open",

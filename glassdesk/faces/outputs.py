@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 from jinja2.filters import do_filesizeformat
 
 from glassdesk.core.charts import CHART_TYPE
+from glassdesk.core.doubts import SERVERS_WITH_DOUBTS, doubts_in
 from glassdesk.core.i18n import _
 from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.steps import Step, StepFile
@@ -31,6 +32,7 @@ def step_files(step: Step) -> dict[str, Any] | None:
     props = {
         "tables": tables,
         "upload": _understood(step),
+        "doubts": [] if tables else _doubts(step),
         "files": files,
         "links": [_link(step, to) for to in step.links if not step.parent_id],
     }
@@ -39,6 +41,13 @@ def step_files(step: Step) -> dict[str, Any] | None:
 
 def chart_paths(step: Step) -> list[str]:
     return [f"/api/files/{file.id}?format=plotly" for file in step.files if file.media_type == CHART_TYPE]
+
+
+def _doubts(step: Step) -> list[str]:
+    """A workflow's step names those of all steps inside it."""
+    if step.parent_id or step.server not in SERVERS_WITH_DOUBTS:
+        return []
+    return doubts_in(step.server, _parsed(step))
 
 
 def _file(file: StepFile) -> dict[str, str]:

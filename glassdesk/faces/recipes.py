@@ -75,6 +75,10 @@ def _conditions(step: Planned) -> Iterator[str]:
             "A run stops if a yes or no, a status or a unit beside what this text quotes has changed. Its words are "
             "sent with any figure, so see that they pass no judgement on one."
         )
+    if any(tie.view == "uniform" for tie in ties):
+        yield _("This takes all items of a list, so a run stops if they differ in a state that all of them shared.")
+    if any(tie.view == "verdict" and not tie.what for tie in ties):
+        yield _("This takes nothing from the reads before it, so a run stops if their results have changed.")
     if any(tie.view == "condition" for tie in ties):
         yield _('This was asked for with an "if", so a run stops if any result before it has changed.')
 

@@ -16,9 +16,21 @@ from glassdesk.core.arguments import as_number, properties_of
 from glassdesk.core.doubts import digest_of_doubt, doubts_in
 from glassdesk.core.recipe_calendar import months_named, ties_to_the_calendar
 from glassdesk.core.recipe_figures import figures_in, figures_in_prose, is_precise, spelt_numbers_in, without_commas
-from glassdesk.core.recipe_prose import has_a_condition, is_in_a_known_language, is_used_as_typed
+from glassdesk.core.recipe_prose import (
+    has_a_condition,
+    is_a_length_of_ranking,
+    is_in_a_known_language,
+    is_used_as_typed,
+    only_lists_figures,
+)
 from glassdesk.core.recipe_results import MAX_VALUES, Given, depths_of, is_key, names_for
-from glassdesk.core.recipe_states import is_sum_of_its_column, may_be_worked_out, wire_to
+from glassdesk.core.recipe_states import (
+    could_give_one,
+    fields_in_common,
+    is_sum_of_its_column,
+    may_be_worked_out,
+    wire_to,
+)
 from glassdesk.core.recipe_ties import Seen, digest_for
 from glassdesk.core.recipes import Basis, Path, Planned, Recipe, Tie, Wire, at, is_id, is_prose, leaves_in, marked
 from glassdesk.core.tools import UPLOADS
@@ -55,6 +67,7 @@ class _Accounting:
             *self._of_comparisons(place),
             *self._of_dates(place),
             *self._of_cells(place),
+            *self._of_whole_lists(place),
             *self._of_words(place),
             *self._of_condition(place),
         ):
@@ -115,9 +128,10 @@ class _Accounting:
                 yield from self._of_question(place, value)
         if texts:
             yield from self._of_names(place, texts)
-        if own and self.chat and self._is_a_conclusion(place):
+        if self.chat and self._is_a_conclusion(place) and (own or self._is_write(step)):
             for read in self._reads_before(place):
-                yield Tie(view="verdict", source=Wire(at=[], step=read), what=_shown(own[-1][1]))
+                if own or self.draft.steps[read].server != UPLOADS:
+                    yield Tie(view="verdict", source=Wire(at=[], step=read), what=_shown(own[-1][1]) if own else "")
 
     def _of_statement(self, place: int, path: Path, value: Any) -> Iterator[Tie]:
         """Ties a value that is written somewhere, or that people will read."""
@@ -125,12 +139,25 @@ class _Accounting:
         for figure in self._typed_by_chance(place, str(value)) if is_prose(path) else ():
             yield from self._of_sum(place, figure)
         for figure in find_figures(str(value), self._typed):
+            if is_prose(path) and self._is_at_most_a_length(place, figure, str(value)):
+                for read in self._reads_before(place):
+                    yield Tie(view="lengths", source=Wire(at=[], step=read))
+                continue
             copies = list(self._of_copy(place, figure))
             yield from copies
             if is_prose(path) or not is_id(figure):
                 yield from self._of_sum(place, figure)
             if not copies and len(figure) >= 3 and self._results_left_out.holds(without_commas(figure)):
                 yield Tie(view="lost", source=Wire(at=[]), what=_shown(figure))
+
+    def _is_at_most_a_length(self, place: int, figure: str, text: str) -> bool:
+        """Tells of "Top 5" after a read that asked for 5, and of a "one" that no result can have given."""
+        reads = [self._given[read] for read in self._reads_before(place)] if self.chat else []
+        if not reads or any(isinstance(read.result, str) for read in reads):
+            return False
+        if figure == "1" and figure not in figures_in(text, Wording("")):
+            return not any(could_give_one(read.result) for read in reads)
+        return is_a_length_of_ranking(figure, text) and any(read.sent.holds(figure) for read in reads)
 
     def _typed_by_chance(self, place: int, text: str) -> Iterator[str]:
         """Gives the figures that the message has in another sense, and that may be a count or a sum of a result."""
@@ -242,6 +269,26 @@ class _Accounting:
             for read in self._reads_before(place):
                 yield Tie(view="condition", source=Wire(at=[], step=read))
 
+    def _of_whole_lists(self, place: int) -> Iterator[Tie]:
+        """A write that took all items of a list may have been meant for those with a state that all of them had."""
+        step = self.recipe.steps[place]
+        if not self.chat or not self._is_write(step):
+            return
+        for wire in step.wires:
+            path = wire.path or []
+            for depth in (depth for depth, matches in wire.picks.items() if not matches):
+                given = self._given[wire.step or 0]
+                common = fields_in_common(at(given.result, path[:depth]), self._typed)
+                taken = [other.path for other in step.wires if other.step == wire.step]
+                fields = [
+                    field
+                    for field, value in common
+                    if [*path[: depth + 1], *field] not in taken
+                    and not (isinstance(value, str) and given.sent.holds(value))
+                ]
+                if fields:
+                    yield Tie(view="uniform", source=wire_to(wire, depth), fields=fields)
+
     def _of_cells(self, place: int) -> Iterator[Tie]:
         """A cell that was also the sum of its column may have been meant as that."""
         step = self.recipe.steps[place]
@@ -296,6 +343,8 @@ class _Accounting:
             if wire.step is not None and is_prose(wire.at) and wire.form in ("number", "grouped", "money"):
                 texts.setdefault(str(wire.at), []).append(wire)
         for wires in texts.values():
+            if only_lists_figures(at(self.recipe.steps[place].arguments, wires[0].at), wires):
+                continue
             yield Tie(view="order", source=Wire(at=[], step=max(wire.step or 0 for wire in wires)), quoted=wires)
 
     def _of_dates(self, place: int) -> Iterator[Tie]:

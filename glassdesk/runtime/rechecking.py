@@ -10,7 +10,7 @@ from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.paging import pages_to
 from glassdesk.core.recipe_ties import Seen, digest_for
-from glassdesk.core.recipes import Planned, Recipe, Tie, at
+from glassdesk.core.recipes import Planned, Recipe, Tie, at, last_name
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import label, title
 
@@ -101,6 +101,18 @@ def _explain(tie: Tie, planned: Planned, recipe: Recipe) -> str:
     if tie.view == "condition":
         fault = _('%(call)s was asked for with an "if", which only a model can judge.', call=call)
         return " ".join([fault, _cause_of(tie, recipe), _("Do the job in a chat, or schedule it as a message.")])
+    if tie.view == "verdict" and not tie.what:
+        fault = _("%(call)s takes nothing from the reads before it, which may have been its condition.", call=call)
+        advice = _("Do the job in a chat. If it has no condition, save it from a chat that reads nothing first.")
+        return " ".join([fault, _cause_of(tie, recipe), advice])
+    if tie.view == "uniform":
+        fault = _(
+            "%(call)s takes all items of a list, which the model may have chosen by: %(fields)s.",
+            call=call,
+            fields=", ".join(label(last_name(field)) for field in tie.fields),
+        )
+        advice = _("Do the job in a chat. To save it again, have the read give only the wanted items.")
+        return " ".join([fault, _cause_of(tie, recipe), advice])
     if tie.view in ("flags", "states", "lengths"):
         fault = _("%(call)s holds words of the model, which may no longer be true.", call=call)
         advice = _("Do the job in a chat. To save it again, have a query or Python give only what the text quotes.")
@@ -109,7 +121,10 @@ def _explain(tie: Tie, planned: Planned, recipe: Recipe) -> str:
         fault = _('%(call)s holds "%(what)s", which the model chose or worked out.', call=call, what=tie.what)
     else:
         fault = _("%(call)s holds a text in which the model may have drawn a conclusion.", call=call)
-    advice = _("Do the job in a chat. To save it again, name the record, or have a query give each figure.")
+    advice = _(
+        "Do the job in a chat. To save it again, type each constant in your message, name the record, "
+        "or have a query give each figure."
+    )
     return " ".join([fault, _cause_of(tie, recipe), advice])
 
 

@@ -56,6 +56,7 @@ export default function StepFiles() {
     <div className="gd-files">
       {props.upload && <Upload {...props.upload} />}
       {props.tables.map((table, place) => <Table key={place} {...table} />)}
+      {props.doubts?.map((text, place) => <p key={place} className="gd-note">{text}</p>)}
       {props.files.map((file) => <File key={file.path} {...file} />)}
       {props.links.map((link, place) => <Reference key={place} {...link} />)}
     </div>

@@ -113,6 +113,15 @@ def test_the_monthly_report_stops_at_a_doubt_or_else_names_it(user, model, accep
         assert "reports" not in [step["server"] for step in run["steps"]]
 
 
+def test_the_monthly_report_says_why_a_column_was_kept_as_text(user):
+    sheet = user.upload("sales.csv", CLEAN + b"2026-11-04,East,about 70\n")
+    run = user.ok(
+        "POST", "/api/workflows/monthly_sales_report/run", {"inputs": {"month": "2026-11"}, "files": [sheet["id"]]}
+    )
+
+    assert re.search("amount was kept as text.*about 70.*correct the file", run["error"])
+
+
 @pytest.mark.parametrize(("acceptance", "calls"), [("pass", []), ("flow.accept_doubts(found)", [{"amount": 1750}])])
 async def test_a_workflow_writes_after_a_doubt_only_once_its_code_has_accepted_that(having, acceptance, calls):  # noqa: F811
     body = f"""

@@ -85,6 +85,7 @@ async def job(runtime, admin, till, model, request):
 both_ways = pytest.mark.parametrize("job", ["whole", "without a basis"], indirect=True)
 STRONGEST = "North was strongest with $33,694.23."
 ALL_WELL = "We are owed $195. Nothing is overdue."
+UNPAID = [{"id": "INV-1", "paid": False}, {"id": "INV-2", "paid": False}]
 STALE = {
     "a sum": (OWED, [pay(body="We are owed $195.")], MORE_OWED),
     "a sum as an argument": (OWED, [pay(amount=195)], MORE_OWED),
@@ -132,6 +133,14 @@ STALE = {
     "a currency": ({"total": 195, "currency": "USD"}, [pay(body=ALL_WELL)], {"total": 30000, "currency": "JPY"}),
     "a status": ({"total": 195, "status": "ok"}, [pay(body=ALL_WELL)], {"total": 195, "status": "late"}),
     "an empty field": ({"total": 195, "late_since": None}, [pay(body=ALL_WELL)], {"total": 195, "late_since": 2024}),
+    "a list that was all unpaid": (UNPAID, [pay(ids=["INV-1", "INV-2"])], [UNPAID[0] | {"paid": True}, UNPAID[1]]),
+    "an only item that was unpaid": (UNPAID[:1], [pay(id="INV-1")], [{"id": "INV-9", "paid": True}]),
+    "a one that may be a count": ({"total": 195, "items": OWED}, [pay(body="One of them is late.")], {"total": 9}),
+    "a comparison below a list": (
+        {"new": 42, "closed": 37},
+        [pay(body="New: 42\nClosed: 37\nSo we are falling behind.")],
+        {"new": 30, "closed": 37},
+    ),
     "a later write": (OWED, [pay(to="latest"), pay(body="We are owed $195.")], MORE_OWED),
 }
 
@@ -154,7 +163,8 @@ async def test_the_stop_names_the_figure_and_says_what_to_do(job):
     assert await job.play(MORE_OWED) == (
         'Till · Pay holds "195", which the model chose or worked out. '
         "The result of Till · Balance has changed since, so the rest was not run. "
-        "Do the job in a chat. To save it again, name the record, or have a query give each figure."
+        "Do the job in a chat. To save it again, type each constant in your message, name the record, "
+        "or have a query give each figure."
     )
 
 
@@ -176,6 +186,50 @@ async def test_a_text_goes_on_while_only_figures_names_and_dates_change(job):
     now = then | {"total": 5195, "items": MORE_OWED, "on": "2026-12-02", "clerk": "Bob"}
 
     assert await job.play(now) == [{"body": body.format("5,195")}]
+
+
+GOING_ON = {
+    "a plain list of figures": (
+        {"new": 42, "closed": 37},
+        pay(body="Hi Kim,\nNew tickets: 42\nClosed tickets: 37"),
+        {"new": 30, "closed": 35},
+        {"body": "Hi Kim,\nNew tickets: 30\nClosed tickets: 35"},
+    ),
+    "a pronoun": (
+        {"rows": [{"total": 195}]},
+        pay(body="We are owed $195. One more thing: thanks."),
+        {"rows": [{"total": 300}]},
+        {"body": "We are owed $300. One more thing: thanks."},
+    ),
+    "the length that the read asked for": (
+        {"total": 195},
+        pay(body="The top 5 owe $195."),
+        {"total": 300},
+        {"body": "The top 5 owe $300."},
+    ),
+    "a longer list in the same state": (
+        UNPAID,
+        pay(ids=["INV-1", "INV-2"]),
+        [*UNPAID, {"id": "INV-3", "paid": False}],
+        {"ids": ["INV-1", "INV-2", "INV-3"]},
+    ),
+}
+
+
+@pytest.mark.parametrize("case", GOING_ON)
+async def test_what_is_still_right_goes_on_with_new_results(job, case):
+    then, call, now, sent = GOING_ON[case]
+    await job.record("Do the usual", [then], Call("till__balance", limit=5), call)
+
+    assert await job.play(now) == [sent]
+
+
+@both_ways
+async def test_a_typed_write_that_takes_nothing_from_its_read_holds_while_that_is_the_same(job):
+    await job.record("Order 20 of A001 once the stock is under 5", [{"stock": 3}], READ, pay(sku="A001", n=20))
+
+    assert await job.play({"stock": 3}) == [{"sku": "A001", "n": 20}]
+    assert "which may have been its condition" in await job.play({"stock": 300})
 
 
 async def test_a_number_gains_no_comma_in_a_language_that_may_read_it_as_a_decimal(job):
@@ -316,9 +370,9 @@ async def test_a_date_that_the_model_counted_from_the_day_holds_on_that_day_alon
 
 @both_ways
 async def test_a_last_page_that_says_there_is_more_stops_it(job):
-    first, last = {"items": [7, 8], "has_more": True}, {"items": [9], "has_more": False}
+    first, last = {"owner": "Ann", "items": [7, 8], "has_more": True}, {"items": [9], "has_more": False}
     pages = [Call("till__balance", page=number) for number in (1, 2)]
-    await job.record("Read them all, and tell Ann", [first, last], *pages, pay(to="Ann"))
+    await job.record("Read them all, and tell the owner", [first, last], *pages, pay(to="Ann"))
 
     assert await job.play(first, last | {"items": [9, 10]}) == [{"to": "Ann"}]
     assert (await job.play(first, first)).startswith("Till · Balance has more to give than the pages that this routine")

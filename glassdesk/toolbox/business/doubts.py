@@ -26,9 +26,9 @@ async def doubts_on_quoted(db: Database, requester: Requester, text: str) -> lis
     doubts, wording = [], Wording(text)
     for step in filter(_may_have_doubts, await db.run(steps.latest_succeeded, requester.ctx.thread_id)):
         result = await value_of(db, requester.user.id, step)
-        found = doubts_in(step.server, result)
-        if found and await asyncio.to_thread(_quotes, wording, result):
-            doubts += found
+        is_quoted = await asyncio.to_thread(_quotes, wording, result)
+        if is_quoted:
+            doubts += doubts_in(step.server, result)
     return doubts
 
 
