@@ -66,9 +66,10 @@ class Digests:
         room = min(asker.model.window * RESULT_SHARE * 0.85, NOTES_TOKENS)
         parts = await asyncio.to_thread(lambda: list(_parts_of(pages, masker, reading)))
         if asker.model.constrain:
-            reading = min(reading, max(sum(tokens(part.text) for part in parts) / STRETCHES, STRETCH_TOKENS))
-        while sum(tokens(part.text) + 1 for part in parts) > room:
-            if len(batches := _batches(parts, reading)) > MAX_REQUESTS:
+            reading = min(reading, max(await asyncio.to_thread(_tokens_in, parts) / STRETCHES, STRETCH_TOKENS))
+        while await asyncio.to_thread(_tokens_in, parts) + len(parts) > room:
+            batches = await asyncio.to_thread(_batches, parts, reading)
+            if len(batches) > MAX_REQUESTS:
                 raise TooLarge(_("That is too long for this model to summarise at once: give a range of pages."))
             share, parts = max(room / len(batches) - 12, min(LEAST_WORDS * 2, room / 3)), []
             for place, batch in enumerate(batches):
@@ -91,6 +92,10 @@ def _parts_of(pages: Sequence[tuple[int, str]], masker: Masker, most: float) -> 
         while piece := head(text, most):
             yield Part(number, number, f"[Page {number}]\n{piece}")
             text = text[len(piece) :]
+
+
+def _tokens_in(parts: Sequence[Part]) -> float:
+    return sum(tokens(part.text) for part in parts)
 
 
 def _batches(parts: Sequence[Part], most: float) -> list[Part]:

@@ -63,6 +63,21 @@ DEFAULT = Masker.of(Controls())
             'name,password,n\r\nAnn,"#",1\r\nBo,,2\r\n\r\nCy,#,3',
         ),
         ("Users:\nname\tDB Password\nAnn\tit is\nThe end", "Users:\nname\tDB Password\nAnn\t#\nThe end"),
+        *(
+            (text.replace("#", "x1y2"), text)
+            for text in (
+                "Export of users, March\nuser,password\nann,#\nbob,#\n",
+                "Users,,\nuser,password,n\nann,#\nbob,#,2\n",
+                "user,Password (temp),created (UTC+01:00)\nann,#,1\n",
+                "+----+----------+\n| id | password |\n+----+----------+\n|  1 | #    |\n+----+----------+\n",
+                "- name: DB_PASSWORD\n  value: #\n- name: PORT\n  value: 5",
+                "define('DB_PASSWORD', '#'); $cfg['password'] = '#'; get(['password', 'user'])",
+                '<add key="DbPassword" value="#"/><add key="Port" value="5"/>',
+                "DB_PASSWORD_PROD=#\nPASSWORD_1=#\ndb_pass=#\nAccountKey=#;Name=a",
+                "smtp:\n  pass: #\n  password:\n    #\n  port: 5",
+            )
+        ),
+        ("DB_PASSWORD=two words\nOPENAI_KEY=sk-" + "a1" * 24, "DB_PASSWORD=#\nOPENAI_KEY=#"),
         ("password\nabc\ndef", "password\n#\n#"),
         ("| a | **Password** |\n|---|:-:|\n| 1 | x\\|y |", "| a | **Password** |\n|---|:-:|\n| 1 | # |"),
         (
@@ -108,6 +123,12 @@ def test_a_mask_covers_one_bounded_value(text, masked):
         "4111111111111112 1715769000009 4006381333931 0.4111111111111111 ORD-4111111111111111",
         '{"tracking_id": "4111111111111111", "token": "BTC"}',
         "token,price\nBTC,1\neth,2\n1INCH,3\nShiba Inu,4",
+        "token,price\nUSDC.e,1\nUSD-C,2\nPOPCAT2,3\nUniswap V3,4",
+        "category,status\npassword,closed\nbilling,open",
+        "Hi team, here is the new password\nThanks, Bob\nSee you, bye",
+        "API key: how do I renew it?\nPassword: must be long\nAuthorization: approved by Jane on 3 May",
+        '{"authorization": "approved", "require_password": "yes", "queue_token": "A-102", "pass": 12}',
+        "https://example.com:8443?mail=ann@example.com",
         "PWD=/home/kim\npassword: ${DB_PASSWORD}\nhttp://host:80/a@b",
     ],
 )

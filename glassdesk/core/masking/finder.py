@@ -79,7 +79,7 @@ class Finder:
                 if not parsed.root:
                     continue
                 findings += self._in_json(text, parsed.root, replace(inside, syntax="json"))
-            elif table := parse_table(text, found.start()):
+            elif table := parse_table(text, found.start(), self._names_a_secret):
                 structure_start, position = found.end(), table.end
                 findings += self._in_table(text, table, cells)
             else:
@@ -88,6 +88,9 @@ class Finder:
             findings += move(self._unstructured.find(text[prose_start:structure_start], field), prose_start)
             prose_start = position
         return findings + move(self._unstructured.find(text[prose_start:], field), prose_start)
+
+    def _names_a_secret(self, name: str) -> bool:
+        return len(name) <= 100 and self._names.secrecy(name) != "plain"
 
     def _in_table(self, text: str, table: TextTable, field: Field) -> Iterator[Finding]:
         for row in table.rows:

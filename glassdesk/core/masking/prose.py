@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import regex
 
-from glassdesk.core.masking.names import Names
+from glassdesk.core.masking.names import QUALIFIER, Names
 from glassdesk.core.masking.quoting import Quoting
 from glassdesk.core.masking.scanning import search, search_all
 
@@ -15,25 +15,28 @@ MAX_PHRASE = 100
 
 _PREFIXES = (
     *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-"),
-    *("xoxa-", "xoxb-", "xoxp-", "sk-ant-", "sk-proj-", "sk_live_", "rk_live_"),
+    *("xoxa-", "xoxb-", "xoxp-", "sk-ant-", "sk-proj-", "sk_live_", "sk_test_", "rk_live_"),
 )
 _KEY_PREFIXES = "|".join(_PREFIXES)
 # A secret that has no name matches the hint, and holds one of the stems.
-HINT = f"://[^ /]{{1,700}}@|PRIVATE KEY|{_KEY_PREFIXES}"
-STEMS = ("://", "key", *_PREFIXES)
+HINT = f"://[^ /]{{1,700}}@|PRIVATE KEY|{_KEY_PREFIXES}|sk-[a-z0-9]{{32}}"
+STEMS = ("://", "key", "sk-", *_PREFIXES)
 _BREAK = r"(?:\s|\\[rn])"
 _PEM_LINE = r"(?:[A-Za-z0-9+/=]{20,}+|[A-Za-z0-9+/=]++(?=[\r\n\\]|\Z| ?-----)|(?:Proc-Type|DEK-Info|Version): \S++)"
 _PEM_BODY = rf"[A-Z ]{{0,40}}-----(?:{_BREAK}*+{_PEM_LINE})*+(?:{_BREAK}*+-----END [A-Z ]{{1,40}}-----)?"
 _UNLABELLED = regex.compile(
-    r"://[^\s/:@\"']{0,200}:(?P<value>[^\s/\"]{1,500})@"
+    r"://[^\s/:@\"']{0,200}:(?![0-9]+[?#])(?P<value>[^\s/\"]{1,500})@"
+    r"|(?P<value>(?<![\w-])sk-[A-Za-z0-9]{32,}+)"
     rf"|(?P<value>(?<![\w-])(?:{_KEY_PREFIXES})[\w-]{{20,}}+)"
     rf"|(?P<value>-----BEGIN (?=[A-Z ]{{0,20}}PRIVATE KEY){_PEM_BODY})"
 )
 
 _SIGN = (
-    r"""[0-9]{0,2}(?P<key_quote>\\*+["'])?(?:\*\*)?[ \t]{0,40}"""
+    r"""(?P<key_quote>\\*+["'])?\]?(?:\*\*)?[ \t]{0,40}"""
     r"(?P<sign>=>?(?!= )|:=|[:：](?!:))(?:\*\*(?= ))?(?P<space>[ \t]{0,40})"
 )
+# The name is itself a value, as in `<add key="Password" value="x"/>` and `define("PASSWORD", "x")`.
+_PAIR = r"""(?P<pair>["']?\s{1,80}value ?[:=] ?)|(?P<argument>["'], ?(?=["']))"""
 _NAME_START = re.compile(r"[A-Za-z0-9_.-]*\Z")
 _INDENT = re.compile(r"[ \t*#>-]*(?:export )?")
 
@@ -47,10 +50,13 @@ _ELEMENT = re.compile(r"(?:<!\[CDATA\[(?P<data>[^\r\n]{0,5000}?)\]\]>|\s*+(?P<va
 _NEXT_NAME = r"[&;](?:[\w. -]{1,40}=|[\s\"']|\Z)"
 _SCHEME = r"(?:(?:Bearer|Basic|Token) )?"
 _WORD = re.compile(rf"""(?P<value>{_SCHEME}(?:(?!{_NEXT_NAME}|[,"'\\}}\]](?![\w!@#$%^&*])|\\[nr]|</)\S)++)""")
-_SETTING = re.compile(rf"(?P<value>(?:(?!{_NEXT_NAME})\S)++)")
+# A setting may have a few words. More than that, or a dash or a slash, is a command that follows it.
+_SETTING = re.compile(rf"(?P<value>(?:(?!{_NEXT_NAME})\S)++(?:(?: \w++){{1,2}}(?![^\r\n]))?)")
+# What begins so is a sentence about a secret: "API key: how do I renew it?"
+_SENTENCE = re.compile(r"(?i)(?:how|what|why|where|must|should|cannot|please|the|our|your|see|not|at least) \w")
 _REST_OF_LINE = re.compile(r"(?P<value>(?:(?![ \t]+[#|] |[,;] [\w ]{1,30}[:=]|[ \t]{1,80}(?:[\r\n]|\Z))[^\r\n])++)")
 _REST_OF_TEXT = re.compile(rf"(?P<value>[^\r\n]{{1,{MAX_PHRASE}}})\Z")
-_NO_VALUE = re.compile(r"(?i)null|none|true|false|[{\[|>]|\$\{[^}]*\}?|")
+_NO_VALUE = re.compile(r"(?i)[{\[|>]|\$\{[^}]*\}?|")
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +70,9 @@ class Span:
 class ProseFinder:
     def __init__(self, names: Names) -> None:
         self._names = names
-        self._labels = regex.compile(rf"(?i)(?P<name>{names.pattern})(?:{_SIGN}|(?P<tag>>)|(?P<flag> (?!-)))")
+        self._labels = regex.compile(
+            rf"(?i)(?P<name>(?:{names.pattern}){QUALIFIER})(?:{_SIGN}|{_PAIR}|(?P<tag>>)|(?P<flag> (?!-)))"
+        )
 
     def find(self, text: str) -> Iterator[Span]:
         for found in search_all(_UNLABELLED, text):
@@ -91,7 +99,9 @@ class ProseFinder:
             span = _element_at(text, label.end())
         elif label["flag"] and name.startswith("--"):
             span = _value_at(text, label.end(), [_WORD])
-        elif label["sign"]:
+        elif label["pair"] or (label["argument"] and before.endswith(("('", '("'))):
+            span = _value_at(text, label.end(), [_REST_OF_LINE] if ":" in label[0] else [])
+        elif label["sign"] and not (label["space"] and _SENTENCE.match(text, label.end())):
             span = _value_at(text, label.end(), _forms_after(label, before), may_be_cut=bool(label["key_quote"]))
         if span is None or _NO_VALUE.fullmatch(value := text[span.start : span.end]):
             return None
@@ -110,7 +120,8 @@ def _forms_after(label: regex.Match[str], before: str) -> list[re.Pattern[str]]:
     if label["sign"] == "=" and not label["space"]:
         return [_PEM, _SETTING]
     yaml_block = rf"(?P<value>[|>][-+]?(?:[\r\n]++[ \t]{{{len(before) + 1},}}+\S++(?![^\r\n]))++)"
-    return [_PEM, re.compile(yaml_block), _REST_OF_LINE]
+    next_line = rf"\r?\n[ \t]{{{len(before) + 1},}}+(?P<value>[^\s:#-][^\s:]*+)(?![^\r\n])"
+    return [_PEM, re.compile(yaml_block), re.compile(next_line), _REST_OF_LINE]
 
 
 def _value_at(text: str, start: int, forms: list[re.Pattern[str]], may_be_cut: bool = False) -> Span | None:
@@ -129,7 +140,7 @@ def _value_at(text: str, start: int, forms: list[re.Pattern[str]], may_be_cut: b
         if (found := form.match(text, start)) and (form is not _REST_OF_LINE or _is_bounded(found["value"])):
             # A quote that follows is part of the value, or the mask would seem to stand between quotes.
             is_followed_by_quote = opening is not None and text.startswith(opening[0], found.end())
-            return Span(start, found.end() + int(is_followed_by_quote))
+            return Span(found.start("value"), found.end() + int(is_followed_by_quote))
     return None
 
 

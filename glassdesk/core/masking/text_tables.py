@@ -1,13 +1,15 @@
 """Parses a CSV, TSV or Markdown table within a text, and keeps where each cell stands."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
 _DELIMITERS = "\t|;,"
-# A header holds names. A line with one of these signs is prose, code or a setting.
-HEADER_LINE = r"(?m:^(?=[^\n]*?[\t|;,])[^\n=:{}]++$)"
-_RULE = re.compile(r"[ \t]*+\|?[ :]*+-[-+|: ]*+\r?(?:\n|\Z)")
+HEADER_LINE = r"(?m:^(?=[^\n]*?[\t|;,])[^\n]++)"
+# A line with one of these signs is more likely prose, code or a setting than a header.
+_NO_NAME = re.compile(r"[=:{}]")
+_RULE = re.compile(r"[ \t]*+[|+]?[ :]*+-[-+|: ]*+\r?(?:\n|\Z)")
 _COLUMN = re.compile(r"\w++(?:[\r\n]++\S++)++\s*+")
 _LINE_END = re.compile(r"\r?\n|\Z")
 
@@ -19,18 +21,35 @@ class TextTable:
     end: int
 
 
-def parse_table(text: str, start: int) -> TextTable | None:
-    """Returns the table whose header is the line at `start`, if the next row has as many cells."""
+def parse_table(text: str, start: int, names_a_secret: Callable[[str], bool]) -> TextTable | None:
+    """Returns the table whose header is the line at `start`.
+
+    The next row must have as many cells. Less is asked of a header that names a secret, since a doubt must not leak it.
+    """
     for delimiter in _DELIMITERS:
         header, position = _read_row(text, start, delimiter)
         if len(header) < 2:
             continue
         if rule := _RULE.match(text, position):
             position = rule.end()
-        if len(_read_row(text, position, delimiter)[0]) == len(header):
-            names = [text[cell.start : cell.stop].strip("\ufeff\"'*` ") for cell in header]
+        names = _names_of(text, header)
+        next_row = _names_of(text, _read_row(text, position, delimiter)[0])
+        if any(names_a_secret(name) and not _NO_NAME.search(name) for name in names):
+            is_header = len(next_row) > 1
+        else:
+            is_title = not rule and any(map(names_a_secret, next_row)) and not all(map(_is_name, names))
+            is_header = len(next_row) == len(names) and not is_title and not any(map(_NO_NAME.search, names))
+        if is_header:
             return _read_rows(text, position, delimiter, names)
     return None
+
+
+def _names_of(text: str, row: list[range]) -> list[str]:
+    return [text[cell.start : cell.stop].strip("\ufeff\"'*` ") for cell in row]
+
+
+def _is_name(cell: str) -> bool:
+    return cell[:1].isalpha() and len(cell.split()) < 3
 
 
 def parse_column(text: str) -> TextTable | None:
