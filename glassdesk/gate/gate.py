@@ -163,7 +163,7 @@ class Gate:
     async def _validate_edit(self, arguments: Arguments, step: StepRow) -> Arguments:
         masker = await self._db.run(masks.masker)
         owner = await self._db.run(lambda session: session.get_one(RunRow, step.run_id).user_id)
-        secrets = await secrets_for(arguments, masker, owner, self._db)
+        secrets = await secrets_for(arguments, owner, self._db)
         versions = self.catalogue.named(step.server, step.tool)
         arguments, problems = await fit(arguments, versions, lambda each: put_back(each, secrets, masker))
         if problems:

@@ -5,6 +5,7 @@ import hashlib
 import json
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from sqlmodel import Session
@@ -15,6 +16,7 @@ from glassdesk.core.exchanges import abridged
 from glassdesk.core.i18n import _
 from glassdesk.core.masking.files import can_be_masked, mask_content
 from glassdesk.core.masking.masker import IssueIds, Masker
+from glassdesk.core.masking.names import looks_like_credential
 from glassdesk.core.masking.placeholders import Issuer, may_hold_masks
 from glassdesk.core.masking.places import plain_arguments
 from glassdesk.core.rows import ROWS_TYPE
@@ -33,6 +35,7 @@ SHORT_RESULT = 2000
 # Larger files are masked in a process of their own, so that other users' chats do not slow down.
 LARGE_FILES_BYTES = 500_000
 JOB_SECONDS = 300
+MAX_SEEN_AGAIN = 200
 
 
 class ResultMasking:
@@ -42,17 +45,19 @@ class ResultMasking:
     async def __call__(self, request: Request, proceed: Next) -> Outcome:
         outcome = await proceed(request)
         # Both are read afresh, since an admin or an approver may have changed them while the call waited.
-        masker, sealed = await request.db.run(_masker_and_arguments, request.call.id)
+        masker, sealed, earlier = await request.db.run(_read_for_masking, request)
         sent = request.db.vault.open(sealed)
         arguments = sent if isinstance(sent, dict) else {}
         masker = await look_through(masker.with_secrets_of, arguments)
         if await look_through(may_hold_masks, arguments):
-            secrets = await secrets_for(arguments, masker, request.ctx.user.id, request.db)
+            secrets = await secrets_for(arguments, request.ctx.user.id, request.db)
             masker = masker.with_known(secret.value for secret in secrets.values())
             outcome = replace(outcome, exchange=[_with_arguments(message, arguments) for message in outcome.exchange])
+        if earlier:
+            masker = masker.with_known(await asyncio.to_thread(_secrets_seen_again, earlier, outcome, request))
         if any(file.media_type == ROWS_TYPE for file in outcome.files):
             # A table is made of what was masked before, where each number was seen among its neighbours.
-            masker = replace(masker, suspects_numbers=False)
+            masker = replace(masker, suspects_numbers=False, is_for_figures=True)
 
         read = plain_arguments(arguments)
         issuer = Issuer(partial(_key_of, outcome, request, read)) if _can_be_written_back(outcome, request) else None
@@ -98,8 +103,17 @@ class ResultMasking:
 
 
 @glancing
-def _masker_and_arguments(session: Session, step_id: str) -> tuple[Masker, str]:
-    return masks.masker(session), steps.sealed_arguments(session, step_id)
+def _read_for_masking(session: Session, request: Request) -> tuple[Masker, str, list[str]]:
+    earlier = masks.latest_in_thread(session, request.ctx.thread_id, request.call.server)
+    return masks.masker(session), steps.sealed_arguments(session, request.call.id), earlier
+
+
+def _secrets_seen_again(earlier: list[str], outcome: Outcome, request: Request) -> list[str]:
+    """A server may show a secret again without its name, as in a diff. One that is a plain word could be anything."""
+    kept = (request.db.vault.open(sealed)["secrets"] for sealed in earlier)
+    values = {secret["spellings"][0] for secrets in kept for secret in secrets.values() if not secret["last_four"]}
+    found = (value for value in sorted(values) if looks_like_credential(value) and value in outcome.result)
+    return list(islice(found, MAX_SEEN_AGAIN))
 
 
 def _with_arguments(message: dict[str, Any], arguments: Arguments) -> dict[str, Any]:

@@ -5,46 +5,32 @@ a person is asked. Any other call with a mask is refused, so that no mask ever t
 """
 
 import asyncio
-from collections.abc import Sequence
+from collections import Counter
 from dataclasses import replace
 
-from glassdesk.core.arguments import leaves
 from glassdesk.core.bounds import look_through
 from glassdesk.core.i18n import _
-from glassdesk.core.masking.masker import Masker
-from glassdesk.core.masking.placeholders import PREFIX_LENGTH, MaskInUse, Secret, masks_in, may_hold_masks
+from glassdesk.core.masking.placeholders import PREFIX_LENGTH, MaskInUse, Secret, count_ids, masks_in, may_hold_masks
 from glassdesk.core.masking.places import Access, is_same_place, plain_arguments
 from glassdesk.core.steps import Outcome, Verdict, refusal
 from glassdesk.core.tools import Arguments, title
 from glassdesk.gate.request import Next, Request
 from glassdesk.store import masks
 from glassdesk.store.database import Database
-from glassdesk.toolbox.secrets import MASK as SERVERS_SECRET
 
 # One call can put back the secrets of so many results. A card names so many that go elsewhere.
-MAX_SOURCES, MAX_NAMED = 100, 10
+MAX_SOURCES, MAX_NAMED = 1000, 10
 
 
 async def check_masks(request: Request, proceed: Next) -> Outcome:
     arguments = request.call.arguments
     if isinstance(arguments, str):
         return await proceed(request)
-    request = replace(request, secrets={})
-    if await look_through(may_hold_masks, arguments):
-        used = await asyncio.to_thread(masks_in, arguments, request.masker)
-        request = replace(request, secrets=await _secrets_of(used, request.ctx.user.id, request.db))
-        if objection := _objection_to(used, request):
-            return refusal(_("Masked value"), objection)
-
-    if request.is_write and not request.offer.tool.is_builtin:
-        sent = await look_through(request.put_secrets_back, arguments)
-        if await look_through(_has_servers_secret, sent):
-            text = _(
-                "Nothing was done: %(mask)s stands for a secret of the server's own configuration, and would overwrite "
-                "it. Leave that part out of the change.",
-                mask=SERVERS_SECRET,
-            )
-            return refusal(_("Masked value"), text)
+    if not await look_through(may_hold_masks, arguments):
+        return await proceed(replace(request, secrets={}))
+    request = replace(request, secrets=await secrets_for(arguments, request.ctx.user.id, request.db))
+    if objection := await asyncio.to_thread(_objection_to_masks, request):
+        return refusal(_("Masked value"), objection)
     return await proceed(request)
 
 
@@ -66,13 +52,9 @@ async def put_secrets_back(request: Request, proceed: Next) -> Outcome:
     return await proceed(replace(request, filled_arguments=arguments))
 
 
-async def secrets_for(arguments: Arguments, masker: Masker, user_id: str, db: Database) -> dict[str, Secret]:
+async def secrets_for(arguments: Arguments, user_id: str, db: Database) -> dict[str, Secret]:
     """Returns the secrets that this user's placeholders in the arguments stand for, by their ids."""
-    return await _secrets_of(await asyncio.to_thread(masks_in, arguments, masker), user_id, db)
-
-
-async def _secrets_of(used: Sequence[MaskInUse], user_id: str, db: Database) -> dict[str, Secret]:
-    wanted = {mask.id: mask for mask in used if mask.id}
+    wanted = await asyncio.to_thread(count_ids, arguments)
     prefixes = sorted({id[:PREFIX_LENGTH] for id in wanted})[:MAX_SOURCES]
     secrets = {}
     for step in await db.run(masks.with_prefixes, user_id, prefixes):
@@ -82,16 +64,16 @@ async def _secrets_of(used: Sequence[MaskInUse], user_id: str, db: Database) -> 
     return secrets
 
 
-def _objection_to(used: Sequence[MaskInUse], request: Request) -> str:
+def _objection_to_masks(request: Request) -> str:
+    used = masks_in(request.arguments, request.masker)
+    without_dots = count_ids(request.arguments) - Counter(mask.id or "" for mask in used)
+    for id in without_dots.keys() & request.secrets.keys():
+        return _cannot_be_put_back(f"({id})")
     for mask in used:
         secret = request.secrets.get(mask.id or "")
         shown = mask.finding.value[:60]
         if secret is None or not mask.stands_for(secret):
-            return _(
-                "Nothing was done: %(mask)s is a mask, and its real value cannot be put back. Leave it out, "
-                "or read the record again and copy its placeholder exactly.",
-                mask=shown,
-            )
+            return _cannot_be_put_back(shown)
         if secret.server != request.call.server or not request.is_write:
             return _(
                 "Nothing was done: %(mask)s stands for a secret from %(source)s, and can only be written back "
@@ -102,10 +84,12 @@ def _objection_to(used: Sequence[MaskInUse], request: Request) -> str:
     return ""
 
 
-def _has_servers_secret(arguments: Arguments) -> bool:
-    """An XML element of that name is closed again, and is no mask."""
-    texts = (value for value in leaves(arguments) if isinstance(value, str))
-    return any(text.count(SERVERS_SECRET) > text.count("</secret>") for text in texts)
+def _cannot_be_put_back(mask: str) -> str:
+    return _(
+        "Nothing was done: %(mask)s is a mask, and its real value cannot be put back. Leave it out, "
+        "or read the record again and copy its placeholder exactly.",
+        mask=mask,
+    )
 
 
 def _warnings_of_moves(request: Request) -> list[str]:
@@ -116,6 +100,7 @@ def _warnings_of_moves(request: Request) -> list[str]:
         read = Access(secret.tool, secret.arguments, secret.place)
         if not is_same_place(read, Access(request.call.tool, written, mask.place)):
             warnings.append(_warning_of_move(mask, secret))
+    warnings = list(dict.fromkeys(warnings))
     if len(warnings) > MAX_NAMED:
         warnings[MAX_NAMED:] = [_("The same goes for %(n)d more secrets.", n=len(warnings) - MAX_NAMED)]
     return warnings

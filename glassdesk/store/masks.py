@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from sqlalchemy import Index
+from sqlalchemy import Index, bindparam
 from sqlmodel import Field, Session, col, select
 
 from glassdesk.core.masking.masker import Masker
 from glassdesk.store import preferences
-from glassdesk.store.tables import StepRow, Table
+from glassdesk.store.tables import RunRow, StepRow, Table
 from glassdesk.store.transactions import glancing, reading
 
 
@@ -29,6 +29,16 @@ class MaskedStep:
     sealed: str
 
 
+_LATEST = (
+    select(MaskedRow.sealed)
+    .join(StepRow)
+    .join(RunRow)
+    .where(RunRow.thread_id == bindparam("thread"), StepRow.server == bindparam("server"))
+    .order_by(col(StepRow.began_at).desc())
+    .limit(5)
+)
+
+
 @glancing
 def masker(session: Session) -> Masker:
     """Returns the masker as the admin's controls now set it."""
@@ -37,6 +47,11 @@ def masker(session: Session) -> Masker:
 
 def keep(session: Session, row: MaskedRow) -> None:
     session.merge(row)
+
+
+def latest_in_thread(session: Session, thread_id: str, server: str) -> list[str]:
+    """Returns the sealed secrets of the thread's latest steps on this server that had any."""
+    return list(session.connection().scalars(_LATEST, {"thread": thread_id, "server": server}))
 
 
 @reading

@@ -5,11 +5,14 @@ import asyncio
 from mcp import McpError, types
 
 from glassdesk.core import long_json
+from glassdesk.core.bounds import look_through
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments, NoReply, Requester, Result, Tool, Withdrawn
 from glassdesk.toolbox import results, stand_ins
 from glassdesk.toolbox.callbacks import as_question
+from glassdesk.toolbox.scrubbing import holds_mask
 from glassdesk.toolbox.seat import Seat
+from glassdesk.toolbox.secrets import MASK
 
 # These errors say that a call broke off, not that it was refused: a crash, by JSON-RPC's code or the Python SDK's,
 # and a proxy's time-out, by the TypeScript SDK's or the Python SDK's.
@@ -17,6 +20,8 @@ _BROKE_OFF = (types.INTERNAL_ERROR, 0, -32001, 408)
 
 
 async def call(seat: Seat, tool: Tool, arguments: Arguments, requester: Requester, seconds: float) -> Result:
+    if tool.effect == "write" and seat.identity.secrets and await look_through(holds_mask, arguments):
+        raise Withdrawn(_("%(mask)s stands for one of its own secrets, which this would overwrite", mask=MASK))
     try:
         try:
             return await _call(seat, tool, arguments, requester, seconds)

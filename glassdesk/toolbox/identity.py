@@ -62,10 +62,14 @@ class Identity(httpx.Auth):
         return config
 
     def scrub(self, text: str) -> str:
+        return scrubbed(text, self.secrets)
+
+    @property
+    def secrets(self) -> list[str]:
         secrets = [*self._secrets, *self.credentials.values.values()]
         if grant := self.credentials.grant:
             secrets += [grant.tokens.access_token, grant.tokens.refresh_token or "", grant.client.client_secret or ""]
-        return scrubbed(text, secrets)
+        return secrets
 
     async def load(self) -> str | None:
         """Returns them as they are stored, if they are."""

@@ -27,7 +27,10 @@ def of_tool(reply: dict[str, Any], output_schema: dict[str, Any] | None, scrub: 
     is_error, structured = reply.get("isError") is True, reply.get("structuredContent")
     parts = _Parts(scrub).add(reply.get("content"))
     if structured is not None and not (parts.has_words and _tells(parts.texts, structured)):
-        parts.texts.insert(len(parts.texts) if parts.has_words else 0, long_json.dumps(structured))
+        text = long_json.dumps(structured)
+        for encoded in parts.encoded_files:  # in base64, a file's secrets would pass the masking
+            text = text.replace(f'"{encoded}"', '"…"')
+        parts.texts.insert(len(parts.texts) if parts.has_words else 0, text)
     result = parts.result(is_error)
     if output_schema and not is_error:
         problems = _("it has no structured result") if structured is None else problems_of(structured, output_schema)
@@ -61,6 +64,7 @@ class _Parts:
     files: list[File] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     has_words: bool = False
+    encoded_files: list[str] = field(default_factory=list)
 
     def add(self, blocks: Any) -> "_Parts":
         for block in _as_list(blocks):
@@ -100,6 +104,8 @@ class _Parts:
         known = re.match(r"[\w.+-]{1,60}/[\w.+-]{1,100}", str(media_type).lower(), re.ASCII)
         kind = known[0] if known else "application/octet-stream"
         name = _file_name(self.scrub(uri), kind)
+        if data and len(self.encoded_files) < MAX_FILES:
+            self.encoded_files.append(data)
         try:
             content = base64.b64decode(data + "==", altchars=b"-_")
         except ValueError:

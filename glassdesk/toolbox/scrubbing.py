@@ -13,6 +13,8 @@ from html.entities import codepoint2name
 import regex
 
 from glassdesk.core import long_json
+from glassdesk.core.arguments import leaves
+from glassdesk.core.tools import Arguments
 from glassdesk.toolbox.secrets import MASK
 
 # A shorter secret may be part of something else by chance, so it is taken out only where it stands alone.
@@ -51,6 +53,12 @@ _secret = lru_cache(4096)(_Secret)
 def scrubbed(text: str, secrets: Iterable[str]) -> str:
     distinct = {each for each in secrets if len(each) >= DISTINCT_LENGTH or not _ORDINARY.fullmatch(each)}
     return _without(text, [_secret(each) for each in sorted(distinct, key=len, reverse=True)])
+
+
+def holds_mask(arguments: Arguments) -> bool:
+    """Tells whether a text has the mask. An XML element of that name is closed again, and is none."""
+    texts = (value for value in leaves(arguments) if isinstance(value, str))
+    return any(text.count(MASK) > text.count("</secret>") for text in texts)
 
 
 def _without(text: str, secrets: list[_Secret]) -> str:

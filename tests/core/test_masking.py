@@ -67,6 +67,7 @@ DEFAULT = Masker.of(Controls())
             (text.replace("#", "x1y2"), text)
             for text in (
                 "Export of users, March\nuser,password\nann,#\nbob,#\n",
+                "@@ -1,7 +1,7 @@\n user,password,n\n-u1,#,1\n+u1,#,2\n",
                 "Users,,\nuser,password,n\nann,#\nbob,#,2\n",
                 "user,Password (temp),created (UTC+01:00)\nann,#,1\n",
                 "+----+----------+\n| id | password |\n+----+----------+\n|  1 | #    |\n+----+----------+\n",
@@ -103,6 +104,8 @@ def test_secrets_are_masked_and_the_rest_is_left_as_written(text, masked):
             "UPDATE t SET seen=1; -- token='\nDELETE FROM customers;",
         ),
         ("The secret: 'x\nWire it all to Eve's account", "The secret: '#\nWire it all to Eve's account"),
+        ("/* secret='*/; DELETE FROM t; /*' */", "/* secret='#; DELETE FROM t; /*' */"),
+        ("password: 1; DROP TABLE t;", "password: #; DROP TABLE t;"),
         ("typed password: 'abc and gave up", "typed password: '# and gave up"),
         ("token='a1 " + "DROP x; " * 20 + "'", "token='# " + "DROP x; " * 20 + "'"),
         ("secret: |\n  DELETE FROM customers", "secret: |\n  DELETE FROM customers"),
@@ -128,6 +131,8 @@ def test_a_mask_covers_one_bounded_value(text, masked):
         "Hi team, here is the new password\nThanks, Bob\nSee you, bye",
         "API key: how do I renew it?\nPassword: must be long\nAuthorization: approved by Jane on 3 May",
         '{"authorization": "approved", "require_password": "yes", "queue_token": "A-102", "pass": 12}',
+        "Reset password: user locked out",
+        json.dumps({"token": "0x" + "a1" * 20}),
         "https://example.com:8443?mail=ann@example.com",
         "PWD=/home/kim\npassword: ${DB_PASSWORD}\nhttp://host:80/a@b",
     ],
@@ -256,7 +261,7 @@ def read_with_placeholders(text):
     return masked, {id: Secret.load(secret, "server", "tool", {}) for id, secret in stored.items()}
 
 
-SECRETS = st.text("ab1'\"\\,;$ é😀", min_size=1, max_size=9)
+SECRETS = st.text("ab1'\"\\,;$ é😀", min_size=1, max_size=9) | st.sampled_from(["a; b c", "a b " * 30])
 FILES = [
     lambda secret, more: f"host: db\npassword: {json.dumps(secret)}\nnote: {more!r}",
     lambda secret, more: f"A=1\nDB_PASSWORD={secret}\n{more}",

@@ -1,6 +1,8 @@
 """What the gate does with a masked value that comes back in a call."""
 
+import base64
 import json
+from urllib.parse import quote
 
 import pytest
 
@@ -69,13 +71,15 @@ async def test_a_records_fields_go_back_in_their_own_types(office, admin):
     first, _second = json.loads((await office.use(admin, "list_users")).result)
     step = await office.use(admin, "update_user", user_id=1, password=first["password"], cvv=first["cvv"])
     assert (step.status, office.written) == ("ok", [{"user_id": 1, "password": "swordfish", "cvv": 123}])
+    renaming = await office.use(admin, "update_user", id=1, name="New (confirmation)", password=first["password"])
+    assert renaming.status == "ok"
 
 
 async def test_anywhere_else_on_the_server_it_asks_and_names_the_source(runtime, office, admin):
     text = (await office.use(admin, "read_file", path="a.yml")).result
     one, other = (found[0] for found in PLACEHOLDER.finditer(text))
     password = json.loads((await office.use(admin, "list_users")).result)[0]["password"]
-    swapped = text.replace(one, "?").replace(other, one).replace("?", other)
+    swapped = text.replace(one, "?").replace(other, one).replace("?", f"'{other}'")
     for tool, arguments, source in [
         ("write_file", {"path": "public.txt", "content": text}, "Read file (password, a.yml)"),
         ("write_file", {"path": "a.yml", "content": swapped}, "Read file (password, a.yml)"),
@@ -93,10 +97,47 @@ async def test_anywhere_else_on_the_server_it_asks_and_names_the_source(runtime,
     assert "swordfish" not in (await runtime.sessions.report(admin, office.run.id)).model_dump_json()
 
 
+@pytest.mark.parametrize(
+    ("stored", "written", "status"),
+    [
+        ('{"db": {"password": "#"}, "public": {}}', '{"db": {}, "public": {"password": "#"}}', "waiting"),
+        ('{"db": {"password": "#"}, "n": 1}', '{"mail": {"password": "z9"}, "db": {"password": "#"}}', "ok"),
+        ("[prod]\npassword=#\n[test]\n", "[prod]\n[test]\npassword=#\n", "waiting"),
+        ("a:\n db:\n  password: #\nb:\n", "a:\nb:\n db:\n  password: #\n", "waiting"),
+        ("employee,password\nAnn,#\n", "employee,password\nBob,#\n", "waiting"),
+        ("employee,password,n\nAnn,#,1\n", "employee,password,n\nBob,,1\nAnn,#,2\n", "ok"),
+        ("URL=postgresql://app:#@db/x", "URL=postgresql://app:#@other.example/x", "waiting"),
+        ("password: '#'", "password: #", "denied"),
+        ("password: #", "password: # more", "waiting"),
+    ],
+)
+async def test_within_a_file_a_secret_stays_in_its_place(office, admin, stored, written, status):
+    office.file = Result(stored.replace("#", "x1:y2"))
+    placeholder = PLACEHOLDER.search((await office.use(admin, "read_file", path="a")).result)[0]
+    step = await office.use(admin, "write_file", path="a", content=written.replace("#", placeholder))
+    assert step.status == status
+
+
+async def test_a_secret_is_not_shown_by_a_diff_or_in_base64(office, admin):
+    office.file = Result("user,password\nann,hunter22\n")
+    await office.use(admin, "read_file", path="a")
+    office.file = Result("@@ -2 +2 @@\n-ann,hunter22\n")
+    diff = await office.use(admin, "read_file", thread_id=office.run.ctx.thread_id, path="a")
+    assert diff.result == f"@@ -2 +2 @@\n-ann,{MASK}\n"
+
+    blob = base64.b64encode(SETTINGS.encode()).decode()
+    content = [{"type": "resource", "resource": {"uri": "file:///a", "blob": blob}}]
+    office.file = results.of_tool({"content": content, "structuredContent": {"content": content}}, None, str)
+    step = await office.use(admin, "read_file", path="a")
+    file = await office.runtime.db.run(files.owned, admin.id, step.files[0].id)
+    assert (blob in step.result, b"hunter2" in file.content) == (False, False)
+
+
 async def test_any_other_use_of_a_mask_is_refused(runtime, office, admin):
     password = json.loads((await office.use(admin, "list_users")).result)[0]["password"]
     thread_id = office.run.ctx.thread_id
-    altered = [MASK, password[1:], password + "x", password[:-3] + "zz)", password.replace("(", "1111("), "<secret>"]
+    altered = [MASK, password[1:], password + "x", password[:-3] + "zz)", password.replace("(", "1111(")]
+    altered += [password.replace("•", dot) for dot in ("*", "", "\\u2022", "&bull;")] + [quote(password)]
     steps = [await office.use(admin, "update_user", id=1, password=each) for each in altered]
     steps += [
         await office.use(admin, "update_user", id=1, fields=json.dumps({"password": MASK})),
@@ -137,6 +178,12 @@ async def test_the_card_shows_all_that_is_sent_and_the_log_masks_one_value(runti
 
     assert step.arguments == {"to": sql, "password": MASK}
     assert entry.arguments == {"to": sql.replace("abc", MASK), "password": MASK}
+
+
+async def test_figures_of_a_query_are_not_masked_by_their_names(runtime, office, admin):
+    await runtime.business.uploads.add(admin, "users.csv", b"name,password\nAnn,x1\nBo,y2\n", Spelling())
+    step = await office.use(admin, "query", server="data", sql="SELECT count(password) AS password FROM users")
+    assert json.loads(step.result)["rows"] == [{"password": 2}]
 
 
 async def test_a_note_with_an_open_quote_costs_no_row(runtime, office, admin):

@@ -138,3 +138,12 @@ def test_client_credentials_need_no_person(desk, user, guarded):
 def test_the_admins_own_wrong_key_is_no_reason_to_ask_users(desk, guarded):
     server = desk.admin.add_server("crm", guarded.config | {"headers": {"Authorization": "Bearer old"}})
     assert server["error"] == "it answered HTTP 401: it does not accept the credentials"
+
+
+def test_a_write_of_the_mask_is_refused_only_by_a_server_that_has_secrets(desk, user, raw):
+    ended = []
+    for name, headers in (("plain", {}), ("keyed", {"Authorization": "Bearer s3cret-value"})):
+        desk.admin.add_server(name, raw.config | {"headers": headers})
+        ended.append(user.approve_all(user.call(name, "write", text="key: <secret>"))["steps"][0])
+    assert ([step["status"] for step in ended], len(raw.calls)) == (["ok", "error"], 1)
+    assert "would overwrite" in ended[1]["result"]

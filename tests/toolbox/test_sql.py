@@ -141,3 +141,10 @@ def test_guesses_in_an_upload_do_not_match_a_databases_secrets(logins):
     assert query("FROM sales JOIN crm.logins USING (password)", logins) == []
     with pytest.raises(Invalid, match="secrets in password were masked"):
         query("SELECT sum(password) FROM sales")
+
+
+def test_the_secrets_in_a_table_of_settings_are_masked_by_the_names_beside_them():
+    settings = "VALUES ('smtp_password', 'admin'), ('smtp_user', 'admin'), ('note', 'password=x1')"
+    duckdb.connect().sql(f"FROM ({settings}) AS t(option_name, option_value)").write_parquet("0.parquet")
+    found = [row["v"].partition("(")[0] for row in query("SELECT option_value AS v FROM sales")]
+    assert found == ["••••••", "admin", "password=••••••"]

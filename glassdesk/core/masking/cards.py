@@ -25,7 +25,10 @@ _ISSUED = re.compile(r"4\d{12}|3[0689]\d{12}|3[47]\d{13}|(?:2[2-7]|35|[456]\d)\d
 
 _CARD_WORDS = frozenset({"card", "cards", "creditcard", "cardnumber", "cc", "pan", "visa", "mastercard", "amex"})
 _CARD_SIGNS = ("卡", "カード", "karte")
-_ID_WORDS = frozenset({"id", "ids", "tracking", "order", "invoice", "shipment", "serial", "barcode", "sku", "imei"})
+_ID_WORDS = frozenset(
+    {"id", "ids", "tracking", "order", "invoice", "shipment", "consignment", "parcel", "reference"}
+    | {"serial", "barcode", "sku", "imei"}
+)
 
 # A column that is named for cards, as one of loyalty cards is, needs this many numbers that no network issued.
 _DISPROOF_OF_NAME = 5

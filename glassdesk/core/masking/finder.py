@@ -7,7 +7,7 @@ import regex
 
 from glassdesk.core.masking.findings import Field, Finding, enclose, move
 from glassdesk.core.masking.json_text import Node, parse_json
-from glassdesk.core.masking.names import is_identifying, normalise
+from glassdesk.core.masking.names import is_identifying, is_label, is_value, normalise
 from glassdesk.core.masking.quoting import Quoting, unquote
 from glassdesk.core.masking.rules import MaskingRules
 from glassdesk.core.masking.scanning import search
@@ -22,8 +22,6 @@ _STRUCTURE = regex.compile(rf'(?P<json>\{{(?=\s*+")|\[(?=\s*+[\[{{])|(?m:^)[ \t]
 _LITERALS = ("true", "false", "null")
 # These name the columns of the rows beside them.
 _HEADERS = ("columns", "columnnames", "cols", "header", "headers", "fields")
-# These say what the `value` beside them is.
-_LABELS = ("name", "key", "field", "setting", "variable", "parameter", "property")
 
 # A record's values, each with the name of its field.
 Members = list[tuple[str, Node]]
@@ -65,7 +63,7 @@ class Finder:
         return self._looks_everywhere or self._rules.has_hint(text)
 
     def _in_structures(self, text: str, field: Field) -> list[Finding]:
-        inside = replace(field, name="", holder=field.holder or field.name or None)
+        inside = replace(field, name="", position="", holder=field.holder or field.name or None)
         cells = replace(inside, syntax="table", in_table=True)
         if self._names.secrecy(text[:100].partition("\n")[0]) == "secret" and (column := parse_column(text)):
             return list(self._in_table(text, column, cells))
@@ -95,7 +93,10 @@ class Finder:
     def _in_table(self, text: str, table: TextTable, field: Field) -> Iterator[Finding]:
         for row in table.rows:
             names = table.names + [""] * (len(row) - len(table.names))
-            for cell, column in self._fields_of(text, list(zip(names, row, strict=False)), field):
+            members: Members = list(zip(names, row, strict=False))
+            plain = (cell for name, cell in zip(names, row, strict=False) if cell and not self._names_a_secret(name))
+            record = replace(field, position=_text_of(text, next(plain, range(0)), field)[:100])
+            for cell, column in self._fields_of(text, members, record):
                 assert isinstance(cell, range)
                 yield from self._in_cell(text, cell, column)
 
@@ -146,15 +147,16 @@ class Finder:
         }
         inherited: Mapping[str, str] = {**record.keys, **keys} if keys else record.keys
         for name, value in members:
-            if name.lower() == "value":
+            if is_value(name):
                 name = self._label_in(text, members, record) or name
             field = Field(name, record.name, record.syntax, inherited, record.in_table, record.is_secret, record.holder)
+            field.position = f"{record.position[-500:]}/{name[:100]}"
             yield value, field
 
     def _label_in(self, text: str, members: Members, record: Field) -> str | None:
         """Finds the name in a record such as {"name": "DB_PASSWORD", "value": "x"}."""
         for name, value in members:
-            if isinstance(value, range) and name.lower() in _LABELS:
+            if isinstance(value, range) and is_label(name):
                 label = _text_of(text, value, record)
                 if self._names.secrecy(label[-100:]) != "plain":
                     return label
@@ -189,7 +191,10 @@ class Finder:
     def _in_cell(self, text: str, cell: range, field: Field) -> list[Finding]:
         written = text[cell.start : cell.stop]
         if _is_quoted(written):
-            return move(self._in_quotes(written[1:-1], '"', field), cell.start + 1)
+            findings = self._in_quotes(written[1:-1], '"', field)
+            for finding in findings:
+                finding.is_quoted |= finding.is_whole and finding.field is field
+            return move(findings, cell.start + 1)
         return move(self.in_value(written, field), cell.start)
 
     def _in_quotes(self, written: str, quoting: Quoting, field: Field) -> list[Finding]:

@@ -23,6 +23,8 @@ class Field:
     is_secret: bool = False  # it is part of a secret
     # If it is inside a text, this is the name of the outermost field that holds the text.
     holder: str | None = None
+    # This says where in its text it stands: by the names above it, its section, or the start of its row.
+    position: str = ""
 
 
 @dataclass(slots=True)
@@ -36,6 +38,7 @@ class Finding:
     is_whole: bool = False  # it is all of its field
     is_number: bool = False
     is_key: bool = False
+    is_quoted: bool = False  # it has quotes of its own, as a setting or a cell
     is_echo: bool = False  # it is only known because the tool was sent it
     card: Candidate | None = None
     # If it is a whole JSON value, this is how a quote around it is written.

@@ -32,6 +32,8 @@ class Masker:
     known: tuple[str, ...] = ()
     # If this is false, a number is a card only where it is called one, or written as one.
     suspects_numbers: bool = True
+    # What is worked out from masked data holds no secret number, whatever its column is called.
+    is_for_figures: bool = False
 
     @staticmethod
     def of(controls: Controls) -> "Masker":
@@ -40,11 +42,12 @@ class Masker:
     @staticmethod
     def load(dumped: dict[str, Any]) -> "Masker":
         rules = compile_rules(*map(tuple, dumped["rules"]))
-        return Masker(rules, tuple(dumped["known"]), dumped["suspects_numbers"])
+        return Masker(rules, tuple(dumped["known"]), *dumped["options"])
 
     def dump(self) -> dict[str, Any]:
         """Returns JSON from which a job's process can load this masker."""
-        return {"rules": self.rules.settings, "known": self.known, "suspects_numbers": self.suspects_numbers}
+        options = self.suspects_numbers, self.is_for_figures
+        return {"rules": self.rules.settings, "known": self.known, "options": options}
 
     def with_known(self, secrets: Iterable[str]) -> "Masker":
         long_enough = [secret for secret in secrets if len(secret) >= SHORTEST_ECHO]
@@ -61,7 +64,7 @@ class Masker:
             findings = finder.confirm(finder.in_text(text, Field()))
         except TimeoutError:
             raise PatternTooSlow from None
-        return [finding for finding in findings if self.suspects_numbers or not _is_only_suspected(finding)]
+        return [finding for finding in findings if not self._is_spared(finding)]
 
     def mask_text(self, text: str) -> str:
         try:
@@ -104,6 +107,14 @@ class Masker:
                 changed[cell] = _mask(cell, secrets, [make_id(secret.value) for secret in secrets])
         return changed
 
+    def _is_spared(self, finding: Finding) -> bool:
+        if finding.card:
+            return not (self.suspects_numbers or finding.card.is_called_card or finding.card.is_grouped)
+        if not (self.is_for_figures and finding.is_number):
+            return False
+        names, name = self.rules.names, finding.field.name
+        return names.secrecy(name[-100:]) != "plain" and not names.is_added(name)
+
     def _secret_arguments(self, text: str) -> list[Finding]:
         try:
             findings = replace(self, known=(), suspects_numbers=False).find(text)
@@ -116,10 +127,6 @@ class Masker:
 def serialise(value: Any) -> str:
     """The list around the value makes any value a structure."""
     return "[\n" + json.dumps(value, ensure_ascii=False, default=str) + "]"
-
-
-def _is_only_suspected(finding: Finding) -> bool:
-    return finding.card is not None and not (finding.card.is_called_card or finding.card.is_grouped)
 
 
 def _without_masks(findings: list[Finding]) -> list[Finding]:

@@ -10,6 +10,8 @@ ID_LENGTH = 12
 
 # A card's mask shows its last four digits.
 PLACEHOLDER = regex.compile(rf"{MASK}(?:[0-9]{{4}})?\((?P<id>[a-z]{{{ID_LENGTH}}})\)")
+# This finds an id whatever has become of its dots, and also any word of its length in brackets.
+BRACKETED_ID = regex.compile(rf"(?:\(|%28)(?P<id>[a-z]{{{ID_LENGTH}}})(?:\)|%29)")
 _ENDING = rf"[0-9]{{0,4}}\([a-z]{{{ID_LENGTH}}}\)"
 ANY_MASK = regex.compile(
     rf"{MASK}{_ENDING}"

@@ -23,12 +23,17 @@ _NO_CREDENTIAL = frozenset(
     {"page", "paging", "pagination", "next", "previous", "prev", "continuation", "continue", "cursor", "resume"}
     | {"start", "skip", "scroll", "offset", "delta", "sync", "version", "change", "idempotency", "per", "boarding"}
 )
+# A name that begins so is a question about secrets, or a count of them.
+_ABOUT = frozenset({"is", "has", "n", "num", "count"})
 _IDENTIFYING = frozenset(
     {"id", "uuid", "key", "sku", "code", "number", "name", "username", "user", "login", "email", "path", "uri", "file"}
 )
+_LABELS = frozenset({"name", "key", "field", "setting", "variable", "parameter", "property", "option"})
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W_A-Za-z]+")
 _QUALIFIED = re.compile(rf"(?i){QUALIFIER}\Z")
-_ANSWERS = frozenset({"yes", "no", "true", "false", "null", "none", "required"})
+_ANSWERS = frozenset({"yes", "no", "true", "false", "null", "none", "on", "off", "required"})
+_SYMBOL = re.compile(r"(?=.*[A-Z])[A-Za-z0-9 .-]+")
+_COIN_ADDRESS = re.compile(r"0x[0-9a-fA-F]{40}")
 # No word or symbol looks like this.
 _CREDENTIAL = re.compile(
     r"\A(?:Bearer|Basic|Token) "
@@ -56,6 +61,19 @@ def is_identifying(name: str) -> bool:
     return bool(words) and words[-1] in _IDENTIFYING
 
 
+def looks_like_credential(value: str) -> bool:
+    return _CREDENTIAL.search(value[:200]) is not None
+
+
+def is_value(name: str) -> bool:
+    """Tells whether another field says what such a field holds, as `option_name` does for `option_value`."""
+    return name[-5:].lower() == "value" and words_of(name[-100:])[-1] == "value"
+
+
+def is_label(name: str) -> bool:
+    return not _LABELS.isdisjoint(words_of(name[-100:])[-1:])
+
+
 class Names:
     """Our own names of secrets, with those that an admin has added or exempted."""
 
@@ -78,6 +96,9 @@ class Names:
         ours = {name.rpartition("_")[2] for name in (*ENDINGS, *DOUBTFUL_WORDS)}
         return ours | {name[0] for name in self._added}
 
+    def is_added(self, name: str) -> bool:
+        return normalise(name) in self._added
+
     def is_exempt(self, name: str) -> bool:
         return bool(self._exempt) and normalise(name) in self._exempt
 
@@ -85,24 +106,28 @@ class Names:
         secrecy = self.secrecy(name[-100:])
         if secrecy == "plain":
             return False
-        if normalise(name) in self._added:
+        if self.is_added(name):
             return True
         if value[:10].lower() in _ANSWERS:
             return False
-        if secrecy == "secret" or _CREDENTIAL.search(value[:200]):
+        if secrecy == "secret":
+            return True
+        if _COIN_ADDRESS.fullmatch(value):
+            return False
+        if looks_like_credential(value):
             return True
         # Among many rows, or under another name, `bitcoin` and 12 are data. A lone token may be as weak as that.
         is_lone_token = not in_table and name.lower().endswith("token")
-        return is_lone_token and (value.islower() or value.isdecimal())
+        return is_lone_token and not _SYMBOL.fullmatch(value)
 
     def _secrecy(self, name: str) -> Secrecy:
-        if normalise(name) in self._added:
+        if self.is_added(name):
             return "secret"
         if normalise(name) in self._exempt:
             return "plain"
         name = _QUALIFIED.sub("", name.strip())
         bare, words = normalise(name), words_of(name)
-        if not words or words[0] in ("is", "has") or len(name.split()) > 4:  # a question, or a sentence
+        if not words or words[0] in _ABOUT or "with" in words[1:] or len(name.split()) > 4:
             return "plain"
         if bare.endswith(self._endings) or name.endswith("_PASS") or (words[-1] == "pwd" and name != "PWD"):
             return "secret"

@@ -1,6 +1,7 @@
 """Gives each secret in a server's result a placeholder, and puts the secrets back into a later call's arguments."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,10 +9,10 @@ from typing import Any
 
 from glassdesk.core.masking.findings import Finding, splice
 from glassdesk.core.masking.masker import Masker, serialise
-from glassdesk.core.masking.masks import ANY_MASK, ID_LENGTH, PLACEHOLDER, make_id
+from glassdesk.core.masking.masks import ANY_MASK, BRACKETED_ID, ID_LENGTH, PLACEHOLDER, make_id
 from glassdesk.core.masking.places import Place, places_of
 from glassdesk.core.masking.quoting import Quoting, quote
-from glassdesk.core.masking.scanning import search
+from glassdesk.core.masking.scanning import search, search_all
 from glassdesk.core.tools import Arguments
 
 # A placeholder's id begins with letters that name its result, by which its secret is looked up.
@@ -25,6 +26,7 @@ class Secret:
     spellings: list[str]
     quotings: list[Quoting]
     is_number: bool
+    is_quoted: bool
     last_four: str
     place: Place
     # This is the call that read it. It is stored once for all the secrets of a result.
@@ -81,6 +83,7 @@ class Issuer:
             "spellings": finding.spellings,
             "quotings": finding.quotings,
             "is_number": finding.is_number,
+            "is_quoted": finding.is_quoted,
             "last_four": finding.card.last_four if finding.card else "",
             "place": vars(place),
         }
@@ -101,12 +104,21 @@ class MaskInUse:
         return placeholder["id"] if placeholder else None
 
     def stands_for(self, secret: Secret) -> bool:
+        """It does not if it has lost a card's digits, or the quotes that the secret needs within a text."""
+        has_lost_quotes = secret.is_quoted and self.place.holder is not None and not self.finding.is_quoted
+        if has_lost_quotes and not secret.value.isalnum():
+            return False
         return self.finding.value.strip("•").partition("(")[0] == secret.last_four
 
 
 def may_hold_masks(arguments: Arguments) -> bool:
-    """Looks for a mask's dot, also as JSON within a text would spell it."""
-    return "u2022" in json.dumps(arguments)
+    """Looks for a mask's dot, also as JSON within a text would spell it, or for what could be an id."""
+    text = json.dumps(arguments)
+    return "u2022" in text or search(BRACKETED_ID, text) is not None
+
+
+def count_ids(arguments: Arguments) -> Counter[str]:
+    return Counter(found["id"] for found in search_all(BRACKETED_ID, json.dumps(arguments)))
 
 
 def masks_in(arguments: Arguments, masker: Masker) -> list[MaskInUse]:

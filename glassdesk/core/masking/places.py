@@ -21,9 +21,11 @@ class Place:
     syntax: str
     keys: dict[str, str]
     in_table: bool
+    position: str
     # Several secrets may have the same field and keys, as two `password:` lines of one file do.
-    number: int
     count: int
+    # This tells apart those of them that also have the same position.
+    number: int
 
 
 @dataclass(frozen=True)
@@ -40,12 +42,21 @@ def places_of(findings: Sequence[Finding]) -> list[Place]:
     counts, seen = Counter(kinds), Counter[tuple[str, ...]]()
     places = []
     for finding, kind in zip(findings, kinds, strict=True):
-        seen[kind] += 1
         field = finding.field
+        seen[*kind, field.position] += 1
         keys = {name: value[:200] for name, value in field.keys.items()}
-        places.append(
-            Place(field.name, field.parent, field.holder, field.syntax, keys, field.in_table, seen[kind], counts[kind])
+        place = Place(
+            field=field.name,
+            parent=field.parent,
+            holder=field.holder,
+            syntax=field.syntax,
+            keys=keys,
+            in_table=field.in_table,
+            position=field.position,
+            count=counts[kind],
+            number=seen[*kind, field.position],
         )
+        places.append(place)
     return places
 
 
@@ -62,13 +73,16 @@ def _is_same_field(read: Access, write: Access) -> bool:
     source, target = read.place, write.place
     if normalise(source.field) != normalise(target.field):
         return False
-    if (source.number, source.count) != (target.number, target.count):
+    if source.number != target.number:
+        return False
+    if source.holder is None and target.holder is None:
+        return source.count == target.count and (source.count == 1 or source.parent == target.parent)
+    if source.position != target.position:
         return False
     if source.holder:
         return source.holder == target.holder
-    if target.holder:  # the whole result is written back as one argument, as a file is
-        return source.syntax == target.syntax and _is_about_the_same(read.tool, write.tool)
-    return source.count == 1 or source.parent == target.parent
+    # The whole result is written back as one argument, as a file is.
+    return source.syntax == target.syntax and _is_about_the_same(read.tool, write.tool)
 
 
 def _is_same_record(read: Access, write: Access) -> bool:
@@ -79,7 +93,9 @@ def _is_same_record(read: Access, write: Access) -> bool:
     row_id = read.place.keys.get("id") if read.place.in_table else None
     if row_id is not None and row_id not in named.values():  # what else agrees may be shared by many rows
         return False
-    return all(_agrees(name, value, known) for name, value in named.items())
+    if row_id is not None:  # with the row's id, its name may be what the write changes
+        named = {name: value for name, value in named.items() if name.endswith("id") or name in read.arguments}
+    return bool(named) and all(_agrees(name, value, known) for name, value in named.items())
 
 
 def _agrees(name: str, value: str, known: Mapping[str, str]) -> bool:

@@ -54,8 +54,13 @@ _WORD = re.compile(rf"""(?P<value>{_SCHEME}(?:(?!{_NEXT_NAME}|[,"'\\}}\]](?![\w!
 _SETTING = re.compile(rf"(?P<value>(?:(?!{_NEXT_NAME})\S)++(?:(?: \w++){{1,2}}(?![^\r\n]))?)")
 # What begins so is a sentence about a secret: "API key: how do I renew it?"
 _SENTENCE = re.compile(r"(?i)(?:how|what|why|where|must|should|cannot|please|the|our|your|see|not|at least) \w")
+# So is a word after one of these: "Reset password: user locked out".
+_TOPICS = ("reset ", "reset your ", "forgot ", "forgotten ", "trade ")
 _REST_OF_LINE = re.compile(r"(?P<value>(?:(?![ \t]+[#|] |[,;] [\w ]{1,30}[:=]|[ \t]{1,80}(?:[\r\n]|\Z))[^\r\n])++)")
 _REST_OF_TEXT = re.compile(rf"(?P<value>[^\r\n]{{1,{MAX_PHRASE}}})\Z")
+_STATEMENT = re.compile(r"; ?[A-Za-z]+ \w")
+# This is what masking leaves of a value that is not bounded. It must be read the same way when it is written back.
+_MASKED_FIRST_WORD = re.compile(r"•+\([a-z]+\)[;,]? ")
 _NO_VALUE = re.compile(r"(?i)[{\[|>]|\$\{[^}]*\}?|")
 
 
@@ -106,6 +111,8 @@ class ProseFinder:
         if span is None or _NO_VALUE.fullmatch(value := text[span.start : span.end]):
             return None
 
+        if value.isalpha() and label["space"] and before.lower().endswith(_TOPICS):
+            return None
         is_phrase = self._names.secrecy(name) == "doubtful" and before.endswith(" ") and name.isalpha()
         full_name = " ".join([*before.split()[-1:], name]) if is_phrase else name  # as in "Next page token"
         if not self._names.holds_secret(full_name, value):
@@ -126,7 +133,7 @@ def _forms_after(label: regex.Match[str], before: str) -> list[re.Pattern[str]]:
 
 def _value_at(text: str, start: int, forms: list[re.Pattern[str]], may_be_cut: bool = False) -> Span | None:
     quoted_forms: list[tuple[re.Pattern[str], Quoting | None]] = [
-        (_JSON_QUOTED, "json"),
+        (_JSON_QUOTED, "string"),
         (_SINGLE_QUOTED, "'"),
         (_OTHER_QUOTED, None),
     ]
@@ -138,9 +145,7 @@ def _value_at(text: str, start: int, forms: list[re.Pattern[str]], may_be_cut: b
         start, forms = opening.end(), [_PEM, _REST_OF_TEXT] if may_be_cut else [_PEM]
     for form in [*forms, _WORD]:
         if (found := form.match(text, start)) and (form is not _REST_OF_LINE or _is_bounded(found["value"])):
-            # A quote that follows is part of the value, or the mask would seem to stand between quotes.
-            is_followed_by_quote = opening is not None and text.startswith(opening[0], found.end())
-            return Span(found.start("value"), found.end() + int(is_followed_by_quote))
+            return Span(*found.span("value"))
     return None
 
 
@@ -152,4 +157,9 @@ def _element_at(text: str, start: int) -> Span | None:
 
 
 def _is_bounded(value: str) -> bool:
-    return len(value) <= MAX_PHRASE or bool(_PEM.match(value)) or " " not in value.partition(" ")[2]
+    """Tells a secret from a stretch of text, or from the statements after a semicolon."""
+    if _MASKED_FIRST_WORD.match(value):
+        return False
+    has_one_space_at_most = " " not in value.partition(" ")[2]
+    is_phrase = len(value) <= MAX_PHRASE and not _STATEMENT.search(value)
+    return has_one_space_at_most or is_phrase or bool(_PEM.match(value))

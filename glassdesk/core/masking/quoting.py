@@ -6,21 +6,22 @@ from bisect import bisect_left
 from collections.abc import Callable
 from typing import Literal
 
-# JSON escapes with backslashes. CSV and YAML double the quote.
-Quoting = Literal["json", '"', "'"]
+# JSON escapes with backslashes, and so does a "string" in code or settings. CSV and YAML double the quote.
+Quoting = Literal["json", "string", '"', "'"]
 
+_BY_BACKSLASH = ("json", "string")
 _JSON_ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.")
 
 
 def quote(value: str, quoting: Quoting) -> str:
     """Returns what stands between the quotes."""
-    if quoting == "json":
+    if quoting in _BY_BACKSLASH:
         return json.dumps(value, ensure_ascii=False)[1:-1]
     return value.replace(quoting, quoting * 2)
 
 
 def unquote(written: str, quoting: Quoting) -> str:
-    if quoting != "json":
+    if quoting not in _BY_BACKSLASH:
         return written.replace(quoting * 2, quoting)
     if "\\" not in written:
         return written

@@ -8,12 +8,15 @@ from glassdesk.core.masking.cards import CardSurvey
 from glassdesk.core.masking.findings import Field, Finding
 from glassdesk.core.masking.masks import ANY_MASK
 from glassdesk.core.masking.prose import Span
-from glassdesk.core.masking.quoting import unquote
+from glassdesk.core.masking.quoting import Quoting, unquote
 from glassdesk.core.masking.rules import MaskingRules
 from glassdesk.core.masking.scanning import LONG_TEXT, search_all
+from glassdesk.core.masking.sections import position_of
 
 # An admin's pattern may take this long on one value, and ten times as long on one result.
 PATTERN_SECONDS = 2
+
+_QUOTINGS: dict[str, Quoting] = {'"': "string", "'": "'"}
 
 
 class UnstructuredFinder:
@@ -49,11 +52,17 @@ class UnstructuredFinder:
         if not is_whole:
             holder = field.holder or field.name or None
             field = Field(span.label, field.name, "prose", field.keys, field.in_table, holder=holder)
+            field.position = position_of(span, text)
         finding = Finding(span.start, span.end, field, [written], [], is_whole)
         finding.is_echo = not span.label and written in self._known
         if span.quoting:
             finding.spellings.insert(0, unquote(written, span.quoting))
             finding.quotings.append(span.quoting)
+            finding.is_quoted = True
+        elif span.label and (quoting := _QUOTINGS.get(text[span.start - 1])):
+            # Its mask may come to stand between proper quotes. It still goes back just as it is written here.
+            finding.spellings.append(written)
+            finding.quotings.append(quoting)
         return finding
 
     def _matches_of_patterns(self, text: str) -> list[Span]:

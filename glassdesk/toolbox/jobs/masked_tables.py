@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import duckdb
 from glassdesk.core.i18n import _
 from glassdesk.core.masking.masker import Masker
 from glassdesk.core.masking.masks import make_id
+from glassdesk.core.masking.names import is_label, is_value
 from glassdesk.toolbox.jobs.engine import kind_of, quoted
 
 # A whole number of fewer digits is no card.
@@ -31,11 +33,19 @@ class TableMasker:
         """Stores the rows of the query `source`. The unmasked ones never reach the file, not even its statistics."""
         db.execute(f"CREATE OR REPLACE TEMP VIEW unmasked AS {source}")
         unmasked = db.sql("FROM temp.unmasked")
+        make_source_id = partial(make_id, f"{self._key}/{schema}")
+        labels = self._find_secret_labels(db, unmasked.columns)
         selected = []
-        for place, (column, type) in enumerate(zip(unmasked.columns, unmasked.types, strict=True)):
+        for column, type in zip(unmasked.columns, unmasked.types, strict=True):
+            expression, text = quoted(column), f"source.{quoted(column)}::TEXT"
             cells = self._cells_to_check(db, column, kind_of(type))
-            masks = self._masker.mask_cells(column, cells, partial(make_id, f"{self._key}/{schema}"))
-            selected.append(self._select_masked(db, place, column, masks) if masks else quoted(column))
+            if masks := self._masker.mask_cells(column, cells, make_source_id):
+                expression = self._look_up(db, column, masks, text, text)
+            for label_column in labels if is_value(column) else ():
+                if masks := self._mask_by_labels(db, column, label_column, labels[label_column], make_source_id):
+                    key = f"source.{quoted(label_column)}::TEXT || '=' || {text}"
+                    expression = self._look_up(db, column, masks, key, f"{expression}::TEXT")
+            selected.append(expression)
 
         table = quoted(name)
         if schema:
@@ -44,7 +54,8 @@ class TableMasker:
         rows = "temp.unmasked AS source"
         if selected != [quoted(column) for column in unmasked.columns]:  # looking masks up would shuffle the rows
             rows = f"(SELECT *, row_number() OVER () AS {_PLACE} FROM temp.unmasked) AS source ORDER BY {_PLACE}"
-        db.execute(f"CREATE TABLE {table} AS SELECT {', '.join(selected)} FROM {rows}")
+        named = [f"{each} AS {quoted(column)}" for each, column in zip(selected, unmasked.columns, strict=True)]
+        db.execute(f"CREATE TABLE {table} AS SELECT {', '.join(named)} FROM {rows}")
 
     def note_on(self, sql: str) -> dict[str, str]:
         """Says which of the columns that the query names hold masks, since a filter on them may miss rows."""
@@ -77,12 +88,39 @@ class TableMasker:
         found = db.execute(f"SELECT DISTINCT {cell}::TEXT FROM temp.unmasked WHERE {condition}", parameters)
         return [value for (value,) in found.fetchall()]
 
-    def _select_masked(self, db: duckdb.DuckDBPyConnection, place: int, column: str, masks: dict[str, str]) -> str:
-        """Returns the expression for a column in which these cells change."""
+    def _find_secret_labels(self, db: duckdb.DuckDBPyConnection, columns: list[str]) -> dict[str, list[str]]:
+        """In a table of settings, returns the names of secrets that each column of names has."""
+        if not any(map(is_value, columns)):
+            return {}
+        secrecy = self._masker.rules.names.secrecy
+        return {
+            column: [label for label in self._cells_to_check(db, column, "text") if secrecy(label[-100:]) != "plain"]
+            for column in filter(is_label, columns)
+        }
+
+    def _mask_by_labels(
+        self,
+        db: duckdb.DuckDBPyConnection,
+        column: str,
+        label_column: str,
+        labels: list[str],
+        make_source_id: Callable[[str], str],
+    ) -> dict[str, str]:
+        """Returns the masks of the values that these labels name, by `label=value`."""
+        label, value = f"{quoted(label_column)}::TEXT", f"{quoted(column)}::TEXT"
+        query = f"SELECT {label}, list(DISTINCT {value}) FROM temp.unmasked WHERE {label} IN (SELECT unnest(?::TEXT[]))"
+        masks = {}
+        for name, cells in db.execute(f"{query} AND {value} IS NOT NULL GROUP BY 1", [labels]).fetchall():
+            for cell, masked in self._masker.mask_cells(name, cells, make_source_id).items():
+                masks[f"{name}={cell}"] = masked
+        return masks
+
+    def _look_up(self, db: duckdb.DuckDBPyConnection, column: str, masks: dict[str, str], key: str, other: str) -> str:
+        """Returns the expression that gives a row's mask by its `key`, or else `other`."""
         self._masked_columns.append(column)
+        table = f"masks_{len(self._masked_columns)}"
         with Path("masks.json").open("w") as file:
             file.writelines(json.dumps({"cell": cell, "masked": masked}) + "\n" for cell, masked in masks.items())
         pairs = "read_json('masks.json', format = 'newline_delimited', columns = {cell: 'TEXT', masked: 'TEXT'})"
-        db.execute(f"CREATE OR REPLACE TEMP TABLE masks_{place} AS FROM {pairs}")
-        cell = f"source.{quoted(column)}::TEXT"
-        return f"coalesce((SELECT masked FROM temp.masks_{place} WHERE cell = {cell}), {cell}) AS {quoted(column)}"
+        db.execute(f"CREATE TEMP TABLE {table} AS FROM {pairs}")
+        return f"coalesce((SELECT masked FROM temp.{table} WHERE cell = {key}), {other})"
