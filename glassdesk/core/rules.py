@@ -7,11 +7,15 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from glassdesk.core.arguments import as_number, as_words, values_at
 from glassdesk.core.i18n import _
+from glassdesk.core.masking.masks import MASK
+from glassdesk.core.masking.names import Names
 from glassdesk.core.tools import Arguments, Policy, Tool, label, title
 from glassdesk.core.users import is_in
 
 Test = Literal["above", "below", "is", "is_not", "contains", "lacks"]
 Group = Annotated[str, BeforeValidator(lambda name: " ".join(name.split()) if isinstance(name, str) else name)]
+
+_NAMES = Names(masked=(), exempt=())
 
 
 def test_words() -> dict[Test, str]:
@@ -37,7 +41,9 @@ class Condition(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=Tr
         return self
 
     def __str__(self) -> str:
-        names = {"name": self.argument, "value": self.value}
+        """Users read this on cards, and the audit log keeps it, so a secret that is compared with is masked."""
+        is_secret = _NAMES.holds_secret(self.argument, self.value) and self.test not in ("above", "below")
+        names = {"name": self.argument, "value": MASK if is_secret and self.value else self.value}
         return {
             "above": _("%(name)s is above %(value)s", **names),
             "below": _("%(name)s is below %(value)s", **names),

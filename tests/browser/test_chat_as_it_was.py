@@ -33,6 +33,7 @@ def test_text_shows_as_written_while_it_streams_after_a_reload_and_in_the_replay
     pause.release()
     expect(receipts(page)).to_be_visible()
     page.reload()
+    expect(receipts(page)).to_be_visible()
     check(answers(page), page.locator('[data-step-type="user_message"]'))
     page.get_by_role("link", name="Replay").click()
     page.get_by_role("button", name="Show all").click()

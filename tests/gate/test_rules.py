@@ -1,7 +1,7 @@
 import pytest
 
 from glassdesk.core.controls import ToolSettings
-from glassdesk.core.rules import Rule
+from glassdesk.core.rules import Condition, Rule
 from glassdesk.core.tools import Tool
 from glassdesk.gate.catalogue import Offer
 
@@ -40,3 +40,8 @@ def test_a_tool_is_offered_if_any_call_of_it_can_pass():
 
     assert [offer.is_usable for offer in offers] == [True, False]
     assert [offers[0].verdict_on({"amount": amount}).policy for amount in (1, 7)] == ["allow", "deny"]
+
+
+def test_a_rule_in_words_does_not_show_a_secret_that_it_compares_with():
+    assert str(Condition(argument="password", test="is", value="hunter2")) == "password is ••••••"
+    assert str(Condition(argument="token", test="is", value="BTC")) == "token is BTC"

@@ -46,7 +46,8 @@ def run_receipt(steps: list[Step], sources: list[Step], end: RunEnded) -> dict[s
     ]
     lines += [{"text": f"? {words}"}] if (words := not_found(end.figures)) else []
     usage = usage_words(end.usage) if end.usage.input_tokens or end.usage.output_tokens else ""
-    can_repeat = any(step.kind == "tool" and step.status in SUCCEEDED and not step.parent_id for step in steps)
+    has_calls = any(step.kind == "tool" and step.status in SUCCEEDED and not step.parent_id for step in steps)
+    can_repeat = has_calls and end.status == "done"
     links = [{"path": f"/routines/new?run={end.run_id}", "text": _("Save as routine"), "icon": "routine"}] * can_repeat
     links += [
         {"path": f"/runs/{end.run_id}", "text": _("Inspect"), "icon": "inspect"},
