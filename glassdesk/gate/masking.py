@@ -44,7 +44,7 @@ class ResultMasking:
 
     async def __call__(self, request: Request, proceed: Next) -> Outcome:
         outcome = await proceed(request)
-        # Both are read afresh, since an admin or an approver may have changed them while the call waited.
+        # The controls and the arguments are read afresh, since either may have changed while the call waited.
         masker, sealed, earlier = await request.db.run(_read_for_masking, request)
         sent = request.db.vault.open(sealed)
         arguments = sent if isinstance(sent, dict) else {}

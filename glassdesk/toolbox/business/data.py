@@ -14,7 +14,7 @@ from glassdesk.store.database import Database
 from glassdesk.toolbox import results
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
 from glassdesk.toolbox.business.databases import Databases
-from glassdesk.toolbox.business.job import Done, Jobs
+from glassdesk.toolbox.business.job import Jobs
 from glassdesk.toolbox.business.tables import as_result
 from glassdesk.toolbox.business.uploads import describe, doubts_on
 
@@ -71,22 +71,22 @@ class Data:
     async def _query(self, requester: Requester, sql: str) -> Result:
         if re.match(r"(?i)\s*show\s+(?:all\s+)?tables\b", sql) or "information_schema." in sql.lower():
             raise Invalid(_("A query sees only the tables that it names: use list_tables."))
-        own = await self.db.run(uploads.tables_of, requester.user.id)
-        doubts = doubts_on([each.table for each in own], sql, await self.db.run(masks.masker))
-        done = await self._run(requester.user, sql)
-        return as_result(requester, done.files["rows"], **doubts, **done.value)
+        content, notes = await self._run(requester.user, sql)
+        return as_result(requester, content, **notes)
 
     async def rows(self, user: User, sql: str) -> bytes:
-        return (await self._run(user, sql)).files["rows"]
+        content, _notes = await self._run(user, sql)
+        return content
 
-    async def _run(self, user: User, sql: str) -> Done:
+    async def _run(self, user: User, sql: str) -> tuple[bytes, dict[str, str]]:
+        """Returns the query's rows, and what its result must say of doubts and masks."""
         words = set(re.split(r"""[\s"'.,;()*/-]+""", sql.lower()))
         own, granted = await self.db.run(uploads.tables_of, user.id), await self.databases.of(user)
         used = [each for each in own if each.table.name in words]
         parts = [await self.db.run(uploads.part, each.upload_id, each.place) for each in used]
         masker = await self.db.run(masks.masker)
         try:
-            return await self.jobs.run(
+            done = await self.jobs.run(
                 user.id,
                 "sql",
                 QUERY_SECONDS,
@@ -102,6 +102,7 @@ class Data:
                 raise
             names = ", ".join([*(each.table.name for each in own[:30]), *(f"{name}.*" for name in granted)]) or "-"
             raise Invalid(str(error).partition("\n")[0] + " " + _("There are: %(names)s", names=names)) from None
+        return done.files["rows"], doubts_on([each.table for each in own], sql, masker) | done.value
 
 
 def _as_written(name: str) -> str:
