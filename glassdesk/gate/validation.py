@@ -63,7 +63,11 @@ def _fit_any(arguments: Arguments, versions: Sequence[Tool], as_sent: AsSent) ->
         problems.append(_problems_with(as_sent(mended), tool))
         if not problems[-1]:
             return mended, ""
-    return arguments, problems[0]
+    if as_sent(arguments) == arguments:
+        return arguments, problems[0]
+    # A problem quotes its value, so it is told of the placeholders, and never of the secrets that they stand for.
+    without_secrets = _problems_with(converted(arguments, versions[0].schema), versions[0])
+    return arguments, without_secrets or _("a masked value does not fit where it stands")
 
 
 def _not_valid(problems: str) -> Outcome:

@@ -133,6 +133,15 @@ async def test_a_secret_is_not_shown_by_a_diff_or_in_base64(office, admin):
     assert (blob in step.result, b"hunter2" in file.content) == (False, False)
 
 
+async def test_a_validation_error_does_not_quote_a_secret(office, admin):
+    first, _second = json.loads((await office.use(admin, "list_users")).result)
+    step = await office.use(admin, "update_user", id=1, password=first["cvv"], cvv="none")
+    assert (step.status, "123" in step.result, office.written) == ("error", False, [])
+
+    step = await office.use(admin, "update_user", id=1, password=[first["cvv"]])
+    assert (step.status, "123" in step.result, office.written) == ("error", False, [])
+
+
 async def test_any_other_use_of_a_mask_is_refused(runtime, office, admin):
     password = json.loads((await office.use(admin, "list_users")).result)[0]["password"]
     thread_id = office.run.ctx.thread_id
