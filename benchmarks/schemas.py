@@ -13,7 +13,7 @@ from typing import Any
 from jsonschema import Draft202012Validator
 
 from glassdesk.agent.prompt import as_function
-from glassdesk.toolbox.listing import as_tool
+from glassdesk.toolbox.mcp.listing import as_tool
 
 
 def faults_of(function: dict[str, Any]) -> Iterator[str]:

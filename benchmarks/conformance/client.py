@@ -19,7 +19,7 @@ from glassdesk.core.tools import Tool
 from glassdesk.core.users import User
 from glassdesk.gate.request import Call
 from glassdesk.runtime.runtime import Runtime
-from glassdesk.toolbox.stand_ins import CONNECT
+from glassdesk.toolbox.mcp.synthetic_tools import CONNECT
 
 
 def configuration(url: str) -> dict[str, object]:

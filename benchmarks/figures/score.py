@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from glassdesk.core.figures import Figure, sourced
+from glassdesk.text.figures import Figure, sourced
 
 PARTS = sorted(Path(__file__).parent.glob("*.toml"))
 LABEL = re.compile(r"⟦(.+?)\|([\w-]+)⟧")

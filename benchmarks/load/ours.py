@@ -7,10 +7,10 @@ import time
 from contextlib import closing
 
 from benchmarks.load.chats import Chat
-from glassdesk.faces.access import COOKIE
 from glassdesk.runtime.accounts import digest
 from glassdesk.store import accounts
-from glassdesk.store.database import Database
+from glassdesk.store.db.database import Database
+from glassdesk.web.dependencies import COOKIE
 from tests.support.desk import Desk
 from tests.support.in_process import settings_in
 

@@ -10,13 +10,13 @@ from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ToolCallRequest
 from langchain_core.messages import AIMessage, ToolMessage
 
-from glassdesk.agent.asker import Asker
 from glassdesk.agent.assistants import Assistant
-from glassdesk.agent.briefing import Briefing
 from glassdesk.agent.history import history
-from glassdesk.agent.offering import Offering
+from glassdesk.agent.model_client import Asker
 from glassdesk.agent.pictures import pictures_in
+from glassdesk.agent.prompt_builder import Briefing
 from glassdesk.agent.summary import Past, folded
+from glassdesk.agent.tool_selector import Offering
 from glassdesk.agent.turn import Turn
 from glassdesk.agent.window import crowded, tokens_in
 from glassdesk.core.context import RunContext
@@ -27,7 +27,7 @@ from glassdesk.inference.failures import explained
 from glassdesk.inference.models import Models
 from glassdesk.inference.providers import Model
 from glassdesk.store import records
-from glassdesk.store.database import Database
+from glassdesk.store.db.database import Database
 from glassdesk.store.records import Record, Use
 from glassdesk.toolbox.search import ToolSearch
 from glassdesk.toolbox.toolbox import Toolbox

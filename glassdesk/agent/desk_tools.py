@@ -14,7 +14,7 @@ from glassdesk.gate.gate import Gate
 from glassdesk.inference.embeddings import PATIENCE_SECONDS
 from glassdesk.inference.models import Models
 from glassdesk.store import steps
-from glassdesk.store.database import Database
+from glassdesk.store.db.database import Database
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
 from glassdesk.toolbox.results import MAX_TEXT_LENGTH, WHOLE_TEXT
 from glassdesk.toolbox.search import ToolSearch

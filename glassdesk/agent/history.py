@@ -18,8 +18,8 @@ from glassdesk.core.tools import UPLOADS, short_id
 from glassdesk.inference.prompt import SENT_ON, TYPED
 from glassdesk.inference.reasoning import REPLAY
 from glassdesk.store.records import Record
-from glassdesk.store.tables import MessageRow, StepRow
-from glassdesk.toolbox.stand_ins import GET_PROMPT
+from glassdesk.store.tables.runs import MessageRow, StepRow
+from glassdesk.toolbox.mcp.synthetic_tools import GET_PROMPT
 
 # These stand before a result. Only Anthropic's protocol has a field for a failure, and a tool's own text may hide one.
 _NOT_ENDED = "(This call has not ended.)\n"

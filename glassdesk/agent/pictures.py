@@ -9,7 +9,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.tools import UPLOADS
 from glassdesk.inference.providers import Model
 from glassdesk.store import files
-from glassdesk.store.database import Database
+from glassdesk.store.db.database import Database
 from glassdesk.store.publishing import notify
 from glassdesk.store.records import Record
 

@@ -10,10 +10,10 @@ from langchain_core.messages.tool import ToolCallChunk
 from pydantic_core import from_json
 
 from glassdesk.agent.markup import ThinkingFolder
-from glassdesk.core.text import storable
 from glassdesk.core.tools import Arguments
 from glassdesk.inference.reasoning import Reasoning
-from glassdesk.store.tables import new_id
+from glassdesk.store.tables.runs import new_id
+from glassdesk.text.cleaning import storable
 
 # How OpenAI's two protocols, Anthropic and Ollama say that a reply ran into its length limit.
 _OUT_OF_TOKENS = (

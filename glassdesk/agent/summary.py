@@ -12,8 +12,8 @@ from itertools import accumulate
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
-from glassdesk.agent.asker import Asker
 from glassdesk.agent.history import history
+from glassdesk.agent.model_client import Asker
 from glassdesk.agent.window import PROMPT_SHARE, cut, tokens, tokens_of
 from glassdesk.core.errors import ModelError, ModelRefused
 from glassdesk.core.i18n import _

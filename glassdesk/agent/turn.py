@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
 from glassdesk.agent.aliases import alias, guess
-from glassdesk.agent.asker import Asker
-from glassdesk.agent.briefing import Briefing
 from glassdesk.agent.history import result_message
 from glassdesk.agent.markup import advice_on
+from glassdesk.agent.model_client import Asker
+from glassdesk.agent.prompt_builder import Briefing
 from glassdesk.agent.reply import RawCall
 from glassdesk.agent.schemas import original_names
 from glassdesk.core.context import RunContext
@@ -19,7 +19,7 @@ from glassdesk.core.tools import short_id
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.request import Call
 from glassdesk.inference.reasoning import REPLAY
-from glassdesk.store.database import Database
+from glassdesk.store.db.database import Database
 from glassdesk.store.publishing import notify
 from glassdesk.store.steps import too_many_calls
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
-from glassdesk.core.text import storable
+from glassdesk.text.cleaning import storable
 
 ROWS_TYPE = "application/vnd.glassdesk.rows+json"
 MAX_ROWS, MAX_BYTES = 100_000, 20_000_000

@@ -7,10 +7,10 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from glassdesk.core.arguments import as_number, as_words, values_at
 from glassdesk.core.i18n import _
-from glassdesk.core.masking.masks import MASK
-from glassdesk.core.masking.names import Names
 from glassdesk.core.tools import Arguments, Policy, Tool, label, title
 from glassdesk.core.users import is_in
+from glassdesk.text.masking.masks import MASK
+from glassdesk.text.masking.names import Names
 
 Test = Literal["above", "below", "is", "is_not", "contains", "lacks"]
 Group = Annotated[str, BeforeValidator(lambda name: " ".join(name.split()) if isinstance(name, str) else name)]

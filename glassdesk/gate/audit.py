@@ -7,7 +7,7 @@ from glassdesk.core.steps import Outcome, Step
 from glassdesk.gate.redaction import argument_columns
 from glassdesk.gate.request import Request
 from glassdesk.store import steps
-from glassdesk.store.tables import StepRow
+from glassdesk.store.tables.runs import StepRow
 from glassdesk.telemetry import metrics
 
 log = logging.getLogger(__name__)

@@ -11,9 +11,9 @@ from glassdesk.core.rules import Rule
 from glassdesk.core.steps import Verdict
 from glassdesk.core.tools import Arguments, Policy, Tool, ToolSource
 from glassdesk.core.users import User
-from glassdesk.store import pins, standing
-from glassdesk.store.database import Database
-from glassdesk.store.standing import Standing
+from glassdesk.store import access, pins
+from glassdesk.store.access import Standing
+from glassdesk.store.db.database import Database
 
 
 @dataclass(frozen=True)
@@ -62,10 +62,10 @@ class Catalogue:
 
     async def standing(self, user: User | None, server: str | None = None, holds_back: bool = True) -> Standing:
         """Checked against the database each time, so that a change holds at once, in every process."""
-        now = await self.db.run(standing.read, user.id if user else None, server, holds_back)
+        now = await self.db.run(access.read, user.id if user else None, server, holds_back)
         if unseen := self._unpinned(user, now):
             await self.db.run(pins.pin_new, unseen)
-            now = await self.db.run(standing.read, user.id if user else None, server, holds_back)
+            now = await self.db.run(access.read, user.id if user else None, server, holds_back)
         return now
 
     def offers(self, now: Standing, user: User | None, name: str | None = None) -> list[Offer]:

@@ -1,15 +1,15 @@
 """The interceptors that only look. They run again after any wait for a person."""
 
-from glassdesk.gate.attachments import attachments
-from glassdesk.gate.caution import caution
-from glassdesk.gate.lookup import lookup
-from glassdesk.gate.placeholders import ask_if_secret_moves, check_masks
-from glassdesk.gate.policy import policy
-from glassdesk.gate.quota import room_for_write
+from glassdesk.features.schedules.stage import standing_approval
 from glassdesk.gate.request import Interceptor
-from glassdesk.gate.restored import restored
-from glassdesk.gate.standing_approval import standing_approval
-from glassdesk.gate.validation import validation
+from glassdesk.gate.stages.attachments import attachments
+from glassdesk.gate.stages.escalation import caution
+from glassdesk.gate.stages.lookup import lookup
+from glassdesk.gate.stages.placeholders import ask_if_secret_moves, check_masks
+from glassdesk.gate.stages.policy import policy
+from glassdesk.gate.stages.quota import room_for_write
+from glassdesk.gate.stages.restored import restored
+from glassdesk.gate.stages.validation import validation
 
 CHECKS: list[Interceptor] = [
     # These refuse.

@@ -11,32 +11,32 @@ from glassdesk.core.concurrency import Signal
 from glassdesk.core.context import RunContext
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
-from glassdesk.core.masking.placeholders import put_back
 from glassdesk.core.questions import Answer, Question, checked_answer
 from glassdesk.core.steps import OPEN, Approval, Origin, Outcome, Step
-from glassdesk.core.text import storable
 from glassdesk.core.tools import WORKFLOWS, Arguments, ToolSource
 from glassdesk.core.users import User
-from glassdesk.gate.approval import once_decided
+from glassdesk.features.uploads.inline_uploads import enclosures
 from glassdesk.gate.audit import record_intent, record_outcome
-from glassdesk.gate.breaker import Breakers
-from glassdesk.gate.cache import Cache
 from glassdesk.gate.catalogue import Catalogue, Offer
-from glassdesk.gate.enclosures import enclosures
-from glassdesk.gate.execute import execute, unknown
-from glassdesk.gate.limits import limits
 from glassdesk.gate.masking import ResultMasking
-from glassdesk.gate.mock import mock
-from glassdesk.gate.pause import checks_and_approval
-from glassdesk.gate.placeholders import put_secrets_back, secrets_for
-from glassdesk.gate.quota import room_for_result
 from glassdesk.gate.redaction import argument_columns, unmasked
 from glassdesk.gate.request import Call, Next, Request, chain
-from glassdesk.gate.validation import fit, out_of_bounds
+from glassdesk.gate.stages.approval import once_decided
+from glassdesk.gate.stages.breaker import Breakers
+from glassdesk.gate.stages.cache import Cache
+from glassdesk.gate.stages.execute import execute, unknown
+from glassdesk.gate.stages.limits import limits
+from glassdesk.gate.stages.mock import mock
+from glassdesk.gate.stages.placeholders import put_secrets_back, secrets_for
+from glassdesk.gate.stages.quota import room_for_result
+from glassdesk.gate.stages.step_mode import checks_and_approval
+from glassdesk.gate.stages.validation import fit, out_of_bounds
 from glassdesk.store import approvals, masks, questions, steps
-from glassdesk.store.database import Database
-from glassdesk.store.tables import RunRow, StepRow
+from glassdesk.store.db.database import Database
+from glassdesk.store.tables.runs import RunRow, StepRow
 from glassdesk.telemetry import traces
+from glassdesk.text.cleaning import storable
+from glassdesk.text.masking.placeholders import put_back
 
 
 class Gate:

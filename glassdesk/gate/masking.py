@@ -14,22 +14,23 @@ from glassdesk.core.bounds import look_through
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.exchanges import abridged
 from glassdesk.core.i18n import _
-from glassdesk.core.masking.files import can_be_masked, mask_content
-from glassdesk.core.masking.masker import IssueIds, Masker
-from glassdesk.core.masking.names import looks_like_credential
-from glassdesk.core.masking.placeholders import Issuer, may_hold_masks
-from glassdesk.core.masking.places import plain_arguments
 from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.steps import Outcome
 from glassdesk.core.tools import Arguments, File, Link
-from glassdesk.gate.placeholders import secrets_for
 from glassdesk.gate.request import Next, Request
+from glassdesk.gate.stages.placeholders import secrets_for
 from glassdesk.store import masks, steps
+from glassdesk.store.db.transactions import glancing
 from glassdesk.store.masks import MaskedRow
-from glassdesk.store.transactions import glancing
-from glassdesk.toolbox.business.job import Jobs
+from glassdesk.text.masking.files import can_be_masked, mask_content
+from glassdesk.text.masking.masker import IssueIds, Masker
+from glassdesk.text.masking.names import looks_like_credential
+from glassdesk.text.masking.placeholders import Issuer, may_hold_masks
+from glassdesk.text.masking.places import plain_arguments
+from glassdesk.toolbox.jobs.runner import Jobs
 from glassdesk.toolbox.results import MAX_TEXT_LENGTH, WHOLE_TEXT
 
+MASKING_JOB = "glassdesk.toolbox.jobs.masking"
 # A result this short is masked sooner than a thread could be woken for it.
 SHORT_RESULT = 2000
 # Larger files are masked in a process of their own, so that other users' chats do not slow down.
@@ -95,7 +96,7 @@ class ResultMasking:
         contents = {place: file.content for place, file in files.items()}
         media_types = {place: file.media_type for place, file in files.items()}
         done = await self._jobs.run(
-            user_id, "masking", JOB_SECONDS, contents, masker=masker.dump(), media_types=media_types, key=key
+            user_id, MASKING_JOB, JOB_SECONDS, contents, masker=masker.dump(), media_types=media_types, key=key
         )
         if issuer:
             issuer.secrets.update(done.value)

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from glassdesk.core.arguments import as_words, leaves, properties_of
-from glassdesk.core.periods import periods_in
 from glassdesk.core.steps import Origin
 from glassdesk.core.tools import Arguments
-from glassdesk.core.wording import WORD, Wording
 from glassdesk.gate.request import Call
 from glassdesk.inference.lexical import NEGATION, terms
 from glassdesk.store.records import Record
+from glassdesk.text.periods import periods_in
+from glassdesk.text.value_finder import WORD, Wording
 
 USER, NOWHERE = Origin(source="user"), Origin(source=None)
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.?!])\s+|(?<=[。？！])|\n")

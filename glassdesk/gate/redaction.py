@@ -9,10 +9,10 @@ from typing import Any
 from glassdesk.core.bounds import look_through
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
-from glassdesk.core.masking.masks import MASK, PLACEHOLDER
 from glassdesk.core.tools import Arguments
 from glassdesk.store import masks
-from glassdesk.store.database import Database
+from glassdesk.store.db.database import Database
+from glassdesk.text.masking.masks import MASK, PLACEHOLDER
 
 
 async def argument_columns(arguments: Arguments | str, db: Database) -> dict[str, Any]:

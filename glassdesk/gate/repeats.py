@@ -9,9 +9,9 @@ from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments, Tool
 from glassdesk.core.validation import fingerprint
 from glassdesk.gate.request import Call
-from glassdesk.gate.validation import fit
+from glassdesk.gate.stages.validation import fit
 from glassdesk.store import sources
-from glassdesk.store.database import Database
+from glassdesk.store.db.database import Database
 from glassdesk.store.sources import Write
 
 

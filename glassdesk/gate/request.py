@@ -11,16 +11,16 @@ from sqlmodel import Session
 from glassdesk.core.concurrency import Signal
 from glassdesk.core.context import REHEARSING, RunContext
 from glassdesk.core.errors import StorageError
-from glassdesk.core.masking.masker import Masker
-from glassdesk.core.masking.placeholders import Secret, put_back
 from glassdesk.core.steps import Approval, Origin, Outcome, Step, Verdict
 from glassdesk.core.tools import Arguments
 from glassdesk.core.users import User
 from glassdesk.gate.catalogue import Catalogue, Offer
-from glassdesk.store.database import Database
+from glassdesk.store.access import Standing
+from glassdesk.store.db.database import Database
 from glassdesk.store.publishing import publish_step
-from glassdesk.store.standing import Standing
-from glassdesk.store.tables import StepRow, new_id
+from glassdesk.store.tables.runs import StepRow, new_id
+from glassdesk.text.masking.masker import Masker
+from glassdesk.text.masking.placeholders import Secret, put_back
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -13,7 +13,7 @@ from glassdesk.inference.embedded.model import EmbeddedModel
 from glassdesk.inference.failures import explained
 from glassdesk.inference.providers import Model
 from glassdesk.store import preferences
-from glassdesk.store.database import Database
+from glassdesk.store.db.database import Database
 
 CHECK_SECONDS = 60
 

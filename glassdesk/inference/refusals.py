@@ -6,7 +6,7 @@ from langchain_core.messages import AIMessageChunk
 
 from glassdesk.core.errors import ModelError, ModelRefused
 from glassdesk.core.i18n import _
-from glassdesk.core.text import storable
+from glassdesk.text.cleaning import storable
 
 # The key of a chunk's `additional_kwargs` that holds a piece of the refusal's text.
 REFUSAL = "refusal"

@@ -15,11 +15,11 @@ from argon2.exceptions import VerifyMismatchError
 from glassdesk.core.actors import PROVIDER, SYSTEM, acting_as, actor
 from glassdesk.core.errors import Forbidden, Invalid, NotFound, NotSignedIn, TooFast
 from glassdesk.core.i18n import _
-from glassdesk.core.timetables import zones
 from glassdesk.core.users import Audience, Maker, Role, User, makers_in
+from glassdesk.features.schedules.cron import zones
 from glassdesk.store import accounts
 from glassdesk.store.accounts import CredentialKind, TokenKind
-from glassdesk.store.database import Database
+from glassdesk.store.db.database import Database
 
 SIGN_IN_LIFE = timedelta(days=14)
 # Short, since only a new sign-in shows that the provider has removed someone, or changed their groups.

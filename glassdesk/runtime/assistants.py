@@ -8,8 +8,8 @@ from glassdesk.agent.assistants import DEFAULT_ASSISTANT, Assistant
 from glassdesk.core.concurrency import Signal
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
-from glassdesk.store.automation_tables import AssistantRow
-from glassdesk.store.database import Database
+from glassdesk.store.db.database import Database
+from glassdesk.store.tables.automations import AssistantRow
 
 
 class Assistants:

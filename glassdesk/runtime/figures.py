@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from glassdesk.core.arguments import leaves
 from glassdesk.core.context import RunContext
 from glassdesk.core.events import Sourced, Text
-from glassdesk.core.figures import Figure, sourced, sourced_for_sure
 from glassdesk.core.steps import Step
 from glassdesk.store import records
-from glassdesk.store.database import Database
-from glassdesk.store.tables import StepRow
+from glassdesk.store.db.database import Database
+from glassdesk.store.tables.runs import StepRow
+from glassdesk.text.figures import Figure, sourced, sourced_for_sure
 
 _BEGINS = re.compile(r"(?<![0-9A-Za-z])(?<![0-9][-.,:])")
 _ENDS = re.compile(r"(?![0-9A-Za-z]|[-.,:][0-9])")

@@ -1,6 +1,6 @@
 """What Glassdesk itself, not the model, says in a chat."""
 
-from glassdesk.agent.offering import are_many
+from glassdesk.agent.tool_selector import are_many
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import label
 from glassdesk.core.users import User

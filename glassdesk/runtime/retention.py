@@ -8,10 +8,12 @@ from sqlmodel import Session
 
 from glassdesk.core.errors import Conflict
 from glassdesk.core.settings import Settings
-from glassdesk.runtime import audit_log
-from glassdesk.store import outbox, threads, uploads
-from glassdesk.store.database import Database
-from glassdesk.store.tables import now
+from glassdesk.features.audit import maintenance
+from glassdesk.features.mail import queries as mail_queries
+from glassdesk.features.uploads import queries as uploads_queries
+from glassdesk.store import threads
+from glassdesk.store.db.database import Database
+from glassdesk.store.tables.runs import now
 
 log = logging.getLogger(__name__)
 
@@ -30,12 +32,12 @@ async def apply(db: Database, settings: Settings) -> None:
 
     removed = {
         "chats": await remove(threads.remove_older, settings.keep_chats_days),
-        "uploads": await remove(uploads.remove_older, settings.keep_files_days),
-        "unsent_mail": await remove(outbox.remove_older, settings.keep_files_days),
+        "uploads": await remove(uploads_queries.remove_older, settings.keep_files_days),
+        "unsent_mail": await remove(mail_queries.remove_older, settings.keep_files_days),
     }
     if days := settings.keep_audit_days:
         try:
-            removed["audit_entries"] = await audit_log.prune(db, now() - timedelta(days))
+            removed["audit_entries"] = await maintenance.prune(db, now() - timedelta(days))
         except Conflict as error:
             log.error("The audit log was not pruned: %s", error)
     if any(removed.values()):

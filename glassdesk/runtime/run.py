@@ -14,9 +14,9 @@ from glassdesk.core.i18n import _, language
 from glassdesk.gate.gate import Gate
 from glassdesk.runtime.figures import figures_of
 from glassdesk.store import runs
-from glassdesk.store.database import Database
+from glassdesk.store.db.database import Database
 from glassdesk.store.records import end_event
-from glassdesk.store.tables import MessageRow, RunRow
+from glassdesk.store.tables.runs import MessageRow, RunRow
 from glassdesk.telemetry import metrics, traces
 
 log = logging.getLogger(__name__)

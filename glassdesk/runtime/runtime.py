@@ -8,43 +8,45 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from glassdesk.agent.assistants import DEFAULT_ASSISTANT
 from glassdesk.agent.chat import ChatAgent
 from glassdesk.agent.desk_tools import DeskTools
-from glassdesk.agent.digests import Digests
 from glassdesk.agent.library import Library
-from glassdesk.agent.offering import are_many
+from glassdesk.agent.tool_selector import are_many
 from glassdesk.agent.workflows.tools import WorkflowTools
 from glassdesk.core.assets import ASSETS
 from glassdesk.core.concurrency import stop
 from glassdesk.core.errors import ModelError, StorageError
 from glassdesk.core.settings import Settings
 from glassdesk.core.users import User
+from glassdesk.features.memories import queries as memories_queries
+from glassdesk.features.memories.service import Memories
+from glassdesk.features.memories.tools import MemoryTools
+from glassdesk.features.policy.service import Governance
+from glassdesk.features.routines.launcher import Starter
+from glassdesk.features.routines.service import Routines
+from glassdesk.features.schedules.dispatcher import Firings
+from glassdesk.features.schedules.service import Schedules
+from glassdesk.features.schedules.tools import ScheduleTools
+from glassdesk.features.uploads.summaries import Digests
+from glassdesk.features.users.oidc import SingleSignOn
+from glassdesk.features.users.service import People
 from glassdesk.gate.gate import Gate
 from glassdesk.inference.choice import ModelChoice
 from glassdesk.inference.embeddings import Embeddings, for_english
 from glassdesk.inference.models import Models
 from glassdesk.runtime.accounts import Accounts
 from glassdesk.runtime.assistants import Assistants
-from glassdesk.runtime.durable import Durable
-from glassdesk.runtime.elsewhere import Relay
-from glassdesk.runtime.firings import Firings
-from glassdesk.runtime.governance import Governance
-from glassdesk.runtime.lease import leasing
-from glassdesk.runtime.memories import Memories
-from glassdesk.runtime.memory_tools import MemoryTools
-from glassdesk.runtime.oidc import SingleSignOn
-from glassdesk.runtime.people import People
-from glassdesk.runtime.routines import Routines
-from glassdesk.runtime.schedule_tools import ScheduleTools
-from glassdesk.runtime.schedules import Schedules
+from glassdesk.runtime.cluster.durable_jobs import Durable
+from glassdesk.runtime.cluster.lease import leasing
+from glassdesk.runtime.cluster.remote_feed import Relay
 from glassdesk.runtime.sessions import Sessions
-from glassdesk.runtime.starter import Starter
-from glassdesk.store import chain, memories, servers, verifying
-from glassdesk.store.database import Database
-from glassdesk.store.setup_log import State
-from glassdesk.store.solitude import alone
+from glassdesk.store import servers
+from glassdesk.store.audit import chain, verifying
+from glassdesk.store.audit.setup_log import State
+from glassdesk.store.db.database import Database
+from glassdesk.store.db.instance_lock import alone
 from glassdesk.telemetry import traces
-from glassdesk.toolbox import bundled, secrets
 from glassdesk.toolbox.business.business import Business
-from glassdesk.toolbox.config import ServerConfig
+from glassdesk.toolbox.config import bundled, secrets
+from glassdesk.toolbox.config.server_config import ServerConfig
 from glassdesk.toolbox.search import ToolSearch
 from glassdesk.toolbox.toolbox import Toolbox
 
@@ -168,7 +170,7 @@ class Runtime:
     async def _keep_searchable(self) -> None:
         """Loads the embedding model and embeds the tools before anyone waits for it, if there is enough to search."""
         with suppress(StorageError):
-            if await self.db.run(memories.any_exist):
+            if await self.db.run(memories_queries.any_exist):
                 self.embeddings.load()
         while True:
             changed = self.changes.next()

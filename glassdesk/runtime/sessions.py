@@ -17,29 +17,29 @@ from glassdesk.core.errors import Conflict, Forbidden, Invalid, NotFound, Storag
 from glassdesk.core.events import Event, RunEnded
 from glassdesk.core.feed import Feed
 from glassdesk.core.i18n import _, language
-from glassdesk.core.recipes import Recipe
 from glassdesk.core.settings import Settings
 from glassdesk.core.steps import SUCCEEDED
-from glassdesk.core.text import storable
 from glassdesk.core.tools import title
 from glassdesk.core.users import User, makers_in
+from glassdesk.features.memories.tools import MemoryTools
+from glassdesk.features.routines.plan import Recipe
+from glassdesk.features.routines.playback import play
+from glassdesk.features.tour.script import invitation, tour
+from glassdesk.features.uploads.service import OPEN_FILE
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.request import Call
 from glassdesk.runtime import deleted_assistants
 from glassdesk.runtime.assistants import Assistants
-from glassdesk.runtime.elsewhere import STOP, RemoteFeed
-from glassdesk.runtime.memory_tools import MemoryTools
+from glassdesk.runtime.cluster.remote_feed import STOP, RemoteFeed
 from glassdesk.runtime.notices import absences_for
-from glassdesk.runtime.playing import play
 from glassdesk.runtime.report import RunReport, report_of
 from glassdesk.runtime.run import Run
-from glassdesk.runtime.tour import invitation, tour
 from glassdesk.store import accounts, records, runs, threads
-from glassdesk.store.database import Database
+from glassdesk.store.db.database import Database
 from glassdesk.store.publishing import notify
 from glassdesk.store.records import Record
-from glassdesk.store.tables import MessageRow, RunRow, StepRow, new_id
-from glassdesk.toolbox.business.uploads import OPEN_FILE
+from glassdesk.store.tables.runs import MessageRow, RunRow, StepRow, new_id
+from glassdesk.text.cleaning import storable
 from glassdesk.toolbox.toolbox import Toolbox
 
 MESSAGE_LIMIT = 100_000

@@ -11,9 +11,10 @@ from glassdesk.core.errors import Conflict, Forbidden, Invalid, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Approval, Verdict
 from glassdesk.core.users import User, is_in, makers_in
-from glassdesk.store import audit, runs, steps
-from glassdesk.store.tables import ApprovalRow, RunRow, StepRow, UserRow, now
-from glassdesk.store.transactions import reading
+from glassdesk.store import runs, steps
+from glassdesk.store.audit import calls
+from glassdesk.store.db.transactions import reading
+from glassdesk.store.tables.runs import ApprovalRow, RunRow, StepRow, UserRow, now
 
 Decision = Literal["approve", "reject", "run_to_end"]
 
@@ -120,7 +121,7 @@ def decide(
         raise Conflict(_("This has been decided already."))
     step.sqlmodel_update({"status": "running", **made})
     if decision == "approve":  # the log has the approver and the final arguments before anything is sent
-        audit.append(session, "approval", step.sqlmodel_update({"approved_by": user.name, **edits}))
+        calls.append(session, "approval", step.sqlmodel_update({"approved_by": user.name, **edits}))
     return step
 
 

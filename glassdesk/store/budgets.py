@@ -9,10 +9,11 @@ from glassdesk.core.errors import LimitReached
 from glassdesk.core.events import Usage
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
-from glassdesk.store import preferences, statements
-from glassdesk.store.gate_tables import FormerUsageRow, UsageRow
-from glassdesk.store.tables import UserRow, now
-from glassdesk.store.transactions import glancing, reading
+from glassdesk.store import preferences
+from glassdesk.store.db import statements
+from glassdesk.store.db.transactions import glancing, reading
+from glassdesk.store.tables.gate import FormerUsageRow, UsageRow
+from glassdesk.store.tables.runs import UserRow, now
 
 
 def add_usage(session: Session, user_id: str, usage: Usage) -> None:

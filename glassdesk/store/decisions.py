@@ -9,8 +9,8 @@ from glassdesk.core.i18n import _
 from glassdesk.core.users import User, is_in
 from glassdesk.store import accounts
 from glassdesk.store.approvals import Pending
-from glassdesk.store.tables import ApprovalRow, RunRow, StepRow, UserRow
-from glassdesk.store.transactions import reading
+from glassdesk.store.db.transactions import reading
+from glassdesk.store.tables.runs import ApprovalRow, RunRow, StepRow, UserRow
 
 
 @reading

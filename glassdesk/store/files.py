@@ -6,9 +6,9 @@ from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import StepFile
 from glassdesk.core.tools import UPLOADS, File, short_id
-from glassdesk.store.file_tables import FileRow, UploadRow
-from glassdesk.store.tables import RunRow, StepRow
-from glassdesk.store.transactions import reading
+from glassdesk.store.db.transactions import reading
+from glassdesk.store.tables.files import FileRow, UploadRow
+from glassdesk.store.tables.runs import RunRow, StepRow
 
 # The files that tools have returned to one user. Uploads have a limit of their own.
 MAX_RESULT_BYTES = 2_000_000_000

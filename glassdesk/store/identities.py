@@ -3,8 +3,8 @@
 from sqlmodel import Session, col, delete, update
 
 from glassdesk.store import servers
-from glassdesk.store.gate_tables import IdentityRow
-from glassdesk.store.transactions import reading
+from glassdesk.store.db.transactions import reading
+from glassdesk.store.tables.gate import IdentityRow
 
 
 @reading

@@ -11,9 +11,9 @@ from sqlalchemy import JSON, BigInteger, bindparam
 from sqlmodel import Field, Session, col, select
 
 from glassdesk.core.context import RunContext
-from glassdesk.store import statements
-from glassdesk.store.tables import RunRow, StepRow, Table, new_id, now
-from glassdesk.store.transactions import reading
+from glassdesk.store.db import statements
+from glassdesk.store.db.transactions import reading
+from glassdesk.store.tables.runs import RunRow, StepRow, Table, new_id, now
 
 Json = dict[str, Any]
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import Session, col, delete, func, select, update
 
-from glassdesk.store.tables import IS_OPEN, ReplicaRow, RunRow
+from glassdesk.store.tables.runs import IS_OPEN, ReplicaRow, RunRow
 
 LEASE = timedelta(seconds=10)
 

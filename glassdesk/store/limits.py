@@ -14,9 +14,9 @@ from sqlmodel import Session, col, delete, false, func, or_, select, update
 
 from glassdesk.core.steps import OPEN
 from glassdesk.core.tools import Arguments
-from glassdesk.store.gate_tables import AuditRow, CountedCallRow
-from glassdesk.store.tables import IS_OPEN, RunRow, StepRow, UserRow
-from glassdesk.store.transactions import lock, reading
+from glassdesk.store.db.transactions import lock, reading
+from glassdesk.store.tables.gate import AuditRow, CountedCallRow
+from glassdesk.store.tables.runs import IS_OPEN, RunRow, StepRow, UserRow
 
 T = TypeVar("T")
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from sqlalchemy import Index, bindparam
 from sqlmodel import Field, Session, col, select
 
-from glassdesk.core.masking.masker import Masker
 from glassdesk.store import preferences
-from glassdesk.store.tables import RunRow, StepRow, Table
-from glassdesk.store.transactions import glancing, reading
+from glassdesk.store.db.transactions import glancing, reading
+from glassdesk.store.tables.runs import RunRow, StepRow, Table
+from glassdesk.text.masking.masker import Masker
 
 
 class MaskedRow(Table, table=True):

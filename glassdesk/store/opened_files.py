@@ -4,10 +4,10 @@ from sqlmodel import Session, col, select
 
 from glassdesk.core.steps import SUCCEEDED
 from glassdesk.core.tools import UPLOADS
-from glassdesk.store import uploads
-from glassdesk.store.file_tables import UploadRow
-from glassdesk.store.tables import RunRow, StepRow
-from glassdesk.store.transactions import reading
+from glassdesk.features.uploads import queries as uploads_queries
+from glassdesk.store.db.transactions import reading
+from glassdesk.store.tables.files import UploadRow
+from glassdesk.store.tables.runs import RunRow, StepRow
 
 
 @reading
@@ -19,7 +19,7 @@ def latest(session: Session, user_id: str, thread_id: str) -> list[UploadRow]:
     steps = session.exec(query.order_by(col(RunRow.number), col(StepRow.seq))).all()
     if not steps:
         return []
-    own = uploads.listing(session, user_id)
+    own = uploads_queries.listing(session, user_id)
     found = [find(own, step.arguments["file"]) for step in steps if step.run_id == steps[-1].run_id]
     return list({upload.id: upload for upload in found if upload}.values())
 

@@ -7,8 +7,8 @@ from sqlmodel import Session, col, delete, select
 
 from glassdesk.core.identity_cache import by_identity
 from glassdesk.core.tools import Tool
-from glassdesk.store.gate_tables import PinRow, ServerRow
-from glassdesk.store.transactions import lock
+from glassdesk.store.db.transactions import lock
+from glassdesk.store.tables.gate import PinRow, ServerRow
 
 
 @by_identity

@@ -9,8 +9,8 @@ from glassdesk.core.errors import NotFound, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.rules import NewRule, Rule
 from glassdesk.store import servers
-from glassdesk.store.gate_tables import RuleRow, ToolSettingsRow
-from glassdesk.store.transactions import lock, reading
+from glassdesk.store.db.transactions import lock, reading
+from glassdesk.store.tables.gate import RuleRow, ToolSettingsRow
 
 MAX_RULES = 2000
 

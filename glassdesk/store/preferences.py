@@ -5,9 +5,9 @@ from typing import Any
 from sqlmodel import Session
 
 from glassdesk.core.controls import Controls, checked
-from glassdesk.store.editions import remembered
-from glassdesk.store.tables import PreferenceRow
-from glassdesk.store.transactions import glancing, lock, reading
+from glassdesk.store.db.config_version import remembered
+from glassdesk.store.db.transactions import glancing, lock, reading
+from glassdesk.store.tables.runs import PreferenceRow
 
 KEY = "key_fingerprint"
 

@@ -9,9 +9,9 @@ from glassdesk.core.context import RunContext
 from glassdesk.core.events import Event, StepEvent
 from glassdesk.core.steps import Step
 from glassdesk.store import runs
-from glassdesk.store.database import Database
+from glassdesk.store.db.database import Database
 from glassdesk.store.records import message_event, step_event
-from glassdesk.store.tables import MessageRow, StepRow
+from glassdesk.store.tables.runs import MessageRow, StepRow
 
 P = ParamSpec("P")
 

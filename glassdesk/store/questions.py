@@ -7,7 +7,7 @@ from glassdesk.core.errors import Conflict, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.questions import Question
 from glassdesk.store import runs, steps
-from glassdesk.store.tables import QuestionRow, StepRow
+from glassdesk.store.tables.runs import QuestionRow, StepRow
 
 
 def ask(session: Session, seq: int, ctx: RunContext, step_id: str, question: Question) -> StepRow:

@@ -16,9 +16,9 @@ from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step, StepStatus
 from glassdesk.core.tools import WORKFLOWS, Arguments
 from glassdesk.store import threads
-from glassdesk.store.statements import execute
-from glassdesk.store.tables import MessageRow, RunRow, StepRow
-from glassdesk.store.transactions import reading
+from glassdesk.store.db.statements import execute
+from glassdesk.store.db.transactions import reading
+from glassdesk.store.tables.runs import MessageRow, RunRow, StepRow
 
 _CHANGES: dict[StepStatus, StepChange] = {"running": "step_changed", "waiting": "person_needed"}
 

@@ -12,11 +12,12 @@ from glassdesk.core.errors import Conflict, NotFound, TooFast
 from glassdesk.core.events import Ending, Sourced, Usage
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
-from glassdesk.store import accounts, budgets, preferences, statements, threads
+from glassdesk.store import accounts, budgets, preferences, threads
+from glassdesk.store.db import statements
+from glassdesk.store.db.statements import execute
+from glassdesk.store.db.transactions import glancing, lock
 from glassdesk.store.leases import IS_UNHELD
-from glassdesk.store.statements import execute
-from glassdesk.store.tables import IS_OPEN, MessageRow, RunRow, StepRow, ThreadRow, UserRow, now
-from glassdesk.store.transactions import glancing, lock
+from glassdesk.store.tables.runs import IS_OPEN, MessageRow, RunRow, StepRow, ThreadRow, UserRow, now
 
 _RUN, _THREAD = col(RunRow.id) == bindparam("run"), col(RunRow.thread_id) == bindparam("thread")
 _IS_OURS = (_RUN, col(RunRow.epoch) == bindparam("ours"), col(RunRow.lock).is_not(None))

@@ -8,10 +8,10 @@ from sqlmodel import Session, col, delete, insert, select, update
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
 from glassdesk.store import preferences
-from glassdesk.store.editions import SAME_EDITION
-from glassdesk.store.gate_tables import LeftOutRow, PinRow, ServerRow
-from glassdesk.store.tables import new_id
-from glassdesk.store.transactions import UNRECORDED, lock, reading
+from glassdesk.store.db.config_version import SAME_EDITION
+from glassdesk.store.db.transactions import UNRECORDED, lock, reading
+from glassdesk.store.tables.gate import LeftOutRow, PinRow, ServerRow
+from glassdesk.store.tables.runs import new_id
 
 
 @reading

@@ -7,10 +7,10 @@ from sqlalchemy import bindparam
 from sqlmodel import Session, and_, col, func, or_, select
 
 from glassdesk.core.steps import OPEN, StepStatus
-from glassdesk.store.automation_tables import FiringRow
-from glassdesk.store.file_tables import FileRow
-from glassdesk.store.tables import RunRow, StepRow
-from glassdesk.store.transactions import reading
+from glassdesk.store.db.transactions import reading
+from glassdesk.store.tables.automations import FiringRow
+from glassdesk.store.tables.files import FileRow
+from glassdesk.store.tables.runs import RunRow, StepRow
 
 
 class Read(NamedTuple):

@@ -10,11 +10,13 @@ from glassdesk.core.context import RunContext
 from glassdesk.core.errors import Conflict, LimitReached, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import OPEN, SUCCEEDED, Outcome, StepKind, Verdict
-from glassdesk.store import audit, files, limits, runs, servers, statements
-from glassdesk.store.file_tables import FileRow
+from glassdesk.store import files, limits, runs, servers
+from glassdesk.store.audit import calls
+from glassdesk.store.db import statements
+from glassdesk.store.db.transactions import reading
 from glassdesk.store.inspection import ExchangeRow
-from glassdesk.store.tables import ApprovalRow, QuestionRow, RunRow, StepRow, now
-from glassdesk.store.transactions import reading
+from glassdesk.store.tables.files import FileRow
+from glassdesk.store.tables.runs import ApprovalRow, QuestionRow, RunRow, StepRow, now
 
 MAX_STEPS = 1000
 
@@ -36,7 +38,7 @@ def begin(session: Session, seq: int, ctx: RunContext, step: StepRow) -> StepRow
     step.began_at = now()
     statements.add(session, step)
     if step.kind == "tool":
-        audit.append(session, "intent", step)
+        calls.append(session, "intent", step)
     return step
 
 
@@ -130,7 +132,7 @@ def end(session: Session, seq: int, ctx: RunContext, step_id: str, outcome: Outc
             limits.give_back(session, step_id)
         elif step.status == "error":
             limits.note_doubtful(session, ctx.user.id, step)
-        audit.append(session, "outcome", step)
+        calls.append(session, "outcome", step)
     return step
 
 

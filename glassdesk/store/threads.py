@@ -7,8 +7,8 @@ from sqlmodel import Session, col, delete, func, or_, select
 from glassdesk.core.context import Mode
 from glassdesk.core.errors import Conflict, NotFound
 from glassdesk.core.i18n import _
-from glassdesk.store.tables import MessageRow, RunRow, ThreadRow
-from glassdesk.store.transactions import glancing, lock, reading
+from glassdesk.store.db.transactions import glancing, lock, reading
+from glassdesk.store.tables.runs import MessageRow, RunRow, ThreadRow
 
 TITLE_LENGTH = 80
 

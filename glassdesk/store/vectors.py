@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from sqlmodel import Session, col, delete, select
 
-from glassdesk.store.tables import VectorRow
+from glassdesk.store.tables.runs import VectorRow
 
 
 def of_models(session: Session, models: Sequence[str]) -> dict[str, dict[str, bytes]]:

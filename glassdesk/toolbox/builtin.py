@@ -11,9 +11,9 @@ from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.core.tools import Arguments, Effect, Requester, Result, Tool
-from glassdesk.store.database import Database
-from glassdesk.toolbox.config import ServerConfig
-from glassdesk.toolbox.listing import Listing
+from glassdesk.store.db.database import Database
+from glassdesk.toolbox.config.server_config import ServerConfig
+from glassdesk.toolbox.mcp.listing import Listing
 from glassdesk.toolbox.server import Server
 
 NOTHING_TO_START = ServerConfig(command="built-in")

@@ -17,7 +17,7 @@ from glassdesk.inference.embedders import Vectors
 from glassdesk.inference.embeddings import Embeddings
 from glassdesk.inference.lexical import Scores, WordIndex, fragments, is_english
 from glassdesk.store import vectors
-from glassdesk.store.database import Database
+from glassdesk.store.db.database import Database
 
 # Beside a cosine, which counts 1. Fragments find a word inside a name such as "airquality".
 WEIGHT_OF_WORDS, WEIGHT_OF_FRAGMENTS = 0.09, 0.07

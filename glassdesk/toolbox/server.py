@@ -14,14 +14,15 @@ from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.core.tools import Arguments, NoReply, NotSent, Requester, Result, Tool
 from glassdesk.core.users import Audience, User
-from glassdesk.store.database import Database
-from glassdesk.toolbox import access, calls, launch, stand_ins
-from glassdesk.toolbox.causes import Refused, ended_saying
-from glassdesk.toolbox.config import ServerConfig
-from glassdesk.toolbox.connection import Connection
-from glassdesk.toolbox.identity import Identity
-from glassdesk.toolbox.listing import Listing
-from glassdesk.toolbox.seat import Seat
+from glassdesk.store.db.database import Database
+from glassdesk.toolbox.config import launch
+from glassdesk.toolbox.config.server_config import ServerConfig
+from glassdesk.toolbox.mcp import calls, credential_prompts, synthetic_tools
+from glassdesk.toolbox.mcp.connection import Connection
+from glassdesk.toolbox.mcp.errors import Refused, ended_saying
+from glassdesk.toolbox.mcp.identity import Identity
+from glassdesk.toolbox.mcp.listing import Listing
+from glassdesk.toolbox.mcp.user_connection import Seat
 
 log = logging.getLogger(__name__)
 
@@ -67,9 +68,9 @@ class Server:
     def versions(self) -> list[Tool]:
         """Each tool as it has shown it to anyone."""
         listings = {id(seat.listing): seat.listing for seat in (self.own, *self._seats.values()) if seat.listing}
-        offered = [stand_ins.tools_with(listing, self.name, self._gives_links) for listing in listings.values()]
+        offered = [synthetic_tools.tools_with(listing, self.name, self._gives_links) for listing in listings.values()]
         every = [tool for tools in offered for tool in tools]
-        return [tool for tool in every if tool.for_model or tool.is_builtin or tool.name == stand_ins.GET_PROMPT]
+        return [tool for tool in every if tool.for_model or tool.is_builtin or tool.name == synthetic_tools.GET_PROMPT]
 
     @property
     def tools(self) -> list[Tool]:
@@ -77,7 +78,7 @@ class Server:
         return list({tool.name: tool for tool in self.versions}.values())
 
     def tools_for(self, user: User | None) -> list[Tool]:
-        return stand_ins.tools_with(self.listing_for(user), self.name, self._gives_links)
+        return synthetic_tools.tools_with(self.listing_for(user), self.name, self._gives_links)
 
     def listing_for(self, user: User | None) -> Listing | None:
         """None until they have given the credentials that it needs."""
@@ -109,9 +110,13 @@ class Server:
                 result = await calls.call(seat, tool, arguments, requester, self._settings.tool_seconds)
                 break
             except NotSent as error:
-                if isinstance(error, Refused) and access.person_can_mend(error, self.config) and asks < MAX_ASKS:
+                if (
+                    isinstance(error, Refused)
+                    and credential_prompts.person_can_mend(error, self.config)
+                    and asks < MAX_ASKS
+                ):
                     asks += 1
-                    await access.obtain(seat.identity, error, requester, self._settings.redirect_uri)
+                    await credential_prompts.obtain(seat.identity, error, requester, self._settings.redirect_uri)
                 elif may_reconnect and not connection.usable and not asks:
                     may_reconnect = False
                 else:
@@ -123,7 +128,7 @@ class Server:
             await requester.sending_again()
         self._gives_links |= bool(result.links)
         if asks:
-            seat.list_soon(again=tool.name != stand_ins.CONNECT)
+            seat.list_soon(again=tool.name != synthetic_tools.CONNECT)
             self._changes.notify()
         return result
 
@@ -189,7 +194,7 @@ class Server:
             try:
                 await self._keep_listed()
             except (NotSent, NoReply, McpError) as error:
-                if access.person_can_mend(error, self.config):
+                if credential_prompts.person_can_mend(error, self.config):
                     self.needs_credentials = True
                     self._report("up")
                     delay = LONGEST_RETRY_SECONDS * 4

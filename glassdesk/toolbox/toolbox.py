@@ -11,15 +11,16 @@ from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.core.tools import Arguments, NotSent, Requester, Result, Tool
 from glassdesk.core.users import Audience, User
-from glassdesk.store import editions, servers
-from glassdesk.store.database import Database
-from glassdesk.store.gate_tables import ServerRow
-from glassdesk.toolbox import config_file
+from glassdesk.store import servers
+from glassdesk.store.db import config_version
+from glassdesk.store.db.database import Database
+from glassdesk.store.tables.gate import ServerRow
+from glassdesk.toolbox.a2a.remote_agent import RemoteAgent
 from glassdesk.toolbox.builtin import NOTHING_TO_START, Builtin, BuiltinServer
-from glassdesk.toolbox.bundled import bundled_servers
-from glassdesk.toolbox.config import ServerConfig
-from glassdesk.toolbox.connection import CONNECT_SECONDS
-from glassdesk.toolbox.remote_agent import RemoteAgent
+from glassdesk.toolbox.config import file
+from glassdesk.toolbox.config.bundled import bundled_servers
+from glassdesk.toolbox.config.server_config import ServerConfig
+from glassdesk.toolbox.mcp.connection import CONNECT_SECONDS
 from glassdesk.toolbox.server import Server
 
 CONNECTING_SECONDS = 10
@@ -92,22 +93,22 @@ class Toolbox:
 
     async def catch_up(self) -> None:
         """With what another process has changed: a replica, or `glassdesk servers import`."""
-        if (edition := await self._db.run(editions.current)) != self._edition:
+        if (edition := await self._db.run(config_version.current)) != self._edition:
             await self._sync()
             self._edition = edition
 
     async def close(self) -> None:
         await asyncio.gather(*(server.close() for server in self.servers.values()), *self._closing)
 
-    async def preview(self, content: bytes) -> config_file.Entries:
+    async def preview(self, content: bytes) -> file.Entries:
         known = {name: server.config for name, server in self.servers.items()}
-        entries = await asyncio.to_thread(config_file.parse, content, known)
+        entries = await asyncio.to_thread(file.parse, content, known)
         for name in self._builtins.keys() & entries.configs.keys():
             del entries.configs[name]
             entries.errors[name] = _("this name is taken by built-in tools, so give the server another")
         return entries
 
-    async def add(self, content: bytes) -> config_file.Entries:
+    async def add(self, content: bytes) -> file.Entries:
         """Adds or replaces the servers of an `mcpServers` file. A replaced one keeps its audience and policies, and
         its switch unless the entry sets that."""
         entries = await self.preview(content)
@@ -133,7 +134,7 @@ class Toolbox:
     def export(self) -> str:
         """Not the bundled servers: their commands belong to this install."""
         added = [server for server in self.servers.values() if not self.is_bundled(server)]
-        return config_file.as_file({s.name: s.config.model_copy(update={"disabled": not s.enabled}) for s in added})
+        return file.as_file({s.name: s.config.model_copy(update={"disabled": not s.enabled}) for s in added})
 
     async def switch(self, name: str, enabled: bool) -> None:
         if enabled and (server := self.named(name)).builtin and server.error:
@@ -175,7 +176,7 @@ class Toolbox:
         await self._db.run(servers.remove, self.named(name).name)
         await self._sync()
 
-    async def _keep_if_better(self, name: str, entries: config_file.Entries) -> None:
+    async def _keep_if_better(self, name: str, entries: file.Entries) -> None:
         """A server that works is not replaced by one that does not."""
         old, config = self.servers.get(name), entries.configs[name]
         if old is None or old.status != "up" or config.disabled or old.config.model_dump() == config.model_dump():

@@ -8,7 +8,7 @@ from glassdesk.agent.history import history
 from glassdesk.agent.markup import ThinkingFolder
 from glassdesk.agent.window import fitted
 from glassdesk.store.records import Record
-from glassdesk.store.tables import MessageRow, RunRow, StepRow, new_id
+from glassdesk.store.tables.runs import MessageRow, RunRow, StepRow, new_id
 from tests.support.scripted_model import violation
 
 texts = st.sampled_from(["", " ", "Words", "字" * 3000])

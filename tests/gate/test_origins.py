@@ -10,9 +10,9 @@ from glassdesk.core import rows
 from glassdesk.core.controls import Controls
 from glassdesk.core.tools import File, Result
 from glassdesk.gate.provenance.tracing import origins_of
+from glassdesk.store.access import Standing
 from glassdesk.store.records import Record
-from glassdesk.store.standing import Standing
-from glassdesk.store.tables import MessageRow, RunRow, StepRow
+from glassdesk.store.tables.runs import MessageRow, RunRow, StepRow
 from tests.support.in_process import ask
 from tests.support.scripted_model import Call
 

@@ -8,11 +8,11 @@ import pytest
 from langchain_core.messages import HumanMessage
 
 from glassdesk.agent.schemas import for_model
-from glassdesk.core.periods import period
-from glassdesk.inference.constrained.doubts import Doubts
-from glassdesk.inference.constrained.menu import Menu
+from glassdesk.inference.constrained.call_verifier import Doubts
 from glassdesk.inference.constrained.script import as_plain_chat
+from glassdesk.inference.constrained.tool_grammar import Menu
 from glassdesk.inference.prompt import SENT_ON, Prompt
+from glassdesk.text.periods import period
 from tests.support.desk import Desk, using
 
 

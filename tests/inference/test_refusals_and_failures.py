@@ -9,8 +9,8 @@ from langchain_core.messages import HumanMessage
 from langchain_openai import ChatOpenAI
 from pydantic import BaseModel
 
-from glassdesk.agent.asker import Asker
 from glassdesk.agent.history import result_message
+from glassdesk.agent.model_client import Asker
 from glassdesk.agent.window import fitted
 from glassdesk.agent.workflows.structured import structured
 from glassdesk.core.errors import ModelRefused

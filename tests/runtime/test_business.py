@@ -8,14 +8,15 @@ from dataclasses import replace
 import pytest
 from pydantic import SecretStr
 
-from glassdesk.agent import digests, note_taking
 from glassdesk.core.tools import File, Result
 from glassdesk.core.uploads import Spelling
+from glassdesk.features.data import sandbox
+from glassdesk.features.data import tools as data_tools
+from glassdesk.features.uploads import note_taking, summaries
 from glassdesk.gate.request import Call
 from glassdesk.runtime.sessions import opening
 from glassdesk.store import files
 from glassdesk.toolbox import results
-from glassdesk.toolbox.business import data, sandbox
 from tests.support import scripted_model
 from tests.support.in_process import ask
 from tests.support.loopback import free_port
@@ -141,7 +142,7 @@ def test_a_table_that_a_server_sends_as_text_is_a_file_too():
 
 
 async def test_a_query_and_python_are_stopped_at_their_time_limits(runtime, monkeypatch):
-    monkeypatch.setattr(data, "QUERY_SECONDS", 1)
+    monkeypatch.setattr(data_tools, "QUERY_SECONDS", 1)
     monkeypatch.setattr(sandbox, "SECONDS", 0.2)
 
     assert (
@@ -237,7 +238,7 @@ async def test_a_small_model_is_held_to_a_few_whole_points_on_each_stretch_of_pa
         monkeypatch.setattr(model, "reply_to", lambda _request: ['["It never en'])
         failed = await use(runtime, "uploads", "summarise_document", file="contract.pdf", focus="fees")
 
-    assert len(schemas) >= digests.STRETCHES
+    assert len(schemas) >= summaries.STRETCHES
     assert all(schema["maxItems"] <= note_taking.MAX_POINTS for schema in schemas)
     assert step.result.count("Fee …") == len(schemas)
     assert echo not in step.result

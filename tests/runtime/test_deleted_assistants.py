@@ -4,7 +4,7 @@ import pytest
 
 from glassdesk.agent.assistants import Assistant
 from glassdesk.core.errors import NotFound
-from glassdesk.runtime.starter import Work
+from glassdesk.features.routines.launcher import Work
 from glassdesk.store import servers
 from tests.support.in_process import ask
 from tests.support.scripted_model import Call

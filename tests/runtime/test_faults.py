@@ -6,7 +6,7 @@ import math
 import pytest
 from sqlalchemy import text
 
-from glassdesk.agent import recorder
+from glassdesk.agent import reply_writer
 from glassdesk.core.errors import StorageError
 from glassdesk.gate.request import Call
 from glassdesk.runtime.runtime import Runtime
@@ -19,7 +19,7 @@ async def sql(runtime, statement):
 
 
 async def test_a_full_disk_is_named_and_the_thread_works_again_once_there_is_room(runtime, admin, model, monkeypatch):
-    monkeypatch.setattr(recorder, "SAVE_SECONDS", math.inf)  # or a slow machine meets the full disk in mid-answer
+    monkeypatch.setattr(reply_writer, "SAVE_SECONDS", math.inf)  # or a slow machine meets the full disk in mid-answer
     model.play("word " * 3000, "Room again")
     await sql(runtime, "PRAGMA max_page_count = 1")  # as many as it has now
     with pytest.raises(StorageError, match="disk is full"):

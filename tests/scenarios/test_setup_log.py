@@ -11,7 +11,7 @@ from contextlib import closing
 import httpx
 import pytest
 
-from glassdesk.faces.setup_wording import action_words
+from glassdesk.features.audit.setup_wording import action_words
 from tests.support.desk import LARGE_DEDUCTIONS, NOWHERE, PASSWORD, ROOT, Client, Desk
 from tests.support.identity_provider import CLIENT, SECRET, IdentityProvider
 from tests.support.raw_server import tool

@@ -5,7 +5,7 @@ import pytest
 from pydantic import SecretStr
 
 from glassdesk.core.uploads import Spelling
-from glassdesk.runtime.starter import Work
+from glassdesk.features.routines.launcher import Work
 from tests.support.post_office import Searxng
 from tests.support.samples import SALES, contract, text_of, told
 

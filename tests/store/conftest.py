@@ -4,7 +4,7 @@ import pytest
 from pydantic import SecretStr
 
 from glassdesk.runtime.runtime import Runtime
-from glassdesk.store.database import Database
+from glassdesk.store.db.database import Database
 from tests.support.in_process import scripted_settings
 
 

@@ -15,13 +15,15 @@ from glassdesk.core.rules import NewRule
 from glassdesk.core.steps import Approval
 from glassdesk.core.uploads import Spelling
 from glassdesk.faces.cli.backup import backup, restore
-from glassdesk.runtime import audit_log
+from glassdesk.features.audit import maintenance
+from glassdesk.features.memories import queries as memories_queries
+from glassdesk.features.routines.launcher import Work
+from glassdesk.features.schedules import queries as schedules_queries
 from glassdesk.runtime.runtime import Runtime
-from glassdesk.runtime.starter import Work
-from glassdesk.store import approvals, memories, policies, schedules, threads
-from glassdesk.store.gate_tables import AuditRow
-from glassdesk.store.schema import migration_config
-from glassdesk.store.tables import Table, now
+from glassdesk.store import approvals, policies, threads
+from glassdesk.store.db.schema import migration_config
+from glassdesk.store.tables.gate import AuditRow
+from glassdesk.store.tables.runs import Table, now
 from tests.support.in_process import ask, scripted_settings
 from tests.support.scripted_model import Call, Pause
 from tests.support.till import Till
@@ -50,7 +52,9 @@ async def test_a_backup_of_either_database_restores_whole_into_either(
 ):
     model.play(Call("memories__remember", text="私は東京に住む"), "Noted.")
     first = await ask(runtime, "私は東京に住む")
-    await runtime.db.run(memories.keep_vectors, "m", [((await runtime.memories.all(admin))[0], b"\0\0\x80?" * 3)])
+    await runtime.db.run(
+        memories_queries.keep_vectors, "m", [((await runtime.memories.all(admin))[0], b"\0\0\x80?" * 3)]
+    )
     await runtime.business.uploads.add(admin, "notes.txt", b"Hello", Spelling())
     await runtime.db.run(policies.put_rule, RULE, None, None)
     runtime.settings.own_agents.mkdir()
@@ -68,7 +72,7 @@ async def test_a_backup_of_either_database_restores_whole_into_either(
         model.play(Call("memories__recall", query="東京"), "Tokyo.")
         assert "東京" in (await ask(restored, thread_id=first.thread_id)).steps[-1].result
         assert (
-            await audit_log.verify(restored.db) == await audit_log.verify(runtime.db) + 4
+            await maintenance.verify(restored.db) == await maintenance.verify(runtime.db) + 4
         )  # the restore, a rule, a call
 
 
@@ -150,12 +154,12 @@ async def test_a_schedule_that_came_due_since_the_backup_asks_before_it_writes(
         await till.set("pay", policy="allow")
     else:
         await runtime.schedules.allow(admin, schedule.id, "till", "pay", {"amount": 5}, [])
-    await runtime.db.run(schedules.change, admin.id, schedule.id, due_at=(due := now() - timedelta(days=1)))
+    await runtime.db.run(schedules_queries.change, admin.id, schedule.id, due_at=(due := now() - timedelta(days=1)))
     model.play(Call("till__pay", amount=5), Call("till__pay", amount=5), "Paid.")
 
     async with restoring() as (restored, new_till):
         await restored.firings.fire(schedule.id, due)
-        await restored.firings.begin(*await restored.db.run(schedules.open_firings))
+        await restored.firings.begin(*await restored.db.run(schedules_queries.open_firings))
         assert "may have been sent since" in (await next_card(restored, admin)).warnings[0]
         assert new_till.payments == []
 

@@ -11,10 +11,10 @@ from sqlalchemy import text
 
 from glassdesk.core.errors import Conflict, SetupError, StorageError, Unavailable
 from glassdesk.store import accounts, records, runs, threads
-from glassdesk.store.database import Database
-from glassdesk.store.schema import migration_config
-from glassdesk.store.tables import MessageRow, RunRow, Table, new_id
-from glassdesk.store.vault import Vault
+from glassdesk.store.db.database import Database
+from glassdesk.store.db.schema import migration_config
+from glassdesk.store.db.vault import Vault
+from glassdesk.store.tables.runs import MessageRow, RunRow, Table, new_id
 from tests.support.in_process import settings_in
 
 

@@ -11,12 +11,18 @@ from glassdesk.core.errors import Conflict, NotSignedIn
 from glassdesk.core.events import Usage
 from glassdesk.core.uploads import Spelling
 from glassdesk.core.users import Audience
-from glassdesk.runtime import audit_log, retention
+from glassdesk.features.audit import maintenance
+from glassdesk.features.memories import queries as memories_queries
+from glassdesk.features.routines.launcher import Work
+from glassdesk.features.uploads import queries as uploads_queries
+from glassdesk.runtime import retention
 from glassdesk.runtime.runtime import Runtime
-from glassdesk.runtime.starter import Work
-from glassdesk.store import audit, budgets, chain, memories, scrubbing, servers, threads, uploads
-from glassdesk.store.gate_tables import AuditRow
-from glassdesk.store.tables import Table, ThreadRow, now
+from glassdesk.store import budgets, servers, threads
+from glassdesk.store.audit import calls as audit_calls
+from glassdesk.store.audit import chain
+from glassdesk.store.db import scrubbing
+from glassdesk.store.tables.gate import AuditRow
+from glassdesk.store.tables.runs import Table, ThreadRow, now
 
 only_sqlite = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 
@@ -54,24 +60,24 @@ async def test_deleting_a_user_keeps_their_calls_until_those_are_erased(runtime,
 
     assert (tables_with(runtime, "Private"), tables_with(runtime, ana.id)) == ({"audit"}, set())
     assert tables_with(runtime, "ana-maria") == {"audit", "former_usage"}
-    calls = await runtime.db.run(audit.listing, audit.Filter({"user": "ana-maria"}), 9)
+    calls = await runtime.db.run(audit_calls.listing, audit_calls.Filter({"user": "ana-maria"}), 9)
     assert [call.arguments for call in calls] == [{"to": "Private payee"}] * 2
 
-    await audit_log.erase(runtime.db, {"user": "ana-maria"})
+    await maintenance.erase(runtime.db, {"user": "ana-maria"})
     assert tables_with(runtime, "Private") == set()
     assert tables_with(runtime, "Kept") == {"audit", "steps"}
     assert (await runtime.db.run(servers.named, "till")).audience["users"] == ["admin"]
     assert till.payments == []
-    await audit_log.verify(runtime.db)
+    await maintenance.verify(runtime.db)
 
 
 async def test_erasing_hides_no_alteration(runtime, till, admin):
     await till.use(await runtime.accounts.create("ana", "member"), "balance")
     await runtime.db.run(lambda session: session.exec(update(AuditRow).filter_by(id=5).values(result="Forged")))
-    await audit_log.erase(runtime.db, {"user": "ana"})
+    await maintenance.erase(runtime.db, {"user": "ana"})
 
     with pytest.raises(Conflict, match="Entry 5 was altered"):
-        await audit_log.verify(runtime.db)
+        await maintenance.verify(runtime.db)
 
 
 async def test_what_deleted_users_have_cost_stays_in_the_totals(runtime, admin):
@@ -103,12 +109,12 @@ async def test_what_is_deleted_is_gone_from_the_files(runtime, till, admin, mode
     async def delete_and_erase():
         await runtime.people.delete("ana", admin)
         assert not is_in_the_files(runtime, "Second question")
-        await audit_log.erase(runtime.db, {"user": "ana"})
+        await maintenance.erase(runtime.db, {"user": "ana"})
 
     for words, delete in {
         "First question": lambda: runtime.sessions.delete_thread(ana, chat.ctx.thread_id),
-        "A private fact": lambda: runtime.db.run(memories.remove, ana.id, memory.id),
-        "Private notes": lambda: runtime.db.run(uploads.remove, ana.id, upload.id),
+        "A private fact": lambda: runtime.db.run(memories_queries.remove, ana.id, memory.id),
+        "Private notes": lambda: runtime.db.run(uploads_queries.remove, ana.id, upload.id),
         "A private account": delete_and_erase,
     }.items():
         assert is_in_the_files(runtime, words)
@@ -143,10 +149,10 @@ async def test_the_files_are_private_also_in_an_open_folder(settings):
 async def test_retention_deletes_what_is_old_and_idle_and_the_log_still_verifies(runtime, till, admin, monkeypatch):
     async def left():
         chats = await runtime.db.run(threads.listing, admin.id, "", 9, 0)
-        entries = await runtime.db.run(audit.listing, audit.Filter({}), 9)
+        entries = await runtime.db.run(audit_calls.listing, audit_calls.Filter({}), 9)
         return (
             sorted(each.title[7:] for each in chats),
-            len(await runtime.db.run(uploads.listing, admin.id)),
+            len(await runtime.db.run(uploads_queries.listing, admin.id)),
             len(entries),
         )
 
@@ -165,4 +171,4 @@ async def test_retention_deletes_what_is_old_and_idle_and_the_log_still_verifies
     await retention.apply(runtime.db, runtime.settings.model_copy(update=dict.fromkeys(days, 1e-9)))
     assert await left() == (["Pay"], 0, 0)
     await till.use(admin, "balance")
-    assert await audit_log.verify(runtime.db) == 10  # with a server, a user, and the pruning
+    assert await maintenance.verify(runtime.db) == 10  # with a server, a user, and the pruning

@@ -3,7 +3,7 @@
 import asyncio
 
 from glassdesk.store import preferences
-from glassdesk.store.expectations import Stale, expecting, version_of
+from glassdesk.store.db.expectations import Stale, expecting, version_of
 
 
 def colour(session):

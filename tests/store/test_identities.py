@@ -6,8 +6,8 @@ import json
 import httpx
 import pytest
 
-from glassdesk.toolbox import identity, oauth
-from glassdesk.toolbox.identity import Identity
+from glassdesk.toolbox.mcp import identity, oauth
+from glassdesk.toolbox.mcp.identity import Identity
 from tests.support.guarded_server import GuardedServer
 
 

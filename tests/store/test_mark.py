@@ -10,11 +10,13 @@ from glassdesk.core.actors import Actor, acting_as
 from glassdesk.core.errors import Conflict, Invalid, SetupError, StorageError
 from glassdesk.faces.cli import audit as command
 from glassdesk.faces.cli.backup import backup, restore
-from glassdesk.runtime import audit_log
-from glassdesk.store import accounts, chain, preferences, setup_log, statements
-from glassdesk.store.database import Database
-from glassdesk.store.gate_tables import AuditEndsRow, AuditRow
-from glassdesk.store.tables import now
+from glassdesk.features.audit import maintenance
+from glassdesk.store import accounts, preferences
+from glassdesk.store.audit import chain, setup_log
+from glassdesk.store.db import statements
+from glassdesk.store.db.database import Database
+from glassdesk.store.tables.gate import AuditEndsRow, AuditRow
+from glassdesk.store.tables.runs import now
 
 only_sqlite = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 only_postgresql = pytest.mark.parametrize("settings", ["postgresql"], indirect=True)
@@ -48,23 +50,23 @@ async def test_a_wiped_or_older_log_fails_however_much_follows_until_that_is_ack
 
     for _time in range(2):
         with pytest.raises(Conflict, match="entries up to 4 are missing"):
-            await audit_log.verify(db)
+            await maintenance.verify(db)
         await append(db, 5)
     with pytest.raises(Conflict, match="does not verify"):
-        await audit_log.prune(db, now())
+        await maintenance.prune(db, now())
     with pytest.raises(Invalid, match="reason"):
-        await audit_log.acknowledge(db, " ")
+        await maintenance.acknowledge(db, " ")
 
     await command.acknowledge(settings, "The disk failed")
     await append(db)
     await command.verify(settings)
     assert "acknowledged a fault: The disk failed" in capsys.readouterr().out
     with pytest.raises(Conflict, match="nothing to acknowledge"):
-        await audit_log.acknowledge(db, "Again")
+        await maintenance.acknowledge(db, "Again")
 
     run_sql(db, damage)
     with pytest.raises(Conflict, match="missing"):
-        await audit_log.verify(db)
+        await maintenance.verify(db)
 
 
 @only_sqlite
@@ -95,7 +97,7 @@ async def test_removing_or_forging_the_mark_shows_too(db, content):
 
     for _time in range(2):
         with pytest.raises(Conflict, match="removed or altered"):
-            await audit_log.verify(db)
+            await maintenance.verify(db)
         await append(db)
 
 
@@ -114,13 +116,13 @@ async def test_removing_or_forging_the_mark_shows_too(db, content):
 async def test_an_acknowledgement_covers_the_faults_that_it_found_and_no_later_one(db, damage):
     await append(db, 5)
     run_sql(db, damage)
-    await audit_log.acknowledge(db, "Looked into")
+    await maintenance.acknowledge(db, "Looked into")
     await append(db)
-    await audit_log.verify(db)
+    await maintenance.verify(db)
 
     run_sql(db, "UPDATE audit SET caller = 'x' WHERE id = (SELECT min(id) FROM audit)")
     with pytest.raises(Conflict):
-        await audit_log.verify(db)
+        await maintenance.verify(db)
 
 
 @only_postgresql
@@ -133,16 +135,16 @@ async def test_a_gap_that_one_replica_sees_shows_at_all_and_is_acknowledged_once
         run_sql(db, KEEP)
         for replica in (db, away, db):
             await append(replica)
-        assert [await audit_log.verify(replica) for replica in (db, away, new)] == [4, 4, 4]
+        assert [await maintenance.verify(replica) for replica in (db, away, new)] == [4, 4, 4]
 
         run_sql(db, PUT_BACK)
         await db.run(chain.compare_with_mark)
         with pytest.raises(Conflict, match="entries up to 4 are missing"):
-            await audit_log.verify(new)
+            await maintenance.verify(new)
 
-        await audit_log.acknowledge(new, "The standby took over")
+        await maintenance.acknowledge(new, "The standby took over")
         await append(away)
-        assert [await audit_log.verify(replica) for replica in (db, away, new)] == [5, 5, 5]
+        assert [await maintenance.verify(replica) for replica in (db, away, new)] == [5, 5, 5]
 
 
 @only_sqlite
@@ -176,9 +178,9 @@ async def test_a_log_from_before_marks_verifies_and_goes_on(db):
         statements.add(session, AuditEndsRow(last_id=1, last_link=entry.link, signature=signature))
 
     await db.run(sign_as_then)
-    assert await audit_log.verify(db) == 1
+    assert await maintenance.verify(db) == 1
     await append(db)
-    assert await audit_log.verify(db) == 2
+    assert await maintenance.verify(db) == 2
 
 
 @only_sqlite
@@ -191,8 +193,8 @@ async def test_a_command_under_another_key_changes_nothing(db, settings):
         with pytest.raises(SetupError, match="as the server has it"):
             await stranger.run(accounts.set_password, "admin", "a hash", "", False)
         with pytest.raises(SetupError, match="another secret key"):
-            await audit_log.acknowledge(stranger, "It does not verify")
-    assert await audit_log.verify(db) == 1
+            await maintenance.acknowledge(stranger, "It does not verify")
+    assert await maintenance.verify(db) == 1
 
 
 @only_sqlite
@@ -201,4 +203,4 @@ async def test_a_change_whose_entry_cannot_be_written_is_not_made(db):
     with pytest.raises(StorageError):
         await db.run(preferences.change_controls, {"frozen": True})
     run_sql(db, "ALTER TABLE away RENAME TO audit")
-    assert ((await db.run(preferences.controls)).frozen, await audit_log.verify(db)) == (False, 0)
+    assert ((await db.run(preferences.controls)).frozen, await maintenance.verify(db)) == (False, 0)

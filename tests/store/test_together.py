@@ -10,11 +10,14 @@ import pytest
 from pydantic import SecretStr
 
 from glassdesk.core.errors import Conflict, SetupError, StorageError, TooFast
-from glassdesk.store import accounts, engines, leases, memories, preferences, runs, schedules, standing
-from glassdesk.store.automation_tables import ScheduleRow
-from glassdesk.store.database import Database
-from glassdesk.store.tables import MessageRow, RunRow, new_id, now
-from glassdesk.store.transactions import lock
+from glassdesk.features.memories import queries as memories_queries
+from glassdesk.features.schedules import queries as schedules_queries
+from glassdesk.store import access, accounts, leases, preferences, runs
+from glassdesk.store.db import engines
+from glassdesk.store.db.database import Database
+from glassdesk.store.db.transactions import lock
+from glassdesk.store.tables.automations import ScheduleRow
+from glassdesk.store.tables.runs import MessageRow, RunRow, new_id, now
 
 only_postgresql = pytest.mark.parametrize("settings", ["postgresql"], indirect=True)
 
@@ -55,18 +58,18 @@ async def test_a_name_a_rate_and_a_count_of_tries_hold_against_a_crowd(db, other
 async def test_a_time_fires_once(db, other):
     user, due = await db.run(accounts.first_admin), now()
     row = ScheduleRow(user_id=user.id, name="", cron="", timezone="", sealed_work="", due_at=due)
-    await db.run(schedules.add, row)
+    await db.run(schedules_queries.add, row)
 
-    assert await at_once([db, other], lambda each: each.run(schedules.claim, row.id, due, now())) == [None] * 10
-    assert len(await db.run(schedules.open_firings)) == 1
+    assert await at_once([db, other], lambda each: each.run(schedules_queries.claim, row.id, due, now())) == [None] * 10
+    assert len(await db.run(schedules_queries.open_firings)) == 1
 
 
 async def test_what_is_remembered_gives_way_at_once_to_a_change_elsewhere(db, other):
     user = await db.run(accounts.first_admin)
-    first, again = [await db.run(standing.read, user.id, None, True) for _time in range(2)]
+    first, again = [await db.run(access.read, user.id, None, True) for _time in range(2)]
     await other.run(accounts.change, user.name, {"groups": ["Finance"]})
     await other.run(preferences.change_controls, {"frozen": True})
-    later = await db.run(standing.read, user.id, None, True)
+    later = await db.run(access.read, user.id, None, True)
 
     assert (first is again, later.groups, later.controls.frozen) == (True, ("Finance",), True)
 
@@ -80,11 +83,11 @@ async def test_memories_are_compared_by_model_size_and_user(db):
         (ana, "older", "n", [1, 0]),
         (bo, "theirs", "m", [1, 0]),
     ):
-        row, _replaced = await db.run(memories.add, user.id, text)
-        await db.run(memories.keep_vectors, model, [(row, np.float32(vector).tobytes())])
+        row, _replaced = await db.run(memories_queries.add, user.id, text)
+        await db.run(memories_queries.keep_vectors, model, [(row, np.float32(vector).tobytes())])
         ids[text] = row.id
 
-    assert await db.run(memories.cosines, ana.id, "m", np.float32([1, 0]).tobytes()) == {
+    assert await db.run(memories_queries.cosines, ana.id, "m", np.float32([1, 0]).tobytes()) == {
         ids["near"]: pytest.approx(0.6)
     }
 

@@ -43,7 +43,7 @@ def run(arguments, folder, env, stdin, samples=None):
 
 def _main(arguments, folder, env, streams, samples):
     from glassdesk.faces.cli.main import main
-    from glassdesk.toolbox import bundled
+    from glassdesk.toolbox.config import bundled
 
     os.chdir(folder)
     os.environ.clear()

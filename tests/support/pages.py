@@ -7,7 +7,7 @@ import lxml.html
 from fastapi import FastAPI
 
 from glassdesk.faces import pages
-from glassdesk.faces.access import COOKIE
+from glassdesk.web.dependencies import COOKIE
 from tests.support.desk import PASSWORD
 
 

@@ -11,7 +11,12 @@ gc.disable()
 argon2.PasswordHasher = partial(argon2.PasswordHasher.from_parameters, argon2.profiles.CHEAPEST)
 for name in (
     *(f"glassdesk.faces.{each}" for each in ("a2a", "api", "mcp", "pages", "cli.main", "cli.serve")),
-    *("glassdesk.inference.compatible", "glassdesk.runtime.engine", "langchain.agents", "openai.resources.chat"),
+    *(
+        "glassdesk.inference.compatible",
+        "glassdesk.runtime.cluster.dbos_engine",
+        "langchain.agents",
+        "openai.resources.chat",
+    ),
     *("dataclasses_json", "genai_prices", "literalai", "psycopg", "socketio"),
 ):
     import_module(name)

@@ -12,11 +12,18 @@ from babel.messages.extract import extract_from_dir
 from glassdesk.core.i18n import NAME
 from glassdesk.core.tools import in_words
 from glassdesk.runtime.runtime import Runtime
-from glassdesk.toolbox import bundled, stand_ins
+from glassdesk.toolbox.config import bundled
+from glassdesk.toolbox.mcp import synthetic_tools
 from tests.support.desk import ROOT
 from tests.support.in_process import settings_in
 
-_STEPS = ["thinking", stand_ins.CONNECT, stand_ins.LIST_RESOURCES, stand_ins.READ_RESOURCE, stand_ins.GET_PROMPT]
+_STEPS = [
+    "thinking",
+    synthetic_tools.CONNECT,
+    synthetic_tools.LIST_RESOURCES,
+    synthetic_tools.READ_RESOURCE,
+    synthetic_tools.GET_PROMPT,
+]
 
 
 def template():

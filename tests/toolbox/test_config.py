@@ -6,11 +6,11 @@ import pytest
 
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.tools import NotSent
-from glassdesk.toolbox.config import ServerConfig
-from glassdesk.toolbox.config_file import as_file, parse
-from glassdesk.toolbox.launch import command_line, filled
-from glassdesk.toolbox.scrubbing import scrubbed
-from glassdesk.toolbox.secrets import secrets_of
+from glassdesk.toolbox.config.file import as_file, parse
+from glassdesk.toolbox.config.launch import command_line, filled
+from glassdesk.toolbox.config.secrets import secrets_of
+from glassdesk.toolbox.config.server_config import ServerConfig
+from glassdesk.toolbox.mcp.scrubbing import scrubbed
 
 CLEAN = '{"mcpServers": {"crm": {"url": "http://127.0.0.1:9/mcp"}}}'
 

@@ -8,7 +8,8 @@ import pytest
 
 from glassdesk.gate.request import Call
 from glassdesk.runtime.runtime import Runtime
-from glassdesk.toolbox import connection, server
+from glassdesk.toolbox import server
+from glassdesk.toolbox.mcp import connection
 from tests.support.in_process import settings_in
 from tests.support.loopback import eventually
 from tests.support.raw_server import Status, text

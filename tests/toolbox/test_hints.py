@@ -4,8 +4,8 @@ import pytest
 
 from glassdesk.gate.request import Call
 from glassdesk.store import pins
-from glassdesk.toolbox import stand_ins
-from glassdesk.toolbox.listing import Listing, Resource, as_tool
+from glassdesk.toolbox.mcp import synthetic_tools
+from glassdesk.toolbox.mcp.listing import Listing, Resource, as_tool
 from tests.support.in_process import add_server
 from tests.support.pages import Pages
 from tests.support.raw_server import tool
@@ -40,8 +40,8 @@ def test_vouching_for_results_changes_no_pin_and_leaves_the_tool_an_outside_serv
 )
 def test_resources_are_as_trusted_as_the_readers_of_their_server(tools, untrusted):
     listing = Listing([as_tool("mail", each) for each in tools], [Resource(uri="mail://1")], reads_resources=True)
-    offered = {each.name: each for each in stand_ins.tools_with(listing, "mail", gives_links=False)}
-    assert offered[stand_ins.READ_RESOURCE].untrusted is untrusted
+    offered = {each.name: each for each in synthetic_tools.tools_with(listing, "mail", gives_links=False)}
+    assert offered[synthetic_tools.READ_RESOURCE].untrusted is untrusted
 
 
 async def test_an_allowed_write_asks_after_a_reader_that_declares_only_that_it_reads(runtime, admin, raw, till):

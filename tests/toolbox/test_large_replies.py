@@ -4,8 +4,8 @@ import pytest
 
 from glassdesk.core.tools import NotSent
 from glassdesk.toolbox import results
-from glassdesk.toolbox.large_arguments import LargeArguments
-from glassdesk.toolbox.large_replies import LARGE_BYTES, LargeReplies
+from glassdesk.toolbox.mcp.large_arguments import LargeArguments
+from glassdesk.toolbox.mcp.large_replies import LARGE_BYTES, LargeReplies
 
 RESULT = {"content": [{"type": "text", "text": "é}" * LARGE_BYTES}], "structuredContent": {"n": [1, 2.5, 10**30]}}
 REPLY = json.dumps({"jsonrpc": "2.0", "id": 7, "result": RESULT}).encode()

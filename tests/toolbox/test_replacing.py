@@ -5,7 +5,7 @@ import json
 import pytest
 
 from glassdesk.core.users import Audience
-from glassdesk.store import standing
+from glassdesk.store import access
 from tests.support.desk import NOWHERE
 
 
@@ -39,7 +39,7 @@ async def test_a_replaced_server_keeps_its_audience_its_mark_and_its_users_own_c
     await runtime.governance.change_trust("crm", True)
 
     server = await paste(runtime, {"command": "new"})
-    now = await runtime.db.run(standing.read, None, None, True)
+    now = await runtime.db.run(access.read, None, None, True)
     assert (server.audience.groups, now.settings_of("crm").untrusted) == (["Sales"], True)
     assert server.config.is_per_user
     assert not (await paste(runtime, {"command": "new", "perUser": False})).config.is_per_user

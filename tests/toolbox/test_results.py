@@ -1,6 +1,6 @@
 import pytest
 
-from glassdesk.toolbox.messages import split
+from glassdesk.toolbox.mcp.messages import split
 from glassdesk.toolbox.results import of_tool
 
 

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from glassdesk.toolbox.config import ServerConfig
-from glassdesk.toolbox.scrubbing import scrubbed
-from glassdesk.toolbox.secrets import secrets_of
+from glassdesk.toolbox.config.secrets import secrets_of
+from glassdesk.toolbox.config.server_config import ServerConfig
+from glassdesk.toolbox.mcp.scrubbing import scrubbed
 from tests.support.raw_server import tool
 
 SECRET = 'hunter2 /&"\\é😀>>>???+end'

@@ -7,7 +7,7 @@ from typing import Literal
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments, label
-from glassdesk.store.file_tables import UploadRow
+from glassdesk.store.tables.files import UploadRow
 
 
 @dataclass(frozen=True)

@@ -15,22 +15,23 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, overload
 from pydantic import BaseModel
 from pydantic_core import to_json, to_jsonable_python
 
-from glassdesk.agent.asker import Asker
+from glassdesk.agent.model_client import Asker
 from glassdesk.agent.workflows.structured import structured
 from glassdesk.core.context import RunContext
 from glassdesk.core.doubts import doubts_in
 from glassdesk.core.errors import GlassdeskError, ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import OPEN, SUCCEEDED, Outcome, Step, StepKind, id_at
-from glassdesk.core.text import storable
 from glassdesk.core.tools import WORKFLOWS, short_id, title
+from glassdesk.features.uploads import queries as uploads_queries
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.request import Call
 from glassdesk.inference.models import Models
-from glassdesk.store import masks, steps, uploads
-from glassdesk.store.database import Database
+from glassdesk.store import masks, steps
+from glassdesk.store.db.database import Database
 from glassdesk.store.publishing import publish_step
-from glassdesk.toolbox.business.tables import value_of
+from glassdesk.text.cleaning import storable
+from glassdesk.toolbox.result_tables import value_of
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -91,7 +92,7 @@ class Flow:
 
     async def file_of(self, table: str) -> str | None:
         """Gives the name of the user's upload that has this table, if one has."""
-        for upload in await self._means.db.run(uploads.listing, self._means.ctx.user.id):
+        for upload in await self._means.db.run(uploads_queries.listing, self._means.ctx.user.id):
             if any(each["name"] == table.lower() for each in upload.tables):
                 return upload.name
         return None

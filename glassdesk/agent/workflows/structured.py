@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
-from glassdesk.agent.asker import Asker
+from glassdesk.agent.model_client import Asker
 from glassdesk.agent.window import PROMPT_SHARE, tokens_of
 from glassdesk.core.errors import ModelError, TooLarge
 from glassdesk.core.i18n import _

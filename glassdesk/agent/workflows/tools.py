@@ -19,7 +19,7 @@ from glassdesk.core.tools import WORKFLOWS, Requester, Result
 from glassdesk.gate.gate import Gate
 from glassdesk.inference.models import Models
 from glassdesk.store import opened_files
-from glassdesk.store.database import Database
+from glassdesk.store.db.database import Database
 from glassdesk.toolbox import results
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
 

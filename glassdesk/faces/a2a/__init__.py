@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Request, Response
 
 from glassdesk.core.users import User
-from glassdesk.faces.access import App, token_user
+from glassdesk.web.dependencies import App, token_user
 
 router = APIRouter(include_in_schema=False)
 

@@ -8,9 +8,9 @@ from a2a import types
 
 from glassdesk.core.events import StepEvent, Text
 from glassdesk.core.feed import Feed, until_settled
-from glassdesk.faces.relay import words_on
-from glassdesk.faces.wording import headline
+from glassdesk.faces.agent_replies import words_on
 from glassdesk.runtime.report import RunReport
+from glassdesk.web.views.wording import headline
 
 ANSWER = "answer"
 _STATES = {

@@ -9,31 +9,25 @@ from fastapi.openapi.utils import get_openapi
 from fastapi.responses import JSONResponse
 
 from glassdesk.core.errors import GlassdeskError
-from glassdesk.faces.access import any_user
-from glassdesk.faces.api import (
-    approvals,
-    audit,
-    automations,
-    databases,
-    files,
-    governance,
-    health,
-    memories,
-    metrics,
-    runs,
-    schedules,
-    servers,
-    tools,
-    users,
-)
-from glassdesk.faces.statuses import status_of
+from glassdesk.features.audit import api as audit_api
+from glassdesk.features.data import api as data_api
+from glassdesk.features.inbox import api as inbox_api
+from glassdesk.features.memories import api as memories_api
+from glassdesk.features.policy import api as policy_api
+from glassdesk.features.routines import api as routines_api
+from glassdesk.features.schedules import api as schedules_api
+from glassdesk.features.servers.api import servers, tools
+from glassdesk.features.uploads import api as uploads_api
+from glassdesk.features.users import api as users_api
+from glassdesk.web.dependencies import any_user
+from glassdesk.web.statuses import status_of
 
 # FastAPI's own: open to anyone, and two of them load scripts from another host.
 STOCK_DOCUMENTS = ("/openapi.json", "/docs", "/docs/oauth2-redirect", "/redoc")
 
 router = APIRouter()
-_FOR_EVERYONE = (health, metrics, runs, approvals, files, memories, tools, automations, schedules)
-for module in (*_FOR_EVERYONE, servers, databases, governance, users, audit):
+_FOR_EVERYONE = (health, metrics, runs, inbox_api, uploads_api, memories_api, tools, routines_api, schedules_api)
+for module in (*_FOR_EVERYONE, servers, data_api, policy_api, users_api, audit_api):
     router.include_router(module.router)
 
 

@@ -5,9 +5,9 @@ from pydantic import BaseModel
 
 from glassdesk.core.errors import StorageError, Unavailable
 from glassdesk.core.i18n import _
-from glassdesk.faces.access import App
 from glassdesk.runtime.runtime import Runtime
-from glassdesk.store import editions
+from glassdesk.store.db import config_version
+from glassdesk.web.dependencies import App
 
 router = APIRouter(tags=["health"])
 
@@ -23,7 +23,7 @@ async def _check_ready(runtime: Runtime) -> None:
     if runtime.is_draining:
         raise Unavailable(_("This process is stopping."))
     try:
-        await runtime.db.run_once(editions.current)
+        await runtime.db.run_once(config_version.current)
     except StorageError:  # whose cause can name our hosts
         raise Unavailable(_("The database cannot be reached.")) from None
 

@@ -1,7 +1,7 @@
 from fastapi import APIRouter, Depends, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from glassdesk.faces.access import admin_or_scraper
+from glassdesk.web.dependencies import admin_or_scraper
 
 router = APIRouter(tags=["health"])
 

@@ -12,15 +12,16 @@ from glassdesk.core.errors import Conflict, ModelError, NotSignedIn
 from glassdesk.core.i18n import _
 from glassdesk.core.questions import Action, Answer
 from glassdesk.core.users import User
-from glassdesk.faces.access import App, Bearer, Caller, any_user, token_user
-from glassdesk.faces.api.shapes import Body, ToolArguments, download
+from glassdesk.features.evals.cases import as_case
+from glassdesk.features.history.timeline import Entry, timeline_of
+from glassdesk.features.uploads import queries as uploads_queries
 from glassdesk.gate.request import Call
-from glassdesk.runtime.cases import as_case
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.sessions import MAX_ATTACHED, opening
-from glassdesk.runtime.timeline import Entry, timeline_of
-from glassdesk.store import records, uploads
-from glassdesk.toolbox.stand_ins import GET_PROMPT, READ_RESOURCE
+from glassdesk.store import records
+from glassdesk.toolbox.mcp.synthetic_tools import GET_PROMPT, READ_RESOURCE
+from glassdesk.web.dependencies import App, Bearer, Caller, any_user, token_user
+from glassdesk.web.shapes import Body, ToolArguments, download
 
 router = APIRouter(tags=["runs"])
 
@@ -57,7 +58,8 @@ async def chat(body: Chat, runtime: App, user: Caller) -> RunReport:
     """Replies once the run ends or waits for a person, or at once with `wait: false`."""
     attached = [Call(resource.server, READ_RESOURCE, {"uri": resource.uri}) for resource in body.resources]
     attached += [
-        opening((await runtime.db.run(uploads.owned, user.id, id)).name) for id in body.files[: MAX_ATTACHED + 1]
+        opening((await runtime.db.run(uploads_queries.owned, user.id, id)).name)
+        for id in body.files[: MAX_ATTACHED + 1]
     ]
     if body.prompt:
         attached.insert(0, Call(body.prompt.server, GET_PROMPT, body.prompt.model_dump(exclude={"server"})))

@@ -10,14 +10,9 @@ from glassdesk.core.i18n import _
 from glassdesk.core.questions import Question
 from glassdesk.core.steps import SUCCEEDED, Step
 from glassdesk.core.tools import label, title
-from glassdesk.faces.cards import card_for
-from glassdesk.faces.templates import fragment
-from glassdesk.faces.wording import (
-    look_of,
-    not_found,
-    receipt,
-    usage_words,
-)
+from glassdesk.web.rendering import fragment
+from glassdesk.web.views.cards import card_for
+from glassdesk.web.views.wording import look_of, not_found, receipt, usage_words
 
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 

@@ -9,7 +9,7 @@ from chainlit.user import PersistedUser
 from glassdesk.core.users import User
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.store import threads
-from glassdesk.store.tables import ThreadRow
+from glassdesk.store.tables.runs import ThreadRow
 
 MAX_PAGE = 100
 

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from glassdesk.core.events import Sourced
 from glassdesk.core.i18n import _
-from glassdesk.core.markdown import Edit, edited, escapes_for, prose_in
+from glassdesk.text.markdown import Edit, edited, escapes_for, prose_in
 
 # How the address of a figure's mark begins. A model's own links lose it.
 MARK = "#gd-"

@@ -11,10 +11,10 @@ from glassdesk.core.i18n import _
 from glassdesk.faces.chat.prompts import Command, commands_of
 from glassdesk.faces.chat.tab import Tab
 from glassdesk.faces.chat.tabs import own_tab
-from glassdesk.faces.forms import values_from
-from glassdesk.faces.pages.page import PageRoute, UserVisit, go_to
 from glassdesk.gate.request import Call
-from glassdesk.toolbox import stand_ins
+from glassdesk.toolbox.mcp import synthetic_tools
+from glassdesk.web.forms import values_from
+from glassdesk.web.page import PageRoute, UserVisit, go_to
 
 router = APIRouter(prefix="/panel/{tab_id}", route_class=PageRoute, include_in_schema=False)
 
@@ -45,7 +45,7 @@ async def panel(visit: UserVisit, tab: OwnTab) -> Response:
                 "listing": listing,
                 "is_connected": (await server.seat_of(user)).identity.is_personal,
                 "tools": [tool for tool in listing.tools if tool.name in allowed] if listing else [],
-                "resources": listing.resources if listing and stand_ins.READ_RESOURCE in allowed else [],
+                "resources": listing.resources if listing and synthetic_tools.READ_RESOURCE in allowed else [],
                 "commands": [command for command in commands if command.server == server.name],
             }
         )
@@ -62,7 +62,7 @@ async def choose(
 
 @router.post("/connect")
 async def connect(tab: OwnTab, server: Field) -> Response:
-    await tab.start_call(Call(server, stand_ins.CONNECT, {}))
+    await tab.start_call(Call(server, synthetic_tools.CONNECT, {}))
     return go_to(tab.panel)
 
 

@@ -6,8 +6,8 @@ from typing import Any
 from glassdesk.core.users import User
 from glassdesk.gate.request import Call
 from glassdesk.runtime.runtime import Runtime
-from glassdesk.toolbox.listing import Prompt
-from glassdesk.toolbox.stand_ins import GET_PROMPT
+from glassdesk.toolbox.mcp.listing import Prompt
+from glassdesk.toolbox.mcp.synthetic_tools import GET_PROMPT
 
 
 @dataclass(frozen=True)

@@ -15,15 +15,15 @@ from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import TRANSLATED, _, language
 from glassdesk.core.questions import Action, Answer
 from glassdesk.core.users import User
-from glassdesk.faces.access import COOKIE, App, address_of, browser_user, keep_sign_in, root_of, sign_in_of
-from glassdesk.faces.api import files
-from glassdesk.faces.api.shapes import Body
-from glassdesk.faces.cards import Choice, decide_on
 from glassdesk.faces.chat.history import thread_summary
 from glassdesk.faces.chat.tab import Switch
 from glassdesk.faces.chat.tabs import own_tab
-from glassdesk.faces.forms import values_from
+from glassdesk.features.uploads import api as uploads_api
 from glassdesk.store import threads
+from glassdesk.web.dependencies import COOKIE, App, address_of, browser_user, keep_sign_in, root_of, sign_in_of
+from glassdesk.web.forms import values_from
+from glassdesk.web.shapes import Body
+from glassdesk.web.views.cards import Choice, decide_on
 
 router = APIRouter(include_in_schema=False)
 
@@ -84,8 +84,8 @@ async def delete_thread(body: DeleteThreadRequest, runtime: App, user: Visitor) 
 
 
 @router.post("/project/file")
-async def upload(request: Request, runtime: App, user: Visitor) -> files.Upload:
-    return await files.upload(request, runtime, user)
+async def upload(request: Request, runtime: App, user: Visitor) -> uploads_api.Upload:
+    return await uploads_api.upload(request, runtime, user)
 
 
 class FilledIn(Body):

@@ -12,13 +12,14 @@ from chainlit.server import app, build_dir
 from glassdesk.agent.assistants import DEFAULT_ASSISTANT, Assistant
 from glassdesk.core.concurrency import stop
 from glassdesk.core.i18n import as_name
-from glassdesk.faces.chat import panel, patches, routes
+from glassdesk.faces.chat import panel, routes
+from glassdesk.faces.chat.compat import patches
 from glassdesk.faces.chat.history import History
 from glassdesk.faces.chat.markdown import as_text
 from glassdesk.faces.chat.tabs import keep_checked, keep_told
-from glassdesk.faces.static import FOR_EVER, WHILE_UNCHANGED, Static
-from glassdesk.runtime import tour
+from glassdesk.features.tour import script
 from glassdesk.runtime.runtime import Runtime
+from glassdesk.web.static import FOR_EVER, WHILE_UNCHANGED, Static
 
 __all__ = ["app", "install", "serving"]
 
@@ -29,13 +30,15 @@ def install(runtime: Runtime) -> None:
         switched_on = {None, *(name for name, is_on in now.switches.items() if is_on and not now.leaves_out(name))}
 
         def starters(assistant: Assistant) -> list[chainlit.Starter]:
-            has_tour = assistant.name == DEFAULT_ASSISTANT and runtime.settings.demo and set(tour.NEEDS) <= switched_on
+            has_tour = (
+                assistant.name == DEFAULT_ASSISTANT and runtime.settings.demo and set(script.NEEDS) <= switched_on
+            )
             own = [
                 (as_name(each.label), as_name(each.message))
                 for each in assistant.starters
                 if each.server in switched_on
             ]
-            return [chainlit.Starter(*each) for each in [(tour.invitation(), tour.invitation())] * has_tour + own]
+            return [chainlit.Starter(*each) for each in [(script.invitation(), script.invitation())] * has_tour + own]
 
         return [
             chainlit.ChatProfile(

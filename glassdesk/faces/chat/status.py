@@ -8,11 +8,12 @@ from glassdesk.core.controls import Controls
 from glassdesk.core.i18n import _, language
 from glassdesk.core.users import User
 from glassdesk.faces.chat.prompts import Command
+from glassdesk.features.routines.launcher import Runnable
+from glassdesk.features.schedules import queries as schedules_queries
 from glassdesk.runtime.notices import absence_of
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.runtime.sessions import MESSAGE_LIMIT, too_long
-from glassdesk.runtime.starter import Runnable
-from glassdesk.store import approvals, schedules
+from glassdesk.store import approvals
 
 
 def thread_status(root: str, thread_id: str | None) -> dict[str, Any]:
@@ -83,7 +84,7 @@ async def _notices(user: User, runtime: Runtime, controls: Controls, rehearses: 
     elif embedded and not embedded.is_warm:
         text = _("The built-in model's first answer takes a minute or two, while it reads its instructions.")
         notices.append({"text": text, "tone": "info", "link": None})
-    if failed := await runtime.db.run(schedules.failed_unseen, user.id):
+    if failed := await runtime.db.run(schedules_queries.failed_unseen, user.id):
         text = _("These schedules have failed: %(names)s", names=", ".join(failed[:5]))
         notices.append({"text": text, "tone": "warning", "link": {"href": f"{root}/schedules", "text": _("Schedules")}})
     if not (user.has_password or user.is_from_provider):

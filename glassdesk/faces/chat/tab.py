@@ -18,15 +18,16 @@ from glassdesk.core.users import User
 from glassdesk.faces.chat.prompts import Command, commands_of
 from glassdesk.faces.chat.status import command_menu, status_for, thread_status
 from glassdesk.faces.chat.transcript import Transcript, failure
+from glassdesk.features.routines.launcher import Runnable, Work
+from glassdesk.features.tour.script import invitation
+from glassdesk.features.uploads import queries as uploads_queries
 from glassdesk.gate.request import Call
 from glassdesk.runtime.run import Run
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.runtime.sessions import MAX_ATTACHED, opening, too_many_attached
-from glassdesk.runtime.starter import Runnable, Work
-from glassdesk.runtime.tour import invitation
-from glassdesk.store import records, runs, threads, uploads
-from glassdesk.store.tables import new_id
-from glassdesk.toolbox.stand_ins import READ_RESOURCE
+from glassdesk.store import records, runs, threads
+from glassdesk.store.tables.runs import new_id
+from glassdesk.toolbox.mcp.synthetic_tools import READ_RESOURCE
 
 # A message for each token would freeze the browser.
 BATCH_SECONDS = 0.1
@@ -205,7 +206,10 @@ class Tab:
             await self._tell(status=status)
 
     async def _names_of(self, files: Sequence[str]) -> list[str]:
-        return [(await self.runtime.db.run(uploads.owned, self.user.id, id)).name for id in files[: MAX_ATTACHED + 1]]
+        return [
+            (await self.runtime.db.run(uploads_queries.owned, self.user.id, id)).name
+            for id in files[: MAX_ATTACHED + 1]
+        ]
 
     async def _start(
         self, text: str, prompts: list[Call], bubble_id: str | None = None, replaces: str | None = None

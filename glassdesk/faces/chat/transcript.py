@@ -12,9 +12,9 @@ from glassdesk.core.steps import Step
 from glassdesk.core.tools import WORKFLOWS, title
 from glassdesk.faces.chat.details import approval_card, question_card, receipt_before_edit, run_receipt
 from glassdesk.faces.chat.markdown import as_text, for_display, with_marks
-from glassdesk.faces.outputs import chart_paths, step_files
-from glassdesk.faces.step_views import step_details
-from glassdesk.faces.wording import Look, headline, look_of, not_undone
+from glassdesk.web.views.outputs import chart_paths, step_files
+from glassdesk.web.views.steps import step_details
+from glassdesk.web.views.wording import Look, headline, look_of, not_undone
 
 Item = dict[str, Any]
 # The name of one of Chainlit's socket messages, and its payload.

@@ -18,10 +18,10 @@ from glassdesk.core.steps import Step
 from glassdesk.core.uploads import Spelling
 from glassdesk.core.users import User
 from glassdesk.faces.cli.terminal import cancel_on_signals, show
-from glassdesk.faces.forms import Field, fields_of, values_from
-from glassdesk.faces.wording import argument_fields, headline, not_found, origin_words, receipt
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.runtime.sessions import opening
+from glassdesk.web.forms import Field, fields_of, values_from
+from glassdesk.web.views.wording import argument_fields, headline, not_found, origin_words, receipt
 
 
 async def ask(settings: Settings, question: str, name: str | None, files: Sequence[Path]) -> bool:

@@ -6,14 +6,14 @@ from glassdesk.core.errors import Conflict, Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.faces.cli.database import opened
-from glassdesk.runtime import audit_log
-from glassdesk.store import gaps, setup_log
+from glassdesk.features.audit import maintenance
+from glassdesk.store.audit import gaps, setup_log
 
 
 async def verify(settings: Settings) -> None:
     async with opened(settings) as db:
         try:
-            last = await audit_log.verify(db)
+            last = await maintenance.verify(db)
         except Conflict as error:
             advice = _("Once you know the cause, record it: glassdesk audit acknowledge --reason TEXT")
             raise Conflict(f"{error}\n{advice}") from None
@@ -38,20 +38,20 @@ async def verify(settings: Settings) -> None:
 
 async def acknowledge(settings: Settings, reason: str) -> None:
     async with opened(settings) as db:
-        fault = await audit_log.acknowledge(db, reason)
+        fault = await maintenance.acknowledge(db, reason)
     print(_("Acknowledged: %(fault)s", fault=fault))
 
 
 async def prune(settings: Settings, before: datetime) -> None:
     async with opened(settings) as db:
-        await audit_log.verify(db)
-        print(_("Deleted %(n)d entries.", n=await audit_log.prune(db, before)))
+        await maintenance.verify(db)
+        print(_("Deleted %(n)d entries.", n=await maintenance.prune(db, before)))
 
 
 async def erase(settings: Settings, user: str | None, step_id: str | None) -> None:
     if not (which := {column: value for column, value in (("user", user), ("step_id", step_id)) if value}):
         raise Invalid(_("Give --user or --step."))
     async with opened(settings) as db:
-        await audit_log.verify(db)
-        total = await audit_log.erase(db, which)
+        await maintenance.verify(db)
+        total = await maintenance.erase(db, which)
     print(_("Erased the arguments and results of %(n)d entries.", n=total))

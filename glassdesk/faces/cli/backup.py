@@ -18,11 +18,13 @@ from glassdesk.core.errors import Conflict, Invalid, NotFound, SetupError, Stora
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.faces.cli.database import existing
-from glassdesk.store import chain, engines, preferences, restoring, runs, schema, setup_watch
-from glassdesk.store.copying import copy_rows
-from glassdesk.store.database import Database, explained
-from glassdesk.store.solitude import alone
-from glassdesk.store.vault import KEY_FILE, Vault
+from glassdesk.store import preferences, restoring, runs
+from glassdesk.store.audit import chain, setup_watch
+from glassdesk.store.db import engines, schema
+from glassdesk.store.db.copying import copy_rows
+from glassdesk.store.db.database import Database, explained
+from glassdesk.store.db.instance_lock import alone
+from glassdesk.store.db.vault import KEY_FILE, Vault
 
 FORMAT = 1
 MANIFEST, DATABASE, SAMPLE_DATA, AGENTS = "backup.json", "glassdesk.db", "company.db", "agents"

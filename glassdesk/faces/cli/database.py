@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, closing
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
-from glassdesk.store.database import Database
+from glassdesk.store.db.database import Database
 
 
 @asynccontextmanager

@@ -7,10 +7,10 @@ from contextlib import suppress
 from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
-from glassdesk.faces.wording import server_state
 from glassdesk.inference.choice import ModelChoice
 from glassdesk.runtime.runtime import Runtime
-from glassdesk.toolbox.connection import CONNECT_SECONDS
+from glassdesk.toolbox.mcp.connection import CONNECT_SECONDS
+from glassdesk.web.views.wording import server_state
 
 Finding = tuple[bool, str]
 

@@ -13,7 +13,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.core.users import User
 from glassdesk.faces.cli.terminal import cancel_on_signals, show
-from glassdesk.runtime.cases import Case, cases_in
+from glassdesk.features.evals.cases import Case, cases_in
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.runtime import Runtime
 

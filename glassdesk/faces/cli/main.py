@@ -14,7 +14,7 @@ import typer
 from glassdesk.core.actors import Actor, actor
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.settings import load_settings
-from glassdesk.faces.logs import log_to_terminal
+from glassdesk.telemetry.logs import log_to_terminal
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 users = typer.Typer(no_args_is_help=True, help="Manage users.")

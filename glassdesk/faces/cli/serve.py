@@ -52,18 +52,18 @@ def serve(settings: Settings, host: str, port: int) -> None:
 
 
 async def _serve(settings: Settings, listener: socket.socket, host: str) -> None:
-    from glassdesk.faces import web  # imports Chainlit, which needs its folder
+    from glassdesk.faces import app  # imports Chainlit, which needs its folder
     from glassdesk.runtime.runtime import Runtime
 
     runtime = Runtime(settings)
     config = uvicorn.Config(
-        web.install(runtime), lifespan="off", log_config=None, timeout_graceful_shutdown=SHUTDOWN_SECONDS
+        app.install(runtime), lifespan="off", log_config=None, timeout_graceful_shutdown=SHUTDOWN_SECONDS
     )
-    server = _Server(config, partial(web.drain, runtime))
+    server = _Server(config, partial(app.drain, runtime))
     # Uvicorn raises a signal again once it has stopped. That must not end us before our children.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, server.handle_exit)
-    async with web.serving(runtime, host, listener.getsockname()[1]):
+    async with app.serving(runtime, host, listener.getsockname()[1]):
         await server.serve([listener])
 
 

@@ -5,8 +5,8 @@ import sys
 
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
-from glassdesk.faces.wording import server_state
 from glassdesk.runtime.runtime import Runtime
+from glassdesk.web.views.wording import server_state
 
 
 async def import_servers(settings: Settings, content: bytes) -> bool:

@@ -10,9 +10,9 @@ from starlette.types import Receive, Scope, Send
 from glassdesk.core.errors import Forbidden
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
-from glassdesk.faces.access import App, token_user
 from glassdesk.faces.mcp.server import server_for
 from glassdesk.runtime.runtime import Runtime
+from glassdesk.web.dependencies import App, token_user
 
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 

@@ -12,10 +12,10 @@ from glassdesk.agent.assistants import Assistant
 from glassdesk.agent.schemas import as_one_object
 from glassdesk.core.tools import Arguments, Tool, title
 from glassdesk.core.users import User
+from glassdesk.features.routines.launcher import Runnable, check_inputs
 from glassdesk.gate.request import Call
 from glassdesk.runtime.run import Run
 from glassdesk.runtime.runtime import Runtime
-from glassdesk.runtime.starter import Runnable, check_inputs
 
 CALLER = "mcp"
 FOLLOW_UP, CANCEL = "follow_up", "cancel_run"

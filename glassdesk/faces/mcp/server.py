@@ -19,13 +19,13 @@ from glassdesk.core.i18n import _
 from glassdesk.core.steps import SUCCEEDED
 from glassdesk.core.tools import Arguments
 from glassdesk.core.users import User
+from glassdesk.faces.agent_replies import words_on
 from glassdesk.faces.mcp.offers import CANCEL, FOLLOW_UP, ON_RUNS, offered_to
-from glassdesk.faces.relay import words_on
-from glassdesk.faces.wording import headline
+from glassdesk.features.routines.launcher import check_inputs
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.runtime import Runtime
-from glassdesk.runtime.starter import check_inputs
 from glassdesk.store import files
+from glassdesk.web.views.wording import headline
 
 FILES = "glassdesk://files/"
 RESOURCE_NOT_FOUND = -32002

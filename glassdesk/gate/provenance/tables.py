@@ -9,8 +9,8 @@ from functools import lru_cache
 from typing import Any
 
 from glassdesk.core.tools import in_words
-from glassdesk.core.wording import Wording
 from glassdesk.gate.provenance.rows import CLAUSES, INHERITED, SENTENCES, Key, Path, Row, key_of, rows_in_text
+from glassdesk.text.value_finder import Wording
 
 # A longer text is found only as a whole cell.
 LONGEST_IN_PROSE = 100_000

@@ -13,16 +13,16 @@ from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import SUCCEEDED, Origin
 from glassdesk.core.tools import Arguments, title
-from glassdesk.core.wording import Wording
 from glassdesk.gate.origins import NOWHERE, USER, offered_by, typed_in
 from glassdesk.gate.provenance.lists import FLAGS, Match, match_list
 from glassdesk.gate.provenance.lists import Record as Fields
 from glassdesk.gate.provenance.records import Value, find_record, find_swapped
 from glassdesk.gate.provenance.rows import CLAUSES, Key, Path, Row, key_of, record_rows, rows_in_text
 from glassdesk.gate.provenance.tables import Table, Wanted, is_common, is_same_name, tables_of
+from glassdesk.store.access import Standing
 from glassdesk.store.records import Record
-from glassdesk.store.standing import Standing
-from glassdesk.store.tables import StepRow
+from glassdesk.store.tables.runs import StepRow
+from glassdesk.text.value_finder import Wording
 from glassdesk.toolbox.results import WHOLE_TEXT
 
 # Of the files that hold the thread's whole tables and long results, so much is read, the latest first.

@@ -17,8 +17,7 @@ from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments
 from glassdesk.core.validation import problems_of
-from glassdesk.inference.constrained.doubts import DOES_IT_FIT, IS_IT_GIVEN, YES_OR_NO, Doubts, Review
-from glassdesk.inference.constrained.menu import REPLY, Menu
+from glassdesk.inference.constrained.call_verifier import DOES_IT_FIT, IS_IT_GIVEN, YES_OR_NO, Doubts, Review
 from glassdesk.inference.constrained.script import (
     OTHER,
     as_plain_chat,
@@ -28,6 +27,7 @@ from glassdesk.inference.constrained.script import (
     notes_to_pass_on,
     opening,
 )
+from glassdesk.inference.constrained.tool_grammar import REPLY, Menu
 from glassdesk.inference.lexical import NEGATION
 from glassdesk.inference.prompt import Prompt
 from glassdesk.inference.reasoning import THOUGHT

@@ -11,9 +11,9 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
-from glassdesk.core.periods import periods_in
-from glassdesk.inference.constrained.menu import ASK, DECLINE, REPLY, Menu
+from glassdesk.inference.constrained.tool_grammar import ASK, DECLINE, REPLY, Menu
 from glassdesk.inference.prompt import SENT_ON, TYPED, Prompt
+from glassdesk.text.periods import periods_in
 
 OTHER = "the user's"  # any language that we cannot tell
 _NOTES = re.compile(r"\[pp?\. \d")

@@ -5,7 +5,7 @@ from typing import Literal
 from alembic import context
 from sqlalchemy import TypeDecorator
 
-from glassdesk.store.schema import SCHEMA
+from glassdesk.store.db.schema import SCHEMA
 
 
 def plain_type(kind: str, item: object, _context: object) -> str | Literal[False]:

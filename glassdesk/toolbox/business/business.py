@@ -1,20 +1,20 @@
 """Puts the business tools together."""
 
 from glassdesk.core.settings import Settings
-from glassdesk.store.database import Database
+from glassdesk.features.data.sandbox import Sandbox
+from glassdesk.features.data.service import Databases
+from glassdesk.features.data.tools import Data
+from glassdesk.features.mail.service import Mail
+from glassdesk.features.nutrition.tools import Nutrition
+from glassdesk.features.reports.charts import Charts
+from glassdesk.features.reports.service import Exports
+from glassdesk.features.reports.tools import Reports
+from glassdesk.features.uploads.documents import Documents
+from glassdesk.features.uploads.service import Uploads
+from glassdesk.features.web_search.tools import Web
+from glassdesk.store.db.database import Database
 from glassdesk.toolbox.builtin import Builtin
-from glassdesk.toolbox.business.charts import Charts
-from glassdesk.toolbox.business.data import Data
-from glassdesk.toolbox.business.databases import Databases
-from glassdesk.toolbox.business.documents import Documents
-from glassdesk.toolbox.business.exports import Exports
-from glassdesk.toolbox.business.job import Jobs
-from glassdesk.toolbox.business.mail import Mail
-from glassdesk.toolbox.business.nutrition import Nutrition
-from glassdesk.toolbox.business.reports import Reports
-from glassdesk.toolbox.business.sandbox import Sandbox
-from glassdesk.toolbox.business.uploads import Uploads
-from glassdesk.toolbox.business.web import Web
+from glassdesk.toolbox.jobs.runner import Jobs
 
 
 class Business:

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from glassdesk.core.masking.files import mask_content
-from glassdesk.core.masking.masker import Masker
-from glassdesk.core.masking.placeholders import Issuer
+from glassdesk.text.masking.files import mask_content
+from glassdesk.text.masking.masker import Masker
+from glassdesk.text.masking.placeholders import Issuer
 
 
 def run(masker: dict[str, Any], media_types: dict[str, str], key: str | None) -> dict[str, Any]:

@@ -1,0 +1,75 @@
+"""Shows and stores one reply as it streams: its text as a message, and its thinking as a step."""
+
+import time
+from dataclasses import dataclass, field
+
+from langchain_core.messages import AIMessageChunk
+
+from glassdesk.agent.reply import Reply
+from glassdesk.core.context import RunContext
+from glassdesk.core.steps import Outcome, StepStatus
+from glassdesk.inference.choice import ModelChoice
+from glassdesk.store import runs, steps
+from glassdesk.store.db.database import Database
+from glassdesk.store.publishing import publish_step
+from glassdesk.store.tables.runs import MessageRow, new_id
+
+# How much of a long answer a crash can lose.
+SAVE_SECONDS = 2
+
+
+@dataclass
+class Recorder:
+    db: Database
+    ctx: RunContext
+    choice: ModelChoice
+    reply: Reply
+    has_shown_text: bool = False
+    _thoughts: list[str] = field(default_factory=list)
+    _thinking: tuple[str, float] | None = None  # the open step, and when it began
+    _saved_at: float = field(default_factory=time.monotonic)
+
+    async def add(self, chunk: AIMessageChunk) -> None:
+        await self._show(*self.reply.add(chunk))
+        if self.has_shown_text and time.monotonic() - self._saved_at > SAVE_SECONDS:
+            await self.db.run(runs.say, self.ctx, self._message())
+            self._saved_at = time.monotonic()
+
+    async def finish(self, is_whole: bool) -> None:
+        """What was shown is kept, also on Stop or a failure."""
+        await self._show(*self.reply.finish())
+        message = self._message()
+        message.replay = self.reply.reasoning.replay(self.choice.identity) if is_whole else None
+        if message.text or message.replay:
+            await self.db.run(runs.say, self.ctx, message)
+        await self._end_thinking("ok" if is_whole else "cancelled")
+
+    async def _show(self, thought: str, text: str) -> None:
+        if thought:
+            self._thoughts.append(thought)
+        # A step must not split a message. What is thought amid the text is shown after it.
+        if not self.has_shown_text:
+            if thought.strip():
+                await self._begin_thinking()
+            if text:
+                await self._end_thinking("ok")
+        if text:
+            self.has_shown_text = True
+            await self.ctx.feed.write(self.reply.id, text)
+
+    async def _begin_thinking(self) -> tuple[str, float]:
+        if self._thinking is None:
+            self._thinking = new_id(), time.perf_counter()
+            await publish_step(self.db, self.ctx, steps.begin_own, self._thinking[0], "thinking", "thinking")
+        return self._thinking
+
+    async def _end_thinking(self, status: StepStatus) -> None:
+        if thought := "".join(self._thoughts).strip():
+            step_id, began = await self._begin_thinking()
+            self._thoughts, self._thinking = [], None
+            outcome = Outcome(status, thought, round((time.perf_counter() - began) * 1000))
+            await publish_step(self.db, self.ctx, steps.end, step_id, outcome)
+
+    def _message(self) -> MessageRow:
+        seq = self.ctx.feed.position
+        return MessageRow(id=self.reply.id, run_id=self.ctx.run_id, seq=seq, role="assistant", text=self.reply.text)

@@ -1,6 +1,0 @@
-"""Finds the amounts, counts, dates and ids in an answer, and the source that each came from."""
-
-from glassdesk.core.figures.matching import Figure, sourced, sourced_for_sure
-from glassdesk.core.figures.values import values_in
-
-__all__ = ["Figure", "sourced", "sourced_for_sure", "values_in"]

@@ -1,0 +1,1 @@
+"""These modules hold all that relies on Chainlit's internals."""

@@ -1,0 +1,1 @@
+"""Each feature is a package here. `wiring.py` lists them, and `faces/routes.py` lists their routes."""

@@ -1,0 +1,1 @@
+"""Admins read, verify, prune and erase the audit log here. `store/audit` writes it."""

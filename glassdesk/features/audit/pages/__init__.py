@@ -1,0 +1,1 @@
+"""These pages show admins the audit log, and an overview of use."""

@@ -1,0 +1,77 @@
+"""Puts a change to the set-up into words."""
+
+from typing import Any
+
+from glassdesk.core.i18n import _
+from glassdesk.store.audit.setup_log import Entry
+from glassdesk.web.views.wording import plain
+
+# An empty list is not among these: as a list of groups it means nobody, where None means everyone.
+_NOTHING = (None, "")
+
+
+def action_words() -> dict[str, str]:
+    return {
+        "server.add": _("Added a server"),
+        "server.change": _("Changed a server"),
+        "server.remove": _("Removed a server"),
+        "tool.change": _("Changed a tool's settings"),
+        "tool.reset": _("Removed a tool's settings"),
+        "tool.accept": _("Accepted a changed tool"),
+        "rule.add": _("Added a rule"),
+        "rule.change": _("Changed or moved a rule"),
+        "rule.remove": _("Removed a rule"),
+        "controls.change": _("Changed the controls"),
+        "user.add": _("Added a user"),
+        "user.change": _("Changed a user"),
+        "user.remove": _("Deleted a user"),
+        "password.set": _("Set a password"),
+        "token.add": _("Made a token"),
+        "token.remove": _("Revoked a token"),
+        "model.change": _("Chose a model"),
+        "model.remove": _("Removed a model"),
+        "database.add": _("Connected a database"),
+        "database.change": _("Changed who gets a database"),
+        "database.remove": _("Disconnected a database"),
+        "assistant.add": _("Added an assistant"),
+        "assistant.change": _("Changed an assistant"),
+        "assistant.remove": _("Removed an assistant"),
+        "standing_approval.add": _("Gave a standing approval"),
+        "standing_approval.change": _("Changed a standing approval"),
+        "standing_approval.remove": _("Ended a standing approval"),
+        "sample_data.reset": _("Reset the sample data"),
+        "backup.restore": _("Restored a backup"),
+        "audit.erase": _("Erased entries"),
+        "audit.prune": _("Deleted old entries"),
+        "audit.gap": _("Found a gap in the log"),
+        "audit.fault": _("Found a fault in the log"),
+        "audit.acknowledge": _("Acknowledged a fault"),
+    }
+
+
+def differences(entry: Entry) -> list[tuple[str, str | None, str | None]]:
+    """Returns each field that differs, with its text before and after. A side that did not exist has None."""
+    before, after = _fields(entry.before or {}), _fields(entry.after or {})
+    found = []
+    for name in before | after:
+        old, new = before.get(name), after.get(name)
+        if old == new or (old in _NOTHING and new in _NOTHING):
+            continue
+        old_text = None if entry.before is None else _text(old)
+        new_text = None if entry.after is None else _text(new)
+        found.append((name, old_text, new_text))
+    return found
+
+
+def _fields(state: dict[str, Any]) -> dict[str, Any]:
+    """Lifts the parts of a server's configuration, so that a change shows the one part alone."""
+    config = state.get("config") or {}
+    return {name: value for name, value in state.items() if name != "config"} | config
+
+
+def _text(value: object) -> str:
+    if value in _NOTHING:
+        return "—"
+    if value and isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ", ".join(value)
+    return plain(value)

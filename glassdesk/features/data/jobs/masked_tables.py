@@ -1,0 +1,126 @@
+"""Copies a table for a query with its secrets masked, so that no alias, function or error message can show one."""
+
+import json
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import duckdb
+
+from glassdesk.core.i18n import _
+from glassdesk.text.masking.masker import Masker
+from glassdesk.text.masking.masks import make_id
+from glassdesk.text.masking.names import is_label, is_value
+from glassdesk.toolbox.jobs.duckdb_engine import kind_of, quoted
+
+# A whole number of fewer digits is no card.
+_SHORTEST_CARD = 10**12
+_PLACE = quoted("place of the row in its source")
+
+
+class TableMasker:
+    """Equal secrets of one source get equal masks, so a query can still count, group and join by them.
+
+    Each source has masks of its own, or an uploaded list of guesses could be joined with a database's passwords.
+    """
+
+    def __init__(self, masker: Masker, key: str) -> None:
+        self._masker, self._key = masker, key
+        self._masked_columns: list[str] = []
+
+    def create_table(self, db: duckdb.DuckDBPyConnection, schema: str | None, name: str, source: str) -> None:
+        """Stores the rows of the query `source`. The unmasked ones never reach the file, not even its statistics."""
+        db.execute(f"CREATE OR REPLACE TEMP VIEW unmasked AS {source}")
+        unmasked = db.sql("FROM temp.unmasked")
+        make_source_id = partial(make_id, f"{self._key}/{schema}")
+        labels = self._find_secret_labels(db, unmasked.columns)
+        selected = []
+        for column, type in zip(unmasked.columns, unmasked.types, strict=True):
+            expression, text = quoted(column), f"source.{quoted(column)}::TEXT"
+            cells = self._cells_to_check(db, column, kind_of(type))
+            if masks := self._masker.mask_cells(column, cells, make_source_id):
+                expression = self._look_up(db, column, masks, text, text)
+            for label_column in labels if is_value(column) else ():
+                if masks := self._mask_by_labels(db, column, label_column, labels[label_column], make_source_id):
+                    key = f"source.{quoted(label_column)}::TEXT || '=' || {text}"
+                    expression = self._look_up(db, column, masks, key, f"{expression}::TEXT")
+            selected.append(expression)
+
+        table = quoted(name)
+        if schema:
+            db.execute(f"CREATE SCHEMA IF NOT EXISTS {quoted(schema)}")
+            table = f"{quoted(schema)}.{table}"
+        rows = "temp.unmasked AS source"
+        if selected != [quoted(column) for column in unmasked.columns]:  # looking masks up would shuffle the rows
+            rows = f"(SELECT *, row_number() OVER () AS {_PLACE} FROM temp.unmasked) AS source ORDER BY {_PLACE}"
+        named = [f"{each} AS {quoted(column)}" for each, column in zip(selected, unmasked.columns, strict=True)]
+        db.execute(f"CREATE TABLE {table} AS SELECT {', '.join(named)} FROM {rows}")
+
+    def note_on(self, sql: str) -> dict[str, str]:
+        """Says which of the columns that the query names hold masks, since a filter on them may miss rows."""
+        words = sql.lower()
+        named = [name for name in self._masked_columns if re.search(rf"(?<!\w){re.escape(name.lower())}(?!\w)", words)]
+        if not named:
+            return {}
+        text = _(
+            "The secrets in %(columns)s were masked before the query saw them. They can be counted and grouped, "
+            "but not added up, sorted, searched, or matched with another database or an upload.",
+            columns=", ".join(dict.fromkeys(named)),
+        )
+        return {"masked": text}
+
+    def _cells_to_check(self, db: duckdb.DuckDBPyConnection, column: str, kind: str) -> list[str]:
+        """Returns a column's distinct values as text, without those that DuckDB can tell to be no secret."""
+        rules, cell = self._masker.rules, quoted(column)
+        is_named = rules.names.secrecy(column) != "plain"
+        parameters = []
+        if kind == "boolean":
+            return []
+        if is_named or rules.patterns:
+            condition = f"{cell} IS NOT NULL"
+        elif kind == "text":
+            condition, parameters = f"regexp_matches({cell}::TEXT, ?)", [rules.hint.pattern]
+        elif kind in ("integer", "number"):
+            condition = f"{cell} >= {_SHORTEST_CARD}"
+        else:
+            return []
+        found = db.execute(f"SELECT DISTINCT {cell}::TEXT FROM temp.unmasked WHERE {condition}", parameters)
+        return [value for (value,) in found.fetchall()]
+
+    def _find_secret_labels(self, db: duckdb.DuckDBPyConnection, columns: list[str]) -> dict[str, list[str]]:
+        """In a table of settings, returns the names of secrets that each column of names has."""
+        if not any(map(is_value, columns)):
+            return {}
+        secrecy = self._masker.rules.names.secrecy
+        return {
+            column: [label for label in self._cells_to_check(db, column, "text") if secrecy(label[-100:]) != "plain"]
+            for column in filter(is_label, columns)
+        }
+
+    def _mask_by_labels(
+        self,
+        db: duckdb.DuckDBPyConnection,
+        column: str,
+        label_column: str,
+        labels: list[str],
+        make_source_id: Callable[[str], str],
+    ) -> dict[str, str]:
+        """Returns the masks of the values that these labels name, by `label=value`."""
+        label, value = f"{quoted(label_column)}::TEXT", f"{quoted(column)}::TEXT"
+        query = f"SELECT {label}, list(DISTINCT {value}) FROM temp.unmasked WHERE {label} IN (SELECT unnest(?::TEXT[]))"
+        masks = {}
+        for name, cells in db.execute(f"{query} AND {value} IS NOT NULL GROUP BY 1", [labels]).fetchall():
+            for cell, masked in self._masker.mask_cells(name, cells, make_source_id).items():
+                masks[f"{name}={cell}"] = masked
+        return masks
+
+    def _look_up(self, db: duckdb.DuckDBPyConnection, column: str, masks: dict[str, str], key: str, other: str) -> str:
+        """Returns the expression that gives a row's mask by its `key`, or else `other`."""
+        self._masked_columns.append(column)
+        table = f"masks_{len(self._masked_columns)}"
+        with Path("masks.json").open("w") as file:
+            file.writelines(json.dumps({"cell": cell, "masked": masked}) + "\n" for cell, masked in masks.items())
+        pairs = "read_json('masks.json', format = 'newline_delimited', columns = {cell: 'TEXT', masked: 'TEXT'})"
+        db.execute(f"CREATE TEMP TABLE {table} AS FROM {pairs}")
+        return f"coalesce((SELECT masked FROM temp.{table} WHERE cell = {key}), {other})"

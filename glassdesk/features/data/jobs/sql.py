@@ -1,0 +1,73 @@
+"""Runs one query. Its tables are copied into a DuckDB file, which is then opened read-only and shut off from all else.
+
+So the query itself never reaches a connected database, nor a secret: those are masked on the way in.
+"""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from glassdesk.core import rows
+from glassdesk.core.errors import Invalid, TooLarge
+from glassdesk.core.i18n import _
+from glassdesk.core.uploads import unused
+from glassdesk.features.data.jobs.masked_tables import TableMasker
+from glassdesk.text.masking.masker import Masker
+from glassdesk.toolbox.jobs.duckdb_engine import connect, kind_of
+
+_COPY = "tables.duckdb"
+_CHANGES = ("INSERT", "UPDATE", "DELETE", "MERGE", "COPY")
+
+
+def run(
+    sql: str, uploads: list[str], databases: dict[str, dict[str, Any]], masker: dict[str, Any], mask_key: str
+) -> dict[str, str]:
+    """Each of `uploads` is a file, `0.parquet` and so on. Leaves `out/rows`, and returns what the result must say."""
+    masking = TableMasker(Masker.load(masker), mask_key)
+    try:
+        with connect(_COPY) as db:
+            named = tables_named_in(sql, db)
+            for place, name in enumerate(uploads):
+                masking.create_table(db, None, name, f"FROM '{place}.parquet'")
+            for database, table in sorted(named):
+                if database in databases:
+                    from glassdesk.features.data.jobs.databases import fetch
+
+                    masking.create_table(db, database, *fetch(database, table, **databases[database]))
+        Path("out/rows").write_bytes(result_of(sql, _COPY))
+    except duckdb.OutOfMemoryException:
+        raise TooLarge(_("The query needs more than 1.5 GB of memory: ask for less.")) from None
+    except duckdb.Error as error:
+        raise Invalid("\n".join([str(error)[:2000], *masking.note_on(sql).values()])) from None
+    return masking.note_on(sql)
+
+
+def tables_named_in(sql: str, db: duckdb.DuckDBPyConnection) -> set[tuple[str, str]]:
+    """By schema and name. Refuses all but one statement that reads."""
+    db.extract_statements(sql)  # for its words on a syntax error
+    tree = json.loads(db.execute("SELECT json_serialize_sql(?)", [sql]).fetchall()[0][0])
+    nodes = list(_nodes(tree))
+    if tree["error"] or len(tree["statements"]) != 1 or any(str(n.get("type")).startswith(_CHANGES) for n in nodes):
+        raise Invalid(_("Only one SELECT can be run, and it can change nothing. A PIVOT must list its values with IN."))
+    tables = [node for node in nodes if node.get("type") == "BASE_TABLE"]
+    return {(node["schema_name"].lower(), node["table_name"].lower()) for node in tables}
+
+
+def result_of(sql: str, path: str) -> bytes:
+    with connect(path, read_only=True) as db:
+        db.execute("SET enable_external_access = false; SET lock_configuration = true")
+        result = db.sql(sql)
+        columns: dict[str, str] = {}
+        for name, type in zip(result.columns, result.types, strict=True):
+            columns[unused(name, columns, "{}_{}")] = kind_of(type)
+        return rows.written(list(columns.items()), result.iter_rows())
+
+
+def _nodes(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        yield value
+    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _nodes(inner)

@@ -1,0 +1,1 @@
+"""This feature reads, judges and saves the cases of `glassdesk eval`."""

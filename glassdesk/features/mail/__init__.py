@@ -1,0 +1,1 @@
+"""This feature sends mail, or keeps it in an outbox when no mail server is set."""

@@ -1,0 +1,1 @@
+"""This job writes a large message in a process of its own."""

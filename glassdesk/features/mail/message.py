@@ -1,0 +1,45 @@
+"""Writes out a mail as the bytes that are sent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from email.headerregistry import Address
+from email.message import EmailMessage
+from email.policy import SMTP
+from email.utils import formatdate, make_msgid, parseaddr
+
+from glassdesk.core.tools import File
+from glassdesk.text.cleaning import storable
+
+
+@dataclass(frozen=True)
+class Letter:
+    mail_from: str | None
+    # The user who sends it, or None for Glassdesk's own word.
+    author: str | None
+    to: Sequence[str]
+    cc: Sequence[str]
+    subject: str
+    body: str
+
+    def as_bytes(self, attached: Sequence[File] = ()) -> bytes:
+        name, sender = parseaddr(self.mail_from or "glassdesk@localhost")
+        name = name or "Glassdesk"
+        message = EmailMessage(SMTP.clone(cte_type="7bit"))
+        message["From"] = Address(f"{self.author} ({name})" if self.author else name, addr_spec=sender)
+        message["To"] = ", ".join(self.to)
+        if self.cc:
+            message["Cc"] = ", ".join(self.cc)
+        message["Subject"] = _inert(self.subject)
+        message["Date"] = formatdate(localtime=True)
+        message["Message-ID"] = make_msgid(domain=sender.partition("@")[2])
+        message.set_content(storable(self.body))
+        for file in attached:
+            has_parts = file.media_type.startswith(("message/", "multipart/"))
+            kind = "application/octet-stream" if has_parts else file.media_type
+            message.add_attachment(file.content, *kind.split("/", 1), filename=_inert(file.name))
+        return message.as_bytes()
+
+
+def _inert(text: str) -> str:
+    """The mail library would decode `=?…?=` in a header, line breaks and all."""
+    return text.replace("=?", "=\u200b?")

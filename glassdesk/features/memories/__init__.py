@@ -1,0 +1,1 @@
+"""This feature keeps each user's long-term memory: facts that reach all their chats."""

@@ -1,0 +1,88 @@
+"""What users have had remembered. Each query takes the owner, so none can reach another's."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sqlalchemy import bindparam
+from sqlalchemy.orm import defer
+from sqlmodel import Session, cast, col, func, select, update
+
+from glassdesk.core.errors import NotFound, TooLarge
+from glassdesk.core.i18n import _
+from glassdesk.store.db.statements import execute
+from glassdesk.store.db.transactions import glancing, is_shared, lock, reading
+from glassdesk.store.tables.embedding import Embedding
+from glassdesk.store.tables.runs import MemoryRow, now
+
+MAX_MEMORIES, MAX_REPLACED = 2000, 5
+
+_ANY = select(MemoryRow.id).limit(1)
+_ANY_OWN = _ANY.where(MemoryRow.user_id == bindparam("user"))
+
+
+@reading
+def listing(session: Session, user_id: str) -> list[MemoryRow]:
+    """Newest first, and without their vectors."""
+    rows = select(MemoryRow).where(MemoryRow.user_id == user_id).options(defer(MemoryRow.vector))  # type: ignore[arg-type]
+    return list(session.exec(rows.order_by(col(MemoryRow.updated_at).desc())))
+
+
+def owned(session: Session, user_id: str, memory_id: str) -> MemoryRow:
+    row = session.get(MemoryRow, memory_id)
+    if row is None or row.user_id != user_id:
+        raise NotFound(_("There is no such memory."))
+    return row
+
+
+def add(session: Session, user_id: str, text: str, replaces: str | None = None) -> tuple[MemoryRow, list[str]]:
+    """Returns the memory, and the texts that it replaced. One that is there already is kept, not doubled."""
+    lock(session, user_id)
+    rows = listing(session, user_id)
+    outdated = [row for row in rows if row.text in (text, replaces)]
+    if len(rows) - len(outdated) >= MAX_MEMORIES:
+        raise TooLarge(_("You have %(n)d memories, which is the most: delete some first.", n=MAX_MEMORIES))
+    replaced = [row.text for row in outdated if row.text != text]
+    for row in outdated[1:]:
+        session.delete(row)
+    session.add(kept := outdated[0] if outdated else MemoryRow(user_id=user_id, text=text))
+    kept.replaced = [*replaced, *kept.replaced][:MAX_REPLACED]
+    return _reworded(kept, text), replaced
+
+
+def edit(session: Session, user_id: str, memory_id: str, text: str) -> MemoryRow:
+    return _reworded(owned(session, user_id, memory_id), text)
+
+
+def remove(session: Session, user_id: str, memory_id: str) -> None:
+    session.delete(owned(session, user_id, memory_id))
+
+
+@reading
+def cosines(session: Session, user_id: str, model: str, asked: bytes) -> dict[str, float]:
+    """By id, of those that have a vector of this model and size. All vectors are of length 1."""
+    vector, own = col(MemoryRow.vector), (MemoryRow.user_id == user_id, MemoryRow.model == model)
+    query = np.frombuffer(asked, np.float32)
+    if is_shared(session):
+        products = select(MemoryRow.id, func.inner_product(vector, cast(asked, Embedding)))
+        return dict(session.exec(products.where(*own, func.vector_dims(vector) == len(query))).all())
+    rows = session.exec(select(MemoryRow.id, vector).where(*own, func.length(vector) == len(asked)))
+    return {id: float(np.frombuffer(known or b"", np.float32) @ query) for id, known in rows}
+
+
+def keep_vectors(session: Session, model: str, vectors: Sequence[tuple[MemoryRow, bytes]]) -> None:
+    """Unless the text has been edited meanwhile."""
+    for row, vector in vectors:
+        same = update(MemoryRow).where(col(MemoryRow.id) == row.id, col(MemoryRow.text) == row.text)
+        session.exec(same.values(model=model, vector=vector))
+
+
+@glancing
+def any_exist(session: Session, user_id: str | None = None) -> bool:
+    return execute(session, _ANY_OWN if user_id else _ANY, user=user_id).first() is not None
+
+
+def _reworded(row: MemoryRow, text: str) -> MemoryRow:
+    if row.text != text:
+        row.text, row.model, row.vector = text, None, None
+    row.updated_at = now()
+    return row

@@ -1,0 +1,1 @@
+"""Admins choose and test the model here."""

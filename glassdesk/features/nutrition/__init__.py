@@ -1,0 +1,1 @@
+"""This feature has the tools that the nutrition planner calls."""

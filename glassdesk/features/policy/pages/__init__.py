@@ -1,0 +1,1 @@
+"""These pages let admins set the rules and the controls."""

@@ -1,0 +1,1 @@
+"""This feature makes charts, PDF reports and spreadsheets from earlier results."""

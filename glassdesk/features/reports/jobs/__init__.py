@@ -1,0 +1,1 @@
+"""These jobs draw and typeset, each in a process of its own."""

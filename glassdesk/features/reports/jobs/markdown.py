@@ -1,0 +1,105 @@
+"""Turns a report's Markdown into the tree of plain strings that report.typ sets."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from markdown_it.tree import SyntaxTreeNode
+
+from glassdesk.core.errors import TooLarge
+from glassdesk.core.i18n import _
+from glassdesk.features.reports.jobs.markdown_rules import make_parser
+from glassdesk.features.reports.jobs.report_tables import Node, breakable, table_of
+from glassdesk.text.markdown import as_written
+
+MAX_DEPTH = 24
+
+
+def run(title: str, markdown: str) -> list[tuple[str, str]]:
+    """Leaves `out/tree`, and returns the address and caption of each picture, which stands for an earlier result."""
+    tree = tree_of(markdown)
+    if tree and isinstance(tree[0], dict) and tree[0].get("words", "").casefold() == title.strip().casefold():
+        del tree[0]
+    Path("out/tree").write_text(json.dumps(tree))
+    return [(node["to"], node["title"]) for node in references_in(tree)]
+
+
+def tree_of(markdown: str) -> list[Node]:
+    tokens = make_parser().parse(as_written(markdown))
+    if any(each.level > MAX_DEPTH for token in tokens for each in (token, *(token.children or ()))):
+        raise _too_deep()
+    try:
+        return list(map(_node, SyntaxTreeNode(tokens).children))
+    except RecursionError:
+        raise _too_deep() from None
+
+
+def references_in(tree: Any) -> list[Node]:
+    return [node for node in nodes_in(tree) if node["type"] == "reference"]
+
+
+def nodes_in(tree: Any) -> Iterator[Node]:
+    if isinstance(tree, dict):
+        yield tree
+        yield from nodes_in(list(tree.values()))
+    elif isinstance(tree, list):
+        for inner in tree:
+            yield from nodes_in(inner)
+
+
+def _node(node: SyntaxTreeNode) -> Any:
+    children = [] if node.type == "table" else list(map(_node, node.children))
+    match node.type:
+        case "text":
+            return breakable(re.sub("<br ?/?>", "\n", node.content))
+        case "table":
+            return _table(node)
+        case "softbreak" | "hardbreak":
+            return {"type": "break"}
+        case "code_inline" | "fence" | "code_block":
+            text = re.sub(r"\S{80}", "\\g<0>\n", node.content.rstrip("\n"))
+            return {"type": "code", "text": text, "block": node.type != "code_inline"}
+        case "image":
+            return {"type": "reference", "to": node.attrs["src"], "title": _words_in(node)}
+        case "bullet_list" | "ordered_list":
+            return {"type": node.type, "items": children, "numbers": _numbers_of(node)}
+        case "link":
+            return _link(str(node.attrs["href"]), children)
+        case "heading":
+            return {"type": "heading", "level": int(node.tag[1]), "children": children, "words": _words_in(node)}
+        case "paragraph" if node.hidden or any(each.type == "image" for each in node.walk()):
+            return children
+    return {"type": node.type, "children": children}
+
+
+def _words_in(node: SyntaxTreeNode) -> str:
+    """Returns its text without any markup."""
+    return "".join(each.content for each in node.walk() if each.type in ("text", "text_special", "code_inline"))
+
+
+def _numbers_of(items: SyntaxTreeNode) -> list[int]:
+    """Keeps the numbers as they were written, unless each item has the same one."""
+    written = [int(item.info or 1) for item in items.children]
+    if len(set(written)) > 1:
+        return written
+    return list(range(written[0], written[0] + len(written)))
+
+
+def _link(address: str, children: list[Any]) -> Any:
+    if re.match("(?i)https?://|mailto:", address):
+        return {"type": "link", "url": address, "children": children}
+    return ["[", *children, breakable(f"]({unquote(address)})")]
+
+
+def _table(node: SyntaxTreeNode) -> Node:
+    rows = [row.children for part in node.children for row in part.children]
+    aligns = [str(cell.attrs.get("style", "")).removeprefix("text-align:") for cell in rows[0]]
+    texts = [[_words_in(cell) for cell in row] for row in rows]
+    return table_of([[_node(cell) for cell in row] for row in rows], texts, aligns, "")
+
+
+def _too_deep() -> TooLarge:
+    return TooLarge(_("The text is nested too deeply."))

@@ -1,0 +1,50 @@
+"""Sets a report with typst. The template is given the text as data, so no word of it is ever read as markup."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+from typing import Any, Literal
+
+import typst
+
+from glassdesk.core.charts import Chart
+from glassdesk.core.errors import Invalid
+from glassdesk.core.i18n import _
+from glassdesk.features.reports.jobs import plot
+from glassdesk.features.reports.jobs.fonts import MISSING, Fonts
+
+
+def run(
+    report: dict[str, Any], charts: list[dict[str, Any]], font_folder: str, format: Literal["pdf", "png"]
+) -> list[str]:
+    """Leaves `out/file`, and returns the signs that it lacks. As a PNG, it is the first chart alone."""
+    fonts = Fonts(font_folder)
+    doubts = [*report.get("doubts", []), *(doubt for chart in charts for doubt in chart.get("doubts", []))]
+    if doubts:
+        warning = {"type": "doubts", "title": _("These figures may be wrong"), "items": list(dict.fromkeys(doubts))}
+        report = report | {"children": [warning, *report["children"]]}
+    report, charts = fonts.printable(report), fonts.printable(charts)
+    language = _language_of(json.dumps([report, charts], ensure_ascii=False))
+    cjk = "Noto Sans CJK " + {"ja": "JP", "ko": "KR"}.get(language, "SC")
+    for place, chart in enumerate(charts):
+        plot.draw(Chart(**chart), str(path := Path(f"{place}.svg")))
+        path.write_text(path.read_text("utf-8").replace("'Noto Sans CJK JP'", f"'{cjk}'"), "utf-8")
+    lacking = _("%(box)s stands for a sign that the fonts lack.", box=MISSING) if fonts.missing else ""
+    facts = {"language": language, "font": cjk, "lacking": lacking, "is_picture": format == "png"}
+    Path("report.json").write_text(json.dumps(report | facts))
+    shutil.copy(Path(__file__).with_name("report.typ"), "report.typ")
+    try:
+        folders = typst.Fonts(include_system_fonts=False, font_paths=[*{str(path.parent) for path in fonts.paths}])
+        # As PDF/A, typst fails on a sign that it has no font for. Otherwise it says nothing.
+        options: dict[str, Any] = {"ppi": 200} if format == "png" else {"pdf_standards": ["a-2b"]}
+        typst.compile("report.typ", "out/file", font_paths=folders, format=format, **options)
+    except typst.TypstError as error:
+        raise Invalid(_("The report could not be set (%(cause)s).", cause=error.message)) from None
+    return list(fonts.missing)
+
+
+def _language_of(text: str) -> str:
+    """It decides on the forms of the letters that Chinese and Japanese share."""
+    scripts = {"ja": "[\u3041-\u30fa]", "ko": "[\uac00-\ud7af]", "zh": "[\u4e00-\u9fff]"}
+    return next((language for language, letters in scripts.items() if re.search(letters, text)), "en")

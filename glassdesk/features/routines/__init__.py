@@ -1,0 +1,1 @@
+"""This feature saves a run as a routine, and starts routines and workflows."""

@@ -1,0 +1,1 @@
+"""These modules make a routine's plan from a chat."""

@@ -1,0 +1,126 @@
+"""Describes the parts of a result that words can speak of without quoting them, such as "Nothing is overdue"."""
+
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from typing import Any
+
+from glassdesk.core.arguments import as_number
+from glassdesk.core.tools import Arguments
+from glassdesk.features.routines.plan import Path, Wire, last_name
+from glassdesk.features.routines.values.results import column_of, depths_of, values_for
+from glassdesk.text.value_finder import Wording
+
+_UNIT = re.compile(r"[A-Z]{3}|[^\w\s]{1,3}")  # such as USD or €
+
+
+def flags_in(result: Any, quoted: Sequence[Wire], inputs: Arguments) -> list[str]:
+    """Gives what is yes or no, which lists are empty, and the units."""
+    quotes_an_item = any(depths_of(wire.path or []) for wire in quoted)
+    flags = []
+    for path, value in _unquoted_fields(result, quoted, inputs):
+        if isinstance(value, list):
+            flags.append(f"{path} {bool(value)} {[] if quotes_an_item else _answers_in(value)}")
+        elif isinstance(value, bool) or (isinstance(value, str) and _UNIT.fullmatch(value)):
+            flags.append(f"{path} {value}")
+    return sorted(flags)
+
+
+def states_in(result: Any, quoted: Sequence[Wire], inputs: Arguments) -> list[str]:
+    """Gives the fields that are empty, and those that hold a code word such as "open" or "IN_TRANSIT"."""
+    fields = _unquoted_fields(result, quoted, inputs)
+    return sorted(f"{path} {value}" for path, value in fields if value is None or _is_code(value))
+
+
+def lengths_in(result: Any) -> list[str]:
+    return sorted(f"{path} {len(value)}" for path, value in _fields_of(result, []) if isinstance(value, list))
+
+
+def may_be_worked_out(number: Decimal, result: Any) -> bool:
+    """Tells whether a number could count some of a list's items, or is the sum of one of its columns."""
+    for _path, items in _fields_of(result, []):
+        if not isinstance(items, list):
+            continue
+        columns = {tuple(path) for item in items[:1] for path, _value in _fields_of(item, [])}
+        sums = [_sum_of(column_of(items, list(column))) for column in columns]
+        if number in sums or (number == int(number) and 0 <= number <= len(items)):
+            return True
+    return False
+
+
+def fields_in_common(items: list[Any], typed: Wording) -> list[tuple[Path, Any]]:
+    """Gives the states that all items share. All fields of an only item are shared, so fewer of those count."""
+    common = []
+    for path, value in _fields_of(items[0], []):
+        is_state = value is None or isinstance(value, bool) or _is_code(value)
+        is_word = isinstance(value, str) and not any(sign.isdigit() for sign in value)
+        may_be_a_filter = is_state or (is_word and (len(items) > 1 or typed.holds(value)))
+        if may_be_a_filter and all(other == value for other in column_of(items, path)):
+            common.append((path, value))
+    return common
+
+
+def could_give_one(result: Any) -> bool:
+    """Tells whether "one" may be a figure of this result, other than the length of a list of one item."""
+    if isinstance(result, list):
+        return len(result) > 1 or any(map(could_give_one, result))
+    if isinstance(result, dict):
+        return any(could_give_one(inner) for name, inner in result.items() if name != "row_count")
+    return _as_figure(result) == 1
+
+
+def is_sum_of_its_column(wire: Wire, result: Any, inputs: Arguments) -> bool:
+    """Tells whether the cell that a wire takes from a list is also the sum of that list's column."""
+    path = wire.path or []
+    depth = max(depths_of(path))
+    cells = [_as_figure(value) for value in values_for(wire, result, inputs)]
+    lists = values_for(wire_to(wire, depth), result, inputs)
+    return cells == [_sum_of(column_of(items, path[depth + 1 :])) for items in lists if isinstance(items, list)]
+
+
+def wire_to(wire: Wire, depth: int) -> Wire:
+    """Gives a wire to the list or object at this depth of another's path."""
+    picks = {outer: matches for outer, matches in wire.picks.items() if outer < depth}
+    return Wire(at=[], step=wire.step, path=(wire.path or [])[:depth], picks=picks)
+
+
+def _unquoted_fields(result: Any, quoted: Sequence[Wire], inputs: Arguments) -> Iterator[tuple[Path, Any]]:
+    """Gives those of the result itself and of each quoted item, but none that a wire or an input brings anew."""
+    records = [result]
+    for wire in quoted:
+        if depths := depths_of(wire.path or []):
+            records += values_for(wire_to(wire, depths[-1] + 1), result, inputs)
+    names = {last_name(wire.path or []) for wire in quoted}
+    for place, record in enumerate(records):
+        for path, value in _fields_of(record, [place]):
+            is_brought = isinstance(value, str) and (last_name(path) in names or value in inputs.values())
+            if not is_brought:
+                yield path, value
+
+
+def _fields_of(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
+    """Goes into objects, but not into lists."""
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _fields_of(inner, [*path, name])
+    else:
+        yield path, value
+
+
+def _answers_in(items: list[Any]) -> list[str]:
+    fields = (field for item in items for field in _fields_of(item, []))
+    return sorted({f"{path} {value}" for path, value in fields if isinstance(value, bool)})
+
+
+def _is_code(value: Any) -> bool:
+    if not isinstance(value, str):
+        return False
+    return bool(re.fullmatch(r"[^\W\d]{1,30}", value)) and value in (value.lower(), value.upper())
+
+
+def _as_figure(value: Any) -> Decimal | None:
+    return value if isinstance(value, Decimal) else as_number(value)
+
+
+def _sum_of(column: list[Any]) -> Decimal:
+    return sum(filter(None, map(_as_figure, column)), Decimal())

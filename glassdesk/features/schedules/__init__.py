@@ -1,0 +1,1 @@
+"""This feature runs prompts, workflows and routines at set times."""

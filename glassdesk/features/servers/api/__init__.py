@@ -1,0 +1,1 @@
+"""These routes list and change servers and their tools."""

@@ -1,0 +1,1 @@
+"""These pages show and change servers and their tools."""

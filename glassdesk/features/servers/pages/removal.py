@@ -1,0 +1,58 @@
+"""Words the question that is asked before a server is removed."""
+
+from glassdesk.core.i18n import _
+from glassdesk.core.tools import label
+from glassdesk.features.servers.dependants import Dependants
+from glassdesk.toolbox.server import Server
+from glassdesk.web.views.wording import policy_words
+
+# A browser cuts a long question off.
+MOST_NAMED = 8
+
+
+def question(server: Server, dependants: Dependants) -> str:
+    paragraphs = [_("Remove %(name)s for everyone?", name=server.name)]
+    if lost := _lost(server, dependants):
+        paragraphs.append(_listed(_("These go with it, and do not come back if it is added again:"), lost))
+    if stopped := _stopped(dependants):
+        paragraphs.append(_listed(_("These use it, and will fail without it:"), stopped))
+    return "\n\n".join(paragraphs)
+
+
+def _lost(server: Server, dependants: Dependants) -> list[str]:
+    lines = []
+    denying = [str(rule) for rule in dependants.rules if rule.policy == "deny"]
+    others = [f"{policy_words()[rule.policy]}: {rule}" for rule in dependants.rules if rule.policy != "deny"]
+    if denying:
+        lines.append(_("Deny rules (%(n)d): %(names)s", n=len(denying), names=_first_of(denying)))
+    if denied := [label(tool) for tool in dependants.denied_tools]:
+        lines.append(_("Tools set to Deny (%(n)d): %(names)s", n=len(denied), names=_first_of(denied)))
+    if others:
+        lines.append(_("Other rules (%(n)d): %(names)s", n=len(others), names=_first_of(others)))
+    if dependants.tools_with_settings:
+        lines.append(_("Tools with settings of their own: %(n)d", n=dependants.tools_with_settings))
+    if dependants.is_marked_untrusted:
+        lines.append(_("Its mark as untrusted"))
+    if server.audience is not None:
+        lines.append(_("The choice of who gets it"))
+    if dependants.credentials:
+        lines.append(_("Users' own credentials: %(n)d", n=dependants.credentials))
+    return lines
+
+
+def _stopped(dependants: Dependants) -> list[str]:
+    lines = []
+    if dependants.routines:
+        lines.append(_("Routines: %(n)d", n=dependants.routines))
+    if dependants.schedules:
+        lines.append(_("Schedules: %(n)d", n=dependants.schedules))
+    return lines
+
+
+def _first_of(names: list[str]) -> str:
+    more = ["…"] if len(names) > MOST_NAMED else []
+    return "; ".join([*names[:MOST_NAMED], *more])
+
+
+def _listed(heading: str, lines: list[str]) -> str:
+    return "\n• ".join([heading, *lines])

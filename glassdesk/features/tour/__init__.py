@@ -1,0 +1,1 @@
+"""The guided tour makes real calls to the sample company, one step at a time."""

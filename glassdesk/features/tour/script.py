@@ -1,0 +1,62 @@
+"""The guided tour: real calls to the sample company, in step mode, with a few words before each. It needs no model."""
+
+from itertools import count
+
+from glassdesk.core.context import TOUR, RunContext
+from glassdesk.core.i18n import _
+from glassdesk.core.steps import SUCCEEDED, Origin, Step, id_at
+from glassdesk.core.tools import short_id
+from glassdesk.core.uploads import as_identifier
+from glassdesk.gate.gate import Gate
+from glassdesk.gate.request import Call
+from glassdesk.store.db.database import Database
+from glassdesk.store.publishing import say
+
+NEEDS = ("orders", "inventory")
+
+_BY_WEEK = (
+    "SELECT date_trunc('week', created_at[:10]::DATE)::DATE AS {week}, "
+    "(sum(total_cents) / 100)::DECIMAL(18, 2) AS {total} "
+    "FROM company.orders WHERE created_at LIKE '2024-05%' GROUP BY 1 ORDER BY 1"
+)
+
+
+def invitation() -> str:
+    return _("Take the tour")
+
+
+async def tour(gate: Gate, db: Database, ctx: RunContext) -> None:
+    ids = (id_at(ctx.run_id, place) for place in count())
+
+    async def tell(heading: str, text: str) -> None:
+        await say(db, ctx, next(ids), f"**{heading}**\n\n{text}")
+
+    async def call(server: str, tool: str, **arguments: object) -> Step:
+        origins = dict.fromkeys(arguments, Origin(source=TOUR))
+        return await gate.call_once(Call(server, tool, arguments, id=next(ids), origins=origins), ctx)
+
+    await tell(
+        _("A read"),
+        _("This tour makes real calls to the sample company, and pauses before each. A lookup needs no approval."),
+    )
+    await call("orders", "get_order_details", order_id="ORD-123456")
+
+    await tell(
+        _("A change"),
+        _("Open the step above to see what the tool returned. The next one changes data, so it needs your approval."),
+    )
+    await call("inventory", "deduct_stock", product_id="B002", quantity=1)
+
+    await tell(_("A denial"), _("Admins set rules. For this tour only, one forbids taking out more than five units."))
+    await call("inventory", "deduct_stock", product_id="B002", quantity=12)
+
+    await tell(_("A server that is off"), _("Admins switch servers on and off. For this tour only, Support is off."))
+    await call("support", "list_tickets")
+
+    await tell(_("A report"), _("A query gives the figures, a chart is drawn from its result, and a PDF holds both."))
+    sql = _BY_WEEK.format(week=as_identifier(_("Week")), total=as_identifier(_("Total")))
+    if (table := await call("data", "query", sql=sql)).status in SUCCEEDED:
+        await call("charts", "draw_chart", kind="bar", title=_("Sales by week"), result=short_id(table.id))
+        await call("reports", "make_report", title=_("Sales in May 2024"), markdown=_("From the sample company."))
+
+    await tell(_("Your turn"), _("The receipt below lists what really changed. Now ask something in your own words."))

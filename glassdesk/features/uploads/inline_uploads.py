@@ -1,0 +1,91 @@
+"""Puts a file's content in the place of `upload:NAME`, as the call is sent. The record keeps the name."""
+
+import asyncio
+import base64
+import json
+import re
+from dataclasses import replace
+from typing import Any
+
+from glassdesk.core.arguments import properties_of
+from glassdesk.core.errors import GlassdeskError, Invalid, TooLarge
+from glassdesk.core.i18n import _
+from glassdesk.core.steps import Outcome
+from glassdesk.features.uploads import queries
+from glassdesk.gate.request import Next, Request
+from glassdesk.store import files
+from glassdesk.store.tables.files import FileRow
+from glassdesk.text.masking.masks import MASK
+
+MAX_BYTES = 25_000_000
+# This is a multiple of three, so no piece is padded.
+_PIECE_BYTES = 3 * 2**18
+
+_REFERENCE = re.compile(r"upload:\S.{0,300}")
+_AS_BASE64 = re.compile(r'(?i)base[ _-]?64|b64|"format": "(?:byte|binary)"|\bblob\b')
+_AS_ADDRESS = re.compile(r'(?i)data[ _-]?ur[il]|data:|"format": "uri"')
+
+
+async def enclosures(request: Request, proceed: Next) -> Outcome:
+    room = MAX_BYTES
+
+    async def filled(value: Any, hints: str) -> Any:
+        nonlocal room
+        if isinstance(value, dict):
+            return {name: await filled(inner, hints) for name, inner in value.items()}
+        if isinstance(value, list):
+            return [await filled(inner, hints) for inner in value]
+        if not (isinstance(value, str) and _REFERENCE.fullmatch(value)):
+            return value
+        file = await _file_named(value, request)
+        if await asyncio.to_thread(_is_masked, file):
+            raise Invalid(_("%(name)s has masked values, which would take the place of the real ones.", name=file.name))
+        if (room := room - len(file.content)) < 0:
+            raise TooLarge(_("A call takes files of 25 MB at most."))
+        return await asyncio.to_thread(_as_argument, file, hints)
+
+    tool = request.offer.tool
+    if tool.is_builtin or "upload:" not in json.dumps(request.arguments):
+        return await proceed(request)
+    try:
+        arguments = {
+            name: await filled(value, _hints_on(name, tool.schema))
+            for name, value in request.outgoing_arguments.items()
+        }
+    except GlassdeskError as error:
+        return Outcome("error", f"{error} " + _("Nothing was changed."))
+    return await proceed(replace(request, filled_arguments=arguments))
+
+
+async def _file_named(name: str, request: Request) -> FileRow:
+    user = request.ctx.user
+    await request.db.run(queries.check_switch, user.id)
+    file_id = await request.db.run(files.id_of, user.id, request.ctx.thread_id, name)
+    return await request.db.run(files.owned, user.id, file_id)
+
+
+def _is_masked(file: FileRow) -> bool:
+    return any(MASK.encode(encoding) in file.content for encoding in ("utf-8", "utf-16-le"))
+
+
+def _hints_on(name: str, schema: dict[str, Any]) -> str:
+    own = json.dumps([name, properties_of(schema).get(name)])
+    return own + json.dumps(schema.get("$defs")) * ("$ref" in own)
+
+
+def _as_argument(file: FileRow, hints: str) -> str:
+    """As its argument's name or schema asks. If they do not say, UTF-8 text goes as it is."""
+    if _AS_ADDRESS.search(hints):
+        return f"data:{file.media_type};base64,{_in_base64(file.content)}"
+    if _AS_BASE64.search(hints) or file.media_type == "application/pdf":
+        return _in_base64(file.content)
+    try:
+        return file.content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return _in_base64(file.content)
+
+
+def _in_base64(content: bytes) -> str:
+    """Encodes a piece at a time, so that other threads can run in between."""
+    pieces = (content[start : start + _PIECE_BYTES] for start in range(0, len(content), _PIECE_BYTES))
+    return "".join(base64.b64encode(piece).decode() for piece in pieces)

@@ -1,0 +1,1 @@
+"""These modules give each column of a table its type."""

@@ -1,0 +1,1 @@
+"""These modules read the cells of each file format as text."""

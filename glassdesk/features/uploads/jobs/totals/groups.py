@@ -1,0 +1,78 @@
+"""Gives a group's name to all of its rows, where a sheet writes it on the first alone."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import duckdb
+import numpy as np
+
+from glassdesk.core.i18n import _
+from glassdesk.features.uploads.jobs.tables.cells import among
+from glassdesk.features.uploads.jobs.tables.grid import NUMBER, Notes, listed
+from glassdesk.features.uploads.jobs.totals import labels
+
+
+@dataclass(frozen=True)
+class Group:
+    lines: range  # that a total sums
+    label: str  # of that total
+
+
+@dataclass(frozen=True)
+class _Gap:
+    """Holds the rows of a group that are empty in a column which its first row fills."""
+
+    lines: list[int]
+    is_proved: bool  # by a total that bears the name in the first row
+
+
+def fill_in(
+    db: duckdb.DuckDBPyConnection, groups: Collection[Group], columns: list[str], names: dict[str, str], notes: Notes
+) -> None:
+    """Where "North Total" sums rows of which only the first says North, it proves that the others are North's too.
+
+    A total with another label proves nothing, but several such groups in the first of `columns` are a doubt.
+    """
+    if len(groups) < 2 and not any(labels.group_in(group.label) for group in groups):
+        return
+    for cell in columns:
+        gaps = _find_gaps(db, groups, cell)
+        proved = {line for gap in gaps if gap.is_proved for line in gap.lines}
+        unproved = {line for gap in gaps for line in gap.lines} - proved
+        if proved:
+            _fill_down(db, cell, proved)
+            note = _(
+                "empty in row %(rows)s, which got the name of the group whose total counts it.", rows=listed(proved)
+            )
+            notes.tell(f"{names[cell]}: {note}")
+        if unproved and len(gaps) > 1 and cell == columns[0]:
+            note = _("empty in row %(rows)s, which may belong to the group named above it.", rows=listed(unproved))
+            notes.doubt(f"{names[cell]}: {note}", names[cell])
+
+
+def _find_gaps(db: duckdb.DuckDBPyConnection, groups: Collection[Group], cell: str) -> list[_Gap]:
+    column = db.execute(f"SELECT line, {cell} IS NOT NULL AS is_filled FROM cells ORDER BY line").fetchnumpy()
+    lines, is_filled = np.asarray(column["line"], dtype=np.int64), np.asarray(column["is_filled"])
+    if is_filled.all():
+        return []
+    found: list[tuple[Group, list[int]]] = []
+    for group in groups:
+        start, stop = np.searchsorted(lines, [group.lines.start, group.lines.stop])
+        if stop - start > 1 and is_filled[start] and not is_filled[start + 1 : stop].any():
+            found.append((group, lines[start:stop].tolist()))
+    firsts = [own[0] for _group, own in found]
+    written = dict(db.execute(f"SELECT line, {cell} FROM cells WHERE {among(firsts)}").fetchall())
+    return [_Gap(own[1:], _bears_name(group.label, written[own[0]])) for group, own in found]
+
+
+def _bears_name(label: str, name: str) -> bool:
+    group = labels.group_in(label)
+    return bool(group) and group == labels.group_in(name.lstrip(NUMBER))
+
+
+def _fill_down(db: duckdb.DuckDBPyConnection, cell: str, lines: Collection[int]) -> None:
+    db.execute(f"""
+        UPDATE cells SET {cell} = above.name
+        FROM (SELECT line AS own, last_value({cell} IGNORE NULLS) OVER (ORDER BY line) AS name FROM cells) above
+        WHERE line = above.own AND {among(lines)}
+    """)

@@ -1,0 +1,33 @@
+"""The page of a user's uploads, and of their outbox."""
+
+from fastapi import APIRouter, Response
+
+from glassdesk.core.i18n import _
+from glassdesk.features.mail import queries as mail_queries
+from glassdesk.features.uploads import queries
+from glassdesk.web.page import PageRoute, UserVisit, Visit
+
+router = APIRouter(prefix="/files", route_class=PageRoute)
+
+
+@router.get("")
+async def files(visit: UserVisit) -> Response:
+    return await _show(visit)
+
+
+@router.post("/{file_id}/delete")
+async def delete_upload(visit: UserVisit, file_id: str) -> Response:
+    await visit.runtime.db.run(queries.remove, visit.user.id, file_id)
+    return await _show(visit, _("Deleted."))
+
+
+@router.post("/outbox/{message_id}/delete")
+async def delete_unsent(visit: UserVisit, message_id: str) -> Response:
+    await visit.runtime.db.run(mail_queries.remove, visit.user.id, message_id)
+    return await _show(visit, _("Deleted."))
+
+
+async def _show(visit: Visit, done: str = "") -> Response:
+    db, id = visit.runtime.db, visit.user.id
+    kept = {"uploads": await db.run(queries.listing, id), "unsent": await db.run(mail_queries.listing, id)}
+    return visit.show("files.html", None, done, can_send=bool(visit.runtime.settings.smtp_url), **kept)

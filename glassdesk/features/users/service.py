@@ -1,0 +1,50 @@
+"""The changes to a user that reach beyond their account: to their runs, their mail and all their data."""
+
+import logging
+from dataclasses import dataclass
+
+from glassdesk.core.concurrency import Signal
+from glassdesk.core.errors import Conflict, Invalid
+from glassdesk.core.i18n import _
+from glassdesk.core.users import Role, User
+from glassdesk.features.mail.service import Mail
+from glassdesk.runtime.accounts import Accounts
+from glassdesk.runtime.sessions import Sessions
+from glassdesk.store import accounts
+from glassdesk.store.db.database import Database
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class People:
+    db: Database
+    accounts: Accounts
+    sessions: Sessions
+    mail: Mail
+    changes: Signal
+
+    async def change(
+        self, name: str, role: Role | None = None, groups: list[str] | None = None, disabled: bool | None = None
+    ) -> User:
+        user = await self.accounts.change(name, role, groups, disabled)
+        if user.disabled:
+            await self.sessions.cancel(user)
+        return user
+
+    async def delete(self, name: str, admin: User) -> None:
+        """Their entries in the audit log stay whole. If this is cut short, it can be repeated."""
+        if (await self.accounts.named(name)).id == admin.id:
+            raise Conflict(_("You cannot delete yourself: ask another admin."))
+        user = await self.change(name, disabled=True)
+        await self.db.run(accounts.remove, user)
+        await self.sessions.toolbox.forget(user)
+        self.changes.notify()
+        log.info("User deleted", extra={"user": admin.name, "deleted": user.name})
+
+    async def set_email(self, name: str, address: str) -> User:
+        """An empty one takes it away."""
+        if (address := address.strip()) and (objection := self.mail.objection_to([address[:254]])):
+            raise Invalid(_("Nothing was saved: %(problem)s.", problem=objection))
+        await self.db.run(accounts.set_own, (await self.accounts.named(name)).id, email=address[:254] or None)
+        return await self.accounts.named(name)

@@ -1,0 +1,1 @@
+"""This feature has the tool that searches the web."""

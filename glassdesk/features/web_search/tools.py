@@ -1,0 +1,82 @@
+"""The tool that searches the web, through SearXNG's API: https://docs.searxng.org/dev/search_api.html"""
+
+import json
+import re
+from dataclasses import dataclass, replace
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from glassdesk.core.errors import SetupError
+from glassdesk.core.i18n import _
+from glassdesk.core.settings import Settings
+from glassdesk.core.tools import Link, NoReply, NotSent, Requester, Result, TimedOut
+from glassdesk.text.cleaning import storable
+from glassdesk.toolbox.builtin import Builtin, builtin_tool
+
+SECONDS, RESULTS = 20, 6
+
+_SEARCH = builtin_tool(
+    "web_search",
+    "search_web",
+    "Search the web. In your answer, link each page that you use.",
+    "read",
+    ["query"],
+    query={"type": "string", "pattern": r"\S", "maxLength": 500},
+    time_range={"enum": ["day", "month", "year"]},
+)
+
+
+class _Hit(BaseModel):
+    url: str | None = None
+    title: str | None = None
+    content: str | None = None
+
+
+class _Reply(BaseModel):
+    results: list[_Hit]
+    unresponsive_engines: list[list[str]] = []
+
+
+@dataclass(frozen=True)
+class Web:
+    settings: Settings
+
+    def builtins(self) -> list[Builtin]:
+        cues = r"\b(?:web|internet|online|news|search|google)\b|搜索|网上|新闻|検索|ネット|ニュース"
+        tool = replace(_SEARCH, is_private=False, untrusted=True, outside=True, cues=cues)
+        needs = "" if self.settings.searxng_url else _("Set GLASSDESK_SEARXNG_URL to use it.")
+        return [Builtin(tool, self._search, needs)]
+
+    async def _search(self, requester: Requester, query: str, **options: str) -> Result:
+        # To SearXNG, a word that begins with one of these chooses an engine, a language, a time-out or a redirect.
+        reply = await self._ask(q=re.sub(r"(?<!\S)[!:<]+", "", query), **options)
+        hits = [hit for hit in reply.results if re.match(r"https?://\S{1,2000}$", hit.url or "")][:RESULTS]
+        if not hits and reply.unresponsive_engines:
+            causes = "; ".join(": ".join(each) for each in reply.unresponsive_engines)
+            raise SetupError(_("Nothing was found, and these search engines failed: %(causes)s", causes=causes[:500]))
+        links = [Link(storable(hit.title or hit.url or "")[:200], storable(hit.url or "")) for hit in hits]
+        found = [
+            {"title": link.name, "url": link.uri, "text": storable(hit.content or "")[:400]}
+            for link, hit in zip(links, hits, strict=True)
+        ]
+        return Result(json.dumps({"pages": found}, ensure_ascii=False), links=links)
+
+    async def _ask(self, **fields: str) -> _Reply:
+        assert self.settings.searxng_url
+        address = self.settings.searxng_url.get_secret_value().rstrip("/").removesuffix("/search")
+        try:
+            async with httpx.AsyncClient(timeout=SECONDS, follow_redirects=True) as client:
+                reply = await client.get(f"{address}/search", params=fields | {"format": "json"})
+        except httpx.TimeoutException:
+            raise TimedOut(_("SearXNG did not answer in %(n)d seconds", n=SECONDS)) from None
+        except httpx.HTTPError:
+            raise NotSent(_("SearXNG cannot be reached")) from None
+        if reply.status_code == httpx.codes.FORBIDDEN:
+            raise SetupError(_("SearXNG refuses JSON: an admin must add json to search.formats in its settings.yml."))
+        if reply.status_code == httpx.codes.TOO_MANY_REQUESTS:
+            raise SetupError(_("SearXNG's limiter refused this: try later, or have an admin let Glassdesk pass it."))
+        try:
+            return _Reply.model_validate_json(reply.content)
+        except ValidationError:
+            raise NoReply(_("SearXNG answered with status %(n)d, and no results", n=reply.status_code)) from None

@@ -1,0 +1,119 @@
+"""Stands by a running call: shows its progress and log in the step, and puts its questions to the person."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from glassdesk.core.concurrency import stop
+from glassdesk.core.i18n import _
+from glassdesk.core.questions import Answer, Question
+from glassdesk.core.steps import Outcome
+from glassdesk.core.tools import Withdrawn
+from glassdesk.gate.checks import CHECKS
+from glassdesk.gate.request import Request, chain
+from glassdesk.gate.stages.approval import needs_asking
+from glassdesk.store import questions, steps
+from glassdesk.store.publishing import notify
+from glassdesk.text.masking.masker import Masker
+
+LOG_LINES, LINE_LENGTH = 50, 300
+NOTE_SECONDS = 0.25
+QUESTION_SECONDS = 15 * 60
+
+
+async def mark_if_write(request: Request) -> None:
+    """A write is marked as sent before it is, so that it is never sent twice. A private one may be."""
+    if request.is_write and not request.offer.tool.is_private:
+        await request.db.run(steps.mark_sent, request.ctx, request.call.id, request.verdict)
+
+
+class Attendant:
+    def __init__(self, request: Request, masker: Masker) -> None:
+        self.user, self.ctx, self.step_id = request.ctx.user, request.ctx, request.call.id
+        self._request = request
+        self._masker = masker
+        self._log: deque[str] = deque(maxlen=LOG_LINES)
+        self._progress: float | None = None
+        self._has_news = False
+        self._showing: asyncio.Task[None] | None = None
+        self._asking: set[asyncio.Task[Answer]] = set()
+        self._one_thing_at_a_time = asyncio.Lock()
+        self._present = False
+        self.has_asked = False
+        self.exchange: list[dict[str, Any]] = []
+
+    @asynccontextmanager
+    async def attending(self) -> AsyncIterator["Attendant"]:
+        """Nothing changes the step after this."""
+        self._present = True
+        try:
+            yield self
+        finally:
+            self._present = False
+            await stop(self._showing, *self._asking)
+        await self._show()
+
+    async def sending_again(self) -> None:
+        async def unless_more_is_needed(request: Request) -> Outcome:
+            if needs_asking(request) or request.is_simulated:
+                return Outcome("denied", "")
+            await mark_if_write(request)
+            return Outcome("ok", "")
+
+        if not self.has_asked:
+            await mark_if_write(self._request)
+        elif (await chain(CHECKS, unless_more_is_needed)(self._request)).status != "ok":
+            raise Withdrawn(_("an admin changed what is allowed while it waited"))
+
+    def note(self, line: str = "", progress: float | None = None) -> None:
+        if not self._present:
+            return
+        if line:
+            self._log.append(self._masker.mask_text(line[: LINE_LENGTH * 10])[:LINE_LENGTH])
+        self._progress = self._progress if progress is None else progress
+        self._has_news = True
+        if self._showing is None or self._showing.done():
+            self._showing = asyncio.create_task(self._keep_showing())
+
+    def witness(self, message: dict[str, Any]) -> None:
+        self.exchange.append(message)
+
+    async def tell(self, text: str) -> str:
+        await notify(self._request.db, self.ctx, self._masker.mask_text(text))
+        return text
+
+    async def ask(self, question: Question) -> Answer:
+        """In a task of its own, since a server's question arrives in the connection's task, which outlives the call."""
+        if not self._present:
+            return Answer(action="cancel")
+        self.has_asked = True
+        self._asking.add(asking := asyncio.create_task(self._ask(question)))
+        try:
+            await asyncio.wait([asking], timeout=QUESTION_SECONDS)
+        finally:
+            await stop(asking)
+        return Answer(action="cancel") if asking.cancelled() else asking.result()
+
+    async def _ask(self, question: Question) -> Answer:
+        request = self._request
+        question = question.model_copy(update={"message": self._masker.mask_text(question.message)})
+        async with self._one_thing_at_a_time:
+            try:
+                await request.publish(questions.ask, self.step_id, question)
+                sealed = await request.wait_for_person(lambda session: questions.sealed_answer(session, question.id))
+            finally:
+                await request.publish(questions.close, self.step_id)
+        return Answer.model_validate(request.db.vault.open(sealed))
+
+    async def _keep_showing(self) -> None:
+        while self._has_news:
+            await self._show()
+            await asyncio.sleep(NOTE_SECONDS)
+
+    async def _show(self) -> None:
+        async with self._one_thing_at_a_time:
+            if self._has_news:
+                self._has_news = False
+                await self._request.publish(steps.note, self.step_id, list(self._log), self._progress)

@@ -1,0 +1,42 @@
+"""Finds the tool, unless the user does not get it, it has changed, or its server is switched off or down."""
+
+from dataclasses import replace
+
+from glassdesk.core.context import TOUR
+from glassdesk.core.i18n import _
+from glassdesk.core.steps import Outcome, refusal
+from glassdesk.core.tools import label
+from glassdesk.features.tour.restrictions import for_the_tour
+from glassdesk.gate.origins import is_by_model
+from glassdesk.gate.request import Next, Request
+from glassdesk.store import records
+
+
+async def lookup(request: Request, proceed: Next) -> Outcome:
+    call, user = request.call, request.ctx.user
+    # An admin may try a tool of any server, also of one that is meant for others.
+    now = await request.catalogue.standing(user, call.server, holds_back=request.ctx.caller != "admin")
+    now = for_the_tour(now) if request.ctx.caller == TOUR else now
+    offer, server = next(iter(request.catalogue.offers(now, user, call.tool)), None), label(call.server)
+    if now.leaves_out(call.server, call.tool):
+        return refusal(_("Left out"), _("You have left this tool out, so nothing was done. Take it back under Tools."))
+    if not (call.parent_id or request.ctx.may_call(call.server, call.tool)) and await _is_by_assistant(request):
+        return refusal(_("Not this assistant's"), _("This assistant does not have that tool, so nothing was done."))
+    if offer and offer.is_withheld:
+        text = _("This tool has changed, so nothing was done. It is withheld until an admin accepts the change.")
+        return refusal(_("Withheld"), text)
+    if offer:
+        return await proceed(replace(request, found=(offer, now)))
+
+    if now.switches.get(call.server) is False:
+        text = _("%(server)s is switched off, so nothing was done. An admin can switch it on.", server=server)
+        return refusal(_("Switched off"), text)
+    if call.server in now.switches and not request.catalogue.offers(now, user):
+        text = _("%(server)s is down, so nothing was done. Try again later.", server=server)
+        return refusal(_("Server down"), text, "error")
+    text = _("There is no tool named %(tool)s, so nothing was done.", tool=call.tool)
+    return refusal(_("No such tool"), text, "error")
+
+
+async def _is_by_assistant(request: Request) -> bool:
+    return is_by_model(request.call, [await request.db.run(records.of_run, request.ctx.user.id, request.ctx.run_id)])

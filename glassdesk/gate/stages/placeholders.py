@@ -1,0 +1,118 @@
+"""Decides what becomes of a mask in a call's arguments.
+
+Its secret goes back unasked only to the server, record and field that it was read from. Anywhere else on that server
+a person is asked. Any other call with a mask is refused, so that no mask ever takes the place of a real value.
+"""
+
+import asyncio
+from collections import Counter
+from dataclasses import replace
+
+from glassdesk.core.bounds import look_through
+from glassdesk.core.i18n import _
+from glassdesk.core.steps import Outcome, Verdict, refusal
+from glassdesk.core.tools import Arguments, title
+from glassdesk.gate.request import Next, Request
+from glassdesk.store import masks
+from glassdesk.store.db.database import Database
+from glassdesk.text.masking.placeholders import PREFIX_LENGTH, MaskInUse, Secret, count_ids, masks_in, may_hold_masks
+from glassdesk.text.masking.places import Access, is_same_place, plain_arguments
+
+# One call can put back the secrets of so many results. A card names so many that go elsewhere.
+MAX_SOURCES, MAX_NAMED = 1000, 10
+
+
+async def check_masks(request: Request, proceed: Next) -> Outcome:
+    arguments = request.call.arguments
+    if isinstance(arguments, str):
+        return await proceed(request)
+    if not await look_through(may_hold_masks, arguments):
+        return await proceed(replace(request, secrets={}))
+    request = replace(request, secrets=await secrets_for(arguments, request.ctx.user.id, request.db))
+    if objection := await asyncio.to_thread(_objection_to_masks, request):
+        return refusal(_("Masked value"), objection)
+    return await proceed(request)
+
+
+async def ask_if_secret_moves(request: Request, proceed: Next) -> Outcome:
+    """Stands after the standing approval, which therefore never covers this."""
+    if not request.secrets:
+        return await proceed(request)
+    warnings = await asyncio.to_thread(_warnings_of_moves, request)
+    if warnings and request.verdict.policy == "allow":
+        request = replace(request, verdict=Verdict("ask", _("A secret goes elsewhere")))
+    return await proceed(replace(request, warnings=[*warnings, *request.warnings]))
+
+
+async def put_secrets_back(request: Request, proceed: Next) -> Outcome:
+    """The tool gets the real values. The record keeps the placeholders."""
+    if not request.secrets:
+        return await proceed(request)
+    arguments = await asyncio.to_thread(request.put_secrets_back, request.arguments)
+    return await proceed(replace(request, filled_arguments=arguments))
+
+
+async def secrets_for(arguments: Arguments, user_id: str, db: Database) -> dict[str, Secret]:
+    """Returns the secrets that this user's placeholders in the arguments stand for, by their ids."""
+    wanted = await asyncio.to_thread(count_ids, arguments)
+    prefixes = sorted({id[:PREFIX_LENGTH] for id in wanted})[:MAX_SOURCES]
+    secrets = {}
+    for step in await db.run(masks.with_prefixes, user_id, prefixes):
+        kept = await asyncio.to_thread(db.vault.open, step.sealed)
+        for id in wanted.keys() & kept["secrets"].keys():
+            secrets[id] = Secret.load(kept["secrets"][id], step.server, step.tool, kept["arguments"])
+    return secrets
+
+
+def _objection_to_masks(request: Request) -> str:
+    used = masks_in(request.arguments, request.masker)
+    without_dots = count_ids(request.arguments) - Counter(mask.id or "" for mask in used)
+    for id in without_dots.keys() & request.secrets.keys():
+        return _cannot_be_put_back(f"({id})")
+    for mask in used:
+        secret = request.secrets.get(mask.id or "")
+        shown = mask.finding.value[:60]
+        if secret is None or not mask.stands_for(secret):
+            return _cannot_be_put_back(shown)
+        if secret.server != request.call.server or not request.is_write:
+            return _(
+                "Nothing was done: %(mask)s stands for a secret from %(source)s, and can only be written back "
+                "to that server. Leave it out.",
+                mask=shown,
+                source=title(secret.server, secret.tool),
+            )
+    return ""
+
+
+def _cannot_be_put_back(mask: str) -> str:
+    return _(
+        "Nothing was done: %(mask)s is a mask, and its real value cannot be put back. Leave it out, "
+        "or read the record again and copy its placeholder exactly.",
+        mask=mask,
+    )
+
+
+def _warnings_of_moves(request: Request) -> list[str]:
+    written = plain_arguments(request.arguments)
+    warnings = []
+    for mask in masks_in(request.arguments, request.masker):
+        secret = request.secrets[mask.id or ""]
+        read = Access(secret.tool, secret.arguments, secret.place)
+        if not is_same_place(read, Access(request.call.tool, written, mask.place)):
+            warnings.append(_warning_of_move(mask, secret))
+    warnings = list(dict.fromkeys(warnings))
+    if len(warnings) > MAX_NAMED:
+        warnings[MAX_NAMED:] = [_("The same goes for %(n)d more secrets.", n=len(warnings) - MAX_NAMED)]
+    return warnings
+
+
+def _warning_of_move(mask: MaskInUse, secret: Secret) -> str:
+    record = ", ".join(list(dict.fromkeys([*secret.place.keys.values(), *secret.arguments.values()]))[:4])
+    place = ", ".join(part for part in (secret.place.field or secret.place.parent, record) if part)
+    source = title(secret.server, secret.tool) + (f" ({place})" if place else "")
+    return _(
+        "%(mask)s stands for a secret from %(source)s. Its real value will be sent, "
+        "and may land in another place, where others can read it.",
+        mask=mask.finding.value,
+        source=source,
+    )

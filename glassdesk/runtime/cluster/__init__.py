@@ -1,0 +1,1 @@
+"""These modules keep runs going through a crash, and across replicas."""

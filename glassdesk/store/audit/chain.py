@@ -1,0 +1,157 @@
+"""The hash chain over the audit log.
+
+Each link signs the one before, the entry's facts, and a salted digest of its payload: its arguments and result.
+So a payload can be erased while the chain holds.
+"""
+
+import hashlib
+import json
+import secrets
+import time
+from dataclasses import asdict
+from datetime import UTC, datetime
+
+from sqlmodel import Session, func, select
+
+from glassdesk.core.actors import SYSTEM, actor
+from glassdesk.core.errors import SetupError
+from glassdesk.core.i18n import _
+from glassdesk.store.audit import gaps, setup_log
+from glassdesk.store.audit.marks import Mark, MarkFile
+from glassdesk.store.audit.setup_log import State
+from glassdesk.store.db import statements
+from glassdesk.store.db.transactions import lock
+from glassdesk.store.db.vault import Vault
+from glassdesk.store.tables.gate import AuditEndsRow, AuditRow
+from glassdesk.store.tables.runs import now
+
+# Stored logs are signed over exactly these. A later column needs a new kind of link.
+_FACTS = (
+    *("id", "time", "phase", "user", "caller", "run_id", "step_id", "trace_id", "server", "tool", "status"),
+    *("duration_ms", "decision", "rule", "approved_by", "decided_by", "decided_at", "digest"),
+)
+# An entry that has any of these is signed over them too.
+_LATER_FACTS = ("action", "target", "makers", "decider_makers")
+ERASED = "erased:"
+# How many entries are checked, pruned or erased in one transaction.
+BATCH = 1000
+
+_HIGHEST_ID = select(func.coalesce(func.max(AuditRow.id), 0))
+_ENDS = select(AuditEndsRow, _HIGHEST_ID.scalar_subquery().label("highest_id")).where(AuditEndsRow.id == 1)
+
+
+def append(session: Session, entry: AuditRow) -> None:
+    _add(session, compare_with_mark(session), entry)
+
+
+def record(session: Session, action: str, target: str, before: State | None = None, after: State | None = None) -> None:
+    """Appends an entry that is no call, in the name of whoever is acting."""
+    append(session, setup_log.make_row(session, action, target, before, after))
+
+
+def record_restore(session: Session, file: str) -> None:
+    """Appends the entry that accounts for the log being behind any earlier mark."""
+    mark = session.info["mark_seen"] = _mark_file(session).read()
+    before = {"last_entry": mark.id} if mark and mark.id > 0 else None
+    record(session, gaps.RESTORE, file, before, {"last_entry": ends_of(session).last_id, "at": now().isoformat()})
+
+
+def compare_with_mark(session: Session) -> AuditEndsRow:
+    """Locks the log, records a gap if the mark shows one, and returns the log's ends."""
+    lock(session, "audit")
+    ends, highest_id = _ends_and_highest_id(session)
+    is_whole = is_signed(session, ends)
+    if "mark_seen" not in session.info:  # once for each transaction
+        mark = session.info["mark_seen"] = _mark_file(session).read()
+        gap = gaps.find(session, ends, mark)
+        if mark is None and is_whole and not gap:
+            _mark_file(session).write(Mark(ends.last_id, ends.last_link, time.time()), None)
+    else:
+        gap = None
+    if not is_whole:
+        # Going on from ends that were tampered with would sign them. This leaves a link that never verifies.
+        ends.last_link = "broken"
+    ends.last_id = max(ends.last_id, highest_id)
+    if gap:
+        _add(session, ends, setup_log.make_row(session, gaps.GAP, "", None, asdict(gap), by=SYSTEM))
+    return ends
+
+
+def check_key(session: Session) -> None:
+    """Stops a command that was started without the server's key, since its entry would break the chain for good."""
+    if actor.get().caller == "command" and not is_signed(session, ends_of(session)):
+        raise SetupError(
+            _(
+                "The audit log does not verify under this secret key, so nothing was changed: "
+                "set GLASSDESK_SECRET_KEY as the server has it, or run glassdesk audit verify."
+            )
+        )
+
+
+def after_commit(session: Session) -> None:
+    """Moves the mark only now, so that it never names an entry that the database has not kept."""
+    if mark := session.info.get("mark_due"):
+        _mark_file(session).advance(mark, session.info["mark_seen"])
+
+
+def ends_of(session: Session) -> AuditEndsRow:
+    return _ends_and_highest_id(session)[0]
+
+
+def sign_and_keep(session: Session, ends: AuditEndsRow) -> None:
+    ends.signature = _signature(session, ends)
+    statements.put(session, ends)
+
+
+def is_signed(session: Session, ends: AuditEndsRow) -> bool:
+    return ends.signature == _signature(session, ends)
+
+
+def link_of(session: Session, before: str, entry: AuditRow) -> str:
+    facts = [getattr(entry, name) for name in _FACTS]
+    later = [getattr(entry, name) for name in _LATER_FACTS]
+    if any(fact is not None for fact in later):
+        facts += later
+    return sign(
+        session, "link", before, *(f.astimezone(UTC).isoformat() if isinstance(f, datetime) else f for f in facts)
+    )
+
+
+def erasure_of(session: Session, entry: AuditRow) -> str:
+    return ERASED + sign(session, "erasure", entry.id, entry.digest)
+
+
+def digest_of(entry: AuditRow) -> str:
+    return hashlib.sha256(json.dumps([entry.salt, entry.arguments, entry.result], sort_keys=True).encode()).hexdigest()
+
+
+def sign(session: Session, *values: object) -> str:
+    vault: Vault = session.info["vault"]
+    return vault.sign(values)
+
+
+def _add(session: Session, ends: AuditEndsRow, entry: AuditRow) -> None:
+    ends.last_id = entry.id = ends.last_id + 1
+    entry.salt = secrets.token_hex(16)
+    entry.digest = digest_of(entry)
+    ends.last_link = entry.link = link_of(session, ends.last_link, entry)
+    statements.add(session, entry)
+    sign_and_keep(session, ends)
+    session.info["mark_due"] = Mark(entry.id, entry.link, time.time())
+
+
+def _ends_and_highest_id(session: Session) -> tuple[AuditEndsRow, int]:
+    if found := statements.execute(session, _ENDS).mappings().first():
+        return AuditEndsRow(**found), found["highest_id"]
+    ends, highest_id = AuditEndsRow(), session.exec(_HIGHEST_ID).one() or 0
+    ends.signature = "" if highest_id else _signature(session, ends)
+    return ends, highest_id
+
+
+def _signature(session: Session, ends: AuditEndsRow) -> str:
+    return sign(session, "ends", ends.pruned_id, ends.pruned_link, ends.last_id, ends.last_link)
+
+
+def _mark_file(session: Session) -> MarkFile:
+    file: MarkFile = session.info["mark_file"]
+    return file

@@ -1,0 +1,109 @@
+"""The audit log's entries that are no calls: changes to the set-up, and what was done to the log itself.
+
+Their before and after are sealed, as much of what they describe is.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlmodel import Session, col, func, select
+
+from glassdesk.core.actors import Actor, actor
+from glassdesk.core.errors import SetupError
+from glassdesk.core.users import Maker, makers_in
+from glassdesk.store.db.transactions import reading
+from glassdesk.store.tables.gate import AuditRow
+from glassdesk.text.cleaning import storable
+
+SETUP = "setup"
+# Such an entry has this as its phase and as its status. The status has an index.
+IS_SETUP = col(AuditRow.status) == SETUP
+IS_CALL = col(AuditRow.phase) != SETUP
+
+State = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: int
+    at: datetime
+    user: str
+    caller: str
+    makers: tuple[Maker, ...]
+    action: str
+    target: str
+    before: State | None
+    after: State | None
+
+
+@dataclass(frozen=True)
+class Filter:
+    user: str = ""
+    action: str = ""  # or its first part, such as "rule"
+    target: str = ""  # or any part of it
+    since: datetime | None = None
+    until: datetime | None = None
+
+
+def make_row(
+    session: Session, action: str, target: str, before: State | None, after: State | None, by: Actor | None = None
+) -> AuditRow:
+    by = by or actor.get()
+    of_calls: dict[str, Any] = dict.fromkeys(("run_id", "step_id", "trace_id", "server", "tool"), "")
+    return AuditRow(
+        phase=SETUP,
+        status=SETUP,
+        user=by.name,
+        caller=by.caller,
+        makers=list(by.makers),
+        action=action,
+        target=storable(target),
+        arguments={"sealed": session.info["vault"].seal([before, after])},
+        **of_calls,
+    )
+
+
+@reading
+def listing(
+    session: Session, which: Filter, limit: int | None, offset: int = 0, before: int | None = None
+) -> list[Entry]:
+    """Returns the newest first."""
+    rows, action = select(AuditRow).where(IS_SETUP), col(AuditRow.action)
+    if which.user:
+        rows = rows.where(func.lower(AuditRow.user) == which.user.lower())
+    if which.action:
+        rows = rows.where((action == which.action) | action.startswith(f"{which.action}.", autoescape=True))
+    if which.target:
+        rows = rows.where(func.lower(AuditRow.target).contains(which.target.lower(), autoescape=True))
+    if which.since:
+        rows = rows.where(AuditRow.time >= which.since)
+    if which.until:
+        rows = rows.where(AuditRow.time < which.until)
+    if before:
+        rows = rows.where(AuditRow.id < before)
+    rows = rows.order_by(col(AuditRow.id).desc()).limit(limit).offset(offset)
+    return [_as_entry(session, row) for row in session.exec(rows)]
+
+
+def sealed_facts(session: Session, action: str) -> list[tuple[int, State]]:
+    """Returns the id and the `after` of each entry with this action, which nobody without the key can make up."""
+    rows = select(AuditRow.id, AuditRow.arguments).where(IS_SETUP, AuditRow.action == action)
+    with suppress(ValueError):  # a column that is not JSON any more, which the chain's check names
+        return [(id, _open(session, payload)[1] or {}) for id, payload in session.exec(rows.order_by(col(AuditRow.id)))]
+    return []
+
+
+def _as_entry(session: Session, row: AuditRow) -> Entry:
+    before, after = _open(session, row.arguments)
+    makers = makers_in(row.makers)
+    return Entry(row.id, row.time, row.user, row.caller, makers, row.action or "", row.target or "", before, after)
+
+
+def _open(session: Session, payload: Any) -> tuple[State | None, State | None]:
+    """An entry that was erased or altered has neither a before nor an after."""
+    with suppress(SetupError, KeyError, TypeError, ValueError):
+        before, after = session.info["vault"].open(payload["sealed"])
+        return before, after
+    return None, None

@@ -1,0 +1,160 @@
+"""Runs each query function as one transaction, off the event loop."""
+
+import asyncio
+import random
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import copy_context
+from itertools import count
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from sqlalchemy.exc import DatabaseError, IntegrityError
+from sqlmodel import Session
+
+from glassdesk.core.concurrency import uninterrupted
+from glassdesk.core.errors import SetupError, StorageError, Unavailable
+from glassdesk.core.i18n import _
+from glassdesk.core.settings import Settings
+from glassdesk.store import preferences
+from glassdesk.store.audit import chain, setup_watch
+from glassdesk.store.audit.marks import MarkFile
+from glassdesk.store.audit.setup_log import State
+from glassdesk.store.audit.setup_subjects import hide_all
+from glassdesk.store.db import config_version, engines, expectations, schema
+from glassdesk.store.db.bus import Bus
+from glassdesk.store.db.scrubbing import Scrubber
+from glassdesk.store.db.transactions import GLANCING, READING, is_shared
+from glassdesk.store.db.vault import Vault
+from glassdesk.store.tables.runs import new_id
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# Long enough for PostgreSQL to restart or fail over.
+RETRY_SECONDS = 20
+_DEADLOCK = "40P01"
+
+
+class Database:
+    def __init__(self, settings: Settings, mask_server_config: Callable[[State], State] = hide_all) -> None:
+        url = engines.url_in(settings)
+        try:
+            settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.vault = Vault(settings)
+            engines.make_private(url)
+        except OSError as error:
+            raise StorageError(
+                _(
+                    "Cannot write in %(folder)s (%(cause)s): mend that, or set GLASSDESK_DATA_DIR.",
+                    folder=settings.data_dir,
+                    cause=error.strerror,
+                )
+            ) from error
+        self.engine = engines.engine_for(url)
+        config_version.watch(self.engine)
+        setup_watch.watch(self.engine)
+        self.is_shared = self.engine.name == "postgresql"  # by replicas
+        self.process_id = new_id()
+        self.bus = Bus(url if self.is_shared else None, self.process_id)
+        self.mark_file = MarkFile(settings.audit_mark or settings.data_dir / "audit.mark", self.vault)
+        self._info = {
+            "vault": self.vault,
+            "process_id": self.process_id,
+            "memo": config_version.Memo(),
+            "mark_file": self.mark_file,
+            "mask_server_config": mask_server_config,
+        }
+        self._writing = self.engine, ThreadPoolExecutor(engines.WRITERS[self.engine.name], "writer")
+        self._reading = engines.for_reading(self.engine), ThreadPoolExecutor(engines.READERS, "reader")
+        self._glances = Session(engines.for_glancing(self.engine), info=self._info)
+        self._scrubber = Scrubber(*self._writing)
+
+    async def run(self, query: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """A transaction that certainly left nothing behind is tried again, so a query may be called twice."""
+        deadline = time.monotonic() + RETRY_SECONDS
+        for tries in count():
+            try:
+                return await self.run_once(query, *args, **kwargs)
+            except IntegrityError:  # by a row that another has just made or removed, which the query will now see
+                if tries or not self.is_shared:
+                    raise
+            except Unavailable:
+                if time.monotonic() > deadline:
+                    raise
+                await asyncio.sleep(min(tries, 5) * random.uniform(0.1, 0.2))
+        raise AssertionError
+
+    async def run_once(self, query: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        engine, threads = self._reading if query in READING else self._writing
+
+        def transaction() -> T:
+            with Session(engine, expire_on_commit=False, info=self._info) as session:
+                with explained(may_retry=is_shared(session)):
+                    if query in READING:
+                        result = query(session, *args, **kwargs)
+                    else:
+                        expectations.check(session)
+                        with setup_watch.recording(session):
+                            result = query(session, *args, **kwargs)
+                        config_version.before_commit(session)
+                with explained():  # a commit that broke off may have held
+                    session.commit()
+                chain.after_commit(session)
+            if query not in READING:
+                self._scrubber.after_commit()
+            return result
+
+        if query in GLANCING and not self.is_shared:
+            self._glances.info.pop("edition", None)
+            self._glances.expunge_all()
+            with explained():
+                return query(self._glances, *args, **kwargs)
+        # In the caller's context, so that a refusal is in their language, and an audit entry in their name.
+        loop = asyncio.get_running_loop()
+        result = await uninterrupted(loop.run_in_executor(threads, copy_context().run, transaction))
+        self._scrubber.retry_if_due()
+        return result
+
+    async def migrate(self) -> None:
+        with explained():
+            await uninterrupted(asyncio.to_thread(schema.upgrade, self.engine))
+        # One call under another key would break the audit chain for good.
+        if self.is_shared and not await self.run(preferences.is_our_key):
+            raise SetupError(
+                _("This database has another secret key: give every replica the same GLASSDESK_SECRET_KEY.")
+            )
+
+    def close(self) -> None:
+        for _engine, threads in (self._writing, self._reading):
+            threads.shutdown()
+        self._glances.close()
+        self._scrubber.close()
+        self.engine.dispose()
+
+
+@contextmanager
+def explained(may_retry: bool = False) -> Iterator[None]:
+    try:
+        yield
+    except IntegrityError:
+        raise
+    except (DatabaseError, sqlite3.OperationalError) as error:
+        if may_retry and _may_pass(error):  # its cause would tell any user our hosts. The bus logs it
+            raise Unavailable(_("The database cannot be reached.")) from error
+        cause: Any = getattr(error, "orig", error)
+        if getattr(cause, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
+            message = _("The server's disk is full, so nothing can be saved: free some space and try again.")
+        else:
+            message = _(
+                "The database failed (%(cause)s): check that it is reachable and its disk has room.",
+                cause=str(cause).partition("\n")[0],
+            )
+        raise StorageError(message) from error
+
+
+def _may_pass(error: Any) -> bool:
+    could_not_connect = error.statement is None
+    return bool(could_not_connect or error.connection_invalidated or error.orig.sqlstate == _DEADLOCK)

@@ -1,0 +1,100 @@
+"""Makes a change depend on what its maker last saw, whichever queries it goes through.
+
+While something is expected, each transaction that writes first compares it with what is stored, under a lock. So of
+two changes that were made from the same sight, one is refused, in any process.
+"""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from pydantic_core import to_json
+from sqlalchemy import event
+from sqlmodel import Session
+
+from glassdesk.core.errors import Conflict, NotFound
+from glassdesk.core.i18n import _
+from glassdesk.store.db.transactions import lock, reading
+
+# Reads the part of the store that a change is about. It gives None, or raises `NotFound`, if that does not exist.
+Read = Callable[[Session], object]
+
+
+class Stale(Conflict):
+    """What was to be changed is not as its changer last saw it."""
+
+
+@dataclass
+class Expectation:
+    read: Read
+    version: str
+    # It is over once the change is made. Tasks that were started meanwhile keep its context, and must not be bound.
+    is_over: bool = False
+
+
+_expected: ContextVar[Expectation | None] = ContextVar("expected", default=None)
+
+
+def version_of(state: object) -> str:
+    """Gives the digest of a state. A page may show it, so a state holds its secrets only sealed."""
+    plain = json.loads(to_json(state), parse_int=float)  # a default of 24 is 24.0 once it has been stored
+    text = json.dumps(plain, sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+ABSENT = version_of(None)
+
+
+@contextmanager
+def expecting(read: Read, version: str) -> Iterator[Expectation]:
+    expectation = Expectation(read, version)
+    token = _expected.set(expectation)
+    try:
+        yield expectation
+    finally:
+        expectation.is_over = True
+        _expected.reset(token)
+
+
+@reading
+def compare(session: Session, expectation: Expectation) -> None:
+    """Raises `Stale` unless the store holds what is expected."""
+    stored = _stored_version(session, expectation)
+    if stored == expectation.version:
+        return
+    if expectation.version == ABSENT:
+        raise Stale(_("Nothing was changed: one of this name has been saved already. Look at that one first."))
+    if stored == ABSENT:
+        raise Stale(_("Nothing was changed: this was removed after the page was loaded."))
+    raise Stale(
+        _("Nothing was changed: this was edited elsewhere after the page was loaded. Look it over, and try again.")
+    )
+
+
+def check(session: Session) -> None:
+    """Begins each transaction that may write."""
+    expectation = _expected.get()
+    if expectation is None or expectation.is_over:
+        return
+    lock(session, "policy")
+    compare(session, expectation)
+
+    def note_change(_session: Session) -> None:
+        if _stored_version(session, expectation) != expectation.version:
+            event.listen(session, "after_commit", end)
+
+    def end(_session: Session) -> None:
+        expectation.is_over = True
+
+    event.listen(session, "before_commit", note_change)
+
+
+def _stored_version(session: Session, expectation: Expectation) -> str:
+    session.info.pop("edition", None)  # or what is remembered from before the change would be read
+    try:
+        return version_of(expectation.read(session))
+    except NotFound:
+        return ABSENT

@@ -1,0 +1,59 @@
+"""Brings a database's tables up to this version."""
+
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from alembic.util import CommandError
+from sqlalchemy import Connection, Engine
+from sqlmodel import Session
+
+from glassdesk.core.errors import SetupError
+from glassdesk.core.i18n import _
+from glassdesk.store import (
+    inspection,
+    masks,  # noqa: F401  (for SCHEMA)
+)
+from glassdesk.store.db.engines import for_reading
+from glassdesk.store.db.transactions import allow_stalls, lock
+from glassdesk.store.tables import automations, files, gate
+from glassdesk.store.tables.runs import Table
+
+SCHEMA = Table.metadata
+
+
+def migration_config(connection: Connection) -> Config:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
+    return config
+
+
+def upgrade(engine: Engine) -> None:
+    """In one transaction. Of several processes that start together, the others wait and find nothing to do."""
+    with engine.connect() as connection:
+        if engine.name == "sqlite":
+            # SQLite alters a table by dropping and remaking it, which must not cascade to the rows that point at it.
+            connection.connection.cursor().execute("PRAGMA foreign_keys=OFF")
+            connection.detach()
+        try:
+            with connection.begin():
+                allow_stalls(connection)
+                lock(Session(connection), "migrations")
+                command.upgrade(migration_config(connection), "head")
+        except CommandError as error:
+            raise too_new() from error
+
+
+def age(engine: Engine) -> int | None:
+    """How many migrations it lacks. None if it has never been used."""
+    with for_reading(engine).begin() as connection:
+        known = [each.revision for each in ScriptDirectory.from_config(migration_config(connection)).walk_revisions()]
+        if (version := MigrationContext.configure(connection).get_current_revision()) not in (None, *known):
+            raise too_new()
+    return known.index(version) if version else None
+
+
+def too_new() -> SetupError:
+    return SetupError(_("This database comes from a newer Glassdesk: upgrade Glassdesk."))

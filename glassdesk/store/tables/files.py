@@ -1,0 +1,66 @@
+"""The tables of files, uploads, connected databases and the outbox."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import JSON
+from sqlmodel import Field
+
+from glassdesk.store.tables.runs import Table, new_id, now
+
+
+class FileRow(Table, table=True):
+    __tablename__ = "files"
+
+    id: str = Field(default_factory=new_id, primary_key=True)
+    user_id: str = Field(foreign_key="users.id", ondelete="CASCADE", index=True)
+    step_id: str | None = Field(foreign_key="steps.id", ondelete="CASCADE", index=True)
+    name: str
+    media_type: str
+    content: bytes
+
+
+class UploadRow(Table, table=True):
+    """What was understood of a file that belongs to no step, and so stays until its user deletes it."""
+
+    __tablename__ = "uploads"
+
+    id: str = Field(foreign_key="files.id", ondelete="CASCADE", primary_key=True)
+    user_id: str = Field(foreign_key="users.id", ondelete="CASCADE", index=True)
+    name: str  # no other of this user's has it
+    given_name: str
+    size: int
+    digest: str  # of the given name and the content
+    created_at: datetime = Field(default_factory=now)
+    tables: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
+    pages: int = 0
+    notes: list[str] = Field(default_factory=list, sa_type=JSON)
+
+
+class UploadPartRow(Table, table=True):
+    __tablename__ = "upload_parts"
+
+    upload_id: str = Field(foreign_key="uploads.id", ondelete="CASCADE", primary_key=True)
+    place: int = Field(primary_key=True)
+    content: bytes
+
+
+class DatabaseRow(Table, table=True):
+    __tablename__ = "connected_databases"
+
+    name: str = Field(primary_key=True)
+    sealed_url: str
+    groups: list[str] | None = Field(default=None, sa_type=JSON)  # none means everyone
+
+
+class OutboxRow(Table, table=True):
+    __tablename__ = "outbox"
+
+    id: str = Field(default_factory=new_id, primary_key=True)
+    user_id: str = Field(foreign_key="users.id", ondelete="CASCADE", index=True)
+    created_at: datetime = Field(default_factory=now)
+    to: list[str] = Field(sa_type=JSON)
+    subject: str
+    body: str
+    attached: list[str] = Field(sa_type=JSON)
+    content: bytes  # the whole message, as it would have been sent

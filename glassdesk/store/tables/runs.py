@@ -1,0 +1,266 @@
+"""The tables of users, threads and runs.
+
+A change here, or in any `*_tables.py`, needs a migration in `migrations/versions`; a test compares the two.
+"""
+
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+from uuid import uuid4
+
+from sqlalchemy import JSON, BigInteger, Index, MetaData, String
+from sqlmodel import Field, SQLModel, col
+
+from glassdesk.core.context import Mode
+from glassdesk.core.events import Ending
+from glassdesk.core.steps import StepKind, StepStatus
+from glassdesk.core.tools import Policy
+from glassdesk.core.users import Maker, Role
+from glassdesk.store.tables.embedding import Embedding
+
+
+def new_id() -> str:
+    return uuid4().hex
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Table(SQLModel):
+    # SQLite alters a table by copying it, which needs every constraint to have a name.
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        }
+    )
+
+    def __init__(self, **values: Any) -> None:
+        """Far quicker than SQLModel's own, which inspects each default anew. Neither checks the values."""
+        for name, default, make in _defaults_of(type(self)):
+            if name not in values:
+                values[name] = make() if make else default
+        vars(self).update(values)
+
+
+@cache
+def _defaults_of(table: type[Table]) -> list[tuple[str, Any, Any]]:
+    fields = table.model_fields.items()
+    return [(name, field.default, field.default_factory) for name, field in fields if not field.is_required()]
+
+
+class UserRow(Table, table=True):
+    __tablename__ = "users"
+
+    id: str = Field(default_factory=new_id, primary_key=True)
+    name: str = Field(unique=True)
+    role: Role = Field(sa_type=String)
+    groups: list[str] = Field(default_factory=list, sa_type=JSON)
+    password_hash: str | None = None
+    password_makers: list[Maker] | None = Field(default=None, sa_type=JSON)
+    disabled: bool = False
+    email: str | None = None
+    timezone: str | None = None
+    language: str | None = None
+    subject: str | None = Field(default=None, unique=True, index=True)  # with its issuer, if they sign in by OIDC
+    created_at: datetime = Field(default_factory=now)
+
+
+class CredentialRow(Table, table=True):
+    """A browser's sign-in, an API token or a one-time link. Only its SHA-256 digest is kept."""
+
+    __tablename__ = "credentials"
+
+    digest: str = Field(primary_key=True)
+    user_id: str | None = Field(foreign_key="users.id", ondelete="CASCADE", index=True)  # a link has none
+    kind: str
+    created_at: datetime = Field(default_factory=now)
+    expires_at: datetime | None = None
+    makers: list[Maker] | None = Field(default=None, sa_type=JSON)
+
+
+class AttemptRow(Table, table=True):
+    """A try at a password that has not, or not yet, proved right."""
+
+    __tablename__ = "attempts"
+
+    id: int | None = Field(default=None, primary_key=True)
+    name: str = Field(index=True)
+    address: str = Field(index=True)
+    at: datetime = Field(default_factory=now, index=True)
+
+
+class ThreadRow(Table, table=True):
+    __tablename__ = "threads"
+    __table_args__ = (Index(None, "user_id", "updated_at"),)
+
+    id: str = Field(default_factory=new_id, primary_key=True)
+    user_id: str = Field(foreign_key="users.id", ondelete="CASCADE")
+    title: str
+    mode: Mode = Field(default="live", sa_type=String)  # by the chat's own switches
+    updated_at: datetime = Field(default_factory=now)
+
+
+class RunRow(Table, table=True):
+    __tablename__ = "runs"
+    __table_args__ = (Index(None, "user_id", "created_at"), Index(None, "thread_id", "number", unique=True))
+
+    id: str = Field(default_factory=new_id, primary_key=True)
+    thread_id: str = Field(foreign_key="threads.id", ondelete="CASCADE")
+    # Its place in the thread. It has none once an edit of its message, or of an earlier one, has replaced it.
+    number: int | None = None
+    user_id: str = Field(foreign_key="users.id", ondelete="CASCADE")
+    caller: str
+    makers: list[Maker] | None = Field(default=None, sa_type=JSON)  # of the token or password that began it
+    assistant: str | None = None
+    mode: Mode = Field(default="live", sa_type=String)
+    # If it plays a routine or a workflow: that as it was when the run began, with its inputs.
+    sealed_recipe: str | None = None
+    trace_id: str = Field(default_factory=new_id)
+    created_at: datetime = Field(default_factory=now)
+    timezone: str | None = None
+    language: str | None = None
+    runs_to_end: bool = False  # it began in step mode, and pauses no more
+    # The thread's id while the run is open. Being unique, it is the thread's lock.
+    lock: str | None = Field(default=None, unique=True)
+    # Raised by each process that takes the run over, which shuts out the one before.
+    epoch: int = 0
+    holder: str | None = None  # that process: see leases.py
+    ending: Ending | None = Field(default=None, sa_type=String)
+    end_seq: int = Field(default=0, sa_type=BigInteger)
+    error: str | None = None
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+    figures: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
+    summary: str | None = None  # of the thread up to and with this run
+
+
+# Unlike IS NOT NULL, this makes both databases use the index.
+IS_OPEN = col(RunRow.lock) > ""
+
+
+class ReplicaRow(Table, table=True):
+    __tablename__ = "replicas"
+
+    id: str = Field(primary_key=True)
+    seen_at: datetime
+
+
+class MessageRow(Table, table=True):
+    __tablename__ = "messages"
+
+    id: str = Field(default_factory=new_id, primary_key=True)
+    run_id: str = Field(foreign_key="runs.id", ondelete="CASCADE", index=True)
+    seq: int = Field(sa_type=BigInteger)
+    role: str  # user, assistant or notice
+    text: str
+    # The reasoning that its model demands back: see inference/reasoning.py.
+    replay: dict[str, Any] | None = Field(default=None, sa_type=JSON)
+
+
+class StepRow(Table, table=True):
+    __tablename__ = "steps"
+
+    id: str = Field(primary_key=True)
+    run_id: str = Field(foreign_key="runs.id", ondelete="CASCADE", index=True)
+    parent_id: str | None = None  # the workflow's call or stage that it is part of
+    message_id: str | None = None  # the model's reply that asked for it, or the user's message that attached it
+    kind: StepKind = Field(default="tool", sa_type=String)
+    seq: int = Field(sa_type=BigInteger)
+    changed_seq: int = Field(sa_type=BigInteger)
+    server: str
+    tool: str
+    arguments: dict[str, Any] = Field(sa_type=JSON)
+    sealed_arguments: str
+    # As the audit log has them, if that masks more.
+    logged_arguments: dict[str, Any] | None = Field(default=None, sa_type=JSON)
+    status: StepStatus = Field(default="running", sa_type=String)
+    # Set before a write is sent, and cleared if it proves to have changed nothing.
+    may_have_written: bool = False
+    result: str | None = None
+    duration_ms: int | None = None
+    # These span its waits too.
+    began_at: datetime | None = None
+    ended_at: datetime | None = None
+    untrusted: bool = False  # its result came from such a source
+    decision: Policy | None = Field(default=None, sa_type=String)
+    rule: str | None = None
+    approval: dict[str, Any] | None = Field(default=None, sa_type=JSON)  # the latest
+    approved_by: str | None = None
+    decided_by: str | None = None
+    decided_at: datetime | None = None
+    progress: float | None = None
+    log: list[str] = Field(default_factory=list, sa_type=JSON)
+    question: dict[str, Any] | None = Field(default=None, sa_type=JSON)
+    files: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
+    links: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
+
+
+class QuestionRow(Table, table=True):
+    """Exists only while its step waits, so an answer is not kept."""
+
+    __tablename__ = "questions"
+
+    id: str = Field(primary_key=True)
+    step_id: str = Field(foreign_key="steps.id", ondelete="CASCADE", index=True)
+    user_id: str = Field(foreign_key="users.id", ondelete="CASCADE")
+    sealed_answer: str | None = None
+
+
+class ApprovalRow(Table, table=True):
+    """For one set of arguments. If an edit calls for other approvers, the step gets another."""
+
+    __tablename__ = "approvals"
+    __table_args__ = (Index(None, "decided_by", "decided_at"),)
+
+    id: str = Field(primary_key=True)
+    step_id: str = Field(foreign_key="steps.id", ondelete="CASCADE", index=True)
+    user_id: str = Field(foreign_key="users.id", ondelete="CASCADE", index=True)  # who asked
+    approvers: str = ""  # a group, case-folded
+    asked_at: datetime = Field(default_factory=now)
+    expires_at: datetime
+    decision: str | None = Field(default=None, index=True)  # approve, reject, expire, or lapse if the run ended first
+    reason: str | None = None
+    decided_by: str | None = None
+    makers: list[Maker] | None = Field(default=None, sa_type=JSON)  # of the token or password that decided it
+    decided_at: datetime | None = None
+
+
+class MemoryRow(Table, table=True):
+    __tablename__ = "memories"
+
+    id: str = Field(default_factory=new_id, primary_key=True)
+    user_id: str = Field(foreign_key="users.id", ondelete="CASCADE", index=True)
+    text: str
+    updated_at: datetime = Field(default_factory=now)
+    # The latest texts that it took the place of, in case that was wrong. No model is given them.
+    replaced: list[str] = Field(default_factory=list, sa_type=JSON)
+    model: str | None = None  # that made the vector
+    vector: bytes | None = Field(default=None, sa_type=Embedding)
+
+
+class VectorRow(Table, table=True):
+    __tablename__ = "vectors"
+
+    model: str = Field(primary_key=True)
+    digest: str = Field(primary_key=True)
+    vector: bytes
+
+
+class PreferenceRow(Table, table=True):
+    __tablename__ = "preferences"
+
+    name: str = Field(primary_key=True)
+    value: str
+
+
+class EditionRow(Table, table=True):
+    """One row: see editions.py."""
+
+    __tablename__ = "edition"
+
+    name: str = Field(primary_key=True)

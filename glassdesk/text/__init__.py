@@ -1,0 +1,1 @@
+"""These modules read and clean text: they find dates, figures, values and secrets in it."""

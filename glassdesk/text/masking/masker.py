@@ -1,0 +1,155 @@
+"""Masks texts, values, arguments and columns. All but the secrets stays exactly as it was written."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from glassdesk.core.controls import Controls
+from glassdesk.core.errors import Invalid
+from glassdesk.core.i18n import _
+from glassdesk.text.masking.finder import Finder
+from glassdesk.text.masking.findings import Field, Finding, splice
+from glassdesk.text.masking.masks import ANY_MASK, MASK
+from glassdesk.text.masking.rules import MaskingRules, compile_rules
+
+# A shorter secret would be found in words that have nothing to do with it.
+SHORTEST_ECHO = 6
+
+# This gives each finding of one text its placeholder's id, or None for a plain mask.
+IssueIds = Callable[[Sequence[Finding]], Iterable[str | None]]
+
+
+class PatternTooSlow(Invalid):
+    def __init__(self) -> None:
+        super().__init__(_("[Withheld: a pattern for masking took too long on this. An admin must simplify it.]"))
+
+
+@dataclass(frozen=True)
+class Masker:
+    rules: MaskingRules
+    # These are secrets wherever they stand.
+    known: tuple[str, ...] = ()
+    # If this is false, a number is a card only where it is called one, or written as one.
+    suspects_numbers: bool = True
+    # What is worked out from masked data holds no secret number, whatever its column is called.
+    is_for_figures: bool = False
+
+    @staticmethod
+    def of(controls: Controls) -> "Masker":
+        return Masker(compile_rules(controls.masked_fields, controls.unmasked_fields, controls.masked_patterns))
+
+    @staticmethod
+    def load(dumped: dict[str, Any]) -> "Masker":
+        rules = compile_rules(*map(tuple, dumped["rules"]))
+        return Masker(rules, tuple(dumped["known"]), *dumped["options"])
+
+    def dump(self) -> dict[str, Any]:
+        """Returns JSON from which a job's process can load this masker."""
+        options = self.suspects_numbers, self.is_for_figures
+        return {"rules": self.rules.settings, "known": self.known, "options": options}
+
+    def with_known(self, secrets: Iterable[str]) -> "Masker":
+        long_enough = [secret for secret in secrets if len(secret) >= SHORTEST_ECHO]
+        return replace(self, known=tuple(dict.fromkeys([*self.known, *long_enough])))
+
+    def with_secrets_of(self, arguments: Any) -> "Masker":
+        """A tool may repeat a secret that it was sent."""
+        secrets = self._secret_arguments(serialise(arguments))
+        return self.with_known(finding.value for finding in secrets if not finding.card)
+
+    def find(self, text: str) -> list[Finding]:
+        finder = Finder(self.rules, self.known)
+        try:
+            findings = finder.confirm(finder.in_text(text, Field()))
+        except TimeoutError:
+            raise PatternTooSlow from None
+        return [finding for finding in findings if not self._is_spared(finding)]
+
+    def mask_text(self, text: str) -> str:
+        try:
+            return self.mask_or_raise(text)
+        except PatternTooSlow as error:
+            return str(error)
+
+    def mask_or_raise(self, text: str, issue_ids: IssueIds | None = None) -> str:
+        """With `issue_ids`, the masks are placeholders. Without, the masks that the text has already are left alone."""
+        findings = self.find(text)
+        if issue_ids is None:
+            return _mask(text, _without_masks(findings))
+        return _mask(text, findings, issue_ids(findings))
+
+    def mask_value(self, value: Any) -> Any:
+        """Masks all the secrets in a JSON value, also those within its texts."""
+        text = serialise(value)
+        try:
+            masked = self.mask_or_raise(text)
+        except PatternTooSlow as error:
+            return _withhold(value, str(error))
+        return value if masked == text else json.loads(masked)[0]
+
+    def mask_arguments(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Masks only the arguments that are themselves secrets, since an approver must see all else that is sent."""
+        text = serialise(arguments)
+        secrets = self._secret_arguments(text)
+        return json.loads(_mask(text, secrets))[0] if secrets else arguments
+
+    def mask_cells(self, column: str, cells: Iterable[str], make_id: Callable[[str], str]) -> dict[str, str]:
+        """Returns those of a column's cells that change, each with what it becomes."""
+        finder, field = Finder(self.rules), Field(column, syntax="table", in_table=True)
+        try:
+            found = {cell: findings for cell in cells if (findings := finder.in_value(cell, field))}
+        except TimeoutError:
+            raise PatternTooSlow from None
+        changed = {}
+        for cell, findings in found.items():
+            if secrets := _without_masks(finder.confirm(findings)):
+                changed[cell] = _mask(cell, secrets, [make_id(secret.value) for secret in secrets])
+        return changed
+
+    def _is_spared(self, finding: Finding) -> bool:
+        if finding.card:
+            return not (self.suspects_numbers or finding.card.is_called_card or finding.card.is_grouped)
+        if not (self.is_for_figures and finding.is_number):
+            return False
+        names, name = self.rules.names, finding.field.name
+        return names.secrecy(name[-100:]) != "plain" and not names.is_added(name)
+
+    def _secret_arguments(self, text: str) -> list[Finding]:
+        try:
+            findings = replace(self, known=(), suspects_numbers=False).find(text)
+        except PatternTooSlow:
+            findings = Masker(self.rules.without_patterns, suspects_numbers=False).find(text)
+        whole = [each for each in findings if each.is_whole and each.field.holder is None and not each.is_key]
+        return _without_masks(whole)
+
+
+def serialise(value: Any) -> str:
+    """The list around the value makes any value a structure."""
+    return "[\n" + json.dumps(value, ensure_ascii=False, default=str) + "]"
+
+
+def _without_masks(findings: list[Finding]) -> list[Finding]:
+    return [finding for finding in findings if not ANY_MASK.fullmatch(finding.value, concurrent=False)]
+
+
+def _mask(text: str, findings: list[Finding], ids: Iterable[str | None] | None = None) -> str:
+    replacements = []
+    for number, (finding, id) in enumerate(zip(findings, ids or [None] * len(findings), strict=True), 1):
+        mask = MASK + (finding.card.last_four if finding.card else "")
+        if id:
+            mask += f"({id})"
+        elif finding.is_key:  # two keys must not become one
+            mask += f"({number})"
+        if finding.is_number:
+            mask = finding.quote + mask + finding.quote
+        replacements.append((finding.start, finding.end, mask))
+    return splice(text, replacements)
+
+
+def _withhold(value: Any, notice: str) -> Any:
+    if isinstance(value, dict):
+        return {name: _withhold(inner, notice) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_withhold(inner, notice) for inner in value]
+    return notice if isinstance(value, str) else value

@@ -1,0 +1,1 @@
+"""These modules read, check and fill in a server's configuration."""

@@ -1,0 +1,38 @@
+"""How the servers in `tools/` are started from this install, and their data reset."""
+
+import os
+import sys
+
+import anyio
+
+from glassdesk.core.assets import ASSETS
+from glassdesk.core.errors import Conflict, StorageError
+from glassdesk.core.i18n import _
+from glassdesk.core.settings import Settings
+from glassdesk.toolbox.config.server_config import ServerConfig
+
+NAMES = ("orders", "inventory", "support", "world")
+
+
+def bundled_servers(settings: Settings) -> dict[str, ServerConfig]:
+    if not settings.demo:
+        return {}
+    env = {
+        "GLASSDESK_DATA_DIR": str(settings.data_dir),
+        "GLASSDESK_WEATHER_URL": settings.weather_url or "",
+        "GLASSDESK_GEOCODING_URL": settings.geocoding_url or "",
+    }
+    return {
+        name: ServerConfig(command=sys.executable, args=[str(ASSETS / "tools" / f"{name}.py")], env=env)
+        for name in NAMES
+    }
+
+
+async def reset_sample_data(settings: Settings) -> None:
+    if not settings.demo:
+        raise Conflict(_("The sample company is not set up here."))
+    env = os.environ | {"GLASSDESK_DATA_DIR": str(settings.data_dir)}
+    done = await anyio.run_process([sys.executable, ASSETS / "tools" / "company.py"], check=False, env=env)
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise StorageError(_("The sample data could not be reset (%(cause)s).", cause=cause))

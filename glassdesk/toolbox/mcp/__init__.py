@@ -1,0 +1,1 @@
+"""These modules are the MCP client: its connections, transports and sign-in."""

@@ -1,0 +1,57 @@
+"""Carries a server's large results past the MCP SDK.
+
+The SDK parses and prints each message on the event loop, which for megabytes stops every user's stream. So a large
+result is parsed in a thread and kept here, and the SDK is handed an empty one.
+"""
+
+import asyncio
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from glassdesk.core import long_json
+from glassdesk.toolbox.mcp import messages
+
+LARGE_BYTES = 100_000
+
+
+class LargeReplies:
+    def __init__(self) -> None:
+        self._awaited: dict[str, dict[str, Any]] = {}
+
+    @contextmanager
+    def awaiting(self, request_id: int) -> Iterator[dict[str, Any]]:
+        """Gives a dict that is filled with the request's result if that is large, and otherwise stays empty."""
+        result = self._awaited[str(request_id)] = {}
+        try:
+            yield result
+        finally:
+            del self._awaited[str(request_id)]
+
+    async def lightened(self, message: bytes) -> bytes:
+        """Returns the message for the SDK. Whatever stands before it, such as `data: `, stays."""
+        if len(message) < LARGE_BYTES:
+            return message
+        before, reply = await asyncio.to_thread(_parsed, message)
+        match reply:
+            case {"id": request_id, "result": dict(result)} if str(request_id) in self._awaited:
+                self._awaited[str(request_id)].update(result)
+                ending = message[message.rindex(b"}") + 1 :]
+                return before + json.dumps({"jsonrpc": "2.0", "id": request_id, "result": {}}).encode() + ending
+        return message
+
+    async def lightened_lines(self, lines: bytes) -> bytes:
+        """Does the same for each line of an event stream."""
+        if len(lines) < LARGE_BYTES:
+            return lines
+        return b"".join([await self.lightened(line) for line in lines.splitlines(keepends=True)])
+
+
+def _parsed(message: bytes) -> tuple[bytes, Any]:
+    for start in messages.starts_in(message):
+        try:
+            return message[:start], long_json.loads(messages.mended(message[start:]).decode(errors="replace"))
+        except (ValueError, RecursionError):
+            continue
+    return message, None

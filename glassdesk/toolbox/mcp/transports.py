@@ -1,0 +1,112 @@
+"""Opens an MCP session on one of the four transports.
+
+stdio and WebSocket are carried here, since the SDK leaves a child's own children running, gives no way to read its
+stderr, and drops a WebSocket at a message of 1 MB.
+"""
+
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import anyio
+import httpx
+from langchain_mcp_adapters.sessions import create_session
+from mcp import ClientSession
+from mcp.shared.message import SessionMessage
+from websockets import Subprotocol
+from websockets.asyncio.client import connect
+
+from glassdesk.core.i18n import _
+from glassdesk.core.tools import NoReply, NotSent
+from glassdesk.toolbox.config.server_config import ServerConfig, Transport
+from glassdesk.toolbox.mcp import child, messages
+from glassdesk.toolbox.mcp.http import McpClient, OnFailure, ssl_context
+from glassdesk.toolbox.mcp.large_arguments import LargeArguments
+from glassdesk.toolbox.mcp.large_replies import LargeReplies
+
+
+@dataclass(frozen=True)
+class Wiring:
+    session_options: dict[str, Any]
+    auth: httpx.Auth
+    on_failure: OnFailure
+    on_noise: Callable[[str], None]  # a line of stderr, or one that is not MCP
+    large_replies: LargeReplies
+    large_arguments: LargeArguments
+
+
+def open_session(
+    config: ServerConfig, transport: Transport, wiring: Wiring
+) -> AbstractAsyncContextManager[ClientSession]:
+    if transport == "stdio":
+        return _over_stdio(config, wiring)
+    if transport == "websocket":
+        return _over_websocket(config, wiring)
+    client = McpClient(
+        config.headers,
+        wiring.auth,
+        wiring.on_failure,
+        wiring.large_replies,
+        wiring.large_arguments,
+        is_streamable=transport == "http",
+    )
+    connection: Any = {"transport": transport, "url": config.url, "session_kwargs": wiring.session_options}
+    return create_session(connection | {"httpx_client_factory": lambda **_defaults: client})
+
+
+@asynccontextmanager
+async def _over_stdio(config: ServerConfig, wiring: Wiring) -> AsyncIterator[ClientSession]:
+    async with (
+        child.running(config, wiring.on_noise) as process,
+        _session_on(process.messages(), process.send, wiring) as session,
+    ):
+        yield session
+
+
+@asynccontextmanager
+async def _over_websocket(config: ServerConfig, wiring: Wiring) -> AsyncIterator[ClientSession]:
+    assert config.url
+    connecting = connect(
+        config.url,
+        subprotocols=[Subprotocol("mcp")],
+        additional_headers=config.headers,
+        ssl=ssl_context() if config.url.startswith("wss") else None,
+        max_size=messages.MAX_MESSAGE_BYTES,
+        ping_interval=None,  # it would drop a server that blocks while a tool runs
+        close_timeout=2,
+    )
+    async with connecting as socket, _session_on(socket, partial(socket.send, text=True), wiring) as session:
+        yield session
+
+
+@asynccontextmanager
+async def _session_on(
+    incoming: AsyncIterable[str | bytes], send: Callable[[bytes], Awaitable[None]], wiring: Wiring
+) -> AsyncIterator[ClientSession]:
+    to_session, session_reads = anyio.create_memory_object_stream[SessionMessage | Exception]()
+    session_writes, from_session = anyio.create_memory_object_stream[SessionMessage]()
+
+    async def receive_all() -> None:
+        async for text in incoming:
+            line = await wiring.large_replies.lightened(text.encode() if isinstance(text, str) else text)
+            noise, message = messages.split(line)
+            if noise:
+                wiring.on_noise(noise)
+            await (to_session.send(SessionMessage(message)) if message else anyio.sleep(0))
+        raise NoReply(_("it closed the connection"))
+
+    async def send_all() -> None:
+        async for item in from_session:
+            message = item.message.model_dump_json(by_alias=True, exclude_none=True).encode()
+            with suppress(NotSent):  # its call has been given up
+                await send(await wiring.large_arguments.filled(message))
+
+    with to_session, session_reads, session_writes, from_session:
+        async with anyio.create_task_group() as carriers:
+            carriers.start_soon(receive_all)
+            carriers.start_soon(send_all)
+            async with ClientSession(session_reads, session_writes, **wiring.session_options) as session:
+                yield session
+                carriers.cancel_scope.cancel()

@@ -1,0 +1,1 @@
+"""This package holds what all routes share. It knows no feature's routes."""

@@ -1,0 +1,1 @@
+"""These middlewares apply to every request."""

@@ -1,0 +1,116 @@
+"""What every page shares: sign-in, protection of forms, and how errors are shown."""
+
+import hmac
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Depends, Request, Response
+from fastapi.exception_handlers import http_exception_handler
+from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.routing import APIRoute
+from markupsafe import Markup
+from starlette.exceptions import HTTPException
+
+from glassdesk.core.errors import Forbidden, GlassdeskError, NotFound, NotSignedIn
+from glassdesk.core.i18n import _
+from glassdesk.core.users import User
+from glassdesk.runtime.runtime import Runtime
+from glassdesk.store.db.expectations import Stale, version_of
+from glassdesk.web.dependencies import App, admin, browser_user, root_of, sign_in_of
+from glassdesk.web.rendering import fragment
+from glassdesk.web.statuses import status_of
+
+Route = Callable[[Request], Coroutine[Any, Any, Response]]
+
+# The field in which a form sends back the version of what it was drawn from.
+SEEN = "seen"
+
+
+@dataclass(frozen=True)
+class Visit:
+    request: Request
+    runtime: Runtime
+    user: User
+
+    def show(self, template: str, error: GlassdeskError | None = None, done: str = "", **values: object) -> Response:
+        return _render(
+            self.request,
+            template,
+            error,
+            done=done,
+            user=self.user,
+            csrf=_csrf_token(self.request),
+            seen=_seen_field,
+            path=self.request.url.path,
+            **values,
+        )
+
+
+async def user_visit(request: Request, runtime: App, user: Annotated[User, Depends(browser_user)]) -> Visit:
+    if request.method == "POST":
+        given = str((await request.form()).get("csrf", ""))
+        if not hmac.compare_digest(given.encode(), _csrf_token(request).encode()):
+            raise Forbidden(_("This form is out of date: go back, reload the page and try again."))
+    return Visit(request, runtime, user)
+
+
+UserVisit = Annotated[Visit, Depends(user_visit)]
+
+
+async def admin_visit(visit: UserVisit) -> Visit:
+    await admin(visit.user)
+    return visit
+
+
+AdminVisit = Annotated[Visit, Depends(admin_visit)]
+
+
+class PageRoute(APIRoute):
+    """Shows a failure as a page, where the API would send JSON."""
+
+    def get_route_handler(self) -> Route:
+        handle = super().get_route_handler()
+
+        async def handle_or_explain(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except NotSignedIn:
+                return go_to("/login")
+            except GlassdeskError as error:
+                return _render(request, "error.html", error, done="", user=None)
+
+        return handle_or_explain
+
+
+async def not_found(request: Request, error: HTTPException) -> Response:
+    """As a page for a browser, and as ever for a program."""
+    if "text/html" not in request.headers.get("accept", ""):
+        return await http_exception_handler(request, error)
+    return _render(request, "error.html", NotFound(_("There is no page at this address.")), done="", user=None)
+
+
+async def filled_in(visit: Visit) -> dict[str, str]:
+    """A form's fields, without the empty ones."""
+    fields = (await visit.request.form()).items()
+    return {name: text for name, value in fields if (text := str(value).replace("\r\n", "\n").strip())}
+
+
+def go_to(path: str) -> Response:
+    return RedirectResponse(path, 303)
+
+
+def _render(request: Request, template: str, error: GlassdeskError | None, **values: object) -> Response:
+    html = fragment(template, error=error, root=root_of(request), **values)
+    headers = {"Cache-Control": "no-store"}
+    if isinstance(error, Stale):
+        return HTMLResponse(html, 409, headers | {"Glassdesk-Stale": "true"})
+    return HTMLResponse(html, status_of(error) if error else 200, headers)
+
+
+def _seen_field(state: object) -> Markup:
+    return Markup('<input type="hidden" name="{}" value="{}">').format(SEEN, version_of(state))
+
+
+def _csrf_token(request: Request) -> str:
+    return hmac.new(sign_in_of(request).encode(), b"form with its version", "sha256").hexdigest()

@@ -1,0 +1,36 @@
+"""The Jinja templates of our pages, cards and exports."""
+
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from glassdesk.core.i18n import ENGLISH, _, as_name, language
+from glassdesk.core.tools import label, title
+from glassdesk.web.forms import fields_of
+from glassdesk.web.views.card_values import visible
+from glassdesk.web.views.wording import moment, plain, policy_words
+
+_PACKAGE = Path(__file__).parent.parent
+# A template is named by its file alone, so no two of these folders may hold the same name.
+FOLDERS = [_PACKAGE / "web/templates", _PACKAGE / "faces/chat/templates", *_PACKAGE.glob("features/*/templates")]
+
+_templates = Environment(
+    loader=FileSystemLoader(FOLDERS),
+    autoescape=True,
+    undefined=StrictUndefined,
+    extensions=["jinja2.ext.i18n"],
+)
+_templates.install_gettext_callables(_, None, newstyle=True)  # type: ignore[attr-defined]
+_templates.filters |= {
+    "label": label,
+    "as_name": as_name,
+    "fields": fields_of,
+    "moment": moment,
+    "plain": plain,
+    "visible": visible,
+}
+_templates.globals |= {"policy_words": policy_words, "call_title": title}
+
+
+def fragment(template: str, **values: object) -> str:
+    return _templates.get_template(template).render(language=language.get() or ENGLISH, **values)
