@@ -11,7 +11,7 @@ from langchain_core.callbacks import BaseCallbackHandler
 
 from glassdesk.core.events import StepEvent, Text
 from glassdesk.core.settings import Settings
-from glassdesk.runtime.runtime import Runtime
+from glassdesk.wiring import build_runtime
 from tests.support.weather import Weather
 
 
@@ -40,10 +40,10 @@ async def time_of(message, runtime, thread_id=None):
 
 
 async def main(folder, weather):
-    async with Runtime(Settings(data_dir=folder, model="local:", weather_url=weather.url)).running() as runtime:
+    async with build_runtime(Settings(data_dir=folder, model="local:", weather_url=weather.url)).running() as runtime:
         await runtime.toolbox.settled(seconds=60)
         began = time.perf_counter()
-        await runtime.warm()
+        await runtime.warm_up.warm()
         print(f"Loaded and warm after {time.perf_counter() - began:.0f} s")
         (await runtime.models.ready()).chat.callbacks = [Profile()]
         for starter in runtime.assistants.named("assistant").starters:

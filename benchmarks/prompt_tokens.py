@@ -21,7 +21,7 @@ from benchmarks.tool_search import rows_of
 from glassdesk.agent.aliases import alias
 from glassdesk.core.settings import Settings
 from glassdesk.inference.embedded.model import DEFAULT_MODEL
-from glassdesk.runtime.runtime import Runtime
+from glassdesk.wiring import build_runtime
 from tests.support.in_process import add_server, ask
 from tests.support.raw_server import RawServer, text, tool
 from tests.support.scripted_model import Call, ScriptedModel
@@ -66,7 +66,7 @@ async def measure(rows, queries, model, tokenizer):
         }
         server.replies["tools/call"] = text("A result of some length. " * 10)
         access = {"model": "openai:scripted", "OPENAI_BASE_URL": model.url, "context_tokens": 1_000_000}
-        async with Runtime(Settings(data_dir=folder, demo=False, **access)).running() as runtime:
+        async with build_runtime(Settings(data_dir=folder, demo=False, **access)).running() as runtime:
             await add_server(runtime, "big", server)
             await runtime.search.prepare([each for each in runtime.toolbox.tools(None) if not each.is_builtin])
             for length, count in LENGTHS.items():

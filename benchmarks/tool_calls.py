@@ -18,14 +18,14 @@ from langchain_core.messages import HumanMessage
 
 from glassdesk.agent.aliases import alias
 from glassdesk.agent.prompt import prompt_with
-from glassdesk.agent.reply import Reply
+from glassdesk.agent.reply import StreamedReply
 from glassdesk.agent.schemas import original_names
 from glassdesk.core.errors import ModelError
 from glassdesk.core.settings import Settings
 from glassdesk.core.tools import Tool
 from glassdesk.inference.failures import explained
 from glassdesk.inference.prompt import SENT_ON
-from glassdesk.runtime.runtime import Runtime
+from glassdesk.wiring import build_runtime
 
 
 def plain(value):
@@ -47,7 +47,7 @@ def fits(given, right):
 
 async def calls_for(case, runtime, effect):
     tools = [Tool("bfcl", each["name"], each["description"], each["inputSchema"], effect) for each in case["tools"]]
-    by_alias, reply = {alias(tool.server, tool.name): tool for tool in tools}, Reply()
+    by_alias, reply = {alias(tool.server, tool.name): tool for tool in tools}, StreamedReply()
     prompt = prompt_with(runtime.assistants.named("assistant").instructions, tools)
     message = HumanMessage(case["query"], response_metadata={SENT_ON: datetime.now().astimezone().date()})
     stream = (await runtime.models.ready()).stream(prompt, [message])
@@ -69,7 +69,7 @@ def is_right(calls, right):
 
 
 async def main(options, folder):
-    async with Runtime(Settings(data_dir=folder, demo=False)).running() as runtime:
+    async with build_runtime(Settings(data_dir=folder, demo=False)).running() as runtime:
         for name in options.sets:
             lines = (options.folder / f"{name}.jsonl").read_text().splitlines()[options.skip :][: options.count]
             right = 0

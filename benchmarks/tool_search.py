@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 from glassdesk.core.settings import Settings
 from glassdesk.core.tools import Tool
-from glassdesk.runtime.runtime import Runtime
+from glassdesk.wiring import build_runtime
 
 
 def rows_of(path):
@@ -29,7 +29,7 @@ def tools_in(folder):
 
 async def measure(name, folder, settings, count=None):
     tools, recalls, times = tools_in(folder), [], []
-    async with Runtime(settings).running() as runtime:
+    async with build_runtime(settings).running() as runtime:
         began = time.perf_counter()
         await runtime.search.best(tools, "Begin", 600)
         ready = time.perf_counter() - began

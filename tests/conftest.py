@@ -4,8 +4,8 @@ import pytest
 from hypothesis import settings
 
 from glassdesk.core.controls import Controls, ToolSettings
-from glassdesk.runtime.runtime import Runtime
 from glassdesk.store import servers
+from glassdesk.wiring import build_runtime
 from tests.support.desk import STOCK_AND_ORDERS, Desk, using
 from tests.support.embedding_service import EmbeddingService
 from tests.support.guarded_server import GuardedServer
@@ -133,7 +133,7 @@ def guarded():
 
 @pytest.fixture
 async def runtime(tmp_path, model):
-    async with Runtime(scripted_settings(tmp_path, model)).running() as runtime:
+    async with build_runtime(scripted_settings(tmp_path, model)).running() as runtime:
         yield runtime
 
 
@@ -158,4 +158,4 @@ def embeddings():
 @pytest.fixture
 def running(tmp_path, model):
     """For a test that needs other settings, or several starts: `async with running(...) as runtime`."""
-    return lambda **settings: Runtime(scripted_settings(tmp_path, model, **settings)).running()
+    return lambda **settings: build_runtime(scripted_settings(tmp_path, model, **settings)).running()

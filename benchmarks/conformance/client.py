@@ -20,6 +20,7 @@ from glassdesk.core.users import User
 from glassdesk.gate.request import Call
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.toolbox.mcp.synthetic_tools import CONNECT
+from glassdesk.wiring import build_runtime
 
 
 def configuration(url: str) -> dict[str, object]:
@@ -62,7 +63,7 @@ async def call(runtime: Runtime, user: User, tool: Tool) -> None:
 
 async def main(url: str, folder: Path) -> None:
     settings = Settings.model_construct(data_dir=folder, cache_dir=folder, demo=False, tool_seconds=15)
-    async with Runtime(settings).running() as runtime:
+    async with build_runtime(settings).running() as runtime:
         user = await runtime.accounts.first_admin()
         await runtime.toolbox.add(json.dumps({"mcpServers": {"mock": configuration(url)}}).encode())
         print(runtime.toolbox.named("mock").error or "up", file=sys.stderr)

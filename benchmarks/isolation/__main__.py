@@ -17,7 +17,7 @@ import httpx
 from benchmarks.isolation import stages, tools  # noqa: F401  (they register their cases)
 from benchmarks.isolation.case import CASES, Refused
 from benchmarks.isolation.rig import Overrun, Usage, running
-from glassdesk.runtime.runtime import Runtime
+from glassdesk.wiring import build_runtime
 from tests.support.desk import NOWHERE
 from tests.support.in_process import settings_in
 
@@ -87,7 +87,7 @@ async def tools_without_a_case():
     covered = {name.partition(":")[0] for name in CASES}
     with TemporaryDirectory() as folder:
         settings = settings_in(Path(folder), model="openai:scripted", openai_base_url=NOWHERE)
-        async with Runtime(settings).running() as runtime:
+        async with build_runtime(settings).running() as runtime:
             servers = [server for server in runtime.toolbox.servers.values() if server.builtin]
     names = [f"{tool.server}.{tool.name}" for server in servers for tool in server.own.listing.tools]
     return [name for name in names if name not in covered]

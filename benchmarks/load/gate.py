@@ -5,8 +5,8 @@ from statistics import median
 
 from glassdesk.core.tools import Result
 from glassdesk.gate.request import Call
-from glassdesk.runtime.runtime import Runtime
 from glassdesk.store import servers
+from glassdesk.wiring import build_runtime
 from tests.support.in_process import settings_in
 from tests.support.till import Till
 
@@ -25,7 +25,7 @@ async def cost_of_a_read(folder):
             assert step.status == "ok"
         return Result("Done")
 
-    async with Runtime(settings_in(folder)).running() as runtime:
+    async with build_runtime(settings_in(folder)).running() as runtime:
         await runtime.db.run(servers.put, {"till": {}})
         runtime.gate.catalogue.sources.append(till := Till(runtime))
         till.replies = [calls]  # so that they have a run to be part of

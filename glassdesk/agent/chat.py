@@ -12,11 +12,11 @@ from langchain_core.messages import AIMessage, ToolMessage
 
 from glassdesk.agent.assistants import Assistant
 from glassdesk.agent.history import history
-from glassdesk.agent.model_client import Asker
+from glassdesk.agent.model_client import ModelClient
 from glassdesk.agent.pictures import pictures_in
-from glassdesk.agent.prompt_builder import Briefing
+from glassdesk.agent.prompt_builder import PromptBuilder
 from glassdesk.agent.summary import Past, folded
-from glassdesk.agent.tool_selector import Offering
+from glassdesk.agent.tool_selector import ToolSelector
 from glassdesk.agent.turn import Turn
 from glassdesk.agent.window import crowded, tokens_in
 from glassdesk.core.context import RunContext
@@ -28,7 +28,7 @@ from glassdesk.inference.models import Models
 from glassdesk.inference.providers import Model
 from glassdesk.store import records
 from glassdesk.store.db.database import Database
-from glassdesk.store.records import Record, Use
+from glassdesk.store.records import RunRecord, Use
 from glassdesk.toolbox.search import ToolSearch
 from glassdesk.toolbox.toolbox import Toolbox
 
@@ -68,7 +68,7 @@ class ChatAgent:
         with ctx.clock.paused():
             model = await self.models.ready_named(assistant.model)
         thread, earlier = await self.db.run(records.recent, ctx.user.id, ctx.thread_id)
-        asker, past = Asker(ctx, self.db, self.models, model), Past.of(thread)
+        asker, past = ModelClient(ctx, self.db, self.models, model), Past.of(thread)
         briefing = self._briefing(assistant, model, thread, earlier)
         if past.records[1:]:
             used = tokens_in(await briefing.prompt_for(ctx, [], model.window))
@@ -100,10 +100,12 @@ class ChatAgent:
         self,
         assistant: Assistant,
         model: Model | EmbeddedModel,
-        thread: Sequence[Record] = (),
+        thread: Sequence[RunRecord] = (),
         earlier: Sequence[Use] = (),
-    ) -> Briefing:
+    ) -> PromptBuilder:
         recalled = [step.result or "" for record in thread[-1:] for step in record.steps if step.kind == "memory"]
         uses = [*earlier, *(use for record in thread for use in record.uses)]
-        offering = Offering(self.search, thread, uses, needs_cues=not isinstance(model, Model) or bool(model.constrain))
-        return Briefing(assistant.instructions, self.gate, self.toolbox, offering, "".join(recalled))
+        offering = ToolSelector(
+            self.search, thread, uses, needs_cues=not isinstance(model, Model) or bool(model.constrain)
+        )
+        return PromptBuilder(assistant.instructions, self.gate, self.toolbox, offering, "".join(recalled))

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from glassdesk.agent.aliases import alias
 from glassdesk.agent.window import RESULT_SHARE, head
+from glassdesk.core.context import CallContext
 from glassdesk.core.errors import Invalid, NotFound
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import Requester, Result, Tool
+from glassdesk.core.tools import Result, Tool
 from glassdesk.gate.gate import Gate
 from glassdesk.inference.embeddings import PATIENCE_SECONDS
 from glassdesk.inference.models import Models
@@ -54,7 +55,7 @@ class DeskTools:
     def builtins(self) -> list[Builtin]:
         return [Builtin(SEARCH_TOOLS, self._search_tools), Builtin(READ_RESULT, self._read_result)]
 
-    async def _search_tools(self, requester: Requester, query: str = "", server: str = "") -> Result:
+    async def _search_tools(self, requester: CallContext, query: str = "", server: str = "") -> Result:
         """Among those that the gate lists for this user."""
         offers = await self.gate.list(requester.user)
         tools = [
@@ -76,7 +77,7 @@ class DeskTools:
         }
         return Result(json.dumps({key: each for key, each in found.items() if each != ""}, ensure_ascii=False))
 
-    async def _read_result(self, requester: Requester, result: str, start: int = 0, find: str = "") -> Result:
+    async def _read_result(self, requester: CallContext, result: str, start: int = 0, find: str = "") -> Result:
         step, file = await self.db.run(steps.result_in, requester.ctx.thread_id, result, WHOLE_TEXT)
         text, start = file.decode(errors="replace") if file else step.result or "", int(start)
         if start >= len(text):

@@ -17,7 +17,7 @@ from glassdesk.core.steps import SUCCEEDED, Step, StepStatus
 from glassdesk.core.tools import UPLOADS, short_id
 from glassdesk.inference.prompt import SENT_ON, TYPED
 from glassdesk.inference.reasoning import REPLAY
-from glassdesk.store.records import Record
+from glassdesk.store.records import RunRecord
 from glassdesk.store.tables.runs import MessageRow, StepRow
 from glassdesk.toolbox.mcp.synthetic_tools import GET_PROMPT
 
@@ -36,11 +36,11 @@ _STATUS_NOTES: dict[StepStatus, str] = {
 }
 
 
-def history(records: Sequence[Record], window: int, pictures: Pictures | None = None) -> list[AnyMessage]:
+def history(records: Sequence[RunRecord], window: int, pictures: Pictures | None = None) -> list[AnyMessage]:
     return [message for record in records for message in _turn(record, window, (pictures or {}).get(record.run.id))]
 
 
-def _turn(record: Record, window: int, pictures: list[dict[str, Any]] | None) -> Iterator[AnyMessage]:
+def _turn(record: RunRecord, window: int, pictures: list[dict[str, Any]] | None) -> Iterator[AnyMessage]:
     asked, messages = record.messages[0], {message.id: message for message in record.messages}
     attached = [_attachment(step, window) for step in record.attached]
     made = [step for step in record.tool_steps if step.message_id != asked.id]

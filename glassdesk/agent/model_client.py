@@ -8,8 +8,8 @@ from typing import Any
 
 from langchain_core.messages import AnyMessage
 
-from glassdesk.agent.reply import Reply
-from glassdesk.agent.reply_writer import Recorder
+from glassdesk.agent.reply import StreamedReply
+from glassdesk.agent.reply_writer import ReplyWriter
 from glassdesk.agent.request_log import logged
 from glassdesk.agent.window import fitted, tokens_in
 from glassdesk.core.context import RunContext
@@ -32,11 +32,11 @@ log = logging.getLogger(__name__)
 LONGEST_WAIT_SECONDS, LONGEST_WAIT_WITH_FALLBACK_SECONDS = 60, 10
 SILENT_WAIT_SECONDS = 5
 
-Attempt = Callable[[], Awaitable[Reply]]
+Attempt = Callable[[], Awaitable[StreamedReply]]
 
 
 @dataclass
-class Asker:
+class ModelClient:
     """Serves one run, which stays with the fallback once it has needed it."""
 
     ctx: RunContext
@@ -49,8 +49,8 @@ class Asker:
     def __post_init__(self) -> None:
         self._replayer = Replayer(self.model.choice.identity)
 
-    async def ask(self, prompt: Prompt, messages: list[AnyMessage]) -> Reply:
-        def attempt() -> Awaitable[Reply]:
+    async def ask(self, prompt: Prompt, messages: list[AnyMessage]) -> StreamedReply:
+        def attempt() -> Awaitable[StreamedReply]:
             return self._stream(prompt, self._replayer.applied(fitted(messages, self.model.window, tokens_in(prompt))))
 
         return await self._persistently(attempt)
@@ -58,7 +58,7 @@ class Asker:
     async def ask_for_json(self, messages: list[AnyMessage], schema: dict[str, Any]) -> str:
         """Not shown in the chat. A model without tool calling is held to the schema."""
 
-        def attempt() -> Awaitable[Reply]:
+        def attempt() -> Awaitable[StreamedReply]:
             return self._unseen(messages, self.model.constrain(schema) if self.model.constrain else {})
 
         return (await self._persistently(attempt)).text.strip()
@@ -72,7 +72,7 @@ class Asker:
             raise ModelError(_("The model's answer was empty, or cut off."))
         return reply.text.strip()
 
-    async def _persistently(self, attempt: Attempt) -> Reply:
+    async def _persistently(self, attempt: Attempt) -> StreamedReply:
         await self.db.run(budgets.check_budget, self.ctx.user.id)
         try:
             return await self._with_retries(attempt)
@@ -87,7 +87,7 @@ class Asker:
         self.model, self._replayer = other, Replayer(other.choice.identity)
         return await self._with_retries(attempt)
 
-    async def _unseen(self, messages: list[AnyMessage], options: dict[str, Any]) -> Reply:
+    async def _unseen(self, messages: list[AnyMessage], options: dict[str, Any]) -> StreamedReply:
         with self.ctx.clock.paused():
             async with logged(self.db, self.ctx, self.model.choice, messages) as reply:
                 async for chunk in unless_refused(self.model.chat.astream(messages, **options)):
@@ -99,7 +99,7 @@ class Asker:
     def _can_fall_back(self) -> bool:
         return self.models.fallback not in (None, self.model.choice)
 
-    async def _with_retries(self, attempt: Attempt) -> Reply:
+    async def _with_retries(self, attempt: Attempt) -> StreamedReply:
         retries, self._has_shown_text = 0, False
         longest = LONGEST_WAIT_WITH_FALLBACK_SECONDS if self._can_fall_back else LONGEST_WAIT_SECONDS
         with explained(self.model.choice):
@@ -118,10 +118,10 @@ class Asker:
                 await asyncio.sleep(wait)
                 retries += 1
 
-    async def _stream(self, prompt: Prompt, messages: list[AnyMessage]) -> Reply:
+    async def _stream(self, prompt: Prompt, messages: list[AnyMessage]) -> StreamedReply:
         choice, tools = self.model.choice, [function["name"] for function in prompt.functions]
         async with logged(self.db, self.ctx, choice, self.model.as_read(prompt, messages), tools) as reply:
-            recorder, is_whole = Recorder(self.db, self.ctx, choice, reply), False
+            recorder, is_whole = ReplyWriter(self.db, self.ctx, choice, reply), False
             try:
                 async for chunk in self.model.stream(prompt, messages):
                     await recorder.add(chunk)

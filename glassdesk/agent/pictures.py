@@ -11,7 +11,7 @@ from glassdesk.inference.providers import Model
 from glassdesk.store import files
 from glassdesk.store.db.database import Database
 from glassdesk.store.publishing import notify
-from glassdesk.store.records import Record
+from glassdesk.store.records import RunRecord
 
 # A chat's latest so many.
 MAX_PICTURES = 10
@@ -19,7 +19,7 @@ MAX_PICTURES = 10
 Pictures = dict[str, list[dict[str, Any]]]  # LangChain's blocks, by run
 
 
-async def pictures_in(records: Sequence[Record], model: Model, ctx: RunContext, db: Database) -> Pictures:
+async def pictures_in(records: Sequence[RunRecord], model: Model, ctx: RunContext, db: Database) -> Pictures:
     """Not those of a run that failed, which may have been because of them."""
     attached = [
         (record.run.id, file["id"])

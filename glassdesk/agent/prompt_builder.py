@@ -7,7 +7,7 @@ from langchain_core.messages import AnyMessage
 
 from glassdesk.agent.aliases import alias
 from glassdesk.agent.prompt import prompt_with
-from glassdesk.agent.tool_selector import Offering, readers_among
+from glassdesk.agent.tool_selector import ToolSelector, readers_among
 from glassdesk.agent.window import may_be_cut, tokens_in
 from glassdesk.core.context import RunContext
 from glassdesk.core.tools import Tool
@@ -17,11 +17,11 @@ from glassdesk.toolbox.toolbox import Toolbox
 
 
 @dataclass
-class Briefing:
+class PromptBuilder:
     instructions: str
     gate: Gate
     toolbox: Toolbox
-    offering: Offering
+    offering: ToolSelector
     memories: str
     summary: str = ""
     # By the model's name for each: all that the user has had in this run, offered or not.

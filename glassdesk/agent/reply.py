@@ -10,10 +10,10 @@ from langchain_core.messages.tool import ToolCallChunk
 from pydantic_core import from_json
 
 from glassdesk.agent.markup import ThinkingFolder
+from glassdesk.core.cleaning import storable
 from glassdesk.core.tools import Arguments
 from glassdesk.inference.reasoning import Reasoning
-from glassdesk.store.tables.runs import new_id
-from glassdesk.text.cleaning import storable
+from glassdesk.store.tables.base import new_id
 
 # How OpenAI's two protocols, Anthropic and Ollama say that a reply ran into its length limit.
 _OUT_OF_TOKENS = (
@@ -45,7 +45,7 @@ class RawCall:
 
 
 @dataclass
-class Reply:
+class StreamedReply:
     id: str = field(default_factory=new_id)
     pieces: list[str] = field(default_factory=list)
     calls: list[RawCall] = field(default_factory=list)

@@ -5,25 +5,26 @@ from dataclasses import dataclass, field
 
 from langchain_core.messages import AIMessageChunk
 
-from glassdesk.agent.reply import Reply
+from glassdesk.agent.reply import StreamedReply
 from glassdesk.core.context import RunContext
 from glassdesk.core.steps import Outcome, StepStatus
 from glassdesk.inference.choice import ModelChoice
 from glassdesk.store import runs, steps
 from glassdesk.store.db.database import Database
 from glassdesk.store.publishing import publish_step
-from glassdesk.store.tables.runs import MessageRow, new_id
+from glassdesk.store.tables.base import new_id
+from glassdesk.store.tables.runs import MessageRow
 
 # How much of a long answer a crash can lose.
 SAVE_SECONDS = 2
 
 
 @dataclass
-class Recorder:
+class ReplyWriter:
     db: Database
     ctx: RunContext
     choice: ModelChoice
-    reply: Reply
+    reply: StreamedReply
     has_shown_text: bool = False
     _thoughts: list[str] = field(default_factory=list)
     _thinking: tuple[str, float] | None = None  # the open step, and when it began

@@ -9,7 +9,7 @@ from typing import Any
 from langchain_core.messages import BaseMessage
 from sqlmodel import Session
 
-from glassdesk.agent.reply import Reply
+from glassdesk.agent.reply import StreamedReply
 from glassdesk.core.context import RunContext
 from glassdesk.inference.choice import ModelChoice
 from glassdesk.inference.measuring import measured
@@ -24,7 +24,7 @@ _ROLES = {"human": "user", "ai": "assistant"}
 @asynccontextmanager
 async def logged(
     db: Database, ctx: RunContext, choice: ModelChoice, seen: Sequence[BaseMessage], tools: Sequence[str] = ()
-) -> AsyncIterator[Reply]:
+) -> AsyncIterator[StreamedReply]:
     """Yields the reply to fill. It counts also if it is stopped or fails."""
 
     def keep(session: Session) -> None:
@@ -35,7 +35,7 @@ async def logged(
         inspection.add_model_call(session, ctx, call, [tools, *map(_plain, seen), said])
 
     call = ModelCallRow(run_id=ctx.run_id, seq=ctx.feed.position, model=choice.name)
-    reply, began = Reply(), time.perf_counter()
+    reply, began = StreamedReply(), time.perf_counter()
     with measured(choice) as count:
         try:
             yield reply

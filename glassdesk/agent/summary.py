@@ -13,13 +13,13 @@ from itertools import accumulate
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
 from glassdesk.agent.history import history
-from glassdesk.agent.model_client import Asker
+from glassdesk.agent.model_client import ModelClient
 from glassdesk.agent.window import PROMPT_SHARE, cut, tokens, tokens_of
 from glassdesk.core.errors import ModelError, ModelRefused
 from glassdesk.core.i18n import _
 from glassdesk.store import runs
 from glassdesk.store.publishing import notify
-from glassdesk.store.records import Record
+from glassdesk.store.records import RunRecord
 
 log = logging.getLogger(__name__)
 
@@ -39,15 +39,15 @@ _INSTRUCTIONS = (
 @dataclass(frozen=True)
 class Past:
     summary: str
-    records: Sequence[Record]  # those after it, ending with the present run
+    records: Sequence[RunRecord]  # those after it, ending with the present run
 
     @classmethod
-    def of(cls, thread: Sequence[Record]) -> "Past":
+    def of(cls, thread: Sequence[RunRecord]) -> "Past":
         covered = max((place for place, record in enumerate(thread, 1) if record.run.summary), default=0)
         return cls(thread[covered - 1].run.summary or "" if covered else "", thread[covered:])
 
 
-async def folded(past: Past, recent: int, used: int, asker: Asker) -> Past:
+async def folded(past: Past, recent: int, used: int, asker: ModelClient) -> Past:
     """`used` tokens go to instructions and tools. If a summary fails, the messages stay, and the next turn tries."""
     window = asker.model.window
     due = _due(past, recent, window * PROMPT_SHARE - used - tokens(past.summary), window)
@@ -90,7 +90,7 @@ def _count(turn: Sequence[AnyMessage]) -> int:
     return sum(bool(message.text) for message in turn if not isinstance(message, ToolMessage))
 
 
-def _request_for(summary: str, records: Sequence[Record], window: int) -> tuple[int, list[AnyMessage]]:
+def _request_for(summary: str, records: Sequence[RunRecord], window: int) -> tuple[int, list[AnyMessage]]:
     """For as many of the runs as the model can read at once."""
     room, turns = window * READING_SHARE, list[str]()
     for record in records:

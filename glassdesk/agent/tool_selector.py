@@ -12,7 +12,7 @@ from glassdesk.agent.window import tokens_in_function
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import UPLOADS, Tool
 from glassdesk.inference.embeddings import PATIENCE_SECONDS
-from glassdesk.store.records import Record, Use
+from glassdesk.store.records import RunRecord, Use
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.toolbox.search import ToolSearch
 
@@ -32,11 +32,11 @@ def are_many(tools: Sequence[Tool]) -> bool:
 
 
 @dataclass
-class Offering:
+class ToolSelector:
     """Serves one run. It keeps names only, so a tool that is withdrawn meanwhile is not offered again."""
 
     search: ToolSearch
-    thread: Sequence[Record]  # its latest runs
+    thread: Sequence[RunRecord]  # its latest runs
     uses: Sequence[Use]  # of the whole thread, the latest last
     needs_cues: bool = False  # a small model reads slowly, and chooses worse with each tool
     _lately: list[str] = field(default_factory=list)  # used or unfolded in this run, the latest first
@@ -99,7 +99,7 @@ def is_same(tool: Tool, other: Tool) -> bool:
     return tool.is_builtin and (tool.server, tool.name) == (other.server, other.name)
 
 
-def _is_upload(step: StepRow, record: Record) -> bool:
+def _is_upload(step: StepRow, record: RunRecord) -> bool:
     return step.server == UPLOADS and step.message_id == record.messages[0].id
 
 

@@ -8,8 +8,8 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from glassdesk.agent.aliases import alias, guess
 from glassdesk.agent.history import result_message
 from glassdesk.agent.markup import advice_on
-from glassdesk.agent.model_client import Asker
-from glassdesk.agent.prompt_builder import Briefing
+from glassdesk.agent.model_client import ModelClient
+from glassdesk.agent.prompt_builder import PromptBuilder
 from glassdesk.agent.reply import RawCall
 from glassdesk.agent.schemas import original_names
 from glassdesk.core.context import RunContext
@@ -27,8 +27,8 @@ from glassdesk.store.steps import too_many_calls
 @dataclass
 class Turn:
     ctx: RunContext
-    briefing: Briefing
-    asker: Asker
+    briefing: PromptBuilder
+    asker: ModelClient
     db: Database
     gate: Gate
     calls_made: int

@@ -11,6 +11,9 @@ from glassdesk.core.tools import Arguments
 
 _NUMBER = re.compile(r"[-+]?(\d{1,40}(\.\d{0,40})?|\.\d{1,40})([eE][-+]?\d{1,2})?", re.ASCII)
 
+# The keys and indexes that lead to a value.
+Path = list[str | int]
+
 
 def values_at(path: str, arguments: Arguments, schema: dict[str, Any]) -> list[Any]:
     """`lines.quantity` gives the quantity of each line.
@@ -55,3 +58,11 @@ def leaves(value: Any) -> Iterator[str | float]:
             yield from leaves(inner)
     elif type(value) in (str, int, float) and value != "":
         yield value
+
+
+def leaves_in(value: Any, path: Path | None = None) -> Iterator[tuple[Path, Any]]:
+    if isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves_in(inner, [*(path or []), key])
+    elif type(value) in (str, int, float, Decimal) and value != "":
+        yield path or [], value

@@ -1,16 +1,18 @@
 """What an agent and the gate know of the run that they work for."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from datetime import date
 from fnmatch import fnmatchcase
-from typing import Literal
+from typing import Any, Literal, Protocol
 
 from glassdesk.core.errors import LimitReached
 from glassdesk.core.feed import Feed
 from glassdesk.core.i18n import _
+from glassdesk.core.questions import Answer, Question
+from glassdesk.core.tools import Arguments, Result, Tool
 from glassdesk.core.users import User
 
 Mode = Literal["live", "rehearsal", "step", "step_rehearsal"]
@@ -101,3 +103,43 @@ class RunContext:
 
 # An agent finds its input in the run's record and leaves its result there, so resuming it is calling it again.
 Agent = Callable[[RunContext], Awaitable[None]]
+
+
+class CallContext(Protocol):
+    """A running call's line to the person who made it."""
+
+    @property
+    def user(self) -> User: ...
+
+    @property
+    def ctx(self) -> RunContext: ...
+
+    @property
+    def step_id(self) -> str: ...
+
+    async def tell(self, text: str) -> str:
+        """Says in the chat what the user must know, whatever the model makes of it. Returns the text."""
+
+    def note(self, line: str = "", progress: float | None = None) -> None:
+        """Shows a line of log, or how far the call is, from 0 to 1."""
+
+    def witness(self, message: dict[str, Any]) -> None:
+        """Keeps a request to a server, or its reply, for the inspector."""
+
+    async def ask(self, question: Question) -> Answer: ...
+
+    async def sending_again(self) -> None:
+        """Must come before a call that was refused is sent again."""
+
+
+class ToolSource(Protocol):
+    """Only the gate may use one."""
+
+    def tools(self, user: User | None) -> Sequence[Tool]:
+        """The tools that can be called now: by this user, or by anyone."""
+
+    def versions(self) -> Sequence[Tool]:
+        """Each tool as it was last shown to anyone, also if it cannot be called now."""
+
+    async def call(self, tool: Tool, arguments: Arguments, context: CallContext) -> Result:
+        """Raises a `CallFailed`, and never repeats a call that may have run."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
-from glassdesk.text.cleaning import storable
+from glassdesk.core.cleaning import storable
 
 MAX_TEXT, MAX_VALUES, MAX_DEPTH, MAX_TOTAL = 4000, 500, 12, 30_000
 # Masking needs this much more of a text, lest a secret be cut in two and not be known.

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from glassdesk.core.cleaning import storable
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
-from glassdesk.text.cleaning import storable
 
 ROWS_TYPE = "application/vnd.glassdesk.rows+json"
 MAX_ROWS, MAX_BYTES = 100_000, 20_000_000

@@ -3,14 +3,9 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import Any, Literal
 
 from glassdesk.core.i18n import as_name
-from glassdesk.core.questions import Answer, Question
-from glassdesk.core.users import User
-
-if TYPE_CHECKING:
-    from glassdesk.core.context import RunContext
 
 Arguments = dict[str, Any]
 Effect = Literal["read", "write"]
@@ -116,46 +111,6 @@ class BadReply(CallFailed):
     """The tool ran, and its reply is not what it promised."""
 
     is_worth_retrying = False
-
-
-class Requester(Protocol):
-    """A running call's line to the person who made it."""
-
-    @property
-    def user(self) -> User: ...
-
-    @property
-    def ctx(self) -> "RunContext": ...
-
-    @property
-    def step_id(self) -> str: ...
-
-    async def tell(self, text: str) -> str:
-        """Says in the chat what the user must know, whatever the model makes of it. Returns the text."""
-
-    def note(self, line: str = "", progress: float | None = None) -> None:
-        """Shows a line of log, or how far the call is, from 0 to 1."""
-
-    def witness(self, message: dict[str, Any]) -> None:
-        """Keeps a request to a server, or its reply, for the inspector."""
-
-    async def ask(self, question: Question) -> Answer: ...
-
-    async def sending_again(self) -> None:
-        """Must come before a call that was refused is sent again."""
-
-
-class ToolSource(Protocol):
-    """Only the gate may use one."""
-
-    def tools(self, user: User | None) -> Sequence[Tool]:
-        """The tools that can be called now: by this user, or by anyone."""
-
-    def versions(self) -> Sequence[Tool]:
-        """Each tool as it was last shown to anyone, also if it cannot be called now."""
-
-    async def call(self, tool: Tool, arguments: Arguments, requester: Requester) -> Result:
-        """Raises a `CallFailed`, and never repeats a call that may have run."""
 
 
 def short_id(step_id: str) -> str:

@@ -11,7 +11,7 @@ from fastapi import FastAPI
 
 from glassdesk.core.feed import is_settled
 from glassdesk.core.settings import load_settings
-from glassdesk.faces import a2a, api, mcp, pages
+from glassdesk.faces import a2a, http, mcp
 from glassdesk.faces.chat import site as chat
 from glassdesk.faces.chat.compat.patches import send_away_idle
 from glassdesk.faces.chat.compat.standalone import run_within
@@ -20,18 +20,19 @@ from glassdesk.telemetry.logs import log_to_terminal
 from glassdesk.web.middleware.guard import Guard
 from glassdesk.web.middleware.language import Language
 from glassdesk.web.middleware.subpath import SubPath
+from glassdesk.wiring import build_runtime
 
 
 def install(runtime: Runtime) -> FastAPI:
     """Our routes go in front of Chainlit's, since some replace them."""
     app = chat.app
-    stock = [route for route in app.router.routes if getattr(route, "path", "") not in api.STOCK_DOCUMENTS]
+    stock = [route for route in app.router.routes if getattr(route, "path", "") not in http.STOCK_DOCUMENTS]
     app.router.routes.clear()
     app.state.runtime = runtime
-    api.install(app)
+    http.install_api(app)
     app.include_router(mcp.router)
     app.include_router(a2a.router)
-    pages.install(app)
+    http.install_pages(app)
     chat.install(runtime)
     app.router.routes.extend(stock)
     app.add_middleware(Guard)
@@ -44,7 +45,7 @@ def install(runtime: Runtime) -> FastAPI:
 def serve_under_chainlit() -> None:
     settings = load_settings()
     log_to_terminal(settings.log_format == "json")
-    runtime = Runtime(settings)
+    runtime = build_runtime(settings)
     install(runtime)
     run_within(partial(serving, runtime))
 

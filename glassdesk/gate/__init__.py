@@ -1,1 +1,1 @@
-"""The one way to any tool. `gate.py` lists the interceptors in their order."""
+"""The gate is the one way to any tool. `pipeline.py` has its stages in their order."""

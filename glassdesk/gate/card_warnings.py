@@ -7,12 +7,12 @@ from glassdesk.core.context import REHEARSING
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Approval, Step
 from glassdesk.core.tools import label
-from glassdesk.gate.catalogue import Catalogue, Offer
+from glassdesk.gate.catalogue import AvailableTool, Catalogue
 from glassdesk.gate.repeats import repeat_of
 from glassdesk.gate.request import Call
 from glassdesk.gate.stages.limits import Allowance, Excess
 from glassdesk.store import decisions
-from glassdesk.store.access import Standing
+from glassdesk.store.access import AccessSnapshot
 from glassdesk.store.tables.runs import StepRow
 
 
@@ -33,7 +33,7 @@ async def as_it_stands(row: StepRow, catalogue: Catalogue) -> Step:
         return step
     user, run = found
     call = Call(row.server, row.tool, await asyncio.to_thread(db.vault.open, row.sealed_arguments), id=row.id)
-    now = await catalogue.standing(user, call.server, holds_back=run.caller != "admin")
+    now = await catalogue.access_of(user, call.server, holds_back=run.caller != "admin")
     offer = next(iter(catalogue.offers(now, user, call.tool)), None)
     warnings = [warning for warning in asked.warnings if warning != asked.refusal]
     if offer is None or offer.is_withheld or now.leaves_out(call.server, call.tool):
@@ -49,13 +49,13 @@ async def as_it_stands(row: StepRow, catalogue: Catalogue) -> Step:
     return _warned(step, asked, refusal, warnings)
 
 
-def _why_absent(call: Call, now: Standing) -> str:
+def _why_absent(call: Call, now: AccessSnapshot) -> str:
     if now.switches.get(call.server) is False:
         return _("%(server)s is switched off", server=label(call.server))
     return _("this tool is not available")
 
 
-async def _refusal_by_policy(call: Call, offer: Offer, now: Standing, is_simulated: bool) -> str:
+async def _refusal_by_policy(call: Call, offer: AvailableTool, now: AccessSnapshot, is_simulated: bool) -> str:
     verdict = await look_through(offer.verdict_on, call.arguments)
     if verdict.policy == "deny":
         return will_be_refused(_("an admin does not allow this call (%(rule)s)", rule=verdict.rule))

@@ -5,19 +5,20 @@ from dataclasses import dataclass, field, replace
 
 from cachetools import LRUCache
 
+from glassdesk.core.context import ToolSource
 from glassdesk.core.controls import ToolSettings
 from glassdesk.core.i18n import _
-from glassdesk.core.rules import Rule
 from glassdesk.core.steps import Verdict
-from glassdesk.core.tools import Arguments, Policy, Tool, ToolSource
+from glassdesk.core.tools import Arguments, Policy, Tool
 from glassdesk.core.users import User
 from glassdesk.store import access, pins
-from glassdesk.store.access import Standing
+from glassdesk.store.access import AccessSnapshot
 from glassdesk.store.db.database import Database
+from glassdesk.store.rules import Rule
 
 
 @dataclass(frozen=True)
-class Offer:
+class AvailableTool:
     source: ToolSource
     tool: Tool  # with what an admin has overruled of its server's hints
     settings: ToolSettings
@@ -58,9 +59,9 @@ class Offer:
 class Catalogue:
     db: Database
     sources: Sequence[ToolSource]
-    _usable: LRUCache[Hashable, tuple[object, list[Offer]]] = field(default_factory=lambda: LRUCache(64))
+    _usable: LRUCache[Hashable, tuple[object, list[AvailableTool]]] = field(default_factory=lambda: LRUCache(64))
 
-    async def standing(self, user: User | None, server: str | None = None, holds_back: bool = True) -> Standing:
+    async def access_of(self, user: User | None, server: str | None = None, holds_back: bool = True) -> AccessSnapshot:
         """Checked against the database each time, so that a change holds at once, in every process."""
         now = await self.db.run(access.read, user.id if user else None, server, holds_back)
         if unseen := self._unpinned(user, now):
@@ -68,7 +69,7 @@ class Catalogue:
             now = await self.db.run(access.read, user.id if user else None, server, holds_back)
         return now
 
-    def offers(self, now: Standing, user: User | None, name: str | None = None) -> list[Offer]:
+    def offers(self, now: AccessSnapshot, user: User | None, name: str | None = None) -> list[AvailableTool]:
         return [
             offer_of(source, tool, now)
             for source in self.sources
@@ -76,7 +77,7 @@ class Catalogue:
             if name in (None, tool.name) and now.switches.get(tool.server)
         ]
 
-    def usable(self, now: Standing, user: User | None) -> Sequence[Offer]:
+    def usable(self, now: AccessSnapshot, user: User | None) -> Sequence[AvailableTool]:
         """Worked out once for all who have the same tools and standing."""
         tools = [tool for source in self.sources for tool in source.tools(user)]
         key = now.edition, now.groups, now.left_out, tuple(now.switches.items()), tuple(map(id, tools))
@@ -85,14 +86,14 @@ class Catalogue:
             kept = self._usable[key] = tools, [each for each in offers if each.is_usable]  # which keeps the ids theirs
         return kept[1]
 
-    def versions(self, now: Standing) -> list[Offer]:
+    def versions(self, now: AccessSnapshot) -> list[AvailableTool]:
         """For an admin: also of servers that are off, and as shown to single users."""
         return [offer_of(source, tool, now) for source in self.sources for tool in source.versions()]
 
     def named(self, server: str, name: str) -> list[Tool]:
         return [t for source in self.sources for t in source.versions() if (t.server, t.name) == (server, name)]
 
-    def _unpinned(self, user: User | None, now: Standing) -> list[Tool]:
+    def _unpinned(self, user: User | None, now: AccessSnapshot) -> list[Tool]:
         return [
             tool
             for source in self.sources
@@ -101,7 +102,7 @@ class Catalogue:
         ]
 
 
-def offer_of(source: ToolSource, tool: Tool, now: Standing) -> Offer:
+def offer_of(source: ToolSource, tool: Tool, now: AccessSnapshot) -> AvailableTool:
     settings = now.settings_of(tool.server, tool.name)
     overruled = settings.model_dump(include={"effect", "untrusted", "outside"}, exclude_none=True)
     if settings.effect == "read" and tool.effect == "write" and overruled.get("outside", tool.outside):
@@ -109,4 +110,4 @@ def offer_of(source: ToolSource, tool: Tool, now: Standing) -> Offer:
     # No rule makes a tool run that an admin has set not to.
     rules = [] if settings.policy in ("deny", "mock") else [r for r in now.rules if r.concerns(tool, now.groups)]
     is_withheld = bool(tool.definition) and pins.digest_of(tool) not in now.pins.get((tool.server, tool.name), ())
-    return Offer(source, replace(tool, **overruled) if overruled else tool, settings, rules, is_withheld)
+    return AvailableTool(source, replace(tool, **overruled) if overruled else tool, settings, rules, is_withheld)

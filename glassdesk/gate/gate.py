@@ -3,56 +3,42 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from glassdesk.core.bounds import check_bounds, excess_of
+from glassdesk.core.cleaning import storable
 from glassdesk.core.concurrency import Signal
-from glassdesk.core.context import RunContext
+from glassdesk.core.context import RunContext, ToolSource
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.questions import Answer, Question, checked_answer
 from glassdesk.core.steps import OPEN, Approval, Origin, Outcome, Step
-from glassdesk.core.tools import WORKFLOWS, Arguments, ToolSource
+from glassdesk.core.tools import WORKFLOWS, Arguments
 from glassdesk.core.users import User
-from glassdesk.features.uploads.inline_uploads import enclosures
 from glassdesk.gate.audit import record_intent, record_outcome
-from glassdesk.gate.catalogue import Catalogue, Offer
-from glassdesk.gate.masking import ResultMasking
+from glassdesk.gate.catalogue import AvailableTool, Catalogue
+from glassdesk.gate.pipeline import Pipeline, Slots
 from glassdesk.gate.redaction import argument_columns, unmasked
-from glassdesk.gate.request import Call, Next, Request, chain
-from glassdesk.gate.stages.approval import once_decided
-from glassdesk.gate.stages.breaker import Breakers
-from glassdesk.gate.stages.cache import Cache
-from glassdesk.gate.stages.execute import execute, unknown
-from glassdesk.gate.stages.limits import limits
-from glassdesk.gate.stages.mock import mock
-from glassdesk.gate.stages.placeholders import put_secrets_back, secrets_for
-from glassdesk.gate.stages.quota import room_for_result
-from glassdesk.gate.stages.step_mode import checks_and_approval
+from glassdesk.gate.request import Call, Request
+from glassdesk.gate.stages.execute import unknown
+from glassdesk.gate.stages.placeholders import secrets_for
 from glassdesk.gate.stages.validation import fit, out_of_bounds
 from glassdesk.store import approvals, masks, questions, steps
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.runs import RunRow, StepRow
 from glassdesk.telemetry import traces
-from glassdesk.text.cleaning import storable
 from glassdesk.text.masking.placeholders import put_back
 
 
 class Gate:
-    def __init__(self, db: Database, sources: Sequence[ToolSource], inboxes: Signal) -> None:
+    def __init__(self, db: Database, sources: Sequence[ToolSource], inboxes: Signal, slots: Slots) -> None:
         self.catalogue = Catalogue(db, sources)
         self._db, self._inboxes = db, inboxes
         self._decisions = db.bus.signal("decisions")
-        self._mask_results = ResultMasking()
-        # Outermost first. The audit stands around them all.
-        self._once_allowed = chain(
-            [room_for_result, limits, mock, Cache(), put_secrets_back, enclosures, Breakers()], execute
-        )
-        self._pipeline = chain([self._mask_results, checks_and_approval], self._once_allowed)
+        self._pipeline = Pipeline(slots)
 
-    async def list(self, user: User | None, server: str | None = None) -> Sequence[Offer]:
-        return self.catalogue.usable(await self.catalogue.standing(user, server), user)
+    async def list(self, user: User | None, server: str | None = None) -> Sequence[AvailableTool]:
+        return self.catalogue.usable(await self.catalogue.access_of(user, server), user)
 
     async def call(self, call: Call, ctx: RunContext) -> Step:
         excess = excess_of(call.arguments)
@@ -61,7 +47,7 @@ class Gate:
         await record_intent(request)
         if excess:
             return await record_outcome(request, out_of_bounds(excess))
-        return await self._through(self._pipeline, request)
+        return await self._run(request)
 
     async def call_once(self, call: Call, ctx: RunContext) -> Step:
         """For a call whose id comes from its place in a workflow or routine, which a restart plays again."""
@@ -127,9 +113,8 @@ class Gate:
             return await record_outcome(request, unknown(_("Glassdesk restarted during this call.")))
         if step.approval:  # it stands, whatever the policy has become, and even if the server is slow to return
             await self._show_afresh(step, request)
-            waiting = partial(once_decided, Approval.model_validate(step.approval))
-            return await self._through(chain([self._mask_results, waiting], self._once_allowed), request)
-        return await self._through(self._pipeline, request)
+            return await self._run(request, Approval.model_validate(step.approval))
+        return await self._run(request)
 
     async def _show_afresh(self, step: StepRow, request: Request) -> None:
         """A card that has waited through an upgrade must show all that today's cards show."""
@@ -137,11 +122,11 @@ class Gate:
         if step.status == "waiting" and columns["arguments"] != step.arguments:
             await request.publish(steps.restate, step.id, columns)
 
-    async def _through(self, pipeline: Next, request: Request) -> Step:
+    async def _run(self, request: Request, card: Approval | None = None) -> Step:
         call = request.call
         names = {"gen_ai.tool.name": call.tool, "gen_ai.tool.call.id": call.id, "glassdesk.server": call.server}
         with traces.span("execute_tool", call.tool, names) as span:
-            step = await record_outcome(request, await pipeline(request))
+            step = await record_outcome(request, await self._pipeline.run(request, card))
             span.set_attribute("glassdesk.status", step.status)
             if step.status in ("error", "unknown"):
                 traces.fail(span, step.status)

@@ -17,7 +17,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.steps import Outcome
 from glassdesk.core.tools import Arguments, File, Link
-from glassdesk.gate.request import Next, Request
+from glassdesk.gate.request import Request
 from glassdesk.gate.stages.placeholders import secrets_for
 from glassdesk.store import masks, steps
 from glassdesk.store.db.transactions import glancing
@@ -43,8 +43,7 @@ class ResultMasking:
     def __init__(self) -> None:
         self._jobs = Jobs()
 
-    async def __call__(self, request: Request, proceed: Next) -> Outcome:
-        outcome = await proceed(request)
+    async def __call__(self, request: Request, outcome: Outcome) -> Outcome:
         # The controls and the arguments are read afresh, since either may have changed while the call waited.
         masker, sealed, earlier = await request.db.run(_read_for_masking, request)
         sent = request.db.vault.open(sealed)

@@ -9,21 +9,21 @@ from glassdesk.core.steps import Origin
 from glassdesk.core.tools import Arguments
 from glassdesk.gate.request import Call
 from glassdesk.inference.lexical import NEGATION, terms
-from glassdesk.store.records import Record
+from glassdesk.store.records import RunRecord
 from glassdesk.text.periods import periods_in
-from glassdesk.text.value_finder import WORD, Wording
+from glassdesk.text.value_finder import WORD, ValueFinder
 
 USER, NOWHERE = Origin(source="user"), Origin(source=None)
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.?!])\s+|(?<=[。？！])|\n")
 
 
-def is_by_model(call: Call, thread: Sequence[Record]) -> bool:
+def is_by_model(call: Call, thread: Sequence[RunRecord]) -> bool:
     """Or by a workflow or a routine: by anything but a person."""
     is_played = call.parent_id or any(origin != USER for origin in call.origins.values())
     return bool(is_played) or call.message_id not in (None, thread[-1].messages[0].id)
 
 
-def has_untyped_words(arguments: Arguments, schema: dict[str, Any], thread: Sequence[Record]) -> bool:
+def has_untyped_words(arguments: Arguments, schema: dict[str, Any], thread: Sequence[RunRecord]) -> bool:
     """The names, defaults and choices that the tool itself offers carry nothing away."""
     typed, offered = typed_in(thread), set(offered_by(schema))
     for value in {*leaves(arguments), *_names(arguments)} - offered:
@@ -35,7 +35,7 @@ def has_untyped_words(arguments: Arguments, schema: dict[str, Any], thread: Sequ
     return False
 
 
-def is_in_own_words(text: str, thread: Sequence[Record]) -> bool:
+def is_in_own_words(text: str, thread: Sequence[RunRecord]) -> bool:
     """Whether the user has stated each of its sentences: with those words, but for grammar, and not their negation."""
 
     def gist(sentence: str) -> tuple[set[str], int]:
@@ -49,10 +49,10 @@ def is_in_own_words(text: str, thread: Sequence[Record]) -> bool:
     )
 
 
-def typed_in(thread: Sequence[Record]) -> Wording:
+def typed_in(thread: Sequence[RunRecord]) -> ValueFinder:
     texts = [record.messages[0].text for record in thread]
     dates = [each for record in thread[-3:] for each in periods_in(record.messages[0].text, record.day).values()]
-    return Wording("\n".join(texts + dates), is_typed=True)
+    return ValueFinder("\n".join(texts + dates), is_typed=True)
 
 
 def _names(value: Any) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""What passes through the gate, and the shape of an interceptor."""
+"""What passes through the gate, and the two shapes of a stage."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
@@ -12,13 +12,14 @@ from glassdesk.core.concurrency import Signal
 from glassdesk.core.context import REHEARSING, RunContext
 from glassdesk.core.errors import StorageError
 from glassdesk.core.steps import Approval, Origin, Outcome, Step, Verdict
-from glassdesk.core.tools import Arguments
+from glassdesk.core.tools import Arguments, Tool
 from glassdesk.core.users import User
-from glassdesk.gate.catalogue import Catalogue, Offer
-from glassdesk.store.access import Standing
+from glassdesk.gate.catalogue import AvailableTool, Catalogue
+from glassdesk.store.access import AccessSnapshot
 from glassdesk.store.db.database import Database
 from glassdesk.store.publishing import publish_step
-from glassdesk.store.tables.runs import StepRow, new_id
+from glassdesk.store.tables.base import new_id
+from glassdesk.store.tables.runs import StepRow
 from glassdesk.text.masking.masker import Masker
 from glassdesk.text.masking.placeholders import Secret, put_back
 
@@ -45,7 +46,7 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Leave:
+class GivenApproval:
     """A person's approval of exactly this call."""
 
     approver: User
@@ -62,22 +63,26 @@ class Request:
     decisions: Signal
     # Fires when someone's inbox has changed.
     inboxes: Signal
-    # Each is set by one interceptor, for those after it.
-    found: tuple[Offer, Standing] | None = None
+    # Each is set by one stage, for those after it.
+    found: tuple[AvailableTool, AccessSnapshot] | None = None
     verdict: Verdict = Verdict("deny", "")  # noqa: RUF009
     warnings: Sequence[str] = ()
-    leave: Leave | None = None
+    approval: GivenApproval | None = None
     secrets: Mapping[str, Secret] = field(default_factory=dict)  # that the arguments' placeholders stand for
     # The arguments as the tool gets them, if secrets or files have been put in. Nothing else may see these.
     filled_arguments: Arguments | None = None
 
     @property
-    def offer(self) -> Offer:
+    def available(self) -> AvailableTool:
         assert self.found
         return self.found[0]
 
     @property
-    def standing(self) -> Standing:
+    def tool(self) -> Tool:
+        return self.available.tool
+
+    @property
+    def access(self) -> AccessSnapshot:
         assert self.found
         return self.found[1]
 
@@ -93,19 +98,19 @@ class Request:
 
     @property
     def masker(self) -> Masker:
-        return Masker.of(self.standing.controls).with_known(secret.value for secret in self.secrets.values())
+        return Masker.of(self.access.controls).with_known(secret.value for secret in self.secrets.values())
 
     def put_secrets_back(self, arguments: Arguments) -> Arguments:
         return put_back(arguments, self.secrets, self.masker) if self.secrets else arguments
 
     @property
     def is_write(self) -> bool:
-        return self.offer.tool.effect == "write"
+        return self.tool.effect == "write"
 
     @property
     def is_simulated(self) -> bool:
-        is_rehearsal = self.ctx.mode in REHEARSING or self.standing.controls.rehearsal
-        was_promised = self.leave is not None and self.leave.card.simulated
+        is_rehearsal = self.ctx.mode in REHEARSING or self.access.controls.rehearsal
+        was_promised = self.approval is not None and self.approval.card.simulated
         return self.verdict.policy == "mock" or was_promised or (is_rehearsal and self.is_write)
 
     async def publish(
@@ -126,14 +131,17 @@ class Request:
                 await self.decisions.until(someone_decided, POLL_SECONDS)
 
 
+# A check returns the request, with what it has found out, or else the outcome that refuses it.
+Check = Callable[[Request], Awaitable[Request | Outcome]]
+# A wrapper stands around the call to the tool. It answers by itself, or it proceeds and may change the outcome.
 Next = Callable[[Request], Awaitable[Outcome]]
-Interceptor = Callable[[Request, Next], Awaitable[Outcome]]
+Wrapper = Callable[[Request, Next], Awaitable[Outcome]]
 
 
-def chain(interceptors: Sequence[Interceptor], last: Next) -> Next:
-    def wrap(interceptor: Interceptor, proceed: Next, request: Request) -> Awaitable[Outcome]:
-        return interceptor(request, proceed)
+def chain(wrappers: Sequence[Wrapper], last: Next) -> Next:
+    def wrap(wrapper: Wrapper, proceed: Next, request: Request) -> Awaitable[Outcome]:
+        return wrapper(request, proceed)
 
-    for interceptor in reversed(interceptors):
-        last = partial(wrap, interceptor, last)
+    for wrapper in reversed(wrappers):
+        last = partial(wrap, wrapper, last)
     return last

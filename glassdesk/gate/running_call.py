@@ -11,8 +11,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.questions import Answer, Question
 from glassdesk.core.steps import Outcome
 from glassdesk.core.tools import Withdrawn
-from glassdesk.gate.checks import CHECKS
-from glassdesk.gate.request import Request, chain
+from glassdesk.gate.request import Check, Request
 from glassdesk.gate.stages.approval import needs_asking
 from glassdesk.store import questions, steps
 from glassdesk.store.publishing import notify
@@ -25,15 +24,16 @@ QUESTION_SECONDS = 15 * 60
 
 async def mark_if_write(request: Request) -> None:
     """A write is marked as sent before it is, so that it is never sent twice. A private one may be."""
-    if request.is_write and not request.offer.tool.is_private:
+    if request.is_write and not request.tool.is_private:
         await request.db.run(steps.mark_sent, request.ctx, request.call.id, request.verdict)
 
 
-class Attendant:
-    def __init__(self, request: Request, masker: Masker) -> None:
+class RunningCall:
+    def __init__(self, request: Request, masker: Masker, check: Check) -> None:
         self.user, self.ctx, self.step_id = request.ctx.user, request.ctx, request.call.id
         self._request = request
         self._masker = masker
+        self._check = check
         self._log: deque[str] = deque(maxlen=LOG_LINES)
         self._progress: float | None = None
         self._has_news = False
@@ -45,7 +45,7 @@ class Attendant:
         self.exchange: list[dict[str, Any]] = []
 
     @asynccontextmanager
-    async def attending(self) -> AsyncIterator["Attendant"]:
+    async def attending(self) -> AsyncIterator["RunningCall"]:
         """Nothing changes the step after this."""
         self._present = True
         try:
@@ -56,16 +56,14 @@ class Attendant:
         await self._show()
 
     async def sending_again(self) -> None:
-        async def unless_more_is_needed(request: Request) -> Outcome:
-            if needs_asking(request) or request.is_simulated:
-                return Outcome("denied", "")
-            await mark_if_write(request)
-            return Outcome("ok", "")
-
+        """Marks a write as sent again. If the call has waited for a person meanwhile, it is checked again first."""
         if not self.has_asked:
             await mark_if_write(self._request)
-        elif (await chain(CHECKS, unless_more_is_needed)(self._request)).status != "ok":
+            return
+        checked = await self._check(self._request)
+        if isinstance(checked, Outcome) or needs_asking(checked) or checked.is_simulated:
             raise Withdrawn(_("an admin changed what is allowed while it waited"))
+        await mark_if_write(checked)
 
     def note(self, line: str = "", progress: float | None = None) -> None:
         if not self._present:

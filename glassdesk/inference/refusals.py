@@ -4,9 +4,9 @@ from collections.abc import AsyncIterator
 
 from langchain_core.messages import AIMessageChunk
 
+from glassdesk.core.cleaning import storable
 from glassdesk.core.errors import ModelError, ModelRefused
 from glassdesk.core.i18n import _
-from glassdesk.text.cleaning import storable
 
 # The key of a chunk's `additional_kwargs` that holds a piece of the refusal's text.
 REFUSAL = "refusal"

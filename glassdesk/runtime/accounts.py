@@ -15,8 +15,8 @@ from argon2.exceptions import VerifyMismatchError
 from glassdesk.core.actors import PROVIDER, SYSTEM, acting_as, actor
 from glassdesk.core.errors import Forbidden, Invalid, NotFound, NotSignedIn, TooFast
 from glassdesk.core.i18n import _
+from glassdesk.core.time_zones import zones
 from glassdesk.core.users import Audience, Maker, Role, User, makers_in
-from glassdesk.features.schedules.cron import zones
 from glassdesk.store import accounts
 from glassdesk.store.accounts import CredentialKind, TokenKind
 from glassdesk.store.db.database import Database

@@ -6,10 +6,10 @@ from glassdesk.agent.assistants import Assistant
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import SUCCEEDED
 from glassdesk.core.tools import label
-from glassdesk.store.records import Record
+from glassdesk.store.records import RunRecord
 
 
-def tools_used_in(record: Record) -> list[str]:
+def tools_used_in(record: RunRecord) -> list[str]:
     """Names the tools that the run's assistant is known to have had. Its own list went with it."""
     asked = record.messages[0].id
     chosen = [step for step in record.tool_steps if step.message_id != asked]

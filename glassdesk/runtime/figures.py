@@ -33,7 +33,7 @@ async def figures_of(ctx: RunContext, db: Database) -> list[Sourced]:
     return [Sourced.model_validate(figure) for figure in figures]
 
 
-def _against(answer: str, thread: Sequence[records.Record]) -> list[Figure]:
+def _against(answer: str, thread: Sequence[records.RunRecord]) -> list[Figure]:
     results = _results_of(step for record in thread for step in record.steps)
     return sourced(answer, [*results, *(("user", record.messages[0].text) for record in thread)])
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from glassdesk.core.context import Mode
 from glassdesk.core.events import Ending, Sourced, Usage
 from glassdesk.core.steps import Step
-from glassdesk.store.records import Record
+from glassdesk.store.records import RunRecord
 
 
 class RunReport(BaseModel):
@@ -25,7 +25,7 @@ class RunReport(BaseModel):
     trace_id: str
 
 
-def report_of(record: Record) -> RunReport:
+def report_of(record: RunRecord) -> RunReport:
     run = record.run
     changes = [step for step in record.steps if step.may_have_written]
     return RunReport(

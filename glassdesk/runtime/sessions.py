@@ -11,8 +11,9 @@ from typing import Any
 from glassdesk.agent.assistants import DEFAULT_ASSISTANT, Assistant
 from glassdesk.agent.chat import ChatAgent
 from glassdesk.agent.desk_tools import SERVER as DESK
+from glassdesk.core.cleaning import storable
 from glassdesk.core.concurrency import Signal, uninterrupted
-from glassdesk.core.context import SCHEDULE, TOUR, Agent, Clock, Mode, RunContext, mode_of
+from glassdesk.core.context import SCHEDULE, Agent, Clock, Mode, RunContext
 from glassdesk.core.errors import Conflict, Forbidden, Invalid, NotFound, StorageError, TooLarge
 from glassdesk.core.events import Event, RunEnded
 from glassdesk.core.feed import Feed
@@ -21,25 +22,22 @@ from glassdesk.core.settings import Settings
 from glassdesk.core.steps import SUCCEEDED
 from glassdesk.core.tools import title
 from glassdesk.core.users import User, makers_in
-from glassdesk.features.memories.tools import MemoryTools
-from glassdesk.features.routines.plan import Recipe
-from glassdesk.features.routines.playback import play
-from glassdesk.features.tour.script import invitation, tour
-from glassdesk.features.uploads.service import OPEN_FILE
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.request import Call
+from glassdesk.inference.embeddings import Embeddings
 from glassdesk.runtime import deleted_assistants
 from glassdesk.runtime.assistants import Assistants
 from glassdesk.runtime.cluster.remote_feed import STOP, RemoteFeed
+from glassdesk.runtime.feature import BeforeTurn, RunKind
 from glassdesk.runtime.notices import absences_for
 from glassdesk.runtime.report import RunReport, report_of
 from glassdesk.runtime.run import Run
 from glassdesk.store import accounts, records, runs, threads
 from glassdesk.store.db.database import Database
 from glassdesk.store.publishing import notify
-from glassdesk.store.records import Record
-from glassdesk.store.tables.runs import MessageRow, RunRow, StepRow, new_id
-from glassdesk.text.cleaning import storable
+from glassdesk.store.records import RunRecord
+from glassdesk.store.tables.base import new_id
+from glassdesk.store.tables.runs import MessageRow, RunRow, StepRow
 from glassdesk.toolbox.toolbox import Toolbox
 
 MESSAGE_LIMIT = 100_000
@@ -55,11 +53,6 @@ def too_many_attached() -> str:
     return _("A message takes at most %(n)d attachments: remove some.", n=MAX_ATTACHED)
 
 
-def opening(file: str) -> Call:
-    """The call that attaches an upload."""
-    return Call(OPEN_FILE.server, OPEN_FILE.name, {"file": file})
-
-
 def _new_run(user: User, id: str | None, thread_id: str | None, **columns: Any) -> RunRow:
     """A given id is also that of its new thread."""
     if user.disabled:
@@ -69,7 +62,7 @@ def _new_run(user: User, id: str | None, thread_id: str | None, **columns: Any) 
     return RunRow(id=id or new_id(), thread_id=thread_id, user_id=user.id, **columns)
 
 
-def _attached_to(record: Record, db: Database) -> list[Call]:
+def _attached_to(record: RunRecord, db: Database) -> list[Call]:
     return [Call(step.server, step.tool, db.vault.open(step.sealed_arguments)) for step in record.attached]
 
 
@@ -79,9 +72,11 @@ class Sessions:
     db: Database
     gate: Gate
     toolbox: Toolbox
-    memory: MemoryTools
+    embeddings: Embeddings
     assistants: Assistants
     chat: ChatAgent
+    kinds: list[RunKind] = field(default_factory=list)
+    before_turn: list[BeforeTurn] = field(default_factory=list)
     # Fires when there may be a new job for DBOS.
     changes: Signal = field(default_factory=Signal)
     live: dict[str, Run] = field(default_factory=dict)  # those that this process holds
@@ -128,33 +123,29 @@ class Sessions:
         message = MessageRow(run_id=row.id, seq=1, role="user", text=title(call.server, call.tool))
         return await uninterrupted(self._begin(user, row, message, agent, not thread_id))
 
-    async def start_recipe(
+    async def start_kind(
         self,
+        kind: RunKind,
         user: User,
         text: str,
-        recipe: Recipe,
         *,
         caller: str,
         thread_id: str | None = None,
         mode: Mode = "live",
         id: str | None = None,
+        plan: dict[str, Any] | None = None,
+        thread_mode: Mode | None = None,
     ) -> Run:
-        """A routine or a workflow, with its inputs filled in."""
-        sealed = self.db.vault.seal(recipe.model_dump(mode="json"))
-        row = _new_run(user, id, thread_id, caller=caller, mode=mode, sealed_recipe=sealed)
+        """Starts a feature's kind of run. Its `plan` is stored encrypted, and a durable job then sees it through."""
+        row = _new_run(user, id, thread_id, caller=caller, mode=mode)
+        if plan is not None:
+            row.sealed_recipe = self.db.vault.seal(plan)
         message = MessageRow(run_id=row.id, seq=1, role="user", text=storable(text))
-        agent = partial(play, recipe, self.gate, self.db)
-        run = await uninterrupted(self._begin(user, row, message, agent, not thread_id))
-        self.changes.notify()
+        agent = partial(kind.work, RunRecord(row, [message]))
+        run = await uninterrupted(self._begin(user, row, message, agent, not thread_id, thread_mode=thread_mode))
+        if plan is not None:
+            self.changes.notify()
         return run
-
-    async def start_tour(self, user: User, rehearses: bool = False) -> Run:
-        if not self.settings.demo:
-            raise Conflict(_("The sample company is not set up here."))
-        row = _new_run(user, None, None, caller=TOUR, mode=mode_of(rehearses, True))
-        message = MessageRow(run_id=row.id, seq=1, role="user", text=invitation())
-        await self.toolbox.settled(user)
-        return await uninterrupted(self._begin(user, row, message, partial(tour, self.gate, self.db), True))
 
     async def take_up(self, run_id: str) -> Run | None:
         """An open run that no live process holds. One that is live here is only returned."""
@@ -244,7 +235,7 @@ class Sessions:
         default = self.assistants.named(DEFAULT_ASSISTANT)
         return default, deleted_assistants.chat_notice(last, default) if last else ""
 
-    async def _assistant_to_resume(self, record: Record, ctx: RunContext) -> Assistant | None:
+    async def _assistant_to_resume(self, record: RunRecord, ctx: RunContext) -> Assistant | None:
         name = record.run.assistant
         if name is None:
             return None
@@ -256,7 +247,7 @@ class Sessions:
             await notify(self.db, ctx, notice)
         return default
 
-    def _tools_of(self, record: Record) -> list[str] | None:
+    def _tools_of(self, record: RunRecord) -> list[str] | None:
         """None stands for all. A run never gains a tool by the deletion of its assistant."""
         if record.run.assistant is None:
             return None
@@ -264,20 +255,35 @@ class Sessions:
             return assistant.tools
         return deleted_assistants.tools_used_in(record)
 
-    async def _replaced(self, user: User, thread_id: str, run_id: str) -> list[Record]:
+    async def _replaced(self, user: User, thread_id: str, run_id: str) -> list[RunRecord]:
         thread = await self.db.run(records.of_thread, user.id, thread_id)
         return list(dropwhile(lambda record: record.run.id != run_id, thread))
 
     async def _begin(
-        self, user: User, row: RunRow, message: MessageRow, agent: Agent, new_thread: bool, replaces: str | None = None
+        self,
+        user: User,
+        row: RunRow,
+        message: MessageRow,
+        agent: Agent,
+        new_thread: bool,
+        replaces: str | None = None,
+        thread_mode: Mode | None = None,
     ) -> Run:
         rate = self.settings.runs_per_minute
         # Or it could be taken up between being stored and being launched.
         async with self._taking_up if row.sealed_recipe or row.caller == SCHEDULE else nullcontext():
-            await self.db.run(runs.begin, row, message, new_thread=new_thread, per_minute=rate, replaces=replaces)
-            return self._launch(user, Record(row, [message]), agent)
+            await self.db.run(
+                runs.begin,
+                row,
+                message,
+                new_thread=new_thread,
+                per_minute=rate,
+                replaces=replaces,
+                thread_mode=thread_mode,
+            )
+            return self._launch(user, RunRecord(row, [message]), agent)
 
-    def _launch(self, user: User, record: Record, agent: Agent) -> Run:
+    def _launch(self, user: User, record: RunRecord, agent: Agent) -> Run:
         row = record.run
         tools = self._tools_of(record)
         ctx = RunContext(
@@ -305,16 +311,17 @@ class Sessions:
         if notice:
             await notify(self.db, ctx, notice)
         await self.toolbox.settled(ctx.user)
-        absences = absences_for(ctx.user, self.toolbox, self.memory.memories.embeddings)
+        absences = absences_for(ctx.user, self.toolbox, self.embeddings)
         if absences and absences != await self.db.run(records.last_notice, ctx.thread_id):
             await notify(self.db, ctx, absences)
         for call in attached:
             if (step := await self.gate.call(call, ctx)).status not in SUCCEEDED:
                 raise Invalid(_("What you attached could not be read: %(cause)s", cause=step.result))
-        await self.memory.bring_to_mind(ctx, text)
+        for hook in self.before_turn:
+            await hook(ctx, text)
         await self.chat(assistant, ctx)
 
-    async def _resume(self, record: Record, ctx: RunContext) -> None:
+    async def _resume(self, record: RunRecord, ctx: RunContext) -> None:
         if record.run.error:
             raise Conflict(record.run.error)
         if not any(step.status == "waiting" for step in record.steps):
@@ -324,12 +331,12 @@ class Sessions:
         await self.gate.resume(ctx)
         if assistant:
             await self.chat(assistant, ctx)
-        elif record.run.caller == TOUR:
-            await tour(self.gate, self.db, ctx)
-        elif record.run.sealed_recipe and not record.answer:
-            await play(Recipe(**self.db.vault.open(record.run.sealed_recipe)), self.gate, self.db, ctx)
+            return
+        for kind in self.kinds:
+            if kind.matches(record.run):
+                await kind.work(record, ctx)
 
-    def _feed_of(self, record: Record) -> Feed:
+    def _feed_of(self, record: RunRecord) -> Feed:
         if not record.run.ending:
             return RemoteFeed(record, self.db)
         feed = Feed(record.run.id, record.events())

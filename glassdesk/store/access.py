@@ -7,11 +7,11 @@ from typing import Any
 from sqlmodel import Session, select
 
 from glassdesk.core.controls import Controls, ToolSettings
-from glassdesk.core.rules import Rule
 from glassdesk.core.users import Audience
 from glassdesk.store import accounts, policies, preferences, servers
 from glassdesk.store.db.config_version import remembered
 from glassdesk.store.db.transactions import glancing
+from glassdesk.store.rules import Rule
 from glassdesk.store.tables.gate import LeftOutRow, PinRow, ToolSettingsRow
 
 Key = tuple[str, str]  # a server and a tool
@@ -20,7 +20,7 @@ _UNSET = ToolSettings()
 
 
 @dataclass(frozen=True)
-class Standing:
+class AccessSnapshot:
     edition: str  # of all this
     controls: Controls
     switches: dict[str, bool]  # of the servers that the user gets
@@ -40,7 +40,7 @@ class Standing:
 
 
 @glancing
-def read(session: Session, user_id: str | None, server: str | None, holds_back: bool) -> Standing:
+def read(session: Session, user_id: str | None, server: str | None, holds_back: bool) -> AccessSnapshot:
     """With the switch of one server, or of all. Unless it `holds_back`, the user gets all, and has left none out."""
     now = remembered(session, (user_id, holds_back), lambda: _of_user(session, user_id, holds_back))
     if server is None:
@@ -48,7 +48,7 @@ def read(session: Session, user_id: str | None, server: str | None, holds_back: 
     return replace(now, switches={server: now.switches[server]} if server in now.switches else {})
 
 
-def _of_user(session: Session, user_id: str | None, holds_back: bool) -> Standing:
+def _of_user(session: Session, user_id: str | None, holds_back: bool) -> AccessSnapshot:
     now, audiences = remembered(session, "standing", lambda: _of_all(session))
     if user_id is None:
         return now
@@ -65,11 +65,11 @@ def _of_user(session: Session, user_id: str | None, holds_back: bool) -> Standin
     )
 
 
-def _of_all(session: Session) -> tuple[Standing, dict[str, Audience]]:
+def _of_all(session: Session) -> tuple[AccessSnapshot, dict[str, Audience]]:
     rows, pins = servers.listing(session), defaultdict(set)
     for name, tool, digest in session.exec(select(PinRow.server, PinRow.tool, PinRow.digest)):
         pins[name, tool].add(digest)
-    now = Standing(
+    now = AccessSnapshot(
         edition=session.info["edition"],
         controls=preferences.controls(session),
         switches={row.name: row.enabled for row in rows},

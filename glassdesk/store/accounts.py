@@ -15,7 +15,8 @@ from glassdesk.core.i18n import _
 from glassdesk.core.users import Maker, Role, User, makers_in
 from glassdesk.store import budgets, servers
 from glassdesk.store.db.transactions import UNRECORDED, glancing, is_shared, lock, reading
-from glassdesk.store.tables.runs import AttemptRow, CredentialRow, UserRow, now
+from glassdesk.store.tables.base import now
+from glassdesk.store.tables.runs import AttemptRow, CredentialRow, UserRow
 
 # "setting" is the token in GLASSDESK_ADMIN_TOKEN, "agent" an API token for another agent, and "metrics" one that
 # reads /metrics and nothing else.

@@ -14,7 +14,8 @@ from glassdesk.core.users import User, is_in, makers_in
 from glassdesk.store import runs, steps
 from glassdesk.store.audit import calls
 from glassdesk.store.db.transactions import reading
-from glassdesk.store.tables.runs import ApprovalRow, RunRow, StepRow, UserRow, now
+from glassdesk.store.tables.base import now
+from glassdesk.store.tables.runs import ApprovalRow, RunRow, StepRow, UserRow
 
 Decision = Literal["approve", "reject", "run_to_end"]
 

@@ -12,8 +12,9 @@ from glassdesk.core.users import User
 from glassdesk.store import preferences
 from glassdesk.store.db import statements
 from glassdesk.store.db.transactions import glancing, reading
+from glassdesk.store.tables.base import now
 from glassdesk.store.tables.gate import FormerUsageRow, UsageRow
-from glassdesk.store.tables.runs import UserRow, now
+from glassdesk.store.tables.runs import UserRow
 
 
 def add_usage(session: Session, user_id: str, usage: Usage) -> None:

@@ -51,3 +51,11 @@ def id_of(session: Session, user_id: str, thread_id: str, name: str) -> str:
         return found
     names = ", ".join(list(dict.fromkeys(each for _id, each, _step in known))[:20]) or "-"
     raise NotFound(_("There is no file named %(name)s. There are: %(names)s", name=name[:100], names=names))
+
+
+@reading
+def uploads_of(session: Session, user_id: str) -> list[UploadRow]:
+    """Newest first."""
+    return list(
+        session.exec(select(UploadRow).where(UploadRow.user_id == user_id).order_by(col(UploadRow.created_at).desc()))
+    )

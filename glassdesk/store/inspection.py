@@ -13,12 +13,13 @@ from sqlmodel import Field, Session, col, select
 from glassdesk.core.context import RunContext
 from glassdesk.store.db import statements
 from glassdesk.store.db.transactions import reading
-from glassdesk.store.tables.runs import RunRow, StepRow, Table, new_id, now
+from glassdesk.store.tables.base import BaseTable, new_id, now
+from glassdesk.store.tables.runs import RunRow, StepRow
 
 Json = dict[str, Any]
 
 
-class ModelCallRow(Table, table=True):
+class ModelCallRow(BaseTable, table=True):
     __tablename__ = "model_calls"
 
     id: str = Field(default_factory=new_id, primary_key=True)
@@ -34,7 +35,7 @@ class ModelCallRow(Table, table=True):
     parts: list[str] = Field(default_factory=list, sa_type=JSON)  # digests: the tools, each message, the reply
 
 
-class PromptPartRow(Table, table=True):
+class PromptPartRow(BaseTable, table=True):
     """Kept once for its thread, since each request repeats most of the last."""
 
     __tablename__ = "prompt_parts"
@@ -44,7 +45,7 @@ class PromptPartRow(Table, table=True):
     sealed: str
 
 
-class ExchangeRow(Table, table=True):
+class ExchangeRow(BaseTable, table=True):
     __tablename__ = "exchanges"
 
     step_id: str = Field(foreign_key="steps.id", ondelete="CASCADE", primary_key=True)

@@ -8,11 +8,12 @@ from sqlmodel import Field, Session, col, select
 
 from glassdesk.store import preferences
 from glassdesk.store.db.transactions import glancing, reading
-from glassdesk.store.tables.runs import RunRow, StepRow, Table
+from glassdesk.store.tables.base import BaseTable
+from glassdesk.store.tables.runs import RunRow, StepRow
 from glassdesk.text.masking.masker import Masker
 
 
-class MaskedRow(Table, table=True):
+class MaskedRow(BaseTable, table=True):
     __tablename__ = "masked"
     __table_args__ = (Index(None, "user_id", "prefix"),)
 

@@ -4,8 +4,8 @@ from sqlmodel import Session, col, select
 
 from glassdesk.core.steps import SUCCEEDED
 from glassdesk.core.tools import UPLOADS
-from glassdesk.features.uploads import queries as uploads_queries
 from glassdesk.store.db.transactions import reading
+from glassdesk.store.files import uploads_of
 from glassdesk.store.tables.files import UploadRow
 from glassdesk.store.tables.runs import RunRow, StepRow
 
@@ -19,7 +19,7 @@ def latest(session: Session, user_id: str, thread_id: str) -> list[UploadRow]:
     steps = session.exec(query.order_by(col(RunRow.number), col(StepRow.seq))).all()
     if not steps:
         return []
-    own = uploads_queries.listing(session, user_id)
+    own = uploads_of(session, user_id)
     found = [find(own, step.arguments["file"]) for step in steps if step.run_id == steps[-1].run_id]
     return list({upload.id: upload for upload in found if upload}.values())
 

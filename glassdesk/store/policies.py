@@ -7,9 +7,9 @@ from sqlmodel import Session, col, func, select
 from glassdesk.core.controls import ToolSettings, checked
 from glassdesk.core.errors import NotFound, TooLarge
 from glassdesk.core.i18n import _
-from glassdesk.core.rules import NewRule, Rule
 from glassdesk.store import servers
 from glassdesk.store.db.transactions import lock, reading
+from glassdesk.store.rules import NewRule, Rule
 from glassdesk.store.tables.gate import RuleRow, ToolSettingsRow
 
 MAX_RULES = 2000

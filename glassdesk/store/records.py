@@ -30,7 +30,7 @@ class Use(NamedTuple):
 
 
 @dataclass
-class Record:
+class RunRecord:
     run: RunRow
     messages: list[MessageRow] = field(default_factory=list)
     steps: list[StepRow] = field(default_factory=list)
@@ -113,11 +113,11 @@ class _Loader:
         self._messages = select(MessageRow).join(RunRow).where(*which).order_by(col(MessageRow.seq))
         self._steps = select(StepRow).join(RunRow).where(*which).order_by(col(StepRow.seq))
 
-    def __call__(self, session: Session, **values: object) -> list[Record]:
+    def __call__(self, session: Session, **values: object) -> list[RunRecord]:
         def rows(statement: Executable) -> MappingResult:
             return execute(session, statement, **values).mappings()
 
-        records = {run["id"]: Record(RunRow(**run)) for run in rows(self._runs)}
+        records = {run["id"]: RunRecord(RunRow(**run)) for run in rows(self._runs)}
         for message in rows(self._messages):
             records[message["run_id"]].messages.append(MessageRow(**message))
         for step in rows(self._steps):
@@ -144,14 +144,14 @@ _USES = (
 
 
 @reading
-def of_run(session: Session, user_id: str, run_id: str) -> Record:
+def of_run(session: Session, user_id: str, run_id: str) -> RunRecord:
     if found := _one(session, user=user_id, run=run_id):
         return found[0]
     raise NotFound(_("There is no such run."))
 
 
 @reading
-def of_thread(session: Session, user_id: str, thread_id: str) -> list[Record]:
+def of_thread(session: Session, user_id: str, thread_id: str) -> list[RunRecord]:
     if found := _since(session, user=user_id, thread=thread_id, first=0):
         return found
     raise threads.not_found()
@@ -176,7 +176,7 @@ def changes_before_edits(session: Session, user_id: str, thread_id: str) -> dict
 
 
 @reading
-def recent(session: Session, user_id: str, thread_id: str) -> tuple[list[Record], list[Use]]:
+def recent(session: Session, user_id: str, thread_id: str) -> tuple[list[RunRecord], list[Use]]:
     """The thread from its last summary on, and the tools that it used before, the latest last."""
     first = execute(session, _SUMMARISED, thread=thread_id).scalar() or 0
     if not (found := _since(session, user=user_id, thread=thread_id, first=first)):
@@ -186,15 +186,15 @@ def recent(session: Session, user_id: str, thread_id: str) -> tuple[list[Record]
 
 
 @reading
-def up_to(session: Session, user_id: str, run_id: str) -> list[Record]:
+def up_to(session: Session, user_id: str, run_id: str) -> list[RunRecord]:
     """The run's thread, ending with it."""
     last = of_run(session, user_id, run_id)
     return [*_before(session, user=user_id, thread=last.run.thread_id, last=last.run.number or 0), last]
 
 
-def of_step(session: Session, step: StepRow) -> Record:
+def of_step(session: Session, step: StepRow) -> RunRecord:
     """Its run with this step alone: all that an approver may see of another's."""
-    return Record(session.get_one(RunRow, step.run_id), [], [step])
+    return RunRecord(session.get_one(RunRow, step.run_id), [], [step])
 
 
 @reading

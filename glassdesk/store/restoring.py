@@ -5,12 +5,11 @@ import json
 from sqlmodel import Session, col, select
 
 from glassdesk.core.i18n import _, speaking
-from glassdesk.core.steps import OPEN, id_at
-from glassdesk.features.schedules import queries as schedules_queries
+from glassdesk.core.steps import OPEN
 from glassdesk.store import preferences, runs
 from glassdesk.store.db.config_version import remembered
 from glassdesk.store.db.transactions import glancing
-from glassdesk.store.tables.runs import IS_OPEN, RunRow, StepRow, now
+from glassdesk.store.tables.runs import IS_OPEN, RunRow, StepRow
 
 _RESTORED_RUNS = "restored_runs"
 
@@ -19,10 +18,9 @@ def warning() -> str:
     return _("This was restored from a backup, and may have been sent since that was made. Check before you approve.")
 
 
-def cast_doubt(session: Session) -> None:
+def cast_doubt(session: Session, due_run_ids: list[str]) -> None:
     """Marks all work that was open or has come due since, so that none of it is silently done a second time."""
-    due = [id_at(id, int(time.timestamp())) for id, time in schedules_queries.due_times(session) if time <= now()]
-    run_ids = {*runs.open_ids(session), *schedules_queries.open_firings(session), *due}  # a firing has its run's id
+    run_ids = {*runs.open_ids(session), *due_run_ids}
     preferences.put(session, _RESTORED_RUNS, json.dumps(sorted(run_ids)))
 
     open_steps = select(StepRow, RunRow.language).join(RunRow).where(IS_OPEN, col(StepRow.status).in_(OPEN))

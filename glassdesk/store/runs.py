@@ -7,7 +7,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlmodel import Session, col, func, select, update
 from sqlmodel.sql.expression import SelectOfScalar
 
-from glassdesk.core.context import REHEARSING, STEPPING, TOUR, Mode, RunContext, mode_of
+from glassdesk.core.context import REHEARSING, STEPPING, Mode, RunContext, mode_of
 from glassdesk.core.errors import Conflict, NotFound, TooFast
 from glassdesk.core.events import Ending, Sourced, Usage
 from glassdesk.core.i18n import _
@@ -17,7 +17,8 @@ from glassdesk.store.db import statements
 from glassdesk.store.db.statements import execute
 from glassdesk.store.db.transactions import glancing, lock
 from glassdesk.store.leases import IS_UNHELD
-from glassdesk.store.tables.runs import IS_OPEN, MessageRow, RunRow, StepRow, ThreadRow, UserRow, now
+from glassdesk.store.tables.base import now
+from glassdesk.store.tables.runs import IS_OPEN, MessageRow, RunRow, StepRow, ThreadRow, UserRow
 
 _RUN, _THREAD = col(RunRow.id) == bindparam("run"), col(RunRow.thread_id) == bindparam("thread")
 _IS_OURS = (_RUN, col(RunRow.epoch) == bindparam("ours"), col(RunRow.lock).is_not(None))
@@ -50,11 +51,19 @@ _END = update(RunRow).where(_RUN).returning(RunRow)
 
 
 def begin(
-    session: Session, run: RunRow, message: MessageRow, *, new_thread: bool, per_minute: int, replaces: str | None
+    session: Session,
+    run: RunRow,
+    message: MessageRow,
+    *,
+    new_thread: bool,
+    per_minute: int,
+    replaces: str | None,
+    thread_mode: Mode | None,
 ) -> None:
     """Locks the thread for `run`, and stores the message that begins it.
 
     `replaces` names an earlier run, which leaves the thread together with all that followed it.
+    `thread_mode` is the mode in which a new thread goes on. By default, one from the chat keeps its first run's.
     """
     lock(session, run.user_id)
     if execute(session, _LATELY, user=run.user_id, since=now() - timedelta(minutes=1)).scalar_one() >= per_minute:
@@ -62,7 +71,7 @@ def begin(
     if run.assistant:
         budgets.check_budget(session, run.user_id)
     try:
-        mode = _begin_thread(session, run, message.text) if new_thread else _go_on_in_thread(session, run)
+        mode = _begin_thread(session, run, message.text, thread_mode) if new_thread else _go_on_in_thread(session, run)
         # What begins as a rehearsal stays one, whatever is switched meanwhile.
         if mode in REHEARSING or preferences.controls(session).rehearsal:
             run.mode = mode_of(True, run.mode in STEPPING)
@@ -76,10 +85,12 @@ def begin(
     statements.add(session, message)
 
 
-def _begin_thread(session: Session, run: RunRow, text: str) -> Mode:
+def _begin_thread(session: Session, run: RunRow, text: str, mode: Mode | None) -> Mode:
     thread = ThreadRow(id=run.thread_id, user_id=run.user_id, title=threads.as_title(text))
-    if run.caller in ("chat", TOUR):  # the tour's pauses end with it
-        thread.mode = mode_of(run.mode in REHEARSING, run.mode in STEPPING and run.caller != TOUR)
+    if mode is not None:
+        thread.mode = mode
+    elif run.caller == "chat":
+        thread.mode = run.mode
     statements.add(session, thread)
     return thread.mode
 

@@ -10,8 +10,8 @@ from glassdesk.core.i18n import _
 from glassdesk.store import preferences
 from glassdesk.store.db.config_version import SAME_EDITION
 from glassdesk.store.db.transactions import UNRECORDED, lock, reading
+from glassdesk.store.tables.base import new_id
 from glassdesk.store.tables.gate import LeftOutRow, PinRow, ServerRow
-from glassdesk.store.tables.runs import new_id
 
 
 @reading

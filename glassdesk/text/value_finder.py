@@ -22,7 +22,7 @@ _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
 
 
 @dataclass
-class Wording:
+class ValueFinder:
     raw: str
     is_typed: bool = False
 
@@ -63,6 +63,6 @@ class Wording:
             return True
         if not isinstance(value, str) or number is not None or len(value) > 2 * len(self._plain) + 100:
             return False
-        words = Wording(value).words.strip()
+        words = ValueFinder(value).words.strip()
         before, after = ("" if _UNSPACED_SIGN.match(end) else " " for end in (words[:1], words[-1:]))
         return bool(words) and before + words + after in self.words

@@ -7,10 +7,11 @@ from typing import Any
 
 from glassdesk.core.arguments import properties_of
 from glassdesk.core.concurrency import Signal
+from glassdesk.core.context import CallContext
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
-from glassdesk.core.tools import Arguments, Effect, Requester, Result, Tool
+from glassdesk.core.tools import Arguments, Effect, Result, Tool
 from glassdesk.store.db.database import Database
 from glassdesk.toolbox.config.server_config import ServerConfig
 from glassdesk.toolbox.mcp.listing import Listing
@@ -66,7 +67,7 @@ class BuiltinServer(Server):
         self.own.listing = Listing([_with_limit(each.tool) for each in tools])
         self.status, self.error = "up" if self.enabled else "off", needs or None
 
-    async def call(self, tool: Tool, arguments: Arguments, requester: Requester) -> Result:
+    async def call(self, tool: Tool, arguments: Arguments, requester: CallContext) -> Result:
         try:
             return await self._runs[tool.name](requester, **arguments)
         except GlassdeskError as error:

@@ -4,26 +4,26 @@ import asyncio
 from collections.abc import Iterable
 from decimal import Decimal
 
+from glassdesk.core.arguments import leaves_in
+from glassdesk.core.context import CallContext
 from glassdesk.core.doubts import SERVERS_WITH_DOUBTS, doubts_in
-from glassdesk.core.tools import Requester
-from glassdesk.features.routines.plan import leaves_in
 from glassdesk.store import steps
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.runs import StepRow
-from glassdesk.text.value_finder import Wording
+from glassdesk.text.value_finder import ValueFinder
 from glassdesk.toolbox.result_tables import value_of
 
 
-async def doubts_of(db: Database, requester: Requester, sources: Iterable[StepRow]) -> list[str]:
+async def doubts_of(db: Database, requester: CallContext, sources: Iterable[StepRow]) -> list[str]:
     doubts = []
     for step in filter(_may_have_doubts, sources):
         doubts += doubts_in(step.server, await value_of(db, requester.user.id, step))
     return doubts
 
 
-async def doubts_on_quoted(db: Database, requester: Requester, text: str) -> list[str]:
+async def doubts_on_quoted(db: Database, requester: CallContext, text: str) -> list[str]:
     """Gives the doubts of the chat's latest results of which a number stands in this text."""
-    doubts, wording = [], Wording(text)
+    doubts, wording = [], ValueFinder(text)
     for step in filter(_may_have_doubts, await db.run(steps.latest_succeeded, requester.ctx.thread_id)):
         result = await value_of(db, requester.user.id, step)
         is_quoted = await asyncio.to_thread(_quotes, wording, result)
@@ -37,7 +37,7 @@ def _may_have_doubts(step: StepRow) -> bool:
     return step.server in SERVERS_WITH_DOUBTS and '"doubts"' in (step.result or "")
 
 
-def _quotes(wording: Wording, result: object) -> bool:
+def _quotes(wording: ValueFinder, result: object) -> bool:
     """A figure also counts if it was rounded. One of a single digit stands in any text by chance."""
     for path, value in leaves_in(result):
         if isinstance(value, str) or path == ["row_count"]:

@@ -7,10 +7,11 @@ from decimal import Decimal
 from typing import Any
 
 from glassdesk.core import long_json, rows
+from glassdesk.core.context import CallContext
 from glassdesk.core.errors import Invalid, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
-from glassdesk.core.tools import WORKFLOWS, File, Requester, Result, short_id
+from glassdesk.core.tools import WORKFLOWS, File, Result, short_id
 from glassdesk.store import files, steps
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.runs import StepRow
@@ -22,7 +23,7 @@ SHOWN_ROWS, SHOWN_BYTES = 100, 30_000
 RESULT = {"type": "string", "description": "An earlier result's id. By default, the latest table", "maxLength": 64}
 
 
-def as_result(requester: Requester, content: bytes, **more: str) -> Result:
+def as_result(requester: CallContext, content: bytes, **more: str) -> Result:
     count, size = content.count(b"\n"), 0
     shown = [
         line
@@ -36,11 +37,11 @@ def as_result(requester: Requester, content: bytes, **more: str) -> Result:
     return Result(text, files=[File("table", rows.ROWS_TYPE, content)] if count else [])
 
 
-async def step_named(db: Database, requester: Requester, result: str) -> StepRow:
+async def step_named(db: Database, requester: CallContext, result: str) -> StepRow:
     return await db.run(steps.succeeded, requester.user.id, result)
 
 
-async def table_named(db: Database, requester: Requester, result: str | None) -> tuple[StepRow, rows.Rows]:
+async def table_named(db: Database, requester: CallContext, result: str | None) -> tuple[StepRow, rows.Rows]:
     if result:
         step = await step_named(db, requester, result)
         if table := await table_of(db, requester, step):
@@ -57,7 +58,7 @@ def holds_data(step: StepRow) -> bool:
     return step.server not in ("uploads", "desk", WORKFLOWS) and (step.server, step.tool) != ("data", "list_tables")
 
 
-async def table_of(db: Database, requester: Requester, step: StepRow) -> rows.Rows | None:
+async def table_of(db: Database, requester: CallContext, step: StepRow) -> rows.Rows | None:
     """From any tool: also the first list of objects in a JSON result."""
     if content := await file_of(db, requester, step, rows.ROWS_TYPE):
         return await asyncio.to_thread(rows.read, content)
@@ -80,7 +81,7 @@ async def value_of(db: Database, user_id: str, step: Step | StepRow) -> Any:
     return text
 
 
-async def file_of(db: Database, requester: Requester, step: StepRow, media_type: str) -> bytes | None:
+async def file_of(db: Database, requester: CallContext, step: StepRow, media_type: str) -> bytes | None:
     ids = [file["id"] for file in step.files if file["media_type"] == media_type]
     return (await db.run(files.owned, requester.user.id, ids[0])).content if ids else None
 

@@ -10,10 +10,10 @@ from typing import Any
 from urllib.parse import unquote
 
 from glassdesk.core import long_json
+from glassdesk.core.cleaning import storable
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import BadReply, File, Link, Result
 from glassdesk.core.validation import problems_of
-from glassdesk.text.cleaning import storable
 
 MAX_TEXT_LENGTH = 100_000
 WHOLE_TEXT = "result.txt"  # the file that holds a longer one

@@ -1,4 +1,4 @@
-"""Finds tools by meaning and by words. docs/search.md has the figures, and what else was tried."""
+"""Finds tools by meaning and by words. docs/search.md has the figures."""
 
 import asyncio
 import hashlib

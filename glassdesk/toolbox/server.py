@@ -10,9 +10,10 @@ from typing import Literal
 from mcp import McpError
 
 from glassdesk.core.concurrency import Signal, stop
+from glassdesk.core.context import CallContext
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
-from glassdesk.core.tools import Arguments, NoReply, NotSent, Requester, Result, Tool
+from glassdesk.core.tools import Arguments, NoReply, NotSent, Result, Tool
 from glassdesk.core.users import Audience, User
 from glassdesk.store.db.database import Database
 from glassdesk.toolbox.config import launch
@@ -22,7 +23,7 @@ from glassdesk.toolbox.mcp.connection import Connection
 from glassdesk.toolbox.mcp.errors import Refused, ended_saying
 from glassdesk.toolbox.mcp.identity import Identity
 from glassdesk.toolbox.mcp.listing import Listing
-from glassdesk.toolbox.mcp.user_connection import Seat
+from glassdesk.toolbox.mcp.user_connection import UserConnection
 
 log = logging.getLogger(__name__)
 
@@ -56,8 +57,8 @@ class Server:
         self._news = asyncio.Event()
         self._gives_links = False
         # It watches the server's health, and if the server is shared, it carries the calls.
-        self.own = Seat(Identity(db, name, config), self._connect_own)
-        self._seats: dict[str, Seat] = {}
+        self.own = UserConnection(Identity(db, name, config), self._connect_own)
+        self._seats: dict[str, UserConnection] = {}
         self._keeper = asyncio.create_task(self._keep_connected()) if enabled else None
 
     @property
@@ -89,19 +90,19 @@ class Server:
     def is_for(self, user: User) -> bool:
         return self.audience is None or self.audience.includes(user.name, user.groups)
 
-    async def seat_of(self, user: User) -> Seat:
+    async def seat_of(self, user: User) -> UserConnection:
         if not self.config.is_per_user:
             return self.own
         if user.id not in self._seats:
             identity = self.own.identity
             if not identity.is_the_apps:
                 await (identity := Identity(self._db, self.name, self.config, user.id)).load()
-            self._seats.setdefault(user.id, Seat(identity, self._connect_user))
+            self._seats.setdefault(user.id, UserConnection(identity, self._connect_user))
         elif self._db.is_shared and (self.needs_credentials or self._seats[user.id].identity.is_personal):
             await self._seats[user.id].identity.load()  # they may have been given or withdrawn at another replica
         return self._seats[user.id]
 
-    async def call(self, tool: Tool, arguments: Arguments, requester: Requester) -> Result:
+    async def call(self, tool: Tool, arguments: Arguments, requester: CallContext) -> Result:
         """Sends a call again only if it certainly did not run: with credentials, or in a new session."""
         seat, asks, may_reconnect = await self.seat_of(requester.user), 0, True
         while True:
@@ -162,12 +163,12 @@ class Server:
         for seat in self._seats.values():
             seat.list_soon(again=True)
 
-    def _connect_own(self, seat: Seat) -> Connection:
+    def _connect_own(self, seat: UserConnection) -> Connection:
         if not self.enabled:
             raise NotSent(_("it was switched off or changed"))
         return Connection(seat.identity, self._news.set, self._note_stderr, is_shared=True)
 
-    def _connect_user(self, seat: Seat) -> Connection:
+    def _connect_user(self, seat: UserConnection) -> Connection:
         def on_news() -> None:
             if not seat.identity.is_personal:
                 self._news.set()
@@ -237,7 +238,7 @@ class Server:
         connection = self.own.connection
         return NotSent(ended_saying(connection.last_words)) if connection and connection.last_words else error
 
-    def _noted(self, error: Exception, seat: Seat) -> Exception:
+    def _noted(self, error: Exception, seat: UserConnection) -> Exception:
         error.args = (seat.identity.scrub(str(error)),)
         self.last_error = (datetime.now(UTC), str(error))
         return error

@@ -6,10 +6,11 @@ from contextlib import suppress
 from dataclasses import asdict
 
 from glassdesk.core.concurrency import Signal
+from glassdesk.core.context import CallContext
 from glassdesk.core.errors import Conflict, Invalid, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
-from glassdesk.core.tools import Arguments, NotSent, Requester, Result, Tool
+from glassdesk.core.tools import Arguments, NotSent, Result, Tool
 from glassdesk.core.users import Audience, User
 from glassdesk.store import servers
 from glassdesk.store.db import config_version
@@ -50,7 +51,7 @@ class Toolbox:
     def versions(self) -> list[Tool]:
         return [tool for server in self.servers.values() for tool in server.versions]
 
-    async def call(self, tool: Tool, arguments: Arguments, requester: Requester) -> Result:
+    async def call(self, tool: Tool, arguments: Arguments, requester: CallContext) -> Result:
         if tool.server not in self.servers:
             raise NotSent(_("it was removed"))
         return await self.servers[tool.server].call(tool, arguments, requester)

@@ -16,7 +16,7 @@ _INPUT_TYPES = {"password": "password", "email": "email", "uri": "url", "date": 
 
 
 @dataclass(frozen=True)
-class Field:
+class FormField:
     key: str  # in the form, where the schema's own name might clash with one of ours
     name: str
     label: str
@@ -38,7 +38,7 @@ class Field:
         return option in self.default if isinstance(self.default, list) else option == self.default
 
 
-def fields_of(schema: dict[str, Any]) -> list[Field]:
+def fields_of(schema: dict[str, Any]) -> list[FormField]:
     required = schema["required"] if isinstance(schema.get("required"), list) else []
     properties = schema.get("properties", {}).items()
     return [_field(f"field{n}", name, part, name in required) for n, (name, part) in enumerate(properties)]
@@ -51,11 +51,11 @@ def values_from(schema: dict[str, Any], entries: Iterable[tuple[str, object]]) -
     return {field.name: _value(field, texts) for field, texts in given if texts or _is_emptied(field)}
 
 
-def _is_emptied(field: Field) -> bool:
+def _is_emptied(field: FormField) -> bool:
     return field.kind == "choices" and (field.required or bool(field.default))
 
 
-def _field(key: str, name: str, schema: dict[str, Any], required: bool) -> Field:
+def _field(key: str, name: str, schema: dict[str, Any], required: bool) -> FormField:
     others = [part for part in _parts(schema.get("anyOf")) if part.get("type") != "null"]
     schema = schema | others[0] if len(others) == 1 else schema  # an optional value
     kinds = schema["type"] if isinstance(schema.get("type"), list) else [schema.get("type")]
@@ -73,7 +73,7 @@ def _field(key: str, name: str, schema: dict[str, Any], required: bool) -> Field
     title, hint = (
         as_name(str(each)) for each in (schema.get("title") or in_words(name), schema.get("description") or "")
     )
-    return Field(key, name, title, hint, kind, required, schema.get("default"), options)
+    return FormField(key, name, title, hint, kind, required, schema.get("default"), options)
 
 
 def _options(schema: dict[str, Any]) -> list[tuple[Any, str]]:
@@ -90,7 +90,7 @@ def _parts(value: object) -> list[dict[str, Any]]:
     return [part for part in value if isinstance(part, dict)] if isinstance(value, list) else []
 
 
-def _value(field: Field, texts: list[str]) -> Any:
+def _value(field: FormField, texts: list[str]) -> Any:
     try:
         if field.options:
             chosen = [field.options[int(text)][0] for text in texts]

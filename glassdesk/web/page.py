@@ -28,7 +28,7 @@ SEEN = "seen"
 
 
 @dataclass(frozen=True)
-class Visit:
+class PageContext:
     request: Request
     runtime: Runtime
     user: User
@@ -43,27 +43,28 @@ class Visit:
             csrf=_csrf_token(self.request),
             seen=_seen_field,
             path=self.request.url.path,
+            navigation=self.request.app.state.navigation(),
             **values,
         )
 
 
-async def user_visit(request: Request, runtime: App, user: Annotated[User, Depends(browser_user)]) -> Visit:
+async def user_page(request: Request, runtime: App, user: Annotated[User, Depends(browser_user)]) -> PageContext:
     if request.method == "POST":
         given = str((await request.form()).get("csrf", ""))
         if not hmac.compare_digest(given.encode(), _csrf_token(request).encode()):
             raise Forbidden(_("This form is out of date: go back, reload the page and try again."))
-    return Visit(request, runtime, user)
+    return PageContext(request, runtime, user)
 
 
-UserVisit = Annotated[Visit, Depends(user_visit)]
+UserPage = Annotated[PageContext, Depends(user_page)]
 
 
-async def admin_visit(visit: UserVisit) -> Visit:
+async def admin_page(visit: UserPage) -> PageContext:
     await admin(visit.user)
     return visit
 
 
-AdminVisit = Annotated[Visit, Depends(admin_visit)]
+AdminPage = Annotated[PageContext, Depends(admin_page)]
 
 
 class PageRoute(APIRoute):
@@ -90,7 +91,7 @@ async def not_found(request: Request, error: HTTPException) -> Response:
     return _render(request, "error.html", NotFound(_("There is no page at this address.")), done="", user=None)
 
 
-async def filled_in(visit: Visit) -> dict[str, str]:
+async def filled_in(visit: PageContext) -> dict[str, str]:
     """A form's fields, without the empty ones."""
     fields = (await visit.request.form()).items()
     return {name: text for name, value in fields if (text := str(value).replace("\r\n", "\n").strip())}

@@ -13,7 +13,7 @@ from sqlmodel import Session
 
 from glassdesk.core.users import User
 from glassdesk.store.db import expectations
-from glassdesk.web.page import SEEN, Visit, admin_visit
+from glassdesk.web.page import SEEN, PageContext, admin_page
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,10 @@ class Sent:
         return self.values.get(name, "")
 
 
-def unchanged(read: Callable[[Session, Sent], object], visitor: Callable[..., Any] = admin_visit) -> Any:
+def unchanged(read: Callable[[Session, Sent], object], visitor: Callable[..., Any] = admin_page) -> Any:
     """Makes the dependency of a route. Only a `visitor` gets as far as the comparison."""
 
-    async def expect_what_was_seen(visit: Annotated[Visit, Depends(visitor)]) -> AsyncIterator[None]:
+    async def expect_what_was_seen(visit: Annotated[PageContext, Depends(visitor)]) -> AsyncIterator[None]:
         request = visit.request
         fields = {name: str(value) for name, value in (await request.form()).items()}
         if SEEN not in fields:

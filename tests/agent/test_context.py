@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage, Too
 
 from glassdesk.agent.aliases import alias
 from glassdesk.agent.history import result_message
-from glassdesk.agent.reply import Reply
+from glassdesk.agent.reply import StreamedReply
 from glassdesk.agent.window import fitted, tokens
 from glassdesk.core.errors import ModelError
 from glassdesk.core.steps import Step
@@ -30,7 +30,7 @@ def test_any_tools_get_distinct_names_that_every_provider_accepts(tools):
     st.sampled_from(["own", "repeated", "none"]),
 )
 def test_any_chunking_of_a_stream_gives_the_same_calls(arguments, size, indexes, ids):
-    reply = Reply()
+    reply = StreamedReply()
     for place, text in enumerate(map(json.dumps, arguments)):
         for start in range(0, len(text), size):
             part = {
@@ -64,7 +64,7 @@ def test_a_huge_result_is_cut_for_the_model_and_says_so(letter):
 
 
 def calls_in(*parts, ending="stop"):
-    reply = Reply()
+    reply = StreamedReply()
     for id, name, text in parts:
         reply.add(AIMessageChunk("", tool_call_chunks=[{"index": 0, "id": id, "name": name, "args": text}]))
     reply.add(AIMessageChunk("", response_metadata={"finish_reason": ending}))

@@ -7,8 +7,9 @@ from langchain_core.messages import convert_to_openai_messages
 from glassdesk.agent.history import history
 from glassdesk.agent.markup import ThinkingFolder
 from glassdesk.agent.window import fitted
-from glassdesk.store.records import Record
-from glassdesk.store.tables.runs import MessageRow, RunRow, StepRow, new_id
+from glassdesk.store.records import RunRecord
+from glassdesk.store.tables.base import new_id
+from glassdesk.store.tables.runs import MessageRow, RunRow, StepRow
 from tests.support.scripted_model import violation
 
 texts = st.sampled_from(["", " ", "Words", "字" * 3000])
@@ -28,7 +29,7 @@ runs = st.tuples(
 
 
 def record_of(attached, replies, ending):
-    record = Record(RunRow(ending=ending), [asked := MessageRow(role="user", text="Please", seq=0)])
+    record = RunRecord(RunRow(ending=ending), [asked := MessageRow(role="user", text="Please", seq=0)])
     for place, (text, made) in enumerate([(None, attached), *replies]):
         message = MessageRow(role="assistant", text=text, seq=place * 10) if place else asked
         record.messages += [] if text is None else [message]

@@ -11,7 +11,7 @@ import pytest
 from pydantic import BaseModel
 
 from glassdesk.core.errors import Invalid
-from glassdesk.features.routines.launcher import Work
+from glassdesk.features.routines.launcher import Launcher, Work
 from glassdesk.store import servers
 from glassdesk.workflows import Branch, Declared, Flow, Loop, Parallel, Stage, Stopped
 from tests.support.in_process import ask
@@ -64,7 +64,9 @@ def having(running, tmp_path):
 
 async def play(runtime, **inputs):
     admin = await runtime.accounts.first_admin()
-    run = await runtime.starter.start(admin, Work(kind="workflow", target="mine", inputs=inputs), caller="api")
+    run = await runtime.service(Launcher).start(
+        admin, Work(kind="workflow", target="mine", inputs=inputs), caller="api"
+    )
     await run.settled()
     return await runtime.sessions.report(admin, run.id)
 

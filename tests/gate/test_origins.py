@@ -10,8 +10,8 @@ from glassdesk.core import rows
 from glassdesk.core.controls import Controls
 from glassdesk.core.tools import File, Result
 from glassdesk.gate.provenance.tracing import origins_of
-from glassdesk.store.access import Standing
-from glassdesk.store.records import Record
+from glassdesk.store.access import AccessSnapshot
+from glassdesk.store.records import RunRecord
 from glassdesk.store.tables.runs import MessageRow, RunRow, StepRow
 from tests.support.in_process import ask
 from tests.support.scripted_model import Call
@@ -36,12 +36,12 @@ def lines(form, records):
 
 def traced(arguments, *results, typed=("Please.",), schema=None):
     """Each result is a text, or the arguments of its call and a text. Their steps are "0", "1" and so on."""
-    thread = [Record(RunRow(), [MessageRow(text=text)]) for text in typed]
+    thread = [RunRecord(RunRow(), [MessageRow(text=text)]) for text in typed]
     for place, result in enumerate(results):
         sent, text = result if isinstance(result, tuple) else ({}, result)
         step = StepRow(id=str(place), server="data", tool="query", arguments=sent, status="ok", result=text)
         thread[-1].steps.append(step)
-    return origins_of(arguments, schema or {}, thread, {}, Standing("", Controls(), {}, {}, {}, [], {}))
+    return origins_of(arguments, schema or {}, thread, {}, AccessSnapshot("", Controls(), {}, {}, {}, [], {}))
 
 
 def sources(*arguments, **more):

@@ -8,6 +8,7 @@ import pytest
 
 from glassdesk.core.tools import File, Result, Tool
 from glassdesk.core.uploads import Spelling
+from glassdesk.features.uploads.service import Uploads
 from glassdesk.gate.request import Call
 from glassdesk.store import files, policies, servers
 from glassdesk.store.audit import calls
@@ -63,7 +64,7 @@ async def test_a_file_is_written_back_with_its_real_secrets_and_the_record_has_n
     write = await office.use(admin, "write_file", path="a.yml", content=read.result.replace("port: 1", "port: 2"))
 
     assert (write.status, office.written) == ("ok", [{"path": "a.yml", "content": SETTINGS.replace("1\n", "2\n")}])
-    entries = await runtime.db.run(calls.listing, calls.Filter({}), 9)
+    entries = await runtime.db.run(calls.listing, calls.CallFilter({}), 9)
     assert "hunter2" not in repr([read, write, entries])
     assert not any(b"hunter2" in path.read_bytes() for path in runtime.settings.data_dir.glob("glassdesk.db*"))
 
@@ -184,21 +185,21 @@ async def test_a_long_result_is_masked_before_it_is_cut(runtime, office, admin, 
 async def test_the_card_shows_all_that_is_sent_and_the_log_masks_one_value(runtime, till, admin):
     sql = "UPDATE t SET password='abc'; -- token='\nDELETE FROM customers;"
     step = await till.use(admin, "pay", to=sql, password="hunter2")
-    (entry,) = await runtime.db.run(calls.listing, calls.Filter({}), 9)
+    (entry,) = await runtime.db.run(calls.listing, calls.CallFilter({}), 9)
 
     assert step.arguments == {"to": sql, "password": MASK}
     assert entry.arguments == {"to": sql.replace("abc", MASK), "password": MASK}
 
 
 async def test_figures_of_a_query_are_not_masked_by_their_names(runtime, office, admin):
-    await runtime.business.uploads.add(admin, "users.csv", b"name,password\nAnn,x1\nBo,y2\n", Spelling())
+    await runtime.service(Uploads).add(admin, "users.csv", b"name,password\nAnn,x1\nBo,y2\n", Spelling())
     step = await office.use(admin, "query", server="data", sql="SELECT count(password) AS password FROM users")
     assert json.loads(step.result)["rows"] == [{"password": 2}]
 
 
 async def test_a_note_with_an_open_quote_costs_no_row(runtime, office, admin):
     lines = [f"{'typed password: ' + chr(39) + 'abc and gave up' if n == 2 else 'fine'},10" for n in range(150)]
-    await runtime.business.uploads.add(admin, "log.csv", "\n".join(["note,n", *lines]).encode(), Spelling())
+    await runtime.service(Uploads).add(admin, "log.csv", "\n".join(["note,n", *lines]).encode(), Spelling())
     table = await office.use(admin, "query", server="data", sql="FROM log")
     total = await office.use(
         admin, "run_python", server="sandbox", code="sum(r['n'] for r in t)", inputs={"t": table.id}

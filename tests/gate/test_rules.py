@@ -1,9 +1,9 @@
 import pytest
 
 from glassdesk.core.controls import ToolSettings
-from glassdesk.core.rules import Condition, Rule
 from glassdesk.core.tools import Tool
-from glassdesk.gate.catalogue import Offer
+from glassdesk.gate.catalogue import AvailableTool
+from glassdesk.store.rules import Condition, Rule
 
 PAY = Tool("till", "pay", "", {"properties": {"amount": {}, "to": {}, "lines": {}, "fee": {"default": 9}}}, "write")
 
@@ -36,7 +36,7 @@ def test_in_doubt_a_rule_asks_and_does_not_allow(condition, arguments, fits_ask,
 
 def test_a_tool_is_offered_if_any_call_of_it_can_pass():
     small, rest = rule("allow", ("amount", "below", 5)), rule("deny")
-    offers = [Offer(None, PAY, ToolSettings(), rules, False) for rules in ([small, rest], [rest, small])]
+    offers = [AvailableTool(None, PAY, ToolSettings(), rules, False) for rules in ([small, rest], [rest, small])]
 
     assert [offer.is_usable for offer in offers] == [True, False]
     assert [offers[0].verdict_on({"amount": amount}).policy for amount in (1, 7)] == ["allow", "deny"]

@@ -9,6 +9,7 @@ import pytest
 from glassdesk.core.errors import Conflict, LimitReached
 from glassdesk.core.questions import Answer, Question
 from glassdesk.core.tools import File, NoReply, Result, TimedOut, Withdrawn
+from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.gate import request
 from glassdesk.gate.request import Call
 from glassdesk.gate.stages import breaker, execute
@@ -71,7 +72,7 @@ async def test_an_unknown_outcome_counts_also_after_its_chat_is_deleted_and_a_fa
 
 async def test_calls_a_minute_are_limited_for_a_tool_and_for_all(runtime, till, admin):
     await till.set("balance", calls_per_minute=1)
-    await runtime.governance.change_controls({"calls_per_minute": 2})
+    await runtime.service(PolicyAdmin).change_controls({"calls_per_minute": 2})
     statuses = [(await till.use(admin, tool)).status for tool in ("balance", "balance", "search", "search")]
     assert statuses == ["ok", "denied", "ok", "denied"]
 
@@ -79,7 +80,7 @@ async def test_calls_a_minute_are_limited_for_a_tool_and_for_all(runtime, till, 
 @pytest.mark.parametrize("budget", [{"daily_tokens": 15}, {"daily_cost": 15}])
 async def test_a_spent_budget_ends_the_run_and_refuses_the_next(runtime, till, model, budget):
     runtime.models.choice = runtime.models.choice.model_copy(update={"input_price": 1e6, "output_price": 1e6})
-    await runtime.governance.change_controls(budget)
+    await runtime.service(PolicyAdmin).change_controls(budget)
     model.play(scripted_model.Call("till__balance"), "Never asked for")
 
     assert "daily budget" in (await ask(runtime)).error
@@ -90,7 +91,7 @@ async def test_a_spent_budget_ends_the_run_and_refuses_the_next(runtime, till, m
 
 async def test_a_freeze_stops_a_write_that_was_approved_and_no_read(runtime, till, admin):
     run, step_id = await begun(runtime, admin)
-    await runtime.governance.change_controls({"frozen": True})
+    await runtime.service(PolicyAdmin).change_controls({"frozen": True})
     await runtime.gate.decide(admin, step_id, "approve")
 
     assert ((await ended(runtime, admin, run)).rule, till.payments) == ("Frozen", [])
@@ -106,14 +107,14 @@ async def test_a_freeze_stops_a_write_that_waited_for_a_sign_in(runtime, till, a
     question, till.replies = Question(kind="link", message="Sign in", url="http://127.0.0.1:9"), [after_signing_in]
     await till.set("pay", policy="allow")
     run, _step_id = await begun(runtime, admin)
-    await runtime.governance.change_controls({"frozen": True})
+    await runtime.service(PolicyAdmin).change_controls({"frozen": True})
     await runtime.gate.answer(admin, question.id, Answer(action="accept"))
 
     assert "an admin changed what is allowed" in (await ended(runtime, admin, run)).result
 
 
 async def test_an_approval_expires(runtime, till, admin):
-    await runtime.governance.change_controls({"approval_hours": 1e-6})
+    await runtime.service(PolicyAdmin).change_controls({"approval_hours": 1e-6})
     run, step_id = await begun(runtime, admin)
 
     assert ("in time" in (await ended(runtime, admin, run)).result, till.payments) == (True, [])
@@ -122,10 +123,10 @@ async def test_an_approval_expires(runtime, till, admin):
 
 
 async def test_what_was_shown_as_a_rehearsal_stays_one(runtime, till, admin):
-    await runtime.governance.change_controls({"rehearsal": True})
+    await runtime.service(PolicyAdmin).change_controls({"rehearsal": True})
     run, step_id = await begun(runtime, admin)
     assert (await till.use(admin, "balance")).status == "ok"
-    await runtime.governance.change_controls({"rehearsal": False})
+    await runtime.service(PolicyAdmin).change_controls({"rehearsal": False})
     await runtime.gate.decide(admin, step_id, "approve")
 
     assert ((await ended(runtime, admin, run)).status, till.payments) == ("mocked", [])
@@ -179,7 +180,7 @@ async def test_nothing_sees_a_secret_in_a_result(runtime, till, admin, model):
     model.play(scripted_model.Call("till__pay", password="swordfish"), scripted_model.echo)
     run = await ask(runtime)
     file = await runtime.db.run(files.owned, admin.id, run.steps[0].files[0].id)
-    entries = await runtime.db.run(calls.listing, calls.Filter({}), 9)
+    entries = await runtime.db.run(calls.listing, calls.CallFilter({}), 9)
 
     seen = json.dumps(model.requests[-1]["messages"][-1]) + run.model_dump_json() + repr([entries, file])
     assert ("hunter2" in seen, "swordfish" in seen, till.payments) == (False, False, [{"password": "swordfish"}])

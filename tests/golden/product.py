@@ -13,40 +13,40 @@ from glassdesk.core import errors
 from glassdesk.core.charts import Chart
 from glassdesk.core.controls import Controls, ToolSettings
 from glassdesk.core.events import RunEnded, Said, Sourced, StepEvent, Text, Usage
-from glassdesk.core.masking.places import Place
 from glassdesk.core.questions import Answer, Question
-from glassdesk.core.recipes import Recipe
-from glassdesk.core.rules import Rule
-from glassdesk.core.standing_leave import StandingLeave
 from glassdesk.core.steps import Approval, Step, StepFile, id_at
 from glassdesk.core.tools import Link
 from glassdesk.core.uploads import Contents, Spelling
 from glassdesk.core.users import Audience, Maker
 from glassdesk.faces.chat.folder import chainlit_folder
 from glassdesk.faces.cli.main import app as cli
+from glassdesk.features.data.service import DatabaseSource
+from glassdesk.features.evals.cases import EvalCase
+from glassdesk.features.mail.message import MailMessage
+from glassdesk.features.nutrition.ingredients import Diet, Ingredient
+from glassdesk.features.routines.launcher import Launcher, Work
+from glassdesk.features.routines.plan import RoutinePlan
+from glassdesk.features.schedules.standing_approval import StandingGrant
 from glassdesk.inference.choice import ModelChoice
-from glassdesk.runtime.cases import Case
-from glassdesk.runtime.runtime import Runtime
-from glassdesk.runtime.starter import Work
 from glassdesk.store import pins
-from glassdesk.store.gaps import Gap
-from glassdesk.store.marks import Mark
-from glassdesk.toolbox import stand_ins
-from glassdesk.toolbox.a2a_client import Remote
-from glassdesk.toolbox.business.databases import Source
-from glassdesk.toolbox.business.ingredients import Diet, Ingredient
-from glassdesk.toolbox.business.letter import Letter
-from glassdesk.toolbox.config import ServerConfig
-from glassdesk.toolbox.identity import Credentials
-from glassdesk.toolbox.listing import Listing, Prompt, Resource, as_tool
+from glassdesk.store.audit.gaps import Gap
+from glassdesk.store.audit.marks import Mark
+from glassdesk.store.rules import Rule
+from glassdesk.text.masking.places import Place
+from glassdesk.toolbox.a2a.client import Remote
+from glassdesk.toolbox.config.server_config import ServerConfig
+from glassdesk.toolbox.mcp import synthetic_tools
+from glassdesk.toolbox.mcp.identity import Credentials
+from glassdesk.toolbox.mcp.listing import Listing, Resource, ServerPrompt, as_tool
+from glassdesk.wiring import build_runtime
 from tests.support.in_process import settings_in
 
 # The keys stand in the JSON files, so they stay when a class is renamed. Nested models are found from these.
 STORED_MODELS = {
-    "routine plan": Recipe,
+    "routine plan": RoutinePlan,
     "scheduled work": Work,
     "assistant": Assistant,
-    "standing approval": StandingLeave,
+    "standing approval": StandingGrant,
     "approval": Approval,
     "question": Question,
     "answer": Answer,
@@ -66,7 +66,7 @@ STORED_MODELS = {
     "server audience": Audience,
     "server credentials": Credentials,
     "model choice": ModelChoice,
-    "evaluation case": Case,
+    "evaluation case": EvalCase,
     "credential maker": Maker,
     "audit mark": Mark,
     "audit gap": Gap,
@@ -76,8 +76,8 @@ STORED_MODELS = {
     "ingredient": Ingredient,
     "upload spelling": Spelling,
     "upload contents": Contents,
-    "letter": Letter,
-    "database source": Source,
+    "letter": MailMessage,
+    "database source": DatabaseSource,
 }
 ERRORS = errors
 
@@ -85,12 +85,12 @@ ERRORS = errors
 @asynccontextmanager
 async def started(folder):
     """Runs Glassdesk in this process, with no server but the built-in ones."""
-    async with Runtime(settings_in(folder)).running() as runtime:
+    async with build_runtime(settings_in(folder)).running() as runtime:
         yield runtime
 
 
 def plan_digest(fields):
-    return Recipe.model_validate(fields).digest
+    return RoutinePlan.model_validate(fields).digest
 
 
 def replayed_step_id(parent_id, place):
@@ -107,7 +107,7 @@ async def save_assistant(runtime, fields):
 
 async def work_digest(runtime, fields):
     admin = await runtime.accounts.first_admin()
-    return await runtime.starter.digest_of(admin, Work.model_validate(fields))
+    return await runtime.service(Launcher).digest_of(admin, Work.model_validate(fields))
 
 
 def workflow_digests(runtime):
@@ -120,7 +120,7 @@ def builtin_tools(runtime):
 
 
 def tools_before_sign_in(server):
-    return stand_ins.tools_with(None, server, gives_links=False)
+    return synthetic_tools.tools_with(None, server, gives_links=False)
 
 
 def tools_of_mcp_server(server, listed, has_resources=False, has_prompts=False, gives_links=False):
@@ -128,10 +128,10 @@ def tools_of_mcp_server(server, listed, has_resources=False, has_prompts=False, 
     listing = Listing(
         tools=[as_tool(server, item) for item in listed],
         resources=[Resource(uri="notes://today", name="today")] if has_resources else [],
-        prompts=[Prompt(name="greeting")] if has_prompts else [],
+        prompts=[ServerPrompt(name="greeting")] if has_prompts else [],
         reads_resources=True,
     )
-    return stand_ins.tools_with(listing, server, gives_links)
+    return synthetic_tools.tools_with(listing, server, gives_links)
 
 
 def tool_of_remote_agent(server, name, description, skills):
@@ -172,8 +172,8 @@ def root_command():
 def write_routes(folder):
     """Writes routes.json there. Call it in a process of its own, since importing Chainlit changes the process."""
     with chainlit_folder():
-        from glassdesk.faces import web
+        from glassdesk.faces.app import install
 
-        app = web.install(Runtime(settings_in(Path(folder))))
+        app = install(build_runtime(settings_in(Path(folder))))
         routes = [(sorted(route.methods or []), route.path) for route in iter_route_contexts(app.routes)]
     Path(folder, "routes.json").write_text(json.dumps(routes))

@@ -8,7 +8,7 @@ import pytest
 from glassdesk.inference.choice import ModelChoice
 from glassdesk.inference.prices import cost_of
 from glassdesk.inference.retries import wait_before_retry
-from glassdesk.runtime.runtime import Runtime
+from glassdesk.wiring import build_runtime
 from tests.support.in_process import ask, scripted_settings
 from tests.support.scripted_model import Call, Refusal, ScriptedModel
 
@@ -33,10 +33,10 @@ async def test_the_fallback_ends_the_run_without_the_first_models_reasoning_and_
     with ScriptedModel() as other:
         model.play([{"reasoning_content": "Private."}, Call("nothing")], *[Refusal(503)] * 4, "Back")
         other.play(Call("nothing"), "From the other")
-        async with Runtime(settings).running() as runtime:
+        async with build_runtime(settings).running() as runtime:
             choice = ModelChoice(provider="openai", name="other", base_url=other.url, input_price=0, output_price=100)
             await runtime.models.choose_fallback(choice)
-        async with Runtime(settings).running() as runtime:
+        async with build_runtime(settings).running() as runtime:
             run = await ask(runtime)
             later = await ask(runtime, thread_id=run.thread_id)
 
@@ -48,16 +48,16 @@ async def test_the_fallback_ends_the_run_without_the_first_models_reasoning_and_
 
 async def test_a_server_that_refuses_to_count_tokens_is_asked_without(tmp_path, model):
     model.play(Refusal(422, "stream_options: extra inputs are not permitted"), "Hello")
-    async with Runtime(scripted_settings(tmp_path, model)).running() as runtime:
+    async with build_runtime(scripted_settings(tmp_path, model)).running() as runtime:
         assert (await ask(runtime)).answer == "Hello"
     assert ["stream_options" in request for request in model.requests] == [True, False]
 
 
 async def test_tools_that_fill_the_window_are_named_as_the_cause(tmp_path, model, raw):
     raw.replies["tools/list"]["tools"][0]["description"] = "word " * 200
-    async with Runtime(scripted_settings(tmp_path, model, context_tokens=500)).running() as runtime:
+    async with build_runtime(scripted_settings(tmp_path, model, context_tokens=500)).running() as runtime:
         await runtime.toolbox.add(raw.config["url"].encode())
-        assert "GLASSDESK_CONTEXT_TOKENS" in await runtime.crowding()
+        assert "GLASSDESK_CONTEXT_TOKENS" in await runtime.warm_up.crowding()
         assert "The tools take about" in (await ask(runtime)).error
 
 

@@ -12,7 +12,7 @@ from glassdesk.core.errors import ModelError
 from glassdesk.inference.choice import ModelChoice
 from glassdesk.inference.embedded.fetch import fetch
 from glassdesk.inference.embedded.model import EmbeddedModel
-from glassdesk.runtime.runtime import Runtime
+from glassdesk.wiring import build_runtime
 from tests.support.in_process import settings_in
 from tests.support.loopback import Service
 
@@ -108,7 +108,7 @@ async def test_a_message_that_waits_for_the_download_goes_to_a_provider_connecte
     model.play("From the provider")
     with socket.create_server(("127.0.0.1", 0)) as silent_hub:
         settings = settings_in(tmp_path, hub_url=f"http://127.0.0.1:{silent_hub.getsockname()[1]}")
-        async with Runtime(settings).running() as runtime:
+        async with build_runtime(settings).running() as runtime:
             admin = await runtime.accounts.first_admin()
             run = await runtime.sessions.start(admin, "Hello", caller="api")
             await runtime.changes.until(lambda: runtime.models.embedded.progress.stage == "downloading")

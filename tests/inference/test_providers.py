@@ -6,7 +6,7 @@ import pytest
 from pydantic import SecretStr
 
 from glassdesk.inference.choice import ModelChoice
-from glassdesk.runtime.runtime import Runtime
+from glassdesk.wiring import build_runtime
 from tests.support.desk import NOWHERE
 from tests.support.in_process import ask, settings_in
 from tests.support.loopback import Service
@@ -65,7 +65,7 @@ class Provider(Service):
 
 
 async def answer(folder, **settings):
-    async with Runtime(settings_in(folder, **settings)).running() as runtime:
+    async with build_runtime(settings_in(folder, **settings)).running() as runtime:
         return await ask(runtime, "Where is my order?")
 
 
@@ -100,12 +100,12 @@ async def test_an_unreachable_provider_is_explained(tmp_path, name):
 
 async def test_the_setting_wins_then_the_admins_choice_then_a_key_then_the_embedded_model(tmp_path):
     async def provider(**settings):
-        async with Runtime(settings_in(tmp_path, **settings)).running() as runtime:
+        async with build_runtime(settings_in(tmp_path, **settings)).running() as runtime:
             return runtime.models.choice.provider
 
     assert await provider() == "local"
     assert await provider(anthropic_api_key=KEY) == "anthropic"
-    async with Runtime(settings_in(tmp_path)).running() as runtime:
+    async with build_runtime(settings_in(tmp_path)).running() as runtime:
         await runtime.models.choose(ModelChoice(provider="ollama", name="m"))
     assert await provider(anthropic_api_key=KEY) == "ollama"
     assert await provider(model="openai:m") == "openai"

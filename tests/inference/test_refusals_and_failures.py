@@ -10,14 +10,14 @@ from langchain_openai import ChatOpenAI
 from pydantic import BaseModel
 
 from glassdesk.agent.history import result_message
-from glassdesk.agent.model_client import Asker
+from glassdesk.agent.model_client import ModelClient
 from glassdesk.agent.window import fitted
 from glassdesk.agent.workflows.structured import structured
 from glassdesk.core.errors import ModelRefused
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import Result
-from glassdesk.runtime.runtime import Runtime
 from glassdesk.store import records, servers
+from glassdesk.wiring import build_runtime
 from tests.support.in_process import ask, scripted_settings, settings_in
 from tests.support.protocols import EXPLANATION, Protocols
 from tests.support.scripted_model import Finish, Pause, Refusal
@@ -29,7 +29,7 @@ BALANCE = json.dumps([{"balance": {}}])
 
 @asynccontextmanager
 async def with_a_till(settings):
-    async with Runtime(settings).running() as runtime:
+    async with build_runtime(settings).running() as runtime:
         await runtime.db.run(servers.put, {"till": {}})
         runtime.gate.catalogue.sources.append(till := Till(runtime))
         yield runtime, till
@@ -154,7 +154,7 @@ async def test_a_workflow_gets_no_value_from_a_refused_reply(runtime, admin, mod
     model.play(["Working", pause := Pause()], ['{"pay": true}', Finish("content_filter")])
     run = await runtime.sessions.start(admin, "Hold a run open", caller="api")
     await asyncio.to_thread(pause.wait)
-    asker = Asker(run.ctx, runtime.db, runtime.models, await runtime.models.ready())
+    asker = ModelClient(run.ctx, runtime.db, runtime.models, await runtime.models.ready())
     with pytest.raises(ModelRefused, match="content_filter"):
         await structured(asker, Verdict, "Decide.", [], None)
     pause.release()

@@ -13,8 +13,8 @@ from glassdesk.core.uploads import Spelling
 from glassdesk.features.data import sandbox
 from glassdesk.features.data import tools as data_tools
 from glassdesk.features.uploads import note_taking, summaries
+from glassdesk.features.uploads.service import Uploads, call_to_open
 from glassdesk.gate.request import Call
-from glassdesk.runtime.sessions import opening
 from glassdesk.store import files
 from glassdesk.toolbox import results
 from tests.support import scripted_model
@@ -38,7 +38,7 @@ async def use(runtime, server, tool, thread_id=None, **arguments):
 
 
 async def upload(runtime, name, content):
-    return await runtime.business.uploads.add(await runtime.accounts.first_admin(), name, content, Spelling())
+    return await runtime.service(Uploads).add(await runtime.accounts.first_admin(), name, content, Spelling())
 
 
 @pytest.fixture
@@ -183,7 +183,7 @@ async def test_a_small_model_is_held_to_an_ordered_summary_of_an_attachment(runn
     model.play('[{"reply": "Yes."}]')
     async with running(tool_calling="constrained") as runtime:
         await upload(runtime, "notes.txt", b"The fee is 5.")
-        await ask(runtime, message, attached=[opening("notes.txt")])
+        await ask(runtime, message, attached=[call_to_open("notes.txt")])
     offered = json.dumps(model.requests[0]["response_format"])
 
     assert ("summarise_document" in offered, "search_document" in offered) == (True, not is_held)
@@ -193,7 +193,7 @@ async def test_a_small_model_cannot_make_a_summary_again_from_its_notes(running,
     model.play('[{"summarise_document": {"file": "notes.txt"}}]', '[{"reply": "Five."}]')
     async with running(tool_calling="constrained") as runtime:
         await upload(runtime, "notes.txt", b"The fee is 5.")
-        await ask(runtime, "Summarise this.", attached=[opening("notes.txt")])
+        await ask(runtime, "Summarise this.", attached=[call_to_open("notes.txt")])
 
     assert ["summarise_document" in json.dumps(each["response_format"]) for each in model.requests] == [True, False]
 
@@ -220,7 +220,7 @@ async def test_a_small_models_notes_are_its_answer_if_no_more_was_asked(
     monkeypatch.setattr(model, "reply_to", reply)
     async with running(tool_calling="constrained", context_tokens=8000) as runtime:
         await upload(runtime, "contract.pdf", contract(5))
-        answer = (await ask(runtime, message, attached=[opening("contract.pdf")])).answer
+        answer = (await ask(runtime, message, attached=[call_to_open("contract.pdf")])).answer
 
     assert ("focus" not in json.dumps(model.requests[0]["response_format"])) == is_bare
     assert all(f"{term} (p. {page})" in answer for page, term in TERMS.items()) if is_passed_on else answer == "Retold."
@@ -260,7 +260,7 @@ async def test_an_instruction_is_no_note_even_on_a_document_that_has_its_words(r
 async def test_a_small_model_is_offered_a_business_tool_only_on_its_cue(running, model):
     async def offered(text, *files):
         model.play('[{"reply": "Yes."}]')
-        run = await ask(runtime, text, attached=[opening(name) for name in files])
+        run = await ask(runtime, text, attached=[call_to_open(name) for name in files])
         return run, set(re.findall(r"(query|draw_chart|send_mail)\(", json.dumps(model.requests[0]["messages"])))
 
     async with running(tool_calling="constrained") as runtime:

@@ -4,7 +4,7 @@ import pytest
 
 from glassdesk.agent.assistants import Assistant
 from glassdesk.core.errors import NotFound
-from glassdesk.features.routines.launcher import Work
+from glassdesk.features.routines.launcher import Launcher, Work
 from glassdesk.store import servers
 from tests.support.in_process import ask
 from tests.support.scripted_model import Call
@@ -29,7 +29,9 @@ async def test_what_names_it_is_refused_as_a_schedule_does(runtime, admin):
     await runtime.assistants.save(CLERK)
     await runtime.assistants.remove("clerk")
     with pytest.raises(NotFound, match="clerk"):
-        await runtime.starter.start(admin, Work(kind="prompt", target="Pay", assistant="clerk"), caller="schedule")
+        await runtime.service(Launcher).start(
+            admin, Work(kind="prompt", target="Pay", assistant="clerk"), caller="schedule"
+        )
 
 
 async def test_a_waiting_run_is_finished_after_a_restart_with_no_further_tool(running, model):

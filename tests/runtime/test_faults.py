@@ -9,8 +9,8 @@ from sqlalchemy import text
 from glassdesk.agent import reply_writer
 from glassdesk.core.errors import StorageError
 from glassdesk.gate.request import Call
-from glassdesk.runtime.runtime import Runtime
 from glassdesk.store import runs
+from glassdesk.wiring import build_runtime
 from tests.support.in_process import scripted_settings
 
 
@@ -87,7 +87,7 @@ async def test_an_approval_outlasts_a_restart_after_which_its_server_is_slow_to_
     await run.settled()
     await runtime.sessions.suspend()
 
-    async with Runtime(scripted_settings(tmp_path, model)).serving() as restarted:
+    async with build_runtime(scripted_settings(tmp_path, model)).serving() as restarted:
         feed = await restarted.sessions.feed(admin, run.id)
         await feed.changes.until(lambda: feed.closed, seconds=0.5)
         restarted.gate.catalogue.sources.append(till)

@@ -5,7 +5,8 @@ import pytest
 from pydantic import SecretStr
 
 from glassdesk.core.uploads import Spelling
-from glassdesk.features.routines.launcher import Work
+from glassdesk.features.routines.launcher import Launcher, Work
+from glassdesk.features.uploads.service import Uploads
 from tests.support.post_office import Searxng
 from tests.support.samples import SALES, contract, text_of, told
 
@@ -123,8 +124,8 @@ async def test_research_cites_only_sources_that_its_workers_read(running, model)
     with Searxng() as searxng:
         async with running(searxng_url=SecretStr(searxng.url)) as runtime:
             admin, inputs = await runtime.accounts.first_admin(), {"topic": "Steel", "documents": ["deal.pdf"]}
-            await runtime.business.uploads.add(admin, "deal.pdf", contract(1), Spelling())
-            run = await runtime.starter.start(
+            await runtime.service(Uploads).add(admin, "deal.pdf", contract(1), Spelling())
+            run = await runtime.service(Launcher).start(
                 admin, Work(kind="workflow", target="research_report", inputs=inputs), caller="api"
             )
             await run.settled()

@@ -3,8 +3,8 @@ from contextlib import closing
 import pytest
 from pydantic import SecretStr
 
-from glassdesk.runtime.runtime import Runtime
 from glassdesk.store.db.database import Database
+from glassdesk.wiring import build_runtime
 from tests.support.in_process import scripted_settings
 
 
@@ -23,5 +23,5 @@ async def db(settings):
 
 @pytest.fixture
 async def runtime(settings):
-    async with Runtime(settings).running() as runtime:
+    async with build_runtime(settings).running() as runtime:
         yield runtime

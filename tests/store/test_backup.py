@@ -11,19 +11,23 @@ from sqlalchemy import create_engine, select, text
 from sqlmodel import col
 
 from glassdesk.core.errors import Conflict, Invalid, NotFound, SetupError
-from glassdesk.core.rules import NewRule
 from glassdesk.core.steps import Approval
 from glassdesk.core.uploads import Spelling
 from glassdesk.faces.cli.backup import backup, restore
 from glassdesk.features.audit import maintenance
 from glassdesk.features.memories import queries as memories_queries
+from glassdesk.features.memories.service import Memories
 from glassdesk.features.routines.launcher import Work
 from glassdesk.features.schedules import queries as schedules_queries
-from glassdesk.runtime.runtime import Runtime
+from glassdesk.features.schedules.dispatcher import ScheduleDispatcher
+from glassdesk.features.schedules.service import Schedules
+from glassdesk.features.uploads.service import Uploads
 from glassdesk.store import approvals, policies, threads
 from glassdesk.store.db.schema import migration_config
+from glassdesk.store.rules import NewRule
+from glassdesk.store.tables.base import BaseTable, now
 from glassdesk.store.tables.gate import AuditRow
-from glassdesk.store.tables.runs import Table, now
+from glassdesk.wiring import build_runtime
 from tests.support.in_process import ask, scripted_settings
 from tests.support.scripted_model import Call, Pause
 from tests.support.till import Till
@@ -35,7 +39,7 @@ only_sqlite = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 def rows_in(runtime):
     """Returns all rows but the restore's own entry, and those that belong to one database alone."""
     local = ("edition", "replicas", "preferences", "audit_ends")
-    queries = {table.name: select(table) for table in Table.metadata.sorted_tables if table.name not in local}
+    queries = {table.name: select(table) for table in BaseTable.metadata.sorted_tables if table.name not in local}
     queries["audit"] = queries["audit"].where(col(AuditRow.action).is_distinct_from("backup.restore"))
     with runtime.db.engine.connect() as connection:
         return {name: sorted(map(repr, connection.execute(query))) for name, query in queries.items()}
@@ -53,9 +57,9 @@ async def test_a_backup_of_either_database_restores_whole_into_either(
     model.play(Call("memories__remember", text="私は東京に住む"), "Noted.")
     first = await ask(runtime, "私は東京に住む")
     await runtime.db.run(
-        memories_queries.keep_vectors, "m", [((await runtime.memories.all(admin))[0], b"\0\0\x80?" * 3)]
+        memories_queries.keep_vectors, "m", [((await runtime.service(Memories).all(admin))[0], b"\0\0\x80?" * 3)]
     )
-    await runtime.business.uploads.add(admin, "notes.txt", b"Hello", Spelling())
+    await runtime.service(Uploads).add(admin, "notes.txt", b"Hello", Spelling())
     await runtime.db.run(policies.put_rule, RULE, None, None)
     runtime.settings.own_agents.mkdir()
     (runtime.settings.own_agents / "clerk.md").write_text("Be brief.")
@@ -65,7 +69,7 @@ async def test_a_backup_of_either_database_restores_whole_into_either(
     await restore(elsewhere, file)
 
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
-    async with Runtime(elsewhere).running() as restored:
+    async with build_runtime(elsewhere).running() as restored:
         assert rows_in(restored) == rows_in(runtime)
         assert "clerk" in restored.assistants.all
         assert (await restored.db.run(policies.put_rule, RULE, None, None)).id == 2
@@ -83,7 +87,7 @@ async def test_a_run_that_was_working_is_not_done_again_after_a_restore(runtime,
     pause.release()
     await restore(elsewhere, file)
 
-    async with Runtime(elsewhere).running() as restored:
+    async with build_runtime(elsewhere).running() as restored:
         await (await restored.sessions.take_up(run.id)).task
         assert "restored from a backup" in (await restored.sessions.report(admin, run.id)).error
 
@@ -96,7 +100,7 @@ def restoring(runtime, tmp_path, elsewhere):
     async def restored_copy():
         await backup(runtime.settings, file := tmp_path / "backup.zip")
         await restore(elsewhere, file)
-        async with Runtime(elsewhere).running() as restored:
+        async with build_runtime(elsewhere).running() as restored:
             restored.gate.catalogue.sources.append(till := Till(restored))
             yield restored, till
 
@@ -149,21 +153,23 @@ async def test_a_write_that_was_approved_and_not_yet_sent_is_not_sent_by_a_resto
 async def test_a_schedule_that_came_due_since_the_backup_asks_before_it_writes(
     runtime, till, admin, model, restoring, leave
 ):
-    schedule = await runtime.schedules.add(admin, Work(kind="prompt", target="Pay the rent"), "0 0 1 1 *", None)
+    schedule = await runtime.service(Schedules).add(
+        admin, Work(kind="prompt", target="Pay the rent"), "0 0 1 1 *", None
+    )
     if leave == "policy":
         await till.set("pay", policy="allow")
     else:
-        await runtime.schedules.allow(admin, schedule.id, "till", "pay", {"amount": 5}, [])
+        await runtime.service(Schedules).allow(admin, schedule.id, "till", "pay", {"amount": 5}, [])
     await runtime.db.run(schedules_queries.change, admin.id, schedule.id, due_at=(due := now() - timedelta(days=1)))
     model.play(Call("till__pay", amount=5), Call("till__pay", amount=5), "Paid.")
 
     async with restoring() as (restored, new_till):
-        await restored.firings.fire(schedule.id, due)
-        await restored.firings.begin(*await restored.db.run(schedules_queries.open_firings))
+        await restored.service(ScheduleDispatcher).fire(schedule.id, due)
+        await restored.service(ScheduleDispatcher).begin(*await restored.db.run(schedules_queries.open_firings))
         assert "may have been sent since" in (await next_card(restored, admin)).warnings[0]
         assert new_till.payments == []
 
-        await (await restored.firings.run_now(admin, schedule.id)).settled()
+        await (await restored.service(ScheduleDispatcher).run_now(admin, schedule.id)).settled()
         assert new_till.payments == [{"amount": 5}]
 
 

@@ -14,12 +14,15 @@ from glassdesk.store import accounts, records, runs, threads
 from glassdesk.store.db.database import Database
 from glassdesk.store.db.schema import migration_config
 from glassdesk.store.db.vault import Vault
-from glassdesk.store.tables.runs import MessageRow, RunRow, Table, new_id
+from glassdesk.store.tables.base import BaseTable, new_id
+from glassdesk.store.tables.runs import MessageRow, RunRow
 from tests.support.in_process import settings_in
 
 
 async def test_the_migrations_make_the_tables_that_the_code_expects(db):
-    differences = await db.run(lambda s: compare_metadata(MigrationContext.configure(s.connection()), Table.metadata))
+    differences = await db.run(
+        lambda s: compare_metadata(MigrationContext.configure(s.connection()), BaseTable.metadata)
+    )
     assert differences == []
     assert db.is_shared or await db.run(lambda session: session.scalar(text("PRAGMA foreign_keys"))) == 1
 

@@ -13,16 +13,22 @@ from glassdesk.core.uploads import Spelling
 from glassdesk.core.users import Audience
 from glassdesk.features.audit import maintenance
 from glassdesk.features.memories import queries as memories_queries
+from glassdesk.features.memories.service import Memories
 from glassdesk.features.routines.launcher import Work
+from glassdesk.features.schedules.service import Schedules
 from glassdesk.features.uploads import queries as uploads_queries
+from glassdesk.features.uploads.service import Uploads
+from glassdesk.features.users.service import UserAdmin
 from glassdesk.runtime import retention
-from glassdesk.runtime.runtime import Runtime
 from glassdesk.store import budgets, servers, threads
 from glassdesk.store.audit import calls as audit_calls
 from glassdesk.store.audit import chain
 from glassdesk.store.db import scrubbing
+from glassdesk.store.files import uploads_of
+from glassdesk.store.tables.base import BaseTable, now
 from glassdesk.store.tables.gate import AuditRow
-from glassdesk.store.tables.runs import Table, ThreadRow, now
+from glassdesk.store.tables.runs import ThreadRow
+from glassdesk.wiring import build_runtime
 
 only_sqlite = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 
@@ -36,7 +42,9 @@ def is_in_the_files(runtime, words):
 def tables_with(runtime, words):
     with runtime.db.engine.connect() as connection:
         return {
-            each.name for each in Table.metadata.sorted_tables if words in repr(connection.execute(select(each)).all())
+            each.name
+            for each in BaseTable.metadata.sorted_tables
+            if words in repr(connection.execute(select(each)).all())
         }
 
 
@@ -44,9 +52,9 @@ async def test_deleting_a_user_keeps_their_calls_until_those_are_erased(runtime,
     ana = await runtime.accounts.create("ana-maria", "member")
     model.play("Private answer")
     await (await runtime.sessions.start(ana, "Private question", caller="api")).settled()
-    await runtime.memories.add(ana, "Private fact")
-    await runtime.business.uploads.add(ana, "notes.txt", b"Private notes", Spelling())
-    await runtime.schedules.add(ana, Work(kind="prompt", target="Private prompt"), "0 0 1 1 *", None)
+    await runtime.service(Memories).add(ana, "Private fact")
+    await runtime.service(Uploads).add(ana, "notes.txt", b"Private notes", Spelling())
+    await runtime.service(Schedules).add(ana, Work(kind="prompt", target="Private prompt"), "0 0 1 1 *", None)
     await runtime.accounts.issue_token(ana)
     with pytest.raises(NotSignedIn):
         await runtime.accounts.verify("ana-maria", "a guess", "127.0.0.1")
@@ -55,12 +63,12 @@ async def test_deleting_a_user_keeps_their_calls_until_those_are_erased(runtime,
     await till.use(admin, "balance", note="Kept")
 
     with pytest.raises(Conflict, match="yourself"):
-        await runtime.people.delete("admin", admin)
-    await runtime.people.delete("Ana-Maria", admin)
+        await runtime.service(UserAdmin).delete("admin", admin)
+    await runtime.service(UserAdmin).delete("Ana-Maria", admin)
 
     assert (tables_with(runtime, "Private"), tables_with(runtime, ana.id)) == ({"audit"}, set())
     assert tables_with(runtime, "ana-maria") == {"audit", "former_usage"}
-    calls = await runtime.db.run(audit_calls.listing, audit_calls.Filter({"user": "ana-maria"}), 9)
+    calls = await runtime.db.run(audit_calls.listing, audit_calls.CallFilter({"user": "ana-maria"}), 9)
     assert [call.arguments for call in calls] == [{"to": "Private payee"}] * 2
 
     await maintenance.erase(runtime.db, {"user": "ana-maria"})
@@ -85,7 +93,7 @@ async def test_what_deleted_users_have_cost_stays_in_the_totals(runtime, admin):
     for _life in range(2):
         ana = await runtime.accounts.create("ana", "member")
         await runtime.db.run(budgets.add_usage, ana.id, Usage(input_tokens=7, output_tokens=3, cost=6))
-        await runtime.people.delete("ana", admin)
+        await runtime.service(UserAdmin).delete("ana", admin)
 
     by_day = await runtime.db.run(budgets.usage_since, now().date(), False)
     assert sum(cost for _day, _tokens, cost in by_day) == 12.5
@@ -101,13 +109,13 @@ async def test_what_is_deleted_is_gone_from_the_files(runtime, till, admin, mode
     model.play("Yes.", "No.")
     await (chat := await runtime.sessions.start(ana, "First question", caller="api")).settled()
     await (await runtime.sessions.start(ana, "Second question", caller="api")).settled()
-    await runtime.memories.add(ana, "A private fact")
-    [memory] = await runtime.memories.all(ana)
-    upload = await runtime.business.uploads.add(ana, "notes.txt", b"Private notes", Spelling())
+    await runtime.service(Memories).add(ana, "A private fact")
+    [memory] = await runtime.service(Memories).all(ana)
+    upload = await runtime.service(Uploads).add(ana, "notes.txt", b"Private notes", Spelling())
     await till.use(ana, "balance", of="A private account")
 
     async def delete_and_erase():
-        await runtime.people.delete("ana", admin)
+        await runtime.service(UserAdmin).delete("ana", admin)
         assert not is_in_the_files(runtime, "Second question")
         await maintenance.erase(runtime.db, {"user": "ana"})
 
@@ -125,10 +133,10 @@ async def test_what_is_deleted_is_gone_from_the_files(runtime, till, admin, mode
 @only_sqlite
 async def test_a_long_reader_only_delays_that(runtime, admin, monkeypatch):
     monkeypatch.setattr(scrubbing, "RETRY_SECONDS", 0.01)
-    await runtime.memories.add(await runtime.accounts.create("ana", "member"), "A private fact")
+    await runtime.service(Memories).add(await runtime.accounts.create("ana", "member"), "A private fact")
     with closing(sqlite3.connect(runtime.settings.data_dir / "glassdesk.db")) as reader:
         reader.executescript("BEGIN; SELECT * FROM users")
-        await runtime.people.delete("ana", admin)
+        await runtime.service(UserAdmin).delete("ana", admin)
         assert is_in_the_files(runtime, "A private fact")
 
     async with asyncio.timeout(30):
@@ -140,7 +148,7 @@ async def test_a_long_reader_only_delays_that(runtime, admin, monkeypatch):
 async def test_the_files_are_private_also_in_an_open_folder(settings):
     settings.data_dir.mkdir(mode=0o755)
     (settings.data_dir / "glassdesk.db").touch(0o644)
-    async with Runtime(settings).running() as runtime:
+    async with build_runtime(settings).running() as runtime:
         await runtime.accounts.first_admin()
         files = [*settings.data_dir.glob("glassdesk.db*"), settings.data_dir / "audit.mark"]
         assert [file.stat().st_mode & 0o777 for file in files] == [0o600] * 4
@@ -149,17 +157,17 @@ async def test_the_files_are_private_also_in_an_open_folder(settings):
 async def test_retention_deletes_what_is_old_and_idle_and_the_log_still_verifies(runtime, till, admin, monkeypatch):
     async def left():
         chats = await runtime.db.run(threads.listing, admin.id, "", 9, 0)
-        entries = await runtime.db.run(audit_calls.listing, audit_calls.Filter({}), 9)
+        entries = await runtime.db.run(audit_calls.listing, audit_calls.CallFilter({}), 9)
         return (
             sorted(each.title[7:] for each in chats),
-            len(await runtime.db.run(uploads_queries.listing, admin.id)),
+            len(await runtime.db.run(uploads_of, admin.id)),
             len(entries),
         )
 
     monkeypatch.setattr(chain, "BATCH", 2)
     for tool in ("balance", "pay", "search"):
         await till.use(admin, tool)
-    await runtime.business.uploads.add(admin, "notes.txt", b"Hello", Spelling())
+    await runtime.service(Uploads).add(admin, "notes.txt", b"Hello", Spelling())
     old = update(ThreadRow).where(ThreadRow.title != "Till · Search").values(updated_at=now() - timedelta(31))
     await runtime.db.run(lambda session: session.exec(old))
 

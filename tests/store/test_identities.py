@@ -23,7 +23,7 @@ async def replicas(runtime, guarded):
     await runtime.toolbox.add(json.dumps({"crm": guarded.config}).encode())
     config, user = runtime.toolbox.named("crm").config, await runtime.accounts.first_admin()
     guarded.refresh.add("first")
-    grant = oauth.Grant(
+    grant = oauth.OAuthGrant(
         tokens={"access_token": "expired", "refresh_token": "first"},
         client={"client_id": "registered", "redirect_uris": [guarded.url], "token_endpoint_auth_method": "none"},
         token_url=f"{guarded.url}/token",

@@ -3,6 +3,7 @@
 import asyncio
 
 from glassdesk.core.tools import BadReply, NoReply, Result
+from glassdesk.features.policy.service import PolicyAdmin
 from tests.support.in_process import ask
 from tests.support.scripted_model import Call
 
@@ -57,6 +58,6 @@ async def test_calls_a_minute_count_those_made_before_the_limit_but_not_those_re
     for tool in ("balance", "balance", "pay"):
         await till.use(admin, tool)
     await till.set("balance", calls_per_minute=2)
-    await runtime.governance.change_controls({"calls_per_minute": 3})
+    await runtime.service(PolicyAdmin).change_controls({"calls_per_minute": 3})
     statuses = [(await till.use(admin, tool)).status for tool in ("balance", "search", "search")]
     assert statuses == ["denied", "ok", "denied"]

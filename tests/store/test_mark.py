@@ -15,8 +15,8 @@ from glassdesk.store import accounts, preferences
 from glassdesk.store.audit import chain, setup_log
 from glassdesk.store.db import statements
 from glassdesk.store.db.database import Database
+from glassdesk.store.tables.base import now
 from glassdesk.store.tables.gate import AuditEndsRow, AuditRow
-from glassdesk.store.tables.runs import now
 
 only_sqlite = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 only_postgresql = pytest.mark.parametrize("settings", ["postgresql"], indirect=True)
@@ -161,7 +161,7 @@ async def test_a_restore_records_itself_and_what_it_left_behind(settings, tmp_pa
 
     assert "Entry 3: the backup monday.zip was restored" in capsys.readouterr().out
     with closing(Database(settings)) as db:
-        [entry] = await db.run(setup_log.listing, setup_log.Filter(action="backup"), 9)
+        [entry] = await db.run(setup_log.listing, setup_log.SetupFilter(action="backup"), 9)
     assert (entry.before["last_entry"], entry.after["last_entry"]) == (7, 2)
 
 

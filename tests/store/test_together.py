@@ -17,7 +17,8 @@ from glassdesk.store.db import engines
 from glassdesk.store.db.database import Database
 from glassdesk.store.db.transactions import lock
 from glassdesk.store.tables.automations import ScheduleRow
-from glassdesk.store.tables.runs import MessageRow, RunRow, new_id, now
+from glassdesk.store.tables.base import new_id, now
+from glassdesk.store.tables.runs import MessageRow, RunRow
 
 only_postgresql = pytest.mark.parametrize("settings", ["postgresql"], indirect=True)
 

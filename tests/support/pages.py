@@ -6,7 +6,7 @@ import httpx
 import lxml.html
 from fastapi import FastAPI
 
-from glassdesk.faces import pages
+from glassdesk.faces import http
 from glassdesk.web.dependencies import COOKIE
 from tests.support.desk import PASSWORD
 
@@ -34,7 +34,7 @@ class Pages(httpx.AsyncClient):
     def __init__(self, runtime):
         app = FastAPI()
         app.state.runtime = self.runtime = runtime
-        pages.install(app)
+        http.install_pages(app)
         super().__init__(transport=httpx.ASGITransport(app), base_url="http://desk")
 
     async def sign_in_as_new_admin(self, name):

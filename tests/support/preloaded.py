@@ -10,8 +10,9 @@ gc.disable()
 # A real hash takes a quarter of a second, and most tests make a user.
 argon2.PasswordHasher = partial(argon2.PasswordHasher.from_parameters, argon2.profiles.CHEAPEST)
 for name in (
-    *(f"glassdesk.faces.{each}" for each in ("a2a", "api", "mcp", "pages", "cli.main", "cli.serve")),
+    *(f"glassdesk.faces.{each}" for each in ("a2a", "http", "mcp", "cli.main", "cli.serve")),
     *(
+        "glassdesk.wiring",
         "glassdesk.inference.compatible",
         "glassdesk.runtime.cluster.dbos_engine",
         "langchain.agents",

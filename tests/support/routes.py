@@ -1,18 +1,23 @@
-"""Lists the routes of all faces. It runs as a process of its own, since importing Chainlit changes the process."""
+"""Lists the routes of all faces and features. Run it as its own process, which importing Chainlit changes."""
 
 import pkgutil
 from importlib import import_module
 
+from fastapi import APIRouter
 from fastapi.routing import APIRoute
 
-from glassdesk import faces
+from glassdesk import faces, features
 from glassdesk.faces.chat.folder import chainlit_folder
 
 if __name__ == "__main__":
     with chainlit_folder():
-        for found in pkgutil.walk_packages(faces.__path__, "glassdesk.faces."):
-            router = getattr(import_module(found.name), "router", None)
-            for route in router.routes if router else ():
+        modules = [
+            *pkgutil.walk_packages(faces.__path__, "glassdesk.faces."),
+            *pkgutil.walk_packages(features.__path__, "glassdesk.features."),
+        ]
+        for found in modules:
+            routers = [each for each in vars(import_module(found.name)).values() if isinstance(each, APIRouter)]
+            for route in (route for router in routers for route in router.routes):
                 is_ours = isinstance(route, APIRoute) and route.endpoint.__module__ == found.name
                 if is_ours and route.name != "_shut":
                     print(*(f"{method} {route.path}" for method in route.methods), sep="\n")

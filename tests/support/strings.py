@@ -11,9 +11,9 @@ from babel.messages.extract import extract_from_dir
 
 from glassdesk.core.i18n import NAME
 from glassdesk.core.tools import in_words
-from glassdesk.runtime.runtime import Runtime
 from glassdesk.toolbox.config import bundled
 from glassdesk.toolbox.mcp import synthetic_tools
+from glassdesk.wiring import build_runtime
 from tests.support.desk import ROOT
 from tests.support.in_process import settings_in
 
@@ -63,7 +63,7 @@ def _results_and_hints(module):
 
 def _of_built_ins():
     with tempfile.TemporaryDirectory() as folder:
-        runtime = Runtime(settings_in(Path(folder)))
+        runtime = build_runtime(settings_in(Path(folder)))
         runtime.db.close()
     for tool in (each.tool for tools in runtime.toolbox._builtins.values() for each in tools):
         yield tool.description

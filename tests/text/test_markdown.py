@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from glassdesk.core.events import Sourced
 from glassdesk.faces.chat.markdown import with_marks
-from glassdesk.features.history.transcript import Scene
+from glassdesk.features.history.transcript import TranscriptItem
 from glassdesk.text.figures import sourced
 from glassdesk.text.markdown import as_written
 from tests.support.samples import AS_WRITTEN
@@ -19,7 +19,7 @@ READER = MarkdownIt("js-default")
 
 
 def shown(markdown):
-    return html.unescape(Scene("assistant", markdown).html).strip().removeprefix("<p>").removesuffix("</p>")
+    return html.unescape(TranscriptItem("assistant", markdown).html).strip().removeprefix("<p>").removesuffix("</p>")
 
 
 @pytest.mark.parametrize("text", AS_WRITTEN)

@@ -2,10 +2,10 @@ from datetime import date
 
 import pytest
 
-from glassdesk.features.routines.plan import Input, Recipe, Wire, wired
+from glassdesk.features.routines.plan import Binding, Input, RoutinePlan, wired
 from glassdesk.features.routines.values.dates import dated, dates_in, readings_of
 from glassdesk.text.periods import periods_in, span_of
-from glassdesk.text.value_finder import Wording
+from glassdesk.text.value_finder import ValueFinder
 
 TODAY = date(2025, 1, 15)  # a Wednesday
 
@@ -48,10 +48,12 @@ def test_a_span_may_end_at_a_relative_date(text):
 def replayed(message, query, recorded=date(2026, 12, 26), inputs=None):
     """The query as a routine makes it on 10 March 2027."""
     arguments, values = {"q": query}, []
-    for mention, reading, form in dated(arguments, readings_of(Wording(message, True), recorded), [], lambda _: False):
+    for mention, reading, form in dated(
+        arguments, readings_of(ValueFinder(message, True), recorded), [], lambda _: False
+    ):
         given = Input(name="p", default=(inputs or {}).get(reading.period, reading.period), kind="period")
-        wire = Wire(at=mention.at, span=mention.span, form=form, input="p", earlier=reading.earlier)
-        values.append((wire, Recipe(steps=[], inputs=[given]).value_for(wire, date(2027, 3, 10))))
+        wire = Binding(at=mention.at, span=mention.span, form=form, input="p", earlier=reading.earlier)
+        values.append((wire, RoutinePlan(steps=[], inputs=[given]).value_for(wire, date(2027, 3, 10))))
     return wired(arguments, values)["q"]
 
 

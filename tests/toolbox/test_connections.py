@@ -7,9 +7,9 @@ import threading
 import pytest
 
 from glassdesk.gate.request import Call
-from glassdesk.runtime.runtime import Runtime
 from glassdesk.toolbox import server
 from glassdesk.toolbox.mcp import connection
+from glassdesk.wiring import build_runtime
 from tests.support.in_process import settings_in
 from tests.support.loopback import eventually
 from tests.support.raw_server import Status, text
@@ -17,7 +17,7 @@ from tests.support.raw_server import Status, text
 
 @pytest.fixture
 async def runtime(tmp_path):
-    async with Runtime(settings_in(tmp_path)).running() as runtime:
+    async with build_runtime(settings_in(tmp_path)).running() as runtime:
         yield runtime
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.gate.request import Call
 from glassdesk.store import pins
 from glassdesk.toolbox.mcp import synthetic_tools
@@ -70,8 +71,8 @@ async def test_no_bundled_tool_is_untrusted_and_the_weather_is_an_outside_servic
 async def test_a_tool_without_hints_is_untrusted_once_an_admin_says_that_it_only_reads(raw, runtime):
     raw.replies["tools/list"] = {"tools": [tool("fetch", annotations=None)]}
     await add_server(runtime, "web", raw)
-    assert (await runtime.governance.change_tool("web", "fetch", {"effect": "read"})).tool.untrusted
-    assert not (await runtime.governance.change_tool("web", "fetch", {"untrusted": False})).tool.untrusted
+    assert (await runtime.service(PolicyAdmin).change_tool("web", "fetch", {"effect": "read"})).tool.untrusted
+    assert not (await runtime.service(PolicyAdmin).change_tool("web", "fetch", {"untrusted": False})).tool.untrusted
 
 
 async def test_an_admin_vouches_for_a_whole_server_on_its_page(raw, runtime):
@@ -83,4 +84,4 @@ async def test_an_admin_vouches_for_a_whole_server_on_its_page(raw, runtime):
             form = await pages.form("/admin/servers", "/erp/trust")
             assert "trusted" in form.element.inputs
             await form.send(trusted=ticked)
-            assert (await runtime.governance.offer("erp", "read")).tool.untrusted is untrusted
+            assert (await runtime.service(PolicyAdmin).offer("erp", "read")).tool.untrusted is untrusted

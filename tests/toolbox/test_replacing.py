@@ -5,6 +5,7 @@ import json
 import pytest
 
 from glassdesk.core.users import Audience
+from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.store import access
 from tests.support.desk import NOWHERE
 
@@ -36,7 +37,7 @@ async def test_a_server_that_is_off_stays_off_unless_the_entry_says_otherwise(ru
 async def test_a_replaced_server_keeps_its_audience_its_mark_and_its_users_own_connections(runtime, raw):
     await paste(runtime, {"command": "old", "perUser": True, "disabled": True})
     await runtime.toolbox.save("crm", None, Audience(groups=["Sales"]))
-    await runtime.governance.change_trust("crm", True)
+    await runtime.service(PolicyAdmin).change_trust("crm", True)
 
     server = await paste(runtime, {"command": "new"})
     now = await runtime.db.run(access.read, None, None, True)

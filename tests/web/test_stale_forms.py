@@ -7,14 +7,18 @@ from urllib.parse import urlsplit
 import pytest
 from pydantic import SecretStr
 
-from glassdesk.core.rules import NewRule
 from glassdesk.faces import pages as all_pages
 from glassdesk.features.data import queries as data_queries
+from glassdesk.features.memories.service import Memories
+from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.features.routines import queries as routines_queries
 from glassdesk.features.routines.launcher import Work
-from glassdesk.features.routines.plan import Planned, Recipe
-from glassdesk.runtime.runtime import Runtime
+from glassdesk.features.routines.plan import PlannedCall, RoutinePlan
+from glassdesk.features.schedules.service import Schedules
+from glassdesk.features.users.service import UserAdmin
+from glassdesk.store.rules import NewRule
 from glassdesk.store.tables.files import DatabaseRow
+from glassdesk.wiring import build_runtime
 from tests.support.desk import PASSWORD
 from tests.support.in_process import add_server, settings_in
 from tests.support.pages import Pages
@@ -74,21 +78,21 @@ def route_of(target):
 async def pages(tmp_path, model, raw):
     """An admin's pages, with one of everything on them. No setting fixes the model."""
     settings = settings_in(tmp_path, openai_base_url=model.url, openai_api_key=SecretStr("sk-of-the-test"))
-    async with Runtime(settings).running() as runtime, Pages(runtime) as pages:
+    async with build_runtime(settings).running() as runtime, Pages(runtime) as pages:
         await pages.sign_in_as_new_admin("zoe")
         await runtime.accounts.create("aiko", "member")
         await add_server(runtime, "crm", raw)
         for policy in ("deny", "ask"):
-            await runtime.governance.put_rule(NewRule(server="crm", tool="write", policy=policy))
+            await runtime.service(PolicyAdmin).put_rule(NewRule(server="crm", tool="write", policy=policy))
         await runtime.db.run(
             data_queries.add, DatabaseRow(name="erp", sealed_url=runtime.db.vault.seal("sqlite:///erp"))
         )
-        await runtime.memories.add(pages.user, "I look after the north")
-        recipe = Recipe(steps=[Planned(server="crm", tool="read", arguments={})])
+        await runtime.service(Memories).add(pages.user, "I look after the north")
+        recipe = RoutinePlan(steps=[PlannedCall(server="crm", tool="read", arguments={})])
         await runtime.db.run(
             routines_queries.put, pages.user, routines_queries.Routine(ROUTINE, "Daily", "zoe", None, recipe)
         )
-        await runtime.schedules.add(pages.user, Work(kind="prompt", target="Any news?"), "0 8 1 1 *", "UTC")
+        await runtime.service(Schedules).add(pages.user, Work(kind="prompt", target="Any news?"), "0 8 1 1 *", "UTC")
         yield pages
 
 
@@ -125,7 +129,7 @@ async def test_on_each_page_a_form_that_was_loaded_before_a_change_is_refused(pa
 
 async def test_a_user_who_was_disabled_meanwhile_is_neither_enabled_nor_given_a_password(pages):
     form = await pages.form("/admin/users", "/users/aiko")
-    await pages.runtime.people.change("aiko", disabled=True)
+    await pages.runtime.service(UserAdmin).change("aiko", disabled=True)
 
     assert (await form.send(password=PASSWORD)).status_code == 409
     aiko = await pages.runtime.accounts.named("aiko")
@@ -134,11 +138,11 @@ async def test_a_user_who_was_disabled_meanwhile_is_neither_enabled_nor_given_a_
 
 async def test_the_limits_are_stale_after_a_change_to_them_but_not_after_a_freeze(pages):
     form = (await pages.forms("/admin/controls"))[-1]
-    await pages.runtime.governance.change_controls({"frozen": True})
+    await pages.runtime.service(PolicyAdmin).change_controls({"frozen": True})
     assert (await form.send(calls_per_minute="5")).status_code == 200
     assert (await form.send(daily_tokens="5")).status_code == 409
 
-    controls = await pages.runtime.governance.controls()
+    controls = await pages.runtime.service(PolicyAdmin).controls()
     assert (controls.frozen, controls.calls_per_minute, controls.daily_tokens) == (True, 5, None)
 
 

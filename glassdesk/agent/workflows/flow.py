@@ -15,22 +15,22 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, overload
 from pydantic import BaseModel
 from pydantic_core import to_json, to_jsonable_python
 
-from glassdesk.agent.model_client import Asker
+from glassdesk.agent.model_client import ModelClient
 from glassdesk.agent.workflows.structured import structured
+from glassdesk.core.cleaning import storable
 from glassdesk.core.context import RunContext
 from glassdesk.core.doubts import doubts_in
 from glassdesk.core.errors import GlassdeskError, ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import OPEN, SUCCEEDED, Outcome, Step, StepKind, id_at
 from glassdesk.core.tools import WORKFLOWS, short_id, title
-from glassdesk.features.uploads import queries as uploads_queries
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.request import Call
 from glassdesk.inference.models import Models
 from glassdesk.store import masks, steps
 from glassdesk.store.db.database import Database
+from glassdesk.store.files import uploads_of
 from glassdesk.store.publishing import publish_step
-from glassdesk.text.cleaning import storable
 from glassdesk.toolbox.result_tables import value_of
 
 P = ParamSpec("P")
@@ -64,7 +64,7 @@ class Returned:
 
 
 @dataclass(frozen=True)
-class Means:
+class FlowDeps:
     ctx: RunContext
     db: Database
     gate: Gate
@@ -75,7 +75,7 @@ class Means:
 
 @dataclass
 class Flow:
-    _means: Means
+    _means: FlowDeps
     _parent_id: str
     _branch: str = ""
     _places: Iterator[int] = field(default_factory=count)
@@ -92,7 +92,7 @@ class Flow:
 
     async def file_of(self, table: str) -> str | None:
         """Gives the name of the user's upload that has this table, if one has."""
-        for upload in await self._means.db.run(uploads_queries.listing, self._means.ctx.user.id):
+        for upload in await self._means.db.run(uploads_of, self._means.ctx.user.id):
             if any(each["name"] == table.lower() for each in upload.tables):
                 return upload.name
         return None
@@ -126,7 +126,7 @@ class Flow:
 
         async def answer(_id: str) -> M:
             with means.ctx.clock.paused():
-                asker = Asker(means.ctx, means.db, means.models, await means.models.ready())
+                asker = ModelClient(means.ctx, means.db, means.models, await means.models.ready())
             try:
                 return await structured(asker, shape, instructions, data, check)
             except ModelError as error:

@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
-from glassdesk.agent.model_client import Asker
+from glassdesk.agent.model_client import ModelClient
 from glassdesk.agent.window import PROMPT_SHARE, tokens_of
 from glassdesk.core.errors import ModelError, TooLarge
 from glassdesk.core.i18n import _
@@ -21,7 +21,11 @@ TRIES = 3
 
 
 async def structured(
-    asker: Asker, shape: type[M], instructions: str, data: Sequence[object], check: Callable[[M], str | None] | None
+    asker: ModelClient,
+    shape: type[M],
+    instructions: str,
+    data: Sequence[object],
+    check: Callable[[M], str | None] | None,
 ) -> M:
     schema = shape.model_json_schema()
     form = f"Answer with one JSON object of this schema, and nothing else: {json.dumps(schema, ensure_ascii=False)}"

@@ -11,11 +11,12 @@ from typing import Any
 from glassdesk.agent.library import described
 from glassdesk.agent.workflows.attachments import fill_in
 from glassdesk.agent.workflows.definition import Workflow
-from glassdesk.agent.workflows.flow import Flow, Means, Stopped
+from glassdesk.agent.workflows.flow import Flow, FlowDeps, Stopped
+from glassdesk.core.context import CallContext
 from glassdesk.core.doubts import with_doubts
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import WORKFLOWS, Requester, Result
+from glassdesk.core.tools import WORKFLOWS, Result
 from glassdesk.gate.gate import Gate
 from glassdesk.inference.models import Models
 from glassdesk.store import opened_files
@@ -47,8 +48,8 @@ class WorkflowTools:
         )
         return Builtin(tool, partial(self._run, workflow))
 
-    async def _run(self, workflow: Workflow, requester: Requester, /, **given: Any) -> Result:
-        means = Means(requester.ctx, self.db, self.gate, self.models)
+    async def _run(self, workflow: Workflow, requester: CallContext, /, **given: Any) -> Result:
+        means = FlowDeps(requester.ctx, self.db, self.gate, self.models)
         flow = Flow(means, requester.step_id)
         if workflow.file_inputs:
             in_chat = await self.db.run(opened_files.latest, requester.user.id, requester.ctx.thread_id)

@@ -15,6 +15,7 @@ from glassdesk.core.errors import Conflict, GlassdeskError, Invalid, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
 from glassdesk.faces.a2a.tasks import Update, last_updates, task_of, updates_of
+from glassdesk.features.routines.launcher import Launcher
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.runtime import Runtime
 
@@ -89,13 +90,15 @@ class _Handler(RequestHandler):
     async def _begin(self, skill: str, text: str, inputs: dict[str, Any] | None, thread_id: str | None) -> str:
         runtime, user = self._runtime, self._user
         if ":" in skill:
-            runnable = await runtime.starter.runnable(user, skill)
+            runnable = await runtime.service(Launcher).runnable(user, skill)
             if inputs is None and text.strip() and (names := ", ".join(runnable.form["properties"])):
                 raise Invalid(
                     _("This skill reads no text: send a data part, empty or with any of: %(names)s", names=names)
                 )
             return (
-                await runtime.starter.start(user, runnable.work(inputs or {}), caller=CALLER, thread_id=thread_id)
+                await runtime.service(Launcher).start(
+                    user, runnable.work(inputs or {}), caller=CALLER, thread_id=thread_id
+                )
             ).id
         if inputs:
             raise Invalid(_("Data needs a workflow or a routine: name one as skill, in the metadata."))

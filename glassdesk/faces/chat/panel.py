@@ -11,17 +11,18 @@ from glassdesk.core.i18n import _
 from glassdesk.faces.chat.prompts import Command, commands_of
 from glassdesk.faces.chat.tab import Tab
 from glassdesk.faces.chat.tabs import own_tab
+from glassdesk.features.routines.launcher import Launcher
 from glassdesk.gate.request import Call
 from glassdesk.toolbox.mcp import synthetic_tools
 from glassdesk.web.forms import values_from
-from glassdesk.web.page import PageRoute, UserVisit, go_to
+from glassdesk.web.page import PageRoute, UserPage, go_to
 
 router = APIRouter(prefix="/panel/{tab_id}", route_class=PageRoute, include_in_schema=False)
 
 Field = Annotated[str, Form()]
 
 
-async def _own_tab(visit: UserVisit, tab_id: str) -> Tab:
+async def _own_tab(visit: UserPage, tab_id: str) -> Tab:
     return own_tab(visit.runtime, visit.user, tab_id)
 
 
@@ -29,10 +30,10 @@ OwnTab = Annotated[Tab, Depends(_own_tab)]
 
 
 @router.get("")
-async def panel(visit: UserVisit, tab: OwnTab) -> Response:
+async def panel(visit: UserPage, tab: OwnTab) -> Response:
     runtime, user = visit.runtime, visit.user
     await runtime.toolbox.settled(user, seconds=3)
-    now = await runtime.gate.catalogue.standing(user)
+    now = await runtime.gate.catalogue.access_of(user)
     usable = [offer.tool for offer in runtime.gate.catalogue.offers(now, user) if offer.is_usable]
     commands = (await commands_of(user, runtime)).values()
     entries = []
@@ -54,7 +55,7 @@ async def panel(visit: UserVisit, tab: OwnTab) -> Response:
 
 @router.post("/choose")
 async def choose(
-    visit: UserVisit, tab: OwnTab, server: Field, tool: Field = "", used: Annotated[bool, Form()] = False
+    visit: UserPage, tab: OwnTab, server: Field, tool: Field = "", used: Annotated[bool, Form()] = False
 ) -> Response:
     await visit.runtime.toolbox.leave_out(visit.user, server, tool, not used)
     return go_to(tab.panel)
@@ -67,20 +68,20 @@ async def connect(tab: OwnTab, server: Field) -> Response:
 
 
 @router.post("/disconnect")
-async def disconnect(visit: UserVisit, tab: OwnTab, server: Field) -> Response:
+async def disconnect(visit: UserPage, tab: OwnTab, server: Field) -> Response:
     await visit.runtime.toolbox.disconnect(visit.user, server)
     return go_to(tab.panel)
 
 
 @router.get("/attach")
-async def attach_form(visit: UserVisit, tab: OwnTab, server: str, uri: str, template: bool = False) -> Response:
+async def attach_form(visit: UserPage, tab: OwnTab, server: str, uri: str, template: bool = False) -> Response:
     action = f"{tab.panel}/attach?{urlencode({'server': server, 'uri': uri, 'template': template})}"
     schema = _variables(uri) if template else {}
     return visit.show("panel_form.html", heading=uri, lead="", schema=schema, action=action, button=_("Attach"))
 
 
 @router.post("/attach")
-async def attach(visit: UserVisit, tab: OwnTab, server: str, uri: str, template: bool = False) -> Response:
+async def attach(visit: UserPage, tab: OwnTab, server: str, uri: str, template: bool = False) -> Response:
     if template:
         uri = URITemplate(uri).expand(values_from(_variables(uri), (await visit.request.form()).multi_items()))
     await tab.attach(visit.runtime.toolbox.named(server, visit.user).name, uri)
@@ -88,7 +89,7 @@ async def attach(visit: UserVisit, tab: OwnTab, server: str, uri: str, template:
 
 
 @router.get("/prompt")
-async def prompt_form(visit: UserVisit, tab: OwnTab, id: str) -> Response:
+async def prompt_form(visit: UserPage, tab: OwnTab, id: str) -> Response:
     command = await _command(tab, id)
     schema, action = command.form, f"{tab.panel}/prompt?{urlencode({'id': id})}"
     for first in list(schema["properties"].values())[:1]:
@@ -98,16 +99,16 @@ async def prompt_form(visit: UserVisit, tab: OwnTab, id: str) -> Response:
 
 
 @router.post("/prompt")
-async def use_prompt(visit: UserVisit, tab: OwnTab, id: str) -> Response:
+async def use_prompt(visit: UserPage, tab: OwnTab, id: str) -> Response:
     command = await _command(tab, id)
     await tab.use_prompt(command, values_from(command.form, (await visit.request.form()).multi_items()))
     return go_to(tab.panel)
 
 
 @router.get("/run")
-async def run_form(visit: UserVisit, tab: OwnTab, what: str) -> Response:
+async def run_form(visit: UserPage, tab: OwnTab, what: str) -> Response:
     chosen, action = (
-        await visit.runtime.starter.runnable(visit.user, what, tab.attached_files),
+        await visit.runtime.service(Launcher).runnable(visit.user, what, tab.attached_files),
         f"{tab.panel}/run?{urlencode({'what': what})}",
     )
     words = {"heading": chosen.title, "lead": chosen.description, "button": _("Run")}
@@ -115,8 +116,8 @@ async def run_form(visit: UserVisit, tab: OwnTab, what: str) -> Response:
 
 
 @router.post("/run")
-async def run(visit: UserVisit, tab: OwnTab, what: str) -> Response:
-    chosen = await visit.runtime.starter.runnable(visit.user, what)
+async def run(visit: UserPage, tab: OwnTab, what: str) -> Response:
+    chosen = await visit.runtime.service(Launcher).runnable(visit.user, what)
     await tab.start_work(chosen.work(values_from(chosen.form, (await visit.request.form()).multi_items())))
     return go_to(tab.panel)
 

@@ -6,14 +6,14 @@ from typing import Any
 from glassdesk.core.users import User
 from glassdesk.gate.request import Call
 from glassdesk.runtime.runtime import Runtime
-from glassdesk.toolbox.mcp.listing import Prompt
+from glassdesk.toolbox.mcp.listing import ServerPrompt
 from glassdesk.toolbox.mcp.synthetic_tools import GET_PROMPT
 
 
 @dataclass(frozen=True)
 class Command:
     server: str
-    prompt: Prompt
+    prompt: ServerPrompt
 
     @property
     def id(self) -> str:

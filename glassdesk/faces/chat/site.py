@@ -26,7 +26,7 @@ __all__ = ["app", "install", "serving"]
 
 def install(runtime: Runtime) -> None:
     async def profiles(user: chainlit.User | None, language: str | None = None) -> list[chainlit.ChatProfile]:
-        now = await runtime.gate.catalogue.standing(await runtime.accounts.named(user.identifier) if user else None)
+        now = await runtime.gate.catalogue.access_of(await runtime.accounts.named(user.identifier) if user else None)
         switched_on = {None, *(name for name, is_on in now.switches.items() if is_on and not now.leaves_out(name))}
 
         def starters(assistant: Assistant) -> list[chainlit.Starter]:

@@ -8,6 +8,8 @@ from glassdesk.core.controls import Controls
 from glassdesk.core.i18n import _, language
 from glassdesk.core.users import User
 from glassdesk.faces.chat.prompts import Command
+from glassdesk.faces.routes import navigation
+from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.features.routines.launcher import Runnable
 from glassdesk.features.schedules import queries as schedules_queries
 from glassdesk.runtime.notices import absence_of
@@ -33,7 +35,7 @@ def command_menu(prompts: Mapping[str, Command], runnables: Mapping[str, Runnabl
 
 async def status_for(user: User, runtime: Runtime, mode: Mode, thread_id: str | None) -> dict[str, Any]:
     rehearses = mode in REHEARSING
-    root, controls = runtime.settings.root_path, await runtime.governance.controls()
+    root, controls = runtime.settings.root_path, await runtime.service(PolicyAdmin).controls()
     return {
         "notices": await _notices(user, runtime, controls, rehearses),
         "links": await _links(user, runtime),
@@ -65,7 +67,9 @@ async def _notices(user: User, runtime: Runtime, controls: Controls, rehearses: 
     if controls.frozen:
         text = _("An admin has frozen all changes. The assistant can still read.")
         notices.append({"text": text, "tone": "warning", "link": admin_link("/admin/controls", _("Controls"))})
-    if user.is_admin and (withheld := {f"{c.server} · {c.tool}" for c in await runtime.governance.withheld()}):
+    if user.is_admin and (
+        withheld := {f"{c.server} · {c.tool}" for c in await runtime.service(PolicyAdmin).withheld()}
+    ):
         text = _("Tools that have changed, and are withheld until you accept that: %(n)d", n=len(withheld))
         notices.append({"text": text, "tone": "warning", "link": admin_link("/admin/servers", _("Servers"))})
     if absences := [absence_of(each) for each in runtime.toolbox.unavailable(user) if each.status != "connecting"]:
@@ -95,7 +99,11 @@ async def _notices(user: User, runtime: Runtime, controls: Controls, rehearses: 
 
 async def _links(user: User, runtime: Runtime) -> list[dict[str, Any]]:
     root, waiting = runtime.settings.root_path, await runtime.db.run(approvals.count_unannounced, user)
-    pages = {"files": _("Files"), "routines": _("Routines"), "schedules": _("Schedules"), "memories": _("Memories")}
-    pages |= {"admin/servers": _("Admin")} if user.is_admin else {}
-    links = [{"href": f"{root}/{path}", "text": text} for path, text in (pages | {"account": _("Account")}).items()]
-    return [{"href": f"{root}/inbox", "text": _("Inbox"), "badge": waiting}, *links]
+    links: list[dict[str, Any]] = []
+    for path, text in navigation().for_users.items():
+        if path == "/account" and user.is_admin:
+            links.append({"href": f"{root}/admin/servers", "text": _("Admin")})
+        links.append({"href": root + path, "text": text})
+        if path == "/inbox":
+            links[-1]["badge"] = waiting
+    return links

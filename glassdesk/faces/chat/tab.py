@@ -18,15 +18,17 @@ from glassdesk.core.users import User
 from glassdesk.faces.chat.prompts import Command, commands_of
 from glassdesk.faces.chat.status import command_menu, status_for, thread_status
 from glassdesk.faces.chat.transcript import Transcript, failure
-from glassdesk.features.routines.launcher import Runnable, Work
+from glassdesk.features.routines.launcher import Launcher, Runnable, Work
 from glassdesk.features.tour.script import invitation
+from glassdesk.features.tour.service import Tour
 from glassdesk.features.uploads import queries as uploads_queries
+from glassdesk.features.uploads.service import call_to_open
 from glassdesk.gate.request import Call
 from glassdesk.runtime.run import Run
 from glassdesk.runtime.runtime import Runtime
-from glassdesk.runtime.sessions import MAX_ATTACHED, opening, too_many_attached
+from glassdesk.runtime.sessions import MAX_ATTACHED, too_many_attached
 from glassdesk.store import records, runs, threads
-from glassdesk.store.tables.runs import new_id
+from glassdesk.store.tables.base import new_id
 from glassdesk.toolbox.mcp.synthetic_tools import READ_RESOURCE
 
 # A message for each token would freeze the browser.
@@ -141,7 +143,7 @@ class Tab:
 
     async def start_work(self, work: Work) -> None:
         async with self._in_order:
-            run = await self.runtime.starter.start(
+            run = await self.runtime.service(Launcher).start(
                 self.user, work, caller="chat", thread_id=self.thread_id, mode=self._mode, files=self.attached_files
             )
             await self._show(run)
@@ -193,7 +195,7 @@ class Tab:
             self._mode = await self.runtime.db.run(threads.mode, self.user.id, self.thread_id)
         own = {"tab": self.panel, "attached": list(self._attached)}
         await self._tell_status(await status_for(self.user, self.runtime, self._mode, self.thread_id) | own)
-        runnables = await self.runtime.starter.runnables(self.user)
+        runnables = await self.runtime.service(Launcher).runnables(self.user)
         self._runnables = {each.key.removeprefix("workflow:"): each for each in runnables}
         commands = command_menu(await commands_of(self.user, self.runtime), self._runnables)
         if commands != self._commands:
@@ -217,10 +219,10 @@ class Tab:
         if not await self.still_signed_in():
             raise NotSignedIn(_("You are signed out: copy your message, and reload the page to sign in."))
         if self.thread_id is None and text == invitation() and self.runtime.settings.demo:
-            await self._show(await self.runtime.sessions.start_tour(self.user, self._mode in REHEARSING), bubble_id)
+            await self._show(await self.runtime.service(Tour).start(self.user, self._mode in REHEARSING), bubble_id)
             return
         attached = prompts + [
-            opening(name) if server == UPLOADS else Call(server, READ_RESOURCE, {"uri": name})
+            call_to_open(name) if server == UPLOADS else Call(server, READ_RESOURCE, {"uri": name})
             for server, name in dict.fromkeys(self._attached)
         ]
         run = await self.runtime.sessions.start(

@@ -18,21 +18,22 @@ from glassdesk.core.steps import Step
 from glassdesk.core.uploads import Spelling
 from glassdesk.core.users import User
 from glassdesk.faces.cli.terminal import cancel_on_signals, show
+from glassdesk.features.uploads.service import Uploads, call_to_open
 from glassdesk.runtime.runtime import Runtime
-from glassdesk.runtime.sessions import opening
-from glassdesk.web.forms import Field, fields_of, values_from
+from glassdesk.web.forms import FormField, fields_of, values_from
 from glassdesk.web.views.wording import argument_fields, headline, not_found, origin_words, receipt
+from glassdesk.wiring import build_runtime
 
 
 async def ask(settings: Settings, question: str, name: str | None, files: Sequence[Path]) -> bool:
     cancel_on_signals()
     for name_of_log in ("glassdesk.gate", "glassdesk.runtime.run"):  # the steps are shown anyway
         logging.getLogger(name_of_log).setLevel(logging.WARNING)
-    async with Runtime(settings).running() as runtime:
+    async with build_runtime(settings).running() as runtime:
         user = await (runtime.accounts.named(name) if name else runtime.accounts.first_admin())
-        uploads = [await runtime.business.uploads.add(user, file.name, file.read_bytes(), Spelling()) for file in files]
+        uploads = [await runtime.service(Uploads).add(user, file.name, file.read_bytes(), Spelling()) for file in files]
         run = await runtime.sessions.start(
-            user, question, caller="cli", attached=[opening(each.name) for each in uploads]
+            user, question, caller="cli", attached=[call_to_open(each.name) for each in uploads]
         )
         try:
             async for batch in run.feed.follow():
@@ -99,7 +100,7 @@ async def _answer(runtime: Runtime, user: User, step: Step) -> None:
     await runtime.gate.answer(user, question.id, Answer(action="decline"))
 
 
-async def _read(field: Field) -> tuple[str, str]:
+async def _read(field: FormField) -> tuple[str, str]:
     options = ", ".join(f"{place} = {words}" for place, (_value, words) in enumerate(field.options))
     show(f"{field.label}{f' ({options})' if options else ''}: ", sys.stderr, end="")
     return field.key, (await _read_line()).strip()

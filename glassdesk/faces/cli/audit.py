@@ -17,8 +17,8 @@ async def verify(settings: Settings) -> None:
         except Conflict as error:
             advice = _("Once you know the cause, record it: glassdesk audit acknowledge --reason TEXT")
             raise Conflict(f"{error}\n{advice}") from None
-        restores = await db.run(setup_log.listing, setup_log.Filter(action=gaps.RESTORE), None)
-        acknowledged = await db.run(setup_log.listing, setup_log.Filter(action=gaps.ACKNOWLEDGE), None)
+        restores = await db.run(setup_log.listing, setup_log.SetupFilter(action=gaps.RESTORE), None)
+        acknowledged = await db.run(setup_log.listing, setup_log.SetupFilter(action=gaps.ACKNOWLEDGE), None)
         has_mark = db.mark_file.read() is not None
     print(_("The audit log is whole, up to entry %(id)d.", id=last) if last else _("The audit log is empty."))
     for entry in restores:

@@ -18,12 +18,13 @@ from glassdesk.core.errors import Conflict, Invalid, NotFound, SetupError, Stora
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.faces.cli.database import existing
+from glassdesk.features.schedules.queries import due_run_ids
 from glassdesk.store import preferences, restoring, runs
 from glassdesk.store.audit import chain, setup_watch
 from glassdesk.store.db import engines, schema
 from glassdesk.store.db.copying import copy_rows
 from glassdesk.store.db.database import Database, explained
-from glassdesk.store.db.instance_lock import alone
+from glassdesk.store.db.instance_lock import hold_instance_lock
 from glassdesk.store.db.vault import KEY_FILE, Vault
 
 FORMAT = 1
@@ -56,7 +57,7 @@ async def backup(settings: Settings, path: Path) -> None:
 
 
 async def restore(settings: Settings, path: Path) -> None:
-    with _scratch(settings.data_dir) as contents, alone(settings):
+    with _scratch(settings.data_dir) as contents, hold_instance_lock(settings):
         key = _key_for(_unpacked(path, contents), contents, settings)
         with (
             _sqlite(contents / DATABASE) as source,
@@ -74,7 +75,7 @@ def _load(session: Session, source: Engine, name: str) -> None:
     with setup_watch.paused():
         copy_rows(source, session.connection())
     preferences.put(session, preferences.KEY, session.info["vault"].fingerprint)
-    restoring.cast_doubt(session)
+    restoring.cast_doubt(session, due_run_ids(session))
     chain.record_restore(session, name)
 
 

@@ -11,6 +11,7 @@ from glassdesk.inference.choice import ModelChoice
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.toolbox.mcp.connection import CONNECT_SECONDS
 from glassdesk.web.views.wording import server_state
+from glassdesk.wiring import build_runtime
 
 Finding = tuple[bool, str]
 
@@ -18,7 +19,7 @@ Finding = tuple[bool, str]
 async def doctor(settings: Settings) -> bool:
     logging.getLogger("glassdesk").setLevel(logging.ERROR)  # each finding is said once, below
     healthy = True
-    async with Runtime(settings).running() as runtime:
+    async with build_runtime(settings).running() as runtime:
         async for ok, sentence in _findings(runtime):
             print(f"{_('ok') if ok else _('FAIL'):5} {sentence}", flush=True)
             healthy &= ok
@@ -45,7 +46,7 @@ async def _findings(runtime: Runtime) -> AsyncIterator[Finding]:
         yield False, _("%(file)s was left out: %(problem)s", file=path, problem=problem)
     yield await _search(runtime)
     with suppress(ModelError):
-        if warning := await runtime.crowding():
+        if warning := await runtime.warm_up.crowding():
             yield False, warning
 
 

@@ -13,9 +13,10 @@ from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.core.users import User
 from glassdesk.faces.cli.terminal import cancel_on_signals, show
-from glassdesk.features.evals.cases import Case, cases_in
+from glassdesk.features.evals.cases import EvalCase, cases_in
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.runtime import Runtime
+from glassdesk.wiring import build_runtime
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,11 @@ async def evaluate(settings: Settings, content: bytes, name: str | None, thresho
     cancel_on_signals()
     for name_of_log in ("glassdesk.gate", "glassdesk.runtime.run"):
         logging.getLogger(name_of_log).setLevel(logging.ERROR)
-    async with Runtime(settings).running() as runtime:
+    async with build_runtime(settings).running() as runtime:
         user = await (runtime.accounts.named(name) if name else runtime.accounts.first_admin())
         show(_("Preparing %(model)s. Every write will only be simulated.", model=runtime.models.choice), sys.stderr)
         await runtime.toolbox.settled(user)
-        await runtime.warm()
+        await runtime.warm_up.warm()
         for number, case in enumerate(cases, 1):
             attempt = await _attempt(runtime, user, case)
             faults = case.faults_of(attempt.run, datetime.now().astimezone().date())
@@ -51,7 +52,7 @@ async def evaluate(settings: Settings, content: bytes, name: str | None, thresho
     return share >= threshold
 
 
-async def _attempt(runtime: Runtime, user: User, case: Case) -> Attempt:
+async def _attempt(runtime: Runtime, user: User, case: EvalCase) -> Attempt:
     sessions, thread_id = runtime.sessions, None
     try:
         for message in [*case.before, case.message]:

@@ -53,9 +53,9 @@ def serve(settings: Settings, host: str, port: int) -> None:
 
 async def _serve(settings: Settings, listener: socket.socket, host: str) -> None:
     from glassdesk.faces import app  # imports Chainlit, which needs its folder
-    from glassdesk.runtime.runtime import Runtime
+    from glassdesk.wiring import build_runtime
 
-    runtime = Runtime(settings)
+    runtime = build_runtime(settings)
     config = uvicorn.Config(
         app.install(runtime), lifespan="off", log_config=None, timeout_graceful_shutdown=SHUTDOWN_SECONDS
     )

@@ -5,13 +5,13 @@ import sys
 
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
-from glassdesk.runtime.runtime import Runtime
 from glassdesk.web.views.wording import server_state
+from glassdesk.wiring import build_runtime
 
 
 async def import_servers(settings: Settings, content: bytes) -> bool:
     logging.getLogger("glassdesk").setLevel(logging.ERROR)  # each server's state is said once, below
-    async with Runtime(settings).running() as runtime:
+    async with build_runtime(settings).running() as runtime:
         await runtime.toolbox.settled()
         entries = await runtime.toolbox.add(content)
         for server in map(runtime.toolbox.named, entries.configs):

@@ -12,7 +12,7 @@ from glassdesk.agent.assistants import Assistant
 from glassdesk.agent.schemas import as_one_object
 from glassdesk.core.tools import Arguments, Tool, title
 from glassdesk.core.users import User
-from glassdesk.features.routines.launcher import Runnable, check_inputs
+from glassdesk.features.routines.launcher import Launcher, Runnable, check_inputs
 from glassdesk.gate.request import Call
 from glassdesk.runtime.run import Run
 from glassdesk.runtime.runtime import Runtime
@@ -49,7 +49,7 @@ ON_RUNS = {
 async def offered_to(user: User, runtime: Runtime) -> dict[str, Offered]:
     await runtime.toolbox.settled(user)
     found = [_of_assistant(each, user, runtime) for each in runtime.assistants.all.values()]
-    found += [_of_runnable(each, user, runtime) for each in await runtime.starter.runnables(user)]
+    found += [_of_runnable(each, user, runtime) for each in await runtime.service(Launcher).runnables(user)]
     found += [_of_tool(each.tool, user, runtime) for each in await runtime.gate.list(user) if each.settings.published]
     return {each.tool.name: each for each in reversed(found)}
 
@@ -68,7 +68,7 @@ def _of_assistant(assistant: Assistant, user: User, runtime: Runtime) -> Offered
 
 def _of_runnable(runnable: Runnable, user: User, runtime: Runtime) -> Offered:
     async def begin(arguments: Arguments) -> Run:
-        return await runtime.starter.start(user, runnable.work(arguments), caller=CALLER)
+        return await runtime.service(Launcher).start(user, runnable.work(arguments), caller=CALLER)
 
     name = alias(f"{runnable.kind}s", runnable.name)
     return Offered(

@@ -21,6 +21,7 @@ from glassdesk.core.tools import Arguments
 from glassdesk.core.users import User
 from glassdesk.faces.agent_replies import words_on
 from glassdesk.faces.mcp.offers import CANCEL, FOLLOW_UP, ON_RUNS, offered_to
+from glassdesk.features.reports.service import Exports
 from glassdesk.features.routines.launcher import check_inputs
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.runtime import Runtime
@@ -75,7 +76,7 @@ class _Handlers:
             row = await self._runtime.db.run(files.owned, self._user.id, str(uri).removeprefix(FILES))
         except NotFound as error:
             raise McpError(types.ErrorData(code=RESOURCE_NOT_FOUND, message=str(error))) from None
-        file = await self._runtime.business.exports.of(self._user, row)
+        file = await self._runtime.service(Exports).of(self._user, row)
         return [ReadResourceContents(file.content, file.media_type)]
 
     async def list_prompts(self) -> list[types.Prompt]:

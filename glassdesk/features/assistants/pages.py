@@ -10,7 +10,7 @@ from glassdesk.core.controls import checked
 from glassdesk.core.errors import Conflict
 from glassdesk.core.i18n import _
 from glassdesk.store.tables.automations import AssistantRow
-from glassdesk.web.page import AdminVisit, PageRoute, Visit, filled_in
+from glassdesk.web.page import AdminPage, PageContext, PageRoute, filled_in
 from glassdesk.web.staleness import Sent, unchanged
 
 router = APIRouter(prefix="/admin/assistants", route_class=PageRoute)
@@ -27,13 +27,13 @@ def _stored(session: Session, sent: Sent) -> Assistant | None:
 
 
 @router.get("")
-async def listing(visit: AdminVisit) -> Response:
+async def listing(visit: AdminPage) -> Response:
     await visit.runtime.assistants.load()  # another replica may have saved one
     return _show(visit)
 
 
 @router.post("", dependencies=[unchanged(_stored)])
-async def save(visit: AdminVisit) -> Response:
+async def save(visit: AdminPage) -> Response:
     given, assistants = await filled_in(visit), visit.runtime.assistants
     name = _name_of(given.get("name", ""), "is_new" in given)
     if (before := assistants.all.get(name)) and "is_new" in given:
@@ -52,12 +52,12 @@ async def save(visit: AdminVisit) -> Response:
 
 
 @router.post("/{name}/remove", dependencies=[unchanged(_stored)])
-async def remove(visit: AdminVisit, name: str) -> Response:
+async def remove(visit: AdminPage, name: str) -> Response:
     await visit.runtime.assistants.remove(name)
     return _show(visit, _("Done."))
 
 
-def _show(visit: Visit, done: str = "") -> Response:
+def _show(visit: PageContext, done: str = "") -> Response:
     runtime = visit.runtime
     values = {"assistants": runtime.assistants, "library": runtime.library, "folder": runtime.settings.own_agents}
     return visit.show("assistants.html", None, done, **values)

@@ -82,16 +82,18 @@ async def _filter(
     trace_id: str = "",
     since: str = "",
     until: str = "",
-) -> calls.Filter:
+) -> calls.CallFilter:
     given = {"user": user, "server": server, "tool": tool, "status": status, "trace_id": trace_id}
     equal = {column: value.strip() for column, value in given.items() if value.strip()}
-    return calls.Filter(equal, _time("since", since), _time("until", until))
+    return calls.CallFilter(equal, _time("since", since), _time("until", until))
 
 
 async def _setup_filter(
     user: str = "", action: str = "", target: str = "", since: str = "", until: str = ""
-) -> setup_log.Filter:
-    return setup_log.Filter(user.strip(), action.strip(), target.strip(), _time("since", since), _time("until", until))
+) -> setup_log.SetupFilter:
+    return setup_log.SetupFilter(
+        user.strip(), action.strip(), target.strip(), _time("since", since), _time("until", until)
+    )
 
 
 def _time(name: str, text: str) -> datetime | None:
@@ -103,8 +105,8 @@ def _time(name: str, text: str) -> datetime | None:
     raise Invalid(_("%(name)s: give a time from 1970 on, such as 2026-05-01T09:00:00Z.", name=name))
 
 
-Which = Annotated[calls.Filter, Depends(_filter)]
-WhichSetup = Annotated[setup_log.Filter, Depends(_setup_filter)]
+Which = Annotated[calls.CallFilter, Depends(_filter)]
+WhichSetup = Annotated[setup_log.SetupFilter, Depends(_setup_filter)]
 
 
 @router.get("")

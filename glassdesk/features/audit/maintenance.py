@@ -1,17 +1,20 @@
 """Checking, pruning and erasing the audit log, in batches between which calls go on."""
 
+import logging
 from datetime import datetime
 
+from glassdesk.core.cleaning import storable
 from glassdesk.core.errors import Conflict, Invalid, SetupError, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.features.audit import trimming
 from glassdesk.store.audit import chain, gaps, verifying
 from glassdesk.store.audit.verifying import Checked
 from glassdesk.store.db.database import Database
-from glassdesk.store.tables.runs import now
-from glassdesk.text.cleaning import storable
+from glassdesk.store.tables.base import now
 
 MOST_BREAKS = 1000
+
+log = logging.getLogger(__name__)
 
 
 async def verify(db: Database) -> int:
@@ -57,6 +60,15 @@ async def prune(db: Database, before: datetime) -> int:
     while count := await db.run(trimming.prune, before, (await _checked(db, None)).id, is_first=not total):
         total += count
     return total
+
+
+async def prune_if_whole(db: Database, before: datetime) -> int:
+    """Prunes for the retention setting. If the log has a fault, that is logged, and the other cleanups go on."""
+    try:
+        return await prune(db, before)
+    except Conflict as error:
+        log.error("The audit log was not pruned: %s", error)
+        return 0
 
 
 async def erase(db: Database, which: dict[str, str]) -> int:

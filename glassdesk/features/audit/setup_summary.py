@@ -1,7 +1,7 @@
 """Says in a few words what an entry of the set-up log has changed, for the line that shows before it is opened."""
 
 from glassdesk.features.audit.setup_wording import differences
-from glassdesk.store.audit.setup_log import Entry
+from glassdesk.store.audit.setup_log import SetupLogEntry
 from glassdesk.web.views.card_values import shortened
 
 FIELDS_SHOWN = 3
@@ -10,7 +10,7 @@ FIELDS_SHOWN = 3
 _NAMING = {"standing_approval": ("server", "tool", "schedule"), "rule": ("policy", "approvers"), "token": ("kind",)}
 
 
-def gist_of(entry: Entry) -> str:
+def gist_of(entry: SetupLogEntry) -> str:
     kind = entry.action.partition(".")[0]
     state = entry.after or entry.before or {}
     naming = {name: state[name] for name in _NAMING.get(kind, ()) if state.get(name)}
@@ -23,7 +23,7 @@ def gist_of(entry: Entry) -> str:
     return " · ".join(words)
 
 
-def _changes_in(entry: Entry) -> dict[str, str]:
+def _changes_in(entry: SetupLogEntry) -> dict[str, str]:
     changes = {}
     for name, before, after in differences(entry):
         changes[name] = " → ".join(shortened(text) for text in (before, after) if text is not None)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from glassdesk.core.i18n import _
-from glassdesk.store.audit.setup_log import Entry
+from glassdesk.store.audit.setup_log import SetupLogEntry
 from glassdesk.web.views.wording import plain
 
 # An empty list is not among these: as a list of groups it means nobody, where None means everyone.
@@ -49,7 +49,7 @@ def action_words() -> dict[str, str]:
     }
 
 
-def differences(entry: Entry) -> list[tuple[str, str | None, str | None]]:
+def differences(entry: SetupLogEntry) -> list[tuple[str, str | None, str | None]]:
     """Returns each field that differs, with its text before and after. A side that did not exist has None."""
     before, after = _fields(entry.before or {}), _fields(entry.after or {})
     found = []

@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Depends
 from pydantic import Field
 
-from glassdesk.core.rules import Group
 from glassdesk.features.data import queries
-from glassdesk.features.data.service import Connected
+from glassdesk.features.data.service import Connected, Databases
+from glassdesk.store.rules import Group
 from glassdesk.web.dependencies import App, Caller, admin
 from glassdesk.web.shapes import Body, Limit, Offset
 
@@ -25,18 +25,18 @@ class NewDatabase(Grant):
 
 @router.get("")
 async def list_databases(runtime: App, limit: Limit = 1000, offset: Offset = 0) -> list[Connected]:
-    return (await runtime.business.databases.all())[offset : offset + limit]
+    return (await runtime.service(Databases).all())[offset : offset + limit]
 
 
 @router.post("")
 async def connect_database(body: NewDatabase, runtime: App, user: Caller) -> Connected:
     """Only if it can be read. `groups` of null grants it to everyone."""
-    return await runtime.business.databases.connect(user, body.name, body.url, body.groups)
+    return await runtime.service(Databases).connect(user, body.name, body.url, body.groups)
 
 
 @router.patch("/{name}")
 async def grant_database(name: str, body: Grant, runtime: App) -> Connected:
-    return await runtime.business.databases.grant(name, body.groups)
+    return await runtime.service(Databases).grant(name, body.groups)
 
 
 @router.delete("/{name}", status_code=204)

@@ -4,9 +4,10 @@ import asyncio
 from dataclasses import dataclass, replace
 
 from glassdesk.core import rows
+from glassdesk.core.context import CallContext
 from glassdesk.core.doubts import doubts_field, with_doubts
 from glassdesk.core.errors import Invalid, TooLarge
-from glassdesk.core.tools import Requester, Result
+from glassdesk.core.tools import Result
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.toolbox import results
@@ -46,7 +47,7 @@ class Sandbox:
             Builtin(replace(_RUN, cues=r"\b(?:python|calculate|compute)\b|计算|計算", composed=("code",)), self._run)
         ]
 
-    async def _run(self, requester: Requester, code: str, inputs: dict[str, str] | None = None) -> Result:
+    async def _run(self, requester: CallContext, code: str, inputs: dict[str, str] | None = None) -> Result:
         steps = {name: await step_named(self.db, requester, result) for name, result in (inputs or {}).items()}
         doubts = await doubts_of(self.db, requester, steps.values())
         doubts += await doubts_on_quoted(self.db, requester, code)
@@ -57,7 +58,7 @@ class Sandbox:
             result = results.of_text(str(error), str, is_error=True)
         return replace(result, untrusted=any(step.untrusted for step in steps.values()))
 
-    async def _evaluate(self, requester: Requester, code: str, steps: dict[str, StepRow]) -> Done:
+    async def _evaluate(self, requester: CallContext, code: str, steps: dict[str, StepRow]) -> Done:
         user_id, files, inputs = requester.user.id, dict[str, bytes](), []
         for place, (name, step) in enumerate(steps.items()):
             table = await file_of(self.db, requester, step, rows.ROWS_TYPE)
@@ -66,7 +67,7 @@ class Sandbox:
         return await self.jobs.run(user_id, PYTHON_JOB, JOB_SECONDS, files, code=code, inputs=inputs, seconds=SECONDS)
 
 
-def _as_result(requester: Requester, done: Done, doubts: list[str]) -> Result:
+def _as_result(requester: CallContext, done: Done, doubts: list[str]) -> Result:
     if "rows" in done.files:
         return as_result(requester, done.files["rows"], **doubts_field(doubts), **done.value)
     return results.of_text(with_doubts(done.files["text"].decode(), doubts), str)

@@ -27,7 +27,7 @@ _RESERVED = (SAMPLE, "main", "temp", "system", "tables", "information_schema", "
 
 
 @dataclass(frozen=True)
-class Source:
+class DatabaseSource:
     url: str
     only: list[str] | None = None  # of its tables
 
@@ -52,27 +52,27 @@ class Databases:
         """Only if it can be read. `groups` of None grants it to everyone."""
         if not re.fullmatch("[a-z][a-z0-9_]{0,39}", name := name.strip().lower()) or name in _RESERVED:
             raise Invalid(_("Give it another name, of up to 40 letters, digits and underscores, such as crm."))
-        await self.tables(admin, name, Source(url := _checked(url)))
+        await self.tables(admin, name, DatabaseSource(url := _checked(url)))
         row = DatabaseRow(name=name, sealed_url=self.db.vault.seal(url), groups=groups)
         return self._shown(await self.db.run(queries.add, row))
 
     async def grant(self, name: str, groups: list[str] | None) -> Connected:
         return self._shown(await self.db.run(queries.grant, name, groups))
 
-    async def of(self, user: User) -> dict[str, Source]:
+    async def of(self, user: User) -> dict[str, DatabaseSource]:
         now = await self.db.run(access.read, user.id, None, True)
         granted = {
-            row.name: Source(self.db.vault.open(row.sealed_url))
+            row.name: DatabaseSource(self.db.vault.open(row.sealed_url))
             for row in await self.db.run(queries.listing)
             if row.groups is None or any(is_in(group, now.groups) for group in row.groups)
         }
         path = self.settings.data_dir / "company.db"
         tables = [table for table, server in _SAMPLE_TABLES.items() if now.switches.get(server)]
         if self.settings.demo and tables and path.exists():
-            granted[SAMPLE] = Source(URL.create("sqlite", database=str(path)).render_as_string(), tables)
+            granted[SAMPLE] = DatabaseSource(URL.create("sqlite", database=str(path)).render_as_string(), tables)
         return granted
 
-    async def tables(self, user: User, name: str, source: Source) -> dict[str, list[tuple[str, str]]]:
+    async def tables(self, user: User, name: str, source: DatabaseSource) -> dict[str, list[tuple[str, str]]]:
         done = await self.jobs.run(user.id, DATABASES_JOB, LISTING_SECONDS, {}, name=name, **asdict(source))
         return dict(done.value)
 

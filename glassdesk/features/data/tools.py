@@ -5,9 +5,10 @@ import re
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from glassdesk.core.context import CallContext
 from glassdesk.core.errors import GlassdeskError, Invalid
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import Requester, Result
+from glassdesk.core.tools import Result
 from glassdesk.core.users import User
 from glassdesk.features.data.service import Databases
 from glassdesk.features.uploads import queries as uploads_queries
@@ -50,7 +51,7 @@ class Data:
             Builtin(replace(_QUERY, untrusted=True, cues=_CUES, composed=("sql",)), self._query),
         ]
 
-    async def _list_tables(self, requester: Requester) -> Result:
+    async def _list_tables(self, requester: CallContext) -> Result:
         user, masker = requester.user, await self.db.run(masks.masker)
         listed: list[dict[str, Any]] = [
             describe(each.table, masker) for each in await self.db.run(uploads_queries.tables_of, user.id)
@@ -70,7 +71,7 @@ class Data:
             ]
         return results.of_text(json.dumps({"tables": listed}, ensure_ascii=False), str)
 
-    async def _query(self, requester: Requester, sql: str) -> Result:
+    async def _query(self, requester: CallContext, sql: str) -> Result:
         if re.match(r"(?i)\s*show\s+(?:all\s+)?tables\b", sql) or "information_schema." in sql.lower():
             raise Invalid(_("A query sees only the tables that it names: use list_tables."))
         content, notes = await self._run(requester.user, sql)

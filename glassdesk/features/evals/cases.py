@@ -16,9 +16,9 @@ from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.sessions import MESSAGE_LIMIT
-from glassdesk.store.records import Record
+from glassdesk.store.records import RunRecord
 from glassdesk.text.periods import period
-from glassdesk.text.value_finder import Wording
+from glassdesk.text.value_finder import ValueFinder
 
 Message = Annotated[str, Field(pattern=r"\S", max_length=MESSAGE_LIMIT - 1)]
 
@@ -35,7 +35,7 @@ class ExpectedCall(BaseModel, extra="forbid"):
         return is_the_tool and _matches(self.arguments, step.arguments, today)
 
 
-class Case(BaseModel, extra="forbid"):
+class EvalCase(BaseModel, extra="forbid"):
     before: list[Message] = []
     message: Message
     calls: list[ExpectedCall] | None = None
@@ -48,7 +48,7 @@ class Case(BaseModel, extra="forbid"):
             faults += self._faults_of_calls(
                 [step for step in run.steps if step.kind == "tool" and not step.parent_id], today
             )
-        answer = Wording(run.answer, is_typed=True)
+        answer = ValueFinder(run.answer, is_typed=True)
         for spellings in ([fact] if isinstance(fact, str) else fact for fact in self.facts):
             if not any(answer.holds(_dated(each, today).replace(",", "")) or answer.holds(each) for each in spellings):
                 faults.append(_("The answer lacks: %(fact)s", fact=" / ".join(spellings)))
@@ -68,10 +68,10 @@ class Case(BaseModel, extra="forbid"):
         return faults + [_("Not expected: %(call)s", call=_shown(step)) for step in extra]
 
 
-def cases_in(content: bytes) -> list[Case]:
+def cases_in(content: bytes) -> list[EvalCase]:
     """Every value is read as text, or 007 would become 7 and "no" false."""
     try:
-        return TypeAdapter(Annotated[list[Case], Field(min_length=1)]).validate_python(
+        return TypeAdapter(Annotated[list[EvalCase], Field(min_length=1)]).validate_python(
             yaml.load(content, yaml.BaseLoader)
         )
     except (yaml.YAMLError, RecursionError) as error:
@@ -85,7 +85,7 @@ def cases_in(content: bytes) -> list[Case]:
         raise Invalid(_("Case %(n)d is not valid (%(field)s: %(cause)s).", **names)) from None
 
 
-def as_case(thread: Sequence[Record]) -> str:
+def as_case(thread: Sequence[RunRecord]) -> str:
     """It expects what the last run did: its calls, and the figures that its answer took from their results."""
     *earlier, last = thread
     made = [step for step in last.tool_steps if step.message_id != last.messages[0].id and step.server != DESK]

@@ -8,14 +8,14 @@ from glassdesk.core.events import Usage
 from glassdesk.features.history.timeline import masked_request, timeline_of
 from glassdesk.features.history.transcript import scenes_of
 from glassdesk.store import records, threads
-from glassdesk.web.page import PageRoute, UserVisit
+from glassdesk.web.page import PageRoute, UserPage
 from glassdesk.web.views.wording import headline, lasting, look_of, statuses, usage_words
 
 router = APIRouter(route_class=PageRoute)
 
 
 @router.get("/runs/{run_id}")
-async def inspect(visit: UserVisit, run_id: str) -> Response:
+async def inspect(visit: UserPage, run_id: str) -> Response:
     db = visit.runtime.db
     entries = await timeline_of(record := await db.run(records.of_run, visit.user.id, run_id), db)
     total = max([1, *(each.end_ms or each.start_ms or 0 for each in entries)])
@@ -31,7 +31,7 @@ async def inspect(visit: UserVisit, run_id: str) -> Response:
 
 
 @router.get("/runs/{run_id}/replay")
-async def replay(visit: UserVisit, run_id: str) -> Response:
+async def replay(visit: UserPage, run_id: str) -> Response:
     record = await visit.runtime.db.run(records.of_run, visit.user.id, run_id)
     root = visit.runtime.settings.root_path
     addresses = {file["id"]: f"{root}/api/files/{file['id']}" for step in record.steps for file in step.files}
@@ -39,5 +39,5 @@ async def replay(visit: UserVisit, run_id: str) -> Response:
 
 
 @router.get("/threads/{thread_id}/export")
-async def choose_export(visit: UserVisit, thread_id: str) -> Response:
+async def choose_export(visit: UserPage, thread_id: str) -> Response:
     return visit.show("export.html", thread=await visit.runtime.db.run(threads.owned, visit.user.id, thread_id))

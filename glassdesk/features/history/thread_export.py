@@ -12,16 +12,17 @@ from typing import Literal
 from markdown_it import MarkdownIt
 
 from glassdesk.core.assets import ASSETS
+from glassdesk.core.cleaning import as_file_name
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import File
 from glassdesk.core.users import User
-from glassdesk.features.history.transcript import Scene, scenes_before_edit, scenes_of
+from glassdesk.features.history.transcript import TranscriptItem, scenes_before_edit, scenes_of
+from glassdesk.features.reports.service import Exports
 from glassdesk.runtime.report import report_of
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.store import files, records, threads
-from glassdesk.store.records import Record
-from glassdesk.text.cleaning import as_file_name
+from glassdesk.store.records import RunRecord
 from glassdesk.text.markdown import as_written
 from glassdesk.web.rendering import fragment
 from glassdesk.web.views.outputs import PICTURES
@@ -51,7 +52,7 @@ async def export(runtime: Runtime, user: User, thread_id: str, format: Format) -
     return File(f"{name}.html", "text/html", text.encode())
 
 
-def _scenes(thread: Sequence[Record], before_edits: dict[str, list[Step]]) -> list[Scene]:
+def _scenes(thread: Sequence[RunRecord], before_edits: dict[str, list[Step]]) -> list[TranscriptItem]:
     scenes = []
     for record in thread:
         if changes := before_edits.get(record.run.id):
@@ -60,7 +61,7 @@ def _scenes(thread: Sequence[Record], before_edits: dict[str, list[Step]]) -> li
     return scenes
 
 
-def _as_json(thread_id: str, title: str, thread: Sequence[Record], before_edits: dict[str, list[Step]]) -> str:
+def _as_json(thread_id: str, title: str, thread: Sequence[RunRecord], before_edits: dict[str, list[Step]]) -> str:
     runs = [
         {
             "created_at": record.run.created_at.isoformat(),
@@ -73,27 +74,27 @@ def _as_json(thread_id: str, title: str, thread: Sequence[Record], before_edits:
     return json.dumps({"id": thread_id, "title": title, "runs": runs}, ensure_ascii=False, indent=2)
 
 
-async def _embedded(runtime: Runtime, user: User, scenes: Sequence[Scene]) -> dict[str, str]:
+async def _embedded(runtime: Runtime, user: User, scenes: Sequence[TranscriptItem]) -> dict[str, str]:
     """By each file's id, its content as an address. A chart becomes a picture."""
     wanted = [each for scene in scenes if scene.step for kind, each in scene.outputs() if kind in ("file", "picture")]
     addresses, room = {}, MAX_EMBEDDED_BYTES
     for each in wanted[:MAX_EMBEDDED]:
         if each.size <= room:
             with suppress(GlassdeskError):
-                file = await runtime.business.exports.of(user, await runtime.db.run(files.owned, user.id, each.id))
+                file = await runtime.service(Exports).of(user, await runtime.db.run(files.owned, user.id, each.id))
                 kind = file.media_type if file.media_type in PICTURES else "application/octet-stream"
                 addresses[each.id] = f"data:{kind};base64,{base64.b64encode(file.content).decode()}"
                 room -= len(file.content)
     return addresses
 
 
-def _as_markdown(title: str, scenes: Sequence[Scene]) -> Iterator[str]:
+def _as_markdown(title: str, scenes: Sequence[TranscriptItem]) -> Iterator[str]:
     yield f"# {_escaped(title)}"
     for scene in scenes:
         yield from _blocks(scene)
 
 
-def _blocks(scene: Scene) -> Iterator[str]:
+def _blocks(scene: TranscriptItem) -> Iterator[str]:
     if step := scene.step:
         yield f"<details>\n<summary>{html.escape(' '.join(scene.text.split()))}</summary>"
         yield from [_fenced(json.dumps(step.arguments, ensure_ascii=False, indent=2), "json")] * bool(step.arguments)

@@ -11,7 +11,7 @@ from glassdesk.core.steps import Step
 from glassdesk.store import inspection, masks
 from glassdesk.store.db.database import Database
 from glassdesk.store.inspection import Inspection, ModelCallRow
-from glassdesk.store.records import Record
+from glassdesk.store.records import RunRecord
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.text.masking.masker import Masker
 
@@ -49,21 +49,21 @@ class StepEntry(_Entry):
 Entry = ModelEntry | StepEntry
 
 
-async def timeline_of(record: Record, db: Database) -> list[Entry]:
+async def timeline_of(record: RunRecord, db: Database) -> list[Entry]:
     kept = await db.run(inspection.of_run, record.run)
     return await asyncio.to_thread(_entries, record, kept, await _masker_of(record, db))
 
 
-async def masked_request(record: Record, db: Database) -> str:
+async def masked_request(record: RunRecord, db: Database) -> str:
     return await asyncio.to_thread((await _masker_of(record, db)).mask_text, record.messages[0].text)
 
 
-async def _masker_of(record: Record, db: Database) -> Masker:
+async def _masker_of(record: RunRecord, db: Database) -> Masker:
     arguments = [db.vault.open(step.sealed_arguments) for step in record.steps]
     return await asyncio.to_thread((await db.run(masks.masker)).with_secrets_of, arguments)
 
 
-def _entries(record: Record, kept: Inspection, masker: Masker) -> list[Entry]:
+def _entries(record: RunRecord, kept: Inspection, masker: Masker) -> list[Entry]:
     parts = {digest: masker.mask_value(part) for digest, part in kept.parts.items()}
 
     def since_start(time: datetime | None) -> int | None:

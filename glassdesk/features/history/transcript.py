@@ -12,7 +12,7 @@ from glassdesk.core.events import Sourced, Usage
 from glassdesk.core.i18n import _
 from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.steps import Step
-from glassdesk.store.records import Record
+from glassdesk.store.records import RunRecord
 from glassdesk.text.markdown import as_written
 from glassdesk.web.views.outputs import PICTURES, step_files
 from glassdesk.web.views.steps import step_details
@@ -23,11 +23,11 @@ _MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable("image")
 
 
 @dataclass(frozen=True)
-class Scene:
+class TranscriptItem:
     kind: Literal["user", "assistant", "notice", "error", "step", "receipt"]
     text: str
     step: Step | None = None
-    inside: list["Scene"] = field(default_factory=list)
+    inside: list["TranscriptItem"] = field(default_factory=list)
 
     @property
     def html(self) -> Markup:
@@ -56,34 +56,38 @@ class Scene:
             yield from scene.outputs()
 
 
-def scenes_of(record: Record) -> list[Scene]:
+def scenes_of(record: RunRecord) -> list[TranscriptItem]:
     steps = [Step.model_validate(row) for row in record.steps]
-    by_id = {step.id: Scene("step", headline(step), step) for step in steps}
+    by_id = {step.id: TranscriptItem("step", headline(step), step) for step in steps}
     for step in steps:
         if step.parent_id:
             by_id[step.parent_id].inside.append(by_id[step.id])
     placed = [(row.seq, by_id[row.id]) for row in record.steps if not row.parent_id]
     kinds: dict[str, Any] = {"user": "user", "assistant": "assistant"}
-    placed += [(row.seq, Scene(kinds.get(row.role, "notice"), row.text)) for row in record.messages if row.text.strip()]
+    placed += [
+        (row.seq, TranscriptItem(kinds.get(row.role, "notice"), row.text))
+        for row in record.messages
+        if row.text.strip()
+    ]
     return [scene for _seq, scene in sorted(placed, key=lambda pair: pair[0])] + list(_ending(record, steps))
 
 
-def scenes_before_edit(changes: Sequence[Step]) -> list[Scene]:
+def scenes_before_edit(changes: Sequence[Step]) -> list[TranscriptItem]:
     """Shows the writes of the runs that an edit has replaced."""
     return [
-        Scene("notice", not_undone(changes)),
-        *(Scene("step", headline(step), step) for step in changes),
-        Scene("receipt", "\n".join(text for text, _step in receipt(changes))),
+        TranscriptItem("notice", not_undone(changes)),
+        *(TranscriptItem("step", headline(step), step) for step in changes),
+        TranscriptItem("receipt", "\n".join(text for text, _step in receipt(changes))),
     ]
 
 
-def _ending(record: Record, steps: list[Step]) -> Iterator[Scene]:
+def _ending(record: RunRecord, steps: list[Step]) -> Iterator[TranscriptItem]:
     run = record.run
     if run.ending is None:
-        yield Scene("notice", _("This is still running."))
+        yield TranscriptItem("notice", _("This is still running."))
         return
     if run.ending != "done":
-        yield Scene("error", run.error) if run.error else Scene("notice", _("Stopped."))
+        yield TranscriptItem("error", run.error) if run.error else TranscriptItem("notice", _("Stopped."))
     usage = usage_words(Usage.model_validate(run)) if run.input_tokens or run.output_tokens else ""
     lines = [*(text for text, _step in receipt(steps)), not_found([Sourced(**each) for each in run.figures]), usage]
-    yield Scene("receipt", "\n".join(filter(None, lines)))
+    yield TranscriptItem("receipt", "\n".join(filter(None, lines)))

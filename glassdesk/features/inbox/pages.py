@@ -14,8 +14,9 @@ from glassdesk.core.tools import title
 from glassdesk.features.inbox.outcomes import ending_of
 from glassdesk.gate.card_warnings import as_it_stands
 from glassdesk.store import approvals, decisions
-from glassdesk.store.tables.runs import StepRow, now
-from glassdesk.web.page import PageRoute, UserVisit, Visit
+from glassdesk.store.tables.base import now
+from glassdesk.store.tables.runs import StepRow
+from glassdesk.web.page import PageContext, PageRoute, UserPage
 from glassdesk.web.views.card_values import line_of
 from glassdesk.web.views.cards import Choice, card_for, decide_on
 
@@ -30,12 +31,12 @@ WAIT_SECONDS = 3
 
 
 @router.get("")
-async def inbox(visit: UserVisit) -> Response:
+async def inbox(visit: UserPage) -> Response:
     return await _show(visit)
 
 
 @router.get("/{approval_id}/notes")
-async def notes(visit: UserVisit, approval_id: str) -> Response:
+async def notes(visit: UserPage, approval_id: str) -> Response:
     """Gives a card's warnings as they stand, for the chat to keep them fresh."""
     row = await visit.runtime.db.run(decisions.waiting_step, visit.user, approval_id)
     step = await as_it_stands(row, visit.runtime.gate.catalogue)
@@ -43,7 +44,7 @@ async def notes(visit: UserVisit, approval_id: str) -> Response:
 
 
 @router.post("/{approval_id}")
-async def decide(visit: UserVisit, approval_id: str, choice: Annotated[Choice, Form()]) -> Response:
+async def decide(visit: UserPage, approval_id: str, choice: Annotated[Choice, Form()]) -> Response:
     step = await decide_on(visit.runtime, visit.user, approval_id, choice, (await visit.request.form()).multi_items())
     values = await asyncio.to_thread(line_of, step.arguments)
     if not step.approved_by:
@@ -61,7 +62,7 @@ def _joined(*parts: str) -> str:
     return " · ".join(part for part in parts if part)
 
 
-async def _once_ended(visit: Visit, step: StepRow) -> StepRow:
+async def _once_ended(visit: PageContext, step: StepRow) -> StepRow:
     """Looks in the database, since the run may be another user's, and in another replica."""
     with suppress(TimeoutError):
         async with asyncio.timeout(WAIT_SECONDS):
@@ -74,7 +75,7 @@ async def _once_ended(visit: Visit, step: StepRow) -> StepRow:
     return step
 
 
-async def _show(visit: Visit, done: str = "", error: Conflict | None = None) -> Response:
+async def _show(visit: PageContext, done: str = "", error: Conflict | None = None) -> Response:
     runtime, user = visit.runtime, visit.user
     pending = await runtime.db.run(approvals.pending, user, SHOWN + 1)
     cards = []

@@ -7,12 +7,12 @@ from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate, make_msgid, parseaddr
 
+from glassdesk.core.cleaning import storable
 from glassdesk.core.tools import File
-from glassdesk.text.cleaning import storable
 
 
 @dataclass(frozen=True)
-class Letter:
+class MailMessage:
     mail_from: str | None
     # The user who sends it, or None for Glassdesk's own word.
     author: str | None

@@ -7,18 +7,19 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from email.utils import parseaddr
 
+from glassdesk.core.cleaning import as_file_name, storable
+from glassdesk.core.context import CallContext
 from glassdesk.core.errors import TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
-from glassdesk.core.tools import Arguments, File, Order, Requester, Result
+from glassdesk.core.tools import Arguments, File, Order, Result
 from glassdesk.core.users import User
 from glassdesk.features.mail import queries, smtp
-from glassdesk.features.mail.message import Letter
+from glassdesk.features.mail.message import MailMessage
 from glassdesk.features.reports.service import SECONDS, Exports
 from glassdesk.store import files
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.files import OutboxRow
-from glassdesk.text.cleaning import as_file_name, storable
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
 
 LETTER_JOB = "glassdesk.features.mail.jobs.write_message"
@@ -71,7 +72,7 @@ class Mail:
     async def announce(self, user: User, subject: str, body: str) -> None:
         """Glassdesk's own word to a user, if there is a server and an address that it may write to."""
         if self.settings.smtp_url and user.email and not self.objection_to([user.email]):
-            letter = Letter(self.settings.mail_from, None, [user.email], [], " ".join(subject.split()), body)
+            letter = MailMessage(self.settings.mail_from, None, [user.email], [], " ".join(subject.split()), body)
             await smtp.send(self.settings, letter.as_bytes(), [user.email])
 
     def _objection(self, arguments: Arguments) -> str:
@@ -88,7 +89,7 @@ class Mail:
 
     async def _send(
         self,
-        requester: Requester,
+        requester: CallContext,
         to: list[str],
         subject: str,
         body: str,
@@ -102,7 +103,7 @@ class Mail:
             if sum(len(file.content) for file in attached) > MAX_ATTACHED_BYTES:
                 raise TooLarge(_("The attachments are larger than 18 MB, so nothing was sent."))
         subject, names = " ".join(storable(subject).split()), [file.name for file in attached]
-        letter = Letter(self.settings.mail_from, user.name, to, cc, subject, body)
+        letter = MailMessage(self.settings.mail_from, user.name, to, cc, subject, body)
         content = await self._write_out(user, letter, attached)
         if not self.settings.smtp_url:
             row = OutboxRow(
@@ -123,7 +124,7 @@ class Mail:
             await requester.tell(_("The mail server refused these recipients: %(names)s", names=", ".join(refused)))
         return Result(json.dumps({key: each for key, each in told.items() if each}, ensure_ascii=False))
 
-    async def _write_out(self, user: User, letter: Letter, attached: Sequence[File]) -> bytes:
+    async def _write_out(self, user: User, letter: MailMessage, attached: Sequence[File]) -> bytes:
         if not attached:
             return await asyncio.to_thread(letter.as_bytes)
         contents = {str(place): file.content for place, file in enumerate(attached)}

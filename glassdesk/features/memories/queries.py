@@ -11,8 +11,9 @@ from glassdesk.core.errors import NotFound, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.store.db.statements import execute
 from glassdesk.store.db.transactions import glancing, is_shared, lock, reading
+from glassdesk.store.tables.base import now
 from glassdesk.store.tables.embedding import Embedding
-from glassdesk.store.tables.runs import MemoryRow, now
+from glassdesk.store.tables.runs import MemoryRow
 
 MAX_MEMORIES, MAX_REPLACED = 2000, 5
 

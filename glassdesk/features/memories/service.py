@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glassdesk.core.errors import Invalid, TooLarge
+from glassdesk.core.cleaning import storable
+from glassdesk.core.errors import Invalid, StorageError, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
 from glassdesk.features.memories import queries
@@ -16,7 +17,6 @@ from glassdesk.inference.embeddings import PATIENCE_SECONDS, Embeddings
 from glassdesk.inference.lexical import Scores, WordIndex
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.runs import MemoryRow
-from glassdesk.text.cleaning import storable
 
 MAX_LENGTH = 2000
 WEIGHT_OF_WORDS = 0.15
@@ -27,6 +27,12 @@ BATCH = 32
 class Memories:
     db: Database
     embeddings: Embeddings
+
+    async def load_embeddings(self) -> None:
+        """Loads the embedding model before anyone waits for it, if there are any memories to search."""
+        with suppress(StorageError):
+            if await self.db.run(queries.any_exist):
+                self.embeddings.load()
 
     async def all(self, user: User) -> list[MemoryRow]:
         return await self.db.run(queries.listing, user.id)

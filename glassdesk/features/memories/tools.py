@@ -5,19 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from glassdesk.core.arguments import as_words
-from glassdesk.core.context import RunContext
+from glassdesk.core.context import CallContext, RunContext
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome
 from glassdesk.core.tools import MEMORIES as SERVER
-from glassdesk.core.tools import Requester, Result
+from glassdesk.core.tools import Result
 from glassdesk.features.memories.queries import any_exist
 from glassdesk.features.memories.service import MAX_LENGTH, Memories
 from glassdesk.gate.gate import Gate
 from glassdesk.inference.lexical import NEGATION, terms
 from glassdesk.store import masks, steps
 from glassdesk.store.publishing import publish_step
-from glassdesk.store.tables.runs import MemoryRow, new_id
+from glassdesk.store.tables.base import new_id
+from glassdesk.store.tables.runs import MemoryRow
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
 
 FOR_EACH_TURN, FOR_A_SEARCH = 3, 8
@@ -55,7 +56,7 @@ class MemoryTools:
         db = self.memories.db
         if not ctx.may_call(SERVER, _RECALL.name) or not await db.run(any_exist, user_id=ctx.user.id):
             return
-        now = await self.gate.catalogue.standing(ctx.user, SERVER)
+        now = await self.gate.catalogue.access_of(ctx.user, SERVER)
         allowed = [o.tool for o in self.gate.catalogue.offers(now, ctx.user) if o.verdict_on({}).policy == "allow"]
         may_recall = any(tool.name == _RECALL.name for tool in allowed) and not now.leaves_out(SERVER, _RECALL.name)
         if may_recall and (rows := await self.memories.best(ctx.user, message, FOR_EACH_TURN)):
@@ -65,7 +66,7 @@ class MemoryTools:
             step = await publish_step(db, ctx, steps.begin_own, new_id(), "memory", _RECALL.name, server=SERVER)
             await publish_step(db, ctx, steps.end, step.id, Outcome("ok", text))
 
-    async def _remember(self, requester: Requester, text: str, replaces: str = "") -> Result:
+    async def _remember(self, requester: CallContext, text: str, replaces: str = "") -> Result:
         # A small model names a memory just because it can, so one on another subject is kept.
         is_related = bool(set(terms(text)) & set(terms(replaces)) - set(terms("user")))
         named = _named(await self.memories.all(requester.user), replaces) if is_related else None
@@ -73,7 +74,7 @@ class MemoryTools:
         note = _("No memory was replaced, so the earlier ones stay.") if replaces and not replaced else ""
         return _result(remembered=row.text, replaced=replaced, note=note)
 
-    async def _recall(self, requester: Requester, query: str) -> Result:
+    async def _recall(self, requester: CallContext, query: str) -> Result:
         rows = (await self.memories.search(requester.user, query) or await self.memories.all(requester.user))[
             :FOR_A_SEARCH
         ]
@@ -81,7 +82,7 @@ class MemoryTools:
             _as_list(rows, self.memories.embeddings.caveat) if rows else _("Nothing has been remembered yet.")
         )
 
-    async def _forget(self, requester: Requester, text: str) -> Result:
+    async def _forget(self, requester: CallContext, text: str) -> Result:
         if not (row := _named(await self.memories.all(requester.user), text)):
             nearest = [row.text for row in await self.memories.best(requester.user, text, FOR_EACH_TURN)]
             texts = json.dumps(nearest, ensure_ascii=False)

@@ -13,7 +13,7 @@ from glassdesk.core.settings import Price
 from glassdesk.inference.choice import DEFAULT_NAMES, ModelChoice, Provider
 from glassdesk.store import preferences
 from glassdesk.store.db.transactions import reading
-from glassdesk.web.page import AdminVisit, PageRoute, Visit
+from glassdesk.web.page import AdminPage, PageContext, PageRoute
 from glassdesk.web.staleness import Sent, unchanged
 
 router = APIRouter(prefix="/admin/model", route_class=PageRoute)
@@ -74,26 +74,30 @@ def _stored(session: Session, sent: Sent) -> str:
 
 
 @router.get("")
-async def model(visit: AdminVisit) -> Response:
+async def model(visit: AdminPage) -> Response:
     return await _show(visit)
 
 
 @router.post("", dependencies=[unchanged(_stored)])
-async def save(visit: AdminVisit, form: Annotated[ModelForm, Form()]) -> Response:
+async def save(visit: AdminPage, form: Annotated[ModelForm, Form()]) -> Response:
     models = visit.runtime.models
     if (form.role, form.provider) == ("fallback", "none"):
         await models.choose_fallback(None)
         return await _show(visit, _("Saved. There is no fallback."))
     before = _current(visit, form)
     choice = form.choice(before)
-    await (visit.runtime.choose_model(choice) if form.role == "main" else models.choose_fallback(choice))
+    if form.role == "main":
+        await models.choose(choice)
+        await visit.runtime.warm_up.start()
+    else:
+        await models.choose_fallback(choice)
     if before and before.key and not choice.key:
         return await _show(visit, _("Saved without a key: the earlier one was for another provider or address."))
     return await _show(visit, _("Saved. The next message uses this model.") if form.role == "main" else _("Saved."))
 
 
 @router.post("/test")
-async def test(visit: AdminVisit, form: Annotated[ModelForm, Form()]) -> Response:
+async def test(visit: AdminPage, form: Annotated[ModelForm, Form()]) -> Response:
     models, current = visit.runtime.models, _current(visit, form)
     choice = current if current and current.fixed else form.choice(current)
     if choice.provider == "local" and (choice != current or (models.embedded and models.embedded.needs_download)):
@@ -102,16 +106,16 @@ async def test(visit: AdminVisit, form: Annotated[ModelForm, Form()]) -> Respons
     return await _show(visit, _("The test passed: %(model)s answered.", model=choice.name))
 
 
-def _current(visit: Visit, form: ModelForm) -> ModelChoice | None:
+def _current(visit: PageContext, form: ModelForm) -> ModelChoice | None:
     return visit.runtime.models.choice if form.role == "main" else visit.runtime.models.fallback
 
 
-async def _show(visit: Visit, done: str = "") -> Response:
+async def _show(visit: PageContext, done: str = "") -> Response:
     saved = {role: await visit.runtime.db.run(_saved, role) for role in ("main", "fallback")}
     await visit.runtime.models.load()  # so that the forms show nothing older than that
     warning = None
     with suppress(ModelError):  # the test button says what is wrong
-        warning = await visit.runtime.crowding()
+        warning = await visit.runtime.warm_up.crowding()
     return visit.show(
         "model.html", done=done, models=visit.runtime.models, defaults=DEFAULT_NAMES, warning=warning, saved=saved
     )

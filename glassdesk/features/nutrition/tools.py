@@ -5,9 +5,10 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
+from glassdesk.core.context import CallContext
 from glassdesk.core.controls import checked
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import Requester, Result
+from glassdesk.core.tools import Result
 from glassdesk.core.users import User
 from glassdesk.features.data.tools import Data
 from glassdesk.features.nutrition.ingredients import Allergen, Diet, Pantry, checked_day
@@ -56,17 +57,17 @@ class Nutrition:
         others = [Builtin(replace(tool, for_model=False), run) for tool, run in for_workflows]
         return [Builtin(replace(_SAVE, cues=cues), self._save), *others]
 
-    async def _save(self, requester: Requester, **changes: Any) -> Result:
+    async def _save(self, requester: CallContext, **changes: Any) -> Result:
         diet = checked(Diet, (await self._diet(requester.user) or {}) | changes)
         row = DietRow(user_id=requester.user.id, sealed=self.db.vault.seal(diet.model_dump()))
         await self.db.run(lambda session: session.merge(row))
         return Result(diet.model_dump_json())
 
-    async def _get(self, requester: Requester) -> Result:
+    async def _get(self, requester: CallContext) -> Result:
         saved = await self._diet(requester.user)
         return _result(**Diet(**saved or {}).model_dump(), is_saved=saved is not None)
 
-    async def _season(self, requester: Requester, month: int) -> Result:
+    async def _season(self, requester: CallContext, month: int) -> Result:
         pantry = await self._pantry(requester.user)
         rows = [
             each.model_dump(exclude={"months"}) | {"is_seasonal": bool(each.months)}
@@ -75,7 +76,7 @@ class Nutrition:
         ]
         return _result(source=pantry.source, ingredients=rows)
 
-    async def _check(self, requester: Requester, days: list[dict[str, float]], **diet: Any) -> Result:
+    async def _check(self, requester: CallContext, days: list[dict[str, float]], **diet: Any) -> Result:
         pantry = await self._pantry(requester.user)
         return _result(days=[checked_day(grams, Diet(**diet), pantry) for grams in days])
 

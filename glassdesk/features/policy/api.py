@@ -3,10 +3,11 @@
 from fastapi import APIRouter, Depends
 
 from glassdesk.core.controls import Controls
-from glassdesk.core.rules import NewRule, Rule
 from glassdesk.core.steps import Verdict
-from glassdesk.features.policy.service import Change
+from glassdesk.features.policy.sample_data import SampleData
+from glassdesk.features.policy.service import Change, PolicyAdmin
 from glassdesk.store import policies
+from glassdesk.store.rules import NewRule, Rule
 from glassdesk.web.dependencies import App, Caller, admin
 from glassdesk.web.shapes import Body, Limit, Offset, ToolArguments
 
@@ -35,19 +36,19 @@ async def list_rules(runtime: App, limit: Limit = 1000, offset: Offset = 0) -> l
 @router.post("/rules")
 async def add_rule(body: NewRule, runtime: App) -> Rule:
     """It goes last."""
-    return await runtime.governance.put_rule(body)
+    return await runtime.service(PolicyAdmin).put_rule(body)
 
 
 @router.post("/rules/check")
 async def check_rules(body: Case, runtime: App) -> Verdict:
     """Which rule wins for this user and call. Nothing is called."""
-    offer = await runtime.governance.offer(body.server, body.tool, await runtime.accounts.named(body.user))
+    offer = await runtime.service(PolicyAdmin).offer(body.server, body.tool, await runtime.accounts.named(body.user))
     return offer.verdict_on(body.arguments)
 
 
 @router.put("/rules/{rule_id}")
 async def replace_rule(rule_id: int, body: NewRule, runtime: App) -> Rule:
-    return await runtime.governance.put_rule(body, rule_id)
+    return await runtime.service(PolicyAdmin).put_rule(body, rule_id)
 
 
 @router.delete("/rules/{rule_id}", status_code=204)
@@ -57,26 +58,26 @@ async def remove_rule(rule_id: int, runtime: App) -> None:
 
 @router.post("/sample-data/reset", status_code=204)
 async def reset_sample_data(runtime: App, user: Caller) -> None:
-    await runtime.reset_sample_data(user)
+    await runtime.service(SampleData).reset(user)
 
 
 @router.get("/controls")
 async def read_controls(runtime: App) -> Controls:
-    return await runtime.governance.controls()
+    return await runtime.service(PolicyAdmin).controls()
 
 
 @router.patch("/controls")
 async def change_controls(body: Controls, runtime: App) -> Controls:
     """Changes the fields that are given."""
-    return await runtime.governance.change_controls(body.model_dump(exclude_unset=True))
+    return await runtime.service(PolicyAdmin).change_controls(body.model_dump(exclude_unset=True))
 
 
 @router.get("/withheld")
 async def list_withheld(runtime: App, limit: Limit = 1000, offset: Offset = 0) -> list[Change]:
     """The tools that have changed, each with its difference."""
-    return (await runtime.governance.withheld())[offset : offset + limit]
+    return (await runtime.service(PolicyAdmin).withheld())[offset : offset + limit]
 
 
 @router.post("/withheld/accept", status_code=204)
 async def accept_change(body: Acceptance, runtime: App) -> None:
-    await runtime.governance.accept(body.server, body.tool, body.digest)
+    await runtime.service(PolicyAdmin).accept(body.server, body.tool, body.digest)

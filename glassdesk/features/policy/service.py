@@ -12,12 +12,12 @@ from glassdesk.core.concurrency import Signal
 from glassdesk.core.controls import Controls, ToolSettings, checked
 from glassdesk.core.errors import Conflict, Invalid, StorageError
 from glassdesk.core.i18n import _
-from glassdesk.core.rules import NewRule, Rule
 from glassdesk.core.tools import Tool
 from glassdesk.core.users import User
-from glassdesk.gate.catalogue import Catalogue, Offer, offer_of
+from glassdesk.gate.catalogue import AvailableTool, Catalogue, offer_of
 from glassdesk.store import pins, policies, preferences
 from glassdesk.store.db.database import Database
+from glassdesk.store.rules import NewRule, Rule
 from glassdesk.toolbox.toolbox import Toolbox
 
 
@@ -32,7 +32,7 @@ class Change:
 
 
 @dataclass
-class Governance:
+class PolicyAdmin:
     db: Database
     catalogue: Catalogue
     toolbox: Toolbox
@@ -46,12 +46,12 @@ class Governance:
         self.changes.notify()
         return controls
 
-    async def offer(self, server: str, name: str, user: User | None = None) -> Offer:
+    async def offer(self, server: str, name: str, user: User | None = None) -> AvailableTool:
         await self.toolbox.settled()
-        now = await self.catalogue.standing(user, server, holds_back=False)
+        now = await self.catalogue.access_of(user, server, holds_back=False)
         return offer_of(self.toolbox, self.toolbox.tool(server, name), now)
 
-    async def change_tool(self, server: str, name: str, changes: dict[str, Any]) -> Offer:
+    async def change_tool(self, server: str, name: str, changes: dict[str, Any]) -> AvailableTool:
         tool = (await self.offer(server, name)).tool
         if limit := checked(ToolSettings, changes).daily_limit:
             _check_argument(limit.argument, [tool])
@@ -70,7 +70,7 @@ class Governance:
         return await self.db.run(policies.put_rule, rule, covers, rule_id)
 
     async def withheld(self) -> list[Change]:
-        offers = self.catalogue.versions(await self.catalogue.standing(None))
+        offers = self.catalogue.versions(await self.catalogue.access_of(None))
         found = {(o.tool.server, o.tool.name, o.tool.definition): o.tool for o in offers if o.is_withheld}
         return [await self._change_of(tool) for tool in found.values()]
 
@@ -88,7 +88,7 @@ class Governance:
         while True:
             changed = self.changes.next()
             with suppress(StorageError):
-                await self.catalogue.standing(None)
+                await self.catalogue.access_of(None)
             await self.changes.until(changed)
 
     async def _change_of(self, tool: Tool) -> Change:

@@ -12,12 +12,13 @@ from typing import Any, get_args
 
 from glassdesk.core.arguments import as_number
 from glassdesk.core.charts import CHART_TYPE, COLOURS, Chart, Kind, Series
+from glassdesk.core.context import CallContext
 from glassdesk.core.digits import in_digits, write_column
 from glassdesk.core.doubts import doubts_field
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.rows import Rows, is_number
-from glassdesk.core.tools import File, Order, Requester, Result, in_words, short_id
+from glassdesk.core.tools import File, Order, Result, in_words, short_id
 from glassdesk.store.db.database import Database
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
 from glassdesk.toolbox.inherited_doubts import doubts_of
@@ -50,7 +51,7 @@ class Charts:
         cues = r"\b(?:charts?|graphs?|plot|pie|visuali[sz]e)\b|[图圖]|グラフ|チャート"
         return [Builtin(replace(_DRAW, cues=cues, order=Order(cues, "result"), composed=("title",)), self._draw)]
 
-    async def _draw(self, requester: Requester, title: str, result: str | None = None, **choices: Any) -> Result:
+    async def _draw(self, requester: CallContext, title: str, result: str | None = None, **choices: Any) -> Result:
         step, table = await table_named(self.db, requester, result)
         chart = await asyncio.to_thread(_chart_of, table, title, step.id, **choices)
         chart.doubts = await doubts_of(self.db, requester, [step])

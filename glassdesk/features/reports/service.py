@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from glassdesk.core.charts import CHART_TYPE
+from glassdesk.core.cleaning import as_file_name
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.tools import File
 from glassdesk.core.users import User
 from glassdesk.store.tables.files import FileRow
-from glassdesk.text.cleaning import as_file_name
 from glassdesk.toolbox.jobs.runner import Jobs
 
 Format = Literal["xlsx", "csv", "png"]

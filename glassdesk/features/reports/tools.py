@@ -8,17 +8,18 @@ from typing import Literal
 
 from glassdesk.core import long_json
 from glassdesk.core.charts import CHART_TYPE
+from glassdesk.core.cleaning import as_file_name
+from glassdesk.core.context import CallContext
 from glassdesk.core.digits import write_column
 from glassdesk.core.doubts import doubts_field
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.rows import Rows
-from glassdesk.core.tools import File, Order, Requester, Result, in_words, short_id
+from glassdesk.core.tools import File, Order, Result, in_words, short_id
 from glassdesk.features.reports.limits import check_table
 from glassdesk.features.reports.service import SECONDS, Exports
 from glassdesk.store import steps
 from glassdesk.store.db.database import Database
-from glassdesk.text.cleaning import as_file_name
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
 from glassdesk.toolbox.inherited_doubts import doubts_of, doubts_on_quoted
 from glassdesk.toolbox.jobs.runner import Done
@@ -60,7 +61,7 @@ class Reports:
         order += r"|(?:成|生成|导出)\s*pdf|(?<!\.)pdf\s*(?:にし|で|报告|レポート)"
         return [Builtin(replace(_MAKE, cues=cues, order=Order(order), composed=("title", "markdown")), self._make)]
 
-    async def _make(self, requester: Requester, title: str, markdown: str) -> Result:
+    async def _make(self, requester: CallContext, title: str, markdown: str) -> Result:
         read = await self.exports.jobs.run(requester.user.id, MARKDOWN_JOB, SECONDS, {}, title=title, markdown=markdown)
         references, draft = read.value, _Draft(self.db, requester)
         if len(references) > MAX_PLACED:
@@ -85,7 +86,7 @@ class Reports:
         file = File(name, "application/pdf", done.files["file"])
         return Result(json.dumps(told, ensure_ascii=False), files=[file], untrusted=draft.untrusted)
 
-    async def _typeset(self, requester: Requester, title: str, tree: bytes, draft: "_Draft") -> Done:
+    async def _typeset(self, requester: CallContext, title: str, tree: bytes, draft: "_Draft") -> Done:
         files = {f"part-{place}": part.content for place, part in enumerate(draft.parts)}
         return await self.exports.jobs.run(
             requester.user.id,
@@ -105,7 +106,7 @@ class _Draft:
     """The tables and charts of one report."""
 
     db: Database
-    requester: Requester
+    requester: CallContext
     parts: list[_Part] = field(default_factory=list)
     chart_titles: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)

@@ -1,31 +1,26 @@
-"""Assistants, workflows and routines."""
+"""These routes list and run workflows and routines, and save and change routines."""
 
 from dataclasses import replace
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from glassdesk.agent.assistants import Assistant
 from glassdesk.core.context import Mode
-from glassdesk.core.rules import Group
 from glassdesk.core.users import User
 from glassdesk.features.routines import queries
 from glassdesk.features.routines.display import ShownRecipe, shown
-from glassdesk.features.routines.launcher import Work
+from glassdesk.features.routines.launcher import Launcher, Work
 from glassdesk.features.routines.queries import Routine
+from glassdesk.features.routines.service import Routines
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.runtime.sessions import MAX_ATTACHED
-from glassdesk.web.dependencies import App, Caller, admin
+from glassdesk.store.rules import Group
+from glassdesk.web.dependencies import App, Caller
 from glassdesk.web.shapes import Body, Limit, Offset, ToolArguments
 
 router = APIRouter(prefix="/api", tags=["automations"])
-
-
-class AssistantReply(BaseModel, from_attributes=True):
-    name: str
-    description: str
 
 
 class WorkflowReply(BaseModel):
@@ -64,26 +59,11 @@ class RoutineChange(Body):
     accept_changed_tools: bool = False
 
 
-@router.get("/assistants")
-async def list_assistants(runtime: App, user: Caller, limit: Limit = 1000, offset: Offset = 0) -> list[AssistantReply]:
-    return list(map(AssistantReply.model_validate, runtime.assistants.all.values()))[offset : offset + limit]
-
-
-@router.post("/assistants", dependencies=[Depends(admin)])
-async def save_assistant(body: Assistant, runtime: App) -> Assistant:
-    """It takes the place of any that has its name."""
-    await runtime.assistants.save(body)
-    return body
-
-
-@router.delete("/assistants/{name}", status_code=204, dependencies=[Depends(admin)])
-async def delete_assistant(name: str, runtime: App) -> None:
-    await runtime.assistants.remove(name)
-
-
 @router.get("/workflows")
 async def list_workflows(runtime: App, user: Caller, limit: Limit = 1000, offset: Offset = 0) -> list[WorkflowReply]:
-    found = [each for each in await runtime.starter.runnables(user) if each.kind == "workflow"][offset : offset + limit]
+    found = [each for each in await runtime.service(Launcher).runnables(user) if each.kind == "workflow"][
+        offset : offset + limit
+    ]
     return [WorkflowReply(name=each.id, description=each.description, input_schema=each.form) for each in found]
 
 
@@ -95,7 +75,7 @@ async def run_workflow(name: str, runtime: App, user: Caller, body: Start | None
 @router.get("/runs/{run_id}/routine")
 async def draft_routine(run_id: str, runtime: App, user: Caller) -> ShownRecipe:
     """What saving this run as a routine would give."""
-    return shown(await runtime.routines.draft(user, run_id))
+    return shown(await runtime.service(Routines).draft(user, run_id))
 
 
 @router.get("/routines")
@@ -106,7 +86,9 @@ async def list_routines(runtime: App, user: Caller, limit: Limit = 1000, offset:
 
 @router.post("/routines")
 async def save_routine(body: NewRoutine, runtime: App, user: Caller) -> RoutineReply:
-    return _reply(await runtime.routines.save(user, body.name, body.run_id, body.group, body.defaults, body.fixed))
+    return _reply(
+        await runtime.service(Routines).save(user, body.name, body.run_id, body.group, body.defaults, body.fixed)
+    )
 
 
 @router.post("/routines/{name:path}/run")
@@ -117,21 +99,23 @@ async def run_routine(name: str, runtime: App, user: Caller, body: Start | None 
 @router.patch("/routines/{name:path}")
 async def change_routine(name: str, body: RoutineChange, runtime: App, user: Caller) -> RoutineReply:
     routine = await runtime.db.run(queries.owned, user, name)
-    routine = await runtime.routines.with_todays_tools(user, routine) if body.accept_changed_tools else routine
+    routine = await runtime.service(Routines).with_todays_tools(user, routine) if body.accept_changed_tools else routine
     group = body.group if "group" in body.model_fields_set else routine.group
     return _reply(
-        await runtime.routines.put(user, replace(routine, name=body.name or routine.name, group=group), body.defaults)
+        await runtime.service(Routines).put(
+            user, replace(routine, name=body.name or routine.name, group=group), body.defaults
+        )
     )
 
 
 @router.delete("/routines/{name:path}", status_code=204)
 async def delete_routine(name: str, runtime: App, user: Caller) -> None:
-    await runtime.routines.remove(user, name)
+    await runtime.service(Routines).remove(user, name)
 
 
 async def _run(runtime: Runtime, user: User, kind: Any, name: str, body: Start) -> RunReport:
     work = Work.model_construct(kind=kind, target=name, inputs=body.inputs)
-    run = await runtime.starter.start(
+    run = await runtime.service(Launcher).start(
         user, work, caller="api", thread_id=body.thread_id, mode=body.mode, files=body.files
     )
     if body.wait:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from glassdesk.core.arguments import leaves_in
 from glassdesk.core.errors import Conflict, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import UPLOADS, WORKFLOWS, Arguments
-from glassdesk.features.routines.plan import Planned, Recipe, is_prose, leaves_in
+from glassdesk.features.routines.plan import PlannedCall, RoutinePlan, is_prose
 from glassdesk.store.opened_files import find
 from glassdesk.store.tables.files import UploadRow
 
@@ -20,13 +21,13 @@ def look_up(names: Iterable[str], own: list[UploadRow]) -> list[UploadRow]:
     return found
 
 
-def file_inputs(recipe: Recipe) -> list[str]:
+def file_inputs(recipe: RoutinePlan) -> list[str]:
     """Gives the names of a routine's inputs that name an upload to be opened or read."""
     wires = [wire for step in recipe.steps if step.server == UPLOADS for wire in step.wires]
     return list(dict.fromkeys(wire.input for wire in wires if wire.input and wire.at == ["file"] and not wire.span))
 
 
-def read_by(calls: Iterable[Planned], own: list[UploadRow]) -> list[UploadRow]:
+def read_by(calls: Iterable[PlannedCall], own: list[UploadRow]) -> list[UploadRow]:
     """Gives the uploads that these calls name, as files or by a table."""
     found = [upload for call in calls for upload in (*_files_of(call.arguments, own), *_tables_of(call, own))]
     return list({upload.id: upload for upload in found}.values())
@@ -53,7 +54,7 @@ def check_chat(in_chat: Sequence[UploadRow], read: Sequence[UploadRow]) -> None:
         raise _reads_another(in_chat[0], read)
 
 
-def check_queried(recorded: Recipe, calls: Sequence[Planned], own: list[UploadRow]) -> None:
+def check_queried(recorded: RoutinePlan, calls: Sequence[PlannedCall], own: list[UploadRow]) -> None:
     """A routine's queries keep their tables, whichever file an input has it open."""
     queried = [upload for call in calls for upload in _tables_of(call, own)]
     for before, call in zip(recorded.steps, calls, strict=True):
@@ -87,7 +88,7 @@ def _files_of(arguments: Arguments, own: list[UploadRow]) -> list[UploadRow]:
     return [upload for text in texts if (upload := find(own, str(text)))]
 
 
-def _tables_of(call: Planned, own: list[UploadRow]) -> list[UploadRow]:
+def _tables_of(call: PlannedCall, own: list[UploadRow]) -> list[UploadRow]:
     if call.server == WORKFLOWS:
         names = {str(value).lower() for _path, value in leaves_in(call.arguments)}
     elif (call.server, call.tool) == ("data", "query"):

@@ -6,9 +6,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from glassdesk.core.arguments import leaves_in
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import UPLOADS, WORKFLOWS, Arguments, label
-from glassdesk.features.routines.plan import TOKEN, Match, Planned, Recipe, Wire, at, is_id, leaves_in, marked
+from glassdesk.features.routines.plan import TOKEN, Binding, Match, PlannedCall, RoutinePlan, at, is_id, marked
 from glassdesk.features.routines.values.dates import dates_in
 
 MAX_NAMED = 10  # in one warning
@@ -35,7 +36,7 @@ class ShownRecipe(BaseModel):
     steps: list[ShownStep]
 
 
-def shown(recipe: Recipe) -> ShownRecipe:
+def shown(recipe: RoutinePlan) -> ShownRecipe:
     numbers, steps = count(), []
     for step in recipe.steps:
         wires = [ShownWire(number=next(numbers), argument=str(w.at[0]), source=_source(w)) for w in step.wires]
@@ -53,13 +54,13 @@ def shown(recipe: Recipe) -> ShownRecipe:
     return ShownRecipe(input_schema=recipe.form, steps=steps)
 
 
-def recorded_values(recipe: Recipe) -> list[Any]:
+def recorded_values(recipe: RoutinePlan) -> list[Any]:
     """Of each wire, by its number."""
     values = [(wire, at(step.arguments, wire.at)) for step in recipe.steps for wire in step.wires]
     return [value[slice(*wire.span)] if wire.span else value for wire, value in values]
 
 
-def _conditions(step: Planned) -> Iterator[str]:
+def _conditions(step: PlannedCall) -> Iterator[str]:
     ties = step.basis.ties if step.basis else []
     if values := [tie.what for tie in ties if tie.what]:
         yield _(
@@ -83,7 +84,7 @@ def _conditions(step: Planned) -> Iterator[str]:
         yield _('This was asked for with an "if", so a run stops if any result before it has changed.')
 
 
-def _warnings(step: Planned) -> Iterator[str]:
+def _warnings(step: PlannedCall) -> Iterator[str]:
     fixed = marked(step, lambda _wire: "‹›")
     if dates := dates_in(fixed):
         yield _("These dates stay fixed, whenever it runs: %(values)s", values=_listed(dates))
@@ -97,7 +98,7 @@ def _listed(values: Iterable[str]) -> str:
     return ", ".join(distinct[:MAX_NAMED]) + (", …" if distinct[MAX_NAMED:] else "")
 
 
-def _source(wire: Wire) -> str:
+def _source(wire: Binding) -> str:
     if wire.input:
         return _input_source(wire, wire.input)
     step = _("step %(n)d", n=(wire.step or 0) + 1)
@@ -107,7 +108,7 @@ def _source(wire: Wire) -> str:
     return f"{step}: {' '.join(places)}" if places else _("the result of %(step)s", step=step)
 
 
-def _input_source(wire: Wire, name: str) -> str:
+def _input_source(wire: Binding, name: str) -> str:
     earlier = {"period": _("the period before"), "year": _("a year earlier")}
     parts = {"first": _("its first day"), "last": _("its last day")}
     parts |= {"before": _("the day before"), "after": _("the day after")}
@@ -117,7 +118,7 @@ def _input_source(wire: Wire, name: str) -> str:
     return ", ".join(filter(None, words))
 
 
-def _place(wire: Wire, depth: int, key: str | int) -> str:
+def _place(wire: Binding, depth: int, key: str | int) -> str:
     if isinstance(key, str):
         return label(key)
     if depth not in wire.picks:

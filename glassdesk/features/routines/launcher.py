@@ -23,16 +23,17 @@ from glassdesk.core.uploads import unused
 from glassdesk.core.users import User
 from glassdesk.core.validation import problems_of
 from glassdesk.features.routines import attached_files, queries
-from glassdesk.features.routines.plan import Planned, Recipe, wired
+from glassdesk.features.routines.plan import PlannedCall, RoutinePlan, wired
 from glassdesk.features.routines.queries import Routine
 from glassdesk.features.routines.recording.chat import RecordedChat, Tools
 from glassdesk.features.routines.recording.unexplained_values import account_for
-from glassdesk.features.uploads import queries as uploads_queries
 from glassdesk.gate.gate import Gate
+from glassdesk.runtime.feature import RunKind
 from glassdesk.runtime.run import Run
 from glassdesk.runtime.sessions import MESSAGE_LIMIT, Sessions
 from glassdesk.store import masks, opened_files, pins
 from glassdesk.store.db.database import Database
+from glassdesk.store.files import uploads_of
 from glassdesk.store.tables.files import UploadRow
 from glassdesk.toolbox.toolbox import Toolbox
 
@@ -68,16 +69,17 @@ class Prepared:
     work: Work  # with a routine named by its id
     text: str
     digest: str
-    recipe: Recipe | None = None
+    recipe: RoutinePlan | None = None
 
 
 @dataclass(frozen=True)
-class Starter:
+class Launcher:
     db: Database
     gate: Gate
     toolbox: Toolbox
     library: Library
     sessions: Sessions
+    playback: RunKind
 
     async def runnables(self, user: User) -> list[Runnable]:
         tools = [offer.tool for offer in await self.gate.list(user, WORKFLOWS) if offer.tool.is_builtin]
@@ -110,7 +112,7 @@ class Starter:
         files: Sequence[str] = (),
     ) -> Run:
         """`files` are the names or ids of the uploads that are attached to a workflow or a routine."""
-        attached = attached_files.look_up(files, await self.db.run(uploads_queries.listing, user.id)) if files else []
+        attached = attached_files.look_up(files, await self.db.run(uploads_of, user.id)) if files else []
         if attached:
             work = work.model_copy(update={"inputs": await self._inputs_with(user, work, attached)})
         prepared = await self.prepared(user, work)
@@ -121,7 +123,7 @@ class Starter:
     ) -> Run:
         if not prepared.recipe:
             return await self.sessions.start(user, prepared.text, assistant=prepared.work.assistant, **options)
-        own = await self.db.run(uploads_queries.listing, user.id)
+        own = await self.db.run(uploads_of, user.id)
         calls = _with_inputs(prepared.recipe, today_of(user))
         read = attached_files.read_by(calls, own)
         attached_files.check_attached(attached, read)
@@ -132,7 +134,8 @@ class Starter:
             attached_files.check_chat(await self.db.run(opened_files.latest, user.id, options["thread_id"]), read)
         if is_routine or options["caller"] == SCHEDULE:
             attached_files.check_newest([upload for upload in read if upload not in attached], own)
-        return await self.sessions.start_recipe(user, prepared.text, prepared.recipe, **options)
+        plan = prepared.recipe.model_dump(mode="json")
+        return await self.sessions.start_kind(self.playback, user, prepared.text, plan=plan, **options)
 
     async def prepared(self, user: User, work: Work) -> Prepared:
         if work.kind == "prompt":
@@ -150,7 +153,7 @@ class Starter:
         return (await self.prepared(user, work)).digest
 
     async def _showing(self, user: User, runnable: Runnable, files: Sequence[str]) -> Runnable:
-        attached = attached_files.look_up(files, await self.db.run(uploads_queries.listing, user.id))
+        attached = attached_files.look_up(files, await self.db.run(uploads_of, user.id))
         fields = dict(runnable.form["properties"])
         with suppress(Invalid):  # the user has to choose, and is told so if they do not
             for name, value in (await self._inputs_with(user, runnable.work({}), attached)).items():
@@ -169,7 +172,7 @@ class Starter:
             raise NotFound(_("There is no workflow named %(name)s.", name=work.target[:100]))
         workflow.checked(work.inputs)
         check_inputs(work.inputs, workflow.schema)
-        recipe = Recipe(steps=[Planned(server=WORKFLOWS, tool=work.target, arguments=work.inputs)])
+        recipe = RoutinePlan(steps=[PlannedCall(server=WORKFLOWS, tool=work.target, arguments=work.inputs)])
         return Prepared(work, await self._text(label(work.target), work.inputs), self._digest_of(recipe, work), recipe)
 
     async def _routine(self, user: User, work: Work) -> Prepared:
@@ -185,7 +188,7 @@ class Starter:
         shown = {each.name: each.default for each in recipe.inputs if each.kind != "secret"}
         return Prepared(work, await self._text(routine.name, shown), self._digest_of(routine.recipe, work), recipe)
 
-    async def _with_basis(self, routine: Routine, tools: Tools) -> Recipe:
+    async def _with_basis(self, routine: Routine, tools: Tools) -> RoutinePlan:
         """Works it out for a routine that was saved without one, and keeps it, since the chat may be deleted."""
         chat = await RecordedChat.find(self.db, routine)
         draft = await asyncio.to_thread(chat.draft, self.db, tools) if chat else routine.recipe
@@ -193,7 +196,7 @@ class Starter:
         await self.db.run(queries.keep_basis, replace(routine, recipe=recipe))
         return recipe
 
-    def _digest_of(self, recipe: Recipe, work: Work) -> str:
+    def _digest_of(self, recipe: RoutinePlan, work: Work) -> str:
         code = [self.library.digest_of(step.tool) for step in recipe.steps if step.server == WORKFLOWS]
         return _digest(work, recipe.digest, *code)
 
@@ -207,7 +210,7 @@ def today_of(user: User) -> date:
     return datetime.now().astimezone(ZoneInfo(user.timezone) if user.timezone else None).date()
 
 
-def _with_inputs(recipe: Recipe, today: date) -> list[Planned]:
+def _with_inputs(recipe: RoutinePlan, today: date) -> list[PlannedCall]:
     """Gives the steps with the inputs in their arguments. What results will bring stays as it was recorded."""
     steps = []
     for step in recipe.steps:
@@ -216,7 +219,7 @@ def _with_inputs(recipe: Recipe, today: date) -> list[Planned]:
     return steps
 
 
-def _unchanged(tool: Tool | None, step: Planned) -> Tool:
+def _unchanged(tool: Tool | None, step: PlannedCall) -> Tool:
     call = title(step.server, step.tool)
     if tool is None:
         raise Conflict(_("%(call)s is gone, switched off or not allowed for you, so nothing was run.", call=call))

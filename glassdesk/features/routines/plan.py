@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from copy import deepcopy
 from datetime import date, timedelta
 from decimal import Decimal
@@ -10,12 +10,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, JsonValue
 
+from glassdesk.core.arguments import Path
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments
 from glassdesk.text.periods import Earlier, months_in, moved, span_of
 
-Path = list[str | int]
 DayForm = Literal["day", "first", "last", "before", "after"]
 MonthForm = Literal["month", "month_in_words", "month_name", "month_number", "month_digits", "year_of_month"]
 PeriodForm = DayForm | MonthForm | Literal["quarter_number", "year_of_quarter", "year"]
@@ -43,7 +43,7 @@ class Match(BaseModel):
     value: str = ""
 
 
-class Wire(BaseModel):
+class Binding(BaseModel):
     at: Path  # in the arguments
     span: tuple[int, int] | None = None  # if it fills only part of a text
     form: Form = "same"
@@ -97,11 +97,11 @@ class Tie(BaseModel):
         "open",
         "lost",
     ]
-    source: Wire
+    source: Binding
     what: str = ""  # the step's value that rests on it
     words: list[str] = []
     fields: list[Path] = []
-    quoted: list[Wire] = []
+    quoted: list[Binding] = []
     digest: str = ""  # of how it was, if that is known
 
 
@@ -113,17 +113,17 @@ class Basis(BaseModel):
     doubts: list[str] = []  # digests of those that it had
 
 
-class Planned(BaseModel):
+class PlannedCall(BaseModel):
     server: str
     tool: str
     version: str = ""
     arguments: Arguments
-    wires: list[Wire] = []
+    wires: list[Binding] = []
     basis: Basis | None = None  # a routine that was saved without one gets it when it is first run
 
 
-class Recipe(BaseModel):
-    steps: list[Planned]
+class RoutinePlan(BaseModel):
+    steps: list[PlannedCall]
     inputs: list[Input] = []
 
     @property
@@ -142,13 +142,13 @@ class Recipe(BaseModel):
     @property
     def form_of_defaults(self) -> dict[str, Any]:
         """A secret has none."""
-        return Recipe(steps=[], inputs=[each for each in self.inputs if each.kind != "secret"]).form
+        return RoutinePlan(steps=[], inputs=[each for each in self.inputs if each.kind != "secret"]).form
 
-    def with_defaults(self, values: Arguments) -> "Recipe":
+    def with_defaults(self, values: Arguments) -> "RoutinePlan":
         inputs = [each.model_copy(update={"default": values.get(each.name, each.default)}) for each in self.inputs]
-        return Recipe(steps=self.steps, inputs=inputs)
+        return RoutinePlan(steps=self.steps, inputs=inputs)
 
-    def value_for(self, wire: Wire, today: date) -> Any:
+    def value_for(self, wire: Binding, today: date) -> Any:
         """Of a wire from an input."""
         given = next(each for each in self.inputs if each.name == wire.input)
         if wire.form == "id" and not TOKEN.fullmatch(str(given.default)):
@@ -180,7 +180,7 @@ def spellings_of(first: date, last: date) -> dict[Form, str]:
     return found
 
 
-def wired(arguments: Arguments, values: list[tuple[Wire, Any]]) -> Arguments:
+def wired(arguments: Arguments, values: list[tuple[Binding, Any]]) -> Arguments:
     """Raises ValueError or TypeError if a value cannot be written as its wire wants it."""
     filled = deepcopy(arguments)
     for wire, value in sorted(values, key=lambda pair: pair[0].span or (0, 0), reverse=True):
@@ -196,7 +196,7 @@ def wired(arguments: Arguments, values: list[tuple[Wire, Any]]) -> Arguments:
     return filled
 
 
-def marked(step: Planned, mark: Callable[[Wire], str]) -> Arguments:
+def marked(step: PlannedCall, mark: Callable[[Binding], str]) -> Arguments:
     """Gives a step's arguments with a mark in the place of each wired value."""
     return wired(step.arguments, [(wire.model_copy(update={"form": "same"}), mark(wire)) for wire in step.wires])
 
@@ -217,14 +217,6 @@ def at(value: Any, path: Path) -> Any:
             raise LookupError(key)
         value = value[key]  # type: ignore[index]
     return value
-
-
-def leaves_in(value: Any, path: Path | None = None) -> Iterator[tuple[Path, Any]]:
-    if isinstance(value, dict | list):
-        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from leaves_in(inner, [*(path or []), key])
-    elif type(value) in (str, int, float, Decimal) and value != "":
-        yield path or [], value
 
 
 def last_name(path: Path) -> str:

@@ -9,7 +9,7 @@ from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import SUCCEEDED, Origin, Step, id_at
 from glassdesk.core.tools import WORKFLOWS, Arguments, short_id, title
-from glassdesk.features.routines.plan import Planned, Recipe, Wire, at, wired
+from glassdesk.features.routines.plan import Binding, PlannedCall, RoutinePlan, at, wired
 from glassdesk.features.routines.rechecks import Made, check_doubts, check_pages, check_ties
 from glassdesk.features.routines.recording.chat import look_at
 from glassdesk.features.routines.values.prose import is_in_a_known_language
@@ -17,11 +17,23 @@ from glassdesk.features.routines.values.results import values_for
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.origins import USER
 from glassdesk.gate.request import Call
+from glassdesk.runtime.feature import RunKind
 from glassdesk.store.db.database import Database
 from glassdesk.store.publishing import say
+from glassdesk.store.records import RunRecord
 
 
-async def play(recipe: Recipe, gate: Gate, db: Database, ctx: RunContext) -> None:
+def playback_kind(gate: Gate, db: Database) -> RunKind:
+    """Makes the kind of run that plays the plan of a routine or a workflow."""
+
+    async def play_stored_plan(record: RunRecord, ctx: RunContext) -> None:
+        if record.run.sealed_recipe and not record.answer:
+            await play(RoutinePlan(**db.vault.open(record.run.sealed_recipe)), gate, db, ctx)
+
+    return RunKind(matches=lambda run: run.sealed_recipe is not None, work=play_stored_plan)
+
+
+async def play(recipe: RoutinePlan, gate: Gate, db: Database, ctx: RunContext) -> None:
     made: list[Made] = []
     check_ties(recipe, made, ctx.today)
     for place, planned in enumerate(recipe.steps):
@@ -48,7 +60,7 @@ async def play(recipe: Recipe, gate: Gate, db: Database, ctx: RunContext) -> Non
     await say(db, ctx, id_at(ctx.run_id, -1), _answer_of(made[-1].step, made[-1].seen.value))
 
 
-def _as_readable(wire: Wire, planned: Planned) -> Wire:
+def _as_readable(wire: Binding, planned: PlannedCall) -> Binding:
     """Adds no commas to a number that had none, where its readers may take 5,195 for five and a bit."""
     if wire.form != "grouped" or not wire.span:
         return wire
@@ -58,7 +70,7 @@ def _as_readable(wire: Wire, planned: Planned) -> Wire:
     return wire.model_copy(update={"form": "number"})
 
 
-def _look_ahead(recipe: Recipe, made: list[Made], today: date) -> None:
+def _look_ahead(recipe: RoutinePlan, made: list[Made], today: date) -> None:
     """Raises if the last result rules out any later step, so that no write before that one is sent in vain."""
     check_doubts(recipe, made)
     check_pages(recipe, made)
@@ -69,7 +81,7 @@ def _look_ahead(recipe: Recipe, made: list[Made], today: date) -> None:
     check_ties(recipe, made, today)
 
 
-def _taken(wire: Wire, made: list[Made], recipe: Recipe) -> Any:
+def _taken(wire: Binding, made: list[Made], recipe: RoutinePlan) -> Any:
     source = made[wire.step or 0]
     step, result = source.step, source.seen.value
     if wire.path is None:
@@ -86,7 +98,7 @@ def _taken(wire: Wire, made: list[Made], recipe: Recipe) -> Any:
     return found if wire.form == "list" else found[0]
 
 
-def _wanted(wire: Wire, inputs: Arguments) -> str:
+def _wanted(wire: Binding, inputs: Arguments) -> str:
     place = ".".join(str(key) for depth, key in enumerate(wire.path or ()) if depth not in wire.picks)
     chosen = ", ".join(str(inputs[match.input]) if match.input else match.value for match in wire.matches)
     words = [place, chosen and f"({chosen})", wire.behind and f'"{wire.behind}…"']
@@ -98,7 +110,7 @@ def _is_cut_short(result: Any) -> bool:
     return isinstance(rows, list) and isinstance(count, int) and len(rows) < count
 
 
-def _origins(planned: Planned, made: list[Made]) -> dict[str, Origin]:
+def _origins(planned: PlannedCall, made: list[Made]) -> dict[str, Origin]:
     if not planned.wires and planned.server == WORKFLOWS:
         return {}
     origins = dict.fromkeys(planned.arguments, Origin(source="routine"))
@@ -115,5 +127,5 @@ def _answer_of(step: Step, result: Any) -> str:
     return _("The routine has run. Its results are in the steps.")
 
 
-def _title(planned: Planned) -> str:
+def _title(planned: PlannedCall) -> str:
     return title(planned.server, planned.tool)

@@ -9,7 +9,7 @@ from sqlmodel import Session, col, func, or_, select
 from glassdesk.core.errors import Conflict, Forbidden, NotFound, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
-from glassdesk.features.routines.plan import Recipe
+from glassdesk.features.routines.plan import RoutinePlan
 from glassdesk.store.db.transactions import lock, reading
 from glassdesk.store.tables.automations import RoutineRow
 from glassdesk.store.tables.runs import RunRow, StepRow, UserRow
@@ -23,7 +23,7 @@ class Routine:
     name: str
     owner: str
     group: str | None
-    recipe: Recipe
+    recipe: RoutinePlan
 
 
 @reading
@@ -32,7 +32,7 @@ def listing(session: Session, user: User, *which: Any) -> list[Routine]:
     is_own, groups = col(RoutineRow.user_id) == user.id, [group.casefold() for group in user.groups]
     rows = select(RoutineRow, UserRow.name).join(UserRow).where(or_(is_own, col(RoutineRow.group).in_(groups)), *which)
     return [
-        Routine(row.id, row.name, owner, row.group, Recipe(**session.info["vault"].open(row.sealed_recipe)))
+        Routine(row.id, row.name, owner, row.group, RoutinePlan(**session.info["vault"].open(row.sealed_recipe)))
         for row, owner in session.exec(rows.order_by(is_own.desc(), col(RoutineRow.name)))
     ]
 
@@ -84,7 +84,7 @@ def runs_with_last_call(session: Session, routine: Routine) -> list[tuple[str, s
 def keep_basis(session: Session, routine: Routine) -> None:
     """Stores the steps' bases, and nothing else of the routine, which its owner may be changing."""
     if row := session.get(RoutineRow, routine.id, with_for_update=True):
-        stored = Recipe(**session.info["vault"].open(row.sealed_recipe))
+        stored = RoutinePlan(**session.info["vault"].open(row.sealed_recipe))
         for step, accounted in zip(stored.steps, routine.recipe.steps, strict=True):
             step.basis = accounted.basis
         row.sealed_recipe = session.info["vault"].seal(stored.model_dump(mode="json"))

@@ -9,7 +9,7 @@ from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import label, title
-from glassdesk.features.routines.plan import Planned, Recipe, Tie, at, last_name
+from glassdesk.features.routines.plan import PlannedCall, RoutinePlan, Tie, at, last_name
 from glassdesk.features.routines.values import paging
 from glassdesk.features.routines.values.paging import pages_to
 from glassdesk.features.routines.values.ties import Seen, digest_for
@@ -21,7 +21,7 @@ class Made:
     seen: Seen
 
 
-def check_ties(recipe: Recipe, made: Sequence[Made], today: date) -> None:
+def check_ties(recipe: RoutinePlan, made: Sequence[Made], today: date) -> None:
     """Checks those that are about the last of these results, or before the first, those about no result."""
     latest = len(made) - 1 if made else None
     seen = [each.seen for each in made]
@@ -35,7 +35,7 @@ def check_ties(recipe: Recipe, made: Sequence[Made], today: date) -> None:
                 raise Invalid(_explain(tie, planned, recipe))
 
 
-def check_doubts(recipe: Recipe, made: Sequence[Made]) -> None:
+def check_doubts(recipe: RoutinePlan, made: Sequence[Made]) -> None:
     """Nobody reads a result between two steps, so only the doubts that the owner saw in the chat may pass."""
     planned = recipe.steps[len(made) - 1]
     if len(made) == len(recipe.steps):
@@ -54,7 +54,7 @@ def check_doubts(recipe: Recipe, made: Sequence[Made]) -> None:
         )
 
 
-def check_pages(recipe: Recipe, made: Sequence[Made]) -> None:
+def check_pages(recipe: RoutinePlan, made: Sequence[Made]) -> None:
     place = len(made) - 1
     planned = recipe.steps[place]
     is_last_page = not any(place in pages_to(recipe, later) for later in range(len(made), len(recipe.steps)))
@@ -74,7 +74,7 @@ def check_pages(recipe: Recipe, made: Sequence[Made]) -> None:
         )
 
 
-def _is_another_question(recipe: Recipe, made: Sequence[Made]) -> bool:
+def _is_another_question(recipe: RoutinePlan, made: Sequence[Made]) -> bool:
     """Tells whether the runner had the last read look at something else, such as another order."""
     planned, step = recipe.steps[len(made) - 1], made[-1].step
     values = [each.name for each in recipe.inputs if each.kind == "value"]
@@ -82,7 +82,7 @@ def _is_another_question(recipe: Recipe, made: Sequence[Made]) -> bool:
     return any(at(step.arguments, path) != at(planned.arguments, path) for path in paths)
 
 
-def _explain(tie: Tie, planned: Planned, recipe: Recipe) -> str:
+def _explain(tie: Tie, planned: PlannedCall, recipe: RoutinePlan) -> str:
     call = title(planned.server, planned.tool)
     if tie.view == "open":
         return _(
@@ -128,7 +128,7 @@ def _explain(tie: Tie, planned: Planned, recipe: Recipe) -> str:
     return " ".join([fault, _cause_of(tie, recipe), advice])
 
 
-def _cause_of(tie: Tie, recipe: Recipe) -> str:
+def _cause_of(tie: Tie, recipe: RoutinePlan) -> str:
     if tie.source.input:
         return _("That was for another %(input)s, so nothing was run.", input=label(tie.source.input))
     if tie.source.step is None:

@@ -12,7 +12,7 @@ from glassdesk.core.tools import Arguments, Tool, title
 from glassdesk.core.users import User, is_in
 from glassdesk.features.routines import queries
 from glassdesk.features.routines.launcher import check_inputs, today_of
-from glassdesk.features.routines.plan import Recipe
+from glassdesk.features.routines.plan import RoutinePlan
 from glassdesk.features.routines.queries import Routine
 from glassdesk.features.routines.recording.chat import RecordedChat
 from glassdesk.features.routines.recording.steps import steps_to_record
@@ -20,7 +20,7 @@ from glassdesk.features.routines.recording.unexplained_values import account_for
 from glassdesk.gate.gate import Gate
 from glassdesk.store import pins, records
 from glassdesk.store.db.database import Database
-from glassdesk.store.tables.runs import new_id
+from glassdesk.store.tables.base import new_id
 from glassdesk.toolbox.toolbox import Toolbox
 
 NAME_LENGTH = 80
@@ -33,7 +33,7 @@ class Routines:
     toolbox: Toolbox
     changes: Signal
 
-    async def draft(self, user: User, run_id: str, fixed: Collection[int] = ()) -> Recipe:
+    async def draft(self, user: User, run_id: str, fixed: Collection[int] = ()) -> RoutinePlan:
         """`fixed` numbers the wires that are cut, so that their recorded values stay."""
         thread, tools = await self.db.run(records.up_to, user.id, run_id), await self._tools(user)
         if not thread[-1].run.ending:
@@ -83,10 +83,10 @@ class Routines:
         return {(offer.tool.server, offer.tool.name): offer.tool for offer in await self.gate.list(user)}
 
 
-def _without(fixed: Collection[int], recipe: Recipe) -> Recipe:
+def _without(fixed: Collection[int], recipe: RoutinePlan) -> RoutinePlan:
     numbers, secrets = count(), [each.name for each in recipe.inputs if each.kind == "secret"]
     for step in recipe.steps:
         step.wires = [wire for wire in step.wires if next(numbers) not in fixed or wire.input in secrets]
     wires = [wire for step in recipe.steps for wire in step.wires]
     used = {wire.input for wire in wires} | {match.input for wire in wires for match in wire.matches}
-    return Recipe(steps=recipe.steps, inputs=[each for each in recipe.inputs if each.name in used])
+    return RoutinePlan(steps=recipe.steps, inputs=[each for each in recipe.inputs if each.name in used])

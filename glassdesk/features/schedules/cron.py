@@ -2,18 +2,13 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from functools import cache
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 from croniter import CroniterError, croniter
 
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
-
-
-@cache
-def zones() -> list[str]:
-    return sorted(available_timezones() - {"localtime", "Factory"})
+from glassdesk.core.time_zones import zones
 
 
 def times_after(moment: datetime, cron: str, timezone: str) -> Iterator[datetime]:

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from sqlmodel import Session
+
 from glassdesk.core.concurrency import Signal
 from glassdesk.core.context import SCHEDULE
 from glassdesk.core.errors import GlassdeskError, StorageError, TooFast, Unavailable
@@ -15,14 +17,15 @@ from glassdesk.core.steps import Step
 from glassdesk.core.tools import CallFailed, title
 from glassdesk.core.users import User, is_in, makers_in
 from glassdesk.features.mail.service import Mail
-from glassdesk.features.routines.launcher import Starter, Work
+from glassdesk.features.routines.launcher import Launcher, Work
 from glassdesk.features.schedules import queries
 from glassdesk.features.schedules.cron import times_after
 from glassdesk.runtime.run import Run
 from glassdesk.store import accounts, threads
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.automations import FiringRow, ScheduleRow
-from glassdesk.store.tables.runs import RunRow, now
+from glassdesk.store.tables.base import now
+from glassdesk.store.tables.runs import RunRow
 
 log = logging.getLogger(__name__)
 
@@ -31,13 +34,19 @@ MOST_OPEN = 10
 
 
 @dataclass(frozen=True)
-class Firings:
+class ScheduleDispatcher:
     db: Database
     settings: Settings
-    starter: Starter
+    starter: Launcher
     mail: Mail
     changes: Signal
     _beginning: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def due_times(self, session: Session) -> list[tuple[str, datetime]]:
+        return queries.due_times(session)
+
+    def unfinished_run_ids(self, session: Session) -> list[str]:
+        return queries.open_firings(session)
 
     async def fire(self, schedule_id: str, due: datetime) -> None:
         """However many times have passed while Glassdesk was down, they fire as one."""

@@ -8,14 +8,16 @@ from sqlmodel import Session
 
 from glassdesk.core.errors import Invalid, NotFound
 from glassdesk.core.i18n import _
-from glassdesk.features.routines.launcher import Work
+from glassdesk.core.time_zones import zones
+from glassdesk.features.routines.launcher import Launcher, Work
 from glassdesk.features.schedules import queries
-from glassdesk.features.schedules.cron import zones
+from glassdesk.features.schedules.dispatcher import ScheduleDispatcher
+from glassdesk.features.schedules.service import Schedules
 from glassdesk.features.schedules.standing_approval import names_recipients
 from glassdesk.runtime.sessions import MESSAGE_LIMIT
 from glassdesk.store.tables.automations import ScheduleRow
 from glassdesk.web.forms import values_from
-from glassdesk.web.page import PageRoute, UserVisit, filled_in, go_to, user_visit
+from glassdesk.web.page import PageRoute, UserPage, filled_in, go_to, user_page
 from glassdesk.web.staleness import Sent, unchanged
 
 router = APIRouter(prefix="/schedules", route_class=PageRoute)
@@ -31,10 +33,10 @@ def _stored(session: Session, sent: Sent) -> object:
 
 
 @router.get("")
-async def listing(visit: UserVisit) -> Response:
+async def listing(visit: UserPage) -> Response:
     runtime, user = visit.runtime, visit.user
     states = {row.id: _state_of(row) for row in await runtime.db.run(queries.listing, user.id)}
-    found = [each for each in await runtime.schedules.all(user) if each.id in states]
+    found = [each for each in await runtime.service(Schedules).all(user) if each.id in states]
     asked = {each.id: await runtime.db.run(queries.last_asked, each.id) for each in found}
     if await runtime.db.run(queries.mark_seen, user.id):
         runtime.changes.notify()
@@ -49,46 +51,48 @@ async def listing(visit: UserVisit) -> Response:
 
 
 @router.get("/new")
-async def form(visit: UserVisit, what: str = "") -> Response:
-    starter, assistants = visit.runtime.starter, visit.runtime.assistants.all.values()
+async def form(visit: UserPage, what: str = "") -> Response:
+    starter, assistants = visit.runtime.service(Launcher), visit.runtime.assistants.all.values()
     chosen, runnables = await starter.runnable(visit.user, what) if what else None, await starter.runnables(visit.user)
     values = {"assistants": assistants, "zones": zones(), "weekdays": _weekdays()}
     return visit.show("schedule.html", None, "", chosen=chosen, runnables=runnables, **values)
 
 
 @router.post("/new")
-async def create(visit: UserVisit, what: str = "") -> Response:
+async def create(visit: UserPage, what: str = "") -> Response:
     given = await filled_in(visit)
     if what:
-        runnable = await visit.runtime.starter.runnable(visit.user, what)
+        runnable = await visit.runtime.service(Launcher).runnable(visit.user, what)
         work = runnable.work(values_from(runnable.form, (await visit.request.form()).multi_items()))
     elif 0 < len(given.get("prompt", "")) < MESSAGE_LIMIT:
         work = Work(kind="prompt", target=given["prompt"], assistant=given.get("assistant"))
     else:
         raise Invalid(_("Write a message of under 100,000 characters."))
-    await visit.runtime.schedules.add(visit.user, work, _cron_of(given), given.get("timezone"), given.get("name", ""))
+    await visit.runtime.service(Schedules).add(
+        visit.user, work, _cron_of(given), given.get("timezone"), given.get("name", "")
+    )
     return go_to("/schedules")
 
 
-@router.post("/{schedule_id}", dependencies=[unchanged(_stored, user_visit)])
+@router.post("/{schedule_id}", dependencies=[unchanged(_stored, user_page)])
 async def change(
-    visit: UserVisit, schedule_id: str, do: Annotated[Literal["run", "pause", "resume", "revoke", "remove"], Form()]
+    visit: UserPage, schedule_id: str, do: Annotated[Literal["run", "pause", "resume", "revoke", "remove"], Form()]
 ) -> Response:
     runtime, user = visit.runtime, visit.user
     match do:
         case "run":
-            return go_to(f"/thread/{(await runtime.firings.run_now(user, schedule_id)).id}")
+            return go_to(f"/thread/{(await runtime.service(ScheduleDispatcher).run_now(user, schedule_id)).id}")
         case "revoke":
-            await runtime.schedules.revoke(user, schedule_id)
+            await runtime.service(Schedules).revoke(user, schedule_id)
         case "remove":
             await runtime.db.run(queries.remove, user.id, schedule_id)
         case _:
-            await runtime.schedules.pause(user, schedule_id, do == "pause")
+            await runtime.service(Schedules).pause(user, schedule_id, do == "pause")
     return go_to("/schedules")
 
 
-@router.post("/{schedule_id}/allow/{step_id}", dependencies=[unchanged(_stored, user_visit)])
-async def allow(visit: UserVisit, schedule_id: str, step_id: str) -> Response:
+@router.post("/{schedule_id}/allow/{step_id}", dependencies=[unchanged(_stored, user_page)])
+async def allow(visit: UserPage, schedule_id: str, step_id: str) -> Response:
     db, given = visit.runtime.db, await filled_in(visit)
     await db.run(queries.owned, visit.user.id, schedule_id)
     if not (step := next((each for each in await db.run(queries.last_asked, schedule_id) if each.id == step_id), None)):
@@ -96,7 +100,7 @@ async def allow(visit: UserVisit, schedule_id: str, step_id: str) -> Response:
     arguments = db.vault.open(step.sealed_arguments)
     varying = [name for place, name in enumerate(step.arguments) if f"vary{place}" in given]
     pinned = {name: value for name, value in arguments.items() if name not in varying}
-    await visit.runtime.schedules.allow(visit.user, schedule_id, step.server, step.tool, pinned, varying)
+    await visit.runtime.service(Schedules).allow(visit.user, schedule_id, step.server, step.tool, pinned, varying)
     return go_to("/schedules")
 
 

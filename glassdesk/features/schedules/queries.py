@@ -10,6 +10,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.steps import id_at
 from glassdesk.store.db.transactions import reading
 from glassdesk.store.tables.automations import FiringRow, ScheduleRow
+from glassdesk.store.tables.base import now
 from glassdesk.store.tables.runs import RunRow, StepRow
 
 FOR_EACH_USER, FIRINGS_KEPT = 100, 50
@@ -69,6 +70,12 @@ def change_firing(session: Session, /, firing_id: str, **columns: Any) -> None:
 
 def open_firings(session: Session, /, **equal: str) -> list[str]:
     return list(session.exec(select(FiringRow.id).filter_by(is_over=False, **equal)))
+
+
+def due_run_ids(session: Session) -> list[str]:
+    """Lists the runs of all firings that are open, or that would begin at once. A firing has its run's id."""
+    due = [id_at(schedule_id, int(time.timestamp())) for schedule_id, time in due_times(session) if time <= now()]
+    return [*open_firings(session), *due]
 
 
 def past(session: Session, schedule_id: str, limit: int) -> list[tuple[FiringRow, RunRow | None, bool]]:

@@ -14,15 +14,16 @@ from glassdesk.core.errors import Forbidden, GlassdeskError, Invalid, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments, Tool
 from glassdesk.core.users import User
-from glassdesk.features.routines.launcher import Starter, Work
+from glassdesk.features.routines.launcher import Launcher, Work
 from glassdesk.features.schedules import queries
 from glassdesk.features.schedules.cron import times_after
-from glassdesk.features.schedules.standing_approval import Scope, StandingLeave, names_recipients
+from glassdesk.features.schedules.standing_approval import Scope, StandingGrant, names_recipients
 from glassdesk.gate.gate import Gate
 from glassdesk.store import masks, pins, threads
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.automations import FiringRow, ScheduleRow
-from glassdesk.store.tables.runs import RunRow, now
+from glassdesk.store.tables.base import now
+from glassdesk.store.tables.runs import RunRow
 from glassdesk.text.masking.masker import Masker
 
 NEXT_SHOWN, PAST_SHOWN = 3, 10
@@ -55,7 +56,7 @@ class Schedule(BaseModel):
 class Schedules:
     db: Database
     gate: Gate
-    starter: Starter
+    starter: Launcher
 
     async def add(self, user: User, work: Work, cron: str, timezone: str | None, name: str = "") -> Schedule:
         cron, timezone = " ".join(cron.split()), timezone or user.timezone or "UTC"
@@ -95,7 +96,7 @@ class Schedules:
         row = await self.db.run(queries.owned, user.id, schedule_id)
         if not pinned or any(name in pinned or names_recipients(name) for name in varying):
             raise Invalid(_("pinned: pin at least one argument, and all that name recipients."))
-        leave = StandingLeave(
+        leave = StandingGrant(
             server=server,
             tool=tool,
             pinned=pinned,
@@ -135,7 +136,7 @@ class Schedules:
         )
 
     async def _leave(self, user: User, sealed: str, work: Work, masker: Masker) -> Leave:
-        leave, holds = StandingLeave(**self.db.vault.open(sealed)), False
+        leave, holds = StandingGrant(**self.db.vault.open(sealed)), False
         with suppress(GlassdeskError):
             version = pins.version_of(await self._tool(user, leave.server, leave.tool))
             holds = (version, await self.starter.digest_of(user, work)) == (leave.tool_version, leave.work_digest)

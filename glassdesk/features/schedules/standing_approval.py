@@ -36,7 +36,7 @@ class Scope(BaseModel, frozen=True):
         return (server, tool, given) == (self.server, self.tool, self.pinned)
 
 
-class StandingLeave(Scope, frozen=True):
+class StandingGrant(Scope, frozen=True):
     # It lapses when either differs.
     tool_version: str
     work_digest: str

@@ -4,10 +4,10 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any
 
-from glassdesk.core.context import SCHEDULE
+from glassdesk.core.context import SCHEDULE, CallContext
 from glassdesk.core.errors import Forbidden, Invalid
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import Arguments, Requester, Result
+from glassdesk.core.tools import Arguments, Result
 from glassdesk.features.routines.launcher import Work
 from glassdesk.features.schedules import queries
 from glassdesk.features.schedules.service import Schedule, Schedules
@@ -52,7 +52,12 @@ class ScheduleTools:
         ]
 
     async def _create(
-        self, requester: Requester, cron: str, timezone: str | None = None, inputs: Arguments | None = None, **work: Any
+        self,
+        requester: CallContext,
+        cron: str,
+        timezone: str | None = None,
+        inputs: Arguments | None = None,
+        **work: Any,
     ) -> Result:
         if requester.ctx.caller == SCHEDULE:
             raise Forbidden(_("A schedule cannot make another."))
@@ -61,11 +66,11 @@ class ScheduleTools:
         made = await self.schedules.add(requester.user, Work(inputs=inputs or {}, **work), cron, timezone)
         return Result(json.dumps(_brief(made), ensure_ascii=False))
 
-    async def _list(self, requester: Requester) -> Result:
+    async def _list(self, requester: CallContext) -> Result:
         found = list(map(_brief, await self.schedules.all(requester.user)))
         return Result(json.dumps({"schedules": found}, ensure_ascii=False))
 
-    async def _delete(self, requester: Requester, id: str) -> Result:
+    async def _delete(self, requester: CallContext, id: str) -> Result:
         if len(found := [each for each in await self.schedules.all(requester.user) if id in (each.id, each.name)]) != 1:
             raise Invalid(_("Give the id of one of the user's schedules."))
         await self.schedules.db.run(queries.remove, requester.user.id, found[0].id)

@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlmodel import Session, col, func, select
 
-from glassdesk.core.rules import Rule
 from glassdesk.store import access
 from glassdesk.store.db.transactions import reading
+from glassdesk.store.rules import Rule
 from glassdesk.store.tables.automations import FiringRow, RoutineRow, ScheduleRow
 from glassdesk.store.tables.gate import IdentityRow
 from glassdesk.store.tables.runs import StepRow

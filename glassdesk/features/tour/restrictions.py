@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
-from glassdesk.core.rules import Condition, Rule
-from glassdesk.store.access import Standing
+from glassdesk.core.context import TOUR, RunContext
+from glassdesk.store.access import AccessSnapshot
+from glassdesk.store.rules import Condition, Rule
 
 _ABOVE_FIVE = Condition(argument="quantity", test="above", value="5")
 _RULE = Rule(id=0, server="inventory", tool="deduct_stock", conditions=[_ABOVE_FIVE], policy="deny")
 
 
-def for_the_tour(now: Standing) -> Standing:
-    return replace(now, rules=[_RULE, *now.rules], switches=now.switches | {"support": False})
+def restrict_tour(ctx: RunContext, access: AccessSnapshot) -> AccessSnapshot:
+    if ctx.caller != TOUR:
+        return access
+    return replace(access, rules=[_RULE, *access.rules], switches=access.switches | {"support": False})

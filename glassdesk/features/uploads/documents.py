@@ -5,10 +5,11 @@ import json
 import re
 from dataclasses import dataclass, replace
 
+from glassdesk.core.context import CallContext
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import UPLOADS as SERVER
-from glassdesk.core.tools import Requester, Result
+from glassdesk.core.tools import Result
 from glassdesk.features.uploads import queries
 from glassdesk.features.uploads.service import FILE, Uploads, marked
 from glassdesk.inference.lexical import WordIndex
@@ -42,7 +43,7 @@ class Documents:
         return [Builtin(replace(tool, untrusted=True, cues=CUES), run) for tool, run in runs]
 
     async def pages(
-        self, requester: Requester, file: str, first: int = 1, last: int | None = None
+        self, requester: CallContext, file: str, first: int = 1, last: int | None = None
     ) -> tuple[UploadRow, list[tuple[int, str]]]:
         upload = await self.uploads.opened(requester, file)
         if not upload.pages:
@@ -52,7 +53,7 @@ class Documents:
         return upload, await self.uploads.db.run(queries.pages, upload.id, int(first), int(last))
 
     async def _read_pages(
-        self, requester: Requester, file: str, first_page: int = 1, last_page: int | None = None
+        self, requester: CallContext, file: str, first_page: int = 1, last_page: int | None = None
     ) -> Result:
         upload, pages = await self.pages(requester, file, first_page, last_page)
         room, kept = READ_LENGTH, pages[:0]
@@ -62,7 +63,7 @@ class Documents:
             kept.append(page)
         return Result(f"{marked(kept)}\n\n[Pages {kept[0][0]} to {kept[-1][0]} of {upload.pages}.]")
 
-    async def _search_document(self, requester: Requester, file: str, words: str) -> Result:
+    async def _search_document(self, requester: CallContext, file: str, words: str) -> Result:
         upload, pages = await self.pages(requester, file)
         found = {"passages": await asyncio.to_thread(_best_passages, pages, words)}
         return Result(json.dumps(found | ({"notes": upload.notes} if upload.notes else {}), ensure_ascii=False))

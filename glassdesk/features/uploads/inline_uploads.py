@@ -26,7 +26,7 @@ _AS_BASE64 = re.compile(r'(?i)base[ _-]?64|b64|"format": "(?:byte|binary)"|\bblo
 _AS_ADDRESS = re.compile(r'(?i)data[ _-]?ur[il]|data:|"format": "uri"')
 
 
-async def enclosures(request: Request, proceed: Next) -> Outcome:
+async def inline_uploads(request: Request, proceed: Next) -> Outcome:
     room = MAX_BYTES
 
     async def filled(value: Any, hints: str) -> Any:
@@ -44,7 +44,7 @@ async def enclosures(request: Request, proceed: Next) -> Outcome:
             raise TooLarge(_("A call takes files of 25 MB at most."))
         return await asyncio.to_thread(_as_argument, file, hints)
 
-    tool = request.offer.tool
+    tool = request.tool
     if tool.is_builtin or "upload:" not in json.dumps(request.arguments):
         return await proceed(request)
     try:

@@ -5,7 +5,7 @@ import re
 from langchain_core.messages import AnyMessage, HumanMessage, SystemMessage
 from pydantic import TypeAdapter, ValidationError
 
-from glassdesk.agent.model_client import Asker
+from glassdesk.agent.model_client import ModelClient
 from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
 from glassdesk.features.uploads.citations import figures_in
@@ -27,7 +27,7 @@ _REMINDER = "The most important points, with amounts, dates and deadlines first.
 _POINTS = TypeAdapter(list[str])
 
 
-async def notes_on(text: str, most: float, focus: str, asker: Asker) -> str:
+async def notes_on(text: str, most: float, focus: str, asker: ModelClient) -> str:
     """In about `most` tokens."""
     focus = focus and f" The reader's focus: {focus}"
     if asker.model.constrain:
@@ -36,7 +36,7 @@ async def notes_on(text: str, most: float, focus: str, asker: Asker) -> str:
     return await asker.ask_unseen([SystemMessage(instructions), HumanMessage(f"{text}\n\n---\n{instructions}")])
 
 
-async def _points_of(text: str, count: int, focus: str, asker: Asker) -> str:
+async def _points_of(text: str, count: int, focus: str, asker: ModelClient) -> str:
     """Unless it is held to a few, a small model goes page by page until it is cut off."""
     schema = {"type": "array", "items": {"type": "string", "maxLength": POINT_LENGTH}, "minItems": 1, "maxItems": count}
     request: list[AnyMessage] = [

@@ -12,6 +12,7 @@ from glassdesk.core.tools import UPLOADS, File
 from glassdesk.core.uploads import Contents, Table, as_identifier, unused
 from glassdesk.store import access
 from glassdesk.store.db.transactions import lock, reading
+from glassdesk.store.files import uploads_of
 from glassdesk.store.tables.files import FileRow, UploadPartRow, UploadRow
 
 MAX_UPLOADS, MAX_BYTES = 1000, 2_000_000_000
@@ -31,14 +32,6 @@ class Placed:
 def check_switch(session: Session, user_id: str) -> None:
     if not access.read(session, user_id, UPLOADS, True).switches.get(UPLOADS):
         raise Conflict(_("An admin has switched uploads off."))
-
-
-@reading
-def listing(session: Session, user_id: str) -> list[UploadRow]:
-    """Newest first."""
-    return list(
-        session.exec(select(UploadRow).where(UploadRow.user_id == user_id).order_by(col(UploadRow.created_at).desc()))
-    )
 
 
 @reading
@@ -106,7 +99,7 @@ def remove_older(session: Session, time: datetime) -> int:
 
 @reading
 def tables_of(session: Session, user_id: str) -> list[Placed]:
-    rows = listing(session, user_id)
+    rows = uploads_of(session, user_id)
     return [Placed(row.id, place, Table(**table)) for row in rows for place, table in enumerate(row.tables)]
 
 

@@ -10,17 +10,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from glassdesk.core.cleaning import storable
+from glassdesk.core.context import CallContext
 from glassdesk.core.errors import GlassdeskError, Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import UPLOADS as SERVER
-from glassdesk.core.tools import File, Requester, Result
+from glassdesk.core.tools import File, Result
 from glassdesk.core.uploads import MAX_UPLOAD_BYTES, Contents, Spelling, Table, kind_of
 from glassdesk.core.users import User
 from glassdesk.features.uploads import queries
+from glassdesk.gate.request import Call
 from glassdesk.store import files, masks
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.files import UploadRow
-from glassdesk.text.cleaning import storable
 from glassdesk.text.masking.masker import Masker
 from glassdesk.text.masking.masks import MASK
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
@@ -44,6 +46,11 @@ OPEN_FILE = builtin_tool(
     decimal_mark={"enum": [".", ","], "description": "Only once the user has settled a doubt"},
     day_first={"type": "boolean", "description": "Only once the user has settled a doubt on dates"},
 )
+
+
+def call_to_open(file: str) -> Call:
+    """Makes the call that attaches an upload to a message."""
+    return Call(OPEN_FILE.server, OPEN_FILE.name, {"file": file})
 
 
 @dataclass(frozen=True)
@@ -79,7 +86,7 @@ class Uploads:
         parts = [done.files[place] for place in sorted(done.files, key=int)]
         return await self.db.run(queries.put, user.id, digest, file, Contents(**done.value), parts)
 
-    async def opened(self, requester: Requester, name: str, spelling: Spelling = Spelling()) -> UploadRow:  # noqa: B008
+    async def opened(self, requester: CallContext, name: str, spelling: Spelling = Spelling()) -> UploadRow:  # noqa: B008
         """A file that a tool returned becomes an upload when it is first opened."""
         file_id = await self.db.run(files.id_of, requester.user.id, requester.ctx.thread_id, name)
         upload = await self.db.run(lambda session: session.get(UploadRow, file_id))
@@ -88,7 +95,7 @@ class Uploads:
         file = await self.db.run(files.owned, requester.user.id, file_id)
         return await self.add(requester.user, upload.given_name if upload else file.name, file.content, spelling)
 
-    async def _open_file(self, requester: Requester, file: str, **spelling: Any) -> Result:
+    async def _open_file(self, requester: CallContext, file: str, **spelling: Any) -> Result:
         upload = await self.opened(requester, file, Spelling(**spelling))
         masker = await self.db.run(masks.masker)
         tables = [describe(Table(**each), masker) for each in upload.tables]

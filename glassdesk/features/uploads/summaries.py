@@ -4,11 +4,12 @@ import asyncio
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from glassdesk.agent.model_client import Asker
+from glassdesk.agent.model_client import ModelClient
 from glassdesk.agent.window import RESULT_SHARE, cut, head, tokens
+from glassdesk.core.context import CallContext
 from glassdesk.core.errors import ModelError, TooLarge
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import UPLOADS, Order, Requester, Result
+from glassdesk.core.tools import UPLOADS, Order, Result
 from glassdesk.features.uploads import citations, note_taking
 from glassdesk.features.uploads.documents import CUES, PAGE, Documents
 from glassdesk.features.uploads.service import FILE
@@ -45,7 +46,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Digests:
+class Summaries:
     documents: Documents
     db: Database
     models: Models
@@ -56,11 +57,11 @@ class Digests:
         return [Builtin(replace(_SUMMARISE, untrusted=True, cues=CUES, order=Order(order, "file")), self._summarise)]
 
     async def _summarise(
-        self, requester: Requester, file: str, focus: str = "", first_page: int = 1, last_page: int | None = None
+        self, requester: CallContext, file: str, focus: str = "", first_page: int = 1, last_page: int | None = None
     ) -> Result:
         upload, pages = await self.documents.pages(requester, file, first_page, last_page)
         with requester.ctx.clock.paused():
-            asker = Asker(requester.ctx, self.db, self.models, await self.models.ready())
+            asker = ModelClient(requester.ctx, self.db, self.models, await self.models.ready())
         masker = await self.db.run(masks.masker)
         reading = min(asker.model.window * READING_SHARE, READING_TOKENS)
         room = min(asker.model.window * RESULT_SHARE * 0.85, NOTES_TOKENS)
@@ -108,7 +109,7 @@ def _batches(parts: Sequence[Part], most: float) -> list[Part]:
     return [Part(batch[0].first, batch[-1].last, "\n\n".join(part.text for part in batch)) for batch in batches]
 
 
-async def _notes_on(part: Part, pages: Sequence[tuple[int, str]], most: float, focus: str, asker: Asker) -> Part:
+async def _notes_on(part: Part, pages: Sequence[tuple[int, str]], most: float, focus: str, asker: ModelClient) -> Part:
     notes = await note_taking.notes_on(part.text, most, focus, asker)
     notes = citations.checked(notes, {number: page for number, page in pages if part.first <= number <= part.last})
     return Part(part.first, part.last, notes and f"[{citations.span_of(part.first, part.last)}]\n{cut(notes, most)}")

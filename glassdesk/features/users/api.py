@@ -6,6 +6,7 @@ from pydantic import BaseModel
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.users import Role
+from glassdesk.features.users.service import UserAdmin
 from glassdesk.store.accounts import TokenKind
 from glassdesk.web.dependencies import App, Caller, admin
 from glassdesk.web.shapes import Body, Limit, Offset
@@ -65,14 +66,16 @@ async def create_user(body: NewUser, runtime: App) -> UserReply:
 @router.patch("/{name}")
 async def change_user(name: str, body: UserChange, runtime: App) -> UserReply:
     if body.email is not None:
-        await runtime.people.set_email(name, body.email)
-    return UserReply.model_validate(await runtime.people.change(name, body.role, body.groups, body.disabled))
+        await runtime.service(UserAdmin).set_email(name, body.email)
+    return UserReply.model_validate(
+        await runtime.service(UserAdmin).change(name, body.role, body.groups, body.disabled)
+    )
 
 
 @router.delete("/{name}", status_code=204)
 async def delete_user(name: str, runtime: App, user: Caller) -> None:
     """With all their data. Their entries in the audit log stay, and so does what they have cost."""
-    await runtime.people.delete(name, user)
+    await runtime.service(UserAdmin).delete(name, user)
 
 
 @router.post("/{name}/tokens")

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class People:
+class UserAdmin:
     db: Database
     accounts: Accounts
     sessions: Sessions

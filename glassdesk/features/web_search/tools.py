@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 import httpx
 from pydantic import BaseModel, ValidationError
 
+from glassdesk.core.cleaning import storable
+from glassdesk.core.context import CallContext
 from glassdesk.core.errors import SetupError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
-from glassdesk.core.tools import Link, NoReply, NotSent, Requester, Result, TimedOut
-from glassdesk.text.cleaning import storable
+from glassdesk.core.tools import Link, NoReply, NotSent, Result, TimedOut
 from glassdesk.toolbox.builtin import Builtin, builtin_tool
 
 SECONDS, RESULTS = 20, 6
@@ -39,7 +40,7 @@ class _Reply(BaseModel):
 
 
 @dataclass(frozen=True)
-class Web:
+class WebSearch:
     settings: Settings
 
     def builtins(self) -> list[Builtin]:
@@ -48,7 +49,7 @@ class Web:
         needs = "" if self.settings.searxng_url else _("Set GLASSDESK_SEARXNG_URL to use it.")
         return [Builtin(tool, self._search, needs)]
 
-    async def _search(self, requester: Requester, query: str, **options: str) -> Result:
+    async def _search(self, requester: CallContext, query: str, **options: str) -> Result:
         # To SearXNG, a word that begins with one of these chooses an engine, a language, a time-out or a redirect.
         reply = await self._ask(q=re.sub(r"(?<!\S)[!:<]+", "", query), **options)
         hits = [hit for hit in reply.results if re.match(r"https?://\S{1,2000}$", hit.url or "")][:RESULTS]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from glassdesk.gate.provenance.rows import Key, Path
-from glassdesk.gate.provenance.tables import Table, is_common, is_like_name, is_same_name
+from glassdesk.gate.provenance.tables import ResultTable, is_common, is_like_name, is_same_name
 
 Record = dict[Path, Key]
 
@@ -14,7 +14,7 @@ FLAGS = ("", "true", "false")
 
 
 @dataclass(frozen=True)
-class Match:
+class ListMatch:
     columns: dict[Path, Path]  # the table's column for each field that has one
     whole: set[int]  # the places in the list of the records that are rows of the table
     rows: set[int]  # those rows
@@ -22,7 +22,7 @@ class Match:
     unplaced: list[Path]  # the fields that the table knows nothing of
 
 
-def match_list(records: Sequence[Record], table: Table, trusts_common_values: bool) -> Match | None:
+def match_list(records: Sequence[Record], table: ResultTable, trusts_common_values: bool) -> ListMatch | None:
     """Returns None if the table has none of the list's values, or has some only by chance."""
     hits: defaultdict[Path, Counter[Path]] = defaultdict(Counter)
     is_telling = False
@@ -40,17 +40,19 @@ def match_list(records: Sequence[Record], table: Table, trusts_common_values: bo
     worded = {name for record in records for name, key in record.items() if key not in FLAGS}
     whole, rows = _whole_records(records, found, table)
     count = sum(hits[name][column] for name, column in found.items())
-    return Match(found, whole, rows, count, [name for name in names if name in worded and name not in found])
+    return ListMatch(found, whole, rows, count, [name for name in names if name in worded and name not in found])
 
 
-def _column_for(name: Path, hits: Counter[Path], names: Sequence[Path], table: Table) -> Path | None:
+def _column_for(name: Path, hits: Counter[Path], names: Sequence[Path], table: ResultTable) -> Path | None:
     """Chooses the column with most of a field's values, but not another field's while it has one of its own."""
     own = table.columns_named(name)
     others = [column for column in hits if not (own and any(is_same_name(column, other) for other in names))]
     return max(own + others, key=hits.__getitem__, default=None)
 
 
-def _whole_records(records: Sequence[Record], columns: dict[Path, Path], table: Table) -> tuple[set[int], set[int]]:
+def _whole_records(
+    records: Sequence[Record], columns: dict[Path, Path], table: ResultTable
+) -> tuple[set[int], set[int]]:
     """A row answers for one record of several fields, so one that was copied twice shows."""
     places_of: defaultdict[tuple[tuple[Path, Key], ...], list[int]] = defaultdict(list)
     for place, record in enumerate(records):

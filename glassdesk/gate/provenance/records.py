@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from glassdesk.gate.provenance.rows import Key, Path
-from glassdesk.gate.provenance.tables import Table, is_common, is_like_name, is_same_name
+from glassdesk.gate.provenance.tables import ResultTable, is_common, is_like_name, is_same_name
 
 # A number with fewer digits proves nothing by standing somewhere, alone and under another name.
 TELLING_DIGITS = 5
@@ -24,16 +24,16 @@ class Value:
 
 
 @dataclass(frozen=True)
-class Finding:
+class RecordFinding:
     values: list[Value]  # those that the table has, other than by chance
     is_whole: bool
 
 
-def find_record(sought: Sequence[Value], given: Sequence[Value], table: Table) -> Finding:
+def find_record(sought: Sequence[Value], given: Sequence[Value], table: ResultTable) -> RecordFinding:
     """Looks for the `sought` values. The `given` ones have another origin, but may say which row is meant."""
     claims = {value: places for value in sought if (places := _telling_places(value, table))}
     if not claims:
-        return Finding([], is_whole=False)
+        return RecordFinding([], is_whole=False)
     has_key = any(table.key_column in places for places in claims.values())
     anchors = {value: places for value in given if (places := _anchoring_places(value, table, has_key))}
     is_whole = (
@@ -43,11 +43,11 @@ def find_record(sought: Sequence[Value], given: Sequence[Value], table: Table) -
         and not any(_is_contradicted(value, table, is_given=True) for value in given)
     )
     if is_whole and len(claims) + len(anchors) == 1 and not _stands_alone(*next(iter(claims.items())), table):
-        return Finding([], is_whole=False)
-    return Finding(list(claims), is_whole)
+        return RecordFinding([], is_whole=False)
+    return RecordFinding(list(claims), is_whole)
 
 
-def find_swapped(values: Sequence[Value], table: Table) -> list[Value]:
+def find_swapped(values: Sequence[Value], table: ResultTable) -> list[Value]:
     """Finds the values that one row has under each other's names, as a price and a cost that have changed places."""
     present = [value for value in values if value.key in table.places]
     named: defaultdict[Path, list[Value]] = defaultdict(list)
@@ -64,7 +64,7 @@ def find_swapped(values: Sequence[Value], table: Table) -> list[Value]:
     return [value for value in present if value in swapped]
 
 
-def _telling_places(value: Value, table: Table) -> Places:
+def _telling_places(value: Value, table: ResultTable) -> Places:
     """A common value counts only under its own name."""
     places = table.places.get(value.key, {})
     named = {column: rows for column, rows in places.items() if is_same_name(column, value.name)}
@@ -74,7 +74,7 @@ def _telling_places(value: Value, table: Table) -> Places:
     return places
 
 
-def _anchoring_places(value: Value, table: Table, has_key: bool) -> Places:
+def _anchoring_places(value: Value, table: ResultTable, has_key: bool) -> Places:
     """A given number is mostly the new value of a field, and so is a text that many rows have, beside an id."""
     places = _telling_places(value, table)
     if isinstance(value.key, Decimal):
@@ -82,7 +82,7 @@ def _anchoring_places(value: Value, table: Table, has_key: bool) -> Places:
     return {column: rows for column, rows in places.items() if table.is_unique(column) or not has_key}
 
 
-def _share_a_row(claims: dict[Value, Places], table: Table) -> bool:
+def _share_a_row(claims: dict[Value, Places], table: ResultTable) -> bool:
     """Two ids or texts of one column, such as the accounts of a transfer, name two rows. Either will do."""
     rows_by_role: defaultdict[object, set[int]] = defaultdict(set)
     for value, places in claims.items():
@@ -92,14 +92,14 @@ def _share_a_row(claims: dict[Value, Places], table: Table) -> bool:
     return bool(set.intersection(*rows_by_role.values()))
 
 
-def _is_crossed(value: Value, places: Places, record: Sequence[Value], table: Table) -> bool:
+def _is_crossed(value: Value, places: Places, record: Sequence[Value], table: ResultTable) -> bool:
     """Tells whether a value stands under the name of another of the record, as a quantity given for the price."""
     if not table.columns_named(value.name) or any(is_same_name(column, value.name) for column in places):
         return False
     return all(any(is_same_name(column, other.name) for other in record) for column in places)
 
 
-def _is_contradicted(value: Value, table: Table, is_given: bool) -> bool:
+def _is_contradicted(value: Value, table: ResultTable, is_given: bool) -> bool:
     """Tells whether the table has a value's column but not that value: an unknown id, or a figure that is off."""
     columns = table.columns_named(value.name)
     if not columns or any(table.rows_with(value.key, column) for column in columns):
@@ -107,7 +107,7 @@ def _is_contradicted(value: Value, table: Table, is_given: bool) -> bool:
     return table.key_column in columns or (isinstance(value.key, Decimal) and not is_given)
 
 
-def _stands_alone(value: Value, places: Places, table: Table) -> bool:
+def _stands_alone(value: Value, places: Places, table: ResultTable) -> bool:
     """Tells whether a value has its source although nothing else in the call comes from its row."""
     is_named = any(is_like_name(column, value.name) for column in places)
     if not isinstance(value.key, Decimal):

@@ -10,7 +10,7 @@ from typing import Any
 
 from glassdesk.core.tools import in_words
 from glassdesk.gate.provenance.rows import CLAUSES, INHERITED, SENTENCES, Key, Path, Row, key_of, rows_in_text
-from glassdesk.text.value_finder import Wording
+from glassdesk.text.value_finder import ValueFinder
 
 # A longer text is found only as a whole cell.
 LONGEST_IN_PROSE = 100_000
@@ -23,21 +23,21 @@ class Wanted:
 
     def __init__(self, keys: Iterable[Key]) -> None:
         self.keys = set(keys)
-        texts = [Wording(key) for key in self.keys if isinstance(key, str) and len(key) <= LONGEST_IN_PROSE]
+        texts = [ValueFinder(key) for key in self.keys if isinstance(key, str) and len(key) <= LONGEST_IN_PROSE]
         uses = Counter(piece for text in texts for piece in text.pieces)
         self._by_rarest_piece: defaultdict[str, list[str]] = defaultdict(list)
         for text in texts:
             if text.pieces:
                 self._by_rarest_piece[min(text.pieces, key=uses.__getitem__)].append(text.raw)
 
-    def within(self, text: Wording) -> set[Key]:
+    def within(self, text: ValueFinder) -> set[Key]:
         candidates = (key for piece in text.pieces for key in self._by_rarest_piece.get(piece, ()))
         found: set[Key] = {key for key in candidates if text.holds(key)}
         return found | {value for value in text.values if value is not None and value in self.keys}
 
 
 @dataclass
-class Table:
+class ResultTable:
     path: Path
     size: int = 0
     # For each wanted value, its rows in each column that has it.
@@ -75,18 +75,18 @@ class Table:
             self.places.setdefault(each, {}).setdefault(column, set()).add(self.size - 1)
 
 
-def tables_of(rows: Iterable[Row], wanted: Wanted, *, reads_prose: bool, is_typed: bool = False) -> list[Table]:
+def tables_of(rows: Iterable[Row], wanted: Wanted, *, reads_prose: bool, is_typed: bool = False) -> list[ResultTable]:
     """Gives the tables that hold a wanted value: as a cell, or inside one if it `reads_prose`."""
-    tables: dict[Path, Table] = {}
+    tables: dict[Path, ResultTable] = {}
 
     @lru_cache(maxsize=1000)
     def inside(text: str) -> set[Key]:
-        found = wanted.within(Wording(text, is_typed))
+        found = wanted.within(ValueFinder(text, is_typed))
         return found if _MAY_BE_PROSE.search(text) else {key for key in found if isinstance(key, Decimal)}
 
     for row in _unfolded(rows, wanted) if reads_prose else rows:
         if row.table not in tables:
-            tables[row.table] = Table(row.table)
+            tables[row.table] = ResultTable(row.table)
         table = tables[row.table]
         table.size += 1
         for column, value in row.cells:

@@ -14,15 +14,15 @@ from glassdesk.core.i18n import _
 from glassdesk.core.steps import SUCCEEDED, Origin
 from glassdesk.core.tools import Arguments, title
 from glassdesk.gate.origins import NOWHERE, USER, offered_by, typed_in
-from glassdesk.gate.provenance.lists import FLAGS, Match, match_list
+from glassdesk.gate.provenance.lists import FLAGS, ListMatch, match_list
 from glassdesk.gate.provenance.lists import Record as Fields
 from glassdesk.gate.provenance.records import Value, find_record, find_swapped
 from glassdesk.gate.provenance.rows import CLAUSES, Key, Path, Row, key_of, record_rows, rows_in_text
-from glassdesk.gate.provenance.tables import Table, Wanted, is_common, is_same_name, tables_of
-from glassdesk.store.access import Standing
-from glassdesk.store.records import Record
+from glassdesk.gate.provenance.tables import ResultTable, Wanted, is_common, is_same_name, tables_of
+from glassdesk.store.access import AccessSnapshot
+from glassdesk.store.records import RunRecord
 from glassdesk.store.tables.runs import StepRow
-from glassdesk.text.value_finder import Wording
+from glassdesk.text.value_finder import ValueFinder
 from glassdesk.toolbox.results import WHOLE_TEXT
 
 # Of the files that hold the thread's whole tables and long results, so much is read, the latest first.
@@ -35,7 +35,7 @@ ROWS_NAMED = 20
 @dataclass
 class Source:
     origin: Origin
-    tables: list[Table]
+    tables: list[ResultTable]
     # What its own call was given. Where a result only repeats that, it is no source.
     echoes: set[Key] = field(default_factory=set)
     asked_with: dict[Path, Key] = field(default_factory=dict)
@@ -50,7 +50,7 @@ class Source:
         return Origin(source=None, title=self.origin.title, untrusted=self.origin.untrusted, note=note)
 
 
-def files_to_read(thread: Sequence[Record]) -> list[str]:
+def files_to_read(thread: Sequence[RunRecord]) -> list[str]:
     """Gives the ids of the files that hold more of a result than its step does."""
     ids, size = [], 0
     for step in _latest_first(thread):
@@ -63,7 +63,11 @@ def files_to_read(thread: Sequence[Record]) -> list[str]:
 
 
 def origins_of(
-    arguments: Arguments, schema: dict[str, Any], thread: Sequence[Record], files: Mapping[str, bytes], now: Standing
+    arguments: Arguments,
+    schema: dict[str, Any],
+    thread: Sequence[RunRecord],
+    files: Mapping[str, bytes],
+    now: AccessSnapshot,
 ) -> dict[str, Origin]:
     """An argument is as doubtful as the most doubtful thing in it."""
     offered = set(map(key_of, offered_by(schema)))
@@ -83,7 +87,12 @@ def origins_of(
 
 class _Tracer:
     def __init__(
-        self, wanted: Wanted, offered: set[Key], thread: Sequence[Record], files: Mapping[str, bytes], now: Standing
+        self,
+        wanted: Wanted,
+        offered: set[Key],
+        thread: Sequence[RunRecord],
+        files: Mapping[str, bytes],
+        now: AccessSnapshot,
     ) -> None:
         self._offered = offered
         self._typed = wanted.within(typed_in(thread))
@@ -170,7 +179,9 @@ class _Tracer:
                 doubts |= {name: origin for origin in self.of_list(rows) for name in names if not origin.source}
         return doubts
 
-    def _matches(self, records: Sequence[Fields], sources: Sequence[Source]) -> list[tuple[Source, Table, Match]]:
+    def _matches(
+        self, records: Sequence[Fields], sources: Sequence[Source]
+    ) -> list[tuple[Source, ResultTable, ListMatch]]:
         """Lists the tables that have some of the records, the best first."""
         keys = {key for record in records for key in record.values() if key not in FLAGS}
         matches = [
@@ -199,7 +210,7 @@ class _Tracer:
         if any(value.key not in sure for value in typed):
             telling = {key for key in sure if not is_common(key)}
             for message in self._messages:
-                if (keys := self._wanted.within(Wording(message, is_typed=True))) & telling:
+                if (keys := self._wanted.within(ValueFinder(message, is_typed=True))) & telling:
                     sure |= keys
         return [value for value in typed if value.key in sure]
 
@@ -258,12 +269,12 @@ def _fields_of(row: Row) -> Fields:
     return {name: key_of(cell) for name, cell in row.cells}
 
 
-def _latest_first(thread: Sequence[Record]) -> Iterator[StepRow]:
+def _latest_first(thread: Sequence[RunRecord]) -> Iterator[StepRow]:
     for record in reversed(thread):
         yield from (step for step in reversed(record.sources) if step.status in SUCCEEDED)
 
 
-def _source_of(step: StepRow, wanted: Wanted, files: Mapping[str, bytes], now: Standing) -> Source:
+def _source_of(step: StepRow, wanted: Wanted, files: Mapping[str, bytes], now: AccessSnapshot) -> Source:
     tables, text = [], step.result or ""
     for file in step.files:
         if file["id"] in files and file["name"] == WHOLE_TEXT:
@@ -277,7 +288,7 @@ def _source_of(step: StepRow, wanted: Wanted, files: Mapping[str, bytes], now: S
     is_untrusted = step.untrusted or bool(now.settings_of(step.server, step.tool).untrusted)
     source = Source(Origin(source=step.id, title=title(step.server, step.tool), untrusted=is_untrusted), tables)
     if tables:
-        source.echoes = wanted.within(Wording(as_words(step.arguments)))
+        source.echoes = wanted.within(ValueFinder(as_words(step.arguments)))
         source.asked_with = _fields_of(next(record_rows(step.arguments, (), (), [])))
     return source
 
@@ -306,7 +317,7 @@ def _row_name(place: int, row: Row, public: Container[Key]) -> str:
 
 
 def _described(
-    source: Source, origin: Origin, match: Match, names: list[str], differing: int, missing: int, size: int
+    source: Source, origin: Origin, match: ListMatch, names: list[str], differing: int, missing: int, size: int
 ) -> Origin:
     notes = []
     if differing:

@@ -11,36 +11,34 @@ from glassdesk.core.i18n import _
 from glassdesk.core.steps import Approval, Origin, Outcome
 from glassdesk.core.users import is_in
 from glassdesk.gate.card_warnings import refusal_for
-from glassdesk.gate.checks import CHECKS
 from glassdesk.gate.origins import USER, is_by_model
 from glassdesk.gate.provenance.tracing import files_to_read, origins_of
-from glassdesk.gate.request import Leave, Next, Request, chain
+from glassdesk.gate.request import GivenApproval, Request
 from glassdesk.gate.stages.limits import Allowance
 from glassdesk.store import accounts, approvals, records, sources, steps
-from glassdesk.store.tables.runs import ApprovalRow, StepRow, new_id, now
+from glassdesk.store.tables.base import new_id, now
+from glassdesk.store.tables.runs import ApprovalRow, StepRow
 
 
-async def approval(request: Request, proceed: Next) -> Outcome:
-    if not needs_asking(request):
-        outcome = await proceed(request)
-        return outcome if outcome.verdict else replace(outcome, verdict=request.verdict)
-    asked = await card_of(request)
-    await request.publish(approvals.ask, request.call.id, asked, request.verdict)
-    return await once_decided(asked, request, proceed)
+async def ask(request: Request) -> Approval:
+    """Stores the card, and shows it to those who may decide."""
+    card = await card_of(request)
+    await request.publish(approvals.ask, request.call.id, card, request.verdict)
+    return card
 
 
 async def card_of(request: Request) -> Approval:
-    rule = await look_through(request.offer.rule_for, request.arguments)
-    allowance = Allowance(request.offer, request.standing.controls)
+    rule = await look_through(request.available.rule_for, request.arguments)
+    allowance = Allowance(request.available, request.access.controls)
     refusal = refusal_for(await allowance.check(request.db, request.ctx.user.id, request.call, counts=False))
     return Approval(
-        id=new_id() if request.leave else request.call.id,
+        id=new_id() if request.approval else request.call.id,
         approvers=request.verdict.approvers,
-        expires_at=expiry(request.standing.controls),
+        expires_at=expiry(request.access.controls),
         rule=str(rule) if rule and rule.policy == "ask" else "",
         warnings=[refusal, *request.warnings] if refusal else list(request.warnings),
         refusal=refusal,
-        origins=request.leave.card.origins if request.leave else await _origins(request),
+        origins=request.approval.card.origins if request.approval else await _origins(request),
         simulated=request.is_simulated,
     )
 
@@ -50,7 +48,7 @@ def expiry(controls: Controls) -> datetime:
 
 
 def needs_asking(request: Request) -> bool:
-    group, leave = request.verdict.approvers, request.leave
+    group, leave = request.verdict.approvers, request.approval
     if request.ctx.caller == EVAL and request.is_simulated:
         return False
     if leave is None or leave.card.is_only_a_pause:
@@ -58,7 +56,8 @@ def needs_asking(request: Request) -> bool:
     return bool(group) and (leave.approver.id == request.ctx.user.id or not is_in(group, leave.approver.groups))
 
 
-async def once_decided(asked: Approval, request: Request, proceed: Next) -> Outcome:
+async def wait_for_decision(request: Request, asked: Approval) -> Request | Outcome:
+    """Returns the request with its approval and any edits, or the outcome of a call that was not approved."""
     tell_inboxes = request.inboxes.notify if asked.approvers or request.ctx.caller in UNATTENDED else lambda: None
     tell_inboxes()
     decided = await request.wait_for_person(lambda session: approvals.decided(session, asked.id))
@@ -70,9 +69,8 @@ async def once_decided(asked: Approval, request: Request, proceed: Next) -> Outc
     step = await request.db.run(lambda session: session.get_one(StepRow, request.call.id))
     approver = accounts.as_user(await request.db.run(accounts.named, step.approved_by or ""))
     call = replace(request.call, arguments=request.db.vault.open(step.sealed_arguments))
-    # While we waited, the switch or the policy may have changed, and the person may have edited the arguments.
-    request = replace(request, call=call, leave=Leave(approver, Approval.model_validate(step.approval)), warnings=())
-    return await chain([*CHECKS, approval], proceed)(request)
+    given = GivenApproval(approver, Approval.model_validate(step.approval))
+    return replace(request, call=call, approval=given, warnings=())
 
 
 def _not_approved(asked: Approval, decided: ApprovalRow) -> str:
@@ -91,5 +89,5 @@ async def _origins(request: Request) -> dict[str, Origin]:
     if not is_by_model(request.call, thread):
         return dict.fromkeys(request.arguments, USER)
     files = await request.db.run(sources.contents, request.ctx.user.id, files_to_read(thread))
-    schema = request.offer.tool.schema
-    return await asyncio.to_thread(origins_of, request.arguments, schema, thread, files, request.standing)
+    schema = request.tool.schema
+    return await asyncio.to_thread(origins_of, request.arguments, schema, thread, files, request.access)

@@ -3,16 +3,16 @@
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome, refusal
-from glassdesk.gate.request import Next, Request
+from glassdesk.gate.request import Request
 from glassdesk.store import files
 
 
-async def attachments(request: Request, proceed: Next) -> Outcome:
-    argument = request.offer.tool.attaches
+async def attachments(request: Request) -> Request | Outcome:
+    argument = request.tool.attaches
     names = request.arguments.get(argument, []) if argument else []
     try:
         for name in names:
             await request.db.run(files.id_of, request.ctx.user.id, request.ctx.thread_id, name)
     except NotFound as error:
         return refusal(_("Not valid"), _("Nothing was changed.") + f" {error}", "error")
-    return await proceed(request)
+    return request

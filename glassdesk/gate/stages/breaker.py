@@ -25,7 +25,7 @@ class Breakers:
         self._streaks: dict[tuple[str, str], _Streak] = {}
 
     async def __call__(self, request: Request, proceed: Next) -> Outcome:
-        key, edition = (request.call.server, request.call.tool), request.standing.editions[request.call.server]
+        key, edition = (request.call.server, request.call.tool), request.access.editions[request.call.server]
         if (streak := self._streaks.get(key)) is None or streak.edition != edition:
             streak = self._streaks[key] = _Streak(edition)
         if (left := streak.rests_until - time.monotonic()) > 0 and request.ctx.caller != "admin":

@@ -19,14 +19,14 @@ class Cache:
         self._kept: LRUCache[str, tuple[float, int, Outcome]] = LRUCache(MAX_BYTES, lambda entry: entry[1])
 
     async def __call__(self, request: Request, proceed: Next) -> Outcome:
-        call, now, seconds = request.call, request.standing, request.offer.settings.cache_seconds
-        if request.is_write or request.offer.tool.is_private or not seconds:
+        call, now, seconds = request.call, request.access, request.available.settings.cache_seconds
+        if request.is_write or request.tool.is_private or not seconds:
             return await proceed(request)
         state = [now.editions[call.server], await request.db.run(servers.revision, call.server)]
         key = json.dumps([request.ctx.user.id, call.server, call.tool, state, call.arguments], sort_keys=True)
         began = time.monotonic()
         if (kept := self._kept.get(key)) and began - kept[0] < seconds:
-            return replace(kept[2], status="cached", duration_ms=None, untrusted=request.offer.tool.untrusted)
+            return replace(kept[2], status="cached", duration_ms=None, untrusted=request.tool.untrusted)
         outcome = await proceed(request)
         size = 1000 + len(key) + len(outcome.result) + sum(len(file.content) for file in outcome.files)
         if outcome.status == "ok" and size <= LARGEST_BYTES:

@@ -5,28 +5,28 @@ import asyncio
 from dataclasses import replace
 
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import Outcome, Verdict
+from glassdesk.core.steps import Verdict
 from glassdesk.core.tools import title
 from glassdesk.gate.origins import has_untyped_words, is_by_model, is_in_own_words
 from glassdesk.gate.repeats import repeat_of
-from glassdesk.gate.request import Next, Request
+from glassdesk.gate.request import Request
 from glassdesk.store import records, sources
 from glassdesk.store.sources import Read
 
 
-async def caution(request: Request, proceed: Next) -> Outcome:
-    if request.verdict.policy == "mock" or not (request.is_write or request.offer.tool.outside):
-        return await proceed(request)
+async def escalation(request: Request) -> Request:
+    if request.verdict.policy == "mock" or not (request.is_write or request.tool.outside):
+        return request
     # Each by the name of the rule under which it makes the call ask.
     warnings: dict[str, str] = {}
     untrusted = await untrusted_reads(request)
     if untrusted and (warning := await _after_untrusted(request, untrusted[0])):
         warnings[_("After an untrusted source")] = warning
-    if request.offer.tool.memorises and await _may_be_a_tools_words(request):
+    if request.tool.memorises and await _may_be_a_tools_words(request):
         warnings[_("A memory from a result")] = _(
             "This has words that you never typed, which may come from a tool. It would reach all your later chats."
         )
-    repeat = await repeat_of(request.call, request.offer.tool, request.db, request.is_simulated)
+    repeat = await repeat_of(request.call, request.tool, request.db, request.is_simulated)
     if repeat and repeat.needs_asking:
         warnings[_("Repeats an earlier write")] = repeat.warning
     if warnings and request.verdict.policy == "allow":
@@ -34,13 +34,13 @@ async def caution(request: Request, proceed: Next) -> Outcome:
     shown = list(warnings.values())
     if repeat and not repeat.needs_asking:
         shown.append(repeat.warning)
-    return await proceed(replace(request, warnings=shown))
+    return replace(request, warnings=shown)
 
 
 async def untrusted_reads(request: Request) -> list[Read]:
     """Lists the thread's untrusted sources. An admin's mark also counts for what was read before it was set."""
     reads = await request.db.run(sources.reads, request.ctx.thread_id)
-    return [read for read in reads if read.untrusted or request.standing.settings_of(read.server, read.tool).untrusted]
+    return [read for read in reads if read.untrusted or request.access.settings_of(read.server, read.tool).untrusted]
 
 
 async def _after_untrusted(request: Request, source: Read) -> str | None:
@@ -51,7 +51,7 @@ async def _after_untrusted(request: Request, source: Read) -> str | None:
         return None
     thread = await request.db.run(records.of_thread, request.ctx.user.id, request.ctx.thread_id)
     if is_by_model(request.call, thread) and await asyncio.to_thread(
-        has_untyped_words, request.arguments, request.offer.tool.schema, thread
+        has_untyped_words, request.arguments, request.tool.schema, thread
     ):
         return read + " " + _("This call would send words that you never typed to an outside service.")
     return None

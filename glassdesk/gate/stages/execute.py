@@ -9,18 +9,18 @@ from glassdesk.core.bounds import look_through
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome
 from glassdesk.core.tools import BadReply, CallFailed, NoReply, Result, Tool, label
-from glassdesk.gate.request import Request
-from glassdesk.gate.running_call import Attendant, mark_if_write
+from glassdesk.gate.request import Check, Request
+from glassdesk.gate.running_call import RunningCall, mark_if_write
 
 # Before each retry of a read. Short, since a killed server must still fail its step within 2 seconds.
 WAITS = (0.15, 0.45)
 
 
-async def execute(request: Request) -> Outcome:
-    tool = request.offer.tool
+async def execute(check: Check, request: Request) -> Outcome:
+    tool = request.tool
     masker = await look_through(request.masker.with_secrets_of, request.arguments)
     await mark_if_write(request)
-    async with Attendant(request, masker).attending() as attendant:
+    async with RunningCall(request, masker, check).attending() as attendant:
         began = time.perf_counter()
         try:
             result = await _call(request, attendant)
@@ -41,11 +41,11 @@ async def execute(request: Request) -> Outcome:
         return replace(outcome, duration_ms=round((time.perf_counter() - began) * 1000), exchange=attendant.exchange)
 
 
-async def _call(request: Request, attendant: Attendant) -> Result:
+async def _call(request: Request, attendant: RunningCall) -> Result:
     waits = [] if request.is_write else list(WAITS)
     while True:
         try:
-            return await request.offer.source.call(request.offer.tool, request.outgoing_arguments, attendant)
+            return await request.available.source.call(request.tool, request.outgoing_arguments, attendant)
         except CallFailed as error:
             if not (waits and error.is_worth_retrying) or attendant.has_asked:
                 raise

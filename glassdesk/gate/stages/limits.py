@@ -9,7 +9,7 @@ from glassdesk.core.controls import Controls
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome, refusal
 from glassdesk.core.tools import Arguments
-from glassdesk.gate.catalogue import Offer
+from glassdesk.gate.catalogue import AvailableTool
 from glassdesk.gate.request import Call, Next, Request
 from glassdesk.store.db.database import Database
 from glassdesk.store.limits import Used, count, used_before
@@ -29,7 +29,7 @@ class Excess:
 
 
 async def limits(request: Request, proceed: Next) -> Outcome:
-    allowance = Allowance(request.offer, request.standing.controls)
+    allowance = Allowance(request.available, request.access.controls)
     if excess := await allowance.check(request.db, request.ctx.user.id, request.call, counts=True):
         return refusal(excess.rule, excess.refusal)
     return await proceed(request)
@@ -39,7 +39,7 @@ async def limits(request: Request, proceed: Next) -> Outcome:
 class Allowance:
     """The limits on one tool."""
 
-    offer: Offer
+    offer: AvailableTool
     controls: Controls
 
     async def check(self, db: Database, user_id: str, call: Call, *, counts: bool) -> Excess | None:

@@ -1,22 +1,26 @@
 """Finds the tool, unless the user does not get it, it has changed, or its server is switched off or down."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
-from glassdesk.core.context import TOUR
+from glassdesk.core.context import RunContext
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome, refusal
 from glassdesk.core.tools import label
-from glassdesk.features.tour.restrictions import for_the_tour
 from glassdesk.gate.origins import is_by_model
-from glassdesk.gate.request import Next, Request
+from glassdesk.gate.request import Request
 from glassdesk.store import records
+from glassdesk.store.access import AccessSnapshot
+
+# Narrows what one run may do. It is given what admins have set, and returns what holds for this run.
+AccessRestriction = Callable[[RunContext, AccessSnapshot], AccessSnapshot]
 
 
-async def lookup(request: Request, proceed: Next) -> Outcome:
+async def lookup(restrict: AccessRestriction, request: Request) -> Request | Outcome:
     call, user = request.call, request.ctx.user
     # An admin may try a tool of any server, also of one that is meant for others.
-    now = await request.catalogue.standing(user, call.server, holds_back=request.ctx.caller != "admin")
-    now = for_the_tour(now) if request.ctx.caller == TOUR else now
+    now = await request.catalogue.access_of(user, call.server, holds_back=request.ctx.caller != "admin")
+    now = restrict(request.ctx, now)
     offer, server = next(iter(request.catalogue.offers(now, user, call.tool)), None), label(call.server)
     if now.leaves_out(call.server, call.tool):
         return refusal(_("Left out"), _("You have left this tool out, so nothing was done. Take it back under Tools."))
@@ -26,7 +30,7 @@ async def lookup(request: Request, proceed: Next) -> Outcome:
         text = _("This tool has changed, so nothing was done. It is withheld until an admin accepts the change.")
         return refusal(_("Withheld"), text)
     if offer:
-        return await proceed(replace(request, found=(offer, now)))
+        return replace(request, found=(offer, now))
 
     if now.switches.get(call.server) is False:
         text = _("%(server)s is switched off, so nothing was done. An admin can switch it on.", server=server)

@@ -10,4 +10,4 @@ async def mock(request: Request, proceed: Next) -> Outcome:
         return await proceed(request)
     stand_in = _("This call was only simulated: the tool did not run, and nothing changed.")
     verdict = request.verdict if request.verdict.policy == "mock" else Verdict("mock", _("Rehearsal"))
-    return Outcome("mocked", request.offer.settings.fixture or stand_in, verdict=verdict)
+    return Outcome("mocked", request.available.settings.fixture or stand_in, verdict=verdict)

@@ -22,26 +22,26 @@ from glassdesk.text.masking.places import Access, is_same_place, plain_arguments
 MAX_SOURCES, MAX_NAMED = 1000, 10
 
 
-async def check_masks(request: Request, proceed: Next) -> Outcome:
+async def check_masks(request: Request) -> Request | Outcome:
     arguments = request.call.arguments
     if isinstance(arguments, str):
-        return await proceed(request)
+        return request
     if not await look_through(may_hold_masks, arguments):
-        return await proceed(replace(request, secrets={}))
+        return replace(request, secrets={})
     request = replace(request, secrets=await secrets_for(arguments, request.ctx.user.id, request.db))
     if objection := await asyncio.to_thread(_objection_to_masks, request):
         return refusal(_("Masked value"), objection)
-    return await proceed(request)
+    return request
 
 
-async def ask_if_secret_moves(request: Request, proceed: Next) -> Outcome:
+async def ask_if_secret_moves(request: Request) -> Request:
     """Stands after the standing approval, which therefore never covers this."""
     if not request.secrets:
-        return await proceed(request)
+        return request
     warnings = await asyncio.to_thread(_warnings_of_moves, request)
     if warnings and request.verdict.policy == "allow":
         request = replace(request, verdict=Verdict("ask", _("A secret goes elsewhere")))
-    return await proceed(replace(request, warnings=[*warnings, *request.warnings]))
+    return replace(request, warnings=[*warnings, *request.warnings])
 
 
 async def put_secrets_back(request: Request, proceed: Next) -> Outcome:

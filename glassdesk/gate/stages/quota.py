@@ -12,11 +12,11 @@ from glassdesk.gate.request import Next, Request
 from glassdesk.store import files
 
 
-async def room_for_write(request: Request, proceed: Next) -> Outcome:
-    may_return_files = request.is_write and not request.offer.tool.is_private
+async def room_for_write(request: Request) -> Request | Outcome:
+    may_return_files = request.is_write and not request.tool.is_private
     if may_return_files and await request.db.run(files.room_for_results, request.ctx.user.id) < 0:
         return refusal(_("Stored results"), _no_room() + " " + _("Nothing was changed."))
-    return await proceed(request)
+    return request
 
 
 async def room_for_result(request: Request, proceed: Next) -> Outcome:

@@ -1,38 +1,43 @@
-"""Step mode: waits before each call, and shows what the gate would do. It then does that, or whatever holds by then."""
+"""In step mode, each call waits for its user first, on a card that shows what the gate would do with it."""
 
 from glassdesk.core.context import STEPPING
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Approval, Outcome, Pause, Verdict
-from glassdesk.gate.checks import CHECKS
-from glassdesk.gate.request import Next, Request, chain
-from glassdesk.gate.stages.approval import approval, card_of, expiry, once_decided
+from glassdesk.gate.request import Request
+from glassdesk.gate.stages.approval import card_of, expiry
 from glassdesk.store import approvals, preferences
 from glassdesk.store.tables.runs import RunRow
 
 
-async def checks_and_approval(request: Request, proceed: Next) -> Outcome:
-    """With a pause before them, in step mode."""
-    ctx = request.ctx
-    if ctx.mode not in STEPPING or await request.db.run(
-        lambda session: session.get_one(RunRow, ctx.run_id).runs_to_end
-    ):
-        return await chain([*CHECKS, approval], proceed)(request)
-    asked = await _foreseen(request)
-    await request.publish(approvals.ask, request.call.id, asked, Verdict("ask", _("Step mode")))
-    return await once_decided(asked, request, proceed)
+async def is_on(request: Request) -> bool:
+    """Tells whether the run is in step mode, and its user has not chosen to let it run to its end."""
+    if request.ctx.mode not in STEPPING:
+        return False
+    runs_to_end = await request.db.run(lambda session: session.get_one(RunRow, request.ctx.run_id).runs_to_end)
+    return not runs_to_end
 
 
-async def _foreseen(request: Request) -> Approval:
-    passed: list[Request] = []
+async def pause(request: Request, checked: Request | Outcome) -> Approval:
+    """Stores and shows the card. `checked` is what the checks have made of the request."""
+    if isinstance(checked, Outcome):
+        card = await _card_for_refused(request, checked)
+    else:
+        card = await _card_for_passed(checked)
+    await request.publish(approvals.ask, request.call.id, card, Verdict("ask", _("Step mode")))
+    return card
 
-    async def only_note(checked: Request) -> Outcome:
-        passed.append(checked)
-        return Outcome("ok", "")
 
-    outcome, offered = await chain(CHECKS, only_note)(request), list(request.call.offered)
-    if outcome.verdict:
-        pause = Pause(offered=offered, policy="deny", rule=outcome.verdict.rule, refusal=outcome.result)
-        return Approval(id=request.call.id, expires_at=expiry(await request.db.run(preferences.controls)), pause=pause)
-    verdict = passed[0].verdict
-    pause = Pause(offered=offered, policy=verdict.policy, rule=verdict.rule, approvers=verdict.approvers)
-    return (await card_of(passed[0])).model_copy(update={"approvers": "", "pause": pause})
+async def _card_for_refused(request: Request, refusal: Outcome) -> Approval:
+    assert refusal.verdict
+    shown = Pause(offered=list(request.call.offered), policy="deny", rule=refusal.verdict.rule, refusal=refusal.result)
+    controls = await request.db.run(preferences.controls)
+    return Approval(id=request.call.id, expires_at=expiry(controls), pause=shown)
+
+
+async def _card_for_passed(request: Request) -> Approval:
+    """Makes a card that the user decides alone. A second approver is asked afterwards, on a card of their own."""
+    verdict = request.verdict
+    offered = list(request.call.offered)
+    shown = Pause(offered=offered, policy=verdict.policy, rule=verdict.rule, approvers=verdict.approvers)
+    card = await card_of(request)
+    return card.model_copy(update={"approvers": "", "pause": shown})

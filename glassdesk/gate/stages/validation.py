@@ -12,7 +12,7 @@ from glassdesk.core.tools import Arguments, Tool
 from glassdesk.core.validation import OutOfTime, problems_of, time_limit
 from glassdesk.gate.conversion import converted
 from glassdesk.gate.redaction import argument_columns
-from glassdesk.gate.request import Next, Request
+from glassdesk.gate.request import Request
 from glassdesk.store import steps
 
 # A check may hold up the event loop for this long. One that needs more begins again in another thread.
@@ -23,17 +23,17 @@ LONGEST_SECONDS = 30
 AsSent = Callable[[Arguments], Arguments]
 
 
-async def validation(request: Request, proceed: Next) -> Outcome:
+async def validation(request: Request) -> Request | Outcome:
     call = request.call
     if isinstance(call.arguments, str):
         return _not_valid(_("they are not one complete JSON object"))
-    arguments, problems = await fit(call.arguments, [request.offer.tool], request.put_secrets_back)
+    arguments, problems = await fit(call.arguments, [request.tool], request.put_secrets_back)
     if problems:
         return _not_valid(problems)
     if arguments is not call.arguments:
         await request.publish(steps.restate, call.id, await argument_columns(arguments, request.db))
         request = replace(request, call=replace(call, arguments=arguments))
-    return await proceed(request)
+    return request
 
 
 async def fit(arguments: Arguments, versions: Sequence[Tool], as_sent: AsSent) -> tuple[Arguments, str]:

@@ -16,7 +16,7 @@ from glassdesk.inference.lexical import NEGATION, terms
 from glassdesk.inference.prompt import SENT_ON, Function, Prompt
 from glassdesk.text.figures import values_in
 from glassdesk.text.periods import lengths_in
-from glassdesk.text.value_finder import Wording
+from glassdesk.text.value_finder import ValueFinder
 
 YES_OR_NO = {"enum": ["yes", "no"]}
 # Of a message that a question quotes.
@@ -27,7 +27,7 @@ _ID = re.compile(r"\b[A-Za-z]+-?\d{3,}\b", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Question:
+class VerifyingQuestion:
     instructions: str
     subject: str
     examples: Sequence[tuple[str, str, str]]
@@ -41,7 +41,7 @@ class Question:
         return [*chat, HumanMessage(inert(f"{request}\n{self.subject}: {subject}"))]
 
 
-DOES_IT_FIT = Question(
+DOES_IT_FIT = VerifyingQuestion(
     "You check whether a tool does what a request asks for. A tool on the same subject that does something else, or "
     "the opposite, does not.",
     "Tool",
@@ -55,7 +55,7 @@ DOES_IT_FIT = Question(
         ("I need a cheap place to stay in Rome next week", "find_hotels: Search hotels in a city.", "yes"),
     ],
 )
-IS_IT_GIVEN = Question(
+IS_IT_GIVEN = VerifyingQuestion(
     "You check whether a request gives or implies a value, or whether it is made up.",
     "Value",
     [
@@ -76,7 +76,7 @@ class Review:
 
 
 @dataclass
-class Doubts:
+class CallVerifier:
     prompt: Prompt
     messages: Sequence[BaseMessage]
     # Has the model answer a chat with yes or no. Gives how sure it is of a yes, and 0 for a no.
@@ -140,7 +140,7 @@ class Doubts:
             is_first_move
             and is_optional
             and type(value) is int
-            and not Wording(typed(asked), is_typed=True).holds(value)
+            and not ValueFinder(typed(asked), is_typed=True).holds(value)
         )
 
     @cached_property
@@ -176,7 +176,7 @@ class Doubts:
     def _repeats(self, function: Function, arguments: Arguments) -> bool:
         return any((call["name"], call["args"]) == (function["name"], arguments) for call in self.calls_made)
 
-    async def _ask(self, question: Question, subject: str) -> bool:
+    async def _ask(self, question: VerifyingQuestion, subject: str) -> bool:
         if subject not in self._answers:
             self._answers[subject] = await self.affirms(question.on(self._request, subject)) > question.certainty
         return self._answers[subject]
@@ -210,9 +210,9 @@ class Doubts:
         return [call for message in self._turn if isinstance(message, AIMessage) for call in message.tool_calls]
 
     @cached_property
-    def _conversation(self) -> Wording:
+    def _conversation(self) -> ValueFinder:
         said = [with_dates(each) for each in self.messages if isinstance(each, HumanMessage | ToolMessage)]
-        return Wording("\n".join([*said, self.prompt.summary, self.prompt.memories]), is_typed=True)
+        return ValueFinder("\n".join([*said, self.prompt.summary, self.prompt.memories]), is_typed=True)
 
     @cached_property
     def _terms(self) -> set[str]:

@@ -17,7 +17,7 @@ from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments
 from glassdesk.core.validation import problems_of
-from glassdesk.inference.constrained.call_verifier import DOES_IT_FIT, IS_IT_GIVEN, YES_OR_NO, Doubts, Review
+from glassdesk.inference.constrained.call_verifier import DOES_IT_FIT, IS_IT_GIVEN, YES_OR_NO, CallVerifier, Review
 from glassdesk.inference.constrained.script import (
     OTHER,
     as_plain_chat,
@@ -27,7 +27,7 @@ from glassdesk.inference.constrained.script import (
     notes_to_pass_on,
     opening,
 )
-from glassdesk.inference.constrained.tool_grammar import REPLY, Menu
+from glassdesk.inference.constrained.tool_grammar import REPLY, ToolGrammar
 from glassdesk.inference.lexical import NEGATION
 from glassdesk.inference.prompt import Prompt
 from glassdesk.inference.reasoning import THOUGHT
@@ -49,7 +49,7 @@ _REFUSALS = {
 
 async def warm(chat: BaseChatModel, prompt: Prompt, with_example: bool) -> None:
     """Has the model read the parts that its prompts begin with, so that its server can reuse them."""
-    menu = Menu(prompt.functions, prompt.unavailable, OTHER)
+    menu = ToolGrammar(prompt.functions, prompt.unavailable, OTHER)
     questions = [question.on("Request: .", "") for question in (IS_IT_GIVEN, DOES_IT_FIT)]
     for messages in [*questions, [*opening(prompt, menu, with_example), HumanMessage(".")]]:
         await chat.ainvoke(messages, max_tokens=1)
@@ -65,12 +65,12 @@ class ConstrainedReply:
     _raw: str = ""
     _certainty: float = 1  # of the first name in it, if the server tells
     _usage_of_doubts: UsageMetadata | None = None
-    _menu: Menu = field(init=False)
-    _doubts: Doubts = field(init=False)
+    _menu: ToolGrammar = field(init=False)
+    _doubts: CallVerifier = field(init=False)
 
     def __post_init__(self) -> None:
-        self._menu = Menu(self.prompt.functions, self.prompt.unavailable, language_in(self.messages))
-        self._doubts = Doubts(self.prompt, self.messages, self._affirms)
+        self._menu = ToolGrammar(self.prompt.functions, self.prompt.unavailable, language_in(self.messages))
+        self._doubts = CallVerifier(self.prompt, self.messages, self._affirms)
 
     def script(self) -> list[BaseMessage]:
         return opening(self.prompt, self._menu, self.with_example) + as_plain_chat(

@@ -11,7 +11,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
-from glassdesk.inference.constrained.tool_grammar import ASK, DECLINE, REPLY, Menu
+from glassdesk.inference.constrained.tool_grammar import ASK, DECLINE, REPLY, ToolGrammar
 from glassdesk.inference.prompt import SENT_ON, TYPED, Prompt
 from glassdesk.text.periods import periods_in
 
@@ -78,7 +78,7 @@ _EXAMPLE: list[tuple[str, list[dict[str, Any]]]] = [
 ]
 
 
-def opening(prompt: Prompt, menu: Menu, with_example: bool) -> list[BaseMessage]:
+def opening(prompt: Prompt, menu: ToolGrammar, with_example: bool) -> list[BaseMessage]:
     if not with_example:
         parts = [prompt.instructions + _PROTOCOL, f"Tools:\n{menu}", prompt.today_note, prompt.summary_note]
         return [SystemMessage(inert("\n".join(parts)))]
@@ -91,7 +91,7 @@ def opening(prompt: Prompt, menu: Menu, with_example: bool) -> list[BaseMessage]
     return chat
 
 
-def as_plain_chat(prompt: Prompt, menu: Menu, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+def as_plain_chat(prompt: Prompt, menu: ToolGrammar, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
     chat: list[BaseMessage] = []
     last = max(place for place, message in enumerate(messages) if isinstance(message, HumanMessage))
     language, calls, results = OTHER, [], list[str]()

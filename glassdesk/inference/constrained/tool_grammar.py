@@ -20,7 +20,7 @@ _EXCUSE = "- {name}_unavailable: Use for anything about {name}. Tell the user th
 _HARD_FOR_GRAMMARS = {"pattern", "format", "minLength", "maxLength", "minItems", "maxItems", "minimum", "maximum"}
 
 
-class Menu:
+class ToolGrammar:
     """It leaves the server out of a tool's name where it can: the first word that the model writes decides."""
 
     def __init__(self, functions: Sequence[Function], unavailable: Sequence[str], language: str) -> None:

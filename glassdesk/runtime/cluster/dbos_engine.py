@@ -21,7 +21,7 @@ QUEUE, PICK_UP_SECONDS = "glassdesk", 0.5
 CONNECTIONS = 5
 
 
-class Engine:
+class DbosEngine:
     """One to a process. Its methods block, so call them in a thread."""
 
     def __init__(
@@ -56,7 +56,7 @@ class Engine:
         DBOS.launch()
         self._queue = DBOS.register_queue(QUEUE, polling_interval_sec=PICK_UP_SECONDS)
 
-    def leave(self, name: str, seconds: float = 0) -> None:
+    def enqueue(self, name: str, seconds: float = 0) -> None:
         """A name that it has had before is not done again."""
         with SetWorkflowID(name), SetEnqueueOptions(delay_seconds=seconds if seconds > 0 else None):
             self._queue.enqueue(self._job, name)

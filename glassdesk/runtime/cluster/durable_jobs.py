@@ -3,13 +3,13 @@
 After a crash DBOS runs such a run's job again, which takes the run up. On SQLite it starts only once there is a job.
 Among replicas it also hands each run and job of a dead one to one that lives.
 
-A job is its name: `RUN`, `RUN#TIME` to take that run over, `SCHEDULE@TIME`, or `tidy@HOUR`.
+A job is its name: `RUN`, `RUN#TIME` to take that run over, `TIMER@TIME`, or `tidy@HOUR`.
 """
 
 import asyncio
 import logging
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -23,16 +23,15 @@ from glassdesk.core.concurrency import stop, uninterrupted
 from glassdesk.core.errors import NotFound, StorageError
 from glassdesk.core.events import StepEvent
 from glassdesk.core.settings import Settings
-from glassdesk.features.schedules import queries as schedules_queries
-from glassdesk.features.schedules.dispatcher import Firings
 from glassdesk.runtime import retention
+from glassdesk.runtime.feature import Cleanup, TimedJobs
 from glassdesk.runtime.sessions import Sessions
 from glassdesk.store import leases, runs
 from glassdesk.store.db.database import Database
-from glassdesk.store.tables.runs import now
+from glassdesk.store.tables.base import now
 
 if TYPE_CHECKING:
-    from glassdesk.runtime.cluster.dbos_engine import Engine
+    from glassdesk.runtime.cluster.dbos_engine import DbosEngine
 
 log = logging.getLogger(__name__)
 
@@ -45,13 +44,14 @@ TIDY = "tidy"
 
 
 @dataclass
-class Durable:
+class DurableJobs:
     db: Database
     settings: Settings
     sessions: Sessions
-    firings: Firings
-    _engine: "Engine | None" = None
-    _left: set[str] = field(default_factory=set)
+    timed_jobs: Sequence[TimedJobs]
+    cleanups: Sequence[Cleanup]
+    _engine: "DbosEngine | None" = None
+    _enqueued: set[str] = field(default_factory=set)
     _untaken: set[str] = field(default_factory=set)  # the start waits for these, so that they can be followed at once
 
     @asynccontextmanager
@@ -71,10 +71,10 @@ class Durable:
         while True:
             changed = self.sessions.changes.next()
             try:
-                jobs = await self.db.run(_jobs)
-                if jobs or self.db.is_shared or retention.is_wanted(self.settings):
+                jobs = await self.db.run(self._pending_jobs)
+                if jobs or self.db.is_shared or retention.is_wanted(self.cleanups):
                     jobs[f"{TIDY}@{now():%Y-%m-%dT%H}"] = 0
-                await uninterrupted(asyncio.to_thread(self._leave, jobs, asyncio.get_running_loop()))
+                await uninterrupted(asyncio.to_thread(self._enqueue, jobs, asyncio.get_running_loop()))
             except (StorageError, SQLAlchemyError) as error:
                 log.error("Schedules cannot be kept: %s", error)
             await self.sessions.changes.until(changed, LOOK_SECONDS)
@@ -97,21 +97,31 @@ class Durable:
         with suppress(NotFound):
             for run_id in unheld:
                 await self.sessions.take_up(run_id)
-            for schedule_id, due in await self.db.run(schedules_queries.due_times):
-                if due <= now():
-                    await self.firings.fire(schedule_id, due)
-            for firing_id in await self.db.run(schedules_queries.open_firings):
-                await self.firings.begin(firing_id)
+            for jobs in self.timed_jobs:
+                for timer_id, due in await self.db.run(jobs.due_times):
+                    if due <= now():
+                        await jobs.fire(timer_id, due)
+                for run_id in await self.db.run(jobs.unfinished_run_ids):
+                    await jobs.begin(run_id)
 
-    def _leave(self, jobs: dict[str, float], loop: asyncio.AbstractEventLoop) -> None:
+    def _pending_jobs(self, session: Session) -> dict[str, float]:
+        """Returns the name of each job that should exist, with the seconds until it is due."""
+        pending = dict.fromkeys(runs.playing_ids(session), 0.0)
+        for jobs in self.timed_jobs:
+            pending |= dict.fromkeys(jobs.unfinished_run_ids(session), 0.0)
+            for timer_id, due in jobs.due_times(session):
+                pending[f"{timer_id}@{due.isoformat()}"] = (due - now()).total_seconds()
+        return pending
+
+    def _enqueue(self, jobs: dict[str, float], loop: asyncio.AbstractEventLoop) -> None:
         if jobs and self._engine is None:
-            from glassdesk.runtime.cluster.dbos_engine import Engine
+            from glassdesk.runtime.cluster.dbos_engine import DbosEngine
 
-            self._engine = Engine(self.settings, self.db, loop, self._do)
-        for name in jobs.keys() - self._left:
+            self._engine = DbosEngine(self.settings, self.db, loop, self._do)
+        for name in jobs.keys() - self._enqueued:
             assert self._engine
-            self._engine.leave(name, jobs[name])
-        self._left = set(jobs)
+            self._engine.enqueue(name, jobs[name])
+        self._enqueued = set(jobs)
 
     async def _do(self, job: str) -> None:
         while True:
@@ -121,18 +131,20 @@ class Durable:
 
     async def _try(self, id: str, sign: str = "", time: str = "") -> None:
         if id == TIDY:
-            await retention.apply(self.db, self.settings)
+            await retention.apply(self.cleanups)
             if self._engine:
                 await asyncio.to_thread(self._engine.forget_done, now() - timedelta(days=1))
         elif sign == "@":
-            await self.firings.fire(id, datetime.fromisoformat(time))
+            for jobs in self.timed_jobs:
+                await jobs.fire(id, datetime.fromisoformat(time))
         elif sign == "#":
             await self.sessions.take_up(id)
         else:
             await self._see_through(id)
 
     async def _see_through(self, run_id: str) -> None:
-        await self.firings.begin(run_id)
+        for jobs in self.timed_jobs:
+            await jobs.begin(run_id)
         await self.sessions.take_up(run_id)
         self._untaken.discard(run_id)
         self.sessions.changes.notify()
@@ -140,21 +152,15 @@ class Durable:
             async for batch in (await self.sessions.feed(user, run_id)).follow():
                 latest = {event.step.id: event.step for event in batch if isinstance(event, StepEvent)}
                 for step in (each for each in latest.values() if each.status == "waiting"):
-                    await self.firings.announce_wait(run_id, step)
+                    for jobs in self.timed_jobs:
+                        await jobs.announce_wait(run_id, step)
             if run := self.sessions.live.get(run_id):
                 await asyncio.wait([run.task])
-        await self.firings.finish(run_id)
+        for jobs in self.timed_jobs:
+            await jobs.finish(run_id)
 
 
-def _rescue(engine: "Engine", alive: set[str], unheld: list[str]) -> None:
+def _rescue(engine: "DbosEngine", alive: set[str], unheld: list[str]) -> None:
     for run_id in unheld:  # the replicas mostly agree on the name, and a run is taken only once anyway
-        engine.leave(f"{run_id}#{int(now().timestamp()) // RESCUE_SECONDS}")
+        engine.enqueue(f"{run_id}#{int(now().timestamp()) // RESCUE_SECONDS}")
     engine.rescue(alive)
-
-
-def _jobs(session: Session) -> dict[str, float]:
-    """Each with the seconds until it is due."""
-    timers = {
-        f"{id}@{due.isoformat()}": (due - now()).total_seconds() for id, due in schedules_queries.due_times(session)
-    }
-    return dict.fromkeys([*runs.playing_ids(session), *schedules_queries.open_firings(session)], 0) | timers

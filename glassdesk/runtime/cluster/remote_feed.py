@@ -14,7 +14,7 @@ from glassdesk.runtime.run import Run
 from glassdesk.store import records
 from glassdesk.store.db.bus import Bus
 from glassdesk.store.db.database import Database
-from glassdesk.store.records import Record
+from glassdesk.store.records import RunRecord
 
 # Topics of the bus, for whoever holds the run. A run's events go under its id.
 FOLLOW, STOP = "follow", "stop"
@@ -26,7 +26,7 @@ _EVENTS = TypeAdapter(list[Event])
 class RemoteFeed(Feed):
     """Begins as the stored record. While it is waited on, the holder sends the rest. In a silence, it reads again."""
 
-    def __init__(self, record: Record, db: Database) -> None:
+    def __init__(self, record: RunRecord, db: Database) -> None:
         super().__init__(record.run.id, record.events())
         self._db, self._user_id = db, record.run.user_id
 

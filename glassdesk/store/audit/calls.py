@@ -10,6 +10,7 @@ from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, func, select
 from sqlmodel.sql.expression import SelectOfScalar
 
+from glassdesk.core.cleaning import storable
 from glassdesk.core.steps import OPEN
 from glassdesk.core.tools import MEMORIES
 from glassdesk.store.audit import chain
@@ -18,7 +19,6 @@ from glassdesk.store.db import statements
 from glassdesk.store.db.transactions import reading
 from glassdesk.store.tables.gate import AuditRow, TallyRow
 from glassdesk.store.tables.runs import IS_OPEN, ApprovalRow, RunRow, StepRow, UserRow
-from glassdesk.text.cleaning import storable
 
 # The step keeps the whole result. The log keeps its beginning.
 RESULT_LENGTH = 2000
@@ -38,7 +38,7 @@ _DECIDERS_MAKERS = select(ApprovalRow.makers).where(ApprovalRow.id == bindparam(
 
 
 @dataclass(frozen=True)
-class Filter:
+class CallFilter:
     equal: dict[str, str]
     since: datetime | None = None
     until: datetime | None = None
@@ -81,12 +81,14 @@ def _tally(session: Session, entry: AuditRow) -> None:
 
 
 @reading
-def listing(session: Session, which: Filter, limit: int, offset: int = 0, before: int | None = None) -> list[AuditRow]:
+def listing(
+    session: Session, which: CallFilter, limit: int, offset: int = 0, before: int | None = None
+) -> list[AuditRow]:
     return list(session.exec(_newest_first(session, which, before).limit(limit).offset(offset)))
 
 
 @reading
-def calls(session: Session, which: Filter, limit: int, before: int | None) -> list[AuditRow]:
+def calls(session: Session, which: CallFilter, limit: int, before: int | None) -> list[AuditRow]:
     """One entry for each call: its latest."""
     later, entries = aliased(AuditRow), _newest_first(session, which, before)
     has_later = select(later.id).where(later.step_id == AuditRow.step_id, later.id > AuditRow.id).exists()
@@ -102,7 +104,7 @@ def tallies(session: Session, since: date) -> list[Row[Any]]:
     return list(session.connection().execute(select(TallyRow).where(TallyRow.day >= since)))
 
 
-def _newest_first(session: Session, which: Filter, before: int | None) -> SelectOfScalar[AuditRow]:
+def _newest_first(session: Session, which: CallFilter, before: int | None) -> SelectOfScalar[AuditRow]:
     entries = select(AuditRow).where(IS_CALL, *(_fits(session, name, value) for name, value in which.equal.items()))
     if which.since:
         entries = entries.where(AuditRow.time >= which.since)

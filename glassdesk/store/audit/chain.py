@@ -22,8 +22,8 @@ from glassdesk.store.audit.setup_log import State
 from glassdesk.store.db import statements
 from glassdesk.store.db.transactions import lock
 from glassdesk.store.db.vault import Vault
+from glassdesk.store.tables.base import now
 from glassdesk.store.tables.gate import AuditEndsRow, AuditRow
-from glassdesk.store.tables.runs import now
 
 # Stored logs are signed over exactly these. A later column needs a new kind of link.
 _FACTS = (

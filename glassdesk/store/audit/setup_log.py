@@ -11,11 +11,11 @@ from typing import Any
 from sqlmodel import Session, col, func, select
 
 from glassdesk.core.actors import Actor, actor
+from glassdesk.core.cleaning import storable
 from glassdesk.core.errors import SetupError
 from glassdesk.core.users import Maker, makers_in
 from glassdesk.store.db.transactions import reading
 from glassdesk.store.tables.gate import AuditRow
-from glassdesk.text.cleaning import storable
 
 SETUP = "setup"
 # Such an entry has this as its phase and as its status. The status has an index.
@@ -26,7 +26,7 @@ State = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Entry:
+class SetupLogEntry:
     id: int
     at: datetime
     user: str
@@ -39,7 +39,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Filter:
+class SetupFilter:
     user: str = ""
     action: str = ""  # or its first part, such as "rule"
     target: str = ""  # or any part of it
@@ -67,8 +67,8 @@ def make_row(
 
 @reading
 def listing(
-    session: Session, which: Filter, limit: int | None, offset: int = 0, before: int | None = None
-) -> list[Entry]:
+    session: Session, which: SetupFilter, limit: int | None, offset: int = 0, before: int | None = None
+) -> list[SetupLogEntry]:
     """Returns the newest first."""
     rows, action = select(AuditRow).where(IS_SETUP), col(AuditRow.action)
     if which.user:
@@ -95,10 +95,12 @@ def sealed_facts(session: Session, action: str) -> list[tuple[int, State]]:
     return []
 
 
-def _as_entry(session: Session, row: AuditRow) -> Entry:
+def _as_entry(session: Session, row: AuditRow) -> SetupLogEntry:
     before, after = _open(session, row.arguments)
     makers = makers_in(row.makers)
-    return Entry(row.id, row.time, row.user, row.caller, makers, row.action or "", row.target or "", before, after)
+    return SetupLogEntry(
+        row.id, row.time, row.user, row.caller, makers, row.action or "", row.target or "", before, after
+    )
 
 
 def _open(session: Session, payload: Any) -> tuple[State | None, State | None]:

@@ -14,9 +14,10 @@ from glassdesk.store.accounts import TOKEN_KINDS
 from glassdesk.store.audit import setup_secrets
 from glassdesk.store.audit.setup_log import State
 from glassdesk.store.tables.automations import AssistantRow, ScheduleRow
+from glassdesk.store.tables.base import BaseTable
 from glassdesk.store.tables.files import DatabaseRow
 from glassdesk.store.tables.gate import PinRow, RuleRow, ServerRow, ToolSettingsRow
-from glassdesk.store.tables.runs import CredentialRow, PreferenceRow, Table, UserRow
+from glassdesk.store.tables.runs import CredentialRow, PreferenceRow, UserRow
 
 
 def hide_all(config: State) -> State:
@@ -46,7 +47,7 @@ def _as_it_is(_session: Session, state: State) -> State:
 
 @dataclass(frozen=True)
 class Subject:
-    table: type[Table]
+    table: type[BaseTable]
     actions: Actions
     read: Callable[[Session], Items]
     # These two are used only on items that have changed.

@@ -13,7 +13,8 @@ from sqlalchemy import Connection, Engine, event
 from sqlmodel import Session, select, update
 
 from glassdesk.store.db.transactions import glancing
-from glassdesk.store.tables.runs import EditionRow, new_id
+from glassdesk.store.tables.base import new_id
+from glassdesk.store.tables.runs import EditionRow
 
 T = TypeVar("T")
 

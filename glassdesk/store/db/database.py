@@ -28,7 +28,7 @@ from glassdesk.store.db.bus import Bus
 from glassdesk.store.db.scrubbing import Scrubber
 from glassdesk.store.db.transactions import GLANCING, READING, is_shared
 from glassdesk.store.db.vault import Vault
-from glassdesk.store.tables.runs import new_id
+from glassdesk.store.tables.base import new_id
 
 P = ParamSpec("P")
 T = TypeVar("T")

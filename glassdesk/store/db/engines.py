@@ -8,10 +8,10 @@ from typing import Any
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
+from glassdesk.core.cleaning import storable
 from glassdesk.core.errors import SetupError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
-from glassdesk.text.cleaning import storable
 
 # SQLite has one writer at a time. Queueing for it here is quicker than contending for its lock.
 WRITERS, READERS = {"sqlite": 1, "postgresql": 6}, 4

@@ -10,7 +10,7 @@ from glassdesk.core.settings import Settings
 from glassdesk.store.db.engines import url_in
 
 
-def alone(settings: Settings) -> AbstractContextManager[object]:
+def hold_instance_lock(settings: Settings) -> AbstractContextManager[object]:
     if url_in(settings).get_backend_name() != "sqlite":
         return nullcontext()
     try:

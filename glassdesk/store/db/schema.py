@@ -12,21 +12,18 @@ from sqlmodel import Session
 
 from glassdesk.core.errors import SetupError
 from glassdesk.core.i18n import _
-from glassdesk.store import (
-    inspection,
-    masks,  # noqa: F401  (for SCHEMA)
-)
+from glassdesk.store import inspection, masks  # noqa: F401  (for SCHEMA)
 from glassdesk.store.db.engines import for_reading
 from glassdesk.store.db.transactions import allow_stalls, lock
-from glassdesk.store.tables import automations, files, gate
-from glassdesk.store.tables.runs import Table
+from glassdesk.store.tables import automations, files, gate, runs  # noqa: F401  (for SCHEMA)
+from glassdesk.store.tables.base import BaseTable
 
-SCHEMA = Table.metadata
+SCHEMA = BaseTable.metadata
 
 
 def migration_config(connection: Connection) -> Config:
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
+    config.set_main_option("script_location", str(Path(__file__).parents[1] / "migrations").replace("%", "%%"))
     return config
 
 

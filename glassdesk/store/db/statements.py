@@ -9,7 +9,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlmodel import Session
 
 from glassdesk.store.db.transactions import is_shared
-from glassdesk.store.tables.runs import Table
+from glassdesk.store.tables.base import BaseTable
 
 
 def execute(session: Session, statement: Executable, /, **values: Any) -> CursorResult[*tuple[Any, ...]]:
@@ -17,26 +17,26 @@ def execute(session: Session, statement: Executable, /, **values: Any) -> Cursor
     return session.connection().execute(statement, values)
 
 
-def add(session: Session, row: Table) -> None:
+def add(session: Session, row: BaseTable) -> None:
     execute(session, _adding(type(row)), **_values_of(row))
 
 
-def put(session: Session, row: Table) -> None:
+def put(session: Session, row: BaseTable) -> None:
     """In the place of any that has its id."""
     values = _values_of(row)
     execute(session, _merging(is_shared(session), type(row), ("id",), tuple(values), False), **values)
 
 
-def change(session: Session, table: type[Table], id: object, /, **values: Any) -> None:
+def change(session: Session, table: type[BaseTable], id: object, /, **values: Any) -> None:
     execute(session, _changing(table), which=id, **values)
 
 
-def add_to(session: Session, table: type[Table], key: dict[str, Any], amounts: Mapping[str, float]) -> None:
+def add_to(session: Session, table: type[BaseTable], key: dict[str, Any], amounts: Mapping[str, float]) -> None:
     """Adds to the columns of one row, which is made if need be."""
     execute(session, _merging(is_shared(session), table, tuple(key), tuple(amounts), True), **key, **amounts)
 
 
-def _values_of(row: Table) -> dict[str, Any]:
+def _values_of(row: BaseTable) -> dict[str, Any]:
     return {name: vars(row)[name] for name in type(row).model_fields}
 
 

@@ -7,17 +7,17 @@ from sqlalchemy import JSON, Index
 from sqlmodel import Field
 
 from glassdesk.core.users import Maker
-from glassdesk.store.tables.runs import Table, new_id, now
+from glassdesk.store.tables.base import BaseTable, new_id, now
 
 
-class AssistantRow(Table, table=True):
+class AssistantRow(BaseTable, table=True):
     __tablename__ = "assistants"
 
     name: str = Field(primary_key=True)
     fields: dict[str, Any] = Field(sa_type=JSON)
 
 
-class RoutineRow(Table, table=True):
+class RoutineRow(BaseTable, table=True):
     __tablename__ = "routines"
     __table_args__ = (Index(None, "user_id", "name", unique=True),)
 
@@ -28,7 +28,7 @@ class RoutineRow(Table, table=True):
     sealed_recipe: str
 
 
-class ScheduleRow(Table, table=True):
+class ScheduleRow(BaseTable, table=True):
     __tablename__ = "schedules"
 
     id: str = Field(default_factory=new_id, primary_key=True)
@@ -43,7 +43,7 @@ class ScheduleRow(Table, table=True):
     makers: list[Maker] | None = Field(default=None, sa_type=JSON)  # of the token or password that made it
 
 
-class FiringRow(Table, table=True):
+class FiringRow(BaseTable, table=True):
     """One time that a schedule was due, or was run by hand."""
 
     __tablename__ = "firings"
@@ -60,7 +60,7 @@ class FiringRow(Table, table=True):
     leave_step_id: str | None = None  # the one call that used the standing approval
 
 
-class DietRow(Table, table=True):
+class DietRow(BaseTable, table=True):
     __tablename__ = "diets"
 
     user_id: str = Field(foreign_key="users.id", ondelete="CASCADE", primary_key=True)

@@ -6,10 +6,10 @@ from typing import Any
 from sqlalchemy import JSON
 from sqlmodel import Field
 
-from glassdesk.store.tables.runs import Table, new_id, now
+from glassdesk.store.tables.base import BaseTable, new_id, now
 
 
-class FileRow(Table, table=True):
+class FileRow(BaseTable, table=True):
     __tablename__ = "files"
 
     id: str = Field(default_factory=new_id, primary_key=True)
@@ -20,7 +20,7 @@ class FileRow(Table, table=True):
     content: bytes
 
 
-class UploadRow(Table, table=True):
+class UploadRow(BaseTable, table=True):
     """What was understood of a file that belongs to no step, and so stays until its user deletes it."""
 
     __tablename__ = "uploads"
@@ -37,7 +37,7 @@ class UploadRow(Table, table=True):
     notes: list[str] = Field(default_factory=list, sa_type=JSON)
 
 
-class UploadPartRow(Table, table=True):
+class UploadPartRow(BaseTable, table=True):
     __tablename__ = "upload_parts"
 
     upload_id: str = Field(foreign_key="uploads.id", ondelete="CASCADE", primary_key=True)
@@ -45,7 +45,7 @@ class UploadPartRow(Table, table=True):
     content: bytes
 
 
-class DatabaseRow(Table, table=True):
+class DatabaseRow(BaseTable, table=True):
     __tablename__ = "connected_databases"
 
     name: str = Field(primary_key=True)
@@ -53,7 +53,7 @@ class DatabaseRow(Table, table=True):
     groups: list[str] | None = Field(default=None, sa_type=JSON)  # none means everyone
 
 
-class OutboxRow(Table, table=True):
+class OutboxRow(BaseTable, table=True):
     __tablename__ = "outbox"
 
     id: str = Field(default_factory=new_id, primary_key=True)

@@ -8,10 +8,10 @@ from sqlmodel import Field
 
 from glassdesk.core.tools import Policy
 from glassdesk.core.users import Maker
-from glassdesk.store.tables.runs import Table, new_id, now
+from glassdesk.store.tables.base import BaseTable, new_id, now
 
 
-class ServerRow(Table, table=True):
+class ServerRow(BaseTable, table=True):
     __tablename__ = "servers"
 
     name: str = Field(primary_key=True)
@@ -23,7 +23,7 @@ class ServerRow(Table, table=True):
     revision: int = Field(default=0, sa_type=BigInteger)
 
 
-class IdentityRow(Table, table=True):
+class IdentityRow(BaseTable, table=True):
     """A user's own secret values and OAuth tokens for a server."""
 
     __tablename__ = "identities"
@@ -33,7 +33,7 @@ class IdentityRow(Table, table=True):
     sealed: str
 
 
-class LeftOutRow(Table, table=True):
+class LeftOutRow(BaseTable, table=True):
     """A tool that a user has chosen to do without. With no tool named, the whole server."""
 
     __tablename__ = "left_out"
@@ -43,7 +43,7 @@ class LeftOutRow(Table, table=True):
     tool: str = Field(primary_key=True)
 
 
-class ToolSettingsRow(Table, table=True):
+class ToolSettingsRow(BaseTable, table=True):
     """With no tool named, for each tool of the server that does not say otherwise."""
 
     __tablename__ = "tool_settings"
@@ -53,7 +53,7 @@ class ToolSettingsRow(Table, table=True):
     settings: dict[str, Any] = Field(sa_type=JSON)
 
 
-class RuleRow(Table, table=True):
+class RuleRow(BaseTable, table=True):
     __tablename__ = "rules"
 
     id: int | None = Field(default=None, primary_key=True)
@@ -67,7 +67,7 @@ class RuleRow(Table, table=True):
     covers: list[str] | None = Field(default=None, sa_type=JSON)
 
 
-class PinRow(Table, table=True):
+class PinRow(BaseTable, table=True):
     """A tool as it was first seen, or accepted. A server may show each user their own version."""
 
     __tablename__ = "pins"
@@ -78,7 +78,7 @@ class PinRow(Table, table=True):
     definition: str
 
 
-class CountedCallRow(Table, table=True):
+class CountedCallRow(BaseTable, table=True):
     """A call that a limit counts. It is not tied to its step, or deleting a chat would lift the limit."""
 
     __tablename__ = "counted_calls"
@@ -93,7 +93,7 @@ class CountedCallRow(Table, table=True):
     amount: float = 0
 
 
-class UsageRow(Table, table=True):
+class UsageRow(BaseTable, table=True):
     """What a user's runs took of models in one day, UTC."""
 
     __tablename__ = "usage"
@@ -104,7 +104,7 @@ class UsageRow(Table, table=True):
     cost: float = 0
 
 
-class FormerUsageRow(Table, table=True):
+class FormerUsageRow(BaseTable, table=True):
     """What a deleted user's runs took of models in one day, UTC."""
 
     __tablename__ = "former_usage"
@@ -115,7 +115,7 @@ class FormerUsageRow(Table, table=True):
     cost: float = 0
 
 
-class AuditRow(Table, table=True):
+class AuditRow(BaseTable, table=True):
     """Append-only, and tied to no other table, so that it outlives chats, users and servers. See chain.py."""
 
     __tablename__ = "audit"
@@ -150,7 +150,7 @@ class AuditRow(Table, table=True):
     link: str = ""
 
 
-class AuditEndsRow(Table, table=True):
+class AuditEndsRow(BaseTable, table=True):
     """One signed row that says where the chain begins and ends, so that a cut at either end shows."""
 
     __tablename__ = "audit_ends"
@@ -163,7 +163,7 @@ class AuditEndsRow(Table, table=True):
     signature: str = ""
 
 
-class TallyRow(Table, table=True):
+class TallyRow(BaseTable, table=True):
     """The audit log's calls of one tool in one day, UTC."""
 
     __tablename__ = "tallies"

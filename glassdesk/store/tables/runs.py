@@ -1,58 +1,21 @@
-"""The tables of users, threads and runs.
+"""These tables hold users, threads and runs."""
 
-A change here, or in any `*_tables.py`, needs a migration in `migrations/versions`; a test compares the two.
-"""
-
-from datetime import UTC, datetime
-from functools import cache
+from datetime import datetime
 from typing import Any
-from uuid import uuid4
 
-from sqlalchemy import JSON, BigInteger, Index, MetaData, String
-from sqlmodel import Field, SQLModel, col
+from sqlalchemy import JSON, BigInteger, Index, String
+from sqlmodel import Field, col
 
 from glassdesk.core.context import Mode
 from glassdesk.core.events import Ending
 from glassdesk.core.steps import StepKind, StepStatus
 from glassdesk.core.tools import Policy
 from glassdesk.core.users import Maker, Role
+from glassdesk.store.tables.base import BaseTable, new_id, now
 from glassdesk.store.tables.embedding import Embedding
 
 
-def new_id() -> str:
-    return uuid4().hex
-
-
-def now() -> datetime:
-    return datetime.now(UTC)
-
-
-class Table(SQLModel):
-    # SQLite alters a table by copying it, which needs every constraint to have a name.
-    metadata = MetaData(
-        naming_convention={
-            "pk": "pk_%(table_name)s",
-            "fk": "fk_%(table_name)s_%(column_0_name)s",
-            "uq": "uq_%(table_name)s_%(column_0_name)s",
-            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
-        }
-    )
-
-    def __init__(self, **values: Any) -> None:
-        """Far quicker than SQLModel's own, which inspects each default anew. Neither checks the values."""
-        for name, default, make in _defaults_of(type(self)):
-            if name not in values:
-                values[name] = make() if make else default
-        vars(self).update(values)
-
-
-@cache
-def _defaults_of(table: type[Table]) -> list[tuple[str, Any, Any]]:
-    fields = table.model_fields.items()
-    return [(name, field.default, field.default_factory) for name, field in fields if not field.is_required()]
-
-
-class UserRow(Table, table=True):
+class UserRow(BaseTable, table=True):
     __tablename__ = "users"
 
     id: str = Field(default_factory=new_id, primary_key=True)
@@ -69,7 +32,7 @@ class UserRow(Table, table=True):
     created_at: datetime = Field(default_factory=now)
 
 
-class CredentialRow(Table, table=True):
+class CredentialRow(BaseTable, table=True):
     """A browser's sign-in, an API token or a one-time link. Only its SHA-256 digest is kept."""
 
     __tablename__ = "credentials"
@@ -82,7 +45,7 @@ class CredentialRow(Table, table=True):
     makers: list[Maker] | None = Field(default=None, sa_type=JSON)
 
 
-class AttemptRow(Table, table=True):
+class AttemptRow(BaseTable, table=True):
     """A try at a password that has not, or not yet, proved right."""
 
     __tablename__ = "attempts"
@@ -93,7 +56,7 @@ class AttemptRow(Table, table=True):
     at: datetime = Field(default_factory=now, index=True)
 
 
-class ThreadRow(Table, table=True):
+class ThreadRow(BaseTable, table=True):
     __tablename__ = "threads"
     __table_args__ = (Index(None, "user_id", "updated_at"),)
 
@@ -104,7 +67,7 @@ class ThreadRow(Table, table=True):
     updated_at: datetime = Field(default_factory=now)
 
 
-class RunRow(Table, table=True):
+class RunRow(BaseTable, table=True):
     __tablename__ = "runs"
     __table_args__ = (Index(None, "user_id", "created_at"), Index(None, "thread_id", "number", unique=True))
 
@@ -143,14 +106,14 @@ class RunRow(Table, table=True):
 IS_OPEN = col(RunRow.lock) > ""
 
 
-class ReplicaRow(Table, table=True):
+class ReplicaRow(BaseTable, table=True):
     __tablename__ = "replicas"
 
     id: str = Field(primary_key=True)
     seen_at: datetime
 
 
-class MessageRow(Table, table=True):
+class MessageRow(BaseTable, table=True):
     __tablename__ = "messages"
 
     id: str = Field(default_factory=new_id, primary_key=True)
@@ -162,7 +125,7 @@ class MessageRow(Table, table=True):
     replay: dict[str, Any] | None = Field(default=None, sa_type=JSON)
 
 
-class StepRow(Table, table=True):
+class StepRow(BaseTable, table=True):
     __tablename__ = "steps"
 
     id: str = Field(primary_key=True)
@@ -200,7 +163,7 @@ class StepRow(Table, table=True):
     links: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
 
 
-class QuestionRow(Table, table=True):
+class QuestionRow(BaseTable, table=True):
     """Exists only while its step waits, so an answer is not kept."""
 
     __tablename__ = "questions"
@@ -211,7 +174,7 @@ class QuestionRow(Table, table=True):
     sealed_answer: str | None = None
 
 
-class ApprovalRow(Table, table=True):
+class ApprovalRow(BaseTable, table=True):
     """For one set of arguments. If an edit calls for other approvers, the step gets another."""
 
     __tablename__ = "approvals"
@@ -230,7 +193,7 @@ class ApprovalRow(Table, table=True):
     decided_at: datetime | None = None
 
 
-class MemoryRow(Table, table=True):
+class MemoryRow(BaseTable, table=True):
     __tablename__ = "memories"
 
     id: str = Field(default_factory=new_id, primary_key=True)
@@ -243,7 +206,7 @@ class MemoryRow(Table, table=True):
     vector: bytes | None = Field(default=None, sa_type=Embedding)
 
 
-class VectorRow(Table, table=True):
+class VectorRow(BaseTable, table=True):
     __tablename__ = "vectors"
 
     model: str = Field(primary_key=True)
@@ -251,14 +214,14 @@ class VectorRow(Table, table=True):
     vector: bytes
 
 
-class PreferenceRow(Table, table=True):
+class PreferenceRow(BaseTable, table=True):
     __tablename__ = "preferences"
 
     name: str = Field(primary_key=True)
     value: str
 
 
-class EditionRow(Table, table=True):
+class EditionRow(BaseTable, table=True):
     """One row: see editions.py."""
 
     __tablename__ = "edition"

@@ -38,7 +38,7 @@ Company = tuple[str, int, str, bool]
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class CardCandidate:
     """A number that a card network could have issued."""
 
     start: int
@@ -56,7 +56,7 @@ class CardSurvey:
         self._valid: Counter[Company] = Counter()
         self._invalid: Counter[Company] = Counter()
 
-    def find(self, text: str, field: str, parent: str) -> Iterator[Candidate]:
+    def find(self, text: str, field: str, parent: str) -> Iterator[CardCandidate]:
         for found in search_all(_NUMBER, text):
             is_whole = len(found[0]) == len(text)
             words_before = text[max(found.start() - 30, 0) : found.start()].rpartition("\n")[2]
@@ -72,9 +72,9 @@ class CardSurvey:
                 self._invalid[company] += 1
             elif len(card) > 13 or is_called_card:  # a barcode has 13 digits too
                 self._valid[company] += 1
-                yield Candidate(*found.span(), card[-4:], is_called_card, bool(found["gap"]), company)
+                yield CardCandidate(*found.span(), card[-4:], is_called_card, bool(found["gap"]), company)
 
-    def confirms(self, candidate: Candidate) -> bool:
+    def confirms(self, candidate: CardCandidate) -> bool:
         """Tells whether it is a card, once all the numbers have been seen."""
         valid, invalid = self._valid[candidate.company], self._invalid[candidate.company]
         if not candidate.is_called_card:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import regex
 
-from glassdesk.text.masking.findings import Field, Finding, enclose, move
+from glassdesk.text.masking.findings import Finding, NamedField, enclose, move
 from glassdesk.text.masking.json_text import Node, parse_json
 from glassdesk.text.masking.names import is_identifying, is_label, is_value, normalise
 from glassdesk.text.masking.quoting import Quoting, unquote
@@ -42,14 +42,14 @@ class Finder:
         confirmed = [finding for finding in findings if not finding.card or survey.confirms(finding.card)]
         return sorted(confirmed, key=lambda finding: finding.start)
 
-    def in_value(self, value: str, field: Field) -> list[Finding]:
+    def in_value(self, value: str, field: NamedField) -> list[Finding]:
         if not value or (field.name and self._names.is_exempt(field.name)):
             return []
         if field.is_secret or self._names.holds_secret(field.name, value, field.in_table):
             return [Finding(0, len(value), field, [value], [], is_whole=True)]
         return self.in_text(value, field)
 
-    def in_text(self, text: str, field: Field) -> list[Finding]:
+    def in_text(self, text: str, field: NamedField) -> list[Finding]:
         if not self._may_hold_secret(text):
             return []
         if self._depth >= MAX_TEXT_DEPTH:
@@ -62,7 +62,7 @@ class Finder:
     def _may_hold_secret(self, text: str) -> bool:
         return self._looks_everywhere or self._rules.has_hint(text)
 
-    def _in_structures(self, text: str, field: Field) -> list[Finding]:
+    def _in_structures(self, text: str, field: NamedField) -> list[Finding]:
         inside = replace(field, name="", position="", holder=field.holder or field.name or None)
         cells = replace(inside, syntax="table", in_table=True)
         if self._names.secrecy(text[:100].partition("\n")[0]) == "secret" and (column := parse_column(text)):
@@ -90,7 +90,7 @@ class Finder:
     def _names_a_secret(self, name: str) -> bool:
         return len(name) <= 100 and self._names.secrecy(name) != "plain"
 
-    def _in_table(self, text: str, table: TextTable, field: Field) -> Iterator[Finding]:
+    def _in_table(self, text: str, table: TextTable, field: NamedField) -> Iterator[Finding]:
         for row in table.rows:
             names = table.names + [""] * (len(row) - len(table.names))
             members: Members = list(zip(names, row, strict=False))
@@ -100,8 +100,8 @@ class Finder:
                 assert isinstance(cell, range)
                 yield from self._in_cell(text, cell, column)
 
-    def _in_json(self, text: str, root: Node, root_field: Field) -> Iterator[Finding]:
-        waiting: list[tuple[Node, Field]] = [(root, root_field)]
+    def _in_json(self, text: str, root: Node, root_field: NamedField) -> Iterator[Finding]:
+        waiting: list[tuple[Node, NamedField]] = [(root, root_field)]
         while waiting:
             node, field = waiting.pop()
             if isinstance(node, range):
@@ -119,7 +119,7 @@ class Finder:
                 items = replace(field, in_table=True)
                 waiting += [(item, items) for item in node]
 
-    def _children_of_object(self, text: str, members: Members, field: Field) -> Iterator[tuple[Node, Field]]:
+    def _children_of_object(self, text: str, members: Members, field: NamedField) -> Iterator[tuple[Node, NamedField]]:
         headers = (value for name, value in members if isinstance(value, list) and normalise(name) in _HEADERS)
         header = next(headers, None)
         names = _names_in(text, header)
@@ -129,7 +129,9 @@ class Finder:
             else:
                 yield value, child
 
-    def _cells_of(self, text: str, rows: list[Node], names: list[str], field: Field) -> Iterator[tuple[Node, Field]]:
+    def _cells_of(
+        self, text: str, rows: list[Node], names: list[str], field: NamedField
+    ) -> Iterator[tuple[Node, NamedField]]:
         """Names each value of rows that are lists by its column."""
         field = replace(field, in_table=True)
         for row in rows:
@@ -139,7 +141,7 @@ class Finder:
             else:
                 yield row, field
 
-    def _fields_of(self, text: str, members: Members, record: Field) -> Iterator[tuple[Node, Field]]:
+    def _fields_of(self, text: str, members: Members, record: NamedField) -> Iterator[tuple[Node, NamedField]]:
         keys = {
             normalise(name): _text_of(text, value, record)
             for name, value in members
@@ -149,11 +151,13 @@ class Finder:
         for name, value in members:
             if is_value(name):
                 name = self._label_in(text, members, record) or name
-            field = Field(name, record.name, record.syntax, inherited, record.in_table, record.is_secret, record.holder)
+            field = NamedField(
+                name, record.name, record.syntax, inherited, record.in_table, record.is_secret, record.holder
+            )
             field.position = f"{record.position[-500:]}/{name[:100]}"
             yield value, field
 
-    def _label_in(self, text: str, members: Members, record: Field) -> str | None:
+    def _label_in(self, text: str, members: Members, record: NamedField) -> str | None:
         """Finds the name in a record such as {"name": "DB_PASSWORD", "value": "x"}."""
         for name, value in members:
             if isinstance(value, range) and is_label(name):
@@ -162,7 +166,7 @@ class Finder:
                     return label
         return None
 
-    def _in_scalar(self, text: str, scalar: range, field: Field) -> list[Finding]:
+    def _in_scalar(self, text: str, scalar: range, field: NamedField) -> list[Finding]:
         written = text[scalar.start : scalar.stop]
         if written in _LITERALS:
             return []
@@ -178,17 +182,17 @@ class Finder:
             for first in self.in_value(written, field)[:1]
         ]
 
-    def _in_keys(self, text: str, members: dict[range, Node], field: Field) -> Iterator[Finding]:
+    def _in_keys(self, text: str, members: dict[range, Node], field: NamedField) -> Iterator[Finding]:
         for key in members:
             written = text[key.start + 1 : key.stop - 1]
             if self._rules.is_plain_key(written) and not self._looks_everywhere:
                 continue
-            findings = self._unstructured.find(unquote(written, "json"), Field(keys=field.keys))
+            findings = self._unstructured.find(unquote(written, "json"), NamedField(keys=field.keys))
             for finding in move(enclose(findings, written, "json"), key.start + 1):
                 finding.is_key = True
                 yield finding
 
-    def _in_cell(self, text: str, cell: range, field: Field) -> list[Finding]:
+    def _in_cell(self, text: str, cell: range, field: NamedField) -> list[Finding]:
         written = text[cell.start : cell.stop]
         if _is_quoted(written):
             findings = self._in_quotes(written[1:-1], '"', field)
@@ -197,7 +201,7 @@ class Finder:
             return move(findings, cell.start + 1)
         return move(self.in_value(written, field), cell.start)
 
-    def _in_quotes(self, written: str, quoting: Quoting, field: Field) -> list[Finding]:
+    def _in_quotes(self, written: str, quoting: Quoting, field: NamedField) -> list[Finding]:
         findings = self.in_value(unquote(written, quoting), field)
         return enclose(findings, written, quoting) if findings else findings
 
@@ -206,7 +210,7 @@ def _is_quoted(written: str) -> bool:
     return len(written) > 1 and written[0] == written[-1] == '"'
 
 
-def _text_of(text: str, scalar: range, record: Field | None = None) -> str:
+def _text_of(text: str, scalar: range, record: NamedField | None = None) -> str:
     written = text[scalar.start : scalar.stop]
     if not _is_quoted(written):
         return written

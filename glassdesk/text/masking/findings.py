@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from glassdesk.text.masking.cards import Candidate
+from glassdesk.text.masking.cards import CardCandidate
 from glassdesk.text.masking.quoting import Quoting, map_positions, quote
 
 Syntax = Literal["json", "table", "prose"]
 
 
 @dataclass(slots=True)
-class Field:
+class NamedField:
     """The field or column whose value is being looked at."""
 
     name: str = ""
@@ -31,7 +31,7 @@ class Field:
 class Finding:
     start: int
     end: int
-    field: Field
+    field: NamedField
     # The value itself comes first, and then how it is written within each pair of quotes around it.
     spellings: list[str]
     quotings: list[Quoting]
@@ -40,7 +40,7 @@ class Finding:
     is_key: bool = False
     is_quoted: bool = False  # it has quotes of its own, as a setting or a cell
     is_echo: bool = False  # it is only known because the tool was sent it
-    card: Candidate | None = None
+    card: CardCandidate | None = None
     # If it is a whole JSON value, this is how a quote around it is written.
     quote: str = ""
 

@@ -9,7 +9,7 @@ from glassdesk.core.controls import Controls
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.text.masking.finder import Finder
-from glassdesk.text.masking.findings import Field, Finding, splice
+from glassdesk.text.masking.findings import Finding, NamedField, splice
 from glassdesk.text.masking.masks import ANY_MASK, MASK
 from glassdesk.text.masking.rules import MaskingRules, compile_rules
 
@@ -61,7 +61,7 @@ class Masker:
     def find(self, text: str) -> list[Finding]:
         finder = Finder(self.rules, self.known)
         try:
-            findings = finder.confirm(finder.in_text(text, Field()))
+            findings = finder.confirm(finder.in_text(text, NamedField()))
         except TimeoutError:
             raise PatternTooSlow from None
         return [finding for finding in findings if not self._is_spared(finding)]
@@ -96,7 +96,7 @@ class Masker:
 
     def mask_cells(self, column: str, cells: Iterable[str], make_id: Callable[[str], str]) -> dict[str, str]:
         """Returns those of a column's cells that change, each with what it becomes."""
-        finder, field = Finder(self.rules), Field(column, syntax="table", in_table=True)
+        finder, field = Finder(self.rules), NamedField(column, syntax="table", in_table=True)
         try:
             found = {cell: findings for cell in cells if (findings := finder.in_value(cell, field))}
         except TimeoutError:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from glassdesk.text.masking.cards import CardSurvey
-from glassdesk.text.masking.findings import Field, Finding
+from glassdesk.text.masking.findings import Finding, NamedField
 from glassdesk.text.masking.masks import ANY_MASK
 from glassdesk.text.masking.prose import Span
 from glassdesk.text.masking.quoting import Quoting, unquote
@@ -25,7 +25,7 @@ class UnstructuredFinder:
         self._pattern_seconds_left = 10 * PATTERN_SECONDS * 1.0
         self.cards = CardSurvey()
 
-    def find(self, text: str, field: Field) -> list[Finding]:
+    def find(self, text: str, field: NamedField) -> list[Finding]:
         """Raises `TimeoutError` if an admin's pattern runs away."""
         if not text:
             return []
@@ -46,12 +46,12 @@ class UnstructuredFinder:
                 findings.append(finding)
         return findings
 
-    def _finding_at(self, span: Span, text: str, field: Field) -> Finding:
+    def _finding_at(self, span: Span, text: str, field: NamedField) -> Finding:
         written = text[span.start : span.end]
         is_whole = len(written) == len(text)
         if not is_whole:
             holder = field.holder or field.name or None
-            field = Field(span.label, field.name, "prose", field.keys, field.in_table, holder=holder)
+            field = NamedField(span.label, field.name, "prose", field.keys, field.in_table, holder=holder)
             field.position = position_of(span, text)
         finding = Finding(span.start, span.end, field, [written], [], is_whole)
         finding.is_echo = not span.label and written in self._known

@@ -14,9 +14,10 @@ from a2a.utils import errors
 from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH
 from google.protobuf.json_format import MessageToDict, ParseError
 
+from glassdesk.core.cleaning import as_file_name, storable
+from glassdesk.core.context import CallContext
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import BadReply, File, Link, NoReply, NotSent, Requester, Result, TimedOut, Tool
-from glassdesk.text.cleaning import as_file_name, storable
+from glassdesk.core.tools import BadReply, File, Link, NoReply, NotSent, Result, TimedOut, Tool
 from glassdesk.toolbox import results
 from glassdesk.toolbox.config.server_config import ServerConfig
 
@@ -71,7 +72,9 @@ class Remote:
         definition = json.dumps({"description": words}, ensure_ascii=False)
         return Tool(server, "ask", words, _SCHEMA, "write", untrusted=True, outside=True, definition=definition)
 
-    async def ask(self, requester: Requester, seconds: float, scrub: results.Scrub, message: str, **ids: str) -> Result:
+    async def ask(
+        self, requester: CallContext, seconds: float, scrub: results.Scrub, message: str, **ids: str
+    ) -> Result:
         async with httpx.AsyncClient(headers=self.headers, timeout=seconds) as http:
             config = ClientConfig(
                 streaming=False, polling=True, httpx_client=http, supported_protocol_bindings=["JSONRPC", "HTTP+JSON"]
@@ -86,7 +89,7 @@ class Remote:
 
 
 async def _exchange(
-    client: Client, requester: Requester, scrub: results.Scrub, text: str, ids: dict[str, str]
+    client: Client, requester: CallContext, scrub: results.Scrub, text: str, ids: dict[str, str]
 ) -> Result:
     message = types.Message(message_id=uuid4().hex, role=types.Role.ROLE_USER, parts=[types.Part(text=text)])
     message.task_id, message.context_id = ids.get("task_id", ""), ids.get("context_id", "")

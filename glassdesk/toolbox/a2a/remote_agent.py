@@ -3,7 +3,8 @@
 import asyncio
 from typing import TYPE_CHECKING
 
-from glassdesk.core.tools import Arguments, CallFailed, NotSent, Requester, Result, Tool
+from glassdesk.core.context import CallContext
+from glassdesk.core.tools import Arguments, CallFailed, NotSent, Result, Tool
 from glassdesk.toolbox.mcp.listing import Listing
 from glassdesk.toolbox.server import Server
 
@@ -16,7 +17,7 @@ UP_SECONDS, DOWN_SECONDS = 60, 10
 class RemoteAgent(Server):
     _remote: "Remote | None" = None
 
-    async def call(self, tool: Tool, arguments: Arguments, requester: Requester) -> Result:
+    async def call(self, tool: Tool, arguments: Arguments, requester: CallContext) -> Result:
         assert self._remote
         try:
             return await self._remote.ask(requester, self._settings.tool_seconds, self.own.identity.scrub, **arguments)

@@ -11,9 +11,9 @@ from typing import Any
 import json5
 from pydantic import ValidationError
 
+from glassdesk.core.cleaning import storable
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
-from glassdesk.text.cleaning import storable
 from glassdesk.toolbox.config.launch import find_command
 from glassdesk.toolbox.config.secrets import masked, unmasked
 from glassdesk.toolbox.config.server_config import ServerConfig

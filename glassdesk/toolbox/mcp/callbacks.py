@@ -15,9 +15,9 @@ from typing import Any
 
 from mcp import ClientSession, types
 
+from glassdesk.core.context import CallContext
 from glassdesk.core.i18n import _
 from glassdesk.core.questions import Question
-from glassdesk.core.tools import Requester
 
 MAX_FIELDS, MAX_QUESTION_LENGTH = 100, 100_000
 # For how long a call that has ended, or was given up, may still be the one that asks.
@@ -31,8 +31,8 @@ class Callbacks:
         self, on_news: Callable[[], None], on_noise: Callable[[str], None], scrub: Callable[[str], str], is_shared: bool
     ) -> None:
         self._on_news, self._on_noise, self._scrub, self._is_shared = on_news, on_noise, scrub, is_shared
-        self._requesters: dict[int, Requester] = {}
-        self._asked: list[Requester] = []
+        self._requesters: dict[int, CallContext] = {}
+        self._asked: list[CallContext] = []
         self._stragglers: dict[str, float] = {}
 
     @property
@@ -40,7 +40,7 @@ class Callbacks:
         return {"message_handler": self._on_message, "elicitation_callback": self._on_question, "client_info": _CLIENT}
 
     @contextmanager
-    def serving(self, request_id: int, requester: Requester | None) -> Iterator[None]:
+    def serving(self, request_id: int, requester: CallContext | None) -> Iterator[None]:
         if requester:
             self._requesters[request_id] = requester
         try:
@@ -54,7 +54,7 @@ class Callbacks:
     def is_asking(self) -> bool:
         return bool(self._asked)
 
-    def _of_one_user(self) -> list[Requester]:
+    def _of_one_user(self) -> list[CallContext]:
         self._stragglers = {user: until for user, until in self._stragglers.items() if until > time.monotonic()}
         requesters = list(self._requesters.values())
         return requesters if len({*self._stragglers, *(each.user.id for each in requesters)}) == 1 else []

@@ -6,21 +6,24 @@ from mcp import McpError, types
 
 from glassdesk.core import long_json
 from glassdesk.core.bounds import look_through
+from glassdesk.core.context import CallContext
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import Arguments, NoReply, Requester, Result, Tool, Withdrawn
+from glassdesk.core.tools import Arguments, NoReply, Result, Tool, Withdrawn
 from glassdesk.toolbox import results
 from glassdesk.toolbox.config.secrets import MASK
 from glassdesk.toolbox.mcp import synthetic_tools
 from glassdesk.toolbox.mcp.callbacks import as_question
 from glassdesk.toolbox.mcp.scrubbing import holds_mask
-from glassdesk.toolbox.mcp.user_connection import Seat
+from glassdesk.toolbox.mcp.user_connection import UserConnection
 
 # These errors say that a call broke off, not that it was refused: a crash, by JSON-RPC's code or the Python SDK's,
 # and a proxy's time-out, by the TypeScript SDK's or the Python SDK's.
 _BROKE_OFF = (types.INTERNAL_ERROR, 0, -32001, 408)
 
 
-async def call(seat: Seat, tool: Tool, arguments: Arguments, requester: Requester, seconds: float) -> Result:
+async def call(
+    seat: UserConnection, tool: Tool, arguments: Arguments, requester: CallContext, seconds: float
+) -> Result:
     if tool.effect == "write" and seat.identity.secrets and await look_through(holds_mask, arguments):
         raise Withdrawn(_("%(mask)s stands for one of its own secrets, which this would overwrite", mask=MASK))
     try:
@@ -39,7 +42,9 @@ async def call(seat: Seat, tool: Tool, arguments: Arguments, requester: Requeste
         return result
 
 
-async def _call(seat: Seat, tool: Tool, arguments: Arguments, requester: Requester, seconds: float) -> Result:
+async def _call(
+    seat: UserConnection, tool: Tool, arguments: Arguments, requester: CallContext, seconds: float
+) -> Result:
     scrub, request = seat.identity.scrub, seat.connected().request
     match tool.name:
         case synthetic_tools.CONNECT:
@@ -58,7 +63,7 @@ async def _call(seat: Seat, tool: Tool, arguments: Arguments, requester: Request
     return await asyncio.to_thread(results.of_tool, reply, tool.output_schema, scrub)
 
 
-async def _send_to_pages(error: types.ErrorData, requester: Requester, seat: Seat) -> None:
+async def _send_to_pages(error: types.ErrorData, requester: CallContext, seat: UserConnection) -> None:
     """By this error a server says that it has not run the call, and will once the person has been to its pages."""
     pages = error.data.get("elicitations") if isinstance(error.data, dict) else None
     questions = [as_question(page) for page in pages[:5]] if isinstance(pages, list) else []

@@ -21,7 +21,7 @@ WATCH_SECONDS = 0.3
 _REAPER = 'read -r line; kill -s TERM -- "-$0" || exit; sleep 1; kill -s KILL -- "-$0"'
 
 
-class Child:
+class ServerProcess:
     def __init__(self, process: asyncio.subprocess.Process, on_noise: Callable[[str], None]) -> None:
         assert process.stdin
         assert process.stdout
@@ -74,7 +74,7 @@ class Child:
 
 
 @asynccontextmanager
-async def running(config: ServerConfig, on_noise: Callable[[str], None]) -> AsyncIterator[Child]:
+async def running(config: ServerConfig, on_noise: Callable[[str], None]) -> AsyncIterator[ServerProcess]:
     stack = AsyncExitStack()
     try:
         yield await uninterrupted(_start(config, on_noise, stack))
@@ -82,7 +82,7 @@ async def running(config: ServerConfig, on_noise: Callable[[str], None]) -> Asyn
         await uninterrupted(stack.aclose())
 
 
-async def _start(config: ServerConfig, on_noise: Callable[[str], None], stack: AsyncExitStack) -> Child:
+async def _start(config: ServerConfig, on_noise: Callable[[str], None], stack: AsyncExitStack) -> ServerProcess:
     command = command_line(config)
     process = await asyncio.create_subprocess_exec(
         *command,
@@ -101,7 +101,7 @@ async def _start(config: ServerConfig, on_noise: Callable[[str], None], stack: A
         stack.push_async_callback(reaper.communicate, b"\n")
     else:
         stack.push_async_callback(_end_tree_on_windows, process)
-    child = Child(process, on_noise)
+    child = ServerProcess(process, on_noise)
     stack.push_async_callback(child.close)
     return child
 

@@ -14,9 +14,10 @@ import anyio
 from mcp import ClientSession, McpError, types
 
 from glassdesk.core.concurrency import Signal, stop
+from glassdesk.core.context import CallContext
 from glassdesk.core.exchanges import abridged
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import NoReply, NotSent, Requester, TimedOut
+from glassdesk.core.tools import NoReply, NotSent, TimedOut
 from glassdesk.telemetry import traces
 from glassdesk.toolbox.config.server_config import Transport
 from glassdesk.toolbox.mcp.callbacks import Callbacks, answer_side_by_side
@@ -89,7 +90,7 @@ class Connection:
             raise self.failure.with_traceback(None)
         return self._session
 
-    async def request(self, method: str, params: Json, seconds: float, requester: Requester | None = None) -> Json:
+    async def request(self, method: str, params: Json, seconds: float, requester: CallContext | None = None) -> Json:
         """Raises `NotSent` or `NoReply`, or `McpError` if that is the server's reply."""
         session = await self.ready()
         self._requests += 1
@@ -117,7 +118,7 @@ class Connection:
         await asyncio.wait([self._owner])
 
     async def _exchange(
-        self, session: ClientSession, method: str, params: Json, seconds: float, requester: Requester | None = None
+        self, session: ClientSession, method: str, params: Json, seconds: float, requester: CallContext | None = None
     ) -> Json:
         # Not the session's own methods: they rewrite URIs, and raise at one odd item in a list or a result.
         request: Any = types.Request[Any, str](method=method, params=params or None)

@@ -3,9 +3,10 @@
 import httpx
 
 from glassdesk.core.concurrency import first_of
+from glassdesk.core.context import CallContext
 from glassdesk.core.i18n import _
 from glassdesk.core.questions import Question
-from glassdesk.core.tools import Requester, Withdrawn, label
+from glassdesk.core.tools import Withdrawn, label
 from glassdesk.toolbox.config.server_config import OAuthClient, ServerConfig
 from glassdesk.toolbox.mcp import oauth
 from glassdesk.toolbox.mcp.errors import Refused
@@ -26,7 +27,7 @@ def person_can_mend(error: Exception, config: ServerConfig) -> bool:
     return not has_key and error.challenge.lower().startswith("bearer") and "websocket" not in config.transports
 
 
-async def obtain(identity: Identity, refused: Refused, requester: Requester, redirect_uri: str) -> None:
+async def obtain(identity: Identity, refused: Refused, requester: CallContext, redirect_uri: str) -> None:
     """Of several calls that ask at once, the first to be answered serves them all."""
     asking = (
         _values(identity, requester) if identity.config.inputs else _sign_in(identity, refused, requester, redirect_uri)
@@ -34,7 +35,7 @@ async def obtain(identity: Identity, refused: Refused, requester: Requester, red
     await first_of(asking, identity.changes.until(identity.changes.next()))
 
 
-async def _values(identity: Identity, requester: Requester) -> None:
+async def _values(identity: Identity, requester: CallContext) -> None:
     inputs, name = identity.config.inputs, label(identity.server)
     fields = {id: _SECRET | {"title": words} for id, words in inputs.items()}
     message = (
@@ -50,7 +51,7 @@ async def _values(identity: Identity, requester: Requester) -> None:
     identity.changes.notify()
 
 
-async def _sign_in(identity: Identity, refused: Refused, requester: Requester, redirect_uri: str) -> None:
+async def _sign_in(identity: Identity, refused: Refused, requester: CallContext, redirect_uri: str) -> None:
     async def visit(address: str) -> str:
         message = _("%(server)s needs you to sign in.", server=label(identity.server))
         # With the state as its id, only the user who was asked can bring the code back.

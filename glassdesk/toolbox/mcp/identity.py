@@ -27,7 +27,7 @@ class Credentials(BaseModel, frozen=True):
     # What they were given for. If an admin points the server elsewhere, they are not sent there.
     place: list[str] = []
     values: dict[str, str] = {}
-    grant: oauth.Grant | None = None
+    grant: oauth.OAuthGrant | None = None
     # While one process renews the grant.
     claimed_until: float = 0
 
@@ -100,7 +100,7 @@ class Identity(httpx.Auth):
             if grant := await uninterrupted(self._renew(grant, refused)):
                 yield _with_token(request, grant)
 
-    async def _renew(self, stale: oauth.Grant | None, refused: Refused | None = None) -> oauth.Grant | None:
+    async def _renew(self, stale: oauth.OAuthGrant | None, refused: Refused | None = None) -> oauth.OAuthGrant | None:
         """Once, however many calls need it: a provider may revoke everything if a refresh token is used twice."""
         async with self._renewing:
             while True:
@@ -132,7 +132,7 @@ class Identity(httpx.Auth):
         )
 
 
-def _with_token(request: httpx.Request, grant: oauth.Grant | None) -> httpx.Request:
+def _with_token(request: httpx.Request, grant: oauth.OAuthGrant | None) -> httpx.Request:
     if grant:
         request.headers["Authorization"] = f"Bearer {grant.tokens.access_token}"
     return request

@@ -36,7 +36,7 @@ class Argument(BaseModel, frozen=True):
     required: bool | None = None
 
 
-class Prompt(BaseModel, frozen=True):
+class ServerPrompt(BaseModel, frozen=True):
     name: str
     description: str | None = None
     arguments: list[Argument] | None = None
@@ -46,7 +46,7 @@ class Prompt(BaseModel, frozen=True):
 class Listing:
     tools: list[Tool] = field(default_factory=list)
     resources: list[Resource] = field(default_factory=list)
-    prompts: list[Prompt] = field(default_factory=list)
+    prompts: list[ServerPrompt] = field(default_factory=list)
     reads_resources: bool = False
 
     @cached_property
@@ -75,7 +75,7 @@ async def listing_of(server: str, connection: Connection, scrub: Callable[[str],
     resources, templates, prompts = await asyncio.gather(
         _others(connection, can.resources, "resources/list", "resources", Resource.model_validate),
         _others(connection, can.resources, "resources/templates/list", "resourceTemplates", _template),
-        _others(connection, can.prompts, "prompts/list", "prompts", Prompt.model_validate),
+        _others(connection, can.prompts, "prompts/list", "prompts", ServerPrompt.model_validate),
     )
     return Listing(tools, resources + templates, prompts, can.resources is not None)
 

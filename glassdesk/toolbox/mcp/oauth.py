@@ -32,7 +32,7 @@ EARLY_SECONDS = 30
 Visit = Callable[[str], Awaitable[str]]
 
 
-class Grant(BaseModel):
+class OAuthGrant(BaseModel):
     tokens: OAuthToken
     client: OAuthClientInformationFull
     token_url: str
@@ -64,8 +64,8 @@ class _Storage:
 
 
 async def for_person(
-    url: str, oauth: OAuthClient, refused: Refused, redirect_uri: str, before: Grant | None, visit: Visit
-) -> Grant:
+    url: str, oauth: OAuthClient, refused: Refused, redirect_uri: str, before: OAuthGrant | None, visit: Visit
+) -> OAuthGrant:
     ours = OAuthClientMetadata(client_name="Glassdesk", redirect_uris=[AnyUrl(redirect_uri)])
     client = before.client if before and before.client.redirect_uris == ours.redirect_uris else None
     if oauth.client_id:
@@ -88,7 +88,7 @@ async def for_person(
     return await _run(provider, url, oauth, refused)
 
 
-async def for_app(url: str, oauth: OAuthClient, refused: Refused) -> Grant:
+async def for_app(url: str, oauth: OAuthClient, refused: Refused) -> OAuthGrant:
     """The client-credentials grant, in which no person signs in."""
     assert oauth.client_id
     if not oauth.private_key:
@@ -108,7 +108,7 @@ async def for_app(url: str, oauth: OAuthClient, refused: Refused) -> Grant:
     return await _run(with_key, url, oauth, refused)
 
 
-async def renewed(grant: Grant) -> Grant | None:
+async def renewed(grant: OAuthGrant) -> OAuthGrant | None:
     """None if the person must sign in again. A provider that is only down raises, and the grant stays good."""
     if not grant.tokens.refresh_token:
         return None
@@ -128,7 +128,7 @@ async def renewed(grant: Grant) -> Grant | None:
     return grant.model_copy(update={"tokens": tokens, "renew_at": _renew_at(tokens)})
 
 
-async def _run(provider: OAuthClientProvider, url: str, oauth: OAuthClient, refused: Refused) -> Grant:
+async def _run(provider: OAuthClientProvider, url: str, oauth: OAuthClient, refused: Refused) -> OAuthGrant:
     """Plays the server's refusal back to the provider, and carries its requests until it has a token."""
     ours = httpx.Request("POST", url)
     reply = httpx.Response(refused.status, headers={"WWW-Authenticate": refused.challenge}, request=ours)
@@ -147,7 +147,7 @@ async def _run(provider: OAuthClientProvider, url: str, oauth: OAuthClient, refu
     context = provider.context
     assert context.current_tokens
     assert context.client_info
-    return Grant(
+    return OAuthGrant(
         tokens=context.current_tokens,
         client=context.client_info,
         token_url=str(reply.request.url),

@@ -16,8 +16,8 @@ from glassdesk.toolbox.mcp.listing import Listing, listing_of
 RELIST_SECONDS = 60
 
 
-class Seat:
-    def __init__(self, identity: Identity, connect: Callable[["Seat"], Connection]) -> None:
+class UserConnection:
+    def __init__(self, identity: Identity, connect: Callable[["UserConnection"], Connection]) -> None:
         self.identity = identity
         self.connection: Connection | None = None
         self.listing: Listing | None = None

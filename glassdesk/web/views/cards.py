@@ -20,7 +20,7 @@ Choice = Literal["approve", "edit", "reject", "run_to_end"]
 _TYPES = {str: "string", bool: "boolean", int: "number", float: "number"}
 
 
-class Field(NamedTuple):
+class CardField(NamedTuple):
     name: str
     value: str
     origin: str
@@ -59,7 +59,7 @@ async def decide_on(
     return await runtime.gate.decide(user, approval_id, "approve" if choice == "edit" else choice, arguments, reason)
 
 
-def _fields_of(step: Step, requester: str) -> list[Field]:
+def _fields_of(step: Step, requester: str) -> list[CardField]:
     fields = []
     origins = origin_words(step, requester)
     noted = {name for name, origin in step.approval.origins.items() if origin.note} if step.approval else set()
@@ -68,7 +68,7 @@ def _fields_of(step: Step, requester: str) -> list[Field]:
         lines, warning = lines_of(value), ""
         if argument in noted and isinstance(value, list | dict):  # beside a long value, the note would be missed
             warning, origin = visible(origin), _("see the note above")
-        fields.append(Field(name, "".join(lines), visible(origin), tone, lines if len(lines) > 1 else [], warning))
+        fields.append(CardField(name, "".join(lines), visible(origin), tone, lines if len(lines) > 1 else [], warning))
     return fields
 
 

@@ -4,6 +4,7 @@ from sqlmodel import select
 from glassdesk.core.errors import Invalid, NotFound, TooLarge
 from glassdesk.core.tools import Tool
 from glassdesk.features.memories import queries as store
+from glassdesk.features.memories.service import Memories
 from glassdesk.store import policies
 from glassdesk.store.tables.gate import AuditRow
 from tests.support.in_process import ask
@@ -23,13 +24,13 @@ def remember(text, **more):
 
 
 async def texts(runtime, user):
-    return [row.text for row in await runtime.memories.all(user)]
+    return [row.text for row in await runtime.service(Memories).all(user)]
 
 
 async def fill(runtime):
     admin = await runtime.accounts.first_admin()
     for fact in FACTS:
-        await runtime.memories.add(admin, fact)
+        await runtime.service(Memories).add(admin, fact)
     return admin
 
 
@@ -79,7 +80,7 @@ async def test_another_model_behind_the_same_name_is_noticed_by_its_width(runnin
     async with running(embedding_model="openai:small", embedding_url=embeddings.url) as runtime:
         admin = await fill(runtime)
         for embeddings.wider in (0, 3):
-            assert (await runtime.memories.search(admin, "lunch"))[0].text == FACTS[0]
+            assert (await runtime.service(Memories).search(admin, "lunch"))[0].text == FACTS[0]
             await runtime.search.best(tools, "umbrella", 60)
             assert (await runtime.search.best(tools, "umbrella", 60))[0].name == "rain"
 
@@ -88,7 +89,7 @@ async def test_when_the_service_fails_search_goes_by_words_and_says_so(running, 
     embeddings.status = 500
     async with running(embedding_model="openai:small", embedding_url=embeddings.url) as runtime:
         admin = await fill(runtime)
-        assert [row.text for row in await runtime.memories.search(admin, "绿茶怎么泡")] == [FACTS[4]]
+        assert [row.text for row in await runtime.service(Memories).search(admin, "绿茶怎么泡")] == [FACTS[4]]
 
         model.play(Call("memories__recall", query="invoicing"), "Dana.")
         first, *_others, last = (await ask(runtime)).steps[-1].result.splitlines()
@@ -102,8 +103,8 @@ async def test_no_memory_crosses_users(runtime, model):
 
     assert "Berlin" not in str(model.requests)
     assert [m for m in model.requests[-1]["messages"] if m["role"] != "assistant" and "allergic" in m["content"]] == []
-    mine = (await runtime.memories.all(admin))[0].id
-    for change in (runtime.memories.remove(other, mine), runtime.memories.edit(other, mine, "Mine")):
+    mine = (await runtime.service(Memories).all(admin))[0].id
+    for change in (runtime.service(Memories).remove(other, mine), runtime.service(Memories).edit(other, mine, "Mine")):
         with pytest.raises(NotFound):
             await change
     assert len(await texts(runtime, admin)) == len(FACTS)
@@ -146,8 +147,8 @@ async def test_a_rehearsal_remembers_nothing(runtime, admin, model):
 
 
 async def test_a_newer_fact_replaces_only_the_one_that_the_model_names(runtime, admin, model):
-    await runtime.memories.add(admin, "My manager is Ana")
-    await runtime.memories.add(admin, "I drive to work")
+    await runtime.service(Memories).add(admin, "My manager is Ana")
+    await runtime.service(Memories).add(admin, "I drive to work")
     model.play([remember("My manager is Bo"), remember("I cycle to work", replaces="I drive to work")], "Noted.")
     run = await ask(runtime)
 
@@ -171,15 +172,15 @@ async def test_no_wording_makes_one_memory_replace_another(runtime, admin):
         "私の担当地域は関東です",
     ]
     for fact in facts:
-        _row, replaced = await runtime.memories.add(admin, fact)
+        _row, replaced = await runtime.service(Memories).add(admin, fact)
         assert replaced == []
     assert sorted(await texts(runtime, admin)) == sorted(facts)
 
 
 async def test_limits_are_named_and_lose_nothing(runtime, admin, monkeypatch):
     monkeypatch.setattr(store, "MAX_MEMORIES", 1)
-    await runtime.memories.add(admin, "One")
+    await runtime.service(Memories).add(admin, "One")
     for text, error, words in ((" \n", Invalid, "empty"), ("x" * 2001, TooLarge, "2000"), ("Two", TooLarge, "most")):
         with pytest.raises(error, match=words):
-            await runtime.memories.add(admin, text)
+            await runtime.service(Memories).add(admin, text)
     assert await texts(runtime, admin) == ["One"]

@@ -5,10 +5,8 @@ import re
 import pytest
 
 from glassdesk.core.uploads import Spelling
-from tests.agent.test_workflows import (
-    having,
-    play,  # noqa: F401
-)
+from glassdesk.features.uploads.service import Uploads
+from tests.agent.test_workflows import having, play  # noqa: F401
 from tests.support.samples import text_of, told
 from tests.support.scripted_model import Call
 
@@ -134,7 +132,7 @@ async def test_a_workflow_writes_after_a_doubt_only_once_its_code_has_accepted_t
         return Output(answer="Paid.")
     """
     async with having(body) as (runtime, _till):
-        await runtime.business.uploads.add(await runtime.accounts.first_admin(), "sales.csv", DOUBTFUL, Spelling())
+        await runtime.service(Uploads).add(await runtime.accounts.first_admin(), "sales.csv", DOUBTFUL, Spelling())
         run = await play(runtime)
 
     assert [step.arguments for step in run.steps if step.server == "till"] == calls

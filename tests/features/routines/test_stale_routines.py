@@ -8,8 +8,9 @@ import pytest
 
 from glassdesk.core.tools import Tool
 from glassdesk.features.routines import queries as routines_queries
-from glassdesk.features.routines.launcher import Work
-from glassdesk.store.records import Record
+from glassdesk.features.routines.launcher import Launcher, Work
+from glassdesk.features.routines.service import Routines
+from glassdesk.store.records import RunRecord
 from tests.support.scripted_model import Call
 
 READ = Call("till__balance")
@@ -47,7 +48,7 @@ class Job:
 
     async def record(self, message, results, *calls, fixed=()):
         await self.say(message, results, *calls)
-        routine = await self.runtime.routines.save(self.admin, "Mine", self.run.id, None, {}, fixed)
+        routine = await self.runtime.service(Routines).save(self.admin, "Mine", self.run.id, None, {}, fixed)
         if self.saved == "without a basis":
             await self.drop_basis(routine)
         return routine
@@ -62,7 +63,7 @@ class Job:
     async def play(self, *results, **inputs):
         """Gives what was written, or else why nothing was."""
         self.till.replies, self.till.payments = as_texts(results), []
-        run = await self.runtime.starter.start(
+        run = await self.runtime.service(Launcher).start(
             self.admin, Work(kind="routine", target="Mine", inputs=inputs), caller="api"
         )
         await run.settled()
@@ -351,20 +352,20 @@ async def test_a_month_in_a_text_holds_for_its_period_alone(job):
 
 
 async def test_a_query_with_only_a_start_takes_no_period_that_has_ended(job, monkeypatch):
-    monkeypatch.setattr(Record, "day", date(2024, 5, 20))
+    monkeypatch.setattr(RunRecord, "day", date(2024, 5, 20))
     await job.record("Show this month", [], Call("till__balance", since="2024-05-01"))
-    monkeypatch.setattr(Record, "day", date(2024, 6, 20))
+    monkeypatch.setattr(RunRecord, "day", date(2024, 6, 20))
 
     assert await job.play() == []
     assert "takes only the start of Since" in await job.play(since="last month")
 
 
 async def test_a_date_that_the_model_counted_from_the_day_holds_on_that_day_alone(job, monkeypatch):
-    monkeypatch.setattr(Record, "day", day := date(2024, 5, 20))
+    monkeypatch.setattr(RunRecord, "day", day := date(2024, 5, 20))
     await job.record("Make it due after the holidays", [], pay(due="2024-06-13"))
     assert await job.play() == [{"due": "2024-06-13"}]
 
-    monkeypatch.setattr(Record, "day", day + timedelta(30))
+    monkeypatch.setattr(RunRecord, "day", day + timedelta(30))
     assert "holds the date 2024-06-13, which the model counted from the day of the chat" in await job.play()
 
 

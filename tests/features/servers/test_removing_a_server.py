@@ -2,12 +2,15 @@
 
 import pytest
 
-from glassdesk.core.rules import NewRule
 from glassdesk.core.users import Audience
+from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.features.routines import queries as routines_queries
 from glassdesk.features.routines.launcher import Work
-from glassdesk.features.routines.plan import Planned, Recipe
+from glassdesk.features.routines.plan import PlannedCall, RoutinePlan
+from glassdesk.features.schedules.dispatcher import ScheduleDispatcher
+from glassdesk.features.schedules.service import Schedules
 from glassdesk.store import identities, pins
+from glassdesk.store.rules import NewRule
 from tests.support.in_process import add_server
 from tests.support.pages import Pages
 from tests.support.scripted_model import Call
@@ -31,20 +34,20 @@ async def question(pages):
 async def test_it_names_rules_and_counts_the_rest(pages, runtime):
     assert await question(pages) == ["Remove crm for everyone?"]
 
-    await runtime.governance.put_rule(NewRule(server="crm", tool="write", policy="ask"))
-    await runtime.governance.put_rule(NewRule(server="crm", group="Interns", policy="deny"))
-    await runtime.governance.put_rule(NewRule(server="memories", policy="deny"))
-    await runtime.governance.change_tool("crm", "write", {"policy": "deny"})
-    await runtime.governance.change_trust("crm", True)
+    await runtime.service(PolicyAdmin).put_rule(NewRule(server="crm", tool="write", policy="ask"))
+    await runtime.service(PolicyAdmin).put_rule(NewRule(server="crm", group="Interns", policy="deny"))
+    await runtime.service(PolicyAdmin).put_rule(NewRule(server="memories", policy="deny"))
+    await runtime.service(PolicyAdmin).change_tool("crm", "write", {"policy": "deny"})
+    await runtime.service(PolicyAdmin).change_trust("crm", True)
     await runtime.toolbox.save("crm", None, Audience(users=["zoe"]))
     await runtime.db.run(identities.put, "crm", pages.user.id, runtime.db.vault.seal({}))
     version = pins.version_of(runtime.toolbox.tool("crm", "read"))
-    recipe = Recipe(steps=[Planned(server="crm", tool="read", version=version, arguments={})] * 2)
+    recipe = RoutinePlan(steps=[PlannedCall(server="crm", tool="read", version=version, arguments={})] * 2)
     await runtime.db.run(
         routines_queries.put, pages.user, routines_queries.Routine("0" * 32, "Daily", "zoe", None, recipe)
     )
     for work in (Work(kind="routine", target="Daily"), Work(kind="prompt", target="Any news?")):
-        await runtime.schedules.add(pages.user, work, "0 8 1 1 *", "UTC")
+        await runtime.service(Schedules).add(pages.user, work, "0 8 1 1 *", "UTC")
 
     assert await question(pages) == [
         "Remove crm for everyone?",
@@ -66,7 +69,7 @@ async def test_it_names_rules_and_counts_the_rest(pages, runtime):
 
 async def test_a_server_is_not_removed_with_a_rule_that_the_question_did_not_name(pages, runtime):
     form = await pages.form("/admin/servers", REMOVE)
-    await runtime.governance.put_rule(NewRule(server="crm", policy="deny"))
+    await runtime.service(PolicyAdmin).put_rule(NewRule(server="crm", policy="deny"))
     assert (await form.send(REMOVE)).status_code == 409
 
     assert (await (await pages.form("/admin/servers", REMOVE)).send(REMOVE)).status_code == 303
@@ -74,7 +77,9 @@ async def test_a_server_is_not_removed_with_a_rule_that_the_question_did_not_nam
 
 
 async def test_a_scheduled_message_counts_once_it_has_called_the_server(pages, runtime, model):
-    schedule = await runtime.schedules.add(pages.user, Work(kind="prompt", target="Any news?"), "0 8 1 1 *", "UTC")
+    schedule = await runtime.service(Schedules).add(
+        pages.user, Work(kind="prompt", target="Any news?"), "0 8 1 1 *", "UTC"
+    )
     model.play(Call("crm__read"), "None.")
-    await (await runtime.firings.run_now(pages.user, schedule.id)).settled()
+    await (await runtime.service(ScheduleDispatcher).run_now(pages.user, schedule.id)).settled()
     assert (await question(pages))[-1] == "• Schedules: 1"

@@ -11,7 +11,7 @@ from glassdesk.features.audit.setup_summary import gist_of
 from glassdesk.features.audit.setup_wording import action_words, differences
 from glassdesk.store.audit import calls as audit_calls
 from glassdesk.store.audit import setup_log, verifying
-from glassdesk.web.page import AdminVisit, PageRoute, Visit
+from glassdesk.web.page import AdminPage, PageContext, PageRoute
 from glassdesk.web.views.wording import statuses
 
 router = APIRouter(prefix="/admin/audit", route_class=PageRoute)
@@ -22,7 +22,7 @@ Before = Annotated[int | None, Query(ge=1, lt=2**31)]
 
 
 @router.get("")
-async def calls(visit: AdminVisit, which: Which, before: Before = None) -> Response:
+async def calls(visit: AdminPage, which: Which, before: Before = None) -> Response:
     entries = await visit.runtime.db.run(audit_calls.calls, which, SHOWN + 1, before)
     tools = [offer.tool for offer in await visit.runtime.gate.list(None)]
     writes = {(tool.server, tool.name) for tool in tools if tool.effect == "write" and not tool.is_private}
@@ -30,14 +30,14 @@ async def calls(visit: AdminVisit, which: Which, before: Before = None) -> Respo
 
 
 @router.get("/setup")
-async def setup_changes(visit: AdminVisit, which: WhichSetup, before: Before = None) -> Response:
+async def setup_changes(visit: AdminPage, which: WhichSetup, before: Before = None) -> Response:
     entries = await visit.runtime.db.run(setup_log.listing, which, SHOWN + 1, before=before)
     return await _show(
         visit, "audit_setup.html", entries, actions=action_words(), differences=differences, gist_of=gist_of
     )
 
 
-async def _show(visit: Visit, template: str, entries: Sequence[Any], **values: object) -> Response:
+async def _show(visit: PageContext, template: str, entries: Sequence[Any], **values: object) -> Response:
     given = {name: value for name, value in visit.request.query_params.items() if value and name != "before"}
     older = urlencode(given | {"before": entries[SHOWN - 1].id}) if len(entries) > SHOWN else None
     gap = await visit.runtime.db.run(verifying.gap)

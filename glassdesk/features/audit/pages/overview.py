@@ -9,8 +9,8 @@ from glassdesk.core.i18n import _
 from glassdesk.core.tools import title
 from glassdesk.store import budgets
 from glassdesk.store.audit import calls
-from glassdesk.store.tables.runs import now
-from glassdesk.web.page import AdminVisit, PageRoute
+from glassdesk.store.tables.base import now
+from glassdesk.web.page import AdminPage, PageRoute
 
 router = APIRouter(route_class=PageRoute)
 
@@ -18,7 +18,7 @@ DAYS, TOP = 30, 10
 
 
 @router.get("/admin/overview")
-async def overview(visit: AdminVisit) -> Response:
+async def overview(visit: AdminPage) -> Response:
     start = now().replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=DAYS - 1)
     days = [start.date() + timedelta(days=n) for n in range(DAYS)]
     by_day, by_tool, by_user = (defaultdict[object, Counter[str]](Counter) for _each in range(3))

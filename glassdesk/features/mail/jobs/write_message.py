@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from glassdesk.core.tools import File
-from glassdesk.features.mail.message import Letter
+from glassdesk.features.mail.message import MailMessage
 
 
 def run(letter: dict[str, Any], attached: list[tuple[str, str]]) -> None:
     """Each of `attached` is the name and media type of a file, `0` and so on. Leaves `out/message`."""
     files = [File(name, kind, Path(str(place)).read_bytes()) for place, (name, kind) in enumerate(attached)]
-    Path("out/message").write_bytes(Letter(**letter).as_bytes(files))
+    Path("out/message").write_bytes(MailMessage(**letter).as_bytes(files))

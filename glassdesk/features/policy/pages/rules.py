@@ -11,10 +11,11 @@ from glassdesk.core.arguments import properties_of
 from glassdesk.core.controls import checked
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
-from glassdesk.core.rules import NewRule, test_words
+from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.store import policies
+from glassdesk.store.rules import NewRule, test_words
 from glassdesk.web.forms import values_from
-from glassdesk.web.page import AdminVisit, PageRoute, Visit, filled_in, go_to
+from glassdesk.web.page import AdminPage, PageContext, PageRoute, filled_in, go_to
 from glassdesk.web.staleness import Sent, unchanged
 
 router = APIRouter(prefix="/admin/policy", route_class=PageRoute)
@@ -32,24 +33,24 @@ def _stored_rule(session: Session, sent: Sent) -> object:
 
 
 @router.get("")
-async def page(visit: AdminVisit) -> Response:
+async def page(visit: AdminPage) -> Response:
     return await _show(visit)
 
 
 @router.post("/rules", dependencies=[unchanged(_stored_rule)])
-async def save(visit: AdminVisit, id: int | None = None) -> Response:
+async def save(visit: AdminPage, id: int | None = None) -> Response:
     given = await filled_in(visit)
     server, tool = _target(given)
     rows = [{name: given.get(f"{name}{n}", "") for name in ("argument", "test", "value")} for n in range(CONDITIONS)]
     rule = {name: given.get(name, "") for name in ("group", "policy")} | {"server": server, "tool": tool}
     approvers = given.get("approvers", "") if rule["policy"] == "ask" else ""  # the page hides the field otherwise
     more = {"approvers": approvers, "conditions": [row for row in rows if row["argument"] or row["value"]]}
-    await visit.runtime.governance.put_rule(checked(NewRule, {**rule, **more}), id)
+    await visit.runtime.service(PolicyAdmin).put_rule(checked(NewRule, {**rule, **more}), id)
     return go_to(PAGE)
 
 
 @router.post("/rules/{rule_id}", dependencies=[unchanged(_stored_rules)])
-async def arrange(visit: AdminVisit, rule_id: int, move: Annotated[Literal["up", "down", "out"], Form()]) -> Response:
+async def arrange(visit: AdminPage, rule_id: int, move: Annotated[Literal["up", "down", "out"], Form()]) -> Response:
     if move == "out":
         await visit.runtime.db.run(policies.remove_rule, rule_id)
     else:
@@ -58,11 +59,11 @@ async def arrange(visit: AdminVisit, rule_id: int, move: Annotated[Literal["up",
 
 
 @router.post("/check")
-async def check(visit: AdminVisit) -> Response:
+async def check(visit: AdminPage) -> Response:
     """The form is also sent when a tool is chosen, and comes back with that tool's fields."""
     runtime, given = visit.runtime, await filled_in(visit)
     user = await runtime.accounts.named(given.get("user", ""))
-    offer = await runtime.governance.offer(*_target(given), user)
+    offer = await runtime.service(PolicyAdmin).offer(*_target(given), user)
     schema = {"properties": as_one_object(offer.tool.schema)["properties"]}
     arguments = values_from(schema, given.items()) if given.get("fields_of") == given["target"] else {}
     schema["properties"] = {
@@ -73,7 +74,8 @@ async def check(visit: AdminVisit) -> Response:
         _("This user does not get this server."): not server.is_for(user),
         _("The server is switched off."): not server.enabled,
         _("The tool has changed, and is withheld."): offer.is_withheld,
-        _("All changes are frozen."): offer.tool.effect == "write" and (await runtime.governance.controls()).frozen,
+        _("All changes are frozen."): offer.tool.effect == "write"
+        and (await runtime.service(PolicyAdmin).controls()).frozen,
     }
     case = {
         "user": user.name,
@@ -94,7 +96,7 @@ def _target(given: dict[str, str]) -> tuple[str, str]:
     return str(server), str(tool)
 
 
-async def _show(visit: Visit, case: dict[str, object] | None = None) -> Response:
+async def _show(visit: PageContext, case: dict[str, object] | None = None) -> Response:
     runtime = visit.runtime
     users, tools = await runtime.accounts.listing(), runtime.toolbox.versions()
     return visit.show(

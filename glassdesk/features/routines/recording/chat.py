@@ -7,14 +7,14 @@ from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import Arguments, Tool, short_id
 from glassdesk.features.routines import queries
-from glassdesk.features.routines.plan import Planned, Recipe
+from glassdesk.features.routines.plan import PlannedCall, RoutinePlan
 from glassdesk.features.routines.queries import Routine
-from glassdesk.features.routines.recording.recorder import Recording
+from glassdesk.features.routines.recording.recorder import RoutineRecorder
 from glassdesk.features.routines.recording.steps import steps_that_worked
 from glassdesk.features.routines.values.ties import Seen
 from glassdesk.store import files, records
 from glassdesk.store.db.database import Database
-from glassdesk.store.records import Record
+from glassdesk.store.records import RunRecord
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.toolbox.result_tables import value_of
 
@@ -23,12 +23,12 @@ Tools = Mapping[tuple[str, str], Tool]
 
 @dataclass(frozen=True)
 class RecordedChat:
-    thread: Sequence[Record]
+    thread: Sequence[RunRecord]
     steps: Sequence[StepRow]  # those that the routine is made of
     seen: Sequence[Seen]  # what each of them gave
 
     @classmethod
-    async def load(cls, db: Database, thread: Sequence[Record], steps: Sequence[StepRow]) -> "RecordedChat":
+    async def load(cls, db: Database, thread: Sequence[RunRecord], steps: Sequence[StepRow]) -> "RecordedChat":
         return cls(thread, steps, [await look_at(db, thread[-1].run.user_id, step) for step in steps])
 
     @classmethod
@@ -40,9 +40,9 @@ class RecordedChat:
                 return await cls.load(db, thread, steps)
         return None
 
-    def draft(self, db: Database, tools: Tools) -> Recipe:
+    def draft(self, db: Database, tools: Tools) -> RoutinePlan:
         only_reads = all(tools[step.server, step.tool].effect == "read" for step in self.steps)
-        recording = Recording(self.thread, {step.run_id for step in self.steps}, only_reads)
+        recording = RoutineRecorder(self.thread, {step.run_id for step in self.steps}, only_reads)
         for step in self.steps:
             recording.add(step, db.vault.open(step.sealed_arguments), tools[step.server, step.tool])
         return recording.recipe()
@@ -54,7 +54,7 @@ async def look_at(db: Database, user_id: str, step: Step | StepRow) -> Seen:
     return Seen(await value_of(db, user_id, step), short_id(step.id), table)
 
 
-def _steps_like(recipe: Recipe, worked: Sequence[StepRow]) -> list[StepRow]:
+def _steps_like(recipe: RoutinePlan, worked: Sequence[StepRow]) -> list[StepRow]:
     """Gives a step for each of the recipe's, in their order, or else none at all."""
     wanted, found = list(recipe.steps), list[StepRow]()
     for step in reversed(worked):
@@ -64,5 +64,5 @@ def _steps_like(recipe: Recipe, worked: Sequence[StepRow]) -> list[StepRow]:
     return [] if wanted else found
 
 
-def _call_of(step: StepRow | Planned) -> tuple[str, str, Arguments]:
+def _call_of(step: StepRow | PlannedCall) -> tuple[str, str, Arguments]:
     return step.server, step.tool, step.arguments

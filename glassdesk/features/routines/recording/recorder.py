@@ -7,27 +7,25 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from glassdesk.core.arguments import as_number, as_words, properties_of
+from glassdesk.core.arguments import Path, as_number, as_words, leaves_in, properties_of
 from glassdesk.core.tools import Arguments, Tool, short_id
 from glassdesk.core.uploads import unused
 from glassdesk.features.routines.plan import (
     PROSE,
     TOKEN,
+    Binding,
     Form,
     Input,
     Match,
-    Path,
-    Planned,
-    Recipe,
-    Wire,
+    PlannedCall,
+    RoutinePlan,
     at,
     is_id,
     last_name,
-    leaves_in,
     wired,
     written,
 )
-from glassdesk.features.routines.values.dates import Mention, dated, readings_of
+from glassdesk.features.routines.values.dates import DateMention, dated, readings_of
 from glassdesk.features.routines.values.results import (
     MAX_VALUES,
     Given,
@@ -39,10 +37,10 @@ from glassdesk.features.routines.values.results import (
     named_fields,
 )
 from glassdesk.store.pins import version_of
-from glassdesk.store.records import Record
+from glassdesk.store.records import RunRecord
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.text.masking.masks import MASK
-from glassdesk.text.value_finder import Wording
+from glassdesk.text.value_finder import ValueFinder
 
 _SQL_VALUE = re.compile(
     r"""(?i)'(?P<text>(?:[^']|'')*)'|"[^"]*"|(?:[=<>]|\b(?:limit|between|and)\b)\s*(?P<number>\d+(?:\.\d+)?)(?![\w.])"""
@@ -55,11 +53,11 @@ Finder = Callable[[], Source | None]  # called only for a value that is wired, s
 
 
 @dataclass
-class Recording:
-    thread: Sequence[Record]
+class RoutineRecorder:
+    thread: Sequence[RunRecord]
     run_ids: Collection[str]  # of the steps that will be added
     only_reads: bool
-    _recipe: Recipe = field(default_factory=lambda: Recipe(steps=[]))
+    _recipe: RoutinePlan = field(default_factory=lambda: RoutinePlan(steps=[]))
     _ids: dict[str, Source] = field(default_factory=dict)
     _given: list[Given] = field(default_factory=list)
     _chosen: dict[tuple[str | int, ...], list[Match]] = field(default_factory=dict)  # by step and the item's path
@@ -72,14 +70,14 @@ class Recording:
             for each, after in zip(self.thread, [*self.thread[1:], self.thread[-1]], strict=True)
             if each.run.id in self.run_ids or (after.run.id in self.run_ids and not each.tool_steps)
         ]
-        self._typed = Wording("\n".join(each.messages[0].text for each in asked), is_typed=True)
-        self._ever_typed = Wording("\n".join(each.messages[0].text for each in self.thread))
+        self._typed = ValueFinder("\n".join(each.messages[0].text for each in asked), is_typed=True)
+        self._ever_typed = ValueFinder("\n".join(each.messages[0].text for each in self.thread))
 
-    def recipe(self) -> Recipe:
+    def recipe(self) -> RoutinePlan:
         return self._recipe
 
     def add(self, step: StepRow, exact: Arguments, tool: Tool) -> None:
-        leaves, wires = list(islice(leaves_in(step.arguments), MAX_VALUES)), list[Wire]()
+        leaves, wires = list(islice(leaves_in(step.arguments), MAX_VALUES)), list[Binding]()
         logged = step.logged_arguments or step.arguments  # it also masks the secrets within a text
         masked = [path for path, value in leaves if column_of([exact, logged], path) != [value, value]]
         dates = self._dates_of(step, tool)
@@ -96,40 +94,40 @@ class Recording:
                 wires += self._within(value, path, tool, [each.span for each in wires if each.at == path and each.span])
         order = [path for path, _value in leaves]
         wires.sort(key=lambda each: (order.index([*each.at, 0] if each.form == "list" else each.at), each.span or ()))
-        kept = wired(step.arguments, [(Wire(at=path), MASK) for path in masked])
-        planned = Planned(server=step.server, tool=step.tool, version=version_of(tool), arguments=kept)
+        kept = wired(step.arguments, [(Binding(at=path), MASK) for path in masked])
+        planned = PlannedCall(server=step.server, tool=step.tool, version=version_of(tool), arguments=kept)
         self._ids[short_id(step.id)] = {"step": len(self._given), "form": "text"}
         self._recipe.steps.append(planned.model_copy(update={"wires": wires}))
         self._given.append(Given(step.arguments, step.result or ""))
 
-    def _secret(self, path: Path, real: Any) -> Wire:
+    def _secret(self, path: Path, real: Any) -> Binding:
         """It is asked for each time, and never stored."""
         hidden = Input(name=self._name_for(path), default=0 if isinstance(real, int | float) else "", kind="secret")
         self._recipe.inputs.append(hidden)
-        return Wire(at=path, input=hidden.name)
+        return Binding(at=path, input=hidden.name)
 
-    def _dates_of(self, step: StepRow, tool: Tool) -> list[tuple[Mention, Callable[[], Wire]]]:
-        def is_given(date: Mention) -> bool:
+    def _dates_of(self, step: StepRow, tool: Tool) -> list[tuple[DateMention, Callable[[], Binding]]]:
+        def is_given(date: DateMention) -> bool:
             can_be_wired = not date.span or _is_sql(date.at, tool) or PROSE.fullmatch(last_name(date.at))
             return bool(can_be_wired) and not date.is_part and any(each.places_of(date.text) for each in self._given)
 
-        def wire(date: Mention, period: str, **more: Any) -> Wire:
+        def wire(date: DateMention, period: str, **more: Any) -> Binding:
             is_all_of_it = not date.span and sum(each.period == period for _date, each, _form in found) == 1
             name = self._input(period, date.at if is_all_of_it else ["period"], "period")
-            return Wire(at=date.at, span=date.span, input=name, **more)
+            return Binding(at=date.at, span=date.span, input=name, **more)
 
         day = next(each.day for each in self.thread if each.run.id == step.run_id)
         used = [each.default for each in self._recipe.inputs if each.kind == "period"]
         found = dated(step.arguments, readings_of(self._typed, day), used, is_given)
         return [(date, partial(wire, date, each.period, form=form, earlier=each.earlier)) for date, each, form in found]
 
-    def _whole(self, value: Any, path: Path, arguments: Arguments, tool: Tool) -> list[Wire]:
+    def _whole(self, value: Any, path: Path, arguments: Arguments, tool: Tool) -> list[Binding]:
         holder = at(arguments, path[:-1])
         if path[-1] == 0 and (source := self._list_source(holder)):
-            return [Wire(at=path[:-1], **source)]
+            return [Binding(at=path[:-1], **source)]
         beside = {each for _path, each in leaves_in(holder) if isinstance(each, str) and self._typed.holds(each)}
         source = self._source_of(value, path, tool, beside)
-        return [Wire(at=path, **source)] if source else []
+        return [Binding(at=path, **source)] if source else []
 
     def _list_source(self, values: list[Any]) -> Source | None:
         if any(isinstance(each, dict | list) or self._is_typed(each) for each in values):
@@ -174,7 +172,7 @@ class Recording:
         given, place, rest = self._given[step], int(path[depth]), path[depth + 1 :]
         items = at(given.result, path[:depth])
         fields = named_fields(items, place, self._typed)
-        named = Wording(" ".join(str(value) for _field, value in fields)).vocabulary
+        named = ValueFinder(" ".join(str(value) for _field, value in fields)).vocabulary
         hints = hints_at(items, place, self._typed) - named - (set() if items[1:] else given.sent.vocabulary)
         if is_prose and (hints or not fields or not items[1:]):
             return None
@@ -189,11 +187,11 @@ class Recording:
             self._chosen[key] = [Match(field=own, value=str(at(items[place], own)))]
         return self._chosen[key]
 
-    def _within(self, text: str, path: Path, tool: Tool, taken: list[tuple[int, int]]) -> Iterator[Wire]:
+    def _within(self, text: str, path: Path, tool: Tool, taken: list[tuple[int, int]]) -> Iterator[Binding]:
         for span, find in self._candidates(text, path, tool):
             if not any(span[0] < end and start < span[1] for start, end in taken) and (source := find()):
                 taken.append(span)
-                yield Wire(at=path, span=span, **source)
+                yield Binding(at=path, span=span, **source)
 
     def _candidates(self, text: str, path: Path, tool: Tool) -> Iterator[tuple[tuple[int, int], Finder]]:
         """Words are put only into prose, since any other text may be a query or a command."""
@@ -274,7 +272,7 @@ def _is_sql(path: Path, tool: Tool) -> bool:
     return tool.is_builtin and path == ["sql"]
 
 
-def _is_filled(path: Path, wires: Sequence[Wire]) -> bool:
+def _is_filled(path: Path, wires: Sequence[Binding]) -> bool:
     return any(not each.span and each.at == path[: len(each.at)] for each in wires)
 
 

@@ -2,25 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 
+from glassdesk.core.arguments import leaves_in
 from glassdesk.core.charts import CHART_TYPE
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import SUCCEEDED
 from glassdesk.core.tools import UPLOADS, short_id
-from glassdesk.features.routines.plan import TOKEN, Planned, is_id, is_prose, leaves_in
+from glassdesk.features.routines.plan import TOKEN, PlannedCall, is_id, is_prose
 from glassdesk.features.routines.values.figures import figures_in, figures_in_prose, without_commas
 from glassdesk.features.routines.values.results import Given, is_key
-from glassdesk.store.records import Record
+from glassdesk.store.records import RunRecord
 from glassdesk.store.tables.runs import StepRow
-from glassdesk.text.value_finder import Wording
+from glassdesk.text.value_finder import ValueFinder
 
 
-def steps_to_record(thread: Sequence[Record]) -> list[StepRow]:
+def steps_to_record(thread: Sequence[RunRecord]) -> list[StepRow]:
     worked = steps_that_worked(thread)
     kept = [step for step in worked if step.run_id == thread[-1].run.id]
     if not kept:
         raise Invalid(_("This answer has no tool call that worked, so there is nothing to save."))
-    typed = Wording("\n".join(each.messages[0].text for each in thread), is_typed=True)
+    typed = ValueFinder("\n".join(each.messages[0].text for each in thread), is_typed=True)
     given = {step.id: Given(step.arguments, step.result or "") for step in worked}
     for step in reversed(worked[: -len(kept)]):
         ids = [id for id in _ids_wanted(kept, given) if not typed.holds(id)]
@@ -32,11 +33,11 @@ def steps_to_record(thread: Sequence[Record]) -> list[StepRow]:
     return kept
 
 
-def steps_that_worked(thread: Sequence[Record]) -> list[StepRow]:
+def steps_that_worked(thread: Sequence[RunRecord]) -> list[StepRow]:
     return [step for each in thread for step in each.tool_steps if step.status in SUCCEEDED and step.server != "desk"]
 
 
-def brings_facts(step: StepRow | Planned) -> bool:
+def brings_facts(step: StepRow | PlannedCall) -> bool:
     """Tells a call that gives data from one that only lays it out, or lists what there is."""
     return step.server not in ("charts", "reports") and (step.server, step.tool) != ("data", "list_tables")
 
@@ -45,7 +46,7 @@ def _is_a_read(step: StepRow) -> bool:
     return brings_facts(step) and not step.may_have_written
 
 
-def _figures_stated(steps: Sequence[StepRow], typed: Wording) -> list[str]:
+def _figures_stated(steps: Sequence[StepRow], typed: ValueFinder) -> list[str]:
     """Gives the figures that nobody typed, in texts and in writes."""
     figures = []
     for step in steps:
@@ -57,11 +58,11 @@ def _figures_stated(steps: Sequence[StepRow], typed: Wording) -> list[str]:
     return [without_commas(figure) for figure in figures if not is_id(figure)]
 
 
-def _gave_a_figure(step: StepRow, kept: Sequence[StepRow], typed: Wording) -> bool:
+def _gave_a_figure(step: StepRow, kept: Sequence[StepRow], typed: ValueFinder) -> bool:
     """Tells whether it gave one that no kept read gives. One of two digits stands in any result by chance."""
     given, known = (
-        Wording(step.result or ""),
-        Wording("\n".join(each.result or "" for each in kept if _is_a_read(each))),
+        ValueFinder(step.result or ""),
+        ValueFinder("\n".join(each.result or "" for each in kept if _is_a_read(each))),
     )
     wanted = [figure for figure in _figures_stated(kept, typed) if len(figure) >= 3 and not known.holds(figure)]
     return _is_a_read(step) and any(map(given.holds, wanted))

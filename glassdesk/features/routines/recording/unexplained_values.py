@@ -11,22 +11,10 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from glassdesk.core.arguments import as_number, properties_of
+from glassdesk.core.arguments import Path, as_number, leaves_in, properties_of
 from glassdesk.core.doubts import digest_of_doubt, doubts_in
 from glassdesk.core.tools import UPLOADS
-from glassdesk.features.routines.plan import (
-    Basis,
-    Path,
-    Planned,
-    Recipe,
-    Tie,
-    Wire,
-    at,
-    is_id,
-    is_prose,
-    leaves_in,
-    marked,
-)
+from glassdesk.features.routines.plan import Basis, Binding, PlannedCall, RoutinePlan, Tie, at, is_id, is_prose, marked
 from glassdesk.features.routines.recording.chat import RecordedChat, Tools
 from glassdesk.features.routines.recording.steps import brings_facts, steps_that_worked
 from glassdesk.features.routines.values import paging
@@ -55,27 +43,27 @@ from glassdesk.features.routines.values.states import (
 )
 from glassdesk.features.routines.values.ties import Seen, digest_for
 from glassdesk.store.tables.runs import StepRow
-from glassdesk.text.value_finder import Wording
+from glassdesk.text.value_finder import ValueFinder
 
 SHOWN_LENGTH = 60
 
 
-def account_for(recipe: Recipe, tools: Tools, chat: RecordedChat | None, draft: Recipe) -> Recipe:
+def account_for(recipe: RoutinePlan, tools: Tools, chat: RecordedChat | None, draft: RoutinePlan) -> RoutinePlan:
     """Gives each step its basis. `draft` has all wires: a value whose wire the owner has cut is their own constant.
 
     Without the chat no result can be shown to be what it was, so whatever is tied to one stops the routine.
     """
     accounting = _Accounting(recipe, tools, chat, draft)
     steps = [step.model_copy(update={"basis": accounting.basis_of(place)}) for place, step in enumerate(recipe.steps)]
-    return Recipe(steps=steps, inputs=recipe.inputs)
+    return RoutinePlan(steps=steps, inputs=recipe.inputs)
 
 
 @dataclass
 class _Accounting:
-    recipe: Recipe
+    recipe: RoutinePlan
     tools: Tools
     chat: RecordedChat | None
-    draft: Recipe
+    draft: RoutinePlan
 
     def basis_of(self, place: int) -> Basis:
         ties: dict[str, Tie] = {}
@@ -98,20 +86,20 @@ class _Accounting:
         )
 
     @cached_property
-    def _typed(self) -> Wording:
+    def _typed(self) -> ValueFinder:
         if self.chat:
-            return Wording("\n".join(each.messages[0].text for each in self.chat.thread), is_typed=True)
-        return Wording("\n".join(str(each.default) for each in self.recipe.inputs), is_typed=True)
+            return ValueFinder("\n".join(each.messages[0].text for each in self.chat.thread), is_typed=True)
+        return ValueFinder("\n".join(str(each.default) for each in self.recipe.inputs), is_typed=True)
 
     @cached_property
     def _given(self) -> list[Given]:
         return [Given(step.arguments, step.result or "") for step in self.chat.steps] if self.chat else []
 
     @cached_property
-    def _texts(self) -> list[Wording]:
-        return [Wording(given.text) for given in self._given]
+    def _texts(self) -> list[ValueFinder]:
+        return [ValueFinder(given.text) for given in self._given]
 
-    def _is_write(self, step: Planned) -> bool:
+    def _is_write(self, step: PlannedCall) -> bool:
         return self.tools[step.server, step.tool].effect == "write"
 
     def _facts_before(self, place: int) -> list[int]:
@@ -120,7 +108,7 @@ class _Accounting:
     def _reads_before(self, place: int) -> list[int]:
         return [each for each in self._facts_before(place) if not self._is_write(self.recipe.steps[each])]
 
-    def _own_values(self, step: Planned) -> list[tuple[Path, Any]]:
+    def _own_values(self, step: PlannedCall) -> list[tuple[Path, Any]]:
         """Gives what is left of the arguments without the wired parts, the typed values and the tool's defaults."""
         schemas = properties_of(self.tools[step.server, step.tool].schema)
         defaults = {name: schema.get("default") for name, schema in schemas.items() if isinstance(schema, dict)}
@@ -149,7 +137,7 @@ class _Accounting:
         if self.chat and self._is_a_conclusion(place) and (own or self._is_write(step)):
             for read in self._reads_before(place):
                 if own or self.draft.steps[read].server != UPLOADS:
-                    yield Tie(view="verdict", source=Wire(at=[], step=read), what=_shown(own[-1][1]) if own else "")
+                    yield Tie(view="verdict", source=Binding(at=[], step=read), what=_shown(own[-1][1]) if own else "")
 
     def _of_statement(self, place: int, path: Path, value: Any) -> Iterator[Tie]:
         """Ties a value that is written somewhere, or that people will read."""
@@ -159,21 +147,21 @@ class _Accounting:
         for figure in find_figures(str(value), self._typed):
             if is_prose(path) and self._is_at_most_a_length(place, figure, str(value)):
                 for read in self._reads_before(place):
-                    yield Tie(view="lengths", source=Wire(at=[], step=read))
+                    yield Tie(view="lengths", source=Binding(at=[], step=read))
                 continue
             copies = list(self._of_copy(place, figure))
             yield from copies
             if is_prose(path) or not is_id(figure):
                 yield from self._of_sum(place, figure)
             if not copies and len(figure) >= 3 and self._results_left_out.holds(without_commas(figure)):
-                yield Tie(view="lost", source=Wire(at=[]), what=_shown(figure))
+                yield Tie(view="lost", source=Binding(at=[]), what=_shown(figure))
 
     def _is_at_most_a_length(self, place: int, figure: str, text: str) -> bool:
         """Tells of "Top 5" after a read that asked for 5, and of a "one" that no result can have given."""
         reads = [self._given[read] for read in self._reads_before(place)] if self.chat else []
         if not reads or any(isinstance(read.result, str) for read in reads):
             return False
-        if figure == "1" and figure not in figures_in(text, Wording("")):
+        if figure == "1" and figure not in figures_in(text, ValueFinder("")):
             return not any(could_give_one(read.result) for read in reads)
         return is_a_length_of_ranking(figure, text) and any(read.sent.holds(figure) for read in reads)
 
@@ -181,7 +169,7 @@ class _Accounting:
         """Gives the figures that the message has in another sense, and that may be a count or a sum of a result."""
         results = [self._given[read].result for read in self._reads_before(place)] if self.chat else []
         spelt_in_message = spelt_numbers_in(self._typed.raw)
-        for figure in figures_in(text, Wording("")) + sorted(spelt_numbers_in(text) - spelt_in_message):
+        for figure in figures_in(text, ValueFinder("")) + sorted(spelt_numbers_in(text) - spelt_in_message):
             number = as_number(without_commas(figure))
             if number is None or not self._typed.holds(str(number)) or is_used_as_typed(figure, text, self._typed.raw):
                 continue
@@ -203,18 +191,18 @@ class _Accounting:
         if self.chat:
             for step in self._facts_before(place):
                 if self._texts[step].holds(without_commas(figure)):
-                    yield Tie(view="whole", source=Wire(at=[], step=step), what=_shown(figure))
+                    yield Tie(view="whole", source=Binding(at=[], step=step), what=_shown(figure))
 
     def _of_sum(self, place: int, figure: str) -> Iterator[Tie]:
         """Ties a figure to all from which the model may have worked it out."""
         reads = self._reads_before(place)
         for read in reads:
-            yield Tie(view="whole", source=Wire(at=[], step=read), what=_shown(figure))
+            yield Tie(view="whole", source=Binding(at=[], step=read), what=_shown(figure))
         for each in self.recipe.inputs:
             if each.kind == "value" and as_number(each.default) is not None:
-                yield Tie(view="value", source=Wire(at=[], input=each.name), what=_shown(figure))
+                yield Tie(view="value", source=Binding(at=[], input=each.name), what=_shown(figure))
         if not reads and any(not step.may_have_written for step in self._steps_left_out):
-            yield Tie(view="lost", source=Wire(at=[]), what=_shown(figure))
+            yield Tie(view="lost", source=Binding(at=[]), what=_shown(figure))
 
     @cached_property
     def _steps_left_out(self) -> list[StepRow]:
@@ -225,19 +213,19 @@ class _Accounting:
         return [step for step in steps_that_worked(self.chat.thread) if brings_facts(step) and step.id not in kept]
 
     @cached_property
-    def _results_left_out(self) -> Wording:
-        return Wording("\n".join(step.result or "" for step in self._steps_left_out))
+    def _results_left_out(self) -> ValueFinder:
+        return ValueFinder("\n".join(step.result or "" for step in self._steps_left_out))
 
     def _of_names(self, place: int, texts: list[str]) -> Iterator[Tie]:
         """Ties the names of records that stand in these texts, where no wire brings them."""
-        wording = Wording("\n".join(texts))
+        wording = ValueFinder("\n".join(texts))
         for step in self._facts_before(place) if self.chat else ():
             given = self._given[step]
             for text in filter(self._texts[step].holds, texts) if isinstance(given.result, str) else ():
-                yield Tie(view="whole", source=Wire(at=[], step=step), what=_shown(text))
+                yield Tie(view="whole", source=Binding(at=[], step=step), what=_shown(text))
             for path, name in given.news if self.recipe.steps[step].tool != "open_file" else ():
                 if isinstance(name, str) and len(name) >= 3 and wording.holds(name) and not self._typed.holds(name):
-                    source = Wire(at=[], step=step, path=path)
+                    source = Binding(at=[], step=step, path=path)
                     yield Tie(view="value", source=source, what=_shown(name))
                     for depth in depths_of(path):
                         yield Tie(view="standings", source=wire_to(source, depth), what=_shown(name))
@@ -247,7 +235,7 @@ class _Accounting:
         step = self.draft.steps[place]
         return self._has_an_effect(step) and not self._follows_a_file(place) and not _has_wire_from_a_result(step)
 
-    def _has_an_effect(self, step: Planned) -> bool:
+    def _has_an_effect(self, step: PlannedCall) -> bool:
         return self._is_write(step) or step.server == "reports"
 
     def _follows_a_file(self, place: int) -> bool:
@@ -265,7 +253,7 @@ class _Accounting:
             was_only_looked_at = read not in taken and not self._follows_a_file(place)
             if self.draft.steps[read].server == UPLOADS or not (quoted or was_only_looked_at):
                 continue
-            source = Wire(at=[], step=read)
+            source = Binding(at=[], step=read)
             yield Tie(view="flags", source=source, quoted=quoted)
             yield Tie(view="states", source=source, quoted=quoted)
             is_on_the_whole = any(not wire.matches for wire in quoted)  # rather than on one named record
@@ -285,7 +273,7 @@ class _Accounting:
                 message = message.replace(value.rstrip("."), "")
         if has_a_condition(message):
             for read in self._reads_before(place):
-                yield Tie(view="condition", source=Wire(at=[], step=read))
+                yield Tie(view="condition", source=Binding(at=[], step=read))
 
     def _of_whole_lists(self, place: int) -> Iterator[Tie]:
         """A write that took all items of a list may have been meant for those with a state that all of them had."""
@@ -338,7 +326,7 @@ class _Accounting:
             if is_quote and self.chat and not wire.picks:
                 yield from self._of_twins(wire, self._given[wire.step], wire.path)
 
-    def _of_choice(self, wire: Wire, depth: int, key: Path, value: str) -> Tie:
+    def _of_choice(self, wire: Binding, depth: int, key: Path, value: str) -> Tie:
         source, path = wire_to(wire, depth), wire.path or []
         if self.chat:
             items = at(self._given[wire.step or 0].result, path[:depth])
@@ -346,30 +334,30 @@ class _Accounting:
                 return Tie(view="named", source=source, what=_shown(value), words=names, fields=[key])
         return Tie(view="value", source=source, what=_shown(value))
 
-    def _of_twins(self, wire: Wire, given: Given, path: Path) -> Iterator[Tie]:
+    def _of_twins(self, wire: Binding, given: Given, path: Path) -> Iterator[Tie]:
         """A number that stood in several places may have been meant as any of them."""
         value = at(given.result, path)
         if not isinstance(value, str):
             places = [place for place, each in given.news if each == value]
             if len(places) > 1:
-                yield Tie(view="alike", source=Wire(at=[], step=wire.step), fields=places)
+                yield Tie(view="alike", source=Binding(at=[], step=wire.step), fields=places)
 
     def _of_comparisons(self, place: int) -> Iterator[Tie]:
         """The words around a text's wired numbers may say which is the greater, or that one is a gain."""
-        texts: dict[str, list[Wire]] = {}
+        texts: dict[str, list[Binding]] = {}
         for wire in self.recipe.steps[place].wires if self.chat else ():
             if wire.step is not None and is_prose(wire.at) and wire.form in ("number", "grouped", "money"):
                 texts.setdefault(str(wire.at), []).append(wire)
         for wires in texts.values():
             if only_lists_figures(at(self.recipe.steps[place].arguments, wires[0].at), wires):
                 continue
-            yield Tie(view="order", source=Wire(at=[], step=max(wire.step or 0 for wire in wires)), quoted=wires)
+            yield Tie(view="order", source=Binding(at=[], step=max(wire.step or 0 for wire in wires)), quoted=wires)
 
     def _of_dates(self, place: int) -> Iterator[Tie]:
         if not self.chat:
             return
         step, names = self.draft.steps[place], {each.name for each in self.recipe.inputs}
-        facts = Wording("\n".join(self._given[each].text for each in self._facts_before(place)))
+        facts = ValueFinder("\n".join(self._given[each].text for each in self._facts_before(place)))
         for tie in ties_to_the_calendar(step, self.draft, self._typed, self.chat.thread[-1].day, facts):
             if tie.source.input is None or tie.source.input in names:
                 yield tie
@@ -377,7 +365,7 @@ class _Accounting:
         for month in months_named("\n".join(texts))[:1]:  # another month's sheet may take this one's name
             for earlier in range(place):
                 if self.draft.steps[earlier].tool == "open_file":
-                    yield Tie(view="whole", source=Wire(at=[], step=earlier), what=month)
+                    yield Tie(view="whole", source=Binding(at=[], step=earlier), what=month)
 
     def _with_digest(self, tie: Tie) -> Tie:
         if tie.view == "lost":
@@ -388,10 +376,10 @@ class _Accounting:
         elif tie.source.input:
             digest = digest_for(tie, [], inputs, date.min)
         elif tie.view == "sum":  # it may have been, and in a list of one item it is
-            only = tie.model_copy(update={"source": Wire(at=[], step=0, path=[0])})
+            only = tie.model_copy(update={"source": Binding(at=[], step=0, path=[0])})
             digest = digest_for(only, [Seen([1])], inputs, date.min)
         elif tie.view == "standings":  # an only item is the same choice whatever was recorded
-            only = tie.model_copy(update={"source": Wire(at=[], step=0, path=[])})
+            only = tie.model_copy(update={"source": Binding(at=[], step=0, path=[])})
             digest = digest_for(only, [Seen([None])], inputs, date.min)
         else:
             return tie
@@ -406,7 +394,7 @@ class _Accounting:
         return sorted(paging.signs_of_more(pages))
 
 
-def _has_wire_from_a_result(step: Planned) -> bool:
+def _has_wire_from_a_result(step: PlannedCall) -> bool:
     return any(wire.step is not None for wire in step.wires)
 
 

@@ -10,11 +10,12 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from decimal import Decimal
 
+from glassdesk.core.arguments import Path, leaves_in
 from glassdesk.core.tools import Arguments, in_words
-from glassdesk.features.routines.plan import Form, Path, is_prose, last_name, leaves_in, spellings_of
+from glassdesk.features.routines.plan import Form, is_prose, last_name, spellings_of
 from glassdesk.text.figures import values_in
 from glassdesk.text.periods import Earlier, Span, months_in, moved, periods_in, span_of
-from glassdesk.text.value_finder import Wording
+from glassdesk.text.value_finder import ValueFinder
 
 _NAMES = "|".join(calendar.month_name[1:])
 _DATE = re.compile(
@@ -34,7 +35,7 @@ _UNITS = {"w": "week", "m": "month", "q": "quarter", "y": "year", "年": "year",
 
 
 @dataclass(frozen=True)
-class Mention:
+class DateMention:
     at: Path
     span: tuple[int, int] | None
     text: str
@@ -45,14 +46,14 @@ class Mention:
 
 
 @dataclass(frozen=True)
-class Reading:
+class DateReading:
     period: str
     spellings: dict[Form, str]
     earlier: Earlier | None = None
     is_typed: bool = False
 
 
-Dated = tuple[Mention, Reading, Form]
+Dated = tuple[DateMention, DateReading, Form]
 
 
 def dates_in(arguments: Arguments) -> list[str]:
@@ -63,7 +64,10 @@ def dates_in(arguments: Arguments) -> list[str]:
 
 
 def dated(
-    arguments: Arguments, readings: Sequence[Reading], used: Collection[object], is_given: Callable[[Mention], bool]
+    arguments: Arguments,
+    readings: Sequence[DateReading],
+    used: Collection[object],
+    is_given: Callable[[DateMention], bool],
 ) -> list[Dated]:
     """`used` are the periods that are inputs already. `is_given` says whether an earlier result explains a date."""
     mentions = list(_mentions_in(arguments))
@@ -76,7 +80,7 @@ def dated(
     return whole + [found for _each, found in alone if found and not is_torn]
 
 
-def readings_of(typed: Wording, today: date) -> list[Reading]:
+def readings_of(typed: ValueFinder, today: date) -> list[DateReading]:
     """What the message says, and then what a model may have made of it. The likeliest comes first."""
     relative = [f"this {_UNITS[''.join(found)[0].lower()]}" for found in _TO_DATE.findall(typed.raw)]
     relative += periods_in(typed.raw, today)
@@ -94,17 +98,17 @@ def readings_of(typed: Wording, today: date) -> list[Reading]:
     return found + _read([*said, *(each.period for each in so_far), *rolling], today, "year")
 
 
-def _read(periods: Sequence[str], today: date, earlier: Earlier | None = None) -> list[Reading]:
+def _read(periods: Sequence[str], today: date, earlier: Earlier | None = None) -> list[DateReading]:
     found = []
     for period in periods:
         spellings = spellings_of(*moved(span, earlier)) if (span := span_of(period, today)) else {}
         if " to " in period:  # that it is one day or one month just now is chance
             spellings = {form: text for form, text in spellings.items() if form in ("first", "last", "before", "after")}
-        found.append(Reading(period, spellings, earlier))
+        found.append(DateReading(period, spellings, earlier))
     return found
 
 
-def _written_out(typed: Wording, today: date) -> Iterator[str]:
+def _written_out(typed: ValueFinder, today: date) -> Iterator[str]:
     yield from sorted((each for each in typed.values if isinstance(each, str)), key=lambda each: (-len(each), each))
     for number, name in enumerate(calendar.month_name[1:], 1):
         if re.search(rf"(?ai)\b(?:{name}|{name[:3]})\b|(?<!\d){number}月", typed.raw):
@@ -126,33 +130,35 @@ def _months_within(period: str, span: Span, today: date) -> list[str]:
     return [f"{n} months ago" if n > 1 else "last month" for n in range(1, months_in(*span) + 1)]
 
 
-def _mentions_in(arguments: Arguments) -> Iterator[Mention]:
+def _mentions_in(arguments: Arguments) -> Iterator[DateMention]:
     for path, value in leaves_in(arguments):
         text, unit = str(value), in_words(last_name(path)).lower().rpartition(" ")[2]
         if unit in _UNITS.values() and re.fullmatch(rf"\d{{1,4}}|{_NAMES}", text):
-            yield Mention(path, None, text, unit, "=", is_part=True, is_quoted=isinstance(value, str))
+            yield DateMention(path, None, text, unit, "=", is_part=True, is_quoted=isinstance(value, str))
         else:
             yield from (replace(each, span=None) if each.text == text else each for each in _within(text, path))
 
 
-def _within(text: str, path: Path) -> Iterator[Mention]:
+def _within(text: str, path: Path) -> Iterator[DateMention]:
     parts = {found.span("number"): found for found in _PART.finditer(text) if not is_prose(path)}
     for span, found in parts.items():
         unit = _UNITS[(found["unit"] or found["code"])[0].lower()]
-        yield Mention(path, span, found["number"], unit, found["sign"], is_part=True, is_quoted=bool(found["quote"]))
+        yield DateMention(
+            path, span, found["number"], unit, found["sign"], is_part=True, is_quoted=bool(found["quote"])
+        )
     for found in _DATE.finditer(text):
         if found.span(unit := str(found.lastgroup)) not in parts:
-            yield Mention(path, found.span(unit), found[unit], unit, found["sign"] or "")
+            yield DateMention(path, found.span(unit), found[unit], unit, found["sign"] or "")
 
 
-def _ranges(days: list[Mention], readings: Sequence[Reading]) -> Iterator[Dated]:
+def _ranges(days: list[DateMention], readings: Sequence[DateReading]) -> Iterator[Dated]:
     while days[1:]:
         found = _range(days[0], days[1], readings) or _range(days[1], days[0], readings)
         yield from found
         days = days[len(found) or 1 :]
 
 
-def _range(start: Mention, end: Mention, readings: Sequence[Reading]) -> list[Dated]:
+def _range(start: DateMention, end: DateMention, readings: Sequence[DateReading]) -> list[Dated]:
     typed_days = [each.spellings.get("day") for each in readings if each.is_typed]
     if "<" in start.sign or ">" in end.sign or (end.sign != "<" and {start.text, end.text} <= set(typed_days)):
         return []
@@ -164,9 +170,9 @@ def _range(start: Mention, end: Mention, readings: Sequence[Reading]) -> list[Da
     return []
 
 
-def _groups(mentions: Sequence[Mention]) -> list[list[Mention]]:
+def _groups(mentions: Sequence[DateMention]) -> list[list[DateMention]]:
     """Of the numbers that make one date."""
-    groups: list[list[Mention]] = []
+    groups: list[list[DateMention]] = []
     for part in (each for each in mentions if each.is_part):
         if not groups or part.unit in [each.unit for each in groups[-1]]:
             groups.append([])
@@ -175,7 +181,7 @@ def _groups(mentions: Sequence[Mention]) -> list[list[Mention]]:
     return groups if len({frozenset(each.unit for each in group) for group in groups}) == 1 else []
 
 
-def _numbered(group: Sequence[Mention], readings: Sequence[Reading]) -> list[Dated]:
+def _numbered(group: Sequence[DateMention], readings: Sequence[DateReading]) -> list[Dated]:
     units = {each.unit for each in group}
     if units == {"year"} or any(each.sign != "=" for each in group):
         return []
@@ -186,7 +192,7 @@ def _numbered(group: Sequence[Mention], readings: Sequence[Reading]) -> list[Dat
     return []
 
 
-def _forms_of_part(part: Mention, units: Collection[str]) -> list[Form]:
+def _forms_of_part(part: DateMention, units: Collection[str]) -> list[Form]:
     forms: dict[str, list[Form]] = {
         "year": ["year_of_quarter" if "quarter" in units else "year_of_month"],
         "quarter": ["quarter_number"],
@@ -195,7 +201,9 @@ def _forms_of_part(part: Mention, units: Collection[str]) -> list[Form]:
     return forms.get(part.unit, [])
 
 
-def _alone(mention: Mention, readings: Sequence[Reading], used: Collection[object], is_given: bool) -> Dated | None:
+def _alone(
+    mention: DateMention, readings: Sequence[DateReading], used: Collection[object], is_given: bool
+) -> Dated | None:
     """Without its other half there is less to go by, so fewer guesses count."""
     if mention.unit == "year":  # 2000 may be an amount
         readings = [each for each in readings if each.period in used or not each.period.isdigit()]
@@ -210,10 +218,10 @@ def _alone(mention: Mention, readings: Sequence[Reading], used: Collection[objec
     return None
 
 
-def _form_of(mention: Mention, reading: Reading, forms: Sequence[Form]) -> Form | None:
+def _form_of(mention: DateMention, reading: DateReading, forms: Sequence[Form]) -> Form | None:
     return next((form for form in forms if reading.spellings.get(form) == mention.text), None)
 
 
-def _is_bound(mention: Mention) -> bool:
+def _is_bound(mention: DateMention) -> bool:
     """Whether it may be one end of a range, or one part of a date."""
     return not is_prose(mention.at) and (mention.is_part or mention.unit != "year")

@@ -7,20 +7,20 @@ from typing import Any
 from glassdesk.core.arguments import as_number
 from glassdesk.features.routines.values.calendar import months_named
 from glassdesk.text.figures import values_in
-from glassdesk.text.value_finder import Wording
+from glassdesk.text.value_finder import ValueFinder
 
 _WORD = re.compile(r"(?a)\w+(?:[-.,:/@+]\w+)*")
 _ITEM_NUMBER = re.compile(r"(?m)^[ \t#]*\d{1,2}[.)] ")
 
 
-def figures_in(value: Any, typed: Wording) -> list[str]:
+def figures_in(value: Any, typed: ValueFinder) -> list[str]:
     """Gives each word that has a digit, dates and ids too, but for mail addresses and the numbers of a list's items."""
     words = _WORD.findall(_ITEM_NUMBER.sub("", str(value)))
     figures = [word for word in words if "@" not in word and any(sign.isdigit() for sign in word)]
     return [word for word in dict.fromkeys(figures) if not typed.holds(without_commas(word))]
 
 
-def figures_in_prose(text: str, typed: Wording) -> list[str]:
+def figures_in_prose(text: str, typed: ValueFinder) -> list[str]:
     """Also gives those that are spelt out or written in other digits, and the names of months."""
     spelt = [figure for figure in spelt_numbers_in(text) if Decimal(figure) not in typed.values]
     months = [month for month in months_named(text) if not typed.holds(month)]

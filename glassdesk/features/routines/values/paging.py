@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from glassdesk.core.arguments import as_number
+from glassdesk.core.arguments import Path, as_number, leaves_in
 from glassdesk.core.tools import Arguments
-from glassdesk.features.routines.plan import Path, Planned, Recipe, last_name, leaves_in
+from glassdesk.features.routines.plan import PlannedCall, RoutinePlan, last_name
 
 # These match names in lower case, with only their letters.
 _POSITION = re.compile(r"page|cursor|offset|skip|after|token|^start(?:at|index|position)?$")
@@ -35,7 +35,7 @@ def is_size(path: Path) -> bool:
     return bool(_SIZE.fullmatch(_plain(last_name(path))))
 
 
-def pages_to(recipe: Recipe, place: int) -> list[int]:
+def pages_to(recipe: RoutinePlan, place: int) -> list[int]:
     """Gives the places of the steps, up to this one, that ask for the pages of the same list."""
     question = _question_of(recipe.steps[place])
     alike = [each for each in range(place + 1) if _question_of(recipe.steps[each]) == question]
@@ -58,7 +58,7 @@ def signs_of_more(pages: Sequence[Page]) -> set[str]:
     return {FULL_PAGE} if _is_full(pages) else set()
 
 
-def _question_of(step: Planned) -> tuple[str, str, set[str]]:
+def _question_of(step: PlannedCall) -> tuple[str, str, set[str]]:
     return step.server, step.tool, {str(leaf) for leaf in leaves_in(step.arguments) if not is_position(leaf[0])}
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from glassdesk.core.tools import in_words
-from glassdesk.features.routines.plan import Wire, last_name
-from glassdesk.text.value_finder import Wording
+from glassdesk.features.routines.plan import Binding, last_name
+from glassdesk.text.value_finder import ValueFinder
 
 # Only in English, Chinese and Japanese are numbers found when they are spelt out. These are signs of those three.
 _KNOWN_LANGUAGE = re.compile(
@@ -39,7 +39,7 @@ def is_a_length_of_ranking(figure: str, text: str) -> bool:
     return bool(found) and all(before in _RANKS for before, _after in found)
 
 
-def only_lists_figures(text: str, wires: Sequence[Wire]) -> bool:
+def only_lists_figures(text: str, wires: Sequence[Binding]) -> bool:
     """Tells whether each figure stands alone after the name of its field, with no more than greetings around."""
     start = 0
     for line in text.splitlines(keepends=True):
@@ -52,9 +52,9 @@ def only_lists_figures(text: str, wires: Sequence[Wire]) -> bool:
     return True
 
 
-def _is_labelled(line: str, wire: Wire) -> bool:
+def _is_labelled(line: str, wire: Binding) -> bool:
     label, _colon, figure = line.partition(":")
-    names_the_field = Wording(label).vocabulary & Wording(in_words(last_name(wire.path or []))).vocabulary
+    names_the_field = ValueFinder(label).vocabulary & ValueFinder(in_words(last_name(wire.path or []))).vocabulary
     return bool(names_the_field) and len(label.split()) <= FEW_WORDS and len(figure.split()) == 1
 
 

@@ -10,10 +10,10 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from glassdesk.core.arguments import as_number, as_words
+from glassdesk.core.arguments import Path, as_number, as_words, leaves_in
 from glassdesk.core.tools import Arguments, in_words
-from glassdesk.features.routines.plan import TOKEN, Path, Wire, at, is_id, last_name, leaves_in
-from glassdesk.text.value_finder import Wording
+from glassdesk.features.routines.plan import TOKEN, Binding, at, is_id, last_name
+from glassdesk.text.value_finder import ValueFinder
 
 MAX_VALUES = 2000  # of one result, or of one call
 NAME_WORDS = 4  # a longer text shares words with any message
@@ -33,8 +33,8 @@ class Given:
         return self.text
 
     @cached_property
-    def sent(self) -> Wording:
-        return Wording("\n".join(str(value) for _path, value in islice(leaves_in(self.arguments), MAX_VALUES)))
+    def sent(self) -> ValueFinder:
+        return ValueFinder("\n".join(str(value) for _path, value in islice(leaves_in(self.arguments), MAX_VALUES)))
 
     @cached_property
     def news(self) -> list[tuple[Path, Any]]:
@@ -74,7 +74,7 @@ def column_of(items: Sequence[Any], field: Path) -> list[Any]:
     return [_field(item, field) for item in items]
 
 
-def named_fields(items: Sequence[Any], place: int, typed: Wording) -> list[tuple[Path, Any]]:
+def named_fields(items: Sequence[Any], place: int, typed: ValueFinder) -> list[tuple[Path, Any]]:
     """Those of an item's fields that the message spells out, if no other item has them all."""
     fields = [(path, value) for path, value in leaves_in(items[place]) if _is_name(path, value) and typed.holds(value)]
     alike = [item for item in items if all(_plain(_field(item, path)) == _plain(value) for path, value in fields)]
@@ -88,13 +88,13 @@ def key_field(items: Sequence[Any], place: int, wanted: Path) -> Path:
     return next((path for path, value in keys if column_of(items, path).count(value) == 1), wanted)
 
 
-def hints_at(items: Sequence[Any], place: int, typed: Wording) -> set[str]:
+def hints_at(items: Sequence[Any], place: int, typed: ValueFinder) -> set[str]:
     """The message's words that only this item has, such as the Bob of Bob Ray."""
     others = {word for other, item in enumerate(items) if other != place for word in _words_of(item)}
     return _words_of(items[place]) & typed.vocabulary - others
 
 
-def names_for(items: Sequence[Any], place: int, typed: Wording) -> list[str]:
+def names_for(items: Sequence[Any], place: int, typed: ValueFinder) -> list[str]:
     """Gives the hints that the message writes as names: with a capital, inside a sentence."""
     names = {as_words(word) for word in re.findall(r"(?<=[\w,] )\w+", typed.raw) if word.istitle()}
     return sorted(names & hints_at(items, place, typed))
@@ -104,7 +104,7 @@ def items_with(words: Sequence[str], items: Sequence[Any]) -> list[Any]:
     return [item for item in items if set(words) <= _words_of(item)]
 
 
-def values_for(wire: Wire, result: Any, inputs: Arguments) -> list[Any]:
+def values_for(wire: Binding, result: Any, inputs: Arguments) -> list[Any]:
     """The distinct values that fit the wire. None at all if one of the chosen items lacks its value."""
     found = [result]
     for depth, key in enumerate(wire.path or ()):
@@ -147,7 +147,7 @@ def is_key(path: Path) -> bool:
 
 
 def _words_of(item: Any) -> set[str]:
-    names = [Wording(value).vocabulary for path, value in leaves_in(item) if isinstance(value, str)]
+    names = [ValueFinder(value).vocabulary for path, value in leaves_in(item) if isinstance(value, str)]
     return {word for words in names if len(words) <= NAME_WORDS for word in words if not word.isdigit()}
 
 

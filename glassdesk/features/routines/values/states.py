@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
-from glassdesk.core.arguments import as_number
+from glassdesk.core.arguments import Path, as_number
 from glassdesk.core.tools import Arguments
-from glassdesk.features.routines.plan import Path, Wire, last_name
+from glassdesk.features.routines.plan import Binding, last_name
 from glassdesk.features.routines.values.results import column_of, depths_of, values_for
-from glassdesk.text.value_finder import Wording
+from glassdesk.text.value_finder import ValueFinder
 
 _UNIT = re.compile(r"[A-Z]{3}|[^\w\s]{1,3}")  # such as USD or €
 
 
-def flags_in(result: Any, quoted: Sequence[Wire], inputs: Arguments) -> list[str]:
+def flags_in(result: Any, quoted: Sequence[Binding], inputs: Arguments) -> list[str]:
     """Gives what is yes or no, which lists are empty, and the units."""
     quotes_an_item = any(depths_of(wire.path or []) for wire in quoted)
     flags = []
@@ -26,7 +26,7 @@ def flags_in(result: Any, quoted: Sequence[Wire], inputs: Arguments) -> list[str
     return sorted(flags)
 
 
-def states_in(result: Any, quoted: Sequence[Wire], inputs: Arguments) -> list[str]:
+def states_in(result: Any, quoted: Sequence[Binding], inputs: Arguments) -> list[str]:
     """Gives the fields that are empty, and those that hold a code word such as "open" or "IN_TRANSIT"."""
     fields = _unquoted_fields(result, quoted, inputs)
     return sorted(f"{path} {value}" for path, value in fields if value is None or _is_code(value))
@@ -48,7 +48,7 @@ def may_be_worked_out(number: Decimal, result: Any) -> bool:
     return False
 
 
-def fields_in_common(items: list[Any], typed: Wording) -> list[tuple[Path, Any]]:
+def fields_in_common(items: list[Any], typed: ValueFinder) -> list[tuple[Path, Any]]:
     """Gives the states that all items share. All fields of an only item are shared, so fewer of those count."""
     common = []
     for path, value in _fields_of(items[0], []):
@@ -69,7 +69,7 @@ def could_give_one(result: Any) -> bool:
     return _as_figure(result) == 1
 
 
-def is_sum_of_its_column(wire: Wire, result: Any, inputs: Arguments) -> bool:
+def is_sum_of_its_column(wire: Binding, result: Any, inputs: Arguments) -> bool:
     """Tells whether the cell that a wire takes from a list is also the sum of that list's column."""
     path = wire.path or []
     depth = max(depths_of(path))
@@ -78,13 +78,13 @@ def is_sum_of_its_column(wire: Wire, result: Any, inputs: Arguments) -> bool:
     return cells == [_sum_of(column_of(items, path[depth + 1 :])) for items in lists if isinstance(items, list)]
 
 
-def wire_to(wire: Wire, depth: int) -> Wire:
+def wire_to(wire: Binding, depth: int) -> Binding:
     """Gives a wire to the list or object at this depth of another's path."""
     picks = {outer: matches for outer, matches in wire.picks.items() if outer < depth}
-    return Wire(at=[], step=wire.step, path=(wire.path or [])[:depth], picks=picks)
+    return Binding(at=[], step=wire.step, path=(wire.path or [])[:depth], picks=picks)
 
 
-def _unquoted_fields(result: Any, quoted: Sequence[Wire], inputs: Arguments) -> Iterator[tuple[Path, Any]]:
+def _unquoted_fields(result: Any, quoted: Sequence[Binding], inputs: Arguments) -> Iterator[tuple[Path, Any]]:
     """Gives those of the result itself and of each quoted item, but none that a wire or an input brings anew."""
     records = [result]
     for wire in quoted:

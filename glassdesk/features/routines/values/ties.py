@@ -8,8 +8,9 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
+from glassdesk.core.arguments import leaves_in
 from glassdesk.core.tools import Arguments
-from glassdesk.features.routines.plan import Input, Tie, leaves_in
+from glassdesk.features.routines.plan import Input, Tie
 from glassdesk.features.routines.values.calendar import is_current
 from glassdesk.features.routines.values.results import column_of, items_with, values_for
 from glassdesk.features.routines.values.states import flags_in, is_sum_of_its_column, lengths_in, states_in

@@ -5,6 +5,7 @@ from pydantic import BaseModel
 
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
+from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.toolbox.server import Status
 from glassdesk.web.dependencies import App, admin
 from glassdesk.web.shapes import Body, Limit, Offset, download
@@ -62,7 +63,7 @@ async def change_server(name: str, body: ServerChange, runtime: App) -> ServerRe
     if not (body.enabled is not None or {"audience", "untrusted"} & body.model_fields_set):
         raise Invalid(_("Give enabled, audience or untrusted."))
     if "untrusted" in body.model_fields_set:
-        await runtime.governance.change_trust(name, body.untrusted)
+        await runtime.service(PolicyAdmin).change_trust(name, body.untrusted)
     if "audience" in body.model_fields_set:
         audience = body.audience and await runtime.accounts.audience(body.audience.users, body.audience.groups)
         await runtime.toolbox.save(runtime.toolbox.named(name).name, None, audience or None)

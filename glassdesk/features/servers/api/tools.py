@@ -8,7 +8,8 @@ from glassdesk.core.controls import ToolSettings
 from glassdesk.core.errors import Conflict, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Effect, Policy
-from glassdesk.gate.catalogue import Offer
+from glassdesk.features.policy.service import PolicyAdmin
+from glassdesk.gate.catalogue import AvailableTool
 from glassdesk.gate.request import Call
 from glassdesk.runtime.report import RunReport
 from glassdesk.web.dependencies import App, Caller, admin
@@ -69,11 +70,11 @@ async def call_tool(server: str, name: str, body: ToolCall, runtime: App, user: 
 @router.patch("/{server}/{name:path}", dependencies=[Depends(admin)])
 async def change_tool(server: str, name: str, body: ToolSettings, runtime: App) -> SettingsReply:
     """Changes the fields that are given. Null puts one back to its default."""
-    offer = await runtime.governance.change_tool(server, name, body.model_dump(exclude_unset=True))
+    offer = await runtime.service(PolicyAdmin).change_tool(server, name, body.model_dump(exclude_unset=True))
     return SettingsReply(**_reply(offer).model_dump(), settings=offer.settings)
 
 
-def _reply(offer: Offer) -> ToolReply:
+def _reply(offer: AvailableTool) -> ToolReply:
     tool = offer.tool
     return ToolReply(
         server=tool.server,

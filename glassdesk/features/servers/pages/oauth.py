@@ -6,7 +6,7 @@ from glassdesk.core.errors import Forbidden, Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.questions import Answer
 from glassdesk.web.dependencies import App, sign_in_of
-from glassdesk.web.page import PageRoute, Visit
+from glassdesk.web.page import PageContext, PageRoute
 
 router = APIRouter(route_class=PageRoute)
 
@@ -24,4 +24,4 @@ async def callback(request: Request, runtime: App, state: str = "", code: str = 
     await runtime.gate.answer(user, state, Answer(action="accept" if code else "decline", values={"code": code}))
     if not code:
         raise Invalid(_("The sign-in was not completed (%(cause)s): ask again in the chat.", cause=error[:100]))
-    return Visit(request, runtime, user).show("signed_in.html")
+    return PageContext(request, runtime, user).show("signed_in.html")

@@ -13,7 +13,7 @@ from glassdesk.store.tables.gate import ServerRow
 from glassdesk.toolbox.config.file import as_entry, checked
 from glassdesk.toolbox.config.server_config import ServerConfig
 from glassdesk.toolbox.server import Server
-from glassdesk.web.page import AdminVisit, PageRoute, Visit, go_to
+from glassdesk.web.page import AdminPage, PageContext, PageRoute, go_to
 from glassdesk.web.staleness import Sent, unchanged
 from glassdesk.web.views.wording import server_state
 
@@ -74,7 +74,7 @@ def _stored(session: Session, sent: Sent) -> object:
 
 
 @router.get("")
-async def form(visit: AdminVisit, name: str | None = None) -> Response:
+async def form(visit: AdminPage, name: str | None = None) -> Response:
     if name is None:
         return _show(visit, None)
     state = await visit.runtime.db.run(_state_of, name)
@@ -83,7 +83,7 @@ async def form(visit: AdminVisit, name: str | None = None) -> Response:
 
 
 @router.post("", dependencies=[unchanged(_stored)])
-async def save(visit: AdminVisit, form: Annotated[ServerForm, Form()]) -> Response:
+async def save(visit: AdminPage, form: Annotated[ServerForm, Form()]) -> Response:
     await visit.runtime.toolbox.catch_up()  # the secrets that are kept come from there
     config = _config(visit, form)
     audience = await visit.runtime.accounts.audience(form.users.split(","), form.groups.split(","))
@@ -92,7 +92,7 @@ async def save(visit: AdminVisit, form: Annotated[ServerForm, Form()]) -> Respon
 
 
 @router.post("/test")
-async def test(visit: AdminVisit, form: Annotated[ServerForm, Form()]) -> Response:
+async def test(visit: AdminPage, form: Annotated[ServerForm, Form()]) -> Response:
     toolbox = visit.runtime.toolbox
     if not form.is_new and toolbox.named(form.name).builtin:
         tried = toolbox.named(form.name)
@@ -103,7 +103,7 @@ async def test(visit: AdminVisit, form: Annotated[ServerForm, Form()]) -> Respon
     return _show(visit, tried, done=_("The test passed: %(state)s. Nothing is saved yet.", state=server_state(tried)))
 
 
-def _config(visit: Visit, form: ServerForm) -> ServerConfig | None:
+def _config(visit: PageContext, form: ServerForm) -> ServerConfig | None:
     """None for a bundled server, whose command belongs to the install."""
     toolbox = visit.runtime.toolbox
     if not form.is_new:
@@ -115,7 +115,7 @@ def _config(visit: Visit, form: ServerForm) -> ServerConfig | None:
 
 
 def _show(
-    visit: Visit, server: Server | None, error: Invalid | None = None, done: str = "", state: object = None
+    visit: PageContext, server: Server | None, error: Invalid | None = None, done: str = "", state: object = None
 ) -> Response:
     entry = as_entry(server.config) if server else {}
     is_bundled = server is not None and visit.runtime.toolbox.is_bundled(server)

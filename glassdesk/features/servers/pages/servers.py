@@ -10,6 +10,7 @@ from glassdesk.core.controls import ToolSettings
 from glassdesk.core.errors import GlassdeskError, Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Policy
+from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.features.servers import dependants
 from glassdesk.features.servers.pages import removal
 from glassdesk.gate.catalogue import offer_of
@@ -19,7 +20,7 @@ from glassdesk.store.tables.gate import ServerRow
 from glassdesk.toolbox.config.file import Entries
 from glassdesk.toolbox.config.secrets import masked
 from glassdesk.toolbox.server import Server
-from glassdesk.web.page import AdminVisit, PageRoute, Visit, go_to
+from glassdesk.web.page import AdminPage, PageContext, PageRoute, go_to
 from glassdesk.web.staleness import Sent, unchanged
 
 router = APIRouter(prefix="/admin", route_class=PageRoute)
@@ -47,17 +48,17 @@ def _stored_with_dependants(session: Session, sent: Sent) -> object:
 
 
 @router.get("")
-async def home(visit: AdminVisit) -> Response:
+async def home(visit: AdminPage) -> Response:
     return go_to(PAGE)
 
 
 @router.get("/servers")
-async def servers(visit: AdminVisit) -> Response:
+async def servers(visit: AdminPage) -> Response:
     return await _show(visit)
 
 
 @router.post("/servers")
-async def add(visit: AdminVisit, config: Annotated[str, Form()] = "", file: UploadFile | None = None) -> Response:
+async def add(visit: AdminPage, config: Annotated[str, Form()] = "", file: UploadFile | None = None) -> Response:
     entries = await visit.runtime.toolbox.add(await _content(config, file))
     added = ", ".join(_with_switch(visit.runtime.toolbox.named(name)) for name in entries.configs)
     if entries.errors:
@@ -68,50 +69,48 @@ async def add(visit: AdminVisit, config: Annotated[str, Form()] = "", file: Uplo
 
 
 @router.post("/servers/preview")
-async def preview(visit: AdminVisit, config: Annotated[str, Form()] = "", file: UploadFile | None = None) -> Response:
+async def preview(visit: AdminPage, config: Annotated[str, Form()] = "", file: UploadFile | None = None) -> Response:
     entries = await visit.runtime.toolbox.preview(await _content(config, file))
     return await _show(visit, preview=entries)
 
 
 @router.post("/servers/{name}/switch", dependencies=[unchanged(_stored_switch)])
-async def switch(visit: AdminVisit, name: str, enabled: Annotated[bool, Form()] = False) -> Response:
+async def switch(visit: AdminPage, name: str, enabled: Annotated[bool, Form()] = False) -> Response:
     await visit.runtime.toolbox.switch(name, enabled)
     return go_to(PAGE)
 
 
 @router.post("/servers/{name}/policy", dependencies=[unchanged(_stored_settings)])
 async def set_policy(
-    visit: AdminVisit, name: str, tool: Annotated[str, Form()], policy: Annotated[Policy, Form()]
+    visit: AdminPage, name: str, tool: Annotated[str, Form()], policy: Annotated[Policy, Form()]
 ) -> Response:
-    await visit.runtime.governance.change_tool(name, tool, {"policy": policy})
+    await visit.runtime.service(PolicyAdmin).change_tool(name, tool, {"policy": policy})
     return go_to(f"{PAGE}?{query}" if (query := visit.request.url.query) else PAGE)
 
 
 @router.post("/servers/{name}/trust", dependencies=[unchanged(_stored_settings)])
 async def set_trust(
-    visit: AdminVisit, name: str, untrusted: Annotated[bool, Form()] = False, trusted: Annotated[bool, Form()] = False
+    visit: AdminPage, name: str, untrusted: Annotated[bool, Form()] = False, trusted: Annotated[bool, Form()] = False
 ) -> Response:
     """With neither, each tool's own hints hold."""
-    await visit.runtime.governance.change_trust(name, untrusted if untrusted or trusted else None)
+    await visit.runtime.service(PolicyAdmin).change_trust(name, untrusted if untrusted or trusted else None)
     return go_to(PAGE)
 
 
 @router.post("/servers/{name}/accept")
-async def accept(
-    visit: AdminVisit, name: str, tool: Annotated[str, Form()], digest: Annotated[str, Form()]
-) -> Response:
-    await visit.runtime.governance.accept(name, tool, digest)
+async def accept(visit: AdminPage, name: str, tool: Annotated[str, Form()], digest: Annotated[str, Form()]) -> Response:
+    await visit.runtime.service(PolicyAdmin).accept(name, tool, digest)
     return go_to(PAGE)
 
 
 @router.post("/servers/{name}/refresh")
-async def refresh(visit: AdminVisit, name: str) -> Response:
+async def refresh(visit: AdminPage, name: str) -> Response:
     await visit.runtime.toolbox.refresh(name)
     return go_to(PAGE)
 
 
 @router.post("/servers/{name}/remove", dependencies=[unchanged(_stored_with_dependants)])
-async def remove(visit: AdminVisit, name: str) -> Response:
+async def remove(visit: AdminPage, name: str) -> Response:
     await visit.runtime.toolbox.remove(name)
     return go_to(PAGE)
 
@@ -129,13 +128,13 @@ async def _content(pasted: str, file: UploadFile | None) -> bytes:
 
 
 async def _show(
-    visit: Visit, done: str = "", preview: Entries | None = None, error: GlassdeskError | None = None
+    visit: PageContext, done: str = "", preview: Entries | None = None, error: GlassdeskError | None = None
 ) -> Response:
     runtime = visit.runtime
     states = {row.name: _state_of(row) for row in await runtime.db.run(listing)}
     await runtime.toolbox.catch_up()  # so that the forms show nothing older than those
     at_stake = await runtime.db.run(dependants.of_servers)
-    now = await runtime.gate.catalogue.standing(None)
+    now = await runtime.gate.catalogue.access_of(None)
     return visit.show(
         "servers.html",
         error,
@@ -147,7 +146,7 @@ async def _show(
         search=runtime.embeddings,
         standing=now,
         offer_of=lambda tool: offer_of(runtime.toolbox, tool, now),
-        withheld=await runtime.governance.withheld(),
+        withheld=await runtime.service(PolicyAdmin).withheld(),
         preview=preview,
         masked=masked,
         most_listed=MOST_LISTED,

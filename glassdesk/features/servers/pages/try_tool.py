@@ -10,7 +10,7 @@ from glassdesk.agent.schemas import as_one_object
 from glassdesk.core.concurrency import first_of
 from glassdesk.gate.request import Call
 from glassdesk.web.forms import values_from
-from glassdesk.web.page import AdminVisit, PageRoute, go_to
+from glassdesk.web.page import AdminPage, PageRoute, go_to
 from glassdesk.web.views.cards import Choice, card_for, decide_on
 from glassdesk.web.views.wording import headline
 
@@ -22,7 +22,7 @@ WAIT_SECONDS = 3
 
 
 @router.get("")
-async def form(visit: AdminVisit, server: str, tool: str, run: str | None = None) -> Response:
+async def form(visit: AdminPage, server: str, tool: str, run: str | None = None) -> Response:
     found = visit.runtime.toolbox.tool(server, tool)
     report = await visit.runtime.sessions.report(visit.user, run) if run else None
     values = {"headline": headline, "card_for": card_for}
@@ -32,7 +32,7 @@ async def form(visit: AdminVisit, server: str, tool: str, run: str | None = None
 
 
 @router.post("")
-async def call(visit: AdminVisit, server: Field, tool: Field) -> Response:
+async def call(visit: AdminPage, server: Field, tool: Field) -> Response:
     schema = as_one_object(visit.runtime.toolbox.tool(server, tool).schema)
     arguments = values_from(schema, (await visit.request.form()).multi_items())
     run = await visit.runtime.sessions.start_call(visit.user, Call(server, tool, arguments), caller="admin")
@@ -41,7 +41,7 @@ async def call(visit: AdminVisit, server: Field, tool: Field) -> Response:
 
 
 @router.post("/{approval_id}")
-async def decide(visit: AdminVisit, approval_id: str, choice: Annotated[Choice, Form()]) -> Response:
+async def decide(visit: AdminPage, approval_id: str, choice: Annotated[Choice, Form()]) -> Response:
     step = await decide_on(visit.runtime, visit.user, approval_id, choice, (await visit.request.form()).multi_items())
     feed = await visit.runtime.sessions.feed(visit.user, step.run_id)
     await feed.until(lambda: False, WAIT_SECONDS)

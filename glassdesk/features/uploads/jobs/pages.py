@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from glassdesk.core.cleaning import storable
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.uploads import Contents
 from glassdesk.features.uploads.jobs.tables.grid import listed
-from glassdesk.text.cleaning import storable
 
 MAX_PAGES, MAX_CHARACTERS = 5000, 15_000_000
 # Of a page that is counted off, where the file has none of its own.

@@ -18,7 +18,7 @@ COOKIE = "glassdesk_visit"
 async def _set_up(runtime: App) -> SingleSignOn:
     if not runtime.settings.oidc_issuer:
         raise NotFound(_("Single sign-on is not set up here."))
-    return runtime.single_sign_on
+    return runtime.service(SingleSignOn)
 
 
 Sso = Annotated[SingleSignOn, Depends(_set_up)]

@@ -9,10 +9,11 @@ from sqlmodel import Session
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.i18n import _
 from glassdesk.core.users import Role, User
+from glassdesk.features.users.service import UserAdmin
 from glassdesk.runtime.accounts import check_password
 from glassdesk.store import accounts
 from glassdesk.web.dependencies import sign_in_of
-from glassdesk.web.page import AdminVisit, PageRoute, Visit
+from glassdesk.web.page import AdminPage, PageContext, PageRoute
 from glassdesk.web.staleness import Sent, unchanged
 
 router = APIRouter(prefix="/admin/users", route_class=PageRoute)
@@ -36,12 +37,12 @@ def _stored(session: Session, sent: Sent) -> object:
 
 
 @router.get("")
-async def users(visit: AdminVisit) -> Response:
+async def users(visit: AdminPage) -> Response:
     return await _show(visit)
 
 
 @router.post("")
-async def add(visit: AdminVisit, form: Annotated[UserForm, Form()]) -> Response:
+async def add(visit: AdminPage, form: Annotated[UserForm, Form()]) -> Response:
     try:
         user = await visit.runtime.accounts.create(form.name.strip(), form.role, form.password, form.groups.split(","))
     except GlassdeskError as error:
@@ -50,10 +51,10 @@ async def add(visit: AdminVisit, form: Annotated[UserForm, Form()]) -> Response:
 
 
 @router.post("/{name}", dependencies=[unchanged(_stored)])
-async def change(visit: AdminVisit, name: str, form: Annotated[UserForm, Form()]) -> Response:
+async def change(visit: AdminPage, name: str, form: Annotated[UserForm, Form()]) -> Response:
     if form.password:  # checked first and set last, so that a refused form changes nothing
         check_password(form.password)
-    await visit.runtime.people.change(name, form.role, form.groups.split(","), disabled=not form.active)
+    await visit.runtime.service(UserAdmin).change(name, form.role, form.groups.split(","), disabled=not form.active)
     if form.password:
         await visit.runtime.accounts.set_password(
             name, form.password, keep_sign_in=sign_in_of(visit.request), revoke_tokens=form.revoke_tokens
@@ -62,10 +63,10 @@ async def change(visit: AdminVisit, name: str, form: Annotated[UserForm, Form()]
 
 
 @router.post("/{name}/delete", dependencies=[unchanged(_stored)])
-async def delete(visit: AdminVisit, name: str) -> Response:
-    await visit.runtime.people.delete(name, visit.user)
+async def delete(visit: AdminPage, name: str) -> Response:
+    await visit.runtime.service(UserAdmin).delete(name, visit.user)
     return await _show(visit, done=_("%(name)s and their data are deleted.", name=name))
 
 
-async def _show(visit: Visit, error: GlassdeskError | None = None, done: str = "") -> Response:
+async def _show(visit: PageContext, error: GlassdeskError | None = None, done: str = "") -> Response:
     return visit.show("users.html", error, done, users=await visit.runtime.accounts.listing(), state_of=_state_of)

@@ -21,7 +21,7 @@ PLAIN_ROWS = 500
 Words = dict[str, str]  # a row's filled cells that are no figures, by column
 
 
-class Mark(IntEnum):
+class RowMark(IntEnum):
     """Says how plainly a row presents itself as a total."""
 
     NONE = 0
@@ -35,7 +35,7 @@ class Mark(IntEnum):
 class Candidate:
     place: int
     line: int
-    mark: Mark
+    mark: RowMark
     has_gaps: bool = False
     column: str = ""  # that holds its label
     label: str = ""
@@ -64,11 +64,13 @@ def candidates_in(
     for rows in summed:
         is_summed[np.searchsorted(figures.lines, rows.start) : np.searchsorted(figures.lines, rows.stop)] = True
     plain = [*range(min(PLAIN_ROWS, last)), last]
-    found = {place: Candidate(place, int(figures.lines[place]), Mark.NONE) for place in plain if not is_summed[place]}
+    found = {
+        place: Candidate(place, int(figures.lines[place]), RowMark.NONE) for place in plain if not is_summed[place]
+    }
     for row in _described(db, roles, figures, marked, structure.summaries):
-        if row.mark == Mark.NAMED or not is_summed[row.place]:
+        if row.mark == RowMark.NAMED or not is_summed[row.place]:
             found[row.place] = row
-    judged = {row.line for row in found.values() if row.mark != Mark.NONE}
+    judged = {row.line for row in found.values() if row.mark != RowMark.NONE}
     return Candidates([found[place] for place in sorted(found)], set(lines[say_total].tolist()) - judged)
 
 
@@ -139,7 +141,7 @@ def _described(
         line = int(figures.lines[place])
         beside = {word.lower() for other in around[place] for word in words.get(other, {}).values()}
         gaps = sum(cell not in words[place] for cell in roles.usual)
-        mark = Mark.NAMED if line in summaries else _mark_of(words[place], beside, gaps, len(roles.usual))
+        mark = RowMark.NAMED if line in summaries else _mark_of(words[place], beside, gaps, len(roles.usual))
         worded = [(cell, word) for cell, word in words[place].items() if labels.has_word(word)]
         undated = [(cell, word) for cell, word in words[place].items() if not headers.is_date(word)]
         column, label = next(iter(worded or undated), ("", ""))
@@ -158,14 +160,14 @@ def _words_in(db: duckdb.DuckDBPyConnection, roles: Roles, lines: list[int]) -> 
     return found
 
 
-def _mark_of(words: Words, beside: set[str], gaps: int, usual: int) -> Mark:
+def _mark_of(words: Words, beside: set[str], gaps: int, usual: int) -> RowMark:
     worded = [word for word in words.values() if labels.has_word(word)]
     own = [word for word in words.values() if word not in worded and word.lower() not in beside]
     if worded:
         is_plain = all(labels.is_word_alone(word) or labels.group_in(word) in beside for word in worded)
-        return Mark.NAMED if is_plain and not own else Mark.WORDED
+        return RowMark.NAMED if is_plain and not own else RowMark.WORDED
     if not own and (gaps or not usual):
-        return Mark.BARE
+        return RowMark.BARE
     if any(map(headers.is_date, own)):
-        return Mark.NONE  # a record of that day, whatever it lacks
-    return Mark.SPARSE if gaps and len(words) == 1 else Mark.NONE
+        return RowMark.NONE  # a record of that day, whatever it lacks
+    return RowMark.SPARSE if gaps and len(words) == 1 else RowMark.NONE

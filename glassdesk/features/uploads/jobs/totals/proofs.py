@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glassdesk.features.uploads.jobs.totals import labels
-from glassdesk.features.uploads.jobs.totals.candidates import Candidate, Mark
+from glassdesk.features.uploads.jobs.totals.candidates import Candidate, RowMark
 from glassdesk.features.uploads.jobs.totals.figures import Figures, Floats
 
 # A sum that is right to one part in so many is no chance.
@@ -106,7 +106,7 @@ class Adder:
             tried = (self._total(row, start, here, is_data, reading) for start in [*starts, *after_miss])
             level, total = next(((n, each) for n, each in enumerate(tried) if each and accepts(each)), (0, None))
             if total is None:
-                if row.mark >= Mark.BARE:
+                if row.mark >= RowMark.BARE:
                     after_miss = [point_at(row.place + 1)]
                 continue
             reading.totals.append(total)
@@ -127,21 +127,21 @@ class Adder:
         errors = np.abs(own - (end.sums - start.sums))
         is_sum = errors <= self._allowance(row, own, count)
         sums = own[is_sum & (own != 0)].tolist()
-        is_average = count > 1 and row.mark == Mark.NAMED and labels.is_of_average(row.label)
+        is_average = count > 1 and row.mark == RowMark.NAMED and labels.is_of_average(row.label)
         if sums:
             reading.partial[row.line] = max(count, reading.partial.get(row.line, 0))
-        elif not (is_average or (row.mark == Mark.NAMED and is_sum.any())):
+        elif not (is_average or (row.mark == RowMark.NAMED and is_sum.any())):
             return None
         places = range(start.place, end.place)
         pairs = zip(own[is_sum].tolist(), errors[is_sum].tolist(), strict=True)
         is_precise = count > 1 and any(abs(value) >= PRECISION * max(error, step_of(value)) for value, error in pairs)
-        may_close = bool(sums) and (row.mark == Mark.NAMED or (row.mark >= Mark.WORDED and is_precise))
+        may_close = bool(sums) and (row.mark == RowMark.NAMED or (row.mark >= RowMark.WORDED and is_precise))
         for column in np.flatnonzero(~is_sum & ~np.isnan(own)).tolist():
             if _is_ratio(own[column], sums):
                 continue
             if may_close and self._is_closing_balance(row, column, places, is_data):
                 continue
-            may_be_mean = row.mark == Mark.NAMED or self.figures.are_rates[column] or len(sums) > 1
+            may_be_mean = row.mark == RowMark.NAMED or self.figures.are_rates[column] or len(sums) > 1
             if not (may_be_mean and (sums or is_average) and self._is_mean(row, column, places, is_data, is_sum)):
                 return None
         return Total(row, places, count, is_precise)
@@ -151,7 +151,7 @@ class Adder:
         figures = self.figures
         rounding = figures.units * min((count + 1) / 2, math.sqrt(count + 1))
         are_rounded = (figures.units < 1) | figures.are_rates
-        if row.mark == Mark.NAMED:
+        if row.mark == RowMark.NAMED:
             share = np.where(are_rounded, 1 / 50, 1 / PRECISION)
         else:
             share = np.where(are_rounded, 1 / PRECISION, 0)

@@ -16,7 +16,7 @@ from glassdesk.features.uploads.jobs.tables.grid import Notes, Structure, listed
 from glassdesk.features.uploads.jobs.totals import formulas, groups
 from glassdesk.features.uploads.jobs.totals.candidates import (
     Candidate,
-    Mark,
+    RowMark,
     candidates_in,
     label_columns,
     lines_that_say_total,
@@ -64,7 +64,7 @@ def _lines_summed_by(total: Total, figures: Figures) -> range:
 class _Judge:
     def __init__(self, figures: Figures, rows: list[Candidate]) -> None:
         self.figures, self.size, self.rows = figures, len(figures), rows
-        self.marked = [row for row in rows if row.mark != Mark.NONE]
+        self.marked = [row for row in rows if row.mark != RowMark.NONE]
         self.adders = [Adder(figures, is_upwards=False), Adder(figures, is_upwards=True)]
         self.partial: dict[int, int] = {}
         self.reading = self._whole_reading() or self._sure_reading()
@@ -79,7 +79,7 @@ class _Judge:
 
     def _whole_reading(self) -> Reading | None:
         """Finds totals that account for every row. It tries the fewest first, so that a chance sum stays data."""
-        plainest = [row for row in self.marked if row.mark == Mark.NAMED or self._is_at_end(row)]
+        plainest = [row for row in self.marked if row.mark == RowMark.NAMED or self._is_at_end(row)]
         for rows in [plainest] if plainest == self.marked else [plainest, self.marked]:
             for reading in self._readings(rows, _fits_its_mark):
                 if self._is_whole(reading):
@@ -94,7 +94,7 @@ class _Judge:
         """Finds the totals that need no others to bear them out."""
 
         def is_sure(total: Total) -> bool:
-            return _fits_its_mark(total) and (total.row.mark == Mark.NAMED or total.is_precise)
+            return _fits_its_mark(total) and (total.row.mark == RowMark.NAMED or total.is_precise)
 
         readings = [each for each in self._readings(self.marked, is_sure) if _sums_several(each)]
         return max(readings, key=lambda each: len(each.totals), default=Reading())
@@ -109,12 +109,12 @@ class _Judge:
 
     def _is_whole(self, reading: Reading) -> bool:
         close_their_rows = all(
-            total.row.mark == Mark.NAMED and total.row.place >= total.places.stop for total in reading.totals
+            total.row.mark == RowMark.NAMED and total.row.place >= total.places.stop for total in reading.totals
         )
         return (_sums_several(reading) or close_their_rows) and bool(reading.accounted_for(self.size).all())
 
     def _is_grand_total(self, total: Total) -> bool:
-        return total.row.mark >= Mark.WORDED and total.count > 1 and len(total.places) == self.size - 1
+        return total.row.mark >= RowMark.WORDED and total.count > 1 and len(total.places) == self.size - 1
 
     def doubtful(self) -> list[Candidate]:
         """Gives the rows that stay but may be totals. One that a proved total counts is data."""
@@ -134,7 +134,7 @@ class _Judge:
 
     def _is_plain_chance(self, row: Candidate) -> bool:
         """Says whether it is one of three records, such as 100, 200 and 300, in which one short figure adds up."""
-        if row.mark != Mark.NONE or self.size != 3:
+        if row.mark != RowMark.NONE or self.size != 3:
             return False
         own = self.figures.values[row.place]
         rest = np.nansum(self.figures.values, axis=0) - own
@@ -149,11 +149,11 @@ class _Judge:
 
     def _stands_out(self, row: Candidate) -> bool:
         count = self.partial.get(row.line, 0)
-        if row.mark >= Mark.BARE:
+        if row.mark >= RowMark.BARE:
             return True
-        if row.mark == Mark.WORDED:
+        if row.mark == RowMark.WORDED:
             return count > 0 or row.has_gaps or row.place == self.size - 1
-        if row.mark == Mark.SPARSE:
+        if row.mark == RowMark.SPARSE:
             return count > 1
         return self._is_at_end(row) and count == self.size - 1 > 1
 
@@ -168,9 +168,9 @@ class _Judge:
 
 def _fits_its_mark(total: Total) -> bool:
     """The less a row looks like a total, the more rows it must sum."""
-    if total.row.mark == Mark.SPARSE:
+    if total.row.mark == RowMark.SPARSE:
         return total.count > 2 and total.is_precise
-    if total.row.mark == Mark.WORDED:
+    if total.row.mark == RowMark.WORDED:
         return total.count > 1 or total.row.has_gaps
     return True
 
@@ -192,7 +192,7 @@ def _name_doubts(
 ) -> None:
     lines = {row.line for row in rows} | others
     for row in rows if len(lines) <= LABELLED_ROWS else []:
-        if row.label and row.mark != Mark.BARE:  # whose label is also that of its group's records
+        if row.label and row.mark != RowMark.BARE:  # whose label is also that of its group's records
             notes.doubt(f"{names[row.column]}: {_doubt_on(row, row.line in adding_up)}")
             lines.remove(row.line)
     if lines:

@@ -1,0 +1,25 @@
+"""This route answers one prompt as plain text."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends
+from fastapi.responses import PlainTextResponse
+
+from glassdesk.core.errors import Conflict, ModelError
+from glassdesk.core.i18n import _
+from glassdesk.core.users import User
+from glassdesk.faces.api.chat import Chat, chat
+from glassdesk.web.dependencies import App, token_user
+
+router = APIRouter(tags=["runs"])
+
+
+@router.get("/api/generate", response_class=PlainTextResponse)
+async def generate(prompt: str, runtime: App, user: Annotated[User, Depends(token_user)]) -> str:
+    """The answer as plain text. It takes a token only, since any link could make a browser send a GET."""
+    report = await chat(Chat(message=prompt), runtime, user)
+    if report.status == "failed":
+        raise ModelError(report.error)
+    if report.status == "waiting":
+        raise Conflict(_("Run %(id)s waits for a person: see /api/runs/%(id)s.", id=report.id))
+    return report.answer

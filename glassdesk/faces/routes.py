@@ -1,0 +1,108 @@
+"""Lists the features' routers, and the links to their pages. Routes are tried, and documented, in this order."""
+
+from glassdesk.core.i18n import _
+from glassdesk.faces.api import chat, generate, health, metrics, runs
+from glassdesk.features.assistants import api as assistants_api
+from glassdesk.features.assistants import pages as assistants_pages
+from glassdesk.features.audit import api as audit_api
+from glassdesk.features.audit.pages import log, overview
+from glassdesk.features.data import api as data_api
+from glassdesk.features.data import pages as data_pages
+from glassdesk.features.evals import api as evals_api
+from glassdesk.features.history import api as history_api
+from glassdesk.features.history import pages as history_pages
+from glassdesk.features.inbox import api as inbox_api
+from glassdesk.features.inbox import pages as inbox_pages
+from glassdesk.features.mail import api as mail_api
+from glassdesk.features.memories import api as memories_api
+from glassdesk.features.memories import pages as memories_pages
+from glassdesk.features.models import pages as models_pages
+from glassdesk.features.policy import api as policy_api
+from glassdesk.features.policy.pages import controls, rules
+from glassdesk.features.routines import api as routines_api
+from glassdesk.features.routines import pages as routines_pages
+from glassdesk.features.schedules import api as schedules_api
+from glassdesk.features.schedules import pages as schedules_pages
+from glassdesk.features.servers.api import servers as servers_api
+from glassdesk.features.servers.api import tools as tools_api
+from glassdesk.features.servers.pages import oauth, server_form, servers, tool_settings, try_tool
+from glassdesk.features.tour import api as tour_api
+from glassdesk.features.uploads import api as uploads_api
+from glassdesk.features.uploads import pages as uploads_pages
+from glassdesk.features.users import api as users_api
+from glassdesk.features.users.pages import account, sso, users
+from glassdesk.web.navigation import Navigation
+
+API_ROUTERS = [
+    health.router,
+    metrics.router,
+    chat.router,
+    tour_api.router,
+    generate.router,
+    evals_api.router,
+    history_api.timeline_router,
+    runs.router,
+    inbox_api.router,
+    uploads_api.router,
+    history_api.export_router,
+    mail_api.router,
+    memories_api.router,
+    tools_api.router,
+    assistants_api.router,
+    routines_api.router,
+    schedules_api.router,
+    servers_api.router,
+    data_api.router,
+    policy_api.router,
+    users_api.router,
+    audit_api.router,
+]
+
+PAGE_ROUTERS = [
+    account.router,
+    sso.router,
+    inbox_pages.router,
+    history_pages.router,
+    memories_pages.router,
+    uploads_pages.router,
+    routines_pages.router,
+    schedules_pages.router,
+    assistants_pages.router,
+    data_pages.router,
+    oauth.router,
+    overview.router,
+    servers.router,
+    server_form.router,
+    try_tool.router,
+    tool_settings.router,
+    rules.router,
+    controls.router,
+    log.router,
+    models_pages.router,
+    users.router,
+]
+
+
+def navigation() -> Navigation:
+    """Returns the links in the reader's language. The chat's header shows those for users too."""
+    return Navigation(
+        for_users={
+            "/inbox": _("Inbox"),
+            "/files": _("Files"),
+            "/routines": _("Routines"),
+            "/schedules": _("Schedules"),
+            "/memories": _("Memories"),
+            "/account": _("Account"),
+        },
+        for_admins={
+            "/admin/overview": _("Overview"),
+            "/admin/servers": _("Servers"),
+            "/admin/databases": _("Databases"),
+            "/admin/assistants": _("Assistants"),
+            "/admin/policy": _("Policy"),
+            "/admin/controls": _("Controls"),
+            "/admin/audit": _("Audit"),
+            "/admin/model": _("Model"),
+            "/admin/users": _("Users"),
+        },
+    )

@@ -1,0 +1,12 @@
+"""Says what this feature adds to the kernel."""
+
+from functools import partial
+
+from glassdesk.features.audit import maintenance
+from glassdesk.runtime.feature import Cleanup, Feature
+from glassdesk.runtime.runtime import Runtime
+
+
+def build(runtime: Runtime) -> Feature:
+    prune = partial(maintenance.prune_if_whole, runtime.db)
+    return Feature(cleanups=[Cleanup("audit_entries", runtime.settings.keep_audit_days, prune)])

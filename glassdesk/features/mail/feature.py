@@ -1,0 +1,14 @@
+"""Says what this feature adds to the kernel."""
+
+from glassdesk.features.mail import queries
+from glassdesk.features.mail.service import Mail
+from glassdesk.features.reports.service import Exports
+from glassdesk.runtime.feature import Cleanup, Feature
+from glassdesk.runtime.retention import in_batches
+from glassdesk.runtime.runtime import Runtime
+
+
+def build(runtime: Runtime) -> Feature:
+    mail = Mail(runtime.db, runtime.service(Exports), runtime.settings)
+    cleanup = Cleanup("unsent_mail", runtime.settings.keep_files_days, in_batches(runtime.db, queries.remove_older))
+    return Feature(services=[mail], tools=mail.builtins(), cleanups=[cleanup])

@@ -1,0 +1,17 @@
+"""Says what this feature adds to the kernel."""
+
+from glassdesk.features.memories.service import Memories
+from glassdesk.features.memories.tools import MemoryTools
+from glassdesk.runtime.feature import Feature
+from glassdesk.runtime.runtime import Runtime
+
+
+def build(runtime: Runtime) -> Feature:
+    memories = Memories(runtime.db, runtime.embeddings)
+    tools = MemoryTools(memories, runtime.gate)
+    return Feature(
+        services=[memories],
+        tools=tools.builtins(),
+        before_turn=[tools.bring_to_mind],
+        server_tasks=[memories.load_embeddings],
+    )

@@ -1,0 +1,14 @@
+"""Says what this feature adds to the kernel."""
+
+from glassdesk.features.reports.charts import Charts
+from glassdesk.features.reports.service import Exports
+from glassdesk.features.reports.tools import Reports
+from glassdesk.runtime.feature import Feature
+from glassdesk.runtime.runtime import Runtime
+
+
+def build(runtime: Runtime) -> Feature:
+    exports = Exports(runtime.job_runner, runtime.settings.data_dir / "fonts")
+    charts = Charts(runtime.db)
+    reports = Reports(runtime.db, exports)
+    return Feature(services=[exports], tools=[*charts.builtins(), *reports.builtins()])

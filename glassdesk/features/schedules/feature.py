@@ -1,0 +1,16 @@
+"""Says what this feature adds to the kernel."""
+
+from glassdesk.features.mail.service import Mail
+from glassdesk.features.routines.launcher import Launcher
+from glassdesk.features.schedules.dispatcher import ScheduleDispatcher
+from glassdesk.features.schedules.service import Schedules
+from glassdesk.features.schedules.tools import ScheduleTools
+from glassdesk.runtime.feature import Feature
+from glassdesk.runtime.runtime import Runtime
+
+
+def build(runtime: Runtime) -> Feature:
+    launcher = runtime.service(Launcher)
+    schedules = Schedules(runtime.db, runtime.gate, launcher)
+    dispatcher = ScheduleDispatcher(runtime.db, runtime.settings, launcher, runtime.service(Mail), runtime.changes)
+    return Feature(services=[schedules, dispatcher], tools=ScheduleTools(schedules).builtins(), jobs=[dispatcher])

@@ -1,0 +1,8 @@
+"""Says what this feature adds to the kernel."""
+
+from glassdesk.runtime.feature import Feature
+from glassdesk.runtime.runtime import Runtime
+
+
+def build(runtime: Runtime) -> Feature:
+    return Feature()

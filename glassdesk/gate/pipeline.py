@@ -1,0 +1,91 @@
+"""Puts the gate's stages in order. Each call passes them from top to bottom, between its two audit entries."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+from glassdesk.core.steps import Approval, Outcome
+from glassdesk.gate.masking import ResultMasking
+from glassdesk.gate.request import Check, Request, Wrapper, chain
+from glassdesk.gate.stages import approval, placeholders, quota, step_mode
+from glassdesk.gate.stages.attachments import attachments
+from glassdesk.gate.stages.breaker import Breakers
+from glassdesk.gate.stages.cache import Cache
+from glassdesk.gate.stages.escalation import escalation
+from glassdesk.gate.stages.execute import execute
+from glassdesk.gate.stages.limits import limits
+from glassdesk.gate.stages.lookup import AccessRestriction, lookup
+from glassdesk.gate.stages.mock import mock
+from glassdesk.gate.stages.policy import policy
+from glassdesk.gate.stages.restored import restored
+from glassdesk.gate.stages.validation import validation
+
+
+@dataclass(frozen=True)
+class Slots:
+    """These are the places in the order that features fill. `wiring.py` says with what."""
+
+    restrict_access: AccessRestriction
+    standing_approval: Check
+    inline_uploads: Wrapper
+
+
+class Pipeline:
+    def __init__(self, slots: Slots) -> None:
+        self._checks: list[Check] = [
+            # These can refuse the call.
+            partial(lookup, slots.restrict_access),
+            placeholders.check_masks,
+            validation,
+            policy,
+            attachments,
+            quota.room_for_write,
+            # These decide whether a person is asked. A later one overrules an earlier one.
+            escalation,
+            slots.standing_approval,
+            placeholders.ask_if_secret_moves,
+            restored,
+        ]
+        # These stand around the call once it is allowed, the outermost first.
+        wrappers: list[Wrapper] = [
+            quota.room_for_result,
+            limits,
+            mock,
+            Cache(),
+            placeholders.put_secrets_back,
+            slots.inline_uploads,
+            Breakers(),
+        ]
+        self._send = chain(wrappers, partial(execute, self._check))
+        self._mask = ResultMasking()
+
+    async def run(self, request: Request, card: Approval | None = None) -> Outcome:
+        """Takes a call to its outcome. `card` is an approval that it was already waiting for before a restart."""
+        if card is None and await step_mode.is_on(request):
+            card = await step_mode.pause(request, await self._check(request))
+        outcome = await self._check_ask_and_send(request, card)
+        return await self._mask(request, outcome)
+
+    async def _check_ask_and_send(self, request: Request, card: Approval | None) -> Outcome:
+        """Runs every check again after each wait, since the policy or the arguments may have changed meanwhile."""
+        while True:
+            if card:
+                decided = await approval.wait_for_decision(request, card)
+                if isinstance(decided, Outcome):
+                    return decided
+                request = decided
+            checked = await self._check(request)
+            if isinstance(checked, Outcome):
+                return checked
+            request = checked
+            if not approval.needs_asking(request):
+                outcome = await self._send(request)
+                return replace(outcome, verdict=outcome.verdict or request.verdict)
+            card = await approval.ask(request)
+
+    async def _check(self, request: Request) -> Request | Outcome:
+        for check in self._checks:
+            checked = await check(request)
+            if isinstance(checked, Outcome):
+                return checked
+            request = checked
+        return request
