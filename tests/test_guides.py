@@ -7,10 +7,10 @@ import re
 import shutil
 import ssl
 import subprocess
+import tomllib
 from configparser import ConfigParser
 from functools import cache
 from importlib import import_module
-from importlib.metadata import entry_points
 
 import httpx
 import pytest
@@ -23,7 +23,8 @@ from tests.support.raw_server import tool
 
 DOCS, DEPLOY = ROOT / "docs", ROOT / "deploy"
 GUIDES = [DOCS / f"{name}.md" for name in ("getting-started", "first-system", "deploying", "troubleshooting")]
-WITH_COMMANDS = [*GUIDES, DOCS / "administration.md", DOCS / "operations.md", *(DEPLOY / "systemd").glob("*.service")]
+WITH_COMMANDS = [DOCS / f"{name}.md" for name in ("deploying", "troubleshooting", "administration", "operations")]
+WITH_COMMANDS += sorted((DEPLOY / "systemd").glob("*.service"))
 VALUE = "…"  # stands for the part of a message that varies
 
 
@@ -38,7 +39,8 @@ def translated_strings():
         return {re.sub(r"%\(\w+\)[.\d]*[a-z]", VALUE, message.id) for message in read_po(file)}
 
 
-def strings_in_the_source():
+def f_strings_in_the_source():
+    """Gives the messages that are not translated, such as those about a setting."""
     for path in (ROOT / "glassdesk").rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.JoinedStr):
@@ -80,10 +82,11 @@ def test_the_first_systems_server_and_rule_do_what_the_guide_says(desk, raw):
 
 @pytest.mark.parametrize("path", WITH_COMMANDS, ids=file_name)
 def test_each_quoted_command_and_option_exists(path):
-    (script,) = entry_points(group="console_scripts", name="glassdesk")
-    glassdesk = typer.main.get_command(import_module(script.module).app)
+    scripts = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
+    glassdesk = typer.main.get_command(import_module(scripts["glassdesk"].partition(":")[0]).app)
     quoted = re.findall(r"(?m)(?:^|`|bin/|sudo )glassdesk(?:-admin)? ([a-z][^`\n]*)", path.read_text())
 
+    assert quoted
     for line in quoted:
         command, words = glassdesk, line.split()
         while hasattr(command, "commands"):
@@ -91,7 +94,6 @@ def test_each_quoted_command_and_option_exists(path):
             command = command.commands[words.pop(0)]
         options = {option for parameter in command.params for option in parameter.opts}
         assert set(re.findall(r"--[a-z-]+", line)) <= options, line
-    assert quoted or path.name in ("getting-started.md", "first-system.md")
 
 
 @pytest.mark.parametrize("guide", GUIDES, ids=file_name)
@@ -107,7 +109,7 @@ def test_each_label_in_bold_is_one_that_the_pages_show(guide):
 
 def test_each_message_in_troubleshooting_is_one_that_the_product_has():
     quoted = re.findall(r"(?m)^\| `([^`]+)` \|", (DOCS / "troubleshooting.md").read_text())
-    messages = "\n".join([*translated_strings(), *strings_in_the_source()])
+    messages = "\n".join([*translated_strings(), *f_strings_in_the_source()])
 
     assert quoted
     assert [message for message in quoted if message not in messages] == []
