@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from glassdesk.core.tools import WORKFLOWS
+from glassdesk.core.builtin_servers import WORKFLOWS, carries_doubts
 
 # Any other server may mean something else by a field of that name.
 SERVERS_WITH_DOUBTS = ("data", "sandbox", "charts", "reports", WORKFLOWS)
@@ -13,7 +13,7 @@ SERVERS_WITH_DOUBTS = ("data", "sandbox", "charts", "reports", WORKFLOWS)
 
 def doubts_in(server: str, result: Any) -> list[str]:
     """Reads them from a step's parsed result, which has one on each line of its field `doubts`."""
-    if server not in SERVERS_WITH_DOUBTS or not isinstance(result, dict):
+    if not carries_doubts(server) or not isinstance(result, dict):
         return []
     lines = result.get("doubts")
     return lines.splitlines() if isinstance(lines, str) else []

@@ -5,18 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from glassdesk.core.builtin_servers import MEMORIES as MEMORIES
+from glassdesk.core.builtin_servers import UPLOADS as UPLOADS
+from glassdesk.core.builtin_servers import WORKFLOWS as WORKFLOWS
 from glassdesk.core.i18n import as_name
 
 Arguments = dict[str, Any]
 Effect = Literal["read", "write"]
 Policy = Literal["allow", "ask", "deny", "mock"]
-
-# The built-in server whose arguments and results only their user may read.
-MEMORIES = "memories"
-# The one that reads what users upload, and whose switch decides whether they can.
-UPLOADS = "uploads"
-# The one whose tools are the workflows.
-WORKFLOWS = "workflows"
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,11 @@
 
 from sqlmodel import Session, col, func, select
 
+from glassdesk.core.builtin_servers import UPLOADS
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import StepFile
-from glassdesk.core.tools import UPLOADS, File, short_id
+from glassdesk.core.tools import File, short_id
 from glassdesk.store.db.transactions import reading
 from glassdesk.store.tables.files import FileRow, UploadRow
 from glassdesk.store.tables.runs import RunRow, StepRow

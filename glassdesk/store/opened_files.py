@@ -2,8 +2,8 @@
 
 from sqlmodel import Session, col, select
 
+from glassdesk.core.builtin_servers import OPEN_FILE, UPLOADS
 from glassdesk.core.steps import SUCCEEDED
-from glassdesk.core.tools import UPLOADS
 from glassdesk.store.db.transactions import reading
 from glassdesk.store.files import uploads_of
 from glassdesk.store.tables.files import UploadRow
@@ -14,7 +14,7 @@ from glassdesk.store.tables.runs import RunRow, StepRow
 def latest(session: Session, user_id: str, thread_id: str) -> list[UploadRow]:
     """Gives those of the last turn that opened any."""
     in_thread = (RunRow.user_id == user_id, RunRow.thread_id == thread_id, col(RunRow.number).is_not(None))
-    opens = (StepRow.server == UPLOADS, StepRow.tool == "open_file", col(StepRow.parent_id).is_(None))
+    opens = (StepRow.server == UPLOADS, StepRow.tool == OPEN_FILE, col(StepRow.parent_id).is_(None))
     query = select(StepRow).join(RunRow).where(*in_thread, *opens, col(StepRow.status).in_(SUCCEEDED))
     steps = session.exec(query.order_by(col(RunRow.number), col(StepRow.seq))).all()
     if not steps:

@@ -10,11 +10,12 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import ColumnElement, Executable, MappingResult, String, bindparam, case, cast, func
 from sqlmodel import Session, col, select
 
+from glassdesk.core.builtin_servers import may_be_model_written
 from glassdesk.core.errors import NotFound
 from glassdesk.core.events import Event, RunEnded, Said, Sourced, StepChange, StepEvent, Text, Usage
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step, StepStatus
-from glassdesk.core.tools import WORKFLOWS, Arguments
+from glassdesk.core.tools import Arguments
 from glassdesk.store import threads
 from glassdesk.store.db.statements import execute
 from glassdesk.store.db.transactions import reading
@@ -74,7 +75,7 @@ class RunRecord:
 
 def is_source(step: Step | StepRow) -> bool:
     """Whether a value can come from it. A workflow's result may be a model's words."""
-    return step.kind in ("tool", "memory") and step.server != WORKFLOWS
+    return step.kind in ("tool", "memory") and not may_be_model_written(step.server)
 
 
 def end_event(run: RunRow) -> RunEnded:

@@ -10,9 +10,9 @@ from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, func, select
 from sqlmodel.sql.expression import SelectOfScalar
 
+from glassdesk.core.builtin_servers import is_kept_out_of_audit
 from glassdesk.core.cleaning import storable
 from glassdesk.core.steps import OPEN
-from glassdesk.core.tools import MEMORIES
 from glassdesk.store.audit import chain
 from glassdesk.store.audit.setup_log import IS_CALL
 from glassdesk.store.db import statements
@@ -62,7 +62,7 @@ def append(session: Session, phase: Literal["intent", "approval", "outcome"], st
     )
     if step.decided_by and step.approval:
         entry.decider_makers = statements.execute(session, _DECIDERS_MAKERS, approval=step.approval["id"]).scalar()
-    if step.server == MEMORIES:  # admins read this log, and it outlives a memory
+    if is_kept_out_of_audit(step.server):
         entry.arguments, entry.result = {}, None
     chain.append(session, entry)
     _tally(session, entry)
