@@ -15,7 +15,6 @@ from starlette.exceptions import HTTPException
 from glassdesk.core.errors import Forbidden, GlassdeskError, NotFound, NotSignedIn
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
-from glassdesk.runtime.runtime import Runtime
 from glassdesk.store.db.expectations import Stale, version_of
 from glassdesk.web.dependencies import App, admin, browser_user, root_of, sign_in_of
 from glassdesk.web.rendering import fragment
@@ -30,7 +29,7 @@ SEEN = "seen"
 @dataclass(frozen=True)
 class PageContext:
     request: Request
-    runtime: Runtime
+    runtime: App
     user: User
 
     def show(self, template: str, error: GlassdeskError | None = None, done: str = "", **values: object) -> Response:

@@ -13,6 +13,8 @@ from sqlmodel import Session
 
 from glassdesk.core.users import User
 from glassdesk.store.db import expectations
+from glassdesk.store.db.database import Database
+from glassdesk.web.dependencies import service_of
 from glassdesk.web.page import SEEN, PageContext, admin_page
 
 
@@ -39,7 +41,7 @@ def unchanged(read: Callable[[Session, Sent], object], visitor: Callable[..., An
         sent = Sent(visit.user, {**fields, **request.query_params, **request.path_params})
         with expectations.expecting(lambda session: read(session, sent), fields[SEEN]) as expectation:
             if expectation.version != expectations.ABSENT:  # a route that adds has its own words for a name in use
-                await visit.runtime.db.run(expectations.compare, expectation)
+                await service_of(request, Database).run(expectations.compare, expectation)
             yield
 
     return Depends(expect_what_was_seen)

@@ -195,6 +195,6 @@ async def test_a_secret_that_came_by_an_edit_is_masked_too(runtime, till, admin)
 
 async def test_an_edit_on_the_card_leaves_the_other_fields_exactly_as_they_were(runtime, till, admin):
     run, step_id = await begun(runtime, admin, amount=1, to="a\r\n4111111111111111")
-    await decide_on(runtime, admin, step_id, "edit", [("field0", "2"), ("field1", "a\n4111111111111111")])
+    await decide_on(runtime.gate, admin, step_id, "edit", [("field0", "2"), ("field1", "a\n4111111111111111")])
     await run.task
     assert till.payments == [{"amount": 2, "to": "a\r\n4111111111111111"}]

@@ -108,7 +108,7 @@ class Decided(Body):
 
 @router.post("/project/decide/{approval_id}")
 async def decide(approval_id: str, body: Decided, runtime: App, user: Visitor) -> dict[str, bool]:
-    await decide_on(runtime, user, approval_id, body.action, body.entries)
+    await decide_on(runtime.gate, user, approval_id, body.action, body.entries)
     return DONE
 
 

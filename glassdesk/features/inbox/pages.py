@@ -45,7 +45,9 @@ async def notes(visit: UserPage, approval_id: str) -> Response:
 
 @router.post("/{approval_id}")
 async def decide(visit: UserPage, approval_id: str, choice: Annotated[Choice, Form()]) -> Response:
-    step = await decide_on(visit.runtime, visit.user, approval_id, choice, (await visit.request.form()).multi_items())
+    step = await decide_on(
+        visit.runtime.gate, visit.user, approval_id, choice, (await visit.request.form()).multi_items()
+    )
     values = await asyncio.to_thread(line_of, step.arguments)
     if not step.approved_by:
         return await _show(visit, _joined(_("Rejected: %(call)s", call=title(step.server, step.tool)), values))

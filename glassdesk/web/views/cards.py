@@ -8,7 +8,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.steps import Approval, Pause, Step
 from glassdesk.core.tools import title
 from glassdesk.core.users import User
-from glassdesk.runtime.runtime import Runtime
+from glassdesk.gate.gate import Gate
 from glassdesk.store import approvals
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.web.forms import values_from
@@ -46,17 +46,17 @@ def card_for(step: Step, requester: str = "") -> dict[str, Any]:
 
 
 async def decide_on(
-    runtime: Runtime, user: User, approval_id: str, choice: Choice, entries: Iterable[tuple[str, object]]
+    gate: Gate, user: User, approval_id: str, choice: Choice, entries: Iterable[tuple[str, object]]
 ) -> StepRow:
     given, arguments = dict(entries), None
     if choice == "edit":
-        shown = (await runtime.db.run(approvals.open_step, user, approval_id)).arguments
+        shown = (await gate.catalogue.db.run(approvals.open_step, user, approval_id)).arguments
         arguments = {name: value for name, value in shown.items() if value in ("", None)}
         arguments |= values_from(_form_of(shown), given.items())
         # A form does not keep the kind of a line break, or a NUL, so text that differs only in that was left alone.
         arguments |= {name: value for name, value in shown.items() if _same_text(value, arguments.get(name))}
     reason = str(given.get("reason", "")).strip()[: approvals.REASON_LENGTH] or None
-    return await runtime.gate.decide(user, approval_id, "approve" if choice == "edit" else choice, arguments, reason)
+    return await gate.decide(user, approval_id, "approve" if choice == "edit" else choice, arguments, reason)
 
 
 def _fields_of(step: Step, requester: str) -> list[CardField]:
