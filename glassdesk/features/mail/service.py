@@ -75,6 +75,13 @@ class Mail:
             letter = MailMessage(self.settings.mail_from, None, [user.email], [], " ".join(subject.split()), body)
             await smtp.send(self.settings, letter.as_bytes(), [user.email])
 
+    async def list_outbox(self, user: User) -> list[OutboxRow]:
+        """Lists the user's unsent messages, newest first and without their content."""
+        return await self.db.run(queries.listing, user.id)
+
+    async def delete_unsent(self, user: User, message_id: str) -> None:
+        await self.db.run(queries.remove, user.id, message_id)
+
     def _objection(self, arguments: Arguments) -> str:
         return self.objection_to([*arguments["to"], *arguments.get("cc", ())])
 
