@@ -4,6 +4,7 @@ from glassdesk.features.memories.service import Memories
 from glassdesk.features.memories.tools import MemoryTools
 from glassdesk.runtime.feature import Feature
 from glassdesk.runtime.runtime import Runtime
+from glassdesk.toolbox.builtin import tools_of
 
 
 def build(runtime: Runtime) -> Feature:
@@ -11,7 +12,7 @@ def build(runtime: Runtime) -> Feature:
     tools = MemoryTools(memories, runtime.gate)
     return Feature(
         services=[memories],
-        tools=tools.builtins(),
-        before_turn=[tools.bring_to_mind],
+        tools=tools_of(tools),
+        before_turn=[tools.recall_for_turn],
         server_tasks=[memories.load_embeddings],
     )

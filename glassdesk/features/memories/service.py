@@ -28,6 +28,11 @@ class Memories:
     db: Database
     embeddings: Embeddings
 
+    @property
+    def caveat(self) -> str:
+        """Says why a search went by words alone, or is empty if it did not."""
+        return self.embeddings.caveat
+
     async def load_embeddings(self) -> None:
         """Loads the embedding model before anyone waits for it, if there are any memories to search."""
         with suppress(StorageError):
@@ -55,7 +60,7 @@ class Memories:
         scores = await self._scores(rows, query)
         return [rows[place] for place in np.argsort(-scores, kind="stable") if scores[place] > 0]
 
-    async def best(self, user: User, query: str, count: int) -> list[MemoryRow]:
+    async def find_best(self, user: User, query: str, count: int) -> list[MemoryRow]:
         """Where too few match, the newest fill up."""
         if len(rows := await self.all(user)) <= count:
             return rows  # with no need of the model
