@@ -21,15 +21,23 @@ _UNSET = ToolSettings()
 
 @dataclass(frozen=True)
 class AccessSnapshot:
-    edition: str  # of all this
+    config_version: str  # it changes with any of the rest
     controls: Controls
     switches: dict[str, bool]  # of the servers that the user gets
-    editions: dict[str, str]  # of each server
+    server_versions: dict[str, str]  # each changes when its server is edited or switched
     settings: dict[Key, dict[str, Any]]
     rules: list[Rule]
     pins: dict[Key, set[str]]
     groups: tuple[str, ...] = ()
     left_out: frozenset[Key] = frozenset()
+
+    @property
+    def edition(self) -> str:
+        return self.config_version
+
+    @property
+    def editions(self) -> dict[str, str]:
+        return self.server_versions
 
     def leaves_out(self, server: str, tool: str = "") -> bool:
         return (server, "") in self.left_out or (server, tool) in self.left_out
@@ -70,10 +78,10 @@ def _of_all(session: Session) -> tuple[AccessSnapshot, dict[str, Audience]]:
     for name, tool, digest in session.exec(select(PinRow.server, PinRow.tool, PinRow.digest)):
         pins[name, tool].add(digest)
     now = AccessSnapshot(
-        edition=session.info["edition"],
+        config_version=session.info["edition"],
         controls=preferences.controls(session),
         switches={row.name: row.enabled for row in rows},
-        editions={row.name: row.edition for row in rows},
+        server_versions={row.name: row.edition for row in rows},
         settings={(row.server, row.tool): row.settings for row in session.exec(select(ToolSettingsRow))},
         rules=policies.rules(session),
         pins=dict(pins),

@@ -1,9 +1,6 @@
 """Counts each user's use of models, and holds it to the daily budget. A day is a day in UTC."""
 
-from datetime import date
-from typing import Any
-
-from sqlmodel import Session, func, select
+from sqlmodel import Session, select
 
 from glassdesk.core.errors import LimitReached
 from glassdesk.core.events import Usage
@@ -11,10 +8,9 @@ from glassdesk.core.i18n import _
 from glassdesk.core.users import User
 from glassdesk.store import preferences
 from glassdesk.store.db import statements
-from glassdesk.store.db.transactions import glancing, reading
+from glassdesk.store.db.transactions import glancing
 from glassdesk.store.tables.base import now
 from glassdesk.store.tables.gate import FormerUsageRow, UsageRow
-from glassdesk.store.tables.runs import UserRow
 
 
 def add_usage(session: Session, user_id: str, usage: Usage) -> None:
@@ -29,19 +25,6 @@ def check_budget(session: Session, user_id: str) -> None:
         raise _used_up(_("%(n)s tokens", n=f"{most:,}"))
     if (dollars := controls.daily_cost) is not None and _today(session, user_id).cost >= dollars:
         raise _used_up(f"${dollars:,.2f}")
-
-
-@reading
-def usage_since(session: Session, day: date, by_user: bool) -> list[tuple[date | str, int, float]]:
-    """Returns tokens and costs by day, or by user's name. Those of deleted users repeat a key, and are to be added."""
-    key: Any = UserRow.name if by_user else UsageRow.day
-    sums = select(key, func.sum(UsageRow.tokens), func.sum(UsageRow.cost)).join_from(UsageRow, UserRow)
-    usage = [
-        (each, int(tokens), cost) for each, tokens, cost in session.exec(sums.where(UsageRow.day >= day).group_by(key))
-    ]
-    for row in session.exec(select(FormerUsageRow).where(FormerUsageRow.day >= day)):
-        usage.append((_("%(name)s (deleted)", name=row.name) if by_user else row.day, row.tokens, row.cost))
-    return usage
 
 
 def keep_usage_of(session: Session, user: User) -> None:

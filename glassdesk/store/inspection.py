@@ -4,52 +4,18 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, bindparam
-from sqlmodel import Field, Session, col, select
+from sqlalchemy import bindparam
+from sqlmodel import Session, col, select
 
 from glassdesk.core.context import RunContext
 from glassdesk.store.db import statements
 from glassdesk.store.db.transactions import reading
-from glassdesk.store.tables.base import BaseTable, new_id, now
+from glassdesk.store.tables.inspection import ExchangeRow, ModelCallRow, PromptPartRow
 from glassdesk.store.tables.runs import RunRow, StepRow
 
 Json = dict[str, Any]
-
-
-class ModelCallRow(BaseTable, table=True):
-    __tablename__ = "model_calls"
-
-    id: str = Field(default_factory=new_id, primary_key=True)
-    run_id: str = Field(foreign_key="runs.id", ondelete="CASCADE", index=True)
-    seq: int = Field(sa_type=BigInteger)  # the run's position when it began
-    model: str
-    status: str = "error"  # or ok, or cancelled
-    began_at: datetime = Field(default_factory=now)
-    duration_ms: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cost: float | None = None
-    parts: list[str] = Field(default_factory=list, sa_type=JSON)  # digests: the tools, each message, the reply
-
-
-class PromptPartRow(BaseTable, table=True):
-    """Kept once for its thread, since each request repeats most of the last."""
-
-    __tablename__ = "prompt_parts"
-
-    thread_id: str = Field(foreign_key="threads.id", ondelete="CASCADE", primary_key=True)
-    digest: str = Field(primary_key=True)
-    sealed: str
-
-
-class ExchangeRow(BaseTable, table=True):
-    __tablename__ = "exchanges"
-
-    step_id: str = Field(foreign_key="steps.id", ondelete="CASCADE", primary_key=True)
-    messages: list[Json] = Field(sa_type=JSON)
 
 
 @dataclass(frozen=True)

@@ -3,24 +3,14 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from sqlalchemy import Index, bindparam
-from sqlmodel import Field, Session, col, select
+from sqlalchemy import bindparam
+from sqlmodel import Session, col, select
 
 from glassdesk.store import preferences
 from glassdesk.store.db.transactions import glancing, reading
-from glassdesk.store.tables.base import BaseTable
+from glassdesk.store.tables.gate import MaskedRow
 from glassdesk.store.tables.runs import RunRow, StepRow
 from glassdesk.text.masking.masker import Masker
-
-
-class MaskedRow(BaseTable, table=True):
-    __tablename__ = "masked"
-    __table_args__ = (Index(None, "user_id", "prefix"),)
-
-    step_id: str = Field(foreign_key="steps.id", ondelete="CASCADE", primary_key=True)
-    user_id: str = Field(foreign_key="users.id", ondelete="CASCADE")
-    prefix: str  # of its placeholders' ids
-    sealed: str
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,9 @@ from glassdesk.store import files, limits, runs, servers
 from glassdesk.store.audit import calls
 from glassdesk.store.db import statements
 from glassdesk.store.db.transactions import reading
-from glassdesk.store.inspection import ExchangeRow
 from glassdesk.store.tables.base import now
 from glassdesk.store.tables.files import FileRow
+from glassdesk.store.tables.inspection import ExchangeRow
 from glassdesk.store.tables.runs import ApprovalRow, QuestionRow, RunRow, StepRow
 
 MAX_STEPS = 1000

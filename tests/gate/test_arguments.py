@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from glassdesk.core.errors import Invalid
 from glassdesk.core.tools import Tool
 from glassdesk.core.validation import problems_of
+from glassdesk.features.audit import queries as audit_queries
+from glassdesk.features.audit.filters import CallFilter
 from glassdesk.gate.conversion import converted
 from glassdesk.gate.stages import validation
 from glassdesk.store import policies
-from glassdesk.store.audit import calls
 from glassdesk.store.rules import Condition, NewRule
 from glassdesk.store.tables.runs import StepRow
 from tests.support.in_process import ask
@@ -118,7 +119,7 @@ async def test_the_policy_the_step_and_the_log_have_what_is_sent(runtime, typed_
     await runtime.db.run(policies.put_rule, NewRule(server="till", conditions=[unnamed], policy="allow"), None, None)
     step = await typed_till.use(admin, "pay", amount="5", to=None)
     row = await runtime.db.run(lambda session: session.get_one(StepRow, step.id))
-    (entry,) = await runtime.db.run(calls.calls, calls.CallFilter({"server": "till"}), 9, None)
+    (entry,) = await runtime.db.run(audit_queries.list_calls, CallFilter({"server": "till"}), 9, None)
 
     seen = [*typed_till.payments, step.arguments, runtime.db.vault.open(row.sealed_arguments), entry.arguments]
     assert seen == [{"amount": 5}] * 4

@@ -8,10 +8,11 @@ import pytest
 
 from glassdesk.core.tools import File, Result, Tool
 from glassdesk.core.uploads import Spelling
+from glassdesk.features.audit import queries as audit_queries
+from glassdesk.features.audit.filters import CallFilter
 from glassdesk.features.uploads.service import Uploads
 from glassdesk.gate.request import Call
 from glassdesk.store import files, policies, servers
-from glassdesk.store.audit import calls
 from glassdesk.text.masking.masks import MASK, PLACEHOLDER
 from glassdesk.toolbox import results
 
@@ -64,7 +65,7 @@ async def test_a_file_is_written_back_with_its_real_secrets_and_the_record_has_n
     write = await office.use(admin, "write_file", path="a.yml", content=read.result.replace("port: 1", "port: 2"))
 
     assert (write.status, office.written) == ("ok", [{"path": "a.yml", "content": SETTINGS.replace("1\n", "2\n")}])
-    entries = await runtime.db.run(calls.listing, calls.CallFilter({}), 9)
+    entries = await runtime.db.run(audit_queries.list_call_entries, CallFilter({}), 9)
     assert "hunter2" not in repr([read, write, entries])
     assert not any(b"hunter2" in path.read_bytes() for path in runtime.settings.data_dir.glob("glassdesk.db*"))
 
@@ -185,7 +186,7 @@ async def test_a_long_result_is_masked_before_it_is_cut(runtime, office, admin, 
 async def test_the_card_shows_all_that_is_sent_and_the_log_masks_one_value(runtime, till, admin):
     sql = "UPDATE t SET password='abc'; -- token='\nDELETE FROM customers;"
     step = await till.use(admin, "pay", to=sql, password="hunter2")
-    (entry,) = await runtime.db.run(calls.listing, calls.CallFilter({}), 9)
+    (entry,) = await runtime.db.run(audit_queries.list_call_entries, CallFilter({}), 9)
 
     assert step.arguments == {"to": sql, "password": MASK}
     assert entry.arguments == {"to": sql.replace("abc", MASK), "password": MASK}

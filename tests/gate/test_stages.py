@@ -9,12 +9,13 @@ import pytest
 from glassdesk.core.errors import Conflict, LimitReached
 from glassdesk.core.questions import Answer, Question
 from glassdesk.core.tools import File, NoReply, Result, TimedOut, Withdrawn
+from glassdesk.features.audit import queries as audit_queries
+from glassdesk.features.audit.filters import CallFilter
 from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.gate import request
 from glassdesk.gate.request import Call
 from glassdesk.gate.stages import breaker, execute
 from glassdesk.store import files
-from glassdesk.store.audit import calls
 from glassdesk.web.views.cards import decide_on
 from tests.support import scripted_model
 from tests.support.in_process import ask
@@ -180,7 +181,7 @@ async def test_nothing_sees_a_secret_in_a_result(runtime, till, admin, model):
     model.play(scripted_model.Call("till__pay", password="swordfish"), scripted_model.echo)
     run = await ask(runtime)
     file = await runtime.db.run(files.owned, admin.id, run.steps[0].files[0].id)
-    entries = await runtime.db.run(calls.listing, calls.CallFilter({}), 9)
+    entries = await runtime.db.run(audit_queries.list_call_entries, CallFilter({}), 9)
 
     seen = json.dumps(model.requests[-1]["messages"][-1]) + run.model_dump_json() + repr([entries, file])
     assert ("hunter2" in seen, "swordfish" in seen, till.payments) == (False, False, [{"password": "swordfish"}])

@@ -4,7 +4,9 @@ import pytest
 
 from glassdesk.core.errors import Conflict
 from glassdesk.faces.cli import audit as command
-from glassdesk.store.audit import calls, chain, setup_log
+from glassdesk.features.audit import queries as audit_queries
+from glassdesk.features.audit.filters import CallFilter, SetupFilter
+from glassdesk.store.audit import chain
 
 
 @pytest.fixture
@@ -83,14 +85,14 @@ async def test_moving_the_logs_beginning_is_not_signed_by_the_next_call(runtime,
 
 
 async def test_the_log_verifies_after_erasing_and_pruning(runtime, till, admin, log, capsys):
-    entries = await runtime.db.run(calls.listing, calls.CallFilter({}), 9)
+    entries = await runtime.db.run(audit_queries.list_call_entries, CallFilter({}), 9)
     await command.erase(runtime.settings, None, entries[0].step_id)
     await command.prune(runtime.settings, entries[3].time)
     await till.use(admin, "balance")
     await command.verify(runtime.settings)
 
-    left = await runtime.db.run(calls.listing, calls.CallFilter({}), 9)
+    left = await runtime.db.run(audit_queries.list_call_entries, CallFilter({}), 9)
     assert [(entry.id, bool(entry.arguments)) for entry in left[2:]] == [(8, False), (7, False), (6, True), (5, True)]
-    acts = await runtime.db.run(setup_log.listing, setup_log.SetupFilter(), 9)
+    acts = await runtime.db.run(audit_queries.list_setup_changes, SetupFilter(), 9)
     assert [(act.action, act.target) for act in acts] == [("audit.prune", ""), ("audit.erase", entries[0].step_id)]
     assert "whole, up to entry 12" in capsys.readouterr().out

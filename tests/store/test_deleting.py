@@ -12,6 +12,8 @@ from glassdesk.core.events import Usage
 from glassdesk.core.uploads import Spelling
 from glassdesk.core.users import Audience
 from glassdesk.features.audit import maintenance
+from glassdesk.features.audit import queries as audit_queries
+from glassdesk.features.audit.filters import CallFilter
 from glassdesk.features.memories import queries as memories_queries
 from glassdesk.features.memories.service import Memories
 from glassdesk.features.routines.launcher import Work
@@ -21,7 +23,6 @@ from glassdesk.features.uploads.service import Uploads
 from glassdesk.features.users.service import UserAdmin
 from glassdesk.runtime import retention
 from glassdesk.store import budgets, servers, threads
-from glassdesk.store.audit import calls as audit_calls
 from glassdesk.store.audit import chain
 from glassdesk.store.db import scrubbing
 from glassdesk.store.files import uploads_of
@@ -68,7 +69,7 @@ async def test_deleting_a_user_keeps_their_calls_until_those_are_erased(runtime,
 
     assert (tables_with(runtime, "Private"), tables_with(runtime, ana.id)) == ({"audit"}, set())
     assert tables_with(runtime, "ana-maria") == {"audit", "former_usage"}
-    calls = await runtime.db.run(audit_calls.listing, audit_calls.CallFilter({"user": "ana-maria"}), 9)
+    calls = await runtime.db.run(audit_queries.list_call_entries, CallFilter({"user": "ana-maria"}), 9)
     assert [call.arguments for call in calls] == [{"to": "Private payee"}] * 2
 
     await maintenance.erase(runtime.db, {"user": "ana-maria"})
@@ -95,9 +96,9 @@ async def test_what_deleted_users_have_cost_stays_in_the_totals(runtime, admin):
         await runtime.db.run(budgets.add_usage, ana.id, Usage(input_tokens=7, output_tokens=3, cost=6))
         await runtime.service(UserAdmin).delete("ana", admin)
 
-    by_day = await runtime.db.run(budgets.usage_since, now().date(), False)
+    by_day = await runtime.db.run(audit_queries.sum_usage_since, now().date(), False)
     assert sum(cost for _day, _tokens, cost in by_day) == 12.5
-    assert await runtime.db.run(budgets.usage_since, now().date(), True) == [
+    assert await runtime.db.run(audit_queries.sum_usage_since, now().date(), True) == [
         ("admin", 1, 0.5),
         ("ana (deleted)", 20, 12),
     ]
@@ -157,7 +158,7 @@ async def test_the_files_are_private_also_in_an_open_folder(settings):
 async def test_retention_deletes_what_is_old_and_idle_and_the_log_still_verifies(runtime, till, admin, monkeypatch):
     async def left():
         chats = await runtime.db.run(threads.listing, admin.id, "", 9, 0)
-        entries = await runtime.db.run(audit_calls.listing, audit_calls.CallFilter({}), 9)
+        entries = await runtime.db.run(audit_queries.list_call_entries, CallFilter({}), 9)
         return (
             sorted(each.title[7:] for each in chats),
             len(await runtime.db.run(uploads_of, admin.id)),

@@ -11,8 +11,10 @@ from glassdesk.core.errors import Conflict, Invalid, SetupError, StorageError
 from glassdesk.faces.cli import audit as command
 from glassdesk.faces.cli.backup import backup, restore
 from glassdesk.features.audit import maintenance
+from glassdesk.features.audit import queries as audit_queries
+from glassdesk.features.audit.filters import SetupFilter
 from glassdesk.store import accounts, preferences
-from glassdesk.store.audit import chain, setup_log
+from glassdesk.store.audit import chain
 from glassdesk.store.db import statements
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.base import now
@@ -161,7 +163,7 @@ async def test_a_restore_records_itself_and_what_it_left_behind(settings, tmp_pa
 
     assert "Entry 3: the backup monday.zip was restored" in capsys.readouterr().out
     with closing(Database(settings)) as db:
-        [entry] = await db.run(setup_log.listing, setup_log.SetupFilter(action="backup"), 9)
+        [entry] = await db.run(audit_queries.list_setup_changes, SetupFilter(action="backup"), 9)
     assert (entry.before["last_entry"], entry.after["last_entry"]) == (7, 2)
 
 

@@ -1,1 +1,1 @@
-"""Admins read, verify, prune and erase the audit log here. `store/audit` writes it."""
+"""Lets admins read, verify, prune and erase the audit log. `store/audit` writes it."""

@@ -1,9 +1,5 @@
-"""Reading and exporting the audit log."""
+"""Lets admins read and export the audit log over the API."""
 
-import csv
-import io
-import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated, Any
@@ -16,20 +12,19 @@ from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments
 from glassdesk.core.users import makers_in
-from glassdesk.store.audit import calls, setup_log
-from glassdesk.web.dependencies import App, admin
+from glassdesk.features.audit.csv_export import stream_csv
+from glassdesk.features.audit.filters import CallFilter, SetupFilter
+from glassdesk.features.audit.service import AuditLog
+from glassdesk.web.dependencies import Service, admin
 from glassdesk.web.shapes import Limit, Offset
-from glassdesk.web.views.wording import plain
 
 router = APIRouter(prefix="/api/audit", tags=["audit"], dependencies=[Depends(admin)])
 
-BATCH = 1000
-# Text that a spreadsheet would turn into another number or a date: 00123, 1E5, 1-2, or an id of over 15 digits.
-_CONVERTED = re.compile(r"0[0-9]+|[0-9]{16,}|[0-9.]+[eE][-+]?[0-9]+|[0-9]+(?:[-/:][0-9]+)+")
+EXPORT_BATCH = 1000
 
 
 class MakerReply(BaseModel):
-    """An admin who made the token that was used, or set the password."""
+    """A maker is an admin who made the token that was used, or set the password."""
 
     name: str
     means: str
@@ -74,7 +69,7 @@ class Entry(BaseModel, from_attributes=True):
     decider_makers: Makers
 
 
-async def _filter(
+async def _read_call_filter(
     user: str = "",
     server: str = "",
     tool: str = "",
@@ -82,84 +77,62 @@ async def _filter(
     trace_id: str = "",
     since: str = "",
     until: str = "",
-) -> calls.CallFilter:
+) -> CallFilter:
     given = {"user": user, "server": server, "tool": tool, "status": status, "trace_id": trace_id}
     equal = {column: value.strip() for column, value in given.items() if value.strip()}
-    return calls.CallFilter(equal, _time("since", since), _time("until", until))
+    return CallFilter(equal, _parse_time("since", since), _parse_time("until", until))
 
 
-async def _setup_filter(
+async def _read_setup_filter(
     user: str = "", action: str = "", target: str = "", since: str = "", until: str = ""
-) -> setup_log.SetupFilter:
-    return setup_log.SetupFilter(
-        user.strip(), action.strip(), target.strip(), _time("since", since), _time("until", until)
+) -> SetupFilter:
+    return SetupFilter(
+        user.strip(), action.strip(), target.strip(), _parse_time("since", since), _parse_time("until", until)
     )
 
 
-def _time(name: str, text: str) -> datetime | None:
+def _parse_time(name: str, text: str) -> datetime | None:
     if not text:
         return None
     with suppress(ValueError):
-        if 1970 <= (time := TypeAdapter(datetime).validate_python(text)).year < 9999:
+        time = TypeAdapter(datetime).validate_python(text)
+        if 1970 <= time.year < 9999:
             return time.replace(tzinfo=time.tzinfo or UTC)
     raise Invalid(_("%(name)s: give a time from 1970 on, such as 2026-05-01T09:00:00Z.", name=name))
 
 
-Which = Annotated[calls.CallFilter, Depends(_filter)]
-WhichSetup = Annotated[setup_log.SetupFilter, Depends(_setup_filter)]
+CallFilterQuery = Annotated[CallFilter, Depends(_read_call_filter)]
+SetupFilterQuery = Annotated[SetupFilter, Depends(_read_setup_filter)]
 
 
 @router.get("")
-async def read_audit(runtime: App, which: Which, limit: Limit = 100, offset: Offset = 0) -> list[Entry]:
-    """Newest first. A call has entries for its intent, each approval and its outcome. A time without a zone is UTC."""
-    return [Entry.model_validate(row) for row in await runtime.db.run(calls.listing, which, limit, offset)]
+async def read_audit(
+    audit: Service[AuditLog], filters: CallFilterQuery, limit: Limit = 100, offset: Offset = 0
+) -> list[Entry]:
+    """Lists the entries of tool calls, newest first.
+
+    A call has entries for its intent, each approval and its outcome. A time without a zone is read as UTC.
+    """
+    return [Entry.model_validate(row) for row in await audit.list_call_entries(filters, limit, offset)]
 
 
 @router.get("/export", response_class=StreamingResponse)
-async def export_audit(runtime: App, which: Which) -> StreamingResponse:
-    """All that the filters find, as CSV."""
-    return _export("audit.csv", Entry, lambda before: runtime.db.run(calls.listing, which, BATCH, before=before))
+async def export_audit(audit: Service[AuditLog], filters: CallFilterQuery) -> StreamingResponse:
+    """Exports all entries of tool calls that the filters find, as CSV."""
+    return stream_csv("audit.csv", Entry, lambda before: audit.list_call_entries(filters, EXPORT_BATCH, before=before))
 
 
 @router.get("/admin")
 async def read_setup_changes(
-    runtime: App, which: WhichSetup, limit: Limit = 100, offset: Offset = 0
+    audit: Service[AuditLog], filters: SetupFilterQuery, limit: Limit = 100, offset: Offset = 0
 ) -> list[SetupEntry]:
-    """Changes to the set-up, newest first, from the same signed chain."""
-    return [SetupEntry.model_validate(each) for each in await runtime.db.run(setup_log.listing, which, limit, offset)]
+    """Lists changes to the set-up, newest first. They are part of the same signed chain as the calls."""
+    return [SetupEntry.model_validate(entry) for entry in await audit.list_setup_changes(filters, limit, offset)]
 
 
 @router.get("/admin/export", response_class=StreamingResponse)
-async def export_setup_changes(runtime: App, which: WhichSetup) -> StreamingResponse:
-    """All that the filters find, as CSV."""
-    return _export(
-        "set-up.csv", SetupEntry, lambda before: runtime.db.run(setup_log.listing, which, BATCH, before=before)
+async def export_setup_changes(audit: Service[AuditLog], filters: SetupFilterQuery) -> StreamingResponse:
+    """Exports all changes to the set-up that the filters find, as CSV."""
+    return stream_csv(
+        "set-up.csv", SetupEntry, lambda before: audit.list_setup_changes(filters, EXPORT_BATCH, before=before)
     )
-
-
-def _export(
-    name: str, shape: type[BaseModel], read: Callable[[int | None], Awaitable[Sequence[Any]]]
-) -> StreamingResponse:
-    """Streams the batches that `read` gives for the entries before an id."""
-
-    async def content() -> AsyncIterator[str]:
-        yield "\ufeff" + _as_csv([shape.model_fields])  # without the mark, Excel does not read UTF-8
-        before = None
-        while rows := await read(before):
-            yield _as_csv(shape.model_validate(row).model_dump(mode="json").values() for row in rows)
-            before = rows[-1].id
-
-    download = {"Content-Disposition": f'attachment; filename="{name}"', "Cache-Control": "no-store"}
-    return StreamingResponse(content(), media_type="text/csv", headers=download)
-
-
-def _as_csv(rows: Iterable[Iterable[object]]) -> str:
-    csv.writer(text := io.StringIO(), quoting=csv.QUOTE_ALL).writerows(map(_cell, row) for row in rows)
-    return text.getvalue()
-
-
-def _cell(value: object) -> str:
-    """An apostrophe keeps a spreadsheet from taking text for a formula, or converting it."""
-    text = "" if value is None else plain(value)
-    is_formula = text[:1].isspace() or text.startswith(tuple("=+-@＝＋－＠"))
-    return f"'{text}" if is_formula or _CONVERTED.fullmatch(text) else text

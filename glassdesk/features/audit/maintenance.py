@@ -1,4 +1,4 @@
-"""Checking, pruning and erasing the audit log, in batches between which calls go on."""
+"""Verifies, prunes and erases the audit log. It works in batches, so that tool calls can go on in between."""
 
 import logging
 from datetime import datetime
@@ -6,25 +6,25 @@ from datetime import datetime
 from glassdesk.core.cleaning import storable
 from glassdesk.core.errors import Conflict, Invalid, SetupError, TooLarge
 from glassdesk.core.i18n import _
-from glassdesk.features.audit import trimming
-from glassdesk.store.audit import chain, gaps, verifying
-from glassdesk.store.audit.verifying import Checked
+from glassdesk.features.audit import trimming, verifying
+from glassdesk.features.audit.verifying import Progress
+from glassdesk.store.audit import chain, gaps
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.base import now
 
-MOST_BREAKS = 1000
+MAX_BREAKS = 1000
 
 log = logging.getLogger(__name__)
 
 
 async def verify(db: Database) -> int:
-    """Returns the id of the last entry."""
-    at = await _checked(db, None)
-    while not at.is_at_end:
-        at = await _checked(db, at)
-    if gap := await db.run(verifying.gap):
+    """Checks the whole log, and returns the id of its last entry. Raises `Conflict` at the first fault."""
+    progress = await _check_batch(db, None)
+    while not progress.is_at_end:
+        progress = await _check_batch(db, progress)
+    if gap := await db.run(verifying.find_gap):
         raise Conflict(str(gap))
-    return at.id
+    return progress.id
 
 
 async def acknowledge(db: Database, reason: str) -> str:
@@ -55,11 +55,18 @@ async def acknowledge(db: Database, reason: str) -> str:
 
 
 async def prune(db: Database, before: datetime) -> int:
-    """Only what has been found whole, or pruning could hide an alteration."""
-    before, total = min(before, now()), 0  # which keeps the entry of this very pruning
-    while count := await db.run(trimming.prune, before, (await _checked(db, None)).id, is_first=not total):
+    """Deletes the entries that are older than `before`, and returns how many those were.
+
+    It deletes only what has been found whole, since pruning could otherwise hide an alteration.
+    """
+    before = min(before, now())  # so the entry that records this very pruning is kept
+    total = 0
+    while True:
+        checked = await _check_batch(db, None)
+        count = await db.run(trimming.prune, before, checked.id, is_first=not total)
+        if not count:
+            return total
         total += count
-    return total
 
 
 async def prune_if_whole(db: Database, before: datetime) -> int:
@@ -72,29 +79,33 @@ async def prune_if_whole(db: Database, before: datetime) -> int:
 
 
 async def erase(db: Database, which: dict[str, str]) -> int:
-    total, after = 0, 0
-    while ids := await db.run(trimming.erase, which, after):
-        total, after = total + len(ids), ids[-1]
+    """Erases the arguments and result of each entry whose columns have these values, and returns how many it erased."""
+    total = 0
+    last_id = 0
+    while ids := await db.run(trimming.erase, which, last_id):
+        total += len(ids)
+        last_id = ids[-1]
     return total
 
 
-async def _checked(db: Database, after: Checked | None) -> Checked:
-    if (at := await db.run(verifying.check, after)).fault:
-        raise Conflict(at.fault)
-    return at
+async def _check_batch(db: Database, after: Progress | None) -> Progress:
+    progress = await db.run(verifying.check_batch, after)
+    if progress.fault:
+        raise Conflict(progress.fault)
+    return progress
 
 
 async def _find_breaks(db: Database) -> tuple[dict[int, str], int]:
     """Returns the fingerprint of each break by its entry, and the id of the last entry."""
     breaks: dict[int, str] = {}
-    at = await db.run(verifying.check)
-    while not at.is_at_end:
-        if at.broken:
-            breaks[at.broken.id] = at.broken.fingerprint
-            at = Checked(at.broken.id, at.broken.link)
-        elif at.fault:
-            raise Conflict(at.fault)
-        if len(breaks) > MOST_BREAKS:
-            raise TooLarge(_("More than %(n)d entries were altered: restore a backup instead.", n=MOST_BREAKS))
-        at = await db.run(verifying.check, at)
-    return breaks, at.id
+    progress = await db.run(verifying.check_batch)
+    while not progress.is_at_end:
+        if progress.broken:
+            breaks[progress.broken.id] = progress.broken.fingerprint
+            progress = Progress(progress.broken.id, progress.broken.link)
+        elif progress.fault:
+            raise Conflict(progress.fault)
+        if len(breaks) > MAX_BREAKS:
+            raise TooLarge(_("More than %(n)d entries were altered: restore a backup instead.", n=MAX_BREAKS))
+        progress = await db.run(verifying.check_batch, progress)
+    return breaks, progress.id

@@ -1,12 +1,12 @@
 """Says in a few words what an entry of the set-up log has changed, for the line that shows before it is opened."""
 
-from glassdesk.features.audit.setup_wording import differences
-from glassdesk.store.audit.setup_log import SetupLogEntry
+from glassdesk.features.audit.queries import SetupLogEntry
+from glassdesk.features.audit.setup_wording import differences_in
 from glassdesk.web.views.card_values import shortened
 
 FIELDS_SHOWN = 3
 
-# These fields tell one such thing from another, where the entry's target does not.
+# An entry's target does not say which standing approval, rule or token is meant. These fields do.
 _NAMING = {"standing_approval": ("server", "tool", "schedule"), "rule": ("policy", "approvers"), "token": ("kind",)}
 
 
@@ -15,7 +15,7 @@ def gist_of(entry: SetupLogEntry) -> str:
     state = entry.after or entry.before or {}
     naming = {name: state[name] for name in _NAMING.get(kind, ()) if state.get(name)}
     parts = {name: shortened(str(value)) for name, value in naming.items()}
-    changes = _changes_in(entry) if entry.action.endswith(".change") else {}
+    changes = _changes_in(entry)
     parts |= dict(list(changes.items())[:FIELDS_SHOWN])
     words = [f"{shortened(name)}: {text}" for name, text in parts.items()]
     if len(changes) > FIELDS_SHOWN:
@@ -24,7 +24,9 @@ def gist_of(entry: SetupLogEntry) -> str:
 
 
 def _changes_in(entry: SetupLogEntry) -> dict[str, str]:
+    if not entry.action.endswith(".change"):
+        return {}
     changes = {}
-    for name, before, after in differences(entry):
+    for name, before, after in differences_in(entry):
         changes[name] = " → ".join(shortened(text) for text in (before, after) if text is not None)
     return changes

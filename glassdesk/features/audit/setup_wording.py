@@ -3,7 +3,7 @@
 from typing import Any
 
 from glassdesk.core.i18n import _
-from glassdesk.store.audit.setup_log import SetupLogEntry
+from glassdesk.features.audit.queries import SetupLogEntry
 from glassdesk.web.views.wording import plain
 
 # An empty list is not among these: as a list of groups it means nobody, where None means everyone.
@@ -49,27 +49,28 @@ def action_words() -> dict[str, str]:
     }
 
 
-def differences(entry: SetupLogEntry) -> list[tuple[str, str | None, str | None]]:
+def differences_in(entry: SetupLogEntry) -> list[tuple[str, str | None, str | None]]:
     """Returns each field that differs, with its text before and after. A side that did not exist has None."""
-    before, after = _fields(entry.before or {}), _fields(entry.after or {})
+    before = _fields_of(entry.before or {})
+    after = _fields_of(entry.after or {})
     found = []
     for name in before | after:
         old, new = before.get(name), after.get(name)
         if old == new or (old in _NOTHING and new in _NOTHING):
             continue
-        old_text = None if entry.before is None else _text(old)
-        new_text = None if entry.after is None else _text(new)
+        old_text = None if entry.before is None else _as_text(old)
+        new_text = None if entry.after is None else _as_text(new)
         found.append((name, old_text, new_text))
     return found
 
 
-def _fields(state: dict[str, Any]) -> dict[str, Any]:
-    """Lifts the parts of a server's configuration, so that a change shows the one part alone."""
+def _fields_of(state: dict[str, Any]) -> dict[str, Any]:
+    """Lifts the parts of a server's configuration to the top level, so that a change shows only its own part."""
     config = state.get("config") or {}
     return {name: value for name, value in state.items() if name != "config"} | config
 
 
-def _text(value: object) -> str:
+def _as_text(value: object) -> str:
     if value in _NOTHING:
         return "—"
     if value and isinstance(value, list) and all(isinstance(item, str) for item in value):

@@ -1,1 +1,1 @@
-"""These modules write the audit log as a signed chain, and verify it."""
+"""These modules write the audit log as a signed chain. `features/audit` reads and verifies it."""

@@ -11,7 +11,7 @@ from sqlmodel import Session, select
 from glassdesk.core.i18n import _
 from glassdesk.store.audit import setup_log
 from glassdesk.store.audit.marks import ALTERED, Mark
-from glassdesk.store.db.transactions import is_shared, reading
+from glassdesk.store.db.transactions import is_shared
 from glassdesk.store.tables.gate import AuditEndsRow, AuditRow
 
 GAP, ACKNOWLEDGE, RESTORE = "audit.gap", "audit.acknowledge", "backup.restore"
@@ -43,16 +43,6 @@ def find(session: Session, ends: AuditEndsRow, mark: Mark | None) -> Gap | None:
     return None if _is_accounted_for(session, mark) else Gap(mark.id)
 
 
-@reading
-def unacknowledged(session: Session) -> Gap | None:
-    """Returns the first gap that the log has recorded, and nobody has acknowledged."""
-    covered = [facts.get("up_to_entry", 0) for _id, facts in setup_log.sealed_facts(session, ACKNOWLEDGE)]
-    for id, facts in setup_log.sealed_facts(session, GAP):
-        if id > max(covered, default=0):
-            return Gap(facts.get("had_reached"))
-    return None
-
-
 def _must_have_a_mark(session: Session, ends: AuditEndsRow) -> bool:
     """A new replica has none yet, and neither has a log whose last entry is from before there were marks."""
     if is_shared(session):
@@ -62,5 +52,5 @@ def _must_have_a_mark(session: Session, ends: AuditEndsRow) -> bool:
 
 def _is_accounted_for(session: Session, mark: Mark) -> bool:
     """A replica that was away during a restore or an acknowledgement still has its mark from before."""
-    entries = setup_log.sealed_facts(session, RESTORE) + setup_log.sealed_facts(session, ACKNOWLEDGE)
+    entries = setup_log.read_facts(session, RESTORE) + setup_log.read_facts(session, ACKNOWLEDGE)
     return any(mark.time < datetime.fromisoformat(facts["at"]).timestamp() for _id, facts in entries if facts)

@@ -87,23 +87,26 @@ def listing(
     return [_as_entry(session, row) for row in session.exec(rows)]
 
 
-def sealed_facts(session: Session, action: str) -> list[tuple[int, State]]:
+def read_facts(session: Session, action: str) -> list[tuple[int, State]]:
     """Returns the id and the `after` of each entry with this action, which nobody without the key can make up."""
     rows = select(AuditRow.id, AuditRow.arguments).where(IS_SETUP, AuditRow.action == action)
     with suppress(ValueError):  # a column that is not JSON any more, which the chain's check names
-        return [(id, _open(session, payload)[1] or {}) for id, payload in session.exec(rows.order_by(col(AuditRow.id)))]
+        return [
+            (id, unseal_states(session, payload)[1] or {})
+            for id, payload in session.exec(rows.order_by(col(AuditRow.id)))
+        ]
     return []
 
 
 def _as_entry(session: Session, row: AuditRow) -> SetupLogEntry:
-    before, after = _open(session, row.arguments)
+    before, after = unseal_states(session, row.arguments)
     makers = makers_in(row.makers)
     return SetupLogEntry(
         row.id, row.time, row.user, row.caller, makers, row.action or "", row.target or "", before, after
     )
 
 
-def _open(session: Session, payload: Any) -> tuple[State | None, State | None]:
+def unseal_states(session: Session, payload: Any) -> tuple[State | None, State | None]:
     """An entry that was erased or altered has neither a before nor an after."""
     with suppress(SetupError, KeyError, TypeError, ValueError):
         before, after = session.info["vault"].open(payload["sealed"])

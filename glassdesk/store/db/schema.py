@@ -12,10 +12,9 @@ from sqlmodel import Session
 
 from glassdesk.core.errors import SetupError
 from glassdesk.core.i18n import _
-from glassdesk.store import inspection, masks  # noqa: F401  (for SCHEMA)
 from glassdesk.store.db.engines import for_reading
 from glassdesk.store.db.transactions import allow_stalls, lock
-from glassdesk.store.tables import automations, files, gate, runs  # noqa: F401  (for SCHEMA)
+from glassdesk.store.tables import automations, files, gate, inspection, runs  # noqa: F401  (for SCHEMA)
 from glassdesk.store.tables.base import BaseTable
 
 SCHEMA = BaseTable.metadata

@@ -78,6 +78,18 @@ class PinRow(BaseTable, table=True):
     definition: str
 
 
+class MaskedRow(BaseTable, table=True):
+    """A row holds the secrets that one step's placeholders stand for."""
+
+    __tablename__ = "masked"
+    __table_args__ = (Index(None, "user_id", "prefix"),)
+
+    step_id: str = Field(foreign_key="steps.id", ondelete="CASCADE", primary_key=True)
+    user_id: str = Field(foreign_key="users.id", ondelete="CASCADE")
+    prefix: str  # what the ids of its placeholders begin with
+    sealed: str
+
+
 class CountedCallRow(BaseTable, table=True):
     """A call that a limit counts. It is not tied to its step, or deleting a chat would lift the limit."""
 
