@@ -15,11 +15,8 @@ from glassdesk.core.i18n import _
 from glassdesk.core.uploads import Spelling, Table
 from glassdesk.features.reports.plotly import figure_of
 from glassdesk.features.reports.service import Exports
-from glassdesk.features.uploads import queries
 from glassdesk.features.uploads.service import Uploads
-from glassdesk.store import files
-from glassdesk.store.files import uploads_of
-from glassdesk.web.dependencies import App, Caller
+from glassdesk.web.dependencies import Caller, Service
 from glassdesk.web.downloads import file_response
 from glassdesk.web.shapes import Limit, Offset
 
@@ -41,34 +38,42 @@ class Upload(BaseModel, from_attributes=True):
 
 
 @router.post("/files", openapi_extra={"requestBody": {"content": _FORM, "required": True}})
-async def upload(request: Request, runtime: App, user: Caller) -> Upload:
-    """Its tables become the caller's own SQL tables."""
+async def upload(request: Request, uploads: Service[Uploads], user: Caller) -> Upload:
+    """Takes in a file. Its tables become the caller's own SQL tables."""
     async with request.form(max_files=1, max_fields=10) as form:
-        if not isinstance(file := form.get("file"), UploadFile):
+        file = form.get("file")
+        if not isinstance(file, UploadFile):
             raise Invalid(_("Send the file as the multipart field named file."))
         spelling = checked(Spelling, {name: value for name, value in form.items() if value})
-        name, content = file.filename or "", await file.read()
-    return Upload.model_validate(await runtime.service(Uploads).add(user, name, content, spelling))
+        content = await file.read()
+    return Upload.model_validate(await uploads.add(user, file.filename or "", content, spelling))
 
 
 @router.get("/files")
-async def list_uploads(runtime: App, user: Caller, limit: Limit = 1000, offset: Offset = 0) -> list[Upload]:
-    """Newest first."""
-    return list(map(Upload.model_validate, (await runtime.db.run(uploads_of, user.id))[offset : offset + limit]))
+async def list_uploads(
+    uploads: Service[Uploads], user: Caller, limit: Limit = 1000, offset: Offset = 0
+) -> list[Upload]:
+    """Lists the caller's uploads, the newest first."""
+    rows = await uploads.list_for(user)
+    return [Upload.model_validate(row) for row in rows[offset : offset + limit]]
 
 
 @router.delete("/files/{file_id}", status_code=204)
-async def delete_upload(file_id: str, runtime: App, user: Caller) -> None:
-    await runtime.db.run(queries.remove, user.id, file_id)
+async def delete_upload(file_id: str, uploads: Service[Uploads], user: Caller) -> None:
+    await uploads.delete(user, file_id)
 
 
 @router.get("/files/{file_id}", response_class=Response)
 async def download(
-    file_id: str, runtime: App, user: Caller, format: Literal["xlsx", "csv", "png", "plotly"] | None = None
+    file_id: str,
+    uploads: Service[Uploads],
+    exports: Service[Exports],
+    user: Caller,
+    format: Literal["xlsx", "csv", "png", "plotly"] | None = None,
 ) -> Response:
-    """A step's table comes as `xlsx` or `csv`, and its chart as `png` or `plotly`."""
-    file = await runtime.db.run(files.owned, user.id, file_id)
+    """Returns one of the caller's files. A step's table comes as `xlsx` or `csv`, its chart as `png` or `plotly`."""
+    file = await uploads.get_file(user, file_id)
     if format == "plotly" and file.media_type == CHART_TYPE:
         figure: dict[str, Any] = figure_of(Chart.model_validate_json(file.content))
         return JSONResponse(figure, headers={"Cache-Control": "private, no-cache"})
-    return file_response(await runtime.service(Exports).of(user, file, format))
+    return file_response(await exports.of(user, file, format))

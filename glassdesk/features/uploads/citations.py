@@ -13,30 +13,49 @@ def span_of(first: int, last: int) -> str:
     return f"pp. {first}-{last}" if last > first else f"p. {first}"
 
 
-def checked(notes: str, pages: Mapping[int, str]) -> str:
-    """`pages` are those that the notes are on."""
+def correct_citations(notes: str, pages: Mapping[int, str]) -> str:
+    """Returns the notes with their citations corrected. `pages` has the pages that they were taken on, by number."""
     figures = {number: figures_in(page) for number, page in pages.items()}
-    return "".join(_checked(each, figures) if each.strip() else each for each in _BETWEEN_POINTS.split(notes))
+    pieces = []
+    for piece in _BETWEEN_POINTS.split(notes):
+        if piece.strip():
+            pieces.append(_correct_note(piece, figures))
+        else:
+            pieces.append(piece)
+    return "".join(pieces)
 
 
-def _checked(note: str, figures: Mapping[int, set[str]]) -> str:
-    """A page that the model was not shown becomes the range that it was."""
-    point, cited = _CITED.sub("", note), list(map(_page_in, _CITED.finditer(note)))
-    if len(cited) < 2 and (page := _only_page_with(figures_in(_LIST_MARK.sub("", point)), figures)):
-        return note if cited == [page] else f"{point} (p. {page})"
+def _correct_note(note: str, figures: Mapping[int, set[str]]) -> str:
+    """Makes a note cite the one page that has its figures.
+
+    Failing that, a cited page that the model was not shown becomes the range of pages that it was shown.
+    """
+    cited = [_page_in(citation) for citation in _CITED.finditer(note)]
+    if len(cited) < 2:
+        point = _CITED.sub("", note)
+        page = _find_only_page_with(figures_in(_LIST_MARK.sub("", point)), figures)
+        if page and cited == [page]:
+            return note
+        if page:
+            return f"{point} (p. {page})"
     span = span_of(min(figures), max(figures))
-    return _CITED.sub(lambda found: found[0] if _page_in(found) in figures else f" ({span})", note)
+    return _CITED.sub(lambda citation: citation[0] if _page_in(citation) in figures else f" ({span})", note)
 
 
 def _page_in(citation: re.Match[str]) -> int:
     return int(citation[1] or citation[2])
 
 
-def _only_page_with(wanted: set[str], figures: Mapping[int, set[str]]) -> int | None:
-    """One digit alone could be anything."""
-    pages = [number for number, held in figures.items() if wanted <= held]
-    return pages[0] if len(pages) == 1 and sum(map(len, wanted)) > 1 else None
+def _find_only_page_with(wanted: set[str], figures: Mapping[int, set[str]]) -> int | None:
+    """Returns the page that has all these figures, if just one has. A single digit proves nothing."""
+    pages = [number for number, on_page in figures.items() if wanted <= on_page]
+    digits = sum(map(len, wanted))
+    if len(pages) == 1 and digits > 1:
+        return pages[0]
+    return None
 
 
 def figures_in(text: str) -> set[str]:
-    return {re.sub("[.,]", "", each) for each in re.findall(r"\d+(?:[.,]\d+)*", unicodedata.normalize("NFKC", text))}
+    """Returns the digits of each figure, without its decimal and thousands marks."""
+    figures = re.findall(r"\d+(?:[.,]\d+)*", unicodedata.normalize("NFKC", text))
+    return {re.sub("[.,]", "", figure) for figure in figures}

@@ -27,20 +27,22 @@ _AS_ADDRESS = re.compile(r'(?i)data[ _-]?ur[il]|data:|"format": "uri"')
 
 
 async def inline_uploads(request: Request, proceed: Next) -> Outcome:
+    """Wraps the sending of a call. Built-in tools open files by name, so their calls pass unchanged."""
     room = MAX_BYTES
 
-    async def filled(value: Any, hints: str) -> Any:
+    async def fill_in(value: Any, hints: str) -> Any:
         nonlocal room
         if isinstance(value, dict):
-            return {name: await filled(inner, hints) for name, inner in value.items()}
+            return {name: await fill_in(inner, hints) for name, inner in value.items()}
         if isinstance(value, list):
-            return [await filled(inner, hints) for inner in value]
+            return [await fill_in(inner, hints) for inner in value]
         if not (isinstance(value, str) and _REFERENCE.fullmatch(value)):
             return value
-        file = await _file_named(value, request)
+        file = await _find_file(value, request)
         if await asyncio.to_thread(_is_masked, file):
             raise Invalid(_("%(name)s has masked values, which would take the place of the real ones.", name=file.name))
-        if (room := room - len(file.content)) < 0:
+        room -= len(file.content)
+        if room < 0:
             raise TooLarge(_("A call takes files of 25 MB at most."))
         return await asyncio.to_thread(_as_argument, file, hints)
 
@@ -49,7 +51,7 @@ async def inline_uploads(request: Request, proceed: Next) -> Outcome:
         return await proceed(request)
     try:
         arguments = {
-            name: await filled(value, _hints_on(name, tool.schema))
+            name: await fill_in(value, _hints_on(name, tool.schema))
             for name, value in request.outgoing_arguments.items()
         }
     except GlassdeskError as error:
@@ -57,7 +59,7 @@ async def inline_uploads(request: Request, proceed: Next) -> Outcome:
     return await proceed(replace(request, filled_arguments=arguments))
 
 
-async def _file_named(name: str, request: Request) -> FileRow:
+async def _find_file(name: str, request: Request) -> FileRow:
     user = request.ctx.user
     await request.db.run(queries.check_switch, user.id)
     file_id = await request.db.run(files.id_of, user.id, request.ctx.thread_id, name)
@@ -69,23 +71,26 @@ def _is_masked(file: FileRow) -> bool:
 
 
 def _hints_on(name: str, schema: dict[str, Any]) -> str:
-    own = json.dumps([name, properties_of(schema).get(name)])
-    return own + json.dumps(schema.get("$defs")) * ("$ref" in own)
+    """Returns an argument's name and schema as one text, in which to look for the encoding that it wants."""
+    hints = json.dumps([name, properties_of(schema).get(name)])
+    if "$ref" in hints:
+        hints += json.dumps(schema.get("$defs"))
+    return hints
 
 
 def _as_argument(file: FileRow, hints: str) -> str:
-    """As its argument's name or schema asks. If they do not say, UTF-8 text goes as it is."""
+    """Encodes a file as the hints ask. If they do not say, UTF-8 text goes as it is, and all else as base64."""
     if _AS_ADDRESS.search(hints):
-        return f"data:{file.media_type};base64,{_in_base64(file.content)}"
+        return f"data:{file.media_type};base64,{_encode_base64(file.content)}"
     if _AS_BASE64.search(hints) or file.media_type == "application/pdf":
-        return _in_base64(file.content)
+        return _encode_base64(file.content)
     try:
         return file.content.decode("utf-8-sig")
     except UnicodeDecodeError:
-        return _in_base64(file.content)
+        return _encode_base64(file.content)
 
 
-def _in_base64(content: bytes) -> str:
+def _encode_base64(content: bytes) -> str:
     """Encodes a piece at a time, so that other threads can run in between."""
     pieces = (content[start : start + _PIECE_BYTES] for start in range(0, len(content), _PIECE_BYTES))
     return "".join(base64.b64encode(piece).decode() for piece in pieces)

@@ -1,34 +1,45 @@
-"""The page of a user's uploads, and of their outbox."""
+"""Serves the page of a user's uploads and outbox."""
 
 from fastapi import APIRouter, Response
 
 from glassdesk.core.i18n import _
-from glassdesk.features.mail import queries as mail_queries
-from glassdesk.features.uploads import queries
-from glassdesk.store.files import uploads_of
+from glassdesk.core.settings import Settings
+from glassdesk.features.mail.service import Mail
+from glassdesk.features.uploads.service import Uploads
+from glassdesk.web.dependencies import Service
 from glassdesk.web.page import PageContext, PageRoute, UserPage
 
 router = APIRouter(prefix="/files", route_class=PageRoute)
 
 
 @router.get("")
-async def files(visit: UserPage) -> Response:
-    return await _show(visit)
+async def files(
+    page: UserPage, uploads: Service[Uploads], mail: Service[Mail], settings: Service[Settings]
+) -> Response:
+    return await _show(page, uploads, mail, settings)
 
 
 @router.post("/{file_id}/delete")
-async def delete_upload(visit: UserPage, file_id: str) -> Response:
-    await visit.runtime.db.run(queries.remove, visit.user.id, file_id)
-    return await _show(visit, _("Deleted."))
+async def delete_upload(
+    page: UserPage, file_id: str, uploads: Service[Uploads], mail: Service[Mail], settings: Service[Settings]
+) -> Response:
+    await uploads.delete(page.user, file_id)
+    return await _show(page, uploads, mail, settings, _("Deleted."))
 
 
 @router.post("/outbox/{message_id}/delete")
-async def delete_unsent(visit: UserPage, message_id: str) -> Response:
-    await visit.runtime.db.run(mail_queries.remove, visit.user.id, message_id)
-    return await _show(visit, _("Deleted."))
+async def delete_unsent(
+    page: UserPage, message_id: str, uploads: Service[Uploads], mail: Service[Mail], settings: Service[Settings]
+) -> Response:
+    await mail.delete_unsent(page.user, message_id)
+    return await _show(page, uploads, mail, settings, _("Deleted."))
 
 
-async def _show(visit: PageContext, done: str = "") -> Response:
-    db, id = visit.runtime.db, visit.user.id
-    kept = {"uploads": await db.run(uploads_of, id), "unsent": await db.run(mail_queries.listing, id)}
-    return visit.show("files.html", None, done, can_send=bool(visit.runtime.settings.smtp_url), **kept)
+async def _show(page: PageContext, uploads: Uploads, mail: Mail, settings: Settings, done: str = "") -> Response:
+    return page.show(
+        "files.html",
+        done=done,
+        uploads=await uploads.list_for(page.user),
+        unsent=await mail.list_outbox(page.user),
+        can_send=bool(settings.smtp_url),
+    )

@@ -1,4 +1,4 @@
-"""A user's uploads, each with its parts: a Parquet file for each table, the text of each page, or a small picture."""
+"""Stores each upload with its parts: a Parquet file for each table, the text of each page, or a small picture."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -6,23 +6,30 @@ from pathlib import PurePosixPath
 
 from sqlmodel import Session, col, delete, func, select
 
+from glassdesk.core.builtin_servers import UPLOADS
 from glassdesk.core.errors import Conflict, NotFound, TooLarge
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import UPLOADS, File
+from glassdesk.core.tools import File
 from glassdesk.core.uploads import Contents, Table, as_identifier, unused
 from glassdesk.store import access
 from glassdesk.store.db.transactions import lock, reading
 from glassdesk.store.files import uploads_of
 from glassdesk.store.tables.files import FileRow, UploadPartRow, UploadRow
 
-MAX_UPLOADS, MAX_BYTES = 1000, 2_000_000_000
+# These limits hold for each user.
+MAX_UPLOADS = 1000
+MAX_BYTES = 2_000_000_000
 
-# Likely names of files that SQL would want in quotes.
+# These are likely names of files, which SQL would want in quotes as names of tables.
 _KEYWORDS = ("all", "check", "default", "end", "group", "order", "pivot", "select", "table", "union", "window")
+
+NumberedPage = tuple[int, str]
 
 
 @dataclass(frozen=True)
-class Placed:
+class StoredTable:
+    """A stored table says which part of which upload holds its rows."""
+
     upload_id: str
     place: int
     table: Table
@@ -30,6 +37,7 @@ class Placed:
 
 @reading
 def check_switch(session: Session, user_id: str) -> None:
+    """Raises `Conflict` if an admin has switched uploads off."""
     if not access.read(session, user_id, UPLOADS, True).switches.get(UPLOADS):
         raise Conflict(_("An admin has switched uploads off."))
 
@@ -42,9 +50,16 @@ def owned(session: Session, user_id: str, upload_id: str) -> UploadRow:
     return row
 
 
+def find(session: Session, file_id: str) -> UploadRow | None:
+    """Returns the upload that a file is, or None if a tool returned that file."""
+    return session.get(UploadRow, file_id)
+
+
 @reading
-def same_or_room(session: Session, user_id: str, digest: str, size: int) -> UploadRow | None:
-    if same := session.exec(select(UploadRow).where(UploadRow.user_id == user_id, UploadRow.digest == digest)).first():
+def find_same_or_check_room(session: Session, user_id: str, digest: str, size: int) -> UploadRow | None:
+    """Returns the user's upload with this digest. If there is none, it raises unless there is room for a new one."""
+    same = session.exec(select(UploadRow).where(UploadRow.user_id == user_id, UploadRow.digest == digest)).first()
+    if same:
         return same
     count, used = session.exec(select(func.count(), func.sum(UploadRow.size)).where(UploadRow.user_id == user_id)).one()
     if count >= MAX_UPLOADS or (used or 0) + size > MAX_BYTES:
@@ -53,32 +68,39 @@ def same_or_room(session: Session, user_id: str, digest: str, size: int) -> Uplo
 
 
 def put(session: Session, user_id: str, digest: str, file: File, contents: Contents, parts: list[bytes]) -> UploadRow:
-    """One that is there already is read anew, and its tables keep their names."""
-    lock(session, user_id)  # so that no two uploads take the same name
-    row = same_or_room(session, user_id, digest, len(file.content)) or _new(session, user_id, digest, file)
-    taken = {each.table.name for each in tables_of(session, user_id)}
-    names = [table["name"] for table in row.tables]
-    for table in contents.tables[len(names) :]:
-        name = as_identifier(f"{PurePosixPath(file.name).stem[:35]} {table.name}") or "upload"
-        names.append(unused(f"{name}_table" if name in _KEYWORDS else name, taken | set(names), "{}_{}"))
+    """Stores an upload. One that is there already gets the new contents, and its tables keep their names."""
+    lock(session, user_id)  # Without this, two uploads could take the same name.
+    row = find_same_or_check_room(session, user_id, digest, len(file.content))
+    if row is None:
+        row = _create(session, user_id, digest, file)
+    names = _name_tables(session, row, file.name, contents.tables)
     row.tables = [table.model_dump() | {"name": name} for table, name in zip(contents.tables, names, strict=True)]
-    row.pages, row.notes = len(contents.pages), contents.notes
+    row.pages = len(contents.pages)
+    row.notes = contents.notes
     session.exec(delete(UploadPartRow).where(col(UploadPartRow.upload_id) == row.id))
-    parts = parts or [page.encode() for page in contents.pages]
+    if not parts:
+        parts = [page.encode() for page in contents.pages]
     session.add_all(UploadPartRow(upload_id=row.id, place=place, content=part) for place, part in enumerate(parts))
     return row
 
 
-def _new(session: Session, user_id: str, digest: str, file: File) -> UploadRow:
-    path, taken = PurePosixPath(file.name), session.exec(select(UploadRow.name).where(UploadRow.user_id == user_id))
-    stems = {
-        name.lower().removesuffix(path.suffix.lower()) for name in taken if name.lower().endswith(path.suffix.lower())
-    }
-    number = unused(path.stem.lower(), stems, "{} ({})").removeprefix(path.stem.lower())
-    name = f"{path.stem}{number}{path.suffix}"
-    session.add(
-        stored := FileRow(user_id=user_id, step_id=None, name=name, media_type=file.media_type, content=file.content)
-    )
+def _name_tables(session: Session, row: UploadRow, file_name: str, tables: list[Table]) -> list[str]:
+    """Returns the names that the upload's tables have, and for each further table a name that its user has free."""
+    taken = {stored.table.name for stored in tables_of(session, row.user_id)}
+    names = [table["name"] for table in row.tables]
+    stem = PurePosixPath(file_name).stem[:35]
+    for table in tables[len(names) :]:
+        name = as_identifier(f"{stem} {table.name}") or "upload"
+        if name in _KEYWORDS:
+            name = f"{name}_table"
+        names.append(unused(name, taken | set(names), "{}_{}"))
+    return names
+
+
+def _create(session: Session, user_id: str, digest: str, file: File) -> UploadRow:
+    name = _find_free_name(session, user_id, file.name)
+    stored = FileRow(user_id=user_id, step_id=None, name=name, media_type=file.media_type, content=file.content)
+    session.add(stored)
     session.flush()
     row = UploadRow(
         id=stored.id, user_id=user_id, name=name, given_name=file.name, size=len(file.content), digest=digest
@@ -88,30 +110,48 @@ def _new(session: Session, user_id: str, digest: str, file: File) -> UploadRow:
     return row
 
 
+def _find_free_name(session: Session, user_id: str, name: str) -> str:
+    """Numbers a name that is taken in any letter case, so that a second "Sales.csv" becomes "Sales (2).csv"."""
+    path = PurePosixPath(name)
+    stem = path.stem.lower()
+    suffix = path.suffix.lower()
+    taken = [each.lower() for each in session.exec(select(UploadRow.name).where(UploadRow.user_id == user_id))]
+    taken_stems = {each.removesuffix(suffix) for each in taken if each.endswith(suffix)}
+    number = unused(stem, taken_stems, "{} ({})").removeprefix(stem)
+    return f"{path.stem}{number}{path.suffix}"
+
+
 def remove(session: Session, user_id: str, upload_id: str) -> None:
-    session.exec(delete(FileRow).where(col(FileRow.id) == owned(session, user_id, upload_id).id))
+    upload = owned(session, user_id, upload_id)
+    session.exec(delete(FileRow).where(col(FileRow.id) == upload.id))
 
 
 def remove_older(session: Session, time: datetime) -> int:
+    """Deletes one small batch of the uploads from before this time, and returns how many that was."""
     old = select(UploadRow.id).where(UploadRow.created_at < time).limit(10)
     return session.exec(delete(FileRow).where(col(FileRow.id).in_(old))).rowcount
 
 
 @reading
-def tables_of(session: Session, user_id: str) -> list[Placed]:
-    rows = uploads_of(session, user_id)
-    return [Placed(row.id, place, Table(**table)) for row in rows for place, table in enumerate(row.tables)]
+def tables_of(session: Session, user_id: str) -> list[StoredTable]:
+    tables = []
+    for row in uploads_of(session, user_id):
+        for place, table in enumerate(row.tables):
+            tables.append(StoredTable(row.id, place, Table(**table)))
+    return tables
 
 
 @reading
 def part(session: Session, upload_id: str, place: int) -> bytes:
-    if row := session.get(UploadPartRow, (upload_id, place)):
-        return row.content
-    raise NotFound(_("There is no such file."))
+    row = session.get(UploadPartRow, (upload_id, place))
+    if row is None:
+        raise NotFound(_("There is no such file."))
+    return row.content
 
 
 @reading
-def pages(session: Session, upload_id: str, first: int, last: int) -> list[tuple[int, str]]:
+def read_pages(session: Session, upload_id: str, first: int, last: int) -> list[NumberedPage]:
+    """Returns the pages from `first` to `last`, both included. Pages count from 1."""
     parts = select(UploadPartRow).where(UploadPartRow.upload_id == upload_id).order_by(col(UploadPartRow.place))
-    found = session.exec(parts.where(col(UploadPartRow.place).between(first - 1, last - 1)))
-    return [(row.place + 1, row.content.decode()) for row in found]
+    rows = session.exec(parts.where(col(UploadPartRow.place).between(first - 1, last - 1)))
+    return [(row.place + 1, row.content.decode()) for row in rows]

@@ -1,6 +1,6 @@
 import pytest
 
-from glassdesk.features.uploads.citations import checked
+from glassdesk.features.uploads.citations import correct_citations
 
 PAGES = {
     3: "Section 3. The fee is 48,000 euros, due in 30 days.",
@@ -22,7 +22,7 @@ PAGES = {
     ],
 )
 def test_a_note_gets_the_page_that_has_its_figures(note, right):
-    assert checked(f"Notes\n{note}", PAGES) == f"Notes\n{right}"
+    assert correct_citations(f"Notes\n{note}", PAGES) == f"Notes\n{right}"
 
 
 @pytest.mark.parametrize(
@@ -30,4 +30,4 @@ def test_a_note_gets_the_page_that_has_its_figures(note, right):
     ["Fee of 48,000 (p. 3).", "Due in 30 days (p. 5)", "2 parties (p. 3)", "90 days (p. 4), and records (p. 5)", "77"],
 )
 def test_a_page_stands_unless_the_figures_show_another(note):
-    assert checked(note, PAGES) == note
+    assert correct_citations(note, PAGES) == note
