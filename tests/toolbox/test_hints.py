@@ -84,4 +84,4 @@ async def test_an_admin_vouches_for_a_whole_server_on_its_page(raw, runtime):
             form = await pages.form("/admin/servers", "/erp/trust")
             assert "trusted" in form.element.inputs
             await form.send(trusted=ticked)
-            assert (await runtime.service(PolicyAdmin).offer("erp", "read")).tool.untrusted is untrusted
+            assert (await runtime.service(PolicyAdmin).look_up_tool("erp", "read")).tool.untrusted is untrusted

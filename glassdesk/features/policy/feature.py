@@ -7,5 +7,6 @@ from glassdesk.runtime.runtime import Runtime
 
 
 def build(runtime: Runtime) -> Feature:
-    policy = PolicyAdmin(runtime.db, runtime.gate.catalogue, runtime.toolbox, runtime.changes)
-    return Feature(services=[policy, SampleData(runtime.db, runtime.settings)], tasks=[policy.keep_pinned])
+    policy_admin = PolicyAdmin(runtime.db, runtime.gate.catalogue, runtime.toolbox, runtime.changes)
+    sample_data = SampleData(runtime.db, runtime.settings)
+    return Feature(services=[policy_admin, sample_data], tasks=[policy_admin.keep_pinned])

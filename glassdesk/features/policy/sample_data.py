@@ -24,5 +24,5 @@ class SampleData:
             await self.db.run(chain.record, "sample_data.reset", "company")
         await bundled.reset_sample_data(self.settings)
         for name in bundled.NAMES:
-            await self.db.run(servers.revise, name)  # which outdates what was cached
+            await self.db.run(servers.revise, name)  # so that no cached result of the server is used again
         log.info("Sample data reset", extra={"user": admin.name})

@@ -1,4 +1,4 @@
-"""What an admin does to the gate: rules, tool settings, the install's controls, and accepting changed tools."""
+"""Lets an admin set the gate's rules, tool settings and controls, and accept tools that have changed."""
 
 import asyncio
 import difflib
@@ -23,7 +23,7 @@ from glassdesk.toolbox.toolbox import Toolbox
 
 @dataclass(frozen=True)
 class Change:
-    """A tool that is withheld, since it is no longer as it was accepted."""
+    """A change says how a withheld tool differs from the version that was accepted."""
 
     server: str
     tool: str
@@ -46,41 +46,63 @@ class PolicyAdmin:
         self.changes.notify()
         return controls
 
-    async def offer(self, server: str, name: str, user: User | None = None) -> AvailableTool:
+    async def look_up_tool(self, server: str, name: str, user: User | None = None) -> AvailableTool:
+        """Returns a tool with its settings, and the rules that concern the user, even if the user does not get it."""
         await self.toolbox.settled()
-        now = await self.catalogue.access_of(user, server, holds_back=False)
-        return offer_of(self.toolbox, self.toolbox.tool(server, name), now)
+        access = await self.catalogue.access_of(user, server, holds_back=False)
+        return offer_of(self.toolbox, self.toolbox.tool(server, name), access)
 
     async def change_tool(self, server: str, name: str, changes: dict[str, Any]) -> AvailableTool:
-        tool = (await self.offer(server, name)).tool
-        if limit := checked(ToolSettings, changes).daily_limit:
-            _check_argument(limit.argument, [tool])
+        available = await self.look_up_tool(server, name)
+        daily_limit = checked(ToolSettings, changes).daily_limit
+        if daily_limit:
+            _check_argument(daily_limit.argument, [available.tool])
         await self.db.run(policies.change_settings, server, name, changes)
-        return await self.offer(server, name)
+        return await self.look_up_tool(server, name)
 
     async def change_trust(self, server: str, untrusted: bool | None) -> None:
+        """Marks a whole server as untrusted or trusted. None leaves that to each tool's hints."""
         await self.db.run(policies.change_settings, server, "", {"untrusted": untrusted})
 
+    async def list_rules(self) -> list[Rule]:
+        """Returns the rules in the order in which they are tried."""
+        return await self.db.run(policies.rules)
+
     async def put_rule(self, rule: NewRule, rule_id: int | None = None) -> Rule:
+        """Adds a rule, or replaces the one with `rule_id`.
+
+        A rule that allows a whole server covers only the tools that the server has when the rule is saved.
+        """
         await self.toolbox.settled()
-        tools = [self.toolbox.tool(rule.server, rule.tool)] if rule.tool else self.toolbox.named(rule.server).tools
+        tools = self._tools_named_by(rule)
         for condition in rule.conditions:
             _check_argument(condition.argument, tools)
-        covers = [tool.name for tool in tools] if rule.policy == "allow" and not rule.tool else None
+        covers = None
+        if rule.policy == "allow" and not rule.tool:
+            covers = [tool.name for tool in tools]
         return await self.db.run(policies.put_rule, rule, covers, rule_id)
 
+    async def move_rule(self, rule_id: int, up: bool) -> None:
+        await self.db.run(policies.move_rule, rule_id, up)
+
+    async def remove_rule(self, rule_id: int) -> None:
+        await self.db.run(policies.remove_rule, rule_id)
+
     async def withheld(self) -> list[Change]:
-        offers = self.catalogue.versions(await self.catalogue.access_of(None))
-        found = {(o.tool.server, o.tool.name, o.tool.definition): o.tool for o in offers if o.is_withheld}
-        return [await self._change_of(tool) for tool in found.values()]
+        """Returns a change for each version of a tool that waits to be accepted."""
+        access = await self.catalogue.access_of(None)
+        tools = [available.tool for available in self.catalogue.versions(access) if available.is_withheld]
+        distinct = {(tool.server, tool.name, tool.definition): tool for tool in tools}
+        return [await self._change_of(tool) for tool in distinct.values()]
 
     async def accept(self, server: str, name: str, digest: str) -> None:
-        """`digest` names the version that the admin has seen."""
-        self.toolbox.tool(server, name)
-        shown = self.catalogue.named(server, name)
-        if not (tool := next((tool for tool in shown if pins.digest_of(tool) == digest), None)):
+        """Accepts a tool that has changed. `digest` names the version that the admin has seen."""
+        self.toolbox.tool(server, name)  # which raises if there is no such tool
+        versions = self.catalogue.named(server, name)
+        seen = next((tool for tool in versions if pins.digest_of(tool) == digest), None)
+        if seen is None:
             raise Conflict(_("This tool has changed again: look at the new difference first."))
-        await self.db.run(pins.accept, tool, shown)
+        await self.db.run(pins.accept, seen, versions)
         self.changes.notify()
 
     async def keep_pinned(self) -> None:
@@ -88,23 +110,30 @@ class PolicyAdmin:
         while True:
             changed = self.changes.next()
             with suppress(StorageError):
-                await self.catalogue.access_of(None)
+                await self.catalogue.access_of(None)  # which pins the tools that it has not seen before
             await self.changes.until(changed)
 
+    def _tools_named_by(self, rule: NewRule) -> list[Tool]:
+        if rule.tool:
+            return [self.toolbox.tool(rule.server, rule.tool)]
+        return self.toolbox.named(rule.server).tools
+
     async def _change_of(self, tool: Tool) -> Change:
-        before = [*await self.db.run(pins.definitions, tool.server, tool.name), "{}"][0]
-        lines = await asyncio.to_thread(
-            list, difflib.unified_diff(_lines(before), _lines(tool.definition), lineterm="")
-        )
-        return Change(tool.server, tool.name, pins.digest_of(tool), [line for line in lines[2:] if line[:2] != "@@"])
+        accepted = await self.db.run(pins.definitions, tool.server, tool.name)
+        before = next(iter(accepted), "{}")
+        diff = difflib.unified_diff(_lines_of(before), _lines_of(tool.definition), lineterm="")
+        lines = await asyncio.to_thread(list, diff)
+        # The first two lines would name the files, and those with @@ give line numbers.
+        difference = [line for line in lines[2:] if not line.startswith("@@")]
+        return Change(tool.server, tool.name, pins.digest_of(tool), difference)
 
 
-def _lines(definition: str) -> list[str]:
+def _lines_of(definition: str) -> list[str]:
     return json.dumps(json.loads(definition), indent=2, ensure_ascii=False).split("\n")
 
 
 def _check_argument(path: str, tools: list[Tool]) -> None:
-    """A misspelt name would make a rule that never fits."""
+    """Raises if none of the tools has this argument, since a misspelt name would make a rule that never fits."""
     names = sorted({name for tool in tools for name in properties_of(tool.schema)})
     if names and not any(values_at(path, {}, tool.schema) for tool in tools):
         raise Invalid(_("There is no argument %(path)s. There are: %(names)s.", path=path, names=", ".join(names[:30])))

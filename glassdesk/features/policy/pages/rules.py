@@ -1,94 +1,131 @@
-"""The policy page: the rules in their order, and which of them wins for a user and a call."""
+"""The policy page shows the rules in their order, and which of them wins for a user and a call."""
 
 import json
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, Response
-from sqlmodel import Session
 
 from glassdesk.agent.schemas import as_one_object
 from glassdesk.core.arguments import properties_of
 from glassdesk.core.controls import checked
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
+from glassdesk.core.users import User
+from glassdesk.features.policy import form_state
 from glassdesk.features.policy.service import PolicyAdmin
-from glassdesk.store import policies
+from glassdesk.gate.catalogue import AvailableTool
+from glassdesk.runtime.accounts import Accounts
 from glassdesk.store.rules import NewRule, test_words
+from glassdesk.toolbox.toolbox import Toolbox
+from glassdesk.web.dependencies import Service
 from glassdesk.web.forms import values_from
 from glassdesk.web.page import AdminPage, PageContext, PageRoute, filled_in, go_to
-from glassdesk.web.staleness import Sent, unchanged
+from glassdesk.web.staleness import unchanged
 
 router = APIRouter(prefix="/admin/policy", route_class=PageRoute)
 
 PAGE = "/admin/policy"
-CONDITIONS = 10
-
-
-def _stored_rules(session: Session, _sent: Sent) -> object:
-    return policies.rules(session)
-
-
-def _stored_rule(session: Session, sent: Sent) -> object:
-    return next((rule for rule in policies.rules(session) if str(rule.id) == sent["id"]), None)
+MAX_CONDITIONS = 10
 
 
 @router.get("")
-async def page(visit: AdminPage) -> Response:
-    return await _show(visit)
+async def page(
+    page: AdminPage, policy_admin: Service[PolicyAdmin], accounts: Service[Accounts], toolbox: Service[Toolbox]
+) -> Response:
+    return await _show(page, policy_admin, accounts, toolbox)
 
 
-@router.post("/rules", dependencies=[unchanged(_stored_rule)])
-async def save(visit: AdminPage, id: int | None = None) -> Response:
-    given = await filled_in(visit)
-    server, tool = _target(given)
-    rows = [{name: given.get(f"{name}{n}", "") for name in ("argument", "test", "value")} for n in range(CONDITIONS)]
-    rule = {name: given.get(name, "") for name in ("group", "policy")} | {"server": server, "tool": tool}
-    approvers = given.get("approvers", "") if rule["policy"] == "ask" else ""  # the page hides the field otherwise
-    more = {"approvers": approvers, "conditions": [row for row in rows if row["argument"] or row["value"]]}
-    await visit.runtime.service(PolicyAdmin).put_rule(checked(NewRule, {**rule, **more}), id)
+@router.post("/rules", dependencies=[unchanged(form_state.read_rule)])
+async def save(page: AdminPage, policy_admin: Service[PolicyAdmin], id: int | None = None) -> Response:
+    given = await filled_in(page)
+    await policy_admin.put_rule(_parse_rule(given), id)
     return go_to(PAGE)
 
 
-@router.post("/rules/{rule_id}", dependencies=[unchanged(_stored_rules)])
-async def arrange(visit: AdminPage, rule_id: int, move: Annotated[Literal["up", "down", "out"], Form()]) -> Response:
+@router.post("/rules/{rule_id}", dependencies=[unchanged(form_state.read_rules)])
+async def arrange(
+    page: AdminPage,
+    policy_admin: Service[PolicyAdmin],
+    rule_id: int,
+    move: Annotated[Literal["up", "down", "out"], Form()],
+) -> Response:
     if move == "out":
-        await visit.runtime.db.run(policies.remove_rule, rule_id)
+        await policy_admin.remove_rule(rule_id)
     else:
-        await visit.runtime.db.run(policies.move_rule, rule_id, move == "up")
+        await policy_admin.move_rule(rule_id, up=move == "up")
     return go_to(PAGE)
 
 
 @router.post("/check")
-async def check(visit: AdminPage) -> Response:
-    """The form is also sent when a tool is chosen, and comes back with that tool's fields."""
-    runtime, given = visit.runtime, await filled_in(visit)
-    user = await runtime.accounts.named(given.get("user", ""))
-    offer = await runtime.service(PolicyAdmin).offer(*_target(given), user)
-    schema = {"properties": as_one_object(offer.tool.schema)["properties"]}
-    arguments = values_from(schema, given.items()) if given.get("fields_of") == given["target"] else {}
-    schema["properties"] = {
-        name: part | {"default": arguments.get(name)} for name, part in schema["properties"].items()
-    }
-    server = runtime.toolbox.named(offer.tool.server)
-    obstacles = {
-        _("This user does not get this server."): not server.is_for(user),
-        _("The server is switched off."): not server.enabled,
-        _("The tool has changed, and is withheld."): offer.is_withheld,
-        _("All changes are frozen."): offer.tool.effect == "write"
-        and (await runtime.service(PolicyAdmin).controls()).frozen,
-    }
+async def check(
+    page: AdminPage, policy_admin: Service[PolicyAdmin], accounts: Service[Accounts], toolbox: Service[Toolbox]
+) -> Response:
+    """Shows which rule wins. The form is also sent when a tool is chosen, and comes back with that tool's fields."""
+    given = await filled_in(page)
+    user = await accounts.named(given.get("user", ""))
+    server, tool = _parse_target(given)
+    available = await policy_admin.look_up_tool(server, tool, user)
+    properties = as_one_object(available.tool.schema)["properties"]
+    arguments: dict[str, Any] = {}
+    if given.get("fields_of") == given["target"]:  # otherwise the fields are those of the tool chosen before
+        arguments = values_from({"properties": properties}, given.items())
+    with_values = {name: part | {"default": arguments.get(name)} for name, part in properties.items()}
+    obstacles = await _find_obstacles(policy_admin, toolbox, available, user)
     case = {
         "user": user.name,
         "target": given["target"],
-        "schema": schema,
-        "verdict": offer.verdict_on(arguments),
-        "rule": offer.rule_for(arguments),
-        "obstacles": [words for words, holds in obstacles.items() if holds],
+        "schema": {"properties": with_values},
+        "verdict": available.verdict_on(arguments),
+        "rule": available.rule_for(arguments),
+        "obstacles": obstacles,
     }
-    return await _show(visit, case)
+    return await _show(page, policy_admin, accounts, toolbox, case)
 
 
-def _target(given: dict[str, str]) -> tuple[str, str]:
+async def _find_obstacles(
+    policy_admin: PolicyAdmin, toolbox: Toolbox, available: AvailableTool, user: User
+) -> list[str]:
+    """Returns a sentence for each thing that would stop the call, whichever rule wins."""
+    server = toolbox.named(available.tool.server)
+    obstacles = []
+    if not server.is_for(user):
+        obstacles.append(_("This user does not get this server."))
+    if not server.enabled:
+        obstacles.append(_("The server is switched off."))
+    if available.is_withheld:
+        obstacles.append(_("The tool has changed, and is withheld."))
+    if available.tool.effect == "write":
+        controls = await policy_admin.controls()
+        if controls.frozen:
+            obstacles.append(_("All changes are frozen."))
+    return obstacles
+
+
+def _parse_rule(given: dict[str, str]) -> NewRule:
+    server, tool = _parse_target(given)
+    policy = given.get("policy", "")
+    rule = {
+        "group": given.get("group", ""),
+        "policy": policy,
+        "server": server,
+        "tool": tool,
+        "approvers": given.get("approvers", "") if policy == "ask" else "",  # the page hides the field otherwise
+        "conditions": _parse_conditions(given),
+    }
+    return checked(NewRule, rule)
+
+
+def _parse_conditions(given: dict[str, str]) -> list[dict[str, str]]:
+    conditions = []
+    for row in range(MAX_CONDITIONS):
+        condition = {name: given.get(f"{name}{row}", "") for name in ("argument", "test", "value")}
+        if condition["argument"] or condition["value"]:
+            conditions.append(condition)
+    return conditions
+
+
+def _parse_target(given: dict[str, str]) -> tuple[str, str]:
+    """Returns the server and the tool that were chosen. An empty tool stands for the whole server."""
     try:
         server, tool = json.loads(given["target"])
     except (KeyError, ValueError, TypeError):
@@ -96,13 +133,19 @@ def _target(given: dict[str, str]) -> tuple[str, str]:
     return str(server), str(tool)
 
 
-async def _show(visit: PageContext, case: dict[str, object] | None = None) -> Response:
-    runtime = visit.runtime
-    users, tools = await runtime.accounts.listing(), runtime.toolbox.versions()
-    return visit.show(
+async def _show(
+    page: PageContext,
+    policy_admin: PolicyAdmin,
+    accounts: Accounts,
+    toolbox: Toolbox,
+    case: dict[str, object] | None = None,
+) -> Response:
+    users = await accounts.listing()
+    tools = toolbox.versions()
+    return page.show(
         "policy.html",
-        rules=await runtime.db.run(policies.rules),
-        servers=runtime.toolbox.servers,
+        rules=await policy_admin.list_rules(),
+        servers=toolbox.servers,
         users=users,
         groups=sorted({group for user in users for group in user.groups}),
         arguments=sorted({name for tool in tools for name in properties_of(tool.schema)}),

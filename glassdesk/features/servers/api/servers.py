@@ -1,4 +1,4 @@
-"""Adding, listing, switching and removing MCP servers."""
+"""These routes add, list, switch and remove MCP servers."""
 
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel
@@ -6,13 +6,15 @@ from pydantic import BaseModel
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.features.policy.service import PolicyAdmin
+from glassdesk.runtime.accounts import Accounts
 from glassdesk.toolbox.server import Status
-from glassdesk.web.dependencies import App, admin
+from glassdesk.toolbox.toolbox import Toolbox
+from glassdesk.web.dependencies import Service, admin
 from glassdesk.web.shapes import Body, Limit, Offset, download
 
 router = APIRouter(prefix="/api/servers", tags=["servers"], dependencies=[Depends(admin)])
 
-_FILE = {"requestBody": {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}}
+_FILE_BODY = {"requestBody": {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}}
 
 
 class ServerReply(BaseModel, from_attributes=True):
@@ -39,46 +41,57 @@ class ServerChange(Body):
     untrusted: bool | None = None  # null leaves it to each tool's hints
 
 
-@router.post("/import", openapi_extra=_FILE)
-async def import_servers(request: Request, runtime: App) -> Imported:
+@router.post("/import", openapi_extra=_FILE_BODY)
+async def import_servers(request: Request, toolbox: Service[Toolbox]) -> Imported:
     """Takes the bytes of an `mcpServers` file. A server that cannot start is kept, with its error."""
-    entries = await runtime.toolbox.add(await request.body())
-    added = [ServerReply.model_validate(runtime.toolbox.named(name)) for name in entries.configs]
+    entries = await toolbox.add(await request.body())
+    added = [ServerReply.model_validate(toolbox.named(name)) for name in entries.configs]
     return Imported(servers=added, errors=entries.errors)
 
 
 @router.get("/export", response_class=Response)
-async def export_servers(runtime: App) -> Response:
-    """An `mcpServers` file, with `<secret>` in the place of each secret."""
-    return Response(runtime.toolbox.export(), media_type="application/json", headers=download("mcp.json"))
+async def export_servers(toolbox: Service[Toolbox]) -> Response:
+    """Returns an `mcpServers` file, with `<secret>` in the place of each secret."""
+    return Response(toolbox.export(), media_type="application/json", headers=download("mcp.json"))
 
 
 @router.get("")
-async def list_servers(runtime: App, limit: Limit = 1000, offset: Offset = 0) -> list[ServerReply]:
-    return [ServerReply.model_validate(server) for server in runtime.toolbox.servers.values()][offset : offset + limit]
+async def list_servers(toolbox: Service[Toolbox], limit: Limit = 1000, offset: Offset = 0) -> list[ServerReply]:
+    replies = [ServerReply.model_validate(server) for server in toolbox.servers.values()]
+    return replies[offset : offset + limit]
 
 
 @router.patch("/{name}")
-async def change_server(name: str, body: ServerChange, runtime: App) -> ServerReply:
-    if not (body.enabled is not None or {"audience", "untrusted"} & body.model_fields_set):
+async def change_server(
+    name: str,
+    body: ServerChange,
+    toolbox: Service[Toolbox],
+    accounts: Service[Accounts],
+    policy_admin: Service[PolicyAdmin],
+) -> ServerReply:
+    sets_trust = "untrusted" in body.model_fields_set
+    sets_audience = "audience" in body.model_fields_set
+    if body.enabled is None and not sets_trust and not sets_audience:
         raise Invalid(_("Give enabled, audience or untrusted."))
-    if "untrusted" in body.model_fields_set:
-        await runtime.service(PolicyAdmin).change_trust(name, body.untrusted)
-    if "audience" in body.model_fields_set:
-        audience = body.audience and await runtime.accounts.audience(body.audience.users, body.audience.groups)
-        await runtime.toolbox.save(runtime.toolbox.named(name).name, None, audience or None)
+    if sets_trust:
+        await policy_admin.change_trust(name, body.untrusted)
+    if sets_audience:
+        audience = None
+        if body.audience:
+            audience = await accounts.audience(body.audience.users, body.audience.groups)
+        await toolbox.save(toolbox.named(name).name, None, audience)
     if body.enabled is not None:
-        await runtime.toolbox.switch(name, body.enabled)
-    return ServerReply.model_validate(runtime.toolbox.named(name))
+        await toolbox.switch(name, body.enabled)
+    return ServerReply.model_validate(toolbox.named(name))
 
 
 @router.post("/{name}/refresh")
-async def refresh_server(name: str, runtime: App) -> ServerReply:
-    await runtime.toolbox.refresh(name)
-    return ServerReply.model_validate(runtime.toolbox.named(name))
+async def refresh_server(name: str, toolbox: Service[Toolbox]) -> ServerReply:
+    await toolbox.refresh(name)
+    return ServerReply.model_validate(toolbox.named(name))
 
 
 @router.delete("/{name}", status_code=204)
-async def remove_server(name: str, runtime: App) -> None:
-    """Also forgets its pins, rules and tool settings. Its audit entries stay."""
-    await runtime.toolbox.remove(name)
+async def remove_server(name: str, toolbox: Service[Toolbox]) -> None:
+    """Removes a server, with its pins, rules and tool settings. Its audit entries stay."""
+    await toolbox.remove(name)

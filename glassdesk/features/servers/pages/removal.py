@@ -6,29 +6,32 @@ from glassdesk.features.servers.dependants import Dependants
 from glassdesk.toolbox.server import Server
 from glassdesk.web.views.wording import policy_words
 
-# A browser cuts a long question off.
-MOST_NAMED = 8
+# A line names at most this many, since a browser cuts a long question off.
+MAX_NAMES = 8
 
 
-def question(server: Server, dependants: Dependants) -> str:
+def question_for(server: Server, dependants: Dependants) -> str:
     paragraphs = [_("Remove %(name)s for everyone?", name=server.name)]
-    if lost := _lost(server, dependants):
-        paragraphs.append(_listed(_("These go with it, and do not come back if it is added again:"), lost))
-    if stopped := _stopped(dependants):
-        paragraphs.append(_listed(_("These use it, and will fail without it:"), stopped))
+    losses = _describe_losses(server, dependants)
+    if losses:
+        paragraphs.append(_as_bullets(_("These go with it, and do not come back if it is added again:"), losses))
+    failures = _describe_failures(dependants)
+    if failures:
+        paragraphs.append(_as_bullets(_("These use it, and will fail without it:"), failures))
     return "\n\n".join(paragraphs)
 
 
-def _lost(server: Server, dependants: Dependants) -> list[str]:
+def _describe_losses(server: Server, dependants: Dependants) -> list[str]:
     lines = []
     denying = [str(rule) for rule in dependants.rules if rule.policy == "deny"]
     others = [f"{policy_words()[rule.policy]}: {rule}" for rule in dependants.rules if rule.policy != "deny"]
     if denying:
-        lines.append(_("Deny rules (%(n)d): %(names)s", n=len(denying), names=_first_of(denying)))
-    if denied := [label(tool) for tool in dependants.denied_tools]:
-        lines.append(_("Tools set to Deny (%(n)d): %(names)s", n=len(denied), names=_first_of(denied)))
+        lines.append(_("Deny rules (%(n)d): %(names)s", n=len(denying), names=_join_first(denying)))
+    if dependants.denied_tools:
+        denied = [label(tool) for tool in dependants.denied_tools]
+        lines.append(_("Tools set to Deny (%(n)d): %(names)s", n=len(denied), names=_join_first(denied)))
     if others:
-        lines.append(_("Other rules (%(n)d): %(names)s", n=len(others), names=_first_of(others)))
+        lines.append(_("Other rules (%(n)d): %(names)s", n=len(others), names=_join_first(others)))
     if dependants.tools_with_settings:
         lines.append(_("Tools with settings of their own: %(n)d", n=dependants.tools_with_settings))
     if dependants.is_marked_untrusted:
@@ -40,7 +43,7 @@ def _lost(server: Server, dependants: Dependants) -> list[str]:
     return lines
 
 
-def _stopped(dependants: Dependants) -> list[str]:
+def _describe_failures(dependants: Dependants) -> list[str]:
     lines = []
     if dependants.routines:
         lines.append(_("Routines: %(n)d", n=dependants.routines))
@@ -49,10 +52,12 @@ def _stopped(dependants: Dependants) -> list[str]:
     return lines
 
 
-def _first_of(names: list[str]) -> str:
-    more = ["…"] if len(names) > MOST_NAMED else []
-    return "; ".join([*names[:MOST_NAMED], *more])
+def _join_first(names: list[str]) -> str:
+    shown = names[:MAX_NAMES]
+    if len(names) > MAX_NAMES:
+        shown.append("…")
+    return "; ".join(shown)
 
 
-def _listed(heading: str, lines: list[str]) -> str:
+def _as_bullets(heading: str, lines: list[str]) -> str:
     return "\n• ".join([heading, *lines])

@@ -1,20 +1,23 @@
-"""One server's form: add, edit and test it, and choose who gets it."""
+"""This form adds, edits and tests one server, and chooses who gets it."""
 
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, Response
 from pydantic import BaseModel
-from sqlmodel import Session
 
 from glassdesk.core.errors import Conflict, Invalid
 from glassdesk.core.i18n import _
-from glassdesk.store.db.transactions import reading
-from glassdesk.store.tables.gate import ServerRow
+from glassdesk.core.settings import Settings
+from glassdesk.features.servers import form_state
+from glassdesk.features.servers.service import ServerAdmin
+from glassdesk.runtime.accounts import Accounts
 from glassdesk.toolbox.config.file import as_entry, checked
 from glassdesk.toolbox.config.server_config import ServerConfig
 from glassdesk.toolbox.server import Server
+from glassdesk.toolbox.toolbox import Toolbox
+from glassdesk.web.dependencies import Service
 from glassdesk.web.page import AdminPage, PageContext, PageRoute, go_to
-from glassdesk.web.staleness import Sent, unchanged
+from glassdesk.web.staleness import unchanged
 from glassdesk.web.views.wording import server_state
 
 router = APIRouter(prefix="/admin/server", route_class=PageRoute)
@@ -38,103 +41,127 @@ class ServerForm(BaseModel, str_strip_whitespace=True):
     users: str = ""
     groups: str = ""
 
-    def config(self, before: ServerConfig | None) -> ServerConfig:
-        entry: dict[str, Any] = {"command": self.command, "args": self._args(before), "cwd": self.cwd}
+    def as_config(self, before: ServerConfig | None) -> ServerConfig:
+        """Returns the configuration that the form describes. `before` is the one that it replaces, if any."""
+        args = self._parse_args(before)
+        entry: dict[str, Any]
         if self.kind == "address":
-            # What only a file can set is kept.
-            oauth = as_entry(before).get("oauth", {}) if before else {}
-            oauth = _given(oauth | {"clientId": self.client_id, "clientSecret": self.client_secret})
-            entry = {"url": self.url, "type": self.type, "headers": _pairs(self.headers, ":"), "oauth": oauth}
+            oauth = self._oauth_entry(before)
+            entry = {"url": self.url, "type": self.type, "headers": _parse_pairs(self.headers, ":"), "oauth": oauth}
         else:
-            entry["env"] = _pairs(self.env, "=")
-        entry = _given(entry) | ({"perUser": self.per_user == "yes"} if self.per_user else {})
+            entry = {"command": self.command, "args": args, "cwd": self.cwd, "env": _parse_pairs(self.env, "=")}
+        entry = _omit_empty(entry)
+        if self.per_user:
+            entry["perUser"] = self.per_user == "yes"
+        input_labels = before.input_labels if before else {}
         try:
-            return checked(self.name, entry, before, before.input_labels if before else {})
+            return checked(self.name, entry, before, input_labels)
         except Invalid as error:
             raise Invalid(_("This cannot be used: %(cause)s.", cause=error)) from None
 
-    def _args(self, before: ServerConfig | None) -> list[str]:
+    def _oauth_entry(self, before: ServerConfig | None) -> dict[str, Any]:
+        """Returns the OAuth client. Those of its fields that only a file can set are kept."""
+        kept = as_entry(before).get("oauth", {}) if before else {}
+        return _omit_empty(kept | {"clientId": self.client_id, "clientSecret": self.client_secret})
+
+    def _parse_args(self, before: ServerConfig | None) -> list[str]:
+        """Returns the command's arguments. Those that do not fit one to a line can be kept, but not edited."""
         shown: list[str] = as_entry(before).get("args", []) if before else []
-        as_lines = _lines("\n".join(shown))
-        if _lines(self.args) == as_lines:
+        shown_lines = _lines_of("\n".join(shown))
+        if _lines_of(self.args) == shown_lines:
             return shown
-        if as_lines != shown:
+        if shown_lines != shown:
             raise Invalid(_("These arguments do not fit one to a line: to change them, paste the configuration."))
-        return _lines(self.args)
-
-
-@reading
-def _state_of(session: Session, name: str) -> object:
-    row = session.get(ServerRow, name)
-    return (row.sealed_config, row.audience) if row else None
-
-
-def _stored(session: Session, sent: Sent) -> object:
-    return _state_of(session, sent["name"].strip())
+        return _lines_of(self.args)
 
 
 @router.get("")
-async def form(visit: AdminPage, name: str | None = None) -> Response:
+async def form(
+    page: AdminPage,
+    toolbox: Service[Toolbox],
+    settings: Service[Settings],
+    server_admin: Service[ServerAdmin],
+    name: str | None = None,
+) -> Response:
     if name is None:
-        return _show(visit, None)
-    state = await visit.runtime.db.run(_state_of, name)
-    await visit.runtime.toolbox.catch_up()  # so that the form shows nothing older than that
-    return _show(visit, visit.runtime.toolbox.named(name), state=state)
+        return _show(page, toolbox, settings, None)
+    server, state = await server_admin.read_for_editing(name)
+    return _show(page, toolbox, settings, server, state=state)
 
 
-@router.post("", dependencies=[unchanged(_stored)])
-async def save(visit: AdminPage, form: Annotated[ServerForm, Form()]) -> Response:
-    await visit.runtime.toolbox.catch_up()  # the secrets that are kept come from there
-    config = _config(visit, form)
-    audience = await visit.runtime.accounts.audience(form.users.split(","), form.groups.split(","))
-    await visit.runtime.toolbox.save(form.name, config, audience if form.audience == "some" else None)
+@router.post("", dependencies=[unchanged(form_state.read_server_form)])
+async def save(
+    page: AdminPage, toolbox: Service[Toolbox], accounts: Service[Accounts], form: Annotated[ServerForm, Form()]
+) -> Response:
+    await toolbox.catch_up()  # the secrets that the form keeps come from the toolbox's copy of the server
+    config = _config_of(form, toolbox)
+    audience = await accounts.audience(form.users.split(","), form.groups.split(","))
+    await toolbox.save(form.name, config, audience if form.audience == "some" else None)
     return go_to("/admin/servers")
 
 
 @router.post("/test")
-async def test(visit: AdminPage, form: Annotated[ServerForm, Form()]) -> Response:
-    toolbox = visit.runtime.toolbox
+async def test(
+    page: AdminPage, toolbox: Service[Toolbox], settings: Service[Settings], form: Annotated[ServerForm, Form()]
+) -> Response:
     if not form.is_new and toolbox.named(form.name).builtin:
         tried = toolbox.named(form.name)
     else:
-        tried = await toolbox.test(form.name, _config(visit, form) or toolbox.named(form.name).config)
+        config = _config_of(form, toolbox) or toolbox.named(form.name).config
+        tried = await toolbox.test(form.name, config)
     if tried.status != "up":
-        return _show(visit, tried, Invalid(_("The test failed: %(cause)s.", cause=server_state(tried))))
-    return _show(visit, tried, done=_("The test passed: %(state)s. Nothing is saved yet.", state=server_state(tried)))
+        error = Invalid(_("The test failed: %(cause)s.", cause=server_state(tried)))
+        return _show(page, toolbox, settings, tried, error)
+    done = _("The test passed: %(state)s. Nothing is saved yet.", state=server_state(tried))
+    return _show(page, toolbox, settings, tried, done=done)
 
 
-def _config(visit: PageContext, form: ServerForm) -> ServerConfig | None:
-    """None for a bundled server, whose command belongs to the install."""
-    toolbox = visit.runtime.toolbox
-    if not form.is_new:
-        server = toolbox.named(form.name)
-        return None if toolbox.is_bundled(server) else form.config(server.config)
-    if form.name in toolbox.servers:
-        raise Conflict(_("There is a server named %(name)s already: choose another name.", name=form.name))
-    return form.config(None)
+def _config_of(form: ServerForm, toolbox: Toolbox) -> ServerConfig | None:
+    """Returns the form's configuration, or None for a bundled server, whose command belongs to the install."""
+    if form.is_new:
+        if form.name in toolbox.servers:
+            raise Conflict(_("There is a server named %(name)s already: choose another name.", name=form.name))
+        return form.as_config(None)
+    server = toolbox.named(form.name)
+    if toolbox.is_bundled(server):
+        return None
+    return form.as_config(server.config)
 
 
 def _show(
-    visit: PageContext, server: Server | None, error: Invalid | None = None, done: str = "", state: object = None
+    page: PageContext,
+    toolbox: Toolbox,
+    settings: Settings,
+    server: Server | None,
+    error: Invalid | None = None,
+    done: str = "",
+    state: object = None,
 ) -> Response:
-    entry = as_entry(server.config) if server else {}
-    is_bundled = server is not None and visit.runtime.toolbox.is_bundled(server)
-    back = visit.runtime.settings.redirect_uri
-    return visit.show(
-        "server.html", error, done, server=server, entry=entry, is_bundled=is_bundled, redirect_uri=back, state=state
+    return page.show(
+        "server.html",
+        error,
+        done,
+        server=server,
+        entry=as_entry(server.config) if server else {},
+        is_bundled=server is not None and toolbox.is_bundled(server),
+        redirect_uri=settings.redirect_uri,
+        state=state,
     )
 
 
-def _lines(text: str) -> list[str]:
+def _lines_of(text: str) -> list[str]:
     return [line.strip() for line in text.splitlines() if line.strip()]
 
 
-def _pairs(text: str, separator: str) -> dict[str, str]:
-    pairs = [line.partition(separator) for line in _lines(text)]
-    if not all(found for _name, found, _value in pairs):
-        raise Invalid(_("Each line needs a name, then %(separator)s, then a value.", separator=separator))
-    return {name.strip(): value.strip() for name, _found, value in pairs}
+def _parse_pairs(text: str, separator: str) -> dict[str, str]:
+    pairs = {}
+    for line in _lines_of(text):
+        name, has_separator, value = line.partition(separator)
+        if not has_separator:
+            raise Invalid(_("Each line needs a name, then %(separator)s, then a value.", separator=separator))
+        pairs[name.strip()] = value.strip()
+    return pairs
 
 
-def _given(entry: dict[str, Any]) -> dict[str, Any]:
+def _omit_empty(entry: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in entry.items() if value}

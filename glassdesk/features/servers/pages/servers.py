@@ -1,125 +1,141 @@
-"""The servers page: health, tools, policies, switches, and adding servers from a file."""
+"""The servers page shows each server's health, switch, tools and policies, and adds servers from a file."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Response, UploadFile
-from sqlmodel import Session
 
 from glassdesk.agent.prompt import MAX_DESCRIPTION_LENGTH
-from glassdesk.core.controls import ToolSettings
 from glassdesk.core.errors import GlassdeskError, Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Policy
 from glassdesk.features.policy.service import PolicyAdmin
-from glassdesk.features.servers import dependants
+from glassdesk.features.servers import form_state
 from glassdesk.features.servers.pages import removal
-from glassdesk.gate.catalogue import offer_of
-from glassdesk.store import access
-from glassdesk.store.servers import listing, named
-from glassdesk.store.tables.gate import ServerRow
+from glassdesk.features.servers.service import ServerAdmin
 from glassdesk.toolbox.config.file import Entries
 from glassdesk.toolbox.config.secrets import masked
 from glassdesk.toolbox.server import Server
+from glassdesk.toolbox.toolbox import Toolbox
+from glassdesk.web.dependencies import Service
 from glassdesk.web.page import AdminPage, PageContext, PageRoute, go_to
-from glassdesk.web.staleness import Sent, unchanged
+from glassdesk.web.staleness import unchanged
 
 router = APIRouter(prefix="/admin", route_class=PageRoute)
 
 PAGE = "/admin/servers"
-# Of one server's tools, until all are asked for. The page is fetched anew every few seconds.
-MOST_LISTED = 50
-
-
-def _state_of(row: ServerRow) -> object:
-    """Whoever switches a server on has also seen who gets it."""
-    return row.enabled, row.sealed_config, row.audience
-
-
-def _stored_switch(session: Session, sent: Sent) -> object:
-    return _state_of(named(session, sent["name"]))
-
-
-def _stored_settings(session: Session, sent: Sent) -> ToolSettings:
-    return access.read(session, None, None, True).settings_of(named(session, sent["name"]).name, sent["tool"])
-
-
-def _stored_with_dependants(session: Session, sent: Sent) -> object:
-    return _stored_switch(session, sent), dependants.of_servers(session)[sent["name"]]
+# The page lists this many of a server's tools until all are asked for, since it is fetched anew every few seconds.
+MAX_LISTED_TOOLS = 50
 
 
 @router.get("")
-async def home(visit: AdminPage) -> Response:
+async def home(page: AdminPage) -> Response:
     return go_to(PAGE)
 
 
 @router.get("/servers")
-async def servers(visit: AdminPage) -> Response:
-    return await _show(visit)
+async def servers(page: AdminPage, server_admin: Service[ServerAdmin]) -> Response:
+    return await _show(page, server_admin)
 
 
 @router.post("/servers")
-async def add(visit: AdminPage, config: Annotated[str, Form()] = "", file: UploadFile | None = None) -> Response:
-    entries = await visit.runtime.toolbox.add(await _content(config, file))
-    added = ", ".join(_with_switch(visit.runtime.toolbox.named(name)) for name in entries.configs)
+async def add(
+    page: AdminPage,
+    server_admin: Service[ServerAdmin],
+    toolbox: Service[Toolbox],
+    config: Annotated[str, Form()] = "",
+    file: UploadFile | None = None,
+) -> Response:
+    entries = await toolbox.add(await _read_config(config, file))
+    added = ", ".join(_label_of(toolbox.named(name)) for name in entries.configs)
     if entries.errors:
         problems = "; ".join(f"{name}: {error}" for name, error in entries.errors.items())
-        names = {"added": added, "problems": problems}
-        return await _show(visit, error=Invalid(_("Added: %(added)s. Not added: %(problems)s", **names)))
-    return await _show(visit, _("Added: %(added)s.", added=added))
+        message = _("Added: %(added)s. Not added: %(problems)s", added=added, problems=problems)
+        return await _show(page, server_admin, error=Invalid(message))
+    return await _show(page, server_admin, _("Added: %(added)s.", added=added))
 
 
 @router.post("/servers/preview")
-async def preview(visit: AdminPage, config: Annotated[str, Form()] = "", file: UploadFile | None = None) -> Response:
-    entries = await visit.runtime.toolbox.preview(await _content(config, file))
-    return await _show(visit, preview=entries)
+async def preview(
+    page: AdminPage,
+    server_admin: Service[ServerAdmin],
+    toolbox: Service[Toolbox],
+    config: Annotated[str, Form()] = "",
+    file: UploadFile | None = None,
+) -> Response:
+    entries = await toolbox.preview(await _read_config(config, file))
+    return await _show(page, server_admin, preview=entries)
 
 
-@router.post("/servers/{name}/switch", dependencies=[unchanged(_stored_switch)])
-async def switch(visit: AdminPage, name: str, enabled: Annotated[bool, Form()] = False) -> Response:
-    await visit.runtime.toolbox.switch(name, enabled)
+@router.post("/servers/{name}/switch", dependencies=[unchanged(form_state.read_switch)])
+async def switch(
+    page: AdminPage, toolbox: Service[Toolbox], name: str, enabled: Annotated[bool, Form()] = False
+) -> Response:
+    await toolbox.switch(name, enabled)
     return go_to(PAGE)
 
 
-@router.post("/servers/{name}/policy", dependencies=[unchanged(_stored_settings)])
+@router.post("/servers/{name}/policy", dependencies=[unchanged(form_state.read_settings)])
 async def set_policy(
-    visit: AdminPage, name: str, tool: Annotated[str, Form()], policy: Annotated[Policy, Form()]
+    page: AdminPage,
+    policy_admin: Service[PolicyAdmin],
+    name: str,
+    tool: Annotated[str, Form()],
+    policy: Annotated[Policy, Form()],
 ) -> Response:
-    await visit.runtime.service(PolicyAdmin).change_tool(name, tool, {"policy": policy})
-    return go_to(f"{PAGE}?{query}" if (query := visit.request.url.query) else PAGE)
+    await policy_admin.change_tool(name, tool, {"policy": policy})
+    query = page.request.url.query
+    if query:
+        return go_to(f"{PAGE}?{query}")
+    return go_to(PAGE)
 
 
-@router.post("/servers/{name}/trust", dependencies=[unchanged(_stored_settings)])
+@router.post("/servers/{name}/trust", dependencies=[unchanged(form_state.read_settings)])
 async def set_trust(
-    visit: AdminPage, name: str, untrusted: Annotated[bool, Form()] = False, trusted: Annotated[bool, Form()] = False
+    page: AdminPage,
+    policy_admin: Service[PolicyAdmin],
+    name: str,
+    untrusted: Annotated[bool, Form()] = False,
+    trusted: Annotated[bool, Form()] = False,
 ) -> Response:
-    """With neither, each tool's own hints hold."""
-    await visit.runtime.service(PolicyAdmin).change_trust(name, untrusted if untrusted or trusted else None)
+    """Marks a server as untrusted or trusted. With neither mark, each tool's own hints hold."""
+    is_marked = untrusted or trusted
+    await policy_admin.change_trust(name, untrusted if is_marked else None)
     return go_to(PAGE)
 
 
 @router.post("/servers/{name}/accept")
-async def accept(visit: AdminPage, name: str, tool: Annotated[str, Form()], digest: Annotated[str, Form()]) -> Response:
-    await visit.runtime.service(PolicyAdmin).accept(name, tool, digest)
+async def accept(
+    page: AdminPage,
+    policy_admin: Service[PolicyAdmin],
+    name: str,
+    tool: Annotated[str, Form()],
+    digest: Annotated[str, Form()],
+) -> Response:
+    await policy_admin.accept(name, tool, digest)
     return go_to(PAGE)
 
 
 @router.post("/servers/{name}/refresh")
-async def refresh(visit: AdminPage, name: str) -> Response:
-    await visit.runtime.toolbox.refresh(name)
+async def refresh(page: AdminPage, toolbox: Service[Toolbox], name: str) -> Response:
+    await toolbox.refresh(name)
     return go_to(PAGE)
 
 
-@router.post("/servers/{name}/remove", dependencies=[unchanged(_stored_with_dependants)])
-async def remove(visit: AdminPage, name: str) -> Response:
-    await visit.runtime.toolbox.remove(name)
+@router.post("/servers/{name}/remove", dependencies=[unchanged(form_state.read_switch_and_dependants)])
+async def remove(page: AdminPage, toolbox: Service[Toolbox], name: str) -> Response:
+    await toolbox.remove(name)
     return go_to(PAGE)
 
 
-def _with_switch(server: Server) -> str:
-    return server.name if server.enabled else _("%(name)s (switched off)", name=server.name)
+def _label_of(server: Server) -> str:
+    if server.enabled:
+        return server.name
+    return _("%(name)s (switched off)", name=server.name)
 
 
-async def _content(pasted: str, file: UploadFile | None) -> bytes:
+async def _read_config(pasted: str, file: UploadFile | None) -> bytes:
+    """Returns the configuration that was pasted, or the one that was uploaded."""
     if not (file and file.filename):
         return pasted.encode()
     if pasted.strip():
@@ -128,28 +144,28 @@ async def _content(pasted: str, file: UploadFile | None) -> bytes:
 
 
 async def _show(
-    visit: PageContext, done: str = "", preview: Entries | None = None, error: GlassdeskError | None = None
+    page: PageContext,
+    server_admin: ServerAdmin,
+    done: str = "",
+    preview: Entries | None = None,
+    error: GlassdeskError | None = None,
 ) -> Response:
-    runtime = visit.runtime
-    states = {row.name: _state_of(row) for row in await runtime.db.run(listing)}
-    await runtime.toolbox.catch_up()  # so that the forms show nothing older than those
-    at_stake = await runtime.db.run(dependants.of_servers)
-    now = await runtime.gate.catalogue.access_of(None)
-    return visit.show(
+    overview = await server_admin.read_overview()
+    return page.show(
         "servers.html",
         error,
         done,
-        servers=runtime.toolbox.servers,
-        states=states,
-        dependants=at_stake,
-        removal_question=removal.question,
-        search=runtime.embeddings,
-        standing=now,
-        offer_of=lambda tool: offer_of(runtime.toolbox, tool, now),
-        withheld=await runtime.service(PolicyAdmin).withheld(),
+        servers=overview.servers,
+        states=overview.switch_states,
+        dependants=overview.dependants,
+        removal_question=removal.question_for,
+        search=overview.embeddings,
+        access=overview.access,
+        apply_settings=partial(server_admin.apply_settings, overview.access),
+        withheld=overview.withheld,
         preview=preview,
         masked=masked,
-        most_listed=MOST_LISTED,
-        in_full=visit.request.query_params.get("in_full"),
+        most_listed=MAX_LISTED_TOOLS,
+        in_full=page.request.query_params.get("in_full"),
         longest_description=MAX_DESCRIPTION_LENGTH,
     )

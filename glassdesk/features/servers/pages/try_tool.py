@@ -1,4 +1,4 @@
-"""Trying a tool from a form. The call passes the gate like any other."""
+"""This page lets an admin try a tool from a form. The call passes the gate like any other."""
 
 import asyncio
 from typing import Annotated
@@ -9,6 +9,9 @@ from fastapi import APIRouter, Form, Response
 from glassdesk.agent.schemas import as_one_object
 from glassdesk.core.concurrency import first_of
 from glassdesk.gate.request import Call
+from glassdesk.runtime.sessions import Sessions
+from glassdesk.toolbox.toolbox import Toolbox
+from glassdesk.web.dependencies import Service
 from glassdesk.web.forms import values_from
 from glassdesk.web.page import AdminPage, PageRoute, go_to
 from glassdesk.web.views.cards import Choice, card_for, decide_on
@@ -17,36 +20,49 @@ from glassdesk.web.views.wording import headline
 router = APIRouter(prefix="/admin/server/try", route_class=PageRoute)
 
 Field = Annotated[str, Form()]
-# After this the page shows the step as it stands, and keeps it fresh.
+# After this long the page shows the step as it stands, and keeps it up to date.
 WAIT_SECONDS = 3
 
 
 @router.get("")
-async def form(visit: AdminPage, server: str, tool: str, run: str | None = None) -> Response:
-    found = visit.runtime.toolbox.tool(server, tool)
-    report = await visit.runtime.sessions.report(visit.user, run) if run else None
-    values = {"headline": headline, "card_for": card_for}
-    return visit.show(
-        "try.html", done="", error=None, tool=found, schema=as_one_object(found.schema), run=report, **values
-    )
+async def form(
+    page: AdminPage,
+    toolbox: Service[Toolbox],
+    sessions: Service[Sessions],
+    server: str,
+    tool: str,
+    run: str | None = None,
+) -> Response:
+    found = toolbox.tool(server, tool)
+    report = None
+    if run:
+        report = await sessions.report(page.user, run)
+    schema = as_one_object(found.schema)
+    return page.show("try.html", tool=found, schema=schema, run=report, headline=headline, card_for=card_for)
 
 
 @router.post("")
-async def call(visit: AdminPage, server: Field, tool: Field) -> Response:
-    schema = as_one_object(visit.runtime.toolbox.tool(server, tool).schema)
-    arguments = values_from(schema, (await visit.request.form()).multi_items())
-    run = await visit.runtime.sessions.start_call(visit.user, Call(server, tool, arguments), caller="admin")
+async def call(
+    page: AdminPage, toolbox: Service[Toolbox], sessions: Service[Sessions], server: Field, tool: Field
+) -> Response:
+    schema = as_one_object(toolbox.tool(server, tool).schema)
+    fields = await page.request.form()
+    arguments = values_from(schema, fields.multi_items())
+    run = await sessions.start_call(page.user, Call(server, tool, arguments), caller="admin")
     await first_of(run.settled(), asyncio.sleep(WAIT_SECONDS))
-    return _result(server, tool, run.id)
+    return _go_to_result(server, tool, run.id)
 
 
 @router.post("/{approval_id}")
-async def decide(visit: AdminPage, approval_id: str, choice: Annotated[Choice, Form()]) -> Response:
-    step = await decide_on(visit.runtime, visit.user, approval_id, choice, (await visit.request.form()).multi_items())
-    feed = await visit.runtime.sessions.feed(visit.user, step.run_id)
+async def decide(
+    page: AdminPage, sessions: Service[Sessions], approval_id: str, choice: Annotated[Choice, Form()]
+) -> Response:
+    fields = await page.request.form()
+    step = await decide_on(page.runtime, page.user, approval_id, choice, fields.multi_items())
+    feed = await sessions.feed(page.user, step.run_id)
     await feed.until(lambda: False, WAIT_SECONDS)
-    return _result(step.server, step.tool, step.run_id)
+    return _go_to_result(step.server, step.tool, step.run_id)
 
 
-def _result(server: str, tool: str, run_id: str) -> Response:
+def _go_to_result(server: str, tool: str, run_id: str) -> Response:
     return go_to("/admin/server/try?" + urlencode({"server": server, "tool": tool, "run": run_id}))

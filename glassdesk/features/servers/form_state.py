@@ -1,0 +1,53 @@
+"""Says which stored values each form is drawn from, so that a form that is out of date can be refused."""
+
+from sqlmodel import Session
+
+from glassdesk.core.controls import ToolSettings
+from glassdesk.features.servers import queries
+from glassdesk.store import access, servers
+from glassdesk.store.db.transactions import reading
+from glassdesk.store.tables.gate import ServerRow
+from glassdesk.web.staleness import Sent
+
+
+def of_switch(row: ServerRow) -> object:
+    """Returns the state behind a server's switch. An admin who switches it on must also have seen who gets it."""
+    return row.enabled, row.sealed_config, row.audience
+
+
+@reading
+def of_server_form(session: Session, name: str) -> object:
+    """Returns the state behind a server's form, or None if no server has this name."""
+    row = session.get(ServerRow, name)
+    if row is None:
+        return None
+    return row.sealed_config, row.audience
+
+
+def of_tool_form(own_settings: dict[str, object]) -> object:
+    """Returns the state behind a tool's form. That omits the policy, which is set on the servers page."""
+    return {name: value for name, value in own_settings.items() if name != "policy"}
+
+
+def read_switch(session: Session, sent: Sent) -> object:
+    return of_switch(servers.named(session, sent["name"]))
+
+
+def read_switch_and_dependants(session: Session, sent: Sent) -> object:
+    return read_switch(session, sent), queries.dependants_by_server(session)[sent["name"]]
+
+
+def read_settings(session: Session, sent: Sent) -> ToolSettings:
+    """Reads the settings of the tool that the form names, or those of the whole server if it names none."""
+    snapshot = access.read(session, None, None, True)
+    server = servers.named(session, sent["name"])
+    return snapshot.settings_of(server.name, sent["tool"])
+
+
+def read_server_form(session: Session, sent: Sent) -> object:
+    return of_server_form(session, sent["name"].strip())
+
+
+def read_tool_form(session: Session, sent: Sent) -> object:
+    snapshot = access.read(session, None, None, True)
+    return of_tool_form(snapshot.settings.get((sent["server"], sent["tool"]), {}))

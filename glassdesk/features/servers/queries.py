@@ -1,0 +1,62 @@
+"""Finds the rules, settings, credentials, routines and schedules that depend on each server."""
+
+from collections import defaultdict
+
+from sqlmodel import Session, col, func, select
+
+from glassdesk.features.servers.dependants import Dependants
+from glassdesk.store import access
+from glassdesk.store.db.transactions import reading
+from glassdesk.store.tables.automations import FiringRow, RoutineRow, ScheduleRow
+from glassdesk.store.tables.gate import IdentityRow
+from glassdesk.store.tables.runs import StepRow
+
+
+@reading
+def dependants_by_server(session: Session) -> defaultdict[str, Dependants]:
+    found: defaultdict[str, Dependants] = defaultdict(Dependants)
+    snapshot = access.read(session, None, None, True)
+    for rule in snapshot.rules:
+        found[rule.server].rules.append(rule)
+    for server, tool in sorted(snapshot.settings):
+        found[server].add_settings(tool, snapshot.settings[server, tool])
+    for server, count in session.exec(select(IdentityRow.server, func.count()).group_by(IdentityRow.server)):
+        found[server].credentials = count
+    routines = _servers_of_routines(session)
+    for servers in routines.values():
+        for server in servers:
+            found[server].routines += 1
+    for servers in _servers_of_schedules(session, routines).values():
+        for server in servers:
+            found[server].schedules += 1
+    return found
+
+
+def _servers_of_routines(session: Session) -> dict[str, set[str]]:
+    """Returns the servers that each routine calls, by the routine's id."""
+    vault = session.info["vault"]
+    used = {}
+    for routine_id, sealed_plan in session.exec(select(RoutineRow.id, RoutineRow.sealed_recipe)):
+        steps = vault.open(sealed_plan)["steps"]
+        used[routine_id] = {step["server"] for step in steps}
+    return used
+
+
+def _servers_of_schedules(session: Session, routines: dict[str, set[str]]) -> dict[str, set[str]]:
+    """Returns the servers that each schedule uses, by the schedule's id.
+
+    What a message or a workflow will call cannot be known, so the calls of a schedule's past runs count too.
+    """
+    vault = session.info["vault"]
+    used: defaultdict[str, set[str]] = defaultdict(set)
+    for row in session.exec(select(ScheduleRow)):
+        work = vault.open(row.sealed_work)
+        if work["kind"] == "routine":
+            used[row.id].update(routines.get(work["target"], ()))
+        if row.sealed_leave:
+            standing_approval = vault.open(row.sealed_leave)
+            used[row.id].add(standing_approval["server"])
+    called = select(FiringRow.schedule_id, StepRow.server).join(StepRow, col(StepRow.run_id) == FiringRow.id)
+    for schedule_id, server in session.exec(called.distinct()):
+        used[schedule_id].add(server)
+    return used
