@@ -8,6 +8,7 @@ from fastapi import APIRouter, Form, Response
 
 from glassdesk.agent.schemas import as_one_object
 from glassdesk.core.concurrency import first_of
+from glassdesk.gate.gate import Gate
 from glassdesk.gate.request import Call
 from glassdesk.runtime.sessions import Sessions
 from glassdesk.toolbox.toolbox import Toolbox
@@ -55,10 +56,14 @@ async def call(
 
 @router.post("/{approval_id}")
 async def decide(
-    page: AdminPage, sessions: Service[Sessions], approval_id: str, choice: Annotated[Choice, Form()]
+    page: AdminPage,
+    gate: Service[Gate],
+    sessions: Service[Sessions],
+    approval_id: str,
+    choice: Annotated[Choice, Form()],
 ) -> Response:
     fields = await page.request.form()
-    step = await decide_on(page.runtime, page.user, approval_id, choice, fields.multi_items())
+    step = await decide_on(gate, page.user, approval_id, choice, fields.multi_items())
     feed = await sessions.feed(page.user, step.run_id)
     await feed.until(lambda: False, WAIT_SECONDS)
     return _go_to_result(step.server, step.tool, step.run_id)
