@@ -10,8 +10,7 @@ from pydantic import SecretStr
 
 from glassdesk.core.tools import File, Result
 from glassdesk.core.uploads import Spelling
-from glassdesk.features.data import sandbox
-from glassdesk.features.data import tools as data_tools
+from glassdesk.features.data import sandbox, sql_runner
 from glassdesk.features.uploads import note_taking, summaries
 from glassdesk.features.uploads.service import Uploads, call_to_open
 from glassdesk.gate.request import Call
@@ -142,7 +141,7 @@ def test_a_table_that_a_server_sends_as_text_is_a_file_too():
 
 
 async def test_a_query_and_python_are_stopped_at_their_time_limits(runtime, monkeypatch):
-    monkeypatch.setattr(data_tools, "QUERY_SECONDS", 1)
+    monkeypatch.setattr(sql_runner, "QUERY_SECONDS", 1)
     monkeypatch.setattr(sandbox, "SECONDS", 0.2)
 
     assert (

@@ -1,14 +1,13 @@
-"""The databases that an admin connects for SQL."""
+"""These routes let an admin manage the databases that are connected for SQL."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Depends
 from pydantic import Field
 
-from glassdesk.features.data import queries
 from glassdesk.features.data.service import Connected, Databases
 from glassdesk.store.rules import Group
-from glassdesk.web.dependencies import App, Caller, admin
+from glassdesk.web.dependencies import Caller, Service, admin
 from glassdesk.web.shapes import Body, Limit, Offset
 
 router = APIRouter(prefix="/api/databases", tags=["databases"], dependencies=[Depends(admin)])
@@ -24,21 +23,22 @@ class NewDatabase(Grant):
 
 
 @router.get("")
-async def list_databases(runtime: App, limit: Limit = 1000, offset: Offset = 0) -> list[Connected]:
-    return (await runtime.service(Databases).all())[offset : offset + limit]
+async def list_databases(databases: Service[Databases], limit: Limit = 1000, offset: Offset = 0) -> list[Connected]:
+    connected = await databases.all()
+    return connected[offset : offset + limit]
 
 
 @router.post("")
-async def connect_database(body: NewDatabase, runtime: App, user: Caller) -> Connected:
-    """Only if it can be read. `groups` of null grants it to everyone."""
-    return await runtime.service(Databases).connect(user, body.name, body.url, body.groups)
+async def connect_database(body: NewDatabase, databases: Service[Databases], user: Caller) -> Connected:
+    """Connects a database, if it can be read. `groups` of null grants it to everyone."""
+    return await databases.connect(user, body.name, body.url, body.groups)
 
 
 @router.patch("/{name}")
-async def grant_database(name: str, body: Grant, runtime: App) -> Connected:
-    return await runtime.service(Databases).grant(name, body.groups)
+async def grant_database(name: str, body: Grant, databases: Service[Databases]) -> Connected:
+    return await databases.grant(name, body.groups)
 
 
 @router.delete("/{name}", status_code=204)
-async def disconnect_database(name: str, runtime: App) -> None:
-    await runtime.db.run(queries.remove, name)
+async def disconnect_database(name: str, databases: Service[Databases]) -> None:
+    await databases.disconnect(name)

@@ -2,13 +2,16 @@
 
 from glassdesk.features.data.sandbox import Sandbox
 from glassdesk.features.data.service import Databases
-from glassdesk.features.data.tools import Data
+from glassdesk.features.data.sql_runner import SqlRunner
+from glassdesk.features.data.tools import SqlTools
 from glassdesk.runtime.feature import Feature
 from glassdesk.runtime.runtime import Runtime
+from glassdesk.toolbox.builtin import tools_of
 
 
 def build(runtime: Runtime) -> Feature:
     databases = Databases(runtime.db, runtime.job_runner, runtime.settings)
-    data = Data(runtime.db, runtime.job_runner, databases)
+    runner = SqlRunner(runtime.db, runtime.job_runner, databases)
+    sql_tools = SqlTools(runtime.db, databases, runner)
     sandbox = Sandbox(runtime.db, runtime.job_runner)
-    return Feature(services=[databases, data], tools=[*data.builtins(), *sandbox.builtins()])
+    return Feature(services=[databases, runner], tools=[*tools_of(sql_tools), *tools_of(sandbox)])

@@ -1,61 +1,53 @@
-"""The page on which an admin connects databases, and grants them to groups."""
+"""On this page an admin connects databases, and grants them to groups."""
 
 import re
 
 from fastapi import APIRouter, Response
-from sqlmodel import Session
 
 from glassdesk.core.i18n import _
-from glassdesk.features.data import queries
+from glassdesk.features.data import form_state
 from glassdesk.features.data.service import Databases
-from glassdesk.store.db.transactions import reading
+from glassdesk.web.dependencies import Service
 from glassdesk.web.page import AdminPage, PageContext, PageRoute, filled_in
-from glassdesk.web.staleness import Sent, unchanged
+from glassdesk.web.staleness import unchanged
 
 router = APIRouter(prefix="/admin/databases", route_class=PageRoute)
 
 
-@reading
-def _states(session: Session) -> dict[str, object]:
-    return {row.name: (row.sealed_url, row.groups) for row in queries.listing(session)}
-
-
-def _stored(session: Session, sent: Sent) -> object:
-    return _states(session).get(sent["name"])
-
-
 @router.get("")
-async def databases(visit: AdminPage) -> Response:
-    return await _show(visit)
+async def databases(page: AdminPage, service: Service[Databases]) -> Response:
+    return await _show(page, service)
 
 
 @router.post("")
-async def connect(visit: AdminPage) -> Response:
-    given = await filled_in(visit)
-    await visit.runtime.service(Databases).connect(
-        visit.user, given.get("name", ""), given.get("url", ""), _groups(given)
-    )
-    return await _show(visit, _("Connected."))
+async def connect(page: AdminPage, service: Service[Databases]) -> Response:
+    fields = await filled_in(page)
+    await service.connect(page.user, fields.get("name", ""), fields.get("url", ""), _groups_of(fields))
+    return await _show(page, service, _("Connected."))
 
 
-@router.post("/{name}", dependencies=[unchanged(_stored)])
-async def grant(visit: AdminPage, name: str) -> Response:
-    await visit.runtime.service(Databases).grant(name, _groups(await filled_in(visit)))
-    return await _show(visit, _("Saved."))
+@router.post("/{name}", dependencies=[unchanged(form_state.read_database)])
+async def grant(page: AdminPage, service: Service[Databases], name: str) -> Response:
+    await service.grant(name, _groups_of(await filled_in(page)))
+    return await _show(page, service, _("Saved."))
 
 
-@router.post("/{name}/remove", dependencies=[unchanged(_stored)])
-async def disconnect(visit: AdminPage, name: str) -> Response:
-    await visit.runtime.db.run(queries.remove, name)
-    return await _show(visit, _("Disconnected."))
+@router.post("/{name}/remove", dependencies=[unchanged(form_state.read_database)])
+async def disconnect(page: AdminPage, service: Service[Databases], name: str) -> Response:
+    await service.disconnect(name)
+    return await _show(page, service, _("Disconnected."))
 
 
-def _groups(given: dict[str, str]) -> list[str] | None:
-    names = [" ".join(name.split()) for name in re.split("[,，、]", given.get("groups", ""))]
-    return None if "everyone" in given else list(filter(None, names))
+def _groups_of(fields: dict[str, str]) -> list[str] | None:
+    """Returns the groups that a form names, or None for everyone."""
+    if "everyone" in fields:
+        return None
+    names = [" ".join(name.split()) for name in re.split("[,，、]", fields.get("groups", ""))]
+    return [name for name in names if name]
 
 
-async def _show(visit: PageContext, done: str = "") -> Response:
-    states = await visit.runtime.db.run(_states)  # first, so that the forms show nothing older
-    databases = await visit.runtime.service(Databases).all()
-    return visit.show("databases.html", None, done, databases=databases, states=states)
+async def _show(page: PageContext, service: Databases, done: str = "") -> Response:
+    # The states are read first, so that the forms show nothing older than them.
+    states = await service.read_form_states()
+    connected = await service.all()
+    return page.show("databases.html", None, done, databases=connected, states=states)

@@ -1,4 +1,4 @@
-"""The databases that an admin has connected."""
+"""Stores the databases that an admin has connected."""
 
 from sqlmodel import Session, select
 
@@ -9,8 +9,14 @@ from glassdesk.store.tables.files import DatabaseRow
 
 
 @reading
-def listing(session: Session) -> list[DatabaseRow]:
+def list_all(session: Session) -> list[DatabaseRow]:
     return list(session.exec(select(DatabaseRow).order_by(DatabaseRow.name)))
+
+
+@reading
+def read_form_states(session: Session) -> dict[str, object]:
+    """Returns what the form of each database is drawn from, by the database's name."""
+    return {row.name: (row.sealed_url, row.groups) for row in list_all(session)}
 
 
 def add(session: Session, row: DatabaseRow) -> DatabaseRow:
@@ -21,14 +27,15 @@ def add(session: Session, row: DatabaseRow) -> DatabaseRow:
 
 
 def grant(session: Session, name: str, groups: list[str] | None) -> DatabaseRow:
-    return _named(session, name).sqlmodel_update({"groups": groups})
+    return _get(session, name).sqlmodel_update({"groups": groups})
 
 
 def remove(session: Session, name: str) -> None:
-    session.delete(_named(session, name))
+    session.delete(_get(session, name))
 
 
-def _named(session: Session, name: str) -> DatabaseRow:
-    if row := session.get(DatabaseRow, name):
-        return row
-    raise NotFound(_("There is no database named %(name)s.", name=name))
+def _get(session: Session, name: str) -> DatabaseRow:
+    row = session.get(DatabaseRow, name)
+    if row is None:
+        raise NotFound(_("There is no database named %(name)s.", name=name))
+    return row

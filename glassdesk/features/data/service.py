@@ -1,4 +1,4 @@
-"""The databases that an admin connects, and which of them a user may query."""
+"""Connects the databases that an admin names, and decides which of them a user may query."""
 
 import re
 from dataclasses import asdict, dataclass
@@ -21,7 +21,7 @@ DATABASES_JOB = "glassdesk.features.data.jobs.databases"
 LISTING_SECONDS = 30
 
 SAMPLE = "company"
-# Each of its tables goes with a bundled server: who does not get that, does not get the table.
+# Each table of the sample goes with a bundled server. A user who does not get the server does not get the table.
 _SAMPLE_TABLES = {"orders": "orders", "users": "orders", "products": "inventory", "tickets": "support"}
 _RESERVED = (SAMPLE, "main", "temp", "system", "tables", "information_schema", "pg_catalog")
 
@@ -29,7 +29,7 @@ _RESERVED = (SAMPLE, "main", "temp", "system", "tables", "information_schema", "
 @dataclass(frozen=True)
 class DatabaseSource:
     url: str
-    only: list[str] | None = None  # of its tables
+    only: list[str] | None = None  # the tables that may be read, or None for all
 
 
 @dataclass(frozen=True)
@@ -46,50 +46,61 @@ class Databases:
     settings: Settings
 
     async def all(self) -> list[Connected]:
-        return [self._shown(row) for row in await self.db.run(queries.listing)]
+        return [self._describe(row) for row in await self.db.run(queries.list_all)]
 
     async def connect(self, admin: User, name: str, url: str, groups: list[str] | None) -> Connected:
-        """Only if it can be read. `groups` of None grants it to everyone."""
-        if not re.fullmatch("[a-z][a-z0-9_]{0,39}", name := name.strip().lower()) or name in _RESERVED:
+        """Connects a database, if it can be read. `groups` of None grants it to everyone."""
+        name = name.strip().lower()
+        if not re.fullmatch("[a-z][a-z0-9_]{0,39}", name) or name in _RESERVED:
             raise Invalid(_("Give it another name, of up to 40 letters, digits and underscores, such as crm."))
-        await self.tables(admin, name, DatabaseSource(url := _checked(url)))
+        url = url.strip()
+        _check_address(url)
+        await self.list_tables(admin, name, DatabaseSource(url))
         row = DatabaseRow(name=name, sealed_url=self.db.vault.seal(url), groups=groups)
-        return self._shown(await self.db.run(queries.add, row))
+        return self._describe(await self.db.run(queries.add, row))
 
     async def grant(self, name: str, groups: list[str] | None) -> Connected:
-        return self._shown(await self.db.run(queries.grant, name, groups))
+        return self._describe(await self.db.run(queries.grant, name, groups))
 
-    async def of(self, user: User) -> dict[str, DatabaseSource]:
-        now = await self.db.run(access.read, user.id, None, True)
+    async def disconnect(self, name: str) -> None:
+        await self.db.run(queries.remove, name)
+
+    async def read_form_states(self) -> dict[str, object]:
+        return await self.db.run(queries.read_form_states)
+
+    async def list_granted(self, user: User) -> dict[str, DatabaseSource]:
+        """Returns the databases that the user may query, by name."""
+        snapshot = await self.db.run(access.read, user.id, None, True)
         granted = {
             row.name: DatabaseSource(self.db.vault.open(row.sealed_url))
-            for row in await self.db.run(queries.listing)
-            if row.groups is None or any(is_in(group, now.groups) for group in row.groups)
+            for row in await self.db.run(queries.list_all)
+            if row.groups is None or any(is_in(group, snapshot.groups) for group in row.groups)
         }
         path = self.settings.data_dir / "company.db"
-        tables = [table for table, server in _SAMPLE_TABLES.items() if now.switches.get(server)]
+        tables = [table for table, server in _SAMPLE_TABLES.items() if snapshot.switches.get(server)]
         if self.settings.demo and tables and path.exists():
             granted[SAMPLE] = DatabaseSource(URL.create("sqlite", database=str(path)).render_as_string(), tables)
         return granted
 
-    async def tables(self, user: User, name: str, source: DatabaseSource) -> dict[str, list[tuple[str, str]]]:
+    async def list_tables(self, user: User, name: str, source: DatabaseSource) -> dict[str, list[tuple[str, str]]]:
+        """Returns the name and type of each column, by table."""
         done = await self.jobs.run(user.id, DATABASES_JOB, LISTING_SECONDS, {}, name=name, **asdict(source))
         return dict(done.value)
 
-    def _shown(self, row: DatabaseRow) -> Connected:
+    def _describe(self, row: DatabaseRow) -> Connected:
         url = make_url(self.db.vault.open(row.sealed_url))
-        return Connected(
-            row.name, url.difference_update_query(["password", "sslpassword"]).render_as_string(), row.groups
-        )
+        address = url.difference_update_query(["password", "sslpassword"]).render_as_string()
+        return Connected(row.name, address, row.groups)
 
 
-def _checked(address: str) -> str:
+def _check_address(address: str) -> None:
     wrong = Invalid(_("Give an address such as postgresql://user:password@host/name, or sqlite:////path/to/file.db."))
     try:
-        url = make_url(address.strip())
+        url = make_url(address)
     except (ArgumentError, ValueError):
         raise wrong from None
-    is_file = url.get_backend_name() == "sqlite" and Path(url.database or "").is_absolute()
-    if not (is_file or (url.get_backend_name() in ("postgresql", "postgres") and (url.host or url.query.get("host")))):
+    backend = url.get_backend_name()
+    is_file = backend == "sqlite" and Path(url.database or "").is_absolute()
+    is_server = backend in ("postgresql", "postgres") and bool(url.host or url.query.get("host"))
+    if not (is_file or is_server):
         raise wrong
-    return address.strip()

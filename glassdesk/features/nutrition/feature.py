@@ -1,10 +1,13 @@
 """Says what this feature adds to the kernel."""
 
-from glassdesk.features.data.tools import Data
-from glassdesk.features.nutrition.tools import Nutrition
+from glassdesk.features.data.sql_runner import SqlRunner
+from glassdesk.features.nutrition.service import Nutrition
+from glassdesk.features.nutrition.tools import NutritionTools
 from glassdesk.runtime.feature import Feature
 from glassdesk.runtime.runtime import Runtime
+from glassdesk.toolbox.builtin import tools_of
 
 
 def build(runtime: Runtime) -> Feature:
-    return Feature(tools=Nutrition(runtime.db, runtime.service(Data)).builtins())
+    nutrition = Nutrition(runtime.db, runtime.service(SqlRunner))
+    return Feature(services=[nutrition], tools=tools_of(NutritionTools(nutrition)))

@@ -1,4 +1,4 @@
-"""A table of ingredients, and what a day's portions of them come to."""
+"""Reads a table of ingredients, and checks a day's portions of them against a diet."""
 
 import csv
 import re
@@ -20,42 +20,44 @@ Allergen = Literal[
 ]  # fmt: skip
 
 MAX_INGREDIENTS = 2000
-# How far a day's energy may lie from the diet's.
+# A day's energy may differ from the diet's by this share.
 TOLERANCE = 0.15
 
 _ALLERGENS = {name.removesuffix("s"): name for name in get_args(Allergen)}
 _ALLERGENS |= {"dairy": "milk", "wheat": "gluten", "soya": "soy", "tree nut": "nuts", "crustacean": "shellfish"}
 
 
-def _listed(cell: object) -> list[str]:
+def _split_cell(cell: object) -> list[str]:
     words = (each.strip().casefold() for each in re.split("[,;/|]", str(cell or "")))
     return [each for each in words if each not in ("", "none", "all", "-")]
 
 
-def _allergens(cell: object) -> list[str]:
-    return [_ALLERGENS.get(each.removesuffix("s"), each) for each in _listed(cell)]
+def _read_allergens(cell: object) -> list[str]:
+    return [_ALLERGENS.get(each.removesuffix("s"), each) for each in _split_cell(cell)]
 
 
-def _months(cell: object) -> list[object]:
-    """Such as 3, 5-7 or 11-2."""
+def _read_months(cell: object) -> list[object]:
+    """Reads months that are written as 3, 5-7 or 11-2."""
     found: list[object] = []
-    for part in _listed(cell):
-        if span := re.fullmatch(r"(1[0-2]|[1-9]) ?[-–] ?(1[0-2]|[1-9])", part):
+    for part in _split_cell(cell):
+        span = re.fullmatch(r"(1[0-2]|[1-9]) ?[-–] ?(1[0-2]|[1-9])", part)
+        if span:
             first, last = int(span[1]), int(span[2])
-            found += [(first - 1 + step) % 12 + 1 for step in range((last - first) % 12 + 1)]
+            count = (last - first) % 12 + 1
+            found += [(first - 1 + step) % 12 + 1 for step in range(count)]
         else:
             found += part.split()
     return found
 
 
 class Ingredient(BaseModel):
-    """For 100 grams."""
+    """An ingredient has its figures for 100 grams. With no months, it can be had all year."""
 
     name: str
     kcal: float = Field(ge=0, le=1000)
     sodium_mg: float = Field(ge=0, le=50_000)
-    allergens: Annotated[list[Allergen], BeforeValidator(_allergens)]
-    months: Annotated[list[Annotated[int, Field(ge=1, le=12)]], BeforeValidator(_months)] = []  # none means all year
+    allergens: Annotated[list[Allergen], BeforeValidator(_read_allergens)]
+    months: Annotated[list[Annotated[int, Field(ge=1, le=12)]], BeforeValidator(_read_months)] = []
 
 
 class Diet(BaseModel):
@@ -70,18 +72,19 @@ class Pantry:
     ingredients: dict[str, Ingredient]
 
     @classmethod
-    def sample(cls) -> "Pantry":
+    def from_sample(cls) -> "Pantry":
         _title, *lines = (ASSETS / "public" / "ingredients.csv").read_text("utf-8").splitlines()
-        return cls._of(_("approximate sample data"), csv.DictReader(lines))
+        return cls._from_records(_("approximate sample data"), csv.DictReader(lines))
 
     @classmethod
-    def of_rows(cls, source: str, content: bytes) -> "Pantry":
-        if len(records := rows.read(content, MAX_INGREDIENTS + 1).records) > MAX_INGREDIENTS:
+    def from_rows(cls, source: str, content: bytes) -> "Pantry":
+        records = rows.read(content, MAX_INGREDIENTS + 1).records
+        if len(records) > MAX_INGREDIENTS:
             raise TooLarge(_("A table of ingredients may have %(n)d rows.", n=MAX_INGREDIENTS))
-        return cls._of(source, records)
+        return cls._from_records(source, records)
 
     @classmethod
-    def _of(cls, source: str, records: Iterable[Mapping[str, Any]]) -> "Pantry":
+    def _from_records(cls, source: str, records: Iterable[Mapping[str, Any]]) -> "Pantry":
         found: dict[str, Ingredient] = {}
         for record in records:
             names = {"source": source, "name": record.get("name")}
@@ -91,36 +94,37 @@ class Pantry:
                 raise Invalid(
                     _("In %(source)s, mend %(name)s (%(faults)s).", faults=faults_in(error), **names)
                 ) from None
-            if found.setdefault(_key(ingredient.name), ingredient) != ingredient:
+            if found.setdefault(_key_of(ingredient.name), ingredient) != ingredient:
                 raise Invalid(_("In %(source)s, %(name)s stands twice: keep one.", **names))
         return cls(source, found)
 
 
-def checked_day(grams: Mapping[str, float], diet: Diet, pantry: Pantry) -> dict[str, Any]:
-    """What is not in the table cannot be vouched for, and so is a fault."""
-    known = [
-        (pantry.ingredients[_key(name)], weight) for name, weight in grams.items() if _key(name) in pantry.ingredients
-    ]
+def check_day(grams: Mapping[str, float], diet: Diet, pantry: Pantry) -> dict[str, Any]:
+    """Adds up a day's portions, and lists its faults. What is not in the table cannot be vouched for, and is one."""
+    known = []
+    faults = []
+    for name, weight in grams.items():
+        ingredient = pantry.ingredients.get(_key_of(name))
+        if ingredient is None:
+            faults.append(_("%(name)s is not in the table", name=name))
+        else:
+            known.append((ingredient, weight))
     kcal = round(sum(each.kcal * weight for each, weight in known) / 100)
     sodium = round(sum(each.sodium_mg * weight for each, weight in known) / 100)
-    faults = [_("%(name)s is not in the table", name=name) for name in grams if _key(name) not in pantry.ingredients]
-    faults += [
-        _("%(name)s contains %(allergen)s", name=each.name, allergen=allergen)
-        for each, _weight in known
-        for allergen in each.allergens
-        if allergen in diet.allergies
-    ]
+    for ingredient, _weight in known:
+        for allergen in ingredient.allergens:
+            if allergen in diet.allergies:
+                faults.append(_("%(name)s contains %(allergen)s", name=ingredient.name, allergen=allergen))
     if abs(kcal - diet.calories) > diet.calories * TOLERANCE:
         names = {"kcal": kcal, "wanted": diet.calories}
-        low, high = (
-            _("%(kcal)d kcal is too little for %(wanted)d", **names),
-            _("%(kcal)d kcal is too much for %(wanted)d", **names),
-        )
-        faults.append(low if kcal < diet.calories else high)
+        if kcal < diet.calories:
+            faults.append(_("%(kcal)d kcal is too little for %(wanted)d", **names))
+        else:
+            faults.append(_("%(kcal)d kcal is too much for %(wanted)d", **names))
     if sodium > diet.sodium_mg:
         faults.append(_("%(n)d mg of sodium is above %(most)d", n=sodium, most=diet.sodium_mg))
     return {"grams": grams, "kcal": kcal, "sodium_mg": sodium, "faults": faults}
 
 
-def _key(name: str) -> str:
+def _key_of(name: str) -> str:
     return " ".join(name.casefold().split())

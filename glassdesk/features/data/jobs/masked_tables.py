@@ -20,13 +20,14 @@ _PLACE = quoted("place of the row in its source")
 
 
 class TableMasker:
-    """Equal secrets of one source get equal masks, so a query can still count, group and join by them.
+    """A table masker gives equal secrets of one source equal masks, so a query can count, group and join by them.
 
-    Each source has masks of its own, or an uploaded list of guesses could be joined with a database's passwords.
+    Each source has masks of its own. Otherwise an uploaded list of guesses could be joined with a database's passwords.
     """
 
     def __init__(self, masker: Masker, key: str) -> None:
-        self._masker, self._key = masker, key
+        self._masker = masker
+        self._key = key
         self._masked_columns: list[str] = []
 
     def create_table(self, db: duckdb.DuckDBPyConnection, schema: str | None, name: str, source: str) -> None:
@@ -35,17 +36,10 @@ class TableMasker:
         unmasked = db.sql("FROM temp.unmasked")
         make_source_id = partial(make_id, f"{self._key}/{schema}")
         labels = self._find_secret_labels(db, unmasked.columns)
-        selected = []
-        for column, type in zip(unmasked.columns, unmasked.types, strict=True):
-            expression, text = quoted(column), f"source.{quoted(column)}::TEXT"
-            cells = self._cells_to_check(db, column, kind_of(type))
-            if masks := self._masker.mask_cells(column, cells, make_source_id):
-                expression = self._look_up(db, column, masks, text, text)
-            for label_column in labels if is_value(column) else ():
-                if masks := self._mask_by_labels(db, column, label_column, labels[label_column], make_source_id):
-                    key = f"source.{quoted(label_column)}::TEXT || '=' || {text}"
-                    expression = self._look_up(db, column, masks, key, f"{expression}::TEXT")
-            selected.append(expression)
+        selected = [
+            self._mask_column(db, column, kind_of(type), labels, make_source_id)
+            for column, type in zip(unmasked.columns, unmasked.types, strict=True)
+        ]
 
         table = quoted(name)
         if schema:
@@ -70,9 +64,33 @@ class TableMasker:
         )
         return {"masked": text}
 
-    def _cells_to_check(self, db: duckdb.DuckDBPyConnection, column: str, kind: str) -> list[str]:
+    def _mask_column(
+        self,
+        db: duckdb.DuckDBPyConnection,
+        column: str,
+        kind: str,
+        labels: dict[str, list[str]],
+        make_source_id: Callable[[str], str],
+    ) -> str:
+        """Returns the expression that selects a column with its secrets masked."""
+        expression = quoted(column)
+        text = f"source.{quoted(column)}::TEXT"
+        masks = self._masker.mask_cells(column, self._find_cells_to_check(db, column, kind), make_source_id)
+        if masks:
+            expression = self._look_up(db, column, masks, text, text)
+        if not is_value(column):
+            return expression
+        for label_column, secret_labels in labels.items():
+            masks = self._mask_by_labels(db, column, label_column, secret_labels, make_source_id)
+            if masks:
+                key = f"source.{quoted(label_column)}::TEXT || '=' || {text}"
+                expression = self._look_up(db, column, masks, key, f"{expression}::TEXT")
+        return expression
+
+    def _find_cells_to_check(self, db: duckdb.DuckDBPyConnection, column: str, kind: str) -> list[str]:
         """Returns a column's distinct values as text, without those that DuckDB can tell to be no secret."""
-        rules, cell = self._masker.rules, quoted(column)
+        rules = self._masker.rules
+        cell = quoted(column)
         is_named = rules.names.secrecy(column) != "plain"
         parameters = []
         if kind == "boolean":
@@ -80,7 +98,8 @@ class TableMasker:
         if is_named or rules.patterns:
             condition = f"{cell} IS NOT NULL"
         elif kind == "text":
-            condition, parameters = f"regexp_matches({cell}::TEXT, ?)", [rules.hint.pattern]
+            condition = f"regexp_matches({cell}::TEXT, ?)"
+            parameters = [rules.hint.pattern]
         elif kind in ("integer", "number"):
             condition = f"{cell} >= {_SHORTEST_CARD}"
         else:
@@ -89,12 +108,14 @@ class TableMasker:
         return [value for (value,) in found.fetchall()]
 
     def _find_secret_labels(self, db: duckdb.DuckDBPyConnection, columns: list[str]) -> dict[str, list[str]]:
-        """In a table of settings, returns the names of secrets that each column of names has."""
+        """Returns the names of secrets in each column of names, if this is a table of settings."""
         if not any(map(is_value, columns)):
             return {}
         secrecy = self._masker.rules.names.secrecy
         return {
-            column: [label for label in self._cells_to_check(db, column, "text") if secrecy(label[-100:]) != "plain"]
+            column: [
+                label for label in self._find_cells_to_check(db, column, "text") if secrecy(label[-100:]) != "plain"
+            ]
             for column in filter(is_label, columns)
         }
 
@@ -107,7 +128,8 @@ class TableMasker:
         make_source_id: Callable[[str], str],
     ) -> dict[str, str]:
         """Returns the masks of the values that these labels name, by `label=value`."""
-        label, value = f"{quoted(label_column)}::TEXT", f"{quoted(column)}::TEXT"
+        label = f"{quoted(label_column)}::TEXT"
+        value = f"{quoted(column)}::TEXT"
         query = f"SELECT {label}, list(DISTINCT {value}) FROM temp.unmasked WHERE {label} IN (SELECT unnest(?::TEXT[]))"
         masks = {}
         for name, cells in db.execute(f"{query} AND {value} IS NOT NULL GROUP BY 1", [labels]).fetchall():

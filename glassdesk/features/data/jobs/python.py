@@ -19,15 +19,16 @@ from glassdesk.core import rows
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 
-MEMORY_BYTES, PRINTED_LENGTH = 256 * 2**20, 1_000_000
+MEMORY_BYTES = 256 * 2**20
+PRINTED_LENGTH = 1_000_000
 MAX_DEPTH = 100
 PRINTED_BESIDE_A_TABLE = 5000
 
 
 def run(code: str, inputs: list[tuple[str, bool]], seconds: float) -> dict[str, str]:
-    """Each of `inputs` is a variable's name, and whether its file, `input-0` and so on, is a table.
+    """Runs the code, leaves `out/rows` or `out/text`, and returns what is to be said beside a table.
 
-    Leaves `out/rows` or `out/text`, and returns what is to be said beside a table.
+    Each of `inputs` is a variable's name, and whether its file, `input-0` and so on, is a table.
     """
     values = {name: _read(Path(f"input-{place}"), is_table) for place, (name, is_table) in enumerate(inputs)}
     value, printed = _evaluate(code, values, seconds)
@@ -36,8 +37,10 @@ def run(code: str, inputs: list[tuple[str, bool]], seconds: float) -> dict[str, 
         if value and isinstance(value, list) and all(isinstance(each, dict) for each in value):
             Path("out/rows").write_bytes(_as_table(value))
             return {"printed": _beginning_of(printed)} if printed else {}
-        told = {"value": value, "printed": printed} if printed else {"value": value}
-        text = json.dumps(told, ensure_ascii=False, default=str).encode(errors="replace")
+        output = {"value": value}
+        if printed:
+            output["printed"] = printed
+        text = json.dumps(output, ensure_ascii=False, default=str).encode(errors="replace")
     except (TypeError, ValueError) as error:
         raise Invalid(_("The last line's value cannot be written as JSON (%(cause)s).", cause=error)) from None
     if len(text) > rows.MAX_BYTES:
@@ -56,19 +59,23 @@ def _read(file: Path, is_table: bool) -> Any:
 
 
 def _with_floats(value: Any) -> Any:
-    """Code mixes numbers with its own floats, which a Decimal refuses. Only one that no float can hold stays so."""
+    """Turns each Decimal into a float, unless no float can hold it.
+
+    Code mixes these numbers with its own floats, which a Decimal refuses.
+    """
     if isinstance(value, dict):
         return {name: _with_floats(inner) for name, inner in value.items()}
     if isinstance(value, list):
         return list(map(_with_floats, value))
     if isinstance(value, Decimal):
         near = float(value)
-        return near if value in (Decimal(repr(near)), Decimal(f"{near:.17g}")) else value
+        if value in (Decimal(repr(near)), Decimal(f"{near:.17g}")):
+            return near
     return value
 
 
 class _Printer:
-    """Collects what the code prints. Monty runs on after a printer's error, so past the limit this ends its worker."""
+    """A printer collects what the code prints. Past the limit it ends the worker, since Monty runs on after errors."""
 
     def __init__(self) -> None:
         self.worker_pid: int | None = None
@@ -117,7 +124,8 @@ def _measure(value: Any, depth: int, known: dict[int, int]) -> int:
         raise TooLarge(_("The last line's value is nested more than %(n)d deep.", n=MAX_DEPTH))
     if id(value) not in known:
         size = 1
-        for part in (*value, *value.values()) if isinstance(value, dict) else value:
+        parts = (*value, *value.values()) if isinstance(value, dict) else value
+        for part in parts:
             size += _measure(part, depth + 1, known)
             if size > rows.MAX_BYTES:
                 raise _too_large()

@@ -25,7 +25,10 @@ _CHANGES = ("INSERT", "UPDATE", "DELETE", "MERGE", "COPY")
 def run(
     sql: str, uploads: list[str], databases: dict[str, dict[str, Any]], masker: dict[str, Any], mask_key: str
 ) -> dict[str, str]:
-    """Each of `uploads` is a file, `0.parquet` and so on. Leaves `out/rows`, and returns what the result must say."""
+    """Runs the query, leaves `out/rows`, and returns what the result must say.
+
+    Each of `uploads` names the table in a file, `0.parquet` and so on.
+    """
     masking = TableMasker(Masker.load(masker), mask_key)
     try:
         with connect(_COPY) as db:
@@ -46,17 +49,19 @@ def run(
 
 
 def tables_named_in(sql: str, db: duckdb.DuckDBPyConnection) -> set[tuple[str, str]]:
-    """By schema and name. Refuses all but one statement that reads."""
-    db.extract_statements(sql)  # for its words on a syntax error
+    """Returns the schema and name of each table in the query. Refuses all but one statement that reads."""
+    db.extract_statements(sql)  # This raises a syntax error in DuckDB's own words.
     tree = json.loads(db.execute("SELECT json_serialize_sql(?)", [sql]).fetchall()[0][0])
-    nodes = list(_nodes(tree))
-    if tree["error"] or len(tree["statements"]) != 1 or any(str(n.get("type")).startswith(_CHANGES) for n in nodes):
+    nodes = list(_walk(tree))
+    makes_changes = any(str(node.get("type")).startswith(_CHANGES) for node in nodes)
+    if tree["error"] or len(tree["statements"]) != 1 or makes_changes:
         raise Invalid(_("Only one SELECT can be run, and it can change nothing. A PIVOT must list its values with IN."))
     tables = [node for node in nodes if node.get("type") == "BASE_TABLE"]
     return {(node["schema_name"].lower(), node["table_name"].lower()) for node in tables}
 
 
 def result_of(sql: str, path: str) -> bytes:
+    """Runs the query on a DuckDB file, which it can neither change nor leave."""
     with connect(path, read_only=True) as db:
         db.execute("SET enable_external_access = false; SET lock_configuration = true")
         result = db.sql(sql)
@@ -66,8 +71,11 @@ def result_of(sql: str, path: str) -> bytes:
         return rows.written(list(columns.items()), result.iter_rows())
 
 
-def _nodes(value: Any) -> Iterator[dict[str, Any]]:
+def _walk(value: Any) -> Iterator[dict[str, Any]]:
     if isinstance(value, dict):
         yield value
-    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from _nodes(inner)
+        for inner in value.values():
+            yield from _walk(inner)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _walk(inner)

@@ -1,0 +1,10 @@
+"""Reads what a database's form was drawn from, so that a form that is out of date can be refused."""
+
+from sqlmodel import Session
+
+from glassdesk.features.data import queries
+from glassdesk.web.staleness import Sent
+
+
+def read_database(session: Session, sent: Sent) -> object:
+    return queries.read_form_states(session).get(sent["name"])

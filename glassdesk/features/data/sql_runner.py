@@ -1,0 +1,77 @@
+"""Runs a user's query over their uploads and the databases that they are granted. The work is done by jobs/sql.py."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+
+from glassdesk.core.errors import Invalid
+from glassdesk.core.i18n import _
+from glassdesk.core.uploads import Table
+from glassdesk.core.users import User
+from glassdesk.features.data.service import Databases
+from glassdesk.features.uploads import queries as uploads_queries
+from glassdesk.features.uploads.service import doubts_on
+from glassdesk.store import masks
+from glassdesk.store.db.database import Database
+from glassdesk.text.sql import names_in
+from glassdesk.toolbox.jobs.runner import Jobs
+
+SQL_JOB = "glassdesk.features.data.jobs.sql"
+QUERY_SECONDS = 30
+# An error about an unknown table lists so many of the user's own.
+MAX_SUGGESTED_TABLES = 30
+
+
+@dataclass(frozen=True)
+class QueryOutput:
+    # They are in the format of core/rows.py.
+    rows: bytes
+    # This is what a result must say of doubts and masks.
+    notes: dict[str, str]
+
+
+@dataclass(frozen=True)
+class SqlRunner:
+    db: Database
+    jobs: Jobs
+    databases: Databases
+
+    async def list_uploaded_tables(self, user: User) -> list[Table]:
+        """Lists the tables of the user's uploads, newest first."""
+        return [each.table for each in await self.db.run(uploads_queries.tables_of, user.id)]
+
+    async def run(self, user: User, sql: str) -> QueryOutput:
+        """Runs one SELECT. It is given only the tables and databases whose names it mentions."""
+        names = await asyncio.to_thread(names_in, sql)
+        uploaded = await self.db.run(uploads_queries.tables_of, user.id)
+        granted = await self.databases.list_granted(user)
+        used = [each for each in uploaded if each.table.name in names.mentioned]
+        parts = [await self.db.run(uploads_queries.part, each.upload_id, each.place) for each in used]
+        masker = await self.db.run(masks.masker)
+        tables = [each.table for each in uploaded]
+        try:
+            done = await self.jobs.run(
+                user.id,
+                SQL_JOB,
+                QUERY_SECONDS,
+                {f"{place}.parquet": part for place, part in enumerate(parts)},
+                sql=sql,
+                uploads=[each.table.name for each in used],
+                databases={name: asdict(source) for name, source in granted.items() if name in names.mentioned},
+                masker=masker.dump(),
+                mask_key=self.db.vault.sign(["masked cells", user.id]),
+            )
+        except Invalid as error:
+            if str(error).startswith("Catalog Error: Table"):
+                raise _suggest_tables(error, tables, granted) from None
+            raise
+        doubts = doubts_on(tables, sql, masker)
+        return QueryOutput(done.files["rows"], doubts | done.value)
+
+
+def _suggest_tables(error: Invalid, tables: Sequence[Table], databases: Iterable[str]) -> Invalid:
+    """Replaces DuckDB's suggestions, since DuckDB has seen only the tables that the query mentions."""
+    names = [table.name for table in tables[:MAX_SUGGESTED_TABLES]]
+    names += [f"{database}.*" for database in databases]
+    first_line = str(error).partition("\n")[0]
+    return Invalid(first_line + " " + _("There are: %(names)s", names=", ".join(names) or "-"))

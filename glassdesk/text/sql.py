@@ -1,0 +1,81 @@
+"""Finds the names that an SQL query mentions, without running it.
+
+It uses sqlglot's tokenizer and not its parser, which does not know all of DuckDB's syntax. It never judges a query:
+DuckDB does that, in its own words.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sqlglot.tokens import Token
+
+# These divide the words of a string or a comment, which need not be SQL.
+_SEPARATORS = re.compile(r"""[\s"'.,;:()\[\]*/+=<>!|%-]+""")
+# A name beside a token that begins with one of these is a value, and not a table.
+_OPERATORS = ("=", "<", ">", "!", "+", "%", "|", "^", "&", "~", "[", "]", "{", "}", "->", "::", ":=")
+
+
+@dataclass(frozen=True)
+class QueryNames:
+    """These are the names in a query, in lower case. They err on the side of too many."""
+
+    # This has every word, also those in strings, since `query_table('sales')` reads a table.
+    mentioned: frozenset[str]
+    # This has the words that may be a table of no schema: no operand, no alias, and none in 'quotes' or after a dot.
+    possible_tables: frozenset[str]
+    # The query may read columns that it does not name.
+    takes_all_columns: bool
+
+
+def names_in(sql: str) -> QueryNames:
+    """Returns the names in a query of DuckDB's SQL. If it cannot be split into tokens, all of its words count.
+
+    Call it in a thread: the first call imports sqlglot, and a long query takes a while.
+    """
+    from sqlglot.dialects.duckdb import DuckDB
+    from sqlglot.errors import TokenError
+
+    sql = sql.lower()
+    try:
+        tokens = DuckDB().tokenize(sql)
+    except TokenError:
+        words = frozenset(_words_in(sql))
+        return QueryNames(words, words, takes_all_columns=True)
+
+    in_comments = _words_in(" ".join(comment for token in tokens for comment in token.comments))
+    mentioned = in_comments | _words_in(" ".join(token.text for token in tokens))
+    possible_tables = in_comments | set(_find_possible_tables(tokens))
+    # The star of `count(*)` reads no column. Any other may, also in a string that is given to `query(...)`.
+    has_star = "*" in sql.replace("(*", "")
+    has_column_number = any(token.token_type.name == "HASH" for token in tokens)
+    takes_all_columns = has_star or has_column_number or "columns" in mentioned or "select" not in mentioned
+    return QueryNames(frozenset(mentioned), frozenset(possible_tables), takes_all_columns)
+
+
+def _find_possible_tables(tokens: Sequence["Token"]) -> Iterator[str]:
+    for place, token in enumerate(tokens):
+        before = tokens[max(place - 1, 0) : place]
+        after = tokens[place + 1 : place + 2]
+        if token.token_type.name == "HEREDOC_STRING":  # which often holds a whole query
+            yield from _words_in(token.text)
+            continue
+        is_part_or_alias = any(each.token_type.name in ("DOT", "ALIAS") for each in before)
+        is_operand = any(map(_is_operator, [*before, *after]))
+        if not (_is_string(token) or is_part_or_alias or is_operand):
+            yield token.text.lower()
+
+
+def _is_string(token: "Token") -> bool:
+    return token.token_type.name.endswith("STRING")
+
+
+def _is_operator(token: "Token") -> bool:
+    is_quoted = _is_string(token) or token.token_type.name == "IDENTIFIER"
+    return not is_quoted and token.text.startswith(_OPERATORS)
+
+
+def _words_in(text: str) -> set[str]:
+    return set(_SEPARATORS.split(text.lower())) - {""}
