@@ -57,7 +57,7 @@ async def test_a_backup_of_either_database_restores_whole_into_either(
     model.play(Call("memories__remember", text="私は東京に住む"), "Noted.")
     first = await ask(runtime, "私は東京に住む")
     await runtime.db.run(
-        memories_queries.keep_vectors, "m", [((await runtime.service(Memories).all(admin))[0], b"\0\0\x80?" * 3)]
+        memories_queries.store_vectors, "m", [((await runtime.service(Memories).all(admin))[0], b"\0\0\x80?" * 3)]
     )
     await runtime.service(Uploads).add(admin, "notes.txt", b"Hello", Spelling())
     await runtime.db.run(policies.put_rule, RULE, None, None)

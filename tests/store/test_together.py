@@ -85,10 +85,10 @@ async def test_memories_are_compared_by_model_size_and_user(db):
         (bo, "theirs", "m", [1, 0]),
     ):
         row, _replaced = await db.run(memories_queries.add, user.id, text)
-        await db.run(memories_queries.keep_vectors, model, [(row, np.float32(vector).tobytes())])
+        await db.run(memories_queries.store_vectors, model, [(row, np.float32(vector).tobytes())])
         ids[text] = row.id
 
-    assert await db.run(memories_queries.cosines, ana.id, "m", np.float32([1, 0]).tobytes()) == {
+    assert await db.run(memories_queries.read_cosines, ana.id, "m", np.float32([1, 0]).tobytes()) == {
         ids["near"]: pytest.approx(0.6)
     }
 

@@ -7,14 +7,14 @@ from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate, make_msgid, parseaddr
 
-from glassdesk.core.cleaning import storable
+from glassdesk.core.cleaning import as_file_name, storable
 from glassdesk.core.tools import File
 
 
 @dataclass(frozen=True)
 class MailMessage:
     mail_from: str | None
-    # The user who sends it, or None for Glassdesk's own word.
+    # This is the user who sends it, or None if Glassdesk itself does.
     author: str | None
     to: Sequence[str]
     cc: Sequence[str]
@@ -24,22 +24,29 @@ class MailMessage:
     def as_bytes(self, attached: Sequence[File] = ()) -> bytes:
         name, sender = parseaddr(self.mail_from or "glassdesk@localhost")
         name = name or "Glassdesk"
+        if self.author:
+            name = f"{self.author} ({name})"
         message = EmailMessage(SMTP.clone(cte_type="7bit"))
-        message["From"] = Address(f"{self.author} ({name})" if self.author else name, addr_spec=sender)
+        message["From"] = Address(name, addr_spec=sender)
         message["To"] = ", ".join(self.to)
         if self.cc:
             message["Cc"] = ", ".join(self.cc)
-        message["Subject"] = _inert(self.subject)
+        message["Subject"] = _escape_header(self.subject)
         message["Date"] = formatdate(localtime=True)
         message["Message-ID"] = make_msgid(domain=sender.partition("@")[2])
         message.set_content(storable(self.body))
         for file in attached:
             has_parts = file.media_type.startswith(("message/", "multipart/"))
             kind = "application/octet-stream" if has_parts else file.media_type
-            message.add_attachment(file.content, *kind.split("/", 1), filename=_inert(file.name))
+            message.add_attachment(file.content, *kind.split("/", 1), filename=_escape_header(file.name))
         return message.as_bytes()
 
 
-def _inert(text: str) -> str:
-    """The mail library would decode `=?…?=` in a header, line breaks and all."""
+def as_mail_file(subject: str, content: bytes) -> File:
+    """Returns a written-out message as a file that mail programs open."""
+    return File(f"{as_file_name(subject)}.eml", "message/rfc822", content)
+
+
+def _escape_header(text: str) -> str:
+    """Breaks up `=?…?=`, which the mail library would decode in a header, line breaks and all."""
     return text.replace("=?", "=\u200b?")

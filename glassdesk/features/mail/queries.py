@@ -1,4 +1,4 @@
-"""The mail that was not sent, because no server is set."""
+"""Stores the outbox: the mail that was not sent, because no server is set."""
 
 from datetime import datetime
 
@@ -14,20 +14,21 @@ MAX_MESSAGES = 500
 
 
 def add(session: Session, row: OutboxRow) -> None:
-    if session.exec(select(func.count()).where(OutboxRow.user_id == row.user_id)).one() >= MAX_MESSAGES:
+    count = session.exec(select(func.count()).where(OutboxRow.user_id == row.user_id)).one()
+    if count >= MAX_MESSAGES:
         raise TooLarge(_("Your outbox holds %(n)d messages: delete some under Files.", n=MAX_MESSAGES))
     session.add(row)
 
 
 @reading
 def listing(session: Session, user_id: str) -> list[OutboxRow]:
-    """Newest first, and without their content."""
+    """Lists the user's messages, newest first and without their content."""
     rows = select(OutboxRow).where(OutboxRow.user_id == user_id).options(defer(OutboxRow.content))  # type: ignore[arg-type]
     return list(session.exec(rows.order_by(col(OutboxRow.created_at).desc())))
 
 
 @reading
-def owned(session: Session, user_id: str, message_id: str) -> OutboxRow:
+def get_owned(session: Session, user_id: str, message_id: str) -> OutboxRow:
     row = session.get(OutboxRow, message_id)
     if row is None or row.user_id != user_id:
         raise NotFound(_("There is no such message."))
@@ -35,7 +36,7 @@ def owned(session: Session, user_id: str, message_id: str) -> OutboxRow:
 
 
 def remove(session: Session, user_id: str, message_id: str) -> None:
-    session.delete(owned(session, user_id, message_id))
+    session.delete(get_owned(session, user_id, message_id))
 
 
 def remove_older(session: Session, time: datetime) -> int:

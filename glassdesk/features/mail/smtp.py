@@ -13,7 +13,10 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 async def send(settings: Settings, message: bytes, recipients: list[str]) -> dict[str, str]:
-    """Returns the recipients that were refused, if others were not, each with the server's words."""
+    """Sends the message, and returns each recipient that was refused, with the server's words.
+
+    It raises an error if all of them were refused.
+    """
     import aiosmtplib
 
     assert settings.smtp_url
@@ -21,16 +24,23 @@ async def send(settings: Settings, message: bytes, recipients: list[str]) -> dic
     is_secure = url.scheme == "smtps"
     # A password never crosses a network in the clear. Without one, TLS is used if the server offers it.
     must_upgrade = bool(url.username) and url.hostname not in _LOOPBACK
+    start_tls = None
+    if is_secure:
+        start_tls = False
+    elif must_upgrade:
+        start_tls = True
+    default_port = 465 if is_secure else 587
     client = aiosmtplib.SMTP(
         hostname=url.hostname,
-        port=url.port or (465 if is_secure else 587),
+        port=url.port or default_port,
         username=url.username and unquote(url.username),
         password=url.password and unquote(url.password),
         use_tls=is_secure,
-        start_tls=False if is_secure else must_upgrade or None,
+        start_tls=start_tls,
         timeout=min(settings.tool_seconds, 60),
     )
-    refused, is_handed_over = {}, False
+    refused = {}
+    is_handed_over = False
     try:
         await client.connect()
         await client.mail(parseaddr(settings.mail_from or "")[1])
@@ -51,7 +61,9 @@ async def send(settings: Settings, message: bytes, recipients: list[str]) -> dic
     except aiosmtplib.SMTPResponseException as error:
         raise NotSent(_("the mail server said: %(words)s", words=f"{error.code} {error.message}")) from None
     except (aiosmtplib.SMTPException, OSError) as error:
-        raise (NoReply if is_handed_over else NotSent)(str(error)) from None
+        if is_handed_over:
+            raise NoReply(str(error)) from None
+        raise NotSent(str(error)) from None
     finally:
         client.close()
     return refused

@@ -1,4 +1,4 @@
-"""The caller's own memories."""
+"""These routes read and change the caller's own memories."""
 
 from datetime import datetime
 
@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, TypeAdapter
 
 from glassdesk.features.memories.service import Memories
-from glassdesk.web.dependencies import App, Caller
+from glassdesk.web.dependencies import Caller, Service
 from glassdesk.web.shapes import Body, Limit, Offset, download
 
 router = APIRouter(prefix="/api/memories", tags=["memories"])
@@ -28,33 +28,36 @@ class WithReplaced(Memory):
 
 @router.get("")
 async def list_memories(
-    runtime: App, user: Caller, q: str = "", limit: Limit = 1000, offset: Offset = 0
+    memories: Service[Memories], user: Caller, q: str = "", limit: Limit = 1000, offset: Offset = 0
 ) -> list[Memory]:
-    """Newest first. With `q`, best match first."""
-    rows = await (runtime.service(Memories).search(user, q) if q.strip() else runtime.service(Memories).all(user))
+    """Lists the caller's memories, newest first. With `q`, the best match comes first."""
+    if q.strip():
+        rows = await memories.search(user, q)
+    else:
+        rows = await memories.all(user)
     return [Memory.model_validate(row) for row in rows[offset : offset + limit]]
 
 
 @router.post("")
-async def add_memory(body: MemoryText, runtime: App, user: Caller) -> WithReplaced:
-    """It replaces no other memory, so `replaced` is empty."""
-    row, replaced = await runtime.service(Memories).add(user, body.text)
+async def add_memory(body: MemoryText, memories: Service[Memories], user: Caller) -> WithReplaced:
+    """Adds a memory. It replaces no other, so `replaced` is empty."""
+    row, replaced = await memories.add(user, body.text)
     return WithReplaced(id=row.id, text=row.text, updated_at=row.updated_at, replaced=replaced)
 
 
 @router.get("/export", response_class=Response)
-async def export_memories(runtime: App, user: Caller) -> Response:
-    """All of them, as a JSON file."""
-    memories = [WithReplaced.model_validate(row) for row in await runtime.service(Memories).all(user)]
-    content = TypeAdapter(list[WithReplaced]).dump_json(memories, indent=2)
+async def export_memories(memories: Service[Memories], user: Caller) -> Response:
+    """Returns all of the caller's memories as a JSON file."""
+    exported = [WithReplaced.model_validate(row) for row in await memories.all(user)]
+    content = TypeAdapter(list[WithReplaced]).dump_json(exported, indent=2)
     return Response(content, 200, download("memories.json"), "application/json")
 
 
 @router.patch("/{memory_id}")
-async def edit_memory(memory_id: str, body: MemoryText, runtime: App, user: Caller) -> Memory:
-    return Memory.model_validate(await runtime.service(Memories).edit(user, memory_id, body.text))
+async def edit_memory(memory_id: str, body: MemoryText, memories: Service[Memories], user: Caller) -> Memory:
+    return Memory.model_validate(await memories.edit(user, memory_id, body.text))
 
 
 @router.delete("/{memory_id}", status_code=204)
-async def delete_memory(memory_id: str, runtime: App, user: Caller) -> None:
-    await runtime.service(Memories).remove(user, memory_id)
+async def delete_memory(memory_id: str, memories: Service[Memories], user: Caller) -> None:
+    await memories.remove(user, memory_id)

@@ -1,51 +1,51 @@
-"""The page on which users list, search, add, edit and delete their memories."""
+"""On this page users list, search, add, edit and delete their memories."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
-from sqlmodel import Session
 
 from glassdesk.core.i18n import _
-from glassdesk.features.memories.queries import owned
+from glassdesk.features.memories import form_state
 from glassdesk.features.memories.service import MAX_LENGTH, Memories
+from glassdesk.web.dependencies import Service
 from glassdesk.web.page import PageContext, PageRoute, UserPage, user_page
-from glassdesk.web.staleness import Sent, unchanged
+from glassdesk.web.staleness import unchanged
 
 router = APIRouter(prefix="/memories", route_class=PageRoute)
 
 Field = Annotated[str, Form()]
-MATCHES = 10
-
-
-def _stored_text(session: Session, sent: Sent) -> str:
-    return owned(session, sent.user.id, sent["memory_id"]).text
+MAX_MATCHES = 10
 
 
 @router.get("")
-async def memories(visit: UserPage, q: str = "") -> Response:
-    return await _show(visit, q)
+async def memories(page: UserPage, service: Service[Memories], q: str = "") -> Response:
+    return await _show(page, service, q)
 
 
 @router.post("")
-async def add(visit: UserPage, text: Field = "") -> Response:
-    await visit.runtime.service(Memories).add(visit.user, text)
-    return await _show(visit, "", _("Saved."))
+async def add(page: UserPage, service: Service[Memories], text: Field = "") -> Response:
+    await service.add(page.user, text)
+    return await _show(page, service, "", _("Saved."))
 
 
-@router.post("/{memory_id}", dependencies=[unchanged(_stored_text, user_page)])
-async def edit(visit: UserPage, memory_id: str, text: Field = "", q: Field = "") -> Response:
-    await visit.runtime.service(Memories).edit(visit.user, memory_id, text)
-    return await _show(visit, q, _("Saved."))
+@router.post("/{memory_id}", dependencies=[unchanged(form_state.read_text, user_page)])
+async def edit(page: UserPage, service: Service[Memories], memory_id: str, text: Field = "", q: Field = "") -> Response:
+    await service.edit(page.user, memory_id, text)
+    return await _show(page, service, q, _("Saved."))
 
 
-@router.post("/{memory_id}/delete", dependencies=[unchanged(_stored_text, user_page)])
-async def delete(visit: UserPage, memory_id: str, q: Field = "") -> Response:
-    await visit.runtime.service(Memories).remove(visit.user, memory_id)
-    return await _show(visit, q, _("Deleted."))
+@router.post("/{memory_id}/delete", dependencies=[unchanged(form_state.read_text, user_page)])
+async def delete(page: UserPage, service: Service[Memories], memory_id: str, q: Field = "") -> Response:
+    await service.remove(page.user, memory_id)
+    return await _show(page, service, q, _("Deleted."))
 
 
-async def _show(visit: PageContext, query: str, done: str = "") -> Response:
-    memories, query = visit.runtime.service(Memories), query.strip()
-    rows = (await memories.search(visit.user, query))[:MATCHES] if query else await memories.all(visit.user)
-    caveat = memories.embeddings.caveat if query else ""
-    return visit.show("memories.html", None, done, memories=rows, query=query, caveat=caveat, longest=MAX_LENGTH)
+async def _show(page: PageContext, service: Memories, query: str, done: str = "") -> Response:
+    query = query.strip()
+    if query:
+        rows = (await service.search(page.user, query))[:MAX_MATCHES]
+        caveat = service.caveat
+    else:
+        rows = await service.all(page.user)
+        caveat = ""
+    return page.show("memories.html", None, done, memories=rows, query=query, caveat=caveat, longest=MAX_LENGTH)

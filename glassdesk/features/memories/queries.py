@@ -1,4 +1,4 @@
-"""What users have had remembered. Each query takes the owner, so none can reach another's."""
+"""Stores users' memories. Each query takes the owner, so that none can reach another user's."""
 
 from collections.abc import Sequence
 
@@ -15,20 +15,22 @@ from glassdesk.store.tables.base import now
 from glassdesk.store.tables.embedding import Embedding
 from glassdesk.store.tables.runs import MemoryRow
 
-MAX_MEMORIES, MAX_REPLACED = 2000, 5
+MAX_MEMORIES = 2000
+# A memory keeps so many of the texts that it has replaced.
+MAX_REPLACED = 5
 
 _ANY = select(MemoryRow.id).limit(1)
 _ANY_OWN = _ANY.where(MemoryRow.user_id == bindparam("user"))
 
 
 @reading
-def listing(session: Session, user_id: str) -> list[MemoryRow]:
-    """Newest first, and without their vectors."""
+def list_all(session: Session, user_id: str) -> list[MemoryRow]:
+    """Lists the user's memories, newest first and without their vectors."""
     rows = select(MemoryRow).where(MemoryRow.user_id == user_id).options(defer(MemoryRow.vector))  # type: ignore[arg-type]
     return list(session.exec(rows.order_by(col(MemoryRow.updated_at).desc())))
 
 
-def owned(session: Session, user_id: str, memory_id: str) -> MemoryRow:
+def get_owned(session: Session, user_id: str, memory_id: str) -> MemoryRow:
     row = session.get(MemoryRow, memory_id)
     if row is None or row.user_id != user_id:
         raise NotFound(_("There is no such memory."))
@@ -36,32 +38,37 @@ def owned(session: Session, user_id: str, memory_id: str) -> MemoryRow:
 
 
 def add(session: Session, user_id: str, text: str, replaces: str | None = None) -> tuple[MemoryRow, list[str]]:
-    """Returns the memory, and the texts that it replaced. One that is there already is kept, not doubled."""
+    """Adds a memory, and returns it with the texts that it replaced. One that is there already is not doubled."""
     lock(session, user_id)
-    rows = listing(session, user_id)
+    rows = list_all(session, user_id)
     outdated = [row for row in rows if row.text in (text, replaces)]
     if len(rows) - len(outdated) >= MAX_MEMORIES:
         raise TooLarge(_("You have %(n)d memories, which is the most: delete some first.", n=MAX_MEMORIES))
     replaced = [row.text for row in outdated if row.text != text]
     for row in outdated[1:]:
         session.delete(row)
-    session.add(kept := outdated[0] if outdated else MemoryRow(user_id=user_id, text=text))
+    kept = outdated[0] if outdated else MemoryRow(user_id=user_id, text=text)
+    session.add(kept)
     kept.replaced = [*replaced, *kept.replaced][:MAX_REPLACED]
-    return _reworded(kept, text), replaced
+    return _reword(kept, text), replaced
 
 
 def edit(session: Session, user_id: str, memory_id: str, text: str) -> MemoryRow:
-    return _reworded(owned(session, user_id, memory_id), text)
+    return _reword(get_owned(session, user_id, memory_id), text)
 
 
 def remove(session: Session, user_id: str, memory_id: str) -> None:
-    session.delete(owned(session, user_id, memory_id))
+    session.delete(get_owned(session, user_id, memory_id))
 
 
 @reading
-def cosines(session: Session, user_id: str, model: str, asked: bytes) -> dict[str, float]:
-    """By id, of those that have a vector of this model and size. All vectors are of length 1."""
-    vector, own = col(MemoryRow.vector), (MemoryRow.user_id == user_id, MemoryRow.model == model)
+def read_cosines(session: Session, user_id: str, model: str, asked: bytes) -> dict[str, float]:
+    """Returns the cosine between `asked` and each memory that has a vector of this model and size, by its id.
+
+    All vectors are of length 1, so the cosine is their inner product.
+    """
+    vector = col(MemoryRow.vector)
+    own = (MemoryRow.user_id == user_id, MemoryRow.model == model)
     query = np.frombuffer(asked, np.float32)
     if is_shared(session):
         products = select(MemoryRow.id, func.inner_product(vector, cast(asked, Embedding)))
@@ -70,8 +77,8 @@ def cosines(session: Session, user_id: str, model: str, asked: bytes) -> dict[st
     return {id: float(np.frombuffer(known or b"", np.float32) @ query) for id, known in rows}
 
 
-def keep_vectors(session: Session, model: str, vectors: Sequence[tuple[MemoryRow, bytes]]) -> None:
-    """Unless the text has been edited meanwhile."""
+def store_vectors(session: Session, model: str, vectors: Sequence[tuple[MemoryRow, bytes]]) -> None:
+    """Stores each memory's vector, unless its text has been edited meanwhile."""
     for row, vector in vectors:
         same = update(MemoryRow).where(col(MemoryRow.id) == row.id, col(MemoryRow.text) == row.text)
         session.exec(same.values(model=model, vector=vector))
@@ -79,11 +86,15 @@ def keep_vectors(session: Session, model: str, vectors: Sequence[tuple[MemoryRow
 
 @glancing
 def any_exist(session: Session, user_id: str | None = None) -> bool:
-    return execute(session, _ANY_OWN if user_id else _ANY, user=user_id).first() is not None
+    """Tells whether the user has any memory, or without a user, whether anyone has."""
+    statement = _ANY_OWN if user_id else _ANY
+    return execute(session, statement, user=user_id).first() is not None
 
 
-def _reworded(row: MemoryRow, text: str) -> MemoryRow:
+def _reword(row: MemoryRow, text: str) -> MemoryRow:
     if row.text != text:
-        row.text, row.model, row.vector = text, None, None
+        row.text = text
+        row.model = None
+        row.vector = None
     row.updated_at = now()
     return row

@@ -1,4 +1,4 @@
-"""Each user's long-term memory: facts that reach all their chats."""
+"""Keeps and searches each user's long-term memory: the facts that reach all their chats."""
 
 import asyncio
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ from glassdesk.store.tables.runs import MemoryRow
 
 MAX_LENGTH = 2000
 WEIGHT_OF_WORDS = 0.15
-BATCH = 32
+EMBEDDED_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
@@ -40,58 +40,72 @@ class Memories:
                 self.embeddings.load()
 
     async def all(self, user: User) -> list[MemoryRow]:
-        return await self.db.run(queries.listing, user.id)
+        return await self.db.run(queries.list_all, user.id)
 
     async def add(self, user: User, text: str, replaces: str | None = None) -> tuple[MemoryRow, list[str]]:
-        """Returns the memory, and the texts that it replaced. Only one whose text is `replaces` gives way."""
-        text = _checked(text)
+        """Adds a memory, and returns it with the texts that it replaced. Only the text `replaces` gives way."""
+        text = _clean_text(text)
         self.embeddings.load()
         return await self.db.run(queries.add, user.id, text, replaces)
 
     async def edit(self, user: User, memory_id: str, text: str) -> MemoryRow:
-        return await self.db.run(queries.edit, user.id, memory_id, _checked(text))
+        return await self.db.run(queries.edit, user.id, memory_id, _clean_text(text))
 
     async def remove(self, user: User, memory_id: str) -> None:
         await self.db.run(queries.remove, user.id, memory_id)
 
     async def search(self, user: User, query: str) -> list[MemoryRow]:
-        """Best first. By words alone, only those that match."""
+        """Returns the memories with the best match first. A search by words alone leaves out those with no match."""
         rows = await self.all(user)
-        scores = await self._scores(rows, query)
+        scores = await self._score(rows, query)
         return [rows[place] for place in np.argsort(-scores, kind="stable") if scores[place] > 0]
 
     async def find_best(self, user: User, query: str, count: int) -> list[MemoryRow]:
-        """Where too few match, the newest fill up."""
-        if len(rows := await self.all(user)) <= count:
-            return rows  # with no need of the model
-        return [rows[place] for place in np.argsort(-await self._scores(rows, query), kind="stable")[:count]]
+        """Returns the `count` best matches. Where too few match, the newest fill up."""
+        rows = await self.all(user)
+        if len(rows) <= count:
+            return rows  # This spares loading the embedding model.
+        scores = await self._score(rows, query)
+        return [rows[place] for place in np.argsort(-scores, kind="stable")[:count]]
 
-    async def _scores(self, rows: Sequence[MemoryRow], query: str) -> Scores:
-        scores = await asyncio.to_thread(lambda: WordIndex([row.text for row in rows]).scores(query))
+    async def _score(self, rows: Sequence[MemoryRow], query: str) -> Scores:
+        """Scores by meaning and words, or by words alone if the embedding model fails or is slow."""
+        by_words = await asyncio.to_thread(lambda: WordIndex([row.text for row in rows]).scores(query))
+        if not rows:
+            return by_words
         with suppress(TimeoutError):
             async with asyncio.timeout(PATIENCE_SECONDS):
-                asked = await self.embeddings.of([query]) if rows else None
-                if asked is not None and (cosines := await self._cosines(rows, asked[0])):
-                    return np.asarray(1 + np.array(cosines) + WEIGHT_OF_WORDS * scores, np.float32)
-        return scores
+                asked = await self.embeddings.of([query])
+                if asked is None:
+                    return by_words
+                cosines = await self._compute_cosines(rows, asked[0])
+                if cosines:
+                    return np.asarray(1 + np.array(cosines) + WEIGHT_OF_WORDS * by_words, np.float32)
+        return by_words
 
-    async def _cosines(self, rows: Sequence[MemoryRow], asked: Vectors) -> list[float] | None:
-        """First embeds those that are new, edited, or from another model. None if that fails."""
+    async def _compute_cosines(self, rows: Sequence[MemoryRow], asked: Vectors) -> list[float] | None:
+        """Returns each memory's cosine with `asked`, or None if embedding fails.
+
+        It first embeds the memories that are new or edited, or whose vector is from another model.
+        """
         model = self.embeddings.identity
-        known = await self.db.run(queries.cosines, rows[0].user_id, model, asked.tobytes())
+        known = await self.db.run(queries.read_cosines, rows[0].user_id, model, asked.tobytes())
         stale = [row for row in rows if row.id not in known]
-        for start in range(0, len(stale), BATCH):
-            batch = stale[start : start + BATCH]
-            if (vectors := await self.embeddings.of([row.text for row in batch])) is None:
+        for start in range(0, len(stale), EMBEDDED_AT_ONCE):
+            batch = stale[start : start + EMBEDDED_AT_ONCE]
+            vectors = await self.embeddings.of([row.text for row in batch])
+            if vectors is None:
                 return None
             made = list(zip(batch, vectors, strict=True))
-            await self.db.run(queries.keep_vectors, model, [(row, vector.tobytes()) for row, vector in made])
+            await self.db.run(queries.store_vectors, model, [(row, vector.tobytes()) for row, vector in made])
             known |= {row.id: float(vector @ asked) for row, vector in made}
         return [known[row.id] for row in rows]
 
 
-def _checked(text: str) -> str:
-    if not any(map(str.isalnum, text := " ".join(storable(text).split()))):
+def _clean_text(text: str) -> str:
+    """Returns the text on one line, and refuses one that is empty or too long."""
+    text = " ".join(storable(text).split())
+    if not any(map(str.isalnum, text)):
         raise Invalid(_("The memory is empty: write something first."))
     if len(text) > MAX_LENGTH:
         raise TooLarge(_("A memory takes at most %(n)d characters: shorten it, or split it.", n=MAX_LENGTH))

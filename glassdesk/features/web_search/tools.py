@@ -1,8 +1,9 @@
-"""The tool that searches the web, through SearXNG's API: https://docs.searxng.org/dev/search_api.html"""
+"""Defines the tool that searches the web, through SearXNG's API: https://docs.searxng.org/dev/search_api.html"""
 
 import json
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
 import httpx
 from pydantic import BaseModel, ValidationError
@@ -13,29 +14,23 @@ from glassdesk.core.errors import SetupError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.core.tools import Link, NoReply, NotSent, Result, TimedOut
-from glassdesk.toolbox.builtin import Builtin, builtin_tool
+from glassdesk.toolbox.builtin import tool
+from glassdesk.toolbox.signatures import Schema
 
-SECONDS, RESULTS = 20, 6
+SECONDS = 20
+MAX_RESULTS = 6
 
-_SEARCH = builtin_tool(
-    "web_search",
-    "search_web",
-    "Search the web. In your answer, link each page that you use.",
-    "read",
-    ["query"],
-    query={"type": "string", "pattern": r"\S", "maxLength": 500},
-    time_range={"enum": ["day", "month", "year"]},
-)
+_CUES = r"\b(?:web|internet|online|news|search|google)\b|搜索|网上|新闻|検索|ネット|ニュース"
 
 
-class _Hit(BaseModel):
+class _SearchHit(BaseModel):
     url: str | None = None
     title: str | None = None
     content: str | None = None
 
 
-class _Reply(BaseModel):
-    results: list[_Hit]
+class _SearchReply(BaseModel):
+    results: list[_SearchHit]
     unresponsive_engines: list[list[str]] = []
 
 
@@ -43,16 +38,20 @@ class _Reply(BaseModel):
 class WebSearch:
     settings: Settings
 
-    def builtins(self) -> list[Builtin]:
-        cues = r"\b(?:web|internet|online|news|search|google)\b|搜索|网上|新闻|検索|ネット|ニュース"
-        tool = replace(_SEARCH, is_private=False, untrusted=True, outside=True, cues=cues)
-        needs = "" if self.settings.searxng_url else _("Set GLASSDESK_SEARXNG_URL to use it.")
-        return [Builtin(tool, self._search, needs)]
-
-    async def _search(self, requester: CallContext, query: str, **options: str) -> Result:
+    @tool("web_search", "read", is_private=False, untrusted=True, outside=True, cues=_CUES)
+    async def search_web(
+        self,
+        call: CallContext,
+        query: Annotated[str, Schema(pattern=r"\S", maxLength=500)],
+        time_range: Literal["day", "month", "year"] | None = None,
+    ) -> Result:
+        """Search the web. In your answer, link each page that you use."""
         # To SearXNG, a word that begins with one of these chooses an engine, a language, a time-out or a redirect.
-        reply = await self._ask(q=re.sub(r"(?<!\S)[!:<]+", "", query), **options)
-        hits = [hit for hit in reply.results if re.match(r"https?://\S{1,2000}$", hit.url or "")][:RESULTS]
+        fields = {"q": re.sub(r"(?<!\S)[!:<]+", "", query)}
+        if time_range:
+            fields["time_range"] = time_range
+        reply = await self._ask_searxng(fields)
+        hits = [hit for hit in reply.results if re.match(r"https?://\S{1,2000}$", hit.url or "")][:MAX_RESULTS]
         if not hits and reply.unresponsive_engines:
             causes = "; ".join(": ".join(each) for each in reply.unresponsive_engines)
             raise SetupError(_("Nothing was found, and these search engines failed: %(causes)s", causes=causes[:500]))
@@ -63,7 +62,7 @@ class WebSearch:
         ]
         return Result(json.dumps({"pages": found}, ensure_ascii=False), links=links)
 
-    async def _ask(self, **fields: str) -> _Reply:
+    async def _ask_searxng(self, fields: dict[str, str]) -> _SearchReply:
         assert self.settings.searxng_url
         address = self.settings.searxng_url.get_secret_value().rstrip("/").removesuffix("/search")
         try:
@@ -78,6 +77,6 @@ class WebSearch:
         if reply.status_code == httpx.codes.TOO_MANY_REQUESTS:
             raise SetupError(_("SearXNG's limiter refused this: try later, or have an admin let Glassdesk pass it."))
         try:
-            return _Reply.model_validate_json(reply.content)
+            return _SearchReply.model_validate_json(reply.content)
         except ValidationError:
             raise NoReply(_("SearXNG answered with status %(n)d, and no results", n=reply.status_code)) from None

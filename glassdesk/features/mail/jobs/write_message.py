@@ -8,6 +8,6 @@ from glassdesk.features.mail.message import MailMessage
 
 
 def run(letter: dict[str, Any], attached: list[tuple[str, str]]) -> None:
-    """Each of `attached` is the name and media type of a file, `0` and so on. Leaves `out/message`."""
+    """Writes `out/message`. Each of `attached` is the name and media type of a file, `0` and so on."""
     files = [File(name, kind, Path(str(place)).read_bytes()) for place, (name, kind) in enumerate(attached)]
     Path("out/message").write_bytes(MailMessage(**letter).as_bytes(files))
