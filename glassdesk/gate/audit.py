@@ -1,11 +1,11 @@
-"""Stores the step and its audit entries. If the first cannot be written, the call is not made."""
+"""Stores a call's step and its two audit entries. If the first cannot be written, the call is not made."""
 
 import logging
 
-from glassdesk.core.context import UNATTENDED
 from glassdesk.core.steps import Outcome, Step
 from glassdesk.gate.redaction import argument_columns
 from glassdesk.gate.request import Request
+from glassdesk.gate.stages.approval import notify_inboxes
 from glassdesk.store import steps
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.telemetry import metrics
@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 
 
 async def record_intent(request: Request) -> None:
+    """Stores the step, and the audit entry which says that the call was asked for."""
     call = request.call
     step = StepRow(
         id=call.id,
@@ -28,15 +29,21 @@ async def record_intent(request: Request) -> None:
 
 
 async def record_outcome(request: Request, outcome: Outcome) -> Step:
+    """Ends the step, and stores the audit entry which says what became of the call."""
     step = await request.publish(steps.end, request.call.id, outcome)
-    if step.approval and (step.approval.approvers or request.ctx.caller in UNATTENDED):
-        request.inboxes.notify()
-    # A model can make up any number of names, and each would be a new series.
-    names = (step.server, step.tool) if request.catalogue.named(step.server, step.tool) else ("", "")
+    if step.approval:
+        notify_inboxes(request, step.approval)
     if step.kind == "tool":
-        metrics.tool_calls.labels(*names, step.status).inc()
-        if step.duration_ms is not None:
-            metrics.tool_seconds.labels(*names).observe(step.duration_ms / 1000)
-        facts = step.model_dump(include={"server", "tool", "status", "decision", "duration_ms"}, exclude_none=True)
-        log.info("Tool call", extra={"user": request.ctx.user.name, "step_id": step.id, **facts})
+        _count_and_log(step, request)
     return step
+
+
+def _count_and_log(step: Step, request: Request) -> None:
+    # A model can make up any number of names, and each would be a new series of the metric.
+    is_known = bool(request.catalogue.named(step.server, step.tool))
+    labels = (step.server, step.tool) if is_known else ("", "")
+    metrics.tool_calls.labels(*labels, step.status).inc()
+    if step.duration_ms is not None:
+        metrics.tool_seconds.labels(*labels).observe(step.duration_ms / 1000)
+    facts = step.model_dump(include={"server", "tool", "status", "decision", "duration_ms"}, exclude_none=True)
+    log.info("Tool call", extra={"user": request.ctx.user.name, "step_id": step.id, **facts})

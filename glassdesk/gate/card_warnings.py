@@ -16,55 +16,66 @@ from glassdesk.store.access import AccessSnapshot
 from glassdesk.store.tables.runs import StepRow
 
 
-def will_be_refused(cause: str) -> str:
-    return _("As things stand, this will be refused even if it is approved: %(cause)s.", cause=cause)
-
-
-def refusal_for(excess: Excess | None) -> str:
-    return will_be_refused(excess.cause) if excess else ""
+def warning_of_excess(excess: Excess | None) -> str:
+    """Returns the warning for a call that is over a limit, or an empty text for one that is not."""
+    if excess is None:
+        return ""
+    return _warning_of_refusal(excess.cause)
 
 
 async def as_it_stands(row: StepRow, catalogue: Catalogue) -> Step:
     """Returns a waiting step with its card's warnings brought up to date. Nothing is stored or counted."""
-    db, step = catalogue.db, Step.model_validate(row)
-    asked = step.approval
-    found = await db.run(decisions.requester_of, row.run_id)
-    if found is None or asked is None or (asked.pause and asked.pause.refusal):
+    db = catalogue.db
+    step = Step.model_validate(row)
+    card = step.approval
+    user_and_run = await db.run(decisions.requester_of, row.run_id)
+    if user_and_run is None or card is None:
         return step
-    user, run = found
-    call = Call(row.server, row.tool, await asyncio.to_thread(db.vault.open, row.sealed_arguments), id=row.id)
-    now = await catalogue.access_of(user, call.server, holds_back=run.caller != "admin")
-    offer = next(iter(catalogue.offers(now, user, call.tool)), None)
-    warnings = [warning for warning in asked.warnings if warning != asked.refusal]
-    if offer is None or offer.is_withheld or now.leaves_out(call.server, call.tool):
-        return _warned(step, asked, will_be_refused(_why_absent(call, now)), warnings)
+    if card.pause and card.pause.refusal:  # step mode shows the refusal already
+        return step
 
-    is_simulated = asked.simulated or run.mode in REHEARSING or now.controls.rehearsal
-    repeat = await repeat_of(call, offer.tool, db, is_simulated)
+    user, run = user_and_run
+    arguments = await asyncio.to_thread(db.vault.open, row.sealed_arguments)
+    call = Call(row.server, row.tool, arguments, id=row.id)
+    access = await catalogue.access_of(user, call.server, holds_back=run.caller != "admin")
+    available = catalogue.find(access, user, call.tool)
+    warnings = [warning for warning in card.warnings if warning != card.refusal]
+    if available is None or available.is_withheld or access.leaves_out(call.server, call.tool):
+        return _with_warnings(step, card, _warning_of_absence(call, access), warnings)
+
+    is_simulated = card.simulated or run.mode in REHEARSING or access.controls.rehearsal
+    repeat = await repeat_of(call, available.tool, db, is_simulated)
     if repeat and repeat.warning not in warnings:
         warnings.append(repeat.warning)
-    refusal = await _refusal_by_policy(call, offer, now, is_simulated)
+    refusal = await _warning_of_policy(call, available, access, is_simulated)
     if not refusal:
-        refusal = refusal_for(await Allowance(offer, now.controls).check(db, user.id, call, counts=False))
-    return _warned(step, asked, refusal, warnings)
+        excess = await Allowance(available, access.controls).preview(db, user.id, call)
+        refusal = warning_of_excess(excess)
+    return _with_warnings(step, card, refusal, warnings)
 
 
-def _why_absent(call: Call, now: AccessSnapshot) -> str:
-    if now.switches.get(call.server) is False:
-        return _("%(server)s is switched off", server=label(call.server))
-    return _("this tool is not available")
+def _warning_of_refusal(cause: str) -> str:
+    return _("As things stand, this will be refused even if it is approved: %(cause)s.", cause=cause)
 
 
-async def _refusal_by_policy(call: Call, offer: AvailableTool, now: AccessSnapshot, is_simulated: bool) -> str:
-    verdict = await look_through(offer.verdict_on, call.arguments)
+def _warning_of_absence(call: Call, access: AccessSnapshot) -> str:
+    if access.switches.get(call.server) is False:
+        return _warning_of_refusal(_("%(server)s is switched off", server=label(call.server)))
+    return _warning_of_refusal(_("this tool is not available"))
+
+
+async def _warning_of_policy(call: Call, available: AvailableTool, access: AccessSnapshot, is_simulated: bool) -> str:
+    verdict = await look_through(available.verdict_on, call.arguments)
     if verdict.policy == "deny":
-        return will_be_refused(_("an admin does not allow this call (%(rule)s)", rule=verdict.rule))
-    if now.controls.frozen and offer.tool.effect == "write" and not is_simulated and verdict.policy != "mock":
-        return will_be_refused(_("an admin has frozen all changes"))
+        return _warning_of_refusal(_("an admin does not allow this call (%(rule)s)", rule=verdict.rule))
+    is_real_write = available.tool.effect == "write" and not is_simulated and verdict.policy != "mock"
+    if access.controls.frozen and is_real_write:
+        return _warning_of_refusal(_("an admin has frozen all changes"))
     return ""
 
 
-def _warned(step: Step, asked: Approval, refusal: str, warnings: list[str]) -> Step:
+def _with_warnings(step: Step, card: Approval, refusal: str, warnings: list[str]) -> Step:
     if refusal:
         warnings = [refusal, *warnings]
-    return step.model_copy(update={"approval": asked.model_copy(update={"refusal": refusal, "warnings": warnings})})
+    card = card.model_copy(update={"refusal": refusal, "warnings": warnings})
+    return step.model_copy(update={"approval": card})

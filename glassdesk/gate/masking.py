@@ -18,10 +18,10 @@ from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.steps import Outcome
 from glassdesk.core.tools import Arguments, File, Link
 from glassdesk.gate.request import Request
-from glassdesk.gate.stages.placeholders import secrets_for
+from glassdesk.gate.stages.placeholders import load_secrets
 from glassdesk.store import masks, steps
 from glassdesk.store.db.transactions import glancing
-from glassdesk.store.masks import MaskedRow
+from glassdesk.store.tables.gate import MaskedRow
 from glassdesk.text.masking.files import can_be_masked, mask_content
 from glassdesk.text.masking.masker import IssueIds, Masker
 from glassdesk.text.masking.names import looks_like_credential
@@ -32,66 +32,77 @@ from glassdesk.toolbox.results import MAX_TEXT_LENGTH, WHOLE_TEXT
 
 MASKING_JOB = "glassdesk.toolbox.jobs.masking"
 # A result this short is masked sooner than a thread could be woken for it.
-SHORT_RESULT = 2000
+SHORT_RESULT_LENGTH = 2000
 # Larger files are masked in a process of their own, so that other users' chats do not slow down.
 LARGE_FILES_BYTES = 500_000
 JOB_SECONDS = 300
-MAX_SEEN_AGAIN = 200
+MAX_REPEATED_SECRETS = 200
 
 
 class ResultMasking:
     def __init__(self) -> None:
         self._jobs = Jobs()
 
-    async def __call__(self, request: Request, outcome: Outcome) -> Outcome:
+    async def mask_outcome(self, request: Request, outcome: Outcome) -> Outcome:
+        """Masks an outcome, and keeps the secrets that a later write may put back. If it cannot, it shows nothing."""
         # The controls and the arguments are read afresh, since either may have changed while the call waited.
-        masker, sealed, earlier = await request.db.run(_read_for_masking, request)
-        sent = request.db.vault.open(sealed)
-        arguments = sent if isinstance(sent, dict) else {}
+        masker, sealed_arguments, earlier_secrets = await request.db.run(_read_for_masking, request)
+        arguments = request.db.vault.open(sealed_arguments)
+        if not isinstance(arguments, dict):
+            arguments = {}
+
+        # A result may repeat a secret that the call sent, or that an earlier result had.
         masker = await look_through(masker.with_secrets_of, arguments)
         if await look_through(may_hold_masks, arguments):
-            secrets = await secrets_for(arguments, request.ctx.user.id, request.db)
+            secrets = await load_secrets(arguments, request.ctx.user.id, request.db)
             masker = masker.with_known(secret.value for secret in secrets.values())
             outcome = replace(outcome, exchange=[_with_arguments(message, arguments) for message in outcome.exchange])
-        if earlier:
-            masker = masker.with_known(await asyncio.to_thread(_secrets_seen_again, earlier, outcome, request))
+        if earlier_secrets:
+            repeated = await asyncio.to_thread(_find_repeated_secrets, earlier_secrets, outcome, request)
+            masker = masker.with_known(repeated)
         if any(file.media_type == ROWS_TYPE for file in outcome.files):
             # A table is made of what was masked before, where each number was seen among its neighbours.
             masker = replace(masker, suspects_numbers=False, is_for_figures=True)
 
-        read = plain_arguments(arguments)
-        issuer = Issuer(partial(_key_of, outcome, request, read)) if _can_be_written_back(outcome, request) else None
+        read_with = plain_arguments(arguments)
+        issuer = None
+        if _can_be_written_back(outcome, request):
+            issuer = Issuer(partial(_placeholder_key_of, outcome, request, read_with))
         try:
             masked = await self._mask(outcome, masker, issuer, request.ctx.user.id)
         except GlassdeskError as error:
             return _withhold(outcome, error)
         if issuer and issuer.secrets:
-            await _keep_secrets(issuer, read, request)
+            await _keep_secrets(issuer, read_with, request)
         return masked
 
     async def _mask(self, outcome: Outcome, masker: Masker, issuer: Issuer | None, user_id: str) -> Outcome:
+        """Masks on the event loop, in a thread or in another process, by how much work it may be."""
         issue_ids = issuer.issue_ids if issuer else None
-        if len(outcome.result) < SHORT_RESULT and not (outcome.files or masker.rules.patterns):
-            return _mask_words(outcome, masker, issue_ids)
+        is_quick = len(outcome.result) < SHORT_RESULT_LENGTH and not outcome.files and not masker.rules.patterns
+        if is_quick:
+            return _mask_all_but_files(outcome, masker, issue_ids)
 
-        texts = {str(place): file for place, file in enumerate(outcome.files) if can_be_masked(file.media_type)}
-        if sum(len(file.content) for file in texts.values()) > LARGE_FILES_BYTES:
-            contents = await self._mask_in_process(texts, masker, issuer, user_id)
+        maskable = {str(place): file for place, file in enumerate(outcome.files) if can_be_masked(file.media_type)}
+        if sum(len(file.content) for file in maskable.values()) > LARGE_FILES_BYTES:
+            contents = await self._mask_in_process(maskable, masker, issuer, user_id)
         else:
             contents = {
                 place: await asyncio.to_thread(mask_content, file.content, file.media_type, masker, issue_ids)
-                for place, file in texts.items()
+                for place, file in maskable.items()
             }
         files = [
             File(masker.mask_text(file.name), file.media_type, contents.get(str(place), file.content))
             for place, file in enumerate(outcome.files)
         ]
-        return await asyncio.to_thread(_mask_words, replace(outcome, files=files), masker, issue_ids)
+        return await asyncio.to_thread(_mask_all_but_files, replace(outcome, files=files), masker, issue_ids)
 
     async def _mask_in_process(
         self, files: dict[str, File], masker: Masker, issuer: Issuer | None, user_id: str
     ) -> dict[str, bytes]:
-        key = await asyncio.to_thread(lambda: issuer.key) if issuer else None
+        key = None
+        if issuer:
+            key = await asyncio.to_thread(lambda: issuer.key)  # which hashes the whole result
         contents = {place: file.content for place, file in files.items()}
         media_types = {place: file.media_type for place, file in files.items()}
         done = await self._jobs.run(
@@ -104,16 +115,23 @@ class ResultMasking:
 
 @glancing
 def _read_for_masking(session: Session, request: Request) -> tuple[Masker, str, list[str]]:
+    """Reads the masker, the call's sealed arguments, and the sealed secrets of this server's latest results."""
     earlier = masks.latest_in_thread(session, request.ctx.thread_id, request.call.server)
     return masks.masker(session), steps.sealed_arguments(session, request.call.id), earlier
 
 
-def _secrets_seen_again(earlier: list[str], outcome: Outcome, request: Request) -> list[str]:
-    """A server may show a secret again without its name, as in a diff. One that is a plain word could be anything."""
-    kept = (request.db.vault.open(sealed)["secrets"] for sealed in earlier)
-    values = {secret["spellings"][0] for secrets in kept for secret in secrets.values() if not secret["last_four"]}
+def _find_repeated_secrets(earlier_secrets: list[str], outcome: Outcome, request: Request) -> list[str]:
+    """Finds the secrets of earlier results that this one shows again, perhaps without their names, as in a diff.
+
+    A secret that is a plain word is passed over, since that word could mean anything here.
+    """
+    values = set()
+    for sealed in earlier_secrets:
+        for secret in request.db.vault.open(sealed)["secrets"].values():
+            if not secret["last_four"]:
+                values.add(secret["spellings"][0])
     found = (value for value in sorted(values) if looks_like_credential(value) and value in outcome.result)
-    return list(islice(found, MAX_SEEN_AGAIN))
+    return list(islice(found, MAX_REPEATED_SECRETS))
 
 
 def _with_arguments(message: dict[str, Any], arguments: Arguments) -> dict[str, Any]:
@@ -123,11 +141,12 @@ def _with_arguments(message: dict[str, Any], arguments: Arguments) -> dict[str, 
     return message | {"params": message["params"] | {"arguments": arguments}}
 
 
-def _mask_words(outcome: Outcome, masker: Masker, issue_ids: IssueIds | None) -> Outcome:
-    """Masks all but the files, which have been masked."""
-    was_cut = len(outcome.result) > MAX_TEXT_LENGTH and [file.name for file in outcome.files[-1:]] == [WHOLE_TEXT]
+def _mask_all_but_files(outcome: Outcome, masker: Masker, issue_ids: IssueIds | None) -> Outcome:
+    """Masks the result, its links and its exchange. Its files must have been masked already."""
+    ends_with_whole_text = bool(outcome.files) and outcome.files[-1].name == WHOLE_TEXT
+    was_cut = len(outcome.result) > MAX_TEXT_LENGTH and ends_with_whole_text
     if was_cut:
-        result = _cut_again(outcome.result, outcome.files[-1])
+        result = _cut_masked_text(outcome.result, outcome.files[-1])
     else:
         result = masker.mask_or_raise(outcome.result, issue_ids)
     links = [Link(masker.mask_text(link.name), masker.mask_text(link.uri)) for link in outcome.links]
@@ -136,37 +155,40 @@ def _mask_words(outcome: Outcome, masker: Masker, issue_ids: IssueIds | None) ->
 
 
 def _withhold(outcome: Outcome, error: GlassdeskError) -> Outcome:
-    """Nothing of a result that could not be masked is shown. A write that was sent still counts as sent."""
+    """Removes all of a result that could not be masked. A write that was sent still counts as sent."""
     text = _("The result could not be masked, so it is not shown: %(cause)s", cause=error)
     outcome = replace(outcome, result=text, files=(), links=(), exchange=())
-    return replace(outcome, status="error", tool_ran=True) if outcome.status in ("ok", "cached") else outcome
+    if outcome.status in ("ok", "cached"):
+        return replace(outcome, status="error", tool_ran=True)
+    return outcome
 
 
-async def _keep_secrets(issuer: Issuer, read: dict[str, str], request: Request) -> None:
-    sealed = await asyncio.to_thread(request.db.vault.seal, {"arguments": read, "secrets": issuer.secrets})
+async def _keep_secrets(issuer: Issuer, read_with: dict[str, str], request: Request) -> None:
+    sealed = await asyncio.to_thread(request.db.vault.seal, {"arguments": read_with, "secrets": issuer.secrets})
     row = MaskedRow(step_id=request.call.id, user_id=request.ctx.user.id, prefix=issuer.prefix, sealed=sealed)
     await request.db.run(masks.keep, row)
 
 
 def _can_be_written_back(outcome: Outcome, request: Request) -> bool:
-    """Only a server's own reply has secrets that could go back to it."""
+    """Tells whether the outcome is a server's own reply, since only that has secrets which could go back to it."""
     if outcome.status not in ("ok", "cached"):
         return False
     return not any(tool.is_builtin for tool in request.catalogue.named(request.call.server, request.call.tool))
 
 
-def _key_of(outcome: Outcome, request: Request, read: dict[str, str]) -> str:
+def _placeholder_key_of(outcome: Outcome, request: Request, read_with: dict[str, str]) -> str:
+    """Returns the key for placeholders' ids. It is the same whenever this user reads this same result."""
     digest = hashlib.sha256(json.dumps(outcome.result).encode())
     for file in outcome.files:
         digest.update(file.content)
     call = request.call
     return request.db.vault.sign(
-        ["placeholders", request.ctx.user.id, call.server, call.tool, read, digest.hexdigest()]
+        ["placeholders", request.ctx.user.id, call.server, call.tool, read_with, digest.hexdigest()]
     )
 
 
-def _cut_again(cut_result: str, masked_whole: File) -> str:
-    """The cut may have gone through a secret or a record, so the beginning is taken from the masked whole."""
+def _cut_masked_text(cut_result: str, masked_whole: File) -> str:
+    """Cuts a long result again from its masked whole, since the first cut may have split a secret or a record."""
     notice = cut_result.rpartition("\n")[2]
     beginning = masked_whole.content[: MAX_TEXT_LENGTH * 4].decode(errors="ignore")[:MAX_TEXT_LENGTH]
     return f"{beginning}\n{notice}"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from glassdesk.core.arguments import as_words, leaves, properties_of
 from glassdesk.core.steps import Origin
@@ -13,20 +13,28 @@ from glassdesk.store.records import RunRecord
 from glassdesk.text.periods import periods_in
 from glassdesk.text.value_finder import WORD, ValueFinder
 
-USER, NOWHERE = Origin(source="user"), Origin(source=None)
+USER = Origin(source="user")
+NOWHERE = Origin(source=None)
+
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.?!])\s+|(?<=[。？！])|\n")
 
 
 def is_by_model(call: Call, thread: Sequence[RunRecord]) -> bool:
-    """Or by a workflow or a routine: by anything but a person."""
-    is_played = call.parent_id or any(origin != USER for origin in call.origins.values())
-    return bool(is_played) or call.message_id not in (None, thread[-1].messages[0].id)
+    """Tells whether anything but a person made the call: a model, a workflow, or a stored plan."""
+    if call.parent_id or any(origin != USER for origin in call.origins.values()):
+        return True
+    users_message_id = thread[-1].messages[0].id
+    return call.message_id not in (None, users_message_id)
 
 
 def has_untyped_words(arguments: Arguments, schema: dict[str, Any], thread: Sequence[RunRecord]) -> bool:
-    """The names, defaults and choices that the tool itself offers carry nothing away."""
-    typed, offered = typed_in(thread), set(offered_by(schema))
-    for value in {*leaves(arguments), *_names(arguments)} - offered:
+    """Tells whether the arguments have a word that the user never typed.
+
+    The names, defaults and choices in the tool's own schema do not count, since they can give nothing away.
+    """
+    typed = typed_in(thread)
+    of_schema = set(values_of_schema(schema))
+    for value in {*leaves(arguments), *_names_in(arguments)} - of_schema:
         if typed.holds(value):
             continue
         words = (found[0] for found in WORD.finditer(as_words(value)))
@@ -36,35 +44,58 @@ def has_untyped_words(arguments: Arguments, schema: dict[str, Any], thread: Sequ
 
 
 def is_in_own_words(text: str, thread: Sequence[RunRecord]) -> bool:
-    """Whether the user has stated each of its sentences: with those words, but for grammar, and not their negation."""
+    """Tells whether the user has stated each sentence of the text.
 
-    def gist(sentence: str) -> tuple[set[str], int]:
-        return set(terms(sentence)) - set(terms("user 用户 ユーザー")), len(NEGATION.findall(sentence))
-
+    One of their sentences must have all its words, but for grammar, and as many negations. A question states nothing.
+    """
     typed = [sentence for record in thread for sentence in _BETWEEN_SENTENCES.split(record.messages[0].text)]
-    stated = [gist(sentence) for sentence in typed if not sentence.endswith(("?", "？"))]
-    return all(
-        any(words <= known and negations == as_many for known, as_many in stated)
-        for words, negations in map(gist, filter(None, _BETWEEN_SENTENCES.split(text)))
-    )
+    statements = [_gist_of(sentence) for sentence in typed if not sentence.endswith(("?", "？"))]
+    for sentence in _BETWEEN_SENTENCES.split(text):
+        if not sentence:
+            continue
+        gist = _gist_of(sentence)
+        if not any(gist.words <= stated.words and gist.negations == stated.negations for stated in statements):
+            return False
+    return True
 
 
 def typed_in(thread: Sequence[RunRecord]) -> ValueFinder:
+    """Returns a finder for what the user has typed, and for the dates that their last three messages refer to."""
     texts = [record.messages[0].text for record in thread]
-    dates = [each for record in thread[-3:] for each in periods_in(record.messages[0].text, record.day).values()]
-    return ValueFinder("\n".join(texts + dates), is_typed=True)
+    for record in thread[-3:]:
+        texts += periods_in(record.messages[0].text, record.day).values()
+    return ValueFinder("\n".join(texts), is_typed=True)
 
 
-def _names(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        yield from value if isinstance(value, dict) else ()
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _names(inner)
-
-
-def offered_by(schema: Any) -> Iterator[str | float]:
+def values_of_schema(schema: Any) -> Iterator[str | float]:
+    """Yields the names, choices and defaults that a schema has, at any depth."""
     if isinstance(schema, dict):
         yield from properties_of(schema)
         yield from leaves([schema.get(key) for key in ("enum", "const", "default")])
-    for inner in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
-        yield from offered_by(inner)
+        for inner in schema.values():
+            yield from values_of_schema(inner)
+    elif isinstance(schema, list):
+        for inner in schema:
+            yield from values_of_schema(inner)
+
+
+def _names_in(value: Any) -> Iterator[str]:
+    """Yields the keys of every object in a value, at any depth."""
+    if isinstance(value, dict):
+        yield from value
+        for inner in value.values():
+            yield from _names_in(inner)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _names_in(inner)
+
+
+class _Gist(NamedTuple):
+    words: set[str]
+    negations: int
+
+
+def _gist_of(sentence: str) -> _Gist:
+    # A model writes "the user" where the user wrote "I".
+    words = set(terms(sentence)) - set(terms("user 用户 ユーザー"))
+    return _Gist(words, len(NEGATION.findall(sentence)))

@@ -1,5 +1,6 @@
-"""A step keeps its exact arguments encrypted. It shows them whole, but for those that are themselves secrets.
+"""Makes the forms in which a step stores its arguments.
 
+A step keeps its exact arguments encrypted. It shows them whole, but for those that are themselves secrets.
 The audit log, which admins read, also masks the secrets within a text.
 """
 
@@ -16,6 +17,7 @@ from glassdesk.text.masking.masks import MASK, PLACEHOLDER
 
 
 async def argument_columns(arguments: Arguments | str, db: Database) -> dict[str, Any]:
+    """Returns the step's columns for the arguments. `logged_arguments` is None if it would equal `arguments`."""
     if isinstance(arguments, str):
         return {"arguments": {}, "logged_arguments": None, "sealed_arguments": db.vault.seal(arguments)}
     masker = await db.run(masks.masker)
@@ -34,16 +36,18 @@ async def argument_columns(arguments: Arguments | str, db: Database) -> dict[str
     return await look_through(make_columns, arguments)
 
 
-def unmasked(edited: Any, shown: Any, exact: Any) -> Any:
+def unmask_edit(edited: Any, shown: Any, exact: Any) -> Any:
     """Returns an approver's edit, in which what they have left as it was shown keeps its exact value."""
-    if edited == shown and type(edited) is type(shown) and not isinstance(edited, dict | list):
-        return exact
     if isinstance(edited, dict):
-        shown, exact = (shown, exact) if isinstance(shown, dict) else ({}, {})
-        return {name: unmasked(inner, shown.get(name), exact.get(name)) for name, inner in edited.items()}
+        if not isinstance(shown, dict):
+            shown = exact = {}
+        return {name: unmask_edit(inner, shown.get(name), exact.get(name)) for name, inner in edited.items()}
     if isinstance(edited, list):
-        pairs = list(zip(shown, exact, strict=True)) if isinstance(shown, list) and len(shown) == len(edited) else []
-        return [unmasked(inner, *(pairs[place] if pairs else (None, None))) for place, inner in enumerate(edited)]
+        if not isinstance(shown, list) or len(shown) != len(edited):  # its items cannot be matched by their places
+            return [unmask_edit(item, None, None) for item in edited]
+        return [unmask_edit(*versions) for versions in zip(edited, shown, exact, strict=True)]
+    if edited == shown and type(edited) is type(shown):
+        return exact
     if isinstance(edited, str) and MASK in PLACEHOLDER.sub("", edited):
         raise Invalid(
             _("A value that you changed has a masked part: type that part in full, or leave the value as it was.")

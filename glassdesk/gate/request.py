@@ -1,4 +1,4 @@
-"""What passes through the gate, and the two shapes of a stage."""
+"""Defines what passes through the gate, and the two shapes of a stage: a check and a wrapper."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
@@ -26,28 +26,30 @@ from glassdesk.text.masking.placeholders import Secret, put_back
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# What a person does wakes a wait at once. If that news is lost, or comes from a command, it is found by looking.
+# A person's decision wakes a wait at once. Polling finds one whose signal was lost, or that a command has stored.
 POLL_SECONDS = 3
 
 
 @dataclass(frozen=True)
 class Call:
+    """A call is what a caller asks of a tool. Nothing about it has been checked."""
+
     server: str
     tool: str
-    # Text if a model sent something other than a JSON object: the call is recorded, and refused.
+    # This is text if a model sent something other than a JSON object. Such a call is recorded, and refused.
     arguments: Arguments | str
     message_id: str | None = None
     id: str = field(default_factory=new_id)
     parent_id: str | None = None
-    # A routine knows where each argument comes from.
+    # A caller that knows where each argument comes from says so here. Otherwise the gate traces them.
     origins: Mapping[str, Origin] = field(default_factory=dict)
-    # The servers and names of the tools that a model chose it from.
+    # These are the servers and names of the tools that a model chose it from.
     offered: Sequence[tuple[str, str]] = ()
 
 
 @dataclass(frozen=True)
 class GivenApproval:
-    """A person's approval of exactly this call."""
+    """A person has approved exactly this call, as the card showed it."""
 
     approver: User
     card: Approval
@@ -55,21 +57,24 @@ class GivenApproval:
 
 @dataclass(frozen=True)
 class Request:
+    """A request is a call on its way through the gate, with what the stages have found out so far."""
+
     call: Call
     ctx: RunContext
     db: Database
     catalogue: Catalogue
-    # Fires when a person has decided an approval or answered a question.
+    # This fires when a person has decided an approval or answered a question.
     decisions: Signal
-    # Fires when someone's inbox has changed.
+    # This fires when someone's inbox has changed.
     inboxes: Signal
-    # Each is set by one stage, for those after it.
+    # Stages set the remaining fields, for the stages after them.
     found: tuple[AvailableTool, AccessSnapshot] | None = None
     verdict: Verdict = Verdict("deny", "")  # noqa: RUF009
     warnings: Sequence[str] = ()
     approval: GivenApproval | None = None
-    secrets: Mapping[str, Secret] = field(default_factory=dict)  # that the arguments' placeholders stand for
-    # The arguments as the tool gets them, if secrets or files have been put in. Nothing else may see these.
+    # These are the secrets that the arguments' placeholders stand for, by their ids.
+    secrets: Mapping[str, Secret] = field(default_factory=dict)
+    # These are the arguments as the tool gets them, if secrets or files have been put in. Nothing else may see these.
     filled_arguments: Arguments | None = None
 
     @property
@@ -88,20 +93,25 @@ class Request:
 
     @property
     def arguments(self) -> Arguments:
-        """Once they have been validated."""
+        """Returns the arguments as an object. Use it only once they are known not to be text."""
         assert isinstance(self.call.arguments, dict)
         return self.call.arguments
 
     @property
     def outgoing_arguments(self) -> Arguments:
-        return self.arguments if self.filled_arguments is None else self.filled_arguments
+        """Returns the arguments as the tool gets them. They may hold secrets, so never store or show them."""
+        if self.filled_arguments is None:
+            return self.arguments
+        return self.filled_arguments
 
     @property
     def masker(self) -> Masker:
         return Masker.of(self.access.controls).with_known(secret.value for secret in self.secrets.values())
 
     def put_secrets_back(self, arguments: Arguments) -> Arguments:
-        return put_back(arguments, self.secrets, self.masker) if self.secrets else arguments
+        if not self.secrets:
+            return arguments
+        return put_back(arguments, self.secrets, self.masker)
 
     @property
     def is_write(self) -> bool:
@@ -109,9 +119,10 @@ class Request:
 
     @property
     def is_simulated(self) -> bool:
+        """Tells whether the tool must not run. A call that was approved as a simulation stays one."""
         is_rehearsal = self.ctx.mode in REHEARSING or self.access.controls.rehearsal
-        was_promised = self.approval is not None and self.approval.card.simulated
-        return self.verdict.policy == "mock" or was_promised or (is_rehearsal and self.is_write)
+        was_approved_as_simulation = self.approval is not None and self.approval.card.simulated
+        return self.verdict.policy == "mock" or was_approved_as_simulation or (is_rehearsal and self.is_write)
 
     async def publish(
         self,
@@ -119,14 +130,17 @@ class Request:
         *args: P.args,
         **kwargs: P.kwargs,
     ) -> Step:
+        """Stores a change to the step, and shows it to those who follow the run."""
         return await publish_step(self.db, self.ctx, change, *args, **kwargs)
 
-    async def wait_for_person(self, look: Callable[[Session], T | None]) -> T:
+    async def wait_for_person(self, query: Callable[[Session], T | None]) -> T:
+        """Repeats the query until it finds what a person has decided. The run's time limit stands still meanwhile."""
         with self.ctx.clock.paused():
             while True:
                 someone_decided = self.decisions.next()
-                with suppress(StorageError):  # a long outage must not empty every inbox
-                    if found := await self.db.run(look):
+                with suppress(StorageError):  # an outage of the database must not fail every call that waits
+                    found = await self.db.run(query)
+                    if found:
                         return found
                 await self.decisions.until(someone_decided, POLL_SECONDS)
 
@@ -138,10 +152,13 @@ Next = Callable[[Request], Awaitable[Outcome]]
 Wrapper = Callable[[Request, Next], Awaitable[Outcome]]
 
 
-def chain(wrappers: Sequence[Wrapper], last: Next) -> Next:
+def chain(wrappers: Sequence[Wrapper], innermost: Next) -> Next:
+    """Nests the wrappers around a function, the first of them outermost."""
+
     def wrap(wrapper: Wrapper, proceed: Next, request: Request) -> Awaitable[Outcome]:
         return wrapper(request, proceed)
 
+    chained = innermost
     for wrapper in reversed(wrappers):
-        last = partial(wrap, wrapper, last)
-    return last
+        chained = partial(wrap, wrapper, chained)
+    return chained

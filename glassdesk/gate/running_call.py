@@ -17,41 +17,46 @@ from glassdesk.store import questions, steps
 from glassdesk.store.publishing import notify
 from glassdesk.text.masking.masker import Masker
 
-LOG_LINES, LINE_LENGTH = 50, 300
+LOG_LINES = 50
+LINE_LENGTH = 300
 NOTE_SECONDS = 0.25
 QUESTION_SECONDS = 15 * 60
 
 
 async def mark_if_write(request: Request) -> None:
-    """A write is marked as sent before it is, so that it is never sent twice. A private one may be."""
+    """Marks a write as sent before it is sent, so that a restart never repeats it. A private write is not marked."""
     if request.is_write and not request.tool.is_private:
         await request.db.run(steps.mark_sent, request.ctx, request.call.id, request.verdict)
 
 
 class RunningCall:
+    """A running call is the `CallContext` that the gate gives to a tool."""
+
     def __init__(self, request: Request, masker: Masker, check: Check) -> None:
-        self.user, self.ctx, self.step_id = request.ctx.user, request.ctx, request.call.id
+        self.user = request.ctx.user
+        self.ctx = request.ctx
+        self.step_id = request.call.id
         self._request = request
         self._masker = masker
         self._check = check
         self._log: deque[str] = deque(maxlen=LOG_LINES)
         self._progress: float | None = None
-        self._has_news = False
+        self._has_unshown_notes = False
         self._showing: asyncio.Task[None] | None = None
         self._asking: set[asyncio.Task[Answer]] = set()
-        self._one_thing_at_a_time = asyncio.Lock()
-        self._present = False
+        self._changing_step = asyncio.Lock()
+        self._is_open = False
         self.has_asked = False
         self.exchange: list[dict[str, Any]] = []
 
     @asynccontextmanager
-    async def attending(self) -> AsyncIterator["RunningCall"]:
-        """Nothing changes the step after this."""
-        self._present = True
+    async def opened(self) -> AsyncIterator["RunningCall"]:
+        """Takes notes and questions while the block runs. Any that come later cannot change the step."""
+        self._is_open = True
         try:
             yield self
         finally:
-            self._present = False
+            self._is_open = False
             await stop(self._showing, *self._asking)
         await self._show()
 
@@ -61,17 +66,21 @@ class RunningCall:
             await mark_if_write(self._request)
             return
         checked = await self._check(self._request)
+        # It is withdrawn if it would now be refused, need an approval, or be simulated.
         if isinstance(checked, Outcome) or needs_asking(checked) or checked.is_simulated:
             raise Withdrawn(_("an admin changed what is allowed while it waited"))
         await mark_if_write(checked)
 
     def note(self, line: str = "", progress: float | None = None) -> None:
-        if not self._present:
+        if not self._is_open:
             return
         if line:
-            self._log.append(self._masker.mask_text(line[: LINE_LENGTH * 10])[:LINE_LENGTH])
-        self._progress = self._progress if progress is None else progress
-        self._has_news = True
+            # More is masked than is shown, so that a secret which the cut goes through is still recognised.
+            masked = self._masker.mask_text(line[: LINE_LENGTH * 10])
+            self._log.append(masked[:LINE_LENGTH])
+        if progress is not None:
+            self._progress = progress
+        self._has_unshown_notes = True
         if self._showing is None or self._showing.done():
             self._showing = asyncio.create_task(self._keep_showing())
 
@@ -83,21 +92,27 @@ class RunningCall:
         return text
 
     async def ask(self, question: Question) -> Answer:
-        """In a task of its own, since a server's question arrives in the connection's task, which outlives the call."""
-        if not self._present:
+        """Puts a question to the person, and returns their answer. It is cancelled if none comes in time.
+
+        It waits in a task of its own, since a server's question arrives in a task that outlives the call.
+        """
+        if not self._is_open:
             return Answer(action="cancel")
         self.has_asked = True
-        self._asking.add(asking := asyncio.create_task(self._ask(question)))
+        asking = asyncio.create_task(self._ask(question))
+        self._asking.add(asking)
         try:
             await asyncio.wait([asking], timeout=QUESTION_SECONDS)
         finally:
             await stop(asking)
-        return Answer(action="cancel") if asking.cancelled() else asking.result()
+        if asking.cancelled():
+            return Answer(action="cancel")
+        return asking.result()
 
     async def _ask(self, question: Question) -> Answer:
         request = self._request
         question = question.model_copy(update={"message": self._masker.mask_text(question.message)})
-        async with self._one_thing_at_a_time:
+        async with self._changing_step:
             try:
                 await request.publish(questions.ask, self.step_id, question)
                 sealed = await request.wait_for_person(lambda session: questions.sealed_answer(session, question.id))
@@ -106,12 +121,12 @@ class RunningCall:
         return Answer.model_validate(request.db.vault.open(sealed))
 
     async def _keep_showing(self) -> None:
-        while self._has_news:
+        while self._has_unshown_notes:
             await self._show()
             await asyncio.sleep(NOTE_SECONDS)
 
     async def _show(self) -> None:
-        async with self._one_thing_at_a_time:
-            if self._has_news:
-                self._has_news = False
+        async with self._changing_step:
+            if self._has_unshown_notes:
+                self._has_unshown_notes = False
                 await self._request.publish(steps.note, self.step_id, list(self._log), self._progress)

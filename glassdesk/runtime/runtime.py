@@ -71,7 +71,16 @@ class Runtime:
         self._timed_jobs: list[TimedJobs] = []
         self._tasks: list[Task] = []
         self._server_tasks: list[Task] = [self._keep_up, self._keep_searchable]
-        for_routes = (settings, self.db, self.accounts, self.assistants, self.gate, self.sessions, self.toolbox)
+        for_routes = (
+            settings,
+            self.db,
+            self.accounts,
+            self.assistants,
+            self.library,
+            self.gate,
+            self.sessions,
+            self.toolbox,
+        )
         self._services: dict[type, object] = {type(service): service for service in for_routes}
 
     def add(self, feature: Feature) -> None:

@@ -11,7 +11,7 @@ from glassdesk.core.tools import Tool
 from glassdesk.core.validation import problems_of
 from glassdesk.features.audit import queries as audit_queries
 from glassdesk.features.audit.filters import CallFilter
-from glassdesk.gate.conversion import converted
+from glassdesk.gate.conversion import convert_arguments
 from glassdesk.gate.stages import validation
 from glassdesk.store import policies
 from glassdesk.store.rules import Condition, NewRule
@@ -65,7 +65,9 @@ def typed_till(till):
     ],
 )
 async def test_a_value_is_converted_where_the_schema_needs_it_and_nothing_is_lost(field, value, sent):
-    arguments, problems = await validation.fit({"a": value}, [Tool("s", "t", "", schema_with(field), "write")], dict)
+    arguments, problems = await validation.fit_to_schema(
+        {"a": value}, [Tool("s", "t", "", schema_with(field), "write")], dict
+    )
     assert (json.dumps(arguments), problems) == (json.dumps({"a": sent}), "")
 
 
@@ -85,13 +87,15 @@ async def test_a_value_is_converted_where_the_schema_needs_it_and_nothing_is_los
     ],
 )
 async def test_a_value_that_would_lose_something_is_refused(field, value):
-    arguments, problems = await validation.fit({"a": value}, [Tool("s", "t", "", schema_with(field), "write")], dict)
+    arguments, problems = await validation.fit_to_schema(
+        {"a": value}, [Tool("s", "t", "", schema_with(field), "write")], dict
+    )
     assert (arguments, problems[:1]) == ({"a": value}, "a")
 
 
 @given(st.from_regex(r"[-+]?[0-9]{1,20}([.,][0-9]{0,20})?", fullmatch=True))
 def test_a_number_that_was_converted_is_written_with_the_same_digits(text):
-    value = converted({"a": text}, schema_with(NUMBER))["a"]
+    value = convert_arguments({"a": text}, schema_with(NUMBER))["a"]
     assert text in (str(value), f"{value}0")
 
 
@@ -110,7 +114,7 @@ async def test_a_check_that_would_not_end_is_refused(monkeypatch):
     monkeypatch.setattr(validation, "LONGEST_SECONDS", 0.05)
     branch = {"items": {"$ref": "#/$defs/tree"}, "minItems": 2}
     schema = {"properties": {"amount": {"$ref": "#/$defs/tree"}}, "$defs": {"tree": {"anyOf": [branch, branch]}}}
-    _arguments, problems = await validation.fit(nested(32), [Tool("s", "t", "", schema, "write")], dict)
+    _arguments, problems = await validation.fit_to_schema(nested(32), [Tool("s", "t", "", schema, "write")], dict)
     assert "checking them takes more than" in problems
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from glassdesk.core import rows
 from glassdesk.core.controls import Controls
 from glassdesk.core.tools import File, Result
-from glassdesk.gate.provenance.tracing import origins_of
+from glassdesk.gate.provenance.tracing import trace_origins
 from glassdesk.store.access import AccessSnapshot
 from glassdesk.store.records import RunRecord
 from glassdesk.store.tables.runs import MessageRow, RunRow, StepRow
@@ -41,7 +41,7 @@ def traced(arguments, *results, typed=("Please.",), schema=None):
         sent, text = result if isinstance(result, tuple) else ({}, result)
         step = StepRow(id=str(place), server="data", tool="query", arguments=sent, status="ok", result=text)
         thread[-1].steps.append(step)
-    return origins_of(arguments, schema or {}, thread, {}, AccessSnapshot("", Controls(), {}, {}, {}, [], {}))
+    return trace_origins(arguments, schema or {}, thread, {}, AccessSnapshot("", Controls(), {}, {}, {}, [], {}))
 
 
 def sources(*arguments, **more):

@@ -25,7 +25,7 @@ CAP = {"policy": "allow", "daily_limit": {"argument": "amount", "max": 2000}}
 
 @pytest.fixture(autouse=True)
 def _no_waits(monkeypatch):
-    monkeypatch.setattr(execute, "WAITS", (0, 0))
+    monkeypatch.setattr(execute, "RETRY_WAITS", (0, 0))
     monkeypatch.setattr(request, "POLL_SECONDS", 0.05)
 
 

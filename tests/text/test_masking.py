@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from glassdesk.core import rows
 from glassdesk.core.controls import Controls, checked
 from glassdesk.core.errors import Invalid
-from glassdesk.gate.redaction import unmasked
+from glassdesk.gate.redaction import unmask_edit
 from glassdesk.text.masking import unstructured
 from glassdesk.text.masking.masker import Masker
 from glassdesk.text.masking.masks import MASK
@@ -302,6 +302,6 @@ def test_an_edit_keeps_the_exact_value_of_what_stays_masked():
     shown = MASKER.mask_arguments(exact)
     edited = shown | {"lines": [shown["lines"][0] | {"n": 2}]}
 
-    assert unmasked(edited, shown, exact) == {"password": "hunter2", "lines": [{"card": "4111111111111111", "n": 2}]}
+    assert unmask_edit(edited, shown, exact) == {"password": "hunter2", "lines": [{"card": "4111111111111111", "n": 2}]}
     with pytest.raises(Invalid, match="masked part"):
-        unmasked({"password": MASK + "x"}, shown, exact)
+        unmask_edit({"password": MASK + "x"}, shown, exact)

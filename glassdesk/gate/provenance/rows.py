@@ -10,18 +10,21 @@ from typing import Any, NamedTuple
 
 from glassdesk.core.arguments import as_number, as_words
 
-# A value as it is compared: a number, or a text without regard to case.
+# A key is a value as it is compared: a number, or a text without regard to case.
 Key = Decimal | str
-# The names that lead to a value, or to a list.
+# A path has the names that lead to a value, or to a list.
 Path = tuple[str, ...]
+# Cells have a row's values as they were given, and fields have them as they are compared.
 Cells = list[tuple[Path, Any]]
+Fields = dict[Path, Key]
 
-# The last name in the path of rows that are only prose, cut into sentences and again into clauses.
-SENTENCES, CLAUSES = "<sentences>", "<clauses>"
-# The first name of a column that a row has from the record around it.
+# Prose is cut into sentences, and again into clauses. The path of such rows ends with one of these names.
+SENTENCES = "<sentences>"
+CLAUSES = "<clauses>"
+# This begins the path of a column that a row has from the record around it.
 INHERITED = "^"
 
-_ATTEMPTS = 20  # each failure to read JSON may cost a pass over the text
+_MAX_JSON_FAILURES = 20  # each failure to read JSON may cost a pass over the text
 _JSON_OPENING = re.compile(r'\{\s*+"|\[\s*+[\[{"]|^\[', re.MULTILINE)
 # A hook in Python lets other threads run while a long text is read.
 _DECODER = json.JSONDecoder(parse_float=Decimal, object_hook=lambda record: record, strict=False)
@@ -36,21 +39,32 @@ class Row(NamedTuple):
 
 
 def key_of(value: Any) -> Key:
+    """Returns the form in which a value is compared, so that 5, 5.0 and "5" are the same."""
     if isinstance(value, Decimal) and value.is_finite():
         return value
     if value is None:
         return ""
     is_code = isinstance(value, str) and value[:1] == "0" and value[1:2].isdigit()  # such as 02134
-    number = None if is_code else as_number(value)
-    return as_words(value) if number is None else number
+    if is_code:
+        return as_words(value)
+    number = as_number(value)
+    if number is None:
+        return as_words(value)
+    return number
+
+
+def fields_of(row: Row) -> Fields:
+    return {name: key_of(cell) for name, cell in row.cells}
 
 
 def rows_in(value: Any, wanted: Container[Key] = (), table: Path = (), inherited: Cells | None = None) -> Iterator[Row]:
     """Gives a row for each record. An object inside one adds to its cells, and a list inside one is a table."""
     inherited = inherited or []
     if isinstance(value, dict) and _is_keyed(value, wanted):
-        value = [{"": name, table[-1] if table else "value": inner} for name, inner in value.items()]
-    for item in value if isinstance(value, list) else [value]:
+        column = table[-1] if table else "value"
+        value = [{"": name, column: inner} for name, inner in value.items()]
+    items = value if isinstance(value, list) else [value]
+    for item in items:
         if isinstance(item, list) and not any(isinstance(cell, dict | list) for cell in item):
             item = {str(place): cell for place, cell in enumerate(item)}
         if isinstance(item, dict):
@@ -62,12 +76,18 @@ def rows_in(value: Any, wanted: Container[Key] = (), table: Path = (), inherited
 
 
 def record_rows(record: dict[str, Any], wanted: Container[Key], table: Path, inherited: Cells) -> Iterator[Row]:
+    """Yields the record's own row, and then the rows of the lists inside it, which inherit its cells."""
     cells: Cells = []
     lists: Cells = []
-    for column, value in _flattened(record, wanted, ()):
-        (lists if isinstance(value, dict | list) else cells).append((column, value))
+    for column, value in _flatten(record, wanted, ()):
+        if isinstance(value, dict | list):
+            lists.append((column, value))
+        else:
+            cells.append((column, value))
     yield Row(table, cells + inherited)
-    passed_on = [((INHERITED, *column), value) for column, value in cells + inherited] if lists else []
+    if not lists:
+        return
+    passed_on = [((INHERITED, *column), value) for column, value in cells + inherited]
     for column, value in lists:
         yield from rows_in(value, wanted, table + column, passed_on)
 
@@ -75,12 +95,16 @@ def record_rows(record: dict[str, Any], wanted: Container[Key], table: Path, inh
 def rows_in_text(text: str, wanted: Container[Key], table: Path = ()) -> Iterator[Row]:
     """Reads JSON, CSV, Markdown tables, `name: value` lines and prose, in any mixture."""
     done = position = failures = 0
-    while failures < _ATTEMPTS and (opening := _JSON_OPENING.search(text, position)):
+    while failures < _MAX_JSON_FAILURES:
+        opening = _JSON_OPENING.search(text, position)
+        if opening is None:
+            break
         try:
             value, position = _DECODER.raw_decode(text, opening.start())
             rows = list(rows_in(value, wanted, table))
         except (ValueError, RecursionError):
-            position, failures = opening.start() + 1, failures + 1
+            position = opening.start() + 1
+            failures += 1
         else:
             yield from _rows_in_lines(text[done : opening.start()], wanted, table)
             yield from rows
@@ -88,10 +112,10 @@ def rows_in_text(text: str, wanted: Container[Key], table: Path = ()) -> Iterato
     yield from _rows_in_lines(text[done:], wanted, table)
 
 
-def _flattened(record: dict[str, Any], wanted: Container[Key], above: Path) -> Iterator[tuple[Path, Any]]:
+def _flatten(record: dict[str, Any], wanted: Container[Key], above: Path) -> Iterator[tuple[Path, Any]]:
     for name, value in record.items():
         if isinstance(value, dict) and not _is_keyed(value, wanted):
-            yield from _flattened(value, wanted, (*above, name))
+            yield from _flatten(value, wanted, (*above, name))
         else:
             yield (*above, name), value
 
@@ -120,11 +144,13 @@ def _rows_in_lines(text: str, wanted: Container[Key], table: Path) -> Iterator[R
 
 
 def _shape_of(line: str) -> tuple[str, int]:
-    """Gives the mark that divides a line, and into how many cells."""
+    """Returns the mark that divides a line into cells, and how many cells there are."""
     if _LABELLED.match(line):
         return ":", 2
     mark = next((mark for mark in "|\t;," if mark in line), "")
-    return mark, len(_cells_of(line, mark)) if mark else 1
+    if not mark:
+        return "", 1
+    return mark, len(_cells_of(line, mark))
 
 
 def _cells_of(line: str, mark: str) -> list[str]:
@@ -136,7 +162,8 @@ def _cells_of(line: str, mark: str) -> list[str]:
 
 
 def _is_grid(lines: list[str], mark: str) -> bool:
-    """In a first line with both spaces and digits, a comma may be part of a sentence or of a number."""
+    """Tells whether lines that a mark divides alike are a table."""
+    # In a first line with both spaces and digits, a comma may be part of a sentence or of a number.
     may_be_prose = mark == "," and " " in lines[0] and re.search(r"\d", lines[0])
     return len(lines) > 1 and not may_be_prose
 
@@ -146,17 +173,20 @@ def _grid_rows(lines: list[str], wanted: Container[Key], table: Path, mark: str)
     if not rows:
         return
     has_heading = not any(isinstance(key, Decimal) or key in wanted for key in map(key_of, rows[0]))
-    names = rows.pop(0) if has_heading else [str(place) for place in range(len(rows[0]))]
+    names = [str(place) for place in range(len(rows[0]))]
+    if has_heading:
+        names = rows.pop(0)
     for row in rows:
         yield Row((*table, mark, *names[:20]), [((name,), cell) for name, cell in zip(names, row, strict=True)])
 
 
 def _labelled_rows(lines: list[str], wanted: Container[Key], table: Path, heading: str) -> Iterator[Row]:
-    """A name that comes again begins the next record. The line above them belongs to each."""
+    """Reads `name: value` lines. A name that comes again begins the next record, and each inherits the heading."""
     records: list[dict[str, str]] = [{}]
     for found in filter(None, map(_LABELLED.match, lines)):
-        if found[1] in records[-1]:
+        name, value = found.groups()
+        if name in records[-1]:
             records.append({})
-        records[-1][found[1]] = found[2].strip()
+        records[-1][name] = value.strip()
     for record in records:
         yield from rows_in(record, wanted, table, [((INHERITED,), heading)])

@@ -18,8 +18,8 @@ LONGEST_IN_PROSE = 100_000
 _MAY_BE_PROSE = re.compile(r"[\s/]|[^ -~]")
 
 
-class Wanted:
-    """The values of a call, arranged to be found inside prose."""
+class WantedValues:
+    """These are the values of a call, indexed so that they are quickly found inside prose."""
 
     def __init__(self, keys: Iterable[Key]) -> None:
         self.keys = set(keys)
@@ -31,6 +31,7 @@ class Wanted:
                 self._by_rarest_piece[min(text.pieces, key=uses.__getitem__)].append(text.raw)
 
     def within(self, text: ValueFinder) -> set[Key]:
+        """Returns those of the values that stand in the text."""
         candidates = (key for piece in text.pieces for key in self._by_rarest_piece.get(piece, ()))
         found: set[Key] = {key for key in candidates if text.holds(key)}
         return found | {value for value in text.values if value is not None and value in self.keys}
@@ -38,11 +39,13 @@ class Wanted:
 
 @dataclass
 class ResultTable:
+    """A result table notes where the wanted values stand in one table. It does not keep the rows themselves."""
+
     path: Path
     size: int = 0
-    # For each wanted value, its rows in each column that has it.
+    # For each wanted value, this has its rows in each column that has it.
     places: dict[Key, dict[Path, set[int]]] = field(default_factory=dict)
-    # For each column, its values until one comes twice.
+    # This has each column's values, or None once one of them has come twice.
     columns: dict[Path, set[Key] | None] = field(default_factory=dict)
 
     @property
@@ -53,7 +56,9 @@ class ResultTable:
     def key_column(self) -> Path | None:
         """Gives the first column, if it tells the rows apart."""
         first = next(iter(self.columns), None)
-        return first if first is not None and not self.is_prose and self.is_unique(first) else None
+        if first is None or self.is_prose or not self.is_unique(first):
+            return None
+        return first
 
     def is_unique(self, column: Path) -> bool:
         return self.columns[column] is not None
@@ -75,16 +80,23 @@ class ResultTable:
             self.places.setdefault(each, {}).setdefault(column, set()).add(self.size - 1)
 
 
-def tables_of(rows: Iterable[Row], wanted: Wanted, *, reads_prose: bool, is_typed: bool = False) -> list[ResultTable]:
+def tables_of(
+    rows: Iterable[Row], wanted: WantedValues, *, reads_prose: bool, is_typed: bool = False
+) -> list[ResultTable]:
     """Gives the tables that hold a wanted value: as a cell, or inside one if it `reads_prose`."""
     tables: dict[Path, ResultTable] = {}
 
     @lru_cache(maxsize=1000)
-    def inside(text: str) -> set[Key]:
+    def find_inside(text: str) -> set[Key]:
         found = wanted.within(ValueFinder(text, is_typed))
-        return found if _MAY_BE_PROSE.search(text) else {key for key in found if isinstance(key, Decimal)}
+        if _MAY_BE_PROSE.search(text):
+            return found
+        # Inside a single word, such as a code, only a number counts.
+        return {key for key in found if isinstance(key, Decimal)}
 
-    for row in _unfolded(rows, wanted) if reads_prose else rows:
+    if reads_prose:
+        rows = _with_inner_tables(rows, wanted)
+    for row in rows:
         if row.table not in tables:
             tables[row.table] = ResultTable(row.table)
         table = tables[row.table]
@@ -94,42 +106,50 @@ def tables_of(rows: Iterable[Row], wanted: Wanted, *, reads_prose: bool, is_type
             if key in wanted.keys:
                 table.add(column, key, [key])
             elif reads_prose and isinstance(value, str) and isinstance(key, str) and not _is_a_document(value):
-                table.add(column, key, inside(value))
+                table.add(column, key, find_inside(value))
             else:
                 table.add(column, key, ())
     return [table for table in tables.values() if table.places]
 
 
 def is_same_name(one: Path, other: Path) -> bool:
+    """Tells whether two paths have the same words, in all or in their last names."""
     words = _words_of(one)
     return bool(words) and (words == _words_of(other) or _words_of(one[-1:]) == _words_of(other[-1:]))
 
 
 def is_like_name(one: Path, other: Path) -> bool:
     """Tells whether one name is the other with more words, as `order_id` is `id`."""
-    first, second = _words_of(one[-1:]), _words_of(other[-1:])
+    first = _words_of(one[-1:])
+    second = _words_of(other[-1:])
     return bool(first and second) and (first <= second or second <= first)
 
 
 def is_common(key: Key) -> bool:
     """Tells whether a value is so short that a source may well have it by chance."""
     if isinstance(key, Decimal):
-        return len("".join(map(str, key.as_tuple().digits)).strip("0")) < 3
+        significant_digits = "".join(map(str, key.as_tuple().digits)).strip("0")
+        return len(significant_digits) < 3
     return len(key.encode()) < 4
 
 
-def _unfolded(rows: Iterable[Row], wanted: Wanted) -> Iterator[Row]:
-    """A cell of several lines may hold a table of its own."""
+def _with_inner_tables(rows: Iterable[Row], wanted: WantedValues) -> Iterator[Row]:
+    """Yields each row, and then the rows within its cells, since a cell of several lines may hold a table."""
     for row in rows:
         yield row
         for column, value in row.cells:
-            if column[:1] != (INHERITED,) and _is_a_document(value):
-                own = [((INHERITED, *name), cell) for name, cell in row.cells if not _is_a_document(cell)]
-                for inner in rows_in_text(value, wanted.keys, row.table + column):
-                    cells = [
-                        (name, " ".join(cell.split()) if _is_a_document(cell) else cell) for name, cell in inner.cells
-                    ]
-                    yield Row(inner.table, cells + own)
+            if column[:1] == (INHERITED,) or not _is_a_document(value):
+                continue
+            inherited = [((INHERITED, *name), cell) for name, cell in row.cells if not _is_a_document(cell)]
+            for inner in rows_in_text(value, wanted.keys, row.table + column):
+                cells = [(name, _on_one_line(cell)) for name, cell in inner.cells]
+                yield Row(inner.table, cells + inherited)
+
+
+def _on_one_line(cell: Any) -> Any:
+    if _is_a_document(cell):
+        return " ".join(cell.split())
+    return cell
 
 
 def _is_a_document(value: Any) -> bool:
@@ -138,6 +158,6 @@ def _is_a_document(value: Any) -> bool:
 
 @lru_cache(maxsize=10_000)
 def _words_of(name: Path) -> frozenset[str]:
-    """A plural counts as its singular, and a position is no name."""
+    """Returns the words of a path. A plural counts as its singular, and a position is no word."""
     words = re.findall(r"[^\W_]+", " ".join(in_words(part[:100]) for part in name).casefold())
     return frozenset(word.removesuffix("s") for word in words if not word.isdigit())

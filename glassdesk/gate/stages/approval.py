@@ -10,9 +10,10 @@ from glassdesk.core.controls import Controls
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Approval, Origin, Outcome
 from glassdesk.core.users import is_in
-from glassdesk.gate.card_warnings import refusal_for
+from glassdesk.gate.card_warnings import warning_of_excess
 from glassdesk.gate.origins import USER, is_by_model
-from glassdesk.gate.provenance.tracing import files_to_read, origins_of
+from glassdesk.gate.provenance.sources import files_to_read
+from glassdesk.gate.provenance.tracing import trace_origins
 from glassdesk.gate.request import GivenApproval, Request
 from glassdesk.gate.stages.limits import Allowance
 from glassdesk.store import accounts, approvals, records, sources, steps
@@ -22,67 +23,94 @@ from glassdesk.store.tables.runs import ApprovalRow, StepRow
 
 async def ask(request: Request) -> Approval:
     """Stores the card, and shows it to those who may decide."""
-    card = await card_of(request)
+    card = await make_card(request)
     await request.publish(approvals.ask, request.call.id, card, request.verdict)
     return card
 
 
-async def card_of(request: Request) -> Approval:
+async def make_card(request: Request) -> Approval:
+    """Makes the card for a call that has passed the checks. It is not stored."""
     rule = await look_through(request.available.rule_for, request.arguments)
     allowance = Allowance(request.available, request.access.controls)
-    refusal = refusal_for(await allowance.check(request.db, request.ctx.user.id, request.call, counts=False))
+    refusal = warning_of_excess(await allowance.preview(request.db, request.ctx.user.id, request.call))
+    warnings = list(request.warnings)
+    if refusal:
+        warnings.insert(0, refusal)
+    asking_rule = str(rule) if rule and rule.policy == "ask" else ""
+    expires_at = expiry_for(request.access.controls)
+    if request.approval is None:
+        card_id = request.call.id
+        origins = await _find_origins(request)
+    else:  # this is a further card for the same call, and the last one knows which arguments were edited
+        card_id = new_id()
+        origins = request.approval.card.origins
     return Approval(
-        id=new_id() if request.approval else request.call.id,
+        id=card_id,
         approvers=request.verdict.approvers,
-        expires_at=expiry(request.access.controls),
-        rule=str(rule) if rule and rule.policy == "ask" else "",
-        warnings=[refusal, *request.warnings] if refusal else list(request.warnings),
+        expires_at=expires_at,
+        rule=asking_rule,
+        warnings=warnings,
         refusal=refusal,
-        origins=request.approval.card.origins if request.approval else await _origins(request),
+        origins=origins,
         simulated=request.is_simulated,
     )
 
 
-def expiry(controls: Controls) -> datetime:
+def expiry_for(controls: Controls) -> datetime:
     return now() + timedelta(hours=controls.approval_hours)
 
 
 def needs_asking(request: Request) -> bool:
-    group, leave = request.verdict.approvers, request.approval
+    """Tells whether a call that has passed the checks still lacks an approval."""
     if request.ctx.caller == EVAL and request.is_simulated:
         return False
-    if leave is None or leave.card.is_only_a_pause:
+    given = request.approval
+    if given is None or given.card.is_only_a_pause:
         return request.verdict.policy == "ask"
-    return bool(group) and (leave.approver.id == request.ctx.user.id or not is_in(group, leave.approver.groups))
+    group = request.verdict.approvers
+    if not group:
+        return False
+    # A rule that names a group is met only by a member of it, who is not the user that made the call.
+    is_own_call = given.approver.id == request.ctx.user.id
+    return is_own_call or not is_in(group, given.approver.groups)
 
 
-async def wait_for_decision(request: Request, asked: Approval) -> Request | Outcome:
+async def wait_for_decision(request: Request, card: Approval) -> Request | Outcome:
     """Returns the request with its approval and any edits, or the outcome of a call that was not approved."""
-    tell_inboxes = request.inboxes.notify if asked.approvers or request.ctx.caller in UNATTENDED else lambda: None
-    tell_inboxes()
-    decided = await request.wait_for_person(lambda session: approvals.decided(session, asked.id))
-    tell_inboxes()
+    notify_inboxes(request, card)
+    decided = await request.wait_for_person(lambda session: approvals.decided(session, card.id))
+    notify_inboxes(request, card)
     if decided.decision != "approve":
-        return Outcome("denied", _not_approved(asked, decided))
+        return Outcome("denied", _explain_denial(card, decided))
 
     await request.publish(steps.touch, request.call.id)
     step = await request.db.run(lambda session: session.get_one(StepRow, request.call.id))
     approver = accounts.as_user(await request.db.run(accounts.named, step.approved_by or ""))
+    # The arguments are read from the step, since the approver may have edited them.
     call = replace(request.call, arguments=request.db.vault.open(step.sealed_arguments))
     given = GivenApproval(approver, Approval.model_validate(step.approval))
     return replace(request, call=call, approval=given, warnings=())
 
 
-def _not_approved(asked: Approval, decided: ApprovalRow) -> str:
+def notify_inboxes(request: Request, card: Approval) -> None:
+    """Refreshes the open inboxes, if the card is for a group or nobody watches its run."""
+    if card.approvers or request.ctx.caller in UNATTENDED:
+        request.inboxes.notify()
+
+
+def _explain_denial(card: Approval, decided: ApprovalRow) -> str:
     if decided.decision == "expire":
         return _("Nobody decided on this in time, so nothing was done.")
-    if asked.pause and not decided.reason:
+    if card.pause and not decided.reason:
         return _("%(name)s skipped this, so nothing was done.", name=decided.decided_by)
     rejected = _("%(name)s rejected this, so nothing was done.", name=decided.decided_by)
-    return rejected + (" " + _("Reason: %(reason)s", reason=decided.reason) if decided.reason else "")
+    if decided.reason:
+        return rejected + " " + _("Reason: %(reason)s", reason=decided.reason)
+    return rejected
 
 
-async def _origins(request: Request) -> dict[str, Origin]:
+async def _find_origins(request: Request) -> dict[str, Origin]:
+    """Finds where each argument came from, unless the caller has said so."""
     if request.call.origins:
         return dict(request.call.origins)
     thread = await request.db.run(records.of_thread, request.ctx.user.id, request.ctx.thread_id)
@@ -90,4 +118,4 @@ async def _origins(request: Request) -> dict[str, Origin]:
         return dict.fromkeys(request.arguments, USER)
     files = await request.db.run(sources.contents, request.ctx.user.id, files_to_read(thread))
     schema = request.tool.schema
-    return await asyncio.to_thread(origins_of, request.arguments, schema, thread, files, request.access)
+    return await asyncio.to_thread(trace_origins, request.arguments, schema, thread, files, request.access)

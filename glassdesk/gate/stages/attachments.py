@@ -7,11 +7,12 @@ from glassdesk.gate.request import Request
 from glassdesk.store import files
 
 
-async def attachments(request: Request) -> Request | Outcome:
+async def check_attachments(request: Request) -> Request | Outcome:
     argument = request.tool.attaches
-    names = request.arguments.get(argument, []) if argument else []
+    if not argument:
+        return request
     try:
-        for name in names:
+        for name in request.arguments.get(argument, []):
             await request.db.run(files.id_of, request.ctx.user.id, request.ctx.thread_id, name)
     except NotFound as error:
         return refusal(_("Not valid"), _("Nothing was changed.") + f" {error}", "error")

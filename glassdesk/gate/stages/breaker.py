@@ -8,40 +8,54 @@ from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome, refusal
 from glassdesk.gate.request import Next, Request
 
-FAILURES, REST_SECONDS = 5, 30
+MAX_FAILURES = 5
+REST_SECONDS = 30
 
 
 @dataclass
 class _Streak:
-    edition: str
+    """A streak counts a tool's failures in a row, under one configuration of its server."""
+
+    server_version: str
     failures: int = 0
     rests_until: float = 0
 
+    def rest_if_due(self) -> None:
+        if self.failures >= MAX_FAILURES:
+            self.rests_until = time.monotonic() + REST_SECONDS
+
 
 class Breakers:
-    """An error that the tool itself returns, such as an unknown id, is an answer and no failure."""
+    """Each tool has a circuit breaker. An error that the tool itself returns, such as an unknown id, is no failure."""
 
     def __init__(self) -> None:
         self._streaks: dict[tuple[str, str], _Streak] = {}
 
-    async def __call__(self, request: Request, proceed: Next) -> Outcome:
-        key, edition = (request.call.server, request.call.tool), request.access.editions[request.call.server]
-        if (streak := self._streaks.get(key)) is None or streak.edition != edition:
-            streak = self._streaks[key] = _Streak(edition)
-        if (left := streak.rests_until - time.monotonic()) > 0 and request.ctx.caller != "admin":
-            text = _("This tool keeps failing, so it was not called. Try again in %(n)d seconds.", n=math.ceil(left))
+    async def refuse_if_failing(self, request: Request, proceed: Next) -> Outcome:
+        streak = self._streak_for(request)
+        seconds_left = streak.rests_until - time.monotonic()
+        if seconds_left > 0 and request.ctx.caller != "admin":
+            seconds = math.ceil(seconds_left)
+            text = _("This tool keeps failing, so it was not called. Try again in %(n)d seconds.", n=seconds)
             return refusal(_("Circuit breaker"), text, "error")
 
-        self._rest_if_due(streak)  # after a rest, this call is the one trial
+        # After a rest this call is the one trial, so the rest begins again for all others.
+        streak.rest_if_due()
         outcome = await proceed(request)
         if outcome.failure is None:
-            streak.failures = streak.rests_until = 0
+            streak.failures = 0
+            streak.rests_until = 0
         elif outcome.failure.is_the_servers_fault:
             streak.failures += 1
-            self._rest_if_due(streak)
+            streak.rest_if_due()
         return outcome
 
-    @staticmethod
-    def _rest_if_due(streak: _Streak) -> None:
-        if streak.failures >= FAILURES:
-            streak.rests_until = time.monotonic() + REST_SECONDS
+    def _streak_for(self, request: Request) -> _Streak:
+        """Returns the tool's streak, which begins anew when its server's configuration changes."""
+        key = (request.call.server, request.call.tool)
+        server_version = request.access.server_versions[request.call.server]
+        streak = self._streaks.get(key)
+        if streak is None or streak.server_version != server_version:
+            streak = _Streak(server_version)
+            self._streaks[key] = streak
+        return streak

@@ -3,6 +3,7 @@
 import json
 import time
 from dataclasses import replace
+from typing import NamedTuple
 
 from cachetools import LRUCache
 
@@ -11,24 +12,41 @@ from glassdesk.gate.request import Next, Request
 from glassdesk.store import servers
 
 MAX_BYTES = 64_000_000
-LARGEST_BYTES = 2_000_000
+MAX_ENTRY_BYTES = 2_000_000
+ENTRY_OVERHEAD_BYTES = 1000
+
+
+class _CachedRead(NamedTuple):
+    began: float
+    size: int
+    outcome: Outcome
 
 
 class Cache:
     def __init__(self) -> None:
-        self._kept: LRUCache[str, tuple[float, int, Outcome]] = LRUCache(MAX_BYTES, lambda entry: entry[1])
+        self._entries: LRUCache[str, _CachedRead] = LRUCache(MAX_BYTES, lambda entry: entry.size)
 
-    async def __call__(self, request: Request, proceed: Next) -> Outcome:
-        call, now, seconds = request.call, request.access, request.available.settings.cache_seconds
+    async def answer_if_cached(self, request: Request, proceed: Next) -> Outcome:
+        seconds = request.available.settings.cache_seconds
         if request.is_write or request.tool.is_private or not seconds:
             return await proceed(request)
-        state = [now.editions[call.server], await request.db.run(servers.revision, call.server)]
-        key = json.dumps([request.ctx.user.id, call.server, call.tool, state, call.arguments], sort_keys=True)
+        key = await _key_of(request)
         began = time.monotonic()
-        if (kept := self._kept.get(key)) and began - kept[0] < seconds:
-            return replace(kept[2], status="cached", duration_ms=None, untrusted=request.tool.untrusted)
+        cached = self._entries.get(key)
+        if cached and began - cached.began < seconds:
+            return replace(cached.outcome, status="cached", duration_ms=None, untrusted=request.tool.untrusted)
+
         outcome = await proceed(request)
-        size = 1000 + len(key) + len(outcome.result) + sum(len(file.content) for file in outcome.files)
-        if outcome.status == "ok" and size <= LARGEST_BYTES:
-            self._kept[key] = began, size, replace(outcome, exchange=())
+        size = ENTRY_OVERHEAD_BYTES + len(key) + len(outcome.result) + sum(len(file.content) for file in outcome.files)
+        if outcome.status == "ok" and size <= MAX_ENTRY_BYTES:
+            self._entries[key] = _CachedRead(began, size, replace(outcome, exchange=()))
         return outcome
+
+
+async def _key_of(request: Request) -> str:
+    """Returns a key that is this user's own, and that changes with the server's configuration and with its data."""
+    call = request.call
+    server_version = request.access.server_versions[call.server]
+    revision = await request.db.run(servers.revision, call.server)
+    parts = [request.ctx.user.id, call.server, call.tool, [server_version, revision], call.arguments]
+    return json.dumps(parts, sort_keys=True)

@@ -1,5 +1,7 @@
-"""Asks a person although the policy allows the call: after untrusted words, before a write is made again, and before
-a tool's words become a memory."""
+"""Asks a person although the policy allows the call, in three cases.
+
+They are a call after untrusted words were read, a memory that may be a tool's words, and a write that is made again.
+"""
 
 import asyncio
 from dataclasses import replace
@@ -14,27 +16,31 @@ from glassdesk.store import records, sources
 from glassdesk.store.sources import Read
 
 
-async def escalation(request: Request) -> Request:
-    if request.verdict.policy == "mock" or not (request.is_write or request.tool.outside):
+async def ask_if_risky(request: Request) -> Request:
+    can_do_harm = request.is_write or request.tool.outside
+    if request.verdict.policy == "mock" or not can_do_harm:
         return request
-    # Each by the name of the rule under which it makes the call ask.
-    warnings: dict[str, str] = {}
-    untrusted = await untrusted_reads(request)
-    if untrusted and (warning := await _after_untrusted(request, untrusted[0])):
-        warnings[_("After an untrusted source")] = warning
+
+    # This has each warning by the name of its rule. The first of these rules is given as the reason for asking.
+    reasons_to_ask: dict[str, str] = {}
+    untrusted_warning = await _warn_of_untrusted_source(request)
+    if untrusted_warning:
+        reasons_to_ask[_("After an untrusted source")] = untrusted_warning
     if request.tool.memorises and await _may_be_a_tools_words(request):
-        warnings[_("A memory from a result")] = _(
+        reasons_to_ask[_("A memory from a result")] = _(
             "This has words that you never typed, which may come from a tool. It would reach all your later chats."
         )
     repeat = await repeat_of(request.call, request.tool, request.db, request.is_simulated)
     if repeat and repeat.needs_asking:
-        warnings[_("Repeats an earlier write")] = repeat.warning
-    if warnings and request.verdict.policy == "allow":
-        request = replace(request, verdict=Verdict("ask", next(iter(warnings))))
-    shown = list(warnings.values())
-    if repeat and not repeat.needs_asking:
-        shown.append(repeat.warning)
-    return replace(request, warnings=shown)
+        reasons_to_ask[_("Repeats an earlier write")] = repeat.warning
+
+    if reasons_to_ask and request.verdict.policy == "allow":
+        first_rule = next(iter(reasons_to_ask))
+        request = replace(request, verdict=Verdict("ask", first_rule))
+    warnings = list(reasons_to_ask.values())
+    if repeat and not repeat.needs_asking:  # it is shown if a person is asked for another reason
+        warnings.append(repeat.warning)
+    return replace(request, warnings=warnings)
 
 
 async def untrusted_reads(request: Request) -> list[Read]:
@@ -43,25 +49,34 @@ async def untrusted_reads(request: Request) -> list[Read]:
     return [read for read in reads if read.untrusted or request.access.settings_of(read.server, read.tool).untrusted]
 
 
-async def _after_untrusted(request: Request, source: Read) -> str | None:
-    read = _("This chat has read from an untrusted source (%(step)s).", step=title(source.server, source.tool))
+async def _warn_of_untrusted_source(request: Request) -> str | None:
+    """Returns a warning if an untrusted source may have misled a write, or may make a read send words outside."""
+    untrusted = await untrusted_reads(request)
+    if not untrusted:
+        return None
+    source = untrusted[0]
+    has_read = _("This chat has read from an untrusted source (%(step)s).", step=title(source.server, source.tool))
     if request.is_write:
-        return read + " " + _("What it read may have misled the assistant.")
-    if request.call.parent_id:  # what its workflow was given has been looked at, and the rest is its author's doing
+        return has_read + " " + _("What it read may have misled the assistant.")
+    if request.call.parent_id:
+        # The arguments of its workflow have passed this check, and the workflow's author has written the rest.
         return None
     thread = await request.db.run(records.of_thread, request.ctx.user.id, request.ctx.thread_id)
-    if is_by_model(request.call, thread) and await asyncio.to_thread(
-        has_untyped_words, request.arguments, request.tool.schema, thread
-    ):
-        return read + " " + _("This call would send words that you never typed to an outside service.")
+    if not is_by_model(request.call, thread):
+        return None
+    if await asyncio.to_thread(has_untyped_words, request.arguments, request.tool.schema, thread):
+        return has_read + " " + _("This call would send words that you never typed to an outside service.")
     return None
 
 
 async def _may_be_a_tools_words(request: Request) -> bool:
-    """Any result counts, since a model can reword or translate what it has read."""
+    """Tells whether the text to be remembered may come from a result, and not from the user.
+
+    Any result of another server counts, since a model can reword or translate what it has read.
+    """
     call = request.call
     thread = await request.db.run(records.of_thread, request.ctx.user.id, request.ctx.thread_id)
     has_results = any(step.result and step.server != call.server for record in thread for step in record.sources)
-    if not (has_results and is_by_model(call, thread)):
+    if not has_results or not is_by_model(call, thread):
         return False
     return not await asyncio.to_thread(is_in_own_words, request.arguments["text"], thread)

@@ -12,57 +12,62 @@ from glassdesk.core.tools import BadReply, CallFailed, NoReply, Result, Tool, la
 from glassdesk.gate.request import Check, Request
 from glassdesk.gate.running_call import RunningCall, mark_if_write
 
-# Before each retry of a read. Short, since a killed server must still fail its step within 2 seconds.
-WAITS = (0.15, 0.45)
+# A read waits so many seconds before each retry. A killed server must still fail its step within 2 seconds.
+RETRY_WAITS = (0.15, 0.45)
 
 
-async def execute(check: Check, request: Request) -> Outcome:
-    tool = request.tool
+async def call_tool(check: Check, request: Request) -> Outcome:
+    """Sends the call. `check` runs the gate's checks again, for a call that is sent again after asking a person."""
     masker = await look_through(request.masker.with_secrets_of, request.arguments)
     await mark_if_write(request)
-    async with RunningCall(request, masker, check).attending() as attendant:
+    async with RunningCall(request, masker, check).opened() as running:
         began = time.perf_counter()
         try:
-            result = await _call(request, attendant)
+            result = await _call_with_retries(request, running)
         except CallFailed as error:
-            outcome = replace(
-                _failure(tool, error), failure=error, untrusted=tool.untrusted and isinstance(error, BadReply)
-            )
+            outcome = _outcome_of_failure(request.tool, error)
         else:
-            outcome = Outcome(
-                "error" if result.is_error else "ok",
-                result.text,
-                None,
-                result.files,
-                result.links,
-                changed_nothing=result.changed_nothing,
-                untrusted=tool.untrusted or result.untrusted,
-            )
-        return replace(outcome, duration_ms=round((time.perf_counter() - began) * 1000), exchange=attendant.exchange)
+            outcome = _outcome_of_result(request.tool, result)
+        duration_ms = round((time.perf_counter() - began) * 1000)
+        return replace(outcome, duration_ms=duration_ms, exchange=running.exchange)
 
 
-async def _call(request: Request, attendant: RunningCall) -> Result:
-    waits = [] if request.is_write else list(WAITS)
-    while True:
-        try:
-            return await request.available.source.call(request.tool, request.outgoing_arguments, attendant)
-        except CallFailed as error:
-            if not (waits and error.is_worth_retrying) or attendant.has_asked:
-                raise
-            attendant.note(_("Trying again, as %(cause)s.", cause=error))
-        await asyncio.sleep(waits.pop(0) * random.uniform(0.7, 1))
-
-
-def unknown(cause: str) -> Outcome:
+def unknown_outcome(cause: str) -> Outcome:
+    """Returns the outcome of a write that was sent, and of which nobody knows whether it was made."""
     return Outcome("unknown", cause + " " + _("The change may or may not have been made: check before trying again."))
 
 
-def _failure(tool: Tool, error: CallFailed) -> Outcome:
+async def _call_with_retries(request: Request, running: RunningCall) -> Result:
+    """Tries a read again after a passing failure. It never repeats a write, or a call that has asked a person."""
+    waits = [] if request.is_write else list(RETRY_WAITS)
+    while True:
+        try:
+            return await request.available.source.call(request.tool, request.outgoing_arguments, running)
+        except CallFailed as error:
+            can_retry = bool(waits) and error.is_worth_retrying and not running.has_asked
+            if not can_retry:
+                raise
+            running.note(_("Trying again, as %(cause)s.", cause=error))
+        await asyncio.sleep(waits.pop(0) * random.uniform(0.7, 1))
+
+
+def _outcome_of_result(tool: Tool, result: Result) -> Outcome:
+    return Outcome(
+        status="error" if result.is_error else "ok",
+        result=result.text,
+        files=result.files,
+        links=result.links,
+        changed_nothing=result.changed_nothing,
+        untrusted=tool.untrusted or result.untrusted,
+    )
+
+
+def _outcome_of_failure(tool: Tool, error: CallFailed) -> Outcome:
     names = {"server": label(tool.server), "cause": error}
     if isinstance(error, BadReply):
         cause = _("%(server)s gave a faulty reply (%(cause)s). The action may have happened all the same.", **names)
-        return Outcome("error", cause, tool_ran=True)
+        return Outcome("error", cause, tool_ran=True, failure=error, untrusted=tool.untrusted)
     cause = _("%(server)s did not complete the call (%(cause)s).", **names)
     if tool.effect == "write" and isinstance(error, NoReply):
-        return unknown(cause)
-    return Outcome("error", cause + " " + _("Nothing was changed."))
+        return replace(unknown_outcome(cause), failure=error)
+    return Outcome("error", cause + " " + _("Nothing was changed."), failure=error)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
 from glassdesk.core.arguments import as_number, values_at
 from glassdesk.core.bounds import look_through
@@ -21,30 +22,38 @@ PLACES = 6
 
 @dataclass(frozen=True)
 class Excess:
-    """A limit that a call is over."""
+    """An excess tells of a limit that a call is over."""
 
     rule: str
     refusal: str  # what the call ends with
     cause: str  # what its card says beforehand
 
 
-async def limits(request: Request, proceed: Next) -> Outcome:
+async def enforce_limits(request: Request, proceed: Next) -> Outcome:
     allowance = Allowance(request.available, request.access.controls)
-    if excess := await allowance.check(request.db, request.ctx.user.id, request.call, counts=True):
+    excess = await allowance.spend(request.db, request.ctx.user.id, request.call)
+    if excess:
         return refusal(excess.rule, excess.refusal)
     return await proceed(request)
 
 
 @dataclass(frozen=True)
 class Allowance:
-    """The limits on one tool."""
+    """An allowance holds the limits on one tool."""
 
-    offer: AvailableTool
+    available: AvailableTool
     controls: Controls
 
-    async def check(self, db: Database, user_id: str, call: Call, *, counts: bool) -> Excess | None:
-        """Finds the limit that the call is over. If there is none, the call is counted only if it `counts`."""
-        settings = self.offer.settings
+    async def spend(self, db: Database, user_id: str, call: Call) -> Excess | None:
+        """Returns the limit that the call is over. If there is none, it counts the call, in the same transaction."""
+        return await self._check(db, user_id, call, counts=True)
+
+    async def preview(self, db: Database, user_id: str, call: Call) -> Excess | None:
+        """Returns the limit that the call would be over, and counts nothing."""
+        return await self._check(db, user_id, call, counts=False)
+
+    async def _check(self, db: Database, user_id: str, call: Call, *, counts: bool) -> Excess | None:
+        settings = self.available.settings
         daily = settings.daily_limit
         if daily is None and settings.calls_per_minute is None and self.controls.calls_per_minute is None:
             return None
@@ -52,27 +61,28 @@ class Allowance:
         if daily:
             amounts = await look_through(self._amounts_in, call.arguments)
             if not amounts or None in amounts:
-                return _not_a_number(daily.argument)
-            row.argument, row.amount = daily.argument, _sum_of(amounts)
+                return _excess_for_bad_amount(daily.argument)
+            row.argument = daily.argument
+            row.amount = _sum_of(amounts)
         if counts:
-            return await db.run(count, row, self._amount_of, lambda used: self._excess(row.amount, used))
-        return self._excess(row.amount, await db.run(used_before, row, self._amount_of))
+            return await db.run(count, row, self._amount_of, lambda used: self._find_excess(row.amount, used))
+        used = await db.run(used_before, row, self._amount_of)
+        return self._find_excess(row.amount, used)
 
     def _amounts_in(self, arguments: Arguments) -> list[Decimal | None]:
-        """Gives None for each value that is not a number of 0 or more."""
-        assert self.offer.settings.daily_limit
-        values = values_at(self.offer.settings.daily_limit.argument, arguments, self.offer.tool.schema)
-        return [number if number is not None and number >= 0 else None for number in map(as_number, values)]
+        """Lists the values of the limited argument, with None for each that is not a number of 0 or more."""
+        daily = self.available.settings.daily_limit
+        assert daily
+        return [_as_amount(value) for value in values_at(daily.argument, arguments, self.available.tool.schema)]
 
     def _amount_of(self, arguments: Arguments) -> float:
         return _sum_of(self._amounts_in(arguments))
 
-    def _excess(self, amount: float, used: Used) -> Excess | None:
-        settings = self.offer.settings
-        for made, most in (
-            (used.calls, self.controls.calls_per_minute),
-            (used.calls_of_tool, settings.calls_per_minute),
-        ):
+    def _find_excess(self, amount: float, used: Used) -> Excess | None:
+        settings = self.available.settings
+        of_all_tools = (used.calls, self.controls.calls_per_minute)
+        of_this_tool = (used.calls_of_tool, settings.calls_per_minute)
+        for made, most in (of_all_tools, of_this_tool):
             if most is not None and made >= most:
                 return Excess(
                     _("Calls a minute"),
@@ -81,7 +91,8 @@ class Allowance:
                 )
         daily = settings.daily_limit
         if daily and round(used.amount + amount, PLACES) > daily.max:
-            names = {"name": daily.argument, "most": _plain(daily.max), "left": _plain(max(daily.max - used.amount, 0))}
+            left = max(daily.max - used.amount, 0)
+            names = {"name": daily.argument, "most": _format_amount(daily.max), "left": _format_amount(left)}
             return Excess(
                 _("Daily limit"),
                 _("Nothing was done: your daily limit for %(name)s is %(most)s, and %(left)s is left today.", **names),
@@ -90,7 +101,7 @@ class Allowance:
         return None
 
 
-def _not_a_number(name: str) -> Excess:
+def _excess_for_bad_amount(name: str) -> Excess:
     return Excess(
         _("Daily limit"),
         _("Nothing was done: %(name)s has a daily limit, so it must be a number of 0 or more.", name=name),
@@ -98,9 +109,16 @@ def _not_a_number(name: str) -> Excess:
     )
 
 
+def _as_amount(value: Any) -> Decimal | None:
+    number = as_number(value)
+    if number is not None and number >= 0:
+        return number
+    return None
+
+
 def _sum_of(amounts: list[Decimal | None]) -> float:
     return float(sum(filter(None, amounts), Decimal()))
 
 
-def _plain(number: float) -> str:
+def _format_amount(number: float) -> str:
     return f"{number:,.{PLACES}f}".rstrip("0").rstrip(".")

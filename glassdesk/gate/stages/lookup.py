@@ -12,35 +12,46 @@ from glassdesk.gate.request import Request
 from glassdesk.store import records
 from glassdesk.store.access import AccessSnapshot
 
-# Narrows what one run may do. It is given what admins have set, and returns what holds for this run.
+# A restriction narrows what one run may do. It is given what admins have set, and returns what holds for this run.
 AccessRestriction = Callable[[RunContext, AccessSnapshot], AccessSnapshot]
 
 
-async def lookup(restrict: AccessRestriction, request: Request) -> Request | Outcome:
-    call, user = request.call, request.ctx.user
+async def look_up_tool(restrict: AccessRestriction, request: Request) -> Request | Outcome:
+    call = request.call
+    user = request.ctx.user
     # An admin may try a tool of any server, also of one that is meant for others.
-    now = await request.catalogue.access_of(user, call.server, holds_back=request.ctx.caller != "admin")
-    now = restrict(request.ctx, now)
-    offer, server = next(iter(request.catalogue.offers(now, user, call.tool)), None), label(call.server)
-    if now.leaves_out(call.server, call.tool):
+    access = await request.catalogue.access_of(user, call.server, holds_back=request.ctx.caller != "admin")
+    access = restrict(request.ctx, access)
+    available = request.catalogue.find(access, user, call.tool)
+    if access.leaves_out(call.server, call.tool):
         return refusal(_("Left out"), _("You have left this tool out, so nothing was done. Take it back under Tools."))
-    if not (call.parent_id or request.ctx.may_call(call.server, call.tool)) and await _is_by_assistant(request):
+    if await _is_beyond_assistant(request):
         return refusal(_("Not this assistant's"), _("This assistant does not have that tool, so nothing was done."))
-    if offer and offer.is_withheld:
+    if available is None:
+        return _refuse_missing_tool(request, access)
+    if available.is_withheld:
         text = _("This tool has changed, so nothing was done. It is withheld until an admin accepts the change.")
         return refusal(_("Withheld"), text)
-    if offer:
-        return replace(request, found=(offer, now))
+    return replace(request, found=(available, access))
 
-    if now.switches.get(call.server) is False:
+
+async def _is_beyond_assistant(request: Request) -> bool:
+    """Tells whether an assistant calls a tool that it does not have. Its list binds no person and no workflow."""
+    call = request.call
+    if call.parent_id or request.ctx.may_call(call.server, call.tool):
+        return False
+    record = await request.db.run(records.of_run, request.ctx.user.id, request.ctx.run_id)
+    return is_by_model(call, [record])
+
+
+def _refuse_missing_tool(request: Request, access: AccessSnapshot) -> Outcome:
+    call = request.call
+    server = label(call.server)
+    if access.switches.get(call.server) is False:
         text = _("%(server)s is switched off, so nothing was done. An admin can switch it on.", server=server)
         return refusal(_("Switched off"), text)
-    if call.server in now.switches and not request.catalogue.offers(now, user):
+    if call.server in access.switches and not request.catalogue.offers(access, request.ctx.user):
         text = _("%(server)s is down, so nothing was done. Try again later.", server=server)
         return refusal(_("Server down"), text, "error")
     text = _("There is no tool named %(tool)s, so nothing was done.", tool=call.tool)
     return refusal(_("No such tool"), text, "error")
-
-
-async def _is_by_assistant(request: Request) -> bool:
-    return is_by_model(request.call, [await request.db.run(records.of_run, request.ctx.user.id, request.ctx.run_id)])

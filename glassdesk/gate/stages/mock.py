@@ -5,9 +5,11 @@ from glassdesk.core.steps import Outcome, Verdict
 from glassdesk.gate.request import Next, Request
 
 
-async def mock(request: Request, proceed: Next) -> Outcome:
+async def simulate_if_mocked(request: Request, proceed: Next) -> Outcome:
     if not request.is_simulated:
         return await proceed(request)
-    stand_in = _("This call was only simulated: the tool did not run, and nothing changed.")
-    verdict = request.verdict if request.verdict.policy == "mock" else Verdict("mock", _("Rehearsal"))
-    return Outcome("mocked", request.available.settings.fixture or stand_in, verdict=verdict)
+    default_result = _("This call was only simulated: the tool did not run, and nothing changed.")
+    verdict = request.verdict
+    if verdict.policy != "mock":
+        verdict = Verdict("mock", _("Rehearsal"))
+    return Outcome("mocked", request.available.settings.fixture or default_result, verdict=verdict)

@@ -18,24 +18,29 @@ from glassdesk.store.db.database import Database
 from glassdesk.text.masking.placeholders import PREFIX_LENGTH, MaskInUse, Secret, count_ids, masks_in, may_hold_masks
 from glassdesk.text.masking.places import Access, is_same_place, plain_arguments
 
-# One call can put back the secrets of so many results. A card names so many that go elsewhere.
-MAX_SOURCES, MAX_NAMED = 1000, 10
+# One call can put back the secrets of this many results.
+MAX_SOURCES = 1000
+# A card names this many of the secrets that would go to another place.
+MAX_NAMED = 10
 
 
 async def check_masks(request: Request) -> Request | Outcome:
+    """Finds the secrets that the call's placeholders stand for, and refuses a call with a mask that cannot go back."""
     arguments = request.call.arguments
-    if isinstance(arguments, str):
+    if isinstance(arguments, str):  # validation refuses it
         return request
     if not await look_through(may_hold_masks, arguments):
         return replace(request, secrets={})
-    request = replace(request, secrets=await secrets_for(arguments, request.ctx.user.id, request.db))
-    if objection := await asyncio.to_thread(_objection_to_masks, request):
+    secrets = await load_secrets(arguments, request.ctx.user.id, request.db)
+    request = replace(request, secrets=secrets)
+    objection = await asyncio.to_thread(_objection_to_masks, request)
+    if objection:
         return refusal(_("Masked value"), objection)
     return request
 
 
 async def ask_if_secret_moves(request: Request) -> Request:
-    """Stands after the standing approval, which therefore never covers this."""
+    """Asks if a secret would go to another place than it was read from. No standing approval overrules this."""
     if not request.secrets:
         return request
     warnings = await asyncio.to_thread(_warnings_of_moves, request)
@@ -45,14 +50,14 @@ async def ask_if_secret_moves(request: Request) -> Request:
 
 
 async def put_secrets_back(request: Request, proceed: Next) -> Outcome:
-    """The tool gets the real values. The record keeps the placeholders."""
+    """Gives the tool the real values, while the record keeps the placeholders."""
     if not request.secrets:
         return await proceed(request)
     arguments = await asyncio.to_thread(request.put_secrets_back, request.arguments)
     return await proceed(replace(request, filled_arguments=arguments))
 
 
-async def secrets_for(arguments: Arguments, user_id: str, db: Database) -> dict[str, Secret]:
+async def load_secrets(arguments: Arguments, user_id: str, db: Database) -> dict[str, Secret]:
     """Returns the secrets that this user's placeholders in the arguments stand for, by their ids."""
     wanted = await asyncio.to_thread(count_ids, arguments)
     prefixes = sorted({id[:PREFIX_LENGTH] for id in wanted})[:MAX_SOURCES]
@@ -65,15 +70,18 @@ async def secrets_for(arguments: Arguments, user_id: str, db: Database) -> dict[
 
 
 def _objection_to_masks(request: Request) -> str:
+    """Returns why the call's masks cannot be put back, or an empty text if they all can."""
     used = masks_in(request.arguments, request.masker)
-    without_dots = count_ids(request.arguments) - Counter(mask.id or "" for mask in used)
-    for id in without_dots.keys() & request.secrets.keys():
-        return _cannot_be_put_back(f"({id})")
+    # An id that has lost the dots of its mask would be sent as it is, in the place of its secret.
+    bare_ids = count_ids(request.arguments) - Counter(mask.id or "" for mask in used)
+    known_bare_ids = bare_ids.keys() & request.secrets.keys()
+    if known_bare_ids:
+        return _objection_to_unknown_mask(f"({next(iter(known_bare_ids))})")
     for mask in used:
         secret = request.secrets.get(mask.id or "")
         shown = mask.finding.value[:60]
         if secret is None or not mask.stands_for(secret):
-            return _cannot_be_put_back(shown)
+            return _objection_to_unknown_mask(shown)
         if secret.server != request.call.server or not request.is_write:
             return _(
                 "Nothing was done: %(mask)s stands for a secret from %(source)s, and can only be written back "
@@ -84,7 +92,7 @@ def _objection_to_masks(request: Request) -> str:
     return ""
 
 
-def _cannot_be_put_back(mask: str) -> str:
+def _objection_to_unknown_mask(mask: str) -> str:
     return _(
         "Nothing was done: %(mask)s is a mask, and its real value cannot be put back. Leave it out, "
         "or read the record again and copy its placeholder exactly.",
@@ -93,12 +101,13 @@ def _cannot_be_put_back(mask: str) -> str:
 
 
 def _warnings_of_moves(request: Request) -> list[str]:
-    written = plain_arguments(request.arguments)
+    written_with = plain_arguments(request.arguments)
     warnings = []
     for mask in masks_in(request.arguments, request.masker):
         secret = request.secrets[mask.id or ""]
-        read = Access(secret.tool, secret.arguments, secret.place)
-        if not is_same_place(read, Access(request.call.tool, written, mask.place)):
+        read_from = Access(secret.tool, secret.arguments, secret.place)
+        written_to = Access(request.call.tool, written_with, mask.place)
+        if not is_same_place(read_from, written_to):
             warnings.append(_warning_of_move(mask, secret))
     warnings = list(dict.fromkeys(warnings))
     if len(warnings) > MAX_NAMED:
@@ -107,9 +116,13 @@ def _warnings_of_moves(request: Request) -> list[str]:
 
 
 def _warning_of_move(mask: MaskInUse, secret: Secret) -> str:
-    record = ", ".join(list(dict.fromkeys([*secret.place.keys.values(), *secret.arguments.values()]))[:4])
-    place = ", ".join(part for part in (secret.place.field or secret.place.parent, record) if part)
-    source = title(secret.server, secret.tool) + (f" ({place})" if place else "")
+    record_keys = list(dict.fromkeys([*secret.place.keys.values(), *secret.arguments.values()]))
+    record = ", ".join(record_keys[:4])
+    field = secret.place.field or secret.place.parent
+    place = ", ".join(part for part in (field, record) if part)
+    source = title(secret.server, secret.tool)
+    if place:
+        source += f" ({place})"
     return _(
         "%(mask)s stands for a secret from %(source)s. Its real value will be sent, "
         "and may land in another place, where others can read it.",

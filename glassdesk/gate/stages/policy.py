@@ -1,4 +1,7 @@
-"""Finds the rule that wins. A denied tool is refused even though it was never offered, and so is a frozen write."""
+"""Finds the rule that wins, and refuses a call that it denies. It also refuses a write while changes are frozen.
+
+A denied tool is never shown to a model, but a model can still name it.
+"""
 
 from dataclasses import replace
 
@@ -8,13 +11,16 @@ from glassdesk.core.steps import Outcome, refusal
 from glassdesk.gate.request import Request
 
 
-async def policy(request: Request) -> Request | Outcome:
-    offer, arguments = request.available, request.arguments
-    verdict = await look_through(offer.verdict_on, arguments) if offer.rules else offer.verdict_on(arguments)
+async def check_policy(request: Request) -> Request | Outcome:
+    available = request.available
+    if available.rules:
+        verdict = await look_through(available.verdict_on, request.arguments)
+    else:  # no rule looks at the arguments, so this is quick however large they are
+        verdict = available.verdict_on(request.arguments)
     request = replace(request, verdict=verdict)
-    if request.verdict.policy == "deny":
-        rule = request.verdict.rule
-        if offer.policy == "deny":
+    if verdict.policy == "deny":
+        rule = verdict.rule
+        if available.policy == "deny":
             return refusal(rule, _("An admin does not allow this tool, so nothing was done."))
         return refusal(rule, _("An admin does not allow this call (%(rule)s), so nothing was done.", rule=rule))
     if request.access.controls.frozen and request.is_write and not request.is_simulated:

@@ -12,20 +12,25 @@ from glassdesk.gate.request import Next, Request
 from glassdesk.store import files
 
 
-async def room_for_write(request: Request) -> Request | Outcome:
-    may_return_files = request.is_write and not request.tool.is_private
-    if may_return_files and await request.db.run(files.room_for_results, request.ctx.user.id) < 0:
-        return refusal(_("Stored results"), _no_room() + " " + _("Nothing was changed."))
+async def check_room_for_write(request: Request) -> Request | Outcome:
+    """Refuses a write, before it is sent, if its user is already over their room."""
+    if not request.is_write or request.tool.is_private:
+        return request
+    if await request.db.run(files.room_for_results, request.ctx.user.id) < 0:
+        return refusal(_("Stored results"), _no_room_message() + " " + _("Nothing was changed."))
     return request
 
 
-async def room_for_result(request: Request, proceed: Next) -> Outcome:
+async def enforce_room_for_result(request: Request, proceed: Next) -> Outcome:
+    """Turns a read into an error if its files do not fit."""
     outcome = await proceed(request)
     size = sum(len(file.content) for file in outcome.files)
-    if request.is_write or not size or size <= await request.db.run(files.room_for_results, request.ctx.user.id):
+    if request.is_write or size == 0:
         return outcome
-    return replace(outcome, status="error", result=_no_room(), files=(), links=(), untrusted=False)
+    if size <= await request.db.run(files.room_for_results, request.ctx.user.id):
+        return outcome
+    return replace(outcome, status="error", result=_no_room_message(), files=(), links=(), untrusted=False)
 
 
-def _no_room() -> str:
+def _no_room_message() -> str:
     return _("Your chats can keep 2 GB of results and files, and there is no room for more: delete some chats.")

@@ -8,11 +8,14 @@ from glassdesk.gate.request import Request
 from glassdesk.store import restoring
 
 
-async def restored(request: Request) -> Request:
-    """Stands last among the checks, so that neither a rule nor a standing approval lets such a write pass."""
+async def ask_if_restored(request: Request) -> Request:
+    """Asks before such a write. It is the last check, so that neither a rule nor a standing approval overrules it."""
     is_real_write = request.is_write and not request.is_simulated
-    if is_real_write and await request.db.run(restoring.is_restored, request.ctx.run_id):
-        request = replace(request, warnings=[restoring.warning(), *request.warnings])
-        if request.verdict.policy == "allow":
-            request = replace(request, verdict=Verdict("ask", _("Restored from a backup")))
+    if not is_real_write:
+        return request
+    if not await request.db.run(restoring.is_restored, request.ctx.run_id):
+        return request
+    request = replace(request, warnings=[restoring.warning(), *request.warnings])
+    if request.verdict.policy == "allow":
+        request = replace(request, verdict=Verdict("ask", _("Restored from a backup")))
     return request

@@ -1,10 +1,10 @@
-"""In step mode, each call waits for its user first, on a card that shows what the gate would do with it."""
+"""Makes each call in step mode wait for its user first, on a card that shows what the gate would do with it."""
 
 from glassdesk.core.context import STEPPING
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Approval, Outcome, Pause, Verdict
 from glassdesk.gate.request import Request
-from glassdesk.gate.stages.approval import card_of, expiry
+from glassdesk.gate.stages.approval import expiry_for, make_card
 from glassdesk.store import approvals, preferences
 from glassdesk.store.tables.runs import RunRow
 
@@ -31,7 +31,7 @@ async def _card_for_refused(request: Request, refusal: Outcome) -> Approval:
     assert refusal.verdict
     shown = Pause(offered=list(request.call.offered), policy="deny", rule=refusal.verdict.rule, refusal=refusal.result)
     controls = await request.db.run(preferences.controls)
-    return Approval(id=request.call.id, expires_at=expiry(controls), pause=shown)
+    return Approval(id=request.call.id, expires_at=expiry_for(controls), pause=shown)
 
 
 async def _card_for_passed(request: Request) -> Approval:
@@ -39,5 +39,5 @@ async def _card_for_passed(request: Request) -> Approval:
     verdict = request.verdict
     offered = list(request.call.offered)
     shown = Pause(offered=offered, policy=verdict.policy, rule=verdict.rule, approvers=verdict.approvers)
-    card = await card_of(request)
+    card = await make_card(request)
     return card.model_copy(update={"approvers": "", "pause": shown})
