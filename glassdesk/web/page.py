@@ -1,7 +1,7 @@
 """What every page shares: sign-in, protection of forms, and how errors are shown."""
 
 import hmac
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -45,6 +45,10 @@ class PageContext:
             navigation=self.request.app.state.navigation(),
             **values,
         )
+
+    async def form_entries(self) -> Sequence[tuple[str, object]]:
+        """Returns the name and value of each field that was sent. A name may occur several times."""
+        return (await self.request.form()).multi_items()
 
 
 async def user_page(request: Request, runtime: App, user: Annotated[User, Depends(browser_user)]) -> PageContext:

@@ -8,7 +8,7 @@ from glassdesk.core.events import RunEnded, StepEvent
 from glassdesk.core.steps import Step
 from glassdesk.faces.agent_replies import words_on
 from glassdesk.faces.chat.transcript import Transcript
-from glassdesk.features.history.thread_export import export
+from glassdesk.features.history.service import History
 from glassdesk.store import records
 from glassdesk.web.views.wording import headline, receipt
 from tests.support.in_process import ask
@@ -25,7 +25,7 @@ def written(result, **fields):
 
 
 async def exported(runtime, user, thread_id, format):
-    return (await export(runtime, user, thread_id, format)).content.decode()
+    return (await runtime.service(History).export(user, thread_id, format)).content.decode()
 
 
 def test_a_write_gets_no_tick_and_shows_the_servers_words():

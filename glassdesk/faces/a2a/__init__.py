@@ -7,13 +7,14 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Request, Response
 
 from glassdesk.core.users import User
-from glassdesk.web.dependencies import App, token_user
+from glassdesk.faces.dependencies import CurrentRuntime
+from glassdesk.web.dependencies import token_user
 
 router = APIRouter(include_in_schema=False)
 
 
 @router.get("/.well-known/agent-card.json")
-async def card(runtime: App) -> dict[str, Any]:
+async def card(runtime: CurrentRuntime) -> dict[str, Any]:
     await asyncio.to_thread(import_module, "glassdesk.faces.a2a.card")
     from glassdesk.faces.a2a.card import card_of
 
@@ -21,7 +22,7 @@ async def card(runtime: App) -> dict[str, Any]:
 
 
 @router.post("/a2a")
-async def exchange(request: Request, runtime: App, user: Annotated[User, Depends(token_user)]) -> Response:
+async def exchange(request: Request, runtime: CurrentRuntime, user: Annotated[User, Depends(token_user)]) -> Response:
     await asyncio.to_thread(import_module, "glassdesk.faces.a2a.handler")
     from glassdesk.faces.a2a.handler import answer
 

@@ -3,13 +3,13 @@
 from fastapi import APIRouter
 
 from glassdesk.core.context import Mode
-from glassdesk.features.uploads import queries as uploads_queries
-from glassdesk.features.uploads.service import call_to_open
+from glassdesk.core.users import User
+from glassdesk.features.uploads.service import Uploads, call_to_open
 from glassdesk.gate.request import Call
 from glassdesk.runtime.report import RunReport
-from glassdesk.runtime.sessions import MAX_ATTACHED
+from glassdesk.runtime.sessions import MAX_ATTACHED, Sessions
 from glassdesk.toolbox.mcp.synthetic_tools import GET_PROMPT, READ_RESOURCE
-from glassdesk.web.dependencies import App, Caller
+from glassdesk.web.dependencies import Caller, Service
 from glassdesk.web.shapes import Body
 
 router = APIRouter(tags=["runs"])
@@ -38,17 +38,29 @@ class Chat(Body):
 
 
 @router.post("/agent/chat")
-async def chat(body: Chat, runtime: App, user: Caller) -> RunReport:
+async def chat(body: Chat, sessions: Service[Sessions], uploads: Service[Uploads], user: Caller) -> RunReport:
     """Replies once the run ends or waits for a person, or at once with `wait: false`."""
-    attached = [Call(resource.server, READ_RESOURCE, {"uri": resource.uri}) for resource in body.resources]
-    attached += [
-        call_to_open((await runtime.db.run(uploads_queries.owned, user.id, id)).name)
-        for id in body.files[: MAX_ATTACHED + 1]
-    ]
-    if body.prompt:
-        attached.insert(0, Call(body.prompt.server, GET_PROMPT, body.prompt.model_dump(exclude={"server"})))
-    options = body.model_dump(include={"thread_id", "assistant", "mode"})
-    run = await runtime.sessions.start(user, body.message, caller="api", attached=attached, **options)
+    run = await sessions.start(
+        user,
+        body.message,
+        caller="api",
+        attached=await _calls_to_attach(body, uploads, user),
+        thread_id=body.thread_id,
+        assistant=body.assistant,
+        mode=body.mode,
+    )
     if body.wait:
         await run.settled()
-    return await runtime.sessions.report(user, run.id)
+    return await sessions.report(user, run.id)
+
+
+async def _calls_to_attach(body: Chat, uploads: Uploads, user: User) -> list[Call]:
+    """Returns the calls that fill in the message's prompt, read its resources and open its files."""
+    calls = []
+    if body.prompt:
+        calls.append(Call(body.prompt.server, GET_PROMPT, body.prompt.model_dump(exclude={"server"})))
+    for resource in body.resources:
+        calls.append(Call(resource.server, READ_RESOURCE, {"uri": resource.uri}))
+    for file_id in body.files[: MAX_ATTACHED + 1]:  # one too many is enough for the message to be refused
+        calls.append(call_to_open(await uploads.name_of(user, file_id)))
+    return calls

@@ -1,3 +1,5 @@
+"""This route serves the metrics to Prometheus."""
+
 from fastapi import APIRouter, Depends, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
@@ -8,5 +10,8 @@ router = APIRouter(tags=["health"])
 
 @router.get("/metrics", response_class=Response, dependencies=[Depends(admin_or_scraper)])
 async def metrics() -> Response:
-    """Prometheus text. It names servers, tools and models, so it takes an admin, or a token made for it."""
+    """Returns the metrics as Prometheus text.
+
+    They name servers, tools and models, so the route takes an admin, or a token made for it.
+    """
     return Response(generate_latest(), media_type=CONTENT_TYPE_PLAIN_0_0_4)

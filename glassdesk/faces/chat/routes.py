@@ -18,9 +18,10 @@ from glassdesk.core.users import User
 from glassdesk.faces.chat.history import thread_summary
 from glassdesk.faces.chat.tab import Switch
 from glassdesk.faces.chat.tabs import own_tab
+from glassdesk.faces.dependencies import CurrentRuntime
 from glassdesk.features.uploads import api as uploads_api
 from glassdesk.store import threads
-from glassdesk.web.dependencies import COOKIE, App, address_of, browser_user, keep_sign_in, root_of, sign_in_of
+from glassdesk.web.dependencies import COOKIE, address_of, browser_user, keep_sign_in, root_of, sign_in_of
 from glassdesk.web.forms import values_from
 from glassdesk.web.shapes import Body
 from glassdesk.web.views.cards import Choice, decide_on
@@ -48,43 +49,43 @@ for _path in _SHUT:
 
 
 @router.get("/auth/config")
-async def sign_in_form(runtime: App) -> dict[str, Any]:
+async def sign_in_form(runtime: CurrentRuntime) -> dict[str, Any]:
     providers = ["sso"] if runtime.settings.oidc_issuer else []  # its button leads to faces/pages/sso.py
     return {**get_configuration(), "passwordAuth": True, "oauthProviders": providers}
 
 
 @router.post("/login")
-async def sign_in(request: Request, runtime: App, username: Field = "", password: Field = "") -> Response:
+async def sign_in(request: Request, runtime: CurrentRuntime, username: Field = "", password: Field = "") -> Response:
     token = await runtime.accounts.sign_in(username, password, address_of(request))
     return keep_sign_in(request, JSONResponse(DONE), token)
 
 
 @router.post("/logout")
-async def sign_out(request: Request, response: Response, runtime: App) -> dict[str, bool]:
+async def sign_out(request: Request, response: Response, runtime: CurrentRuntime) -> dict[str, bool]:
     await runtime.accounts.sign_out(sign_in_of(request))
     response.delete_cookie(COOKIE, path=root_of(request) or "/")
     return DONE
 
 
 @router.get("/project/thread/{thread_id}", response_model=None)
-async def read_thread(thread_id: str, runtime: App, user: Visitor) -> ThreadDict:
+async def read_thread(thread_id: str, runtime: CurrentRuntime, user: Visitor) -> ThreadDict:
     return thread_summary(await runtime.db.run(threads.owned, user.id, thread_id), user.name)
 
 
 @router.put("/project/thread")
-async def rename_thread(body: UpdateThreadRequest, runtime: App, user: Visitor) -> dict[str, bool]:
+async def rename_thread(body: UpdateThreadRequest, runtime: CurrentRuntime, user: Visitor) -> dict[str, bool]:
     await runtime.db.run(threads.rename, user.id, body.threadId, body.name)
     return DONE
 
 
 @router.delete("/project/thread")
-async def delete_thread(body: DeleteThreadRequest, runtime: App, user: Visitor) -> dict[str, bool]:
+async def delete_thread(body: DeleteThreadRequest, runtime: CurrentRuntime, user: Visitor) -> dict[str, bool]:
     await runtime.sessions.delete_thread(user, body.threadId)
     return DONE
 
 
 @router.post("/project/file")
-async def upload(request: Request, runtime: App, user: Visitor) -> uploads_api.Upload:
+async def upload(request: Request, runtime: CurrentRuntime, user: Visitor) -> uploads_api.Upload:
     return await uploads_api.upload(request, runtime, user)
 
 
@@ -94,7 +95,7 @@ class FilledIn(Body):
 
 
 @router.post("/project/answer/{question_id}")
-async def answer(question_id: str, body: FilledIn, runtime: App, user: Visitor) -> dict[str, bool]:
+async def answer(question_id: str, body: FilledIn, runtime: CurrentRuntime, user: Visitor) -> dict[str, bool]:
     form = (await runtime.gate.question(user, question_id)).form
     values = values_from(form, body.entries) if body.action == "accept" else {}
     await runtime.gate.answer(user, question_id, Answer(action=body.action, values=values))
@@ -107,7 +108,7 @@ class Decided(Body):
 
 
 @router.post("/project/decide/{approval_id}")
-async def decide(approval_id: str, body: Decided, runtime: App, user: Visitor) -> dict[str, bool]:
+async def decide(approval_id: str, body: Decided, runtime: CurrentRuntime, user: Visitor) -> dict[str, bool]:
     await decide_on(runtime.gate, user, approval_id, body.action, body.entries)
     return DONE
 
@@ -117,13 +118,13 @@ class Turned(Body):
 
 
 @router.get("/panel/{tab_id}/here")
-async def find_tab(tab_id: str, runtime: App, user: Visitor) -> dict[str, bool]:
+async def find_tab(tab_id: str, runtime: CurrentRuntime, user: Visitor) -> dict[str, bool]:
     own_tab(runtime, user, tab_id)
     return DONE
 
 
 @router.post("/panel/{tab_id}/switch/{switch}")
-async def turn(tab_id: str, switch: Switch, body: Turned, runtime: App, user: Visitor) -> dict[str, bool]:
+async def turn(tab_id: str, switch: Switch, body: Turned, runtime: CurrentRuntime, user: Visitor) -> dict[str, bool]:
     await own_tab(runtime, user, tab_id).turn(switch, body.is_on)
     return DONE
 

@@ -10,14 +10,15 @@ from starlette.types import Receive, Scope, Send
 from glassdesk.core.errors import Forbidden
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
+from glassdesk.faces.dependencies import CurrentRuntime
 from glassdesk.faces.mcp.server import server_for
 from glassdesk.runtime.runtime import Runtime
-from glassdesk.web.dependencies import App, token_user
+from glassdesk.web.dependencies import token_user
 
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 
 
-async def _own_origin(request: Request, runtime: App) -> None:
+async def _own_origin(request: Request, runtime: CurrentRuntime) -> None:
     """By our own address, and not the Host header, which a page that rebinds its name also sets."""
     ours, theirs = urlsplit(runtime.settings.address), urlsplit(request.headers.get("origin", runtime.settings.address))
     is_same_host = ours.hostname == theirs.hostname or {ours.hostname, theirs.hostname} <= _LOOPBACK
@@ -41,5 +42,5 @@ class _Exchange(Response):
 
 
 @router.api_route("/mcp", methods=["GET", "POST", "DELETE"])
-async def exchange(request: Request, runtime: App, user: Annotated[User, Depends(token_user)]) -> Response:
+async def exchange(request: Request, runtime: CurrentRuntime, user: Annotated[User, Depends(token_user)]) -> Response:
     return _Exchange(runtime, user) if request.method == "POST" else Response(None, 405, {"Allow": "POST"})

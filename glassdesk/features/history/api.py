@@ -2,10 +2,9 @@
 
 from fastapi import APIRouter, Response
 
-from glassdesk.features.history.thread_export import Format, export
-from glassdesk.features.history.timeline import Entry, timeline_of
-from glassdesk.store import records
-from glassdesk.web.dependencies import App, Caller
+from glassdesk.features.history.service import ExportFormat, History
+from glassdesk.features.history.timeline import Entry
+from glassdesk.web.dependencies import Caller, Service
 from glassdesk.web.downloads import file_response
 
 timeline_router = APIRouter(tags=["runs"])
@@ -13,12 +12,15 @@ export_router = APIRouter(prefix="/api", tags=["files"])
 
 
 @timeline_router.get("/api/runs/{run_id}/timeline")
-async def read_timeline(run_id: str, runtime: App, user: Caller) -> list[Entry]:
-    """Its model calls and steps in their order, with what each was sent and gave back, masked."""
-    return await timeline_of(await runtime.db.run(records.of_run, user.id, run_id), runtime.db)
+async def read_timeline(run_id: str, history: Service[History], user: Caller) -> list[Entry]:
+    """Lists a run's model calls and steps in their order, with what each was sent and gave back, masked."""
+    record = await history.find_run(user, run_id)
+    return await history.read_timeline(record)
 
 
 @export_router.get("/threads/{thread_id}/export", response_class=Response)
-async def export_thread(thread_id: str, runtime: App, user: Caller, format: Format = "html") -> Response:
-    """With its steps, as one file."""
-    return file_response(await export(runtime, user, thread_id, format))
+async def export_thread(
+    thread_id: str, history: Service[History], user: Caller, format: ExportFormat = "html"
+) -> Response:
+    """Returns a thread with its steps, as one file."""
+    return file_response(await history.export(user, thread_id, format))

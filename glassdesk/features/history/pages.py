@@ -1,13 +1,11 @@
-"""Looking back: a run's inspector, its replay, and a thread's export. They read the record, and call nothing."""
-
-from typing import Any
+"""These pages inspect a run, replay it, and offer a thread's export. They read the record, and call nothing."""
 
 from fastapi import APIRouter, Response
 
 from glassdesk.core.events import Usage
-from glassdesk.features.history.timeline import masked_request, timeline_of
-from glassdesk.features.history.transcript import scenes_of
-from glassdesk.store import records, threads
+from glassdesk.features.history.service import History
+from glassdesk.features.history.transcript import transcript_of_run
+from glassdesk.web.dependencies import Service, root_of
 from glassdesk.web.page import PageRoute, UserPage
 from glassdesk.web.views.wording import headline, lasting, look_of, statuses, usage_words
 
@@ -15,29 +13,34 @@ router = APIRouter(route_class=PageRoute)
 
 
 @router.get("/runs/{run_id}")
-async def inspect(visit: UserPage, run_id: str) -> Response:
-    db = visit.runtime.db
-    entries = await timeline_of(record := await db.run(records.of_run, visit.user.id, run_id), db)
-    total = max([1, *(each.end_ms or each.start_ms or 0 for each in entries)])
-    words: dict[str, Any] = {
-        "headline": headline,
-        "lasting": lasting,
-        "look_of": look_of,
-        "usage_words": usage_words,
-        "statuses": statuses(),
-    }
-    usage, words["asked"] = Usage.model_validate(record.run), await masked_request(record, db)
-    return visit.show("inspector.html", record=record, entries=entries, total=total, usage=usage, **words)
+async def inspect(page: UserPage, history: Service[History], run_id: str) -> Response:
+    record = await history.find_run(page.user, run_id)
+    entries = await history.read_timeline(record)
+    times = [entry.end_ms or entry.start_ms or 0 for entry in entries]
+    return page.show(
+        "inspector.html",
+        record=record,
+        entries=entries,
+        total=max([1, *times]),
+        usage=Usage.model_validate(record.run),
+        asked=await history.mask_request(record),
+        headline=headline,
+        lasting=lasting,
+        look_of=look_of,
+        usage_words=usage_words,
+        statuses=statuses(),
+    )
 
 
 @router.get("/runs/{run_id}/replay")
-async def replay(visit: UserPage, run_id: str) -> Response:
-    record = await visit.runtime.db.run(records.of_run, visit.user.id, run_id)
-    root = visit.runtime.settings.root_path
-    addresses = {file["id"]: f"{root}/api/files/{file['id']}" for step in record.steps for file in step.files}
-    return visit.show("replay.html", record=record, scenes=scenes_of(record), addresses=addresses)
+async def replay(page: UserPage, history: Service[History], run_id: str) -> Response:
+    record = await history.find_run(page.user, run_id)
+    root = root_of(page.request)
+    file_ids = [file["id"] for step in record.steps for file in step.files]
+    addresses = {file_id: f"{root}/api/files/{file_id}" for file_id in file_ids}
+    return page.show("replay.html", record=record, items=transcript_of_run(record), addresses=addresses)
 
 
 @router.get("/threads/{thread_id}/export")
-async def choose_export(visit: UserPage, thread_id: str) -> Response:
-    return visit.show("export.html", thread=await visit.runtime.db.run(threads.owned, visit.user.id, thread_id))
+async def choose_export(page: UserPage, history: Service[History], thread_id: str) -> Response:
+    return page.show("export.html", thread=await history.find_thread(page.user, thread_id))

@@ -1,6 +1,5 @@
-"""A run for the inspector: its model calls and steps in their order, masked."""
+"""Lists a run's model calls and steps in their order, masked, for the inspector."""
 
-import asyncio
 from datetime import datetime
 from typing import Any, Literal
 
@@ -8,8 +7,6 @@ from pydantic import BaseModel
 
 from glassdesk.core.events import Usage
 from glassdesk.core.steps import Step
-from glassdesk.store import inspection, masks
-from glassdesk.store.db.database import Database
 from glassdesk.store.inspection import Inspection, ModelCallRow
 from glassdesk.store.records import RunRecord
 from glassdesk.store.tables.runs import StepRow
@@ -24,7 +21,7 @@ class Message(BaseModel):
 
 
 class _Entry(BaseModel):
-    # From the run's start, with any wait. None if that is not known, or not yet.
+    # These count from the run's start, and include any wait. Each is None if it is not known, or not yet.
     start_ms: int | None
     end_ms: int | None
 
@@ -49,28 +46,17 @@ class StepEntry(_Entry):
 Entry = ModelEntry | StepEntry
 
 
-async def timeline_of(record: RunRecord, db: Database) -> list[Entry]:
-    kept = await db.run(inspection.of_run, record.run)
-    return await asyncio.to_thread(_entries, record, kept, await _masker_of(record, db))
+def timeline_of(record: RunRecord, inspection: Inspection, masker: Masker) -> list[Entry]:
+    parts = {digest: masker.mask_value(part) for digest, part in inspection.parts.items()}
 
+    def offset_of(time: datetime | None) -> int | None:
+        if time is None:
+            return None
+        return round((time - record.run.created_at).total_seconds() * 1000)
 
-async def masked_request(record: RunRecord, db: Database) -> str:
-    return await asyncio.to_thread((await _masker_of(record, db)).mask_text, record.messages[0].text)
-
-
-async def _masker_of(record: RunRecord, db: Database) -> Masker:
-    arguments = [db.vault.open(step.sealed_arguments) for step in record.steps]
-    return await asyncio.to_thread((await db.run(masks.masker)).with_secrets_of, arguments)
-
-
-def _entries(record: RunRecord, kept: Inspection, masker: Masker) -> list[Entry]:
-    parts = {digest: masker.mask_value(part) for digest, part in kept.parts.items()}
-
-    def since_start(time: datetime | None) -> int | None:
-        return round((time - record.run.created_at).total_seconds() * 1000) if time else None
-
-    def of_model(call: ModelCallRow) -> ModelEntry:
-        (tools, *messages, reply), start = [parts[digest] for digest in call.parts], since_start(call.began_at) or 0
+    def entry_for_call(call: ModelCallRow) -> ModelEntry:
+        tools, *messages, reply = [parts[digest] for digest in call.parts]
+        start = offset_of(call.began_at) or 0
         return ModelEntry(
             **call.model_dump(include={"model", "status", "duration_ms"}),
             start_ms=start,
@@ -81,10 +67,14 @@ def _entries(record: RunRecord, kept: Inspection, masker: Masker) -> list[Entry]
             reply=reply,
         )
 
-    def of_step(row: StepRow) -> StepEntry:
-        times = {"start_ms": since_start(row.began_at), "end_ms": since_start(row.ended_at)}
-        return StepEntry(step=Step.model_validate(row), exchange=kept.exchanges.get(row.id, []), **times)
+    def entry_for_step(row: StepRow) -> StepEntry:
+        return StepEntry(
+            step=Step.model_validate(row),
+            exchange=inspection.exchanges.get(row.id, []),
+            start_ms=offset_of(row.began_at),
+            end_ms=offset_of(row.ended_at),
+        )
 
-    placed: list[tuple[int, Entry]] = [(row.seq, of_step(row)) for row in record.steps]
-    placed += [(call.seq, of_model(call)) for call in kept.model_calls]
+    placed: list[tuple[int, Entry]] = [(row.seq, entry_for_step(row)) for row in record.steps]
+    placed += [(call.seq, entry_for_call(call)) for call in inspection.model_calls]
     return [entry for _seq, entry in sorted(placed, key=lambda pair: pair[0])]

@@ -1,4 +1,4 @@
-"""A stored run as the things that its chat showed, in order: for the replay, and for an export."""
+"""Turns a stored run into the items that its chat showed, in order, for the replay and for an export."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -18,13 +18,17 @@ from glassdesk.web.views.outputs import PICTURES, step_files
 from glassdesk.web.views.steps import step_details
 from glassdesk.web.views.wording import Look, headline, look_of, not_found, not_undone, receipt, usage_words
 
-# No HTML, and no picture, which could be any host's.
+ItemKind = Literal["user", "assistant", "notice", "error", "step", "receipt"]
+
+_KINDS_BY_ROLE: dict[str, ItemKind] = {"user": "user", "assistant": "assistant"}
+
+# It renders no HTML, and no picture, since a picture could be loaded from any host.
 _MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable("image")
 
 
 @dataclass(frozen=True)
 class TranscriptItem:
-    kind: Literal["user", "assistant", "notice", "error", "step", "receipt"]
+    kind: ItemKind
     text: str
     step: Step | None = None
     inside: list["TranscriptItem"] = field(default_factory=list)
@@ -44,35 +48,48 @@ class TranscriptItem:
         return step_details(self.step)
 
     def outputs(self) -> Iterator[tuple[str, Any]]:
-        """Its tables, files and links, and those of the steps inside it."""
+        """Yields the step's tables, links and files, each with its kind, and then those of the steps inside it."""
         assert self.step
         shown = step_files(self.step) or {}
-        yield from (("table", table) for table in shown.get("tables", ()))
-        yield from (("link", link) for link in shown.get("links", ()))
+        for table in shown.get("tables", ()):
+            yield "table", table
+        for link in shown.get("links", ()):
+            yield "link", link
         for file in self.step.files:
-            if file.media_type != ROWS_TYPE:
-                yield "picture" if file.media_type in (CHART_TYPE, *PICTURES) else "file", file
-        for scene in self.inside:
-            yield from scene.outputs()
+            if file.media_type in (CHART_TYPE, *PICTURES):
+                yield "picture", file
+            elif file.media_type != ROWS_TYPE:
+                yield "file", file
+        for inner in self.inside:
+            yield from inner.outputs()
 
 
-def scenes_of(record: RunRecord) -> list[TranscriptItem]:
+def transcript_of_thread(records: Sequence[RunRecord], before_edits: dict[str, list[Step]]) -> list[TranscriptItem]:
+    items = []
+    for record in records:
+        changes = before_edits.get(record.run.id)
+        if changes:
+            items += _describe_changes_before_edit(changes)
+        items += transcript_of_run(record)
+    return items
+
+
+def transcript_of_run(record: RunRecord) -> list[TranscriptItem]:
     steps = [Step.model_validate(row) for row in record.steps]
     by_id = {step.id: TranscriptItem("step", headline(step), step) for step in steps}
     for step in steps:
         if step.parent_id:
             by_id[step.parent_id].inside.append(by_id[step.id])
     placed = [(row.seq, by_id[row.id]) for row in record.steps if not row.parent_id]
-    kinds: dict[str, Any] = {"user": "user", "assistant": "assistant"}
-    placed += [
-        (row.seq, TranscriptItem(kinds.get(row.role, "notice"), row.text))
-        for row in record.messages
-        if row.text.strip()
-    ]
-    return [scene for _seq, scene in sorted(placed, key=lambda pair: pair[0])] + list(_ending(record, steps))
+    for message in record.messages:
+        if message.text.strip():
+            kind = _KINDS_BY_ROLE.get(message.role, "notice")
+            placed.append((message.seq, TranscriptItem(kind, message.text)))
+    placed.sort(key=lambda pair: pair[0])
+    return [item for _seq, item in placed] + list(_describe_ending(record, steps))
 
 
-def scenes_before_edit(changes: Sequence[Step]) -> list[TranscriptItem]:
+def _describe_changes_before_edit(changes: Sequence[Step]) -> list[TranscriptItem]:
     """Shows the writes of the runs that an edit has replaced."""
     return [
         TranscriptItem("notice", not_undone(changes)),
@@ -81,13 +98,18 @@ def scenes_before_edit(changes: Sequence[Step]) -> list[TranscriptItem]:
     ]
 
 
-def _ending(record: RunRecord, steps: list[Step]) -> Iterator[TranscriptItem]:
+def _describe_ending(record: RunRecord, steps: list[Step]) -> Iterator[TranscriptItem]:
     run = record.run
     if run.ending is None:
         yield TranscriptItem("notice", _("This is still running."))
         return
     if run.ending != "done":
-        yield TranscriptItem("error", run.error) if run.error else TranscriptItem("notice", _("Stopped."))
-    usage = usage_words(Usage.model_validate(run)) if run.input_tokens or run.output_tokens else ""
-    lines = [*(text for text, _step in receipt(steps)), not_found([Sourced(**each) for each in run.figures]), usage]
-    yield TranscriptItem("receipt", "\n".join(filter(None, lines)))
+        if run.error:
+            yield TranscriptItem("error", run.error)
+        else:
+            yield TranscriptItem("notice", _("Stopped."))
+    lines = [text for text, _step in receipt(steps)]
+    lines.append(not_found([Sourced(**figure) for figure in run.figures]))
+    if run.input_tokens or run.output_tokens:
+        lines.append(usage_words(Usage.model_validate(run)))
+    yield TranscriptItem("receipt", "\n".join(line for line in lines if line))

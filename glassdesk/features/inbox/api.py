@@ -1,49 +1,37 @@
-"""Listing and deciding approvals."""
+"""These routes list approvals, and take decisions on them."""
 
 from fastapi import APIRouter
-from pydantic import Field
 
-from glassdesk.core.steps import Approval, Step
-from glassdesk.core.tools import Arguments
-from glassdesk.gate.card_warnings import as_it_stands
+from glassdesk.features.inbox.service import Inbox, WaitingCall
+from glassdesk.features.inbox.shapes import ApprovalReply, Decision
+from glassdesk.gate.gate import Gate
 from glassdesk.runtime.report import RunReport
-from glassdesk.store import approvals
-from glassdesk.web.dependencies import App, Caller
-from glassdesk.web.shapes import Body, Limit, Offset, ToolArguments
+from glassdesk.runtime.sessions import Sessions
+from glassdesk.web.dependencies import Caller, Service
+from glassdesk.web.shapes import Limit, Offset
 
 router = APIRouter(prefix="/api/approvals", tags=["approvals"])
 
 
-class ApprovalReply(Approval, frozen=True):
-    run_id: str
-    step_id: str
-    requester: str
-    server: str
-    tool: str
-    arguments: Arguments
-
-
-class Decision(Body):
-    decision: approvals.Decision
-    arguments: ToolArguments | None = None
-    reason: str | None = Field(None, max_length=approvals.REASON_LENGTH)
-
-
 @router.get("")
-async def list_approvals(runtime: App, user: Caller, limit: Limit = 100, offset: Offset = 0) -> list[ApprovalReply]:
-    """Those that the caller may decide, oldest first."""
-    waiting = await runtime.db.run(approvals.pending, user, limit, offset)
-    return [_reply(each, await as_it_stands(each.step, runtime.gate.catalogue)) for each in waiting]
+async def list_approvals(
+    inbox: Service[Inbox], user: Caller, limit: Limit = 100, offset: Offset = 0
+) -> list[ApprovalReply]:
+    """Lists the approvals that the caller may decide, oldest first."""
+    return [_reply_for(call) for call in await inbox.list_waiting(user, limit, offset)]
 
 
 @router.post("/{approval_id}")
-async def decide(approval_id: str, body: Decision, runtime: App, user: Caller) -> RunReport:
+async def decide(
+    approval_id: str, body: Decision, gate: Service[Gate], sessions: Service[Sessions], user: Caller
+) -> RunReport:
     """Replies once the decision is stored. The run then goes on by itself."""
-    step = await runtime.gate.decide(user, approval_id, body.decision, body.arguments, body.reason)
-    return await runtime.sessions.report_after_deciding(user, step)
+    step = await gate.decide(user, approval_id, body.decision, body.arguments, body.reason)
+    return await sessions.report_after_deciding(user, step)
 
 
-def _reply(pending: approvals.Pending, step: Step) -> ApprovalReply:
-    assert step.approval
-    of_step = pending.step.model_dump(include={"run_id", "server", "tool", "arguments"})
-    return ApprovalReply(**step.approval.model_dump(), **of_step, step_id=step.id, requester=pending.requester)
+def _reply_for(call: WaitingCall) -> ApprovalReply:
+    approval = call.step.approval
+    assert approval
+    step_fields = call.row.model_dump(include={"run_id", "server", "tool", "arguments"})
+    return ApprovalReply(**approval.model_dump(), **step_fields, step_id=call.step.id, requester=call.requester)

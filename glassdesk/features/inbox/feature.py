@@ -1,8 +1,9 @@
 """Says what this feature adds to the kernel."""
 
+from glassdesk.features.inbox.service import Inbox
 from glassdesk.runtime.feature import Feature
 from glassdesk.runtime.runtime import Runtime
 
 
 def build(runtime: Runtime) -> Feature:
-    return Feature()
+    return Feature(services=[Inbox(runtime.db, runtime.gate.catalogue)])

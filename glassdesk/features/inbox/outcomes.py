@@ -1,14 +1,20 @@
-"""What became of an approved call, in words for the person who approved it."""
+"""Tells the person who approved a call what became of it."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
+from glassdesk.core.builtin_servers import has_inner_steps
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import OPEN, SUCCEEDED
-from glassdesk.core.tools import WORKFLOWS, title
+from glassdesk.core.tools import title
+from glassdesk.store.approvals import Pending
+from glassdesk.store.tables.base import now
 from glassdesk.store.tables.runs import StepRow
-from glassdesk.web.views.card_values import visible
+from glassdesk.web.views.card_values import line_of, visible
 
 REPLY_LENGTH = 500
+# A call that has failed within this time stands above the cards, as does one that is still running.
+NEWS_WITHIN = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
@@ -18,17 +24,47 @@ class Ending:
     has_failed: bool
 
 
+@dataclass(frozen=True)
+class ApprovedLine:
+    """A line of the inbox describes one call that the user has approved."""
+
+    ending: Ending
+    call: str
+    requester: str  # empty for the user's own call
+    at: datetime | None
+    is_news: bool
+
+
+def describe_approved(approved: Pending, user_name: str) -> ApprovedLine:
+    step = approved.step
+    is_own = approved.requester == user_name
+    ending = ending_of(step, is_own)
+    is_recent = step.ended_at is not None and step.ended_at > now() - NEWS_WITHIN
+    return ApprovedLine(
+        ending=ending,
+        call=line_of(step.arguments),
+        requester="" if is_own else approved.requester,
+        at=step.ended_at,
+        is_news=step.status == "running" or (ending.has_failed and is_recent),
+    )
+
+
 def ending_of(step: StepRow, is_own: bool) -> Ending:
-    """A second approver gets the reply to a write or a refusal, and never what a read or a workflow has found."""
+    """Describes how a step ended.
+
+    A second approver gets the reply to a write or a refusal, and never what a read or a workflow has found.
+    """
     was_not_run = step.status not in SUCCEEDED and step.duration_ms is None
-    has_tool_failed = step.status == "error" and step.server != WORKFLOWS
-    reply = (step.result or "") if is_own or was_not_run or has_tool_failed or step.may_have_written else ""
+    has_tool_failed = step.status == "error" and not has_inner_steps(step.server)
+    reply = ""
+    if is_own or was_not_run or has_tool_failed or step.may_have_written:
+        reply = step.result or ""
     if len(reply) > REPLY_LENGTH:
         reply = reply[:REPLY_LENGTH] + "…"
-    return Ending(_headline(step), visible(reply), has_failed=step.status not in (*OPEN, *SUCCEEDED))
+    return Ending(_headline_of(step), visible(reply), has_failed=step.status not in (*OPEN, *SUCCEEDED))
 
 
-def _headline(step: StepRow) -> str:
+def _headline_of(step: StepRow) -> str:
     call = visible(title(step.server, step.tool))
     match step.status:
         case "ok" if step.may_have_written:

@@ -1,8 +1,9 @@
 """Says what this feature adds to the kernel."""
 
+from glassdesk.features.models.service import ModelAdmin
 from glassdesk.runtime.feature import Feature
 from glassdesk.runtime.runtime import Runtime
 
 
 def build(runtime: Runtime) -> Feature:
-    return Feature()
+    return Feature(services=[ModelAdmin(runtime.db, runtime.models, runtime.warm_up)])

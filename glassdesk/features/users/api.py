@@ -1,85 +1,44 @@
-"""Users and their API tokens."""
+"""These routes let an admin manage users and their API tokens."""
 
 from fastapi import APIRouter, Depends
-from pydantic import BaseModel
 
-from glassdesk.core.errors import Invalid
-from glassdesk.core.i18n import _
-from glassdesk.core.users import Role
 from glassdesk.features.users.service import UserAdmin
-from glassdesk.store.accounts import TokenKind
-from glassdesk.web.dependencies import App, Caller, admin
-from glassdesk.web.shapes import Body, Limit, Offset
+from glassdesk.features.users.shapes import NewToken, NewUser, TokenWish, UserChange, UserReply
+from glassdesk.runtime.accounts import Accounts
+from glassdesk.web.dependencies import Caller, Service, admin
+from glassdesk.web.shapes import Limit, Offset
 
 router = APIRouter(prefix="/api/users", tags=["users"], dependencies=[Depends(admin)])
 
 
-class UserReply(BaseModel, from_attributes=True):
-    name: str
-    role: Role
-    groups: list[str]
-    disabled: bool
-    email: str | None
-
-
-class NewUser(Body):
-    name: str
-    role: Role = "member"
-    password: str | None = None
-    groups: tuple[str, ...] = ()
-
-
-class UserChange(Body):
-    role: Role | None = None
-    groups: list[str] | None = None
-    disabled: bool | None = None
-    email: str | None = None
-
-
-class TokenWish(Body):
-    for_agent: bool = False
-    for_metrics: bool = False
-
-    @property
-    def kind(self) -> TokenKind:
-        if self.for_agent and self.for_metrics:
-            raise Invalid(_("A token is for an agent or for the metrics: choose one."))
-        if self.for_metrics:
-            return "metrics"
-        return "agent" if self.for_agent else "api"
-
-
-class NewToken(BaseModel):
-    token: str
-
-
 @router.get("")
-async def list_users(runtime: App, limit: Limit = 100, offset: Offset = 0) -> list[UserReply]:
-    return [UserReply.model_validate(user) for user in await runtime.accounts.listing(limit, offset)]
+async def list_users(accounts: Service[Accounts], limit: Limit = 100, offset: Offset = 0) -> list[UserReply]:
+    return [UserReply.model_validate(user) for user in await accounts.listing(limit, offset)]
 
 
 @router.post("")
-async def create_user(body: NewUser, runtime: App) -> UserReply:
-    return UserReply.model_validate(await runtime.accounts.create(body.name, body.role, body.password, body.groups))
+async def create_user(body: NewUser, accounts: Service[Accounts]) -> UserReply:
+    user = await accounts.create(body.name, body.role, body.password, body.groups)
+    return UserReply.model_validate(user)
 
 
 @router.patch("/{name}")
-async def change_user(name: str, body: UserChange, runtime: App) -> UserReply:
+async def change_user(name: str, body: UserChange, user_admin: Service[UserAdmin]) -> UserReply:
     if body.email is not None:
-        await runtime.service(UserAdmin).set_email(name, body.email)
-    return UserReply.model_validate(
-        await runtime.service(UserAdmin).change(name, body.role, body.groups, body.disabled)
-    )
+        await user_admin.set_email(name, body.email)
+    user = await user_admin.change(name, body.role, body.groups, body.disabled)
+    return UserReply.model_validate(user)
 
 
 @router.delete("/{name}", status_code=204)
-async def delete_user(name: str, runtime: App, user: Caller) -> None:
-    """With all their data. Their entries in the audit log stay, and so does what they have cost."""
-    await runtime.service(UserAdmin).delete(name, user)
+async def delete_user(name: str, user_admin: Service[UserAdmin], user: Caller) -> None:
+    """Deletes a user with all their data. Their entries in the audit log stay, and so does what they have cost."""
+    await user_admin.delete(name, user)
 
 
 @router.post("/{name}/tokens")
-async def issue_token(name: str, runtime: App, body: TokenWish | None = None) -> NewToken:
-    """The token is shown this once. Only its digest is kept."""
-    user = await runtime.accounts.named(name)
-    return NewToken(token=await runtime.accounts.issue_token(user, (body or TokenWish()).kind))
+async def issue_token(name: str, accounts: Service[Accounts], body: TokenWish | None = None) -> NewToken:
+    """Makes an API token for a user. The token is shown this once, and only its digest is kept."""
+    user = await accounts.named(name)
+    kind = (body or TokenWish()).kind
+    return NewToken(token=await accounts.issue_token(user, kind))

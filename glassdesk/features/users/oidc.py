@@ -1,4 +1,4 @@
-"""Single sign-on: the code flow of OpenID Connect, with PKCE, and the provider's groups mapped to ours."""
+"""Signs users in through the code flow of OpenID Connect, with PKCE, and maps the provider's groups to ours."""
 
 import hmac
 import time
@@ -16,7 +16,9 @@ from glassdesk.runtime.accounts import Accounts
 from glassdesk.store.db.vault import Vault
 
 PATH = "/auth/oauth/sso"
-VISIT_SECONDS, PROVIDER_SECONDS = 600, 20
+# A browser has this long to come back from the provider.
+ATTEMPT_SECONDS = 600
+PROVIDER_SECONDS = 20
 
 
 @dataclass
@@ -26,39 +28,55 @@ class SingleSignOn:
     accounts: Accounts
 
     async def begin(self) -> tuple[str, str]:
-        """Where to send the browser, and what it must bring back."""
-        with _explained():
-            asked = await self._provider.create_authorization_url(self._redirect_uri)
-        return asked.pop("url"), self.vault.seal({"visit": asked, "until": time.time() + VISIT_SECONDS})
+        """Returns the address to send the browser to, and the sealed attempt that it must bring back."""
+        with _explain_failure():
+            attempt = await self._provider.create_authorization_url(self._redirect_uri)
+        url = attempt.pop("url")
+        return url, self.vault.seal({"visit": attempt, "until": time.time() + ATTEMPT_SECONDS})
 
-    async def finish(self, brought: str, reply: Mapping[str, str]) -> str:
-        """Returns a sign-in's token."""
-        visit = self._visit_of(brought, reply.get("state", ""))
+    async def finish(self, sealed_attempt: str, reply: Mapping[str, str]) -> str:
+        """Checks the provider's reply, signs the user in, and returns the token of that sign-in."""
+        attempt = self._open_attempt(sealed_attempt, reply.get("state", ""))
         if not reply.get("code"):
             cause = reply.get("error_description") or reply.get("error", "")
             raise Forbidden(_("Your company's sign-in refused this (%(cause)s).", cause=cause[:200]))
-        with _explained():
-            claims = await self._claims(reply["code"], visit)
-        theirs, mapping = _groups_in(claims, self.settings.oidc_groups_claim), self.settings.oidc_groups
-        groups = theirs if mapping is None else [mapping[each] for each in theirs if each in mapping]
-        admins = self.settings.oidc_admin_group
-        role: Role | None = None if admins is None else "admin" if admins in theirs else "member"
+        with _explain_failure():
+            claims = await self._fetch_claims(reply["code"], attempt)
+        provider_groups = _groups_in(claims, self.settings.oidc_groups_claim)
         name = str(claims.get("preferred_username") or claims.get("email") or claims.get("name") or claims["sub"])
-        return await self.accounts.sign_in_from_provider(f"{claims['iss']} {claims['sub']}", name, role, groups)
+        subject = f"{claims['iss']} {claims['sub']}"
+        return await self.accounts.sign_in_from_provider(
+            subject, name, self._role_for(provider_groups), self._groups_for(provider_groups)
+        )
 
-    async def _claims(self, code: str, visit: dict[str, str]) -> dict[str, Any]:
+    def _groups_for(self, provider_groups: list[str]) -> list[str]:
+        mapping = self.settings.oidc_groups
+        if mapping is None:
+            return provider_groups
+        return [mapping[group] for group in provider_groups if group in mapping]
+
+    def _role_for(self, provider_groups: list[str]) -> Role | None:
+        """Returns the role that the provider's groups give, or None if no group is set to decide that."""
+        admin_group = self.settings.oidc_admin_group
+        if admin_group is None:
+            return None
+        return "admin" if admin_group in provider_groups else "member"
+
+    async def _fetch_claims(self, code: str, attempt: dict[str, str]) -> dict[str, Any]:
         provider = self._provider
-        token = await provider.fetch_access_token(self._redirect_uri, code=code, code_verifier=visit["code_verifier"])
-        if not (claims := await provider.parse_id_token(token, visit["nonce"])):
+        token = await provider.fetch_access_token(self._redirect_uri, code=code, code_verifier=attempt["code_verifier"])
+        claims = await provider.parse_id_token(token, attempt["nonce"])
+        if not claims:
             raise ValueError("no id_token")
         # Some providers tell the name and the groups only when asked.
         if not _groups_in(claims, self.settings.oidc_groups_claim) and "userinfo_endpoint" in provider.server_metadata:
-            return {**await provider.userinfo(token={**token, "userinfo": claims}), **claims}
+            userinfo = await provider.userinfo(token={**token, "userinfo": claims})
+            return {**userinfo, **claims}
         return dict(claims)
 
-    def _visit_of(self, brought: str, state: str) -> dict[str, str]:
+    def _open_attempt(self, sealed_attempt: str, state: str) -> dict[str, str]:
         try:
-            kept = self.vault.open(brought) if brought.isascii() else {}
+            kept = self.vault.open(sealed_attempt) if sealed_attempt.isascii() else {}
             if time.time() < kept["until"] and hmac.compare_digest(kept["visit"]["state"].encode(), state.encode()):
                 return dict(kept["visit"])
         except (SetupError, KeyError):
@@ -73,7 +91,8 @@ class SingleSignOn:
     def _provider(self) -> Any:
         from authlib.integrations.starlette_client import OAuth
 
-        settings, secret = self.settings, self.settings.oidc_client_secret
+        settings = self.settings
+        secret = settings.oidc_client_secret
         scope = " ".join(dict.fromkeys(["openid", *settings.oidc_scopes.split()]))
         return OAuth().register(
             "sso",
@@ -85,17 +104,27 @@ class SingleSignOn:
 
 
 def _groups_in(claims: Mapping[str, Any], name: str) -> list[str]:
-    """A name with dots may lead into an object, as Keycloak's `realm_access.roles` does."""
+    """Returns the groups that the claim of this name lists.
+
+    A name with dots may lead into an object, as Keycloak's `realm_access.roles` does.
+    """
+    path = [name] if name in claims else name.split(".")
     found: Any = claims
-    for key in [name] if name in claims else name.split("."):
-        found = found.get(key) if isinstance(found, Mapping) else None
-    return [found] if isinstance(found, str) else list(map(str, found)) if isinstance(found, list) else []
+    for key in path:
+        if not isinstance(found, Mapping):
+            return []
+        found = found.get(key)
+    if isinstance(found, str):
+        return [found]
+    if isinstance(found, list):
+        return [str(group) for group in found]
+    return []
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _explain_failure() -> Iterator[None]:
     try:
         yield
-    except Exception as error:  # of the network, the provider, its JSON or its token
+    except Exception as error:  # the network, the provider, its JSON or its token may be at fault
         cause = str(error).partition("\n")[0][:200] or type(error).__name__
         raise SetupError(_("Single sign-on failed (%(cause)s): try again, or tell an admin.", cause=cause)) from error

@@ -1,4 +1,4 @@
-"""The changes to a user that reach beyond their account: to their runs, their mail and all their data."""
+"""Makes the changes to a user that reach beyond their account, to their runs, their mail and all their data."""
 
 import logging
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ from glassdesk.store import accounts
 from glassdesk.store.db.database import Database
 
 log = logging.getLogger(__name__)
+
+MAX_EMAIL_LENGTH = 254
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,10 @@ class UserAdmin:
         return user
 
     async def delete(self, name: str, admin: User) -> None:
-        """Their entries in the audit log stay whole. If this is cut short, it can be repeated."""
+        """Deletes a user with all their data. If this is cut short, it can be repeated.
+
+        Their entries in the audit log stay whole.
+        """
         if (await self.accounts.named(name)).id == admin.id:
             raise Conflict(_("You cannot delete yourself: ask another admin."))
         user = await self.change(name, disabled=True)
@@ -43,8 +48,12 @@ class UserAdmin:
         log.info("User deleted", extra={"user": admin.name, "deleted": user.name})
 
     async def set_email(self, name: str, address: str) -> User:
-        """An empty one takes it away."""
-        if (address := address.strip()) and (objection := self.mail.objection_to([address[:254]])):
-            raise Invalid(_("Nothing was saved: %(problem)s.", problem=objection))
-        await self.db.run(accounts.set_own, (await self.accounts.named(name)).id, email=address[:254] or None)
+        """Sets a user's mail address. An empty address removes it."""
+        address = address.strip()[:MAX_EMAIL_LENGTH]
+        if address:
+            objection = self.mail.objection_to([address])
+            if objection:
+                raise Invalid(_("Nothing was saved: %(problem)s.", problem=objection))
+        user = await self.accounts.named(name)
+        await self.db.run(accounts.set_own, user.id, email=address or None)
         return await self.accounts.named(name)

@@ -28,6 +28,11 @@ def look_of(step: Step) -> Look:
     return "sent" if step.status == "ok" and step.may_have_written else step.status
 
 
+def join_parts(*parts: str) -> str:
+    """Joins the parts of a line with dots, and leaves out those that are empty."""
+    return " · ".join(part for part in parts if part)
+
+
 def headline(step: Step) -> str:
     """Such as "Inventory · Deduct stock · A001, 2 · approved by ana · 9 ms"."""
     parts = [

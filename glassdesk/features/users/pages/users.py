@@ -1,20 +1,19 @@
-"""The users page."""
+"""On this page an admin adds, changes and deletes users."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 from pydantic import BaseModel
-from sqlmodel import Session
 
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.i18n import _
-from glassdesk.core.users import Role, User
+from glassdesk.core.users import Role
+from glassdesk.features.users import form_state
 from glassdesk.features.users.service import UserAdmin
-from glassdesk.runtime.accounts import check_password
-from glassdesk.store import accounts
-from glassdesk.web.dependencies import sign_in_of
+from glassdesk.runtime.accounts import Accounts, check_password
+from glassdesk.web.dependencies import Service, sign_in_of
 from glassdesk.web.page import AdminPage, PageContext, PageRoute
-from glassdesk.web.staleness import Sent, unchanged
+from glassdesk.web.staleness import unchanged
 
 router = APIRouter(prefix="/admin/users", route_class=PageRoute)
 
@@ -28,45 +27,44 @@ class UserForm(BaseModel):
     revoke_tokens: bool = False
 
 
-def _state_of(user: User) -> object:
-    return user.id, user.role, user.groups, user.disabled
-
-
-def _stored(session: Session, sent: Sent) -> object:
-    return _state_of(accounts.as_user(accounts.named(session, sent["name"])))
-
-
 @router.get("")
-async def users(visit: AdminPage) -> Response:
-    return await _show(visit)
+async def users(page: AdminPage, accounts: Service[Accounts]) -> Response:
+    return await _show(page, accounts)
 
 
 @router.post("")
-async def add(visit: AdminPage, form: Annotated[UserForm, Form()]) -> Response:
+async def add(page: AdminPage, accounts: Service[Accounts], form: Annotated[UserForm, Form()]) -> Response:
     try:
-        user = await visit.runtime.accounts.create(form.name.strip(), form.role, form.password, form.groups.split(","))
+        user = await accounts.create(form.name.strip(), form.role, form.password, form.groups.split(","))
     except GlassdeskError as error:
-        return await _show(visit, error)
-    return await _show(visit, done=_("%(name)s can now sign in.", name=user.name))
+        return await _show(page, accounts, error)
+    return await _show(page, accounts, done=_("%(name)s can now sign in.", name=user.name))
 
 
-@router.post("/{name}", dependencies=[unchanged(_stored)])
-async def change(visit: AdminPage, name: str, form: Annotated[UserForm, Form()]) -> Response:
-    if form.password:  # checked first and set last, so that a refused form changes nothing
-        check_password(form.password)
-    await visit.runtime.service(UserAdmin).change(name, form.role, form.groups.split(","), disabled=not form.active)
+@router.post("/{name}", dependencies=[unchanged(form_state.read_user)])
+async def change(
+    page: AdminPage,
+    accounts: Service[Accounts],
+    user_admin: Service[UserAdmin],
+    name: str,
+    form: Annotated[UserForm, Form()],
+) -> Response:
+    # The password is checked first and set last, so that a refused form changes nothing.
     if form.password:
-        await visit.runtime.accounts.set_password(
-            name, form.password, keep_sign_in=sign_in_of(visit.request), revoke_tokens=form.revoke_tokens
+        check_password(form.password)
+    await user_admin.change(name, form.role, form.groups.split(","), disabled=not form.active)
+    if form.password:
+        await accounts.set_password(
+            name, form.password, keep_sign_in=sign_in_of(page.request), revoke_tokens=form.revoke_tokens
         )
-    return await _show(visit, done=_("The changes to %(name)s are saved.", name=name))
+    return await _show(page, accounts, done=_("The changes to %(name)s are saved.", name=name))
 
 
-@router.post("/{name}/delete", dependencies=[unchanged(_stored)])
-async def delete(visit: AdminPage, name: str) -> Response:
-    await visit.runtime.service(UserAdmin).delete(name, visit.user)
-    return await _show(visit, done=_("%(name)s and their data are deleted.", name=name))
+@router.post("/{name}/delete", dependencies=[unchanged(form_state.read_user)])
+async def delete(page: AdminPage, accounts: Service[Accounts], user_admin: Service[UserAdmin], name: str) -> Response:
+    await user_admin.delete(name, page.user)
+    return await _show(page, accounts, done=_("%(name)s and their data are deleted.", name=name))
 
 
-async def _show(visit: PageContext, error: GlassdeskError | None = None, done: str = "") -> Response:
-    return visit.show("users.html", error, done, users=await visit.runtime.accounts.listing(), state_of=_state_of)
+async def _show(page: PageContext, accounts: Accounts, error: GlassdeskError | None = None, done: str = "") -> Response:
+    return page.show("users.html", error, done, users=await accounts.listing(), state_of=form_state.state_of)

@@ -1,0 +1,40 @@
+"""Turns what an admin enters on the assistants page into an assistant."""
+
+import re
+
+from glassdesk.agent.assistants import Assistant
+from glassdesk.core.controls import checked
+
+
+def name_for(entered: str, is_new: bool) -> str:
+    """Returns the name that an assistant is stored under. A new one is put in lower case, with underscores."""
+    if is_new:
+        return "_".join(entered.lower().split())
+    return entered
+
+
+def assistant_from(fields: dict[str, str], name: str, before: Assistant | None) -> Assistant:
+    """Makes an assistant from the fields that were filled in. `before` is the assistant that it replaces."""
+    texts = {key: fields[key] for key in ("instructions", "description", "model") if key in fields}
+    starters = _parse_starters(fields.get("starters", ""), before)
+    return checked(Assistant, {**texts, "name": name, "starters": starters, "tools": _parse_tools(fields)})
+
+
+def _parse_starters(text: str, before: Assistant | None) -> list[dict[str, str | None]]:
+    """Reads lines of the form `Label | Message`. A starter keeps the server that it needed under the same label."""
+    servers = {starter.label: starter.server for starter in before.starters} if before else {}
+    starters = []
+    for line in text.splitlines():
+        if line.strip():
+            label, _bar, message = line.partition("|")
+            label = label.strip()
+            starters.append({"label": label, "message": message.strip() or label, "server": servers.get(label)})
+    return starters
+
+
+def _parse_tools(fields: dict[str, str]) -> list[str] | None:
+    """Returns the tools that the assistant is limited to, or None if it may use all that the user has."""
+    if "no_tools" in fields:
+        return []
+    patterns = [each.strip() for each in re.split("[,\n]", fields.get("tools", "")) if each.strip()]
+    return patterns or None

@@ -1,0 +1,10 @@
+"""Reads the stored state that a form of the model page is compared with."""
+
+from sqlmodel import Session
+
+from glassdesk.features.models import queries
+from glassdesk.web.staleness import Sent
+
+
+def read_choice(session: Session, sent: Sent) -> str:
+    return queries.sealed_choice_for(session, sent["role"])

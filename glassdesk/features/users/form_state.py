@@ -1,0 +1,20 @@
+"""Reads the stored state that the forms for users and accounts are compared with."""
+
+from sqlmodel import Session
+
+from glassdesk.core.users import User
+from glassdesk.store import accounts
+from glassdesk.web.staleness import Sent
+
+
+def state_of(user: User) -> object:
+    """Returns the values that a user's form on the users page is drawn from."""
+    return user.id, user.role, user.groups, user.disabled
+
+
+def read_user(session: Session, sent: Sent) -> object:
+    return state_of(accounts.as_user(accounts.named(session, sent["name"])))
+
+
+def read_own_email(session: Session, sent: Sent) -> str:
+    return accounts.by_id(session, sent.user.id).email or ""
