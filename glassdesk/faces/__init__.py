@@ -1,1 +1,1 @@
-"""Protocol in, events out. No business rule lives here."""
+"""Each face takes requests in one protocol, and shows events in it. No business rule lives here."""

@@ -13,7 +13,8 @@ from glassdesk.core.feed import is_settled
 from glassdesk.core.settings import load_settings
 from glassdesk.faces import a2a, http, mcp
 from glassdesk.faces.chat import site as chat
-from glassdesk.faces.chat.compat.patches import send_away_idle
+from glassdesk.faces.chat.compat.handlers import reconnect_idle_tabs
+from glassdesk.faces.chat.compat.patches import chainlit_app
 from glassdesk.faces.chat.compat.standalone import run_within
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.telemetry.logs import log_to_terminal
@@ -24,21 +25,21 @@ from glassdesk.wiring import build_runtime
 
 
 def install(runtime: Runtime) -> FastAPI:
-    """Our routes go in front of Chainlit's, since some replace them."""
-    app = chat.app
-    stock = [route for route in app.router.routes if getattr(route, "path", "") not in http.STOCK_DOCUMENTS]
+    """Puts every face on Chainlit's app. Our routes go in front of Chainlit's, since some replace them."""
+    app = chainlit_app()
+    stock_routes = [route for route in app.router.routes if getattr(route, "path", "") not in http.STOCK_DOCUMENTS]
     app.router.routes.clear()
     app.state.runtime = runtime
     http.install_api(app)
     app.include_router(mcp.router)
     app.include_router(a2a.router)
     http.install_pages(app)
-    chat.install(runtime)
-    app.router.routes.extend(stock)
+    chat.install(app, runtime)
+    app.router.routes.extend(stock_routes)
     app.add_middleware(Guard)
     app.add_middleware(Language)
-    if root := runtime.settings.root_path:
-        app.add_middleware(SubPath, root=root)
+    if runtime.settings.root_path:
+        app.add_middleware(SubPath, root=runtime.settings.root_path)
     return app
 
 
@@ -52,7 +53,8 @@ def serve_under_chainlit() -> None:
 
 @asynccontextmanager
 async def serving(runtime: Runtime, host: str, port: int) -> AsyncIterator[None]:
-    address = runtime.settings.public_url = (runtime.settings.public_url or _address(host, port)).rstrip("/")
+    address = (runtime.settings.public_url or _address_of(host, port)).rstrip("/")
+    runtime.settings.public_url = address
     async with runtime.serving(), chat.serving(runtime):
         if token := await runtime.accounts.setup_link():
             print(f"\nOpen this link to sign in as the admin. It works once:\n\n    {address}/setup?token={token}\n")
@@ -69,11 +71,15 @@ async def drain(runtime: Runtime) -> None:
         async with asyncio.timeout(runtime.settings.drain_seconds):
             while not all(is_settled(run.feed) for run in runtime.sessions.live.values()):
                 if runtime.db.is_shared:
-                    await send_away_idle()
+                    await reconnect_idle_tabs()
                 await asyncio.sleep(0.2)
-    await runtime.sessions.suspend()  # now, so that a request that waits for one is told that it is still running
+    # Runs are suspended at once, so that a request that waits for one is told that it is still running.
+    await runtime.sessions.suspend()
 
 
-def _address(host: str, port: int) -> str:
-    host = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+def _address_of(host: str, port: int) -> str:
+    if host in ("0.0.0.0", "::"):
+        host = "localhost"
+    elif ":" in host:
+        host = f"[{host}]"
     return f"http://{host}:{port}"

@@ -11,10 +11,10 @@ from fastapi.responses import JSONResponse
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.faces import routes
 from glassdesk.web.dependencies import any_user
-from glassdesk.web.page import not_found
+from glassdesk.web.page import show_not_found
 from glassdesk.web.statuses import status_of
 
-# FastAPI's own: open to anyone, and two of them load scripts from another host.
+# FastAPI's own documents are left out: they are open to anyone, and two of them load scripts from another host.
 STOCK_DOCUMENTS = ("/openapi.json", "/docs", "/docs/oauth2-redirect", "/redoc")
 
 
@@ -36,15 +36,19 @@ def install_pages(app: FastAPI) -> None:
     app.state.navigation = routes.navigation
     for router in routes.PAGE_ROUTERS:
         app.include_router(router, include_in_schema=False)
-    app.exception_handler(404)(not_found)
+    app.exception_handler(404)(show_not_found)
 
 
 async def _explain(request: Request, error: GlassdeskError) -> JSONResponse:
     status = status_of(error)
-    return JSONResponse({"detail": str(error)}, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    return JSONResponse({"detail": str(error)}, status, headers)
 
 
 async def _explain_invalid(request: Request, error: RequestValidationError) -> JSONResponse:
-    """One sentence like every other error. The stock reply would also echo the input, passwords included."""
-    problems = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5])
+    """Answers in one sentence, as for any other error. The stock reply would echo the input, passwords included."""
+    problems = []
+    for fault in error.errors()[:5]:
+        place = ".".join(map(str, fault["loc"]))
+        problems.append(f"{place}: {fault['msg']}")
     return JSONResponse({"detail": "; ".join(problems).encode(errors="replace").decode()}, 422)

@@ -1,4 +1,4 @@
-"""Who is asking: the dependencies that every HTTP route uses."""
+"""Defines the dependencies that every HTTP route uses: the services that it needs, and who is calling."""
 
 from typing import TYPE_CHECKING, Annotated, TypeAlias, TypeVar
 
@@ -8,6 +8,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from glassdesk.core.actors import Actor, actor
 from glassdesk.core.errors import Forbidden, NotSignedIn
 from glassdesk.core.i18n import _
+from glassdesk.core.settings import Settings
 from glassdesk.core.users import User
 from glassdesk.runtime.accounts import SIGN_IN_LIFE, Accounts
 from glassdesk.runtime.runtime import Runtime
@@ -47,23 +48,32 @@ App = Annotated[Runtime, Depends(_runtime)]
 
 
 async def token_user(request: Request, bearer: Bearer) -> User:
-    if bearer and (user := await service_of(request, Accounts).holder(bearer.credentials, "api", "agent", "setting")):
-        actor.set(Actor.of(user, "api"))
-        return user
+    """Returns the user whose API token the request carries."""
+    if bearer:
+        user = await service_of(request, Accounts).holder(bearer.credentials, "api", "agent", "setting")
+        if user:
+            actor.set(Actor.of(user, "api"))
+            return user
     raise NotSignedIn(_("Send a valid API token, as Authorization: Bearer TOKEN."))
 
 
 async def browser_user(request: Request) -> User:
-    if user := await service_of(request, Accounts).holder(sign_in_of(request), "browser"):
+    """Returns the user whose sign-in cookie the request carries."""
+    user = await service_of(request, Accounts).holder(sign_in_of(request), "browser")
+    if user:
         actor.set(Actor.of(user, "page"))
         return user
     raise NotSignedIn(_("Sign in, or send an API token as Authorization: Bearer TOKEN."))
 
 
 async def any_user(request: Request, bearer: Bearer) -> User:
-    return await (token_user(request, bearer) if bearer else browser_user(request))
+    if bearer:
+        return await token_user(request, bearer)
+    return await browser_user(request)
 
 
+TokenUser = Annotated[User, Depends(token_user)]
+BrowserUser = Annotated[User, Depends(browser_user)]
 Caller = Annotated[User, Depends(any_user)]
 
 
@@ -74,7 +84,10 @@ async def admin(user: Caller) -> User:
 
 
 async def admin_or_scraper(request: Request, bearer: Bearer) -> User:
-    scraper = await service_of(request, Accounts).holder(bearer.credentials, "metrics") if bearer else None
+    """Admits an admin, and also a token that an admin has made for the metrics."""
+    scraper = None
+    if bearer:
+        scraper = await service_of(request, Accounts).holder(bearer.credentials, "metrics")
     return await admin(scraper or await any_user(request, bearer))
 
 
@@ -83,8 +96,8 @@ def sign_in_of(request: Request) -> str:
 
 
 def root_of(request: Request) -> str:
-    runtime: Runtime = request.app.state.runtime
-    return runtime.settings.root_path
+    """Returns the path that Glassdesk is served under, which is empty at the root."""
+    return service_of(request, Settings).root_path
 
 
 def address_of(request: Request) -> str:
@@ -92,8 +105,14 @@ def address_of(request: Request) -> str:
 
 
 def keep_sign_in(request: Request, response: Response, token: str) -> Response:
-    life, secure = int(SIGN_IN_LIFE.total_seconds()), request.url.scheme == "https"
+    """Sets the cookie that keeps a browser signed in."""
     response.set_cookie(
-        COOKIE, token, max_age=life, path=root_of(request) or "/", httponly=True, samesite="lax", secure=secure
+        COOKIE,
+        token,
+        max_age=int(SIGN_IN_LIFE.total_seconds()),
+        path=root_of(request) or "/",
+        httponly=True,
+        samesite="lax",
+        secure=request.url.scheme == "https",
     )
     return response

@@ -9,12 +9,12 @@ from glassdesk.web.views.outputs import PICTURES, SOUNDS
 
 
 def file_response(file: File) -> Response:
-    how = "inline" if file.media_type in PICTURES + SOUNDS else "attachment"
+    disposition = "inline" if file.media_type in PICTURES + SOUNDS else "attachment"
     headers = {
-        "Content-Disposition": f"{how}; filename*=UTF-8''{quote(file.name)}",
+        "Content-Disposition": f"{disposition}; filename*=UTF-8''{quote(file.name)}",
         "Content-Security-Policy": "sandbox",
         "Cache-Control": "private, no-cache",
     }
-    # A script's own type would let a page of ours load it as one.
+    # With its own media type, a script or a style sheet could be loaded by one of our pages.
     is_code = "script" in file.media_type or file.media_type == "text/css"
     return Response(file.content, headers=headers, media_type="text/plain" if is_code else file.media_type)

@@ -1,4 +1,7 @@
-"""A form made from a JSON schema: for a server's question, a prompt's arguments, or trying a tool."""
+"""Makes a form from a JSON schema, and reads what was entered in it.
+
+Such forms serve for a server's question, for a prompt's arguments, and for trying a tool.
+"""
 
 import json
 from collections.abc import Iterable
@@ -17,7 +20,7 @@ _INPUT_TYPES = {"password": "password", "email": "email", "uri": "url", "date": 
 
 @dataclass(frozen=True)
 class FormField:
-    key: str  # in the form, where the schema's own name might clash with one of ours
+    key: str  # its name in the form, since the schema's own name might clash with one of ours
     name: str
     label: str
     hint: str
@@ -32,77 +35,118 @@ class FormField:
             return ""
         if self.kind == "lines" and isinstance(self.default, list):
             return "\n".join(map(plain, self.default))
-        return json.dumps(self.default, ensure_ascii=False) if self.kind == "json" else plain(self.default)
+        if self.kind == "json":
+            return json.dumps(self.default, ensure_ascii=False)
+        return plain(self.default)
 
     def is_chosen(self, option: Any) -> bool:
-        return option in self.default if isinstance(self.default, list) else option == self.default
+        if isinstance(self.default, list):
+            return option in self.default
+        return bool(option == self.default)
 
 
 def fields_of(schema: dict[str, Any]) -> list[FormField]:
     required = schema["required"] if isinstance(schema.get("required"), list) else []
-    properties = schema.get("properties", {}).items()
-    return [_field(f"field{n}", name, part, name in required) for n, (name, part) in enumerate(properties)]
+    fields = []
+    for number, (name, field_schema) in enumerate(schema.get("properties", {}).items()):
+        fields.append(_field_for(f"field{number}", name, field_schema, name in required))
+    return fields
 
 
 def values_from(schema: dict[str, Any], entries: Iterable[tuple[str, object]]) -> dict[str, Any]:
-    """What was left empty is left out."""
-    typed = [(key, str(text).replace("\r\n", "\n")) for key, text in entries if text != ""]
-    given = [(field, [text for key, text in typed if key == field.key]) for field in fields_of(schema)]
-    return {field.name: _value(field, texts) for field, texts in given if texts or _is_emptied(field)}
+    """Returns the values that were entered in a schema's form, without the fields that were left empty."""
+    entered = [(key, str(text).replace("\r\n", "\n")) for key, text in entries if text != ""]
+    values = {}
+    for field in fields_of(schema):
+        texts = [text for key, text in entered if key == field.key]
+        if texts or _is_sent_when_empty(field):
+            values[field.name] = _read_value(field, texts)
+    return values
 
 
-def _is_emptied(field: FormField) -> bool:
+def _is_sent_when_empty(field: FormField) -> bool:
+    """Tells whether the field is a group of boxes in which ticking none means an empty list."""
     return field.kind == "choices" and (field.required or bool(field.default))
 
 
-def _field(key: str, name: str, schema: dict[str, Any], required: bool) -> FormField:
-    others = [part for part in _parts(schema.get("anyOf")) if part.get("type") != "null"]
-    schema = schema | others[0] if len(others) == 1 else schema  # an optional value
-    kinds = schema["type"] if isinstance(schema.get("type"), list) else [schema.get("type")]
-    items = schema["items"] if isinstance(schema.get("items"), dict) else {}
-    if options := _options(schema):
-        kind = "choice"
-    elif options := _options(items):
-        kind = "choices"
-    elif "array" in kinds and items.get("type") == "string":
-        kind = "lines"
-    elif "string" in kinds:
-        kind = _INPUT_TYPES.get(str(schema.get("format")), "long")
-    else:
-        kind = "number" if "number" in kinds or "integer" in kinds else "json"
-    title, hint = (
-        as_name(str(each)) for each in (schema.get("title") or in_words(name), schema.get("description") or "")
-    )
+def _field_for(key: str, name: str, schema: dict[str, Any], required: bool) -> FormField:
+    alternatives = [part for part in _subschemas_in(schema.get("anyOf")) if part.get("type") != "null"]
+    if len(alternatives) == 1:  # an optional value
+        schema = schema | alternatives[0]
+    kind, options = _kind_and_options_of(schema)
+    title = as_name(str(schema.get("title") or in_words(name)))
+    hint = as_name(str(schema.get("description") or ""))
     return FormField(key, name, title, hint, kind, required, schema.get("default"), options)
 
 
-def _options(schema: dict[str, Any]) -> list[tuple[Any, str]]:
-    if isinstance(values := schema.get("enum"), list):
+def _kind_and_options_of(schema: dict[str, Any]) -> tuple[str, list[tuple[Any, str]]]:
+    types = schema["type"] if isinstance(schema.get("type"), list) else [schema.get("type")]
+    items = schema["items"] if isinstance(schema.get("items"), dict) else {}
+    if options := _options_of(schema):
+        return "choice", options
+    if options := _options_of(items):
+        return "choices", options
+    if "array" in types and items.get("type") == "string":
+        return "lines", []
+    if "string" in types:
+        return _INPUT_TYPES.get(str(schema.get("format")), "long"), []
+    if "number" in types or "integer" in types:
+        return "number", []
+    return "json", []
+
+
+def _options_of(schema: dict[str, Any]) -> list[tuple[Any, str]]:
+    """Returns each value that can be chosen, with its label."""
+    values = schema.get("enum")
+    if isinstance(values, list):
         names = schema.get("enumNames")
-        is_named = isinstance(names, list) and len(names) == len(values)
-        return list(zip(values, map(plain, schema["enumNames"] if is_named else values), strict=True))
-    if (parts := _parts(schema.get("oneOf") or schema.get("anyOf"))) and all("const" in part for part in parts):
+        if not isinstance(names, list) or len(names) != len(values):
+            names = values
+        return list(zip(values, map(plain, names), strict=True))
+    parts = _subschemas_in(schema.get("oneOf") or schema.get("anyOf"))
+    if parts and all("const" in part for part in parts):
         return [(part["const"], plain(part.get("title", part["const"]))) for part in parts]
-    return [(True, _("Yes")), (False, _("No"))] if schema.get("type") == "boolean" else []
+    if schema.get("type") == "boolean":
+        return [(True, _("Yes")), (False, _("No"))]
+    return []
 
 
-def _parts(value: object) -> list[dict[str, Any]]:
-    return [part for part in value if isinstance(part, dict)] if isinstance(value, list) else []
+def _subschemas_in(value: object) -> list[dict[str, Any]]:
+    if not isinstance(value, list):
+        return []
+    return [part for part in value if isinstance(part, dict)]
 
 
-def _value(field: FormField, texts: list[str]) -> Any:
+def _read_value(field: FormField, texts: list[str]) -> Any:
     try:
-        if field.options:
-            chosen = [field.options[int(text)][0] for text in texts]
-            return chosen if field.kind == "choices" else chosen[0]
-        if field.kind == "lines" and not texts[0].startswith(('["', "[]")):
-            return [line.strip() for line in texts[0].split("\n") if line.strip()]
-        if field.kind in ("number", "lines", "json"):
-            is_loose = field.kind == "number" and not texts[0].lstrip("-").isdecimal()  # such as .5
-            value = float(texts[0]) if is_loose else int(texts[0]) if field.kind == "number" else from_json(texts[0])
-            json.dumps(value, allow_nan=False)
-            return value
+        return _parse_value(field, texts)
     except (ValueError, IndexError):
-        wanted = _('JSON, such as [1, 2] or "text"') if field.kind != "number" else _("a number")
+        wanted = _("a number") if field.kind == "number" else _('JSON, such as [1, 2] or "text"')
         raise Invalid(_("%(field)s must be %(wanted)s.", field=field.label, wanted=wanted)) from None
-    return texts[0]
+
+
+def _parse_value(field: FormField, texts: list[str]) -> Any:
+    if field.options:
+        chosen = [field.options[int(text)][0] for text in texts]
+        return chosen if field.kind == "choices" else chosen[0]
+    text = texts[0]
+    if field.kind == "lines" and not text.startswith(('["', "[]")):
+        return [line.strip() for line in text.split("\n") if line.strip()]
+    if field.kind == "number":
+        return _require_finite(_parse_number(text))
+    if field.kind in ("lines", "json"):
+        return _require_finite(from_json(text))
+    return text
+
+
+def _parse_number(text: str) -> int | float:
+    """Reads a number as a browser sends it. That may be `.5`, which is not valid JSON."""
+    if text.lstrip("-").isdecimal():
+        return int(text)
+    return float(text)
+
+
+def _require_finite(value: Any) -> Any:
+    """Returns the value, or raises `ValueError` if it holds NaN or an infinity."""
+    json.dumps(value, allow_nan=False)
+    return value

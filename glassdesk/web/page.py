@@ -1,4 +1,4 @@
-"""What every page shares: sign-in, protection of forms, and how errors are shown."""
+"""Provides what every page shares: the sign-in, the protection of forms, and the display of errors."""
 
 import hmac
 from collections.abc import Callable, Coroutine, Sequence
@@ -16,18 +16,20 @@ from glassdesk.core.errors import Forbidden, GlassdeskError, NotFound, NotSigned
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
 from glassdesk.store.db.expectations import Stale, version_of
-from glassdesk.web.dependencies import App, admin, browser_user, root_of, sign_in_of
-from glassdesk.web.rendering import fragment
+from glassdesk.web.dependencies import App, BrowserUser, admin, root_of, sign_in_of
+from glassdesk.web.rendering import render_template
 from glassdesk.web.statuses import status_of
 
 Route = Callable[[Request], Coroutine[Any, Any, Response]]
 
-# The field in which a form sends back the version of what it was drawn from.
+# In this field a form sends back the version of what it was drawn from.
 SEEN = "seen"
 
 
 @dataclass(frozen=True)
 class PageContext:
+    """A page's route gets this for a request by a signed-in user."""
+
     request: Request
     runtime: App
     user: User
@@ -39,8 +41,8 @@ class PageContext:
             error,
             done=done,
             user=self.user,
-            csrf=_csrf_token(self.request),
-            seen=_seen_field,
+            csrf=_csrf_token_of(self.request),
+            seen=_seen_field_for,
             path=self.request.url.path,
             navigation=self.request.app.state.navigation(),
             **values,
@@ -51,10 +53,10 @@ class PageContext:
         return (await self.request.form()).multi_items()
 
 
-async def user_page(request: Request, runtime: App, user: Annotated[User, Depends(browser_user)]) -> PageContext:
+async def user_page(request: Request, runtime: App, user: BrowserUser) -> PageContext:
     if request.method == "POST":
         given = str((await request.form()).get("csrf", ""))
-        if not hmac.compare_digest(given.encode(), _csrf_token(request).encode()):
+        if not hmac.compare_digest(given.encode(), _csrf_token_of(request).encode()):
             raise Forbidden(_("This form is out of date: go back, reload the page and try again."))
     return PageContext(request, runtime, user)
 
@@ -62,16 +64,16 @@ async def user_page(request: Request, runtime: App, user: Annotated[User, Depend
 UserPage = Annotated[PageContext, Depends(user_page)]
 
 
-async def admin_page(visit: UserPage) -> PageContext:
-    await admin(visit.user)
-    return visit
+async def admin_page(page: UserPage) -> PageContext:
+    await admin(page.user)
+    return page
 
 
 AdminPage = Annotated[PageContext, Depends(admin_page)]
 
 
 class PageRoute(APIRoute):
-    """Shows a failure as a page, where the API would send JSON."""
+    """This kind of route shows a failure as a page, where the API would send JSON."""
 
     def get_route_handler(self) -> Route:
         handle = super().get_route_handler()
@@ -87,17 +89,21 @@ class PageRoute(APIRoute):
         return handle_or_explain
 
 
-async def not_found(request: Request, error: HTTPException) -> Response:
-    """As a page for a browser, and as ever for a program."""
+async def show_not_found(request: Request, error: HTTPException) -> Response:
+    """Answers an unknown address with a page for a browser, and with the usual JSON for a program."""
     if "text/html" not in request.headers.get("accept", ""):
         return await http_exception_handler(request, error)
     return _render(request, "error.html", NotFound(_("There is no page at this address.")), done="", user=None)
 
 
-async def filled_in(visit: PageContext) -> dict[str, str]:
-    """A form's fields, without the empty ones."""
-    fields = (await visit.request.form()).items()
-    return {name: text for name, value in fields if (text := str(value).replace("\r\n", "\n").strip())}
+async def filled_in(page: PageContext) -> dict[str, str]:
+    """Returns the fields of the form that was sent, stripped, and without the empty ones."""
+    fields = {}
+    for name, value in (await page.request.form()).items():
+        text = str(value).replace("\r\n", "\n").strip()
+        if text:
+            fields[name] = text
+    return fields
 
 
 def go_to(path: str) -> Response:
@@ -105,16 +111,16 @@ def go_to(path: str) -> Response:
 
 
 def _render(request: Request, template: str, error: GlassdeskError | None, **values: object) -> Response:
-    html = fragment(template, error=error, root=root_of(request), **values)
+    html = render_template(template, error=error, root=root_of(request), **values)
     headers = {"Cache-Control": "no-store"}
     if isinstance(error, Stale):
         return HTMLResponse(html, 409, headers | {"Glassdesk-Stale": "true"})
     return HTMLResponse(html, status_of(error) if error else 200, headers)
 
 
-def _seen_field(state: object) -> Markup:
+def _seen_field_for(state: object) -> Markup:
     return Markup('<input type="hidden" name="{}" value="{}">').format(SEEN, version_of(state))
 
 
-def _csrf_token(request: Request) -> str:
+def _csrf_token_of(request: Request) -> str:
     return hmac.new(sign_in_of(request).encode(), b"form with its version", "sha256").hexdigest()

@@ -1,4 +1,4 @@
-"""The Jinja templates of our pages, cards and exports."""
+"""Renders the Jinja templates of our pages, cards and exports."""
 
 from pathlib import Path
 
@@ -7,8 +7,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from glassdesk.core.i18n import ENGLISH, _, as_name, language
 from glassdesk.core.tools import label, title
 from glassdesk.web.forms import fields_of
-from glassdesk.web.views.card_values import visible
-from glassdesk.web.views.wording import moment, plain, policy_words
+from glassdesk.web.views.card_values import make_visible
+from glassdesk.web.views.wording import format_time, plain, policy_words
 
 _PACKAGE = Path(__file__).parent.parent
 # A template is named by its file alone, so no two of these folders may hold the same name.
@@ -25,12 +25,12 @@ _templates.filters |= {
     "label": label,
     "as_name": as_name,
     "fields": fields_of,
-    "moment": moment,
+    "moment": format_time,
     "plain": plain,
-    "visible": visible,
+    "visible": make_visible,
 }
 _templates.globals |= {"policy_words": policy_words, "call_title": title}
 
 
-def fragment(template: str, **values: object) -> str:
+def render_template(template: str, **values: object) -> str:
     return _templates.get_template(template).render(language=language.get() or ENGLISH, **values)

@@ -1,4 +1,4 @@
-"""What requests and replies have in common."""
+"""Defines the types that the API's requests and replies have in common."""
 
 import json
 from typing import Annotated
@@ -13,23 +13,23 @@ Limit = Annotated[int, Query(ge=1, le=1000)]
 Offset = Annotated[int, Query(ge=0, le=2**31)]
 
 
-def _within_bounds(arguments: object) -> object:
+def _check_bounds(arguments: object) -> object:
     if excess := excess_of(arguments):
         raise ValueError(excess)
     return arguments
 
 
-def _strict_json(arguments: Arguments) -> Arguments:
-    """Python's parser lets in NaN and half a surrogate pair, which nothing after it can store or send."""
+def _check_strict_json(arguments: Arguments) -> Arguments:
+    """Refuses NaN and half a surrogate pair. Python's parser lets them in, but nothing can store or send them."""
     json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()
     return arguments
 
 
-ToolArguments = Annotated[dict[str, JsonValue], BeforeValidator(_within_bounds), AfterValidator(_strict_json)]
+ToolArguments = Annotated[dict[str, JsonValue], BeforeValidator(_check_bounds), AfterValidator(_check_strict_json)]
 
 
 def download(file_name: str) -> dict[str, str]:
-    """The headers of a private file."""
+    """Returns the headers with which a browser saves a private file, and does not cache it."""
     return {"Content-Disposition": f'attachment; filename="{file_name}"', "Cache-Control": "no-store"}
 
 

@@ -20,7 +20,7 @@ from glassdesk.web.page import SEEN, PageContext, admin_page
 
 @dataclass(frozen=True)
 class Sent:
-    """What says which thing a form edits: who sent it, and the values of its path, query and fields."""
+    """A submitted form says what it edits by its sender, and by the values of its path, query and fields."""
 
     user: User
     values: dict[str, str]
@@ -29,18 +29,22 @@ class Sent:
         return self.values.get(name, "")
 
 
-def unchanged(read: Callable[[Session, Sent], object], visitor: Callable[..., Any] = admin_page) -> Any:
-    """Makes the dependency of a route. Only a `visitor` gets as far as the comparison."""
+def unchanged(read: Callable[[Session, Sent], object], page_dependency: Callable[..., Any] = admin_page) -> Any:
+    """Returns the dependency by which a route refuses a stale form.
 
-    async def expect_what_was_seen(visit: Annotated[PageContext, Depends(visitor)]) -> AsyncIterator[None]:
-        request = visit.request
+    `page_dependency` checks the user first, so that only those who may use the page get as far as the comparison.
+    """
+
+    async def expect_what_was_seen(page: Annotated[PageContext, Depends(page_dependency)]) -> AsyncIterator[None]:
+        request = page.request
         fields = {name: str(value) for name, value in (await request.form()).items()}
         if SEEN not in fields:
             yield
             return
-        sent = Sent(visit.user, {**fields, **request.query_params, **request.path_params})
+        sent = Sent(page.user, {**fields, **request.query_params, **request.path_params})
         with expectations.expecting(lambda session: read(session, sent), fields[SEEN]) as expectation:
-            if expectation.version != expectations.ABSENT:  # a route that adds has its own words for a name in use
+            # A route that adds something has its own message for a name that is in use.
+            if expectation.version != expectations.ABSENT:
                 await service_of(request, Database).run(expectations.compare, expectation)
             yield
 

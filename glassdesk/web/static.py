@@ -13,37 +13,40 @@ from fastapi import Request, Response
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
 
-# For a file whose name changes with its content, and for one that a browser must ask about.
-FOR_EVER, WHILE_UNCHANGED = "public, max-age=31536000, immutable", "no-cache"
+# This is the Cache-Control of a file whose name changes with its content.
+FOR_EVER = "public, max-age=31536000, immutable"
+# With this one, a browser asks each time whether the file has changed.
+WHILE_UNCHANGED = "no-cache"
 
 
 @dataclass(frozen=True)
-class _Packed:
+class _Compressed:
     content: bytes
-    tag: str
+    etag: str
 
 
-class Static:
-    def __init__(self, folder: Path, keeping: str) -> None:
+class StaticFolder:
+    def __init__(self, folder: Path, cache_control: str) -> None:
         self._files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
-        self._keeping = keeping
-        self._packing = asyncio.Lock()  # or a crowd's first requests would each compress it
+        self._cache_control = cache_control
+        self._compressing = asyncio.Lock()  # or a crowd's first requests would each compress the file
 
-    async def file(self, name: str, request: Request) -> Response:
-        if not (path := self._files.get(name)):
+    async def serve(self, name: str, request: Request) -> Response:
+        path = self._files.get(name)
+        if path is None:
             raise NotFound(_("There is no such file."))
-        async with self._packing:
-            packed = await asyncio.to_thread(_packed, path)
-        headers = {"Cache-Control": self._keeping, "ETag": packed.tag, "Vary": "Accept-Encoding"}
-        kind = mimetypes.guess_type(name)[0] or "text/plain"
-        if packed.tag in request.headers.get("if-none-match", ""):
+        async with self._compressing:
+            compressed = await asyncio.to_thread(_compress, path)
+        headers = {"Cache-Control": self._cache_control, "ETag": compressed.etag, "Vary": "Accept-Encoding"}
+        media_type = mimetypes.guess_type(name)[0] or "text/plain"
+        if compressed.etag in request.headers.get("if-none-match", ""):
             return Response(None, 304, headers)
         if "gzip" in request.headers.get("accept-encoding", ""):
-            return Response(packed.content, 200, headers | {"Content-Encoding": "gzip"}, kind)
-        return Response(await asyncio.to_thread(path.read_bytes), 200, headers, kind)
+            return Response(compressed.content, 200, headers | {"Content-Encoding": "gzip"}, media_type)
+        return Response(await asyncio.to_thread(path.read_bytes), 200, headers, media_type)
 
 
 @cache
-def _packed(path: Path) -> _Packed:
+def _compress(path: Path) -> _Compressed:
     content = path.read_bytes()
-    return _Packed(gzip.compress(content), f'W/"{hashlib.sha256(content).hexdigest()[:24]}"')
+    return _Compressed(gzip.compress(content), f'W/"{hashlib.sha256(content).hexdigest()[:24]}"')

@@ -1,4 +1,4 @@
-"""The HTTP status of each kind of failure."""
+"""Maps each kind of failure to its HTTP status."""
 
 from glassdesk.core import errors
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from glassdesk.core.events import Sourced
-from glassdesk.faces.chat.markdown import with_marks
+from glassdesk.faces.chat.markdown import mark_figures
 from glassdesk.features.history.transcript import TranscriptItem
 from glassdesk.text.figures import sourced
 from glassdesk.text.markdown import as_written
@@ -69,6 +69,6 @@ def test_no_operator_of_a_formula_is_lost(parts):
 @pytest.mark.parametrize("text", [*AS_WRITTEN, "20**3, 40**5, 60**7, 80**9, 12**3"])
 def test_the_marks_on_figures_change_nothing_else(text):
     figures = [Sourced.model_validate(figure) for figure in sourced(text, [])]
-    page = READER.renderInline(with_marks(text, figures, {}))
+    page = READER.renderInline(mark_figures(text, figures, {}))
     unmarked, marks = re.subn('<a href="#gd-missing[^>]*></a>', "", page)
     assert (html.unescape(unmarked), marks) == (text, len(figures))

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from glassdesk.core.controls import Controls
 from glassdesk.core.steps import Approval, Origin, Step
 from glassdesk.text.masking.masker import Masker
-from glassdesk.web.rendering import fragment
+from glassdesk.web.rendering import render_template
 from glassdesk.web.views.cards import card_for
 
 UNSEEN = "\x00\r\x1b\x7f\x85\xad\u034f\u061c\u115f\u200b\u200c\u200d\u2028\u202e\u2066\u2800\u3164\ufe0f\U000e0041"
@@ -51,7 +51,7 @@ class Arguments(HTMLParser):
 def on_card(arguments):
     asked = Approval(id="1", expires_at=datetime.now(UTC))
     step = Step(id="1", server="crm", tool="put", arguments=arguments, status="waiting", approval=asked)
-    return Arguments(fragment("approval.html", card=card_for(step), action="", csrf=""))
+    return Arguments(render_template("approval.html", card=card_for(step), action="", csrf=""))
 
 
 def test_the_note_on_rows_that_differ_stands_above_the_rows():
@@ -59,7 +59,7 @@ def test_the_note_on_rows_that_differ_stands_above_the_rows():
     asked = Approval(id="1", expires_at=datetime.now(UTC), origins={"rows": Origin(source=None, note=note)})
     rows = [{"sku": f"S{number:03}"} for number in range(99)]
     step = Step(id="1", server="crm", tool="put", arguments={"rows": rows}, status="waiting", approval=asked)
-    above, below = fragment("approval.html", card=card_for(step), action="", csrf="").split("gd-arguments")
+    above, below = render_template("approval.html", card=card_for(step), action="", csrf="").split("gd-arguments")
     assert (f'<p class="gd-warning">Rows · {note}</p>' in above, note in below) == (True, False)
 
 

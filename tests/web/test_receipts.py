@@ -6,11 +6,12 @@ import pytest
 
 from glassdesk.core.events import RunEnded, StepEvent
 from glassdesk.core.steps import Step
-from glassdesk.faces.agent_replies import words_on
+from glassdesk.faces.agent_replies import describe_run
 from glassdesk.faces.chat.transcript import Transcript
 from glassdesk.features.history.service import History
 from glassdesk.store import records
-from glassdesk.web.views.wording import headline, receipt
+from glassdesk.web.views.receipts import receipt_of
+from glassdesk.web.views.wording import headline
 from tests.support.in_process import ask
 from tests.support.scripted_model import Call
 
@@ -49,7 +50,7 @@ def test_a_write_gets_no_tick_and_shows_the_servers_words():
     ],
 )
 def test_any_answer_is_quoted_in_one_bounded_line(result, ending):
-    ((line, _step),) = receipt([written(result)])
+    ((line, _step),) = receipt_of([written(result)])
     assert (line.startswith("Sent: "), line.endswith(ending), len(line) < 600) == (True, True, True)
 
 
@@ -64,7 +65,7 @@ async def test_the_export_and_other_agents_get_the_same_words_and_the_api_keeps_
     run = await ask(runtime)
     page, text = [await exported(runtime, admin, run.thread_id, format) for format in ("html", "markdown")]
 
-    assert [SENT in each for each in (page, text, words_on(run, ""))] == [True] * 3
+    assert [SENT in each for each in (page, text, describe_run(run, ""))] == [True] * 3
     assert ('<details class="sent">' in page, '<details class="ok">' in page) == (True, False)
     assert [step.status for step in run.changes] == ["ok"]
 

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from glassdesk.core.events import RunEnded, StepEvent, Text
 from glassdesk.core.steps import Approval, Step, StepStatus
-from glassdesk.faces.chat.markdown import for_display
+from glassdesk.faces.chat.markdown import escape_for_display
 from glassdesk.faces.chat.transcript import Transcript
 from glassdesk.web.views.cards import card_for
-from glassdesk.web.views.steps import step_details
+from glassdesk.web.views.steps import details_of
 
 
 def step(**fields):
@@ -57,7 +57,7 @@ def test_a_card_spells_out_what_would_hide_or_reorder_text():
 
 
 def test_rows_become_a_table_that_says_what_it_leaves_out():
-    (section,) = step_details(step(result=json.dumps([{"unit_price": 1.5}] * 120).replace("1.5", "1.50")))["sections"]
+    (section,) = details_of(step(result=json.dumps([{"unit_price": 1.5}] * 120).replace("1.5", "1.50")))["sections"]
     assert (section["view"]["columns"], section["view"]["rows"][0]) == (["Unit price"], ["1.50"])
     assert section["view"]["more"] == "20 more rows are not shown."
 
@@ -77,4 +77,4 @@ def test_rows_become_a_table_that_says_what_it_leaves_out():
     ],
 )
 def test_colons_that_markdown_needs_are_kept(kept):
-    assert for_display(kept) == kept
+    assert escape_for_display(kept) == kept

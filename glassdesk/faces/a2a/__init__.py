@@ -1,14 +1,16 @@
-"""Glassdesk as an A2A agent, over JSON-RPC. The SDK takes most of a second to import, so only on use."""
+"""Serves Glassdesk as an A2A agent, over JSON-RPC.
+
+The SDK takes most of a second to import, so it is imported on first use, and in another thread.
+"""
 
 import asyncio
 from importlib import import_module
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Request, Response
 
-from glassdesk.core.users import User
 from glassdesk.faces.dependencies import CurrentRuntime
-from glassdesk.web.dependencies import token_user
+from glassdesk.web.dependencies import TokenUser
 
 router = APIRouter(include_in_schema=False)
 
@@ -22,7 +24,7 @@ async def card(runtime: CurrentRuntime) -> dict[str, Any]:
 
 
 @router.post("/a2a")
-async def exchange(request: Request, runtime: CurrentRuntime, user: Annotated[User, Depends(token_user)]) -> Response:
+async def exchange(request: Request, runtime: CurrentRuntime, user: TokenUser) -> Response:
     await asyncio.to_thread(import_module, "glassdesk.faces.a2a.handler")
     from glassdesk.faces.a2a.handler import answer
 

@@ -1,4 +1,4 @@
-"""The agent card. Anyone can read it, so it names no routine, tool or server."""
+"""Makes the agent card. Anyone can read it, so it names no routine, tool or server."""
 
 from importlib.metadata import version
 from typing import Any

@@ -1,4 +1,7 @@
-"""A run as an A2A task, and its events as a task's. The task's id is the run's, and its context the thread."""
+"""Presents a run as an A2A task, and its events as the task's updates.
+
+The task's id is the run's, and its context is the thread.
+"""
 
 from collections.abc import AsyncIterator
 from typing import Any
@@ -8,7 +11,7 @@ from a2a import types
 
 from glassdesk.core.events import StepEvent, Text
 from glassdesk.core.feed import Feed, until_settled
-from glassdesk.faces.agent_replies import words_on
+from glassdesk.faces.agent_replies import describe_run
 from glassdesk.runtime.report import RunReport
 from glassdesk.web.views.wording import headline
 
@@ -25,8 +28,8 @@ Update = types.TaskStatusUpdateEvent | types.TaskArtifactUpdateEvent
 
 
 def task_of(run: RunReport, address: str) -> types.Task:
-    words = words_on(run, address)
-    artifacts = [_answer(words)] if run.status == "done" else []
+    words = describe_run(run, address)
+    artifacts = [_answer_artifact_for(words)] if run.status == "done" else []
     artifacts += [
         types.Artifact(
             artifact_id=file.id,
@@ -36,26 +39,27 @@ def task_of(run: RunReport, address: str) -> types.Task:
         for step in run.steps
         for file in step.files
     ]
-    status = _status(run, run.status, "" if run.status in ("done", "running") else words)
+    status_words = "" if run.status in ("done", "running") else words
+    status = _status_of(run, run.status, status_words)
     return types.Task(id=run.id, context_id=run.thread_id, status=status, artifacts=artifacts)
 
 
 async def updates_of(run: RunReport, feed: Feed) -> AsyncIterator[Update]:
-    """Until it ends or waits. Each message of the model takes the place of the one before."""
+    """Yields a run's updates until it ends or waits. Each message of the model replaces the one before."""
     ids: dict[str, Any] = {"task_id": run.id, "context_id": run.thread_id}
-    growing = None
+    streaming_id = None
     async for batch in until_settled(feed):
         for event in batch:
             if isinstance(event, Text):
                 yield types.TaskArtifactUpdateEvent(
-                    artifact=_answer(event.text), append=event.message_id == growing, **ids
+                    artifact=_answer_artifact_for(event.text), append=event.message_id == streaming_id, **ids
                 )
-                growing = event.message_id
+                streaming_id = event.message_id
             elif isinstance(event, StepEvent):
-                yield types.TaskStatusUpdateEvent(status=_status(run, "running", headline(event.step)), **ids)
+                yield types.TaskStatusUpdateEvent(status=_status_of(run, "running", headline(event.step)), **ids)
 
 
-def last_updates(task: types.Task) -> list[Update]:
+def final_updates_of(task: types.Task) -> list[Update]:
     whole = [
         types.TaskArtifactUpdateEvent(task_id=task.id, context_id=task.context_id, artifact=each, last_chunk=True)
         for each in task.artifacts
@@ -63,11 +67,11 @@ def last_updates(task: types.Task) -> list[Update]:
     return [*whole, types.TaskStatusUpdateEvent(task_id=task.id, context_id=task.context_id, status=task.status)]
 
 
-def _answer(text: str) -> types.Artifact:
+def _answer_artifact_for(text: str) -> types.Artifact:
     return types.Artifact(artifact_id=ANSWER, name=ANSWER, parts=[types.Part(text=text)])
 
 
-def _status(run: RunReport, status: str, words: str) -> types.TaskStatus:
+def _status_of(run: RunReport, status: str, words: str) -> types.TaskStatus:
     message = types.Message(
         message_id=uuid4().hex,
         task_id=run.id,

@@ -1,25 +1,20 @@
 """This route answers one prompt as plain text."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 
 from glassdesk.core.errors import Conflict, ModelError
 from glassdesk.core.i18n import _
-from glassdesk.core.users import User
 from glassdesk.faces.api.chat import Chat, chat
 from glassdesk.features.uploads.service import Uploads
 from glassdesk.runtime.sessions import Sessions
-from glassdesk.web.dependencies import Service, token_user
+from glassdesk.web.dependencies import Service, TokenUser
 
 router = APIRouter(tags=["runs"])
 
 
 @router.get("/api/generate", response_class=PlainTextResponse)
-async def generate(
-    prompt: str, sessions: Service[Sessions], uploads: Service[Uploads], user: Annotated[User, Depends(token_user)]
-) -> str:
+async def generate(prompt: str, sessions: Service[Sessions], uploads: Service[Uploads], user: TokenUser) -> str:
     """Returns the answer as plain text. It takes a token only, since any link could make a browser send a GET."""
     report = await chat(Chat(message=prompt), sessions, uploads, user)
     if report.status == "failed":

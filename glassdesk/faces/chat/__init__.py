@@ -1,1 +1,1 @@
-"""The chat page, on Chainlit."""
+"""This package serves the chat page, which is built on Chainlit."""

@@ -1,4 +1,4 @@
-"""The props of the cards and the receipt, in public/elements.
+"""Makes the props of the cards and the receipt, which public/elements draws.
 
 They hold text, which React shows as text. Only a card is HTML, from a template that escapes all it is given.
 """
@@ -10,51 +10,68 @@ from glassdesk.core.i18n import _
 from glassdesk.core.questions import Question
 from glassdesk.core.steps import SUCCEEDED, Step
 from glassdesk.core.tools import label, title
-from glassdesk.web.rendering import fragment
+from glassdesk.web.rendering import render_template
 from glassdesk.web.views.cards import card_for
-from glassdesk.web.views.wording import look_of, not_found, receipt, usage_words
+from glassdesk.web.views.receipts import describe_unsourced, receipt_of
+from glassdesk.web.views.wording import describe_usage, look_of
 
-_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def approval_card(step: Step) -> dict[str, Any]:
+def approval_card_for(step: Step) -> dict[str, Any]:
     card = card_for(step)
-    heading = _("Needs your approval") if card["can_decide"] else _("Waiting for approval")
-    heading = _("Paused") if card["asked"].is_only_a_pause else heading
-    html, id = fragment("approval.html", card=card, action="", csrf=""), card["asked"].id
-    return {"id": id, "path": f"/project/decide/{id}", "heading": heading, "html": html}
+    approval = card["asked"]
+    if approval.is_only_a_pause:
+        heading = _("Paused")
+    elif card["can_decide"]:
+        heading = _("Needs your approval")
+    else:
+        heading = _("Waiting for approval")
+    html = render_template("approval.html", card=card, action="", csrf="")
+    return {"id": approval.id, "path": f"/project/decide/{approval.id}", "heading": heading, "html": html}
 
 
-def _receipt_lines(steps: list[Step]) -> list[dict[str, Any]]:
-    return [{"text": text, "tone": step and look_of(step), "step": step and step.id} for text, step in receipt(steps)]
-
-
-def receipt_before_edit(changes: list[Step]) -> dict[str, Any]:
-    return {"heading": _("Receipt"), "lines": _receipt_lines(changes), "links": []}
-
-
-def run_receipt(steps: list[Step], sources: list[Step], end: RunEnded) -> dict[str, Any]:
-    lines = _receipt_lines(steps)
-    lines += [
-        {"text": f"{str(number).translate(_RAISED)} {title(step.server, step.tool)}", "tone": None, "step": step.id}
-        for number, step in enumerate(sources, 1)
+def _receipt_lines_of(steps: list[Step]) -> list[dict[str, Any]]:
+    return [
+        {"text": text, "tone": step and look_of(step), "step": step and step.id} for text, step in receipt_of(steps)
     ]
-    lines += [{"text": f"? {words}"}] if (words := not_found(end.figures)) else []
-    usage = usage_words(end.usage) if end.usage.input_tokens or end.usage.output_tokens else ""
-    has_calls = any(step.kind == "tool" and step.status in SUCCEEDED and not step.parent_id for step in steps)
-    can_repeat = has_calls and end.status == "done"
-    links = [{"path": f"/routines/new?run={end.run_id}", "text": _("Save as routine"), "icon": "routine"}] * can_repeat
-    links += [
-        {"path": f"/runs/{end.run_id}", "text": _("Inspect"), "icon": "inspect"},
-        {"path": f"/runs/{end.run_id}/replay", "text": _("Replay"), "icon": "replay"},
-    ]
+
+
+def receipt_for_replaced_runs(changes: list[Step]) -> dict[str, Any]:
+    return {"heading": _("Receipt"), "lines": _receipt_lines_of(changes), "links": []}
+
+
+def receipt_for_run(steps: list[Step], sources: list[Step], end: RunEnded) -> dict[str, Any]:
+    lines = _receipt_lines_of(steps)
+    for number, step in enumerate(sources, 1):
+        text = f"{str(number).translate(_SUPERSCRIPTS)} {title(step.server, step.tool)}"
+        lines.append({"text": text, "tone": None, "step": step.id})
+    unsourced = describe_unsourced(end.figures)
+    if unsourced:
+        lines.append({"text": f"? {unsourced}"})
+    usage = describe_usage(end.usage) if end.usage.input_tokens or end.usage.output_tokens else ""
     case = {"path": f"/api/runs/{end.run_id}/case", "text": _("Save as a test case")}
-    return {"heading": _("Receipt"), "lines": lines, "usage": usage, "case": case, "links": links}
+    return {"heading": _("Receipt"), "lines": lines, "usage": usage, "case": case, "links": _links_for(steps, end)}
 
 
-def question_card(step: Step, question: Question) -> dict[str, Any]:
+def _links_for(steps: list[Step], end: RunEnded) -> list[dict[str, str]]:
+    links = []
+    has_calls = any(step.kind == "tool" and step.status in SUCCEEDED and not step.parent_id for step in steps)
+    if has_calls and end.status == "done":
+        links.append({"path": f"/routines/new?run={end.run_id}", "text": _("Save as routine"), "icon": "routine"})
+    links.append({"path": f"/runs/{end.run_id}", "text": _("Inspect"), "icon": "inspect"})
+    links.append({"path": f"/runs/{end.run_id}/replay", "text": _("Replay"), "icon": "replay"})
+    return links
+
+
+def question_card_for(step: Step, question: Question) -> dict[str, Any]:
     heading = _("Needs your answer") if question.kind in ("form", "link") else _("Needs your credentials")
-    # In ASCII, so that a look-alike letter shows.
-    host = ascii((question.url or "//").split("/")[2].partition("?")[0].partition("#")[0])[1:-1]
-    html = fragment("question.html", question=question, heading=heading, title=label(step.server), host=host)
+    host = _host_of(question.url) if question.url else ""
+    html = render_template("question.html", question=question, heading=heading, title=label(step.server), host=host)
     return {"id": question.id, "path": f"/project/answer/{question.id}", "heading": heading, "html": html}
+
+
+def _host_of(url: str) -> str:
+    """Returns the host of an address in ASCII, so that a look-alike letter shows."""
+    host = url.split("/")[2].partition("?")[0].partition("#")[0]
+    return ascii(host)[1:-1]

@@ -1,4 +1,4 @@
-"""Chainlit reads its settings from one folder, and writes there as soon as it is imported."""
+"""Gives Chainlit a folder of its own. It reads its settings there, and writes there as soon as it is imported."""
 
 import os
 import shutil
@@ -17,7 +17,7 @@ from glassdesk.core.i18n import _
 
 @contextmanager
 def chainlit_folder() -> Iterator[None]:
-    """Gives it one that belongs to this process. Enter this before importing Chainlit."""
+    """Makes a temporary folder for this process. Enter this before importing Chainlit."""
     with tempfile.TemporaryDirectory(prefix="glassdesk-") as name:
         folder = Path(name)
         try:
@@ -29,8 +29,8 @@ def chainlit_folder() -> Iterator[None]:
                 _("Cannot write in %(folder)s: free some space there, or set TMPDIR.", folder=folder.parent)
             ) from error
         os.environ["CHAINLIT_APP_ROOT"] = name
-        # It would also load .env into the environment. Settings reads that file by itself.
+        # Chainlit would also load .env into the environment. Settings reads that file by itself.
         os.environ["CHAINLIT_ENV_FILE"] = str(folder / ".env")
-        # And it imports a tracing service's SDK, which nothing here uses, and which would take a tenth of the start.
+        # It imports a tracing service's SDK, which nothing here uses, and which would take a tenth of the start.
         sys.modules.setdefault("traceloop.sdk", cast(ModuleType, SimpleNamespace(Traceloop=None)))
         yield

@@ -1,4 +1,4 @@
-"""Keeps Chainlit's Markdown from eating text. For display only: the record keeps the original."""
+"""Keeps Chainlit's Markdown from swallowing text. This is for display only: the record keeps the original."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,7 @@ from glassdesk.core.events import Sourced
 from glassdesk.core.i18n import _
 from glassdesk.text.markdown import Edit, edited, escapes_for, prose_in
 
-# How the address of a figure's mark begins. A model's own links lose it.
+# The address of a figure's mark begins with this. It is removed from a model's own links, so that none passes for one.
 MARK = "#gd-"
 
 _ANY_SIGN = re.compile(r"[*~>]|__|:\S|#gd-")
@@ -17,19 +17,24 @@ _FALSE_MARK = re.compile("#(?:gd-)+")
 _COLON = re.compile(r":(?=[^\s|\-])")
 
 
-def for_display(markdown: str) -> str:
+def escape_for_display(markdown: str) -> str:
     return edited(markdown, _edits_for(markdown))
 
 
-def with_marks(answer: str, figures: Sequence[Sourced], titles: Mapping[str, str]) -> str:
-    """Each mark is an empty link, which public/chat.js numbers and explains. So copied text stays as it was."""
-    numbers = {id: number for number, id in enumerate(titles, 1)}
+def mark_figures(answer: str, figures: Sequence[Sourced], titles: Mapping[str, str]) -> str:
+    """Returns the answer with a mark after each figure, which names the step that the figure comes from.
+
+    Each mark is an empty link, which public/chat.js numbers and explains. So copied text stays as it was.
+    """
+    numbers = {step_id: number for number, step_id in enumerate(titles, 1)}
     edits = _edits_for(answer)
     for figure in figures:
         if figure.source is None:
-            target, words = "missing", _("Not found in the results")
+            target = "missing"
+            words = _("Not found in the results")
         elif figure.source in numbers:
-            target, words = f"step-{figure.source}-{numbers[figure.source]}", titles[figure.source]
+            target = f"step-{figure.source}-{numbers[figure.source]}"
+            words = titles[figure.source]
         else:
             continue
         edits.append((figure.end, figure.end, f"[]({MARK}{target}/{quote(words, safe='')})"))
@@ -46,4 +51,5 @@ def _edits_for(markdown: str) -> list[Edit]:
 
 
 def as_text(text: str) -> str:
+    """Escapes all ASCII punctuation, so that nothing in the text is read as Markdown."""
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)

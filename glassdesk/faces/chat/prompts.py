@@ -1,4 +1,4 @@
-"""The servers' prompts, as the chat's commands."""
+"""Turns the servers' prompts into commands of the chat."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -27,16 +27,22 @@ class Command:
             "required": [each.name for each in arguments if each.required],
         }
 
-    def message(self, values: dict[str, str]) -> str:
+    def message_for(self, values: dict[str, str]) -> str:
         return "\n".join([f"/{self.id}", *(f"{name}: {value}" for name, value in values.items())])
 
-    def call(self, values: dict[str, str]) -> Call:
+    def call_for(self, values: dict[str, str]) -> Call:
         return Call(self.server, GET_PROMPT, {"name": self.prompt.name, "arguments": values})
 
 
 async def commands_of(user: User, runtime: Runtime) -> dict[str, Command]:
-    listings = {server.name: server.listing_for(user) for server in runtime.toolbox.of(user)}
-    commands = [Command(name, prompt) for name, listing in listings.items() if listing for prompt in listing.prompts]
-    offers = await runtime.gate.list(user) if commands else []
-    allowed = {offer.tool.server for offer in offers if offer.tool.name == GET_PROMPT}
+    """Returns the prompts that the user may use, by the ids of their commands."""
+    commands = []
+    for server in runtime.toolbox.of(user):
+        listing = server.listing_for(user)
+        if listing:
+            commands += [Command(server.name, prompt) for prompt in listing.prompts]
+    if not commands:
+        return {}
+    available = await runtime.gate.list(user)
+    allowed = {each.tool.server for each in available if each.tool.name == GET_PROMPT}
     return {command.id: command for command in commands if command.server in allowed}

@@ -1,38 +1,32 @@
-"""One open chat page. It starts runs and follows them, and owns none."""
+"""Does what a user asks for on one open chat page. A tab starts runs and shows them, but owns none."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 from urllib.parse import urlencode
 
-from glassdesk.agent.assistants import DEFAULT_ASSISTANT
-from glassdesk.core.concurrency import stop
+from glassdesk.core.builtin_servers import UPLOADS, is_upload
 from glassdesk.core.context import REHEARSING, STEPPING, Mode, mode_of
 from glassdesk.core.errors import Conflict, GlassdeskError, NotFound, NotSignedIn, TooLarge
-from glassdesk.core.events import Event, Said
-from glassdesk.core.feed import Feed
 from glassdesk.core.i18n import _, speaking
-from glassdesk.core.tools import UPLOADS
 from glassdesk.core.users import User
+from glassdesk.faces.chat.compat.messages import make_failure
+from glassdesk.faces.chat.compat.page_socket import PageSocket
 from glassdesk.faces.chat.prompts import Command, commands_of
-from glassdesk.faces.chat.status import command_menu, status_for, thread_status
-from glassdesk.faces.chat.transcript import Transcript, failure
+from glassdesk.faces.chat.status import command_list_for, status_for, status_of_thread
+from glassdesk.faces.chat.thread_view import ThreadView
 from glassdesk.features.routines.launcher import Launcher, Runnable, Work
 from glassdesk.features.tour.script import invitation
 from glassdesk.features.tour.service import Tour
-from glassdesk.features.uploads import queries as uploads_queries
-from glassdesk.features.uploads.service import call_to_open
+from glassdesk.features.uploads.service import Uploads, call_to_open
 from glassdesk.gate.request import Call
 from glassdesk.runtime.run import Run
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.runtime.sessions import MAX_ATTACHED, too_many_attached
-from glassdesk.store import records, runs, threads
+from glassdesk.store import threads
 from glassdesk.store.tables.base import new_id
 from glassdesk.toolbox.mcp.synthetic_tools import READ_RESOURCE
-
-# A message for each token would freeze the browser.
-BATCH_SECONDS = 0.1
 
 Switch = Literal["rehearsal", "step"]
 
@@ -41,28 +35,26 @@ Switch = Literal["rehearsal", "step"]
 class Tab:
     id: str
     runtime: Runtime
+    socket: PageSocket
+    view: ThreadView
     sign_in: str
     user: User
-    thread_id: str | None
-    emit: Callable[[str, Any], Awaitable[None]]
     language: str
     assistant: str | None = None  # for a new chat
     typed_with_command: str = ""
-    _mode: Mode = "live"  # until there is a thread to keep that
-    _transcript: Transcript = field(init=False)
-    # For the next message: each a server, and a URI or an upload.
+    _mode: Mode = "live"  # the thread keeps it, once there is one
+    # These wait for the next message. Each has a server, and a URI or the name of an upload.
     _attached: list[tuple[str, str]] = field(default_factory=list)
-    _runs_by_bubble: dict[str, str] = field(default_factory=dict)
-    _commands: list[dict[str, str]] = field(default_factory=list)
     _runnables: dict[str, Runnable] = field(default_factory=dict)  # by their commands
-    _following: asyncio.Task[None] | None = None
-    _runs_shown: int = 0
+    # The page was last sent these, and is not sent the same again.
+    _commands: list[dict[str, str]] = field(default_factory=list)
     _status: dict[str, Any] | None = None
     # Socket messages are handled side by side. Stop must not overtake the message that it is meant for.
     _in_order: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    def __post_init__(self) -> None:
-        self._transcript = Transcript(self.runtime.settings.root_path)
+    @property
+    def thread_id(self) -> str | None:
+        return self.view.thread_id
 
     @property
     def panel(self) -> str:
@@ -71,75 +63,67 @@ class Tab:
     @property
     def attached_files(self) -> list[str]:
         """Names the uploads that wait for the next message or command."""
-        return [name for server, name in dict.fromkeys(self._attached) if server == UPLOADS]
-
-    @property
-    def is_following(self) -> bool:
-        return bool(self._following and not self._following.done())
+        return [name for server, name in dict.fromkeys(self._attached) if is_upload(server)]
 
     @property
     def is_idle(self) -> bool:
-        return not (self.is_following or self._in_order.locked())
+        return not (self.view.is_following or self._in_order.locked())
 
     async def open(self) -> None:
         async with self._in_order:
-            await self.emit("task_end", {})
+            await self.socket.show_idle()
             await self.show_status()
-            await self._redraw()
-        await self.runtime.toolbox.settled(self.user)  # which finds the prompts behind their own credentials
+            await self.view.redraw(self.user)
+        await self.runtime.toolbox.settled(self.user)  # this finds the prompts that need the user's own credentials
 
     async def close(self) -> None:
-        await stop(self._following)
+        await self.view.stop_following()
 
     async def send(self, text: str, bubble_id: str, command_id: str | None = None, files: Sequence[str] = ()) -> None:
-        """The page has drawn the message itself, as `bubble_id`."""
+        """Sends a message or a command. The page has drawn it already, as `bubble_id`."""
         async with self._in_order:
             try:
                 self._attached += [(UPLOADS, name) for name in await self._names_of(files)]
-                if command_id is None and files and not text.strip():
-                    await self.emit("delete_message", {"id": bubble_id})
+                if command_id is not None:
+                    await self._send_command(command_id, text, bubble_id)
+                elif files and not text.strip():
+                    await self.socket.delete_message(bubble_id)
                     await self._start(_("Briefly, what is in this?"), [])
-                elif command_id is None:
-                    await self._start(text, [], bubble_id)
-                elif command_id in self._runnables:
-                    await self.emit("delete_message", {"id": bubble_id})
-                    await self._tell(panel=f"/run?{urlencode({'what': self._runnables[command_id].key})}", draft=text)
-                    await self.show_status()  # with what is attached, which can be removed
-                elif not (command := (await commands_of(self.user, self.runtime)).get(command_id)):
-                    raise NotFound(_("There is no such prompt."))
-                elif command.prompt.arguments:
-                    self.typed_with_command = text
-                    await self.emit("delete_message", {"id": bubble_id})
-                    await self._tell(panel=f"/prompt?{urlencode({'id': command.id})}")
                 else:
-                    await self._start(f"{command.message({})} {text}".strip(), [command.call({})], bubble_id)
+                    await self._start(text, [], bubble_id)
             except GlassdeskError as error:
                 if isinstance(error, Conflict):  # another tab began a run here
-                    await self._redraw()
-                await self.emit("delete_message", {"id": bubble_id})
+                    await self.view.redraw(self.user)
+                await self.socket.delete_message(bubble_id)
                 await self._give_back(text, error)
 
     async def edit(self, text: str, bubble_id: str) -> None:
         async with self._in_order:
             try:
-                await self._start(text, [], replaces=self._runs_by_bubble.get(bubble_id, bubble_id))
+                await self._start(text, [], replaces=self.view.run_id_for(bubble_id))
             except GlassdeskError as error:
-                await self._redraw()  # the page has dropped what followed the message
+                await self.view.redraw(self.user)  # the page has dropped what followed the message
                 await self._give_back(text, error)
+
+    async def find_command(self, command_id: str) -> Command:
+        commands = await commands_of(self.user, self.runtime)
+        if command_id not in commands:
+            raise NotFound(_("There is no such prompt."))
+        return commands[command_id]
 
     async def use_prompt(self, command: Command, values: dict[str, str]) -> None:
         async with self._in_order:
-            await self._start(command.message(values), [command.call(values)])
+            await self._start(command.message_for(values), [command.call_for(values)])
             self.typed_with_command = ""
-            await self._tell(panel=None)
+            await self.socket.tell_script(panel=None)
 
     async def start_call(self, call: Call) -> None:
         async with self._in_order:
-            sessions = self.runtime.sessions
-            await self._show(
-                await sessions.start_call(self.user, call, caller="chat", thread_id=self.thread_id, mode=self._mode)
+            run = await self.runtime.sessions.start_call(
+                self.user, call, caller="chat", thread_id=self.thread_id, mode=self._mode
             )
-            await self._tell(panel=None)
+            await self._show(run)
+            await self.socket.tell_script(panel=None)
 
     async def start_work(self, work: Work) -> None:
         async with self._in_order:
@@ -147,25 +131,28 @@ class Tab:
                 self.user, work, caller="chat", thread_id=self.thread_id, mode=self._mode, files=self.attached_files
             )
             await self._show(run)
-            self._attached = [(server, name) for server, name in self._attached if server != UPLOADS]
-            await self._tell(panel=None)
+            self._attached = [(server, name) for server, name in self._attached if not is_upload(server)]
+            await self.socket.tell_script(panel=None)
             await self.show_status()
 
     async def attach(self, server: str, uri: str) -> None:
         if len(self._attached) >= MAX_ATTACHED:
             raise TooLarge(too_many_attached())
-        self._attached += [] if (server, uri) in self._attached else [(server, uri)]
+        if (server, uri) not in self._attached:
+            self._attached.append((server, uri))
         await self.show_status()
-        await self._tell(panel=None)
+        await self.socket.tell_script(panel=None)
 
     async def detach(self, resource: object) -> None:
         self._attached = [each for each in self._attached if list(each) != resource]
         await self.show_status()
 
-    async def turn(self, switch: Switch, is_on: bool) -> None:
+    async def set_switch(self, switch: Switch, is_on: bool) -> None:
         async with self._in_order:
-            switches = {"rehearsal": self._mode in REHEARSING, "step": self._mode in STEPPING, switch: is_on}
-            mode = mode_of(switches["rehearsal"], switches["step"])
+            if switch == "rehearsal":
+                mode = mode_of(is_on, self._mode in STEPPING)
+            else:
+                mode = mode_of(self._mode in REHEARSING, is_on)
             if self.thread_id:
                 await self.runtime.db.run(threads.set_mode, self.user.id, self.thread_id, mode)
             self._mode = mode
@@ -176,62 +163,77 @@ class Tab:
     async def stop_run(self) -> None:
         async with self._in_order:
             if self.thread_id:
-                is_following = self.is_following
+                was_following = self.view.is_following
                 await self.runtime.sessions.cancel(self.user, thread_id=self.thread_id)
-                if not is_following:
-                    await self._redraw()
-
-    async def still_signed_in(self) -> bool:
-        user = await self.runtime.accounts.holder(self.sign_in, "browser")
-        self.user = user or self.user
-        return user is not None
+                if not was_following:
+                    await self.view.redraw(self.user)
 
     async def show_status(self) -> None:
-        with speaking(self.language):  # it may be another's doing that calls for it
+        with speaking(self.language):  # the caller may be acting for another user
             await self._show_status()
 
     async def _show_status(self) -> None:
         if self.thread_id:
             self._mode = await self.runtime.db.run(threads.mode, self.user.id, self.thread_id)
         own = {"tab": self.panel, "attached": list(self._attached)}
-        await self._tell_status(await status_for(self.user, self.runtime, self._mode, self.thread_id) | own)
+        status = await status_for(self.user, self.runtime, self._mode, self.thread_id)
+        await self._send_status(status | own)
         runnables = await self.runtime.service(Launcher).runnables(self.user)
         self._runnables = {each.key.removeprefix("workflow:"): each for each in runnables}
-        commands = command_menu(await commands_of(self.user, self.runtime), self._runnables)
+        commands = command_list_for(await commands_of(self.user, self.runtime), self._runnables)
         if commands != self._commands:
             self._commands = commands
-            await self.emit("set_commands", commands)
+            await self.socket.set_commands(commands)
 
-    async def _tell_status(self, status: dict[str, Any]) -> None:
+    async def _send_status(self, status: dict[str, Any]) -> None:
         if status != self._status:
             self._status = status
-            await self._tell(status=status)
+            await self.socket.tell_script(status=status)
+
+    async def _send_command(self, command_id: str, text: str, bubble_id: str) -> None:
+        """Opens the form of a routine, a workflow or a prompt. A prompt without arguments is sent at once."""
+        if command_id in self._runnables:
+            await self.socket.delete_message(bubble_id)
+            await self.socket.tell_script(
+                panel=f"/run?{urlencode({'what': self._runnables[command_id].key})}", draft=text
+            )
+            await self.show_status()  # it shows what is attached, so that this can be removed
+            return
+        command = await self.find_command(command_id)
+        if command.prompt.arguments:
+            self.typed_with_command = text
+            await self.socket.delete_message(bubble_id)
+            await self.socket.tell_script(panel=f"/prompt?{urlencode({'id': command.id})}")
+        else:
+            await self._start(f"{command.message_for({})} {text}".strip(), [command.call_for({})], bubble_id)
 
     async def _names_of(self, files: Sequence[str]) -> list[str]:
-        return [
-            (await self.runtime.db.run(uploads_queries.owned, self.user.id, id)).name
-            for id in files[: MAX_ATTACHED + 1]
-        ]
+        """Returns the names of uploads. One too many is enough for the message to be refused."""
+        uploads = self.runtime.service(Uploads)
+        return [await uploads.name_of(self.user, file_id) for file_id in files[: MAX_ATTACHED + 1]]
+
+    async def _check_sign_in(self) -> None:
+        """Raises an error if the sign-in has ended, and otherwise takes in any change to the user."""
+        user = await self.runtime.accounts.holder(self.sign_in, "browser")
+        if user is None:
+            raise NotSignedIn(_("You are signed out: copy your message, and reload the page to sign in."))
+        self.user = user
 
     async def _start(
         self, text: str, prompts: list[Call], bubble_id: str | None = None, replaces: str | None = None
     ) -> None:
-        if not await self.still_signed_in():
-            raise NotSignedIn(_("You are signed out: copy your message, and reload the page to sign in."))
+        await self._check_sign_in()
         if self.thread_id is None and text == invitation() and self.runtime.settings.demo:
-            await self._show(await self.runtime.service(Tour).start(self.user, self._mode in REHEARSING), bubble_id)
+            run = await self.runtime.service(Tour).start(self.user, self._mode in REHEARSING)
+            await self._show(run, bubble_id)
             return
-        attached = prompts + [
-            call_to_open(name) if server == UPLOADS else Call(server, READ_RESOURCE, {"uri": name})
-            for server, name in dict.fromkeys(self._attached)
-        ]
         run = await self.runtime.sessions.start(
             self.user,
             text,
             caller="chat",
             thread_id=self.thread_id,
             assistant=None if self.thread_id else self.assistant,
-            attached=attached,
+            attached=prompts + self._calls_for_attached(),
             replaces=replaces,
             mode=self._mode,
         )
@@ -240,78 +242,30 @@ class Tab:
             self._attached = []
             await self.show_status()
 
+    def _calls_for_attached(self) -> list[Call]:
+        calls = []
+        for server, name in dict.fromkeys(self._attached):
+            if is_upload(server):
+                calls.append(call_to_open(name))
+            else:
+                calls.append(Call(server, READ_RESOURCE, {"uri": name}))
+        return calls
+
     async def _show(self, run: Run, bubble_id: str | None = None, is_edit: bool = False) -> None:
         if self.thread_id is None:
-            self.thread_id = run.ctx.thread_id
-            await self.emit("first_interaction", {"interaction": "message", "thread_id": self.thread_id})
-            if self._status and run.ctx.mode == self._mode:  # then nothing else has changed
-                await self._tell_status(self._status | thread_status(self.runtime.settings.root_path, self.thread_id))
-            else:
-                await self.show_status()
-        self._runs_shown += 1
-        if is_edit or run.number != self._runs_shown:  # or the thread went on elsewhere
-            await self._redraw()
-            return
-        asked = run.feed.events[0]
-        self._note_bubbles([asked])
-        self._runs_by_bubble |= {bubble_id: run.id} if bubble_id else {}
-        self._transcript = self._transcript.going_on()
-        await self._follow(run.feed, self._transcript, after=asked.seq if bubble_id else 0)
+            await self._begin_thread(run)
+        await self.view.show_run(self.user, run, bubble_id, is_edit)
 
-    def _note_bubbles(self, first_events: Iterable[Event]) -> None:
-        self._runs_by_bubble |= {event.message_id: event.run_id for event in first_events if isinstance(event, Said)}
-
-    async def _redraw(self) -> None:
-        """Shows the whole thread, and goes on live from there."""
-        if self.thread_id is None:
-            return
-        await stop(self._following)
-        try:
-            assistant = await self.runtime.db.run(runs.last_assistant, self.user.id, self.thread_id)
-            feeds = await self.runtime.sessions.feeds(self.user, self.thread_id)
-            before_edits = await self.runtime.db.run(records.changes_before_edits, self.user.id, self.thread_id)
-        except GlassdeskError as error:
-            self.thread_id, self._runs_shown = None, 0
-            await self.emit("resume_thread_error", str(error))
-            return
-        if assistant not in self.runtime.assistants.all:  # the page goes blank for one that it does not know
-            assistant = DEFAULT_ASSISTANT
-        transcript = self._transcript = Transcript(self.runtime.settings.root_path)
-        last = feeds[-1]
-        self._note_bubbles(feed.events[0] for feed in feeds)
-        is_live, shown, self._runs_shown = not last.closed, last.events[-1], len(feeds)
-        events_so_far = {feed.run_id: list(feed.events) for feed in feeds}  # a live feed grows meanwhile
-        for run_id, events in events_so_far.items():
-            if changes := before_edits.get(run_id):
-                await asyncio.to_thread(transcript.add_changes_before_edit, run_id, changes)
-            await transcript.draw(events)
-        page = {"steps": list(transcript.messages.values()), "elements": list(transcript.elements.values())}
-        await self.emit("first_interaction", {"interaction": "resume", "thread_id": self.thread_id})
-        await self.emit("resume_thread", {"id": self.thread_id, "metadata": {"chat_profile": assistant}, **page})
-        if is_live:
-            await self._follow(last, transcript, after=shown.seq)
+    async def _begin_thread(self, run: Run) -> None:
+        thread_id = self.view.thread_id = run.ctx.thread_id
+        await self.socket.begin_thread(thread_id)
+        if self._status and run.ctx.mode == self._mode:  # then nothing but the thread has changed
+            await self._send_status(self._status | status_of_thread(self.runtime.settings.root_path, thread_id))
         else:
-            await self.emit("task_end", {})
-
-    async def _follow(self, feed: Feed, transcript: Transcript, after: int) -> None:
-        async def follow() -> None:
-            await self.emit("task_start", {})
-            async for batch in self.runtime.sessions.follow(self.user, feed, after):
-                for name, payload in await transcript.draw(batch):
-                    await self.emit(name, payload)
-                if batch[-1].type == "text":
-                    await feed.changes.until(lambda: feed.closed, BATCH_SECONDS)
-            await self.emit("task_end", {})
-
-        await stop(self._following)
-        self._following = asyncio.create_task(follow())
+            await self.show_status()
 
     async def _give_back(self, text: str, error: GlassdeskError) -> None:
-        """A message that was refused returns to the box where it was typed."""
-        await self.emit("new_message", failure(new_id(), str(error)))
-        await self._tell(draft=text)
-        await self.show_status()  # with what it had attached
-
-    async def _tell(self, **news: object) -> None:
-        """To public/chat.js."""
-        await self.emit("window_message", {"glassdesk": news})
+        """Returns a message that was refused to the box where it was typed, and says why."""
+        await self.socket.add_message(make_failure(new_id(), str(error)))
+        await self.socket.tell_script(draft=text)
+        await self.show_status()  # it shows what the message had attached

@@ -1,1 +1,1 @@
-"""The `glassdesk` command."""
+"""This package is the `glassdesk` command."""

@@ -1,4 +1,7 @@
-"""`glassdesk backup` and `restore`. A backup is a ZIP file with the database as SQLite, whatever it came from."""
+"""Implements `glassdesk backup` and `glassdesk restore`.
+
+A backup is a ZIP file. It holds the database as SQLite, also when that came from PostgreSQL.
+"""
 
 import json
 import shutil
@@ -17,7 +20,7 @@ from sqlmodel import Session
 from glassdesk.core.errors import Conflict, Invalid, NotFound, SetupError, StorageError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
-from glassdesk.faces.cli.database import existing
+from glassdesk.faces.cli.database import existing_database_of
 from glassdesk.features.schedules.queries import due_run_ids
 from glassdesk.store import preferences, restoring, runs
 from glassdesk.store.audit import chain, setup_watch
@@ -28,7 +31,12 @@ from glassdesk.store.db.instance_lock import hold_instance_lock
 from glassdesk.store.db.vault import KEY_FILE, Vault
 
 FORMAT = 1
-MANIFEST, DATABASE, SAMPLE_DATA, AGENTS = "backup.json", "glassdesk.db", "company.db", "agents"
+# These are the names inside the archive.
+MANIFEST = "backup.json"
+DATABASE = "glassdesk.db"
+SAMPLE_DATA = "company.db"
+AGENTS = "agents"
+
 _SOME_SEALED = """
     SELECT sealed_arguments FROM steps
     UNION ALL SELECT sealed_config FROM servers WHERE sealed_config IS NOT NULL LIMIT 1
@@ -38,8 +46,9 @@ _SOME_SEALED = """
 async def backup(settings: Settings, path: Path) -> None:
     if path.exists():
         raise Conflict(_("%(file)s exists already: choose another name.", file=path))
-    with closing(existing(settings)) as db, _scratch(path.parent) as scratch:
-        contents, archive = scratch / "contents", scratch / "archive"
+    with closing(existing_database_of(settings)) as db, _scratch_in(path.parent) as scratch:
+        contents = scratch / "contents"
+        archive = scratch / "archive"
         contents.mkdir()
         _copy_database(db, contents / DATABASE)
         (contents / MANIFEST).write_text(json.dumps({"format": FORMAT, "key": db.vault.fingerprint}))
@@ -49,18 +58,18 @@ async def backup(settings: Settings, path: Path) -> None:
             for file in sorted(contents.rglob("*")):
                 zipped.write(file, file.relative_to(contents))
         archive.rename(path)
-    print(
-        _("Saved in %(file)s. Restoring it needs your GLASSDESK_SECRET_KEY.", file=path)
-        if settings.secret_key
-        else _("Saved in %(file)s. It holds the secret key, so keep it private.", file=path)
-    )
+    if settings.secret_key:
+        print(_("Saved in %(file)s. Restoring it needs your GLASSDESK_SECRET_KEY.", file=path))
+    else:
+        print(_("Saved in %(file)s. It holds the secret key, so keep it private.", file=path))
 
 
 async def restore(settings: Settings, path: Path) -> None:
-    with _scratch(settings.data_dir) as contents, hold_instance_lock(settings):
-        key = _key_for(_unpacked(path, contents), contents, settings)
+    with _scratch_in(settings.data_dir) as contents, hold_instance_lock(settings):
+        fingerprint = _unpack(path, contents)
+        key = _key_for(fingerprint, contents, settings)
         with (
-            _sqlite(contents / DATABASE) as source,
+            _open_sqlite(contents / DATABASE) as source,
             closing(Database(settings.model_copy(update={"secret_key": key}))) as db,
         ):
             runs.halt_unattended(source, _("This was restored from a backup, and stopped: check what it had done."))
@@ -71,7 +80,10 @@ async def restore(settings: Settings, path: Path) -> None:
 
 
 def _load(session: Session, source: Engine, name: str) -> None:
-    """Does all in one transaction, so that no restored database lacks its doubts or its entry."""
+    """Copies the backup in, marks what is in doubt, and logs the restore.
+
+    This is one transaction, so that no restored database lacks those marks or its entry in the audit log.
+    """
     with setup_watch.paused():
         copy_rows(source, session.connection())
     preferences.put(session, preferences.KEY, session.info["vault"].fingerprint)
@@ -80,15 +92,16 @@ def _load(session: Session, source: Engine, name: str) -> None:
 
 
 def _copy_database(db: Database, target: Path) -> None:
-    """It is not migrated first: a backup is the way back from an upgrade."""
-    if (age := schema.age(db.engine)) is None:
+    """Copies the database without migrating it first, since a backup is the way back from an upgrade."""
+    age = schema.age(db.engine)
+    if age is None:
         raise NotFound(_("This database is empty: check GLASSDESK_DATA_DIR and GLASSDESK_DATABASE_URL."))
     if not db.is_shared:
         _copy_sqlite(db.engine.url.database or "", target)
     elif age:
         raise SetupError(_("This database comes from an older Glassdesk: back it up with that one."))
     else:
-        with _sqlite(target) as copy, copy.begin() as connection:
+        with _open_sqlite(target) as copy, copy.begin() as connection:
             copy_rows(db.engine, connection)
     with closing(sqlite3.connect(target)) as connection:
         for (sealed,) in connection.execute(_SOME_SEALED):
@@ -105,12 +118,13 @@ def _gather_files(settings: Settings, contents: Path) -> None:
         shutil.copy(settings.data_dir / KEY_FILE, contents)
     if settings.own_agents.is_dir():
         shutil.copytree(settings.own_agents, contents / AGENTS, ignore=shutil.ignore_patterns("__pycache__"))
-    if (sample_data := settings.data_dir / SAMPLE_DATA).exists():
+    sample_data = settings.data_dir / SAMPLE_DATA
+    if sample_data.exists():
         _copy_sqlite(sample_data, contents / SAMPLE_DATA)
 
 
 def _place_files(contents: Path, settings: Settings) -> None:
-    def unless_there(source: str, target: str) -> None:
+    def copy_unless_there(source: str, target: str) -> None:
         if not Path(target).exists():
             shutil.copy(source, target)
 
@@ -119,11 +133,11 @@ def _place_files(contents: Path, settings: Settings) -> None:
             (contents / name).chmod(0o600)
             (contents / name).replace(settings.data_dir / name)
     if (contents / AGENTS).is_dir():
-        shutil.copytree(contents / AGENTS, settings.own_agents, copy_function=unless_there, dirs_exist_ok=True)
+        shutil.copytree(contents / AGENTS, settings.own_agents, copy_function=copy_unless_there, dirs_exist_ok=True)
 
 
-def _unpacked(path: Path, contents: Path) -> str:
-    """Returns the fingerprint of its key."""
+def _unpack(path: Path, contents: Path) -> str:
+    """Extracts a backup into `contents`, and returns the fingerprint of its key."""
     with suppress(BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError), ZipFile(path) as zipped:
         manifest = json.loads(zipped.read(MANIFEST))
         if manifest["format"] > FORMAT:
@@ -136,7 +150,9 @@ def _unpacked(path: Path, contents: Path) -> str:
 
 def _key_for(fingerprint: str, contents: Path, settings: Settings) -> SecretStr:
     packed = contents / KEY_FILE
-    key = settings.secret_key or (SecretStr(packed.read_text().strip()) if packed.exists() else None)
+    key = settings.secret_key
+    if not key:
+        key = SecretStr(packed.read_text().strip()) if packed.exists() else None
     if key is None or Vault(settings.model_copy(update={"secret_key": key})).fingerprint != fingerprint:
         raise SetupError(
             _("This backup has another secret key: set GLASSDESK_SECRET_KEY to that, or to the secret.key inside it.")
@@ -145,8 +161,8 @@ def _key_for(fingerprint: str, contents: Path, settings: Settings) -> SecretStr:
 
 
 @contextmanager
-def _scratch(folder: Path) -> Iterator[Path]:
-    """Beside where the result goes, since the system's own may be small."""
+def _scratch_in(folder: Path) -> Iterator[Path]:
+    """Makes a temporary folder beside where the result goes, since the system's own may be small."""
     try:
         folder.mkdir(0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix="glassdesk-", dir=folder) as name, explained():
@@ -157,7 +173,7 @@ def _scratch(folder: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _sqlite(path: Path) -> Iterator[Engine]:
+def _open_sqlite(path: Path) -> Iterator[Engine]:
     engine = engines.engine_for(URL.create("sqlite", database=str(path)))
     try:
         schema.upgrade(engine)

@@ -1,4 +1,4 @@
-"""`glassdesk doctor`. A database that cannot be opened ends it at once, with its own remedy."""
+"""Implements `glassdesk doctor`. A database that cannot be opened ends it at once, with its own remedy."""
 
 import logging
 from collections.abc import AsyncIterator
@@ -10,47 +10,41 @@ from glassdesk.core.settings import Settings
 from glassdesk.inference.choice import ModelChoice
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.toolbox.mcp.connection import CONNECT_SECONDS
+from glassdesk.toolbox.server import Server
 from glassdesk.web.views.wording import server_state
 from glassdesk.wiring import build_runtime
 
+# It says whether a check has passed, and what was found.
 Finding = tuple[bool, str]
 
 
 async def doctor(settings: Settings) -> bool:
     logging.getLogger("glassdesk").setLevel(logging.ERROR)  # each finding is said once, below
-    healthy = True
+    is_healthy = True
     async with build_runtime(settings).running() as runtime:
-        async for ok, sentence in _findings(runtime):
-            print(f"{_('ok') if ok else _('FAIL'):5} {sentence}", flush=True)
-            healthy &= ok
-    return healthy
+        async for ok, sentence in _run_checks(runtime):
+            verdict = _("ok") if ok else _("FAIL")
+            print(f"{verdict:5} {sentence}", flush=True)
+            is_healthy &= ok
+    return is_healthy
 
 
-async def _findings(runtime: Runtime) -> AsyncIterator[Finding]:
+async def _run_checks(runtime: Runtime) -> AsyncIterator[Finding]:
     yield True, _("Database: %(url)s", url=runtime.db.engine.url.render_as_string(hide_password=True))
     for choice in filter(None, (runtime.models.choice, runtime.models.fallback)):
-        yield await _model(runtime, choice)
+        yield await _check_model(runtime, choice)
     await runtime.toolbox.settled(seconds=CONNECT_SECONDS + 5)
     for name, server in runtime.toolbox.servers.items():
-        if server.status == "up":
-            yield True, _("Server %(name)s: %(state)s", name=name, state=server_state(server))
-        elif server.status == "off":
-            yield True, _("Server %(name)s: switched off", name=name)
-        else:
-            advice = _("start it, or correct or remove it under Admin, Servers.")
-            yield (
-                False,
-                _("Server %(name)s is down (%(cause)s): %(advice)s", name=name, cause=server.error, advice=advice),
-            )
+        yield _check_server(name, server)
     for path, problem in runtime.library.problems.items():
         yield False, _("%(file)s was left out: %(problem)s", file=path, problem=problem)
-    yield await _search(runtime)
+    yield await _check_search(runtime)
     with suppress(ModelError):
         if warning := await runtime.warm_up.crowding():
             yield False, warning
 
 
-async def _model(runtime: Runtime, choice: ModelChoice) -> Finding:
+async def _check_model(runtime: Runtime, choice: ModelChoice) -> Finding:
     models = runtime.models
     if choice.provider == "local" and models.embedded and models.embedded.needs_download:
         await models.embedded.look_up_size()
@@ -62,9 +56,20 @@ async def _model(runtime: Runtime, choice: ModelChoice) -> Finding:
     return True, _("Model %(name)s: it answers", name=choice)
 
 
-async def _search(runtime: Runtime) -> Finding:
+def _check_server(name: str, server: Server) -> Finding:
+    if server.status == "up":
+        return True, _("Server %(name)s: %(state)s", name=name, state=server_state(server))
+    if server.status == "off":
+        return True, _("Server %(name)s: switched off", name=name)
+    advice = _("start it, or correct or remove it under Admin, Servers.")
+    return False, _("Server %(name)s is down (%(cause)s): %(advice)s", name=name, cause=server.error, advice=advice)
+
+
+async def _check_search(runtime: Runtime) -> Finding:
     embeddings = runtime.embeddings
     if embeddings.needs_download:
         return True, _("Search: its embedding model is downloaded when it is first needed.")
     await embeddings.of(["ready"])
-    return not embeddings.failure, embeddings.failure or embeddings.caveat or _("Search: it goes by meaning")
+    if embeddings.failure:
+        return False, embeddings.failure
+    return True, embeddings.caveat or _("Search: it goes by meaning")

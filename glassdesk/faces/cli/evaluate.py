@@ -1,4 +1,4 @@
-"""`glassdesk eval`. Each case is a chat of its own, in rehearsal, which is deleted afterwards."""
+"""Implements `glassdesk eval`. Each case is a chat of its own, in rehearsal, which is deleted afterwards."""
 
 import logging
 import statistics
@@ -13,6 +13,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.core.users import User
 from glassdesk.faces.cli.terminal import cancel_on_signals, show
+from glassdesk.faces.cli.users import find_user
 from glassdesk.features.evals.cases import EvalCase, cases_in
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.runtime import Runtime
@@ -25,25 +26,26 @@ class Attempt:
     first_word_seconds: float | None
 
 
-async def evaluate(settings: Settings, content: bytes, name: str | None, threshold: float, verbose: bool) -> bool:
-    cases, passed, waits = cases_in(content), 0, list[float]()
+async def evaluate(settings: Settings, content: bytes, user_name: str | None, threshold: float, verbose: bool) -> bool:
+    cases = cases_in(content)
+    passed = 0
+    waits: list[float] = []
     cancel_on_signals()
-    for name_of_log in ("glassdesk.gate", "glassdesk.runtime.run"):
-        logging.getLogger(name_of_log).setLevel(logging.ERROR)
+    for logger_name in ("glassdesk.gate", "glassdesk.runtime.run"):
+        logging.getLogger(logger_name).setLevel(logging.ERROR)
     async with build_runtime(settings).running() as runtime:
-        user = await (runtime.accounts.named(name) if name else runtime.accounts.first_admin())
+        user = await find_user(runtime.accounts, user_name)
         show(_("Preparing %(model)s. Every write will only be simulated.", model=runtime.models.choice), sys.stderr)
         await runtime.toolbox.settled(user)
         await runtime.warm_up.warm()
         for number, case in enumerate(cases, 1):
-            attempt = await _attempt(runtime, user, case)
+            attempt = await _try_case(runtime, user, case)
             faults = case.faults_of(attempt.run, datetime.now().astimezone().date())
-            passed += not faults
-            waits += filter(None, [attempt.first_word_seconds])
-            verdict, wait = _("FAIL") if faults else _("ok"), f"{attempt.first_word_seconds or 0:5.1f} s"
-            lines = [f"[{number}/{len(cases)}] {verdict:4} {wait}  {_one_line(case.message)}", *faults]
-            lines += [_("Answer: %(text)s", text=_one_line(attempt.run.answer))] if faults or verbose else []
-            show("\n        ".join(lines), sys.stdout)
+            if not faults:
+                passed += 1
+            if attempt.first_word_seconds:
+                waits.append(attempt.first_word_seconds)
+            show(f"[{number}/{len(cases)}] {_describe_attempt(case, attempt, faults, verbose)}", sys.stdout)
     share = passed / len(cases)
     names = {"passed": passed, "n": len(cases), "share": 100 * share, "threshold": 100 * threshold}
     show(_("%(passed)d of %(n)d passed: %(share).1f%%. The threshold is %(threshold)g%%.", **names), sys.stdout)
@@ -52,11 +54,13 @@ async def evaluate(settings: Settings, content: bytes, name: str | None, thresho
     return share >= threshold
 
 
-async def _attempt(runtime: Runtime, user: User, case: EvalCase) -> Attempt:
-    sessions, thread_id = runtime.sessions, None
+async def _try_case(runtime: Runtime, user: User, case: EvalCase) -> Attempt:
+    sessions = runtime.sessions
+    thread_id = None
     try:
         for message in [*case.before, case.message]:
-            began, first_word = time.perf_counter(), None
+            began = time.perf_counter()
+            first_word = None
             run = await sessions.start(user, message, caller=EVAL, thread_id=thread_id, mode="rehearsal")
             thread_id = run.ctx.thread_id
             async for batch in run.feed.follow():
@@ -70,5 +74,14 @@ async def _attempt(runtime: Runtime, user: User, case: EvalCase) -> Attempt:
             await sessions.delete_thread(user, thread_id)
 
 
-def _one_line(text: str) -> str:
+def _describe_attempt(case: EvalCase, attempt: Attempt, faults: list[str], verbose: bool) -> str:
+    verdict = _("FAIL") if faults else _("ok")
+    wait = attempt.first_word_seconds or 0
+    lines = [f"{verdict:4} {wait:5.1f} s  {_as_one_line(case.message)}", *faults]
+    if faults or verbose:
+        lines.append(_("Answer: %(text)s", text=_as_one_line(attempt.run.answer)))
+    return "\n        ".join(lines)
+
+
+def _as_one_line(text: str) -> str:
     return " ".join(text.split())[:300]

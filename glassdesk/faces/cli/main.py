@@ -1,4 +1,4 @@
-"""The commands. Each imports what it needs when it runs, so that `--help` is quick."""
+"""Declares the commands. Each imports what it needs when it runs, so that `--help` is quick."""
 
 import asyncio
 import gc
@@ -7,7 +7,7 @@ import os
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -58,7 +58,7 @@ def ask(
     """Answer a question in the terminal, showing the steps."""
     from glassdesk.faces.cli.ask import ask
 
-    raise typer.Exit(0 if asyncio.run(ask(load_settings(), question, user, file or [])) else 1)
+    _exit(succeeded=asyncio.run(ask(load_settings(), question, user, file or [])))
 
 
 @app.command("eval")
@@ -73,7 +73,7 @@ def evaluate(
     from glassdesk.faces.cli.evaluate import evaluate
 
     settings = load_settings().model_copy(update={"model": model} if model else {})
-    raise typer.Exit(0 if asyncio.run(evaluate(settings, file.read(), user, threshold, verbose)) else 1)
+    _exit(succeeded=asyncio.run(evaluate(settings, file.read(), user, threshold, verbose)))
 
 
 @app.command()
@@ -81,7 +81,7 @@ def doctor() -> None:
     """Check the model, the database and the servers, and say how to mend what fails."""
     from glassdesk.faces.cli.doctor import doctor
 
-    raise typer.Exit(0 if asyncio.run(doctor(load_settings())) else 1)
+    _exit(succeeded=asyncio.run(doctor(load_settings())))
 
 
 @app.command()
@@ -115,7 +115,7 @@ def import_servers(file: typer.FileBinaryRead) -> None:
     """Add the servers of a Claude Desktop, VS Code or Cursor file. With -, it is read from a pipe."""
     from glassdesk.faces.cli.servers import import_servers
 
-    raise typer.Exit(0 if asyncio.run(import_servers(load_settings(), file.read())) else 1)
+    _exit(succeeded=asyncio.run(import_servers(load_settings(), file.read())))
 
 
 @audit.command()
@@ -153,8 +153,13 @@ def erase(
     asyncio.run(erase(load_settings(), user, step))
 
 
+def _exit(succeeded: bool) -> NoReturn:
+    raise typer.Exit(0 if succeeded else 1)
+
+
 def main() -> None:
-    gc.set_threshold(50_000)  # at Python's own, a quarter of the start goes to collections that find nothing
+    # At Python's own threshold, a quarter of the start goes to collections that find nothing.
+    gc.set_threshold(50_000)
     log_to_terminal()
     try:
         app()

@@ -1,4 +1,4 @@
-"""`glassdesk serve`."""
+"""Implements `glassdesk serve`."""
 
 import asyncio
 import errno
@@ -23,11 +23,15 @@ SHUTDOWN_SECONDS = 2
 
 
 class _Server(uvicorn.Server):
-    """At SIGTERM it takes no more connections, and drains before it ends. A second signal, or Ctrl-C, ends it now."""
+    """This server takes no more connections after SIGTERM, and drains before it ends.
+
+    A second signal, or Ctrl-C, ends it at once.
+    """
 
     def __init__(self, config: uvicorn.Config, drain: Callable[[], Awaitable[None]]) -> None:
         super().__init__(config)
-        self._drain, self._loop = drain, asyncio.get_running_loop()
+        self._drain = drain
+        self._loop = asyncio.get_running_loop()
         self._draining: Future[None] | None = None
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:

@@ -1,4 +1,4 @@
-"""`glassdesk servers`."""
+"""Implements `glassdesk servers`."""
 
 import logging
 import sys

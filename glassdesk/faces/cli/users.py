@@ -1,4 +1,4 @@
-"""`glassdesk users`."""
+"""Implements `glassdesk users`, and finds the user that another command acts as."""
 
 import sys
 
@@ -6,12 +6,13 @@ import typer
 
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
-from glassdesk.faces.cli.database import opened
+from glassdesk.core.users import User
+from glassdesk.faces.cli.database import open_database
 from glassdesk.runtime.accounts import Accounts
 
 
 async def reset_password(settings: Settings, name: str, revoke_tokens: bool) -> None:
-    async with opened(settings) as db:
+    async with open_database(settings) as db:
         accounts = Accounts(db)
         user = await accounts.named(name)
         if sys.stdin.isatty():
@@ -23,3 +24,10 @@ async def reset_password(settings: Settings, name: str, revoke_tokens: bool) -> 
     print(_("The password of %(name)s is changed.", name=user.name))
     if tokens:
         print(_("Their API tokens still work. To end those too, add --revoke-tokens."))
+
+
+async def find_user(accounts: Accounts, name: str | None) -> User:
+    """Returns the user of this name, or the first admin if no name is given."""
+    if name:
+        return await accounts.named(name)
+    return await accounts.first_admin()

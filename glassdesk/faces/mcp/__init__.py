@@ -1,6 +1,8 @@
-"""Glassdesk as an MCP server, over streamable HTTP. It keeps no session, so each request shows its token anew."""
+"""Serves Glassdesk as an MCP server, over streamable HTTP.
 
-from typing import Annotated
+It keeps no session, so each request shows its token anew.
+"""
+
 from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -13,25 +15,31 @@ from glassdesk.core.users import User
 from glassdesk.faces.dependencies import CurrentRuntime
 from glassdesk.faces.mcp.server import server_for
 from glassdesk.runtime.runtime import Runtime
-from glassdesk.web.dependencies import token_user
+from glassdesk.web.dependencies import TokenUser
 
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 
 
-async def _own_origin(request: Request, runtime: CurrentRuntime) -> None:
-    """By our own address, and not the Host header, which a page that rebinds its name also sets."""
-    ours, theirs = urlsplit(runtime.settings.address), urlsplit(request.headers.get("origin", runtime.settings.address))
+async def _require_own_origin(request: Request, runtime: CurrentRuntime) -> None:
+    """Refuses a request from another site's page.
+
+    The origin is compared with our own address, and not with the Host header, which a page that rebinds its name sets.
+    """
+    address = runtime.settings.address
+    ours = urlsplit(address)
+    theirs = urlsplit(request.headers.get("origin", address))
     is_same_host = ours.hostname == theirs.hostname or {ours.hostname, theirs.hostname} <= _LOOPBACK
-    if not (
-        is_same_host and ours.scheme == theirs.scheme and theirs.netloc.endswith(f":{ours.port}" * bool(ours.port))
-    ):
+    has_our_port = not ours.port or theirs.netloc.endswith(f":{ours.port}")
+    if not (is_same_host and ours.scheme == theirs.scheme and has_our_port):
         raise Forbidden(_("This request came from another site, and was refused."))
 
 
-router = APIRouter(include_in_schema=False, dependencies=[Depends(_own_origin)])
+router = APIRouter(include_in_schema=False, dependencies=[Depends(_require_own_origin)])
 
 
 class _Exchange(Response):
+    """This response hands the request to the MCP SDK, which answers it."""
+
     def __init__(self, runtime: Runtime, user: User) -> None:
         super().__init__()
         self._manager = StreamableHTTPSessionManager(server_for(runtime, user), stateless=True)
@@ -42,5 +50,7 @@ class _Exchange(Response):
 
 
 @router.api_route("/mcp", methods=["GET", "POST", "DELETE"])
-async def exchange(request: Request, runtime: CurrentRuntime, user: Annotated[User, Depends(token_user)]) -> Response:
-    return _Exchange(runtime, user) if request.method == "POST" else Response(None, 405, {"Allow": "POST"})
+async def exchange(request: Request, runtime: CurrentRuntime, user: TokenUser) -> Response:
+    if request.method != "POST":
+        return Response(None, 405, {"Allow": "POST"})
+    return _Exchange(runtime, user)

@@ -1,4 +1,4 @@
-"""What /mcp answers, for one user. No tool here can approve: that is left to a person."""
+"""Answers one user's requests at /mcp. No tool here can approve a call: that is left to a person."""
 
 import json
 from collections.abc import Iterable
@@ -19,8 +19,8 @@ from glassdesk.core.i18n import _
 from glassdesk.core.steps import SUCCEEDED
 from glassdesk.core.tools import Arguments
 from glassdesk.core.users import User
-from glassdesk.faces.agent_replies import words_on
-from glassdesk.faces.mcp.offers import CANCEL, FOLLOW_UP, ON_RUNS, offered_to
+from glassdesk.faces.agent_replies import describe_run
+from glassdesk.faces.mcp.tools import CANCEL, FOLLOW_UP, RUN_TOOLS, published_tools_for
 from glassdesk.features.reports.service import Exports
 from glassdesk.features.routines.launcher import check_inputs
 from glassdesk.runtime.report import RunReport
@@ -41,34 +41,40 @@ def server_for(runtime: Runtime, user: User) -> Any:
     server.read_resource()(handlers.read_resource)
     server.list_prompts()(handlers.list_prompts)
     server.get_prompt()(handlers.get_prompt)
-    # No prompt has arguments to complete, and steps are told as progress, so any level of log is met.
-    server.completion()(_nothing)
-    server.set_logging_level()(_nothing)
+    # No prompt has arguments to complete. Steps are reported as progress and not as a log, so its level has no effect.
+    server.completion()(_do_nothing)
+    server.set_logging_level()(_do_nothing)
     return server
 
 
-async def _nothing(*arguments: object) -> None:
+async def _do_nothing(*arguments: object) -> None:
     pass
 
 
 class _Handlers:
     def __init__(self, runtime: Runtime, user: User, server: Any) -> None:
-        self._runtime, self._user, self._server = runtime, user, server
+        self._runtime = runtime
+        self._user = user
+        self._server = server
 
     async def list_tools(self) -> list[types.Tool]:
-        offered = await offered_to(self._user, self._runtime)
-        return [*(offered[name].tool for name in sorted(offered)), *ON_RUNS.values()]
+        published = await published_tools_for(self._user, self._runtime)
+        return [*(published[name].tool for name in sorted(published)), *RUN_TOOLS.values()]
 
     async def call_tool(self, name: str, arguments: Arguments) -> types.CallToolResult:
         try:
-            json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()
-            run_id = await (self._on_run(name, arguments) if name in ON_RUNS else self._begin(name, arguments))
-            return _result_of(await self._runtime.sessions.report(self._user, run_id), self._runtime.settings.address)
+            json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()  # refuses what could not be stored
+            if name in RUN_TOOLS:
+                run_id = await self._act_on_run(name, arguments)
+            else:
+                run_id = await self._begin(name, arguments)
+            report = await self._runtime.sessions.report(self._user, run_id)
+            return _result_of(report, self._runtime.settings.address)
         except GlassdeskError as error:
             return types.CallToolResult(content=[types.TextContent(type="text", text=str(error))], isError=True)
 
     async def list_resources(self) -> list[types.Resource]:
-        """A result links its own files."""
+        """Lists nothing, since each result links its own files."""
         return []
 
     async def read_resource(self, uri: AnyUrl) -> Iterable[ReadResourceContents]:
@@ -92,22 +98,31 @@ class _Handlers:
 
     @property
     def _starters(self) -> dict[str, Starter]:
-        assistants = self._runtime.assistants.all.values()
-        return {f"{each.name}_{n}": starter for each in assistants for n, starter in enumerate(each.starters, 1)}
+        starters = {}
+        for assistant in self._runtime.assistants.all.values():
+            for number, starter in enumerate(assistant.starters, 1):
+                starters[f"{assistant.name}_{number}"] = starter
+        return starters
 
     async def _begin(self, name: str, arguments: Arguments) -> str:
-        if not (offered := (await offered_to(self._user, self._runtime)).get(name)):
+        """Begins a tool's run, reports its steps as progress until it ends or waits, and returns its id."""
+        published = await published_tools_for(self._user, self._runtime)
+        if name not in published:
             raise Invalid(_("There is no tool named %(tool)s, so nothing was done.", tool=name[:200]))
-        run, request, progress = await offered.begin(arguments), self._server.request_context, count(1)
+        run = await published[name].begin(arguments)
+        request = self._server.request_context
+        token = request.meta.progressToken if request.meta else None
+        progress = count(1)
         async for batch in until_settled(run.feed):
-            steps = [event.step for event in batch if isinstance(event, StepEvent)]
-            for step in steps if request.meta and request.meta.progressToken is not None else ():
-                news = {"message": headline(step), "related_request_id": request.request_id}
-                await request.session.send_progress_notification(request.meta.progressToken, next(progress), **news)
+            for event in batch:
+                if token is not None and isinstance(event, StepEvent):
+                    await request.session.send_progress_notification(
+                        token, next(progress), message=headline(event.step), related_request_id=request.request_id
+                    )
         return run.id
 
-    async def _on_run(self, name: str, arguments: Arguments) -> str:
-        check_inputs(arguments, ON_RUNS[name].inputSchema)
+    async def _act_on_run(self, name: str, arguments: Arguments) -> str:
+        check_inputs(arguments, RUN_TOOLS[name].inputSchema)
         if name == CANCEL:
             await self._runtime.sessions.cancel(self._user, id=arguments["run_id"])
         feed = await self._runtime.sessions.feed(self._user, arguments["run_id"])
@@ -116,15 +131,27 @@ class _Handlers:
 
 
 def _result_of(run: RunReport, address: str) -> types.CallToolResult:
-    is_open, is_one_call = run.status in ("waiting", "running"), run.status == "done" and not run.answer
-    text = run.steps[0].result or "" if is_one_call and run.steps else words_on(run, address)
-    text += f'\nThen call {FOLLOW_UP} with run_id "{run.id}". Do not repeat this call.' * is_open
+    text = _text_of(run, address)
     links = [
         types.ResourceLink(type="resource_link", uri=AnyUrl(FILES + file.id), name=file.name)
         for step in run.steps
         for file in step.files
     ]
-    has_failed = run.status in ("failed", "cancelled") or (is_one_call and run.steps[0].status not in SUCCEEDED)
-    told = {"run_id": run.id, "thread_id": run.thread_id, "status": run.status, "text": text}
+    has_failed = run.status in ("failed", "cancelled") or (_is_one_call(run) and run.steps[0].status not in SUCCEEDED)
+    structured = {"run_id": run.id, "thread_id": run.thread_id, "status": run.status, "text": text}
     content: list[types.ContentBlock] = [types.TextContent(type="text", text=text), *links]
-    return types.CallToolResult(content=content, structuredContent=told, isError=has_failed)
+    return types.CallToolResult(content=content, structuredContent=structured, isError=has_failed)
+
+
+def _text_of(run: RunReport, address: str) -> str:
+    if _is_one_call(run) and run.steps:
+        return run.steps[0].result or ""
+    text = describe_run(run, address)
+    if run.status in ("waiting", "running"):
+        text += f'\nThen call {FOLLOW_UP} with run_id "{run.id}". Do not repeat this call.'
+    return text
+
+
+def _is_one_call(run: RunReport) -> bool:
+    """Tells whether the run has ended without an answer, as one does that only calls a published tool."""
+    return run.status == "done" and not run.answer

@@ -15,7 +15,7 @@ def name_for(entered: str, is_new: bool) -> str:
 
 def assistant_from(fields: dict[str, str], name: str, before: Assistant | None) -> Assistant:
     """Makes an assistant from the fields that were filled in. `before` is the assistant that it replaces."""
-    texts = {key: fields[key] for key in ("instructions", "description", "model") if key in fields}
+    texts: dict[str, str] = {key: fields[key] for key in ("instructions", "description", "model") if key in fields}
     starters = _parse_starters(fields.get("starters", ""), before)
     return checked(Assistant, {**texts, "name": name, "starters": starters, "tools": _parse_tools(fields)})
 

@@ -7,7 +7,7 @@ from glassdesk.features.history.service import History
 from glassdesk.features.history.transcript import transcript_of_run
 from glassdesk.web.dependencies import Service, root_of
 from glassdesk.web.page import PageRoute, UserPage
-from glassdesk.web.views.wording import headline, lasting, look_of, statuses, usage_words
+from glassdesk.web.views.wording import describe_usage, format_duration, headline, look_of, statuses
 
 router = APIRouter(route_class=PageRoute)
 
@@ -25,9 +25,9 @@ async def inspect(page: UserPage, history: Service[History], run_id: str) -> Res
         usage=Usage.model_validate(record.run),
         asked=await history.mask_request(record),
         headline=headline,
-        lasting=lasting,
+        format_duration=format_duration,
         look_of=look_of,
-        usage_words=usage_words,
+        describe_usage=describe_usage,
         statuses=statuses(),
     )
 

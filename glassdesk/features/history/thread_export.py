@@ -9,7 +9,7 @@ from glassdesk.core.steps import Step, StepFile
 from glassdesk.features.history.transcript import TranscriptItem
 from glassdesk.runtime.report import report_of
 from glassdesk.store.records import RunRecord
-from glassdesk.web.rendering import fragment
+from glassdesk.web.rendering import render_template
 
 
 def as_json(thread_id: str, title: str, records: Sequence[RunRecord], before_edits: dict[str, list[Step]]) -> str:
@@ -28,7 +28,7 @@ def as_json(thread_id: str, title: str, records: Sequence[RunRecord], before_edi
 def as_html(title: str, began: datetime, items: Sequence[TranscriptItem], addresses: dict[str, str]) -> str:
     """Renders the page. A file whose id is not in `addresses` is only named."""
     styles = "".join((ASSETS / "public" / name).read_text("utf-8") for name in ("theme.css", "scenes.css"))
-    return fragment("exported.html", title=title, began=began, items=items, addresses=addresses, styles=styles)
+    return render_template("exported.html", title=title, began=began, items=items, addresses=addresses, styles=styles)
 
 
 def files_in(items: Sequence[TranscriptItem]) -> list[StepFile]:

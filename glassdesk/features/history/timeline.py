@@ -7,8 +7,9 @@ from pydantic import BaseModel
 
 from glassdesk.core.events import Usage
 from glassdesk.core.steps import Step
-from glassdesk.store.inspection import Inspection, ModelCallRow
+from glassdesk.store.inspection import Inspection
 from glassdesk.store.records import RunRecord
+from glassdesk.store.tables.inspection import ModelCallRow
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.text.masking.masker import Masker
 

@@ -14,9 +14,10 @@ from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.steps import Step
 from glassdesk.store.records import RunRecord
 from glassdesk.text.markdown import as_written
-from glassdesk.web.views.outputs import PICTURES, step_files
-from glassdesk.web.views.steps import step_details
-from glassdesk.web.views.wording import Look, headline, look_of, not_found, not_undone, receipt, usage_words
+from glassdesk.web.views.outputs import PICTURES, outputs_of
+from glassdesk.web.views.receipts import describe_not_undone, describe_unsourced, receipt_of
+from glassdesk.web.views.steps import details_of
+from glassdesk.web.views.wording import Look, describe_usage, headline, look_of
 
 ItemKind = Literal["user", "assistant", "notice", "error", "step", "receipt"]
 
@@ -45,12 +46,12 @@ class TranscriptItem:
     @property
     def details(self) -> dict[str, Any]:
         assert self.step
-        return step_details(self.step)
+        return details_of(self.step)
 
     def outputs(self) -> Iterator[tuple[str, Any]]:
         """Yields the step's tables, links and files, each with its kind, and then those of the steps inside it."""
         assert self.step
-        shown = step_files(self.step) or {}
+        shown = outputs_of(self.step) or {}
         for table in shown.get("tables", ()):
             yield "table", table
         for link in shown.get("links", ()):
@@ -92,9 +93,9 @@ def transcript_of_run(record: RunRecord) -> list[TranscriptItem]:
 def _describe_changes_before_edit(changes: Sequence[Step]) -> list[TranscriptItem]:
     """Shows the writes of the runs that an edit has replaced."""
     return [
-        TranscriptItem("notice", not_undone(changes)),
+        TranscriptItem("notice", describe_not_undone(changes)),
         *(TranscriptItem("step", headline(step), step) for step in changes),
-        TranscriptItem("receipt", "\n".join(text for text, _step in receipt(changes))),
+        TranscriptItem("receipt", "\n".join(text for text, _step in receipt_of(changes))),
     ]
 
 
@@ -108,8 +109,8 @@ def _describe_ending(record: RunRecord, steps: list[Step]) -> Iterator[Transcrip
             yield TranscriptItem("error", run.error)
         else:
             yield TranscriptItem("notice", _("Stopped."))
-    lines = [text for text, _step in receipt(steps)]
-    lines.append(not_found([Sourced(**figure) for figure in run.figures]))
+    lines = [text for text, _step in receipt_of(steps)]
+    lines.append(describe_unsourced([Sourced(**figure) for figure in run.figures]))
     if run.input_tokens or run.output_tokens:
-        lines.append(usage_words(Usage.model_validate(run)))
+        lines.append(describe_usage(Usage.model_validate(run)))
     yield TranscriptItem("receipt", "\n".join(line for line in lines if line))

@@ -10,7 +10,7 @@ from glassdesk.core.tools import title
 from glassdesk.store.approvals import Pending
 from glassdesk.store.tables.base import now
 from glassdesk.store.tables.runs import StepRow
-from glassdesk.web.views.card_values import line_of, visible
+from glassdesk.web.views.card_values import line_of, make_visible
 
 REPLY_LENGTH = 500
 # A call that has failed within this time stands above the cards, as does one that is still running.
@@ -61,11 +61,11 @@ def ending_of(step: StepRow, is_own: bool) -> Ending:
         reply = step.result or ""
     if len(reply) > REPLY_LENGTH:
         reply = reply[:REPLY_LENGTH] + "…"
-    return Ending(_headline_of(step), visible(reply), has_failed=step.status not in (*OPEN, *SUCCEEDED))
+    return Ending(_headline_of(step), make_visible(reply), has_failed=step.status not in (*OPEN, *SUCCEEDED))
 
 
 def _headline_of(step: StepRow) -> str:
-    call = visible(title(step.server, step.tool))
+    call = make_visible(title(step.server, step.tool))
     match step.status:
         case "ok" if step.may_have_written:
             return _("Approved and sent: %(call)s", call=call)

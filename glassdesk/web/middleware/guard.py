@@ -1,4 +1,7 @@
-"""What holds for every request: no other site may act for a signed-in browser, and no page may reach another host."""
+"""Guards every request, so that no other site acts for a signed-in browser and no page reaches another host.
+
+It also limits the size of a request's body.
+"""
 
 from urllib.parse import urlsplit
 
@@ -39,21 +42,24 @@ class Guard:
                 headers.update({name: value for name, value in _HEADERS.items() if name not in headers})
             await send(message)
 
-        refusal = None if scope["type"] == "lifespan" else _refusal(scope)
+        refusal = None if scope["type"] == "lifespan" else _refusal_for(scope)
         if refusal and scope["type"] == "websocket":
             await send({"type": "websocket.close", "code": 1008})
+        elif refusal:
+            await refusal(scope, receive, send_with_headers)
+        elif _is_upload(scope):
+            await self._for_uploads(scope, receive, send_with_headers)
         else:
-            await (refusal or (self._for_uploads if _is_upload(scope) else self._app))(
-                scope, receive, send_with_headers
-            )
+            await self._app(scope, receive, send_with_headers)
 
 
-def _refusal(scope: Scope) -> JSONResponse | None:
+def _refusal_for(scope: Scope) -> JSONResponse | None:
     headers = Headers(scope=scope)
-    if scope.get("method") not in ("GET", "HEAD") and _from_another_site(headers):
+    if scope.get("method") not in ("GET", "HEAD") and _is_from_another_site(headers):
         return JSONResponse({"detail": _("This request came from another site, and was refused.")}, 403)
-    # The limiter also counts a body of no stated length, but it would answer this one in plain text.
-    length = int(given) if (given := headers.get("content-length", "")).isdecimal() else 0
+    # Starlette's limiter also counts a body of no stated length. It answers in plain text, so we check first.
+    stated_length = headers.get("content-length", "")
+    length = int(stated_length) if stated_length.isdecimal() else 0
     if _is_upload(scope) and length > MAX_UPLOAD_BODY_BYTES:
         return JSONResponse({"detail": _("This file is larger than 50 MB: split it.")}, 413)
     if not _is_upload(scope) and length > MAX_BODY_BYTES:
@@ -65,8 +71,11 @@ def _is_upload(scope: Scope) -> bool:
     return scope.get("path", "").removeprefix(scope.get("root_path", "")) in ("/api/files", "/project/file")
 
 
-def _from_another_site(headers: Headers) -> bool:
-    """A browser sends one of these two. A program sends neither, and has no one's cookie to abuse."""
+def _is_from_another_site(headers: Headers) -> bool:
+    """Tells by `Sec-Fetch-Site` or `Origin` whether another site made the request.
+
+    A browser sends one of these headers. A program sends neither, and has no one's cookie to abuse.
+    """
     if site := headers.get("sec-fetch-site"):
         return site not in ("same-origin", "none")
     return "origin" in headers and urlsplit(headers["origin"]).netloc != headers.get("host")

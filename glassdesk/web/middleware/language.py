@@ -11,6 +11,8 @@ class Language:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        is_request = scope["type"] != "lifespan"
-        with speaking(preferred(Headers(scope=scope).get("accept-language", "")) if is_request else None):
+        language = None
+        if scope["type"] != "lifespan":
+            language = preferred(Headers(scope=scope).get("accept-language", ""))
+        with speaking(language):
             await self._app(scope, receive, send)

@@ -24,9 +24,7 @@ class NestingLimit:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or not (
-            _is_json_rpc(scope) or "json" in Headers(scope=scope).get("content-type", "")
-        ):
+        if scope["type"] != "http" or not _has_json_body(scope):
             await self._app(scope, receive, send)
             return
         try:
@@ -39,13 +37,14 @@ class NestingLimit:
             return unread.pop() if unread else await receive()
 
         if len(body) > FEW_CHARACTERS:
-            refusal = await asyncio.to_thread(_refusal, scope, body)
+            refusal = await asyncio.to_thread(_refusal_for, scope, body)
         else:
-            refusal = _refusal(scope, body)
-        await (refusal or self._app)(scope, receive_again, send)
+            refusal = _refusal_for(scope, body)
+        app = refusal or self._app
+        await app(scope, receive_again, send)
 
 
-def _refusal(scope: Scope, body: bytes) -> JSONResponse | None:
+def _refusal_for(scope: Scope, body: bytes) -> JSONResponse | None:
     if body.count(b"[") + body.count(b"{") <= MAX_BODY_DEPTH:
         return None
     parsed: Any = None
@@ -58,11 +57,23 @@ def _refusal(scope: Scope, body: bytes) -> JSONResponse | None:
             return None
     if not _is_json_rpc(scope):
         return JSONResponse({"detail": too_deep()}, 422)
-    request_id = parsed.get("id") if isinstance(parsed, dict) else None
-    if not (isinstance(request_id, int) or (isinstance(request_id, str) and request_id.isprintable())):
-        request_id = None
+    request_id = _request_id_of(parsed)
     reply = {"jsonrpc": "2.0", "id": request_id, "error": {"code": _INVALID_PARAMS, "message": too_deep()}}
     return JSONResponse(reply, 400 if request_id is None else 200)
+
+
+def _request_id_of(parsed: object) -> int | str | None:
+    """Returns the id of a JSON-RPC request, if it is one that can be sent back."""
+    if not isinstance(parsed, dict):
+        return None
+    request_id = parsed.get("id")
+    if isinstance(request_id, int) or (isinstance(request_id, str) and request_id.isprintable()):
+        return request_id
+    return None
+
+
+def _has_json_body(scope: Scope) -> bool:
+    return _is_json_rpc(scope) or "json" in Headers(scope=scope).get("content-type", "")
 
 
 def _is_json_rpc(scope: Scope) -> bool:

@@ -6,7 +6,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 class SubPath:
     def __init__(self, app: ASGIApp, root: str) -> None:
-        self._app, self._root = app, root
+        self._app = app
+        self._root = root
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_root(message: Message) -> None:

@@ -1,4 +1,4 @@
-"""The approval card, the same in the chat and on our pages: what it shows, and reading what a person did on it."""
+"""Fills in the approval card, and reads what a person did on it. The chat and our pages show the same card."""
 
 import re
 from collections.abc import Iterable
@@ -12,8 +12,9 @@ from glassdesk.gate.gate import Gate
 from glassdesk.store import approvals
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.web.forms import values_from
-from glassdesk.web.views.card_values import lines_of, names_of, visible
-from glassdesk.web.views.wording import moment, origin_words
+from glassdesk.web.views.card_values import lines_of, make_visible, names_of
+from glassdesk.web.views.origins import describe_origins
+from glassdesk.web.views.wording import format_time
 
 Choice = Literal["approve", "edit", "reject", "run_to_end"]
 
@@ -30,64 +31,82 @@ class CardField(NamedTuple):
 
 
 def card_for(step: Step, requester: str = "") -> dict[str, Any]:
-    """The values of approval.html. `requester` is given when the card is for someone else to decide."""
-    assert step.approval
+    """Returns the values for approval.html. `requester` is given when the card is for someone else to decide."""
+    approval = step.approval
+    assert approval
     return {
-        "asked": step.approval,
-        "title": visible(title(step.server, step.tool)),
+        "asked": approval,
+        "title": make_visible(title(step.server, step.tool)),
         "requester": requester,
-        "can_decide": bool(requester) or not step.approval.approvers,
+        "can_decide": bool(requester) or not approval.approvers,
         "fields": _fields_of(step, requester),
         "schema": _form_of(step.arguments),
-        "forecast": step.approval.pause and _forecast(step.approval, step.approval.pause),
+        "forecast": _forecast_for(approval, approval.pause) if approval.pause else None,
         "call": (step.server, step.tool),
-        "expires": moment(step.approval.expires_at),
+        "expires": format_time(approval.expires_at),
     }
 
 
 async def decide_on(
     gate: Gate, user: User, approval_id: str, choice: Choice, entries: Iterable[tuple[str, object]]
 ) -> StepRow:
-    given, arguments = dict(entries), None
-    if choice == "edit":
-        shown = (await gate.catalogue.db.run(approvals.open_step, user, approval_id)).arguments
-        arguments = {name: value for name, value in shown.items() if value in ("", None)}
-        arguments |= values_from(_form_of(shown), given.items())
-        # A form does not keep the kind of a line break, or a NUL, so text that differs only in that was left alone.
-        arguments |= {name: value for name, value in shown.items() if _same_text(value, arguments.get(name))}
-    reason = str(given.get("reason", "")).strip()[: approvals.REASON_LENGTH] or None
-    return await gate.decide(user, approval_id, "approve" if choice == "edit" else choice, arguments, reason)
+    """Stores the decision that a person has made on a card. `entries` are the fields of the card's form."""
+    fields = dict(entries)
+    reason = str(fields.get("reason", "")).strip()[: approvals.REASON_LENGTH] or None
+    if choice != "edit":
+        return await gate.decide(user, approval_id, choice, None, reason)
+    step = await gate.waiting_step(user, approval_id)
+    return await gate.decide(user, approval_id, "approve", _read_edit(step.arguments, fields), reason)
+
+
+def _read_edit(shown: dict[str, Any], fields: dict[str, object]) -> dict[str, Any]:
+    """Returns the arguments as they were edited. One that was empty stays so, unless something was entered."""
+    arguments = {name: value for name, value in shown.items() if value in ("", None)}
+    arguments |= values_from(_form_of(shown), fields.items())
+    # A form does not keep the kind of a line break, or a NUL, so text that differs only in that was left alone.
+    arguments |= {name: value for name, value in shown.items() if _is_same_text(value, arguments.get(name))}
+    return arguments
 
 
 def _fields_of(step: Step, requester: str) -> list[CardField]:
-    fields = []
-    origins = origin_words(step, requester)
-    noted = {name for name, origin in step.approval.origins.items() if origin.note} if step.approval else set()
+    assert step.approval
+    noted = {name for name, origin in step.approval.origins.items() if origin.note}
     names = names_of(step.arguments)
+    origins = describe_origins(step, requester)
+    fields = []
     for name, (argument, value), (origin, tone) in zip(names, step.arguments.items(), origins, strict=True):
-        lines, warning = lines_of(value), ""
+        lines = lines_of(value)
+        warning = ""
         if argument in noted and isinstance(value, list | dict):  # beside a long value, the note would be missed
-            warning, origin = visible(origin), _("see the note above")
-        fields.append(CardField(name, "".join(lines), visible(origin), tone, lines if len(lines) > 1 else [], warning))
+            warning = make_visible(origin)
+            origin = _("see the note above")
+        rows = lines if len(lines) > 1 else []
+        fields.append(CardField(name, "".join(lines), make_visible(origin), tone, rows, warning))
     return fields
 
 
-def _forecast(asked: Approval, pause: Pause) -> str:
-    if pause.policy == "deny" or asked.refusal:
+def _forecast_for(approval: Approval, pause: Pause) -> str:
+    """Says what the gate will do with a call that step mode has paused."""
+    if pause.policy == "deny" or approval.refusal:
         return _("It will refuse the call.")
     if pause.approvers:
         return _("It will wait for someone from %(group)s to approve.", group=pause.approvers)
     if pause.is_approval:
         return _("It needs your approval.")
-    return _("It will only simulate the call.") if asked.simulated else _("It will allow the call.")
+    if approval.simulated:
+        return _("It will only simulate the call.")
+    return _("It will allow the call.")
 
 
-def _same_text(shown: object, typed: object) -> bool:
+def _is_same_text(shown: object, typed: object) -> bool:
     return isinstance(shown, str) and re.sub(r"\r\n?", "\n", shown).replace("\0", "\ufffd") == typed
 
 
 def _form_of(arguments: dict[str, Any]) -> dict[str, Any]:
-    """From the values and not the tool's schema, so that it also works while the server is down."""
+    """Returns the schema of the form on which the arguments are edited.
+
+    It is made from the values and not from the tool's schema, so that it also works while the server is down.
+    """
     properties = {
         name: {"title": shown, "type": _TYPES.get(type(value)), "default": value}
         for shown, (name, value) in zip(names_of(arguments), arguments.items(), strict=True)

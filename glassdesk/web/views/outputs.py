@@ -1,4 +1,4 @@
-"""What a step shows below itself: tables, charts, pictures, sounds, files and links."""
+"""Describes what a step shows below itself: tables, charts, pictures, sounds, files and links."""
 
 import json
 from contextlib import suppress
@@ -7,12 +7,13 @@ from urllib.parse import urlencode
 
 from jinja2.filters import do_filesizeformat
 
+from glassdesk.core.builtin_servers import carries_doubts, opens_upload
 from glassdesk.core.charts import CHART_TYPE
-from glassdesk.core.doubts import SERVERS_WITH_DOUBTS, doubts_in
+from glassdesk.core.doubts import doubts_in
 from glassdesk.core.i18n import _
 from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.steps import Step, StepFile
-from glassdesk.core.tools import UPLOADS, Link
+from glassdesk.core.tools import Link
 from glassdesk.web.views.wording import plain
 
 MAX_CELL = 300
@@ -22,89 +23,113 @@ SOUNDS = ("audio/wav", "audio/x-wav", "audio/mpeg", "audio/mp3", "audio/ogg", "a
 
 
 class _Figure(str):
-    """A number, as the tool wrote it."""
+    """A figure is a number, kept as the text that the tool wrote."""
 
 
-def step_files(step: Step) -> dict[str, Any] | None:
-    """The props of public/elements/StepFiles.jsx. A workflow's tables and links stay in its steps."""
-    tables = [_table(step, file) for file in step.files if file.media_type == ROWS_TYPE and not step.parent_id]
-    files = [_file(file) for file in step.files if file.media_type not in (ROWS_TYPE, CHART_TYPE)]
+def outputs_of(step: Step) -> dict[str, Any] | None:
+    """Returns the props of public/elements/StepFiles.jsx, or None if there is nothing to show.
+
+    The tables and links of a step inside a workflow are not shown below it.
+    """
+    tables = []
+    links = []
+    if not step.parent_id:
+        tables = [_describe_table(step, file) for file in step.files if file.media_type == ROWS_TYPE]
+        links = [_describe_link(step, link) for link in step.links]
+    files = [_describe_file(file) for file in step.files if file.media_type not in (ROWS_TYPE, CHART_TYPE)]
     props = {
         "tables": tables,
-        "upload": _understood(step),
-        "doubts": [] if tables else _doubts(step),
+        "upload": _describe_upload(step),
+        "doubts": [] if tables else _doubts_of(step),
         "files": files,
-        "links": [_link(step, to) for to in step.links if not step.parent_id],
+        "links": links,
     }
     return props if any(props.values()) else None
 
 
-def chart_paths(step: Step) -> list[str]:
+def chart_paths_of(step: Step) -> list[str]:
     return [f"/api/files/{file.id}?format=plotly" for file in step.files if file.media_type == CHART_TYPE]
 
 
-def _doubts(step: Step) -> list[str]:
-    """A workflow's step names those of all steps inside it."""
-    if step.parent_id or step.server not in SERVERS_WITH_DOUBTS:
+def _doubts_of(step: Step) -> list[str]:
+    """Lists what is in doubt about the result. A workflow's own step lists the doubts of all steps inside it."""
+    if step.parent_id or not carries_doubts(step.server):
         return []
-    return doubts_in(step.server, _parsed(step))
+    return doubts_in(step.server, _parse_result(step))
 
 
-def _file(file: StepFile) -> dict[str, str]:
-    kind = "picture" if file.media_type in PICTURES else "sound" if file.media_type in SOUNDS else "file"
+def _describe_file(file: StepFile) -> dict[str, str]:
+    if file.media_type in PICTURES:
+        kind = "picture"
+    elif file.media_type in SOUNDS:
+        kind = "sound"
+    else:
+        kind = "file"
     return {"path": f"/api/files/{file.id}", "name": file.name, "kind": kind, "size": do_filesizeformat(file.size)}
 
 
-def _link(step: Step, to: Link) -> dict[str, str]:
-    if to.uri.lower().startswith(("https://", "http://")):
-        return {"name": to.name, "uri": to.uri, "href": to.uri}
-    return {"name": to.name, "uri": to.uri, "panel": "/attach?" + urlencode({"server": step.server, "uri": to.uri})}
+def _describe_link(step: Step, link: Link) -> dict[str, str]:
+    if link.uri.lower().startswith(("https://", "http://")):
+        return {"name": link.name, "uri": link.uri, "href": link.uri}
+    query = urlencode({"server": step.server, "uri": link.uri})
+    return {"name": link.name, "uri": link.uri, "panel": f"/attach?{query}"}
 
 
-def _table(step: Step, file: StepFile) -> dict[str, Any]:
-    told = _parsed(step)
-    records, count = told.get("rows", []), told.get("row_count", "?")
+def _describe_table(step: Step, file: StepFile) -> dict[str, Any]:
+    result = _parse_result(step)
+    records = result.get("rows", [])
+    count = result.get("row_count", "?")
     names = list(records[0]) if records else []
-    is_whole = str(len(records)) == count
+    if str(len(records)) == count:
+        caption = _("Rows: %(n)s", n=count)
+    else:
+        caption = _("The first %(shown)d of %(n)s rows", shown=len(records), n=count)
     return {
-        "columns": [
-            {"name": name, "is_number": any(type(each.get(name)) is _Figure for each in records)} for name in names
-        ],
-        "rows": [
-            ["" if each.get(name) is None else plain(each[name])[:MAX_CELL] for name in names] for each in records
-        ],
-        "count": _("Rows: %(n)s", n=count)
-        if is_whole
-        else _("The first %(shown)d of %(n)s rows", shown=len(records), n=count),
-        "doubts": told.get("doubts", "").splitlines(),
+        "columns": [{"name": name, "is_number": _has_figure(records, name)} for name in names],
+        "rows": [[_cell_for(record.get(name)) for name in names] for record in records],
+        "count": caption,
+        "doubts": result.get("doubts", "").splitlines(),
         "downloads": [
             {"name": name, "path": f"/api/files/{file.id}?format={name.lower()}"} for name in ("CSV", "XLSX")
         ],
     }
 
 
-def _understood(step: Step) -> dict[str, Any] | None:
-    if (
-        (step.server, step.tool, step.status) != (UPLOADS, "open_file", "ok")
-        or step.files
-        or not (told := _parsed(step))
-    ):
+def _has_figure(records: list[dict[str, Any]], column: str) -> bool:
+    return any(type(record.get(column)) is _Figure for record in records)
+
+
+def _cell_for(value: object) -> str:
+    return "" if value is None else plain(value)[:MAX_CELL]
+
+
+def _describe_upload(step: Step) -> dict[str, Any] | None:
+    """Says what was understood of an upload that the step has opened."""
+    if not opens_upload(step.server, step.tool) or step.status != "ok" or step.files:
+        return None
+    result = _parse_result(step)
+    if not result:
         return None
     tables = [
         {
             "name": table["table"],
             "count": _("Rows: %(n)s", n=table["rows"]),
-            "columns": [column.rpartition(" ")[::2] for column in table["columns"].split(", ")],
+            "columns": [_split_column(column) for column in table["columns"].split(", ")],
             "notes": table.get("notes", []),
         }
-        for table in told.get("tables", [])
+        for table in result.get("tables", [])
     ]
-    pages = _("Pages: %(n)s", n=told["pages"]) if "pages" in told else ""
-    return {"name": told["file"], "tables": tables, "pages": pages, "notes": told.get("notes", [])}
+    pages = _("Pages: %(n)s", n=result["pages"]) if "pages" in result else ""
+    return {"name": result["file"], "tables": tables, "pages": pages, "notes": result.get("notes", [])}
 
 
-def _parsed(step: Step) -> dict[str, Any]:
-    """Gives nothing for a result that is no JSON, such as one that was withheld."""
+def _split_column(column: str) -> tuple[str, str]:
+    name, _space, sql_type = column.rpartition(" ")
+    return name, sql_type
+
+
+def _parse_result(step: Step) -> dict[str, Any]:
+    """Returns the result as an object. That is empty if the result is not JSON, as when it was withheld."""
     with suppress(ValueError):
         return dict(json.loads(step.result or "", parse_float=_Figure, parse_int=_Figure))
     return {}

@@ -1,77 +1,100 @@
-"""The inside of an open step, as text in fields and tables. The chat, the replay and the export each draw it."""
+"""Describes the inside of an open step, in fields and tables. The chat, the replay and the export each draw it."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
+from glassdesk.core.builtin_servers import has_inner_steps
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
-from glassdesk.core.tools import WORKFLOWS, label
-from glassdesk.web.views.card_values import visible
-from glassdesk.web.views.wording import argument_fields, duration, moment, plain, policy_words, status_words
+from glassdesk.core.tools import label
+from glassdesk.web.views.card_values import make_visible
+from glassdesk.web.views.wording import (
+    argument_fields_of,
+    describe_duration,
+    describe_status,
+    format_time,
+    plain,
+    policy_words,
+)
 
 # A page shows this much of a result. The API gives all of it.
-MAX_TEXT, MAX_ROWS, MAX_COLUMNS, MAX_DEPTH = 20_000, 100, 12, 3
+MAX_TEXT = 20_000
+MAX_ROWS = 100
+MAX_COLUMNS = 12
+MAX_DEPTH = 3
+# A longer result is shown as text, without being parsed.
+MAX_PARSED = MAX_TEXT * 10
 
 
-def step_details(step: Step) -> dict[str, Any]:
+def details_of(step: Step) -> dict[str, Any]:
     if step.kind in ("thinking", "memory"):
         return {"view": {"text": _cut(step.result or "…")}}
-    if step.kind != "tool" or step.server == WORKFLOWS:  # the steps inside it tell the rest
-        is_shown = step.result and (step.kind != "tool" or step.status != "ok")
-        return {"view": _result_view(step.result or "") if is_shown else {"text": ""}}
-    facts = [
-        (_("Server"), step.server),
-        (_("Tool"), step.tool),
-        (_("Status"), status_words(step)),
-        (_("Policy"), step.decision and f"{policy_words()[step.decision]} · {step.rule}"),
-        (_("Decided by"), step.decided_at and f"{step.decided_by} · {moment(step.decided_at)}"),
-        (_("Edited"), visible(", ".join(map(label, step.editors)))),
-        (_("Duration"), duration(step)),
-    ]
-    sections: list[dict[str, Any]] = [
-        {
-            "heading": _("Arguments"),
-            "view": _fields([(name, {"text": value}) for name, value in argument_fields(step)]),
-        },
-        {"heading": _("Log"), "view": step.log and {"text": "\n".join(step.log)}},
-        {"heading": _("Result"), "view": step.result and _result_view(step.result)},
-    ]
+    if step.kind != "tool" or has_inner_steps(step.server):  # the steps inside it tell the rest
+        if step.result and (step.kind != "tool" or step.status != "ok"):
+            return {"view": _view_of_result(step.result)}
+        return {"view": {"text": ""}}
     raw = f"{json.dumps(step.arguments, ensure_ascii=False, indent=2)}\n\n{_cut(step.result or '')}"
     return {
-        "facts": [fact for fact in facts if fact[1]],
-        "sections": [section for section in sections if section["view"]],
+        "facts": _facts_of(step),
+        "sections": _sections_of(step),
         "raw": {"heading": _("Raw"), "text": raw.strip()},
     }
 
 
-def _result_view(result: str) -> dict[str, Any] | None:
-    try:
-        # Numbers stay as the tool wrote them.
-        return (
-            _view(json.loads(result, parse_float=str, parse_int=str), 0)
-            if len(result) <= MAX_TEXT * 10
-            else {"text": _cut(result)}
-        )
-    except (ValueError, RecursionError):
-        return {"text": _cut(result)}
+def _facts_of(step: Step) -> list[tuple[str, str]]:
+    facts = [(_("Server"), step.server), (_("Tool"), step.tool), (_("Status"), describe_status(step))]
+    if step.decision:
+        facts.append((_("Policy"), f"{policy_words()[step.decision]} · {step.rule}"))
+    if step.decided_at:
+        facts.append((_("Decided by"), f"{step.decided_by} · {format_time(step.decided_at)}"))
+    facts.append((_("Edited"), make_visible(", ".join(map(label, step.editors)))))
+    facts.append((_("Duration"), describe_duration(step)))
+    return [(name, text) for name, text in facts if text]
 
 
-def _view(value: Any, depth: int) -> dict[str, Any] | None:
-    if isinstance(value, dict) and 0 < len(value) <= MAX_ROWS and depth < MAX_DEPTH:
-        return _fields([(label(name), _view(inner, depth + 1)) for name, inner in value.items()])
+def _sections_of(step: Step) -> list[dict[str, Any]]:
+    sections: list[dict[str, Any]] = []
+    if step.arguments:
+        fields = [(name, {"text": value}) for name, value in argument_fields_of(step)]
+        sections.append({"heading": _("Arguments"), "view": {"fields": fields}})
+    if step.log:
+        sections.append({"heading": _("Log"), "view": {"text": "\n".join(step.log)}})
+    if step.result:
+        sections.append({"heading": _("Result"), "view": _view_of_result(step.result)})
+    return sections
+
+
+def _view_of_result(result: str) -> dict[str, Any]:
+    if len(result) <= MAX_PARSED:
+        with suppress(ValueError, RecursionError):
+            parsed = json.loads(result, parse_float=str, parse_int=str)  # numbers stay as the tool wrote them
+            return _view_of(parsed, 0)
+    return {"text": _cut(result)}
+
+
+def _view_of(value: Any, depth: int) -> dict[str, Any]:
+    """Shows an object as fields, a list of objects as a table, and anything else as text."""
+    if isinstance(value, dict) and value and len(value) <= MAX_ROWS and depth < MAX_DEPTH:
+        return {"fields": [(label(name), _view_of(inner, depth + 1)) for name, inner in value.items()]}
     if isinstance(value, list) and value and all(isinstance(row, dict) for row in value):
         columns = list(dict.fromkeys(name for row in value[:MAX_ROWS] for name in row))
         if len(columns) <= MAX_COLUMNS:
-            return {
-                "columns": [label(name) for name in columns],
-                "rows": [[plain(row.get(name, "")) for name in columns] for row in value[:MAX_ROWS]],
-                "more": _("%(n)d more rows are not shown.", n=len(value) - MAX_ROWS) if len(value) > MAX_ROWS else "",
-            }
-    return {"text": _("None") if value in (None, [], {}) else _cut(plain(value))}
+            return _view_of_table(value, columns)
+    if value in (None, [], {}):
+        return {"text": _("None")}
+    return {"text": _cut(plain(value))}
 
 
-def _fields(fields: list[tuple[str, Any]]) -> dict[str, Any] | None:
-    return {"fields": fields} if fields else None
+def _view_of_table(rows: list[dict[str, Any]], columns: list[str]) -> dict[str, Any]:
+    more = ""
+    if len(rows) > MAX_ROWS:
+        more = _("%(n)d more rows are not shown.", n=len(rows) - MAX_ROWS)
+    return {
+        "columns": [label(name) for name in columns],
+        "rows": [[plain(row.get(name, "")) for name in columns] for row in rows[:MAX_ROWS]],
+        "more": more,
+    }
 
 
 def _cut(text: str) -> str:

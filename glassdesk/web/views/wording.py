@@ -1,22 +1,18 @@
-"""A step or a server in words, the same in the chat and in the terminal."""
+"""Puts a step or a server into words, which are the same in the chat, on our pages and in the terminal."""
 
 import json
-from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Literal
 
-from glassdesk.core.context import TOUR
-from glassdesk.core.events import Sourced, Usage
+from glassdesk.core.events import Usage
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import Origin, Step, StepStatus
+from glassdesk.core.steps import Step, StepStatus
 from glassdesk.core.tools import Policy, label, title
 from glassdesk.toolbox.server import Server
-from glassdesk.web.views.card_values import names_of, visible
+from glassdesk.web.views.card_values import make_visible, names_of
 
 GLANCE_LENGTH = 40
-# On a receipt: one argument, all of them, and the server's answer. The step has them whole.
-VALUE_LENGTH, VALUES_LENGTH, ANSWER_LENGTH = 120, 600, 500
 # A longer answer is quoted as it came.
 MAX_PARSED = 20_000
 
@@ -24,7 +20,10 @@ Look = StepStatus | Literal["sent"]
 
 
 def look_of(step: Step) -> Look:
-    """A server may refuse a write in words, with no error. So such a call is only known to have been sent."""
+    """Returns the status that a step is shown with.
+
+    A server may refuse a write in words, with no error. So a write that went well is only known to have been sent.
+    """
     return "sent" if step.status == "ok" and step.may_have_written else step.status
 
 
@@ -34,138 +33,94 @@ def join_parts(*parts: str) -> str:
 
 
 def headline(step: Step) -> str:
-    """Such as "Inventory · Deduct stock · A001, 2 · approved by ana · 9 ms"."""
-    parts = [
-        title(step.server, step.tool),
-        _glance(step),
-        *(_("edited by %(name)s", name=name) for name in dict.fromkeys(step.editors.values())),
-        step.approved_by and not _only_paused(step) and _("approved by %(name)s", name=step.approved_by),
-        look_of(step) != "ok" and status_words(step),
-        look_of(step) == "sent" and answer_words(step, GLANCE_LENGTH * 2),
-        step.status == "running" and _latest_news(step),
-        duration(step),
-    ]
-    return " · ".join(part for part in parts if part)
+    """Sums a step up in a line, such as "Inventory · Deduct stock · A001, 2 · approved by ana · 9 ms"."""
+    look = look_of(step)
+    parts = [title(step.server, step.tool), _glance_of(step)]
+    parts += [_("edited by %(name)s", name=name) for name in dict.fromkeys(step.editors.values())]
+    if step.approved_by and not _is_only_paused(step):
+        parts.append(_("approved by %(name)s", name=step.approved_by))
+    if look != "ok":
+        parts.append(describe_status(step))
+    if look == "sent":
+        parts.append(quote_answer(step, GLANCE_LENGTH * 2))
+    if step.status == "running":
+        parts.append(_progress_of(step))
+    return join_parts(*parts, describe_duration(step))
 
 
-def _only_paused(step: Step) -> bool:
+def _is_only_paused(step: Step) -> bool:
     return step.approval is not None and step.approval.is_only_a_pause
 
 
-def _glance(step: Step) -> str:
-    values = [each for value in step.arguments.values() for each in (value if isinstance(value, list) else [value])]
-    glance = ", ".join(" ".join(visible(plain(value)).split()) for value in values[:GLANCE_LENGTH])
-    return glance if len(glance) <= GLANCE_LENGTH else glance[: GLANCE_LENGTH - 1] + "…"
+def _glance_of(step: Step) -> str:
+    """Returns the beginning of the arguments' values, without their names."""
+    values: list[object] = []
+    for value in step.arguments.values():
+        if isinstance(value, list):
+            values += value
+        else:
+            values.append(value)
+    glance = ", ".join(" ".join(make_visible(plain(value)).split()) for value in values[:GLANCE_LENGTH])
+    return _cut(glance, GLANCE_LENGTH)
 
 
-def receipt(steps: Sequence[Step]) -> list[tuple[str, Step | None]]:
-    """Says what a run wrote or simulated, from its steps alone: each line with its step."""
-    lines: list[tuple[str, Step | None]] = []
-    if not any(step.may_have_written for step in steps):
-        lines.append((_("Nothing was changed."), None))
-    return lines + [(_receipt_line(step), step) for step in steps if step.may_have_written or step.status == "mocked"]
-
-
-def _receipt_line(step: Step) -> str:
-    call = title(step.server, step.tool)
-    if step.arguments:
-        named = zip(names_of(step.arguments), step.arguments.values(), strict=True)
-        values = [f"{name}: {_in_a_line(plain(value), VALUE_LENGTH)}" for name, value in named]
-        call += f" ({_in_a_line(', '.join(values), VALUES_LENGTH)})"
-    if step.status == "mocked":
-        return _("Only simulated: %(call)s", call=call)
-    if step.status != "ok":
-        return _("May have changed: %(call)s", call=call)
-    if answer := answer_words(step, ANSWER_LENGTH):
-        return _("Sent: %(call)s. The server answered: %(answer)s", call=call, answer=answer)
-    return _("Sent: %(call)s", call=call)
-
-
-def answer_words(step: Step, length: int) -> str:
+def quote_answer(step: Step, length: int) -> str:
     """Quotes the beginning of what the tool answered, with an object as labelled values."""
     text = step.result or ""
     if len(text) <= MAX_PARSED:
         with suppress(ValueError, RecursionError):
-            text = _labelled(json.loads(text, parse_float=str, parse_int=str))
-    line = _in_a_line(text, length)
+            text = _label_values(json.loads(text, parse_float=str, parse_int=str))
+    line = fit_in_line(text, length)
     return f"“{line}”" if line else ""
 
 
-def _labelled(value: object, is_inner: bool = False) -> str:
+def _label_values(value: object, is_inner: bool = False) -> str:
     if isinstance(value, list):
-        return f"[{', '.join(_labelled(each, True) for each in value)}]"
+        return f"[{', '.join(_label_values(each, is_inner=True) for each in value)}]"
     if not isinstance(value, dict):
         return plain(value)
-    fields = ", ".join(f"{label(name)}: {_labelled(each, True)}" for name, each in value.items())
+    fields = ", ".join(f"{label(name)}: {_label_values(each, is_inner=True)}" for name, each in value.items())
     return f"({fields})" if is_inner else fields
 
 
-def _in_a_line(text: str, length: int) -> str:
+def fit_in_line(text: str, length: int) -> str:
+    """Returns the beginning of a text as one line, with nothing invisible in it."""
     words = text.split(maxsplit=length)
-    line = visible(" ".join(words)[: length + 1])
-    return line if len(line) <= length else line[: length - 1] + "…"
+    return _cut(make_visible(" ".join(words)[: length + 1]), length)
 
 
-def not_undone(changes: Sequence[Step]) -> str:
-    calls = dict.fromkeys(title(step.server, step.tool) for step in changes)
-    return _("Editing does not undo what was done before: %(steps)s.", steps=", ".join(calls))
-
-
-def not_found(figures: Sequence[Sourced]) -> str:
-    texts = list(dict.fromkeys(figure.text for figure in figures if figure.source is None))
-    return (
-        _("Not found in the results: %(figures)s", figures=" · ".join(texts[:20] + ["…"] * (len(texts) > 20)))
-        if texts
-        else ""
-    )
-
-
-def origin_words(step: Step, requester: str = "") -> list[tuple[str, str]]:
-    """For each argument, where it came from, and whether that is "sure" or "doubtful". Name another's `requester`."""
-
-    def words(origin: Origin | None) -> tuple[str, str]:
-        if origin is None:
-            return "", "sure"
-        if origin.note:
-            return origin.note, "doubtful"
-        if origin.source is None:
-            return _("nowhere in this conversation"), "doubtful"
-        if origin.source == "user":
-            return _("from %(name)s's message", name=requester) if requester else _("from your message"), "sure"
-        if origin.source in ("routine", TOUR):
-            return _("from the tour") if origin.source == TOUR else _("as saved in the routine"), "sure"
-        if origin.source == "edit":
-            return _("edited by %(name)s", name=origin.title), "sure"
-        if origin.untrusted:
-            return _("from %(step)s, an untrusted source", step=origin.title), "doubtful"
-        return _("from %(step)s", step=origin.title), "sure"
-
-    return [words(step.approval.origins.get(name) if step.approval else None) for name in step.arguments]
+def _cut(line: str, length: int) -> str:
+    if len(line) <= length:
+        return line
+    return line[: length - 1] + "…"
 
 
 def policy_words() -> dict[Policy, str]:
     return {"allow": _("Allow"), "ask": _("Ask first"), "deny": _("Deny"), "mock": _("Simulate")}
 
 
-def moment(time: datetime) -> str:
+def format_time(time: datetime) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
-def _latest_news(step: Step) -> str:
+def _progress_of(step: Step) -> str:
     percent = "" if step.progress is None else f"{step.progress:.0%}"
-    return " · ".join(filter(None, [percent, visible(" ".join("".join(step.log[-1:]).split()))[: GLANCE_LENGTH * 2]]))
+    last_entry = step.log[-1] if step.log else ""
+    line = make_visible(" ".join(last_entry.split()))
+    return join_parts(percent, line[: GLANCE_LENGTH * 2])
 
 
-def status_words(step: Step) -> str:
+def describe_status(step: Step) -> str:
     if look_of(step) == "sent":
         return _("sent")
     if step.status == "waiting" and step.question:
         return _("waiting for you")
-    if step.status == "waiting" and _only_paused(step):
+    if step.status == "waiting" and _is_only_paused(step):
         return _("paused")
     if step.status == "denied" and step.decided_by and not step.approved_by:
-        name, was_paused = step.decided_by, step.approval and step.approval.pause
-        return _("skipped by %(name)s", name=name) if was_paused else _("rejected by %(name)s", name=name)
+        if step.approval and step.approval.pause:
+            return _("skipped by %(name)s", name=step.decided_by)
+        return _("rejected by %(name)s", name=step.decided_by)
     return statuses()[step.status]
 
 
@@ -183,17 +138,22 @@ def statuses() -> dict[StepStatus, str]:
     }
 
 
-def duration(step: Step) -> str:
-    return "" if step.duration_ms is None else lasting(step.duration_ms)
+def describe_duration(step: Step) -> str:
+    return "" if step.duration_ms is None else format_duration(step.duration_ms)
 
 
-def lasting(ms: int) -> str:
-    return _("%(n)d ms", n=ms) if ms < 1000 else _("%(n).1f s", n=ms / 1000)
+def format_duration(ms: int) -> str:
+    if ms < 1000:
+        return _("%(n)d ms", n=ms)
+    return _("%(n).1f s", n=ms / 1000)
 
 
-def usage_words(usage: Usage) -> str:
+def describe_usage(usage: Usage) -> str:
     tokens = _("%(n)s tokens", n=f"{usage.input_tokens + usage.output_tokens:,}")
-    return tokens if usage.cost is None else f"{tokens} · ${usage.cost:.{2 if usage.cost >= 0.1 else 4}f}"
+    if usage.cost is None:
+        return tokens
+    decimals = 2 if usage.cost >= 0.1 else 4
+    return f"{tokens} · ${usage.cost:.{decimals}f}"
 
 
 def server_state(server: Server) -> str:
@@ -201,13 +161,16 @@ def server_state(server: Server) -> str:
         return server.error or server.status
     if server.needs_credentials:
         return _("each user signs in")
-    return _("1 tool") if len(server.tools) == 1 else _("%(n)d tools", n=len(server.tools))
+    if len(server.tools) == 1:
+        return _("1 tool")
+    return _("%(n)d tools", n=len(server.tools))
 
 
-def argument_fields(step: Step) -> list[tuple[str, str]]:
-    values = [visible(plain(value)) for value in step.arguments.values()]
+def argument_fields_of(step: Step) -> list[tuple[str, str]]:
+    values = [make_visible(plain(value)) for value in step.arguments.values()]
     return list(zip(names_of(step.arguments), values, strict=True))
 
 
 def plain(value: object, indent: int | None = None) -> str:
+    """Returns text as it is, and any other value as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=indent)

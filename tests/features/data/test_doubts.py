@@ -4,7 +4,7 @@ import json
 
 from glassdesk.features.uploads.service import MAX_DOUBTS
 from glassdesk.store.tables.files import UploadRow
-from glassdesk.web.views.outputs import step_files
+from glassdesk.web.views.outputs import outputs_of
 from tests.runtime.test_business import upload, use
 
 
@@ -15,7 +15,7 @@ async def test_a_query_repeats_the_doubts_on_what_it_reads(runtime):
     by_day = await use(runtime, "data", "query", sql="SELECT max(day) FROM fees")
     other = await use(runtime, "data", "query", sql="SELECT 1")
 
-    (doubt,) = step_files(step)["tables"][0]["doubts"]
+    (doubt,) = outputs_of(step)["tables"][0]["doubts"]
     assert doubt == json.loads(step.result)["doubts"]
     assert doubt.startswith('fees: who: "Total" in row 4 is counted as data')
     assert "the day or the month first" in json.loads(by_day.result)["doubts"]

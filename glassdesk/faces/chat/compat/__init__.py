@@ -1,1 +1,4 @@
-"""These modules hold all that relies on Chainlit's internals."""
+"""These modules hold all that relies on Chainlit's internals, which is why its version is pinned.
+
+The tests in tests/browser cover each of them.
+"""

@@ -1,4 +1,4 @@
-"""For `chainlit run app.py`, where Chainlit's own command runs the server."""
+"""Starts Glassdesk under `chainlit run app.py`, where Chainlit's own command runs the server."""
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
@@ -10,7 +10,10 @@ from fastapi import FastAPI
 
 
 def run_within(serving: Callable[[str, int], AbstractAsyncContextManager[None]]) -> None:
-    """Chainlit's lifespan hides a failure to start, and ends the process. So ours both starts and ends first."""
+    """Adds our lifespan to Chainlit's.
+
+    Chainlit's hides a failure to start, and ends the process. So ours both starts and ends first.
+    """
     stock = app.router.lifespan_context
 
     @asynccontextmanager

@@ -1,0 +1,58 @@
+"""Serves Chainlit's page, its scripts and its words, changed where they do not fit Glassdesk."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from chainlit.config import config, public_dir
+from chainlit.server import build_dir, get_html_template
+from fastapi import APIRouter, FastAPI, Request
+from fastapi.responses import HTMLResponse
+
+from glassdesk.core.i18n import TRANSLATED, _, language
+from glassdesk.web.dependencies import root_of
+from glassdesk.web.static import FOR_EVER, WHILE_UNCHANGED, StaticFolder
+
+router = APIRouter(include_in_schema=False)
+
+
+def add_static_routes(app: FastAPI) -> None:
+    """Serves Chainlit's scripts and ours compressed, in place of Chainlit's own routes for them."""
+    assets = StaticFolder(Path(build_dir, "assets"), FOR_EVER)
+    public = StaticFolder(Path(public_dir), WHILE_UNCHANGED)
+    app.add_api_route("/assets/{name:path}", assets.serve, include_in_schema=False)
+    app.add_api_route("/public/{name:path}", public.serve, include_in_schema=False)
+
+
+@router.get("/project/translations")
+async def translations() -> dict[str, Any]:
+    """Returns the page's words in our language for this browser, so that a page never mixes two."""
+    chosen = language.get()
+    words = config.load_translation(chosen if chosen in TRANSLATED else "en-US")
+    words["auth"]["provider"]["continue"] = _("Continue with single sign-on")
+    login = words["auth"]["login"]
+    login["title"] = _("Sign in to Glassdesk")
+    login["form"]["email"] = {"label": _("User name"), "required": _("Enter your name."), "placeholder": " "}
+    # The form looks an error up by its HTTP reason phrase.
+    login["errors"]["Unauthorized"] = _("The name or the password is wrong.")
+    login["errors"]["Too Many Requests"] = _("Too many wrong passwords: wait five minutes and try again.")
+    chat = words["chat"]
+    chat["watermark"] = _("The assistant can be wrong. Open a step to see what a tool really returned.")
+    chat["messages"]["status"] = {"using": " ", "used": " "}  # "Used" would stand before a denied step too
+    chat["commands"] = {"button": _("Commands"), "changeTool": _("Change the command"), "availableTools": _("Commands")}
+    words["threadHistory"]["sidebar"]["empty"] = _("No chats found")
+    return {"translation": words}
+
+
+@router.get("/")
+@router.get("/login")
+@router.get("/thread/{thread_id}")
+async def page(request: Request) -> HTMLResponse:
+    return HTMLResponse(_render_page(root_of(request)))
+
+
+@cache
+def _render_page(root: str) -> str:
+    """Returns Chainlit's page without the tags that name other hosts."""
+    return re.sub(r'<(link|meta)\b[^>]*"https://[^>]*>', "", get_html_template(root))

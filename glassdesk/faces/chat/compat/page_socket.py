@@ -1,0 +1,53 @@
+"""Sends the socket messages that Chainlit's page understands."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from glassdesk.faces.chat.compat.messages import Change, Item
+
+
+@dataclass(frozen=True)
+class PageSocket:
+    emit: Callable[[str, Any], Awaitable[None]]
+
+    async def show_busy(self) -> None:
+        await self.emit("task_start", {})
+
+    async def show_idle(self) -> None:
+        await self.emit("task_end", {})
+
+    async def apply(self, changes: Iterable[Change]) -> None:
+        for name, payload in changes:
+            await self.emit(name, payload)
+
+    async def add_message(self, message: Item) -> None:
+        await self.emit("new_message", message)
+
+    async def delete_message(self, message_id: str) -> None:
+        await self.emit("delete_message", {"id": message_id})
+
+    async def set_commands(self, commands: list[dict[str, str]]) -> None:
+        await self.emit("set_commands", commands)
+
+    async def begin_thread(self, thread_id: str) -> None:
+        """Tells the page of a new chat which thread it has become."""
+        await self.emit("first_interaction", {"interaction": "message", "thread_id": thread_id})
+
+    async def resume_thread(
+        self, thread_id: str, assistant: str | None, messages: list[Item], elements: list[Item]
+    ) -> None:
+        """Replaces all that the page shows."""
+        await self.emit("first_interaction", {"interaction": "resume", "thread_id": thread_id})
+        thread = {"id": thread_id, "metadata": {"chat_profile": assistant}, "steps": messages, "elements": elements}
+        await self.emit("resume_thread", thread)
+
+    async def refuse_thread(self, reason: str) -> None:
+        await self.emit("resume_thread_error", reason)
+
+    async def reload(self) -> None:
+        await self.emit("reload", {})
+
+    async def tell_script(self, **news: object) -> None:
+        """Sends news to our own script on the page, public/chat.js."""
+        await self.emit("window_message", {"glassdesk": news})

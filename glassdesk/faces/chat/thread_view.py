@@ -1,0 +1,112 @@
+"""Shows a thread on one chat page, and follows its run while that is live."""
+
+import asyncio
+from collections.abc import Iterable
+
+from glassdesk.agent.assistants import DEFAULT_ASSISTANT
+from glassdesk.core.concurrency import stop
+from glassdesk.core.errors import GlassdeskError
+from glassdesk.core.events import Event, Said
+from glassdesk.core.feed import Feed
+from glassdesk.core.users import User
+from glassdesk.faces.chat.compat.page_socket import PageSocket
+from glassdesk.faces.chat.transcript import Transcript
+from glassdesk.runtime.run import Run
+from glassdesk.runtime.runtime import Runtime
+from glassdesk.store import records, runs
+
+# Tokens are sent in batches, since a message for each would freeze the browser.
+BATCH_SECONDS = 0.1
+
+
+class ThreadView:
+    """A view knows what its page shows. A bubble is one of the user's own messages there."""
+
+    def __init__(self, runtime: Runtime, socket: PageSocket, thread_id: str | None) -> None:
+        self.thread_id = thread_id
+        self._runtime = runtime
+        self._socket = socket
+        self._transcript = Transcript(runtime.settings.root_path)
+        self._runs_by_bubble: dict[str, str] = {}
+        self._runs_shown = 0
+        self._following: asyncio.Task[None] | None = None
+
+    @property
+    def is_following(self) -> bool:
+        return self._following is not None and not self._following.done()
+
+    def run_id_for(self, bubble_id: str) -> str:
+        return self._runs_by_bubble.get(bubble_id, bubble_id)
+
+    async def stop_following(self) -> None:
+        await stop(self._following)
+
+    async def show_run(self, user: User, run: Run, bubble_id: str | None, is_edit: bool) -> None:
+        """Shows a run that this page has started. `bubble_id` is given if the page has drawn the message itself."""
+        self._runs_shown += 1
+        has_missed_runs = run.number != self._runs_shown  # the thread has gone on in another tab or face
+        if is_edit or has_missed_runs:
+            await self.redraw(user)
+            return
+        asked = run.feed.events[0]
+        self._note_bubbles([asked])
+        if bubble_id:
+            self._runs_by_bubble[bubble_id] = run.id
+        self._transcript = self._transcript.for_next_run()
+        await self._follow(user, run.feed, self._transcript, after=asked.seq if bubble_id else 0)
+
+    async def redraw(self, user: User) -> None:
+        """Shows the whole thread, and goes on live from there."""
+        thread_id = self.thread_id
+        if thread_id is None:
+            return
+        await self.stop_following()
+        try:
+            assistant = await self._runtime.db.run(runs.last_assistant, user.id, thread_id)
+            feeds = await self._runtime.sessions.feeds(user, thread_id)
+            before_edits = await self._runtime.db.run(records.changes_before_edits, user.id, thread_id)
+        except GlassdeskError as error:
+            self.thread_id = None
+            self._runs_shown = 0
+            await self._socket.refuse_thread(str(error))
+            return
+        if assistant not in self._runtime.assistants.all:  # the page goes blank for one that it does not know
+            assistant = DEFAULT_ASSISTANT
+        transcript = self._transcript = Transcript(self._runtime.settings.root_path)
+        self._note_bubbles(feed.events[0] for feed in feeds)
+        self._runs_shown = len(feeds)
+
+        # A live feed grows while the thread is drawn, so its state is taken before anything is awaited.
+        last_feed = feeds[-1]
+        is_live = not last_feed.closed
+        last_seq = last_feed.events[-1].seq
+        events_by_run = {feed.run_id: list(feed.events) for feed in feeds}
+
+        for run_id, events in events_by_run.items():
+            changes = before_edits.get(run_id)
+            if changes:
+                await asyncio.to_thread(transcript.add_changes_before_edit, run_id, changes)
+            await transcript.draw(events)
+        messages = list(transcript.messages.values())
+        await self._socket.resume_thread(thread_id, assistant, messages, list(transcript.elements.values()))
+        if is_live:
+            await self._follow(user, last_feed, transcript, after=last_seq)
+        else:
+            await self._socket.show_idle()
+
+    def _note_bubbles(self, first_events: Iterable[Event]) -> None:
+        for event in first_events:
+            if isinstance(event, Said):
+                self._runs_by_bubble[event.message_id] = event.run_id
+
+    async def _follow(self, user: User, feed: Feed, transcript: Transcript, after: int) -> None:
+        async def draw_until_end() -> None:
+            await self._socket.show_busy()
+            async for batch in self._runtime.sessions.follow(user, feed, after):
+                await self._socket.apply(await transcript.draw(batch))
+                if batch[-1].type == "text":
+                    await feed.changes.until(lambda: feed.closed, BATCH_SECONDS)
+            await self._socket.show_idle()
+
+        await self.stop_following()
+        self._following = asyncio.create_task(draw_until_end())

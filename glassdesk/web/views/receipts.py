@@ -1,0 +1,55 @@
+"""Writes the receipt under an answer: what the run has changed, and which of its figures have no source."""
+
+from collections.abc import Sequence
+
+from glassdesk.core.events import Sourced
+from glassdesk.core.i18n import _
+from glassdesk.core.steps import Step
+from glassdesk.core.tools import title
+from glassdesk.web.views.card_values import names_of
+from glassdesk.web.views.wording import fit_in_line, plain, quote_answer
+
+# A receipt shows this much of one argument, of all of them, and of the server's answer. The step has them whole.
+VALUE_LENGTH = 120
+VALUES_LENGTH = 600
+ANSWER_LENGTH = 500
+MAX_FIGURES = 20
+
+
+def receipt_of(steps: Sequence[Step]) -> list[tuple[str, Step | None]]:
+    """Says what a run wrote or simulated, from its steps alone. Each line comes with its step."""
+    lines: list[tuple[str, Step | None]] = []
+    if not any(step.may_have_written for step in steps):
+        lines.append((_("Nothing was changed."), None))
+    return lines + [(_line_for(step), step) for step in steps if step.may_have_written or step.status == "mocked"]
+
+
+def _line_for(step: Step) -> str:
+    call = title(step.server, step.tool)
+    if step.arguments:
+        named = zip(names_of(step.arguments), step.arguments.values(), strict=True)
+        values = [f"{name}: {fit_in_line(plain(value), VALUE_LENGTH)}" for name, value in named]
+        call += f" ({fit_in_line(', '.join(values), VALUES_LENGTH)})"
+    if step.status == "mocked":
+        return _("Only simulated: %(call)s", call=call)
+    if step.status != "ok":
+        return _("May have changed: %(call)s", call=call)
+    answer = quote_answer(step, ANSWER_LENGTH)
+    if answer:
+        return _("Sent: %(call)s. The server answered: %(answer)s", call=call, answer=answer)
+    return _("Sent: %(call)s", call=call)
+
+
+def describe_not_undone(changes: Sequence[Step]) -> str:
+    calls = dict.fromkeys(title(step.server, step.tool) for step in changes)
+    return _("Editing does not undo what was done before: %(steps)s.", steps=", ".join(calls))
+
+
+def describe_unsourced(figures: Sequence[Sourced]) -> str:
+    """Names the figures of an answer that no result holds. Returns an empty string if there are none."""
+    texts = list(dict.fromkeys(figure.text for figure in figures if figure.source is None))
+    if not texts:
+        return ""
+    if len(texts) > MAX_FIGURES:
+        texts = [*texts[:MAX_FIGURES], "…"]
+    return _("Not found in the results: %(figures)s", figures=" · ".join(texts))
