@@ -1,1 +1,1 @@
-"""MCP servers: their configuration, their kept connections and their tools."""
+"""The toolbox holds the MCP servers: their configuration, their open connections and their tools."""

@@ -17,21 +17,23 @@ from glassdesk.core.validation import problems_of
 
 MAX_TEXT_LENGTH = 100_000
 WHOLE_TEXT = "result.txt"  # the file that holds a longer one
-MAX_FILES = MAX_LINKS = 50
+MAX_FILES = 50
+MAX_LINKS = 50
 MAX_FILE_BYTES = 45_000_000
 
+# It takes a server's secrets out of a text.
 Scrub = Callable[[str], str]
 
 
 def of_tool(reply: dict[str, Any], output_schema: dict[str, Any] | None, scrub: Scrub) -> Result:
-    is_error, structured = reply.get("isError") is True, reply.get("structuredContent")
-    parts = _Parts(scrub).add(reply.get("content"))
-    if structured is not None and not (parts.has_words and _tells(parts.texts, structured)):
-        text = long_json.dumps(structured)
-        for encoded in parts.encoded_files:  # in base64, a file's secrets would pass the masking
-            text = text.replace(f'"{encoded}"', '"…"')
-        parts.texts.insert(len(parts.texts) if parts.has_words else 0, text)
-    result = parts.result(is_error)
+    """Converts the reply to `tools/call`. Raises `BadReply` if that does not fit the tool's output schema."""
+    is_error = reply.get("isError") is True
+    structured = reply.get("structuredContent")
+    builder = _ResultBuilder(scrub)
+    builder.add_content(reply.get("content"))
+    if structured is not None:
+        builder.add_structured_content(structured)
+    result = builder.build(is_error)
     if output_schema and not is_error:
         problems = _("it has no structured result") if structured is None else problems_of(structured, output_schema)
         if problems:
@@ -41,64 +43,87 @@ def of_tool(reply: dict[str, Any], output_schema: dict[str, Any] | None, scrub: 
 
 
 def of_resource(reply: dict[str, Any], scrub: Scrub) -> Result:
-    return _Parts(scrub).add([{"resource": content} for content in _as_list(reply.get("contents"))]).result()
+    """Converts the reply to `resources/read`."""
+    builder = _ResultBuilder(scrub)
+    builder.add_content([{"resource": content} for content in _as_list(reply.get("contents"))])
+    return builder.build()
 
 
 def of_prompt(reply: dict[str, Any], scrub: Scrub) -> Result:
-    parts = _Parts(scrub)
+    """Converts the reply to `prompts/get`."""
+    builder = _ResultBuilder(scrub)
     for message in _as_list(reply.get("messages")):
-        if isinstance(message, dict):
-            parts.texts += ["[An assistant's reply:]"] if message.get("role") == "assistant" else []
-            parts.add(message.get("content"))
-    return parts.result()
+        if not isinstance(message, dict):
+            continue
+        if message.get("role") == "assistant":
+            builder.texts.append("[An assistant's reply:]")
+        builder.add_content(message.get("content"))
+    return builder.build()
 
 
 def of_text(text: str, scrub: Scrub, is_error: bool = False) -> Result:
-    return _Parts(scrub, [text]).result(is_error)
+    return _ResultBuilder(scrub, [text]).build(is_error)
 
 
 @dataclass
-class _Parts:
+class _ResultBuilder:
     scrub: Scrub
     texts: list[str] = field(default_factory=list)
     files: list[File] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
-    has_words: bool = False
+    has_text: bool = False  # from the server, unlike our own notes about its files
     encoded_files: list[str] = field(default_factory=list)
 
-    def add(self, blocks: Any) -> "_Parts":
+    def add_content(self, blocks: Any) -> None:
         for block in _as_list(blocks):
             match block:
                 case str(text) | {"text": str(text)} | {"resource": {"text": str(text)}}:
                     self.texts.append(text)
-                    self.has_words |= bool(text.strip())
-                    self._add_if_table(block["resource"] if isinstance(block, dict) and "resource" in block else {})
+                    self.has_text |= bool(text.strip())
+                    if isinstance(block, dict) and "resource" in block:
+                        self._add_if_table(block["resource"])
                 case {"type": "image" | "audio" as kind, "data": str(data)}:
                     self._add_file(kind, block.get("mimeType"), data)
                 case {"resource": {"blob": str(data)} as resource}:
                     self._add_file(str(resource.get("uri", "")), resource.get("mimeType"), data)
                 case {"type": "resource_link", "uri": str(uri)}:
-                    link = Link(storable(self.scrub(str(block.get("name") or uri)))[:200], storable(self.scrub(uri)))
-                    self.links.append(link)
-                    self.texts.append(f"{link.name}: {link.uri}")
+                    self._add_link(str(block.get("name") or uri), uri)
                 case _:
                     self.texts.append(long_json.dumps(block))
-        return self
 
-    def result(self, is_error: bool = False) -> Result:
+    def add_structured_content(self, structured: Any) -> None:
+        """Adds the data as JSON, unless the text blocks hold it already."""
+        if self.has_text and _has_same_data(self.texts, structured):
+            return
+        text = long_json.dumps(structured)
+        for encoded in self.encoded_files:  # in base64, a file's secrets would pass the masking
+            text = text.replace(f'"{encoded}"', '"…"')
+        if self.has_text:
+            self.texts.append(text)
+        else:
+            self.texts.insert(0, text)
+
+    def build(self, is_error: bool = False) -> Result:
         text = storable("\n".join(map(self.scrub, self.texts)))
         if len(text) > MAX_TEXT_LENGTH:
             self.files.append(File(WHOLE_TEXT, "text/plain", text.encode()))
             cut = _("[Cut: the whole has %(n)d characters, and is in the file result.txt.]", n=len(text))
             text = f"{text[:MAX_TEXT_LENGTH]}\n{cut}"
-        text = text if text.strip() else _("The tool returned nothing.")
+        if not text.strip():
+            text = _("The tool returned nothing.")
         return Result(text, is_error, self.files, self.links[:MAX_LINKS])
 
+    def _add_link(self, name: str, uri: str) -> None:
+        link = Link(storable(self.scrub(name))[:200], storable(self.scrub(uri)))
+        self.links.append(link)
+        self.texts.append(f"{link.name}: {link.uri}")
+
     def _add_if_table(self, resource: Any) -> None:
-        """As a file it can be downloaded and queried."""
+        """Adds a CSV or TSV resource as a file too, so that it can be downloaded and queried."""
         match resource:
             case {"mimeType": "text/csv" | "text/tab-separated-values" as kind, "text": str(text)}:
-                self._add_file(str(resource.get("uri", "")), kind, base64.b64encode(storable(text).encode()).decode())
+                encoded = base64.b64encode(storable(text).encode()).decode()
+                self._add_file(str(resource.get("uri", "")), kind, encoded)
 
     def _add_file(self, uri: str, media_type: object, data: str) -> None:
         known = re.match(r"[\w.+-]{1,60}/[\w.+-]{1,100}", str(media_type).lower(), re.ASCII)
@@ -111,7 +136,8 @@ class _Parts:
         except ValueError:
             self.texts.append(_("[The file %(name)s came damaged.]", name=name))
             return
-        if len(self.files) >= MAX_FILES or len(content) + sum(len(f.content) for f in self.files) > MAX_FILE_BYTES:
+        total_bytes = len(content) + sum(len(file.content) for file in self.files)
+        if len(self.files) >= MAX_FILES or total_bytes > MAX_FILE_BYTES:
             self.texts.append(_("[The file %(name)s was left out: there are too many, or too large.]", name=name))
             return
         if kind.startswith("text/") or kind == "application/json":
@@ -120,25 +146,36 @@ class _Parts:
         self.texts.append(_("[The file %(name)s (%(kind)s) was given to the user.]", name=name, kind=kind))
 
 
-def _tells(texts: list[str], structured: Any) -> bool:
-    """Whether the text has the data too, as MCP asks, or only a summary. The first values decide."""
-
-    def values(value: Any) -> Iterator[str]:
-        if isinstance(value, dict | list):
-            for inner in value.values() if isinstance(value, dict) else value:
-                yield from values(inner)
-        elif type(value) in (str, int, float):
-            yield from re.findall(r"[A-Za-z0-9]+", str(value).removesuffix(".0")[:200])[:3]
-
+def _has_same_data(texts: list[str], structured: Any) -> bool:
+    """Says whether the texts hold the data too, as MCP asks, rather than a summary. The first values decide."""
     text = "\n".join(texts)
-    return all(word in text for word in islice(values(structured), 100))
+    return all(word in text for word in islice(_words_in(structured), 100))
+
+
+def _words_in(value: Any) -> Iterator[str]:
+    """Yields the first three words of each string and number in the data."""
+    if isinstance(value, dict):
+        for inner in value.values():
+            yield from _words_in(inner)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _words_in(inner)
+    elif type(value) in (str, int, float):
+        yield from re.findall(r"[A-Za-z0-9]+", str(value).removesuffix(".0")[:200])[:3]
 
 
 def _file_name(uri: str, media_type: str) -> str:
-    last = unquote(re.split(r"[?#]", uri)[0].rstrip("/").rpartition("/")[2])
-    name = re.sub(r"[^\w .()-]+", "_", last).strip(". ")[-100:] or "file"
-    return name if "." in name else name + (mimetypes.guess_extension(media_type) or "")
+    path = re.split(r"[?#]", uri)[0]
+    last_segment = unquote(path.rstrip("/").rpartition("/")[2])
+    name = re.sub(r"[^\w .()-]+", "_", last_segment).strip(". ")[-100:] or "file"
+    if "." in name:
+        return name
+    return name + (mimetypes.guess_extension(media_type) or "")
 
 
 def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+    if value is None:
+        return []
+    if isinstance(value, list):
+        return value
+    return [value]

@@ -1,4 +1,4 @@
-"""One MCP server: its health, and who is connected to it."""
+"""Watches the health of one MCP server, and holds its users' connections."""
 
 import asyncio
 import logging
@@ -20,7 +20,7 @@ from glassdesk.toolbox.config import launch
 from glassdesk.toolbox.config.server_config import ServerConfig
 from glassdesk.toolbox.mcp import calls, credential_prompts, synthetic_tools
 from glassdesk.toolbox.mcp.connection import Connection
-from glassdesk.toolbox.mcp.errors import Refused, ended_saying
+from glassdesk.toolbox.mcp.errors import Refused, describe_exit
 from glassdesk.toolbox.mcp.identity import Identity
 from glassdesk.toolbox.mcp.listing import Listing
 from glassdesk.toolbox.mcp.user_connection import UserConnection
@@ -29,220 +29,286 @@ log = logging.getLogger(__name__)
 
 Status = Literal["connecting", "up", "down", "off"]
 
+# A user's own connection is closed after this long without a request.
 IDLE_SECONDS = 300
+SHORTEST_RETRY_SECONDS = 0.5
 LONGEST_RETRY_SECONDS = 15
-# Users' own connections to one server. Past that, the one that has been idle longest is closed.
-MAX_CONNECTIONS, MAX_PROCESSES = 1000, 32
+# Users can have this many connections of their own to a server at an address, or to one that runs as a process.
+# Past that, the one that has been idle longest is closed.
+MAX_CONNECTIONS = 1000
+MAX_PROCESSES = 32
 STDERR_LINES = 40
-# How often one call may ask a person for credentials.
-MAX_ASKS = 2
+# One call may ask a person for credentials this often.
+MAX_CREDENTIAL_PROMPTS = 2
 
 
 class Server:
-    """Lives as long as its switch and configuration stay the same."""
+    """A server lives as long as its switch and its configuration stay the same."""
 
     builtin = False
 
     def __init__(
         self, name: str, config: ServerConfig, enabled: bool, db: Database, settings: Settings, changes: Signal
     ) -> None:
-        self.name, self.config, self.enabled = name, config, enabled
+        self.name = name
+        self.config = config
+        self.enabled = enabled
         self.audience: Audience | None = None
         self.status: Status = "connecting" if enabled else "off"
         self.error: str | None = None
         self.last_error: tuple[datetime, str] | None = None
         self.stderr: deque[str] = deque(maxlen=STDERR_LINES)
         self.needs_credentials = bool(config.inputs)  # even to list its tools
-        self._db, self._settings, self._changes = db, settings, changes
-        self._news = asyncio.Event()
+        self._db = db
+        self._settings = settings
+        self._changes = changes
+        self._listing_is_stale = asyncio.Event()
         self._gives_links = False
-        # It watches the server's health, and if the server is shared, it carries the calls.
+        # Glassdesk's own connection watches the server's health. If the server is shared, it also carries the calls.
         self.own = UserConnection(Identity(db, name, config), self._connect_own)
-        self._seats: dict[str, UserConnection] = {}
+        self._user_connections: dict[str, UserConnection] = {}  # by the user's id
         self._keeper = asyncio.create_task(self._keep_connected()) if enabled else None
 
     @property
     def latency_ms(self) -> float | None:
-        return self.own.connection.latency_ms if self.own.connection and self.status == "up" else None
+        if self.own.connection and self.status == "up":
+            return self.own.connection.latency_ms
+        return None
 
     @property
     def versions(self) -> list[Tool]:
-        """Each tool as it has shown it to anyone."""
-        listings = {id(seat.listing): seat.listing for seat in (self.own, *self._seats.values()) if seat.listing}
-        offered = [synthetic_tools.tools_with(listing, self.name, self._gives_links) for listing in listings.values()]
-        every = [tool for tools in offered for tool in tools]
-        return [tool for tool in every if tool.for_model or tool.is_builtin or tool.name == synthetic_tools.GET_PROMPT]
+        """Returns each version of each tool that the server has listed to anyone."""
+        listings = {id(each.listing): each.listing for each in self._all_connections() if each.listing}
+        tools = []
+        for listing in listings.values():
+            tools += synthetic_tools.tools_with(listing, self.name, self._gives_links)
+        return [tool for tool in tools if tool.for_model or tool.is_builtin or tool.name == synthetic_tools.GET_PROMPT]
 
     @property
     def tools(self) -> list[Tool]:
-        """One version of each, for an admin to rule on."""
+        """Returns one version of each tool, for an admin to rule on."""
         return list({tool.name: tool for tool in self.versions}.values())
 
     def tools_for(self, user: User | None) -> list[Tool]:
         return synthetic_tools.tools_with(self.listing_for(user), self.name, self._gives_links)
 
     def listing_for(self, user: User | None) -> Listing | None:
-        """None until they have given the credentials that it needs."""
-        if (seat := self._seats.get(user.id if user else "")) and seat.listing and seat.identity.is_personal:
-            return seat.listing
-        return None if self.needs_credentials else self.own.listing
+        """Returns what the server offers this user, or None until they have given the credentials that it needs."""
+        if user:
+            user_connection = self._user_connections.get(user.id)
+            if user_connection and user_connection.listing and user_connection.identity.is_personal:
+                return user_connection.listing
+        if self.needs_credentials:
+            return None
+        return self.own.listing
 
     def is_for(self, user: User) -> bool:
         return self.audience is None or self.audience.includes(user.name, user.groups)
 
     async def seat_of(self, user: User) -> UserConnection:
+        """Returns the connection that carries this user's calls. For a shared server, that is Glassdesk's own."""
         if not self.config.is_per_user:
             return self.own
-        if user.id not in self._seats:
-            identity = self.own.identity
-            if not identity.is_the_apps:
-                await (identity := Identity(self._db, self.name, self.config, user.id)).load()
-            self._seats.setdefault(user.id, UserConnection(identity, self._connect_user))
-        elif self._db.is_shared and (self.needs_credentials or self._seats[user.id].identity.is_personal):
-            await self._seats[user.id].identity.load()  # they may have been given or withdrawn at another replica
-        return self._seats[user.id]
+        known = self._user_connections.get(user.id)
+        if known is None:
+            identity = await self._load_identity(user)
+            # Another call of this user's may have added one meanwhile.
+            self._user_connections.setdefault(user.id, UserConnection(identity, self._connect_user))
+        elif self._db.is_shared and (self.needs_credentials or known.identity.is_personal):
+            await known.identity.load()  # credentials may have been given or withdrawn at another replica
+        return self._user_connections[user.id]
 
-    async def call(self, tool: Tool, arguments: Arguments, requester: CallContext) -> Result:
-        """Sends a call again only if it certainly did not run: with credentials, or in a new session."""
-        seat, asks, may_reconnect = await self.seat_of(requester.user), 0, True
+    async def call(self, tool: Tool, arguments: Arguments, context: CallContext) -> Result:
+        """Makes a call. It is sent again, with credentials or in a new session, only if it certainly did not run."""
+        user_connection = await self.seat_of(context.user)
+        prompts = 0
+        may_reconnect = True
         while True:
-            connection = seat.connected()
+            connection = user_connection.ensure_connected()
             try:
-                result = await calls.call(seat, tool, arguments, requester, self._settings.tool_seconds)
+                result = await calls.call(user_connection, tool, arguments, context, self._settings.tool_seconds)
                 break
             except NotSent as error:
                 if (
                     isinstance(error, Refused)
-                    and credential_prompts.person_can_mend(error, self.config)
-                    and asks < MAX_ASKS
+                    and credential_prompts.can_user_authorize(error, self.config)
+                    and prompts < MAX_CREDENTIAL_PROMPTS
                 ):
-                    asks += 1
-                    await credential_prompts.obtain(seat.identity, error, requester, self._settings.redirect_uri)
-                elif may_reconnect and not connection.usable and not asks:
+                    prompts += 1
+                    await credential_prompts.obtain(
+                        user_connection.identity, error, context, self._settings.redirect_uri
+                    )
+                elif may_reconnect and not connection.is_usable and not prompts:
                     may_reconnect = False
                 else:
-                    if asks and self.config.inputs and not connection.usable:  # they may be why it cannot start
-                        await seat.forget()
-                    raise self._noted(error, seat) from None
+                    if prompts and self.config.inputs and not connection.is_usable:
+                        # The values that the user has just given may be why the server cannot start.
+                        await user_connection.forget_credentials()
+                    raise self._record_error(error, user_connection) from None
             except NoReply as error:
-                raise self._noted(error, seat) from None
-            await requester.sending_again()
-        self._gives_links |= bool(result.links)
-        if asks:
-            seat.list_soon(again=tool.name != synthetic_tools.CONNECT)
+                raise self._record_error(error, user_connection) from None
+            await context.sending_again()
+        if result.links:
+            self._gives_links = True
+        if prompts:
+            user_connection.list_soon(again=tool.name != synthetic_tools.CONNECT)
             self._changes.notify()
         return result
 
     async def refresh(self) -> bool:
-        """Lists what it offers again on the kept connections, and says whether that worked."""
+        """Lists what the server offers again on the open connections, and says whether that worked."""
         if self.status != "up":
             return False
-        self._list_seats_again()
+        self._list_again_for_users()
         try:
             if not self.needs_credentials:
-                await self.own.list()
+                await self.own.fetch_listing()
         except (NotSent, NoReply, McpError):
             return False
         self._changes.notify()
         return True
 
     def list_again(self) -> None:
-        self._list_seats_again()
-        self._news.set()
+        """Has what the server offers listed again in the background."""
+        self._list_again_for_users()
+        self._listing_is_stale.set()
 
-    async def unseat(self, user: User) -> None:
-        if seat := self._seats.pop(user.id, None):
-            await seat.close()
+    async def close_user_connection(self, user: User) -> None:
+        user_connection = self._user_connections.pop(user.id, None)
+        if user_connection:
+            await user_connection.close()
 
     async def close(self) -> None:
         self.enabled = False
         await stop(self._keeper)
-        await asyncio.gather(*(seat.close() for seat in (self.own, *self._seats.values())))
+        await asyncio.gather(*(each.close() for each in self._all_connections()))
 
-    def _list_seats_again(self) -> None:
-        for seat in self._seats.values():
-            seat.list_soon(again=True)
+    def _all_connections(self) -> list[UserConnection]:
+        return [self.own, *self._user_connections.values()]
 
-    def _connect_own(self, seat: UserConnection) -> Connection:
-        if not self.enabled:
-            raise NotSent(_("it was switched off or changed"))
-        return Connection(seat.identity, self._news.set, self._note_stderr, is_shared=True)
+    async def _load_identity(self, user: User) -> Identity:
+        if self.own.identity.uses_client_credentials:  # then one token serves all users
+            return self.own.identity
+        identity = Identity(self._db, self.name, self.config, user.id)
+        await identity.load()
+        return identity
 
-    def _connect_user(self, seat: UserConnection) -> Connection:
-        def on_news() -> None:
-            if not seat.identity.is_personal:
-                self._news.set()
-            elif connection.usable:
-                seat.list_soon(again=True)
+    def _list_again_for_users(self) -> None:
+        for user_connection in self._user_connections.values():
+            user_connection.list_soon(again=True)
 
-        if not self.enabled:
-            raise NotSent(_("it was switched off or changed"))
+    def _connect_own(self, own: UserConnection) -> Connection:
+        self._check_enabled()
+        return Connection(own.identity, self._listing_is_stale.set, self._record_output, is_shared=True)
+
+    def _connect_user(self, user_connection: UserConnection) -> Connection:
+        identity = user_connection.identity
+
+        def on_change() -> None:
+            if not identity.is_personal:
+                self._listing_is_stale.set()
+            elif connection.is_usable:
+                user_connection.list_soon(again=True)
+
+        self._check_enabled()
         self._make_room()
-        connection = Connection(seat.identity, on_news, self._note_stderr, is_shared=False, idle_seconds=IDLE_SECONDS)
+        connection = Connection(identity, on_change, self._record_output, is_shared=False, idle_seconds=IDLE_SECONDS)
         return connection
 
+    def _check_enabled(self) -> None:
+        if not self.enabled:
+            raise NotSent(_("it was switched off or changed"))
+
     def _make_room(self) -> None:
-        live = {seat: seat.connection for seat in self._seats.values() if seat.connection and seat.connection.usable}
-        if len(live) >= (most := MAX_CONNECTIONS if self.config.url else MAX_PROCESSES):
-            if not (idle := [seat for seat, connection in live.items() if not connection.busy]):
-                raise NotSent(_("it is working for %(n)d users already, so try again shortly", n=most))
-            min(idle, key=lambda seat: live[seat].used_at).hang_up()
+        """Closes the connection that has been idle longest, if users have as many open as they may."""
+        live = {
+            each: each.connection
+            for each in self._user_connections.values()
+            if each.connection and each.connection.is_usable
+        }
+        limit = MAX_CONNECTIONS if self.config.url else MAX_PROCESSES
+        if len(live) < limit:
+            return
+        idle = [each for each, connection in live.items() if not connection.is_busy]
+        if not idle:
+            raise NotSent(_("it is working for %(n)d users already, so try again shortly", n=limit))
+        longest_idle = min(idle, key=lambda each: live[each].used_at)
+        longest_idle.disconnect()
 
     async def _keep_connected(self) -> None:
-        delay, lost_at = 0.5, 0.0
+        """Connects again after each failure, and waits longer the more often that fails."""
+        delay = SHORTEST_RETRY_SECONDS
+        lost_at = 0.0
         while True:
             began = time.monotonic()
             try:
                 await self._keep_listed()
             except (NotSent, NoReply, McpError) as error:
-                if credential_prompts.person_can_mend(error, self.config):
+                if credential_prompts.can_user_authorize(error, self.config):
                     self.needs_credentials = True
-                    self._report("up")
+                    self._set_status("up")
                     delay = LONGEST_RETRY_SECONDS * 4
                 elif self.status == "up" and time.monotonic() - lost_at > LONGEST_RETRY_SECONDS:
                     # It may only have restarted. Calls wait for the new connection, and are not turned away.
-                    lost_at, delay = time.monotonic(), 0
-                    self._noted(self._for_admins(error), self.own)
+                    lost_at = time.monotonic()
+                    delay = 0
+                    self._record_error(self._error_for_admins(error), self.own)
                 else:
-                    self._report("down", str(self._noted(self._for_admins(error), self.own)))
-                    delay = 0.5 if time.monotonic() - began > LONGEST_RETRY_SECONDS else delay
-                    delay = min(max(delay * 2, 0.5), LONGEST_RETRY_SECONDS)
-            if self.own.connection and not self.own.connection.busy:
-                self.own.hang_up()
+                    recorded = self._record_error(self._error_for_admins(error), self.own)
+                    self._set_status("down", str(recorded))
+                    delay = _next_delay(delay, seconds_tried=time.monotonic() - began)
+            if self.own.connection and not self.own.connection.is_busy:
+                self.own.disconnect()
             await asyncio.sleep(delay)
 
     async def _keep_listed(self) -> None:
-        """Until the connection fails."""
+        """Lists what the server offers, and again after each change, until the connection fails."""
         if self.config.inputs and self.config.command:
-            launch.command_line(launch.filled(self.config, {}))  # all that can be checked without a user
-        connection = self.own.connected()
+            # This raises if the command cannot be found, which is all that can be checked without a user.
+            launch.command_line(launch.fill_variables(self.config, {}))
+        connection = self.own.ensure_connected()
         while True:
-            self._news.clear()
-            await connection.ready()
-            await self.own.list()
+            self._listing_is_stale.clear()
+            await connection.wait_for_session()
+            await self.own.fetch_listing()
             self.needs_credentials = False
-            self._report("up")
-            await self._news.wait()
-            await asyncio.sleep(0.1)  # a burst of news needs one listing
-            if (latest := self.own.connection) and latest.usable:
+            self._set_status("up")
+            await self._listing_is_stale.wait()
+            await asyncio.sleep(0.1)  # so that a burst of notifications leads to one listing
+            latest = self.own.connection
+            if latest and latest.is_usable:
                 connection = latest  # a call or a refresh may have replaced the one that was lost
 
-    def _report(self, status: Status, error: str | None = None) -> None:
+    def _set_status(self, status: Status, error: str | None = None) -> None:
         if error and error != self.error:
             log.warning("The server %s is down: %s", self.name, error)
-        self.status, self.error = status, error
+        self.status = status
+        self.error = error
         self._changes.notify()
 
-    def _for_admins(self, error: Exception) -> Exception:
-        """Gives a new error, since calls that are under way raise the same one to their users."""
-        connection = self.own.connection
-        return NotSent(ended_saying(connection.last_words)) if connection and connection.last_words else error
+    def _error_for_admins(self, error: Exception) -> Exception:
+        """Returns an error that quotes the last line of stderr, if the server's process left one.
 
-    def _noted(self, error: Exception, seat: UserConnection) -> Exception:
-        error.args = (seat.identity.scrub(str(error)),)
+        That is a new error, since the calls that are under way raise the given one to their users.
+        """
+        connection = self.own.connection
+        if connection and connection.last_stderr_line:
+            return NotSent(describe_exit(connection.last_stderr_line))
+        return error
+
+    def _record_error(self, error: Exception, user_connection: UserConnection) -> Exception:
+        """Takes the secrets out of an error, keeps it as the server's last one, and returns it."""
+        error.args = (user_connection.identity.scrub(str(error)),)
         self.last_error = (datetime.now(UTC), str(error))
         return error
 
-    def _note_stderr(self, line: str) -> None:
+    def _record_output(self, line: str) -> None:
         if line:
             self.stderr.append(line[:500])
+
+
+def _next_delay(delay: float, seconds_tried: float) -> float:
+    """Doubles the wait before the next attempt. After an attempt that lasted long, the waits start over."""
+    if seconds_tried > LONGEST_RETRY_SECONDS:
+        delay = SHORTEST_RETRY_SECONDS
+    return min(max(delay * 2, SHORTEST_RETRY_SECONDS), LONGEST_RETRY_SECONDS)

@@ -1,4 +1,4 @@
-"""All MCP servers, kept in step with the store, as one source of tools."""
+"""Keeps all MCP servers in step with the store, and offers them to the gate as one source of tools."""
 
 import asyncio
 from collections.abc import Iterable
@@ -24,23 +24,27 @@ from glassdesk.toolbox.config.server_config import ServerConfig
 from glassdesk.toolbox.mcp.connection import CONNECT_SECONDS
 from glassdesk.toolbox.server import Server
 
+# By default, a caller waits this long for the servers that are still connecting.
 CONNECTING_SECONDS = 10
+# On this topic of the bus, one process asks the others to list a server's tools again.
 REFRESH = "refresh"
 
 
 class Toolbox:
     def __init__(self, db: Database, settings: Settings, changes: Signal) -> None:
         self.servers: dict[str, Server] = {}
-        self._db, self._settings, self._changes = db, settings, changes
+        self._db = db
+        self._settings = settings
+        self._changes = changes
         self._bundled = bundled_servers(settings)
         self._builtins: dict[str, list[Builtin]] = {}
         self._closing: set[asyncio.Task[None]] = set()
         self._syncing = asyncio.Lock()
-        self._edition = ""
-        db.bus.hear(REFRESH, self._refresh_too)
+        self._config_version = ""
+        db.bus.hear(REFRESH, self._on_refresh_request)
 
     def build_in(self, builtins: Iterable[Builtin]) -> None:
-        """Before it starts."""
+        """Adds built-in tools. All of them must be added before the toolbox starts."""
         for builtin in builtins:
             self._builtins.setdefault(builtin.tool.server, []).append(builtin)
             self._bundled[builtin.tool.server] = NOTHING_TO_START
@@ -51,15 +55,17 @@ class Toolbox:
     def versions(self) -> list[Tool]:
         return [tool for server in self.servers.values() for tool in server.versions]
 
-    async def call(self, tool: Tool, arguments: Arguments, requester: CallContext) -> Result:
+    async def call(self, tool: Tool, arguments: Arguments, context: CallContext) -> Result:
         if tool.server not in self.servers:
             raise NotSent(_("it was removed"))
-        return await self.servers[tool.server].call(tool, arguments, requester)
+        return await self.servers[tool.server].call(tool, arguments, context)
 
     def named(self, name: str, user: User | None = None) -> Server:
-        if name not in self.servers or (user and not self.servers[name].is_for(user)):
+        """Returns the server of this name. To a user who does not get it, it does not exist."""
+        server = self.servers.get(name)
+        if server is None or (user and not server.is_for(user)):
             raise NotFound(_("There is no server named %(name)s.", name=name))
-        return self.servers[name]
+        return server
 
     def tool(self, server: str, name: str) -> Tool:
         for tool in self.named(server).tools:
@@ -68,9 +74,11 @@ class Toolbox:
         raise NotFound(_("%(server)s has no tool named %(tool)s.", server=server, tool=name))
 
     def of(self, user: User | None) -> list[Server]:
+        """Returns the servers that the user gets, or all of them if there is no user."""
         return [server for server in self.servers.values() if user is None or server.is_for(user)]
 
     def unavailable(self, user: User | None) -> list[Server]:
+        """Returns those of the user's servers that are not up, apart from the built-in ones."""
         return [server for server in self.of(user) if server.status != "up" and not server.builtin]
 
     def is_bundled(self, server: Server) -> bool:
@@ -83,25 +91,25 @@ class Toolbox:
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self._changes.until(lambda: all(server.status != "connecting" for server in self.of(user)))
-                seats = [await server.seat_of(user) for server in self.of(user) if user and server.status == "up"]
-                if listings := [task for seat in seats if (task := seat.list_soon())]:
-                    await asyncio.wait(listings)
-                    self._changes.notify()
+                if user:
+                    await self._wait_for_personal_listings(user)
 
     async def start(self) -> None:
         await self._db.run(servers.add_bundled, self._bundled)
         await self._sync()
 
     async def catch_up(self) -> None:
-        """With what another process has changed: a replica, or `glassdesk servers import`."""
-        if (edition := await self._db.run(config_version.current)) != self._edition:
+        """Takes in what another process has changed, such as a replica or `glassdesk servers import`."""
+        current = await self._db.run(config_version.current)
+        if current != self._config_version:
             await self._sync()
-            self._edition = edition
+            self._config_version = current
 
     async def close(self) -> None:
         await asyncio.gather(*(server.close() for server in self.servers.values()), *self._closing)
 
-    async def preview(self, content: bytes) -> file.Entries:
+    async def preview(self, content: bytes) -> file.ParsedServers:
+        """Reads an `mcpServers` file, and saves nothing."""
         known = {name: server.config for name, server in self.servers.items()}
         entries = await asyncio.to_thread(file.parse, content, known)
         for name in self._builtins.keys() & entries.configs.keys():
@@ -109,23 +117,30 @@ class Toolbox:
             entries.errors[name] = _("this name is taken by built-in tools, so give the server another")
         return entries
 
-    async def add(self, content: bytes) -> file.Entries:
-        """Adds or replaces the servers of an `mcpServers` file. A replaced one keeps its audience and policies, and
-        its switch unless the entry sets that."""
+    async def add(self, content: bytes) -> file.ParsedServers:
+        """Adds or replaces the servers of an `mcpServers` file.
+
+        A replaced server keeps its audience and policies. It also keeps its switch, unless the entry sets that.
+        """
         entries = await self.preview(content)
-        await asyncio.gather(*(self._keep_if_better(name, entries) for name in entries.configs))
+        await asyncio.gather(*(self._reject_if_worse(name, entries) for name in entries.configs))
         if not entries.configs:
             raise Invalid("; ".join(f"{name}: {error}" for name, error in entries.errors.items()))
-        await self._put({name: self._sealed(config) | _switch_in(config) for name, config in entries.configs.items()})
+        changes = {name: self._seal(config) | _switch_set_by(config) for name, config in entries.configs.items()}
+        await self._put(changes)
         return entries
 
     async def save(self, name: str, config: ServerConfig | None, audience: Audience | None) -> None:
-        """Without a configuration, only the audience changes."""
-        await self._put({name: (self._sealed(config) if config else {}) | {"audience": audience and asdict(audience)}})
+        """Stores a server's configuration and audience. Without a configuration, only the audience changes."""
+        fields = self._seal(config) if config else {}
+        fields["audience"] = asdict(audience) if audience else None
+        await self._put({name: fields})
 
     async def test(self, name: str, config: ServerConfig) -> Server:
         """Connects once without saving, and returns the server as it was found."""
-        server = _kind_of(config)(name, config, True, self._db, self._settings, changes := Signal())
+        changes = Signal()
+        server_class = _server_class_for(config)
+        server = server_class(name, config, enabled=True, db=self._db, settings=self._settings, changes=changes)
         try:
             await changes.until(lambda: server.status != "connecting", CONNECT_SECONDS * 2)
         finally:
@@ -133,14 +148,19 @@ class Toolbox:
         return server
 
     def export(self) -> str:
-        """Not the bundled servers: their commands belong to this install."""
-        added = [server for server in self.servers.values() if not self.is_bundled(server)]
-        return file.as_file({s.name: s.config.model_copy(update={"disabled": not s.enabled}) for s in added})
+        """Returns an `mcpServers` file. It omits the bundled servers, whose commands belong to this install."""
+        configs = {
+            server.name: server.config.model_copy(update={"disabled": not server.enabled})
+            for server in self.servers.values()
+            if not self.is_bundled(server)
+        }
+        return file.as_file(configs)
 
     async def switch(self, name: str, enabled: bool) -> None:
-        if enabled and (server := self.named(name)).builtin and server.error:
+        server = self.named(name)
+        if enabled and server.builtin and server.error:  # the error says what an admin must set up first
             raise Conflict(server.error)
-        await self._db.run(servers.switch, self.named(name).name, enabled)
+        await self._db.run(servers.switch, server.name, enabled)
         await self._sync()
         if enabled:
             await self.settled()
@@ -156,40 +176,61 @@ class Toolbox:
             await self.settled()
 
     async def leave_out(self, user: User, server: str, tool: str, left_out: bool) -> None:
-        """With no tool named, the whole server."""
-        if tool and left_out and tool not in [known.name for known in self.named(server, user).tools_for(user)]:
-            raise NotFound(_("%(server)s has no tool named %(tool)s.", server=server, tool=tool))
-        await self._db.run(servers.leave_out, user.id, self.named(server, user).name, tool, left_out)
+        """Omits a tool from this user's chats, or takes it back in. An empty `tool` stands for the whole server."""
+        found = self.named(server, user)
+        if tool and left_out:
+            names = [known.name for known in found.tools_for(user)]
+            if tool not in names:
+                raise NotFound(_("%(server)s has no tool named %(tool)s.", server=server, tool=tool))
+        await self._db.run(servers.leave_out, user.id, found.name, tool, left_out)
         self._changes.notify()
 
     async def disconnect(self, user: User, name: str) -> None:
-        """Forgets the user's own credentials."""
-        if (seat := await self.named(name, user).seat_of(user)).identity.is_personal:
-            await seat.forget()
+        """Forgets the user's own credentials for one server."""
+        user_connection = await self.named(name, user).seat_of(user)
+        if user_connection.identity.is_personal:
+            await user_connection.forget_credentials()
             self._changes.notify()
 
     async def forget(self, user: User) -> None:
-        await asyncio.gather(*(server.unseat(user) for server in self.servers.values()))
+        """Closes the user's own connections to all servers."""
+        await asyncio.gather(*(server.close_user_connection(user) for server in self.servers.values()))
 
     async def remove(self, name: str) -> None:
-        if self.named(name).builtin:
+        server = self.named(name)
+        if server.builtin:
             raise Conflict(_("%(name)s is built in, and cannot be removed: switch it off instead.", name=name))
-        await self._db.run(servers.remove, self.named(name).name)
+        await self._db.run(servers.remove, server.name)
         await self._sync()
 
-    async def _keep_if_better(self, name: str, entries: file.Entries) -> None:
-        """A server that works is not replaced by one that does not."""
-        old, config = self.servers.get(name), entries.configs[name]
-        if old is None or old.status != "up" or config.disabled or old.config.model_dump() == config.model_dump():
+    async def _wait_for_personal_listings(self, user: User) -> None:
+        user_connections = [await server.seat_of(user) for server in self.of(user) if server.status == "up"]
+        listings = []
+        for user_connection in user_connections:
+            task = user_connection.list_soon()
+            if task:
+                listings.append(task)
+        if listings:
+            await asyncio.wait(listings)
+            self._changes.notify()
+
+    async def _reject_if_worse(self, name: str, entries: file.ParsedServers) -> None:
+        """Turns an entry into an error if it would replace a server that works with one that does not."""
+        old = self.servers.get(name)
+        config = entries.configs[name]
+        if old is None or old.status != "up":
             return
-        if (tried := await self.test(name, config)).status != "up":
+        if config.disabled or old.config.model_dump() == config.model_dump():
+            return
+        tried = await self.test(name, config)
+        if tried.status != "up":
             del entries.configs[name]
             cause = tried.error or _("it did not answer in time")
             entries.errors[name] = _(
                 "the working server of this name was kept, as this one fails: %(cause)s", cause=cause
             )
 
-    def _sealed(self, config: ServerConfig) -> dict[str, object]:
+    def _seal(self, config: ServerConfig) -> dict[str, object]:
         return {"sealed_config": self._db.vault.seal(config.model_dump())}
 
     async def _put(self, changes: dict[str, dict[str, object]]) -> None:
@@ -198,40 +239,50 @@ class Toolbox:
         await self.settled()
 
     async def _sync(self, restart: str | None = None) -> None:
+        """Makes the running servers match the stored ones. The one named by `restart` starts anew in any case."""
         async with self._syncing:
-            rows = sorted(await self._db.run(servers.listing), key=lambda row: row.name in self._builtins)
-            before, audiences = self.servers, [server.audience for server in self.servers.values()]
-            self.servers = {
-                row.name: self._server_for(row, config, before.get(row.name), restart)
-                for row in rows
-                if (config := self._config_of(row))
-            }
-            for server in set(before.values()) - set(self.servers.values()):
+            rows = await self._db.run(servers.listing)
+            before = self.servers
+            audiences_before = self._audiences()
+            after = {}
+            for row in sorted(rows, key=lambda row: row.name in self._builtins):  # the built-in ones come last
+                config = self._config_of(row)
+                if config:
+                    after[row.name] = self._server_for(row, config, before.get(row.name), restart)
+            self.servers = after
+            for server in set(before.values()) - set(after.values()):
                 self._close_soon(server)
-            if (before, audiences) != (self.servers, [server.audience for server in self.servers.values()]):
+            if before != after or audiences_before != self._audiences():
                 self._changes.notify()
 
+    def _audiences(self) -> list[Audience | None]:
+        return [server.audience for server in self.servers.values()]
+
     def _server_for(self, row: ServerRow, config: ServerConfig, old: Server | None, restart: str | None) -> Server:
-        is_switched = old and old.enabled != row.enabled and not (old.builtin and old.error)
-        if old and old.config == config and not is_switched and row.name != restart:
+        """Returns the old server if its configuration and switch are unchanged, and otherwise starts a new one."""
+        if old and old.config == config and not _was_switched(old, row) and row.name != restart:
             server = old
         elif config is NOTHING_TO_START:
             tools = self._builtins[row.name]
             server = BuiltinServer(row.name, tools, row.enabled, self._db, self._settings, self._changes)
         else:
-            server = _kind_of(config)(row.name, config, row.enabled, self._db, self._settings, self._changes)
-            if old and old.config == config:  # so that the admin still sees what a switch holds back
-                server.own.listing, server.last_error, server.stderr = old.own.listing, old.last_error, old.stderr
+            server_class = _server_class_for(config)
+            server = server_class(row.name, config, row.enabled, self._db, self._settings, self._changes)
+            if old and old.config == config:  # so that the admin still sees the tools of a server that is off
+                server.own.listing = old.own.listing
+                server.last_error = old.last_error
+                server.stderr = old.stderr
         server.audience = None if row.audience is None else Audience(**row.audience)
         return server
 
-    def _refresh_too(self, news: list[str]) -> None:
-        sender, name = news
+    def _on_refresh_request(self, message: list[str]) -> None:
+        sender, name = message
         if sender != self._db.process_id and name in self.servers:
             self.servers[name].list_again()
 
     def _close_soon(self, server: Server) -> None:
-        self._closing.add(task := asyncio.create_task(server.close()))
+        task = asyncio.create_task(server.close())
+        self._closing.add(task)
         task.add_done_callback(self._closing.discard)
 
     def _config_of(self, row: ServerRow) -> ServerConfig | None:
@@ -240,9 +291,18 @@ class Toolbox:
         return ServerConfig.model_validate(self._db.vault.open(row.sealed_config))
 
 
-def _switch_in(config: ServerConfig) -> dict[str, object]:
-    return {} if config.disabled is None else {"enabled": not config.disabled}
+def _was_switched(server: Server, row: ServerRow) -> bool:
+    if server.builtin and server.error:  # it is not set up, so it stays off whatever its switch says
+        return False
+    return server.enabled != row.enabled
 
 
-def _kind_of(config: ServerConfig) -> type[Server]:
+def _switch_set_by(config: ServerConfig) -> dict[str, object]:
+    """Returns the change that an entry makes to its server's switch, which is none unless the entry says so."""
+    if config.disabled is None:
+        return {}
+    return {"enabled": not config.disabled}
+
+
+def _server_class_for(config: ServerConfig) -> type[Server]:
     return RemoteAgent if config.type == "a2a" else Server

@@ -32,7 +32,7 @@ async def replicas(runtime, guarded):
     )
     replicas = [Identity(runtime.db, "crm", config, user.id) for _replica in range(3)]
     for each in replicas:
-        await each.keep(grant=grant)
+        await each.save(grant=grant)
     return replicas
 
 
@@ -52,7 +52,7 @@ async def test_a_replica_that_dies_while_it_renews_is_not_waited_for_forever(rep
 
     monkeypatch.setattr(identity, "CLAIM_SECONDS", 0.3)
     with monkeypatch.context() as dying:
-        dying.setattr(oauth, "renewed", die)
+        dying.setattr(oauth, "refresh", die)
         with pytest.raises(SystemError):
             await status_as(replicas[0], guarded)
 

@@ -7,10 +7,10 @@ import pytest
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.tools import NotSent
 from glassdesk.toolbox.config.file import as_file, parse
-from glassdesk.toolbox.config.launch import command_line, filled
+from glassdesk.toolbox.config.launch import command_line, fill_variables
 from glassdesk.toolbox.config.secrets import secrets_of
 from glassdesk.toolbox.config.server_config import ServerConfig
-from glassdesk.toolbox.mcp.scrubbing import scrubbed
+from glassdesk.toolbox.mcp.scrubbing import scrub_secrets
 
 CLEAN = '{"mcpServers": {"crm": {"url": "http://127.0.0.1:9/mcp"}}}'
 
@@ -71,7 +71,10 @@ def test_an_entry_without_a_name_gets_one_that_no_other_server_has():
 def test_other_hosts_words_are_understood():
     config = one({"url": "http://127.0.0.1:9/", "enabled": False, "requestInit": {"headers": {"X-Team": "a"}}})
     assert (config.disabled, config.headers) == (True, {"X-Team": "a"})
-    assert filled(one({"command": "x", "args": ["~/Desktop", "a~"]}), {}).args == [f"{Path.home()}/Desktop", "a~"]
+    assert fill_variables(one({"command": "x", "args": ["~/Desktop", "a~"]}), {}).args == [
+        f"{Path.home()}/Desktop",
+        "a~",
+    ]
 
 
 def one(entry, known=None):
@@ -119,8 +122,8 @@ def test_a_secret_is_not_exported_or_repeated_and_survives_an_import_of_the_expo
     exported = as_file({"s": config})
 
     assert "hunter2" not in exported
-    assert "hunter2" not in scrubbed(json.dumps(entry), secrets_of(config))
-    assert scrubbed("europe-west", secrets_of(config)) == "europe-west"
+    assert "hunter2" not in scrub_secrets(json.dumps(entry), secrets_of(config))
+    assert scrub_secrets("europe-west", secrets_of(config)) == "europe-west"
     assert parse(exported.encode(), {"s": config}).configs == {"s": config}
     assert "write each secret" in parse(exported.encode(), {}).errors["s"]
 
@@ -143,13 +146,13 @@ def test_a_saved_secret_does_not_follow_a_changed_address():
 def test_variables_are_filled_in_once_and_a_missing_one_is_named(monkeypatch):
     monkeypatch.setenv("OURS", "ours")
     config = one({"url": "http://h/${input:a}?k=${env:OURS}", "headers": {"A": "${input:a} ${GONE:-default}"}})
-    ready = filled(config, {"a": "../${OURS}"})
+    ready = fill_variables(config, {"a": "../${OURS}"})
     assert (ready.url, ready.headers) == ("http://h/..%2F%24%7BOURS%7D?k=ours", {"A": "../${OURS} default"})
 
     for_the_command = one({"command": "x", "args": ["${OURS}", "${UNSET}"], "env": {"OURS": "theirs"}})
-    assert filled(for_the_command, {}).args == ["${OURS}", "${UNSET}"]
+    assert fill_variables(for_the_command, {}).args == ["${OURS}", "${UNSET}"]
     with pytest.raises(NotSent, match="variable UNSET"):
-        filled(one({"command": "x", "env": {"A": "${UNSET}"}}), {})
+        fill_variables(one({"command": "x", "env": {"A": "${UNSET}"}}), {})
 
 
 def test_a_command_is_found_when_it_is_saved_and_its_path_may_hold_spaces(tmp_path, monkeypatch):
@@ -179,11 +182,11 @@ def test_a_command_is_found_when_it_is_saved_and_its_path_may_hold_spaces(tmp_pa
 def test_a_default_is_used_wherever_variables_are_filled_in(monkeypatch, text, expected):
     monkeypatch.setenv("OURS", "ours")
     monkeypatch.setenv("EMPTY", "")
-    command = filled(one({"command": text, "args": [text], "cwd": text, "env": {"A": text}}), {})
+    command = fill_variables(one({"command": text, "args": [text], "cwd": text, "env": {"A": text}}), {})
     assert [command.command, *command.args, command.cwd, command.env["A"]] == [expected] * 4
 
     entry = {"url": f"http://127.0.0.1:9/{text}", "headers": {"A": text}, "oauth": {"clientSecret": text}}
-    address = filled(one(entry), {})
+    address = fill_variables(one(entry), {})
     assert address.url == f"http://127.0.0.1:9/{expected}"
     assert [address.headers["A"], address.oauth.client_secret] == [expected] * 2
 

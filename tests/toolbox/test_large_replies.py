@@ -16,7 +16,7 @@ EMPTY = b'{"jsonrpc": "2.0", "id": 7, "result": {}}'
 async def test_a_large_result_goes_past_the_sdk_whole_and_its_frame_stays(frame):
     replies = LargeReplies()
     with replies.awaiting(7) as result:
-        assert await replies.lightened_lines(frame % REPLY) == frame % EMPTY
+        assert await replies.divert_in_lines(frame % REPLY) == frame % EMPTY
     assert result == RESULT
 
 
@@ -24,7 +24,7 @@ async def test_a_large_result_goes_past_the_sdk_whole_and_its_frame_stays(frame)
 async def test_any_other_message_is_left_to_the_sdk(message):
     replies = LargeReplies()
     with replies.awaiting(8) as result:
-        assert await replies.lightened(message) == message
+        assert await replies.divert(message) == message
     assert result == {}
 
 
@@ -36,9 +36,9 @@ def test_the_file_of_a_long_text_holds_all_of_it(monkeypatch):
 
 async def test_a_long_argument_goes_past_the_sdk_whole_and_its_token_is_never_sent():
     arguments, params = LargeArguments(), {"files": ['"é\\\n🦊' * 150_000, "short"], "n": 1}
-    with arguments.lightened(params) as light:
+    with arguments.with_tokens(params) as light:
         message = json.dumps(light).encode()
         assert len(message) < 200
-        assert json.loads(await arguments.filled(message)) == params
+        assert json.loads(await arguments.restore(message)) == params
     with pytest.raises(NotSent):
-        await arguments.filled(message)
+        await arguments.restore(message)

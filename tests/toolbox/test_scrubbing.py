@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from glassdesk.toolbox.config.secrets import secrets_of
 from glassdesk.toolbox.config.server_config import ServerConfig
-from glassdesk.toolbox.mcp.scrubbing import scrubbed
+from glassdesk.toolbox.mcp.scrubbing import scrub_secrets
 from tests.support.raw_server import tool
 
 SECRET = 'hunter2 /&"\\é😀>>>???+end'
@@ -44,13 +44,13 @@ SPELLINGS = {
 
 @pytest.mark.parametrize("kind", SPELLINGS)
 def test_each_spelling_is_taken_out(kind):
-    assert scrubbed(f"Sent {SPELLINGS[kind]}.", [SECRET]) == "Sent <secret>."
-    assert json.loads(scrubbed(json.dumps({"sent": SPELLINGS[kind]}), [SECRET])) == {"sent": "<secret>"}
+    assert scrub_secrets(f"Sent {SPELLINGS[kind]}.", [SECRET]) == "Sent <secret>."
+    assert json.loads(scrub_secrets(json.dumps({"sent": SPELLINGS[kind]}), [SECRET])) == {"sent": "<secret>"}
 
 
 @pytest.mark.parametrize("name", ["ana", "anna", "annie"])
 def test_a_secret_inside_longer_base64_is_taken_out(name):
-    before, _after = scrubbed(b64(f"{name}:{SECRET};"), [SECRET]).split("<secret>")
+    before, _after = scrub_secrets(b64(f"{name}:{SECRET};"), [SECRET]).split("<secret>")
     assert len(before) <= len(b64(f"{name}:"))
 
 
@@ -72,18 +72,18 @@ def test_a_secret_inside_longer_base64_is_taken_out(name):
 def test_a_secret_is_known_in_the_form_in_which_a_server_gets_it(monkeypatch, entry, repeated):
     monkeypatch.setenv("CRM_TOKEN", "opensesame")
     secrets = secrets_of(ServerConfig.model_validate(entry))
-    assert scrubbed(f"Got {repeated} at midnight.", secrets) == "Got <secret> at midnight."
+    assert scrub_secrets(f"Got {repeated} at midnight.", secrets) == "Got <secret> at midnight."
 
 
 def test_ordinary_values_stay():
     env = {"USE_AUTH": "true", "MAX_TOKENS": "4096", "SORT_KEY": "user_id", "KEY_FILE": "/srv/key1", "PASS": "a1b2"}
     text = "true 4096 user_id /srv/key1 00a1b2c3"
-    assert scrubbed(text, secrets_of(ServerConfig(command="x", env=env))) == text
+    assert scrub_secrets(text, secrets_of(ServerConfig(command="x", env=env))) == text
 
 
 def test_json_keeps_its_fields_and_its_digits():
     text = '{"pin": 12345678, "id": 9912345678, "price": 1.10, "opensesame": 1, "12345678": "a\\nopensesame"}'
-    assert scrubbed(text, ["12345678", "opensesame", "nopensesame"]) == (
+    assert scrub_secrets(text, ["12345678", "opensesame", "nopensesame"]) == (
         '{"pin": "<secret>", "id": 9912345678, "price": 1.10, "<secret>": 1, "<secret> 2": "a\\n<secret>"}'
     )
 
@@ -108,7 +108,7 @@ def test_any_json_keeps_its_shape_and_loses_the_secret(secret, data, is_ascii):
     )
     value = [data.draw(values)]
 
-    clean = json.loads(scrubbed(json.dumps(value, ensure_ascii=is_ascii), [secret]))
+    clean = json.loads(scrub_secrets(json.dumps(value, ensure_ascii=is_ascii), [secret]))
     assert shape_of(clean) == shape_of(value)
     assert not any(secret in text for text in texts_of(clean))
 

@@ -1,4 +1,4 @@
-"""Another A2A agent, as a server with one tool. Nothing says what it changes, so each message to it is a write."""
+"""Presents an A2A agent as a server with one tool. Nothing says what it changes, so each message to it is a write."""
 
 import asyncio
 from typing import TYPE_CHECKING
@@ -11,33 +11,37 @@ from glassdesk.toolbox.server import Server
 if TYPE_CHECKING:
     from glassdesk.toolbox.a2a.client import Remote
 
-UP_SECONDS, DOWN_SECONDS = 60, 10
+# The agent's card is read again after this long, while the agent is up and while it is down.
+UP_SECONDS = 60
+DOWN_SECONDS = 10
 
 
 class RemoteAgent(Server):
     _remote: "Remote | None" = None
 
-    async def call(self, tool: Tool, arguments: Arguments, requester: CallContext) -> Result:
+    async def call(self, tool: Tool, arguments: Arguments, context: CallContext) -> Result:
         assert self._remote
         try:
-            return await self._remote.ask(requester, self._settings.tool_seconds, self.own.identity.scrub, **arguments)
+            return await self._remote.ask(context, self._settings.tool_seconds, self.own.identity.scrub, **arguments)
         except CallFailed as error:
-            raise self._noted(error, self.own) from None
+            raise self._record_error(error, self.own) from None
 
     async def refresh(self) -> bool:
         from glassdesk.toolbox.a2a.client import Remote
 
         try:
-            self._remote = await Remote.at(self.own.identity.filled())
+            self._remote = await Remote.discover(self.own.identity.resolve_config())
         except NotSent as error:
-            self._report("down", str(self._noted(error, self.own)))
+            self._set_status("down", str(self._record_error(error, self.own)))
             return False
-        if (listing := Listing([self._remote.tool(self.name)])) != self.own.listing or self.status != "up":
+        listing = Listing([self._remote.tool(self.name)])
+        if listing != self.own.listing or self.status != "up":
             self.own.listing = listing
-            self._report("up")
+            self._set_status("up")
         return True
 
     async def _keep_connected(self) -> None:
         await asyncio.to_thread(__import__, "glassdesk.toolbox.a2a.client")  # which takes most of a second
         while True:
-            await asyncio.sleep(UP_SECONDS if await self.refresh() else DOWN_SECONDS)
+            is_up = await self.refresh()
+            await asyncio.sleep(UP_SECONDS if is_up else DOWN_SECONDS)

@@ -1,4 +1,4 @@
-"""How the servers in `tools/` are started from this install, and their data reset."""
+"""Says how the servers in `tools/` are started from this install, and resets their data."""
 
 import os
 import sys

@@ -15,22 +15,25 @@ from glassdesk.toolbox.config.server_config import ServerConfig
 
 MASK = "<secret>"
 
-_NAME = r"[\w.-]{0,40}(?:key|token|secret|pass(?:w(?:or)?d|phrase)?|pwd|auth(?:orization)?|credential|cookie|_pat)s?"
-# A name such as API_KEY_2 or SECRET_KEY_BASE counts if its value is like a password, as that of PASSWORD_FILE is not.
-_LONGER_NAME = re.compile(rf"{_NAME}[_-]?\d+|.*(?:password|secret)[_-].*", re.IGNORECASE)
+_SECRET_NAME = (
+    r"[\w.-]{0,40}(?:key|token|secret|pass(?:w(?:or)?d|phrase)?|pwd|auth(?:orization)?|credential|cookie|_pat)s?"
+)
+# A name such as API_KEY_2 or SECRET_KEY_BASE counts only if its value looks like a password.
+# The value of PASSWORD_FILE, for one, does not.
+_LONGER_NAME = re.compile(rf"{_SECRET_NAME}[_-]?\d+|.*(?:password|secret)[_-].*", re.IGNORECASE)
 _LIKE_A_PASSWORD = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[^\s/]+")
 _VARIABLE_NAME = re.compile(r"\$\{(?:env:)?(\w+)(?:\}|:-)")
-# Not one with a default, which may be the secret itself.
+# A value that holds only variables needs no mask, unless one has a default, which may be the secret itself.
 _ONLY_VARIABLES = re.compile(r"(Bearer |Basic )?(\$\{(?:(?!:-[^}])[^}])+\})*")
 # Each alternative has one group: the secret.
-_WITHIN = re.compile(
+_SECRET_IN_TEXT = re.compile(
     "|".join(
         [
             r"://[^/:@\s]*:([^/\s]+)@",
             r"[?&][^=&\s]{1,100}=([^&#\s]+)",
             r"\b(?:Bearer|Basic) +([^\s\"']+)",
-            rf"(?<![\w.-]){_NAME}\"? *[=:] *\"?(?!Bearer |Basic |//)([^\s;&\"]+)",
-            rf"(?<!\S)--{_NAME} +([^\s-]\S*)",
+            rf"(?<![\w.-]){_SECRET_NAME}\"? *[=:] *\"?(?!Bearer |Basic |//)([^\s;&\"]+)",
+            rf"(?<!\S)--{_SECRET_NAME} +([^\s-]\S*)",
             r"(?<![\w=+-])(?=[\w=+-]*\d[a-z]+\d)([\w=+-]{20,})",
             r"(?<=/)(?=[\w=+-]*[a-z\d]{24})([\w=+-]+)",  # in a path, no word is so long
         ]
@@ -40,53 +43,63 @@ _WITHIN = re.compile(
 
 
 def masked(config: ServerConfig) -> ServerConfig:
-    """Any value in `env` or `headers` may be a secret. In an address or an argument, what looks like one is."""
+    """Returns the configuration with a mask in the place of each secret.
 
-    def whole(value: str) -> str:
+    Any value in `env` or `headers` may be a secret. In an address or an argument, what looks like one counts as one.
+    """
+
+    def mask_value(value: str) -> str:
         return value if _ONLY_VARIABLES.fullmatch(value) else MASK
 
-    def within(text: str) -> str:
-        return _WITHIN.sub(lambda found: found[0].replace(secret := _group(found), whole(secret)), text)
+    def mask_match(found: re.Match[str]) -> str:
+        secret = _secret_in(found)
+        return found[0].replace(secret, mask_value(secret))
 
-    return _changed(config, whole, within)
+    def mask_within(text: str) -> str:
+        return _SECRET_IN_TEXT.sub(mask_match, text)
+
+    return _map_texts(config, mask_value, mask_within)
 
 
-def unmasked(config: ServerConfig, before: ServerConfig | None) -> ServerConfig:
+def restore_secrets(config: ServerConfig, before: ServerConfig | None) -> ServerConfig:
     """Puts back each secret of `before` whose mask is still in its place."""
     entry = config.model_dump() | {"disabled": config.disabled}
     if before and before.origin == config.origin:  # a saved secret is never sent to another address
-        entry = _restored(entry, masked(before).model_dump(), before.model_dump())
+        entry = _restore(entry, masked(before).model_dump(), before.model_dump())
     if MASK in json.dumps(entry):
         raise Invalid(_("write each secret in the place of %(mask)s", mask=MASK))
     return ServerConfig.model_validate(entry)
 
 
 def secrets_of(config: ServerConfig) -> set[str]:
-    """Finds those to take out of what the server says. An ordinary value, such as a folder, must stay readable."""
+    """Finds the secrets to take out of what the server says.
+
+    This takes in less than `masked` does, since an ordinary value, such as a folder, must stay readable.
+    """
     found: set[str] = set()
 
-    def note_whole(value: str) -> str:
+    def collect_value(value: str) -> str:
         found.add(value)
-        return note(value)
+        return collect_within(value)
 
-    def note(text: str) -> str:
-        for match in _WITHIN.finditer(text):
+    def collect_within(text: str) -> str:
+        for match in _SECRET_IN_TEXT.finditer(text):
             if not _is_plain_parameter(match):
-                found.update({_group(match), unquote(_group(match))})
+                found.update({_secret_in(match), unquote(_secret_in(match))})
         found.update(_basic_credentials_in(text))
         for variable in _VARIABLE_NAME.findall(text):
             found.update(_secrets_under(variable, os.environ.get(variable, "")))
         return text
 
     for name, value in (config.env | config.headers).items():
-        found.update(_secrets_under(name, note(value)))
-    _changed(config.model_copy(update={"env": {}, "headers": {}}), note_whole, note)
+        found.update(_secrets_under(name, collect_within(value)))
+    _map_texts(config.model_copy(update={"env": {}, "headers": {}}), collect_value, collect_within)
     return found - {""}
 
 
 def _secrets_under(name: str, value: str) -> Iterator[str]:
-    """Gives the value if its name says that it is a secret, and the parts of it that a server may repeat alone."""
-    is_named = re.fullmatch(_NAME, name, re.IGNORECASE)
+    """Yields the value if its name says that it is a secret, and the parts of it that a server may repeat alone."""
+    is_named = re.fullmatch(_SECRET_NAME, name, re.IGNORECASE)
     is_hinted = _LONGER_NAME.fullmatch(name) and _LIKE_A_PASSWORD.fullmatch(value)
     if is_named and name.lower().endswith("authorization"):
         yield value.rpartition(" ")[2]  # without its scheme
@@ -100,7 +113,7 @@ def _secrets_under(name: str, value: str) -> Iterator[str]:
 
 
 def _fields_of(value: str) -> list[tuple[str, str]]:
-    """Gives the texts in a value that is a JSON object, as a service account's credentials are."""
+    """Returns the texts in a value that is a JSON object, as a service account's credentials are."""
     try:
         fields = json.loads(value)
     except (ValueError, RecursionError):
@@ -111,7 +124,7 @@ def _fields_of(value: str) -> list[tuple[str, str]]:
 
 
 def _basic_credentials_in(text: str) -> Iterator[str]:
-    """A name and a password are sent in base64, and a server may repeat either form."""
+    """Yields the other form of basic credentials: they are sent in base64, and a server may repeat either form."""
     for name, password in re.findall(r"://([^/:@\s]*):([^/\s]*)@", text):
         yield base64.b64encode(unquote(f"{name}:{password}").encode()).decode()
     for encoded in re.findall(r"\bBasic +([\w+/=]+)", text, re.IGNORECASE):
@@ -122,39 +135,49 @@ def _basic_credentials_in(text: str) -> Iterator[str]:
         yield password or name  # some services take a key as the name
 
 
-def _changed(config: ServerConfig, whole: Callable[[str], str], within: Callable[[str], str]) -> ServerConfig:
-    oauth = config.oauth
-    keys = {name: whole(key) for name in ("client_secret", "private_key") if (key := getattr(oauth, name, None))}
+def _map_texts(config: ServerConfig, whole: Callable[[str], str], within: Callable[[str], str]) -> ServerConfig:
+    """Applies `whole` to each value that may be a secret as a whole, and `within` to each text that may hold one."""
+    keys = {}
+    for name in ("client_secret", "private_key"):
+        key = getattr(config.oauth, name, None)
+        if key:
+            keys[name] = whole(key)
     changes = {
         "command": config.command and within(config.command),
-        "args": [whole(arg) if is_secret else within(arg) for arg, is_secret in _arguments(config.args)],
+        "args": [whole(arg) if is_secret else within(arg) for arg, is_secret in _mark_secret_arguments(config.args)],
         "env": {name: whole(value) for name, value in config.env.items()},
         "url": config.url and within(config.url),
         "headers": {name: whole(value) for name, value in config.headers.items()},
-        "oauth": oauth and oauth.model_copy(update=keys),
+        "oauth": config.oauth and config.oauth.model_copy(update=keys),
     }
     return config.model_copy(update=changes)
 
 
-def _arguments(args: list[str]) -> Iterator[tuple[str, bool]]:
-    for flag, arg in zip(["", *args], args, strict=False):
-        yield arg, bool(re.fullmatch(f"-{_NAME}", flag, re.IGNORECASE)) and not arg.startswith("-")
+def _mark_secret_arguments(args: list[str]) -> Iterator[tuple[str, bool]]:
+    """Yields each argument, and whether it is the value of a flag such as --token."""
+    for flag, arg in pairwise(["", *args]):
+        follows_secret_flag = bool(re.fullmatch(f"-{_SECRET_NAME}", flag, re.IGNORECASE))
+        yield arg, follows_secret_flag and not arg.startswith("-")
 
 
-def _restored(new: Any, shown: Any, old: Any) -> Any:
+def _restore(new: Any, shown: Any, old: Any) -> Any:
+    """Returns `new` with the `old` value wherever it still is as it was `shown`, that is, with its masks."""
     if isinstance(new, dict) and isinstance(shown, dict):
-        return {key: _restored(value, shown.get(key), old.get(key)) for key, value in new.items()}
+        return {key: _restore(value, shown.get(key), old.get(key)) for key, value in new.items()}
     if isinstance(new, list) and isinstance(shown, list):
-        # By the argument before it too, so that two masks cannot change places.
-        olds = dict(zip(pairwise(["", *shown]), old, strict=True))
-        return [olds.get(pair, pair[1]) for pair in pairwise(["", *new])]
+        # An argument is matched together with the one before it, so that two masks cannot change places.
+        old_by_pair = dict(zip(pairwise(["", *shown]), old, strict=True))
+        return [old_by_pair.get((previous, arg), arg) for previous, arg in pairwise(["", *new])]
     return old if new == shown else new
 
 
-def _group(found: re.Match[str]) -> str:
+def _secret_in(found: re.Match[str]) -> str:
     return found[found.lastindex or 0]
 
 
 def _is_plain_parameter(found: re.Match[str]) -> bool:
+    """Says whether the match is a query parameter with an ordinary name and a short value."""
+    if not found[0].startswith(("?", "&")):
+        return False
     name = found[0][1:].partition("=")[0]
-    return found[0][0] in "?&" and not re.fullmatch(_NAME, name, re.IGNORECASE) and len(_group(found)) < 20
+    return not re.fullmatch(_SECRET_NAME, name, re.IGNORECASE) and len(_secret_in(found)) < 20

@@ -1,4 +1,4 @@
-"""How to reach a server."""
+"""Defines the configuration that says how to reach a server."""
 
 import re
 from typing import Annotated, Any, Literal, Self
@@ -11,19 +11,19 @@ from glassdesk.core.i18n import _
 
 Transport = Literal["stdio", "http", "sse", "websocket"]
 
-# Where each user puts a value of their own. The spelling is VS Code's.
+# This marks a place where each user puts a value of their own. The spelling is VS Code's.
 INPUT = re.compile(r"\$\{input:([^}]+)\}")
 
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")]
 
 
-class _Part(BaseModel, frozen=True, alias_generator=to_camel, validate_by_name=True, coerce_numbers_to_str=True):
+class _ConfigModel(BaseModel, frozen=True, alias_generator=to_camel, validate_by_name=True, coerce_numbers_to_str=True):
     pass
 
 
-class OAuthClient(_Part, frozen=True):
-    """Needed only where Glassdesk cannot register itself with the server's provider."""
+class OAuthClient(_ConfigModel, frozen=True):
+    """A client must be configured only where Glassdesk cannot register itself with the authorization server."""
 
     client_id: str | None = Field(None, validation_alias=AliasChoices("clientId", "CLIENT_ID"))
     client_secret: str | None = Field(None, validation_alias=AliasChoices("clientSecret", "CLIENT_SECRET"))
@@ -35,13 +35,14 @@ class OAuthClient(_Part, frozen=True):
     algorithm: str = "RS256"
 
     @model_validator(mode="after")
-    def _has_credentials(self) -> Self:
-        if self.grant == "client_credentials" and not (self.client_id and (self.client_secret or self.private_key)):
+    def _check_credentials(self) -> Self:
+        has_credentials = self.client_id and (self.client_secret or self.private_key)
+        if self.grant == "client_credentials" and not has_credentials:
             raise ValueError(_('this grant needs "clientId", and "clientSecret" or "privateKey"'))
         return self
 
 
-class ServerConfig(_Part, frozen=True):
+class ServerConfig(_ConfigModel, frozen=True):
     type: Transport | Literal["a2a"] | None = Field(
         None, validation_alias=AliasChoices("type", "transport", "transportType")
     )
@@ -53,37 +54,40 @@ class ServerConfig(_Part, frozen=True):
     headers: dict[HeaderName, str] = {}
     oauth: OAuthClient | None = Field(None, validation_alias=AliasChoices("oauth", "auth"))
     per_user: bool | None = None
-    # None if the entry does not say: then a new server is on, and one that is replaced stays as it was.
+    # This is None if the entry does not say. Then a new server is on, and one that is replaced stays as it was.
     disabled: bool | None = Field(None, exclude=True)
-    # Not part of an entry in a file: what each user is asked for each input, and where the command was found.
+    # A file's entry has neither of these. They hold the label of each input, and where the command was found.
     input_labels: dict[str, str] = {}
     found_at: str | None = None
 
     @model_validator(mode="before")
     @classmethod
-    def _other_hosts_words(cls, entry: Any) -> Any:
+    def _read_other_hosts_keys(cls, entry: Any) -> Any:
+        """Accepts the keys "requestInit" and "enabled" of other MCP hosts, and drops each null."""
         if not isinstance(entry, dict):
             return entry
-        request = entry["requestInit"] if isinstance(entry.get("requestInit"), dict) else {}
-        implied = {"headers": request.get("headers")}
-        given = {key: value for part in (implied, entry) for key, value in part.items() if value is not None}
+        given = {key: value for key, value in entry.items() if value is not None}
+        request = entry.get("requestInit")
+        if isinstance(request, dict) and request.get("headers") is not None:
+            given.setdefault("headers", request["headers"])
         if "enabled" in given:
             if not isinstance(given["enabled"], bool):
                 raise ValueError(_('write true or false for "enabled"'))
-            # If the two words disagree, it is off.
+            # If the two keys disagree, it is off.
             given["disabled"] = given.get("disabled") or not given["enabled"]
         return given
 
     @field_validator("type", mode="before")
     @classmethod
-    def _one_spelling(cls, name: object) -> object:
+    def _normalise_transport(cls, name: object) -> object:
         if not isinstance(name, str):
             return name
-        return re.sub("^ws$", "websocket", re.sub(r"^streamable[-_]?", "", name.lower()))
+        transport = re.sub(r"^streamable[-_]?", "", name.lower())
+        return re.sub("^ws$", "websocket", transport)
 
     @field_validator("env", mode="before")
     @classmethod
-    def _as_text(cls, env: object) -> object:
+    def _normalise_env(cls, env: object) -> object:
         if not isinstance(env, dict):
             return env or {}
         given = {name: value for name, value in env.items() if value is not None}
@@ -91,8 +95,11 @@ class ServerConfig(_Part, frozen=True):
 
     @field_validator("url")
     @classmethod
-    def _is_an_address(cls, url: str | None) -> str | None:
-        if url is None or (url := url.strip()).startswith("${"):
+    def _check_url(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        url = url.strip()
+        if url.startswith("${"):
             return url
         try:
             if re.fullmatch(r"(http|ws)s?://\S+", url) and ("${" in url or httpx.URL(url).host):
@@ -103,22 +110,23 @@ class ServerConfig(_Part, frozen=True):
 
     @field_validator("headers")
     @classmethod
-    def _can_be_sent(cls, headers: dict[str, str]) -> dict[str, str]:
+    def _check_headers(cls, headers: dict[str, str]) -> dict[str, str]:
         for name, value in headers.items():
             if not (value.isascii() and value.strip().isprintable()):
                 raise ValueError(_("%(name)s holds a character that a header cannot", name=name))
         return {name: value.strip() for name, value in headers.items()}
 
     @model_validator(mode="after")
-    def _one_way_to_connect(self) -> Self:
+    def _check_combination(self) -> Self:
         if bool(self.command) == bool(self.url):
             raise ValueError(_('give either "command" or "url"'))
-        # There, a member could choose what is run, or which host is called.
+        # With an input in one of these, a member could choose what is run, or which host is called.
         if INPUT.search(" ".join([self.command or "", *self.args, self.cwd or "", self.authority])):
             raise ValueError(
                 _("users can give values for env, headers and an address's path only: write this one in yourself")
             )
-        if self.type == "a2a" and (self.inputs or self.oauth or not (self.url or "").startswith("http")):
+        is_http = (self.url or "").startswith("http")
+        if self.type == "a2a" and (self.inputs or self.oauth or not is_http):
             raise ValueError(_("an A2A agent takes an http address, and headers that are the same for all users"))
         if self.inputs and self.per_user is False:
             raise ValueError(_("a shared server cannot ask each user for a value: write the value in"))
@@ -126,25 +134,28 @@ class ServerConfig(_Part, frozen=True):
 
     @property
     def transports(self) -> tuple[Transport, ...]:
-        """Those to try, in order."""
+        """Returns the transports to try, in order."""
         if self.url is None:
             return ("stdio",)
         if self.url.startswith("ws"):
             return ("websocket",)
-        return (self.type,) if self.type in ("http", "sse") else ("http", "sse")
+        if self.type in ("http", "sse"):
+            return (self.type,)
+        return ("http", "sse")
 
     @property
     def authority(self) -> str:
-        """The address up to its path, with any name and password."""
+        """Returns the address up to its path, with any name and password."""
         return "/".join(re.split(r"[/?#]", self.url or "")[:3])
 
     @property
     def origin(self) -> str:
+        """Returns the address up to its path, without any name and password."""
         return re.sub("//.*@", "//", self.authority)
 
     @property
     def inputs(self) -> dict[str, str]:
-        """What each user is asked for, by id."""
+        """Returns the label of each value that a user is asked for, by its id."""
         ids = INPUT.findall(" ".join([self.url or "", *self.env.values(), *self.headers.values()]))
         return {id: self.input_labels.get(id) or id for id in ids}
 
@@ -152,4 +163,6 @@ class ServerConfig(_Part, frozen=True):
     def is_per_user(self) -> bool:
         if self.type == "a2a":
             return False
-        return bool(self.url or self.inputs) if self.per_user is None else self.per_user
+        if self.per_user is not None:
+            return self.per_user
+        return bool(self.url or self.inputs)

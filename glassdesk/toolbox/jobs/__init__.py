@@ -1,4 +1,4 @@
-"""Work on files and tables. Each job runs in a process of its own, which alone imports its heavy libraries.
+"""Runs work on files and tables as jobs. Each job has a process of its own, which alone imports its heavy libraries.
 
-So a large or hostile file can hold up nobody else, and a job that takes too long is simply killed.
+A large or hostile file can therefore hold up nobody else, and a job that takes too long is simply killed.
 """

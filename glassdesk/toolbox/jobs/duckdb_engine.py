@@ -1,4 +1,4 @@
-"""DuckDB, set up the same way for every job."""
+"""Sets DuckDB up in the same way for every job."""
 
 from typing import Any
 
@@ -21,12 +21,15 @@ def connect(path: str = ":memory:", read_only: bool = False) -> duckdb.DuckDBPyC
     return db
 
 
-def kind_of(type: Any) -> str:
-    if type.id.endswith(("int", "integer")):
+def kind_of(column_type: Any) -> str:
+    """Returns the kind of column that a DuckDB type makes: integer, number, timestamp, date, boolean or text."""
+    if column_type.id.endswith(("int", "integer")):
         return "integer"
-    if type.id.startswith("timestamp"):
+    if column_type.id.startswith("timestamp"):
         return "timestamp"
-    return "number" if type.id in ("decimal", "double", "float") else _KINDS.get(type.id, "text")
+    if column_type.id in ("decimal", "double", "float"):
+        return "number"
+    return _KINDS.get(column_type.id, "text")
 
 
 def quoted(name: str) -> str:

@@ -9,7 +9,10 @@ from glassdesk.text.masking.placeholders import Issuer
 
 
 def run(masker: dict[str, Any], media_types: dict[str, str], key: str | None) -> dict[str, Any]:
-    """Leaves each file in `out` under its own name. With a key it makes placeholders, and returns their secrets."""
+    """Writes each masked file to `out`, under its own name.
+
+    With a key, it puts placeholders in the place of secrets, and returns the secrets that they stand for.
+    """
     issuer = Issuer(lambda: key or "")
     issue_ids = issuer.issue_ids if key else None
     for name, media_type in media_types.items():

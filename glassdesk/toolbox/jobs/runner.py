@@ -1,4 +1,4 @@
-"""Starts a job of `toolbox/jobs`, in a folder that goes when it is done."""
+"""Starts a job's process, in a temporary folder that is deleted when the job is done."""
 
 import asyncio
 import json
@@ -18,8 +18,11 @@ from glassdesk.inference.embedded.child import python_child
 
 log = logging.getLogger(__name__)
 
-# Each may take a core, and gigabytes. One user leaves room for the others.
-AT_ONCE, FOR_EACH_USER, WAITING_FOR_EACH_USER = 4, 2, 30
+# Each job may take a core, and gigabytes of memory. One user's jobs must leave room for those of the others.
+MAX_RUNNING = 4
+MAX_RUNNING_FOR_EACH_USER = 2
+# This counts a user's jobs that wait and those that run.
+MAX_PENDING_FOR_EACH_USER = 30
 
 
 @dataclass(frozen=True)
@@ -30,15 +33,18 @@ class Done:
 
 class Jobs:
     def __init__(self) -> None:
-        self._all = asyncio.Semaphore(AT_ONCE)
-        self._users: dict[str, tuple[asyncio.Semaphore, int]] = {}
+        self._slots = asyncio.Semaphore(MAX_RUNNING)
+        self._users: dict[str, tuple[asyncio.Semaphore, int]] = {}  # each user's slots and count of pending jobs
 
     async def run(
         self, user_id: str, module: str, seconds: float, files: Mapping[str, bytes], /, **arguments: object
     ) -> Done:
-        """It is given `files`, and gives back those that it leaves in its folder `out`."""
-        async with self.turn_of(user_id), _folder() as folder:
-            await asyncio.to_thread(_fill, folder, files)
+        """Calls the function `run` of `module` with the arguments, in a folder that holds `files`.
+
+        Returns the function's value, with the files that it leaves in the subfolder `out`.
+        """
+        async with self._slot_for(user_id), _temporary_folder() as folder:
+            await asyncio.to_thread(_write_inputs, folder, files)
             async with python_child("glassdesk.toolbox.jobs", module, str(folder), language.get() or ENGLISH) as child:
                 child.input.write(json.dumps(arguments).encode())
                 child.input.close()
@@ -46,27 +52,30 @@ class Jobs:
                     reply = await asyncio.wait_for(child.output.read(), seconds)
                 except TimeoutError:
                     raise TooLarge(_("It took more than %(n)d seconds, so it was stopped.", n=seconds)) from None
-                if failure := await child.failure():
+                failure = await child.failure()
+                if failure:
                     log.warning("The job %s failed: %s", module, failure)
                     raise Invalid(_("It is damaged, or needs too much memory (%(cause)s).", cause=failure))
-            return await asyncio.to_thread(_done, reply, folder)
+            return await asyncio.to_thread(_read_outputs, reply, folder)
 
     @asynccontextmanager
-    async def turn_of(self, user_id: str) -> AsyncIterator[None]:
-        own, count = self._users.get(user_id) or (asyncio.Semaphore(FOR_EACH_USER), 0)
-        if count >= WAITING_FOR_EACH_USER:
-            raise TooFast(_("You have %(n)d files or queries in hand already: wait for those.", n=count))
-        self._users[user_id] = own, count + 1
+    async def _slot_for(self, user_id: str) -> AsyncIterator[None]:
+        """Waits until this user may run one more job, and holds that slot while the block runs."""
+        user_slots, pending = self._users.get(user_id) or (asyncio.Semaphore(MAX_RUNNING_FOR_EACH_USER), 0)
+        if pending >= MAX_PENDING_FOR_EACH_USER:
+            raise TooFast(_("You have %(n)d files or queries in hand already: wait for those.", n=pending))
+        self._users[user_id] = (user_slots, pending + 1)
         try:
-            async with own, self._all:
+            async with user_slots, self._slots:
                 yield
         finally:
-            if left := self._users.pop(user_id)[1] - 1:
-                self._users[user_id] = own, left
+            _user_slots, pending = self._users.pop(user_id)
+            if pending > 1:
+                self._users[user_id] = (user_slots, pending - 1)
 
 
 @asynccontextmanager
-async def _folder() -> AsyncIterator[Path]:
+async def _temporary_folder() -> AsyncIterator[Path]:
     folder = Path(tempfile.mkdtemp(prefix="glassdesk-"))
     try:
         yield folder
@@ -74,7 +83,7 @@ async def _folder() -> AsyncIterator[Path]:
         await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
 
 
-def _fill(folder: Path, files: Mapping[str, bytes]) -> None:
+def _write_inputs(folder: Path, files: Mapping[str, bytes]) -> None:
     try:
         (folder / "out").mkdir()
         for name, content in files.items():
@@ -85,8 +94,10 @@ def _fill(folder: Path, files: Mapping[str, bytes]) -> None:
         ) from error
 
 
-def _done(output: bytes, folder: Path) -> Done:
+def _read_outputs(output: bytes, folder: Path) -> Done:
     reply = long_json.loads(output)
     if "error" in reply:
-        raise (TooLarge if reply["is_too_large"] else Invalid)(reply["error"])
+        if reply["is_too_large"]:
+            raise TooLarge(reply["error"])
+        raise Invalid(reply["error"])
     return Done(reply["value"], {path.name: path.read_bytes() for path in (folder / "out").iterdir()})

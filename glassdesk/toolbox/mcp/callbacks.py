@@ -1,8 +1,8 @@
-"""What a server sends of its own accord: progress, log lines, questions, and news of its lists.
+"""Handles what a server sends of its own accord: progress, log messages, changes to its lists, and elicitations.
 
-Only progress names the call that it belongs to. A log line may come at any time, so on a shared connection it is for
-admins alone. A question may come just after its call, so it is passed on only while all calls on the connection, under
-way or lately ended, are one user's.
+Only a progress notification names the call that it belongs to. A log message may come at any time, so on a shared
+connection it is for admins alone. An elicitation may come just after its call, so it is passed on only while all calls
+on the connection, under way or lately ended, are one user's.
 """
 
 import json
@@ -19,45 +19,62 @@ from glassdesk.core.context import CallContext
 from glassdesk.core.i18n import _
 from glassdesk.core.questions import Question
 
-MAX_FIELDS, MAX_QUESTION_LENGTH = 100, 100_000
-# For how long a call that has ended, or was given up, may still be the one that asks.
-STRAGGLER_SECONDS = 120
+# An elicitation with more fields or characters than these is not shown.
+MAX_FIELDS = 100
+MAX_ELICITATION_LENGTH = 100_000
+# For this long, a call that has ended or was given up may still be the one that an elicitation belongs to.
+RECENT_CALL_SECONDS = 120
 
 _CLIENT = types.Implementation(name="glassdesk", title="Glassdesk", version=version("glassdesk"))
 
 
 class Callbacks:
     def __init__(
-        self, on_news: Callable[[], None], on_noise: Callable[[str], None], scrub: Callable[[str], str], is_shared: bool
+        self,
+        on_list_changed: Callable[[], None],
+        on_output: Callable[[str], None],
+        scrub: Callable[[str], str],
+        is_shared: bool,
     ) -> None:
-        self._on_news, self._on_noise, self._scrub, self._is_shared = on_news, on_noise, scrub, is_shared
-        self._requesters: dict[int, CallContext] = {}
-        self._asked: list[CallContext] = []
-        self._stragglers: dict[str, float] = {}
+        self._on_list_changed = on_list_changed
+        self._on_output = on_output
+        self._scrub = scrub
+        self._is_shared = is_shared
+        self._calls: dict[int, CallContext] = {}  # by the id of each request under way
+        self._eliciting: list[CallContext] = []  # the call of each elicitation that waits for its answer
+        self._recent_users: dict[str, float] = {}  # until when each user's last call counts as recent
 
     @property
     def session_options(self) -> dict[str, Any]:
-        return {"message_handler": self._on_message, "elicitation_callback": self._on_question, "client_info": _CLIENT}
+        return {
+            "message_handler": self._on_message,
+            "elicitation_callback": self._on_elicitation,
+            "client_info": _CLIENT,
+        }
 
     @contextmanager
-    def serving(self, request_id: int, requester: CallContext | None) -> Iterator[None]:
-        if requester:
-            self._requesters[request_id] = requester
+    def in_flight(self, request_id: int, call: CallContext | None) -> Iterator[None]:
+        """Notes which call a request belongs to, while the block runs."""
+        if call:
+            self._calls[request_id] = call
         try:
             yield
         finally:
-            self._requesters.pop(request_id, None)
-            if requester:
-                self._stragglers[requester.user.id] = time.monotonic() + STRAGGLER_SECONDS
+            self._calls.pop(request_id, None)
+            if call:
+                self._recent_users[call.user.id] = time.monotonic() + RECENT_CALL_SECONDS
 
     @property
-    def is_asking(self) -> bool:
-        return bool(self._asked)
+    def is_eliciting(self) -> bool:
+        return bool(self._eliciting)
 
-    def _of_one_user(self) -> list[CallContext]:
-        self._stragglers = {user: until for user, until in self._stragglers.items() if until > time.monotonic()}
-        requesters = list(self._requesters.values())
-        return requesters if len({*self._stragglers, *(each.user.id for each in requesters)}) == 1 else []
+    def _calls_of_only_user(self) -> list[CallContext]:
+        """Returns the calls under way if they and all recent calls are one user's, and otherwise none."""
+        now = time.monotonic()
+        self._recent_users = {user: until for user, until in self._recent_users.items() if until > now}
+        calls = list(self._calls.values())
+        users = self._recent_users.keys() | {call.user.id for call in calls}
+        return calls if len(users) == 1 else []
 
     async def _on_message(self, message: object) -> None:
         match getattr(message, "root", None):
@@ -66,47 +83,57 @@ class Callbacks:
                 | types.PromptListChangedNotification()
                 | types.ResourceListChangedNotification()
             ):
-                self._on_news()
+                self._on_list_changed()
             case types.ProgressNotification(params=params):
-                if requester := self._requesters.get(params.progressToken):  # type: ignore[arg-type]
-                    share = min(max(0.0, params.progress / params.total), 1.0) if params.total else None
-                    requester.note(self._scrub(params.message or ""), share)
+                self._on_progress(params)
             case types.LoggingMessageNotification(params=params) if params.level != "debug":
-                line = params.data if isinstance(params.data, str) else json.dumps(params.data, ensure_ascii=False)
-                self._pass_on(self._scrub(line))
+                self._on_log_message(params.data)
 
-    def _pass_on(self, line: str) -> None:
-        if self._is_shared:
-            self._on_noise(line)
+    def _on_progress(self, params: types.ProgressNotificationParams) -> None:
+        call = self._calls.get(params.progressToken)  # type: ignore[arg-type]
+        if not call:
             return
-        for requester in self._requesters.values():
-            requester.note(line)
+        share = None
+        if params.total:
+            share = min(max(0.0, params.progress / params.total), 1.0)
+        call.note(self._scrub(params.message or ""), share)
 
-    async def _on_question(self, context: object, params: types.ElicitRequestParams) -> types.ElicitResult:
+    def _on_log_message(self, data: Any) -> None:
+        text = data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
+        line = self._scrub(text)
+        if self._is_shared:
+            self._on_output(line)
+            return
+        for call in self._calls.values():
+            call.note(line)
+
+    async def _on_elicitation(self, context: object, params: types.ElicitRequestParams) -> types.ElicitResult:
         question = as_question(json.loads(self._scrub(params.model_dump_json())))
-        requesters = self._of_one_user()
-        if question is None or not requesters:
-            for requester in self._requesters.values():
-                requester.note(_not_shown(is_faulty=question is None))
+        calls = self._calls_of_only_user()
+        if question is None or not calls:
+            for call in self._calls.values():
+                call.note(_explain_not_shown(is_faulty=question is None))
             return types.ElicitResult(action="cancel")
         # Of one user's calls, the likeliest to ask is the latest that is not asking already.
-        self._asked.append(requester := min(reversed(requesters), key=self._asked.count))
+        call = min(reversed(calls), key=self._eliciting.count)
+        self._eliciting.append(call)
         try:
-            answer = await requester.ask(question)
+            answer = await call.ask(question)
         finally:
-            self._asked.remove(requester)
+            self._eliciting.remove(call)
         has_content = answer.action == "accept" and question.kind == "form"
         return types.ElicitResult(action=answer.action, content=answer.values if has_content else None)
 
 
 def as_question(params: Any) -> Question | None:
-    """None if it cannot be shown, or not safely."""
-    if len(json.dumps(params)) > MAX_QUESTION_LENGTH:
+    """Turns an elicitation's parameters into a question. Returns None if that cannot be shown, or not safely."""
+    if len(json.dumps(params)) > MAX_ELICITATION_LENGTH:
         return None
     match params:
         case {"mode": "url", "message": str(message), "url": str(url)}:
             is_web_page = re.fullmatch(r"https?://[^\s/\\@]+([/?#]\S*)?", url)
-            return Question(kind="link", message=message, url=url) if is_web_page else None
+            if is_web_page:
+                return Question(kind="link", message=message, url=url)
         case {"message": str(message), "requestedSchema": dict(form)}:
             fields = form.get("properties", {})
             if isinstance(fields, dict) and len(fields) <= MAX_FIELDS and all(map(_is_flat, fields.values())):
@@ -114,25 +141,28 @@ def as_question(params: Any) -> Question | None:
     return None
 
 
-def answer_side_by_side(session: ClientSession) -> None:
-    """The SDK answers a server's request inside its receive loop, so one open form would stall every call."""
+def handle_requests_concurrently(session: ClientSession) -> None:
+    """Makes the session answer each of the server's requests in a task of its own.
+
+    The SDK answers them inside its receive loop, so one open form would stall every call.
+    """
     answer = session._received_request
 
     async def answer_quietly(responder: Any) -> None:
         with suppress(Exception):  # the server may have withdrawn it, or be gone
             await answer(responder)
 
-    async def in_a_task(responder: Any) -> None:
+    async def answer_in_a_task(responder: Any) -> None:
         session._task_group.start_soon(answer_quietly, responder)
 
-    session._received_request = in_a_task  # type: ignore[method-assign]
+    session._received_request = answer_in_a_task  # type: ignore[method-assign]
 
 
 def _is_flat(field: object) -> bool:
     return isinstance(field, dict) and field.get("type") != "object"
 
 
-def _not_shown(is_faulty: bool) -> str:
+def _explain_not_shown(is_faulty: bool) -> str:
     if is_faulty:
         return _("The server asked a question that cannot be shown.")
     return _(

@@ -13,60 +13,76 @@ from glassdesk.toolbox import results
 from glassdesk.toolbox.config.secrets import MASK
 from glassdesk.toolbox.mcp import synthetic_tools
 from glassdesk.toolbox.mcp.callbacks import as_question
-from glassdesk.toolbox.mcp.scrubbing import holds_mask
+from glassdesk.toolbox.mcp.scrubbing import has_mask
 from glassdesk.toolbox.mcp.user_connection import UserConnection
 
 # These errors say that a call broke off, not that it was refused: a crash, by JSON-RPC's code or the Python SDK's,
 # and a proxy's time-out, by the TypeScript SDK's or the Python SDK's.
 _BROKE_OFF = (types.INTERNAL_ERROR, 0, -32001, 408)
+# One error can send a person to this many pages.
+MAX_URL_ELICITATIONS = 5
 
 
 async def call(
-    seat: UserConnection, tool: Tool, arguments: Arguments, requester: CallContext, seconds: float
+    user_connection: UserConnection, tool: Tool, arguments: Arguments, context: CallContext, seconds: float
 ) -> Result:
-    if tool.effect == "write" and seat.identity.secrets and await look_through(holds_mask, arguments):
+    """Returns the call's result. The server's error becomes a result too, unless it leaves a write in doubt."""
+    identity = user_connection.identity
+    if tool.effect == "write" and identity.secrets and await look_through(has_mask, arguments):
         raise Withdrawn(_("%(mask)s stands for one of its own secrets, which this would overwrite", mask=MASK))
     try:
         try:
-            return await _call(seat, tool, arguments, requester, seconds)
+            return await _send(user_connection, tool, arguments, context, seconds)
         except McpError as error:
             if error.error.code != types.URL_ELICITATION_REQUIRED:
                 raise
-            await _send_to_pages(error.error, requester, seat)
-        await requester.sending_again()
-        return await _call(seat, tool, arguments, requester, seconds)
+            await _elicit_urls(error.error, context, identity.scrub)
+        await context.sending_again()
+        return await _send(user_connection, tool, arguments, context, seconds)
     except McpError as error:
-        result = results.of_text(error.error.message or str(error.error.code), seat.identity.scrub, is_error=True)
+        result = results.of_text(error.error.message or str(error.error.code), identity.scrub, is_error=True)
         if tool.effect == "write" and error.error.code in _BROKE_OFF:
             raise NoReply(result.text) from error
         return result
 
 
-async def _call(
-    seat: UserConnection, tool: Tool, arguments: Arguments, requester: CallContext, seconds: float
+async def _send(
+    user_connection: UserConnection, tool: Tool, arguments: Arguments, context: CallContext, seconds: float
 ) -> Result:
-    scrub, request = seat.identity.scrub, seat.connected().request
+    """Sends the request that the tool stands for. For any but a synthetic tool, that is `tools/call`."""
+    scrub = user_connection.identity.scrub
+    connection = user_connection.ensure_connected()
     match tool.name:
         case synthetic_tools.CONNECT:
-            names = ", ".join(tool.name for tool in (await seat.list()).tools)
+            listing = await user_connection.fetch_listing()
+            names = ", ".join(listed.name for listed in listing.tools)
             return results.of_text(_("Connected. These tools can now be used: %(names)s", names=names), scrub)
         case synthetic_tools.LIST_RESOURCES:
-            listed = [resource.model_dump(exclude_defaults=True) for resource in (await seat.list()).resources]
-            return results.of_text(long_json.dumps(listed), scrub)
+            listing = await user_connection.fetch_listing()
+            resources = [resource.model_dump(exclude_defaults=True) for resource in listing.resources]
+            return results.of_text(long_json.dumps(resources), scrub)
         case synthetic_tools.READ_RESOURCE:
-            reply = await request("resources/read", arguments, seconds, requester)
+            reply = await connection.request("resources/read", arguments, seconds, context)
             return await asyncio.to_thread(results.of_resource, reply, scrub)
         case synthetic_tools.GET_PROMPT:
-            reply = await request("prompts/get", arguments, seconds, requester)
+            reply = await connection.request("prompts/get", arguments, seconds, context)
             return await asyncio.to_thread(results.of_prompt, reply, scrub)
-    reply = await request("tools/call", {"name": tool.name, "arguments": arguments}, seconds, requester)
+    reply = await connection.request("tools/call", {"name": tool.name, "arguments": arguments}, seconds, context)
     return await asyncio.to_thread(results.of_tool, reply, tool.output_schema, scrub)
 
 
-async def _send_to_pages(error: types.ErrorData, requester: CallContext, seat: UserConnection) -> None:
-    """By this error a server says that it has not run the call, and will once the person has been to its pages."""
-    pages = error.data.get("elicitations") if isinstance(error.data, dict) else None
-    questions = [as_question(page) for page in pages[:5]] if isinstance(pages, list) else []
-    for question in questions or [None]:
-        if question is None or (await requester.ask(question)).action != "accept":
-            raise Withdrawn(seat.identity.scrub(error.message))
+async def _elicit_urls(error: types.ErrorData, context: CallContext, scrub: results.Scrub) -> None:
+    """Sends the person to each page that the error lists, and raises `Withdrawn` unless they accept them all.
+
+    By this error a server says that it has not run the call, and will once the person has been to its pages.
+    """
+    elicitations = error.data.get("elicitations") if isinstance(error.data, dict) else None
+    if not isinstance(elicitations, list) or not elicitations:
+        raise Withdrawn(scrub(error.message))
+    questions = [as_question(params) for params in elicitations[:MAX_URL_ELICITATIONS]]
+    for question in questions:
+        if question is None:
+            raise Withdrawn(scrub(error.message))
+        answer = await context.ask(question)
+        if answer.action != "accept":
+            raise Withdrawn(scrub(error.message))

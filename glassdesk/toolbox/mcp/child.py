@@ -1,4 +1,4 @@
-"""A stdio server's process. Neither it nor anything that it starts outlives its connection, or us."""
+"""Runs a stdio server's process. Neither it nor anything that it starts outlives its connection, or Glassdesk."""
 
 import asyncio
 import os
@@ -11,27 +11,29 @@ from glassdesk.core.i18n import _
 from glassdesk.core.tools import NoReply
 from glassdesk.toolbox.config.launch import command_line, environment
 from glassdesk.toolbox.config.server_config import ServerConfig
-from glassdesk.toolbox.mcp.errors import Ended
+from glassdesk.toolbox.mcp.errors import ProcessExited
 from glassdesk.toolbox.mcp.messages import MAX_MESSAGE_BYTES
 
 EXIT_SECONDS = 1
 WATCH_SECONDS = 0.3
 
-# Waits for its input to close, as it does even if we are killed, and then ends the process group $0.
+# This script waits for its input to close, as it does even if we are killed, and then ends the process group $0.
 _REAPER = 'read -r line; kill -s TERM -- "-$0" || exit; sleep 1; kill -s KILL -- "-$0"'
 
 
 class ServerProcess:
-    def __init__(self, process: asyncio.subprocess.Process, on_noise: Callable[[str], None]) -> None:
+    def __init__(self, process: asyncio.subprocess.Process, on_output: Callable[[str], None]) -> None:
         assert process.stdin
         assert process.stdout
-        self._process, self._stdin, self._stdout = process, process.stdin, process.stdout
-        self._last_words = ""
-        self._listening = asyncio.create_task(self._listen(on_noise))
-        self._watching = asyncio.create_task(self._watch())
+        self._process = process
+        self._stdin = process.stdin
+        self._stdout = process.stdout
+        self._last_stderr_line = ""
+        self._stderr_reader = asyncio.create_task(self._read_stderr(on_output))
+        self._exit_watcher = asyncio.create_task(self._watch_for_exit())
 
     async def send(self, message: bytes) -> None:
-        """Sends nothing to a process that has ended: `messages` will say how it did."""
+        """Writes a message to stdin. If the process has exited, it writes nothing, and `messages` raises the error."""
         if self._stdin.is_closing():
             return
         with suppress(ConnectionError):
@@ -46,43 +48,48 @@ class ServerProcess:
             pass
         except ValueError:
             raise NoReply(_("it sent more than %(n)d MB at once", n=MAX_MESSAGE_BYTES // 10**6)) from None
-        await asyncio.wait([self._listening], timeout=0.2)
-        raise Ended(self._last_words)
+        await asyncio.wait([self._stderr_reader], timeout=0.2)
+        raise ProcessExited(self._last_stderr_line)
 
     async def close(self) -> None:
-        """Gives it a moment to end by itself."""
+        """Closes stdin, and gives the process a moment to exit by itself."""
         self._stdin.close()
         with suppress(TimeoutError):
             await asyncio.wait_for(self._process.wait(), EXIT_SECONDS)
-        await stop(self._listening, self._watching)
+        await stop(self._stderr_reader, self._exit_watcher)
 
-    async def _watch(self) -> None:
-        """A process that it started may keep its output open. `wait` would wait for that too."""
+    async def _watch_for_exit(self) -> None:
+        """Ends the reading of stdout once the process has exited.
+
+        A process that it started may keep stdout open. This polls, since `wait` would wait for that one too.
+        """
         while self._process.returncode is None:
             await asyncio.sleep(WATCH_SECONDS)
         await asyncio.sleep(WATCH_SECONDS)  # for its last reply
         self._stdout.set_exception(EOFError())
 
-    async def _listen(self, on_noise: Callable[[str], None]) -> None:
+    async def _read_stderr(self, on_output: Callable[[str], None]) -> None:
         assert self._process.stderr
         while not self._process.stderr.at_eof():
             with suppress(ValueError):  # a line past the limit
-                if line := (await self._process.stderr.readline()).decode(errors="replace").rstrip():
-                    self._last_words = line if len(line) < 1000 else ""
-                    on_noise(line)
+                raw = await self._process.stderr.readline()
+                line = raw.decode(errors="replace").rstrip()
+                if line:
+                    self._last_stderr_line = line if len(line) < 1000 else ""
+                    on_output(line)
             await asyncio.sleep(0)  # a flood of lines must not hold up everyone else
 
 
 @asynccontextmanager
-async def running(config: ServerConfig, on_noise: Callable[[str], None]) -> AsyncIterator[ServerProcess]:
+async def running(config: ServerConfig, on_output: Callable[[str], None]) -> AsyncIterator[ServerProcess]:
     stack = AsyncExitStack()
     try:
-        yield await uninterrupted(_start(config, on_noise, stack))
+        yield await uninterrupted(_start(config, on_output, stack))
     finally:
         await uninterrupted(stack.aclose())
 
 
-async def _start(config: ServerConfig, on_noise: Callable[[str], None], stack: AsyncExitStack) -> ServerProcess:
+async def _start(config: ServerConfig, on_output: Callable[[str], None], stack: AsyncExitStack) -> ServerProcess:
     command = command_line(config)
     process = await asyncio.create_subprocess_exec(
         *command,
@@ -101,7 +108,7 @@ async def _start(config: ServerConfig, on_noise: Callable[[str], None], stack: A
         stack.push_async_callback(reaper.communicate, b"\n")
     else:
         stack.push_async_callback(_end_tree_on_windows, process)
-    child = ServerProcess(process, on_noise)
+    child = ServerProcess(process, on_output)
     stack.push_async_callback(child.close)
     return child
 

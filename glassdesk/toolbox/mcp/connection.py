@@ -1,4 +1,4 @@
-"""One kept MCP session.
+"""Keeps one MCP session open, and sends requests on it.
 
 The SDK's cancel scopes need one task to open and close a session, and its calls hang when a server dies.
 So an owner task holds the session and pings it, and every request races that task.
@@ -20,138 +20,146 @@ from glassdesk.core.i18n import _
 from glassdesk.core.tools import NoReply, NotSent, TimedOut
 from glassdesk.telemetry import traces
 from glassdesk.toolbox.config.server_config import Transport
-from glassdesk.toolbox.mcp.callbacks import Callbacks, answer_side_by_side
-from glassdesk.toolbox.mcp.errors import Ended, Refused, ended_saying, explained
+from glassdesk.toolbox.mcp.callbacks import Callbacks, handle_requests_concurrently
+from glassdesk.toolbox.mcp.errors import ProcessExited, Refused, as_call_failure, describe_exit
 from glassdesk.toolbox.mcp.identity import Identity
 from glassdesk.toolbox.mcp.large_arguments import LargeArguments
 from glassdesk.toolbox.mcp.large_replies import LargeReplies
-from glassdesk.toolbox.mcp.transports import Wiring, open_session
+from glassdesk.toolbox.mcp.transports import TransportOptions, open_session
 
 T = TypeVar("T")
 Json = dict[str, Any]
 
 CONNECT_SECONDS = 60
 # While a call is under way, a ping is how we learn that the server has died.
-PING_SECONDS, BUSY_PING_SECONDS = 15, 1
+PING_SECONDS = 15
+BUSY_PING_SECONDS = 1
 # Many servers block while a tool runs. One that stays silent for this long with nothing to do has hung.
 SILENCE_SECONDS = 30
+# A restarted server has forgotten the session, and says so with either of these HTTP statuses.
+_UNKNOWN_SESSION = (400, 404)
 
 
 class Connection:
     def __init__(
         self,
         identity: Identity,
-        on_news: Callable[[], None],
-        on_noise: Callable[[str], None],
+        on_change: Callable[[], None],
+        on_output: Callable[[str], None],
         is_shared: bool,
         idle_seconds: float | None = None,
     ) -> None:
-        """`on_news` is called when the server's lists have changed, and when the connection is lost.
+        """Starts to connect in the background.
 
-        If it `is_shared` by users, what names no call goes only to `on_noise`, which is for admins.
+        `on_change` is called when one of the server's lists has changed, and when the connection is lost.
+        `on_output` takes lines for admins. If users share the connection, what names no call goes only there.
         With `idle_seconds`, it closes after that long without a request, and sends no pings meanwhile.
         """
         self.failure: NotSent = NotSent(_("it was disconnected"))
-        self.last_words = ""  # of its process, if that ended
+        self.last_stderr_line = ""  # of the server's process, if that has exited
         self.capabilities = types.ServerCapabilities()
         self.latency_ms: float | None = None
         self.used_at = time.monotonic()
-        self._identity, self._on_news, self._idle_seconds = identity, on_news, idle_seconds
+        self._identity = identity
+        self._on_change = on_change
+        self._idle_seconds = idle_seconds
         self._is_shared = is_shared
-        self._callbacks = Callbacks(on_news, on_noise, identity.scrub, is_shared)
+        self._callbacks = Callbacks(on_change, on_output, identity.scrub, is_shared)
         self._large_replies = LargeReplies()
         self._large_arguments = LargeArguments()
-        self._wiring = Wiring(
-            self._callbacks.session_options,
-            identity,
-            self._on_failure,
-            lambda line: on_noise(identity.scrub(line)),
-            self._large_replies,
-            self._large_arguments,
+        self._transport_options = TransportOptions(
+            session_options=self._callbacks.session_options,
+            auth=identity,
+            on_failure=self._on_failure,
+            on_output=lambda line: on_output(identity.scrub(line)),
+            large_replies=self._large_replies,
+            large_arguments=self._large_arguments,
         )
         self._session: ClientSession | None = None
         self._failures: dict[Any, Exception | None] = {}  # by the id of each request under way
-        self._requests = 0
-        self._closing = self._ended = False
+        self._in_flight = 0
+        self._is_closing = False
+        self._has_ended = False
         self._changes = Signal()
-        self._owner = asyncio.create_task(self._own())
+        self._owner = asyncio.create_task(self._own_session())
 
     @property
-    def usable(self) -> bool:
-        return not (self._closing or self._ended)
+    def is_usable(self) -> bool:
+        return not (self._is_closing or self._has_ended)
 
     @property
-    def busy(self) -> bool:
-        return self.usable and (self._requests > 0 or self._session is None)
+    def is_busy(self) -> bool:
+        return self.is_usable and (self._in_flight > 0 or self._session is None)
 
-    async def ready(self) -> ClientSession:
-        await self._changes.until(lambda: self._session or self._ended)
-        if self._session is None or not self.usable:
+    async def wait_for_session(self) -> ClientSession:
+        await self._changes.until(lambda: self._session or self._has_ended)
+        if self._session is None or not self.is_usable:
             raise self.failure.with_traceback(None)
         return self._session
 
-    async def request(self, method: str, params: Json, seconds: float, requester: CallContext | None = None) -> Json:
-        """Raises `NotSent` or `NoReply`, or `McpError` if that is the server's reply."""
-        session = await self.ready()
-        self._requests += 1
+    async def request(self, method: str, params: Json, seconds: float, context: CallContext | None = None) -> Json:
+        """Returns a request's result. Raises `NotSent` or `NoReply`, or `McpError` if that is the server's reply."""
+        session = await self.wait_for_session()
+        self._in_flight += 1
         self._changes.notify()
         try:
-            return await self._exchange(session, method, params, seconds, requester)
+            return await self._exchange(session, method, params, seconds, context)
         except Refused as refused:
-            # A restarted server has forgotten the session, and says so with either. Then it refuses a ping too.
-            if refused.status in (400, 404):
+            # These statuses have other causes too. If the session is unknown, a ping is refused as well, and ends it.
+            if refused.status in _UNKNOWN_SESSION:
                 with suppress(NotSent, NoReply):
                     await self._ping(session)
             raise
         finally:
-            self._requests -= 1
+            self._in_flight -= 1
             self.used_at = time.monotonic()
             self._changes.notify()
 
     async def close(self) -> None:
-        """Lets the requests under way finish first."""
-        self._closing = True
+        """Closes the session, once the requests that are under way have finished."""
+        self._is_closing = True
         self._changes.notify()
-        if self._session is None and not self._ended:
+        if self._session is None and not self._has_ended:
             self._end(self.failure)
             self._owner.cancel()
         await asyncio.wait([self._owner])
 
     async def _exchange(
-        self, session: ClientSession, method: str, params: Json, seconds: float, requester: CallContext | None = None
+        self, session: ClientSession, method: str, params: Json, seconds: float, context: CallContext | None = None
     ) -> Json:
-        # Not the session's own methods: they rewrite URIs, and raise at one odd item in a list or a result.
+        """Sends one request, and cancels it at the server if its call is given up."""
+        # The session's own methods would rewrite URIs, and raise at one odd item in a list or a result.
         request: Any = types.Request[Any, str](method=method, params=params or None)
         request_id = None
 
-        def witness(**fields: object) -> None:
-            if requester:
-                requester.witness(abridged({"jsonrpc": "2.0", "id": request_id, **fields}, self._identity.scrub))
+        def record(**fields: object) -> None:
+            if context:
+                context.witness(abridged({"jsonrpc": "2.0", "id": request_id, **fields}, self._identity.scrub))
 
         async def send() -> Json:
             nonlocal request_id
             request_id = session._request_id
-            if requester:
+            if context:
                 request.params = params | {"_meta": {"progressToken": request_id, **traces.to_pass_on()}}
-            witness(method=method, params=request.params)
+            record(method=method, params=request.params)
             try:
                 with (
-                    self._callbacks.serving(request_id, requester),
-                    self._large_replies.awaiting(request_id) as large,
-                    self._large_arguments.lightened(request.params) as request.params,
+                    self._callbacks.in_flight(request_id, context),
+                    self._large_replies.awaiting(request_id) as large_result,
+                    self._large_arguments.with_tokens(request.params) as request.params,
                 ):
-                    small = await session.send_request(request, types.Result)
+                    small_result = await session.send_request(request, types.Result)
             except McpError as error:
-                witness(error=error.error.model_dump(exclude_none=True))
+                record(error=error.error.model_dump(exclude_none=True))
                 raise
-            reply = large or small.model_extra or {}
-            witness(result=reply)
+            reply = large_result or small_result.model_extra or {}
+            record(result=reply)
             return reply
 
         try:
             return await self._race(session, send, seconds)
         except (asyncio.CancelledError, NoReply):
-            if requester and request_id is not None and not self._ended:
+            if context and request_id is not None and not self._has_ended:
                 await _send_cancellation(session, request_id)
             raise
 
@@ -161,24 +169,28 @@ class Connection:
 
         async def send_and_watch() -> T:
             nonlocal request_id
-            self._failures[request_id := session._request_id] = None
+            request_id = session._request_id
+            self._failures[request_id] = None
             return await send()
 
         def is_over() -> bool:
-            return bool(reply.done() or self._ended or self._failures.get(request_id))
+            return bool(reply.done() or self._has_ended or self._failures.get(request_id))
 
         reply = asyncio.create_task(send_and_watch())
         reply.add_done_callback(lambda _reply: self._changes.notify())
         try:
-            left = seconds
-            while not is_over() and left > 0:
-                await self._changes.until(is_over, tick := min(left, 1))
-                left -= 0 if self._callbacks.is_asking else tick
-            if failure := self._failures.get(request_id):
+            seconds_left = seconds
+            while not is_over() and seconds_left > 0:
+                tick = min(seconds_left, 1)
+                await self._changes.until(is_over, tick)
+                if not self._callbacks.is_eliciting:  # the time that a person takes to answer does not count
+                    seconds_left -= tick
+            failure = self._failures.get(request_id)
+            if failure:
                 raise failure
             if reply.done():
                 return await self._result_of(reply)
-            if self._ended:
+            if self._has_ended:
                 raise NoReply(self.failure)
             raise TimedOut(_("it did not answer within %(n)g seconds", n=seconds))
         finally:
@@ -186,84 +198,95 @@ class Connection:
             self._failures.pop(request_id, None)
 
     async def _result_of(self, reply: asyncio.Task[T]) -> T:
+        """Returns the reply's result, or raises its error. An error of the transport also ends the connection."""
         error = reply.exception()
-        # Servers use the code of "Connection closed" for errors of their own too.
-        if error is None or (isinstance(error, McpError) and error.error.message != "Connection closed"):
+        # The message decides, since servers use the code of "Connection closed" for errors of their own too.
+        is_servers_error = isinstance(error, McpError) and error.error.message != "Connection closed"
+        if error is None or is_servers_error:
             return reply.result()
         if isinstance(error, ValueError):
             raise NoReply(_("its reply was not valid MCP")) from error
-        await self._changes.until(lambda: self._ended, 0.5)  # the transport may know the cause
+        await self._changes.until(lambda: self._has_ended, 0.5)  # the transport may know the cause
         self._end(error)
-        # A closed stream took nothing. The SDK closes it, and says nothing, when it cannot deliver a notification.
-        is_unsent = isinstance(error, anyio.ClosedResourceError | anyio.BrokenResourceError)
-        raise (NotSent if is_unsent else NoReply)(self.failure) from error
+        # Nothing was sent on a closed stream. The SDK closes it silently when it cannot deliver a notification.
+        if isinstance(error, anyio.ClosedResourceError | anyio.BrokenResourceError):
+            raise NotSent(self.failure) from error
+        raise NoReply(self.failure) from error
 
     def _on_failure(self, request_id: Any, failure: Exception) -> None:
         if request_id in self._failures:
             self._failures[request_id] = failure
             self._changes.notify()
 
-    async def _own(self) -> None:
+    async def _own_session(self) -> None:
+        """Tries each transport in turn, and holds the session of the first that works until it ends."""
         failure: Exception | None = None
         try:
             for transport in self._transports():
                 try:
-                    return await self._hold(transport)
+                    return await self._hold_session(transport)
                 except Exception as error:  # noqa: BLE001
-                    latest = explained(error)
-                is_final = self._session or self._ended or (isinstance(latest, Refused) and latest.wants_credentials)
-                # If no transport works, the first one's failure is the most telling.
-                failure = latest if is_final else failure or latest
-                if is_final:
+                    latest = as_call_failure(error)
+                wants_credentials = isinstance(latest, Refused) and latest.wants_credentials
+                if self._session or self._has_ended or wants_credentials:
+                    failure = latest
                     break
+                # If no transport works, the first one's failure is the most telling.
+                failure = failure or latest
         finally:
             self._end(failure or self.failure)
 
     def _transports(self) -> tuple[Transport, ...]:
-        """A variable may hold the address, and so decide them."""
+        """Returns the transports to try. They depend on the address, which may stand in a variable."""
         try:
-            return self._identity.filled().transports
+            return self._identity.resolve_config().transports
         except NotSent:  # connecting will say why
             return self._identity.config.transports
 
-    async def _hold(self, transport: Transport) -> None:
+    async def _hold_session(self, transport: Transport) -> None:
         async with (
             asyncio.timeout(CONNECT_SECONDS) as connecting,
-            open_session(self._identity.filled(), transport, self._wiring) as session,
+            open_session(self._identity.resolve_config(), transport, self._transport_options) as session,
         ):
-            answer_side_by_side(session)
-            self.capabilities = (await self._race(session, session.initialize, CONNECT_SECONDS)).capabilities
+            handle_requests_concurrently(session)
+            initialized = await self._race(session, session.initialize, CONNECT_SECONDS)
+            self.capabilities = initialized.capabilities
             connecting.reschedule(None)
             self._session = session
             self._changes.notify()
             try:
-                await self._watch(session)
+                await self._keep_alive(session)
             except (NotSent, NoReply) as error:
-                self._end(error)  # now, since closing the transport can take seconds
+                self._end(error)  # at once, since closing the transport can take seconds
 
-    async def _watch(self, session: ClientSession) -> None:
-        def finished() -> bool:
-            return self._ended or (self._closing and not self._requests)
+    async def _keep_alive(self, session: ClientSession) -> None:
+        """Pings the server until the connection is closed, has been idle for too long, or has gone silent."""
 
-        heard_at = None
-        while not finished():
-            if self._requests or not self._idle_seconds:
-                if await self._ping(session) or (heard_at and self._requests):
-                    heard_at = time.monotonic()
-                elif heard_at and time.monotonic() - max(heard_at, self.used_at) > SILENCE_SECONDS:
+        def is_finished() -> bool:
+            return self._has_ended or (self._is_closing and not self._in_flight)
+
+        last_heard_at = None
+        while not is_finished():
+            if self._in_flight or not self._idle_seconds:
+                was_answered = await self._ping(session)
+                # Silence counts only for a server that has answered a ping before, and has no request to work on.
+                if was_answered or (last_heard_at and self._in_flight):
+                    last_heard_at = time.monotonic()
+                elif last_heard_at and time.monotonic() - max(last_heard_at, self.used_at) > SILENCE_SECONDS:
                     raise NoReply(_("it has stopped answering"))
             elif time.monotonic() - self.used_at > self._idle_seconds:
-                self._closing = True
-            await self._changes.until(lambda: finished() or self._requests, min(PING_SECONDS, self._idle_seconds or 99))
-            await self._changes.until(finished, BUSY_PING_SECONDS)
+                self._is_closing = True
+            pause = min(PING_SECONDS, self._idle_seconds or PING_SECONDS)
+            await self._changes.until(lambda: is_finished() or self._in_flight, pause)
+            await self._changes.until(is_finished, BUSY_PING_SECONDS)
 
     async def _ping(self, session: ClientSession) -> bool:
-        """Says whether it was answered. A session that the server does not know is ended."""
+        """Sends a ping, and says whether it was answered. It ends a session that the server does not know."""
         began = time.perf_counter()
         try:
             await self._exchange(session, "ping", {}, BUSY_PING_SECONDS)
         except Refused as refused:
-            if refused.status in (400, 404):
+            if refused.status in _UNKNOWN_SESSION:
                 self._end(NotSent(_("it has forgotten the session")))
         except (NotSent, NoReply):
             return False
@@ -273,23 +296,25 @@ class Connection:
         return True
 
     def _end(self, error: BaseException) -> None:
-        if not self._ended:
-            failure = explained(error)
-            self.failure = failure if isinstance(failure, Refused) else NotSent()
-            self.failure.args = (self._identity.scrub(str(failure)),)
-            if isinstance(failure, Ended):
-                self.last_words = self._identity.scrub(failure.last_words)
-            if self.last_words and not self._is_shared:
-                self.failure.args = (ended_saying(self.last_words),)
-            self._ended = True
-            self._changes.notify()
-            if not self._closing:
-                self._on_news()
+        """Marks the connection as ended, and keeps the cause for later requests. The first cause holds."""
+        if self._has_ended:
+            return
+        failure = as_call_failure(error)
+        self.failure = failure if isinstance(failure, Refused) else NotSent()
+        self.failure.args = (self._identity.scrub(str(failure)),)
+        if isinstance(failure, ProcessExited):
+            self.last_stderr_line = self._identity.scrub(failure.last_stderr_line)
+        if self.last_stderr_line and not self._is_shared:
+            self.failure.args = (describe_exit(self.last_stderr_line),)
+        self._has_ended = True
+        self._changes.notify()
+        if not self._is_closing:
+            self._on_change()
 
 
 async def _send_cancellation(session: ClientSession, request_id: int) -> None:
-    """The SDK never sends this itself."""
-    notice = types.CancelledNotification(params=types.CancelledNotificationParams(requestId=request_id))
+    """Sends `notifications/cancelled`, which the SDK never does itself."""
+    notification = types.CancelledNotification(params=types.CancelledNotificationParams(requestId=request_id))
     with suppress(Exception):  # the server may be gone
         async with asyncio.timeout(1):
-            await session.send_notification(types.ClientNotification(notice))
+            await session.send_notification(types.ClientNotification(notification))

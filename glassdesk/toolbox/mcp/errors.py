@@ -15,13 +15,14 @@ UNSUPPORTED_PROTOCOL_VERSION = -32022
 
 
 class Refused(NotSent):
-    """An HTTP status from 300 to 499: the request was turned away at the door."""
+    """The server answered with an HTTP status from 300 to 499, so it did not run the request."""
 
     is_the_servers_fault = False
 
     def __init__(self, status: int, challenge: str = "", detail: str = "") -> None:
-        super().__init__(_answered(status, detail))
-        self.status, self.challenge = status, challenge
+        super().__init__(_describe_status(status, detail))
+        self.status = status
+        self.challenge = challenge  # the header WWW-Authenticate
         self.is_worth_retrying = status == 429
 
     @property
@@ -29,40 +30,44 @@ class Refused(NotSent):
         return self.status == 401 or (self.status == 403 and "insufficient_scope" in self.challenge)
 
 
-class Ended(NoReply):
-    """A server's process has ended. Its last line of stderr may be about anyone's call, so it is kept apart."""
+class ProcessExited(NoReply):
+    """A server's process has exited. Its last line of stderr may be about anyone's call, so it is kept apart."""
 
-    def __init__(self, last_words: str) -> None:
+    def __init__(self, last_stderr_line: str) -> None:
         super().__init__(_("it ended"))
-        self.last_words = last_words
+        self.last_stderr_line = last_stderr_line
 
 
-def ended_saying(last_words: str) -> str:
-    return _("it ended, saying: %(words)s", words=last_words)
+def describe_exit(last_stderr_line: str) -> str:
+    return _("it ended, saying: %(words)s", words=last_stderr_line)
 
 
-def refusal(status: int, challenge: str = "", detail: str = "") -> Refused | NoReply:
-    """After a timeout or a server's error, the request may have run."""
-    return NoReply(_answered(status, detail)) if status == 408 or status >= 500 else Refused(status, challenge, detail)
+def failure_for_status(status: int, challenge: str = "", detail: str = "") -> Refused | NoReply:
+    """Returns the failure that an HTTP error stands for. After a timeout or a 5xx, the request may have run."""
+    if status == 408 or status >= 500:
+        return NoReply(_describe_status(status, detail))
+    return Refused(status, challenge, detail)
 
 
-def explained(error: BaseException) -> NotSent | NoReply:
+def as_call_failure(error: BaseException) -> NotSent | NoReply:
+    """Turns any error of a transport into a failure that says whether the request may have run."""
     match error:
         case NotSent() | NoReply():
             return error
         case BaseExceptionGroup():
-            return explained(error.exceptions[0])
+            return as_call_failure(error.exceptions[0])
         case httpx.HTTPStatusError() | InvalidStatus():
-            return refusal(error.response.status_code, error.response.headers.get("www-authenticate", ""))
+            return failure_for_status(error.response.status_code, error.response.headers.get("www-authenticate", ""))
     return NoReply(_cause_of(error))
 
 
-def too_new(details: Any) -> str:
+def _describe_version_mismatch(details: Any) -> str:
     revisions = details.get("supported") if isinstance(details, dict) else None
+    theirs = ", ".join(map(str, revisions))[:100] if isinstance(revisions, list) else _("a newer one")
     return _(
         "it speaks only another revision of MCP (%(theirs)s), and Glassdesk speaks up to %(ours)s: "
         "use a release of the server that also speaks that",
-        theirs=", ".join(map(str, revisions))[:100] if isinstance(revisions, list) else _("a newer one"),
+        theirs=theirs,
         ours=LATEST_PROTOCOL_VERSION,
     )
 
@@ -80,15 +85,25 @@ def _cause_of(error: BaseException) -> str:
         case OSError() if error.filename:
             return f"{error.filename}: {error.strerror}"
         case McpError() if error.error.code == UNSUPPORTED_PROTOCOL_VERSION:
-            return too_new(error.error.data)
+            return _describe_version_mismatch(error.error.data)
         case McpError() if error.error.code == CONNECTION_CLOSED and error.error.message == "Connection closed":
             return _("it closed the connection")
         case RuntimeError() if str(error).startswith("Unsupported protocol version"):
-            return too_new({"supported": [str(error).rpartition(" ")[2]]})
+            return _describe_version_mismatch({"supported": [str(error).rpartition(" ")[2]]})
     return str(error)[:500] or _("it closed the connection")
 
 
-def _answered(status: int, detail: str) -> str:
+def _describe_status(status: int, detail: str) -> str:
+    answered = _("it answered HTTP %(status)d", status=status)
+    explanation = _advice_for(status) or detail[:200]
+    if explanation:
+        return f"{answered}: {explanation}"
+    return answered
+
+
+def _advice_for(status: int) -> str | None:
+    if 300 <= status < 400:
+        return _("it has moved, so give its new address")
     advice = {
         401: _("it does not accept the credentials"),
         403: _("it does not allow this"),
@@ -96,5 +111,4 @@ def _answered(status: int, detail: str) -> str:
         421: _("it does not expect to be called by this host name, so add the name to its allowed hosts"),
         429: _("it is limiting requests, so try again shortly"),
     }
-    words = _("it has moved, so give its new address") if 300 <= status < 400 else advice.get(status) or detail[:200]
-    return _("it answered HTTP %(status)d", status=status) + (f": {words}" if words else "")
+    return advice.get(status)

@@ -15,48 +15,55 @@ from typing import Any
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import NotSent
 
-LONG_LENGTH, PIECE_LENGTH = 100_000, 500_000
+# A text of this many characters is replaced by a token.
+LONG_LENGTH = 100_000
+# It is put back in pieces of this length, so that the thread lets others run in between.
+PIECE_LENGTH = 500_000
 
 
 class LargeArguments:
     def __init__(self) -> None:
-        self._mark = f"glassdesk-{secrets.token_hex(16)}-"
+        self._token_prefix = f"glassdesk-{secrets.token_hex(16)}-"
         self._texts: dict[str, str] = {}
 
     @contextmanager
-    def lightened(self, params: Any) -> Iterator[Any]:
-        """Gives the parameters with tokens, which `filled` knows until the block ends."""
-        own: dict[str, str] = {}
-        light = self._with_tokens(params, own)
-        self._texts |= own
+    def with_tokens(self, params: Any) -> Iterator[Any]:
+        """Yields the parameters with a token for each long text. `restore` knows the tokens until the block ends."""
+        texts: dict[str, str] = {}
+        replaced = self._replace_long_texts(params, texts)
+        self._texts |= texts
         try:
-            yield light
+            yield replaced
         finally:
-            for token in own:
+            for token in texts:
                 del self._texts[token]
 
-    async def filled(self, message: bytes) -> bytes:
-        """Raises `NotSent` for the request of a call that has been given up, since its texts are gone."""
-        if self._mark.encode() not in message:
-            return message
-        parts = re.split(f"({self._mark}[0-9a-f]{{16}})", message.decode())
-        if not all(token in self._texts for token in parts[1::2]):
-            raise NotSent(_("it was disconnected"))
-        return await asyncio.to_thread(_joined, parts, dict(self._texts))
+    async def restore(self, message: bytes) -> bytes:
+        """Returns the message with its long texts put back.
 
-    def _with_tokens(self, value: Any, texts: dict[str, str]) -> Any:
+        Raises `NotSent` for the request of a call that has been given up, since its texts are gone.
+        """
+        if self._token_prefix.encode() not in message:
+            return message
+        parts = re.split(f"({self._token_prefix}[0-9a-f]{{16}})", message.decode())
+        tokens = parts[1::2]
+        if not all(token in self._texts for token in tokens):
+            raise NotSent(_("it was disconnected"))
+        return await asyncio.to_thread(_join_parts, parts, dict(self._texts))
+
+    def _replace_long_texts(self, value: Any, texts: dict[str, str]) -> Any:
         if isinstance(value, dict):
-            return {name: self._with_tokens(inner, texts) for name, inner in value.items()}
+            return {name: self._replace_long_texts(inner, texts) for name, inner in value.items()}
         if isinstance(value, list):
-            return [self._with_tokens(inner, texts) for inner in value]
+            return [self._replace_long_texts(inner, texts) for inner in value]
         if not isinstance(value, str) or len(value) < LONG_LENGTH:
             return value
-        token = self._mark + secrets.token_hex(8)
+        token = self._token_prefix + secrets.token_hex(8)
         texts[token] = value
         return token
 
 
-def _joined(parts: list[str], texts: dict[str, str]) -> bytes:
+def _join_parts(parts: list[str], texts: dict[str, str]) -> bytes:
     pieces = []
     for part in parts:
         if part not in texts:

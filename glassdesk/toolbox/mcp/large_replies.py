@@ -22,18 +22,19 @@ class LargeReplies:
 
     @contextmanager
     def awaiting(self, request_id: int) -> Iterator[dict[str, Any]]:
-        """Gives a dict that is filled with the request's result if that is large, and otherwise stays empty."""
-        result = self._awaited[str(request_id)] = {}
+        """Yields a dict that is filled with the request's result if that is large, and otherwise stays empty."""
+        result: dict[str, Any] = {}
+        self._awaited[str(request_id)] = result
         try:
             yield result
         finally:
             del self._awaited[str(request_id)]
 
-    async def lightened(self, message: bytes) -> bytes:
-        """Returns the message for the SDK. Whatever stands before it, such as `data: `, stays."""
+    async def divert(self, message: bytes) -> bytes:
+        """Keeps a large result here, and returns the message for the SDK. A prefix such as `data: ` stays."""
         if len(message) < LARGE_BYTES:
             return message
-        before, reply = await asyncio.to_thread(_parsed, message)
+        before, reply = await asyncio.to_thread(_parse, message)
         match reply:
             case {"id": request_id, "result": dict(result)} if str(request_id) in self._awaited:
                 self._awaited[str(request_id)].update(result)
@@ -41,17 +42,19 @@ class LargeReplies:
                 return before + json.dumps({"jsonrpc": "2.0", "id": request_id, "result": {}}).encode() + ending
         return message
 
-    async def lightened_lines(self, lines: bytes) -> bytes:
-        """Does the same for each line of an event stream."""
+    async def divert_in_lines(self, lines: bytes) -> bytes:
+        """Applies `divert` to each line of an event stream."""
         if len(lines) < LARGE_BYTES:
             return lines
-        return b"".join([await self.lightened(line) for line in lines.splitlines(keepends=True)])
+        return b"".join([await self.divert(line) for line in lines.splitlines(keepends=True)])
 
 
-def _parsed(message: bytes) -> tuple[bytes, Any]:
-    for start in messages.starts_in(message):
+def _parse(message: bytes) -> tuple[bytes, Any]:
+    """Returns what stands before the JSON in a message, and the parsed JSON, which is None if there is none."""
+    for start in messages.possible_starts(message):
         try:
-            return message[:start], long_json.loads(messages.mended(message[start:]).decode(errors="replace"))
+            text = messages.replace_lone_surrogates(message[start:]).decode(errors="replace")
+            return message[:start], long_json.loads(text)
         except (ValueError, RecursionError):
             continue
     return message, None

@@ -1,4 +1,4 @@
-"""What a server offers: tools, resources, resource templates and prompts."""
+"""Lists what a server offers: its tools, resources, resource templates and prompts."""
 
 import asyncio
 import json
@@ -17,8 +17,10 @@ from glassdesk.toolbox.mcp.connection import CONNECT_SECONDS, Connection, Json
 
 T = TypeVar("T")
 
-MAX_TOOLS, MAX_OTHERS = 10_000, 1_000
-OTHERS_SECONDS = 5
+MAX_TOOLS = 10_000
+# These limits hold for each of the optional lists: resources, resource templates and prompts.
+MAX_OPTIONAL_ITEMS = 1_000
+OPTIONAL_LIST_SECONDS = 5
 # In a tool's `_meta`, false says that its results hold no strangers' words, although it asks an outside service.
 UNTRUSTED = "glassdesk/untrusted"
 
@@ -30,7 +32,7 @@ class Resource(BaseModel, frozen=True):
     is_template: bool = False
 
 
-class Argument(BaseModel, frozen=True):
+class PromptArgument(BaseModel, frozen=True):
     name: str
     description: str | None = None
     required: bool | None = None
@@ -39,7 +41,7 @@ class Argument(BaseModel, frozen=True):
 class ServerPrompt(BaseModel, frozen=True):
     name: str
     description: str | None = None
-    arguments: list[Argument] | None = None
+    arguments: list[PromptArgument] | None = None
 
 
 @dataclass(frozen=True)
@@ -51,77 +53,93 @@ class Listing:
 
     @cached_property
     def has_untrusted_resources(self) -> bool:
-        """Resources carry no hints, so they are trusted only if the server has tools that read, and all those are."""
+        """Says whether the resources may hold strangers' words.
+
+        Resources carry no such hints, so they are trusted only if the server has tools that read, and all those are.
+        """
         readers = [tool for tool in self.tools if tool.effect == "read"]
         return not readers or any(tool.untrusted for tool in readers)
 
 
-async def listing_of(server: str, connection: Connection, scrub: Callable[[str], str]) -> Listing:
+async def fetch_listing(server: str, connection: Connection, scrub: Callable[[str], str]) -> Listing:
     def read_tool(item: Json) -> Tool:
         tool = as_tool(server, item)
         return replace(tool, description=scrub(tool.description))
 
-    await connection.ready()
-    can = connection.capabilities
+    await connection.wait_for_session()
+    capabilities = connection.capabilities
     try:
         async with asyncio.timeout(CONNECT_SECONDS):
-            tools = await _all(connection, "tools/list", "tools", read_tool, MAX_TOOLS)
+            tools = await _list_all_pages(connection, "tools/list", "tools", read_tool, MAX_TOOLS)
     except TimeoutError:
         raise NoReply(_("it did not finish listing its tools")) from None
     except McpError as error:
-        if can.tools or error.error.code != types.METHOD_NOT_FOUND:
+        if capabilities.tools or error.error.code != types.METHOD_NOT_FOUND:
             raise
         tools = []
     resources, templates, prompts = await asyncio.gather(
-        _others(connection, can.resources, "resources/list", "resources", Resource.model_validate),
-        _others(connection, can.resources, "resources/templates/list", "resourceTemplates", _template),
-        _others(connection, can.prompts, "prompts/list", "prompts", ServerPrompt.model_validate),
+        _list_optional(connection, capabilities.resources, "resources/list", "resources", Resource.model_validate),
+        _list_optional(
+            connection, capabilities.resources, "resources/templates/list", "resourceTemplates", _as_template
+        ),
+        _list_optional(connection, capabilities.prompts, "prompts/list", "prompts", ServerPrompt.model_validate),
     )
-    return Listing(tools, resources + templates, prompts, can.resources is not None)
+    return Listing(tools, resources + templates, prompts, capabilities.resources is not None)
 
 
-async def _others(connection: Connection, capable: object, method: str, key: str, read: Callable[[Json], T]) -> list[T]:
-    """A fault here does not cost a server its tools."""
+async def _list_optional(
+    connection: Connection, capability: object, method: str, key: str, read: Callable[[Json], T]
+) -> list[T]:
+    """Returns a list's items, or none if the server lacks the capability or fails. It keeps its tools either way."""
+    if not capability:
+        return []
     with suppress(McpError, NotSent, NoReply, TimeoutError):
-        async with asyncio.timeout(OTHERS_SECONDS):
-            return await _all(connection, method, key, read, MAX_OTHERS) if capable else []
+        async with asyncio.timeout(OPTIONAL_LIST_SECONDS):
+            return await _list_all_pages(connection, method, key, read, MAX_OPTIONAL_ITEMS)
     return []
 
 
-async def _all(connection: Connection, method: str, key: str, read: Callable[[Json], T], most: int) -> list[T]:
+async def _list_all_pages(
+    connection: Connection, method: str, key: str, read: Callable[[Json], T], limit: int
+) -> list[T]:
+    """Follows a list's cursors, and returns up to `limit` distinct items. An item that is not valid is omitted."""
     items: dict[str, T] = {}
     cursors: list[Any] = []
-    while len(items) < most and len(cursors) < most:
-        page = await connection.request(method, {"cursor": cursors[-1]} if cursors else {}, CONNECT_SECONDS)
-        for item in page[key] if isinstance(page.get(key), list) else ():
-            with suppress(ValidationError, LookupError, TypeError, AttributeError):  # that one is left out
-                items[item.get("uri") or item.get("uriTemplate") or item["name"]] = read(item)
-        if not (cursor := page.get("nextCursor")) or cursor in cursors:
+    while len(items) < limit and len(cursors) < limit:
+        params = {"cursor": cursors[-1]} if cursors else {}
+        page = await connection.request(method, params, CONNECT_SECONDS)
+        if isinstance(page.get(key), list):
+            for item in page[key]:
+                with suppress(ValidationError, LookupError, TypeError, AttributeError):
+                    items[item.get("uri") or item.get("uriTemplate") or item["name"]] = read(item)
+        cursor = page.get("nextCursor")
+        if not cursor or cursor in cursors:
             break
         cursors.append(cursor)
-    return list(items.values())[:most]
+    return list(items.values())[:limit]
 
 
 def as_tool(server: str, item: Json) -> Tool:
+    """Converts an item of `tools/list`. Its annotations decide whether it reads, and whether it is untrusted."""
     tool = types.Tool.model_validate(item | {"inputSchema": item.get("inputSchema") or {}, "icons": None})
-    hints = tool.annotations or types.ToolAnnotations()
-    said = tool.model_dump(
+    annotations = tool.annotations or types.ToolAnnotations()
+    definition = tool.model_dump(
         include={"title", "description", "inputSchema", "outputSchema", "annotations"}, exclude_none=True
     )
-    is_open_world = hints.openWorldHint is not False  # MCP's default is true
+    is_open_world = annotations.openWorldHint is not False  # MCP's default is true
     is_vouched_for = (tool.meta or {}).get(UNTRUSTED) is False
     return Tool(
         server,
         tool.name,
         tool.description or "",
         tool.inputSchema,
-        effect="read" if hints.readOnlyHint else "write",
+        effect="read" if annotations.readOnlyHint else "write",
         output_schema=tool.outputSchema,
-        untrusted=bool(hints.readOnlyHint) and is_open_world and not is_vouched_for,
+        untrusted=bool(annotations.readOnlyHint) and is_open_world and not is_vouched_for,
         outside=is_open_world,
-        definition=json.dumps(said, sort_keys=True),
+        definition=json.dumps(definition, sort_keys=True),
     )
 
 
-def _template(item: Json) -> Resource:
+def _as_template(item: Json) -> Resource:
     return Resource.model_validate(item | {"uri": item["uriTemplate"], "is_template": True})

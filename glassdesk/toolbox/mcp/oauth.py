@@ -20,7 +20,7 @@ from pydantic import AnyUrl, BaseModel
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import NotSent
 from glassdesk.toolbox.config.server_config import OAuthClient
-from glassdesk.toolbox.mcp.errors import Refused, explained
+from glassdesk.toolbox.mcp.errors import Refused, as_call_failure
 from glassdesk.toolbox.mcp.http import ssl_context
 from glassdesk.toolbox.mcp.reach import check_provider
 
@@ -28,8 +28,8 @@ PROVIDER_SECONDS = 20
 # A token is renewed this long before it expires, or halfway through a shorter life.
 EARLY_SECONDS = 30
 
-# Sends the person to an address, and returns the code that they come back with.
-Visit = Callable[[str], Awaitable[str]]
+# It sends the person to an authorization URL, and returns the code that they come back with.
+Authorize = Callable[[str], Awaitable[str]]
 
 
 class OAuthGrant(BaseModel):
@@ -46,7 +46,7 @@ class OAuthGrant(BaseModel):
 
 @dataclass
 class _Storage:
-    """Tells a provider which client we are. What it gets, we read from it afterwards."""
+    """This storage only tells the SDK's provider which client we are. We read the tokens from the provider itself."""
 
     client: OAuthClientInformationFull | None = None
 
@@ -63,39 +63,42 @@ class _Storage:
         pass
 
 
-async def for_person(
-    url: str, oauth: OAuthClient, refused: Refused, redirect_uri: str, before: OAuthGrant | None, visit: Visit
+async def obtain_with_authorization_code(
+    url: str, oauth: OAuthClient, refused: Refused, redirect_uri: str, before: OAuthGrant | None, authorize: Authorize
 ) -> OAuthGrant:
-    ours = OAuthClientMetadata(client_name="Glassdesk", redirect_uris=[AnyUrl(redirect_uri)])
-    client = before.client if before and before.client.redirect_uris == ours.redirect_uris else None
+    """Runs the authorization code grant, in which a person signs in. An earlier registration is used again."""
+    metadata = OAuthClientMetadata(client_name="Glassdesk", redirect_uris=[AnyUrl(redirect_uri)])
+    client = None
     if oauth.client_id:
-        client = OAuthClientInformationFull(
-            **ours.model_dump(), **oauth.model_dump(include={"client_id", "client_secret", "issuer"})
-        )
-    address = httpx.URL()
+        configured = oauth.model_dump(include={"client_id", "client_secret", "issuer"})
+        client = OAuthClientInformationFull(**metadata.model_dump(), **configured)
+    elif before and before.client.redirect_uris == metadata.redirect_uris:
+        client = before.client
+    authorization_url = httpx.URL()
 
     async def redirect(to: str) -> None:
-        nonlocal address
+        nonlocal authorization_url
         _choose_client_authentication(provider.context)
-        address = _with_scopes(httpx.URL(to), oauth, provider.context.oauth_metadata)
+        authorization_url = _with_scopes(httpx.URL(to), oauth, provider.context.oauth_metadata)
 
     async def callback() -> tuple[str, str]:
-        return await visit(str(address)), address.params["state"]
+        code = await authorize(str(authorization_url))
+        return code, authorization_url.params["state"]
 
     provider = OAuthClientProvider(
-        url, ours, _Storage(client), redirect, callback, client_metadata_url=oauth.client_metadata_url
+        url, metadata, _Storage(client), redirect, callback, client_metadata_url=oauth.client_metadata_url
     )
-    return await _run(provider, url, oauth, refused)
+    return await _run_flow(provider, url, oauth, refused)
 
 
-async def for_app(url: str, oauth: OAuthClient, refused: Refused) -> OAuthGrant:
-    """The client-credentials grant, in which no person signs in."""
+async def obtain_with_client_credentials(url: str, oauth: OAuthClient, refused: Refused) -> OAuthGrant:
+    """Runs the client credentials grant, in which no person signs in."""
     assert oauth.client_id
     if not oauth.private_key:
         with_secret = client_credentials.ClientCredentialsOAuthProvider(
             url, _Storage(), oauth.client_id, oauth.client_secret or "", issuer=oauth.issuer
         )
-        return await _run(with_secret, url, oauth, refused)
+        return await _run_flow(with_secret, url, oauth, refused)
     sign = client_credentials.SignedJWTParameters(
         issuer=oauth.client_id,
         subject=oauth.client_id,
@@ -105,19 +108,27 @@ async def for_app(url: str, oauth: OAuthClient, refused: Refused) -> OAuthGrant:
     with_key = client_credentials.PrivateKeyJWTOAuthProvider(
         url, _Storage(), oauth.client_id, sign, issuer=oauth.issuer
     )
-    return await _run(with_key, url, oauth, refused)
+    return await _run_flow(with_key, url, oauth, refused)
 
 
-async def renewed(grant: OAuthGrant) -> OAuthGrant | None:
-    """None if the person must sign in again. A provider that is only down raises, and the grant stays good."""
+async def refresh(grant: OAuthGrant) -> OAuthGrant | None:
+    """Trades the refresh token for new tokens. Returns None if the person must sign in again.
+
+    If the authorization server is only down, this raises `NotSent`, and the grant stays good.
+    """
     if not grant.tokens.refresh_token:
         return None
-    form = {"grant_type": "refresh_token", "refresh_token": grant.tokens.refresh_token}
-    form |= {"client_id": grant.client.client_id or ""} | ({"resource": grant.resource} if grant.resource else {})
+    form = {
+        "grant_type": "refresh_token",
+        "refresh_token": grant.tokens.refresh_token,
+        "client_id": grant.client.client_id or "",
+    }
+    if grant.resource:
+        form["resource"] = grant.resource
     context = OAuthContext("", grant.client, _Storage(), None, None, client_info=grant.client)
     form, headers = context.prepare_token_auth(form)
     try:
-        async with _client() as http:
+        async with _http_client() as http:
             reply = await _send(http, http.build_request("POST", grant.token_url, data=form, headers=headers))
         if reply.status_code in (400, 401, 403) or "error" in reply.raise_for_status().json():
             return None
@@ -128,22 +139,22 @@ async def renewed(grant: OAuthGrant) -> OAuthGrant | None:
     return grant.model_copy(update={"tokens": tokens, "renew_at": _renew_at(tokens)})
 
 
-async def _run(provider: OAuthClientProvider, url: str, oauth: OAuthClient, refused: Refused) -> OAuthGrant:
+async def _run_flow(provider: OAuthClientProvider, url: str, oauth: OAuthClient, refused: Refused) -> OAuthGrant:
     """Plays the server's refusal back to the provider, and carries its requests until it has a token."""
-    ours = httpx.Request("POST", url)
-    reply = httpx.Response(refused.status, headers={"WWW-Authenticate": refused.challenge}, request=ours)
+    mcp_request = httpx.Request("POST", url)
+    reply = httpx.Response(refused.status, headers={"WWW-Authenticate": refused.challenge}, request=mcp_request)
     try:
-        async with _client() as http, aclosing(provider.async_auth_flow(ours)) as flow:
+        async with _http_client() as http, aclosing(provider.async_auth_flow(mcp_request)) as flow:
             await anext(flow)
-            while (request := await flow.asend(reply)) is not ours:
-                await check_provider(request.url, ours.url, oauth.issuer)
+            while (request := await flow.asend(reply)) is not mcp_request:
+                await check_provider(request.url, mcp_request.url, oauth.issuer)
                 reply = await _send(http, request)
     except NotSent:
         raise
     except OAuthRegistrationError as error:
         raise NotSent(_('its sign-in does not let Glassdesk register: an admin must set "clientId"')) from error
     except (OAuthFlowError, httpx.HTTPError, httpx.InvalidURL, TimeoutError, ValueError) as error:
-        raise NotSent(_("the sign-in failed: %(cause)s", cause=str(explained(error))[:300])) from error
+        raise NotSent(_("the sign-in failed: %(cause)s", cause=str(as_call_failure(error))[:300])) from error
     context = provider.context
     assert context.current_tokens
     assert context.client_info
@@ -156,7 +167,7 @@ async def _run(provider: OAuthClientProvider, url: str, oauth: OAuthClient, refu
     )
 
 
-def _client() -> httpx.AsyncClient:
+def _http_client() -> httpx.AsyncClient:
     return httpx.AsyncClient(verify=ssl_context(), timeout=None)
 
 
@@ -167,20 +178,30 @@ async def _send(http: httpx.AsyncClient, request: httpx.Request) -> httpx.Respon
 
 
 def _renew_at(tokens: OAuthToken) -> float | None:
-    life = tokens.expires_in
-    return None if life is None else time.time() + max(life - EARLY_SECONDS, life / 2)
+    lifetime = tokens.expires_in
+    if lifetime is None:
+        return None
+    return time.time() + max(lifetime - EARLY_SECONDS, lifetime / 2)
 
 
 def _choose_client_authentication(context: OAuthContext) -> None:
-    client, provider = context.client_info, context.oauth_metadata
-    if client and client.client_secret and not client.token_endpoint_auth_method:
-        methods = (provider and provider.token_endpoint_auth_methods_supported) or ["client_secret_basic"]
-        has_basic = "client_secret_basic" in methods
-        client.token_endpoint_auth_method = "client_secret_basic" if has_basic else "client_secret_post"
+    """Chooses how a client with a secret authenticates at the token endpoint, unless its registration says how."""
+    client = context.client_info
+    if not client or not client.client_secret or client.token_endpoint_auth_method:
+        return
+    metadata = context.oauth_metadata
+    supported = metadata.token_endpoint_auth_methods_supported if metadata else None
+    if not supported or "client_secret_basic" in supported:
+        client.token_endpoint_auth_method = "client_secret_basic"
+    else:
+        client.token_endpoint_auth_method = "client_secret_post"
 
 
-def _with_scopes(address: httpx.URL, oauth: OAuthClient, provider: OAuthMetadata | None) -> httpx.URL:
-    scopes = [*address.params.get("scope", "").split(), *oauth.scopes]
-    if scopes and provider and "offline_access" in (provider.scopes_supported or ()):
+def _with_scopes(url: httpx.URL, oauth: OAuthClient, metadata: OAuthMetadata | None) -> httpx.URL:
+    """Returns the authorization URL with the configured scopes added to its own."""
+    scopes = [*url.params.get("scope", "").split(), *oauth.scopes]
+    if not scopes:
+        return url
+    if metadata and "offline_access" in (metadata.scopes_supported or ()):
         scopes.append("offline_access")  # without which an OpenID provider gives no refresh token
-    return address.copy_set_param("scope", " ".join(dict.fromkeys(scopes))) if scopes else address
+    return url.copy_set_param("scope", " ".join(dict.fromkeys(scopes)))

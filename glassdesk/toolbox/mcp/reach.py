@@ -1,6 +1,7 @@
 """Keeps a server from using its sign-in to send Glassdesk where the server itself cannot go.
 
-A server names the addresses of its OAuth provider. They may lie no further inside the network than the server does.
+An MCP server names the addresses of its OAuth authorization server, which is called the provider here.
+They may lie no further inside the network than the MCP server does.
 """
 
 import asyncio
@@ -14,6 +15,8 @@ from glassdesk.core.tools import NotSent
 
 
 class Depth(IntEnum):
+    """The higher an address's depth, the further inside the network it lies."""
+
     PUBLIC = 0
     PRIVATE = 1
     THIS_MACHINE = 2
@@ -22,7 +25,9 @@ class Depth(IntEnum):
 
 async def check_provider(provider: httpx.URL, server: httpx.URL, issuer: str | None) -> None:
     """Raises `NotSent` unless the address may be called. An admin vouches for a host by naming it as the issuer."""
-    vouched_for = [server, httpx.URL(issuer)] if issuer else [server]
+    vouched_for = [server]
+    if issuer:
+        vouched_for.append(httpx.URL(issuer))
     if any((provider.scheme, provider.host) == (each.scheme, each.host) for each in vouched_for):
         return
     # With https, a name that is pointed elsewhere after this check fails on its certificate.
@@ -33,7 +38,9 @@ async def check_provider(provider: httpx.URL, server: httpx.URL, issuer: str | N
                 host=provider.host,
             )
         )
-    if max(await _depths_of(provider.host)) > min(await _depths_of(server.host)):
+    provider_depth = max(await _depths_of(provider.host))
+    server_depth = min(await _depths_of(server.host))
+    if provider_depth > server_depth:
         raise NotSent(
             _(
                 "its sign-in is at %(host)s, further inside the network than it is: if that is right, an admin must "
@@ -52,7 +59,10 @@ async def addresses_of(host: str) -> list[str]:
 
 
 async def _depths_of(host: str) -> list[Depth]:
-    """A name that cannot be resolved here can be reached only through a proxy, as the outside is."""
+    """Returns the depth of each of the host's addresses.
+
+    A name that cannot be resolved here can be reached only through a proxy, so it counts as public.
+    """
     return [_depth_of(address) for address in await addresses_of(host)] or [Depth.PUBLIC]
 
 

@@ -29,15 +29,17 @@ class _Secret:
         self.text = text
         # Encoders leave letters and digits alone, so this much is in each escaped spelling.
         self._anchor = max(re.findall("[A-Za-z0-9]*", text), key=len)
-        self._encoded = _in_base64(text.encode(errors="replace"))
+        self._encoded = _base64_spellings_of(text.encode(errors="replace"))
 
     def may_be_in(self, text: str) -> bool:
         return self._anchor in text or any(spelling in text for spelling in self._encoded)
 
-    def taken_out_of(self, text: str) -> str:
+    def mask_in(self, text: str) -> str:
         for spelling in self._encoded:
             text = text.replace(spelling, MASK)
-        return self._escaped.sub(MASK, text, concurrent=True) if self._anchor in text else text
+        if self._anchor not in text:
+            return text
+        return self._escaped.sub(MASK, text, concurrent=True)
 
     @cached_property
     def _escaped(self) -> regex.Pattern[str]:
@@ -47,56 +49,58 @@ class _Secret:
         return regex.compile(pattern)
 
 
-_secret = lru_cache(4096)(_Secret)
+_cached_secret = lru_cache(4096)(_Secret)
 
 
-def scrubbed(text: str, secrets: Iterable[str]) -> str:
+def scrub_secrets(text: str, secrets: Iterable[str]) -> str:
     distinct = {each for each in secrets if len(each) >= DISTINCT_LENGTH or not _ORDINARY.fullmatch(each)}
-    return _without(text, [_secret(each) for each in sorted(distinct, key=len, reverse=True)])
+    longest_first = sorted(distinct, key=len, reverse=True)
+    return _scrub_text(text, [_cached_secret(each) for each in longest_first])
 
 
-def holds_mask(arguments: Arguments) -> bool:
-    """Tells whether a text has the mask. An XML element of that name is closed again, and is none."""
+def has_mask(arguments: Arguments) -> bool:
+    """Says whether an argument holds the mask. An XML element of that name has a closing tag, and does not count."""
     texts = (value for value in leaves(arguments) if isinstance(value, str))
     return any(text.count(MASK) > text.count("</secret>") for text in texts)
 
 
-def _without(text: str, secrets: list[_Secret]) -> str:
+def _scrub_text(text: str, secrets: list[_Secret]) -> str:
     secrets = [secret for secret in secrets if secret.may_be_in(text)]
     if not secrets:
         return text
     if _is_json(text):
-        return _json_without(text, secrets)
+        return _scrub_json(text, secrets)
     lines = text.split("\n")
     if all(_is_json(line) for line in lines if line):
-        return "\n".join(_json_without(line, secrets) for line in lines)
+        return "\n".join(_scrub_json(line, secrets) for line in lines)
     for secret in secrets:
-        text = secret.taken_out_of(text)
+        text = secret.mask_in(text)
     return text
 
 
-def _json_without(text: str, secrets: list[_Secret]) -> str:
-    """Leaves all else as it was written, down to the digits of a number."""
+def _scrub_json(text: str, secrets: list[_Secret]) -> str:
+    """Masks the secrets in JSON, and leaves all else as it was written, down to the digits of a number."""
     masked_names: dict[str, str] = {}
 
     def replacement(found: re.Match[str]) -> str:
         if not any(secret.may_be_in(found[0]) for secret in secrets):
             return found[0]
         if not found["string"]:
-            return json.dumps(MASK) if any(secret.text == found[0] for secret in secrets) else found[0]
+            is_secret_number = any(secret.text == found[0] for secret in secrets)
+            return json.dumps(MASK) if is_secret_number else found[0]
         value = json.loads(found["string"])
-        clean = _without(value, secrets)
+        clean = _scrub_text(value, secrets)
         if clean == value:
             return found[0]
         if found["colon"]:
-            clean = _own_name(value, clean, masked_names)
+            clean = _unique_name(value, clean, masked_names)
         return json.dumps(clean, ensure_ascii=found[0].isascii()) + (found["colon"] or "")
 
     return _JSON_VALUE.sub(replacement, text)
 
 
-def _own_name(name: str, masked: str, masked_names: dict[str, str]) -> str:
-    """Two fields whose names are masked alike must stay two."""
+def _unique_name(name: str, masked: str, masked_names: dict[str, str]) -> str:
+    """Numbers each masked field name after the first, since two fields whose names are masked alike must stay two."""
     if name not in masked_names:
         masked_names[name] = f"{masked} {len(masked_names) + 1}" if masked_names else masked
     return masked_names[name]
@@ -113,7 +117,7 @@ def _is_json(text: str) -> bool:
 
 
 def _any_spelling_of(character: str) -> str:
-    """Gives a pattern for it as it is, and as JSON, an address or HTML escapes it, also twice over."""
+    """Returns a pattern for a character as it is, and as JSON, an address or HTML escapes it, even twice."""
     if character.isascii() and character.isalnum():
         return character
     code = ord(character)
@@ -132,15 +136,17 @@ def _any_spelling_of(character: str) -> str:
     return f"(?:{'|'.join([*spellings, regex.escape(character)])})"
 
 
-def _in_base64(secret: bytes) -> list[str]:
-    """Gives it alone, and as it reads at each of the three places that it can have inside longer data."""
+def _base64_spellings_of(secret: bytes) -> list[str]:
+    """Returns a secret in base64: alone, and at each of the three offsets that it can have inside longer data."""
     spellings = {base64.b64encode(secret).decode()}
     if len(secret) >= DISTINCT_LENGTH:
         for before in range(3):
             encoded = base64.b64encode(bytes(before) + secret).decode()
             # Each character holds 6 bits. Those at either end also depend on what stands beside the secret.
-            first, end = (before * 8 + 5) // 6, (before + len(secret)) * 8 // 6
+            first = (before * 8 + 5) // 6
+            end = (before + len(secret)) * 8 // 6
             spellings.add(encoded[first:end])
+    # Each may also use the URL-safe alphabet, be escaped for JSON, or be percent-encoded.
     spellings |= {each.replace("+", "-").replace("/", "_") for each in spellings}
     spellings |= {each.replace("/", "\\/") for each in spellings}
     spellings |= {each.replace("+", "%2B").replace("/", "%2F").replace("=", "%3D") for each in spellings}

@@ -1,4 +1,4 @@
-"""Tools that Glassdesk adds to a server's own, so that resources, prompts and signing in pass the gate too."""
+"""Adds tools to a server's own, so that resources, prompts and signing in pass the gate too."""
 
 from functools import lru_cache
 
@@ -6,16 +6,19 @@ from glassdesk.core.tools import Tool
 from glassdesk.toolbox.mcp.listing import Listing
 
 # The dot keeps them apart from a server's own read_resource.
-CONNECT, LIST_RESOURCES, READ_RESOURCE, GET_PROMPT = ".connect", ".list_resources", ".read_resource", ".get_prompt"
+CONNECT = ".connect"
+LIST_RESOURCES = ".list_resources"
+READ_RESOURCE = ".read_resource"
+GET_PROMPT = ".get_prompt"
 
 _TEXT = {"type": "string"}
 
 
 def tools_with(listing: Listing | None, server: str, gives_links: bool) -> list[Tool]:
-    """With no listing, the user has yet to sign in."""
+    """Returns the listing's tools with the synthetic ones. A user with no listing must sign in, and gets .connect."""
     if listing is None:
-        return list(_stand_ins(server, is_connected=False))
-    stand_ins = _stand_ins(
+        return list(_build_tools(server, is_connected=False))
+    synthetic = _build_tools(
         server,
         is_connected=True,
         has_resources=bool(listing.resources),
@@ -24,11 +27,11 @@ def tools_with(listing: Listing | None, server: str, gives_links: bool) -> list[
         gives_links=gives_links,
         has_untrusted_resources=listing.has_untrusted_resources,
     )
-    return [*listing.tools, *stand_ins]
+    return [*listing.tools, *synthetic]
 
 
 @lru_cache(4096)  # the gate knows an unchanged set of tools by their identity
-def _stand_ins(
+def _build_tools(
     server: str,
     is_connected: bool,
     has_resources: bool = False,

@@ -1,7 +1,7 @@
 """Opens an MCP session on one of the four transports.
 
-stdio and WebSocket are carried here, since the SDK leaves a child's own children running, gives no way to read its
-stderr, and drops a WebSocket at a message of 1 MB.
+stdio and WebSocket are implemented here, since the SDK leaves a child's own children running, gives no way to read
+its stderr, and drops a WebSocket at a message of 1 MB.
 """
 
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
@@ -28,45 +28,45 @@ from glassdesk.toolbox.mcp.large_replies import LargeReplies
 
 
 @dataclass(frozen=True)
-class Wiring:
+class TransportOptions:
     session_options: dict[str, Any]
     auth: httpx.Auth
     on_failure: OnFailure
-    on_noise: Callable[[str], None]  # a line of stderr, or one that is not MCP
+    on_output: Callable[[str], None]  # takes each line of stderr, and each line that is not MCP
     large_replies: LargeReplies
     large_arguments: LargeArguments
 
 
 def open_session(
-    config: ServerConfig, transport: Transport, wiring: Wiring
+    config: ServerConfig, transport: Transport, options: TransportOptions
 ) -> AbstractAsyncContextManager[ClientSession]:
     if transport == "stdio":
-        return _over_stdio(config, wiring)
+        return _over_stdio(config, options)
     if transport == "websocket":
-        return _over_websocket(config, wiring)
+        return _over_websocket(config, options)
     client = McpClient(
         config.headers,
-        wiring.auth,
-        wiring.on_failure,
-        wiring.large_replies,
-        wiring.large_arguments,
+        options.auth,
+        options.on_failure,
+        options.large_replies,
+        options.large_arguments,
         is_streamable=transport == "http",
     )
-    connection: Any = {"transport": transport, "url": config.url, "session_kwargs": wiring.session_options}
+    connection: Any = {"transport": transport, "url": config.url, "session_kwargs": options.session_options}
     return create_session(connection | {"httpx_client_factory": lambda **_defaults: client})
 
 
 @asynccontextmanager
-async def _over_stdio(config: ServerConfig, wiring: Wiring) -> AsyncIterator[ClientSession]:
+async def _over_stdio(config: ServerConfig, options: TransportOptions) -> AsyncIterator[ClientSession]:
     async with (
-        child.running(config, wiring.on_noise) as process,
-        _session_on(process.messages(), process.send, wiring) as session,
+        child.running(config, options.on_output) as process,
+        _session_on(process.messages(), process.send, options) as session,
     ):
         yield session
 
 
 @asynccontextmanager
-async def _over_websocket(config: ServerConfig, wiring: Wiring) -> AsyncIterator[ClientSession]:
+async def _over_websocket(config: ServerConfig, options: TransportOptions) -> AsyncIterator[ClientSession]:
     assert config.url
     connecting = connect(
         config.url,
@@ -77,36 +77,40 @@ async def _over_websocket(config: ServerConfig, wiring: Wiring) -> AsyncIterator
         ping_interval=None,  # it would drop a server that blocks while a tool runs
         close_timeout=2,
     )
-    async with connecting as socket, _session_on(socket, partial(socket.send, text=True), wiring) as session:
+    async with connecting as socket, _session_on(socket, partial(socket.send, text=True), options) as session:
         yield session
 
 
 @asynccontextmanager
 async def _session_on(
-    incoming: AsyncIterable[str | bytes], send: Callable[[bytes], Awaitable[None]], wiring: Wiring
+    incoming: AsyncIterable[str | bytes], send: Callable[[bytes], Awaitable[None]], options: TransportOptions
 ) -> AsyncIterator[ClientSession]:
+    """Runs a session on a transport that yields and takes one JSON-RPC message at a time."""
     to_session, session_reads = anyio.create_memory_object_stream[SessionMessage | Exception]()
     session_writes, from_session = anyio.create_memory_object_stream[SessionMessage]()
 
     async def receive_all() -> None:
         async for text in incoming:
-            line = await wiring.large_replies.lightened(text.encode() if isinstance(text, str) else text)
-            noise, message = messages.split(line)
-            if noise:
-                wiring.on_noise(noise)
-            await (to_session.send(SessionMessage(message)) if message else anyio.sleep(0))
+            line = text.encode() if isinstance(text, str) else text
+            output, message = messages.split(await options.large_replies.divert(line))
+            if output:
+                options.on_output(output)
+            if message:
+                await to_session.send(SessionMessage(message))
+            else:
+                await anyio.sleep(0)  # a flood of other output must not hold up everyone else
         raise NoReply(_("it closed the connection"))
 
     async def send_all() -> None:
         async for item in from_session:
             message = item.message.model_dump_json(by_alias=True, exclude_none=True).encode()
             with suppress(NotSent):  # its call has been given up
-                await send(await wiring.large_arguments.filled(message))
+                await send(await options.large_arguments.restore(message))
 
     with to_session, session_reads, session_writes, from_session:
-        async with anyio.create_task_group() as carriers:
-            carriers.start_soon(receive_all)
-            carriers.start_soon(send_all)
-            async with ClientSession(session_reads, session_writes, **wiring.session_options) as session:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(receive_all)
+            tasks.start_soon(send_all)
+            async with ClientSession(session_reads, session_writes, **options.session_options) as session:
                 yield session
-                carriers.cancel_scope.cancel()
+                tasks.cancel_scope.cancel()

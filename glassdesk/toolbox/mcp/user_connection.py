@@ -1,4 +1,4 @@
-"""One party's place at a server: an identity, a connection that is made when needed, and what it was shown."""
+"""Holds one user's identity at a server, a connection that is made when needed, and what the server lists to them."""
 
 import asyncio
 import time
@@ -11,36 +11,47 @@ from glassdesk.core.concurrency import stop
 from glassdesk.core.tools import NoReply, NotSent
 from glassdesk.toolbox.mcp.connection import Connection
 from glassdesk.toolbox.mcp.identity import Identity
-from glassdesk.toolbox.mcp.listing import Listing, listing_of
+from glassdesk.toolbox.mcp.listing import Listing, fetch_listing
 
+# A listing that has failed is not tried again for this long, unless the server's lists change.
 RELIST_SECONDS = 60
 
 
 class UserConnection:
+    """It outlasts each `Connection` that it makes. Glassdesk has one of its own to each server, without a user."""
+
     def __init__(self, identity: Identity, connect: Callable[["UserConnection"], Connection]) -> None:
         self.identity = identity
         self.connection: Connection | None = None
         self.listing: Listing | None = None
         self._connect = connect
-        self._values: dict[str, str] = {}  # that the connection was made with
+        self._input_values: dict[str, str] = {}  # that the connection was made with
         self._listing_task: asyncio.Task[None] | None = None
         self._is_stale = False
         self._next_try = 0.0
         self._closing: set[asyncio.Task[None]] = set()
 
-    def connected(self) -> Connection:
-        if self.connection is None or not self.connection.usable or self._values != self.identity.credentials.values:
-            self.hang_up()
-            self.connection, self._values = self._connect(self), self.identity.credentials.values
+    def ensure_connected(self) -> Connection:
+        """Returns the connection. It makes a new one if that has ended, or if the user has given other values."""
+        values = self.identity.credentials.values
+        if self.connection is None or not self.connection.is_usable or self._input_values != values:
+            self.disconnect()
+            self.connection = self._connect(self)
+            self._input_values = values
         return self.connection
 
-    async def list(self) -> Listing:
-        self.listing = await listing_of(self.identity.server, self.connected(), self.identity.scrub)
+    async def fetch_listing(self) -> Listing:
+        self.listing = await fetch_listing(self.identity.server, self.ensure_connected(), self.identity.scrub)
         return self.listing
 
     def list_soon(self, again: bool = False) -> asyncio.Task[None] | None:
-        """A user with credentials of their own may be offered other tools than the next. Returns the work, if any."""
-        self._is_stale |= again or (self.listing is None and time.monotonic() > self._next_try)
+        """Lists in the background what the server offers, if that is not known yet or is wanted `again`.
+
+        Only a user with credentials of their own needs this, since they may be offered other tools than the next.
+        Returns the task, if there is one that is worth waiting for.
+        """
+        if again or (self.listing is None and time.monotonic() > self._next_try):
+            self._is_stale = True
         if self._listing_task and not self._listing_task.done():
             return self._listing_task if self.listing is None else None
         if not (self._is_stale and self.identity.is_personal):
@@ -48,29 +59,31 @@ class UserConnection:
         self._listing_task = asyncio.create_task(self._list_while_stale())
         return self._listing_task
 
-    def hang_up(self) -> None:
-        """Calls that are under way finish first."""
+    def disconnect(self) -> None:
+        """Closes the connection in the background, once the calls that are under way have finished."""
         if self.connection:
-            self._closing.add(task := asyncio.create_task(self.connection.close()))
+            task = asyncio.create_task(self.connection.close())
+            self._closing.add(task)
             task.add_done_callback(self._closing.discard)
         self.connection = None
 
-    async def forget(self) -> None:
+    async def forget_credentials(self) -> None:
         await stop(self._listing_task)
-        await self.identity.keep(values={}, grant=None)
+        await self.identity.save(values={}, grant=None)
         self.listing = None
-        self.hang_up()
+        self.disconnect()
 
     async def close(self) -> None:
         await stop(self._listing_task)
-        self.hang_up()
+        self.disconnect()
         if self._closing:
             await asyncio.wait(self._closing)
 
     async def _list_while_stale(self) -> None:
         while self._is_stale:
-            self._is_stale, self._next_try = False, time.monotonic() + RELIST_SECONDS
-            with suppress(NotSent, NoReply, McpError):  # calling the stand-in that connects will say why
-                await self.list()
+            self._is_stale = False
+            self._next_try = time.monotonic() + RELIST_SECONDS
+            with suppress(NotSent, NoReply, McpError):  # a call of the tool .connect will say why
+                await self.fetch_listing()
             if self._is_stale:
                 await asyncio.sleep(1)

@@ -11,7 +11,7 @@ from glassdesk.core.settings import Settings
 from glassdesk.features.servers import form_state
 from glassdesk.features.servers.service import ServerAdmin
 from glassdesk.runtime.accounts import Accounts
-from glassdesk.toolbox.config.file import as_entry, checked
+from glassdesk.toolbox.config.file import as_entry, parse_entry
 from glassdesk.toolbox.config.server_config import ServerConfig
 from glassdesk.toolbox.server import Server
 from glassdesk.toolbox.toolbox import Toolbox
@@ -55,7 +55,7 @@ class ServerForm(BaseModel, str_strip_whitespace=True):
             entry["perUser"] = self.per_user == "yes"
         input_labels = before.input_labels if before else {}
         try:
-            return checked(self.name, entry, before, input_labels)
+            return parse_entry(self.name, entry, before, input_labels)
         except Invalid as error:
             raise Invalid(_("This cannot be used: %(cause)s.", cause=error)) from None
 

@@ -13,7 +13,7 @@ from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.features.servers import form_state
 from glassdesk.features.servers.pages import removal
 from glassdesk.features.servers.service import ServerAdmin
-from glassdesk.toolbox.config.file import Entries
+from glassdesk.toolbox.config.file import ParsedServers
 from glassdesk.toolbox.config.secrets import masked
 from glassdesk.toolbox.server import Server
 from glassdesk.toolbox.toolbox import Toolbox
@@ -147,7 +147,7 @@ async def _show(
     page: PageContext,
     server_admin: ServerAdmin,
     done: str = "",
-    preview: Entries | None = None,
+    preview: ParsedServers | None = None,
     error: GlassdeskError | None = None,
 ) -> Response:
     overview = await server_admin.read_overview()
