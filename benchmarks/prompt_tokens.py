@@ -72,7 +72,7 @@ async def measure(rows, queries, model, tokenizer):
             for length, count in LENGTHS.items():
                 conversations = [dice.choices(queries, k=length) for _ in range(count)]
                 searching = await tokens_of(conversations, runtime, model, tokenizer)
-                with patch("glassdesk.agent.offering.are_many", return_value=False):
+                with patch("glassdesk.agent.tool_selector.are_many", return_value=False):
                     without = await tokens_of(conversations, runtime, model, tokenizer)
                 figures = f"{searching // count:8} with search  {without // count:9} without"
                 print(

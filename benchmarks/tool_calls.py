@@ -17,9 +17,9 @@ from tempfile import TemporaryDirectory
 from langchain_core.messages import HumanMessage
 
 from glassdesk.agent.aliases import alias
-from glassdesk.agent.prompt import prompt_with
+from glassdesk.agent.prompt import build_prompt
 from glassdesk.agent.reply import StreamedReply
-from glassdesk.agent.schemas import original_names
+from glassdesk.agent.schemas import restore_argument_names
 from glassdesk.core.errors import ModelError
 from glassdesk.core.settings import Settings
 from glassdesk.core.tools import Tool
@@ -48,7 +48,7 @@ def fits(given, right):
 async def calls_for(case, runtime, effect):
     tools = [Tool("bfcl", each["name"], each["description"], each["inputSchema"], effect) for each in case["tools"]]
     by_alias, reply = {alias(tool.server, tool.name): tool for tool in tools}, StreamedReply()
-    prompt = prompt_with(runtime.assistants.named("assistant").instructions, tools)
+    prompt = build_prompt(runtime.assistants.named("assistant").instructions, tools)
     message = HumanMessage(case["query"], response_metadata={SENT_ON: datetime.now().astimezone().date()})
     stream = (await runtime.models.ready()).stream(prompt, [message])
     with explained(runtime.models.choice):
@@ -57,7 +57,8 @@ async def calls_for(case, runtime, effect):
             if len(reply.text) > 30 and runtime.models.embedded:  # it either speaks or calls, and speaking is slow
                 await stream.aclose()
     return reply.text, [
-        {by_alias[call.name].name: original_names(call.arguments, by_alias[call.name].schema)} for call in reply.calls
+        {by_alias[call.name].name: restore_argument_names(call.arguments, by_alias[call.name].schema)}
+        for call in reply.calls
     ]
 
 

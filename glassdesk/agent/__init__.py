@@ -1,1 +1,1 @@
-"""The chat agent: LangChain's loop, and what it is told."""
+"""Holds the chat agent: LangChain's loop, what the model is told, and the parts that workflows are made of."""

@@ -1,4 +1,4 @@
-"""An assistant: instructions, and perhaps its own tools, model and starters."""
+"""Defines an assistant: a set of instructions, optionally with its own tools, model and starter messages."""
 
 from typing import Annotated
 

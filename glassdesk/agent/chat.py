@@ -1,4 +1,4 @@
-"""The chat agent: LangChain's loop, with one middleware that hands both of its moves to the run's `Turn`."""
+"""Runs the chat agent: LangChain's loop, with a middleware that hands model and tool calls to the run's `Turn`."""
 
 from collections.abc import Callable, Sequence
 from contextvars import Context
@@ -11,14 +11,14 @@ from langchain.agents.middleware import AgentMiddleware, AgentState, ModelReques
 from langchain_core.messages import AIMessage, ToolMessage
 
 from glassdesk.agent.assistants import Assistant
-from glassdesk.agent.history import history
+from glassdesk.agent.history import build_history
 from glassdesk.agent.model_client import ModelClient
-from glassdesk.agent.pictures import pictures_in
+from glassdesk.agent.pictures import load_pictures
 from glassdesk.agent.prompt_builder import PromptBuilder
-from glassdesk.agent.summary import Past, folded
+from glassdesk.agent.summary import Past, summarise_history
 from glassdesk.agent.tool_selector import ToolSelector
 from glassdesk.agent.turn import Turn
-from glassdesk.agent.window import crowded, tokens_in
+from glassdesk.agent.window import describe_crowding, tokens_in_prompt
 from glassdesk.core.context import RunContext
 from glassdesk.gate.gate import Gate
 from glassdesk.inference.constrained.reply import warm
@@ -33,19 +33,21 @@ from glassdesk.toolbox.search import ToolSearch
 from glassdesk.toolbox.toolbox import Toolbox
 
 
-async def _in_place(
-    _in_a_thread: object, context: Context, work: Callable[..., Any], /, *args: Any, **kwargs: Any
+async def _run_in_place(
+    _run_in_thread: object, context: Context, work: Callable[..., Any], /, *args: Any, **kwargs: Any
 ) -> Any:
     return context.run(work, *args, **kwargs)
 
 
 # LangChain hands every hook to LangSmith, which goes to another thread and back twice, even with its tracing off.
-langsmith.set_runtime_overrides(aio_to_thread=_in_place)
+langsmith.set_runtime_overrides(aio_to_thread=_run_in_place)
 
 
 class ThroughTheGate(AgentMiddleware[AgentState[Any], Turn]):
-    """Neither hook calls its handler. The stock one for tools would bypass the gate, and the one for the
-    model repairs arguments that were cut off."""
+    """This middleware replaces LangChain's handlers, so neither hook calls the one that it is given.
+
+    The handler for tools would bypass the gate, and the one for the model repairs arguments that were cut off.
+    """
 
     async def awrap_model_call(self, request: ModelRequest[Turn], handler: object) -> AIMessage:
         return await request.runtime.context.ask_model(request.messages)
@@ -56,6 +58,8 @@ class ThroughTheGate(AgentMiddleware[AgentState[Any], Turn]):
 
 @dataclass
 class ChatAgent:
+    """The chat agent answers a run's message, calling tools until the model gives an answer."""
+
     db: Database
     gate: Gate
     toolbox: Toolbox
@@ -67,45 +71,54 @@ class ChatAgent:
     async def __call__(self, assistant: Assistant, ctx: RunContext) -> None:
         with ctx.clock.paused():
             model = await self.models.ready_named(assistant.model)
-        thread, earlier = await self.db.run(records.recent, ctx.user.id, ctx.thread_id)
-        asker, past = ModelClient(ctx, self.db, self.models, model), Past.of(thread)
-        briefing = self._briefing(assistant, model, thread, earlier)
-        if past.records[1:]:
-            used = tokens_in(await briefing.prompt_for(ctx, [], model.window))
-            past = await folded(past, self.recent_messages, used, asker)
-        briefing.summary = past.summary
-        turn = Turn(ctx, briefing, asker, self.db, self.gate, len(thread[-1].tool_steps))
-        # Built once. It wants a model, but each turn brings its own.
-        self._loop = self._loop or create_agent(model.chat, middleware=[ThroughTheGate()], context_schema=Turn)
-        pictures = await pictures_in(past.records, model, ctx, self.db)
-        await self._loop.ainvoke({"messages": history(past.records, model.window, pictures)}, context=turn)
+        thread, earlier_uses = await self.db.run(records.recent, ctx.user.id, ctx.thread_id)
+        client = ModelClient(ctx, self.db, self.models, model)
+        past = Past.of(thread)
+        prompt_builder = self._prompt_builder_for(assistant, model, thread, earlier_uses)
+        if len(past.records) > 1:
+            used = tokens_in_prompt(await prompt_builder.build(ctx, [], model.window))
+            past = await summarise_history(past, self.recent_messages, used, client)
+        prompt_builder.summary = past.summary
+
+        turn = Turn(ctx, prompt_builder, client, self.db, self.gate, len(thread[-1].tool_steps))
+        if not self._loop:
+            # One loop serves all runs. LangChain demands a model for it, but each turn brings its own.
+            self._loop = create_agent(model.chat, middleware=[ThroughTheGate()], context_schema=Turn)
+        pictures = await load_pictures(past.records, model, ctx, self.db)
+        await self._loop.ainvoke({"messages": build_history(past.records, model.window, pictures)}, context=turn)
 
     async def crowding(self, assistant: Assistant) -> str | None:
-        """A warning for the admin, if the tools leave the model little room."""
+        """Returns a warning for the admin if the instructions and tools fill more than half of the model's window."""
         model = self.models.embedded or await self.models.ready()
-        window = model.window
-        used = tokens_in(await self._briefing(assistant, model).prompt_for(None, [], window))
-        return crowded(used, window) if used > window / 2 else None
+        prompt = await self._prompt_builder_for(assistant, model).build(None, [], model.window)
+        used = tokens_in_prompt(prompt)
+        if used > model.window / 2:
+            return describe_crowding(used, model.window)
+        return None
 
     async def warm(self, assistant: Assistant) -> None:
         """Builds the model, and has the embedded one read the instructions, before anyone waits for it."""
         model = await self.models.ready()
-        if embedded := self.models.embedded:
-            prompt = await self._briefing(assistant, model).prompt_for(None, [], model.window)
+        embedded = self.models.embedded
+        if embedded:
+            prompt = await self._prompt_builder_for(assistant, model).build(None, [], model.window)
             with explained(model.choice):
                 await warm(model.chat, prompt, model.learns_from_examples)
             embedded.note_warm()
 
-    def _briefing(
+    def _prompt_builder_for(
         self,
         assistant: Assistant,
         model: Model | EmbeddedModel,
         thread: Sequence[RunRecord] = (),
-        earlier: Sequence[Use] = (),
+        earlier_uses: Sequence[Use] = (),
     ) -> PromptBuilder:
-        recalled = [step.result or "" for record in thread[-1:] for step in record.steps if step.kind == "memory"]
-        uses = [*earlier, *(use for record in thread for use in record.uses)]
-        offering = ToolSelector(
-            self.search, thread, uses, needs_cues=not isinstance(model, Model) or bool(model.constrain)
-        )
-        return PromptBuilder(assistant.instructions, self.gate, self.toolbox, offering, "".join(recalled))
+        memories = ""
+        if thread:
+            memories = "".join(step.result or "" for step in thread[-1].steps if step.kind == "memory")
+        uses = list(earlier_uses)
+        for record in thread:
+            uses += record.uses
+        is_constrained = not isinstance(model, Model) or bool(model.constrain)
+        selector = ToolSelector(self.search, thread, uses, needs_cues=is_constrained)
+        return PromptBuilder(assistant.instructions, self.gate, self.toolbox, selector, memories)

@@ -55,13 +55,13 @@ class DeskTools:
     def builtins(self) -> list[Builtin]:
         return [Builtin(SEARCH_TOOLS, self._search_tools), Builtin(READ_RESULT, self._read_result)]
 
-    async def _search_tools(self, requester: CallContext, query: str = "", server: str = "") -> Result:
+    async def _search_tools(self, call: CallContext, query: str = "", server: str = "") -> Result:
         """Among those that the gate lists for this user."""
-        offers = await self.gate.list(requester.user)
+        offers = await self.gate.list(call.user)
         tools = [
             offer.tool for offer in offers if offer.tool.for_model and (offer.tool.cues or not offer.tool.is_builtin)
         ]
-        tools = [tool for tool in tools if requester.ctx.may_call(tool.server, tool.name)]
+        tools = [tool for tool in tools if call.ctx.may_call(tool.server, tool.name)]
         servers = sorted({tool.server for tool in tools})
         wanted = [name for name in servers if name.casefold() == server.strip().casefold()]
         if not wanted and (server.strip() or not query.strip()):
@@ -77,8 +77,8 @@ class DeskTools:
         }
         return Result(json.dumps({key: each for key, each in found.items() if each != ""}, ensure_ascii=False))
 
-    async def _read_result(self, requester: CallContext, result: str, start: int = 0, find: str = "") -> Result:
-        step, file = await self.db.run(steps.result_in, requester.ctx.thread_id, result, WHOLE_TEXT)
+    async def _read_result(self, call: CallContext, result: str, start: int = 0, find: str = "") -> Result:
+        step, file = await self.db.run(steps.result_in, call.ctx.thread_id, result, WHOLE_TEXT)
         text, start = file.decode(errors="replace") if file else step.result or "", int(start)
         if start >= len(text):
             raise Invalid(_("The result has only %(n)d characters.", n=len(text)))
@@ -110,7 +110,7 @@ def _in_lower_case(text: str) -> str:
     return text.replace("İ", "i").lower().replace("ς", "σ")
 
 
-def unfolded_by(result: str | None) -> list[str]:
+def names_found_by(result: str | None) -> list[str]:
     """The names that a search gave. Its result may have been masked, or an admin's fixture."""
     return re.findall(r'"name": "([\w-]+)"', result or "")
 

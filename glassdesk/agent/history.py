@@ -21,7 +21,8 @@ from glassdesk.store.records import RunRecord
 from glassdesk.store.tables.runs import MessageRow, StepRow
 from glassdesk.toolbox.mcp.synthetic_tools import GET_PROMPT
 
-# These stand before a result. Only Anthropic's protocol has a field for a failure, and a tool's own text may hide one.
+# A note goes before each result, since only Anthropic's protocol has a field for a failure,
+# and a tool's own text may hide one.
 _NOT_ENDED = "(This call has not ended.)\n"
 _STATUS_NOTES: dict[StepStatus, str] = {
     "running": _NOT_ENDED,
@@ -36,52 +37,77 @@ _STATUS_NOTES: dict[StepStatus, str] = {
 }
 
 
-def history(records: Sequence[RunRecord], window: int, pictures: Pictures | None = None) -> list[AnyMessage]:
-    return [message for record in records for message in _turn(record, window, (pictures or {}).get(record.run.id))]
+def build_history(records: Sequence[RunRecord], window: int, pictures: Pictures | None = None) -> list[AnyMessage]:
+    pictures = pictures or {}
+    messages: list[AnyMessage] = []
+    for record in records:
+        messages += _messages_of(record, window, pictures.get(record.run.id))
+    return messages
 
 
-def _turn(record: RunRecord, window: int, pictures: list[dict[str, Any]] | None) -> Iterator[AnyMessage]:
-    asked, messages = record.messages[0], {message.id: message for message in record.messages}
-    attached = [_attachment(step, window) for step in record.attached]
-    made = [step for step in record.tool_steps if step.message_id != asked.id]
-    request = "\n\n".join([asked.text, *attached])
-    # Its length may be why it failed, and it must not fail every later turn too.
-    request = cut(request, window * RESULT_SHARE) if record.run.ending == "failed" else request
-    content: Any = [{"type": "text", "text": request}, *pictures] if pictures else request
-    yield HumanMessage(content, response_metadata={SENT_ON: record.day, TYPED: asked.text})
-    for message_id, rows in groupby(made, key=lambda step: step.message_id):
+def _messages_of(record: RunRecord, window: int, pictures: list[dict[str, Any]] | None) -> Iterator[AnyMessage]:
+    """Yields one run's turn: the request, each round of calls with its results, and the answer."""
+    yield _request_of(record, window, pictures)
+
+    rows_by_id = {message.id: message for message in record.messages}
+    model_steps = [step for step in record.tool_steps if step.message_id != record.messages[0].id]
+    for message_id, rows in groupby(model_steps, key=lambda step: step.message_id):
         steps = [Step.model_validate(row) for row in rows]
         calls = [
             {"id": short_id(step.id), "name": alias(step.server, step.tool), "args": step.arguments} for step in steps
         ]
-        yield _said(messages.get(message_id or ""), tool_calls=calls)
-        yield from (result_message(step, window) for step in steps)
+        yield _ai_message_of(rows_by_id.get(message_id or ""), tool_calls=calls)
+        for step in steps:
+            yield build_result_message(step, window)
+
     if record.run.ending:
         # Closing every turn keeps a model from taking up a request that was stopped.
-        last_step = made[-1].seq if made else 0
-        said = [row for row in record.messages if row.role == "assistant" and row.seq > last_step and row.text.strip()]
-        yield _said(said[-1]) if said else AIMessage("(This request ended without an answer.)")
+        yield _answer_of(record, after_seq=model_steps[-1].seq if model_steps else 0)
 
 
-def _said(row: MessageRow | None, **more: Any) -> AIMessage:
-    return AIMessage(
-        row.text if row and row.text.strip() else "", additional_kwargs={REPLAY: row.replay if row else None}, **more
-    )
+def _request_of(record: RunRecord, window: int, pictures: list[dict[str, Any]] | None) -> HumanMessage:
+    typed = record.messages[0].text
+    attachments = [_format_attachment(step, window) for step in record.attached]
+    text = "\n\n".join([typed, *attachments])
+    if record.run.ending == "failed":
+        # Its length may be why it failed, and it must not fail every later turn too.
+        text = cut(text, window * RESULT_SHARE)
+    content: Any = text
+    if pictures:
+        content = [{"type": "text", "text": text}, *pictures]
+    return HumanMessage(content, response_metadata={SENT_ON: record.day, TYPED: typed})
 
 
-def _attachment(step: StepRow, window: int) -> str:
+def _answer_of(record: RunRecord, after_seq: int) -> AIMessage:
+    answers = [row for row in record.messages if row.role == "assistant" and row.seq > after_seq and row.text.strip()]
+    if not answers:
+        return AIMessage("(This request ended without an answer.)")
+    return _ai_message_of(answers[-1])
+
+
+def _ai_message_of(row: MessageRow | None, **fields: Any) -> AIMessage:
+    if row is None:
+        return AIMessage("", additional_kwargs={REPLAY: None}, **fields)
+    text = row.text if row.text.strip() else ""
+    return AIMessage(text, additional_kwargs={REPLAY: row.replay}, **fields)
+
+
+def _format_attachment(step: StepRow, window: int) -> str:
     text = _STATUS_NOTES[step.status] + cut_result(step.result or step.status, short_id(step.id), window * RESULT_SHARE)
     if step.tool == GET_PROMPT and step.status == "ok":
         return text
     name = step.arguments.get("uri") or step.arguments.get("file") or step.tool
-    source = json.dumps(f"upload:{name}" if step.server == UPLOADS else f"{step.server}: {name}", ensure_ascii=False)
-    return f"<attachment source={source}>\n{text}\n</attachment>"
+    source = f"upload:{name}" if step.server == UPLOADS else f"{step.server}: {name}"
+    return f"<attachment source={json.dumps(source, ensure_ascii=False)}>\n{text}\n</attachment>"
 
 
-def result_message(step: Step, window: int, note: str = "") -> ToolMessage:
+def build_result_message(step: Step, window: int, note: str = "") -> ToolMessage:
     note += _STATUS_NOTES[step.status]
-    id, whole = short_id(step.id), step.result if step.result and step.result.strip() else step.status
+    call_id = short_id(step.id)
+    whole: str = step.status
+    if step.result and step.result.strip():
+        whole = step.result
     status = "success" if step.status in SUCCEEDED else "error"
+    text = note + cut_result(whole, call_id, window * RESULT_SHARE)
     # The artifact is not sent. It lets the result be cut shorter when the window fills.
-    text = note + cut_result(whole, id, window * RESULT_SHARE)
-    return ToolMessage(text, tool_call_id=id, status=status, artifact=(note, whole))
+    return ToolMessage(text, tool_call_id=call_id, status=status, artifact=(note, whole))

@@ -28,71 +28,85 @@ class Library:
     assistants: dict[str, Assistant] = field(default_factory=dict)
     workflows: dict[str, Workflow] = field(default_factory=dict)
     problems: dict[Path, str] = field(default_factory=dict)
-    _code: dict[str, bytes] = field(default_factory=dict)  # of each workflow, with its helpers
+    _code: dict[str, bytes] = field(default_factory=dict)  # each workflow's source, followed by its helpers'
 
     @classmethod
     def of(cls, folders: Iterable[Path]) -> "Library":
-        """A later folder's file takes the place of an earlier one's with its name."""
+        """Reads the folders. A file in a later folder replaces a file of the same name in an earlier one."""
         library = cls()
         for folder in folders:
-            package = _package_at(folder)
+            package = _register_package(folder)
             for path in sorted(each for each in folder.glob("[!_.]*") if each.suffix in (".md", ".py")):
                 try:
                     library._read(path, package)
                 except (Exception, SystemExit) as error:  # noqa: BLE001  (a user's code can raise anything)
-                    library._leave_out(path)
-                    library.problems[path] = described(error, folder)
+                    library._omit(path)
+                    library.problems[path] = describe_error(error, folder)
                     log.warning("%s is left out: %s", path, library.problems[path])
         return library
 
     def digest_of(self, name: str) -> str:
-        """Of a workflow's code, and of the workflows that this names."""
+        """Returns a digest of a workflow's code, and of every workflow that it names, directly or through another."""
         names = [name]
-        for each in names:
-            names += [
-                other for other in self._code if other not in names and other.encode() in self._code.get(each, b"")
-            ]
+        for current in names:  # the list grows as names are found
+            code = self._code.get(current, b"")
+            names += [other for other in self._code if other not in names and other.encode() in code]
         return hashlib.sha256(b"".join(self._code.get(each, b"") for each in names)).hexdigest()
 
-    def _leave_out(self, path: Path) -> None:
-        """Also the one that it was to replace, perhaps as a stricter one. Chats need their default."""
+    def _omit(self, path: Path) -> None:
+        """Drops what a broken file was to replace, since the file may have been the stricter of the two.
+
+        The default assistant stays, because chats need it.
+        """
         if path.suffix == ".py":
             self.workflows.pop(path.stem, None)
         elif path.stem != DEFAULT_ASSISTANT:
             self.assistants.pop(path.stem, None)
 
     def _read(self, path: Path, package: str) -> None:
-        if not re.fullmatch(NAME, name := path.stem):
+        name = path.stem
+        if not re.fullmatch(NAME, name):
             raise Invalid(_("Name it with up to 40 letters, digits, - and _, beginning with a letter."))
         if path.suffix == ".md":
-            self.assistants[name] = _assistant_in(path.read_text("utf-8-sig"), name)
+            self.assistants[name] = _parse_assistant(path.read_text("utf-8-sig"), name)
             return
+
         module = importlib.import_module(f"{package}.{name}")
-        own = [each for each in vars(module).values() if isinstance(each, Workflow)]
-        if len(own := [each for each in own if each.body.__module__ == module.__name__]) != 1:
+        workflows = [each for each in vars(module).values() if isinstance(each, Workflow)]
+        defined_here = [each for each in workflows if each.body.__module__ == module.__name__]
+        if len(defined_here) != 1:
             raise Invalid(_("It needs exactly one function marked @workflow(). A helper's file name begins with _."))
-        code = b"".join(each.read_bytes() for each in (path, *sorted(path.parent.glob("_*.py"))))
-        self.workflows[name], self._code[name] = own[0], code
+        helpers = sorted(path.parent.glob("_*.py"))
+        self._code[name] = b"".join(file.read_bytes() for file in [path, *helpers])
+        self.workflows[name] = defined_here[0]
 
 
-def _assistant_in(text: str, name: str) -> Assistant:
-    """The library passes over front matter that is broken, and the assistant would get every tool."""
+def _parse_assistant(text: str, name: str) -> Assistant:
+    """Refuses broken front matter. `frontmatter` would ignore it, and the assistant would get every tool."""
     post = frontmatter.loads(text)
     if not post.metadata and re.match(r"\s*---(?!\s*---)", text):
         raise Invalid(_("Its front matter must be lines such as tools: [orders], between two lines of ---."))
     return Assistant.model_validate({**post.metadata, "name": name, "instructions": post.content})
 
 
-def described(error: BaseException, folder: Path) -> str:
-    """With the last line in that folder's code that led to it."""
-    words = str(error) if isinstance(error, GlassdeskError) else f"{type(error).__name__}: {error}"
-    words = faults_in(error) if isinstance(error, ValidationError) else words
-    frames = [each for each in traceback.extract_tb(error.__traceback__) if Path(each.filename).parent == folder]
-    return words[:1000] + "".join(f" ({Path(each.filename).name}:{each.lineno})" for each in frames[-1:])
+def describe_error(error: BaseException, folder: Path) -> str:
+    """Describes an error, with the last line of that folder's code that led to it."""
+    if isinstance(error, ValidationError):
+        description = faults_in(error)
+    elif isinstance(error, GlassdeskError):
+        description = str(error)
+    else:
+        description = f"{type(error).__name__}: {error}"
+    description = description[:1000]
+
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if Path(frame.filename).parent == folder]
+    if not frames:
+        return description
+    return f"{description} ({Path(frames[-1].filename).name}:{frames[-1].lineno})"
 
 
-def _package_at(folder: Path) -> str:
-    """So that a file can import a helper beside it, and shadows no other package."""
+def _register_package(folder: Path) -> str:
+    """Makes the folder a package and returns its name, so that a file can import a helper and shadows no package."""
     name = f"glassdesk_agents_{hashlib.sha256(bytes(folder)).hexdigest()[:8]}"
     sys.modules.setdefault(name, ModuleType(name)).__path__ = [str(folder)]
     return name

@@ -1,4 +1,4 @@
-"""Markup that a model's server has failed to parse, and has left in the text."""
+"""Handles markup that a model's server has failed to parse, and has left in the text."""
 
 import re
 from dataclasses import dataclass
@@ -10,8 +10,8 @@ _CALL = re.compile(r"<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>|<function=|<\|t
 
 
 @dataclass
-class ThinkingFolder:
-    """Parts the thinking that a reply begins with from its text. A tag may be split across chunks."""
+class ThinkingSplitter:
+    """A splitter separates the thinking that a reply begins with from its text. A tag may span several chunks."""
 
     _held: str = ""
     _closing: str | None = None
@@ -22,36 +22,50 @@ class ThinkingFolder:
         if self._is_text:
             return "", piece
         self._held += piece
-        return self._inside(self._closing) if self._closing else self._before_text()
+        if self._closing:
+            return self._read_thought(self._closing)
+        return self._read_opening()
 
     def flush(self) -> tuple[str, str]:
-        held, self._held = self._held, ""
-        return (held, "") if self._closing else ("", held.strip())
+        """Returns the thought and the text that are still held back."""
+        held = self._held
+        self._held = ""
+        if self._closing:
+            return held, ""
+        return "", held.strip()
 
-    def _before_text(self) -> tuple[str, str]:
+    def _read_opening(self) -> tuple[str, str]:
         start = self._held.lstrip()
         for opening, closing in _TAGS.items():
             if start.startswith(opening):
-                self._held, self._closing = start.removeprefix(opening), closing
-                return self._inside(closing)
-        if any(opening.startswith(start) for opening in _TAGS):
+                self._held = start.removeprefix(opening)
+                self._closing = closing
+                return self._read_thought(closing)
+        may_become_tag = any(opening.startswith(start) for opening in _TAGS)
+        if may_become_tag:
             return "", ""
-        self._is_text, self._held = True, ""
+        self._is_text = True
+        self._held = ""
         return "", start
 
-    def _inside(self, closing: str) -> tuple[str, str]:
+    def _read_thought(self, closing: str) -> tuple[str, str]:
         thought, closed, rest = self._held.partition(closing)
         if not closed:
+            # The last few characters are held back, since they may begin the closing tag.
             safe = max(0, len(thought) - len(closing) + 1)
             self._held = thought[safe:]
             return thought[:safe], ""
-        self._held, self._closing = rest, None
-        more, text = self._before_text()
+        self._held = rest
+        self._closing = None
+        more, text = self._read_opening()
         return thought + more, text
 
 
-def advice_on(text: str) -> str | None:
-    """Text is never run as a call, however much it looks like one."""
+def advice_for(text: str) -> str | None:
+    """Returns advice on the server's settings if the text holds markup that the server should have parsed.
+
+    Text is never run as a call, however much it looks like one.
+    """
     if _CALL.search(text):
         return _(
             "The model wrote a tool call as text, so nothing was run. An admin can switch on its server's parser "

@@ -1,4 +1,4 @@
-"""Gets one reply from a model: trying again while that may help, and then falling back on another."""
+"""Gets one reply from a model. It tries again while that may help, and then falls back on another model."""
 
 import asyncio
 import logging
@@ -10,8 +10,8 @@ from langchain_core.messages import AnyMessage
 
 from glassdesk.agent.reply import StreamedReply
 from glassdesk.agent.reply_writer import ReplyWriter
-from glassdesk.agent.request_log import logged
-from glassdesk.agent.window import fitted, tokens_in
+from glassdesk.agent.request_log import log_request
+from glassdesk.agent.window import fit_to_window, tokens_in_prompt
 from glassdesk.core.context import RunContext
 from glassdesk.core.errors import ModelError, ModelRefused
 from glassdesk.core.i18n import _
@@ -28,8 +28,10 @@ from glassdesk.store.publishing import notify
 
 log = logging.getLogger(__name__)
 
-# A provider that asks for a longer wait is given up on: sooner, if there is another to ask.
-LONGEST_WAIT_SECONDS, LONGEST_WAIT_WITH_FALLBACK_SECONDS = 60, 10
+# A provider that asks for a longer wait is given up on. The limit is lower if there is another model to ask.
+LONGEST_WAIT_SECONDS = 60
+LONGEST_WAIT_WITH_FALLBACK_SECONDS = 10
+# The user is told of a wait that is longer than this.
 SILENT_WAIT_SECONDS = 5
 
 Attempt = Callable[[], Awaitable[StreamedReply]]
@@ -37,7 +39,7 @@ Attempt = Callable[[], Awaitable[StreamedReply]]
 
 @dataclass
 class ModelClient:
-    """Serves one run, which stays with the fallback once it has needed it."""
+    """A client serves one run, which stays with the fallback model once it has needed it."""
 
     ctx: RunContext
     db: Database
@@ -50,46 +52,55 @@ class ModelClient:
         self._replayer = Replayer(self.model.choice.identity)
 
     async def ask(self, prompt: Prompt, messages: list[AnyMessage]) -> StreamedReply:
-        def attempt() -> Awaitable[StreamedReply]:
-            return self._stream(prompt, self._replayer.applied(fitted(messages, self.model.window, tokens_in(prompt))))
+        """Returns the model's reply, which the chat shows as it streams."""
 
-        return await self._persistently(attempt)
+        def attempt() -> Awaitable[StreamedReply]:
+            fitting = fit_to_window(messages, self.model.window, tokens_in_prompt(prompt))
+            return self._stream_to_chat(prompt, self._replayer.restore(fitting))
+
+        return await self._try_with_fallback(attempt)
 
     async def ask_for_json(self, messages: list[AnyMessage], schema: dict[str, Any]) -> str:
-        """Not shown in the chat. A model without tool calling is held to the schema."""
+        """Returns an answer that the chat does not show. A model without tool calling is held to the schema."""
 
         def attempt() -> Awaitable[StreamedReply]:
-            return self._unseen(messages, self.model.constrain(schema) if self.model.constrain else {})
+            options = self.model.constrain(schema) if self.model.constrain else {}
+            return self._stream_unseen(messages, options)
 
-        return (await self._persistently(attempt)).text.strip()
+        reply = await self._try_with_fallback(attempt)
+        return reply.text.strip()
 
     async def ask_unseen(self, messages: list[AnyMessage]) -> str:
-        """One try, for text that the chat does not show."""
+        """Asks once, with no retry or fallback, for text that the chat does not show."""
         await self.db.run(budgets.check_budget, self.ctx.user.id)
         with explained(self.model.choice):
-            reply = await self._unseen(messages, {})
+            reply = await self._stream_unseen(messages, {})
         if reply.cut_off or reply.calls or not reply.text.strip():
             raise ModelError(_("The model's answer was empty, or cut off."))
         return reply.text.strip()
 
-    async def _persistently(self, attempt: Attempt) -> StreamedReply:
+    async def _try_with_fallback(self, attempt: Attempt) -> StreamedReply:
         await self.db.run(budgets.check_budget, self.ctx.user.id)
         try:
-            return await self._with_retries(attempt)
+            return await self._try_with_retries(attempt)
         except ModelRefused:
             raise
         except ModelError as error:
-            if self._has_shown_text or not self._can_fall_back or not (other := await self.models.ready_fallback()):
+            if self._has_shown_text or not self._can_fall_back:
                 raise
-            log.warning("Falling back on %s: %s", other.choice, error)
-        names = {"model": self.model.choice.name, "other": other.choice.name}
+            fallback = await self.models.ready_fallback()
+            if not fallback:
+                raise
+            log.warning("Falling back on %s: %s", fallback.choice, error)
+        names = {"model": self.model.choice.name, "other": fallback.choice.name}
         await notify(self.db, self.ctx, _("%(model)s did not answer, so %(other)s was asked instead.", **names))
-        self.model, self._replayer = other, Replayer(other.choice.identity)
-        return await self._with_retries(attempt)
+        self.model = fallback
+        self._replayer = Replayer(fallback.choice.identity)
+        return await self._try_with_retries(attempt)
 
-    async def _unseen(self, messages: list[AnyMessage], options: dict[str, Any]) -> StreamedReply:
+    async def _stream_unseen(self, messages: list[AnyMessage], options: dict[str, Any]) -> StreamedReply:
         with self.ctx.clock.paused():
-            async with logged(self.db, self.ctx, self.model.choice, messages) as reply:
+            async with log_request(self.db, self.ctx, self.model.choice, messages) as reply:
                 async for chunk in unless_refused(self.model.chat.astream(messages, **options)):
                     reply.add(chunk)
                 reply.finish()
@@ -99,8 +110,9 @@ class ModelClient:
     def _can_fall_back(self) -> bool:
         return self.models.fallback not in (None, self.model.choice)
 
-    async def _with_retries(self, attempt: Attempt) -> StreamedReply:
-        retries, self._has_shown_text = 0, False
+    async def _try_with_retries(self, attempt: Attempt) -> StreamedReply:
+        self._has_shown_text = False
+        retries = 0
         longest = LONGEST_WAIT_WITH_FALLBACK_SECONDS if self._can_fall_back else LONGEST_WAIT_SECONDS
         with explained(self.model.choice):
             while True:
@@ -109,26 +121,29 @@ class ModelClient:
                 except Exception as error:
                     if self._has_shown_text:  # a second answer would follow half of the first
                         raise
-                    if self._replayer.learns_from(error):
+                    if self._replayer.learn_from(error):
                         continue
-                    if (wait := wait_before_retry(error, retries)) is None or wait > longest:
+                    wait = wait_before_retry(error, retries)
+                    if wait is None or wait > longest:
                         raise
                 if wait > SILENT_WAIT_SECONDS:
                     await notify(self.db, self.ctx, _("The model is busy: trying again in %(n)d seconds.", n=wait))
                 await asyncio.sleep(wait)
                 retries += 1
 
-    async def _stream(self, prompt: Prompt, messages: list[AnyMessage]) -> StreamedReply:
-        choice, tools = self.model.choice, [function["name"] for function in prompt.functions]
-        async with logged(self.db, self.ctx, choice, self.model.as_read(prompt, messages), tools) as reply:
-            recorder, is_whole = ReplyWriter(self.db, self.ctx, choice, reply), False
+    async def _stream_to_chat(self, prompt: Prompt, messages: list[AnyMessage]) -> StreamedReply:
+        choice = self.model.choice
+        tools = [function["name"] for function in prompt.functions]
+        async with log_request(self.db, self.ctx, choice, self.model.as_read(prompt, messages), tools) as reply:
+            writer = ReplyWriter(self.db, self.ctx, choice, reply)
+            is_whole = False
             try:
                 async for chunk in self.model.stream(prompt, messages):
-                    await recorder.add(chunk)
+                    await writer.add(chunk)
                     if choice.provider == "local" and self.models.embedded:
                         self.models.embedded.note_warm()
                 is_whole = True
             finally:
-                await recorder.finish(is_whole)
-                self._has_shown_text = recorder.has_shown_text
+                await writer.finish(is_whole)
+                self._has_shown_text = writer.has_shown_text
         return reply

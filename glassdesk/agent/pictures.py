@@ -1,4 +1,4 @@
-"""The pictures that a user has attached, for a model that sees."""
+"""Loads the pictures that a user has attached, for a model that can see them."""
 
 import base64
 from collections.abc import Sequence
@@ -13,26 +13,20 @@ from glassdesk.store.db.database import Database
 from glassdesk.store.publishing import notify
 from glassdesk.store.records import RunRecord
 
-# A chat's latest so many.
+# The model is sent only this many of a chat's pictures, the latest ones.
 MAX_PICTURES = 10
 
 Pictures = dict[str, list[dict[str, Any]]]  # LangChain's blocks, by run
 
 
-async def pictures_in(records: Sequence[RunRecord], model: Model, ctx: RunContext, db: Database) -> Pictures:
-    """Not those of a run that failed, which may have been because of them."""
-    attached = [
-        (record.run.id, file["id"])
-        for record in records
-        for step in record.attached
-        for file in step.files
-        if step.server == UPLOADS and record.run.ending != "failed"
-    ]
+async def load_pictures(records: Sequence[RunRecord], model: Model, ctx: RunContext, db: Database) -> Pictures:
+    """Returns the pictures to send. If the model cannot see those of this run, the user is told so."""
+    attached = _list_attached(records)
     if not model.sees:
-        if attached and attached[-1][0] == ctx.run_id:
-            await notify(
-                db, ctx, _("%(model)s cannot see pictures, and knows only their names.", model=model.choice.name)
-            )
+        is_newly_attached = attached and attached[-1][0] == ctx.run_id
+        if is_newly_attached:
+            notice = _("%(model)s cannot see pictures, and knows only their names.", model=model.choice.name)
+            await notify(db, ctx, notice)
         return {}
     pictures: Pictures = {}
     for run_id, file_id in attached[-MAX_PICTURES:]:
@@ -40,3 +34,15 @@ async def pictures_in(records: Sequence[RunRecord], model: Model, ctx: RunContex
         block = {"type": "image", "base64": base64.b64encode(file.content).decode(), "mime_type": file.media_type}
         pictures.setdefault(run_id, []).append(block)
     return pictures
+
+
+def _list_attached(records: Sequence[RunRecord]) -> list[tuple[str, str]]:
+    """Lists each picture's run and file by their ids. A failed run is skipped, since its pictures may be the cause."""
+    attached: list[tuple[str, str]] = []
+    for record in records:
+        if record.run.ending == "failed":
+            continue
+        for step in record.attached:
+            if step.server == UPLOADS:
+                attached += [(record.run.id, file["id"]) for file in step.files]
+    return attached

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from langchain_core.messages import AnyMessage
 
 from glassdesk.agent.aliases import alias
-from glassdesk.agent.prompt import prompt_with
-from glassdesk.agent.tool_selector import ToolSelector, readers_among
-from glassdesk.agent.window import may_be_cut, tokens_in
+from glassdesk.agent.prompt import build_prompt
+from glassdesk.agent.tool_selector import ToolSelector, result_readers_in
+from glassdesk.agent.window import may_be_cut, tokens_in_prompt
 from glassdesk.core.context import RunContext
 from glassdesk.core.tools import Tool
 from glassdesk.gate.gate import Gate
@@ -21,26 +21,34 @@ class PromptBuilder:
     instructions: str
     gate: Gate
     toolbox: Toolbox
-    offering: ToolSelector
+    selector: ToolSelector
     memories: str
     summary: str = ""
-    # By the model's name for each: all that the user has had in this run, offered or not.
+    # These are all the tools that the user has had in this run, offered or not, by the model's name for each.
     tools: dict[str, Tool] = field(default_factory=dict)
-    offered: Sequence[Tool] = ()  # in the latest prompt
+    offered: Sequence[Tool] = ()  # the tools in the latest prompt
 
-    async def prompt_for(self, ctx: RunContext | None, messages: Sequence[AnyMessage], window: int) -> Prompt:
+    async def build(self, ctx: RunContext | None, messages: Sequence[AnyMessage], window: int) -> Prompt:
+        """Returns the prompt for the next model call. Without a context, it is for no user in particular."""
         user = ctx.user if ctx else None
-        tools = [offer.tool for offer in await self.gate.list(user) if offer.tool.for_model]
-        tools = [tool for tool in tools if ctx is None or ctx.may_call(tool.server, tool.name)]
+        tools = [available.tool for available in await self.gate.list(user) if available.tool.for_model]
+        if ctx:
+            tools = [tool for tool in tools if ctx.may_call(tool.server, tool.name)]
         self.tools |= {alias(tool.server, tool.name): tool for tool in tools}
-        offered = await self.offering.among(tools, window)
-        prompt = self._with(offered, ctx)
-        if may_be_cut(messages, window, tokens_in(prompt)):
-            return self._with(offered + readers_among(tools), ctx)
+        selected = await self.selector.select(tools, window)
+        prompt = self._build_with(selected, ctx)
+        if may_be_cut(messages, window, tokens_in_prompt(prompt)):
+            return self._build_with(selected + result_readers_in(tools), ctx)
         return prompt
 
-    def _with(self, tools: Sequence[Tool], ctx: RunContext | None) -> Prompt:
+    def _build_with(self, tools: Sequence[Tool], ctx: RunContext | None) -> Prompt:
         self.offered = tools
-        unavailable = [server.name for server in self.toolbox.unavailable(ctx.user if ctx else None)]
-        prompt = replace(prompt_with(self.instructions, tools), today=ctx.today if ctx else None)
-        return replace(prompt, unavailable=unavailable, summary=self.summary, memories=self.memories)
+        user = ctx.user if ctx else None
+        unavailable = [server.name for server in self.toolbox.unavailable(user)]
+        return replace(
+            build_prompt(self.instructions, tools),
+            today=ctx.today if ctx else None,
+            unavailable=unavailable,
+            summary=self.summary,
+            memories=self.memories,
+        )

@@ -15,7 +15,7 @@ from glassdesk.store.publishing import publish_step
 from glassdesk.store.tables.base import new_id
 from glassdesk.store.tables.runs import MessageRow
 
-# How much of a long answer a crash can lose.
+# A long answer is saved this often, so a crash loses little of it.
 SAVE_SECONDS = 2
 
 
@@ -33,13 +33,13 @@ class ReplyWriter:
     async def add(self, chunk: AIMessageChunk) -> None:
         await self._show(*self.reply.add(chunk))
         if self.has_shown_text and time.monotonic() - self._saved_at > SAVE_SECONDS:
-            await self.db.run(runs.say, self.ctx, self._message())
+            await self.db.run(runs.say, self.ctx, self._build_message())
             self._saved_at = time.monotonic()
 
     async def finish(self, is_whole: bool) -> None:
-        """What was shown is kept, also on Stop or a failure."""
+        """Stores what was shown, also after Stop or a failure."""
         await self._show(*self.reply.finish())
-        message = self._message()
+        message = self._build_message()
         message.replay = self.reply.reasoning.replay(self.choice.identity) if is_whole else None
         if message.text or message.replay:
             await self.db.run(runs.say, self.ctx, message)
@@ -60,17 +60,20 @@ class ReplyWriter:
 
     async def _begin_thinking(self) -> tuple[str, float]:
         if self._thinking is None:
-            self._thinking = new_id(), time.perf_counter()
-            await publish_step(self.db, self.ctx, steps.begin_own, self._thinking[0], "thinking", "thinking")
+            step_id = new_id()
+            self._thinking = (step_id, time.perf_counter())
+            await publish_step(self.db, self.ctx, steps.begin_own, step_id, "thinking", "thinking")
         return self._thinking
 
     async def _end_thinking(self, status: StepStatus) -> None:
-        if thought := "".join(self._thoughts).strip():
+        thought = "".join(self._thoughts).strip()
+        if thought:
             step_id, began = await self._begin_thinking()
-            self._thoughts, self._thinking = [], None
+            self._thoughts = []
+            self._thinking = None
             outcome = Outcome(status, thought, round((time.perf_counter() - began) * 1000))
             await publish_step(self.db, self.ctx, steps.end, step_id, outcome)
 
-    def _message(self) -> MessageRow:
+    def _build_message(self) -> MessageRow:
         seq = self.ctx.feed.position
         return MessageRow(id=self.reply.id, run_id=self.ctx.run_id, seq=seq, role="assistant", text=self.reply.text)

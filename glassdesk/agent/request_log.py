@@ -1,4 +1,4 @@
-"""Counts, times and keeps one request to a model."""
+"""Counts, times and stores one request to a model."""
 
 import asyncio
 import time
@@ -11,6 +11,7 @@ from sqlmodel import Session
 
 from glassdesk.agent.reply import StreamedReply
 from glassdesk.core.context import RunContext
+from glassdesk.core.events import Usage
 from glassdesk.inference.choice import ModelChoice
 from glassdesk.inference.measuring import measured
 from glassdesk.inference.prices import usage_of
@@ -22,34 +23,36 @@ _ROLES = {"human": "user", "ai": "assistant"}
 
 
 @asynccontextmanager
-async def logged(
+async def log_request(
     db: Database, ctx: RunContext, choice: ModelChoice, seen: Sequence[BaseMessage], tools: Sequence[str] = ()
 ) -> AsyncIterator[StreamedReply]:
-    """Yields the reply to fill. It counts also if it is stopped or fails."""
+    """Yields the reply to fill. The request is counted and stored even if it is stopped or fails."""
+    row = ModelCallRow(run_id=ctx.run_id, seq=ctx.feed.position, model=choice.name)
+    reply = StreamedReply()
+    began = time.perf_counter()
 
-    def keep(session: Session) -> None:
-        calls = [{"name": each.name, "arguments": each.arguments} for each in reply.calls]
-        said = {"role": "assistant", "text": reply.text, "calls": calls}
+    def store(session: Session, usage: Usage) -> None:
+        calls = [{"name": call.name, "arguments": call.arguments} for call in reply.calls]
+        answer = {"role": "assistant", "text": reply.text, "calls": calls}
         runs.hold(session, ctx)
         runs.count_usage(session, ctx, usage)
-        inspection.add_model_call(session, ctx, call, [tools, *map(_plain, seen), said])
+        inspection.add_model_call(session, ctx, row, [tools, *map(_entry_for, seen), answer])
 
-    call = ModelCallRow(run_id=ctx.run_id, seq=ctx.feed.position, model=choice.name)
-    reply, began = StreamedReply(), time.perf_counter()
     with measured(choice) as count:
         try:
             yield reply
-            call.status = "ok"
+            row.status = "ok"
         except asyncio.CancelledError:
-            call.status = "cancelled"
+            row.status = "cancelled"
             raise
         finally:
-            count(usage := usage_of(choice, reply.usage))
-            call.sqlmodel_update(usage.model_dump() | {"duration_ms": round((time.perf_counter() - began) * 1000)})
-            await db.run(keep)
+            usage = usage_of(choice, reply.usage)
+            count(usage)
+            row.sqlmodel_update(usage.model_dump() | {"duration_ms": round((time.perf_counter() - began) * 1000)})
+            await db.run(store, usage)
 
 
-def _plain(message: BaseMessage) -> dict[str, Any]:
+def _entry_for(message: BaseMessage) -> dict[str, Any]:
     calls = [{"name": each["name"], "arguments": each["args"]} for each in getattr(message, "tool_calls", ())]
     pictures = sum(isinstance(part, dict) and "image" in part.get("type", "") for part in message.content[:100])
     return {"role": _ROLES.get(message.type, message.type), "text": message.text, "calls": calls, "pictures": pictures}

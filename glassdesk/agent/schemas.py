@@ -1,4 +1,4 @@
-"""The copy of a tool's schema that a model is sent: self-contained, and within what every provider accepts.
+"""Makes the copy of a tool's schema that a model is sent: self-contained, and within what every provider accepts.
 
 It may be looser than the original. The gate validates against the original.
 """
@@ -14,12 +14,13 @@ from glassdesk.core.tools import Arguments
 Schema = dict[str, Any]
 
 # A reference that would go past either bound, as one to itself does, accepts anything instead.
-MAX_DEPTH, MAX_PARTS = 12, 2000
+MAX_DEPTH = 12
+MAX_PARTS = 2000
 
-_ONE = ("items", "additionalProperties", "not")
-_MANY = ("anyOf", "oneOf", "allOf", "prefixItems")
+_KEYS_WITH_A_SCHEMA = ("items", "additionalProperties", "not")
+_KEYS_WITH_SCHEMAS = ("anyOf", "oneOf", "allOf", "prefixItems")
 # Each is kept only if its value is of the right kind.
-_PLAIN: dict[str, Any] = {
+_PLAIN_KEYS: dict[str, Any] = {
     **dict.fromkeys(("description", "format"), str),
     **dict.fromkeys(("enum", "required"), list),
     **dict.fromkeys(("minimum", "maximum"), int | float),
@@ -28,42 +29,49 @@ _PLAIN: dict[str, Any] = {
 _TYPES = {name: name for name in ("string", "number", "integer", "boolean", "array", "object", "null")}
 _TYPES |= {"str": "string", "float": "number", "int": "integer", "bool": "boolean", "list": "array", "dict": "object"}
 # llama.cpp cannot make a grammar of many patterns, nor of large bounds, and then refuses the whole request.
-_IN_WORDS = ("pattern", "minLength", "maxLength", "minItems", "maxItems")
+_KEYS_PUT_IN_WORDS = ("pattern", "minLength", "maxLength", "minItems", "maxItems")
 
 
-def for_model(schema: Schema) -> Schema:
+def simplify_for_model(schema: Schema) -> Schema:
     root = as_one_object(schema)
     return root | {
-        "properties": {_argument_alias(name): field for name, field in root["properties"].items()},
-        "required": [_argument_alias(name) for name in root["required"]],
+        "properties": {_alias_for_argument(name): field for name, field in root["properties"].items()},
+        "required": [_alias_for_argument(name) for name in root["required"]],
     }
 
 
-def original_names(arguments: Arguments, schema: Schema) -> Arguments:
-    names = {_argument_alias(name): name for name in as_one_object(schema)["properties"]}
+def restore_argument_names(arguments: Arguments, schema: Schema) -> Arguments:
+    """Gives a model's arguments the names that they have in the original schema."""
+    names = {_alias_for_argument(name): name for name in as_one_object(schema)["properties"]}
     return {names.get(name, name): value for name, value in arguments.items()}
 
 
 def as_one_object(schema: Schema) -> Schema:
-    """Providers want a plain object at the root, so the fields of its alternatives are offered side by side."""
+    """Returns a copy whose root is a plain object, as providers demand, with all its alternatives' fields."""
     root = _Copier(schema).copy(schema)
-    parts = [root, *(part for key in _MANY for part in root.get(key, ()))]
-    properties = {name: field for part in parts for name, field in part.get("properties", {}).items()}
-    required = [name for part in (root, *root.get("allOf", ())) for name in part.get("required", ())]
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": [name for name in properties if name in required],
-        **({"additionalProperties": root["additionalProperties"]} if "additionalProperties" in root else {}),
-    }
+    properties = dict(root.get("properties", {}))
+    for key in _KEYS_WITH_SCHEMAS:
+        for part in root.get(key, ()):
+            properties |= part.get("properties", {})
+    required = list(root.get("required", ()))
+    for part in root.get("allOf", ()):
+        required += part.get("required", ())
+
+    merged = {"type": "object", "properties": properties, "required": [name for name in properties if name in required]}
+    if "additionalProperties" in root:
+        merged["additionalProperties"] = root["additionalProperties"]
+    return merged
 
 
-def _argument_alias(name: str) -> str:
-    """Gemini has the strictest rule: an identifier of at most 64 characters."""
+def _alias_for_argument(name: str) -> str:
+    """Returns a name that fits the strictest rule, which is Gemini's: an identifier of at most 64 characters."""
     if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,63}", name):
         return name
     words = "_".join(re.findall(r"[A-Za-z0-9]+", name))[:50]
-    return f"{'_' * words[:1].isdigit()}{words}_{hashlib.sha256(ascii(name).encode()).hexdigest()[:8]}"
+    if words[:1].isdigit():
+        words = f"_{words}"
+    digest = hashlib.sha256(ascii(name).encode()).hexdigest()[:8]
+    return f"{words}_{digest}"
 
 
 @dataclass
@@ -72,55 +80,83 @@ class _Copier:
     parts: int = 0
 
     def copy(self, schema: Any, depth: int = 0, followed: tuple[str, ...] = ()) -> Schema:
+        """Copies a part of the schema, with its references put in place. `followed` holds those that led here."""
         self.parts += 1
         if not isinstance(schema, dict) or depth > MAX_DEPTH:
             return {}
-        if isinstance(reference := schema.get("$ref"), str):
-            target = {} if reference in followed or self.parts > MAX_PARTS else self._resolve(reference)
-            beside = {key: value for key, value in schema.items() if key != "$ref"}
-            return self.copy(target | beside, depth + 1, (*followed, reference))
+        reference = schema.get("$ref")
+        if not isinstance(reference, str):
+            copy = _copy_plain_keys(schema)
+            _describe_limits(schema, copy)
+            return _complete(copy | self._copy_subschemas(schema, depth + 1, followed))
 
-        copy = _plain_parts(schema)
-        if limits := ", ".join(f"{key} {str(schema[key])[:200]}" for key in _IN_WORDS if key in schema):
-            copy["description"] = f"{copy.get('description', '')} ({limits})".strip()
-        for key in _ONE:
-            if key in schema:
-                is_flag = key == "additionalProperties" and isinstance(schema[key], bool)
-                copy[key] = schema[key] if is_flag else self.copy(schema[key], depth + 1, followed)
-        for key in _MANY:
+        target: Schema = {}
+        if reference not in followed and self.parts <= MAX_PARTS:
+            target = self._resolve(reference)
+        siblings = {key: value for key, value in schema.items() if key != "$ref"}
+        return self.copy(target | siblings, depth + 1, (*followed, reference))
+
+    def _copy_subschemas(self, schema: Schema, depth: int, followed: tuple[str, ...]) -> Schema:
+        copy: Schema = {}
+        for key in _KEYS_WITH_A_SCHEMA:
+            if key == "additionalProperties" and isinstance(schema.get(key), bool):
+                copy[key] = schema[key]
+            elif key in schema:
+                copy[key] = self.copy(schema[key], depth, followed)
+        for key in _KEYS_WITH_SCHEMAS:
             if isinstance(schema.get(key), list):
-                copy[key] = [self.copy(part, depth + 1, followed) for part in schema[key]]
-        if isinstance(fields := schema.get("properties"), dict):
-            copy["properties"] = {name: self.copy(field, depth + 1, followed) for name, field in fields.items()}
-        return _completed(copy)
+                copy[key] = [self.copy(part, depth, followed) for part in schema[key]]
+        fields = schema.get("properties")
+        if isinstance(fields, dict):
+            copy["properties"] = {name: self.copy(field, depth, followed) for name, field in fields.items()}
+        return copy
 
     def _resolve(self, reference: str) -> Schema:
-        """Within this schema only: an address is never fetched."""
+        """Looks a reference up within this schema only. An address is never fetched."""
         if reference != "#" and not reference.startswith("#/"):
             return {}
         target: Any = self.root
         try:
             for step in unquote(reference).split("/")[1:]:
-                target = target[int(step) if isinstance(target, list) else step.replace("~1", "/").replace("~0", "~")]
+                if isinstance(target, list):
+                    target = target[int(step)]
+                else:
+                    target = target[step.replace("~1", "/").replace("~0", "~")]
         except (LookupError, ValueError, TypeError):
             return {}
         return target if isinstance(target, dict) else {}
 
 
-def _plain_parts(schema: Schema) -> Schema:
-    copy = {key: schema[key] for key, kind in _PLAIN.items() if key in schema and isinstance(schema[key], kind)}
+def _copy_plain_keys(schema: Schema) -> Schema:
+    copy = {key: schema[key] for key, kind in _PLAIN_KEYS.items() if key in schema and isinstance(schema[key], kind)}
     if copy.get("enum") == []:
         del copy["enum"]
-    given = schema["type"] if isinstance(schema.get("type"), list) else [schema.get("type")]
-    if kinds := list(dict.fromkeys(filter(None, (_TYPES.get(str(kind).lower()) for kind in given if kind)))):
-        copy["type"] = kinds if len(kinds) > 1 else kinds[0]
+    given = [str(kind).lower() for kind in _types_of(schema) if kind]
+    kinds = list(dict.fromkeys(_TYPES[kind] for kind in given if kind in _TYPES))
+    if len(kinds) == 1:
+        copy["type"] = kinds[0]
+    elif kinds:
+        copy["type"] = kinds
     return copy
 
 
-def _completed(schema: Schema) -> Schema:
+def _describe_limits(schema: Schema, copy: Schema) -> None:
+    """Adds the schema's pattern and its limits of size to the copy's description."""
+    limits = ", ".join(f"{key} {str(schema[key])[:200]}" for key in _KEYS_PUT_IN_WORDS if key in schema)
+    if limits:
+        copy["description"] = f"{copy.get('description', '')} ({limits})".strip()
+
+
+def _types_of(schema: Schema) -> list[Any]:
+    given = schema.get("type")
+    return given if isinstance(given, list) else [given]
+
+
+def _complete(schema: Schema) -> Schema:
+    """Gives an array its items and an object its properties, and requires only properties that exist."""
     if "required" in schema and "properties" in schema:
         schema["required"] = [name for name in schema["properties"] if name in schema["required"]]
-    kinds = schema["type"] if isinstance(schema.get("type"), list) else [schema.get("type")]
+    kinds = _types_of(schema)
     if "array" in kinds:
         schema.setdefault("items", {})
     if "object" in kinds and "properties" not in schema:

@@ -1,4 +1,4 @@
-"""Short-term memory: the latest messages stay as they are, and older ones are folded into a running summary.
+"""Keeps a chat's short-term memory: the latest messages stay as they are, and older ones go into a running summary.
 
 A summary is stored on the last run that it covers. So it begins and ends between turns, and an edit that takes that
 run out of the thread takes the summary with it.
@@ -12,9 +12,9 @@ from itertools import accumulate
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
-from glassdesk.agent.history import history
+from glassdesk.agent.history import build_history
 from glassdesk.agent.model_client import ModelClient
-from glassdesk.agent.window import PROMPT_SHARE, cut, tokens, tokens_of
+from glassdesk.agent.window import PROMPT_SHARE, cut, tokens, tokens_in_messages
 from glassdesk.core.errors import ModelError, ModelRefused
 from glassdesk.core.i18n import _
 from glassdesk.store import runs
@@ -23,10 +23,14 @@ from glassdesk.store.records import RunRecord
 
 log = logging.getLogger(__name__)
 
-# Of the room for messages: how much the past may fill before it is folded, and after. The rest is for the new turn.
-FULL, AFTER_FOLDING = 0.7, 0.35
-# Of the window: what one request for a summary may read, and what the summary may take.
-READING_SHARE, SUMMARY_SHARE = 0.5, 0.1
+# Past turns are summarised once they fill this share of the room for messages. The rest is for the new turn.
+FULL_SHARE = 0.7
+# The turns that are kept may then fill this share.
+KEPT_SHARE = 0.35
+# One request for a summary may read this share of the window.
+READING_SHARE = 0.5
+# The summary may take this share of the window.
+SUMMARY_SHARE = 0.1
 MAX_REQUESTS = 3
 
 _INSTRUCTIONS = (
@@ -38,79 +42,105 @@ _INSTRUCTIONS = (
 
 @dataclass(frozen=True)
 class Past:
+    """The past of a chat is its latest summary, and the runs after that, ending with the present run."""
+
     summary: str
-    records: Sequence[RunRecord]  # those after it, ending with the present run
+    records: Sequence[RunRecord]
 
     @classmethod
     def of(cls, thread: Sequence[RunRecord]) -> "Past":
-        covered = max((place for place, record in enumerate(thread, 1) if record.run.summary), default=0)
-        return cls(thread[covered - 1].run.summary or "" if covered else "", thread[covered:])
+        for place in reversed(range(len(thread))):
+            summary = thread[place].run.summary
+            if summary:
+                return cls(summary, thread[place + 1 :])
+        return cls("", thread)
 
 
-async def folded(past: Past, recent: int, used: int, asker: ModelClient) -> Past:
-    """`used` tokens go to instructions and tools. If a summary fails, the messages stay, and the next turn tries."""
-    window = asker.model.window
-    due = _due(past, recent, window * PROMPT_SHARE - used - tokens(past.summary), window)
-    if due and asker.model.choice.provider == "local":
-        await notify(asker.db, asker.ctx, _("Summarising the earlier part of this chat, which takes a minute or two."))
+async def summarise_history(past: Past, recent: int, used: int, client: ModelClient) -> Past:
+    """Moves the oldest runs into the summary, if any are due. If that fails they stay, and the next turn tries again.
+
+    `recent` is the number of messages to keep, and `used` the tokens that the instructions and tools take.
+    """
+    window = client.model.window
+    due = _count_runs_due(past, recent, window * PROMPT_SHARE - used - tokens(past.summary), window)
+    if due and client.model.choice.provider == "local":
+        await notify(
+            client.db, client.ctx, _("Summarising the earlier part of this chat, which takes a minute or two.")
+        )
     for _request in range(MAX_REQUESTS):
         if not due:
             break
-        count, request = _request_for(past.summary, past.records[:due], window)
+        count, request = _build_request(past.summary, past.records[:due], window)
         try:
-            summary = cut(await asker.ask_unseen(request), window * SUMMARY_SHARE)
+            summary = cut(await client.ask_unseen(request), window * SUMMARY_SHARE)
         except ModelError as error:
-            log.warning("The summary of thread %s failed: %s", asker.ctx.thread_id, error)
+            log.warning("The summary of thread %s failed: %s", client.ctx.thread_id, error)
             if isinstance(error, ModelRefused):  # failing the run would fail every later one in this chat too
                 notice = _("The earlier part of this chat could not be summarised. %(cause)s", cause=error)
-                await notify(asker.db, asker.ctx, notice)
+                await notify(client.db, client.ctx, notice)
             break
-        await asker.db.run(runs.keep_summary, asker.ctx, past.records[count - 1].run.id, summary)
-        past, due = Past(summary, past.records[count:]), due - count
+        await client.db.run(runs.keep_summary, client.ctx, past.records[count - 1].run.id, summary)
+        past = Past(summary, past.records[count:])
+        due -= count
     return past
 
 
-def _due(past: Past, recent: int, room: float, window: int) -> int:
-    """How many of the oldest runs to fold. Several at a time, so that most turns need no summary."""
+def _count_runs_due(past: Past, recent: int, room: float, window: int) -> int:
+    """Says how many of the oldest runs to summarise. Several go at a time, so that most turns need no summary."""
     *ended, present = past.records
-    newest_first = [history([record], window) for record in reversed(ended)]
-    room -= tokens_of(history([present], window))
-    said = list(accumulate(map(_count, newest_first), initial=0))
-    sizes = list(accumulate(map(tokens_of, newest_first), initial=0))
-    # With no room at all, this message is too long whatever is folded.
-    if room <= 0 or (said[-1] < recent * 1.5 and sizes[-1] <= room * FULL):
+    newest_first = [build_history([record], window) for record in reversed(ended)]
+    room -= tokens_in_messages(build_history([present], window))
+    if room <= 0:
+        return 0  # this message is too long, whatever is summarised
+
+    # Item n of each list is the total for the n newest turns.
+    message_totals = list(accumulate(map(_count_messages, newest_first), initial=0))
+    token_totals = list(accumulate(map(tokens_in_messages, newest_first), initial=0))
+    all_fit = token_totals[-1] <= room * FULL_SHARE
+    if all_fit and message_totals[-1] < recent * 1.5:
         return 0
-    most = room * (FULL if sizes[-1] <= room * FULL else AFTER_FOLDING)
-    kept = sum(before < recent and size <= most for before, size in zip(said, sizes[1:], strict=False))
-    return len(ended) - max(kept, bool(ended) and sizes[1] <= room)  # the message may well be about the last turn
+
+    share = FULL_SHARE if all_fit else KEPT_SHARE
+    kept = sum(message_totals[n] < recent and token_totals[n + 1] <= room * share for n in range(len(ended)))
+    if ended and token_totals[1] <= room:
+        kept = max(kept, 1)  # the message may well be about the last turn
+    return len(ended) - kept
 
 
-def _count(turn: Sequence[AnyMessage]) -> int:
-    """A call and its result go with their turn, and do not count as messages."""
+def _count_messages(turn: Sequence[AnyMessage]) -> int:
+    """Counts the messages that have text. A call and its result go with their turn, and do not count."""
     return sum(bool(message.text) for message in turn if not isinstance(message, ToolMessage))
 
 
-def _request_for(summary: str, records: Sequence[RunRecord], window: int) -> tuple[int, list[AnyMessage]]:
-    """For as many of the runs as the model can read at once."""
-    room, turns = window * READING_SHARE, list[str]()
+def _build_request(summary: str, records: Sequence[RunRecord], window: int) -> tuple[int, list[AnyMessage]]:
+    """Returns how many of the runs the model can read at once, and the request to summarise those."""
+    room = window * READING_SHARE
+    turns: list[str] = []
     for record in records:
-        turn = _as_text(history([record], window), window * READING_SHARE)
-        if (room := room - tokens(turn)) < 0 and turns:
+        turn = _format_turn(build_history([record], window), window * READING_SHARE)
+        room -= tokens(turn)
+        if room < 0 and turns:
             break
         turns.append(turn)
+    text = "\n\n".join(turns)
+    if summary:
+        text = f"Earlier summary: {summary}\n\n{text}"
     words = min(int(window * SUMMARY_SHARE / 5), 400)
-    text = "\n\n".join([f"Earlier summary: {summary}", *turns] if summary else turns)
     return len(turns), [SystemMessage(_INSTRUCTIONS.format(words=words)), HumanMessage(text)]
 
 
-def _as_text(turn: Sequence[AnyMessage], most: float) -> str:
+def _format_turn(turn: Sequence[AnyMessage], max_tokens: float) -> str:
+    """Writes a turn as text, and cuts its longest lines until it fits."""
     lines = []
     for message in turn:
-        speaker = {"human": "User", "ai": "Assistant"}.get(message.type, "Result")
-        lines += [f"{speaker}: {message.text}"] if message.text else []
-        for call in message.tool_calls if isinstance(message, AIMessage) else ():
-            lines.append(f"Call: {call['name']} {json.dumps(call['args'], ensure_ascii=False)}")
-    sizes, longest = list(map(tokens, lines)), most
-    while sum(min(size, longest) for size in sizes) > most:
+        if message.text:
+            speaker = {"human": "User", "ai": "Assistant"}.get(message.type, "Result")
+            lines.append(f"{speaker}: {message.text}")
+        if isinstance(message, AIMessage):
+            for call in message.tool_calls:
+                lines.append(f"Call: {call['name']} {json.dumps(call['args'], ensure_ascii=False)}")
+    sizes = [tokens(line) for line in lines]
+    longest = max_tokens
+    while sum(min(size, longest) for size in sizes) > max_tokens:
         longest *= 0.9
     return "\n".join(cut(line, longest) for line in lines)

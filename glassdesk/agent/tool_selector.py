@@ -1,4 +1,4 @@
-"""Which of a user's tools the model is offered: all of a few, and of many, those that the thread needs."""
+"""Selects the tools that the model is offered: all of them if the user has few, and otherwise those the chat needs."""
 
 import re
 from collections import Counter
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from glassdesk.agent.aliases import alias
-from glassdesk.agent.desk_tools import READ_RESULT, SEARCH_TOOLS, unfolded_by
+from glassdesk.agent.desk_tools import READ_RESULT, SEARCH_TOOLS, names_found_by
 from glassdesk.agent.prompt import as_function
 from glassdesk.agent.window import tokens_in_function
 from glassdesk.core.steps import Step
@@ -16,112 +16,144 @@ from glassdesk.store.records import RunRecord, Use
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.toolbox.search import ToolSearch
 
+# Up to this many tools of servers are all offered.
 ALL_UP_TO = 30
-FOR_THE_MESSAGE, FOR_THE_ONE_BEFORE = 8, 3
-# Past 128 tools, OpenAI refuses a request.
-MOST_CHOSEN, MOST_OFFERED = 50, 128
-# Of the window: what they may fill, and what the most wanted one may alone.
-WINDOW_SHARE, FIRST_SHARE = 0.35, 0.6
-# If the built-in ones would fill more, each waits for its cue.
-OUR_SHARE = 0.15
+# Past that, a search finds this many for the user's message, and for the message before it.
+FOR_THE_MESSAGE = 8
+FOR_THE_ONE_BEFORE = 3
+MOST_CHOSEN = 50
+# OpenAI refuses a request with more tools than this.
+MOST_OFFERED = 128
+# The chosen tools may fill this share of the window.
+WINDOW_SHARE = 0.35
+# The most wanted tool alone may fill this share.
+FIRST_SHARE = 0.6
+# If the built-in tools would fill more than this share, each is offered only after its cue.
+BUILTIN_SHARE = 0.15
 
 
 def are_many(tools: Sequence[Tool]) -> bool:
-    """By those that servers list. Ours, and the stand-ins for resources and signing in, come on top."""
+    """Tells whether there are too many tools to offer them all.
+
+    `ALL_UP_TO` counts only what servers list, and not built-in tools or synthetic ones for resources and signing in.
+    """
     return sum(bool(tool.definition) for tool in tools) > ALL_UP_TO or len(tools) > MOST_OFFERED
 
 
 @dataclass
 class ToolSelector:
-    """Serves one run. It keeps names only, so a tool that is withdrawn meanwhile is not offered again."""
+    """A selector serves one run. It keeps only names, so a tool that is withdrawn meanwhile is not offered again."""
 
     search: ToolSearch
-    thread: Sequence[RunRecord]  # its latest runs
-    uses: Sequence[Use]  # of the whole thread, the latest last
+    thread: Sequence[RunRecord]  # the thread's latest runs
+    uses: Sequence[Use]  # the tools used in the whole thread, the latest last
     needs_cues: bool = False  # a small model reads slowly, and chooses worse with each tool
-    _lately: list[str] = field(default_factory=list)  # used or unfolded in this run, the latest first
-    _best: list[str] | None = None
+    _recent_names: list[str] = field(default_factory=list)  # used or found in this run, the latest first
+    _best_names: list[str] | None = None
 
     def __post_init__(self) -> None:
-        for record in self.thread[-1:]:
-            for step in record.tool_steps:
-                if not _is_upload(step, record):
-                    self.note(step)
+        if not self.thread:
+            return
+        present = self.thread[-1]
+        for step in present.tool_steps:
+            if not _is_attached_upload(step, present):
+                self.note(step)
 
     def note(self, step: Step | StepRow) -> None:
-        self._lately[:0] = _names_in(step)
+        """Remembers the tool that a step used, or the tools that it found."""
+        self._recent_names[:0] = _names_in(step)
 
-    async def among(self, tools: Sequence[Tool], window: int) -> list[Tool]:
-        ours = [tool for tool in tools if tool.is_builtin and tool.server != SEARCH_TOOLS.server]
-        if self.needs_cues or are_many(tools) or sum(map(_size, ours)) > window * OUR_SHARE:
-            known = {*self._lately, *self._from_earlier_runs()}
-            ours = [tool for tool in ours if alias(tool.server, tool.name) in known or self._is_cued(tool)]
-        ours.sort(key=lambda tool: bool(tool.cues))  # last, so that the rest of a prompt is reused
-        theirs = [tool for tool in tools if not tool.is_builtin]
+    async def select(self, tools: Sequence[Tool], window: int) -> list[Tool]:
+        builtins = self._select_builtins(tools, window)
+        external = [tool for tool in tools if not tool.is_builtin]
         if not are_many(tools):
-            return theirs + ours
-        if self._best is None:
-            self._best = await self._best_of(theirs)
-        by_name = {alias(tool.server, tool.name): tool for tool in theirs}
-        names = dict.fromkeys([*self._lately, *self._best, *self._from_earlier_runs()])
-        chosen = _as_many_as_fit((by_name[name] for name in names if name in by_name), window)
-        finders = [_naming_servers(tool, theirs) for tool in tools if is_same(tool, SEARCH_TOOLS)]
-        # In a fixed order, so that the same set makes the same prompt.
-        return ours + finders + sorted(chosen, key=lambda tool: (tool.server, tool.name))
+            return external + builtins
+
+        if self._best_names is None:
+            self._best_names = await self._search_for_messages(external)
+        by_name = {alias(tool.server, tool.name): tool for tool in external}
+        wanted = dict.fromkeys([*self._recent_names, *self._best_names, *self._names_from_earlier_runs()])
+        chosen = _take_what_fits((by_name[name] for name in wanted if name in by_name), window)
+        search_tools = [_add_server_names(tool, external) for tool in tools if _is_same(tool, SEARCH_TOOLS)]
+        # The order is fixed, so that the same set makes the same prompt.
+        return builtins + search_tools + sorted(chosen, key=lambda tool: (tool.server, tool.name))
+
+    def _select_builtins(self, tools: Sequence[Tool], window: int) -> list[Tool]:
+        builtins = [tool for tool in tools if tool.is_builtin and tool.server != SEARCH_TOOLS.server]
+        if self.needs_cues or are_many(tools) or sum(map(_size_of, builtins)) > window * BUILTIN_SHARE:
+            known = {*self._recent_names, *self._names_from_earlier_runs()}
+            builtins = [tool for tool in builtins if alias(tool.server, tool.name) in known or self._is_cued(tool)]
+        # Those with cues come and go. They stand last, so that a provider can reuse the rest of the prompt.
+        return sorted(builtins, key=lambda tool: bool(tool.cues))
 
     def _is_cued(self, tool: Tool) -> bool:
-        """By the last two messages, or the name of any attachment. A tool with no cues always is."""
-        names = [str(use.attached) for use in self.uses if use.attached is not None]
-        said = "\n".join([*(record.messages[0].text for record in self.thread[-2:]), *names])
-        return bool(re.search(tool.cues, said, re.IGNORECASE | re.ASCII))
+        """Tells whether the last two messages or any attachment's name match the tool's cues. Empty cues match."""
+        messages = [record.messages[0].text for record in self.thread[-2:]]
+        attachments = [str(use.attached) for use in self.uses if use.attached is not None]
+        return bool(re.search(tool.cues, "\n".join(messages + attachments), re.IGNORECASE | re.ASCII))
 
-    async def _best_of(self, tools: Sequence[Tool]) -> list[str]:
-        """A message may only answer the assistant's question on the one before, which then says what is wanted."""
-        asked = [(record, FOR_THE_MESSAGE) for record in self.thread[-1:]]
-        asked += [(record, FOR_THE_ONE_BEFORE) for record in self.thread[-2:-1] if not record.tool_steps]
+    async def _search_for_messages(self, tools: Sequence[Tool]) -> list[str]:
+        """Names the tools that best fit the user's message, and the message before if no tool was called for that.
+
+        A message may only answer the assistant's question about the one before, which then says what is wanted.
+        """
+        queries = [(record, FOR_THE_MESSAGE) for record in self.thread[-1:]]
+        queries += [(record, FOR_THE_ONE_BEFORE) for record in self.thread[-2:-1] if not record.tool_steps]
         found: list[Tool] = []
-        for record, count in asked:
-            found += (await self.search.best(tools, record.messages[0].text, PATIENCE_SECONDS))[:count]
+        for record, count in queries:
+            ranked = await self.search.best(tools, record.messages[0].text, PATIENCE_SECONDS)
+            found += ranked[:count]
         return [alias(tool.server, tool.name) for tool in found]
 
-    def _from_earlier_runs(self) -> list[str]:
-        """What was used stays. What was only unfolded stays for one more run."""
-        used = [alias(use.server, use.tool) for use in self.uses if use.server != UPLOADS or use.attached is None]
-        unfolded = [name for record in self.thread[-2:-1] for step in record.tool_steps for name in _names_in(step)]
-        return [*reversed(used), *unfolded]
+    def _names_from_earlier_runs(self) -> list[str]:
+        """Names the tools that stay on offer: all that were used, and for one more run those that a search found."""
+        names = []
+        for use in reversed(self.uses):
+            is_attached_upload = use.server == UPLOADS and use.attached is not None
+            if not is_attached_upload:
+                names.append(alias(use.server, use.tool))
+        if len(self.thread) > 1:
+            for step in self.thread[-2].tool_steps:
+                names += _names_in(step)
+        return names
 
 
-def readers_among(tools: Sequence[Tool]) -> list[Tool]:
-    return [tool for tool in tools if is_same(tool, READ_RESULT)]
+def result_readers_in(tools: Sequence[Tool]) -> list[Tool]:
+    return [tool for tool in tools if _is_same(tool, READ_RESULT)]
 
 
-def is_same(tool: Tool, other: Tool) -> bool:
+def _is_same(tool: Tool, other: Tool) -> bool:
     return tool.is_builtin and (tool.server, tool.name) == (other.server, other.name)
 
 
-def _is_upload(step: StepRow, record: RunRecord) -> bool:
+def _is_attached_upload(step: StepRow, record: RunRecord) -> bool:
     return step.server == UPLOADS and step.message_id == record.messages[0].id
 
 
-def _size(tool: Tool) -> int:
+def _size_of(tool: Tool) -> int:
     return tokens_in_function(as_function(tool))
 
 
 def _names_in(step: Step | StepRow) -> list[str]:
-    is_search = (step.server, step.tool) == (SEARCH_TOOLS.server, SEARCH_TOOLS.name)
-    return unfolded_by(step.result) if is_search else [alias(step.server, step.tool)]
+    if (step.server, step.tool) == (SEARCH_TOOLS.server, SEARCH_TOOLS.name):
+        return names_found_by(step.result)
+    return [alias(step.server, step.tool)]
 
 
-def _as_many_as_fit(tools: Iterable[Tool], window: int) -> list[Tool]:
-    chosen, room = list[Tool](), window * WINDOW_SHARE
+def _take_what_fits(tools: Iterable[Tool], window: int) -> list[Tool]:
+    chosen: list[Tool] = []
+    room = window * WINDOW_SHARE
     for tool in tools:
-        size = _size(tool)
-        if len(chosen) < MOST_CHOSEN and size <= (room if chosen else window * FIRST_SHARE):
+        size = _size_of(tool)
+        max_size = room if chosen else window * FIRST_SHARE
+        if len(chosen) < MOST_CHOSEN and size <= max_size:
             chosen.append(tool)
             room -= size
     return chosen
 
 
-def _naming_servers(finder: Tool, tools: Sequence[Tool]) -> Tool:
+def _add_server_names(search_tool: Tool, tools: Sequence[Tool]) -> Tool:
+    """Returns the search tool with a description that says how many tools there are, and on which servers."""
     servers = [name for name, _count in Counter(tool.server for tool in tools).most_common(40)]
-    return replace(finder, description=f"{finder.description} There are {len(tools)}, in: {', '.join(servers)}")
+    description = f"{search_tool.description} There are {len(tools)}, in: {', '.join(servers)}"
+    return replace(search_tool, description=description)

@@ -1,17 +1,17 @@
-"""One run of the chat agent: what happens at each model call and each tool call of LangChain's loop."""
+"""Says what happens at each model call and each tool call of LangChain's loop, in one run of the chat agent."""
 
 import json
 from dataclasses import dataclass, field, replace
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
-from glassdesk.agent.aliases import alias, guess
-from glassdesk.agent.history import result_message
-from glassdesk.agent.markup import advice_on
+from glassdesk.agent.aliases import alias, guess_tool
+from glassdesk.agent.history import build_result_message
+from glassdesk.agent.markup import advice_for
 from glassdesk.agent.model_client import ModelClient
 from glassdesk.agent.prompt_builder import PromptBuilder
-from glassdesk.agent.reply import RawCall
-from glassdesk.agent.schemas import original_names
+from glassdesk.agent.reply import RawCall, StreamedReply
+from glassdesk.agent.schemas import restore_argument_names
 from glassdesk.core.context import RunContext
 from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
@@ -27,49 +27,57 @@ from glassdesk.store.steps import too_many_calls
 @dataclass
 class Turn:
     ctx: RunContext
-    briefing: PromptBuilder
-    asker: ModelClient
+    prompt_builder: PromptBuilder
+    client: ModelClient
     db: Database
     gate: Gate
     calls_made: int
     _calls: dict[str | None, Call] = field(default_factory=dict)
 
     async def ask_model(self, messages: list[AnyMessage]) -> AIMessage:
-        prompt = await self.briefing.prompt_for(self.ctx, messages, self.asker.model.window)
-        reply = await self.asker.ask(prompt, messages)
-        if not reply.calls and (advice := advice_on(reply.text)):
-            await notify(self.db, self.ctx, advice)
-        if not reply.calls and reply.cut_off:
-            raise ModelError(_("The answer was cut off at the model's length limit: ask it to go on, or for less."))
-        if not reply.calls and not reply.text.strip():
-            raise ModelError(_("The model gave an empty answer: send your message again."))
+        prompt = await self.prompt_builder.build(self.ctx, messages, self.client.model.window)
+        reply = await self.client.ask(prompt, messages)
+        if not reply.calls:
+            await self._check_answer(reply)
 
         self.calls_made += len(reply.calls)
         if self.calls_made > self.ctx.max_tool_calls:
             raise too_many_calls(self.ctx)
-        offered = [(tool.server, tool.name) for tool in self.briefing.offered]
+        offered = [(tool.server, tool.name) for tool in self.prompt_builder.offered]
         calls = [replace(self._call_for(raw, reply.id), offered=offered) for raw in reply.calls]
         self._calls |= {short_id(call.id): call for call in calls}
-        replay = {REPLAY: reply.reasoning.replay(self.asker.model.choice.identity)}
-        return AIMessage(reply.text, tool_calls=[_tool_call(call) for call in calls], additional_kwargs=replay)
+        replay = {REPLAY: reply.reasoning.replay(self.client.model.choice.identity)}
+        return AIMessage(reply.text, tool_calls=[_as_tool_call(call) for call in calls], additional_kwargs=replay)
 
     async def call_tool(self, tool_call_id: str | None) -> ToolMessage:
         call = self._calls.pop(tool_call_id)
         step = await self.gate.call(call, self.ctx)
-        self.briefing.offering.note(step)
-        edited = step.approved_by and step.arguments != call.arguments
-        note = f"(Approved with these arguments: {json.dumps(step.arguments, ensure_ascii=False)})\n" if edited else ""
-        return result_message(step, self.asker.model.window, note)
+        self.prompt_builder.selector.note(step)
+        note = ""
+        if step.approved_by and step.arguments != call.arguments:
+            note = f"(Approved with these arguments: {json.dumps(step.arguments, ensure_ascii=False)})\n"
+        return build_result_message(step, self.client.model.window, note)
+
+    async def _check_answer(self, reply: StreamedReply) -> None:
+        """Tells the user of markup left in the answer, and fails if the answer is cut off or empty."""
+        advice = advice_for(reply.text)
+        if advice:
+            await notify(self.db, self.ctx, advice)
+        if reply.cut_off:
+            raise ModelError(_("The answer was cut off at the model's length limit: ask it to go on, or for less."))
+        if not reply.text.strip():
+            raise ModelError(_("The model gave an empty answer: send your message again."))
 
     def _call_for(self, raw: RawCall, message_id: str) -> Call:
         arguments = raw.arguments
-        if (tool := self.briefing.tools.get(raw.name)) is None:
-            return Call(*guess(raw.name), arguments, message_id)
+        tool = self.prompt_builder.tools.get(raw.name)
+        if tool is None:
+            return Call(*guess_tool(raw.name), arguments, message_id)
         if isinstance(arguments, dict):
-            arguments = original_names(arguments, tool.schema)
+            arguments = restore_argument_names(arguments, tool.schema)
         return Call(tool.server, tool.name, arguments, message_id)
 
 
-def _tool_call(call: Call) -> dict[str, object]:
+def _as_tool_call(call: Call) -> dict[str, object]:
     arguments = call.arguments if isinstance(call.arguments, dict) else {}
     return {"id": short_id(call.id), "name": alias(call.server, call.tool), "args": arguments}

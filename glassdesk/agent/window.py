@@ -12,37 +12,44 @@ from glassdesk.inference.failures import too_long
 from glassdesk.inference.prompt import Function, Prompt
 from glassdesk.toolbox.results import MAX_TEXT_LENGTH
 
-# Of the window: what the prompt may fill, and what one result may.
+# All that the model is sent may fill this share of the window.
 PROMPT_SHARE = 0.85
+# One result may fill this share.
 RESULT_SHARE = 0.15
-# In tokens: what is left of a result that has to make room.
-STUB = 40
-PICTURE = 1600
-AROUND_A_FUNCTION = 10
+# This much is left of a result that has to make room.
+STUB_TOKENS = 40
+PICTURE_TOKENS = 1600
+TOKENS_AROUND_A_FUNCTION = 10
 
 READ_ON = "[Cut. To read on, call desk__read_result with"
 _ONLY_DIGITS = bytes(byte if byte in b"0123456789" else 32 for byte in range(256))
 
 
 def tokens(text: str) -> int:
-    """An estimate by bytes, which also holds roughly for Chinese and Japanese. Figures take more than words."""
+    """Estimates the tokens from the bytes, which also holds roughly for Chinese and Japanese.
+
+    Figures take more tokens than words: one more for every three digits.
+    """
     encoded = text.encode(errors="replace")
-    return round(len(encoded) / 3.5) + sum((len(number) + 2) // 3 for number in encoded.translate(_ONLY_DIGITS).split())
+    numbers = encoded.translate(_ONLY_DIGITS).split()
+    return round(len(encoded) / 3.5) + sum((len(number) + 2) // 3 for number in numbers)
 
 
-def tokens_of(messages: Sequence[AnyMessage]) -> int:
+def tokens_in_messages(messages: Sequence[AnyMessage]) -> int:
     return sum(map(_tokens_in_message, messages))
 
 
 def _tokens_in_message(message: AnyMessage) -> int:
     calls = [json.dumps(call, ensure_ascii=False) for call in getattr(message, "tool_calls", ())]
-    has_pictures = isinstance(message, HumanMessage) and isinstance(message.content, list)
-    pictures = len(message.content) - 1 if has_pictures else 0
-    return sum(4 + tokens(text) for text in [message.text, *calls]) + pictures * PICTURE
+    pictures = 0
+    if isinstance(message, HumanMessage) and isinstance(message.content, list):
+        pictures = len(message.content) - 1  # the first block is the text
+    return sum(4 + tokens(text) for text in [message.text, *calls]) + pictures * PICTURE_TOKENS
 
 
-def tokens_in(prompt: Prompt) -> int:
-    return tokens(prompt.system_text) + sum(tokens_in_function(each) + AROUND_A_FUNCTION for each in prompt.functions)
+def tokens_in_prompt(prompt: Prompt) -> int:
+    in_functions = sum(tokens_in_function(function) + TOKENS_AROUND_A_FUNCTION for function in prompt.functions)
+    return tokens(prompt.system_text) + in_functions
 
 
 @by_identity
@@ -50,66 +57,87 @@ def tokens_in_function(function: Function) -> int:
     return tokens(json.dumps(function, ensure_ascii=False))
 
 
-def head(text: str, most: float) -> str:
-    """As much of the text as has at most so many tokens."""
-    text = text[: int(most * 3.5) + 1]
-    while text and (count := tokens(text)) > most:
-        text = text[: min(int(len(text) * most / count), len(text) - 1)]
+def head(text: str, max_tokens: float) -> str:
+    """Returns as much of the text's beginning as fits in so many tokens."""
+    text = text[: int(max_tokens * 3.5) + 1]
+    while text and (count := tokens(text)) > max_tokens:
+        text = text[: min(int(len(text) * max_tokens / count), len(text) - 1)]
     return text
 
 
-def cut(text: str, most: float) -> str:
-    return text if (kept := head(text, most)) == text else f"{kept}\n[Cut: the whole has {len(text)} characters.]"
+def cut(text: str, max_tokens: float) -> str:
+    """Cuts a text that is too long, and adds a note that says so."""
+    kept = head(text, max_tokens)
+    if kept == text:
+        return text
+    return f"{kept}\n[Cut: the whole has {len(text)} characters.]"
 
 
-def cut_result(text: str, call_id: str, most: float) -> str:
-    """Also one that fits, if the step holds only its beginning."""
-    kept = head(text[:MAX_TEXT_LENGTH], most)
-    return text if kept == text else f'{kept}\n{READ_ON} result "{call_id}" and start {len(kept)}.]'
+def cut_result(text: str, call_id: str, max_tokens: float) -> str:
+    """Cuts a result that is too long, and tells the model how to read on.
+
+    A result that fits gets that note too, if its step holds only its beginning.
+    """
+    kept = head(text[:MAX_TEXT_LENGTH], max_tokens)
+    if kept == text:
+        return text
+    return f'{kept}\n{READ_ON} result "{call_id}" and start {len(kept)}.]'
 
 
-def fitted(messages: Sequence[AnyMessage], window: int, used: int) -> list[AnyMessage]:
-    """The latest whole turns that fit beside `used` tokens of instructions and tools."""
+def fit_to_window(messages: Sequence[AnyMessage], window: int, used: int) -> list[AnyMessage]:
+    """Returns the latest whole turns that fit beside `used` tokens of instructions and tools."""
     room = window * PROMPT_SHARE - used
-    *earlier, last = [place for place, message in enumerate(messages) if isinstance(message, HumanMessage)]
-    size_of = by_identity(_tokens_in_message)  # or each try would count the whole turn again
-    tries = _ever_shorter(messages[last:], window)
-    turn = next((each for each in tries if sum(map(size_of, each)) <= room), None)
-    if turn is None:
-        raise ModelError(crowded(used, window) if used > window * 0.7 else too_long())
-    room, start = room - sum(map(size_of, turn)), last
-    for place in reversed(earlier):
-        if (room := room - tokens_of(messages[place:start])) < 0:
+    *earlier_starts, last_start = [place for place, message in enumerate(messages) if isinstance(message, HumanMessage)]
+    size_of = by_identity(_tokens_in_message)  # without this cache, each try would count the whole turn again
+    tries = _shorten_by_steps(messages[last_start:], window)
+    last_turn = next((turn for turn in tries if sum(map(size_of, turn)) <= room), None)
+    if last_turn is None:
+        if used > window * 0.7:
+            raise ModelError(describe_crowding(used, window))
+        raise ModelError(too_long())
+
+    room -= sum(map(size_of, last_turn))
+    start = last_start
+    for place in reversed(earlier_starts):
+        room -= tokens_in_messages(messages[place:start])
+        if room < 0:
             break
         start = place
-    return [*messages[start:last], *turn]
+    return [*messages[start:last_start], *last_turn]
 
 
-def _ever_shorter(turn: Sequence[AnyMessage], window: int) -> Iterator[list[AnyMessage]]:
-    """The results that the model has read give way first, the oldest first. Then the new ones shrink together."""
-    yield (turn := list(turn))
+def _shorten_by_steps(messages: Sequence[AnyMessage], window: int) -> Iterator[list[AnyMessage]]:
+    """Yields a turn whole, and then ever shorter.
+
+    The results that the model has read are cut first, from the oldest on. Then the new ones shrink together.
+    """
+    turn = list(messages)
+    yield turn
     latest = max((place for place, message in enumerate(turn) if isinstance(message, AIMessage)), default=len(turn))
     for place in range(latest):
-        turn[place] = _shortened(turn[place], STUB)
+        turn[place] = _shorten_result(turn[place], STUB_TOKENS)
         yield turn
-    most = window * RESULT_SHARE
-    while (most := most * 0.7) >= STUB:
-        yield [*turn[:latest], *(_shortened(message, most) for message in turn[latest:])]
+    max_tokens = window * RESULT_SHARE * 0.7
+    while max_tokens >= STUB_TOKENS:
+        yield turn[:latest] + [_shorten_result(message, max_tokens) for message in turn[latest:]]
+        max_tokens *= 0.7
 
 
-def _shortened(message: AnyMessage, most: float) -> AnyMessage:
+def _shorten_result(message: AnyMessage, max_tokens: float) -> AnyMessage:
     if not (isinstance(message, ToolMessage) and message.artifact):
         return message
     note, whole = message.artifact
-    return message.model_copy(update={"content": note + cut_result(whole, message.tool_call_id, most)})
+    return message.model_copy(update={"content": note + cut_result(whole, message.tool_call_id, max_tokens)})
 
 
 def may_be_cut(messages: Sequence[AnyMessage], window: int, used: int) -> bool:
-    """Whether the model may meet a result that it can read on in."""
-    return any(READ_ON in each.text for each in messages) or tokens_of(messages) + used > window * PROMPT_SHARE
+    """Tells whether the model may meet a result that was cut, and so needs the tool to read on."""
+    if any(READ_ON in message.text for message in messages):
+        return True
+    return tokens_in_messages(messages) + used > window * PROMPT_SHARE
 
 
-def crowded(used: int, window: int) -> str:
+def describe_crowding(used: int, window: int) -> str:
     return _(
         "The tools take about %(used)d of the model's %(window)d tokens: leave some out, "
         "or have an admin switch servers off or raise GLASSDESK_CONTEXT_TOKENS.",

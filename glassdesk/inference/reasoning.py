@@ -59,14 +59,14 @@ class Replayer:
     _is_refused: bool = False
     _demanded: dict[str, Any] = field(default_factory=dict)
 
-    def applied(self, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+    def restore(self, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
         asked_at = max(place for place, message in enumerate(messages) if isinstance(message, HumanMessage))
         return [
             self._applied(message, place > asked_at) if isinstance(message, AIMessage) else message
             for place, message in enumerate(messages)
         ]
 
-    def learns_from(self, error: Exception) -> bool:
+    def learn_from(self, error: Exception) -> bool:
         """Says whether the request is worth sending again. Each lesson is learnt once."""
         complaint, before = str(error), (self._is_refused, dict(self._demanded))
         if getattr(error, "status_code", None) not in (400, 422):

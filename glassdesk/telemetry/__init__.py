@@ -1,1 +1,1 @@
-"""Metrics and traces. They name tools and models, and hold no arguments, results or messages."""
+"""Keeps the log, metrics and traces. Metrics and traces name tools and models, and hold no data of a call or chat."""

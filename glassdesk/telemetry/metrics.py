@@ -1,4 +1,4 @@
-"""The Prometheus metrics of this process. docs/telemetry.md lists them."""
+"""Defines the Prometheus metrics of this process. docs/telemetry.md lists them."""
 
 from prometheus_client import Counter, Histogram
 

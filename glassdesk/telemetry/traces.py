@@ -1,4 +1,4 @@
-"""OpenTelemetry spans. They are sent only if an OTLP endpoint is set, and otherwise give the log its trace ids."""
+"""Makes OpenTelemetry spans. They give the log its trace ids, and are sent only if an OTLP endpoint is set."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
@@ -14,7 +14,7 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 
 from glassdesk.core.settings import Settings
 
-# Of the run that the current task works for.
+# This is the trace id of the run that the current task works for.
 trace_id: ContextVar[str | None] = ContextVar("trace_id", default=None)
 
 FLUSH_SECONDS = 3
@@ -24,10 +24,13 @@ class _RunIds(RandomIdGenerator):
     """A trace has the id that its run has in the API and the audit log, also after a restart."""
 
     def generate_trace_id(self) -> int:
-        return int(ours, 16) if (ours := trace_id.get()) else super().generate_trace_id()
+        run_trace_id = trace_id.get()
+        if run_trace_id:
+            return int(run_trace_id, 16)
+        return super().generate_trace_id()
 
 
-# Not the global provider, so that no library's instrumentation sends prompts through it.
+# This is not the global provider, so that no library's instrumentation sends prompts through it.
 _provider = TracerProvider(
     resource=Resource.create({"service.name": "glassdesk"}), id_generator=_RunIds(), shutdown_on_exit=False
 )
@@ -36,7 +39,11 @@ _tracer = _provider.get_tracer("glassdesk")
 
 @asynccontextmanager
 async def exporting(settings: Settings) -> AsyncIterator[None]:
-    if address := settings.otlp_traces_url or (settings.otlp_url and settings.otlp_url.rstrip("/") + "/v1/traces"):
+    """Sends spans to the OTLP endpoint, if one is set, and flushes them when the block ends."""
+    address = settings.otlp_traces_url
+    if not address and settings.otlp_url:
+        address = settings.otlp_url.rstrip("/") + "/v1/traces"
+    if address:
         from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 
         _provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(address, timeout=FLUSH_SECONDS)))
@@ -48,7 +55,10 @@ async def exporting(settings: Settings) -> AsyncIterator[None]:
 
 @contextmanager
 def span(operation: str, target: str, attributes: dict[str, str]) -> Iterator[Span]:
-    """Named by the conventions for generative AI. Of an error only the type is kept: it may quote data."""
+    """Opens a span, named by OpenTelemetry's conventions for generative AI.
+
+    Only an error's type is kept, since its message may quote data.
+    """
     with _tracer.start_as_current_span(
         f"{operation} {target}".strip(),
         kind=SpanKind.CLIENT if operation == "chat" else SpanKind.INTERNAL,
@@ -69,7 +79,7 @@ def fail(current: Span, kind: str) -> None:
 
 
 def to_pass_on() -> dict[str, str]:
-    """The W3C `traceparent`, which MCP carries in a request's `_meta`."""
+    """Returns the W3C `traceparent`, which MCP carries in a request's `_meta`."""
     carrier: dict[str, str] = {}
     TraceContextTextMapPropagator().inject(carrier)
     return carrier

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage, ToolMessage
 
 from glassdesk.agent.aliases import alias
-from glassdesk.agent.history import result_message
+from glassdesk.agent.history import build_result_message
 from glassdesk.agent.reply import StreamedReply
-from glassdesk.agent.window import fitted, tokens
+from glassdesk.agent.window import fit_to_window, tokens
 from glassdesk.core.errors import ModelError
 from glassdesk.core.steps import Step
 
@@ -48,16 +48,16 @@ def test_old_turns_are_dropped_whole_to_fit_the_window():
     call = AIMessage("", tool_calls=[{"id": "1", "name": "t", "args": {}}])
     turns = [HumanMessage("old " * 2000), call, ToolMessage("r", tool_call_id="1"), AIMessage("a"), HumanMessage("new")]
 
-    assert fitted(turns, window=8000, used=0) == turns
-    assert fitted(turns, window=1000, used=0) == turns[-1:]
+    assert fit_to_window(turns, window=8000, used=0) == turns
+    assert fit_to_window(turns, window=1000, used=0) == turns[-1:]
     with pytest.raises(ModelError, match="shorten the message"):
-        fitted(turns[:1], window=1000, used=0)
+        fit_to_window(turns[:1], window=1000, used=0)
 
 
 @pytest.mark.parametrize("letter", ["x", "字"])
 def test_a_huge_result_is_cut_for_the_model_and_says_so(letter):
     step = Step(id="1", server="s", tool="t", arguments={}, status="ok", result=letter * 500_000)
-    text = result_message(step, window=8000).text
+    text = build_result_message(step, window=8000).text
 
     assert tokens(text) < 1300
     assert text.endswith(f'desk__read_result with result "1" and start {text.index(chr(10))}.]')

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from langchain_core.messages import convert_to_openai_messages
 
-from glassdesk.agent.history import history
-from glassdesk.agent.markup import ThinkingFolder
-from glassdesk.agent.window import fitted
+from glassdesk.agent.history import build_history
+from glassdesk.agent.markup import ThinkingSplitter
+from glassdesk.agent.window import fit_to_window
 from glassdesk.store.records import RunRecord
 from glassdesk.store.tables.base import new_id
 from glassdesk.store.tables.runs import MessageRow, RunRow, StepRow
@@ -43,7 +43,7 @@ def record_of(attached, replies, ending):
 def test_any_history_is_one_that_a_strict_provider_accepts(past, so_far, window):
     so_far = [(text and text[:10], [step | {"result": "r"} for step in made]) for text, made in so_far]
     records = [*(record_of(*run) for run in past), record_of([], so_far, None)]
-    messages = convert_to_openai_messages(fitted(history(records, window), window, used=0))
+    messages = convert_to_openai_messages(fit_to_window(build_history(records, window), window, used=0))
 
     assert violation({"messages": messages}) is None
     assert (messages[0]["role"], messages[-1]["role"] in ("user", "tool")) == ("user", True)
@@ -55,8 +55,8 @@ def test_any_history_is_one_that_a_strict_provider_accepts(past, so_far, window)
 @given(st.lists(st.sampled_from(["<think>", "</think>", "<", "</", "a", " ", "<th"]), max_size=8), st.integers(1, 9))
 def test_any_chunking_folds_the_same_thinking(parts, size):
     def folded(pieces):
-        folder = ThinkingFolder()
-        passed_on = [*map(folder.add, pieces), folder.flush()]
+        splitter = ThinkingSplitter()
+        passed_on = [*map(splitter.add, pieces), splitter.flush()]
         return ["".join(side) for side in zip(*passed_on, strict=True)]
 
     whole = "".join(parts)

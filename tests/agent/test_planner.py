@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from glassdesk.agent.workflows.actions import Action
-from glassdesk.agent.workflows.planner import plan
+from glassdesk.agent.workflows.planner import find_plan
 from glassdesk.workflows import Stage, Stopped
 
 FACTS = [type(name, (), {}) for name in "ABCD"]
@@ -52,9 +52,9 @@ def test_a_plan_is_valid_and_as_cheap_as_exhaustive_search_finds(actions, start,
     position = (start, frozenset())
     if (least := cheapest(actions, start, goal)) is None:
         with pytest.raises(Stopped, match="no plan"):
-            plan(actions, position, goal)
+            find_plan(actions, position, goal)
         return
-    for move in (moves := plan(actions, position, goal)):
+    for move in (moves := find_plan(actions, position, goal)):
         position = step(*position, *move)
         assert position
     assert (goal in position[0], sum(each.cost for each, _kind in moves)) == (True, least)
@@ -63,10 +63,10 @@ def test_a_plan_is_valid_and_as_cheap_as_exhaustive_search_finds(actions, start,
 def test_no_plan_names_the_type_that_nothing_gives():
     a, b, c, d = FACTS
     with pytest.raises(Stopped, match=r"for D: nothing can give B\.$"):
-        plan([action([a, b], [c]), action([c], [d])], (frozenset([a]), frozenset()), d)
+        find_plan([action([a, b], [c]), action([c], [d])], (frozenset([a]), frozenset()), d)
 
 
 def test_many_independent_actions_are_planned_without_trying_each_order():
     parts, goal = [type(f"Part{number}", (), {}) for number in range(40)], FACTS[0]
     actions = [*(action([], [part]) for part in parts), action(parts, [goal])]
-    assert len(plan(actions, (frozenset(), frozenset()), goal)) == 41
+    assert len(find_plan(actions, (frozenset(), frozenset()), goal)) == 41

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from glassdesk.agent.schemas import for_model, original_names
+from glassdesk.agent.schemas import restore_argument_names, simplify_for_model
 
 TEXT = {"type": "string"}
 
@@ -36,7 +36,7 @@ TEXT = {"type": "string"}
     ],
 )
 def test_a_schema_is_repaired_for_the_model(schema, fields):
-    copy = for_model(schema)
+    copy = simplify_for_model(schema)
     assert (copy["type"], copy["properties"]) == ("object", fields)
 
 
@@ -44,18 +44,18 @@ def test_references_that_multiply_stay_small():
     levels = {
         f"d{n}": {"properties": {name: {"$ref": f"#/$defs/d{n + 1}"} for name in "abcdefghij"}} for n in range(30)
     }
-    assert len(json.dumps(for_model({"$ref": "#/$defs/d0", "$defs": levels}))) < 100_000
+    assert len(json.dumps(simplify_for_model({"$ref": "#/$defs/d0", "$defs": levels}))) < 100_000
 
 
 @given(st.sets(st.sampled_from(["to[city]", "to(city)", "to_city", "2fa", "x-id"]) | st.text(max_size=80), max_size=8))
 def test_any_argument_names_are_aliased_and_mapped_back(names):
     schema = {"properties": dict.fromkeys(names, TEXT), "required": list(names)}
-    aliases = for_model(schema)["required"]
+    aliases = simplify_for_model(schema)["required"]
 
     assert all(re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,63}", name) for name in aliases)
-    assert set(original_names(dict.fromkeys(aliases, "x"), schema)) == names
+    assert set(restore_argument_names(dict.fromkeys(aliases, "x"), schema)) == names
 
 
 def test_what_llama_cpp_cannot_make_a_grammar_of_is_said_in_words():
-    copy = for_model({"properties": {"pattern": {"type": "string", "pattern": r"\d+", "maxLength": 2**31}}})
+    copy = simplify_for_model({"properties": {"pattern": {"type": "string", "pattern": r"\d+", "maxLength": 2**31}}})
     assert copy["properties"] == {"pattern": TEXT | {"description": r"(pattern \d+, maxLength 2147483648)"}}

@@ -7,7 +7,7 @@ import jsonschema
 import pytest
 from langchain_core.messages import HumanMessage
 
-from glassdesk.agent.schemas import for_model
+from glassdesk.agent.schemas import simplify_for_model
 from glassdesk.inference.constrained.call_verifier import CallVerifier
 from glassdesk.inference.constrained.script import as_plain_chat
 from glassdesk.inference.constrained.tool_grammar import ToolGrammar
@@ -169,7 +169,7 @@ def test_a_code_that_cuts_a_word_of_the_message_short_is_given(admin, model):
 
 def test_the_schema_keeps_references_and_drops_what_a_grammar_cannot_hold():
     code = {"type": "string", "maxLength": 2, "pattern": "\\d"}
-    parameters = for_model({"properties": {"pattern": {"$ref": "#/$defs/code"}}, "$defs": {"code": code}})
+    parameters = simplify_for_model({"properties": {"pattern": {"$ref": "#/$defs/code"}}, "$defs": {"code": code}})
     menu = ToolGrammar([{"name": "s__find", "parameters": parameters}], [], "English")
     validator = jsonschema.Draft202012Validator(menu.schema(["find"], []))
 

@@ -9,10 +9,10 @@ from langchain_core.messages import HumanMessage
 from langchain_openai import ChatOpenAI
 from pydantic import BaseModel
 
-from glassdesk.agent.history import result_message
+from glassdesk.agent.history import build_result_message
 from glassdesk.agent.model_client import ModelClient
-from glassdesk.agent.window import fitted
-from glassdesk.agent.workflows.structured import structured
+from glassdesk.agent.window import fit_to_window
+from glassdesk.agent.workflows.structured import ask_for_value
 from glassdesk.core.errors import ModelRefused
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import Result
@@ -83,10 +83,10 @@ async def test_a_model_without_tool_calling_is_told_of_a_failure_with_no_text(tm
 )
 def test_what_became_of_a_call_stays_when_its_result_is_cut(status, words):
     step = Step(id="a" * 32, server="s", tool="t", arguments={}, status=status, result="Fine. " * 5000)
-    _asked, shortened = fitted([HumanMessage("Please"), result_message(step, 8000)], 8000, used=6500)
+    _asked, shortened = fit_to_window([HumanMessage("Please"), build_result_message(step, 8000)], 8000, used=6500)
 
     assert words in shortened.text.splitlines()[0]
-    assert len(shortened.text) < len(result_message(step, 8000).text)
+    assert len(shortened.text) < len(build_result_message(step, 8000).text)
 
 
 @pytest.mark.parametrize(
@@ -154,8 +154,8 @@ async def test_a_workflow_gets_no_value_from_a_refused_reply(runtime, admin, mod
     model.play(["Working", pause := Pause()], ['{"pay": true}', Finish("content_filter")])
     run = await runtime.sessions.start(admin, "Hold a run open", caller="api")
     await asyncio.to_thread(pause.wait)
-    asker = ModelClient(run.ctx, runtime.db, runtime.models, await runtime.models.ready())
+    client = ModelClient(run.ctx, runtime.db, runtime.models, await runtime.models.ready())
     with pytest.raises(ModelRefused, match="content_filter"):
-        await structured(asker, Verdict, "Decide.", [], None)
+        await ask_for_value(client, Verdict, "Decide.", [], None)
     pause.release()
     await run.settled()

@@ -1,1 +1,1 @@
-"""What workflows are made of. `glassdesk/workflows.py` names the part that users may rely on."""
+"""Holds the parts that workflows are made of. `glassdesk/workflows.py` names those that users may rely on."""

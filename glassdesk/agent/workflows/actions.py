@@ -1,4 +1,4 @@
-"""Functions that say by their annotations what they need and give, and the scope that they share.
+"""Defines actions, which are functions whose annotations say what they need and give, and the scope that they share.
 
 A scope holds one value of each type.
 """
@@ -27,16 +27,16 @@ class Stage(BaseModel):
 class Action:
     function: Function
     needs: tuple[type, ...]
-    gives: tuple[type, ...]  # one of these
+    gives: tuple[type, ...]  # it returns one of these
     cost: float = 1
 
     @classmethod
     def of(cls, function: Function, cost: float = 1) -> "Action":
-        """Its first parameter is the flow."""
-        hints = get_type_hints(function)
-        result = hints.get("return")
-        gives = get_args(result) if get_origin(result) in (Union, UnionType) else (result,)
-        return cls(function, types_taken_by(function, skip=1), _classes(gives, function), cost)
+        """Makes an action from a function's annotations. The function's first parameter is the flow."""
+        result = get_type_hints(function).get("return")
+        is_union = get_origin(result) in (Union, UnionType)
+        gives = get_args(result) if is_union else (result,)
+        return cls(function, types_taken_by(function, skip=1), _require_classes(gives, function), cost)
 
     @property
     def name(self) -> str:
@@ -51,34 +51,40 @@ class Action:
         return self.takes_a_stage or any(issubclass(each, Stage) for each in self.gives)
 
     async def run(self, flow: Flow, scope: Scope) -> Scope:
-        """Returns what it has given."""
+        """Runs the function as a stage, and returns a scope that holds only its result."""
         value = await flow.stage(self.function, *(scope[each] for each in self.needs))
-        if (kind := next((each for each in type(value).__mro__ if each in self.gives), None)) is None:
-            raise Stopped(_("%(action)s did not return %(types)s.", action=self.name, types=names_of(self.gives)))
-        return {kind: value}
+        for kind in type(value).__mro__:
+            if kind in self.gives:
+                return {kind: value}
+        raise Stopped(_("%(action)s did not return %(types)s.", action=self.name, types=names_of(self.gives)))
 
 
 def types_taken_by(function: Callable[..., object], skip: int = 0) -> tuple[type, ...]:
     hints = get_type_hints(function)
-    return _classes([hints.get(name) for name in list(inspect.signature(function).parameters)[skip:]], function)
+    parameters = list(inspect.signature(function).parameters)[skip:]
+    return _require_classes([hints.get(name) for name in parameters], function)
 
 
-def after(state: State, given: Iterable[type]) -> State:
+def state_after(state: State, given: Iterable[type]) -> State:
+    """Returns the types in a scope once it has been given these. A stage replaces the one before, and None is lost."""
     for kind in given:
-        state = frozenset(each for each in state if not (issubclass(kind, Stage) and issubclass(each, Stage)))
-        state |= {kind} - {NoneType}
+        if issubclass(kind, Stage):
+            state = frozenset(each for each in state if not issubclass(each, Stage))
+        if kind is not NoneType:
+            state |= {kind}
     return state
 
 
-def merged(scope: Scope, given: Scope) -> Scope:
-    return {kind: (scope | given)[kind] for kind in after(frozenset(scope), given)}
+def merge_scopes(scope: Scope, given: Scope) -> Scope:
+    values = scope | given
+    return {kind: values[kind] for kind in state_after(frozenset(scope), given)}
 
 
 def names_of(types: Iterable[type]) -> str:
     return ", ".join(sorted(each.__name__ for each in types))
 
 
-def _classes(hints: Iterable[Any], function: Callable[..., object]) -> tuple[type, ...]:
+def _require_classes(hints: Iterable[Any], function: Callable[..., object]) -> tuple[type, ...]:
     if not all(isinstance(hint, type) for hint in hints):
         raise Stopped(
             _("%(action)s needs a class as each parameter's and its result's type.", action=name_of(function))

@@ -12,7 +12,7 @@ from glassdesk.store.tables.files import UploadRow
 
 @dataclass(frozen=True)
 class Attached:
-    """Marks an input that takes the name of an attached sheet's table, or the names of attached documents."""
+    """This marks an input that takes the name of an attached sheet's table, or the names of attached documents."""
 
     takes: Literal["table", "documents"]
 
@@ -26,9 +26,10 @@ def fill_in(marked: Mapping[str, Attached], given: Arguments, files: Sequence[Up
         if marked[name].takes == "documents" and documents:
             filled[name] = documents
 
-    wanting = [name for name in empty if marked[name].takes == "table"]
-    tables = [table["name"] for file in files for table in file.tables if table["name"] not in given.values()]
-    if wanting and len(tables) > len(wanting):
-        names = {"input": label(wanting[0]), "tables": ", ".join(tables)}
+    table_inputs = [name for name in empty if marked[name].takes == "table"]
+    attached_tables = [table["name"] for file in files for table in file.tables]
+    tables = [table for table in attached_tables if table not in given.values()]
+    if table_inputs and len(tables) > len(table_inputs):
+        names = {"input": label(table_inputs[0]), "tables": ", ".join(tables)}
         raise Invalid(_("What is attached has several tables. Name one under %(input)s: %(tables)s", **names))
-    return filled | dict(zip(wanting, tables, strict=False))
+    return filled | dict(zip(table_inputs, tables, strict=False))

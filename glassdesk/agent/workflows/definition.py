@@ -1,4 +1,4 @@
-"""What makes a function a workflow."""
+"""Defines what makes a function a workflow."""
 
 import inspect
 import re
@@ -31,15 +31,19 @@ class Output(BaseModel):
 class Workflow:
     body: Body
     inputs: type[BaseModel]
-    schema: dict[str, Any]  # of those
+    schema: dict[str, Any]  # the JSON schema of the inputs
     description: str
     cues: str
     for_model: bool
 
     @property
     def file_inputs(self) -> dict[str, Attached]:
-        fields = self.inputs.model_fields.items()
-        return {name: mark for name, field in fields for mark in field.metadata if isinstance(mark, Attached)}
+        marked = {}
+        for name, field in self.inputs.model_fields.items():
+            for mark in field.metadata:
+                if isinstance(mark, Attached):
+                    marked[name] = mark
+        return marked
 
     def checked(self, given: Arguments) -> BaseModel:
         try:
@@ -54,22 +58,27 @@ def workflow(*, cues: str = "", for_model: bool = True) -> Callable[[Body], Work
     `cues` is a pattern. A small model, or one with many tools, is offered the workflow once a message matches it.
     """
 
-    def marked(body: Body) -> Workflow:
-        inputs, *others = types_taken_by(body, skip=1) or (object,)
-        gives_output = inspect.isclass(result := get_type_hints(body).get("return")) and issubclass(result, Output)
-        is_async = inspect.iscoroutinefunction(body)
-        if not (is_async and issubclass(inputs, Inputs) and not others and gives_output and body.__doc__):
+    def mark(body: Body) -> Workflow:
+        parameters = types_taken_by(body, skip=1)
+        result = get_type_hints(body).get("return")
+        takes_inputs = len(parameters) == 1 and issubclass(parameters[0], Inputs)
+        gives_output = inspect.isclass(result) and issubclass(result, Output)
+        if not (inspect.iscoroutinefunction(body) and takes_inputs and gives_output and body.__doc__):
             raise Stopped(_("A workflow is an async function of a Flow and Inputs to an Output, with a docstring."))
-        re.compile(cues)
+        re.compile(cues)  # a faulty pattern must fail when the file is loaded
+        inputs = parameters[0]
         return Workflow(body, inputs, _schema_of(inputs), " ".join(body.__doc__.split()), cues, for_model)
 
-    return marked
+    return mark
 
 
 def _schema_of(inputs: type[BaseModel]) -> dict[str, Any]:
-    """A form shows a choice only where it stands in place."""
+    """Returns the schema with each enum put in place, since a form does not follow references to show a choice."""
     schema = inputs.model_json_schema()
-    for name, part in schema["properties"].items():
-        if (shared := schema.get("$defs", {}).get(part.get("$ref", "").rpartition("/")[2], {})).get("enum"):
-            schema["properties"][name] = {"enum": shared["enum"]} | {k: v for k, v in part.items() if k != "$ref"}
+    for name, field in schema["properties"].items():
+        referenced_name = field.get("$ref", "").rpartition("/")[2]
+        choices = schema.get("$defs", {}).get(referenced_name, {}).get("enum")
+        if choices:
+            siblings = {key: value for key, value in field.items() if key != "$ref"}
+            schema["properties"][name] = {"enum": choices} | siblings
     return schema

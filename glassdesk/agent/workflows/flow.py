@@ -1,4 +1,4 @@
-"""A workflow's way to tools and to the model.
+"""Gives a workflow its way to tools and to the model.
 
 Each step's id comes from its place in the run. So after a restart the workflow is simply called again: a step that has
 ended gives what it gave before, and no write is sent twice.
@@ -16,7 +16,7 @@ from pydantic import BaseModel
 from pydantic_core import to_json, to_jsonable_python
 
 from glassdesk.agent.model_client import ModelClient
-from glassdesk.agent.workflows.structured import structured
+from glassdesk.agent.workflows.structured import ask_for_value
 from glassdesk.core.cleaning import storable
 from glassdesk.core.context import RunContext
 from glassdesk.core.doubts import doubts_in
@@ -38,16 +38,16 @@ T = TypeVar("T")
 U = TypeVar("U")
 M = TypeVar("M", bound=BaseModel)
 
-# Of what a stage returned.
+# A stage's step shows this many characters of what the stage returned.
 SHOWN_LENGTH = 20_000
 
 
 class Stopped(GlassdeskError):
-    """Ends a workflow, with words for the user."""
+    """Raising this ends a workflow, with a message for the user."""
 
 
 class NoAnswer(Stopped):
-    """The model gave none that is valid."""
+    """The model gave no valid answer."""
 
 
 @dataclass(frozen=True)
@@ -65,17 +65,19 @@ class Returned:
 
 @dataclass(frozen=True)
 class FlowDeps:
+    """All the flows of one workflow share these."""
+
     ctx: RunContext
     db: Database
     gate: Gate
     models: Models
-    doubts: list[str] = field(default_factory=list)  # of all results so far
-    accepted: set[str] = field(default_factory=set)  # those of them that hold no write back
+    doubts: list[str] = field(default_factory=list)  # the doubts of all results so far
+    accepted: set[str] = field(default_factory=set)  # the doubts that do not hold a write back
 
 
 @dataclass
 class Flow:
-    _means: FlowDeps
+    _deps: FlowDeps
     _parent_id: str
     _branch: str = ""
     _places: Iterator[int] = field(default_factory=count)
@@ -83,52 +85,55 @@ class Flow:
 
     @property
     def today(self) -> date:
-        """When the run began, where its user is."""
-        return self._means.ctx.today
+        """Returns the date on which the run began, in its user's time zone."""
+        return self._deps.ctx.today
 
     async def has(self, server: str, tool: str) -> bool:
-        offers = await self._means.gate.list(self._means.ctx.user, server)
-        return any(offer.tool.name == tool for offer in offers)
+        tools = await self._deps.gate.list(self._deps.ctx.user, server)
+        return any(available.tool.name == tool for available in tools)
 
     async def file_of(self, table: str) -> str | None:
         """Gives the name of the user's upload that has this table, if one has."""
-        for upload in await self._means.db.run(uploads_of, self._means.ctx.user.id):
+        for upload in await self._deps.db.run(uploads_of, self._deps.ctx.user.id):
             if any(each["name"] == table.lower() for each in upload.tables):
                 return upload.name
         return None
 
     async def call(self, server: str, tool: str, /, **arguments: object) -> Returned:
-        """Through the gate. A call that fails or is not allowed stops the workflow."""
-        if not (returned := await self.attempt(server, tool, **arguments)).succeeded:
+        """Calls a tool through the gate. A call that fails or is not allowed stops the workflow."""
+        returned = await self.attempt(server, tool, **arguments)
+        if not returned.succeeded:
             raise Stopped(f"{title(server, tool)}: {returned.text}")
         return returned
 
     async def attempt(self, server: str, tool: str, /, **arguments: object) -> Returned:
-        """As `call`, but a failure is returned too."""
-        means, given = self._means, to_jsonable_python(arguments)
+        """Calls a tool as `call` does, but also returns after a failure."""
+        deps = self._deps
+        given = to_jsonable_python(arguments)
         await self._check_doubts(server, tool)
-        step = await means.gate.call_once(Call(server, tool, given, None, self._next_id(), self._parent_id), means.ctx)
-        value = await value_of(means.db, means.ctx.user.id, step)
+        call = Call(server, tool, given, None, self._next_id(), self._parent_id)
+        step = await deps.gate.call_once(call, deps.ctx)
+        value = await value_of(deps.db, deps.ctx.user.id, step)
         doubts = doubts_in(server, value)
-        means.doubts.extend(doubts)
+        deps.doubts.extend(doubts)
         return Returned(short_id(step.id), step.status, step.result or "", value, doubts)
 
     def accept_doubts(self, *results: Returned) -> None:
         """Lets later writes go ahead in spite of what is in doubt about these results."""
         for result in results:
-            self._means.accepted.update(result.doubts)
+            self._deps.accepted.update(result.doubts)
 
     async def ask(
         self, shape: type[M], instructions: str, *data: object, check: Callable[[M], str | None] | None = None
     ) -> M:
-        """An answer that is not valid, or on which `check` names a fault, is asked for again with that."""
-        means = self._means
+        """Asks the model for a value. If it is invalid, or `check` names a fault, the model is told why and retries."""
+        deps = self._deps
 
         async def answer(_id: str) -> M:
-            with means.ctx.clock.paused():
-                asker = ModelClient(means.ctx, means.db, means.models, await means.models.ready())
+            with deps.ctx.clock.paused():
+                client = ModelClient(deps.ctx, deps.db, deps.models, await deps.models.ready())
             try:
-                return await structured(asker, shape, instructions, data, check)
+                return await ask_for_value(client, shape, instructions, data, check)
             except ModelError as error:
                 raise NoAnswer(str(error)) from error
 
@@ -137,18 +142,18 @@ class Flow:
             return shape.model_validate_json(step.result or "")
         if step.status not in OPEN:
             raise NoAnswer(step.result)
-        return await self._see_through(step, answer, lambda value: value.model_dump_json(by_alias=True))
+        return await self._run_step(step, answer, lambda value: value.model_dump_json(by_alias=True))
 
     async def stage(
         self, action: Callable[Concatenate["Flow", P], Awaitable[T]], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Shows as a step named after the function, with its own steps inside."""
+        """Runs a function as a step that is named after it, with the function's own steps inside."""
         step = await self._begin("stage", name_of(action))
-        masker = await self._means.db.run(masks.masker)
-        return await self._see_through(
+        masker = await self._deps.db.run(masks.masker)
+        return await self._run_step(
             step,
-            lambda id: action(Flow(self._means, id), *args, **kwargs),
-            lambda value: masker.mask_text(_as_text(value))[:SHOWN_LENGTH],
+            lambda id: action(Flow(self._deps, id), *args, **kwargs),
+            lambda value: masker.mask_text(_format_value(value))[:SHOWN_LENGTH],
         )
 
     async def note(self, heading: str, text: str) -> None:
@@ -157,7 +162,7 @@ class Flow:
         async def show(_flow: Flow) -> str:
             return text
 
-        await self.stage(named(heading, show))
+        await self.stage(rename(heading, show))
 
     @overload
     async def parallel(self, a: "Branch[T]", b: "Branch[U]", /) -> tuple[T, U]: ...
@@ -166,28 +171,32 @@ class Flow:
     async def parallel(self, *branches: "Branch[T]") -> tuple[T, ...]: ...
 
     async def parallel(self, *branches: "Branch[Any]") -> tuple[Any, ...]:
-        """Each gets a flow of its own. If one fails the others still end, so that none is cut off amid a write."""
+        """Runs the branches side by side, each with a flow of its own.
 
-        async def branch(work: Branch[Any], place: str) -> Any:
+        If one fails, the others still run to their ends, so that none is cut off in the middle of a write.
+        """
+
+        async def run_branch(work: Branch[Any], place: str) -> Any:
             try:
-                return await work(Flow(self._means, self._parent_id, place))
+                return await work(Flow(self._deps, self._parent_id, place))
             except SystemExit as error:  # from a task, it would end the server
                 raise Stopped(_("This workflow's code failed: %(cause)s", cause=repr(error))) from None
 
-        works = [branch(work, self._next_id()) for work in branches]
+        works = [run_branch(work, self._next_id()) for work in branches]
         results = await asyncio.gather(*works, return_exceptions=True)
-        for error in (each for each in results if isinstance(each, BaseException)):
-            raise error
+        for result in results:
+            if isinstance(result, BaseException):
+                raise result
         return tuple(results)
 
     async def _check_doubts(self, server: str, tool: str) -> None:
         """Stops before a write, or before another workflow, which could send a doubtful figure on."""
-        means = self._means
-        doubts = [doubt for doubt in dict.fromkeys(means.doubts) if doubt not in means.accepted]
+        deps = self._deps
+        doubts = [doubt for doubt in dict.fromkeys(deps.doubts) if doubt not in deps.accepted]
         if not doubts:
             return
-        offers = await means.gate.list(means.ctx.user, server)
-        is_write = any(offer.tool.name == tool and offer.tool.effect == "write" for offer in offers)
+        tools = await deps.gate.list(deps.ctx.user, server)
+        is_write = any(available.tool.name == tool and available.tool.effect == "write" for available in tools)
         if is_write or server == WORKFLOWS:
             raise Stopped(
                 _(
@@ -205,21 +214,27 @@ class Flow:
         return id_at(self._branch or self._parent_id, next(self._places))
 
     async def _begin(self, kind: StepKind, name: str) -> Step:
-        db, ctx, id = self._means.db, self._means.ctx, self._next_id()
-        if earlier := await db.run(steps.replayed, id, "", name):
+        """Begins the next step, or returns the one that stood at this place before a restart."""
+        deps = self._deps
+        step_id = self._next_id()
+        earlier = await deps.db.run(steps.replayed, step_id, "", name)
+        if earlier:
             return Step.model_validate(earlier)
-        return await publish_step(db, ctx, steps.begin_own, id, kind, name, parent_id=self._parent_id)
+        return await publish_step(deps.db, deps.ctx, steps.begin_own, step_id, kind, name, parent_id=self._parent_id)
 
-    async def _see_through(self, step: Step, work: Callable[[str], Awaitable[T]], shown: Callable[[T], str]) -> T:
+    async def _run_step(self, step: Step, work: Callable[[str], Awaitable[T]], shown: Callable[[T], str]) -> T:
+        """Does a step's work, and ends the step with what `shown` makes of the value, unless it has ended before."""
+
         async def end(outcome: Outcome) -> None:
             if step.status in OPEN:
-                await publish_step(self._means.db, self._means.ctx, steps.end, step.id, outcome)
+                await publish_step(self._deps.db, self._deps.ctx, steps.end, step.id, outcome)
 
         began = time.perf_counter()
         try:
             value = await work(step.id)
         except Exception as error:
-            await end(Outcome("error", str(error) if isinstance(error, GlassdeskError) else type(error).__name__))
+            cause = str(error) if isinstance(error, GlassdeskError) else type(error).__name__
+            await end(Outcome("error", cause))
             raise
         await end(Outcome("ok", storable(shown(value)), round((time.perf_counter() - began) * 1000) or None))
         return value
@@ -232,8 +247,8 @@ def name_of(action: Callable[..., object]) -> str:
     return storable(getattr(action, "__name__", "stage"))[:200]
 
 
-def named(name: str, action: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any, Any, T]]:
-    """The same function, whose stage shows under another name."""
+def rename(name: str, action: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any, Any, T]]:
+    """Wraps a function so that its stage shows under another name."""
 
     async def renamed(*args: P.args, **kwargs: P.kwargs) -> T:
         return await action(*args, **kwargs)
@@ -243,9 +258,13 @@ def named(name: str, action: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine
 
 
 def staged(action: Callable[Concatenate[Flow, P], Awaitable[T]], /, *args: P.args, **kwargs: P.kwargs) -> Branch[T]:
-    """A stage, as a branch for `Flow.parallel`."""
+    """Makes a stage into a branch for `Flow.parallel`."""
     return lambda flow: flow.stage(action, *args, **kwargs)
 
 
-def _as_text(value: object) -> str:
-    return value if isinstance(value, str) else "" if value is None else to_json(value, fallback=repr).decode()
+def _format_value(value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return value
+    return to_json(value, fallback=repr).decode()

@@ -1,4 +1,4 @@
-"""Each workflow is a built-in tool, so the gate rules on it however it is started. Its steps nest in that call."""
+"""Makes each workflow a built-in tool, so the gate rules on it however it is started. Its steps nest in that call."""
 
 import inspect
 import logging
@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from glassdesk.agent.library import described
+from glassdesk.agent.library import describe_error
 from glassdesk.agent.workflows.attachments import fill_in
 from glassdesk.agent.workflows.definition import Workflow
 from glassdesk.agent.workflows.flow import Flow, FlowDeps, Stopped
@@ -35,10 +35,13 @@ class WorkflowTools:
     models: Models
 
     def builtins(self) -> list[Builtin]:
-        return [self._builtin(name, workflow) for name, workflow in self.workflows.items()]
+        return [self._builtin_for(name, workflow) for name, workflow in self.workflows.items()]
 
-    def _builtin(self, name: str, workflow: Workflow) -> Builtin:
-        """It is a read: each write in it passes the gate by itself. It may hand its inputs to outside services."""
+    def _builtin_for(self, name: str, workflow: Workflow) -> Builtin:
+        """Returns the workflow's tool. That is a read, since each write in the workflow passes the gate by itself.
+
+        It counts as outside, since a workflow may hand its inputs to outside services.
+        """
         tool = replace(
             builtin_tool(WORKFLOWS, name, workflow.description, "read", []),
             schema=workflow.schema,
@@ -48,18 +51,18 @@ class WorkflowTools:
         )
         return Builtin(tool, partial(self._run, workflow))
 
-    async def _run(self, workflow: Workflow, requester: CallContext, /, **given: Any) -> Result:
-        means = FlowDeps(requester.ctx, self.db, self.gate, self.models)
-        flow = Flow(means, requester.step_id)
+    async def _run(self, workflow: Workflow, call: CallContext, /, **given: Any) -> Result:
+        deps = FlowDeps(call.ctx, self.db, self.gate, self.models)
+        flow = Flow(deps, call.step_id)
         if workflow.file_inputs:
-            in_chat = await self.db.run(opened_files.latest, requester.user.id, requester.ctx.thread_id)
+            in_chat = await self.db.run(opened_files.latest, call.user.id, call.ctx.thread_id)
             given = fill_in(workflow.file_inputs, given, in_chat)
         try:
             output = await workflow.body(flow, workflow.checked(given))
-            return results.of_text(with_doubts(output.model_dump_json(), means.doubts), str)
+            return results.of_text(with_doubts(output.model_dump_json(), deps.doubts), str)
         except GlassdeskError:
             raise
         except (Exception, SystemExit) as error:  # noqa: BLE001  (a user's code can raise anything)
-            cause = described(error, Path(inspect.getfile(workflow.body)).parent)
+            cause = describe_error(error, Path(inspect.getfile(workflow.body)).parent)
             log.warning("The workflow %s failed: %s", workflow.body.__name__, cause)
             raise Stopped(_("This workflow's code failed: %(cause)s", cause=cause)) from None
