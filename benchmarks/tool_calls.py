@@ -23,7 +23,7 @@ from glassdesk.agent.schemas import restore_argument_names
 from glassdesk.core.errors import ModelError
 from glassdesk.core.settings import Settings
 from glassdesk.core.tools import Tool
-from glassdesk.inference.failures import explained
+from glassdesk.inference.failures import explain_failures
 from glassdesk.inference.prompt import SENT_ON
 from glassdesk.wiring import build_runtime
 
@@ -51,7 +51,7 @@ async def calls_for(case, runtime, effect):
     prompt = build_prompt(runtime.assistants.named("assistant").instructions, tools)
     message = HumanMessage(case["query"], response_metadata={SENT_ON: datetime.now().astimezone().date()})
     stream = (await runtime.models.ready()).stream(prompt, [message])
-    with explained(runtime.models.choice):
+    with explain_failures(runtime.models.choice):
         async for chunk in stream:
             reply.add(chunk)
             if len(reply.text) > 30 and runtime.models.embedded:  # it either speaks or calls, and speaking is slow

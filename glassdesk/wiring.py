@@ -26,11 +26,12 @@ from glassdesk.features.web_search import feature as web_search
 from glassdesk.gate.pipeline import Slots
 from glassdesk.runtime.feature import Feature
 from glassdesk.runtime.runtime import Runtime
+from glassdesk.toolbox.builtin import tools_of
 
 
 def _desk_tools(runtime: Runtime) -> Feature:
     """Adds the agent's own tools, with which it finds more tools and reads on in a long result."""
-    return Feature(tools=DeskTools(runtime.db, runtime.gate, runtime.search, runtime.models).builtins())
+    return Feature(tools=tools_of(DeskTools(runtime.db, runtime.gate, runtime.search, runtime.models)))
 
 
 # A feature can ask for the services of those before it. Built-in tools are listed in this order too.

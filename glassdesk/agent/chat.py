@@ -23,7 +23,7 @@ from glassdesk.core.context import RunContext
 from glassdesk.gate.gate import Gate
 from glassdesk.inference.constrained.reply import warm
 from glassdesk.inference.embedded.model import EmbeddedModel
-from glassdesk.inference.failures import explained
+from glassdesk.inference.failures import explain_failures
 from glassdesk.inference.models import Models
 from glassdesk.inference.providers import Model
 from glassdesk.store import records
@@ -102,7 +102,7 @@ class ChatAgent:
         embedded = self.models.embedded
         if embedded:
             prompt = await self._prompt_builder_for(assistant, model).build(None, [], model.window)
-            with explained(model.choice):
+            with explain_failures(model.choice):
                 await warm(model.chat, prompt, model.learns_from_examples)
             embedded.note_warm()
 

@@ -1,12 +1,14 @@
-"""The assistant's own tools: finding more tools, and reading on in a long result."""
+"""Defines the agent's own tools, with which it finds more tools and reads on in a long result."""
 
 import asyncio
 import json
 import re
 from dataclasses import dataclass
+from typing import Annotated
 
 from glassdesk.agent.aliases import alias
 from glassdesk.agent.window import RESULT_SHARE, head
+from glassdesk.core.builtin_servers import DESK
 from glassdesk.core.context import CallContext
 from glassdesk.core.errors import Invalid, NotFound
 from glassdesk.core.i18n import _
@@ -16,33 +18,19 @@ from glassdesk.inference.embeddings import PATIENCE_SECONDS
 from glassdesk.inference.models import Models
 from glassdesk.store import steps
 from glassdesk.store.db.database import Database
-from glassdesk.toolbox.builtin import Builtin, builtin_tool
+from glassdesk.toolbox.builtin import definition_of, tool
 from glassdesk.toolbox.results import MAX_TEXT_LENGTH, WHOLE_TEXT
 from glassdesk.toolbox.search import ToolSearch
+from glassdesk.toolbox.signatures import Schema
 
-SERVER = "desk"
-BY_WORDS, BY_SERVER, NAMED = 6, 12, 100
+SERVER = DESK
+# A search by words describes this many tools.
+BY_WORDS = 6
+# A search by server alone describes this many, and names up to `NAMED` more.
+BY_SERVER = 12
+NAMED = 100
+# A result is searched for words in pieces of this many characters.
 SEARCHED_AT_ONCE = 1_000_000
-
-SEARCH_TOOLS = builtin_tool(
-    SERVER,
-    "search_tools",
-    "Find more tools, which you can then call. Use when none of your tools fits.",
-    "read",
-    [],
-    query={"type": "string", "description": "What the tool should do"},
-    server={"type": "string", "description": "Only this server's tools"},
-)
-READ_RESULT = builtin_tool(
-    SERVER,
-    "read_result",
-    "Read on in a result that was cut.",
-    "read",
-    ["result"],
-    result={"type": "string", "description": "Its id"},
-    start={"type": "integer", "minimum": 0},
-    find={"type": "string", "description": "Skip to these words"},
-)
 
 
 @dataclass(frozen=True)
@@ -52,68 +40,101 @@ class DeskTools:
     search: ToolSearch
     models: Models
 
-    def builtins(self) -> list[Builtin]:
-        return [Builtin(SEARCH_TOOLS, self._search_tools), Builtin(READ_RESULT, self._read_result)]
-
-    async def _search_tools(self, call: CallContext, query: str = "", server: str = "") -> Result:
-        """Among those that the gate lists for this user."""
-        offers = await self.gate.list(call.user)
-        tools = [
-            offer.tool for offer in offers if offer.tool.for_model and (offer.tool.cues or not offer.tool.is_builtin)
-        ]
-        tools = [tool for tool in tools if call.ctx.may_call(tool.server, tool.name)]
-        servers = sorted({tool.server for tool in tools})
+    @tool(DESK, "read")
+    async def search_tools(
+        self,
+        call: CallContext,
+        query: Annotated[str, Schema(description="What the tool should do")] = "",
+        server: Annotated[str, Schema(description="Only this server's tools")] = "",
+    ) -> Result:
+        """Find more tools, which you can then call. Use when none of your tools fits."""
+        tools = await self._list_searchable(call)
+        servers = sorted({each.server for each in tools})
         wanted = [name for name in servers if name.casefold() == server.strip().casefold()]
-        if not wanted and (server.strip() or not query.strip()):
+        has_query = bool(query.strip())
+        if not wanted and (server.strip() or not has_query):
             raise Invalid(_("Give a query, or one of these servers: %(names)s", names=", ".join(servers)))
-        if query.strip():
-            tools = await self.search.best(tools, query, PATIENCE_SECONDS)
-        tools = [tool for tool in tools if tool.server in (wanted or servers)]
-        count = BY_WORDS if query.strip() else BY_SERVER
-        found = {
-            "tools": [{"name": alias(tool.server, tool.name), "description": _gist(tool)} for tool in tools[:count]],
-            "others": "" if query.strip() else ", ".join(tool.name for tool in tools[count : count + NAMED]),
-            "note": self.search.embeddings.caveat if query.strip() else "",
-        }
-        return Result(json.dumps({key: each for key, each in found.items() if each != ""}, ensure_ascii=False))
 
-    async def _read_result(self, call: CallContext, result: str, start: int = 0, find: str = "") -> Result:
-        step, file = await self.db.run(steps.result_in, call.ctx.thread_id, result, WHOLE_TEXT)
-        text, start = file.decode(errors="replace") if file else step.result or "", int(start)
+        if has_query:
+            tools = await self.search.best(tools, query, PATIENCE_SECONDS)
+        if wanted:
+            tools = [each for each in tools if each.server in wanted]
+        if has_query:
+            found = {"tools": _describe(tools[:BY_WORDS]), "note": self.search.embeddings.caveat}
+        else:
+            others = tools[BY_SERVER : BY_SERVER + NAMED]
+            found = {"tools": _describe(tools[:BY_SERVER]), "others": ", ".join(each.name for each in others)}
+        return Result(json.dumps({key: value for key, value in found.items() if value != ""}, ensure_ascii=False))
+
+    @tool(DESK, "read")
+    async def read_result(
+        self,
+        call: CallContext,
+        result: Annotated[str, Schema(description="Its id")],
+        start: Annotated[int, Schema(minimum=0)] = 0,
+        find: Annotated[str, Schema(description="Skip to these words")] = "",
+    ) -> Result:
+        """Read on in a result that was cut."""
+        step, whole = await self.db.run(steps.result_in, call.ctx.thread_id, result, WHOLE_TEXT)
+        text = step.result or ""
+        if whole:
+            text = whole.decode(errors="replace")
+        start = int(start)  # JSON Schema counts 2.0 as an integer
         if start >= len(text):
             raise Invalid(_("The result has only %(n)d characters.", n=len(text)))
         if find:
-            found = await asyncio.to_thread(_place_of, find, text, start)
+            found = await asyncio.to_thread(_find_words, find, text, start)
             if found is None:
                 raise NotFound(_("These words do not stand in the result from there on."))
             start = max(start, found - 200)
-        room = (await self.models.ready()).window * RESULT_SHARE * 0.9
-        end = start + len(page := head(text[start : start + MAX_TEXT_LENGTH // 2], room))
-        where = f"[Characters {start} to {end} of {len(text)}." + (
-            f" To read on, start at {end}.]" if end < len(text) else "]"
-        )
-        return Result(f"{page}\n{where}", untrusted=step.untrusted)
+
+        model = await self.models.ready()
+        page = head(text[start : start + MAX_TEXT_LENGTH // 2], model.window * RESULT_SHARE * 0.9)
+        end = start + len(page)
+        position = f"Characters {start} to {end} of {len(text)}."
+        if end < len(text):
+            position += f" To read on, start at {end}."
+        return Result(f"{page}\n[{position}]", untrusted=step.untrusted)
+
+    async def _list_searchable(self, call: CallContext) -> list[Tool]:
+        """Lists the tools that this run may call, except built-in ones without cues, which need no search."""
+        tools = [available.tool for available in await self.gate.list(call.user) if available.tool.for_model]
+        tools = [each for each in tools if each.cues or not each.is_builtin]
+        return [each for each in tools if call.ctx.may_call(each.server, each.name)]
 
 
-def _place_of(words: str, text: str, start: int) -> int | None:
-    """Finds the words in any letter case. A pattern would take the product of the two lengths, and hold up everyone."""
-    wanted = _in_lower_case(words)
+SEARCH_TOOLS = definition_of(DeskTools.search_tools)
+READ_RESULT = definition_of(DeskTools.read_result)
+
+
+def _find_words(words: str, text: str, start: int) -> int | None:
+    """Returns where the words first stand in the text from `start` on, in any letter case.
+
+    A regular expression could take time in proportion to the product of the two lengths, and hold up everyone.
+    """
+    wanted = _lower(words)
     for place in range(start, len(text), SEARCHED_AT_ONCE):
-        found = _in_lower_case(text[place : place + SEARCHED_AT_ONCE + len(words)]).find(wanted)
+        found = _lower(text[place : place + SEARCHED_AT_ONCE + len(words)]).find(wanted)
         if found >= 0:
             return place + found
     return None
 
 
-def _in_lower_case(text: str) -> str:
-    """Keeps each letter in its place: a dotted capital I would become two, and a sigma depends on its neighbours."""
+def _lower(text: str) -> str:
+    """Puts text in lower case, letter for letter.
+
+    With `str.lower` alone, a dotted capital I would become two characters, and a sigma would depend on its neighbours.
+    """
     return text.replace("İ", "i").lower().replace("ς", "σ")
 
 
 def names_found_by(result: str | None) -> list[str]:
-    """The names that a search gave. Its result may have been masked, or an admin's fixture."""
+    """Returns the names in a search's result. That may be masked or an admin's fixture, so it may not be JSON."""
     return re.findall(r'"name": "([\w-]+)"', result or "")
 
 
-def _gist(tool: Tool) -> str:
-    return " ".join(tool.description.split())[:80]
+def _describe(tools: list[Tool]) -> list[dict[str, str]]:
+    return [
+        {"name": alias(each.server, each.name), "description": " ".join(each.description.split())[:80]}
+        for each in tools
+    ]

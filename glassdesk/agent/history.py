@@ -13,8 +13,9 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMes
 from glassdesk.agent.aliases import alias
 from glassdesk.agent.pictures import Pictures
 from glassdesk.agent.window import RESULT_SHARE, cut, cut_result
+from glassdesk.core.builtin_servers import is_upload
 from glassdesk.core.steps import SUCCEEDED, Step, StepStatus
-from glassdesk.core.tools import UPLOADS, short_id
+from glassdesk.core.tools import short_id
 from glassdesk.inference.prompt import SENT_ON, TYPED
 from glassdesk.inference.reasoning import REPLAY
 from glassdesk.store.records import RunRecord
@@ -97,7 +98,7 @@ def _format_attachment(step: StepRow, window: int) -> str:
     if step.tool == GET_PROMPT and step.status == "ok":
         return text
     name = step.arguments.get("uri") or step.arguments.get("file") or step.tool
-    source = f"upload:{name}" if step.server == UPLOADS else f"{step.server}: {name}"
+    source = f"upload:{name}" if is_upload(step.server) else f"{step.server}: {name}"
     return f"<attachment source={json.dumps(source, ensure_ascii=False)}>\n{text}\n</attachment>"
 
 

@@ -15,13 +15,13 @@ from glassdesk.agent.window import fit_to_window, tokens_in_prompt
 from glassdesk.core.context import RunContext
 from glassdesk.core.errors import ModelError, ModelRefused
 from glassdesk.core.i18n import _
-from glassdesk.inference.failures import explained
+from glassdesk.inference.failures import explain_failures
 from glassdesk.inference.models import Models
 from glassdesk.inference.prompt import Prompt
 from glassdesk.inference.providers import Model
 from glassdesk.inference.reasoning import Replayer
-from glassdesk.inference.refusals import unless_refused
-from glassdesk.inference.retries import wait_before_retry
+from glassdesk.inference.refusals import watch_for_refusal
+from glassdesk.inference.retries import retry_delay_for
 from glassdesk.store import budgets
 from glassdesk.store.db.database import Database
 from glassdesk.store.publishing import notify
@@ -73,7 +73,7 @@ class ModelClient:
     async def ask_unseen(self, messages: list[AnyMessage]) -> str:
         """Asks once, with no retry or fallback, for text that the chat does not show."""
         await self.db.run(budgets.check_budget, self.ctx.user.id)
-        with explained(self.model.choice):
+        with explain_failures(self.model.choice):
             reply = await self._stream_unseen(messages, {})
         if reply.cut_off or reply.calls or not reply.text.strip():
             raise ModelError(_("The model's answer was empty, or cut off."))
@@ -101,7 +101,7 @@ class ModelClient:
     async def _stream_unseen(self, messages: list[AnyMessage], options: dict[str, Any]) -> StreamedReply:
         with self.ctx.clock.paused():
             async with log_request(self.db, self.ctx, self.model.choice, messages) as reply:
-                async for chunk in unless_refused(self.model.chat.astream(messages, **options)):
+                async for chunk in watch_for_refusal(self.model.chat.astream(messages, **options)):
                     reply.add(chunk)
                 reply.finish()
         return reply
@@ -114,7 +114,7 @@ class ModelClient:
         self._has_shown_text = False
         retries = 0
         longest = LONGEST_WAIT_WITH_FALLBACK_SECONDS if self._can_fall_back else LONGEST_WAIT_SECONDS
-        with explained(self.model.choice):
+        with explain_failures(self.model.choice):
             while True:
                 try:
                     return await attempt()
@@ -123,7 +123,7 @@ class ModelClient:
                         raise
                     if self._replayer.learn_from(error):
                         continue
-                    wait = wait_before_retry(error, retries)
+                    wait = retry_delay_for(error, retries)
                     if wait is None or wait > longest:
                         raise
                 if wait > SILENT_WAIT_SECONDS:
@@ -134,7 +134,9 @@ class ModelClient:
     async def _stream_to_chat(self, prompt: Prompt, messages: list[AnyMessage]) -> StreamedReply:
         choice = self.model.choice
         tools = [function["name"] for function in prompt.functions]
-        async with log_request(self.db, self.ctx, choice, self.model.as_read(prompt, messages), tools) as reply:
+        async with log_request(
+            self.db, self.ctx, choice, self.model.messages_to_send(prompt, messages), tools
+        ) as reply:
             writer = ReplyWriter(self.db, self.ctx, choice, reply)
             is_whole = False
             try:

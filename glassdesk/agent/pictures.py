@@ -4,9 +4,9 @@ import base64
 from collections.abc import Sequence
 from typing import Any
 
+from glassdesk.core.builtin_servers import is_upload
 from glassdesk.core.context import RunContext
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import UPLOADS
 from glassdesk.inference.providers import Model
 from glassdesk.store import files
 from glassdesk.store.db.database import Database
@@ -43,6 +43,6 @@ def _list_attached(records: Sequence[RunRecord]) -> list[tuple[str, str]]:
         if record.run.ending == "failed":
             continue
         for step in record.attached:
-            if step.server == UPLOADS:
+            if is_upload(step.server):
                 attached += [(record.run.id, file["id"]) for file in step.files]
     return attached

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from glassdesk.agent.aliases import alias
 from glassdesk.agent.schemas import simplify_for_model
+from glassdesk.core.builtin_servers import is_upload
 from glassdesk.core.identity_cache import by_identity
-from glassdesk.core.tools import UPLOADS, Tool
+from glassdesk.core.tools import Tool
 from glassdesk.inference.prompt import Function, Prompt
 
 # This is OpenAI's limit, which is the tightest.
@@ -16,7 +17,7 @@ def build_prompt(instructions: str, tools: Sequence[Tool]) -> Prompt:
     reads = {alias(tool.server, tool.name) for tool in tools if tool.effect == "read"}
     composed = {alias(tool.server, tool.name): tool.composed for tool in tools if tool.composed}
     # If a message orders several tools, they are called in this order: reads before writes, and uploads first.
-    in_turn = sorted(tools, key=lambda tool: (tool.effect, tool.server != UPLOADS, tool.server))
+    in_turn = sorted(tools, key=lambda tool: (tool.effect, not is_upload(tool.server), tool.server))
     orders = {alias(tool.server, tool.name): tool.order for tool in in_turn if tool.order}
     return Prompt(instructions, list(map(as_function, tools)), reads, composed, orders)
 

@@ -13,7 +13,7 @@ from glassdesk.agent.reply import StreamedReply
 from glassdesk.core.context import RunContext
 from glassdesk.core.events import Usage
 from glassdesk.inference.choice import ModelChoice
-from glassdesk.inference.measuring import measured
+from glassdesk.inference.measuring import measure_request
 from glassdesk.inference.prices import usage_of
 from glassdesk.store import inspection, runs
 from glassdesk.store.db.database import Database
@@ -38,7 +38,7 @@ async def log_request(
         runs.count_usage(session, ctx, usage)
         inspection.add_model_call(session, ctx, row, [tools, *map(_entry_for, seen), answer])
 
-    with measured(choice) as count:
+    with measure_request(choice) as count:
         try:
             yield reply
             row.status = "ok"

@@ -9,8 +9,9 @@ from glassdesk.agent.aliases import alias
 from glassdesk.agent.desk_tools import READ_RESULT, SEARCH_TOOLS, names_found_by
 from glassdesk.agent.prompt import as_function
 from glassdesk.agent.window import tokens_in_function
+from glassdesk.core.builtin_servers import is_upload
 from glassdesk.core.steps import Step
-from glassdesk.core.tools import UPLOADS, Tool
+from glassdesk.core.tools import Tool
 from glassdesk.inference.embeddings import PATIENCE_SECONDS
 from glassdesk.store.records import RunRecord, Use
 from glassdesk.store.tables.runs import StepRow
@@ -109,7 +110,7 @@ class ToolSelector:
         """Names the tools that stay on offer: all that were used, and for one more run those that a search found."""
         names = []
         for use in reversed(self.uses):
-            is_attached_upload = use.server == UPLOADS and use.attached is not None
+            is_attached_upload = is_upload(use.server) and use.attached is not None
             if not is_attached_upload:
                 names.append(alias(use.server, use.tool))
         if len(self.thread) > 1:
@@ -127,7 +128,7 @@ def _is_same(tool: Tool, other: Tool) -> bool:
 
 
 def _is_attached_upload(step: StepRow, record: RunRecord) -> bool:
-    return step.server == UPLOADS and step.message_id == record.messages[0].id
+    return is_upload(step.server) and step.message_id == record.messages[0].id
 
 
 def _size_of(tool: Tool) -> int:

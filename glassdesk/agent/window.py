@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMes
 from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.identity_cache import by_identity
-from glassdesk.inference.failures import too_long
+from glassdesk.inference.failures import describe_overflow
 from glassdesk.inference.prompt import Function, Prompt
 from glassdesk.toolbox.results import MAX_TEXT_LENGTH
 
@@ -94,7 +94,7 @@ def fit_to_window(messages: Sequence[AnyMessage], window: int, used: int) -> lis
     if last_turn is None:
         if used > window * 0.7:
             raise ModelError(describe_crowding(used, window))
-        raise ModelError(too_long())
+        raise ModelError(describe_overflow())
 
     room -= sum(map(size_of, last_turn))
     start = last_start

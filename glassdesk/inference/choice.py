@@ -1,7 +1,7 @@
-"""Which model to use, and how to reach it."""
+"""Says which model to use, and how to reach it."""
 
 import hashlib
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 from pydantic import BaseModel, Field, SecretStr
 
@@ -12,7 +12,7 @@ from glassdesk.inference.embedded.model import DEFAULT_MODEL
 
 Provider = Literal["openai", "anthropic", "ollama", "local"]
 
-# Used when a key is set and no model is named.
+# These are used when a key is set and no model is named.
 DEFAULT_NAMES: dict[Provider, str] = {
     "openai": "gpt-5.4-mini",
     "anthropic": "claude-sonnet-5",
@@ -28,43 +28,51 @@ class ModelChoice(BaseModel, frozen=True):
     tool_calling: ToolCalling = "native"
     input_price: Price | None = None
     output_price: Price | None = None
-    fixed: bool = Field(False, exclude=True)  # by a setting, so that the admin page cannot change it
+    fixed: bool = Field(False, exclude=True)  # a setting chose it, so the admin page cannot change it
 
     @property
     def identity(self) -> str:
-        """The same name at another address is another model."""
+        """Identifies the model together with its address, since the same name at another address is another model."""
         return f"{self}@{hashlib.sha256((self.base_url or '').encode()).hexdigest()[:8]}"
 
     def __str__(self) -> str:
         return f"{self.provider}:{self.name}"
 
 
-def named_in(settings: Settings) -> ModelChoice | None:
+def model_named_in(settings: Settings) -> ModelChoice | None:
     if not settings.model:
         return None
     prefix, _colon, name = settings.model.partition(":")
-    for provider in get_args(Provider):
-        if prefix == provider and (name or provider == "local"):
-            return _priced(from_environment(settings, provider, name or DEFAULT_MODEL, fixed=True), settings)
-    raise SetupError(_("GLASSDESK_MODEL is not valid: write openai:NAME, anthropic:NAME, ollama:NAME or local:NAME."))
+    if prefix == "local":
+        name = name or DEFAULT_MODEL
+    if prefix not in get_args(Provider) or not name:
+        raise SetupError(
+            _("GLASSDESK_MODEL is not valid: write openai:NAME, anthropic:NAME, ollama:NAME or local:NAME.")
+        )
+    return _add_prices(choice_from_environment(settings, cast(Provider, prefix), name, fixed=True), settings)
 
 
-def fallback_in(settings: Settings) -> ModelChoice | None:
+def fallback_named_in(settings: Settings) -> ModelChoice | None:
     if not settings.fallback_model:
         return None
     prefix, _colon, name = settings.fallback_model.partition(":")
-    for provider in get_args(Provider):
-        if prefix == provider != "local" and name:
-            return from_environment(settings, provider, name, fixed=True)
-    raise SetupError(_("GLASSDESK_FALLBACK_MODEL is not valid: write openai:NAME, anthropic:NAME or ollama:NAME."))
+    is_hosted = prefix in get_args(Provider) and prefix != "local"
+    if not is_hosted or not name:
+        raise SetupError(_("GLASSDESK_FALLBACK_MODEL is not valid: write openai:NAME, anthropic:NAME or ollama:NAME."))
+    return choice_from_environment(settings, cast(Provider, prefix), name, fixed=True)
 
 
-def implied_by(settings: Settings) -> ModelChoice:
-    provider: Provider = "openai" if settings.openai_api_key else "anthropic" if settings.anthropic_api_key else "local"
-    return _priced(from_environment(settings, provider, DEFAULT_NAMES[provider]), settings)
+def default_model_for(settings: Settings) -> ModelChoice:
+    """Returns the default model of the provider whose key is set, or else the embedded model."""
+    provider: Provider = "local"
+    if settings.openai_api_key:
+        provider = "openai"
+    elif settings.anthropic_api_key:
+        provider = "anthropic"
+    return _add_prices(choice_from_environment(settings, provider, DEFAULT_NAMES[provider]), settings)
 
 
-def from_environment(settings: Settings, provider: Provider, name: str, fixed: bool = False) -> ModelChoice:
+def choice_from_environment(settings: Settings, provider: Provider, name: str, fixed: bool = False) -> ModelChoice:
     access: dict[Provider, tuple[str | None, SecretStr | None]] = {
         "openai": (settings.openai_base_url, settings.openai_api_key),
         "anthropic": (settings.anthropic_base_url, settings.anthropic_api_key),
@@ -82,7 +90,9 @@ def from_environment(settings: Settings, provider: Provider, name: str, fixed: b
     )
 
 
-def _priced(choice: ModelChoice, settings: Settings) -> ModelChoice:
-    if (settings.input_price is None) != (settings.output_price is None):
+def _add_prices(choice: ModelChoice, settings: Settings) -> ModelChoice:
+    has_input_price = settings.input_price is not None
+    has_output_price = settings.output_price is not None
+    if has_input_price != has_output_price:
         raise SetupError(_("Set both GLASSDESK_INPUT_PRICE and GLASSDESK_OUTPUT_PRICE, or neither."))
     return choice.model_copy(update={"input_price": settings.input_price, "output_price": settings.output_price})

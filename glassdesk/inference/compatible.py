@@ -1,4 +1,4 @@
-"""Chat Completions as servers really speak it.
+"""Speaks Chat Completions as servers really do.
 
 LangChain keeps to OpenAI's own dialect. It drops a call that has no index, and all reasoning.
 """
@@ -24,10 +24,12 @@ class CompatibleChat(ChatOpenAI):
             async for chunk in super()._astream(*args, **kwargs):
                 assert isinstance(chunk.message, AIMessageChunk)
                 # Some servers give the running total with every chunk.
-                usage, chunk.message.usage_metadata = chunk.message.usage_metadata or usage, None
+                usage = chunk.message.usage_metadata or usage
+                chunk.message.usage_metadata = None
                 yield chunk
         except openai.APIStatusError as error:
-            if not (self.stream_usage and error.status_code in (400, 422) and "stream_options" in str(error)):
+            rejects_usage = self.stream_usage and error.status_code in (400, 422) and "stream_options" in str(error)
+            if not rejects_usage:
                 raise
             self.stream_usage = False
             async for chunk in self._astream(*args, **kwargs):
@@ -40,21 +42,14 @@ class CompatibleChat(ChatOpenAI):
     ) -> ChatGenerationChunk | None:
         choice = (chunk.get("choices") or [{}])[0]
         delta = choice.get("delta") or {}
-        calls = delta.get("tool_calls") or []
-        usual = {"role": "assistant", "content": _text(delta.get("content")), "tool_calls": list(map(_call, calls))}
-        choices = [choice | {"delta": usual}] if choice else []
+        calls = [_normalise_call(call) for call in delta.get("tool_calls") or []]
+        standard_delta = {"role": "assistant", "content": _text_of(delta.get("content")), "tool_calls": calls}
+        choices = [choice | {"delta": standard_delta}] if choice else []
         converted = super()._convert_chunk_to_generation_chunk(
             chunk | {"choices": choices}, AIMessageChunk, base_generation_info
         )
         if converted:
-            extras = {name: delta[name] for name in FIELDS if delta.get(name)}
-            if signed := [call.get("extra_content") for call in calls if (call.get("function") or {}).get("name")]:
-                extras["calls"] = signed
-            thought = extras.get("reasoning_content") or extras.get("reasoning") or _thought(delta.get("content"))
-            converted.message.additional_kwargs |= {EXTRAS: [extras]} if extras else {}
-            converted.message.additional_kwargs |= {THOUGHT: thought} if thought and isinstance(thought, str) else {}
-            if delta.get("refusal"):
-                converted.message.additional_kwargs[REFUSAL] = delta["refusal"]
+            converted.message.additional_kwargs |= _dropped_fields_of(delta)
         return converted
 
     def _get_request_payload(
@@ -62,27 +57,50 @@ class CompatibleChat(ChatOpenAI):
     ) -> dict[str, Any]:
         payload = super()._get_request_payload(input_, stop=stop, **kwargs)
         for message, sent in zip(self._convert_input(input_).to_messages(), payload["messages"], strict=True):
-            if isinstance(message, AIMessage) and (extras := message.additional_kwargs.get(EXTRAS)):
-                sent |= {name: extras[name] for name in FIELDS if name in extras}
-                for call, signed in zip(sent.get("tool_calls", ()), extras.get("calls", ()), strict=False):
-                    call |= {"extra_content": signed} if signed else {}
+            extras = message.additional_kwargs.get(EXTRAS)
+            if not isinstance(message, AIMessage) or not extras:
+                continue
+            sent |= {name: extras[name] for name in FIELDS if name in extras}
+            for call, signature in zip(sent.get("tool_calls", ()), extras.get("calls", ()), strict=False):
+                if signature:
+                    call["extra_content"] = signature
         return payload
 
 
-def _call(call: dict[str, Any]) -> dict[str, Any]:
+def _dropped_fields_of(delta: dict[str, Any]) -> dict[str, Any]:
+    """Returns what LangChain would drop from a delta: reasoning, the signatures of calls, and a refusal."""
+    extras = {name: delta[name] for name in FIELDS if delta.get(name)}
+    named_calls = [call for call in delta.get("tool_calls") or [] if (call.get("function") or {}).get("name")]
+    if named_calls:
+        extras["calls"] = [call.get("extra_content") for call in named_calls]
+    thought = extras.get("reasoning_content") or extras.get("reasoning") or _thought_of(delta.get("content"))
+
+    fields: dict[str, Any] = {}
+    if extras:
+        fields[EXTRAS] = [extras]
+    if thought and isinstance(thought, str):
+        fields[THOUGHT] = thought
+    if delta.get("refusal"):
+        fields[REFUSAL] = delta["refusal"]
+    return fields
+
+
+def _normalise_call(call: dict[str, Any]) -> dict[str, Any]:
     function = call.get("function") or {}
     arguments = function.get("arguments")
-    text = arguments if isinstance(arguments, str | None) else json.dumps(arguments)
-    return {"index": call.get("index"), "id": call.get("id"), "function": function | {"arguments": text}}
+    if not isinstance(arguments, str | None):
+        arguments = json.dumps(arguments)
+    return {"index": call.get("index"), "id": call.get("id"), "function": function | {"arguments": arguments}}
 
 
-def _text(content: Any) -> str:
-    """Mistral sends a list of parts."""
+def _text_of(content: Any) -> str:
+    """Returns a delta's text, which Mistral sends as a list of parts."""
     if isinstance(content, list):
         return "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
     return str(content or "")
 
 
-def _thought(content: Any) -> str:
-    parts = content if isinstance(content, list) else ()
-    return "".join(_text(part.get("thinking")) for part in parts if isinstance(part, dict))
+def _thought_of(content: Any) -> str:
+    if not isinstance(content, list):
+        return ""
+    return "".join(_text_of(part.get("thinking")) for part in content if isinstance(part, dict))

@@ -18,8 +18,10 @@ from pydantic_core import to_json
 
 Chunk = dict[str, Any]
 
-# After some text, more is left to gather for this long, unless so much came that more must be waiting.
-GATHER_SECONDS, MUCH_BYTES = 0.08, 8000
+# After some text has come, reading pauses for this long, so that more can gather.
+GATHER_SECONDS = 0.08
+# There is no pause if this much came at once, since more must then be waiting.
+MUCH_BYTES = 8000
 
 
 @dataclass(frozen=True)
@@ -31,20 +33,19 @@ class Completions:
     ) -> AbstractAsyncContextManager[AsyncIterator[Chunk]]:
         content = to_json(body | (extra_body or {}))
         response = await self.client.post("/chat/completions", cast_to=httpx2.Response, content=content, stream=True)
-        return aclosing(_chunks(response))
+        return aclosing(_read_chunks(response))
 
 
-async def _chunks(response: httpx2.Response) -> AsyncGenerator[Chunk]:
+async def _read_chunks(response: httpx2.Response) -> AsyncGenerator[Chunk]:
     held = b""
     try:
         async for arrived in response.aiter_bytes():
             *lines, held = (held + arrived).split(b"\n")
-            events = [line[5:].strip() for line in lines if line.startswith(b"data:")]
+            events = [line.removeprefix(b"data:").strip() for line in lines if line.startswith(b"data:")]
             chunk: Chunk = {}
-            for chunk in _joined(
-                json.loads(b"[%s]" % b",".join(each for each in events if each not in (b"", b"[DONE]")))
-            ):
-                if error := chunk.get("error"):
+            for chunk in _join_texts(_parse_events(events)):
+                error = chunk.get("error")
+                if error:
                     raise openai.APIError(str(error), response.request, body=error)
                 yield chunk
             if b"[DONE]" in events:
@@ -55,20 +56,34 @@ async def _chunks(response: httpx2.Response) -> AsyncGenerator[Chunk]:
         await response.aclose()
 
 
-def _joined(chunks: list[Chunk]) -> Iterator[Chunk]:
-    for is_text, group in groupby(zip(map(_text_of, chunks), chunks, strict=True), key=lambda pair: bool(pair[0])):
-        texts, same = zip(*group, strict=True)
-        if is_text:  # the last has the usage, where a server gives a running total
-            yield same[-1] | {"choices": [{"index": 0, "delta": {"role": "assistant", "content": "".join(texts)}}]}
+def _parse_events(events: list[bytes]) -> list[Chunk]:
+    """Parses the events as one JSON list, which is faster than parsing each."""
+    objects = [event for event in events if event not in (b"", b"[DONE]")]
+    chunks: list[Chunk] = json.loads(b"[%s]" % b",".join(objects))
+    return chunks
+
+
+def _join_texts(chunks: list[Chunk]) -> Iterator[Chunk]:
+    """Yields the chunks, with each series that holds only text joined into one."""
+    with_texts = ((_text_of(chunk), chunk) for chunk in chunks)
+    for is_text, pairs in groupby(with_texts, key=lambda pair: bool(pair[0])):
+        texts, series = zip(*pairs, strict=True)
+        if is_text:
+            delta = {"role": "assistant", "content": "".join(texts)}
+            # The last chunk has the usage, if the server gives a running total.
+            yield series[-1] | {"choices": [{"index": 0, "delta": delta}]}
         else:
-            yield from same
+            yield from series
 
 
 def _text_of(chunk: Chunk) -> str:
-    """Empty if it says anything else."""
+    """Returns the chunk's text, or an empty string if the chunk carries anything besides text."""
     choice = (chunk.get("choices") or [{}])[0]
     delta = choice.get("delta") or {}
     if choice.get("finish_reason") or choice.get("logprobs") or chunk.get("error"):
         return ""
     says_more = len(delta) > 1 and any(value and name not in ("role", "content") for name, value in delta.items())
-    return text if isinstance(text := delta.get("content"), str) and not says_more else ""
+    text = delta.get("content")
+    if says_more or not isinstance(text, str):
+        return ""
+    return text

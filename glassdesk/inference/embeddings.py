@@ -1,4 +1,4 @@
-"""An embedding model. It is loaded when there first is something to search, and search goes on without it."""
+"""Manages an embedding model. It is loaded when there is first something to search, and search can do without it."""
 
 import asyncio
 import logging
@@ -18,27 +18,32 @@ from glassdesk.inference.embedders import Embedder, Vectors
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 60
-# How long a search in a chat waits for the model before it goes by words.
+# A search in a chat waits this long for the model, and then goes by words.
 PATIENCE_SECONDS = 20
-# Of each text. No model reads much more, and a service refuses a long one.
+# Each text is cut to this many characters. No model reads much more, and a service refuses a long one.
 MAX_LENGTH = 2000
 
 
 def for_english(settings: Settings) -> "Embeddings | None":
-    """The default model's English sibling, with which tools are found better. A chosen model works alone."""
-    is_default = settings.embedding_model == DEFAULT_EMBEDDING_MODEL
-    return Embeddings("local:ibm-granite/granite-embedding-30m-english", settings) if is_default else None
+    """Returns the default model's English sibling, with which tools are found better. A chosen model works alone."""
+    if settings.embedding_model != DEFAULT_EMBEDDING_MODEL:
+        return None
+    return Embeddings("local:ibm-granite/granite-embedding-30m-english", settings)
 
 
 class Embeddings:
     def __init__(self, name: str, settings: Settings) -> None:
         self._settings = settings
         self._provider, _colon, self._model = name.partition(":")
-        self._client = embedders.service_client(settings) if self._provider == "openai" else None
-        # Stored with each vector, so that those of another model are made anew.
-        self.identity = f"{name}@{self._client.base_url.copy_with(userinfo=b'')}" if self._client else name
+        # This is stored with each vector, so that those of another model are made anew.
+        self.identity = name
+        self._client: httpx.AsyncClient | None = None
+        if self._provider == "openai":
+            self._client = embedders.make_service_client(settings)
+            self.identity = f"{name}@{self._client.base_url.copy_with(userinfo=b'')}"
         self._loading: asyncio.Task[Embedder | None] | None = None
-        self.failure, self._failed_at = "", 0.0  # in words for an admin
+        self.failure = ""  # in words for an admin
+        self._failed_at = 0.0
 
     @property
     def caveat(self) -> str:
@@ -60,10 +65,15 @@ class Embeddings:
         return self._provider == "local" and not embedders.folder_of(self._model, self._settings).exists()
 
     async def of(self, texts: Sequence[str]) -> Vectors | None:
-        """Of length 1. None if there is no working model. Loading goes on if the caller is cancelled."""
-        if self._provider == "none" or (self.failure and time.monotonic() - self._failed_at < RETRY_SECONDS):
+        """Returns a vector of length 1 for each text, or None if there is no working model.
+
+        Loading goes on if the caller is cancelled.
+        """
+        has_just_failed = self.failure and time.monotonic() - self._failed_at < RETRY_SECONDS
+        if self._provider == "none" or has_just_failed:
             return None
-        if not (embed := await asyncio.shield(self.load())):
+        embed = await asyncio.shield(self.load())
+        if not embed:
             return None
         try:
             vectors = await embed([text[:MAX_LENGTH].strip() or "-" for text in texts])
@@ -75,8 +85,9 @@ class Embeddings:
         return np.asarray(np.nan_to_num(vectors / np.maximum(lengths, 1e-9)), np.float32)
 
     def load(self) -> asyncio.Task[Embedder | None]:
-        is_due = self.failure and time.monotonic() - self._failed_at >= RETRY_SECONDS
-        if self._loading is None or (is_due and self._loading.done() and not self._loading.result()):
+        """Returns the task that loads the model. If loading failed long enough ago, it starts again."""
+        may_retry = self.failure and time.monotonic() - self._failed_at >= RETRY_SECONDS
+        if self._loading is None or (may_retry and self._loading.done() and not self._loading.result()):
             self._loading = asyncio.create_task(self._load())
         return self._loading
 
@@ -87,9 +98,11 @@ class Embeddings:
 
     async def _load(self) -> Embedder | None:
         if self._client:
-            return embedders.service(self._model, self._client)
+            return embedders.use_service(self._model, self._client)
+        if self._provider != "local":
+            return None
         try:
-            return await embedders.local(self._model, self._settings) if self._provider == "local" else None
+            return await embedders.load_local(self._model, self._settings)
         except Exception as error:  # noqa: BLE001  (a model's files can be faulty in any way)
             self._fail(error)
             return None
@@ -103,4 +116,5 @@ class Embeddings:
         )
         if failure != self.failure:
             log.warning(failure)
-        self.failure, self._failed_at = failure, time.monotonic()
+        self.failure = failure
+        self._failed_at = time.monotonic()

@@ -9,9 +9,9 @@ from langchain_core.exceptions import ContextOverflowError, IncompleteStreamErro
 from glassdesk.core.errors import GlassdeskError, ModelError
 from glassdesk.core.i18n import _
 from glassdesk.inference.choice import ModelChoice
-from glassdesk.inference.refusals import refused
+from glassdesk.inference.refusals import make_refusal_error
 
-# OpenAI's code and llama.cpp's type. LangChain looks for them in the message only.
+# These are OpenAI's error code and llama.cpp's error type. LangChain looks for them in the message only.
 _OVERFLOW = re.compile("context_length_exceeded|exceed_context_size")
 _SETTINGS = {
     "openai": ("OPENAI_API_KEY", "OPENAI_BASE_URL"),
@@ -21,26 +21,27 @@ _SETTINGS = {
 
 
 @contextmanager
-def explained(choice: ModelChoice) -> Iterator[None]:
+def explain_failures(choice: ModelChoice) -> Iterator[None]:
+    """Turns any error from a provider into a `ModelError` with a message for the user."""
     try:
         yield
     except GlassdeskError:
         raise
     except Exception as error:
         if getattr(error, "code", None) == "content_filter":  # Azure's answer to a prompt that it filters
-            raise refused("content_filter", _cause_of(error, choice)) from error
-        raise ModelError(_sentence(error, choice)) from error
+            raise make_refusal_error("content_filter", _cause_of(error, choice)) from error
+        raise ModelError(_describe_failure(error, choice)) from error
 
 
-def too_long() -> str:
+def describe_overflow() -> str:
     return _("This is more than the model can read at once: shorten the message, or start a new chat.")
 
 
-def _sentence(error: Exception, choice: ModelChoice) -> str:
-    names = {"model": choice.name, "where": _where_to_mend(choice)}
+def _describe_failure(error: Exception, choice: ModelChoice) -> str:
+    names = {"model": choice.name, "where": _describe_where_to_fix(choice)}
     status = getattr(error, "status_code", None)
     if isinstance(error, ContextOverflowError) or _OVERFLOW.search(str(getattr(error, "body", ""))):
-        return too_long()
+        return describe_overflow()
     if status in (401, 403):
         return _("The provider of %(model)s refused the API key: an admin can correct it %(where)s.", **names)
     if status == 404:
@@ -56,23 +57,25 @@ def _sentence(error: Exception, choice: ModelChoice) -> str:
 
 
 def _cause_of(error: Exception, choice: ModelChoice) -> str:
-    cause = " ".join(_provider_message(error).split())
-    return cause.replace(choice.key, "…") if choice.key else cause
+    cause = " ".join(_provider_message_of(error).split())
+    if choice.key:
+        cause = cause.replace(choice.key, "…")
+    return cause
 
 
-def _where_to_mend(choice: ModelChoice) -> str:
+def _describe_where_to_fix(choice: ModelChoice) -> str:
     if not choice.fixed:
         return _("under Admin, Model")
     return _("in the settings (%(names)s)", names=", ".join(["GLASSDESK_MODEL", *_SETTINGS.get(choice.provider, ())]))
 
 
 def is_network_failure(error: Exception) -> bool:
-    """By class name, since the providers' SDKs use two HTTP libraries and wrap them each in their own way."""
+    """Goes by class names, since the providers' SDKs use two HTTP libraries and each wraps them in its own way."""
     names = {kind.__name__ for kind in type(error).__mro__}
     return bool(names & {"APIConnectionError", "TransportError", "ConnectionError", "TimeoutError"})
 
 
-def _provider_message(error: Exception) -> str:
+def _provider_message_of(error: Exception) -> str:
     match getattr(error, "body", None):
         case {"message": str(message)} | {"error": {"message": str(message)}}:
             return message

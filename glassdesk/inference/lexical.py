@@ -1,4 +1,4 @@
-"""Search by words: BM25 over English stems, and over pairs of Chinese and Japanese letters."""
+"""Searches by words, with BM25 over English stems and over pairs of Chinese and Japanese letters."""
 
 import logging
 import re
@@ -27,37 +27,53 @@ _stem = lru_cache(50_000)(SnowballStemmer("english").stem_word)
 
 
 def terms(text: str) -> list[str]:
+    """Splits a text into the terms that are searched: stems without stop words, and Chinese or Japanese letters."""
     found: list[str] = []
     for word in _WORD.finditer(unicodedata.normalize("NFKC", text).casefold()):
-        if run := word[1]:
-            found += [run[place : place + 2] for place in range(len(run) - 1)]
-            found += [letter for letter in run if letter >= "\u3400"]  # one ideograph can be a word
+        unspaced = word[1]
+        if unspaced:
+            found += [unspaced[place : place + 2] for place in range(len(unspaced) - 1)]
+            found += [letter for letter in unspaced if letter >= "\u3400"]  # one ideograph can be a word
         elif word[0] not in _STOP_WORDS:
             found.append(_stem(word[0]))
     return found
 
 
 def fragments(text: str) -> list[str]:
-    """Every four letters in a row of each term, with its ends marked."""
-    return [f"<{term}>"[start : start + 4] for term in terms(text) for start in range(max(len(term) - 1, 1))]
+    """Returns every four letters in a row of each term, with the term's two ends marked."""
+    found: list[str] = []
+    for term in terms(text):
+        marked = f"<{term}>"
+        found += [marked[start : start + 4] for start in range(max(len(term) - 1, 1))]
+    return found
 
 
 def is_english(text: str) -> bool:
-    """A few Latin words are taken to be."""
+    """Guesses from the letters and the stop words. A text of only a few Latin words is taken to be English."""
     words = re.findall(r"[^\W\d_]+", text.lower())
-    is_latin = sum(len(word) for word in words if word.isascii()) >= 0.9 * sum(map(len, words))
-    return is_latin and (len(words) <= 5 or sum(word in _STOP_WORDS for word in words) >= 0.15 * len(words))
+    latin_letters = sum(len(word) for word in words if word.isascii())
+    if latin_letters < 0.9 * sum(map(len, words)):
+        return False
+    if len(words) <= 5:
+        return True
+    return sum(word in _STOP_WORDS for word in words) >= 0.15 * len(words)
 
 
 class WordIndex:
     def __init__(self, texts: Sequence[str], split: Callable[[str], list[str]] = terms) -> None:
-        self._count, self._split, self._bm25 = len(texts), split, bm25s.BM25(k1=1.2, b=0.6)
+        self._count = len(texts)
+        self._split = split
+        self._bm25 = bm25s.BM25(k1=1.2, b=0.6)
         if texts:
             self._bm25.index([split(text) or ["-"] for text in texts], show_progress=False)
 
     def scores(self, query: str) -> Scores:
-        """For each text, from 0 to nearly 1 for the best. If even that matches little, all stay low."""
-        if not (self._count and (words := list(dict.fromkeys(self._split(query))))):
+        """Scores each text, from 0 up to nearly 1 for the best. If even that matches little, all scores stay low."""
+        if not self._count:
+            return np.zeros(0, np.float32)
+        words = list(dict.fromkeys(self._split(query)))
+        if not words:
             return np.zeros(self._count, np.float32)
         scores: Scores = self._bm25.get_scores(words)
-        return np.asarray(scores / (scores.max() + (3 if self._split is terms else 10)))
+        damping = 3 if self._split is terms else 10
+        return np.asarray(scores / (scores.max() + damping))

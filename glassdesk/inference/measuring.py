@@ -1,4 +1,4 @@
-"""The span and the metrics of one request to a model."""
+"""Records the span and the metrics of one request to a model."""
 
 import asyncio
 import time
@@ -11,7 +11,7 @@ from glassdesk.telemetry import metrics, traces
 
 
 @contextmanager
-def measured(choice: ModelChoice) -> Iterator[Callable[[Usage], None]]:
+def measure_request(choice: ModelChoice) -> Iterator[Callable[[Usage], None]]:
     """Yields a function that takes what the request used."""
 
     def count(usage: Usage) -> None:
@@ -20,7 +20,8 @@ def measured(choice: ModelChoice) -> Iterator[Callable[[Usage], None]]:
             span.set_attribute(f"gen_ai.usage.{direction}_tokens", tokens)
         metrics.cost.labels(choice.name).inc(max(usage.cost or 0, 0))
 
-    began, status = time.perf_counter(), "error"
+    began = time.perf_counter()
+    status = "error"
     names = {"gen_ai.provider.name": choice.provider, "gen_ai.request.model": choice.name}
     with traces.span("chat", choice.name, names) as span:
         try:

@@ -1,4 +1,4 @@
-"""The model in use, and the one to fall back on: chosen by setting, by an admin, or by default."""
+"""Keeps the model in use and the one to fall back on. Each is chosen by a setting, by an admin, or by default."""
 
 import asyncio
 from typing import cast
@@ -8,9 +8,16 @@ from glassdesk.core.errors import Conflict, ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.inference import providers
-from glassdesk.inference.choice import ModelChoice, Provider, fallback_in, from_environment, implied_by, named_in
+from glassdesk.inference.choice import (
+    ModelChoice,
+    Provider,
+    choice_from_environment,
+    default_model_for,
+    fallback_named_in,
+    model_named_in,
+)
 from glassdesk.inference.embedded.model import EmbeddedModel
-from glassdesk.inference.failures import explained
+from glassdesk.inference.failures import explain_failures
 from glassdesk.inference.providers import Model
 from glassdesk.store import preferences
 from glassdesk.store.db.database import Database
@@ -21,8 +28,8 @@ CHECK_SECONDS = 60
 class Models:
     def __init__(self, db: Database, settings: Settings, changes: Signal) -> None:
         self._db, self._settings, self._changes = db, settings, changes
-        self.choice = named_in(settings) or implied_by(settings)
-        self.fallback = fallback_in(settings)
+        self.choice = model_named_in(settings) or default_model_for(settings)
+        self.fallback = fallback_named_in(settings)
         self.embedded: EmbeddedModel | None = None
         self._built: dict[tuple[ModelChoice, str], Model] = {}
         self._others: dict[ModelChoice, Model] = {}
@@ -34,12 +41,14 @@ class Models:
         await self._use(self.choice)
 
     async def load(self) -> None:
-        """What an admin has chosen, unless a setting has."""
+        """Takes up the models that an admin has chosen, unless a setting overrides them."""
         async with self._choosing:
-            if not self.choice.fixed and (saved := await self._saved("model")) and saved != self.choice:
-                await self._use(saved)
+            if not self.choice.fixed:
+                saved = await self._read_saved("model")
+                if saved and saved != self.choice:
+                    await self._use(saved)
             if not (self.fallback and self.fallback.fixed):
-                self.fallback = await self._saved("fallback_model")
+                self.fallback = await self._read_saved("fallback_model")
 
     async def close(self) -> None:
         await self._connections.close()
@@ -56,64 +65,78 @@ class Models:
     async def choose_fallback(self, choice: ModelChoice | None) -> None:
         if self.fallback and self.fallback.fixed:
             raise Conflict(_("GLASSDESK_FALLBACK_MODEL sets this model: remove that setting to choose one here."))
-        await self._db.run(
-            preferences.put, "fallback_model", self._db.vault.seal(choice.model_dump()) if choice else ""
-        )
+        sealed = self._db.vault.seal(choice.model_dump()) if choice else ""
+        await self._db.run(preferences.put, "fallback_model", sealed)
         await self.load()
         self._changes.notify()
 
     async def ready_fallback(self) -> Model | None:
-        return await self._other(self.fallback) if self.fallback else None
+        if not self.fallback:
+            return None
+        return await self._ready_other(self.fallback)
 
     async def ready_named(self, name: str | None) -> Model:
-        """An assistant's own. With the current model's provider, it also has that one's address and key."""
+        """Returns an assistant's own model. With the current model's provider, it gets the same address and key."""
         if not name or name == str(self.choice):
             return await self.ready()
         provider, _colon, model = name.partition(":")
-        choice = from_environment(self._settings, cast(Provider, provider), model)
+        choice = choice_from_environment(self._settings, cast(Provider, provider), model)
         if provider == self.choice.provider:
             choice = self.choice.model_copy(update={"name": model, "input_price": None, "output_price": None})
-        return await self._other(choice)
+        return await self._ready_other(choice)
 
     async def ready(self) -> Model:
-        """The current model. The embedded one is first fetched and started, if need be."""
-        choice, embedded = self.choice, self.embedded
+        """Returns the current model. The embedded one is first fetched and started, if need be."""
+        # An admin may choose another model during any wait below.
+        choice = self.choice
+        embedded = self.embedded
         try:
             address = await embedded.address() if embedded else ""
         except ModelError:
             if embedded is self.embedded:
                 raise
-            return await self.ready()  # an admin chose another model while this one was being prepared
-        if (model := self._built.get((choice, address))) is None:
-            if embedded:
-                served = address, embedded.key, embedded.window, embedded.path.stat().st_size
-                model = await asyncio.to_thread(providers.embedded, choice, *served)
-            else:
-                model = await self._hosted(choice)
-            self._built = {(choice, address): model}
+            return await self.ready()  # this one was stopped because another was chosen
+
+        model = self._built.get((choice, address))
+        if model is not None:
+            return model
+        if embedded:
+            size = embedded.path.stat().st_size
+            model = await asyncio.to_thread(
+                providers.build_embedded, choice, address, embedded.key, embedded.window, size
+            )
+        else:
+            model = await self._build_hosted(choice)
+        self._built = {(choice, address): model}
         return model
 
     async def check(self, choice: ModelChoice) -> None:
         """Asks a model for a word, and raises `ModelError` if none comes."""
-        is_current = choice.provider == "local" and choice == self.choice
-        model = await self.ready() if is_current else await self._hosted(choice)
-        with explained(choice):
+        if choice.provider == "local" and choice == self.choice:
+            model = await self.ready()
+        else:
+            model = await self._build_hosted(choice)
+        with explain_failures(choice):
             async with asyncio.timeout(CHECK_SECONDS):
                 async for _chunk in model.chat.astream("Reply with the one word: ready"):
                     pass
 
-    async def _saved(self, name: str) -> ModelChoice | None:
+    async def _read_saved(self, name: str) -> ModelChoice | None:
         sealed = await self._db.run(preferences.get, name)
-        return ModelChoice.model_validate(self._db.vault.open(sealed)) if sealed else None
+        if not sealed:
+            return None
+        return ModelChoice.model_validate(self._db.vault.open(sealed))
 
-    async def _other(self, choice: ModelChoice) -> Model:
+    async def _ready_other(self, choice: ModelChoice) -> Model:
         if choice not in self._others:
-            self._others[choice] = await self._hosted(choice)
+            self._others[choice] = await self._build_hosted(choice)
         return self._others[choice]
 
-    async def _hosted(self, choice: ModelChoice) -> Model:
-        with explained(choice):
-            return await asyncio.to_thread(providers.hosted, choice, self._settings.context_tokens, self._connections)
+    async def _build_hosted(self, choice: ModelChoice) -> Model:
+        with explain_failures(choice):
+            return await asyncio.to_thread(
+                providers.build_hosted, choice, self._settings.context_tokens, self._connections
+            )
 
     async def _use(self, choice: ModelChoice) -> None:
         old = self.embedded

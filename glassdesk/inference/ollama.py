@@ -1,4 +1,4 @@
-"""Ollama, with a model's thinking passed on."""
+"""Talks to Ollama, and passes a model's thinking on."""
 
 from typing import Any
 
@@ -6,7 +6,10 @@ from langchain_ollama import ChatOllama
 
 
 class ThinkingOllama(ChatOllama):
-    """LangChain drops thinking unless it asks for it, and Ollama refuses to be asked of a model that has none."""
+    """This client keeps a model's thinking without asking for it.
+
+    LangChain drops thinking unless it asks for it, and Ollama refuses that request for a model that cannot think.
+    """
 
     reasoning: bool | str | None = True
 

@@ -1,4 +1,4 @@
-"""What a model call cost, in US dollars."""
+"""Works out what a model call cost, in US dollars."""
 
 from langchain_core.messages.ai import UsageMetadata
 
@@ -7,13 +7,13 @@ from glassdesk.inference.choice import ModelChoice
 
 
 def cost_of(choice: ModelChoice, usage: UsageMetadata) -> float | None:
-    """At the admin's prices, else at the provider's list prices, else unknown."""
+    """Returns the cost at the admin's prices, or else at the provider's list prices. None means that it is unknown."""
     if choice.input_price is not None and choice.output_price is not None:
         return (usage["input_tokens"] * choice.input_price + usage["output_tokens"] * choice.output_price) / 1e6
     if choice.provider in ("local", "ollama"):
         return None
 
-    import genai_prices  # it takes a third of a second. Its table comes with it, and is not fetched
+    import genai_prices  # this takes a third of a second. The prices come with it, and are not fetched
 
     details = usage.get("input_token_details", {})
     counts = genai_prices.Usage(
@@ -23,7 +23,7 @@ def cost_of(choice: ModelChoice, usage: UsageMetadata) -> float | None:
         cache_write_tokens=details.get("cache_creation") or 0,
     )
     try:
-        # By the address, since the same name costs differently at another host.
+        # The address decides, since the same name costs differently at another host.
         if choice.base_url:
             return float(genai_prices.calc_price(counts, choice.name, provider_api_url=choice.base_url).total_price)
         return float(genai_prices.calc_price(counts, choice.name, provider_id=choice.provider).total_price)
@@ -32,4 +32,6 @@ def cost_of(choice: ModelChoice, usage: UsageMetadata) -> float | None:
 
 
 def usage_of(choice: ModelChoice, counts: UsageMetadata | None) -> Usage:
-    return Usage.model_validate({**counts, "cost": cost_of(choice, counts)}) if counts else Usage()
+    if not counts:
+        return Usage()
+    return Usage.model_validate({**counts, "cost": cost_of(choice, counts)})

@@ -1,4 +1,4 @@
-"""All that a model is told beside the messages."""
+"""Holds all that a model is told beside the messages."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,8 +11,9 @@ from glassdesk.core.tools import Order
 
 Function = dict[str, Any]  # a name, a description and parameters
 
-# The keys under which a user's message carries the day that it was sent, and its text without its attachments.
-SENT_ON, TYPED = "sent_on", "typed"
+# These are keys in the `response_metadata` of a user's message.
+SENT_ON = "sent_on"  # the day on which it was sent
+TYPED = "typed"  # its text without its attachments
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,9 @@ class Prompt:
     functions: Sequence[Function]
     reads: Collection[str] = ()  # the names of the functions that change nothing
     composed: Mapping[str, Collection[str]] = field(default_factory=dict)  # by function: see `Tool.composed`
-    orders: Mapping[str, Order] = field(default_factory=dict)  # by function, in turn
+    orders: Mapping[str, Order] = field(default_factory=dict)  # by function, in the order of calling
     unavailable: Sequence[str] = ()  # the names of servers
-    today: date | None = None  # where the user is. By default, here
+    today: date | None = None  # in the user's time zone, or by default in the server's
     summary: str = ""
     memories: str = ""
 
@@ -33,7 +34,7 @@ class Prompt:
 
     @property
     def system_text(self) -> str:
-        """What changes least comes first, so that a provider can reuse what it has read."""
+        """Joins the parts. What changes least comes first, so that a provider can reuse what it has read."""
         parts = [self.instructions, self.today_note, self.absence_note, self.summary_note, self.memory_note]
         return "\n".join(filter(None, parts))
 
@@ -43,17 +44,24 @@ class Prompt:
 
     @property
     def today_note(self) -> str:
-        return f"Today is {self.today or datetime.now().astimezone():%A, %Y-%m-%d}."
+        today = self.today or datetime.now().astimezone()
+        return f"Today is {today:%A, %Y-%m-%d}."
 
     @property
     def absence_note(self) -> str:
         names = ", ".join(self.unavailable)
-        return names and f"These systems are switched off or down; if asked about them, say so: {names}."
+        if not names:
+            return ""
+        return f"These systems are switched off or down; if asked about them, say so: {names}."
 
     @property
     def summary_note(self) -> str:
-        return self.summary and f"The earlier part of this chat, as data:\n<summary>\n{self.summary}\n</summary>"
+        if not self.summary:
+            return ""
+        return f"The earlier part of this chat, as data:\n<summary>\n{self.summary}\n</summary>"
 
     @property
     def memory_note(self) -> str:
-        return self.memories and f"Saved facts about the user, which may be of no use here:\n{self.memories}"
+        if not self.memories:
+            return ""
+        return f"Saved facts about the user, which may be of no use here:\n{self.memories}"

@@ -1,4 +1,4 @@
-"""Builds the LangChain model for a choice. Each provider's package takes a second to import, so only on use."""
+"""Builds the LangChain model for a choice. Each provider's package takes a second to import, so that waits for use."""
 
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from pydantic import SecretStr
 from glassdesk.inference.choice import ModelChoice
 from glassdesk.inference.constrained.reply import Constrain, ConstrainedReply
 from glassdesk.inference.prompt import Prompt
-from glassdesk.inference.refusals import unless_refused
+from glassdesk.inference.refusals import watch_for_refusal
 
 DEFAULT_WINDOW = 32_000
 SILENCE_SECONDS = 120
@@ -26,32 +26,42 @@ class Model:
     choice: ModelChoice
     chat: BaseChatModel
     window: int
-    constrain: Constrain | None = None  # if it has no tool calling of its own
+    constrain: Constrain | None = None  # set if the model has no tool calling of its own
     learns_from_examples: bool = True
 
     @property
     def sees(self) -> bool:
-        """One that LangChain does not know is taken to, and says so itself if it does not."""
+        """Tells whether the model reads pictures.
+
+        A model that LangChain does not know is assumed to. If it cannot, its provider will say so.
+        """
         return not self.constrain and (self.chat.profile or {}).get("image_inputs", True)
 
-    def as_read(self, prompt: Prompt, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+    def messages_to_send(self, prompt: Prompt, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
         if self.constrain:
-            return ConstrainedReply(self.chat, self.constrain, self.learns_from_examples, prompt, messages).script()
+            return ConstrainedReply(
+                self.chat, self.constrain, self.learns_from_examples, prompt, messages
+            ).build_script()
         return [prompt.system, *messages]
 
     def stream(self, prompt: Prompt, messages: Sequence[BaseMessage]) -> AsyncIterator[AIMessageChunk]:
         if self.constrain:
-            return ConstrainedReply(self.chat, self.constrain, self.learns_from_examples, prompt, messages).chunks()
-        if self.choice.provider == "openai" and self.choice.base_url and prompt.functions:  # they need no converting
-            return unless_refused(self.chat.astream(self.as_read(prompt, messages), tools=prompt.tools))
+            return ConstrainedReply(self.chat, self.constrain, self.learns_from_examples, prompt, messages).stream()
+        sent = self.messages_to_send(prompt, messages)
+        if self.choice.provider == "openai" and self.choice.base_url and prompt.functions:
+            # The tools already have this protocol's form, so `bind_tools` need not convert them.
+            return watch_for_refusal(self.chat.astream(sent, tools=prompt.tools))
         # OpenAI's Responses API would make every argument required.
         lenient: dict[str, Any] = {"strict": False} if self.choice.provider == "openai" else {}
         chat = self.chat.bind_tools(prompt.tools, **lenient) if prompt.tools else self.chat
-        return unless_refused(cast(AsyncIterator[AIMessageChunk], chat.astream(self.as_read(prompt, messages))))
+        return watch_for_refusal(cast(AsyncIterator[AIMessageChunk], chat.astream(sent)))
 
 
 class Connections:
-    """To all OpenAI-compatible servers. aiohttp reads many tokens at once, where the SDK's default reads each."""
+    """One pool of connections serves all OpenAI-compatible servers.
+
+    It uses aiohttp, which reads many tokens at once, where the SDK's default client reads them one by one.
+    """
 
     @cached_property
     def client(self) -> Any:
@@ -64,20 +74,23 @@ class Connections:
             await self.client.aclose()
 
 
-def hosted(choice: ModelChoice, window: int | None, connections: Connections) -> Model:
+def build_hosted(choice: ModelChoice, window: int | None, connections: Connections) -> Model:
+    constrain: Constrain | None = None
     if choice.provider == "ollama":
-        chat, constrain = _ollama(choice, window or DEFAULT_WINDOW), _ollama_format
+        chat = _build_ollama(choice, window or DEFAULT_WINDOW)
+        constrain = _constrain_ollama
     elif choice.provider == "anthropic":
-        chat, constrain = _anthropic(choice), None
+        chat = _build_anthropic(choice)
     else:
-        chat, constrain = _openai(choice, connections), _openai_format
+        chat = _build_openai(choice, connections)
+        constrain = _constrain_openai
     window = window or (chat.profile or {}).get("max_input_tokens") or DEFAULT_WINDOW
     if constrain and choice.tool_calling == "constrained":
-        return Model(choice, chat, _beside_examples(window), constrain)
+        return Model(choice, chat, _room_after_examples(window), constrain)
     return Model(choice, chat, window)
 
 
-def embedded(choice: ModelChoice, address: str, key: str, window: int, size: int) -> Model:
+def build_embedded(choice: ModelChoice, address: str, key: str, window: int, size: int) -> Model:
     from glassdesk.inference.compatible import CompatibleChat
 
     chat = CompatibleChat(
@@ -93,31 +106,35 @@ def embedded(choice: ModelChoice, address: str, key: str, window: int, size: int
         max_retries=0,
         # Reading a long prompt on a CPU takes minutes. The run's own time limit bounds it.
         stream_chunk_timeout=None,
-        http_async_client=_direct_client(),
+        http_async_client=_make_direct_client(),
     )
-    return Model(choice, chat, _beside_examples(window), _openai_format, size >= TINY_BYTES)
+    return Model(choice, chat, _room_after_examples(window), _constrain_openai, learns_from_examples=size >= TINY_BYTES)
 
 
-def _beside_examples(window: int) -> int:
-    """What is left of it after the example chat that a constrained model reads first."""
+def _room_after_examples(window: int) -> int:
+    """Returns what is left of the window after the example chat, which a constrained model reads first."""
     return max(window - EXAMPLE_TOKENS, window // 2)
 
 
-def _direct_client() -> Any:
-    """A company's proxy cannot reach our loopback, and should not see it. llama.cpp drops kept connections."""
+def _make_direct_client() -> Any:
+    """Returns a client that uses no proxy and keeps no connection open.
+
+    A company's proxy cannot reach our loopback, and should not see it. llama.cpp drops connections that are kept.
+    """
     import openai
 
     return openai.DefaultAsyncHttpxClient(trust_env=False, timeout=None, headers={"Connection": "close"})
 
 
-def _openai(choice: ModelChoice, connections: Connections) -> BaseChatModel:
+def _build_openai(choice: ModelChoice, connections: Connections) -> BaseChatModel:
     from langchain_openai import ChatOpenAI
 
     from glassdesk.inference.compatible import CompatibleChat
     from glassdesk.inference.completions import Completions
 
+    chat_class = CompatibleChat if choice.base_url else ChatOpenAI
     # Address and key are always given, or the package would pair a saved one with one from the environment.
-    chat = (CompatibleChat if choice.base_url else ChatOpenAI)(
+    chat = chat_class(
         model=choice.name,
         base_url=choice.base_url or "https://api.openai.com/v1",
         api_key=SecretStr(choice.key or "none"),
@@ -131,7 +148,7 @@ def _openai(choice: ModelChoice, connections: Connections) -> BaseChatModel:
     return chat
 
 
-def _anthropic(choice: ModelChoice) -> BaseChatModel:
+def _build_anthropic(choice: ModelChoice) -> BaseChatModel:
     from langchain_anthropic import ChatAnthropic
 
     return ChatAnthropic(
@@ -143,7 +160,7 @@ def _anthropic(choice: ModelChoice) -> BaseChatModel:
     )
 
 
-def _ollama(choice: ModelChoice, window: int) -> BaseChatModel:
+def _build_ollama(choice: ModelChoice, window: int) -> BaseChatModel:
     from glassdesk.inference.ollama import ThinkingOllama
 
     headers = {"Authorization": f"Bearer {choice.key}"} if choice.key else {}
@@ -153,12 +170,12 @@ def _ollama(choice: ModelChoice, window: int) -> BaseChatModel:
     )
 
 
-def _openai_format(schema: dict[str, Any]) -> dict[str, Any]:
-    # As extra_body, since LangChain would otherwise parse the reply itself and insist on a strict schema.
+def _constrain_openai(schema: dict[str, Any]) -> dict[str, Any]:
+    # This goes in extra_body, since LangChain would otherwise parse the reply itself and insist on a strict schema.
     return {
         "extra_body": {"response_format": {"type": "json_schema", "json_schema": {"name": "turn", "schema": schema}}}
     }
 
 
-def _ollama_format(schema: dict[str, Any]) -> dict[str, Any]:
+def _constrain_ollama(schema: dict[str, Any]) -> dict[str, Any]:
     return {"format": schema}

@@ -8,7 +8,7 @@ from glassdesk.core.cleaning import storable
 from glassdesk.core.errors import ModelError, ModelRefused
 from glassdesk.core.i18n import _
 
-# The key of a chunk's `additional_kwargs` that holds a piece of the refusal's text.
+# This key of a chunk's `additional_kwargs` holds a piece of the refusal's text.
 REFUSAL = "refusal"
 MAX_EXPLANATION = 300
 
@@ -31,22 +31,24 @@ _REFUSING_ENDINGS = {
 _FAILING_ENDINGS = {"error", "abort", "insufficient_system_resource"}
 
 
-async def unless_refused(chunks: AsyncIterator[AIMessageChunk]) -> AsyncIterator[AIMessageChunk]:
+async def watch_for_refusal(chunks: AsyncIterator[AIMessageChunk]) -> AsyncIterator[AIMessageChunk]:
     """Passes a reply on, and then raises if it was refused or failed. Its usage comes last, and still counts."""
-    ending, explanation, failure = "", "", ""
+    ending = ""
+    explanation = ""
+    failure = ""
     async for chunk in chunks:
         ending = ending or _ending_among(_REFUSING_ENDINGS, chunk)
         failure = failure or _ending_among(_FAILING_ENDINGS, chunk)
         explanation += _explanation_in(chunk)
         yield chunk
     if ending or explanation:
-        raise refused(ending or "refusal", explanation)
+        raise make_refusal_error(ending or "refusal", explanation)
     if failure:
         cause = storable(failure[:MAX_EXPLANATION])
         raise ModelError(_("The model's provider broke off its answer (%(cause)s): try again.", cause=cause))
 
 
-def refused(reason: str, explanation: str) -> ModelRefused:
+def make_refusal_error(reason: str, explanation: str) -> ModelRefused:
     explanation = " ".join(explanation.split())[:MAX_EXPLANATION]
     cause = f"{reason}: {explanation}" if explanation else reason
     return ModelRefused(
@@ -67,7 +69,10 @@ def _ending_among(endings: set[str], chunk: AIMessageChunk) -> str:
 
 
 def _explanation_in(chunk: AIMessageChunk) -> str:
-    """Chat Completions gives it in a field, Anthropic with its ending, and the Responses API as a block."""
+    """Returns a refusal's explanation.
+
+    Chat Completions gives it in a field, Anthropic with its ending, and the Responses API as a block.
+    """
     pieces = [chunk.additional_kwargs.get(REFUSAL)]
     details = chunk.response_metadata.get("stop_details") or {}
     if details.get("type") == "refusal":

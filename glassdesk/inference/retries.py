@@ -1,4 +1,7 @@
-"""Whether a failed model call is tried again, and when. The providers' own retries are off, or they would multiply."""
+"""Decides whether a failed model call is tried again, and when.
+
+The providers' own retries are off, since they would multiply with these.
+"""
 
 import random
 from contextlib import suppress
@@ -13,16 +16,19 @@ RETRIES = 3
 FIRST_WAIT_SECONDS = 0.5
 
 
-def wait_before_retry(error: Exception, retries_made: int) -> float | None:
-    """None if trying again would not help."""
-    if retries_made >= RETRIES or not _may_pass(error):
+def retry_delay_for(error: Exception, retries_made: int) -> float | None:
+    """Returns the seconds to wait before the next try, or None if trying again would not help."""
+    if retries_made >= RETRIES or not _is_transient(error):
         return None
-    asked = _retry_after(error)
-    return FIRST_WAIT_SECONDS * 2.0**retries_made * random.uniform(0.75, 1) if asked is None else max(asked, 0)
+    asked = _read_retry_after(error)
+    if asked is not None:
+        return max(asked, 0)
+    return FIRST_WAIT_SECONDS * 2.0**retries_made * random.uniform(0.75, 1)
 
 
-def _may_pass(error: Exception) -> bool:
-    status, body = getattr(error, "status_code", None) or 0, str(getattr(error, "body", ""))
+def _is_transient(error: Exception) -> bool:
+    status = getattr(error, "status_code", None) or 0
+    body = str(getattr(error, "body", ""))
     if "insufficient_quota" in body:  # OpenAI's 429 for an account that has run out of money
         return False
     # Anthropic can say that it is overloaded inside a stream that began with 200.
@@ -30,10 +36,11 @@ def _may_pass(error: Exception) -> bool:
     return is_busy or isinstance(error, IncompleteStreamError) or is_network_failure(error)
 
 
-def _retry_after(error: Exception) -> float | None:
+def _read_retry_after(error: Exception) -> float | None:
     headers = getattr(getattr(error, "response", None), "headers", {})
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        if (value := headers.get(name, "")).replace(".", "", 1).isdecimal():
+        value = headers.get(name, "")
+        if value.replace(".", "", 1).isdecimal():
             return float(value) * unit
     with suppress(ValueError, TypeError):
         return (parsedate_to_datetime(headers.get("retry-after", "")) - datetime.now(UTC)).total_seconds()

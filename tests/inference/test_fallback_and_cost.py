@@ -7,7 +7,7 @@ import pytest
 
 from glassdesk.inference.choice import ModelChoice
 from glassdesk.inference.prices import cost_of
-from glassdesk.inference.retries import wait_before_retry
+from glassdesk.inference.retries import retry_delay_for
 from glassdesk.wiring import build_runtime
 from tests.support.in_process import ask, scripted_settings
 from tests.support.scripted_model import Call, Refusal, ScriptedModel
@@ -19,12 +19,12 @@ def busy(**headers):
 
 
 def test_the_wait_is_what_the_provider_asks_for_and_otherwise_grows():
-    assert wait_before_retry(busy(retry_after="7"), 0) == 7
-    assert wait_before_retry(busy(retry_after="7", retry_after_ms="6500"), 0) == 6.5
+    assert retry_delay_for(busy(retry_after="7"), 0) == 7
+    assert retry_delay_for(busy(retry_after="7", retry_after_ms="6500"), 0) == 6.5
     in_an_hour = format_datetime(datetime.now(UTC) + timedelta(hours=1), usegmt=True)
-    assert wait_before_retry(busy(retry_after=in_an_hour), 0) == pytest.approx(3600, abs=60)
+    assert retry_delay_for(busy(retry_after=in_an_hour), 0) == pytest.approx(3600, abs=60)
 
-    first, second, third, fourth = (wait_before_retry(busy(retry_after="soon"), made) for made in range(4))
+    first, second, third, fourth = (retry_delay_for(busy(retry_after="soon"), made) for made in range(4))
     assert (0 < first < second < third, fourth) == (True, None)
 
 

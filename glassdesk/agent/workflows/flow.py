@@ -17,13 +17,14 @@ from pydantic_core import to_json, to_jsonable_python
 
 from glassdesk.agent.model_client import ModelClient
 from glassdesk.agent.workflows.structured import ask_for_value
+from glassdesk.core.builtin_servers import has_inner_steps
 from glassdesk.core.cleaning import storable
 from glassdesk.core.context import RunContext
 from glassdesk.core.doubts import doubts_in
 from glassdesk.core.errors import GlassdeskError, ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import OPEN, SUCCEEDED, Outcome, Step, StepKind, id_at
-from glassdesk.core.tools import WORKFLOWS, short_id, title
+from glassdesk.core.tools import short_id, title
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.request import Call
 from glassdesk.inference.models import Models
@@ -197,7 +198,7 @@ class Flow:
             return
         tools = await deps.gate.list(deps.ctx.user, server)
         is_write = any(available.tool.name == tool and available.tool.effect == "write" for available in tools)
-        if is_write or server == WORKFLOWS:
+        if is_write or has_inner_steps(server):
             raise Stopped(
                 _(
                     "%(call)s was not run, since an earlier result is in doubt. %(doubts)s Correct the file, and "

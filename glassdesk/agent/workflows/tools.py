@@ -3,7 +3,7 @@
 import inspect
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,17 +12,18 @@ from glassdesk.agent.library import describe_error
 from glassdesk.agent.workflows.attachments import fill_in
 from glassdesk.agent.workflows.definition import Workflow
 from glassdesk.agent.workflows.flow import Flow, FlowDeps, Stopped
+from glassdesk.core.builtin_servers import WORKFLOWS
 from glassdesk.core.context import CallContext
 from glassdesk.core.doubts import with_doubts
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import WORKFLOWS, Result
+from glassdesk.core.tools import Result, Tool
 from glassdesk.gate.gate import Gate
 from glassdesk.inference.models import Models
 from glassdesk.store import opened_files
 from glassdesk.store.db.database import Database
 from glassdesk.toolbox import results
-from glassdesk.toolbox.builtin import Builtin, builtin_tool
+from glassdesk.toolbox.builtin import Builtin
 
 log = logging.getLogger(__name__)
 
@@ -42,9 +43,14 @@ class WorkflowTools:
 
         It counts as outside, since a workflow may hand its inputs to outside services.
         """
-        tool = replace(
-            builtin_tool(WORKFLOWS, name, workflow.description, "read", []),
-            schema=workflow.schema,
+        tool = Tool(
+            WORKFLOWS,
+            name,
+            workflow.description,
+            workflow.schema,
+            "read",
+            is_builtin=True,
+            is_private=True,
             for_model=workflow.for_model,
             outside=True,
             cues=workflow.cues or name.replace("_", "[ _]"),

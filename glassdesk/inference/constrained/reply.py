@@ -1,4 +1,4 @@
-"""Gets one reply, held to a JSON schema. Calls pass the model's own doubts first; text streams out of the JSON."""
+"""Gets one reply that is held to a JSON schema. Its calls are verified first, and its text streams out of the JSON."""
 
 import json
 import math
@@ -17,27 +17,34 @@ from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments
 from glassdesk.core.validation import problems_of
-from glassdesk.inference.constrained.call_verifier import DOES_IT_FIT, IS_IT_GIVEN, YES_OR_NO, CallVerifier, Review
+from glassdesk.inference.constrained.call_verifier import (
+    DOES_IT_FIT,
+    IS_IT_GIVEN,
+    YES_OR_NO,
+    CallVerifier,
+    Review,
+    is_negated_or_a_question,
+)
 from glassdesk.inference.constrained.script import (
     OTHER,
-    as_plain_chat,
+    build_opening,
+    escape_markers,
+    find_page_notes,
     has_attachment,
-    inert,
-    language_in,
-    notes_to_pass_on,
-    opening,
+    language_of_chat,
+    to_plain_chat,
 )
 from glassdesk.inference.constrained.tool_grammar import REPLY, ToolGrammar
-from glassdesk.inference.lexical import NEGATION
 from glassdesk.inference.prompt import Prompt
 from glassdesk.inference.reasoning import THOUGHT
-from glassdesk.inference.refusals import unless_refused
+from glassdesk.inference.refusals import watch_for_refusal
 
 Schema = dict[str, Any]
-# Gives the arguments that make a model keep to a schema.
+# It returns the arguments that make a model keep to a schema.
 Constrain = Callable[[Schema], dict[str, Any]]
 Calls = list[tuple[str, Arguments]]
 
+# A model that gave a tool's name at least this probability was sure of it.
 SURE = 0.7
 # Made to decline a call that it had chosen, a small model gives a false reason. These follow the message's language.
 _REFUSALS = {
@@ -49,9 +56,9 @@ _REFUSALS = {
 
 async def warm(chat: BaseChatModel, prompt: Prompt, with_example: bool) -> None:
     """Has the model read the parts that its prompts begin with, so that its server can reuse them."""
-    menu = ToolGrammar(prompt.functions, prompt.unavailable, OTHER)
-    questions = [question.on("Request: .", "") for question in (IS_IT_GIVEN, DOES_IT_FIT)]
-    for messages in [*questions, [*opening(prompt, menu, with_example), HumanMessage(".")]]:
+    grammar = ToolGrammar(prompt.functions, prompt.unavailable, OTHER)
+    questions = [question.build_chat("Request: .", "") for question in (IS_IT_GIVEN, DOES_IT_FIT)]
+    for messages in [*questions, [*build_opening(prompt, grammar, with_example), HumanMessage(".")]]:
         await chat.ainvoke(messages, max_tokens=1)
 
 
@@ -62,124 +69,166 @@ class ConstrainedReply:
     with_example: bool
     prompt: Prompt
     messages: Sequence[BaseMessage]
-    _raw: str = ""
-    _certainty: float = 1  # of the first name in it, if the server tells
-    _usage_of_doubts: UsageMetadata | None = None
-    _menu: ToolGrammar = field(init=False)
-    _doubts: CallVerifier = field(init=False)
+    _raw: str = ""  # the JSON that the model has written in its latest attempt
+    _certainty: float = 1  # the probability of the first name in that, if the server tells
+    _verifier_usage: UsageMetadata | None = None
+    _grammar: ToolGrammar = field(init=False)
+    _verifier: CallVerifier = field(init=False)
 
     def __post_init__(self) -> None:
-        self._menu = ToolGrammar(self.prompt.functions, self.prompt.unavailable, language_in(self.messages))
-        self._doubts = CallVerifier(self.prompt, self.messages, self._affirms)
+        self._grammar = ToolGrammar(self.prompt.functions, self.prompt.unavailable, language_of_chat(self.messages))
+        self._verifier = CallVerifier(self.prompt, self.messages, self._ask_yes_or_no)
 
-    def script(self) -> list[BaseMessage]:
-        return opening(self.prompt, self._menu, self.with_example) + as_plain_chat(
-            self.prompt, self._menu, self.messages
-        )
+    def build_script(self) -> list[BaseMessage]:
+        opening = build_opening(self.prompt, self._grammar, self.with_example)
+        return opening + to_plain_chat(self.prompt, self._grammar, self.messages)
 
-    async def chunks(self) -> AsyncIterator[AIMessageChunk]:
-        """A choice, another if that was not valid or a value was made up, and words instead if no call stands."""
-        if notes := self._notes_as_answer():
+    async def stream(self) -> AsyncIterator[AIMessageChunk]:
+        """Streams the model's words, or its calls once they are verified.
+
+        The model gets a second try if its calls were invalid or a value was made up. If no call is left, the reply
+        is in words instead.
+        """
+        notes = self._find_notes_as_answer()
+        if notes:
             yield AIMessageChunk(content=notes)
             return
-        script, overlooked = self.script(), self._doubts.overlooked()
-        asking, schema = self._choice_after(script, overlooked)
+        script = self.build_script()
+        overlooked = self._verifier.find_overlooked()
+        request, schema = self._build_request(script, overlooked)
         for _try in range(2):
-            async for chunk in self._stream(asking, schema):
+            async for chunk in self._stream_attempt(request, schema):
                 yield chunk
-            if self._text() is not None:
+            if self._parse_text() is not None:
                 return
-            calls, problem = self._calls()
-            wanted = [
-                (name, self._menu.functions[name], given) for name, given in calls if (overlooked or "") in str(given)
-            ]
-            review = await self._doubts.review(wanted, bool(self._named) or self._certainty >= SURE)
-            if not (problem or (review.missing and not review.calls)):
-                break
-            if not problem:  # only calls, or it would answer the correction, which the user never sees
+            calls, problem = self._parse_calls()
+            review = await self._review(calls, overlooked)
+            if not problem:
+                if review.calls or not review.missing:
+                    break
                 problem = f"I did not say that {review.missing}. Use my own words and figures"
-                schema = self._menu.schema({name for name, _given in calls}, [])
-            asking += [AIMessage(inert(self._raw) or "[]"), HumanMessage(inert(f"Not valid: {problem}."))]
+                # Only calls are allowed, or the model would answer the correction, which the user never sees.
+                schema = self._grammar.schema({name for name, _given in calls}, [])
+            request.append(AIMessage(escape_markers(self._raw) or "[]"))
+            request.append(HumanMessage(escape_markers(f"Not valid: {problem}.")))
         if not calls:
-            raise _out_of_form()
-        yield AIMessageChunk(content="", tool_call_chunks=_parts_of(review), usage_metadata=self._usage_of_doubts)
+            raise _make_form_error()
+        yield AIMessageChunk(content="", tool_call_chunks=_chunks_of(review), usage_metadata=self._verifier_usage)
         if not review.calls:
-            async for chunk in self._words_instead(script, review):
+            async for chunk in self._answer_in_words(script, review):
                 yield chunk
 
-    def _notes_as_answer(self) -> str:
-        """Where a summary is all that was asked. Retelling its own notes, a small model drops points and pages."""
-        called = [self._menu.name_of(call["name"]) for call in self._doubts.calls_made]
-        is_summary = len(called) == 1 and self._works_on(called[0]) == "file"
-        is_all = is_summary and self._doubts.is_all_that_is_asked(self._menu.functions[called[0]])
-        return notes_to_pass_on(self.messages) if is_all else ""
+    async def _review(self, calls: Calls, overlooked: str | None) -> Review:
+        """Verifies the calls. If the model was reminded of an overlooked value, only calls with that value count."""
+        if overlooked:
+            calls = [(name, given) for name, given in calls if overlooked in str(given)]
+        with_functions = [(name, self._grammar.functions[name], given) for name, given in calls]
+        was_sure = bool(self._reads_named) or self._certainty >= SURE
+        return await self._verifier.review(with_functions, was_sure)
 
-    def _choice_after(self, script: list[BaseMessage], overlooked: str | None) -> tuple[list[BaseMessage], Schema]:
-        menu = self._menu
-        if self._named:
-            return [*script], menu.schema(self._named, [])
+    def _find_notes_as_answer(self) -> str:
+        """Returns a summary's notes as they are, if a summary is all that was asked for.
+
+        A small model that retells its own notes drops points and pages.
+        """
+        called = [self._grammar.name_of(call["name"]) for call in self._verifier.calls_made]
+        is_summary = len(called) == 1 and self._works_on(called[0]) == "file"
+        if is_summary and self._verifier.is_all_that_is_asked(self._grammar.functions[called[0]]):
+            return find_page_notes(self.messages)
+        return ""
+
+    def _build_request(self, script: list[BaseMessage], overlooked: str | None) -> tuple[list[BaseMessage], Schema]:
+        """Returns a copy of the script, perhaps with a reminder, and the schema of what the model may do next."""
+        grammar = self._grammar
+        if self._reads_named:
+            return list(script), grammar.schema(self._reads_named, [])
         if overlooked and self._reads:
-            reminded = HumanMessage(f"{script[-1].text}\nFirst look up {overlooked}.")
-            return [*script[:-1], reminded], menu.schema(self._reads, [])
-        ordered = [menu.name_of(name) for name in self._doubts.ordered]
+            return _add_reminder(script, f"First look up {overlooked}."), grammar.schema(self._reads, [])
+
+        ordered = [grammar.name_of(name) for name in self._verifier.ordered]
         last = self.messages[-1]
-        if ordered and isinstance(last, ToolMessage) and last.status == "success":
-            reminded = HumanMessage(f"{script[-1].text}\nNow {ordered[0]}.")
-            made = ["attachments"] if "given_to_the_user" in last.text else []  # or a mail would go without its PDF
-            return [*script[:-1], reminded], menu.one_call(ordered[0], made)
+        if ordered and self._has_just_succeeded:
+            # If the last call made a file, it must be attached, or a mail would go without its PDF.
+            also_required = ["attachments"] if "given_to_the_user" in last.text else []
+            return _add_reminder(script, f"Now {ordered[0]}."), grammar.schema_for_call(ordered[0], also_required)
         if ordered and has_attachment(last) and self._works_on(ordered[0]) == "file":
-            is_bare = self._doubts.is_all_that_is_asked(menu.functions[ordered[0]])
-            return [*script], menu.bare_call(ordered[0]) if is_bare else menu.one_call(ordered[0], [])
-        ready = [name for name in menu.functions if name not in ordered[1:] and self._is_timely(name)]
-        return [*script], menu.schema(ready, [REPLY] if self._has_results else menu.sayings)
+            if self._verifier.is_all_that_is_asked(grammar.functions[ordered[0]]):
+                return list(script), grammar.schema_for_bare_call(ordered[0])
+            return list(script), grammar.schema_for_call(ordered[0], [])
+
+        timely = [name for name in grammar.functions if name not in ordered[1:] and self._is_timely(name)]
+        # After a result the model may not decline, since it would decline what it has just done.
+        reply_kinds = [REPLY] if self._has_results else grammar.reply_kinds
+        return list(script), grammar.schema(timely, reply_kinds)
 
     def _is_timely(self, name: str) -> bool:
-        """A chart needs a result. A summary is not made again from its notes, which takes minutes."""
-        if self._works_on(name) == "result":
+        """Tells whether a tool may be called at this point.
+
+        A chart needs a result. A summary is not made again from its own notes, which would take minutes.
+        """
+        works_on = self._works_on(name)
+        if works_on == "result":
             return any(isinstance(message, ToolMessage) for message in self.messages)
-        last = self.messages[-1]
-        has_worked = isinstance(last, ToolMessage) and last.status == "success"
-        was_called = any(call["name"] == self._menu.functions[name]["name"] for call in self._doubts.calls_made)
-        return not (has_worked and was_called and self._works_on(name) == "file")
+        if works_on == "file" and self._has_just_succeeded:
+            function = self._grammar.functions[name]
+            return all(call["name"] != function["name"] for call in self._verifier.calls_made)
+        return True
 
     def _works_on(self, name: str) -> str | None:
-        function = self._menu.functions.get(name)
-        order = self.prompt.orders.get(function["name"]) if function else None
-        return order.works_on if order else None
+        function = self._grammar.functions.get(name)
+        if not function or function["name"] not in self.prompt.orders:
+            return None
+        return self.prompt.orders[function["name"]].works_on
 
-    async def _words_instead(self, script: list[BaseMessage], review: Review) -> AsyncIterator[AIMessageChunk]:
-        if not (review.missing or self._has_results):
-            yield AIMessageChunk(content=_REFUSALS.get(language_in(self.messages), _REFUSALS["English"]))
+    async def _answer_in_words(self, script: list[BaseMessage], review: Review) -> AsyncIterator[AIMessageChunk]:
+        """Streams a question for what is missing, a report on the results, or else a refusal."""
+        if review.missing:
+            schema = self._grammar.schema_for_question(review.missing)
+        elif self._has_results:
+            schema = self._grammar.schema([], [REPLY])
+        else:
+            yield AIMessageChunk(content=_REFUSALS.get(language_of_chat(self.messages), _REFUSALS["English"]))
             return
-        schema = self._menu.must_ask(review.missing) if review.missing else self._menu.schema([], [REPLY])
-        async for chunk in self._stream(script, schema):
+        async for chunk in self._stream_attempt(script, schema):
             yield chunk
-        if self._text() is None:
-            raise _out_of_form()
+        if self._parse_text() is None:
+            raise _make_form_error()
 
     @property
     def _reads(self) -> list[str]:
-        return [name for name, function in self._menu.functions.items() if function["name"] in self.prompt.reads]
+        return [name for name, function in self._grammar.functions.items() if function["name"] in self.prompt.reads]
 
     @property
-    def _named(self) -> list[str]:
-        """The reads that the user has just asked for by their names, which leaves the model no choice."""
-        text = "" if self._has_results else self.messages[-1].text
-        words = set() if NEGATION.search(text) or re.search("[?？]", text) else set(re.findall(r"(?a)\w+", text))
+    def _reads_named(self) -> list[str]:
+        """Lists the reads that the user has just asked for by name. The model then has no other choice."""
+        if self._has_results:
+            return []
+        text = self.messages[-1].text
+        if is_negated_or_a_question(text):
+            return []
+        words = set(re.findall(r"(?a)\w+", text))
         return [name for name in self._reads if "_" in name and name in words]
 
     @property
     def _has_results(self) -> bool:
-        """Then the model may not decline: it would decline what it has just done."""
         return isinstance(self.messages[-1], ToolMessage)
 
-    async def _stream(self, script: list[BaseMessage], schema: Schema) -> AsyncIterator[AIMessageChunk]:
-        self._raw, self._certainty, shown = "", 1, 0
-        async for chunk in unless_refused(self.chat.astream(script, **self.constrain(schema))):
-            if '"' in self._raw and ":" not in self._raw:
+    @property
+    def _has_just_succeeded(self) -> bool:
+        last = self.messages[-1]
+        return isinstance(last, ToolMessage) and last.status == "success"
+
+    async def _stream_attempt(self, script: list[BaseMessage], schema: Schema) -> AsyncIterator[AIMessageChunk]:
+        """Collects the model's JSON, and yields only the words that it says in it."""
+        self._raw = ""
+        self._certainty = 1
+        shown = 0
+        async for chunk in watch_for_refusal(self.chat.astream(script, **self.constrain(schema))):
+            is_in_first_name = '"' in self._raw and ":" not in self._raw
+            if is_in_first_name:
                 self._certainty *= _certainty_of(chunk)
             self._raw += chunk.text
-            text = self._text() or ""
+            text = self._parse_text() or ""
             yield AIMessageChunk(
                 content=text[shown:],
                 usage_metadata=chunk.usage_metadata,
@@ -188,47 +237,59 @@ class ConstrainedReply:
             )
             shown = max(shown, len(text))
 
-    async def _affirms(self, question: list[BaseMessage]) -> float:
-        answer, certainty = "", 1.0
-        async for chunk in unless_refused(self.chat.astream(question, **self.constrain(YES_OR_NO))):
+    async def _ask_yes_or_no(self, question: list[BaseMessage]) -> float:
+        answer = ""
+        certainty = 1.0
+        async for chunk in watch_for_refusal(self.chat.astream(question, **self.constrain(YES_OR_NO))):
             answer += chunk.text
-            certainty *= _certainty_of(chunk) if "y" in chunk.text else 1
-            self._usage_of_doubts = add_usage(self._usage_of_doubts, chunk.usage_metadata)
+            if "y" in chunk.text:
+                certainty *= _certainty_of(chunk)
+            self._verifier_usage = add_usage(self._verifier_usage, chunk.usage_metadata)
         return certainty if "yes" in answer else 0
 
-    def _text(self) -> str | None:
-        """What the model has said so far, if it has chosen to speak."""
+    def _parse_text(self) -> str | None:
+        """Returns what the model has said so far, or None if it has not chosen to speak."""
         try:
             first = from_json(self._raw, allow_partial="trailing-strings")[0]
-            said = next(first[name] for name in self._menu.sayings if name in first)
-            return str(said.get("text", "") if isinstance(said, dict) else said)
+            said = next(first[name] for name in self._grammar.reply_kinds if name in first)
+            if isinstance(said, dict):
+                said = said.get("text", "")
+            return str(said)
         except (ValueError, LookupError, TypeError, StopIteration):
             return None
 
-    def _calls(self) -> tuple[Calls, str]:
-        """With what is wrong with them. Strictly parsed: a call that was cut off must not run."""
+    def _parse_calls(self) -> tuple[Calls, str]:
+        """Returns the calls, and what is wrong with them. Parsing is strict, since a cut-off call must not run."""
+        calls: Calls = []
         try:
-            calls = [(name, {**arguments}) for call in from_json(self._raw) for name, arguments in call.items()]
-            problems = [problems_of(given, self._menu.functions[name]["parameters"]) for name, given in calls]
+            for call in from_json(self._raw):
+                calls += [(name, {**arguments}) for name, arguments in call.items()]
+            problems = [problems_of(given, self._grammar.functions[name]["parameters"]) for name, given in calls]
         except (ValueError, KeyError, TypeError, AttributeError):
-            calls, problems = [], []
-        return calls, "; ".join(filter(None, problems)) if calls else "it must be a whole JSON list of calls"
+            calls = []
+        if not calls:
+            return [], "it must be a whole JSON list of calls"
+        return calls, "; ".join(filter(None, problems))
+
+
+def _add_reminder(script: list[BaseMessage], reminder: str) -> list[BaseMessage]:
+    return [*script[:-1], HumanMessage(f"{script[-1].text}\n{reminder}")]
 
 
 def _certainty_of(chunk: BaseMessage) -> float:
-    """1 if the server does not tell."""
+    """Returns the probability of the chunk's tokens, or 1 if the server does not tell."""
     tokens = (chunk.response_metadata.get("logprobs") or {}).get("content") or []
     return math.exp(sum(token["logprob"] for token in tokens))
 
 
-def _parts_of(review: Review) -> list[ToolCallChunk]:
+def _chunks_of(review: Review) -> list[ToolCallChunk]:
     return [
         tool_call_chunk(name=name, args=json.dumps(arguments), id=str(place), index=place)
         for place, (name, arguments) in enumerate(review.calls)
     ]
 
 
-def _out_of_form() -> ModelError:
+def _make_form_error() -> ModelError:
     return ModelError(
         _("The model's reply did not keep to the required form: try again, or have an admin choose another model.")
     )

@@ -1,4 +1,4 @@
-"""The conversation as plain chat, after an example one with made-up tools.
+"""Writes the conversation as plain chat, after an example chat with made-up tools.
 
 A CPU reads slowly. So what changes least comes first, and a past turn is always written the same way, which lets the
 model's server reuse what it has read.
@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolCall, ToolMessage
 
 from glassdesk.inference.constrained.tool_grammar import ASK, DECLINE, REPLY, ToolGrammar
 from glassdesk.inference.prompt import SENT_ON, TYPED, Prompt
@@ -78,109 +78,142 @@ _EXAMPLE: list[tuple[str, list[dict[str, Any]]]] = [
 ]
 
 
-def opening(prompt: Prompt, menu: ToolGrammar, with_example: bool) -> list[BaseMessage]:
+def build_opening(prompt: Prompt, grammar: ToolGrammar, with_example: bool) -> list[BaseMessage]:
+    """Returns what the model reads before the conversation: the instructions, perhaps the example, and the tools."""
     if not with_example:
-        parts = [prompt.instructions + _PROTOCOL, f"Tools:\n{menu}", prompt.today_note, prompt.summary_note]
-        return [SystemMessage(inert("\n".join(parts)))]
-    tools = f"Those tools are gone, and you have these tools:\n{menu}"
+        parts = [prompt.instructions + _PROTOCOL, f"Tools:\n{grammar}", prompt.today_note, prompt.summary_note]
+        return [SystemMessage(escape_markers("\n".join(parts)))]
+    tools = f"Those tools are gone, and you have these tools:\n{grammar}"
     change = f"That was an example. {prompt.today_note} {tools}\n{prompt.summary_note}"
-    ready = [{REPLY: f"I can now use only: {', '.join(menu.functions) or 'no tool'}."}]
-    chat: list[BaseMessage] = [SystemMessage(inert(prompt.instructions + _PROTOCOL))]
+    ready = [{REPLY: f"I can now use only: {', '.join(grammar.functions) or 'no tool'}."}]
+    chat: list[BaseMessage] = [SystemMessage(escape_markers(prompt.instructions + _PROTOCOL))]
     for said, answer in [*_EXAMPLE, (change.strip(), ready)]:
-        chat += [HumanMessage(inert(said)), AIMessage(as_json(answer))]
+        chat += [HumanMessage(escape_markers(said)), AIMessage(as_json(answer))]
     return chat
 
 
-def as_plain_chat(prompt: Prompt, menu: ToolGrammar, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+def to_plain_chat(prompt: Prompt, grammar: ToolGrammar, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+    """Writes the model's calls and replies as JSON, and the results of each round as one message from the user."""
     chat: list[BaseMessage] = []
-    last = max(place for place, message in enumerate(messages) if isinstance(message, HumanMessage))
-    language, calls, results = OTHER, [], list[str]()
+    last_request = max(place for place, message in enumerate(messages) if isinstance(message, HumanMessage))
+    language = OTHER
+    calls: list[ToolCall] = []
+    results: list[str] = []
     for place, message in enumerate(messages):
         if isinstance(message, HumanMessage):
-            language, note = _language_of(typed(message), language), prompt.memory_note if place == last else ""
-            chat.append(HumanMessage(inert(f"{note}\n\n{with_dates(message)}".strip())))
+            language = _guess_language(typed_text_of(message), language)
+            text = text_with_dates(message)
+            if place == last_request:
+                text = f"{prompt.memory_note}\n\n{text}"
+            chat.append(HumanMessage(escape_markers(text.strip())))
         elif isinstance(message, AIMessage):
-            calls, results = message.tool_calls, []
-            made = [{menu.name_of(call["name"]): call["args"]} for call in calls]
-            chat.append(AIMessage(as_json(made) if made else as_json([{REPLY: message.text}])))
+            calls = message.tool_calls
+            results = []
+            answer: list[dict[str, Any]] = [{grammar.name_of(call["name"]): call["args"]} for call in calls]
+            chat.append(AIMessage(as_json(answer or [{REPLY: message.text}])))
         elif isinstance(message, ToolMessage):
-            results.append(f"Result: {_tersely(message.text, calls[0]['args'] if len(calls) == 1 else {})}")
+            sent = calls[0]["args"] if len(calls) == 1 else {}
+            results.append(f"Result: {_shorten_result(message.text, sent)}")
             if len(results) == len(calls):
-                chat.append(HumanMessage(inert(_with_hint("\n".join(results), language))))
+                chat.append(HumanMessage(escape_markers(_add_hints("\n".join(results), language))))
     return chat
 
 
-def language_in(messages: Sequence[BaseMessage]) -> str:
+def language_of_chat(messages: Sequence[BaseMessage]) -> str:
     language = OTHER
     for message in messages:
-        language = _language_of(typed(message), language) if isinstance(message, HumanMessage) else language
+        if isinstance(message, HumanMessage):
+            language = _guess_language(typed_text_of(message), language)
     return language
 
 
-def typed(message: BaseMessage) -> str:
+def typed_text_of(message: BaseMessage) -> str:
+    """Returns what the user typed, without the attachments."""
     return str(message.response_metadata.get(TYPED, message.text))
 
 
 def has_attachment(message: BaseMessage) -> bool:
-    return typed(message) != message.text
+    return typed_text_of(message) != message.text
 
 
-def notes_to_pass_on(messages: Sequence[BaseMessage]) -> str:
-    """The last result, if it is a model's notes on pages, in the language of the chat."""
-    last, asked_in = messages[-1], language_in(messages).replace(OTHER, "English")  # too short to tell
+def find_page_notes(messages: Sequence[BaseMessage]) -> str:
+    """Returns the last result if it is a model's notes on pages in the chat's language, or else an empty string."""
+    last = messages[-1]
+    language = language_of_chat(messages)
+    if language == OTHER:
+        language = "English"  # the request was too short to tell
     is_notes = isinstance(last, ToolMessage) and _NOTES.match(last.text)
-    return last.text if is_notes and _language_of(last.text, OTHER) == asked_in else ""
+    if is_notes and _guess_language(last.text, OTHER) == language:
+        return last.text
+    return ""
 
 
-def with_dates(message: BaseMessage) -> str:
-    """A small model cannot work out "last month"."""
+def text_with_dates(message: BaseMessage) -> str:
+    """Returns the text, followed by the dates that it names, since a small model cannot work out "last month"."""
     day = message.response_metadata.get(SENT_ON)
-    periods = "; ".join(f"{words} = {value}" for words, value in periods_in(typed(message), day).items()) if day else ""
-    return f"{message.text} ({periods})" if periods else message.text
+    if not day:
+        return message.text
+    periods = periods_in(typed_text_of(message), day)
+    if not periods:
+        return message.text
+    dates = "; ".join(f"{words} = {value}" for words, value in periods.items())
+    return f"{message.text} ({dates})"
 
 
-def _language_of(text: str, before: str) -> str:
-    """A name in Chinese letters does not make an English sentence Chinese. A bare value keeps the language before."""
+def _guess_language(text: str, before: str) -> str:
+    """Guesses a text's language. A bare value keeps the language from before.
+
+    A name in Chinese letters does not make an English sentence Chinese.
+    """
     words = re.findall("[A-Za-z][a-z]+", text)
     if len(re.findall("[\u3040-\u30ff\u4e00-\u9fff]", text)) > len(words):
         return "日本語" if re.search("[\u3040-\u30ff]", text) else "中文"
     if _ENGLISH.intersection(map(str.lower, words)):
         return "English"
-    return before if len(words) < 3 else OTHER
+    if len(words) < 3:
+        return before
+    return OTHER
 
 
 def as_json(value: object) -> str:
-    return inert(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+    return escape_markers(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
 
 
-def inert(text: str) -> str:
-    """A chat template would read `<|im_end|>` in a message as the end of that message."""
+def escape_markers(text: str) -> str:
+    """Breaks up markers such as `<|im_end|>`, which a chat template would read as the end of the message."""
     return text.replace("<|", "<\u200b|")
 
 
-def _with_hint(results: str, language: str) -> str:
-    """A small model drops page references, and gets a status code wrong that it puts into Chinese."""
-    pages = "\n(Reply with these points, their figures and their pages)"
-    results += pages if _NOTES.search(results) else ""
-    codes = sorted(set(re.findall(r"\b[A-Z][A-Z_]{3,}\b", results)))[:3] if language == "中文" else []
-    return results + _AFTER_RESULT[language] + (f"(直接写 {'、'.join(codes)}，不要翻译)" if codes else "")
+def _add_hints(results: str, language: str) -> str:
+    """Adds reminders, since a small model drops page references and mistranslates status codes into Chinese."""
+    if _NOTES.search(results):
+        results += "\n(Reply with these points, their figures and their pages)"
+    hints = _AFTER_RESULT[language]
+    if language == "中文":
+        codes = sorted(set(re.findall(r"\b[A-Z][A-Z_]{3,}\b", results)))[:3]
+        if codes:
+            hints += f"(直接写 {'、'.join(codes)}，不要翻译)"
+    return results + hints
 
 
-def _tersely(result: str, sent: dict[str, Any]) -> str:
-    """JSON without its quotes, and without what only repeats the call, takes a third fewer tokens."""
+def _shorten_result(result: str, sent: dict[str, Any]) -> str:
+    """Writes JSON without its quotes, and without what only repeats the call. That takes a third fewer tokens."""
     try:
         value = json.loads(result, parse_float=str)
         if isinstance(value, dict):
-            value = {name: each for name, each in value.items() if name not in sent or sent[name] != each} or value
-        return _plain(value)
+            new_fields = {name: each for name, each in value.items() if name not in sent or sent[name] != each}
+            value = new_fields or value
+        return _format_value(value)
     except (ValueError, RecursionError):
         return result
 
 
-def _plain(value: Any, is_inner: bool = False) -> str:
+def _format_value(value: Any, is_inner: bool = False) -> str:
     if isinstance(value, dict):
-        fields = ", ".join(f"{name} {_plain(each, True)}" for name, each in value.items())
+        fields = ", ".join(f"{name} {_format_value(each, True)}" for name, each in value.items())
         return f"({fields})" if is_inner else fields
     if isinstance(value, list):
-        return f"[{', '.join(_plain(each, True) for each in value)}]"
-    return value if isinstance(value, str) else json.dumps(value)
+        return f"[{', '.join(_format_value(each, True) for each in value)}]"
+    if isinstance(value, str):
+        return value
+    return json.dumps(value)

@@ -1,4 +1,4 @@
-"""What the model can choose from: as it is told, and as the JSON schema that its reply must fit."""
+"""Describes what the model can choose from: as text for the model, and as the JSON schema that its reply must fit."""
 
 import re
 from collections import Counter
@@ -8,65 +8,95 @@ from typing import Any
 from glassdesk.core.arguments import properties_of
 from glassdesk.inference.prompt import Function
 
-REPLY, ASK, DECLINE = "reply", "ask_user", "no_such_tool"
+# These are the kinds of reply in words, which the model chooses as it would a tool.
+REPLY = "reply"
+ASK = "ask_user"
+DECLINE = "no_such_tool"
 MAX_CALLS = 4
 # With no more tools than this, there is time to read more about their arguments.
 FEW = 5
 _TEXT = {"type": "string"}
 
 # With a server's tools gone, a small model takes any other tool, unless the server is still there to choose.
-_EXCUSE = "- {name}_unavailable: Use for anything about {name}. Tell the user that {name} is switched off or down."
+_UNAVAILABLE_LINE = (
+    "- {name}_unavailable: Use for anything about {name}. Tell the user that {name} is switched off or down."
+)
 # llama.cpp turns a schema into a grammar, which would bend a value to fit.
 _HARD_FOR_GRAMMARS = {"pattern", "format", "minLength", "maxLength", "minItems", "maxItems", "minimum", "maximum"}
 
 
 class ToolGrammar:
-    """It leaves the server out of a tool's name where it can: the first word that the model writes decides."""
+    """A grammar names the tools, and makes the schemas that hold the model to a choice among them.
+
+    It omits the server from a tool's name where it can, since the first word that the model writes decides.
+    """
 
     def __init__(self, functions: Sequence[Function], unavailable: Sequence[str], language: str) -> None:
-        self.unavailable, self._language = unavailable, language
-        self.sayings = [REPLY, ASK, DECLINE, *(f"{name}_unavailable" for name in unavailable)]
-        self._uses = Counter([*self.sayings, *(_short(function["name"]) for function in functions)])
+        self.unavailable = unavailable
+        self._language = language
+        self.reply_kinds = [REPLY, ASK, DECLINE, *(f"{name}_unavailable" for name in unavailable)]
+        self._uses = Counter([*self.reply_kinds, *(_short_name_of(function["name"]) for function in functions)])
         self.functions = {self.name_of(function["name"]): function for function in functions}
 
     def name_of(self, alias: str) -> str:
-        return _short(alias) if self._uses[_short(alias)] <= 1 else alias
+        short_name = _short_name_of(alias)
+        if self._uses[short_name] > 1:
+            return alias
+        return short_name
 
     def __str__(self) -> str:
-        lines = [_line(name, function, len(self.functions) <= FEW) for name, function in self.functions.items()]
-        return "\n".join([*lines, *(_EXCUSE.format(name=name) for name in self.unavailable)]) or "None."
+        in_full = len(self.functions) <= FEW
+        lines = [_describe_tool(name, function, in_full) for name, function in self.functions.items()]
+        lines += [_UNAVAILABLE_LINE.format(name=name) for name in self.unavailable]
+        return "\n".join(lines) or "None."
 
-    def schema(self, tools: Collection[str], sayings: Collection[str]) -> dict[str, Any]:
-        """A list of calls, or of one thing to say."""
-        calls = [_object(**{name: _for_grammar(self.functions[name]["parameters"])}) for name in tools]
-        said = [_object(**{name: _TEXT if name == REPLY else self._words()}) for name in sayings]
-        return {"anyOf": [_list_of(each, most) for each, most in ((calls, MAX_CALLS), (said, 1)) if each]}
+    def schema(self, tools: Collection[str], reply_kinds: Collection[str]) -> dict[str, Any]:
+        """Returns a schema for either a list of calls of these tools, or a list of one reply in words."""
+        alternatives = []
+        if tools:
+            calls = [_object_of(**{name: self._parameters_of(name)}) for name in tools]
+            alternatives.append(_list_of(calls, MAX_CALLS))
+        if reply_kinds:
+            replies = [_object_of(**{kind: self._schema_for_reply(kind)}) for kind in reply_kinds]
+            alternatives.append(_list_of(replies, 1))
+        return {"anyOf": alternatives}
 
-    def one_call(self, name: str, insisting_on: Collection[str]) -> dict[str, Any]:
-        parameters = _for_grammar(self.functions[name]["parameters"])
-        more = [each for each in insisting_on if each in properties_of(parameters)]
-        return _list_of([_object(**{name: parameters | {"required": [*parameters.get("required", []), *more]}})], 1)
+    def schema_for_call(self, name: str, also_required: Collection[str]) -> dict[str, Any]:
+        """Returns a schema for one call of this tool, which must also give those arguments if the tool has them."""
+        parameters = self._parameters_of(name)
+        required = list(parameters.get("required", []))
+        required += [argument for argument in also_required if argument in properties_of(parameters)]
+        return _list_of([_object_of(**{name: parameters | {"required": required}})], 1)
 
-    def bare_call(self, name: str) -> dict[str, Any]:
-        """Without its optional arguments."""
-        parameters = _for_grammar(self.functions[name]["parameters"])
-        needed = {each: properties_of(parameters)[each] for each in parameters.get("required", [])}
-        return _list_of([_object(**{name: _object(**needed)})], 1)
+    def schema_for_bare_call(self, name: str) -> dict[str, Any]:
+        """Returns a schema for one call of this tool, without its optional arguments."""
+        parameters = self._parameters_of(name)
+        required = {argument: properties_of(parameters)[argument] for argument in parameters.get("required", [])}
+        return _list_of([_object_of(**{name: _object_of(**required)})], 1)
 
-    def must_ask(self, missing: str) -> dict[str, Any]:
-        return _list_of([_object(**{ASK: self._words(missing={"const": missing})})], 1)
+    def schema_for_question(self, missing: str) -> dict[str, Any]:
+        """Returns a schema that makes the model ask the user for the missing arguments."""
+        return _list_of([_object_of(**{ASK: self._schema_for_words(missing={"const": missing})})], 1)
 
-    def _words(self, **first: dict[str, Any]) -> dict[str, Any]:
-        """What the model has had to write first, its words then follow."""
-        return _object(**first, language={"const": self._language}, text=_TEXT)
+    def _parameters_of(self, name: str) -> Any:
+        return _strip_limits(self.functions[name]["parameters"])
+
+    def _schema_for_reply(self, kind: str) -> dict[str, Any]:
+        if kind == REPLY:
+            return _TEXT
+        return self._schema_for_words()
+
+    def _schema_for_words(self, **first: dict[str, Any]) -> dict[str, Any]:
+        """Makes the model write these fields and the language before its text, since the text then follows them."""
+        return _object_of(**first, language={"const": self._language}, text=_TEXT)
 
 
-def _short(alias: str) -> str:
-    """Also without the digest that an unusual name is given."""
+def _short_name_of(alias: str) -> str:
+    """Returns the alias without its server, or without the digest that an unusual name is given."""
     return alias.partition("__")[2] or re.sub("_[0-9a-f]{10}$", "", alias)
 
 
-def _object(**properties: dict[str, Any]) -> dict[str, Any]:
+def _object_of(**properties: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
@@ -74,36 +104,53 @@ def _list_of(choices: list[dict[str, Any]], most: int) -> dict[str, Any]:
     return {"type": "array", "items": {"anyOf": choices}, "minItems": 1, "maxItems": most}
 
 
-def _for_grammar(schema: Any) -> Any:
-    """Also leaves a value that is out of bounds as the user gave it, to be refused, not bent to fit."""
+def _strip_limits(schema: Any) -> Any:
+    """Removes what is hard for a grammar.
+
+    A value that is out of bounds then stays as the user gave it, and is refused rather than bent to fit.
+    """
     if isinstance(schema, list):
-        return [_for_grammar(part) for part in schema]
+        return [_strip_limits(part) for part in schema]
     if not isinstance(schema, dict):
         return schema
     return {
-        key: _for_grammar(value)
+        key: _strip_limits(value)
         for key, value in schema.items()
         if key not in _HARD_FOR_GRAMMARS or isinstance(value, dict)  # a dict is an argument of that name
     }
 
 
-def _line(name: str, function: Function, in_full: bool) -> str:
-    """One line, since a CPU reads slowly. A name of one word says too little without its server."""
+def _describe_tool(name: str, function: Function, in_full: bool) -> str:
+    """Describes a tool in one line, since a CPU reads slowly."""
     required = function["parameters"].get("required", [])
-    arguments = [
-        argument + "?" * (argument not in required) + _hint(schema, in_full)
-        for argument, schema in properties_of(function["parameters"]).items()
-    ]
-    server = "" if re.search("[_A-Z-]", name) else f"[{function['name'].partition('__')[0]}] "
-    return " ".join(f"- {name}({', '.join(arguments)}): {server}{function.get('description', '')[:240]}".split())
+    arguments = []
+    for argument, schema in properties_of(function["parameters"]).items():
+        mark = "" if argument in required else "?"
+        arguments.append(argument + mark + _describe_argument(schema, in_full))
+    description = function.get("description", "")[:240]
+    is_one_word = not re.search("[_A-Z-]", name)
+    if is_one_word:  # such a name says too little without its server
+        server = function["name"].partition("__")[0]
+        description = f"[{server}] {description}"
+    return " ".join(f"- {name}({', '.join(arguments)}): {description}".split())
 
 
-def _hint(schema: Any, in_full: bool) -> str:
+def _describe_argument(schema: Any, in_full: bool) -> str:
+    """Returns what follows an argument's name: whether it is a list, its choices or description, and its default."""
     if not isinstance(schema, dict):
         return ""
-    inner = schema["items"] if isinstance(schema.get("items"), dict) else schema
-    words = "|".join(map(str, inner["enum"])) if isinstance(inner.get("enum"), list) else schema.get("description")
-    kind = " (list)" if schema.get("type") == "array" else ""
-    hint = f": {str(words)[: 250 if in_full else 100].removesuffix('.')}" if words else ""
-    is_untold = in_full and schema.get("default") not in (None, "") and "default" not in hint.lower()
-    return kind + hint + (f" (default {str(schema['default'])[:50]})" if is_untold else "")
+    item = schema["items"] if isinstance(schema.get("items"), dict) else schema
+    words = schema.get("description")
+    if isinstance(item.get("enum"), list):
+        words = "|".join(map(str, item["enum"]))
+
+    text = ""
+    if schema.get("type") == "array":
+        text += " (list)"
+    if words:
+        length = 250 if in_full else 100
+        text += ": " + str(words)[:length].removesuffix(".")
+    has_default = schema.get("default") not in (None, "")
+    if in_full and has_default and "default" not in text.lower():
+        text += f" (default {str(schema['default'])[:50]})"
+    return text

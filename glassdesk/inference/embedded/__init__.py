@@ -1,1 +1,1 @@
-"""The embedded model: fetched from the hub, converted to GGUF, and served by llama.cpp."""
+"""Fetches the embedded model from the hub, converts it to GGUF, and serves it with llama.cpp."""

@@ -9,21 +9,25 @@ from contextlib import asynccontextmanager, suppress
 from glassdesk.core.concurrency import stop
 
 
-class Child:
+class PythonChild:
     def __init__(self, process: Process) -> None:
         assert process.stdin
         assert process.stdout
         assert process.stderr
-        self.process, self.input, self.output = process, process.stdin, process.stdout
-        self.last_words = asyncio.create_task(_last_line(process.stderr))
+        self.process = process
+        self.input = process.stdin
+        self.output = process.stdout
+        self.last_error_line = asyncio.create_task(_read_last_line(process.stderr))
 
     async def failure(self) -> str | None:
         """Waits for the exit, and says why it failed, if it did."""
         code = await self.process.wait()
-        return (await asyncio.shield(self.last_words) or f"exit code {code}") if code else None
+        if code == 0:
+            return None
+        return await asyncio.shield(self.last_error_line) or f"exit code {code}"
 
 
-async def _last_line(stream: asyncio.StreamReader) -> str:
+async def _read_last_line(stream: asyncio.StreamReader) -> str:
     tail = b""
     while chunk := await stream.read(4096):
         tail = (tail + chunk)[-300:]
@@ -31,13 +35,13 @@ async def _last_line(stream: asyncio.StreamReader) -> str:
 
 
 @asynccontextmanager
-async def python_child(module: str, *arguments: str) -> AsyncIterator[Child]:
+async def python_child(module: str, *arguments: str) -> AsyncIterator[PythonChild]:
     command = (sys.executable, "-P", "-m", module, *arguments)
-    child = Child(await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, stderr=PIPE))
+    child = PythonChild(await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, stderr=PIPE))
     try:
         yield child
     finally:
         with suppress(ProcessLookupError):
             child.process.kill()
         await child.process.wait()
-        await stop(child.last_words)
+        await stop(child.last_error_line)

@@ -32,7 +32,7 @@ def convert(folder: Path, target: Path) -> Iterator[float]:
     tensors = [(file, name) for file in sorted(folder.glob("*.safetensors")) for name in _names_in(file)]
     for done, (file, name) in enumerate(tensors, start=1):
         weights = _read(file, name, config)
-        kind = _quantisation(name, weights)
+        kind = _quantisation_for(name, weights)
         ggml_name = names.get_name(name, try_suffixes=(".weight",)) or name
         writer.add_tensor(ggml_name, gguf.quantize(weights, kind), raw_dtype=kind)
         yield done / len(tensors)
@@ -56,18 +56,19 @@ def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
 
 
-def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any], pre: str) -> None:
+def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any], pre_tokenizer: str) -> None:
     tokenizer = json.loads((folder / "tokenizer.json").read_bytes())
     tokens = [f"[PAD{number}]" for number in range(config["vocab_size"])]
     kinds = [gguf.TokenType.UNUSED] * len(tokens)
     for token, number in tokenizer["model"]["vocab"].items():
-        tokens[number], kinds[number] = token, gguf.TokenType.NORMAL
+        tokens[number] = token
+        kinds[number] = gguf.TokenType.NORMAL
     for added in tokenizer["added_tokens"]:
         tokens[added["id"]] = added["content"]
         kinds[added["id"]] = gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
 
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre(pre)
+    writer.add_tokenizer_pre(pre_tokenizer)
     writer.add_token_list(tokens)
     writer.add_token_types(kinds)
     gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer, quiet=True)
@@ -90,15 +91,20 @@ def _read(file: Path, name: str, config: dict[str, Any]) -> Weights:
 
 
 def _interleave(weights: Weights, heads: int) -> Weights:
-    """Transformers rotates a head's first half against its second; ggml rotates neighbouring rows."""
+    """Reorders each head's rows for ggml, which rotates neighbouring rows.
+
+    Transformers rotates a head's first half against its second.
+    """
     halves = weights.reshape(heads, 2, -1, weights.shape[-1])
     return np.stack([halves[:, 0], halves[:, 1]], axis=2).reshape(weights.shape)
 
 
-def _quantisation(name: str, weights: Weights) -> Quantisation:
+def _quantisation_for(name: str, weights: Weights) -> Quantisation:
     if weights.ndim == 1:
         return Quantisation.F32
-    return Quantisation.Q4_0 if ".layers." in name else Quantisation.Q8_0
+    if ".layers." in name:
+        return Quantisation.Q4_0
+    return Quantisation.Q8_0
 
 
 if __name__ == "__main__":

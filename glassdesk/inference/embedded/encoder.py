@@ -7,6 +7,7 @@ multilingual one. Any other model must come with an ONNX file.
 import json
 import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -45,7 +46,7 @@ _LAYER = """
     x{next} = com.microsoft.SkipLayerNormalization<epsilon = {epsilon:e}>(
         narrow{n}, half{n}, whole_weight{n}, whole_bias{n}, narrow_bias{n})
 """
-# Our name for each part of a layer, and the checkpoint's.
+# This maps our name for each part of a layer to the checkpoint's names.
 _PARTS = {
     "look": ["attention.self.query", "attention.self.key", "attention.self.value"],
     "mix": ["attention.output.dense"],
@@ -57,57 +58,81 @@ _PARTS = {
 
 
 def prepare(name: str, target: str, hub_url: str, token: str | None) -> None:
-    def fetched(files: list[str]) -> Path:
+    """Builds the model's folder under another name and then renames it, so that `target` is whole if it exists."""
+
+    def fetch(files: list[str]) -> Path:
+        """Returns a folder with those of the files that the model has."""
         if Path(name).is_absolute():
             return Path(name)
         access: dict[str, Any] = {"endpoint": hub_url, "token": token or False}
         return Path(snapshot_download(name, allow_patterns=files, local_dir=Path(scratch, "download"), **access))
 
     with TemporaryDirectory(dir=Path(target).parent, prefix=Path(target).name + ".part-") as scratch:
-        source, made = fetched(_DESCRIPTIONS), Path(scratch, "made")
+        source = fetch(_DESCRIPTIONS)
+        made = Path(scratch, "made")
         made.mkdir()
-        for path in [path for pattern in _DESCRIPTIONS for path in source.glob(pattern)]:
-            shutil.copyfile(path, made / path.name)
+        for pattern in _DESCRIPTIONS:
+            for path in source.glob(pattern):
+                shutil.copyfile(path, made / path.name)
         for path in source.glob("1_Pooling/config.json"):
             shutil.copyfile(path, made / "pooling.json")
-        config = json.loads((source / "config.json").read_bytes())
-        if _is_convertible(config) and (weights := fetched(["model.safetensors"]) / "model.safetensors").exists():
-            onnx.save(_converted(config, load_file(weights)), made / "model.onnx")
-        elif given := [source / file for file in _ONNX_FILES if (fetched([file]) / file).exists()]:
-            shutil.copyfile(given[0], made / "model.onnx")
-        else:
-            sys.exit("it has no ONNX file, and is not a BERT or RoBERTa checkpoint")
+        _write_onnx(source, fetch, made / "model.onnx")
         made.rename(target)
 
 
+def _write_onnx(source: Path, fetch: Callable[[list[str]], Path], target: Path) -> None:
+    """Converts the checkpoint if that is possible, and otherwise copies the model's own ONNX file."""
+    config = json.loads((source / "config.json").read_bytes())
+    if _is_convertible(config):
+        weights = fetch(["model.safetensors"]) / "model.safetensors"
+        if weights.exists():
+            onnx.save(_convert(config, load_file(weights)), target)
+            return
+    found = [source / file for file in _ONNX_FILES if (fetch([file]) / file).exists()]
+    if not found:
+        sys.exit("it has no ONNX file, and is not a BERT or RoBERTa checkpoint")
+    shutil.copyfile(found[0], target)
+
+
 def _is_convertible(config: dict[str, Any]) -> bool:
-    is_plain = (config.get("hidden_act"), config.get("position_embedding_type", "absolute")) == ("gelu", "absolute")
-    return config.get("model_type") in ("bert", "roberta", "xlm-roberta") and is_plain
+    return (
+        config.get("model_type") in ("bert", "roberta", "xlm-roberta")
+        and config.get("hidden_act") == "gelu"
+        and config.get("position_embedding_type", "absolute") == "absolute"
+    )
 
 
-def _converted(config: dict[str, Any], checkpoint: dict[str, Any]) -> onnx.ModelProto:
-    def weight(name: str, kind: type = np.float32) -> Any:
-        return checkpoint[name].astype(kind)
-
-    count, sizes = config["num_hidden_layers"], {"heads": config["num_attention_heads"]}
-    first_place = 0 if config["model_type"] == "bert" else config["pad_token_id"] + 1
-    places = weight("embeddings.position_embeddings.weight")[first_place:]
-    weights = {
-        "word_table": weight("embeddings.word_embeddings.weight", np.float16),
-        "place_table": places + weight("embeddings.token_type_embeddings.weight")[0],
-        **{f"first_{kind}": weight(f"embeddings.LayerNorm.{kind}") for kind in ("weight", "bias")},
-    }
-    weights |= {
-        f"{ours}_{kind}{n}": np.concatenate([weight(f"encoder.layer.{n}.{part}.{kind}") for part in parts]).T
-        for n in range(count)
-        for ours, parts in _PARTS.items()
-        for kind in ("weight", "bias")
-    }
+def _convert(config: dict[str, Any], checkpoint: dict[str, Any]) -> onnx.ModelProto:
+    count = config["num_hidden_layers"]
+    heads = config["num_attention_heads"]
+    weights = _collect_weights(config, checkpoint)
     epsilon = config["layer_norm_eps"]
-    layers = "".join(_LAYER.format(n=n, next=n + 1, epsilon=epsilon, **sizes) for n in range(count))
+    layers = "".join(_LAYER.format(n=n, next=n + 1, epsilon=epsilon, heads=heads) for n in range(count))
     model = onnx.parser.parse_model(_GRAPH.format(last=count, layers=layers, epsilon=epsilon))
     model.graph.initializer.extend(onnx.numpy_helper.from_array(array, name) for name, array in weights.items())
     return model
+
+
+def _collect_weights(config: dict[str, Any], checkpoint: dict[str, Any]) -> dict[str, Any]:
+    """Returns the checkpoint's weights under the names that the graph uses."""
+
+    def read(name: str, kind: type = np.float32) -> Any:
+        return checkpoint[name].astype(kind)
+
+    first_place = 0 if config["model_type"] == "bert" else config["pad_token_id"] + 1
+    places = read("embeddings.position_embeddings.weight")[first_place:]
+    weights = {
+        "word_table": read("embeddings.word_embeddings.weight", np.float16),
+        "place_table": places + read("embeddings.token_type_embeddings.weight")[0],
+        "first_weight": read("embeddings.LayerNorm.weight"),
+        "first_bias": read("embeddings.LayerNorm.bias"),
+    }
+    for n in range(config["num_hidden_layers"]):
+        for ours, parts in _PARTS.items():
+            for kind in ("weight", "bias"):
+                arrays = [read(f"encoder.layer.{n}.{part}.{kind}") for part in parts]
+                weights[f"{ours}_{kind}{n}"] = np.concatenate(arrays).T
+    return weights
 
 
 if __name__ == "__main__":

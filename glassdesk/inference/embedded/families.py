@@ -1,4 +1,4 @@
-"""The checkpoints that we can convert. Any other model must come as a GGUF file."""
+"""Lists the checkpoints that we can convert. Any other model must come as a GGUF file."""
 
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ class Family(NamedTuple):
     pre_tokenizer: str
 
 
-# By model type and vocabulary size: "llama" alone does not tell the tokenizer.
+# The key is the model type and the vocabulary's size, since "llama" alone does not tell which tokenizer it has.
 _FAMILIES = {
     ("smollm3", 128256): Family("smollm3", "llama-bpe"),
     ("llama", 49152): Family("llama", "smollm"),
@@ -19,6 +19,7 @@ _FAMILIES = {
 
 
 def family_of(config: dict[str, Any]) -> Family:
-    if family := _FAMILIES.get((config.get("model_type", ""), config.get("vocab_size", 0))):
+    family = _FAMILIES.get((config.get("model_type", ""), config.get("vocab_size", 0)))
+    if family:
         return family
     raise ModelError(_("Only SmolLM2 and SmolLM3 can be converted: for this model, name a GGUF file."))

@@ -20,16 +20,19 @@ from glassdesk.inference.embedded.families import family_of
 
 Report = Callable[[Literal["downloading", "converting"], float, int], None]
 
-# Four bits for sixteen, with embeddings at eight.
+# The converted file is about this share of the download: its weights have 4 bits for 16, and its embeddings 8.
 _CONVERTED_SHARE = 0.35
 
 
-def gigabytes(size: float) -> str:
+def format_gigabytes(size: float) -> str:
     return f"{size / 1e9:.1f} GB"
 
 
 async def fetch(name: str, target: Path, settings: Settings, report: Report) -> None:
-    """Calls `report` with the stage, the fraction of it that is done, and the download's size."""
+    """Downloads and converts the model, unless `target` exists.
+
+    It calls `report` with the stage, the fraction of it that is done, and the download's size.
+    """
     folder = target.with_suffix(".download")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -37,7 +40,8 @@ async def fetch(name: str, target: Path, settings: Settings, report: Report) -> 
             if not target.exists():
                 folder.mkdir(exist_ok=True)
                 files = await _download(name, folder, settings, report)
-                (await _as_gguf(files, folder, report)).replace(target)
+                gguf_file = await _convert_if_needed(files, folder, report)
+                gguf_file.replace(target)
                 await asyncio.to_thread(shutil.rmtree, folder)
     except httpx.HTTPError as error:
         raise ModelError(
@@ -63,27 +67,31 @@ async def _download(name: str, folder: Path, settings: Settings, report: Report)
         files = await hub.list_files(client, name)
         size = sum(file.size for file in files)
 
-        def held() -> int:
+        def count_held() -> int:
             return sum(hub.bytes_held(file, folder) for file in files)
 
-        needed = size - held() + (0 if name.endswith(".gguf") else size * _CONVERTED_SHARE)
+        needed: float = size - count_held()
+        if not name.endswith(".gguf"):
+            needed += size * _CONVERTED_SHARE
         if shutil.disk_usage(folder).free < needed:
-            raise OSError(errno.ENOSPC, _("it needs %(size)s of free disk space", size=gigabytes(needed)))
+            raise OSError(errno.ENOSPC, _("it needs %(size)s of free disk space", size=format_gigabytes(needed)))
         for file in files:
-            await hub.download(client, file, folder, lambda: report("downloading", held() / size, size))
+            await hub.download(client, file, folder, lambda: report("downloading", count_held() / size, size))
             if file.name == "config.json":  # refuse a model that we cannot convert before its weights come
                 family_of(json.loads((folder / file.name).read_bytes()))
         return files
 
 
-async def _as_gguf(files: list[hub.HubFile], folder: Path, report: Report) -> Path:
+async def _convert_if_needed(files: list[hub.HubFile], folder: Path, report: Report) -> Path:
     if files[0].name.endswith(".gguf"):
         return folder / files[0].name
-    converted, size = folder / "converted.gguf", sum(file.size for file in files)
+    converted = folder / "converted.gguf"
+    size = sum(file.size for file in files)
     async with python_child(f"{__package__}.convert", str(folder), str(converted)) as child:
         async for line in child.output:
             report("converting", float(line), size)
-        if failure := await child.failure():
+        failure = await child.failure()
+        if failure:
             raise ModelError(
                 _(
                     "The model could not be converted (%(cause)s): make sure that memory and disk "

@@ -38,9 +38,10 @@ def connect(settings: Settings) -> httpx.AsyncClient:
 
 
 async def list_files(hub: httpx.AsyncClient, name: str) -> list[HubFile]:
-    """The files that `owner/repository` or `owner/repository/file.gguf` needs, smallest first."""
+    """Lists the files that `owner/repository` or `owner/repository/file.gguf` needs, the smallest first."""
     parts = name.split("/")
-    repository, wanted = "/".join(parts[:2]), "/".join(parts[2:])
+    repository = "/".join(parts[:2])
+    named_file = "/".join(parts[2:])
     reply = await hub.get("/".join([f"/api/models/{repository}/tree/main", *parts[2:-1]]))
     if reply.status_code in (401, 403, 404):
         raise ModelError(_("The hub does not give out %(name)s: check the name, or set HF_TOKEN.", name=repository))
@@ -52,14 +53,16 @@ async def list_files(hub: httpx.AsyncClient, name: str) -> list[HubFile]:
             sha256=entry.get("lfs", {}).get("oid"),
         )
         for entry in reply.raise_for_status().json()
-        if (entry["path"] == wanted if wanted else _in_checkpoint(entry["path"]))
+        if _is_needed(entry["path"], named_file)
     ]
     if not any(file.name.endswith((".safetensors", ".gguf")) for file in files):
         raise ModelError(_("%(name)s holds no weights: name a file, as owner/repository/file.gguf.", name=name))
     return sorted(files, key=lambda file: file.size)
 
 
-def _in_checkpoint(path: str) -> bool:
+def _is_needed(path: str, named_file: str) -> bool:
+    if named_file:
+        return path == named_file
     return path in _CHECKPOINT_FILES or path.endswith(".safetensors")
 
 
@@ -70,8 +73,10 @@ def bytes_held(file: HubFile, folder: Path) -> int:
 
 async def download(hub: httpx.AsyncClient, file: HubFile, folder: Path, progress: Callable[[], None]) -> None:
     path = folder / file.name
-    if (held := bytes_held(file, folder)) < file.size:
-        async with hub.stream("GET", file.url, headers={"Range": f"bytes={held}-"} if held else {}) as reply:
+    held = bytes_held(file, folder)
+    if held < file.size:
+        headers = {"Range": f"bytes={held}-"} if held else {}
+        async with hub.stream("GET", file.url, headers=headers) as reply:
             resumed = reply.raise_for_status().status_code == httpx.codes.PARTIAL_CONTENT
             with path.open("ab" if resumed else "wb") as out:
                 async for chunk in reply.aiter_bytes(1 << 20):

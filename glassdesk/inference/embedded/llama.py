@@ -1,4 +1,4 @@
-"""llama.cpp's server, as a child process.
+"""Runs llama.cpp's server, as a child process.
 
 It reads one line of JSON options, prints its address once it listens, and ends when its input does,
 so it cannot outlive the app. The key comes that way too, since arguments are visible to other users.
@@ -14,15 +14,20 @@ import xllamacpp
 def serve(path: str, key: str, window: int, threads: int | None) -> None:
     params = xllamacpp.CommonParams()
     params.model.path = path
-    params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [key]
-    params.ui = params.endpoint_slots = False
+    params.hostnames = ["127.0.0.1"]
+    params.port = 0
+    params.api_keys = [key]
+    params.ui = False
+    params.endpoint_slots = False
+    params.n_ctx = window
+    params.n_parallel = 1
     # A chat waits in this cache while the model answers another prompt. A full default window takes 600 MB.
-    params.n_ctx, params.n_parallel, params.cache_ram_mib = window, 1, 1024
+    params.cache_ram_mib = 1024
     # The weights are repacked for this CPU as they load; a mapped file would hold them twice.
     params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     # A request can be cancelled only between batches, so small ones keep Stop quick.
     params.n_batch = params.n_ubatch = 128
-    # On a CPU it reads a short message after a long prompt a sixth slower with flash attention than without.
+    # On a CPU, flash attention makes reading a short message after a long prompt a sixth slower.
     params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     params.default_template_kwargs = {"enable_thinking": "false"}
     params.verbosity = 1

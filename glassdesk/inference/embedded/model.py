@@ -1,4 +1,4 @@
-"""The life of the embedded model: absent, downloading, converting, loading, ready."""
+"""Takes the embedded model through its stages: absent, downloading, converting, loading and ready."""
 
 import asyncio
 import json
@@ -17,12 +17,12 @@ from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.inference.embedded import hub
 from glassdesk.inference.embedded.child import python_child
-from glassdesk.inference.embedded.fetch import fetch, gigabytes
+from glassdesk.inference.embedded.fetch import fetch, format_gigabytes
 
 log = logging.getLogger(__name__)
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
-# Known in advance, so that the hub hears nothing from an install that never uses the model.
+# The size is stated here, so that the hub hears nothing from an install that never uses the model.
 DEFAULT_MODEL_BYTES = 6_167_501_701
 DEFAULT_WINDOW = 8192
 
@@ -37,7 +37,7 @@ class Progress:
     error: str = ""
 
     def describe(self) -> str:
-        size = gigabytes(self.download_bytes) if self.download_bytes else _("size not known yet")
+        size = format_gigabytes(self.download_bytes) if self.download_bytes else _("size not known yet")
         return {
             "absent": _("The first message downloads the built-in model (%(size)s, once).", size=size),
             "downloading": _("Downloading the built-in model: %(n)d%% of %(size)s", n=self.percent, size=size),
@@ -53,15 +53,18 @@ class EmbeddedModel:
         self.name = name
         self.window = settings.context_tokens or DEFAULT_WINDOW
         self.key = secrets.token_urlsafe()
-        self._settings, self._changes = settings, changes
+        self._settings = settings
+        self._changes = changes
         self._address = ""
         self.is_warm = False  # it has read its instructions
         self._task: asyncio.Task[None] | None = None
 
-        given = Path(name).expanduser()
-        self._from_hub = not (given.is_file() or given.is_absolute() or "/" not in name or name[0] == ".")
-        cached = settings.cache_dir / "models" / f"{name.removesuffix('.gguf').replace('/', '--')}.gguf"
-        self.path = cached if self._from_hub else given
+        self.path = Path(name).expanduser()
+        is_path = self.path.is_file() or self.path.is_absolute() or "/" not in name or name[0] == "."
+        self._from_hub = not is_path
+        if self._from_hub:
+            stem = name.removesuffix(".gguf").replace("/", "--")
+            self.path = settings.cache_dir / "models" / f"{stem}.gguf"
         size = DEFAULT_MODEL_BYTES if name == DEFAULT_MODEL else None
         self.progress = Progress("absent" if self.needs_download else "loading", download_bytes=size)
 
@@ -77,7 +80,7 @@ class EmbeddedModel:
                 self._report(replace(self.progress, download_bytes=size))
 
     async def address(self) -> str:
-        """Where the model listens, once it does. Preparation goes on if the caller is cancelled."""
+        """Starts the model if need be, and returns where it listens. Preparation goes on if the caller is cancelled."""
         if self._task is None or self._task.done():
             self._report(replace(self.progress, stage="downloading" if self.needs_download else "loading"))
             self._task = asyncio.create_task(self._run())
@@ -133,8 +136,10 @@ class EmbeddedModel:
         self._report(Progress(stage, int(fraction * 100), size))
 
     def _report(self, progress: Progress) -> None:
-        before, self.progress = self.progress, progress
+        before = self.progress
+        self.progress = progress
         if progress != before:
             self._changes.notify()
-        if (progress.stage, progress.percent // 5) != (before.stage, before.percent // 5):
+        # The log gets a line for each stage, and for every five percent.
+        if progress.stage != before.stage or progress.percent // 5 != before.percent // 5:
             log.info(progress.describe())
