@@ -17,7 +17,7 @@ from glassdesk.inference.measuring import measure_request
 from glassdesk.inference.prices import usage_of
 from glassdesk.store import inspection, runs
 from glassdesk.store.db.database import Database
-from glassdesk.store.inspection import ModelCallRow
+from glassdesk.store.tables.inspection import ModelCallRow
 
 _ROLES = {"human": "user", "ai": "assistant"}
 
