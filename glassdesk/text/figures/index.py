@@ -1,4 +1,4 @@
-"""All that the sources say, arranged so that a figure is looked up and never searched for."""
+"""Arranges all that the sources say, so that a figure is looked up and never searched for."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 
 from glassdesk.text.figures import dates, ids, numbers, words
-from glassdesk.text.figures.mentions import Amount, Fact, Kind, Mention, narrowed, read
+from glassdesk.text.figures.mentions import Amount, Fact, Kind, Mention, find_mentions, narrow
 from glassdesk.text.figures.records import Record, record_of
 from glassdesk.text.figures.units import kind_of_field, last_word
 
@@ -19,6 +19,7 @@ _LONGEST_WITH_WORDS = 20_000
 _NUMERAL = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,20})?(?:[eE][-+]?[0-9]{1,2})?")
 _EPOCH = re.compile(r"(1[0-9]{9})(?:[0-9]{3}|\.[0-9]+)?")
 _TIME_FIELDS = ("at", "created", "updated", "date", "time", "timestamp", "ts", "start", "end", "due")
+# For each kind of number in an answer, these kinds in a source may vouch for it.
 _VOUCHERS: dict[Kind, tuple[Kind, ...]] = {
     "plain": ("plain", "count", "money", "percent", "measure", "label"),
     "count": ("plain", "count", "measure"),
@@ -30,7 +31,7 @@ _VOUCHERS: dict[Kind, tuple[Kind, ...]] = {
 
 
 class Index:
-    """Knows a source by its rank, the place that it has in the order of preference."""
+    """An index knows a source by its rank, which is its place in the order of preference."""
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._stated: dict[Fact, int] = {}
@@ -42,13 +43,16 @@ class Index:
             self._add(record_of(text), rank)
 
     def rank_of(self, mention: Mention) -> int | None:
+        """Returns the rank of the best source that has the mention exactly, or else of the best that rounds to it."""
         if mention.needs and mention.needs not in self._stated:
             return None
-        rank = min(self._exact(mention), default=None)
-        return min(self._rounded(mention), default=None) if rank is None else rank
+        rank = min(self._find_exact(mention), default=None)
+        if rank is None:
+            return min(self._find_rounded(mention), default=None)
+        return rank
 
     def has_exactly(self, mention: Mention) -> bool:
-        return self.rank_of(mention) is not None and min(self._exact(mention), default=None) is not None
+        return self.rank_of(mention) is not None and min(self._find_exact(mention), default=None) is not None
 
     def _add(self, record: Record, rank: int) -> None:
         for length in record.lengths:
@@ -57,15 +61,18 @@ class Index:
         for key in {*record.numerals, *record.texts}:
             word = last_word(key)
             for value in record.numerals[key] | record.texts[key]:
-                if not self._add_numeral(value, word, rank) or value not in record.numerals[key]:
+                is_numeral = self._add_numeral(value, word, rank)
+                if not is_numeral or value not in record.numerals[key]:
                     texts[kind_of_field(word)].append(value)
-                if word in _TIME_FIELDS and (epoch := _EPOCH.fullmatch(value)):
+                epoch = word in _TIME_FIELDS and _EPOCH.fullmatch(value)
+                if epoch:
                     texts["plain"].append(datetime.fromtimestamp(int(epoch[1]), UTC).isoformat())
         for kind, values in texts.items():
-            for mention in _mentions(narrowed("\n".join(values))):
+            for mention in _mentions_in(narrow("\n".join(values))):
                 self._add_mention(mention, kind, rank)
 
     def _add_numeral(self, text: str, field: str, rank: int) -> bool:
+        """Adds the text if it is a plain number, and tells whether it was."""
         if not _NUMERAL.fullmatch(text):
             return False
         value = Decimal(text)
@@ -75,30 +82,38 @@ class Index:
         return True
 
     def _add_mention(self, mention: Mention, field: Kind, rank: int) -> None:
-        for fact in mention.includes if mention.amounts else (*mention.facts, *mention.includes):
+        stated = mention.includes
+        if not mention.amounts:
+            stated = (*mention.facts, *mention.includes)
+        for fact in stated:
             self._stated.setdefault(fact, rank)
         for fact in mention.implies:
             self._implied.setdefault(fact, rank)
-        for value, kind, _ in mention.amounts:
-            self._amounts[field if kind == "plain" else kind].setdefault(value, rank)
+        for value, kind, _rounds in mention.amounts:
+            if kind == "plain":
+                kind = field
+            self._amounts[kind].setdefault(value, rank)
 
-    def _exact(self, mention: Mention) -> Iterator[int]:
+    def _find_exact(self, mention: Mention) -> Iterator[int]:
         yield from (self._stated[fact] for fact in mention.facts if fact in self._stated)
-        for kind, amount in _readings(mention):
+        for kind, amount in _readings_of(mention):
             if amount.value in self._amounts[kind]:
                 yield self._amounts[kind][amount.value]
 
-    def _rounded(self, mention: Mention) -> Iterator[int]:
+    def _find_rounded(self, mention: Mention) -> Iterator[int]:
         yield from (self._implied[fact] for fact in mention.facts if fact in self._implied)
-        for kind, amount in _readings(mention):
+        for kind, amount in _readings_of(mention):
             if amount.rounds and kind != "label":
                 low, high = amount.rounds
-                yield from self._between(kind, low, high)
+                yield from self._find_between(kind, low, high)
                 if amount.value > 0 and amount.kind != "count":  # "fell by 5%" for -5
-                    yield from self._between(kind, -high, -low)
+                    yield from self._find_between(kind, -high, -low)
 
-    def _between(self, kind: Kind, low: Decimal, high: Decimal) -> list[int]:
-        """The best rank, if any. Ranges of one width barely overlap, so all of them together cost a few passes."""
+    def _find_between(self, kind: Kind, low: Decimal, high: Decimal) -> list[int]:
+        """Returns the best rank of the amounts in this range, as a list of one or none.
+
+        Ranges of one width barely overlap, so all of them together cost a few passes.
+        """
         if kind not in self._sorted:
             values = sorted(self._amounts[kind])
             self._sorted[kind] = values, [self._amounts[kind][value] for value in values]
@@ -109,15 +124,15 @@ class Index:
         return self._ranges[kind, low, high]
 
 
-def _mentions(text: str) -> Iterator[Mention]:
+def _mentions_in(text: str) -> Iterator[Mention]:
     near_digits = (text[max(0, run.start() - _CONTEXT) : run.end() + _CONTEXT] for run in _DIGITS.finditer(text))
-    yield from read("\n".join(near_digits), _RULES, with_places=False)
+    yield from find_mentions("\n".join(near_digits), _RULES, with_places=False)
     if len(text) <= _LONGEST_WITH_WORDS:  # a long text spells out every small number somewhere
-        yield from read(text, words.RULES)
+        yield from find_mentions(text, words.RULES)
 
 
-def _readings(mention: Mention) -> Iterator[tuple[Kind, Amount]]:
-    """Each amount with each kind of number that may vouch for it: a stock of 20 is no source for 20%."""
+def _readings_of(mention: Mention) -> Iterator[tuple[Kind, Amount]]:
+    """Yields each amount with each kind of number that may vouch for it: a stock of 20 is no source for 20%."""
     for amount in mention.amounts:
         yield from ((kind, amount) for kind in _VOUCHERS[amount.kind])
         if amount.kind == "percent" and amount.rounds:

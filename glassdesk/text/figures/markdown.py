@@ -31,47 +31,62 @@ _CLOSER = re.compile(r"(?:\*{1,3}+|~~)(?=[^\W\d])")
 
 
 def prose_of(answer: str) -> tuple[str, list[Span]]:
-    """The answer with all else blanked, each character where it was, and where its links are."""
+    """Returns the answer with all but its prose blanked, and the spans of its links. No character moves."""
     text = without_code(answer)
     links = list(_LINK.finditer(text))
-    text = blanked(
-        text, ((link.start() if link[1] or _is_citation(link) else link.end(2), link.end()) for link in links)
-    )
+    text = blanked(text, map(_hidden_part_of, links))
     for pattern in (_NOT_PROSE, _NUMBERING):
         text = blanked(text, (match.span() for match in pattern.finditer(text)))
-    text = blanked(text, _row_numbers(text))
-    return blanked(text, _inline_numbers(text)), [link.span() for link in links]
+    text = blanked(text, _find_row_numbers(text))
+    return blanked(text, _find_inline_numbers(text)), [link.span() for link in links]
 
 
 def without_code(answer: str) -> str:
     """Blanks the answer's code blocks and code spans, and leaves every other character where it was."""
-    text = blanked(answer, _code_blocks(answer))
-    return blanked(text, _code_spans(text))
+    text = blanked(answer, _find_code_blocks(answer))
+    return blanked(text, _find_code_spans(text))
 
 
-def past_emphasis(answer: str, start: int, end: int) -> Span:
-    """In **8**台, a mark that ends in punctuation would keep the stars from closing, so they join the figure."""
-    closer, line = _CLOSER.match(answer, end), answer[max(0, end - 200) : end].rpartition("\n")[2]
-    if not closer or line.lstrip().removeprefix("* ").count(closer[0]) % 2 == 0:
+def include_emphasis(answer: str, start: int, end: int) -> Span:
+    """Returns a figure's span with the emphasis that closes right after it.
+
+    In **8**台, a mark that ends in punctuation would keep the stars from closing, so they join the figure.
+    """
+    closer = _CLOSER.match(answer, end)
+    if not closer:
         return start, end
-    return start - len(closer[0]) * answer.endswith(closer[0], 0, start), closer.end()
+    line = answer[max(0, end - 200) : end].rpartition("\n")[2]
+    is_open = line.lstrip().removeprefix("* ").count(closer[0]) % 2 == 1
+    if not is_open:
+        return start, end
+    if answer.endswith(closer[0], 0, start):
+        start -= len(closer[0])
+    return start, closer.end()
 
 
-def _is_citation(link: re.Match[str]) -> bool:
-    return len(link[2]) <= 2 and link[2].isdigit()
+def _hidden_part_of(link: re.Match[str]) -> Span:
+    """Returns what is not prose in a link: all of a picture or a citation, and of any other link its address."""
+    is_picture = bool(link[1])
+    is_citation = len(link[2]) <= 2 and link[2].isdigit()
+    if is_picture or is_citation:
+        return link.span()
+    return link.end(2), link.end()
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
+def _lines_of(text: str) -> Iterator[tuple[int, str]]:
     position = 0
     for line in text.split("\n"):
         yield position, line
         position += len(line) + 1
 
 
-def _code_blocks(text: str) -> Iterator[Span]:
-    fence, in_list, may_indent = "", False, True
-    for start, line in _lines(text):
-        found, is_indented = _FENCE.match(line), line.startswith(("    ", "\t"))
+def _find_code_blocks(text: str) -> Iterator[Span]:
+    fence = ""
+    in_list = False
+    may_indent = True
+    for start, line in _lines_of(text):
+        found = _FENCE.match(line)
+        is_indented = line.startswith(("    ", "\t"))
         if fence or found:
             yield start, start + len(line)
             if found and not fence:
@@ -85,7 +100,7 @@ def _code_blocks(text: str) -> Iterator[Span]:
             in_list = bool(_ITEM.match(line)) or (in_list and line[:1] in " \t\r")
 
 
-def _code_spans(text: str) -> Iterator[Span]:
+def _find_code_spans(text: str) -> Iterator[Span]:
     """Pairs runs of backticks of one length. A pattern for that would rescan the text for each unpaired run."""
     runs = list(_TICKS.finditer(text))
     partners: dict[int, int] = {}
@@ -104,22 +119,28 @@ def _code_spans(text: str) -> Iterator[Span]:
             yield run.start(), position
 
 
-def _row_numbers(text: str) -> Iterator[Span]:
-    """The first column of a table, while it counts 1, 2, 3 under a heading such as # or Rank."""
-    expected, in_table = 0, False
-    for start, line in _lines(text):
+def _find_row_numbers(text: str) -> Iterator[Span]:
+    """Yields the cells of a table's first column, while they count 1, 2, 3 under a heading such as # or Rank."""
+    expected = 0
+    in_table = False
+    for start, line in _lines_of(text):
         if not in_table:
             expected = 1 if _RANK_HEADER.match(line) else 0
-        elif expected and (cell := _FIRST_CELL.match(line)) and int(cell[1]) == expected:
-            expected += 1
-            yield start, start + cell.end()
+        elif expected:
+            cell = _FIRST_CELL.match(line)
+            if cell and int(cell[1]) == expected:
+                expected += 1
+                yield start, start + cell.end()
         in_table = line.lstrip().startswith("|")
 
 
-def _inline_numbers(text: str) -> Iterator[Span]:
-    """The (1) and (2) of a list within a sentence, but not the (2) of "open tickets (2)"."""
+def _find_inline_numbers(text: str) -> Iterator[Span]:
+    """Yields the (1) and (2) of a list within a sentence, but not the (2) of "open tickets (2)"."""
     found = list(_INLINE_NUMBER.finditer(text))
     numbers = [0, *(int(match[1]) for match in found), 0]
     for previous, match, following in zip(numbers, found, numbers[2:], strict=False):
-        if (number := int(match[1])) == 1 == following - 1 or number == previous + 1 > 1:
+        number = int(match[1])
+        begins_list = number == 1 and following == 2
+        continues_list = number > 1 and number == previous + 1
+        if begins_list or continues_list:
             yield match.span()

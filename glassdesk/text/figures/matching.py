@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from glassdesk.text.figures import dates, ids, numbers
 from glassdesk.text.figures.index import Index
-from glassdesk.text.figures.markdown import past_emphasis, prose_of
-from glassdesk.text.figures.mentions import Span, narrowed, read
+from glassdesk.text.figures.markdown import include_emphasis, prose_of
+from glassdesk.text.figures.mentions import Span, find_mentions, narrow
 
 _RULES = (*dates.RULES, *ids.RULES, numbers.IN_ANSWER)
+# This is a start, an end, and the id of a source if there is one.
 _Found = tuple[int, int, str | None]
 
 
@@ -22,36 +23,54 @@ class Figure:
 
 
 def sourced(answer: str, sources: Sequence[tuple[str, str]]) -> list[Figure]:
-    """The figures of a Markdown answer, in order. Of the (id, text) sources, the first exact one wins,
-    else the first that rounds to the figure."""
+    """Returns the figures of a Markdown answer in their order, each with its source.
+
+    A source is an id and a text. The first that has the figure exactly wins, or else the first that rounds to it.
+    """
     return sourced_for_sure(answer, sources)[0]
 
 
 def sourced_for_sure(answer: str, sources: Sequence[tuple[str, str]]) -> tuple[list[Figure], bool]:
-    """Also says whether all are exact, so that no later source could change them."""
+    """Returns the figures with their sources, and whether all are exact, so that no later source could change them."""
     prose, links = prose_of(answer)
-    mentions = sorted(read(narrowed(prose), _RULES), key=lambda mention: mention.start)
+    mentions = sorted(find_mentions(narrow(prose), _RULES), key=lambda mention: mention.start)
     if not mentions:
         return [], True
     index = Index(text for _, text in sources)
-    found = [
-        (mention.start, mention.end, None if rank is None else sources[rank][0])
-        for mention in mentions
-        if (rank := index.rank_of(mention)) is not None or not mention.doubtful
-    ]
-    figures = [Figure(answer[start:end], start, end, source) for start, end, source in _placed(answer, found, links)]
+    found: list[_Found] = []
+    for mention in mentions:
+        rank = index.rank_of(mention)
+        if rank is not None:
+            source_id, _text = sources[rank]
+            found.append((mention.start, mention.end, source_id))
+        elif not mention.doubtful:
+            found.append((mention.start, mention.end, None))
+    figures = [Figure(answer[start:end], start, end, source) for start, end, source in _place(answer, found, links)]
     return figures, all(map(index.has_exactly, mentions))
 
 
-def _placed(answer: str, found: Iterable[_Found], links: Sequence[Span]) -> list[_Found]:
-    """A link cannot hold a mark, so it becomes one figure, which has a source if all of its figures have."""
+def _place(answer: str, found: Iterable[_Found], links: Sequence[Span]) -> list[_Found]:
+    """Gives each figure a span after which a mark may go.
+
+    A link cannot hold a mark, so it becomes one figure, which has a source if all of its figures have.
+    """
     placed: list[_Found] = []
     for start, end, source in found:
-        link = bisect_right(links, start, key=lambda span: span[0]) - 1
-        span = links[link] if link >= 0 and start < links[link][1] else (start, end)
-        start, end = past_emphasis(answer, *span)
-        if placed and end <= placed[-1][1]:
-            placed[-1] = placed[-1] if source else (*placed[-1][:2], None)
-        else:
-            placed.append((max(start, placed[-1][1]) if placed else start, end, source))
+        start, end = include_emphasis(answer, *_include_link(links, start, end))
+        if not placed:
+            placed.append((start, end, source))
+            continue
+        last_start, last_end, _source = placed[-1]
+        if end > last_end:
+            placed.append((max(start, last_end), end, source))
+        elif not source:
+            placed[-1] = (last_start, last_end, None)
     return placed
+
+
+def _include_link(links: Sequence[Span], start: int, end: int) -> Span:
+    """Returns the span of the link that a figure stands in, or else the figure's own."""
+    place = bisect_right(links, start, key=lambda span: span[0]) - 1
+    if place >= 0 and start < links[place][1]:
+        return links[place]
+    return start, end

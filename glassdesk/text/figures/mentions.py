@@ -1,4 +1,4 @@
-"""What the readers of dates, ids and numbers have in common: the mention, and how a text is searched for it."""
+"""Defines what the readers of dates, ids and numbers have in common: the mention, and how a text is searched for it."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -11,7 +11,8 @@ Span = tuple[int, int]
 
 BLANK = "\0"
 # `\b` will not do, since Chinese and Japanese put letters right next to a figure.
-START, END = "(?<![0-9A-Za-z])", "(?![0-9A-Za-z])"
+START = "(?<![0-9A-Za-z])"
+END = "(?![0-9A-Za-z])"
 
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code) != "，"} | str.maketrans(
     "￥￡−‐‑\u00a0\u202f\u2009\u3000’", "¥£---    '"
@@ -27,7 +28,7 @@ class Amount(NamedTuple):
 
 
 class Mention(NamedTuple):
-    """A figure in an answer or a source. Several facts or amounts are the readings of an ambiguous spelling."""
+    """A mention is a figure in an answer or a source. An ambiguous one has a fact or an amount for each reading."""
 
     start: int
     end: int
@@ -39,31 +40,41 @@ class Mention(NamedTuple):
     doubtful: bool = False  # may be a name, so it is a figure only if a source has it
 
 
+# A rule is a pattern, and a function that reads its match or rejects it.
 Rule = tuple[re.Pattern[str], Callable[[re.Match[str]], Mention | None]]
 
 
-def narrowed(text: str) -> str:
-    """With ASCII in place of full-width forms and typographic signs, each character where it was."""
-    return text if text.isascii() else _WIDE_COMMA.sub(",", text).translate(_NARROW)
+def narrow(text: str) -> str:
+    """Puts ASCII in place of full-width forms and typographic signs, and leaves each character where it was."""
+    if text.isascii():
+        return text
+    return _WIDE_COMMA.sub(",", text).translate(_NARROW)
 
 
 def blanked(text: str, spans: Iterable[Span]) -> str:
-    pieces, position = [], 0
+    """Blanks these spans, which come in their order, and leaves every other character where it was."""
+    pieces = []
+    position = 0
     for start, end in spans:
         pieces += [text[position:start], BLANK * (end - start)]
         position = end
     return "".join([*pieces, text[position:]])
 
 
-def read(text: str, rules: Iterable[Rule], *, with_places: bool = True) -> Iterable[Mention]:
-    """What one rule has taken is hidden from the next, so no number is ever found inside a date or an id."""
-    for pattern, meaning in rules:
-        found = [mention for match in pattern.finditer(text) if (mention := meaning(match))]
+def find_mentions(text: str, rules: Iterable[Rule], *, with_places: bool = True) -> Iterable[Mention]:
+    """Yields the mentions that each rule finds.
+
+    What one rule has taken is hidden from the next, so no number is ever found inside a date or an id.
+    Without `with_places`, their starts and ends mean nothing, and the search is quicker.
+    """
+    for pattern, read_match in rules:
+        mentions = map(read_match, pattern.finditer(text))
+        found = [mention for mention in mentions if mention]
         text = blanked(text, ((mention.start, mention.end) for mention in found))
         yield from found
         if found and not with_places:  # later rules have less to scan
             text = _BLANKS.sub(BLANK, text)
 
 
-def before(match: re.Match[str]) -> str:
+def text_before(match: re.Match[str]) -> str:
     return match.string[max(0, match.start() - 24) : match.start()]

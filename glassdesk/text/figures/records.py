@@ -15,7 +15,7 @@ _ATTEMPTS = 20  # each failure may cost a pass over the text
 
 
 class _Numeral(str):
-    """A JSON number, as it was written."""
+    """A numeral is a JSON number, as it was written."""
 
 
 _DECODER = json.JSONDecoder(parse_float=_Numeral, parse_int=_Numeral, strict=False)
@@ -23,7 +23,7 @@ _DECODER = json.JSONDecoder(parse_float=_Numeral, parse_int=_Numeral, strict=Fal
 
 @dataclass
 class Record:
-    """Numerals and texts by the name of their field, and the lengths of the lists."""
+    """A record holds a result's numerals and texts by the name of their field, and the lengths of its lists."""
 
     numerals: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     texts: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -32,22 +32,28 @@ class Record:
 
 def record_of(text: str) -> Record:
     record = Record()
-    if rows := _table(text):
+    rows = _read_table(text)
+    if rows:
         record.lengths.add(len(rows) - 1)
         record.texts[""].update(rows[0])
         for row in rows[1:]:
             for key, cell in zip(rows[0], row, strict=True):
                 record.texts[key].add(cell)
         return record
-    parts = list(_parts(text))
+    parts = list(_split_parts(text))
     for part in parts:
-        _add(record, _prose(record, part) if isinstance(part, str) else part)
-    if (objects := sum(isinstance(part, dict) for part in parts)) > 1:  # a list, sent as one block an item
+        if isinstance(part, str):
+            _add_prose(record, part)
+        else:
+            _add_json(record, part)
+    objects = sum(isinstance(part, dict) for part in parts)
+    if objects > 1:  # A server may send a list as one block for each item.
         record.lengths.add(objects)
     return record
 
 
-def _table(text: str) -> list[list[str]]:
+def _read_table(text: str) -> list[list[str]]:
+    """Returns the rows of a text that is a CSV table with a header, or else none."""
     lines = text.strip().splitlines()
     if len(lines) < 2 or lines[0].startswith(("{", "[")) or ", " in lines[0]:
         return []
@@ -56,31 +62,41 @@ def _table(text: str) -> list[list[str]]:
     except csv.Error:
         return []
     is_even = len(rows[0]) > 1 and all(len(row) == len(rows[0]) for row in rows)
-    return rows if is_even and all(map(_HEADING.fullmatch, rows[0])) else []
+    if is_even and all(map(_HEADING.fullmatch, rows[0])):
+        return rows
+    return []
 
 
-def _parts(text: str) -> Iterator[object]:
-    """The JSON values in a text, and the stretches between them."""
+def _split_parts(text: str) -> Iterator[object]:
+    """Yields the JSON values in a text, and the stretches between them."""
     done = position = failures = 0
     while failures < _ATTEMPTS and (opening := _OPENING.search(text, position)):
         try:
             value, position = _DECODER.raw_decode(text, opening.start())
         except (ValueError, RecursionError):
-            position, failures = opening.start() + 1, failures + 1
+            position = opening.start() + 1
+            failures += 1
         else:
             yield from (text[done : opening.start()], value)
             done = position
     yield text[done:]
 
 
-def _prose(record: Record, text: str) -> str:
-    text, items = _ITEM.subn("", _ESCAPE.sub(lambda match: chr(int(match[1], 16)) if match[1] else "\n", text))
+def _add_prose(record: Record, text: str) -> None:
+    """Adds a text without the numbers and bullets of its list, and the length of that list."""
+    text, items = _ITEM.subn("", _ESCAPE.sub(_unescape, text))
     if items:
         record.lengths.add(items)
-    return text
+    record.texts[""].add(text)
 
 
-def _add(record: Record, root: object) -> None:
+def _unescape(escape: re.Match[str]) -> str:
+    if escape[1]:
+        return chr(int(escape[1], 16))
+    return "\n"
+
+
+def _add_json(record: Record, root: object) -> None:
     pending: list[tuple[str, object]] = [("", root)]
     while pending:
         key, value = pending.pop()

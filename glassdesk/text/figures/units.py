@@ -1,4 +1,4 @@
-"""The words around a number that tell its size, its kind and how exactly it is meant."""
+"""Lists the words around a number that tell its size, its kind and how exactly it is meant."""
 
 import re
 
@@ -52,7 +52,9 @@ _KEY_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 
 def last_word(key: str) -> str:
     words: list[str] = _KEY_WORD.findall(key[-40:])
-    return words[-1].lower() if words else ""
+    if not words:
+        return ""
+    return words[-1].lower()
 
 
 def kind_of_field(word: str) -> Kind:

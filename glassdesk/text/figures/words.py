@@ -19,8 +19,8 @@ _IN_ENGLISH = rf"(?ai)\b(?=[zotfsendhm])(?:{_WORD})\b(?:(?:[ -]|(?<=hundred) and
 _IN_HAN = rf"[一二两三四五六七八九十][零一二两三四五六七八九十百千万]{{0,12}}(?={UNITS['count']}|[元円块天周])"
 
 
-def _mention(match: re.Match[str], terms: list[tuple[int, bool]]) -> Mention:
-    """Each term is a number, and whether it multiplies what precedes it."""
+def _mention_of(match: re.Match[str], terms: list[tuple[int, bool]]) -> Mention:
+    """Returns the mention of the terms' total. Each term is a number, and whether it multiplies what precedes it."""
     parts: list[int] = []
     for number, multiplies in terms:
         smaller = 0
@@ -30,14 +30,19 @@ def _mention(match: re.Match[str], terms: list[tuple[int, bool]]) -> Mention:
     return Mention(*match.span(), amounts=(Amount(Decimal(sum(parts)), "plain"),))
 
 
-def _english(match: re.Match[str]) -> Mention:
+def _read_english(match: re.Match[str]) -> Mention:
     words = [word for word in re.split("[ -]", match[0].lower()) if word != "and"]
-    return _mention(match, [(_FACTORS.get(word) or _ENGLISH[word], word in _FACTORS) for word in words])
+    return _mention_of(match, [(_FACTORS.get(word) or _ENGLISH[word], word in _FACTORS) for word in words])
 
 
-def _han(match: re.Match[str]) -> Mention:
-    terms = [(_HAN[sign], False) if sign in _HAN else (10 ** CJK_POWERS.get(sign, 1), True) for sign in match[0]]
-    return _mention(match, terms)
+def _read_han(match: re.Match[str]) -> Mention:
+    terms = []
+    for sign in match[0]:
+        if sign in _HAN:
+            terms.append((_HAN[sign], False))
+        else:
+            terms.append((10 ** CJK_POWERS.get(sign, 1), True))
+    return _mention_of(match, terms)
 
 
-RULES: tuple[Rule, ...] = ((re.compile(_IN_ENGLISH), _english), (re.compile(_IN_HAN), _han))
+RULES: tuple[Rule, ...] = ((re.compile(_IN_ENGLISH), _read_english), (re.compile(_IN_HAN), _read_han))

@@ -33,28 +33,28 @@ _ID_WORDS = frozenset(
 # A column that is named for cards, as one of loyalty cards is, needs this many numbers that no network issued.
 _DISPROOF_OF_NAME = 5
 
-# Numbers are of one kind if they have the same field, length and spacing, and are all called cards or all not.
-Company = tuple[str, int, str, bool]
+# Numbers are in one group if they have the same field, length and spacing, and are all called cards or all not.
+NumberGroup = tuple[str, int, str, bool]
 
 
 @dataclass(frozen=True, slots=True)
 class CardCandidate:
-    """A number that a card network could have issued."""
+    """A candidate is a number that a card network could have issued."""
 
     start: int
     end: int
     last_four: str
     is_called_card: bool
     is_grouped: bool
-    company: Company
+    group: NumberGroup
 
 
 class CardSurvey:
-    """Looks at all the long numbers of one result, since its neighbours show what a number is."""
+    """A survey looks at all the long numbers of one result, since a number's neighbours show what it is."""
 
     def __init__(self) -> None:
-        self._valid: Counter[Company] = Counter()
-        self._invalid: Counter[Company] = Counter()
+        self._valid: Counter[NumberGroup] = Counter()
+        self._invalid: Counter[NumberGroup] = Counter()
 
     def find(self, text: str, field: str, parent: str) -> Iterator[CardCandidate]:
         for found in search_all(_NUMBER, text):
@@ -66,17 +66,18 @@ class CardSurvey:
                 continue
 
             digits = _digits_of(found[0].removesuffix(found["fraction"] or ""))
-            company = (field, len(digits), found["gap"] or "", is_called_card)
+            group = (field, len(digits), found["gap"] or "", is_called_card)
             card = _card_in(digits, is_grouped=bool(found["gap"]))
             if card is None:
-                self._invalid[company] += 1
+                self._invalid[group] += 1
             elif len(card) > 13 or is_called_card:  # a barcode has 13 digits too
-                self._valid[company] += 1
-                yield CardCandidate(*found.span(), card[-4:], is_called_card, bool(found["gap"]), company)
+                self._valid[group] += 1
+                yield CardCandidate(*found.span(), card[-4:], is_called_card, bool(found["gap"]), group)
 
     def confirms(self, candidate: CardCandidate) -> bool:
-        """Tells whether it is a card, once all the numbers have been seen."""
-        valid, invalid = self._valid[candidate.company], self._invalid[candidate.company]
+        """Tells whether the candidate is a card, once all the numbers have been seen."""
+        valid = self._valid[candidate.group]
+        invalid = self._invalid[candidate.group]
         if not candidate.is_called_card:
             return valid > invalid
         return invalid < max(_DISPROOF_OF_NAME, 2 * valid)

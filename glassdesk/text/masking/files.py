@@ -12,7 +12,7 @@ _UNKNOWN_TYPE = "application/octet-stream"
 
 
 def can_be_masked(media_type: str) -> bool:
-    """A chart is JSON too, but is drawn from what was masked before."""
+    """Tells whether such a file may be text. A chart is JSON too, but is drawn from what was masked before."""
     is_text = media_type.startswith("text/") or media_type.endswith(_TEXT_TYPES) or media_type == _UNKNOWN_TYPE
     return is_text and media_type != CHART_TYPE
 
@@ -26,7 +26,9 @@ def mask_content(content: bytes, media_type: str, masker: Masker, issue_ids: Iss
     encoding, errors = ("utf-16", "replace") if is_utf16 else ("utf-8", "surrogateescape")
     text = content.decode(encoding, errors)
     masked = masker.mask_or_raise(text, issue_ids)
-    return content if masked == text else masked.encode(encoding, errors)
+    if masked == text:
+        return content
+    return masked.encode(encoding, errors)
 
 
 def _is_utf8_text(content: bytes) -> bool:

@@ -23,15 +23,16 @@ _LITERALS = ("true", "false", "null")
 # These name the columns of the rows beside them.
 _HEADERS = ("columns", "columnnames", "cols", "header", "headers", "fields")
 
-# A record's values, each with the name of its field.
+# These are a record's values, each with the name of its field.
 Members = list[tuple[str, Node]]
 
 
 class Finder:
-    """One is made for each result, since the numbers in it are surveyed together."""
+    """A finder finds the secrets of one result. Each result has its own, since its numbers are surveyed together."""
 
     def __init__(self, rules: MaskingRules, known: Sequence[str] = ()) -> None:
-        self._rules, self._names = rules, rules.names
+        self._rules = rules
+        self._names = rules.names
         self._looks_everywhere = bool(known or rules.patterns)
         self._unstructured = UnstructuredFinder(rules, known)
         self._depth = 0
@@ -42,44 +43,49 @@ class Finder:
         confirmed = [finding for finding in findings if not finding.card or survey.confirms(finding.card)]
         return sorted(confirmed, key=lambda finding: finding.start)
 
-    def in_value(self, value: str, field: NamedField) -> list[Finding]:
+    def find_in_value(self, value: str, field: NamedField) -> list[Finding]:
         if not value or (field.name and self._names.is_exempt(field.name)):
             return []
         if field.is_secret or self._names.holds_secret(field.name, value, field.in_table):
             return [Finding(0, len(value), field, [value], [], is_whole=True)]
-        return self.in_text(value, field)
+        return self.find_in_text(value, field)
 
-    def in_text(self, text: str, field: NamedField) -> list[Finding]:
+    def find_in_text(self, text: str, field: NamedField) -> list[Finding]:
         if not self._may_hold_secret(text):
             return []
         if self._depth >= MAX_TEXT_DEPTH:
             return self._unstructured.find(text, field)
         self._depth += 1
-        findings = self._in_structures(text, field)
+        findings = self._find_in_structures(text, field)
         self._depth -= 1
         return findings
 
     def _may_hold_secret(self, text: str) -> bool:
         return self._looks_everywhere or self._rules.has_hint(text)
 
-    def _in_structures(self, text: str, field: NamedField) -> list[Finding]:
+    def _find_in_structures(self, text: str, field: NamedField) -> list[Finding]:
         inside = replace(field, name="", position="", holder=field.holder or field.name or None)
         cells = replace(inside, syntax="table", in_table=True)
-        if self._names.secrecy(text[:100].partition("\n")[0]) == "secret" and (column := parse_column(text)):
-            return list(self._in_table(text, column, cells))
+        first_line = text[:100].partition("\n")[0]
+        if self._names.secrecy(first_line) == "secret":
+            column = parse_column(text)
+            if column:
+                return list(self._find_in_table(text, column, cells))
 
         findings: list[Finding] = []
         prose_start = position = 0
         while found := search(_STRUCTURE, text, position):
             if found["json"]:
                 parsed = parse_json(text, found.start())
-                structure_start, position = found.start(), parsed.end
+                structure_start = found.start()
+                position = parsed.end
                 if not parsed.root:
                     continue
-                findings += self._in_json(text, parsed.root, replace(inside, syntax="json"))
+                findings += self._find_in_json(text, parsed.root, replace(inside, syntax="json"))
             elif table := parse_table(text, found.start(), self._names_a_secret):
-                structure_start, position = found.end(), table.end
-                findings += self._in_table(text, table, cells)
+                structure_start = found.end()
+                position = table.end
+                findings += self._find_in_table(text, table, cells)
             else:
                 position = found.start() + 1
                 continue
@@ -90,27 +96,28 @@ class Finder:
     def _names_a_secret(self, name: str) -> bool:
         return len(name) <= 100 and self._names.secrecy(name) != "plain"
 
-    def _in_table(self, text: str, table: TextTable, field: NamedField) -> Iterator[Finding]:
+    def _find_in_table(self, text: str, table: TextTable, field: NamedField) -> Iterator[Finding]:
         for row in table.rows:
-            names = table.names + [""] * (len(row) - len(table.names))
+            names = _pad(table.names, len(row))
             members: Members = list(zip(names, row, strict=False))
             plain = (cell for name, cell in zip(names, row, strict=False) if cell and not self._names_a_secret(name))
-            record = replace(field, position=_text_of(text, next(plain, range(0)), field)[:100])
+            first_plain = next(plain, range(0))
+            record = replace(field, position=_text_of(text, first_plain, field)[:100])
             for cell, column in self._fields_of(text, members, record):
                 assert isinstance(cell, range)
-                yield from self._in_cell(text, cell, column)
+                yield from self._find_in_cell(text, cell, column)
 
-    def _in_json(self, text: str, root: Node, root_field: NamedField) -> Iterator[Finding]:
+    def _find_in_json(self, text: str, root: Node, root_field: NamedField) -> Iterator[Finding]:
         waiting: list[tuple[Node, NamedField]] = [(root, root_field)]
         while waiting:
             node, field = waiting.pop()
             if isinstance(node, range):
-                yield from self._in_scalar(text, node, field)
+                yield from self._find_in_scalar(text, node, field)
                 continue
             if self._names.secrecy(field.name[-100:]) == "secret":
                 field = replace(field, is_secret=True)
             if isinstance(node, dict):
-                yield from self._in_keys(text, node, field)
+                yield from self._find_in_keys(text, node, field)
                 members = [(_text_of(text, key), value) for key, value in node.items()]
                 waiting += self._children_of_object(text, members, field)
             elif len(node) > 1 and (names := _names_in(text, node[0])) and isinstance(node[1], list):
@@ -132,11 +139,11 @@ class Finder:
     def _cells_of(
         self, text: str, rows: list[Node], names: list[str], field: NamedField
     ) -> Iterator[tuple[Node, NamedField]]:
-        """Names each value of rows that are lists by its column."""
+        """Yields the values of rows that are lists, each named after its column."""
         field = replace(field, in_table=True)
         for row in rows:
             if isinstance(row, list):
-                padded = names + [""] * (len(row) - len(names))
+                padded = _pad(names, len(row))
                 yield from self._fields_of(text, list(zip(padded, row, strict=False)), field)
             else:
                 yield row, field
@@ -166,23 +173,28 @@ class Finder:
                     return label
         return None
 
-    def _in_scalar(self, text: str, scalar: range, field: NamedField) -> list[Finding]:
+    def _find_in_scalar(self, text: str, scalar: range, field: NamedField) -> list[Finding]:
         written = text[scalar.start : scalar.stop]
         if written in _LITERALS:
             return []
         if written[0] == '"':
-            findings = self._in_quotes(written[1:-1], "json", field)
+            findings = self._find_in_quotes(written[1:-1], "json", field)
             for finding in findings:
                 if finding.field is field and finding.is_whole:
                     finding.quote = '"'
             return move(findings, scalar.start + 1)
+        findings = self.find_in_value(written, field)
+        if not findings:
+            return []
         # A number is masked whole, and becomes a string.
+        card = findings[0].card
         return [
-            Finding(scalar.start, scalar.stop, field, [written], [], True, is_number=True, card=first.card, quote='"')
-            for first in self.in_value(written, field)[:1]
+            Finding(
+                scalar.start, scalar.stop, field, [written], [], is_whole=True, is_number=True, card=card, quote='"'
+            )
         ]
 
-    def _in_keys(self, text: str, members: dict[range, Node], field: NamedField) -> Iterator[Finding]:
+    def _find_in_keys(self, text: str, members: dict[range, Node], field: NamedField) -> Iterator[Finding]:
         for key in members:
             written = text[key.start + 1 : key.stop - 1]
             if self._rules.is_plain_key(written) and not self._looks_everywhere:
@@ -192,18 +204,25 @@ class Finder:
                 finding.is_key = True
                 yield finding
 
-    def _in_cell(self, text: str, cell: range, field: NamedField) -> list[Finding]:
+    def _find_in_cell(self, text: str, cell: range, field: NamedField) -> list[Finding]:
         written = text[cell.start : cell.stop]
         if _is_quoted(written):
-            findings = self._in_quotes(written[1:-1], '"', field)
+            findings = self._find_in_quotes(written[1:-1], '"', field)
             for finding in findings:
                 finding.is_quoted |= finding.is_whole and finding.field is field
             return move(findings, cell.start + 1)
-        return move(self.in_value(written, field), cell.start)
+        return move(self.find_in_value(written, field), cell.start)
 
-    def _in_quotes(self, written: str, quoting: Quoting, field: NamedField) -> list[Finding]:
-        findings = self.in_value(unquote(written, quoting), field)
-        return enclose(findings, written, quoting) if findings else findings
+    def _find_in_quotes(self, written: str, quoting: Quoting, field: NamedField) -> list[Finding]:
+        findings = self.find_in_value(unquote(written, quoting), field)
+        if not findings:
+            return []
+        return enclose(findings, written, quoting)
+
+
+def _pad(names: list[str], length: int) -> list[str]:
+    """Gives each surplus cell of a row an empty name."""
+    return names + [""] * (length - len(names))
 
 
 def _is_quoted(written: str) -> bool:
@@ -214,13 +233,17 @@ def _text_of(text: str, scalar: range, record: NamedField | None = None) -> str:
     written = text[scalar.start : scalar.stop]
     if not _is_quoted(written):
         return written
-    return unquote(written[1:-1], '"' if record and record.syntax == "table" else "json")
+    if record and record.syntax == "table":
+        return unquote(written[1:-1], '"')
+    return unquote(written[1:-1], "json")
 
 
 def _names_in(text: str, header: "Node | None") -> list[str]:
     """Returns the names in a list of strings, or in a list of columns that each have a name. Else it returns none."""
+    if not isinstance(header, list):
+        return []
     names = []
-    for column in header if isinstance(header, list) else []:
+    for column in header:
         name: Node | None = column
         if isinstance(column, dict):
             name = next((value for key, value in column.items() if _text_of(text, key).lower() == "name"), None)

@@ -1,4 +1,4 @@
-"""A secret that was found, and the place where it stands."""
+"""Defines a finding, which is a secret and the place where it stands."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ Syntax = Literal["json", "table", "prose"]
 
 @dataclass(slots=True)
 class NamedField:
-    """The field or column whose value is being looked at."""
+    """This is the field or column whose value is being looked at."""
 
     name: str = ""
     parent: str = ""
@@ -60,16 +60,19 @@ def enclose(findings: list[Finding], written: str, quoting: Quoting) -> list[Fin
     """Takes findings in a value, and makes them findings in that value as it is written between quotes."""
     position_of = map_positions(written, quoting)
     for finding in findings:
-        finding.start, finding.end = position_of(finding.start), position_of(finding.end)
+        finding.start = position_of(finding.start)
+        finding.end = position_of(finding.end)
         finding.spellings.append(written[finding.start : finding.end])
         finding.quotings.append(quoting)
-        finding.quote = quote(finding.quote, quoting) if finding.quote else ""
+        if finding.quote:
+            finding.quote = quote(finding.quote, quoting)
     return findings
 
 
 def splice(text: str, replacements: Iterable[tuple[int, int, str]]) -> str:
     """Replaces spans of the text, which come in their order."""
-    pieces, position = [], 0
+    pieces = []
+    position = 0
     for start, end, replacement in replacements:
         pieces += [text[position:start], replacement]
         position = end

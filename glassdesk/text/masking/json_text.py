@@ -26,10 +26,12 @@ class Parsed:
 def parse_json(text: str, start: int) -> Parsed:
     """Reads the object or array that opens at `start`, as far as it is JSON."""
     root = _new_container(text[start])
-    open_containers, position = [root], start + 1
+    open_containers = [root]
+    position = start + 1
     while open_containers:
         container = open_containers[-1]
-        found = (_MEMBER if isinstance(container, dict) else _ITEM).match(text, position)
+        pattern = _MEMBER if isinstance(container, dict) else _ITEM
+        found = pattern.match(text, position)
         if found is None:
             break
         position = found.end()

@@ -54,14 +54,14 @@ class Masker:
         return replace(self, known=tuple(dict.fromkeys([*self.known, *long_enough])))
 
     def with_secrets_of(self, arguments: Any) -> "Masker":
-        """A tool may repeat a secret that it was sent."""
-        secrets = self._secret_arguments(serialise(arguments))
+        """Returns a masker that also knows the secrets in these arguments, since a tool may repeat what it was sent."""
+        secrets = self._find_secret_arguments(serialise(arguments))
         return self.with_known(finding.value for finding in secrets if not finding.card)
 
     def find(self, text: str) -> list[Finding]:
         finder = Finder(self.rules, self.known)
         try:
-            findings = finder.confirm(finder.in_text(text, NamedField()))
+            findings = finder.confirm(finder.find_in_text(text, NamedField()))
         except TimeoutError:
             raise PatternTooSlow from None
         return [finding for finding in findings if not self._is_spared(finding)]
@@ -73,7 +73,10 @@ class Masker:
             return str(error)
 
     def mask_or_raise(self, text: str, issue_ids: IssueIds | None = None) -> str:
-        """With `issue_ids`, the masks are placeholders. Without, the masks that the text has already are left alone."""
+        """Masks a text, and raises `PatternTooSlow` where `mask_text` would withhold it.
+
+        With `issue_ids`, the masks are placeholders. Without, the masks that the text has already are left alone.
+        """
         findings = self.find(text)
         if issue_ids is None:
             return _mask(text, _without_masks(findings))
@@ -86,24 +89,35 @@ class Masker:
             masked = self.mask_or_raise(text)
         except PatternTooSlow as error:
             return _withhold(value, str(error))
-        return value if masked == text else json.loads(masked)[0]
+        if masked == text:
+            return value
+        return json.loads(masked)[0]
 
     def mask_arguments(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """Masks only the arguments that are themselves secrets, since an approver must see all else that is sent."""
         text = serialise(arguments)
-        secrets = self._secret_arguments(text)
-        return json.loads(_mask(text, secrets))[0] if secrets else arguments
+        secrets = self._find_secret_arguments(text)
+        if not secrets:
+            return arguments
+        masked: dict[str, Any] = json.loads(_mask(text, secrets))[0]
+        return masked
 
     def mask_cells(self, column: str, cells: Iterable[str], make_id: Callable[[str], str]) -> dict[str, str]:
         """Returns those of a column's cells that change, each with what it becomes."""
-        finder, field = Finder(self.rules), NamedField(column, syntax="table", in_table=True)
+        finder = Finder(self.rules)
+        field = NamedField(column, syntax="table", in_table=True)
+        found = {}
         try:
-            found = {cell: findings for cell in cells if (findings := finder.in_value(cell, field))}
+            for cell in cells:
+                findings = finder.find_in_value(cell, field)
+                if findings:
+                    found[cell] = findings
         except TimeoutError:
             raise PatternTooSlow from None
         changed = {}
         for cell, findings in found.items():
-            if secrets := _without_masks(finder.confirm(findings)):
+            secrets = _without_masks(finder.confirm(findings))
+            if secrets:
                 changed[cell] = _mask(cell, secrets, [make_id(secret.value) for secret in secrets])
         return changed
 
@@ -112,10 +126,11 @@ class Masker:
             return not (self.suspects_numbers or finding.card.is_called_card or finding.card.is_grouped)
         if not (self.is_for_figures and finding.is_number):
             return False
-        names, name = self.rules.names, finding.field.name
+        names = self.rules.names
+        name = finding.field.name
         return names.secrecy(name[-100:]) != "plain" and not names.is_added(name)
 
-    def _secret_arguments(self, text: str) -> list[Finding]:
+    def _find_secret_arguments(self, text: str) -> list[Finding]:
         try:
             findings = replace(self, known=(), suspects_numbers=False).find(text)
         except PatternTooSlow:
@@ -125,7 +140,7 @@ class Masker:
 
 
 def serialise(value: Any) -> str:
-    """The list around the value makes any value a structure."""
+    """Writes the value as JSON within a list, so that the finder takes any value for a structure."""
     return "[\n" + json.dumps(value, ensure_ascii=False, default=str) + "]"
 
 
@@ -134,9 +149,12 @@ def _without_masks(findings: list[Finding]) -> list[Finding]:
 
 
 def _mask(text: str, findings: list[Finding], ids: Iterable[str | None] | None = None) -> str:
+    ids = ids or [None] * len(findings)
     replacements = []
-    for number, (finding, id) in enumerate(zip(findings, ids or [None] * len(findings), strict=True), 1):
-        mask = MASK + (finding.card.last_four if finding.card else "")
+    for number, (finding, id) in enumerate(zip(findings, ids, strict=True), 1):
+        mask = MASK
+        if finding.card:
+            mask += finding.card.last_four
         if id:
             mask += f"({id})"
         elif finding.is_key:  # two keys must not become one
@@ -152,4 +170,6 @@ def _withhold(value: Any, notice: str) -> Any:
         return {name: _withhold(inner, notice) for name, inner in value.items()}
     if isinstance(value, list):
         return [_withhold(inner, notice) for inner in value]
-    return notice if isinstance(value, str) else value
+    if isinstance(value, str):
+        return notice
+    return value

@@ -1,4 +1,4 @@
-"""What a mask looks like. A placeholder is a mask with an id, by which its value can be found again."""
+"""Defines what a mask looks like. A placeholder is a mask with an id, by which its value can be found again."""
 
 import hmac
 import string

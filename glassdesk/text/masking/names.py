@@ -71,11 +71,12 @@ def is_value(name: str) -> bool:
 
 
 def is_label(name: str) -> bool:
+    """Tells whether such a field may hold the name of a setting, as `option_name` does."""
     return not _LABELS.isdisjoint(words_of(name[-100:])[-1:])
 
 
 class Names:
-    """Our own names of secrets, with those that an admin has added or exempted."""
+    """These are Glassdesk's own names of secrets, with those that an admin has added or exempted."""
 
     def __init__(self, masked: Iterable[str], exempt: Iterable[str]) -> None:
         self._added = {normalise(name) for name in masked} - {""}
@@ -92,7 +93,10 @@ class Names:
 
     @property
     def stems(self) -> set[str]:
-        """Every name that may hold a secret has one of these in it. Of an admin's name, any part may stand apart."""
+        """Every name that may hold a secret has one of these in it.
+
+        For an admin's name it is only the first letter, since a separator may stand between any two.
+        """
         ours = {name.rpartition("_")[2] for name in (*ENDINGS, *DOUBTFUL_WORDS)}
         return ours | {name[0] for name in self._added}
 
@@ -126,7 +130,8 @@ class Names:
         if normalise(name) in self._exempt:
             return "plain"
         name = _QUALIFIED.sub("", name.strip())
-        bare, words = normalise(name), words_of(name)
+        bare = normalise(name)
+        words = words_of(name)
         if not words or words[0] in _ABOUT or "with" in words[1:] or len(name.split()) > 4:
             return "plain"
         if bare.endswith(self._endings) or name.endswith("_PASS") or (words[-1] == "pwd" and name != "PWD"):

@@ -55,7 +55,7 @@ class Secret:
 
 
 class Issuer:
-    """Makes the placeholders of one result. The same result gets the same ones again."""
+    """An issuer makes the placeholders of one result. The same result gets the same ones again."""
 
     def __init__(self, make_key: Callable[[], str]) -> None:
         self._make_key = make_key
@@ -67,7 +67,7 @@ class Issuer:
 
     @cached_property
     def key(self) -> str:
-        """Most results have no secret, and need none."""
+        """The key is made on first use, since most results have no secret."""
         return self._make_key()
 
     def issue_ids(self, findings: Sequence[Finding]) -> list[str | None]:
@@ -92,19 +92,19 @@ class Issuer:
 
 @dataclass(frozen=True)
 class MaskInUse:
-    """A mask in a call's arguments."""
+    """This is a mask in a call's arguments."""
 
     finding: Finding
     place: Place
 
     @property
     def id(self) -> str | None:
-        """It is None for a plain mask, and for a placeholder that has been altered."""
+        """The id is None for a plain mask, and for a placeholder that has been altered."""
         placeholder = PLACEHOLDER.fullmatch(self.finding.value)
         return placeholder["id"] if placeholder else None
 
     def stands_for(self, secret: Secret) -> bool:
-        """It does not if it has lost a card's digits, or the quotes that the secret needs within a text."""
+        """Tells whether the mask has kept a card's digits, and the quotes that the secret needs within a text."""
         has_lost_quotes = secret.is_quoted and self.place.holder is not None and not self.finding.is_quoted
         if has_lost_quotes and not secret.value.isalnum():
             return False
@@ -135,7 +135,8 @@ def put_back(arguments: Arguments, secrets: Mapping[str, Secret], masker: Masker
     for mask in masks_in(arguments, masker):
         if mask.id is None or mask.id not in secrets:
             continue
-        secret, finding = secrets[mask.id], mask.finding
+        secret = secrets[mask.id]
+        finding = mask.finding
         if secret.is_number and finding.quote:
             quote_length = len(finding.quote)
             replacements.append((finding.start - quote_length, finding.end + quote_length, secret.value))

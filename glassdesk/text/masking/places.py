@@ -30,7 +30,7 @@ class Place:
 
 @dataclass(frozen=True)
 class Access:
-    """A call, and the place in its result or its arguments."""
+    """An access is a call, with the secret's place in its result or its arguments."""
 
     tool: str
     arguments: Mapping[str, str]
@@ -39,7 +39,8 @@ class Access:
 
 def places_of(findings: Sequence[Finding]) -> list[Place]:
     kinds = [(normalise(finding.field.name), *finding.field.keys.values()) for finding in findings]
-    counts, seen = Counter(kinds), Counter[tuple[str, ...]]()
+    counts = Counter(kinds)
+    seen: Counter[tuple[str, ...]] = Counter()
     places = []
     for finding, kind in zip(findings, kinds, strict=True):
         field = finding.field
@@ -70,7 +71,8 @@ def is_same_place(read: Access, write: Access) -> bool:
 
 
 def _is_same_field(read: Access, write: Access) -> bool:
-    source, target = read.place, write.place
+    source = read.place
+    target = write.place
     if normalise(source.field) != normalise(target.field):
         return False
     if source.number != target.number:
@@ -91,15 +93,17 @@ def _is_same_record(read: Access, write: Access) -> bool:
     if not named:  # there may be only one such record, as there is of a server's settings
         return not known and not read.place.in_table and _is_about_the_same(read.tool, write.tool)
     row_id = read.place.keys.get("id") if read.place.in_table else None
-    if row_id is not None and row_id not in named.values():  # what else agrees may be shared by many rows
-        return False
-    if row_id is not None:  # with the row's id, its name may be what the write changes
+    if row_id is not None:
+        # The write must give the row's id, since any other value may be shared by many rows.
+        if row_id not in named.values():
+            return False
+        # The row's name need not agree then, since it may be what the write changes.
         named = {name: value for name, value in named.items() if name.endswith("id") or name in read.arguments}
     return bool(named) and all(_agrees(name, value, known) for name, value in named.items())
 
 
 def _agrees(name: str, value: str, known: Mapping[str, str]) -> bool:
-    """A write's `user_id` may be the record's `id`."""
+    """Tells whether a write's value is the record's. A write's `user_id` may be the record's `id`."""
     if name in known:
         return value == known[name]
     return name.endswith("id") and value == known.get("id")

@@ -81,34 +81,33 @@ class ProseFinder:
 
     def find(self, text: str) -> Iterator[Span]:
         for found in search_all(_UNLABELLED, text):
-            yield Span(*found.span("value"), label="password" if found[0].startswith(":") else "")
+            is_in_address = found[0].startswith(":")
+            yield Span(*found.span("value"), label="password" if is_in_address else "")
 
         position = 0
         while label := search(self._labels, text, position):
             span = self._secret_after(label)
-            position = span.end if span else label.end()
             if span:
+                position = span.end
                 yield span
+            else:
+                position = label.end()
 
     def _secret_after(self, label: regex.Match[str]) -> Span | None:
         text = label.string
         before = text[max(label.start() - 100, 0) : label.start()].rpartition("\n")[2].rpartition("\\n")[2]
         name_start = _NAME_START.search(before)
         assert name_start
-        before, name = before[: name_start.start()], name_start[0] + label["name"]
+        before = before[: name_start.start()]
+        name = name_start[0] + label["name"]
         if self._names.secrecy(name) == "plain":
             return None
 
-        span: Span | None = None
-        if label["tag"] and re.search(r"<(?:\w+:)?\Z", before):
-            span = _element_at(text, label.end())
-        elif label["flag"] and name.startswith("--"):
-            span = _value_at(text, label.end(), [_WORD])
-        elif label["pair"] or (label["argument"] and before.endswith(("('", '("'))):
-            span = _value_at(text, label.end(), [_REST_OF_LINE] if ":" in label[0] else [])
-        elif label["sign"] and not (label["space"] and _SENTENCE.match(text, label.end())):
-            span = _value_at(text, label.end(), _forms_after(label, before), may_be_cut=bool(label["key_quote"]))
-        if span is None or _NO_VALUE.fullmatch(value := text[span.start : span.end]):
+        span = _value_after(label, name, before)
+        if span is None:
+            return None
+        value = text[span.start : span.end]
+        if _NO_VALUE.fullmatch(value):
             return None
 
         if value.isalpha() and label["space"] and before.lower().endswith(_TOPICS):
@@ -118,6 +117,21 @@ class ProseFinder:
         if not self._names.holds_secret(full_name, value):
             return None
         return Span(span.start, span.end, name.lstrip("-"), span.quoting)
+
+
+def _value_after(label: regex.Match[str], name: str, before: str) -> Span | None:
+    """Returns the value that a label introduces: as an element, a flag, a pair or a setting."""
+    text = label.string
+    if label["tag"] and re.search(r"<(?:\w+:)?\Z", before):
+        return _element_at(text, label.end())
+    if label["flag"] and name.startswith("--"):
+        return _value_at(text, label.end(), [_WORD])
+    if label["pair"] or (label["argument"] and before.endswith(("('", '("'))):
+        forms = [_REST_OF_LINE] if ":" in label[0] else []
+        return _value_at(text, label.end(), forms)
+    if label["sign"] and not (label["space"] and _SENTENCE.match(text, label.end())):
+        return _value_at(text, label.end(), _forms_after(label, before), may_be_cut=bool(label["key_quote"]))
+    return None
 
 
 def _forms_after(label: regex.Match[str], before: str) -> list[re.Pattern[str]]:
@@ -138,13 +152,19 @@ def _value_at(text: str, start: int, forms: list[re.Pattern[str]], may_be_cut: b
         (_OTHER_QUOTED, None),
     ]
     for form, quoting in quoted_forms:
-        if (quoted := form.match(text, start)) and _is_bounded(quoted["value"]):
+        quoted = form.match(text, start)
+        if quoted and _is_bounded(quoted["value"]):
             return Span(*quoted.span("value"), quoting=quoting)
 
-    if opening := _OPENING_QUOTE.match(text, start):  # it is never closed, so it says nothing of the value's end
-        start, forms = opening.end(), [_PEM, _REST_OF_TEXT] if may_be_cut else [_PEM]
+    opening = _OPENING_QUOTE.match(text, start)
+    if opening:  # This quote is never closed, so it says nothing of the value's end.
+        start = opening.end()
+        forms = [_PEM]
+        if may_be_cut:
+            forms.append(_REST_OF_TEXT)
     for form in [*forms, _WORD]:
-        if (found := form.match(text, start)) and (form is not _REST_OF_LINE or _is_bounded(found["value"])):
+        found = form.match(text, start)
+        if found and (form is not _REST_OF_LINE or _is_bounded(found["value"])):
             return Span(*found.span("value"))
     return None
 
@@ -153,7 +173,9 @@ def _element_at(text: str, start: int) -> Span | None:
     element = _ELEMENT.match(text, start)
     if element is None:
         return None
-    return Span(*element.span("value" if element["data"] is None else "data"))
+    if element["data"] is None:
+        return Span(*element.span("value"))
+    return Span(*element.span("data"))
 
 
 def _is_bounded(value: str) -> bool:

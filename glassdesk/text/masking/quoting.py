@@ -1,4 +1,4 @@
-"""The ways in which a value is written between quotes."""
+"""Writes and reads a value between quotes, in each of the ways that texts do."""
 
 import json
 import re
@@ -31,7 +31,8 @@ def unquote(written: str, quoting: Quoting) -> str:
 def map_positions(written: str, quoting: Quoting) -> Callable[[int], int]:
     """Returns a function that takes a position in the value, and gives the same position in what was written."""
     escapes = _JSON_ESCAPE.finditer(written) if quoting == "json" else re.finditer(quoting * 2, written)
-    positions, added = [], [0]
+    positions = []
+    added = [0]
     for escape in escapes:
         positions.append(escape.start() - added[-1])
         added.append(added[-1] + len(escape[0]) - 1)

@@ -1,4 +1,4 @@
-"""What counts as a secret in this install, compiled once."""
+"""Compiles the rules on what counts as a secret in this install."""
 
 import re
 from functools import lru_cache

@@ -12,17 +12,20 @@ _MORE_WORDS = re.compile(r" +\w")
 
 
 def position_of(span: Span, text: str) -> str:
-    """Returns the headings above it, by indentation or in brackets. For an address, it adds the user and the host."""
+    """Returns the headings above a secret, by indentation or in brackets. In an address, user and host count too."""
     *lines, own_line = text[max(span.start - REACH, 0) : span.start].split("\n")
     parts = []
-    if host := _HOST.match(text, span.end):
+    host = _HOST.match(text, span.end)
+    if host:
         parts.append(own_line.rpartition("://")[2][-100:] + host[0])
 
     if _MORE_WORDS.match(text, span.end):  # words that are added to a setting change its value
         parts.append("…")
 
     indent = _indent_of(own_line)
-    for line in reversed(lines if indent else [line for line in lines if line.startswith("[")]):
+    if not indent:
+        lines = [line for line in lines if line.startswith("[")]
+    for line in reversed(lines):
         if line.startswith("[") or (line.strip() and _indent_of(line) < indent):
             parts.append(line.strip()[:100])
             indent = _indent_of(line)

@@ -30,7 +30,8 @@ def parse_table(text: str, start: int, names_a_secret: Callable[[str], bool]) ->
         header, position = _read_row(text, start, delimiter)
         if len(header) < 2:
             continue
-        if rule := _RULE.match(text, position):
+        rule = _RULE.match(text, position)
+        if rule:
             position = rule.end()
         names = _names_of(text, header)
         next_row = _names_of(text, _read_row(text, position, delimiter)[0])
@@ -83,7 +84,8 @@ def _read_row(text: str, position: int, delimiter: str) -> tuple[list[range], in
         start = cell.start("cell")
         cells.append(range(start, start + len(cell["cell"].rstrip(" \r"))))
         position = cell.end()
-        if line_end := _LINE_END.match(text, position):
+        line_end = _LINE_END.match(text, position)
+        if line_end:
             return cells, line_end.end()
         position += 1
     return cells, position

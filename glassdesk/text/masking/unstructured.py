@@ -21,21 +21,23 @@ _QUOTINGS: dict[str, Quoting] = {'"': "string", "'": "'"}
 
 class UnstructuredFinder:
     def __init__(self, rules: MaskingRules, known: Sequence[str]) -> None:
-        self._rules, self._known = rules, known
-        self._pattern_seconds_left = 10 * PATTERN_SECONDS * 1.0
+        self._rules = rules
+        self._known = known
+        self._pattern_seconds_left: float = 10 * PATTERN_SECONDS
         self.cards = CardSurvey()
 
     def find(self, text: str, field: NamedField) -> list[Finding]:
-        """Raises `TimeoutError` if an admin's pattern runs away."""
+        """Finds the secrets in a text. It raises `TimeoutError` if an admin's pattern runs away."""
         if not text:
             return []
-        spans = [*self._matches_of_patterns(text), *self._echoes(text)]
+        spans = [*self._match_patterns(text), *self._find_echoes(text)]
         if not text.isdecimal() and self._rules.has_hint(text):
             spans += self._rules.prose.find(text)
         if "•" in text:
             spans += [Span(*mask.span()) for mask in search_all(ANY_MASK, text)]
         findings = [self._finding_at(span, text, field) for span in _merge(spans)]
 
+        # This marks each character that is part of a finding, since no card is looked for there.
         taken = bytearray(len(text) if findings else 0)
         for finding in findings:
             taken[finding.start : finding.end] = b"\1" * (finding.end - finding.start)
@@ -65,7 +67,7 @@ class UnstructuredFinder:
             finding.quotings.append(quoting)
         return finding
 
-    def _matches_of_patterns(self, text: str) -> list[Span]:
+    def _match_patterns(self, text: str) -> list[Span]:
         spans = []
         for pattern in self._rules.patterns:
             began = time.thread_time()
@@ -76,7 +78,7 @@ class UnstructuredFinder:
                 raise TimeoutError
         return spans
 
-    def _echoes(self, text: str) -> Iterator[Span]:
+    def _find_echoes(self, text: str) -> Iterator[Span]:
         for secret in self._known:
             start = text.find(secret)
             while start >= 0:
