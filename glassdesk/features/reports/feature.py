@@ -5,10 +5,11 @@ from glassdesk.features.reports.service import Exports
 from glassdesk.features.reports.tools import Reports
 from glassdesk.runtime.feature import Feature
 from glassdesk.runtime.runtime import Runtime
+from glassdesk.toolbox.builtin import tools_of
 
 
 def build(runtime: Runtime) -> Feature:
     exports = Exports(runtime.job_runner, runtime.settings.data_dir / "fonts")
     charts = Charts(runtime.db)
     reports = Reports(runtime.db, exports)
-    return Feature(services=[exports], tools=[*charts.builtins(), *reports.builtins()])
+    return Feature(services=[exports], tools=[*tools_of(charts), *tools_of(reports)])

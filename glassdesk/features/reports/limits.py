@@ -1,9 +1,10 @@
-"""The size of a report's table, whether it is an earlier result or is written in the report's Markdown."""
+"""Limits the size of a report's table, whether it is an earlier result or is written in the report's Markdown."""
 
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 
-MAX_ROWS, MAX_COLUMNS = 2000, 16
+MAX_ROWS = 2000
+MAX_COLUMNS = 16
 
 
 def check_table(rows: int, columns: int) -> None:

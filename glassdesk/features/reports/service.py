@@ -1,4 +1,4 @@
-"""A step's table or chart as a file that other programs open."""
+"""Exports a step's table or chart as a file that other programs open."""
 
 import json
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ Format = Literal["xlsx", "csv", "png"]
 PDF_JOB = "glassdesk.features.reports.jobs.pdf"
 SHEET_JOB = "glassdesk.features.reports.jobs.sheet"
 SECONDS = 60
-# The first is the usual one.
+# These are the formats for each kind of file, with their media types. The first is the default.
 _FORMATS: dict[str, dict[str, str]] = {
     ROWS_TYPE: {"xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", "csv": "text/csv"},
     CHART_TYPE: {"png": "image/png"},
@@ -33,29 +33,26 @@ class Exports:
     font_folder: Path
 
     async def of(self, user: User, file: FileRow, format: str | None = None) -> File:
-        """Any other file is left as it is."""
+        """Returns a table or a chart in this format, or in its default one. Any other file is left as it is."""
         formats = _FORMATS.get(file.media_type, {})
-        if not (format := format or next(iter(formats), None)):
+        format = format or next(iter(formats), None)
+        if not format:
             return File(file.name, file.media_type, file.content)
         if format not in formats:
             raise Invalid(_("This file cannot be had as %(format)s.", format=format))
         if file.media_type == CHART_TYPE:
-            chart = json.loads(file.content)
-            report = {
-                "title": chart["title"],
-                "children": [{"type": "chart", "file": "0.svg", "title": chart["title"]}],
-            }
-            content = (await self.typeset(user, report, [chart], format))[0]
+            content = await self._draw_chart(user, json.loads(file.content), format)
         else:
-            content = (await self.jobs.run(user.id, SHEET_JOB, SECONDS, {"rows": file.content}, format=format)).files[
-                "file"
-            ]
+            content = await self._write_sheet(user, file.content, format)
         return File(f"{as_file_name(file.name)}.{format}", formats[format], content)
 
-    async def typeset(
-        self, user: User, report: dict[str, Any], charts: list[dict[str, Any]], format: str
-    ) -> tuple[bytes, list[str]]:
-        """With the signs that no font has."""
+    async def _draw_chart(self, user: User, chart: dict[str, Any], format: str) -> bytes:
+        """Typesets a report that has only this chart."""
+        report = {"title": chart["title"], "children": [{"type": "chart", "file": "0.svg", "title": chart["title"]}]}
         options = {"font_folder": str(self.font_folder), "format": format}
-        done = await self.jobs.run(user.id, PDF_JOB, SECONDS, {}, report=report, charts=charts, **options)
-        return done.files["file"], done.value
+        done = await self.jobs.run(user.id, PDF_JOB, SECONDS, {}, report=report, charts=[chart], **options)
+        return done.files["file"]
+
+    async def _write_sheet(self, user: User, rows: bytes, format: str) -> bytes:
+        done = await self.jobs.run(user.id, SHEET_JOB, SECONDS, {"rows": rows}, format=format)
+        return done.files["file"]

@@ -1,4 +1,4 @@
-"""The fonts of reports and their charts. They come with Glassdesk, so a report looks the same on every machine."""
+"""Finds the fonts of reports and charts. They come with Glassdesk, so a report looks the same on every machine."""
 
 import unicodedata
 from pathlib import Path
@@ -14,22 +14,24 @@ MISSING = "\u25a1"
 
 class Fonts:
     def __init__(self, folder: str) -> None:
-        """In `folder` an admin may keep more."""
+        """Reads the fonts that come with Glassdesk, and those that an admin keeps in `folder`."""
         plain = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
         added = [path for path in Path(folder).glob("*") if path.suffix.lower() in (".ttf", ".otf", ".ttc")]
         self.paths = [CJK, plain, *added]
         self.missing: dict[str, None] = {}
         self._known = {code for path in self.paths for code in TTFont(path, fontNumber=0, lazy=True).getBestCmap()}
 
-    def printable(self, value: Any) -> Any:
-        """With a box for each sign that no font has."""
+    def make_printable(self, value: Any) -> Any:
+        """Returns a JSON value with a box in place of each sign that no font has."""
         if isinstance(value, dict):
-            return {name: inner if name == "url" else self.printable(inner) for name, inner in value.items()}
+            return {name: inner if name == "url" else self.make_printable(inner) for name, inner in value.items()}
         if isinstance(value, list):
-            return list(map(self.printable, value))
-        return "".join(map(self._sign, unicodedata.normalize("NFC", value))) if isinstance(value, str) else value
+            return list(map(self.make_printable, value))
+        if isinstance(value, str):
+            return "".join(map(self._replace_sign, unicodedata.normalize("NFC", value)))
+        return value
 
-    def _sign(self, sign: str) -> str:
+    def _replace_sign(self, sign: str) -> str:
         if unicodedata.category(sign) in ("Cc", "Cs") or "\ufe00" <= sign <= "\ufe0f":
             return {"\n": "\n", "\t": "    "}.get(sign, "")
         if ord(sign) in self._known:

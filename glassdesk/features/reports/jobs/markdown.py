@@ -12,7 +12,7 @@ from markdown_it.tree import SyntaxTreeNode
 from glassdesk.core.errors import TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.features.reports.jobs.markdown_rules import make_parser
-from glassdesk.features.reports.jobs.report_tables import Node, breakable, table_of
+from glassdesk.features.reports.jobs.report_tables import Node, make_breakable, table_of
 from glassdesk.text.markdown import as_written
 
 MAX_DEPTH = 24
@@ -21,18 +21,23 @@ MAX_DEPTH = 24
 def run(title: str, markdown: str) -> list[tuple[str, str]]:
     """Leaves `out/tree`, and returns the address and caption of each picture, which stands for an earlier result."""
     tree = tree_of(markdown)
-    if tree and isinstance(tree[0], dict) and tree[0].get("words", "").casefold() == title.strip().casefold():
+    if tree and _repeats_title(tree[0], title):
         del tree[0]
     Path("out/tree").write_text(json.dumps(tree))
     return [(node["to"], node["title"]) for node in references_in(tree)]
 
 
+def _repeats_title(node: Any, title: str) -> bool:
+    return isinstance(node, dict) and node.get("words", "").casefold() == title.strip().casefold()
+
+
 def tree_of(markdown: str) -> list[Node]:
     tokens = make_parser().parse(as_written(markdown))
-    if any(each.level > MAX_DEPTH for token in tokens for each in (token, *(token.children or ()))):
-        raise _too_deep()
+    for token in tokens:
+        if any(each.level > MAX_DEPTH for each in (token, *(token.children or ()))):
+            raise _too_deep()
     try:
-        return list(map(_node, SyntaxTreeNode(tokens).children))
+        return list(map(_convert, SyntaxTreeNode(tokens).children))
     except RecursionError:
         raise _too_deep() from None
 
@@ -50,13 +55,13 @@ def nodes_in(tree: Any) -> Iterator[Node]:
             yield from nodes_in(inner)
 
 
-def _node(node: SyntaxTreeNode) -> Any:
-    children = [] if node.type == "table" else list(map(_node, node.children))
+def _convert(node: SyntaxTreeNode) -> Any:
+    if node.type == "table":
+        return _convert_table(node)
+    children = list(map(_convert, node.children))
     match node.type:
         case "text":
-            return breakable(re.sub("<br ?/?>", "\n", node.content))
-        case "table":
-            return _table(node)
+            return make_breakable(re.sub("<br ?/?>", "\n", node.content))
         case "softbreak" | "hardbreak":
             return {"type": "break"}
         case "code_inline" | "fence" | "code_block":
@@ -67,7 +72,7 @@ def _node(node: SyntaxTreeNode) -> Any:
         case "bullet_list" | "ordered_list":
             return {"type": node.type, "items": children, "numbers": _numbers_of(node)}
         case "link":
-            return _link(str(node.attrs["href"]), children)
+            return _convert_link(str(node.attrs["href"]), children)
         case "heading":
             return {"type": "heading", "level": int(node.tag[1]), "children": children, "words": _words_in(node)}
         case "paragraph" if node.hidden or any(each.type == "image" for each in node.walk()):
@@ -76,7 +81,7 @@ def _node(node: SyntaxTreeNode) -> Any:
 
 
 def _words_in(node: SyntaxTreeNode) -> str:
-    """Returns its text without any markup."""
+    """Returns the node's text without any markup."""
     return "".join(each.content for each in node.walk() if each.type in ("text", "text_special", "code_inline"))
 
 
@@ -88,17 +93,17 @@ def _numbers_of(items: SyntaxTreeNode) -> list[int]:
     return list(range(written[0], written[0] + len(written)))
 
 
-def _link(address: str, children: list[Any]) -> Any:
+def _convert_link(address: str, children: list[Any]) -> Any:
     if re.match("(?i)https?://|mailto:", address):
         return {"type": "link", "url": address, "children": children}
-    return ["[", *children, breakable(f"]({unquote(address)})")]
+    return ["[", *children, make_breakable(f"]({unquote(address)})")]
 
 
-def _table(node: SyntaxTreeNode) -> Node:
+def _convert_table(node: SyntaxTreeNode) -> Node:
     rows = [row.children for part in node.children for row in part.children]
     aligns = [str(cell.attrs.get("style", "")).removeprefix("text-align:") for cell in rows[0]]
     texts = [[_words_in(cell) for cell in row] for row in rows]
-    return table_of([[_node(cell) for cell in row] for row in rows], texts, aligns, "")
+    return table_of([[_convert(cell) for cell in row] for row in rows], texts, aligns, "")
 
 
 def _too_deep() -> TooLarge:

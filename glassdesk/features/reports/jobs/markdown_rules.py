@@ -1,4 +1,4 @@
-"""A Markdown parser for reports, which keeps the lines and cells that CommonMark and its tables would leave out."""
+"""Makes a Markdown parser for reports, which keeps the lines and cells that CommonMark would leave out."""
 
 from markdown_it import MarkdownIt, rules_block
 from markdown_it.rules_block import StateBlock
@@ -18,7 +18,7 @@ def make_parser() -> MarkdownIt:
 
 
 def _read_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Keeps a row's surplus cells, in its last one."""
+    """Reads a table, and keeps each row's surplus cells in its last one."""
     known = len(state.tokens)
     if not rules_block.table(state, start, end, silent):
         return False
@@ -26,7 +26,8 @@ def _read_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     cells: list[Token] = []
     for token in state.tokens[known:]:
         if token.type == "tr_open" and token.map:
-            written, cells = escapedSplit(getLine(state, token.map[0]).strip().removeprefix("|")), []
+            written = escapedSplit(getLine(state, token.map[0]).strip().removeprefix("|"))
+            cells = []
         elif token.type == "inline":
             cells.append(token)
         elif token.type == "tr_close":

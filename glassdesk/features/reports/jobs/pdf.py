@@ -18,19 +18,19 @@ from glassdesk.features.reports.jobs.fonts import MISSING, Fonts
 def run(
     report: dict[str, Any], charts: list[dict[str, Any]], font_folder: str, format: Literal["pdf", "png"]
 ) -> list[str]:
-    """Leaves `out/file`, and returns the signs that it lacks. As a PNG, it is the first chart alone."""
+    """Leaves `out/file`, and returns the signs that no font has. A PNG shows the first chart alone."""
     fonts = Fonts(font_folder)
-    doubts = [*report.get("doubts", []), *(doubt for chart in charts for doubt in chart.get("doubts", []))]
-    if doubts:
-        warning = {"type": "doubts", "title": _("These figures may be wrong"), "items": list(dict.fromkeys(doubts))}
-        report = report | {"children": [warning, *report["children"]]}
-    report, charts = fonts.printable(report), fonts.printable(charts)
+    report = fonts.make_printable(_with_doubts(report, charts))
+    charts = fonts.make_printable(charts)
     language = _language_of(json.dumps([report, charts], ensure_ascii=False))
     cjk = "Noto Sans CJK " + {"ja": "JP", "ko": "KR"}.get(language, "SC")
     for place, chart in enumerate(charts):
-        plot.draw(Chart(**chart), str(path := Path(f"{place}.svg")))
+        path = Path(f"{place}.svg")
+        plot.draw(Chart(**chart), str(path))
         path.write_text(path.read_text("utf-8").replace("'Noto Sans CJK JP'", f"'{cjk}'"), "utf-8")
-    lacking = _("%(box)s stands for a sign that the fonts lack.", box=MISSING) if fonts.missing else ""
+    lacking = ""
+    if fonts.missing:
+        lacking = _("%(box)s stands for a sign that the fonts lack.", box=MISSING)
     facts = {"language": language, "font": cjk, "lacking": lacking, "is_picture": format == "png"}
     Path("report.json").write_text(json.dumps(report | facts))
     shutil.copy(Path(__file__).with_name("report.typ"), "report.typ")
@@ -44,7 +44,18 @@ def run(
     return list(fonts.missing)
 
 
+def _with_doubts(report: dict[str, Any], charts: list[dict[str, Any]]) -> dict[str, Any]:
+    """Puts a warning at the top of the report, if there are doubts on it or on its charts."""
+    doubts = list(report.get("doubts", []))
+    for chart in charts:
+        doubts += chart.get("doubts", [])
+    if not doubts:
+        return report
+    warning = {"type": "doubts", "title": _("These figures may be wrong"), "items": list(dict.fromkeys(doubts))}
+    return report | {"children": [warning, *report["children"]]}
+
+
 def _language_of(text: str) -> str:
-    """It decides on the forms of the letters that Chinese and Japanese share."""
+    """Returns the text's language, which decides the forms of the letters that Chinese and Japanese share."""
     scripts = {"ja": "[\u3041-\u30fa]", "ko": "[\uac00-\ud7af]", "zh": "[\u4e00-\u9fff]"}
     return next((language for language, letters in scripts.items() if re.search(letters, text)), "en")

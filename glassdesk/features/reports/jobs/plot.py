@@ -1,5 +1,6 @@
 """Draws a chart as SVG. Its words stay text, which typst then sets in the report's fonts."""
 
+import math
 import warnings
 from datetime import datetime
 from typing import Any
@@ -11,7 +12,10 @@ from matplotlib.figure import Figure
 from glassdesk.core.charts import COLOURS, Chart
 from glassdesk.features.reports.jobs.fonts import CJK
 
-MAX_LABELS, MAX_LABELLED_BARS, LETTERS_ACROSS = 24, 12, 85
+MAX_LABELS = 24
+MAX_LABELLED_BARS = 12
+# So many letters fit side by side in the width of a chart.
+LETTERS_ACROSS = 85
 _GREY = "#57606a"
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -33,53 +37,78 @@ def draw(chart: Chart, path: str) -> None:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
         figure = Figure((6.5, 3.2), layout="constrained")
         axes = figure.add_subplot()
-        (_pie if chart.kind == "pie" else _on_axes)(chart, axes)
+        if chart.kind == "pie":
+            _draw_pie(chart, axes)
+        else:
+            _draw_on_axes(chart, axes)
         figure.savefig(path, format="svg", bbox_inches="tight")  # so that no long label is clipped
 
 
-def _pie(chart: Chart, axes: Any) -> None:
+def _draw_pie(chart: Chart, axes: Any) -> None:
     values = [value or 0 for value in chart.series[0].y]
     slices = axes.pie(values, startangle=90, counterclock=False, wedgeprops={"width": 0.45, "edgecolor": "white"})[0]
     shares = zip(chart.series[0].x, chart.series[0].y_labels, values, strict=True)
-    labels = [f"{_brief(name, 40)}: {figure} ({value / sum(values):.1%})" for name, figure, value in shares]
+    labels = [f"{_shorten(name, 40)}: {figure} ({value / sum(values):.1%})" for name, figure, value in shares]
     axes.legend(slices, labels, loc="center left", bbox_to_anchor=(1, 0.5))
 
 
-def _on_axes(chart: Chart, axes: Any) -> None:
-    categories = {name: place for place, name in enumerate(dict.fromkeys(x for each in chart.series for x in each.x))}
+def _draw_on_axes(chart: Chart, axes: Any) -> None:
+    names = dict.fromkeys(x for series in chart.series for x in series.x)
+    categories = {name: place for place, name in enumerate(names)}
     place_of: Any = {"category": categories.get, "date": datetime.fromisoformat, "linear": float}[chart.x_type]
-    drawn, width = [], 0.75 / len(chart.series)
+    drawn = []
+    width = 0.75 / len(chart.series)
     bars = len(categories) * len(chart.series) if chart.kind == "bar" else 0
     longest = max(len(label) for each in chart.series for label in each.y_labels)
     is_tight = bars <= MAX_LABELLED_BARS and bars * longest > LETTERS_ACROSS * 0.8
+    label_rotation = 0
+    margin = 0.1
+    if is_tight:  # The bars' labels stand upright, and need room above them.
+        label_rotation = 90
+        margin = min(longest / 18, 2)
     for number, series in enumerate(chart.series):
-        x, y = list(map(place_of, series.x)), [float("nan") if value is None else value for value in series.y]
+        x = list(map(place_of, series.x))
+        y = [float("nan") if value is None else value for value in series.y]
         if chart.kind == "bar":
             drawn.append(axes.bar([each - 0.375 + width * (number + 0.5) for each in x], y, width))
             if bars <= MAX_LABELLED_BARS:
-                axes.bar_label(drawn[-1], series.y_labels, padding=2, color=_GREY, rotation=90 if is_tight else 0)
+                axes.bar_label(drawn[-1], series.y_labels, padding=2, color=_GREY, rotation=label_rotation)
         elif chart.kind == "line":
             drawn += axes.plot(x, y, marker="o" if len(x) <= 40 else "", markersize=3.5, linewidth=1.8)
         else:
             drawn.append(axes.scatter(x, y, s=16, alpha=0.7, linewidths=0))
     axes.grid(axis="y")
-    axes.margins(y=min(longest / 18, 2) if is_tight else 0.1)  # room for upright labels
-    axes.set(xlabel=_brief(chart.x_name, 80), ylabel=_brief(chart.y_name, 40))
+    axes.margins(y=margin)
+    axes.set(xlabel=_shorten(chart.x_name, 80), ylabel=_shorten(chart.y_name, 40))
     axes.yaxis.set_major_formatter(ticker.FuncFormatter(lambda value, _place: f"{value:,.15g}"))
     if chart.x_type == "category":
-        shown = list(categories)[:: -(-len(categories) // MAX_LABELS)]
-        labels = [_brief(name, 40) for name in shown]
-        is_crowded = len(labels) * max(len(label.encode("gb18030")) for label in labels) > LETTERS_ACROSS
-        slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
-        axes.set_xticks([categories[name] for name in shown], labels, **slant)
+        _label_categories(categories, axes)
     elif chart.x_type == "date":
-        axes.xaxis.set_major_locator(locator := dates.AutoDateLocator(minticks=3, maxticks=7))  # type: ignore[no-untyped-call]
+        locator = dates.AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
+        axes.xaxis.set_major_locator(locator)
         axes.xaxis.set_major_formatter(dates.AutoDateFormatter(locator))  # type: ignore[no-untyped-call]
     if len(drawn) > 1:
-        axes.figure.legend(drawn, [_brief(each.name, 40) for each in chart.series], loc="outside upper right", ncols=4)
+        axes.figure.legend(
+            drawn, [_shorten(each.name, 40) for each in chart.series], loc="outside upper right", ncols=4
+        )
 
 
-def _brief(words: object, length: int) -> str:
+def _label_categories(categories: dict[Any, int], axes: Any) -> None:
+    """Labels as many categories as there is room for, at a slant if they would collide."""
+    step = math.ceil(len(categories) / MAX_LABELS)
+    shown = list(categories)[::step]
+    labels = [_shorten(name, 40) for name in shown]
+    # In this encoding a wide letter takes two bytes, and a narrow one takes one.
+    widest = max(len(label.encode("gb18030")) for label in labels)
+    slant = {}
+    if len(labels) * widest > LETTERS_ACROSS:
+        slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks([categories[name] for name in shown], labels, **slant)
+
+
+def _shorten(words: object, length: int) -> str:
     """Shortens a long name in its middle, since names such as ids often differ only at their ends."""
     line = " ".join(str(words).split())
-    return line if len(line) <= length else f"{line[: length // 2]}…{line[1 - length // 2 :]}"
+    if len(line) <= length:
+        return line
+    return f"{line[: length // 2]}…{line[1 - length // 2 :]}"

@@ -11,39 +11,40 @@ Node = dict[str, Any]
 
 # A table of more letters a line turns the pages sideways.
 WIDE = 130
-# In points: the width of the text on a page, upright and on its side.
-_UPRIGHT, _SIDEWAYS = 470, 717
-# Of the font's size.
+# These are the widths of a page's text in points, upright and on its side.
+_UPRIGHT = 470
+_SIDEWAYS = 717
+# A digit is as wide as this share of the font's size.
 _DIGIT_WIDTH = 0.56
 _PADDING = 4
 _FIGURE = re.compile(r"[-+(−]?\W?\d[\d.,% ]*\W?")
 
 
 def table_of_texts(texts: Sequence[Sequence[str]], title: str) -> Node:
-    """The first row holds the columns' names."""
+    """Lays out a table of plain texts. The first row holds the columns' names."""
     return table_of(texts, texts, [""] * len(texts[0]), title)
 
 
 def table_of(rows: Sequence[Sequence[Any]], texts: Sequence[Sequence[str]], aligns: Sequence[str], title: str) -> Node:
-    """`rows` holds each cell as a node, and `texts` as it was written."""
+    """Lays out a table. `rows` holds each cell as a node, and `texts` as it was written."""
     check_table(len(rows) - 1, len(aligns))
     columns = list(zip(*texts, strict=True))
     widths = list(map(_width_of, columns))
     sides = [given or _side_of(column) for given, column in zip(aligns, columns, strict=True)]
-    size, inset = _size_and_inset(len(columns))
+    size, inset = _choose_size_and_inset(len(columns))
 
     def room_on(page: int) -> list[int]:
         """Returns how many digits fit in each column."""
         points = [page * width / sum(widths) - 2 * inset for width in widths]
         return [max(3, int(each / (size * _DIGIT_WIDTH))) for each in points]
 
-    longest_figures = [max((len(cell) for cell in each if _FIGURE.fullmatch(cell)), default=0) for each in columns]
+    longest_figures = list(map(_longest_figure_in, columns))
     is_wide = sum(widths) > WIDE or any(map(gt, longest_figures, room_on(_UPRIGHT)))
     room = room_on(_SIDEWAYS if is_wide else _UPRIGHT)
     return {
         "type": "table",
         "title": title,
-        "rows": [[_fitted(cell, length) for cell, length in zip(row, room, strict=True)] for row in rows],
+        "rows": [[_fit(cell, length) for cell, length in zip(row, room, strict=True)] for row in rows],
         "aligns": sides,
         "size": size,
         "inset": inset,
@@ -53,30 +54,38 @@ def table_of(rows: Sequence[Sequence[Any]], texts: Sequence[Sequence[str]], alig
     }
 
 
-def breakable(text: str, length: int = 24) -> str:
+def make_breakable(text: str, length: int = 24) -> str:
     """Lets a longer word, such as an address, go on in the next line. It would otherwise run into its neighbour."""
     return re.sub(rf"[!-~]{{{length}}}(?=[!-~])", "\\g<0>\u200b", text)
 
 
-def _fitted(cell: Any, length: int) -> Any:
+def _fit(cell: Any, length: int) -> Any:
     if isinstance(cell, str):
-        return breakable(cell, length)
+        return make_breakable(cell, length)
     if isinstance(cell, list):
-        return [_fitted(part, length) for part in cell]
-    return cell | {"children": _fitted(cell.get("children", []), length)}
+        return [_fit(part, length) for part in cell]
+    return cell | {"children": _fit(cell.get("children", []), length)}
 
 
-def _size_and_inset(columns: int) -> tuple[int, int]:
+def _longest_figure_in(column: Sequence[str]) -> int:
+    return max((len(cell) for cell in column if _FIGURE.fullmatch(cell)), default=0)
+
+
+def _choose_size_and_inset(columns: int) -> tuple[int, int]:
     if columns > 9:
         return 7, 4
-    return (8, 4) if columns > 6 else (9, 7)
+    if columns > 6:
+        return 8, 4
+    return 9, 7
 
 
 def _side_of(column: Sequence[str]) -> str:
-    return "right" if all(_FIGURE.fullmatch(cell) for cell in column[1:] if cell) else "left"
+    if all(_FIGURE.fullmatch(cell) for cell in column[1:] if cell):
+        return "right"
+    return "left"
 
 
 def _width_of(column: Sequence[str]) -> int:
-    """Counts in narrow letters. A name may take two lines."""
+    """Returns a column's width in narrow letters. Its name may take two lines."""
     longest = max(len(text.encode("gb18030", "replace")) for text in [*column[0].split(), *column[1:], ""])
     return min(longest, 40) + _PADDING

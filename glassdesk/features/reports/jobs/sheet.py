@@ -14,50 +14,63 @@ from glassdesk.core import rows
 from glassdesk.core.errors import TooLarge
 from glassdesk.core.i18n import _
 
-# Excel's limits.
-MAX_CELL_LENGTH, MAX_DIGITS = 32_767, 15
+# These are Excel's limits.
+MAX_CELL_LENGTH = 32_767
+MAX_DIGITS = 15
+# A spreadsheet program takes a cell of CSV that begins with one of these for a formula.
+_FORMULA_SIGNS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 def run(format: str) -> None:
     """Reads the file `rows`, and leaves `out/file`."""
     table = rows.read(Path("rows").read_bytes())
-    (_as_csv if format == "csv" else _as_workbook)(table)
+    if format == "csv":
+        _write_csv(table)
+    else:
+        _write_workbook(table)
 
 
-def _as_csv(table: rows.Rows) -> None:
-    def cell(value: Any) -> Any:
-        if rows.is_number(value) or value is None:
-            return value
-        text = _as_text(value)
-        return "'" * text.lstrip().startswith(("=", "+", "-", "@", "＝", "＋", "－", "＠")) + text
+def _as_csv_cell(value: Any) -> Any:
+    if rows.is_number(value) or value is None:
+        return value
+    text = _as_text(value)
+    if text.lstrip().startswith(_FORMULA_SIGNS):
+        return "'" + text
+    return text
 
+
+def _write_csv(table: rows.Rows) -> None:
     # Without the mark at its start, Excel takes it for the machine's own code page.
     with Path("out/file").open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(map(cell, table.names))
-        writer.writerows([cell(record.get(name)) for name in table.names] for record in table.records)
+        writer.writerow(map(_as_csv_cell, table.names))
+        writer.writerows([_as_csv_cell(record.get(name)) for name in table.names] for record in table.records)
 
 
-def _as_workbook(table: rows.Rows) -> None:
+def _write_workbook(table: rows.Rows) -> None:
     with xlsxwriter.Workbook("out/file", {"constant_memory": True, "remove_timezone": True, "tmpdir": "."}) as book:
-        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        sheet = book.add_worksheet()
+        bold = book.add_format({"bold": True})
         times = {"date": "yyyy-mm-dd", "timestamp": "yyyy-mm-dd hh:mm:ss"}
         formats = {type: book.add_format({"num_format": format}) for type, format in times.items()}
         sheet.freeze_panes(1, 0)
         for place, name in enumerate(table.names):
-            longest = max(len(str(each)) for each in [name, *(record.get(name) for record in table.records[:200])])
+            first_values = [record.get(name) for record in table.records[:200]]
+            longest = max(len(str(each)) for each in [name, *first_values])
             sheet.set_column(place, place, min(longest + 3, 50))
             sheet.write_string(0, place, name, bold)
         for line, record in enumerate(table.records, 1):
             for place, (name, type) in enumerate(table.columns):
-                if (value := record.get(name)) is not None:
-                    _write(sheet, line, place, value, formats.get(type))
+                value = record.get(name)
+                if value is not None:
+                    _write_cell(sheet, line, place, value, formats.get(type))
 
 
-def _write(sheet: Any, line: int, place: int, value: Any, time_format: Any) -> Any:
+def _write_cell(sheet: Any, line: int, place: int, value: Any, time_format: Any) -> Any:
     if time_format:
         with suppress(ValueError):
-            if (time := datetime.fromisoformat(value)).year >= 1900:
+            time = datetime.fromisoformat(value)
+            if time.year >= 1900:
                 return sheet.write_datetime(line, place, time, time_format)
     if isinstance(value, bool):
         return sheet.write_boolean(line, place, value)
@@ -65,10 +78,13 @@ def _write(sheet: Any, line: int, place: int, value: Any, time_format: Any) -> A
         return sheet.write_string(line, place, f"{value:f}")
     if isinstance(value, Decimal) or (isinstance(value, int) and abs(value) < 10**MAX_DIGITS):
         return sheet.write_number(line, place, value)
-    if len(text := _as_text(value)) > MAX_CELL_LENGTH:
+    text = _as_text(value)
+    if len(text) > MAX_CELL_LENGTH:
         raise TooLarge(_("Row %(n)d has a text that is longer than a cell of Excel: download it as CSV.", n=line))
     return sheet.write_string(line, place, text)
 
 
 def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=float)
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False, default=float)
