@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sqlglot.tokenizer_core import Token
+    from sqlglot import Token
 
 # These divide the words of a string or a comment, which need not be SQL.
 _SEPARATORS = re.compile(r"""[\s"'.,;:()\[\]*/+=<>!|%-]+""")

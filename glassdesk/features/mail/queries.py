@@ -21,7 +21,7 @@ def add(session: Session, row: OutboxRow) -> None:
 
 
 @reading
-def listing(session: Session, user_id: str) -> list[OutboxRow]:
+def list_all(session: Session, user_id: str) -> list[OutboxRow]:
     """Lists the user's messages, newest first and without their content."""
     rows = select(OutboxRow).where(OutboxRow.user_id == user_id).options(defer(OutboxRow.content))  # type: ignore[arg-type]
     return list(session.exec(rows.order_by(col(OutboxRow.created_at).desc())))

@@ -56,7 +56,7 @@ class Mail:
 
     async def list_outbox(self, user: User) -> list[OutboxRow]:
         """Lists the user's unsent messages, newest first and without their content."""
-        return await self.db.run(queries.listing, user.id)
+        return await self.db.run(queries.list_all, user.id)
 
     async def get_unsent(self, user: User, message_id: str) -> OutboxRow:
         return await self.db.run(queries.get_owned, user.id, message_id)
