@@ -1,13 +1,12 @@
 """A form that was loaded before a change does not undo it."""
 
 import asyncio
-from types import ModuleType
 from urllib.parse import urlsplit
 
 import pytest
 from pydantic import SecretStr
 
-from glassdesk.faces import pages as all_pages
+from glassdesk.faces.routes import PAGE_ROUTERS
 from glassdesk.features.data import queries as data_queries
 from glassdesk.features.memories.service import Memories
 from glassdesk.features.policy.service import PolicyAdmin
@@ -61,8 +60,7 @@ EDITS = [
 
 
 def form_routes():
-    modules = [module for module in vars(all_pages).values() if isinstance(module, ModuleType)]
-    routes = [route for module in modules if hasattr(module, "router") for route in module.router.routes]
+    routes = [route for router in PAGE_ROUTERS for route in router.routes]
     return [route for route in routes if "POST" in route.methods]
 
 
