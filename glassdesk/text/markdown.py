@@ -10,14 +10,14 @@ from collections.abc import Iterable, Iterator
 from glassdesk.text.figures.markdown import without_code
 from glassdesk.text.figures.mentions import blanked
 
-# Where a piece of the text begins and ends, and what stands there instead.
+# An edit says where a piece of the text begins and ends, and what stands there instead.
 Edit = tuple[int, int, str]
 
-# An escape, a link's target, or an address without the markup that closes after it.
+# This finds an escape, a link's target, or an address without the markup that closes after it.
 _VERBATIM = re.compile(
     r"\\[!-~]|(?<=\]\()[^\s()]++|(?<![A-Za-z])(?:https?://|mailto:|www\.)(?:[^\s*_~]|[*_~]++(?=[\w/]))*+"
 )
-# A path with a drive. One that doubles its backslashes is written in Markdown already.
+# This finds a path with a drive. One that doubles its backslashes is written in Markdown already.
 _WINDOWS_PATH = re.compile(r"(?<![A-Za-z])[A-Za-z]:\\(?!\\)\S*+")
 _IN_A_PATH = re.compile(r"\\(?:\*(?!\*)|[._$~#@%({\[-])")
 _RUN = re.compile(r"\*+|~+|\n[ \t]*\n")
@@ -35,6 +35,7 @@ def as_written(markdown: str) -> str:
 
 
 def escapes_for(prose: str) -> list[Edit]:
+    """Returns the edits that escape each sign which is text. `prose` comes from `prose_in`."""
     separators = list(_IN_A_PATH.finditer(prose))
     prose = blanked(prose, (found.span() for found in separators))
     prose = blanked(prose, (rule.span() for rule in _RULE.finditer(prose)))
@@ -46,15 +47,18 @@ def escapes_for(prose: str) -> list[Edit]:
 
 
 def prose_in(markdown: str) -> str:
-    """Blanks all in which a backslash would show, and leaves every other character where it was."""
+    """Blanks out code, escapes and addresses, where a backslash would show. Every other character keeps its place."""
     text = without_code(markdown)
-    paths = _WINDOWS_PATH.finditer(text)
-    separators = {found.span() for path in paths for found in _IN_A_PATH.finditer(text, *path.span())}  # no escapes
+    # A backslash in a path only looks like an escape.
+    separators: set[tuple[int, int]] = set()
+    for path in _WINDOWS_PATH.finditer(text):
+        separators.update(found.span() for found in _IN_A_PATH.finditer(text, *path.span()))
     return blanked(text, (found.span() for found in _VERBATIM.finditer(text) if found.span() not in separators))
 
 
 def edited(text: str, edits: Iterable[Edit]) -> str:
-    pieces, done = [], 0
+    pieces = []
+    done = 0
     for start, end, replacement in sorted(set(edits)):
         pieces += [text[done:start], replacement]
         done = end
@@ -62,12 +66,14 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
 
 
 def _edits_of_runs(prose: str) -> Iterator[Edit]:
-    """Goes through each run of stars or tildes, and knows which doubled signs are open in its paragraph."""
+    """Yields the edits for each run of stars or tildes. It keeps track of which doubled signs are open."""
     open_signs: set[str] = set()
     for run in _RUN.finditer(prose):
         start, end = run.span()
-        sign, before, after = run[0][0], prose[start - 1 : start] or " ", prose[end : end + 1] or " "
-        if sign == "\n":
+        sign = run[0][0]
+        before = prose[start - 1 : start] or " "
+        after = prose[end : end + 1] or " "
+        if sign == "\n":  # Emphasis ends with its paragraph.
             open_signs.clear()
         elif before.isspace() and after.isspace():
             continue
@@ -79,31 +85,33 @@ def _edits_of_runs(prose: str) -> Iterator[Edit]:
             elif before.isspace():
                 open_signs.add(sign)
             else:
-                open_signs ^= {sign}
+                open_signs ^= {sign}  # It closes if it was open, and otherwise opens.
             # Bold that ends in punctuation needs punctuation beside it, and a character reference counts as that.
             outside = start - 1 if sign in open_signs else end
-            if letter := _CJK.match(prose, max(outside, 0)):
+            letter = _CJK.match(prose, max(outside, 0))
+            if letter:
                 yield outside, outside + 1, f"&#{ord(letter[0])};"
 
 
 def _is_text(run: str, before: str, after: str, is_open: bool) -> bool:
+    """Says whether a run of signs is text and not markup, by the characters on either side of it."""
     if run == "~":
         return True
     if run == "*":
-        return not (after.isspace() or _begins_a_word(before, after) or _ends_a_word(before, after))
+        return not (after.isspace() or _is_at_word_start(before, after) or _is_at_word_end(before, after))
     if is_open:
         return False
     is_operator = _is_operand(before, ")%") and _is_operand(after, "(-")
-    is_in_a_path = before == after == "/"
+    is_in_a_path = before == "/" and after == "/"
     hides_letters = len(run) > 3 or after in ",)、，。）"
     return is_operator or is_in_a_path or hides_letters
 
 
-def _begins_a_word(before: str, after: str) -> bool:
+def _is_at_word_start(before: str, after: str) -> bool:
     return _is_boundary(before, _OPENING) and after not in ".,/)]"
 
 
-def _ends_a_word(before: str, after: str) -> bool:
+def _is_at_word_end(before: str, after: str) -> bool:
     return _is_boundary(after, _CLOSING) and not before.isspace() and before not in "(/["
 
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import Literal
 
@@ -37,140 +37,211 @@ _DAYS = {
 _DAY_OF = {word: step for step, words in _DAYS.items() for word in words.split(",")}
 _NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _HAN_NUMBERS = [*"一二三四五六七八九十", "十一", "十二"]
-_NUMBER_OF = {word: n for words in (_NUMBERS, _HAN_NUMBERS) for n, word in enumerate(words, 1)} | {"a": 1, "两": 2}
+_NUMBER_OF = {
+    **{word: number for number, word in enumerate(_NUMBERS, 1)},
+    **{word: number for number, word in enumerate(_HAN_NUMBERS, 1)},
+    "a": 1,
+    "两": 2,
+}
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
 
 
 def periods_in(text: str, today: date) -> dict[str, str]:
-    """Each expression with its day, month or year, or else its first and last day. A week begins on Monday."""
-    text, found = unicodedata.normalize("NFKC", text).lower(), dict[str, str]()
-    for pattern, meaning in _RULES:
-        for match in list(pattern.finditer(text))[: MAX_PERIODS - len(found)]:
-            found[match[0]] = meaning(match, today)
-        text = pattern.sub("|", text)
+    """Returns each relative date in a text with what it means. A week begins on Monday.
+
+    The meaning is a day, a month or a year in ISO form, or else a first day "to" a last day.
+    """
+    text = unicodedata.normalize("NFKC", text).lower()
+    found: dict[str, str] = {}
+    for pattern, resolve in _RULES:
+        room = MAX_PERIODS - len(found)
+        for match in list(pattern.finditer(text))[:room]:
+            found[match[0]] = resolve(match, today)
+        text = pattern.sub("|", text)  # A later rule must not read these words again.
     return found
 
 
 def span_of(text: str, today: date) -> Span | None:
-    """Of 2024, 2024-05, 2024-05-03 or a relative date, or of one of these "to" another."""
+    """Returns the first and last day of a period, or None if the text is no period.
+
+    A period is 2024, 2024-05, 2024-05-03 or a relative date, or one of these "to" another.
+    """
     text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
     text = re.sub(r"^(?:this )?(week|month|quarter|year) (?:to date|so far)$", r"this \1 to today", text)
-    ends = [end for part in text.split(" to ", 1) for end in periods_in(part, today).get(part, part).split(" to ")]
+    ends = []
+    for part in text.split(" to ", 1):
+        absolute = periods_in(part, today).get(part, part)
+        ends += absolute.split(" to ")
     try:
-        spans = [_days_of(end) for end in ends]
+        spans = [_span_of_iso(end) for end in ends]
     except (ValueError, OverflowError):
         return None
-    return (spans[0][0], spans[-1][1]) if spans[0][0] <= spans[-1][1] else None
+    first = spans[0][0]
+    last = spans[-1][1]
+    if first > last:
+        return None
+    return first, last
 
 
 def lengths_in(text: str, today: date) -> set[tuple[str, float]]:
-    """How long each relative period is, in each unit: "next week" is 7 days, and 1 week."""
-    found = set[tuple[str, float]]()
-    for first, last in filter(None, (span_of(each, today) for each in periods_in(text, today).values())):
-        days, months = (last - first).days + 1, months_in(first, last)
+    """Returns the length of each relative period in each unit that fits it: "next week" is 7 days, and 1 week."""
+    found: set[tuple[str, float]] = set()
+    for meaning in periods_in(text, today).values():
+        span = span_of(meaning, today)
+        if span is None:
+            continue
+        first, last = span
+        days = (last - first).days + 1
+        months = months_in(first, last)
         lengths = {"day": days, "week": days / 7, "month": months, "quarter": months / 3, "year": months / 12}
         found |= {(unit, length) for unit, length in lengths.items() if length and length % 1 == 0}
     return found
 
 
 def months_in(first: date, last: date) -> int:
-    """0 unless the span is whole months."""
+    """Returns the number of months in a span, or 0 unless it is made of whole months."""
     after = last + timedelta(1)
-    return (after.year - first.year) * 12 + after.month - first.month if first.day == after.day == 1 else 0
+    if first.day != 1 or after.day != 1:
+        return 0
+    return (after.year - first.year) * 12 + after.month - first.month
 
 
 def moved(span: Span, by: Earlier | None) -> Span:
-    """The span before it that is as long, or the same span a year before."""
+    """Returns the span of the same length just before this one, or the same span a year before."""
     first, last = span
     if not by:
         return span
-    if months := months_in(first, last):
+    months = months_in(first, last)
+    if months:
         back = 12 if by == "year" else months
-        return _month(first, -back), _month(last, 1 - back) - timedelta(1)
+        return _start_of_month(first, -back), _start_of_month(last, 1 - back) - timedelta(1)
     if by == "year":
-        return _year_before(first), _year_before(last)
-    return first - (last - first) - timedelta(1), first - timedelta(1)
+        return _subtract_year(first), _subtract_year(last)
+    new_last = first - timedelta(1)
+    return new_last - (last - first), new_last
 
 
-def _year_before(day: date) -> date:
-    return day.replace(year=day.year - 1, day=min(day.day, 28) if day.month == 2 else day.day)
+def _subtract_year(day: date) -> date:
+    if day.month == 2 and day.day == 29:
+        day = day.replace(day=28)
+    return day.replace(year=day.year - 1)
 
 
-def _days_of(text: str) -> tuple[date, date]:
+def _span_of_iso(text: str) -> Span:
+    """Returns the first and last day of a year, a month or a day in ISO form. Anything else raises `ValueError`."""
     if not re.fullmatch(r"[12]\d{3}(?:-\d\d?){0,2}", text):
         raise ValueError(text)
-    year, *rest = map(int, text.split("-"))
-    first = date(year, *[*rest, 1, 1][:2])
-    return first, first if rest[1:] else _month(first, 1 if rest else 12) - timedelta(1)
+    numbers = [int(number) for number in text.split("-")]
+    if len(numbers) == 1:
+        return date(numbers[0], 1, 1), date(numbers[0], 12, 31)
+    if len(numbers) == 2:
+        first = date(numbers[0], numbers[1], 1)
+        return first, _start_of_month(first, 1) - timedelta(1)
+    day = date(*numbers)
+    return day, day
 
 
 def period(unit: str, steps: int, today: date) -> str:
+    """Returns the day, week, month, quarter or year that is so many steps from today's, as `periods_in` writes it."""
     if unit == "day":
         return str(today + timedelta(steps))
     if unit == "week":
-        return f"{(monday := today + timedelta(7 * steps - today.weekday()))} to {monday + timedelta(6)}"
+        monday = today + timedelta(7 * steps - today.weekday())
+        return f"{monday} to {monday + timedelta(6)}"
     if unit == "month":
-        return f"{_month(today, steps):%Y-%m}"
+        return f"{_start_of_month(today, steps):%Y-%m}"
     if unit == "quarter":
-        first = _month(today, 3 * steps - (today.month - 1) % 3)
-        return f"{first} to {_month(first, 3) - timedelta(1)}"
+        months_into_quarter = (today.month - 1) % 3
+        first = _start_of_month(today, 3 * steps - months_into_quarter)
+        return f"{first} to {_start_of_month(first, 3) - timedelta(1)}"
     return str(today.year + steps)
 
 
-def _month(today: date, steps: int) -> date:
-    year, month = divmod(today.year * 12 + today.month - 1 + steps, 12)
+def _start_of_month(day: date, steps: int) -> date:
+    """Returns the first day of the month that is so many months from this day's."""
+    year, month = divmod(day.year * 12 + day.month - 1 + steps, 12)
     return date(year, month + 1, 1)
 
 
-def _count(match: re.Match[str]) -> int:
+def _count_of(match: re.Match[str]) -> int:
     return _NUMBER_OF.get(match["count"]) or int(match["count"])
 
 
-def _next_to(match: re.Match[str], today: date) -> str:
-    steps = -2 if match[0] == "前年" else _STEP_OF[match["step"]]  # as in Chinese; in Japanese it needs a context
-    return period(_UNIT_OF[match["unit"]], steps, today)
+def _resolve_named_day(match: re.Match[str], today: date) -> str:
+    return period("day", _DAY_OF[match[0]], today)
 
 
-def _away(sign: int) -> Callable[[re.Match[str], date], str]:
-    return lambda match, today: period(_UNIT_OF[match["unit"]], sign * _count(match), today)
+def _resolve_step(match: re.Match[str], today: date) -> str:
+    """Resolves "last month" or "next year"."""
+    if match[0] == "前年":  # This is its meaning in Chinese. In Japanese it needs a context.
+        return period("year", -2, today)
+    return period(_UNIT_OF[match["unit"]], _STEP_OF[match["step"]], today)
 
 
-def _lately(match: re.Match[str], today: date) -> str:
-    unit, count = _UNIT_OF[match["unit"]], _count(match)
+def _resolve_before_last(match: re.Match[str], today: date) -> str:
+    return period(match["unit"], -2, today)
+
+
+def _resolve_ago(match: re.Match[str], today: date) -> str:
+    return period(_UNIT_OF[match["unit"]], -_count_of(match), today)
+
+
+def _resolve_ahead(match: re.Match[str], today: date) -> str:
+    return period(_UNIT_OF[match["unit"]], _count_of(match), today)
+
+
+def _resolve_recent(match: re.Match[str], today: date) -> str:
+    """Resolves "last 3 weeks". Days and weeks end today, and months are the whole ones before this one."""
+    unit = _UNIT_OF[match["unit"]]
+    count = _count_of(match)
     if unit == "month":
         return f"{period(unit, -count, today)} to {period(unit, -1, today)}"
-    return f"{today - timedelta(count * (7 if unit == 'week' else 1) - 1)} to {today}"
+    days = count * 7 if unit == "week" else count
+    return f"{today - timedelta(days - 1)} to {today}"
 
 
-def _weekday(match: re.Match[str], today: date) -> str:
-    """In English the nearest one before or after today. In Chinese and Japanese, the one in that week."""
-    name, steps = match["weekday"], _STEP_OF[match["step"]]
-    if name in _WEEKDAYS:
-        ahead = _WEEKDAYS.index(name) - today.weekday()
-        return str(today + timedelta(steps * ((steps * ahead - 1) % 7 + 1) if steps else ahead))
+def _resolve_english_weekday(match: re.Match[str], today: date) -> str:
+    """Resolves "last Friday" and "next Friday" as the nearest before or after today, and "this Friday" in this week."""
+    steps = _STEP_OF[match["step"]]
+    ahead = _WEEKDAYS.index(match["weekday"]) - today.weekday()
+    if not steps:
+        return str(today + timedelta(ahead))
+    distance = (steps * ahead - 1) % 7 + 1  # This is 1 to 7 days, so it is never today.
+    return str(today + timedelta(steps * distance))
+
+
+def _resolve_weekday_of_week(match: re.Match[str], today: date) -> str:
+    """Resolves a Chinese or Japanese weekday, which is the one in the week that is named."""
+    name = match["weekday"]
     place = max("一二三四五六日天".find(name), "月火水木金土日".find(name))
-    return str(today + timedelta(7 * steps + min(place, 6) - today.weekday()))
+    weekday = min(place, 6)  # Both 日 and 天 are Sunday.
+    return str(today + timedelta(7 * _STEP_OF[match["step"]] + weekday - today.weekday()))
 
 
-def _any(words: Iterable[str]) -> str:
+def _pattern_for(words: Iterable[str]) -> str:
+    """Returns a pattern for any of the words, which tries the longest first."""
     return "|".join(sorted(words, key=len, reverse=True))
 
 
-_COUNT = rf"(?<![0-9a-z十百.月])(?P<count>[0-9]{{1,3}}|{_any(_NUMBER_OF)})"
-_UNIT, _STEP = f"(?P<unit>{_any(_UNIT_OF)})", f"(?<![a-z])(?P<step>{_any(_STEP_OF)})"
-_PIECE = " ?[个ヶかカケ箇]?"
+_COUNT = rf"(?<![0-9a-z十百.月])(?P<count>[0-9]{{1,3}}|{_pattern_for(_NUMBER_OF)})"
+_UNIT = f"(?P<unit>{_pattern_for(_UNIT_OF)})"
+_STEP = f"(?<![a-z])(?P<step>{_pattern_for(_STEP_OF)})"
+# Chinese and Japanese put a counter word between a number and its unit.
+_COUNTER = " ?[个ヶかカケ箇]?"
+_RECENT = "(?:last |past |最近|过去|過去|直近)"
+# The rules are tried in this order, and each takes the words that it finds away from those after it.
 _RULES = [
-    (re.compile(pattern), meaning)
-    for pattern, meaning in (
-        (rf"(?<![a-z])(?:{_any(_DAY_OF)})(?![a-z])", lambda match, today: period("day", _DAY_OF[match[0]], today)),
-        (rf"{_STEP} (?P<weekday>{'|'.join(_WEEKDAYS)})", _weekday),
-        (rf"{_STEP}个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])(?![共下起直])", _weekday),
-        (rf"{_STEP}週の?(?P<weekday>[月火水木金土日])曜", _weekday),
-        (rf"(?:last |past |最近|过去|過去|直近){_COUNT}{_PIECE}(?P<unit>day|week|month|天|日|周|週|月)s?", _lately),
-        (rf"{_COUNT}(?: |(?={_PIECE}[^月])|(?=[个ヶかカケ箇])){_PIECE}{_UNIT}(?:s? ago|[以之]?前)", _away(-1)),
-        (rf"{_COUNT}(?:(?={_PIECE}[^月])|(?=[个ヶかカケ箇])){_PIECE}{_UNIT}[以之]?[后後]", _away(1)),
-        (rf"\bin {_COUNT} {_UNIT}s?\b", _away(1)),
-        (r"\b(?P<unit>week|month|quarter|year) before last\b", lambda match, today: period(match["unit"], -2, today)),
-        (rf"{_STEP}(?: (?!day)|一?个|(?![a-z])){_UNIT}(?![a-z])", _next_to),
+    (re.compile(pattern), resolve)
+    for pattern, resolve in (
+        (rf"(?<![a-z])(?:{_pattern_for(_DAY_OF)})(?![a-z])", _resolve_named_day),
+        (rf"{_STEP} (?P<weekday>{'|'.join(_WEEKDAYS)})", _resolve_english_weekday),
+        (rf"{_STEP}个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])(?![共下起直])", _resolve_weekday_of_week),
+        (rf"{_STEP}週の?(?P<weekday>[月火水木金土日])曜", _resolve_weekday_of_week),
+        (rf"{_RECENT}{_COUNT}{_COUNTER}(?P<unit>day|week|month|天|日|周|週|月)s?", _resolve_recent),
+        (rf"{_COUNT}(?: |(?={_COUNTER}[^月])|(?=[个ヶかカケ箇])){_COUNTER}{_UNIT}(?:s? ago|[以之]?前)", _resolve_ago),
+        (rf"{_COUNT}(?:(?={_COUNTER}[^月])|(?=[个ヶかカケ箇])){_COUNTER}{_UNIT}[以之]?[后後]", _resolve_ahead),
+        (rf"\bin {_COUNT} {_UNIT}s?\b", _resolve_ahead),
+        (r"\b(?P<unit>week|month|quarter|year) before last\b", _resolve_before_last),
+        (rf"{_STEP}(?: (?!day)|一?个|(?![a-z])){_UNIT}(?![a-z])", _resolve_step),
     )
 ]
