@@ -8,28 +8,39 @@ from typing import Any
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.uploads import MAX_UNPACKED_BYTES, Contents, Doubt, Spelling, kind_of
-from glassdesk.features.uploads.jobs import pages
-from glassdesk.features.uploads.jobs.formats import decoding, delimited
+from glassdesk.features.uploads.jobs.documents import pages, pdf, word
+from glassdesk.features.uploads.jobs.formats import decoding, delimited, json_tables
 from glassdesk.features.uploads.jobs.tables.grid import Grid
 
-# A model that sees is sent no more than this, which the providers would scale down to anyway.
+# A picture is scaled down to this width and height, since the providers of models would do that anyway.
 PICTURE_PIXELS = 1568
+
+_ZIP_SIGNATURE = b"PK\x03\x04"
+_XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 
 def run(name: str, spelling: dict[str, Any]) -> dict[str, Any]:
     """Reads the file `upload`. Leaves its tables as Parquet, or its picture, in `out/0`, `out/1` and so on."""
-    path, kind = Path("upload"), kind_of(name)
-    if kind in ("workbook", "delimited", "word") and zipfile.is_zipfile(path):
-        _check_unpacked_size(path)
-        kind = "word" if kind == "word" else "workbook"
-    elif kind in ("workbook", "delimited", "word") and _begins(path, b"PK\x03\x04"):
-        raise _damaged()  # a ZIP file's index is at its end
-    elif kind == "workbook" and not _begins(path, b"\xd0\xcf\x11\xe0"):
-        kind = "delimited"  # as many programs export ".xls"
+    path = Path("upload")
+    kind = _find_real_kind(path, kind_of(name))
     return _read(path, kind, Spelling(**spelling)).model_dump()
 
 
-def _begins(path: Path, signature: bytes) -> bool:
+def _find_real_kind(path: Path, named_kind: str) -> str:
+    """Corrects the kind that the extension gives by what the file holds. It refuses a damaged or huge ZIP file."""
+    if named_kind not in ("workbook", "delimited", "word"):
+        return named_kind
+    if zipfile.is_zipfile(path):
+        _check_unpacked_size(path)
+        return "word" if named_kind == "word" else "workbook"
+    if _begins_with(path, _ZIP_SIGNATURE):
+        raise _damaged()  # It was cut short, and has lost the index at its end.
+    if named_kind == "workbook" and not _begins_with(path, _XLS_SIGNATURE):
+        return "delimited"  # Many programs export such text as ".xls".
+    return named_kind
+
+
+def _begins_with(path: Path, signature: bytes) -> bool:
     with path.open("rb") as file:
         return file.read(len(signature)) == signature
 
@@ -41,30 +52,38 @@ def _damaged() -> Invalid:
 def _read(path: Path, kind: str, spelling: Spelling) -> Contents:
     match kind:
         case "workbook":
-            from glassdesk.features.uploads.jobs.formats.workbooks import grids_of
+            from glassdesk.features.uploads.jobs.formats.workbooks import read_grids
 
-            return _as_tables(grids_of(path), spelling)
+            return _read_tables(read_grids(path), spelling)
         case "pdf":
-            return pages.of_pdf(path)
+            return pdf.read_pdf(path)
         case "word":
-            return pages.of_word(path)
+            return word.read_word(path)
         case "picture":
-            return _as_picture(path)
-    text, doubt = decoding.decoded(path.read_bytes())
-    found = [delimited.of_delimited(text)] if kind == "delimited" else delimited.of_json(text) if kind == "json" else []
-    contents = _as_tables(found, spelling) if found else pages.of_text(text)
-    if doubt:
-        contents.notes.append(doubt)
+            return _read_picture(path)
+    return _read_text_file(path, kind, spelling)
+
+
+def _read_text_file(path: Path, kind: str, spelling: Spelling) -> Contents:
+    text, encoding_doubt = decoding.decode(path.read_bytes())
+    grids = []
+    if kind == "delimited":
+        grids = [delimited.read_grid(text)]
+    elif kind == "json":
+        grids = json_tables.read_grids(text)
+    contents = _read_tables(grids, spelling) if grids else pages.read_text(text)
+    if encoding_doubt:
+        contents.notes.append(encoding_doubt)
         for table in contents.tables:
-            words = [name for name, type in zip(table.columns, table.types, strict=True) if type == "text"]
-            table.doubts += [Doubt(text=doubt, column=name) for name in words]
+            text_columns = [name for name, type in zip(table.columns, table.types, strict=True) if type == "text"]
+            table.doubts += [Doubt(text=encoding_doubt, column=name) for name in text_columns]
     return contents
 
 
-def _as_tables(found: Iterable[Grid], spelling: Spelling) -> Contents:
-    from glassdesk.features.uploads.jobs.tables.builder import tables_of
+def _read_tables(grids: Iterable[Grid], spelling: Spelling) -> Contents:
+    from glassdesk.features.uploads.jobs.tables.builder import build_tables
 
-    tables = tables_of(found, spelling)
+    tables = build_tables(grids, spelling)
     if not tables:
         raise Invalid(_("It has no cells with anything in them."))
     return Contents(tables=tables)
@@ -80,7 +99,7 @@ def _check_unpacked_size(path: Path) -> None:
         raise TooLarge(_("It unpacks to more than %(n)d MB: split it.", n=MAX_UNPACKED_BYTES // 10**6))
 
 
-def _as_picture(path: Path) -> Contents:
+def _read_picture(path: Path) -> Contents:
     from PIL import Image, ImageOps
 
     try:

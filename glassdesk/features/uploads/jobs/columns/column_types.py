@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import duckdb
 
@@ -22,116 +21,159 @@ WRITTEN_WITH_POINTS = ("$", "US$", "£", "¥", "円", "元", "₩", "₹")
 
 
 class StaysText(Exception):
-    """Why a column stays text."""
+    """This is raised with the reason why a column stays text."""
 
 
 @dataclass(frozen=True)
 class Hints:
-    """Holds what the rest of the file says of how a column is spelt."""
+    """Hints are what the rest of the file says of how a column is spelt."""
 
     marks: set[str]  # the decimal marks that its columns show
     day_first: bool | None
     delimiter: str  # empty unless it came as text
 
 
-def write(
-    db: duckdb.DuckDBPyConnection, found: list[Cells], spelling: Spelling, delimiter: str, notes: Notes, path: str
+def write_parquet(
+    db: duckdb.DuckDBPyConnection, kept: list[Cells], spelling: Spelling, delimiter: str, notes: Notes, path: str
 ) -> None:
-    """Leaves the rows of the table `cells` in a Parquet file."""
-    columns = [Column(cells, spelling, notes) for cells in found]
-    hints = _hints(columns, delimiter)
-    values = ", ".join(f"{each.conversion(hints)} AS {quoted(each.cells.name)}" for each in columns)
+    """Writes these columns of the table `cells` to a Parquet file, each with its type."""
+    columns = [Column(cells, spelling, notes) for cells in kept]
+    hints = _gather_hints(columns, delimiter)
+    values = ", ".join(f"{column.convert(hints)} AS {quoted(column.cells.name)}" for column in columns)
     db.sql(f"SELECT {values} FROM cells").write_parquet(path, compression="zstd")
 
 
 @dataclass
 class Column:
+    """A column works out its type from the shapes of its cells, and notes how it read them."""
+
     cells: Cells
     spelling: Spelling  # as the user has said
     notes: Notes
 
     @cached_property
     def numbers(self) -> dict[Shape, numbers.Number]:
-        """If all its values are."""
-        found = {shape: number for shape in self.cells.values if (number := numbers.number_of(shape.text))}
-        return found if len(found) == len(self.cells.values) else {}
+        """Returns how each shape reads as a number, or nothing unless all of them do."""
+        found = {}
+        for shape in self.cells.values:
+            number = numbers.number_of(shape.text)
+            if not number:
+                return {}
+            found[shape] = number
+        return found
 
     @property
     def marks(self) -> frozenset[str]:
-        """The decimal marks with which all can be read."""
+        """Returns the decimal marks with which all of its numbers can be read."""
         return frozenset(".,").intersection(*(number.marks for number in self.numbers.values()))
 
     @cached_property
     def formats(self) -> list[str]:
-        """If all its values are dates."""
-        found = [each for shape in self.cells.values if (each := dates.format_of(shape.text))]
-        return found if len(found) == len(self.cells.values) else []
+        """Returns each shape's format as a date, or nothing unless all of them have one."""
+        found = []
+        for shape in self.cells.values:
+            written = dates.format_of(shape.text)
+            if not written:
+                return []
+            found.append(written)
+        return found
 
     @cached_property
     def misfits(self) -> dict[bool, Shape | None]:
-        """The first value that is no date if the day stands first, and if it does not."""
+        """Returns, for each choice of `day_first`, the first value that is then no date."""
         orders = (True, False) if dates.has_order(self.formats) else (True,)
-        return {
-            order: self.cells.first_failing(dates.conversion(self.cells.cell, self.formats, order)) for order in orders
-        }
+        misfits = {}
+        for day_first in orders:
+            time = dates.conversion_of(self.cells.cell, self.formats, day_first)
+            misfits[day_first] = self.cells.find_first_failing(time)
+        return misfits
 
     @property
     def orders(self) -> list[bool]:
-        return [order for order, misfit in self.misfits.items() if not misfit]
+        """Returns the choices of `day_first` with which every value is a date."""
+        return [day_first for day_first, misfit in self.misfits.items() if not misfit]
 
-    def conversion(self, hints: Hints) -> str:
-        """The SQL for its values. `hints` come from the other columns."""
+    def convert(self, hints: Hints) -> str:
+        """Returns the SQL for the column's typed values. `hints` come from the other columns."""
         try:
-            sql = self._as_number(hints) if self.numbers else self._as_date(hints) if self.formats else self._as_text()
+            if self.numbers:
+                return self._empty_the_blanks(self._convert_numbers(hints))
+            if self.formats:
+                return self._empty_the_blanks(self._convert_dates(hints))
+            return self._convert_text()
         except StaysText as cause:
             name = self.cells.name
             self.notes.doubt(_("%(column)s was kept as text: %(cause)s", column=name, cause=cause), name)
             return texts.as_written(self.cells)
-        if not ((self.numbers or self.formats) and (blanks := self.cells.blanks)):
+
+    def _empty_the_blanks(self, sql: str) -> str:
+        blanks = self.cells.blanks
+        if not blanks:
             return sql
         count = sum(shape.count for shape in blanks)
         self._note(_("%(value)s in row %(row)d counts as empty (such cells: %(n)d).", n=count, **blanks[0].place))
         return f"CASE WHEN {self.cells.has_value} THEN {sql} END"
 
-    def _as_number(self, hints: Hints) -> str:
-        units = {number.unit: shape for shape, number in self.numbers.items()}
-        unit = next(filter(None, reversed(units)), "")
-        if len(units) > 1 + ("" in units and numbers.is_currency(unit)):  # 12 beside 12% may be anything
-            raise StaysText(_("its units differ, as %(value)s in row %(row)d shows.", **units[unit].place))
-        if not unit and headings.is_id(self.cells.name) and (padded := self._first_with_last_zero()):
+    def _convert_numbers(self, hints: Hints) -> str:
+        unit = self._find_unit()
+        is_measure = headings.is_measure(self.cells.name)
+        if not unit and headings.is_id(self.cells.name):
+            self._check_last_zeros()
+        if not is_measure:
+            self._check_lost_digits()
+        mark = self._choose_mark(hints, unit)
+        sql = numbers.conversion_of(self.cells.cell, [shape.text for shape in self.numbers], mark)
+        if unit:
+            self._note(_("its unit is %(unit)s.", unit=unit))
+        elif not is_measure:
+            self._note_twins(mark)
+        return self._narrow_type(sql)
+
+    def _find_unit(self) -> str:
+        """Returns the one unit that the numbers have, if any."""
+        shapes_by_unit = {number.unit: shape for shape, number in self.numbers.items()}
+        units = [unit for unit in shapes_by_unit if unit]
+        if not units:
+            return ""
+        unit = units[-1]
+        # A bare 12 beside $12 is money, but beside 12% it may be anything.
+        has_unclear_numbers = "" in shapes_by_unit and not numbers.is_currency(unit)
+        if len(units) > 1 or has_unclear_numbers:
+            raise StaysText(_("its units differ, as %(value)s in row %(row)d shows.", **shapes_by_unit[unit].place))
+        return unit
+
+    def _check_last_zeros(self) -> None:
+        """Keeps ids as text if one, such as 1000.10, would lose its last zero as a number."""
+        has_last_zero = rf"regexp_full_match({self.cells.cell}, '\d+[.,]\d*[1-9]0+')"
+        padded = self.cells.find_first_failing(f"nullif({has_last_zero}, true)")
+        if padded:
             raise StaysText(_("it seems to hold ids, and %(value)s in row %(row)d would lose a zero.", **padded.place))
-        if not headings.is_measure(self.cells.name) and (cut := self._first_cut_short()):
+
+    def _check_lost_digits(self) -> None:
+        """Keeps the column as text if it may hold long ids, which a spreadsheet saves as 1.23457E+17.
+
+        That happens to a whole number of twelve digits or more.
+        """
+        if not any("E+" in shape.text for shape in self.numbers):
+            return
+        is_cut = rf"regexp_full_match({self.cells.cell}, '\d(?:[.,]\d{{1,5}})?E\+(?:1[1-9]|2\d)')"
+        cut = self.cells.find_first_failing(f"nullif({is_cut}, true)")
+        if cut:
             raise StaysText(
                 _(
                     "%(value)s in row %(row)d may be an id whose last digits were lost on saving: export it as text.",
                     **cut.place,
                 )
             )
-        mark = self._mark(hints, unit)
-        sql = numbers.conversion(self.cells.cell, [shape.text for shape in self.numbers], mark)
-        if unit:
-            self._note(_("its unit is %(unit)s.", unit=unit))
-        elif not headings.is_measure(self.cells.name):
-            self._note_twins(mark)
-        return self._exact(sql)
-
-    def _first_with_last_zero(self) -> Shape | None:
-        has_one = rf"regexp_full_match({self.cells.cell}, '\d+[.,]\d*[1-9]0+')"
-        return self.cells.first_failing(f"nullif({has_one}, true)")
-
-    def _first_cut_short(self) -> Shape | None:
-        """A spreadsheet saves a whole number of twelve digits or more as 1.23457E+17."""
-        if not any("E+" in shape.text for shape in self.numbers):
-            return None
-        is_cut = rf"regexp_full_match({self.cells.cell}, '\d(?:[.,]\d{{1,5}})?E\+(?:1[1-9]|2\d)')"
-        return self.cells.first_failing(f"nullif({is_cut}, true)")
 
     def _note_twins(self, mark: str) -> None:
-        """1000.10 and 1000.1 are one amount, but two accounts."""
-        cell, form = self.cells.cell, rf"\d+[{mark}]\d+"
-        if len({len(each.text.partition(mark)[2]) for each in self.numbers if re.fullmatch(form, each.text)}) < 2:
+        """Notes two values such as 1000.10 and 1000.1, which are one amount, but would be two accounts."""
+        cell = self.cells.cell
+        form = rf"\d+[{mark}]\d+"
+        decimals = [shape.text.partition(mark)[2] for shape in self.numbers if re.fullmatch(form, shape.text)]
+        if len(set(map(len, decimals))) < 2:
             return
-        twins = self.cells.rows(
+        twins = self.cells.query(
             f"SELECT min({cell}), max({cell}) FROM cells WHERE regexp_full_match({cell}, '{form}') "
             f"GROUP BY rtrim({cell}, '0') HAVING min({cell}) != max({cell}) ORDER BY min(line) LIMIT 1"
         )
@@ -139,22 +181,21 @@ class Column:
             pair = {"one": one, "other": other}
             self._note(_('"%(one)s" and "%(other)s" are one number. If they are ids, end its name with "id".', **pair))
 
-    def _mark(self, hints: Hints, unit: str) -> str:
+    def _choose_mark(self, hints: Hints, unit: str) -> str:
+        """Chooses the decimal mark by the column's own values, or else by the user's word, the currency or the file."""
         if not self.marks:
             other = next(shape for shape, number in self.numbers.items() if "." not in number.marks)
             raise StaysText(_("it mixes decimal points and commas, such as %(value)s in row %(row)d.", **other.place))
-        marked = next(
-            (shape for shape in self.numbers if re.search("[.,]", shape.text) and NUMBER not in shape.text), None
-        )
+        marked = [shape for shape in self.numbers if re.search("[.,]", shape.text) and NUMBER not in shape.text]
         if len(self.marks) == 1 or not marked:
-            return max(self.marks)
+            return max(self.marks)  # Of both, this is the point.
         if self.spelling.decimal_mark:
             return self.spelling.decimal_mark
         if unit in WRITTEN_WITH_POINTS and not any("." in shape.text for shape in self.numbers):
             return "."
-        return self._mark_from(hints, marked)
+        return self._choose_mark_by_hints(hints, marked[0])
 
-    def _mark_from(self, hints: Hints, marked: Shape) -> str:
+    def _choose_mark_by_hints(self, hints: Hints, marked: Shape) -> str:
         """Settles a value such as 1.234. Where commas are decimal, a spreadsheet parts the cells with semicolons."""
         if len(hints.marks) == 1:
             (mark,) = hints.marks
@@ -185,85 +226,107 @@ class Column:
             self.notes.doubt(f"{self.cells.name}: {doubt}", self.cells.name)
         return "."
 
-    def _exact(self, number: str) -> str:
-        """As a decimal where it can be, so that sums of money come out to the cent."""
+    def _narrow_type(self, number: str) -> str:
+        """Turns the SQL for a DOUBLE into that for a date, a whole number or a decimal, where all values allow it.
+
+        With a decimal, sums of money come out to the cent.
+        """
         fits = ", ".join(f"bool_and(round(n, {scale}) = n)" for scale in SCALES)
         values = f"SELECT DISTINCT {self.cells.cell} FROM cells WHERE {self.cells.has_value}"
-        least, most, *fitting = self.cells.rows(
+        least, most, *fitting = self.cells.query(
             f"SELECT min(n), max(n), {fits} FROM (SELECT {number} AS n FROM ({values}))"
         )[0]
         if least is None:
             return number
-        time = headings.is_date(self.cells.name) and dates.of_whole_numbers(number, least, most)
-        if time and not self.cells.first_failing(time):
-            self._note(_("%(value)s in row %(row)d, and the others, were read as dates.", **self.cells.values[0].place))
-            return self._without_midnight(time)
-        scale = next((scale for scale, does in zip(SCALES, fitting, strict=True) if does), None)
+        if headings.is_date(self.cells.name):
+            time = dates.conversion_of_numbers(number, least, most)
+            if time and not self.cells.find_first_failing(time):
+                first = self.cells.values[0]
+                self._note(_("%(value)s in row %(row)d, and the others, were read as dates.", **first.place))
+                return self._drop_time_if_midnight(time)
+        scale = next((scale for scale, does_fit in zip(SCALES, fitting, strict=True) if does_fit), None)
         if scale is None or max(-least, most) * 10**scale >= 10**numbers.MAX_DIGITS:
             return number
-        return f"TRY_CAST({number} AS {f'DECIMAL(18, {scale})' if scale else 'BIGINT'})"
+        if scale == 0:
+            return f"TRY_CAST({number} AS BIGINT)"
+        return f"TRY_CAST({number} AS DECIMAL(18, {scale}))"
 
-    def _as_date(self, hints: Hints) -> str:
-        if not self.orders:
-            raise _not_a_date(max(filter(None, self.misfits.values()), key=lambda shape: shape.row))
-        has_dots = all(">.<" in each for each in self.formats)  # nobody writes the month first with dots
-        given = [self.spelling.day_first, hints.day_first, has_dots or None] if self.orders[1:] else self.orders
-        if (order := next((each for each in given if each is not None), None)) is None:
-            place = next(
-                shape for shape, each in zip(self.cells.values, self.formats, strict=True) if "<1>" in each
-            ).place
-            raise StaysText(_("%(value)s in row %(row)d may have the day or the month first. Say which.", **place))
+    def _convert_dates(self, hints: Hints) -> str:
+        day_first = self._choose_order(hints)
         if any("%z" in each for each in self.formats):
             self._note(_("its times are in UTC."))
-        time = dates.conversion(self.cells.cell, self.formats, order)
-        return self._without_midnight(time) if any("%M" in each for each in self.formats) else f"({time})::DATE"
+        time = dates.conversion_of(self.cells.cell, self.formats, day_first)
+        if any("%M" in each for each in self.formats):
+            return self._drop_time_if_midnight(time)
+        return f"({time})::DATE"
 
-    def _without_midnight(self, time: str) -> str:
-        return (
-            time
-            if self.cells.rows(f"SELECT 1 FROM cells WHERE ({time})::TIME != '00:00' LIMIT 1")
-            else f"({time})::DATE"
-        )
+    def _choose_order(self, hints: Hints) -> bool:
+        """Says whether the day stands first, by the column's own values, or else by the user's word or the file."""
+        if not self.orders:
+            # The order that holds for longer is the likelier one, so its misfit is named.
+            misfits = filter(None, self.misfits.values())
+            raise _not_a_date(max(misfits, key=lambda shape: shape.row))
+        if len(self.orders) == 1:
+            return self.orders[0]
+        if self.spelling.day_first is not None:
+            return self.spelling.day_first
+        if hints.day_first is not None:
+            return hints.day_first
+        if all(">.<" in each for each in self.formats):
+            return True  # Nobody writes the month first with dots.
+        unclear = next(shape for shape, each in zip(self.cells.values, self.formats, strict=True) if "<1>" in each)
+        raise StaysText(_("%(value)s in row %(row)d may have the day or the month first. Say which.", **unclear.place))
 
-    def _as_text(self) -> str:
-        """Says what keeps it from being numbers or dates, if most of it is, and it is not ids."""
+    def _drop_time_if_midnight(self, time: str) -> str:
+        if self.cells.query(f"SELECT 1 FROM cells WHERE ({time})::TIME != '00:00' LIMIT 1"):
+            return time
+        return f"({time})::DATE"
+
+    def _convert_text(self) -> str:
+        """Returns the SQL for text. If most values are numbers or dates, it raises with what keeps it from being so."""
         values = self.cells.values
         are_ids = any(re.fullmatch("09+|9{16,}", shape.text) for shape in values)
-        if not are_ids and (odd := _first_of_few(values, numbers.number_of)):
-            raise StaysText(_("%(value)s in row %(row)d is not a number.", **odd.place))
-        if not are_ids and (odd := _first_of_few(values, dates.format_of)):
-            raise _not_a_date(odd)
-        if like := _first_of_most(values, dates.is_like_one):
+        if not are_ids:
+            if odd := _find_rare_misfit(values, numbers.number_of):
+                raise StaysText(_("%(value)s in row %(row)d is not a number.", **odd.place))
+            if odd := _find_rare_misfit(values, dates.format_of):
+                raise _not_a_date(odd)
+        like_dates = [shape for shape in values if dates.is_like_date(shape.text)]
+        if _are_most(like_dates, values):
             raise StaysText(
-                _("%(value)s in row %(row)d cannot be read as a date. Use the form 2024-03-31.", **like.place)
+                _("%(value)s in row %(row)d cannot be read as a date. Use the form 2024-03-31.", **like_dates[0].place)
             )
-        return texts.conversion(self.cells, self.notes)
+        return texts.convert(self.cells, self.notes)
 
     def _note(self, text: str) -> None:
         self.notes.tell(f"{self.cells.name}: {text}")
 
 
-def _first_of_few(shapes: list[Shape], read: Callable[[str], object]) -> Shape | None:
-    """That cannot be read so."""
-    odd = [shape for shape in shapes if not read(shape.text)]
-    return odd[0] if odd and sum(each.count for each in odd) <= sum(each.count for each in shapes) / 2 else None
+def _find_rare_misfit(shapes: list[Shape], read: Callable[[str], object]) -> Shape | None:
+    """Returns the first shape that `read` cannot read, if it can read at least half of the values."""
+    misfits = [shape for shape in shapes if not read(shape.text)]
+    if not misfits or _are_most(misfits, shapes):
+        return None
+    return misfits[0]
 
 
-def _first_of_most(shapes: list[Shape], test: Callable[[str], bool]) -> Shape | None:
-    found = [shape for shape in shapes if test(shape.text)]
-    return found[0] if sum(each.count for each in found) > sum(each.count for each in shapes) / 2 else None
+def _are_most(some: list[Shape], shapes: list[Shape]) -> bool:
+    """Says whether more than half of the values have one of some shapes."""
+    return sum(shape.count for shape in some) > sum(shape.count for shape in shapes) / 2
 
 
 def _not_a_date(shape: Shape) -> StaysText:
     return StaysText(_("%(value)s in row %(row)d is not a date like the others.", **shape.place))
 
 
-def _hints(columns: list[Column], delimiter: str) -> Hints:
-    """What the columns that are not in doubt agree on."""
-
-    def agreed(found: set[Any]) -> Any:
-        return next(iter(found)) if len(found) == 1 else None
-
-    marks = {agreed(set(each.marks)) for each in columns} - {None}
-    orders = {agreed(set(each.orders)) for each in columns if dates.has_order(each.formats)} - {None}
-    return Hints(marks, agreed(orders), delimiter)
+def _gather_hints(columns: list[Column], delimiter: str) -> Hints:
+    """Gathers what the columns that can be read in only one way say of the file."""
+    marks: set[str] = set()
+    orders: set[bool] = set()
+    for column in columns:
+        if len(column.marks) == 1:
+            marks.update(column.marks)
+        if dates.has_order(column.formats) and len(column.orders) == 1:
+            orders.update(column.orders)
+    day_first = orders.pop() if len(orders) == 1 else None
+    return Hints(marks, day_first, delimiter)

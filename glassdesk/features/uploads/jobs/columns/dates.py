@@ -1,4 +1,4 @@
-"""Dates and times as people write them, judged by their shapes: "31.01.2024" has the shape "99.99.9999"."""
+"""Reads dates and times as people write them, by their shapes: "31.01.2024" has the shape "99.99.9999"."""
 
 import re
 from collections.abc import Iterable
@@ -27,64 +27,87 @@ _FORMS = [(re.compile(date + _TIME, re.IGNORECASE), written) for date, written i
 
 
 def format_of(shape: str) -> str | None:
+    """Returns the format in which values of this shape are written, or None if they are no dates."""
     shape = shape.replace("0", "9")
     for form, written in _FORMS:
-        if found := form.fullmatch(shape):
-            parts = found.groupdict("")
-            parts |= {"year": "%y" if parts.get("year") == "99" else "%Y"}
-            if (month := parts.get("month")) and month.lower() not in _months():
-                return None
-            parts |= {"month": f"[{month}]"}
-            return written.format(**parts) + _time_format(parts)
+        found = form.fullmatch(shape)
+        if not found:
+            continue
+        parts = found.groupdict("")
+        month = parts.get("month")
+        if month and month.lower() not in _load_month_names():
+            return None
+        parts["month"] = f"[{month}]"
+        parts["year"] = "%y" if parts.get("year") == "99" else "%Y"
+        return written.format(**parts) + _time_format_of(parts)
     return None
 
 
-def is_like_one(shape: str) -> bool:
-    """Also with a month in an unknown language, or with more words, such as a weekday."""
-    day, month = r"(?<!\d)\d\d?(?:\.|st|nd|rd|th|er)?", r"[^\W\d]{3,12}\.?"
+def is_like_date(shape: str) -> bool:
+    """Says whether a shape holds a date, even with a month in an unknown language, or with a weekday or other words."""
+    day = r"(?<!\d)\d\d?(?:\.|st|nd|rd|th|er)?"
+    month = r"[^\W\d]{3,12}\.?"
     return bool(re.search(rf"(?:{day} {month},?|{month} {day},) \d{{4}}(?!\d)", shape))
 
 
 @cache
-def _months() -> dict[str, str]:
-    """The English for each name and abbreviation that means only one month."""
+def _load_month_names() -> dict[str, str]:
+    """Returns the English abbreviation for each name and abbreviation that means only one month."""
     from babel import Locale
 
     meanings: dict[str, set[str]] = {"mrz": {"Mar"}}
-    for names in (Locale.parse(language).months["format"] for language in _LANGUAGES):
+    for language in _LANGUAGES:
+        names = Locale.parse(language).months["format"]
         for number, name in (*names["wide"].items(), *names["abbreviated"].items()):
             for word in (name.lower().rstrip("."), name.lower()[:3]):
                 meanings.setdefault(word, set()).add(_ENGLISH[number - 1])
     return {word: months.pop() for word, months in meanings.items() if len(months) == 1}
 
 
-def _time_format(parts: dict[str, str]) -> str:
+def _time_format_of(parts: dict[str, str]) -> str:
     if not parts["lead"]:
         return ""
-    clock = ("%I" if parts["half"] else "%H") + ":%M" + ":%S" * bool(parts["seconds"]) + ".%f" * bool(parts["fraction"])
-    return parts["lead"] + clock + re.sub("(?i)[AP]M", "%p", parts["half"]) + re.sub(r"[-+].*", "%z", parts["zone"])
+    clock = "%I:%M" if parts["half"] else "%H:%M"
+    if parts["seconds"]:
+        clock += ":%S"
+    if parts["fraction"]:
+        clock += ".%f"
+    half = re.sub("(?i)[AP]M", "%p", parts["half"])
+    zone = re.sub(r"[-+].*", "%z", parts["zone"])
+    return parts["lead"] + clock + half + zone
 
 
 def has_order(formats: Iterable[str]) -> bool:
+    """Says whether any format leaves it open if the day or the month stands first."""
     return any("<1>" in each for each in formats)
 
 
-def conversion(cell: str, formats: Iterable[str], day_first: bool) -> str:
-    """The SQL that makes a TIMESTAMP of it. Short years come first, since %Y would also take 24 for a year."""
+def conversion_of(cell: str, formats: Iterable[str], day_first: bool) -> str:
+    """Returns the SQL that makes a TIMESTAMP of a cell."""
     first, second = ("%d", "%m") if day_first else ("%m", "%d")
-    ordered = sorted({each.replace("<1>", first).replace("<2>", second) for each in formats}, key=lambda f: "%Y" in f)
-    # One by one: given a list, DuckDB carries an offset over from one value to the next.
-    return "coalesce(" + ", ".join(_parsed(cell, each) for each in ordered) + ")"
+    settled = {each.replace("<1>", first).replace("<2>", second) for each in formats}
+    # Short years come first, since %Y would also take 24 for a year.
+    ordered = sorted(settled, key=lambda each: "%Y" in each)
+    # They are tried one by one. Given a list, DuckDB carries an offset over from one value to the next.
+    attempts = ", ".join(_sql_to_parse(cell, each) for each in ordered)
+    return f"coalesce({attempts})"
 
 
-def _parsed(cell: str, written: str) -> str:
-    if not (month := re.search(r"\[(.+)]", written)):
+def _sql_to_parse(cell: str, written: str) -> str:
+    """Returns the SQL that reads a cell in one format. A month's name is first put into English."""
+    month = re.search(r"\[(.+)]", written)
+    if not month:
         return f"try_strptime({cell}, '{written}')::TIMESTAMP"
-    english = f"replace({cell}, '{month[1]}', '{_months()[month[1].lower()]}')"
-    return f"CASE WHEN contains({cell}, '{month[1]}') THEN {_parsed(english, written.replace(month[0], '%b'))} END"
+    name = month[1]
+    in_english = f"replace({cell}, '{name}', '{_load_month_names()[name.lower()]}')"
+    parsed = _sql_to_parse(in_english, written.replace(month[0], "%b"))
+    return f"CASE WHEN contains({cell}, '{name}') THEN {parsed} END"
 
 
-def of_whole_numbers(number: str, least: float, most: float) -> str | None:
-    if 20_000 <= least <= most <= 80_000:
+def conversion_of_numbers(number: str, least: float, most: float) -> str | None:
+    """Returns the SQL that makes a TIMESTAMP of a number, if all lie among a spreadsheet's days or are as 20240131."""
+    if least >= 20_000 and most <= 80_000:
         return f"TIMESTAMP '1899-12-30' + to_seconds(round({number} * 86400))"
-    return f"try_strptime({number}::BIGINT::VARCHAR, '%Y%m%d')" if 1900_01_01 <= least <= most <= 2100_01_01 else None
+    if least >= 1900_01_01 and most <= 2100_01_01:
+        return f"try_strptime({number}::BIGINT::VARCHAR, '%Y%m%d')"
+    return None

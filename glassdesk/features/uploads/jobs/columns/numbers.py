@@ -1,4 +1,4 @@
-"""Numbers as people write them, judged by their shapes: "1.234,50 €" has the shape "9.999,99 €"."""
+"""Reads numbers as people write them, by their shapes: "1.234,50 €" has the shape "9.999,99 €"."""
 
 import re
 import unicodedata
@@ -16,7 +16,7 @@ _EXPONENT = re.compile(r"[-+]?[09]+(?:[.,][09]+)?[eE][-+][09]{1,3}|[-+]?[09][.,]
 # Accounts show a zero as "$ -".
 _DASH = re.compile(rf"(?P<before>{_CURRENCY}) *-|- *(?P<after>{_CURRENCY})")
 _PLAIN = re.compile(rf"{NUMBER}.*|-?[09]+(?:\.[09]+)?")
-# By the decimal mark. India groups by twos.
+# For each decimal mark, this says how the digits may be grouped. India groups them by twos.
 _DIGITS = {
     ".": re.compile(r"(?:9{1,3}([,' ])(?:99,)*999(?:\1[9]{3})*|9+|0)?(?:\.9+)?"),
     ",": re.compile(r"(?:9{1,3}([.' ])999(?:\1[9]{3})*|9+|0)?(?:,9+)?"),
@@ -24,7 +24,9 @@ _DIGITS = {
 # A float holds no more, and a longer whole number is an id.
 MAX_DIGITS = 15
 
-_WIDE, _NARROW = "０１２３４５６７８９．，－（）−–▲△", "0123456789.,-()----"
+# Each sign of the first text is read as the one at its place in the second.
+_WIDE = "０１２３４５６７８９．，－（）−–▲△"
+_NARROW = "0123456789.,-()----"
 
 
 @dataclass(frozen=True)
@@ -38,46 +40,65 @@ def is_currency(unit: str) -> bool:
 
 
 def number_of(shape: str) -> Number | None:
-    """In a shape, only a zero that stands first is left as it is."""
+    """Returns how a shape or a value can be read as a number, or None if it is no number."""
     if shape.startswith(NUMBER):
         return Number(frozenset(".,"))
     shape = unicodedata.normalize("NFKC", shape.translate(str.maketrans(_WIDE, _NARROW)))
+    # Each digit becomes a 9, but for a zero that stands first.
     shape = re.sub(r"(?<!^)\d|[1-8]", "9", shape).replace("’", "'")
-    if zero := _DASH.fullmatch(shape):
+    zero = _DASH.fullmatch(shape)
+    if zero:
         return Number(frozenset(".,"), zero["before"] or zero["after"])
     if _EXPONENT.fullmatch(shape):
         return Number(frozenset(mark for mark in ".," if mark in shape) or frozenset(".,"))
-    if not (found := _WRITTEN.fullmatch(shape)) or (found["before"] and (found["after"] or found["word"])):
+    found = _WRITTEN.fullmatch(shape)
+    if not found:
+        return None
+    unit_after = found["after"] or found["word"] or ""
+    if found["before"] and unit_after:
         return None
     digits = found["digits"]
     marks = frozenset(mark for mark, form in _DIGITS.items() if form.fullmatch(digits))
-    is_code = len(re.split("[.,]", digits)[0]) > MAX_DIGITS or (
-        shape[0] == "+" and len(digits) > 8 and "." not in digits
-    )
+    is_id = len(re.split("[.,]", digits)[0]) > MAX_DIGITS
+    is_phone_number = shape[0] == "+" and len(digits) > 8 and "." not in digits
     is_balanced = shape.count("(") == shape.count(")")
-    unit = found["before"] or found["after"] or found["word"] or ""
-    return Number(marks, unit) if marks and is_balanced and not is_code else None
+    if not marks or is_id or is_phone_number or not is_balanced:
+        return None
+    return Number(marks, found["before"] or unit_after)
 
 
-def lenient_conversion(cell: str, mark: str) -> str:
-    """For a column whose shapes are not known yet. The cast comes first, as it is by far the faster."""
+def lenient_conversion_of(cell: str, mark: str) -> str:
+    """Returns the SQL that makes a DOUBLE of a cell whose column's shapes are not known yet.
+
+    It tries a plain cast first, which is by far the faster way.
+    """
     as_stored = f"TRY_CAST({cell}[2:] AS DOUBLE)"
     ungrouped = f"replace({cell}, ',', '')" if mark == "." else f"replace(replace({cell}, '.', ''), ',', '.')"
     plain = f"CASE WHEN starts_with({cell}, chr(1)) THEN {as_stored} ELSE TRY_CAST({ungrouped} AS DOUBLE) END"
-    other = f"CASE WHEN regexp_matches({cell}, '[0-9０-９]') THEN {conversion(cell, ['９'], mark)} END"
+    # A wide digit as the only shape makes the conversion read wide signs too.
+    other = f"CASE WHEN regexp_matches({cell}, '[0-9０-９]') THEN {conversion_of(cell, ['９'], mark)} END"
     return f"coalesce({plain}, {other})"
 
 
-def conversion(cell: str, shapes: list[str], mark: str) -> str:
-    """The SQL that makes a DOUBLE of it."""
+def conversion_of(cell: str, shapes: list[str], mark: str) -> str:
+    """Returns the SQL that makes a DOUBLE of a cell. It has only the steps that these shapes need."""
     stored = f"TRY_CAST(ltrim({cell}, chr(1)) AS DOUBLE)"
-    if all(_PLAIN.fullmatch(shape) and (mark == "." or "." not in shape or NUMBER in shape) for shape in shapes):
+    if all(_can_be_cast(shape, mark) for shape in shapes):
         return stored
     narrow = cell if all(map(str.isascii, shapes)) else f"translate({cell}, '{_WIDE}', '{_NARROW}')"
     digits = f"TRY_CAST(replace(regexp_replace({narrow}, '[^0-9{mark}]', '', 'g'), ',', '.') AS DOUBLE)"
     signed = f"{digits} * CASE WHEN contains({narrow}, '-') OR contains({narrow}, '(') THEN -1 ELSE 1 END"
-    if any(not re.search(r"\d", shape) for shape in shapes):
+    if any(not re.search(r"\d", shape) for shape in shapes):  # A dash stands for zero.
         signed = f"coalesce({signed}, CASE WHEN {cell} IS NOT NULL THEN 0 END)"
-    exponent = f"regexp_matches({cell}, '[0-9][eE][-+]?[0-9]') THEN TRY_CAST(replace({cell}, ',', '.') AS DOUBLE)"
-    first = f"WHEN {exponent}" if any(_EXPONENT.fullmatch(shape) for shape in shapes) else ""
-    return f"CASE WHEN starts_with({cell}, chr(1)) THEN {stored} {first} ELSE {signed} END"
+    exponent_case = ""
+    if any(_EXPONENT.fullmatch(shape) for shape in shapes):
+        has_exponent = f"regexp_matches({cell}, '[0-9][eE][-+]?[0-9]')"
+        exponent_case = f"WHEN {has_exponent} THEN TRY_CAST(replace({cell}, ',', '.') AS DOUBLE)"
+    return f"CASE WHEN starts_with({cell}, chr(1)) THEN {stored} {exponent_case} ELSE {signed} END"
+
+
+def _can_be_cast(shape: str, mark: str) -> bool:
+    """Says whether SQL reads the shape rightly as it is. It would take a point between thousands for a decimal one."""
+    if not _PLAIN.fullmatch(shape):
+        return False
+    return mark == "." or "." not in shape or NUMBER in shape

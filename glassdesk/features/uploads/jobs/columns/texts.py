@@ -1,4 +1,4 @@
-"""A column of text, in which "north" and "NORTH" are made to count as "North"."""
+"""Reads a column of text, and makes "north" and "NORTH" in it count as "North"."""
 
 import re
 import unicodedata
@@ -17,60 +17,70 @@ _ID_NAMES = re.compile(r"(?:^|_)(?:key|token|hash|password|url)$")
 
 
 def as_written(cells: Cells) -> str:
+    """Returns the SQL for the column's values as text, without the sign that marks a stored number."""
     return f"ltrim({cells.cell}, chr(1))"
 
 
-def conversion(cells: Cells, notes: Notes) -> str:
+def convert(cells: Cells, notes: Notes) -> str:
+    """Corrects the column's slips of spelling, and returns the SQL for its values as text or as booleans."""
     cell = cells.cell
     if _ID_NAMES.search(cells.name):
         return as_written(cells)
-    if cells.rows(f"SELECT approx_count_distinct({cell}) FROM cells")[0][0] > MAX_CATEGORIES:
+    if cells.query(f"SELECT approx_count_distinct({cell}) FROM cells")[0][0] > MAX_CATEGORIES:
         return as_written(cells)
     counts = dict(
-        cells.rows(f"SELECT {cell}, count(*) FROM cells WHERE {cell} IS NOT NULL GROUP BY 1 ORDER BY min(line)")
+        cells.query(f"SELECT {cell}, count(*) FROM cells WHERE {cell} IS NOT NULL GROUP BY 1 ORDER BY min(line)")
     )
     if counts and {value.lower() for value in counts} <= {"true", "false"}:
         return f"{cell}::BOOLEAN"
-    usual = _usual_spellings(counts)
+    _unify_spellings(cells, counts, notes)
+    return as_written(cells)
+
+
+def _unify_spellings(cells: Cells, counts: dict[str, int], notes: Notes) -> None:
+    """Replaces each odd spelling that is plainly a slip, and raises a doubt on the others."""
+    usual = _find_usual_spellings(counts)
     # Where no value recurs, each may name a thing of its own.
     has_categories = max(counts.values(), default=0) > 1 and not headings.is_id(cells.name)
     slips = {odd: meant for odd, meant in usual.items() if has_categories and _is_slip(odd, meant)}
     if slips:
-        notes.tell(_('%(column)s: "%(odd)s" was read as "%(meant)s" (such spellings: %(n)d).', **_first(slips, cells)))
+        example = _example_of(slips, cells)
+        notes.tell(_('%(column)s: "%(odd)s" was read as "%(meant)s" (such spellings: %(n)d).', **example))
         spellings = "SELECT unnest(?) AS odd, unnest(?) AS meant"
-        cells.db.execute(
-            f"UPDATE cells SET {cell} = meant FROM ({spellings}) WHERE {cell} = odd", [[*slips], [*slips.values()]]
-        )
-    if apart := {odd: meant for odd, meant in usual.items() if odd not in slips}:
+        update = f"UPDATE cells SET {cells.cell} = meant FROM ({spellings}) WHERE {cells.cell} = odd"
+        cells.db.execute(update, [list(slips), list(slips.values())])
+    kept_apart = {odd: meant for odd, meant in usual.items() if odd not in slips}
+    if kept_apart:
         note = _(
             '%(column)s: "%(odd)s" and "%(meant)s" were kept apart, but may be the same (such spellings: %(n)d).',
-            **_first(apart, cells),
+            **_example_of(kept_apart, cells),
         )
         notes.doubt(note, cells.name)
-    return as_written(cells)
 
 
-def _first(spellings: dict[str, str], cells: Cells) -> dict[str, object]:
+def _example_of(spellings: dict[str, str], cells: Cells) -> dict[str, object]:
     odd, meant = next(iter(spellings.items()))
     return {"column": cells.name, "odd": odd[:40], "meant": meant[:40], "n": len(spellings)}
 
 
-def _usual_spellings(counts: dict[str, int]) -> dict[str, str]:
-    """Gives the commonest spelling for each value that differs from it only in case, spaces or a last full stop."""
+def _find_usual_spellings(counts: dict[str, int]) -> dict[str, str]:
+    """Returns the commonest spelling for each value that differs from it only in case, spaces or a last full stop."""
 
-    def merit(value: str) -> tuple[int, bool, bool, bool]:
-        return counts[value], value[-1] != ".", value.isascii(), not (value.islower() or value.isupper())
+    def merit_of(value: str) -> tuple[int, bool, bool, bool]:
+        has_mixed_case = not (value.islower() or value.isupper())
+        return counts[value], value[-1] != ".", value.isascii(), has_mixed_case
 
-    alike, usual = defaultdict(list), dict[str, str]()
+    alike = defaultdict(list)
     for value in counts:
-        alike[_evened(value).lower().removesuffix(".")].append(value)
+        alike[_even_out(value).lower().removesuffix(".")].append(value)
+    usual: dict[str, str] = {}
     for values in alike.values():
-        meant = max(values, key=merit)
+        meant = max(values, key=merit_of)
         usual |= {value: meant for value in values if value != meant}
     return usual
 
 
-def _evened(value: str) -> str:
+def _even_out(value: str) -> str:
     """Evens out spaces and full-width letters. Other forms stay, since m² is not m2."""
     narrow = re.sub("[\uff00-\uffef]+", lambda wide: unicodedata.normalize("NFKC", wide[0]), value)
     return " ".join(narrow.split())
@@ -78,9 +88,9 @@ def _evened(value: str) -> str:
 
 def _is_slip(value: str, meant: str) -> bool:
     """Says whether both are the same words, rather than codes such as aB3x and Ab3X."""
-    pair = _evened(value), _evened(meant)
-    if pair[0] == pair[1]:
+    evened = _even_out(value)
+    if evened == _even_out(meant):
         return True
     if sum(map(str.isalpha, value)) < WORD_LETTERS or re.search(r"[^\W\d]\d|\d[^\W\d]", value):
         return False
-    return pair[0] in (pair[0].lower(), pair[0].upper(), pair[0].title(), pair[0].capitalize())
+    return evened in (evened.lower(), evened.upper(), evened.title(), evened.capitalize())

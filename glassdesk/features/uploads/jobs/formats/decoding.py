@@ -7,12 +7,12 @@ import chardet
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 
-# A short file fits many encodings, so only those count in which spreadsheets save.
+# A short file fits many encodings, so only those that spreadsheets save in are tried.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932", "cp949")
 
 
-def decoded(content: bytes) -> tuple[str, str]:
-    """Gives the text, and what is in doubt about it, if anything."""
+def decode(content: bytes) -> tuple[str, str]:
+    """Returns the text, and a doubt about its encoding, which is empty if there is none."""
     encodings = [*_ENCODINGS, "big5"] if _may_be_big5(content) else _ENCODINGS
     found = chardet.detect(content, max_bytes=len(content) or 1, include_encodings=encodings)
     encoding = found["encoding"] or "utf-8"
@@ -26,7 +26,10 @@ def decoded(content: bytes) -> tuple[str, str]:
 
 
 def _may_be_big5(content: bytes) -> bool:
-    """An umlaut and the letter after it make a Big5 sign too, but not two in a row with no Latin letter beside them."""
+    """Says whether it has two Big5 signs in a row with no Latin letter beside them.
+
+    One sign proves nothing, since an umlaut and the letter after it look like one too.
+    """
     sample = content[:200_000]
     if sample.isascii():
         return False

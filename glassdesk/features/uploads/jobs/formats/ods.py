@@ -17,33 +17,37 @@ _OF_INTEREST = re.compile(rb"of:=SU[MB]|table:visibility=|office:currency=|<text
 MAX_ROWS = 1_048_576
 
 
-def structures_in(archive: zipfile.ZipFile) -> dict[str, Structure]:
-    """Gives them by the names of the sheets."""
-    found: dict[str, Structure] = {}
+def read_structures(archive: zipfile.ZipFile) -> dict[str, Structure]:
+    """Returns each sheet's structure by the sheet's name, or nothing if the file says no more than its values."""
+    structures: dict[str, Structure] = {}
     if not _OF_INTEREST.search(archive.read("content.xml")):
-        return found
-    structure, number = Structure(), 1
+        return structures
+    structure = Structure()
+    number = 1
     with archive.open("content.xml") as content:
         tags = (f"{_TABLE}table", f"{_TABLE}table-row")
         for _event, element in etree.iterparse(content, tag=tags, resolve_entities=False):
             if element.tag == f"{_TABLE}table":
-                found[element.get(f"{_TABLE}name")] = structure
-                structure, number = Structure(), 1
+                structures[element.get(f"{_TABLE}name")] = structure
+                structure = Structure()
+                number = 1
             else:
                 repeats = int(element.get(f"{_TABLE}number-rows-repeated", 1))
                 _read_row(element, range(number, min(number + repeats, MAX_ROWS + 1)), structure)
                 number += repeats
             element.clear()
-    return found
+    return structures
 
 
 def _read_row(row: Any, numbers: range, structure: Structure) -> None:
+    """Reads a row's element, which stands for all of these rows if they are alike."""
     if row.get(f"{_TABLE}visibility") in ("collapse", "filter"):
         structure.hidden.update(numbers)
     summed: list[Sum] = []
     first = 0
     for cell in row:
-        columns = range(first, min(first + int(cell.get(f"{_TABLE}number-columns-repeated", 1)), MAX_COLUMNS))
+        repeats = int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+        columns = range(first, min(first + repeats, MAX_COLUMNS))
         first = columns.stop
         if cell.get(f"{_OFFICE}value") is None:
             continue
@@ -61,5 +65,6 @@ def _read_format(cell: Any, column: int, rows: range, structure: Structure) -> N
     shown = cell.findtext("{*}p") or ""
     if re.fullmatch(r"0[-\d ]*\d", shown):
         structure.paddings.setdefault(column, {}).update(dict.fromkeys(rows, re.sub(r"\d", "#", shown)))
-    if currency := cell.get(f"{_OFFICE}currency"):
+    currency = cell.get(f"{_OFFICE}currency")
+    if currency:
         structure.currencies.setdefault(column, {}).update(dict.fromkeys(rows, currency))

@@ -1,4 +1,4 @@
-"""A table's cells as text in DuckDB, and what can be asked of one column of them."""
+"""Loads a table's cells into DuckDB as text, and answers questions about one column of them."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -13,12 +13,13 @@ from glassdesk.features.uploads.jobs.tables.grid import NUMBER, Row
 
 # A column with more shapes is text.
 MAX_SHAPES = 500
+# A cell that matches this stands for no value.
 NOTHING = re.compile(r"(?i)n/?a|n\.a\.|nan|null|none|-?inf(?:inity)?|[-–—?]+|#[A-Z/09]+[!?]?")
 
 
 @dataclass(frozen=True)
 class Shape:
-    """What values have in common once each digit is a 9, but for a zero that stands first."""
+    """A shape is what values have in common once each digit is a 9, but for a zero that stands first."""
 
     text: str
     count: int
@@ -27,11 +28,14 @@ class Shape:
 
     @property
     def place(self) -> dict[str, object]:
+        """Returns the value and the row by which a note points at this shape."""
         return {"value": '"' + self.example.lstrip(NUMBER)[:40] + '"', "row": self.row}
 
 
 @dataclass
 class Cells:
+    """These are the cells of one column."""
+
     db: duckdb.DuckDBPyConnection
     name: str
     cell: str  # the column's name in SQL
@@ -42,71 +46,86 @@ class Cells:
 
     @cached_property
     def blanks(self) -> list[Shape]:
-        """Such as n/a and #DIV/0!"""
+        """Returns the shapes that stand for no value, such as n/a and #DIV/0!"""
         return [shape for shape in self._shapes if NOTHING.fullmatch(shape.text)]
 
     @property
     def has_value(self) -> str:
-        blanks = ", ".join("'" + shape.example + "'" for shape in self.blanks)
-        return f"{self.cell} NOT IN ({blanks})" if blanks else f"{self.cell} IS NOT NULL"
+        """Returns the SQL condition that a cell is neither empty nor one of the blanks."""
+        if not self.blanks:
+            return f"{self.cell} IS NOT NULL"
+        blanks = ", ".join(f"'{shape.example}'" for shape in self.blanks)
+        return f"{self.cell} NOT IN ({blanks})"
 
-    def first_failing(self, conversion: str) -> Shape | None:
-        found = self.rows(
+    def find_first_failing(self, conversion: str) -> Shape | None:
+        """Returns the first value for which an SQL expression gives NULL."""
+        found = self.query(
             f"SELECT line, {self.cell} FROM cells WHERE {self.has_value} AND ({conversion}) IS NULL LIMIT 1"
         )
-        return Shape("", 1, *found[0]) if found else None
+        if not found:
+            return None
+        line, value = found[0]
+        return Shape(text="", count=1, row=line, example=value)
 
-    def rows(self, sql: str) -> list[Any]:
+    def query(self, sql: str) -> list[Any]:
         return self.db.execute(sql).fetchall()
 
     @cached_property
     def _shapes(self) -> list[Shape]:
-        """None if its first values are plainly words or codes, which saves going through all."""
+        """Returns the column's shapes, or none if it has too many.
+
+        It also returns none if the first values are plainly words or codes, which saves going through all.
+        """
         cell = self.cell
         sample = f"SELECT {cell} FROM cells WHERE {cell} IS NOT NULL LIMIT 2000"
         is_word = rf"regexp_matches(lower({cell}), '^(\pL+[-_]\d+|\pL[\pL ]{{4,}})$')"
-        if (self.rows(f"SELECT avg({is_word}::INT) FROM ({sample})")[0][0] or 0) > 0.9:
+        share_of_words = self.query(f"SELECT avg({is_word}::INT) FROM ({sample})")[0][0] or 0
+        if share_of_words > 0.9:
             return []
         nines = f"translate({cell}[:40], '012345678', '999999999')"
         shape = f"CASE WHEN {cell} LIKE '0%' THEN '0' || {nines}[2:] ELSE {nines} END"
         values = f"SELECT {cell}, count(*) AS n, min(line) AS line FROM cells WHERE {cell} IS NOT NULL GROUP BY 1"
         shapes = f"SELECT {shape}, sum(n), min(line), arg_min({cell}, line) FROM ({values}) GROUP BY 1 ORDER BY 3"
-        found = [Shape(*row) for row in self.rows(f"{shapes} LIMIT {MAX_SHAPES + 1}")]
-        return found if len(found) <= MAX_SHAPES else []
+        found = self.query(f"{shapes} LIMIT {MAX_SHAPES + 1}")
+        if len(found) > MAX_SHAPES:
+            return []
+        return [Shape(*row) for row in found]
 
 
 def load(db: duckdb.DuckDBPyConnection, width: int, rows: Iterable[Row]) -> list[str]:
-    """Makes the table `cells`, and gives its columns' names in SQL."""
+    """Makes the table `cells`, and returns its columns' names in SQL. Its column `line` has each row's number."""
     with Path("cells.csv").open("w", encoding="utf-8", newline="") as file:
-        # Three times as fast as csv.writer. No cell holds a NUL.
+        # This is three times as fast as csv.writer. No cell holds a NUL, so that can stand for the separator.
         joined = ((number, "\0".join(cells).replace('"', '""').replace("\0", '","')) for number, cells in rows)
         file.writelines(f'{number},"{line}"\r\n' for number, line in joined)
     cells = [f"c{place}" for place in range(width)]
     columns = {"line": "INTEGER"} | dict.fromkeys(cells, "VARCHAR")
     options = """auto_detect = false, header = false, quote = '"', escape = '"', max_line_size = 4000000"""
-    options += r", new_line = '\r\n'"  # or the first line break is taken for it, even one within a cell
-    trimmed = ", ".join(f"nullif({_trimmed(cell)}, '') AS {cell}" for cell in cells)
+    # Otherwise DuckDB goes by the first line break, even if that is within a cell.
+    options += r", new_line = '\r\n'"
+    trimmed = ", ".join(f"nullif({_sql_to_trim(cell)}, '') AS {cell}" for cell in cells)
     db.execute(
         f"CREATE TABLE cells AS SELECT line, {trimmed} FROM read_csv('cells.csv', columns = {columns}, {options})"
     )
     return cells
 
 
-def _trimmed(cell: str) -> str:
-    """Looking at its ends first is ten times as fast as trimming every cell."""
+def _sql_to_trim(cell: str) -> str:
+    """Returns the SQL that trims a cell. Looking at its ends first is ten times as fast as trimming every cell."""
     return rf"CASE WHEN {cell} < '!' OR {cell}[-1] < '!' THEN trim({cell}, E' \t\r\n') ELSE {cell} END"
 
 
 def columns_of(db: duckdb.DuckDBPyConnection, names: list[str], cells: list[str]) -> tuple[int, list[Cells]]:
-    """How many rows there are, and the columns that have a name or a value."""
-    count, *filled = db.sql("SELECT count(COLUMNS(*)) FROM cells").fetchall()[0]
-    found = [Cells(db, name, cell) for name, cell in zip(names, cells, strict=True)]
-    kept = [
-        each for each, some in zip(found, filled, strict=True) if some or not re.fullmatch(r"column_\d+", each.name)
-    ]
-    return count, kept or found
+    """Returns the number of rows, and the columns that have a name or a value. If none has, it returns them all."""
+    row_count, *value_counts = db.sql("SELECT count(COLUMNS(*)) FROM cells").fetchall()[0]
+    columns = [Cells(db, name, cell) for name, cell in zip(names, cells, strict=True)]
+    kept = []
+    for column, value_count in zip(columns, value_counts, strict=True):
+        if value_count or not re.fullmatch(r"column_\d+", column.name):
+            kept.append(column)
+    return row_count, kept or columns
 
 
-def among(lines: Collection[int]) -> str:
-    """Gives the SQL condition for these lines. Many are read far faster from one text than from a list of values."""
+def sql_line_in(lines: Collection[int]) -> str:
+    """Returns the SQL condition for these lines. Many are read far faster from one text than from a list of values."""
     return f"line IN (SELECT unnest('[{','.join(map(str, lines))}]'::INTEGER[]))"

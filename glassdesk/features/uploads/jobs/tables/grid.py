@@ -1,4 +1,4 @@
-"""A sheet's rows as text, what its file says of them, and what is told to whoever reads the table."""
+"""Defines a sheet's rows as text, what its file says of them, and the notes for whoever reads the table."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -7,16 +7,21 @@ from glassdesk.core.errors import TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.uploads import Doubt
 
-Row = tuple[int, list[str]]  # its number in the file, and its cells
+# A row has its number in the file, and its cells.
+Row = tuple[int, list[str]]
 
-# Begins a cell that was stored as a number, so that no doubt arises on how it is spelt.
+# This sign begins a cell that was stored as a number, so that no doubt arises on how it is spelt.
 NUMBER = "\x01"
-MAX_COLUMNS, MAX_CELLS, MAX_TABLES = 1000, 25_000_000, 100
+MAX_COLUMNS = 1000
+MAX_CELLS = 25_000_000
+MAX_TABLES = 100
 LISTED_ROWS = 30
 
 
 @dataclass
 class Notes:
+    """These are the notes on one table. Each doubt is also among the texts."""
+
     texts: list[str] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
 
@@ -35,7 +40,7 @@ class Notes:
 
 @dataclass(frozen=True)
 class Sum:
-    """Stands for a range that a formula sums in its own column."""
+    """A sum is a range that a formula adds up in its own column."""
 
     column: str  # by its letters
     rows: range
@@ -44,16 +49,16 @@ class Sum:
 
 @dataclass
 class Structure:
-    """Holds what a workbook says of a sheet beyond its values. Rows count from 1, and columns from 0."""
+    """A structure holds what a workbook says of a sheet beyond its values. Rows count from 1, and columns from 0."""
 
-    # By row, what its formulas sum.
+    # By row, this has what its formulas sum.
     sums: dict[int, list[Sum]] = field(default_factory=dict)
-    # The rows that an outline or a formula sets over others. That alone does not prove a total.
+    # An outline or a formula sets these rows over others. That alone does not prove a total.
     summaries: set[int] = field(default_factory=set)
     hidden: set[int] = field(default_factory=set)
-    # By column, the rows that only repeat a figure that is merged down over them.
+    # By column, this has the rows that only repeat a figure that is merged down over them.
     repeats: dict[int, list[int]] = field(default_factory=dict)
-    # By column and row, the pattern to which a number is padded with zeros, such as "###-####", and its currency.
+    # By column and row, these have the pattern that pads a number with zeros, such as "###-####", and its currency.
     paddings: dict[int, dict[int, str]] = field(default_factory=dict)
     currencies: dict[int, dict[int, str]] = field(default_factory=dict)
     notes: Notes = field(default_factory=Notes)
@@ -61,6 +66,8 @@ class Structure:
 
 @dataclass
 class Grid:
+    """A grid holds the rows of one sheet, among which there may be several tables."""
+
     name: str
     rows: Iterator[Row]
     delimiter: str = ""  # if it came as text
@@ -72,7 +79,8 @@ def too_wide() -> TooLarge:
     return TooLarge(_("A table in it has more than %(n)d columns: remove some.", n=MAX_COLUMNS))
 
 
-def listed(rows: Iterable[int]) -> str:
+def join_numbers(rows: Iterable[int]) -> str:
+    """Lists the numbers of rows or pages for a note. Of many, it names the first and counts the rest."""
     numbers = sorted(rows)
     first = ", ".join(map(str, numbers[:LISTED_ROWS]))
     if len(numbers) <= LISTED_ROWS:

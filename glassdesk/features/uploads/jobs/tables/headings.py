@@ -1,4 +1,4 @@
-"""What a column's name, such as order_date, says of the figures under it."""
+"""Tells from a column's name, such as order_date, what kind of figures stand under it."""
 
 import re
 
@@ -18,7 +18,7 @@ _GROUP = re.compile(r"(?:fiscal_|calendar_)?(?:year|quarter|month|week)|jahr|年
 
 
 def is_date(name: str) -> bool:
-    """Its whole numbers may be a spreadsheet's days, or dates with no marks."""
+    """Says whether the column's whole numbers may be a spreadsheet's days, or dates such as 20240131."""
     if _ENDS_IN_DATE.search(name):
         return not _UP_TO_DATE.search(name)
     return bool(_DATE.search(name)) and not _MEASURE.search(name)
@@ -33,5 +33,5 @@ def is_measure(name: str) -> bool:
 
 
 def is_key(name: str) -> bool:
-    """Rows are grouped by its figures, which nobody adds up."""
+    """Says whether the column's figures identify or group the rows, so that nobody adds them up."""
     return is_id(name) or is_date(name) or bool(_GROUP.fullmatch(name))

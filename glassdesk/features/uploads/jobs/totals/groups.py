@@ -7,20 +7,22 @@ import duckdb
 import numpy as np
 
 from glassdesk.core.i18n import _
-from glassdesk.features.uploads.jobs.tables.cells import among
-from glassdesk.features.uploads.jobs.tables.grid import NUMBER, Notes, listed
+from glassdesk.features.uploads.jobs.tables.cells import sql_line_in
+from glassdesk.features.uploads.jobs.tables.grid import NUMBER, Notes, join_numbers
 from glassdesk.features.uploads.jobs.totals import labels
 
 
 @dataclass(frozen=True)
 class Group:
-    lines: range  # that a total sums
-    label: str  # of that total
+    """A group has the lines that a total sums, and that total's label."""
+
+    lines: range
+    label: str
 
 
 @dataclass(frozen=True)
 class _Gap:
-    """Holds the rows of a group that are empty in a column which its first row fills."""
+    """A gap has the rows of a group that are empty in a column which the group's first row fills."""
 
     lines: list[int]
     is_proved: bool  # by a total that bears the name in the first row
@@ -29,8 +31,9 @@ class _Gap:
 def fill_in(
     db: duckdb.DuckDBPyConnection, groups: Collection[Group], columns: list[str], names: dict[str, str], notes: Notes
 ) -> None:
-    """Where "North Total" sums rows of which only the first says North, it proves that the others are North's too.
+    """Writes a group's name into its empty cells, where its total proves that name.
 
+    If "North Total" sums rows of which only the first says North, the others are North's too.
     A total with another label proves nothing, but several such groups in the first of `columns` are a doubt.
     """
     if len(groups) < 2 and not any(labels.group_in(group.label) for group in groups):
@@ -42,17 +45,21 @@ def fill_in(
         if proved:
             _fill_down(db, cell, proved)
             note = _(
-                "empty in row %(rows)s, which got the name of the group whose total counts it.", rows=listed(proved)
+                "empty in row %(rows)s, which got the name of the group whose total counts it.",
+                rows=join_numbers(proved),
             )
             notes.tell(f"{names[cell]}: {note}")
         if unproved and len(gaps) > 1 and cell == columns[0]:
-            note = _("empty in row %(rows)s, which may belong to the group named above it.", rows=listed(unproved))
+            note = _(
+                "empty in row %(rows)s, which may belong to the group named above it.", rows=join_numbers(unproved)
+            )
             notes.doubt(f"{names[cell]}: {note}", names[cell])
 
 
 def _find_gaps(db: duckdb.DuckDBPyConnection, groups: Collection[Group], cell: str) -> list[_Gap]:
     column = db.execute(f"SELECT line, {cell} IS NOT NULL AS is_filled FROM cells ORDER BY line").fetchnumpy()
-    lines, is_filled = np.asarray(column["line"], dtype=np.int64), np.asarray(column["is_filled"])
+    lines = np.asarray(column["line"], dtype=np.int64)
+    is_filled = np.asarray(column["is_filled"])
     if is_filled.all():
         return []
     found: list[tuple[Group, list[int]]] = []
@@ -61,11 +68,11 @@ def _find_gaps(db: duckdb.DuckDBPyConnection, groups: Collection[Group], cell: s
         if stop - start > 1 and is_filled[start] and not is_filled[start + 1 : stop].any():
             found.append((group, lines[start:stop].tolist()))
     firsts = [own[0] for _group, own in found]
-    written = dict(db.execute(f"SELECT line, {cell} FROM cells WHERE {among(firsts)}").fetchall())
-    return [_Gap(own[1:], _bears_name(group.label, written[own[0]])) for group, own in found]
+    written = dict(db.execute(f"SELECT line, {cell} FROM cells WHERE {sql_line_in(firsts)}").fetchall())
+    return [_Gap(own[1:], _is_named_after(group.label, written[own[0]])) for group, own in found]
 
 
-def _bears_name(label: str, name: str) -> bool:
+def _is_named_after(label: str, name: str) -> bool:
     group = labels.group_in(label)
     return bool(group) and group == labels.group_in(name.lstrip(NUMBER))
 
@@ -74,5 +81,5 @@ def _fill_down(db: duckdb.DuckDBPyConnection, cell: str, lines: Collection[int])
     db.execute(f"""
         UPDATE cells SET {cell} = above.name
         FROM (SELECT line AS own, last_value({cell} IGNORE NULLS) OVER (ORDER BY line) AS name FROM cells) above
-        WHERE line = above.own AND {among(lines)}
+        WHERE line = above.own AND {sql_line_in(lines)}
     """)

@@ -1,4 +1,4 @@
-"""The words by which a row says that it is a total. They prove nothing: they only say which rows to add up."""
+"""Knows the words by which a row says that it is a total. They prove nothing: they only say which rows to check."""
 
 import re
 
@@ -10,6 +10,7 @@ _TOTAL = (
 _UNSPACED = "[合总總総小][计計]|[합소총]계"
 _AVERAGE = "average|durchschnitt|平均"
 _HINT = "ergebnis|gesamt[a-z]+|[a-z]+summe|totaux|totali|somme|summa|suma|soma|razem|overall|all|average|durchschnitt"
+# The first matches a cell that is only such a word, and the second finds one among other words.
 ALONE = f"(?:{_TOTAL}|{_UNSPACED}|{_AVERAGE})[:： ]*"
 WITHIN = f"(?:^|[ (/*-])(?:{_TOTAL}|{_HINT})(?:$|[ :：)/*.,-])|{_UNSPACED}|汇总|集計|平均|(?:^| )計(?:$| )"
 
@@ -27,5 +28,5 @@ def is_of_average(cell: str) -> bool:
 
 
 def group_in(cell: str) -> str:
-    """Gives "south" for "South Total" and for "Total for South"."""
+    """Returns "south" for "South Total" and for "Total for South"."""
     return re.sub(WITHIN, "", cell.lower()).strip(" :：-()").removeprefix("for ")

@@ -7,7 +7,7 @@ import duckdb
 
 from glassdesk.core.i18n import _
 from glassdesk.features.uploads.jobs.tables import headers
-from glassdesk.features.uploads.jobs.tables.cells import NOTHING, among
+from glassdesk.features.uploads.jobs.tables.cells import NOTHING, sql_line_in
 from glassdesk.features.uploads.jobs.tables.grid import LISTED_ROWS, Notes
 from glassdesk.features.uploads.jobs.totals import labels
 
@@ -16,6 +16,8 @@ LABEL_LENGTH = 80
 
 @dataclass(frozen=True)
 class Label:
+    """A label is the cell whose words say what a row is."""
+
     column: str  # by its name in SQL
     text: str
 
@@ -23,16 +25,18 @@ class Label:
 def remove(
     db: duckdb.DuckDBPyConnection, lines: Collection[int], names: dict[str, str], notes: Notes, note: str
 ) -> dict[int, Label]:
-    """Gives the labels of those that had one, by line. `note` names the rows and says on what proof they leave."""
+    """Deletes these lines, and returns their labels by line. `note` names the rows, and says why they are no data."""
     found = labels_in(db, lines, names)
-    db.execute(f"DELETE FROM cells WHERE {among(lines)}")
+    db.execute(f"DELETE FROM cells WHERE {sql_line_in(lines)}")
     notes.tell(note)
     _tell_labels(found, names, notes)
     return found
 
 
 def labels_in(db: duckdb.DuckDBPyConnection, lines: Collection[int], columns: Collection[str]) -> dict[int, Label]:
-    rows = db.execute(f"SELECT line, {', '.join(columns)} FROM cells WHERE {among(lines)} ORDER BY line").fetchall()
+    rows = db.execute(
+        f"SELECT line, {', '.join(columns)} FROM cells WHERE {sql_line_in(lines)} ORDER BY line"
+    ).fetchall()
     found = {}
     for line, *cells in rows:
         label = _find_label(columns, cells)
@@ -42,7 +46,7 @@ def labels_in(db: duckdb.DuckDBPyConnection, lines: Collection[int], columns: Co
 
 
 def _find_label(columns: Collection[str], cells: Sequence[str | None]) -> Label | None:
-    """Gives the first cell with a word for totals, or else the first with any words."""
+    """Returns the first cell with a word for totals, or else the first with any words."""
     filled = [Label(column, text) for column, text in zip(columns, cells, strict=True) if text]
     words = [each for each in filled if not (headers.is_figure(each.text) or NOTHING.fullmatch(each.text))]
     worded = [each for each in words if labels.has_word(each.text)]

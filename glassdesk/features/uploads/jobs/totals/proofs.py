@@ -18,6 +18,8 @@ PRECISION = 1000
 
 @dataclass(frozen=True)
 class Total:
+    """A total is a row whose figures follow from a run of other rows."""
+
     row: Candidate
     places: range  # of the rows that it stands for, with the subtotals among them
     count: int  # of those rows, without the subtotals
@@ -26,13 +28,13 @@ class Total:
 
 @dataclass
 class Reading:
-    """Holds one way to part a table into data and totals."""
+    """A reading is one way to part a table into data and totals."""
 
     totals: list[Total] = field(default_factory=list)
-    # By line, for rows of which only some figures add up, or too few rows do: the most rows that do.
+    # This has each line in which any figure adds up, even if that proves no total, with the most rows that it sums.
     partial: dict[int, int] = field(default_factory=dict)
 
-    def accounted_for(self, size: int) -> NDArray[np.bool_]:
+    def find_accounted_for(self, size: int) -> NDArray[np.bool_]:
         """Says of each place whether it is a total, or is summed in one."""
         found = np.zeros(size, dtype=bool)
         for total in self.totals:
@@ -43,7 +45,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class _Point:
-    """Stands just before a place, and knows how many rows of data come before it, and their sums."""
+    """A point stands just before a place. It knows how many rows of data come before it, and their sums."""
 
     place: int
     count: int
@@ -54,34 +56,37 @@ Accepts = Callable[[Total], bool]
 
 
 class Adder:
+    """An adder finds the totals that stand below their rows or, if it goes upwards, those that stand above them."""
+
     def __init__(self, figures: Figures, is_upwards: bool) -> None:
-        """Upwards, it finds the totals that stand above their rows."""
         self.is_upwards = is_upwards
-        self.figures = figures.upside_down() if is_upwards else figures
+        self.figures = figures.turn_upside_down() if is_upwards else figures
         self.values = np.nan_to_num(self.figures.values)
         self.running = np.vstack([np.zeros_like(self.values[:1]), self.values.cumsum(axis=0)])
 
     def read(self, rows: Sequence[Candidate], accepts: Accepts) -> Reading:
         """Tries each of `rows` as a total. A grand total may also stand first, where the subtotals stand last."""
         if self.is_upwards:
-            rows = [self._turned(row) for row in reversed(rows)]
+            rows = [self._mirror(row) for row in reversed(rows)]
         reading = None
         if rows and rows[0].place == 0:
-            reading = self._below_grand_total(rows, accepts)
-        reading = reading or self._scan(rows, accepts, 0)[0]
+            reading = self._read_below_grand_total(rows, accepts)
+        if reading is None:
+            reading = self._scan(rows, accepts, 0)[0]
         if self.is_upwards:
             size = len(self.figures)
             for index, total in enumerate(reading.totals):
                 places = range(size - total.places.stop, size - total.places.start)
-                reading.totals[index] = replace(total, row=self._turned(total.row), places=places)
+                reading.totals[index] = replace(total, row=self._mirror(total.row), places=places)
         return reading
 
-    def _turned(self, row: Candidate) -> Candidate:
+    def _mirror(self, row: Candidate) -> Candidate:
         return replace(row, place=len(self.figures) - 1 - row.place)
 
-    def _below_grand_total(self, rows: Sequence[Candidate], accepts: Accepts) -> Reading | None:
+    def _read_below_grand_total(self, rows: Sequence[Candidate], accepts: Accepts) -> Reading | None:
+        """Returns the reading in which the first row is the total of all below it, if that adds up."""
         reading, start, end, is_data = self._scan(rows[1:], accepts, 1)
-        total = self._total(rows[0], start, end, is_data, reading)
+        total = self._prove_total(rows[0], start, end, is_data, reading)
         if not (total and total.count > 1 and accepts(total)):
             return None
         reading.totals.append(total)
@@ -90,21 +95,32 @@ class Adder:
     def _scan(
         self, rows: Sequence[Candidate], accepts: Accepts, first: int
     ) -> tuple[Reading, _Point, _Point, NDArray[np.bool_]]:
-        """Also gives the points at which it began and ended, and which rows it took for data."""
-        reading, size = Reading(), len(self.figures)
+        """Goes through the rows from the place `first` on, and takes each that adds up for a total.
+
+        It returns the reading, the points at which it began and ended, and which rows it took for data.
+        """
+        reading = Reading()
+        size = len(self.figures)
         is_data = np.ones(size, dtype=bool)
         taken = np.zeros_like(self.running[0])  # the sums of the totals so far
 
         def point_at(place: int) -> _Point:
             return _Point(place, place - len(reading.totals), self.running[place] - taken)
 
+        def find_total(row: Candidate, starts: list[_Point]) -> tuple[int, Total | None]:
+            """Returns the index of the first start from which the row adds up, and the row as that total."""
+            end = point_at(row.place)
+            for index, start in enumerate(starts):
+                total = self._prove_total(row, start, end, is_data, reading)
+                if total and accepts(total):
+                    return index, total
+            return 0, None
+
         origin = point_at(first)
         starts = [origin]  # where the current group began, at each level of subtotals
-        after_miss: list[_Point] = []  # a subtotal that is wrong must not spoil the next
+        after_miss: list[_Point] = []  # A subtotal that is wrong must not spoil the next.
         for row in rows:
-            here = point_at(row.place)
-            tried = (self._total(row, start, here, is_data, reading) for start in [*starts, *after_miss])
-            level, total = next(((n, each) for n, each in enumerate(tried) if each and accepts(each)), (0, None))
+            level, total = find_total(row, [*starts, *after_miss])
             if total is None:
                 if row.mark >= RowMark.BARE:
                     after_miss = [point_at(row.place + 1)]
@@ -112,42 +128,54 @@ class Adder:
             reading.totals.append(total)
             is_data[row.place] = False
             taken = taken + self.values[row.place]
-            level = level if level < len(starts) else 0
-            starts = [point_at(row.place + 1)] * (level + 1) + (starts[level + 1 :] or [origin])
+            if level >= len(starts):  # It began after a miss.
+                level = 0
+            # A new group begins at the total's level and at each below. The level above the highest spans all rows.
+            higher_starts = starts[level + 1 :] or [origin]
+            starts = [point_at(row.place + 1)] * (level + 1) + higher_starts
             after_miss = []
         return reading, origin, point_at(size), is_data
 
-    def _total(
+    def _prove_total(
         self, row: Candidate, start: _Point, end: _Point, is_data: NDArray[np.bool_], reading: Reading
     ) -> Total | None:
-        """Gives it if every figure in the row is a sum of the rows between two points, or follows from their sums."""
-        count, own = end.count - start.count, self.figures.values[row.place]
+        """Returns the row as a total if each of its figures sums the rows between two points, or follows from them.
+
+        A figure follows if it is a ratio of the row's sums, a closing balance or a mean.
+        """
+        count = end.count - start.count
         if not count:
             return None
+        own = self.figures.values[row.place]
         errors = np.abs(own - (end.sums - start.sums))
-        is_sum = errors <= self._allowance(row, own, count)
+        is_sum = errors <= self._allowance_for(row, own, count)
         sums = own[is_sum & (own != 0)].tolist()
-        is_average = count > 1 and row.mark == RowMark.NAMED and labels.is_of_average(row.label)
+        is_named = row.mark == RowMark.NAMED
+        is_average = count > 1 and is_named and labels.is_of_average(row.label)
         if sums:
             reading.partial[row.line] = max(count, reading.partial.get(row.line, 0))
-        elif not (is_average or (row.mark == RowMark.NAMED and is_sum.any())):
+        elif not (is_average or (is_named and is_sum.any())):
             return None
         places = range(start.place, end.place)
         pairs = zip(own[is_sum].tolist(), errors[is_sum].tolist(), strict=True)
         is_precise = count > 1 and any(abs(value) >= PRECISION * max(error, step_of(value)) for value, error in pairs)
-        may_close = bool(sums) and (row.mark == RowMark.NAMED or (row.mark >= RowMark.WORDED and is_precise))
+        may_close = bool(sums) and (is_named or (row.mark >= RowMark.WORDED and is_precise))
         for column in np.flatnonzero(~is_sum & ~np.isnan(own)).tolist():
             if _is_ratio(own[column], sums):
                 continue
             if may_close and self._is_closing_balance(row, column, places, is_data):
                 continue
-            may_be_mean = row.mark == RowMark.NAMED or self.figures.are_rates[column] or len(sums) > 1
-            if not (may_be_mean and (sums or is_average) and self._is_mean(row, column, places, is_data, is_sum)):
-                return None
+            may_be_mean = is_named or self.figures.are_rates[column] or len(sums) > 1
+            if may_be_mean and (sums or is_average) and self._is_mean(row, column, places, is_data, is_sum):
+                continue
+            return None
         return Total(row, places, count, is_precise)
 
-    def _allowance(self, row: Candidate, own: Floats, count: int) -> Floats:
-        """A sheet sums its values before they are rounded for display. Whole numbers are seldom rounded ones."""
+    def _allowance_for(self, row: Candidate, own: Floats, count: int) -> Floats:
+        """Returns how far each of the row's figures may be off the sum of `count` rows.
+
+        A sheet sums its values before they are rounded for display. Whole numbers are seldom rounded ones.
+        """
         figures = self.figures
         rounding = figures.units * min((count + 1) / 2, math.sqrt(count + 1))
         are_rounded = (figures.units < 1) | figures.are_rates
@@ -155,7 +183,7 @@ class Adder:
             share = np.where(are_rounded, 1 / 50, 1 / PRECISION)
         else:
             share = np.where(are_rounded, 1 / PRECISION, 0)
-            share[figures.are_rates & (own == 100)] = 1 / 50  # shares of a whole, each of them rounded
+            share[figures.are_rates & (own == 100)] = 1 / 50  # It sums shares of a whole, each of them rounded.
         allowance: Floats = np.minimum(rounding, np.abs(own) * share) + figures.noise
         return allowance
 
@@ -170,11 +198,13 @@ class Adder:
     def _is_mean(
         self, row: Candidate, column: int, places: range, is_data: NDArray[np.bool_], is_sum: NDArray[np.bool_]
     ) -> bool:
-        """The mean may be weighted by any column that is summed."""
+        """Says whether the figure is the mean of its column, plain or weighted by any column that is summed."""
         rows = self.figures.values[places.start : places.stop][is_data[places.start : places.stop]]
         rows = np.nan_to_num(rows[~np.isnan(rows[:, column])])
         for weights in [np.ones(len(rows)), *rows[:, is_sum].T]:
-            if weights.sum() and _rounds_to(weights @ rows[:, column] / weights.sum(), self.values[row.place, column]):
+            if weights.sum() and _is_rounded_to(
+                weights @ rows[:, column] / weights.sum(), self.values[row.place, column]
+            ):
                 return True
         return False
 
@@ -183,16 +213,19 @@ def _is_ratio(value: float, sums: list[float]) -> bool:
     """Says whether it is a price, a share, a margin or a growth that two of the row's sums give."""
     for one, other in permutations(sums[:12], 2):
         ratios = (one / other, (one - other) / other, (other - one) / other)
-        if any(_rounds_to(ratio, value) or _rounds_to(ratio * 100, value) for ratio in ratios):
+        if any(_is_rounded_to(ratio, value) or _is_rounded_to(ratio * 100, value) for ratio in ratios):
             return True
     return False
 
 
-def _rounds_to(exact: float, shown: float) -> bool:
-    return bool(abs(exact - shown) <= min(min(step_of(shown), 1) * 0.6, abs(shown) / 20) + abs(shown) * 1e-12)
+def _is_rounded_to(exact: float, shown: float) -> bool:
+    """Says whether a value is shown as this figure: it is off by little more than half a last digit, and 5% at most."""
+    rounding = min(min(step_of(shown), 1) * 0.6, abs(shown) / 20)
+    noise = abs(shown) * 1e-12
+    return bool(abs(exact - shown) <= rounding + noise)
 
 
 def step_of(value: float) -> float:
-    """Gives what its last digit other than a zero is worth: 100 for 300, and 0.01 for 2.75."""
+    """Returns what its last digit other than a zero is worth: 100 for 300, and 0.01 for 2.75."""
     digits, exponent = f"{abs(value):.13e}".split("e")
     return 10.0 ** (int(exponent) - len(digits.rstrip("0")) + 2)

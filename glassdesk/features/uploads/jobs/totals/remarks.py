@@ -10,7 +10,7 @@ from glassdesk.core.i18n import _
 from glassdesk.features.uploads.jobs.columns.numbers import number_of
 from glassdesk.features.uploads.jobs.tables import headers
 from glassdesk.features.uploads.jobs.tables.cells import NOTHING
-from glassdesk.features.uploads.jobs.tables.grid import Notes, listed
+from glassdesk.features.uploads.jobs.tables.grid import Notes, join_numbers
 from glassdesk.features.uploads.jobs.totals.figures import Roles
 from glassdesk.features.uploads.jobs.totals.left_out import remove
 
@@ -21,7 +21,7 @@ _ANNOTATED = re.compile(r"^(?:[*©※]|# )|:(?:\s|$)|[：。]")
 Filled = dict[str, str]  # a row's cells that are not empty, by column
 
 
-def leave_out(
+def remove_remarks(
     db: duckdb.DuckDBPyConnection,
     roles: Roles,
     names: dict[str, str],
@@ -29,40 +29,60 @@ def leave_out(
     totals: Collection[int],
     notes: Notes,
 ) -> None:
-    """`set_off` has the lines that follow an empty row, and `totals` those that were proved to be totals."""
+    """Removes the rows that are plainly remarks, and raises a doubt on those that may be.
+
+    `set_off` has the lines that follow an empty row, and `totals` those that were proved to be totals.
+    """
     cells = [*roles.words, *roles.marks]
     if len(cells) < 2:
         return
-    last = db.execute(f"SELECT line, {', '.join(cells)} FROM cells ORDER BY line DESC LIMIT {TAIL_ROWS}").fetchall()
-    rows = {line: {cell: text for cell, text in zip(cells, row, strict=True) if text} for line, *row in reversed(last)}
+    rows = _read_last_rows(db, cells)
     records = [line for line, row in rows.items() if _is_record(row, roles)]
     if not records:
         return
     tail = [line for line in rows if line > records[-1]]
     first = db.execute("SELECT min(line) FROM cells").fetchall()[0][0]
-    # Where empty rows also part the records, one more proves nothing.
-    has_groups = any(first < line <= records[-1] and line not in totals for line in set_off)
-    breaks = [line for line in totals if line > records[-1]]
-    if not has_groups:
-        breaks += [line for line in set_off if line > records[-1]]
-    parted = [line for line in tail if breaks and line >= min(breaks)]
+    end = _find_end_of_table(first, records[-1], set_off, totals)
+    parted = [line for line in tail if end is not None and line >= end]
     above = [rows[line] for line in records]
-    # No row that stands above one that stays is below the table.
+    # Remarks are taken from the bottom up, since a row above one that stays is not below the table.
     remarks = list(takewhile(lambda line: _is_remark(rows[line], above), reversed(parted)))
     if remarks:
-        note = _("Left out, as remarks below the table: row %(rows)s.", rows=listed(remarks))
+        note = _("Left out, as remarks below the table: row %(rows)s.", rows=join_numbers(remarks))
         remove(db, remarks, names, notes, note)
-    captioned = [line for line in records[-5:] if line > first and _has_caption(rows[line])]
     staying = [line for line in tail if line not in remarks]
     doubtful = [line for line in staying if line in parted or _may_be_remark(rows[line], above)]
-    if len(captioned) < len(records[-5:]) - 1:
+    # A last record with a caption may be a remark too, if at least two others have none.
+    last_records = records[-5:]
+    captioned = [line for line in last_records if line > first and _has_caption(rows[line])]
+    if len(captioned) < len(last_records) - 1:
         doubtful += captioned
     if doubtful:
-        notes.doubt(_("Counted as data, but may be a remark below the table: row %(rows)s.", rows=listed(doubtful)))
+        notes.doubt(
+            _("Counted as data, but may be a remark below the table: row %(rows)s.", rows=join_numbers(doubtful))
+        )
+
+
+def _read_last_rows(db: duckdb.DuckDBPyConnection, cells: list[str]) -> dict[int, Filled]:
+    last = db.execute(f"SELECT line, {', '.join(cells)} FROM cells ORDER BY line DESC LIMIT {TAIL_ROWS}").fetchall()
+    rows = {}
+    for line, *texts in reversed(last):
+        rows[line] = {cell: text for cell, text in zip(cells, texts, strict=True) if text}
+    return rows
+
+
+def _find_end_of_table(first: int, last_record: int, set_off: Collection[int], totals: Collection[int]) -> int | None:
+    """Returns the first line below the records that is a total or follows an empty row, if there is one."""
+    breaks = [line for line in totals if line > last_record]
+    # Where empty rows also part the records, one more proves nothing.
+    has_groups = any(first < line <= last_record and line not in totals for line in set_off)
+    if not has_groups:
+        breaks += [line for line in set_off if line > last_record]
+    return min(breaks, default=None)
 
 
 def _is_record(row: Filled, roles: Roles) -> bool:
-    """A record has a figure or, in a table without any, several cells."""
+    """Says whether a row has a figure or, in a table without any, several cells."""
     if not roles.marks:
         return len(row) > 1 and not _has_caption(row)
     return any(number_of(text) for cell, text in row.items() if cell in roles.marks)

@@ -1,0 +1,1 @@
+"""These modules read the text of a document, page by page."""
