@@ -10,7 +10,7 @@ from glassdesk.core.uploads import Table
 from glassdesk.core.users import User
 from glassdesk.features.data.service import Databases
 from glassdesk.features.uploads import queries as uploads_queries
-from glassdesk.features.uploads.service import doubts_on
+from glassdesk.features.uploads.descriptions import doubts_on
 from glassdesk.store import masks
 from glassdesk.store.db.database import Database
 from glassdesk.text.sql import names_in
@@ -65,7 +65,7 @@ class SqlRunner:
             if str(error).startswith("Catalog Error: Table"):
                 raise _suggest_tables(error, tables, granted) from None
             raise
-        doubts = doubts_on(tables, sql, masker)
+        doubts = doubts_on(tables, names, masker)
         return QueryOutput(done.files["rows"], doubts | done.value)
 
 

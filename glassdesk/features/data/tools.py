@@ -12,7 +12,7 @@ from glassdesk.core.tools import Result
 from glassdesk.core.users import User
 from glassdesk.features.data.service import Databases, DatabaseSource
 from glassdesk.features.data.sql_runner import SqlRunner
-from glassdesk.features.uploads.service import describe
+from glassdesk.features.uploads.descriptions import describe
 from glassdesk.store import masks
 from glassdesk.store.db.database import Database
 from glassdesk.toolbox import results

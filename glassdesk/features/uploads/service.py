@@ -5,9 +5,7 @@ import hashlib
 import mimetypes
 import re
 import unicodedata
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from glassdesk.core.builtin_servers import UPLOADS
 from glassdesk.core.cleaning import storable
@@ -15,7 +13,7 @@ from glassdesk.core.context import CallContext
 from glassdesk.core.errors import GlassdeskError, Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import File
-from glassdesk.core.uploads import MAX_UPLOAD_BYTES, Contents, Spelling, Table, kind_of
+from glassdesk.core.uploads import MAX_UPLOAD_BYTES, Contents, Spelling, kind_of
 from glassdesk.core.users import User
 from glassdesk.features.uploads import queries
 from glassdesk.features.uploads.queries import NumberedPage
@@ -23,13 +21,10 @@ from glassdesk.gate.request import Call
 from glassdesk.store import files
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.files import FileRow, UploadRow
-from glassdesk.text.masking.masker import Masker
-from glassdesk.text.masking.masks import MASK
 from glassdesk.toolbox.jobs.runner import Jobs
 
 READING_JOB = "glassdesk.features.uploads.jobs.reading"
 READING_SECONDS = 120
-MAX_DOUBTS = 20
 
 # With this, the file alone decides how its numbers and dates are read.
 _NO_SPELLING = Spelling()
@@ -128,43 +123,3 @@ def _as_file_name(name: str) -> str:
     base_name = re.split(r"[/\\]", path)[-1]
     printable = "".join(sign for sign in base_name if sign.isprintable())
     return printable.strip()[-150:] or "file"
-
-
-def describe(table: Table, masker: Masker) -> dict[str, Any]:
-    """Describes a table for a model. Its first row is keyed by the columns' names, so a masked column stays masked."""
-    description: dict[str, Any] = {
-        "table": table.name,
-        "rows": table.rows,
-        "columns": ", ".join(f"{name} {type}" for name, type in zip(table.columns, table.types, strict=True)),
-        "first_row": dict(zip(table.columns, table.example, strict=False)),
-    }
-    if table.notes:
-        description["notes"] = [_mask_quotes(note, table, masker) for note in table.notes]
-    return description
-
-
-def _mask_quotes(note: str, table: Table, masker: Masker) -> str:
-    """Masks what a note quotes from a secret column. A note that quotes a cell begins with the name of its column."""
-    column = max((name for name in table.columns if note.startswith(name)), key=len, default="")
-    if masker.rules.names.secrecy(column) == "plain":
-        return note
-    return re.sub(r'(?s)["“「].*["”」]', MASK, note)
-
-
-def doubts_on(tables: Iterable[Table], sql: str, masker: Masker) -> dict[str, str]:
-    """Returns what a query's result must say of the tables and columns that it names, or nothing."""
-    words = set(re.split(r"""[\s"'.,;:()\[\]*/+=<>!|%-]+""", sql.lower()))
-    takes_all_columns = "select" not in words or "columns" in words or re.search(r"(?<!\()\*", sql)
-    doubts = []
-    for table in tables:
-        if table.name not in words:
-            continue
-        for doubt in table.doubts:
-            if not doubt.column or doubt.column in words or takes_all_columns:
-                doubts.append(f"{table.name}: {_mask_quotes(doubt.text, table, masker)}")
-    if not doubts:
-        return {}
-    lines = [" ".join(doubt.split()) for doubt in doubts[:MAX_DOUBTS]]  # A quoted cell may hold a line break.
-    if len(doubts) > MAX_DOUBTS:
-        lines.append(_("Further doubts, which the file's own step lists: %(n)d.", n=len(doubts) - MAX_DOUBTS))
-    return {"doubts": "\n".join(lines)}

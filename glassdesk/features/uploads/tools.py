@@ -9,8 +9,9 @@ from glassdesk.core.context import CallContext
 from glassdesk.core.tools import File, Result
 from glassdesk.core.uploads import Spelling, Table
 from glassdesk.features.uploads import queries
+from glassdesk.features.uploads.descriptions import describe
 from glassdesk.features.uploads.queries import NumberedPage
-from glassdesk.features.uploads.service import Uploads, describe
+from glassdesk.features.uploads.service import Uploads
 from glassdesk.store import masks
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.files import UploadRow

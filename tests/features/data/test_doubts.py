@@ -2,7 +2,7 @@
 
 import json
 
-from glassdesk.features.uploads.service import MAX_DOUBTS
+from glassdesk.features.uploads.descriptions import MAX_DOUBTS
 from glassdesk.store.tables.files import UploadRow
 from glassdesk.web.views.outputs import outputs_of
 from tests.runtime.test_business import upload, use
