@@ -1,1 +1,1 @@
-"""The session manager: runs, threads and accounts."""
+"""The runtime holds the session manager, which is `Sessions`, with its runs, and the accounts and assistants."""

@@ -1,4 +1,4 @@
-"""Who may come in: passwords, sign-ins, API tokens and the first admin's link."""
+"""Decides who may come in, by passwords, sign-ins, API tokens and the first admin's link."""
 
 import asyncio
 import hashlib
@@ -22,15 +22,20 @@ from glassdesk.store.accounts import CredentialKind, TokenKind
 from glassdesk.store.db.database import Database
 
 SIGN_IN_LIFE = timedelta(days=14)
-# Short, since only a new sign-in shows that the provider has removed someone, or changed their groups.
+# This is short, since only a new sign-in shows that the provider has removed someone, or changed their groups.
 PROVIDER_SIGN_IN_LIFE = timedelta(hours=12)
 LINK_LIFE = timedelta(days=1)
 PASSWORD_LENGTHS = range(8, 1025)
-# Wrong passwords in the window: for one name from one address, and for either alone.
-THROTTLE_WINDOW, MOST_TRIES, MOST_SHARED_TRIES = timedelta(minutes=5), 5, 50
+THROTTLE_WINDOW = timedelta(minutes=5)
+# One name can have this many wrong passwords from one address in the window.
+MOST_TRIES = 5
+# One name from any address, or one address with any name, can have this many.
+MOST_SHARED_TRIES = 50
 
 
 class Token(NamedTuple):
+    """This describes an API token. Its id is its digest, since the token itself is never stored."""
+
     id: str
     created_at: datetime
     kind: str
@@ -48,29 +53,35 @@ def check_password(password: str) -> None:
 
 class Accounts:
     def __init__(self, db: Database) -> None:
-        # Fires when someone may have lost access, so that open connections check theirs.
+        # This fires when someone may have lost access, so that open connections check theirs.
         self.changes = db.bus.signal("accounts")
         self._db = db
         self._hasher = PasswordHasher()
         self._hashing = asyncio.Semaphore(2)  # each takes 64 MB
 
     async def holder(self, token: str, *kinds: CredentialKind) -> User | None:
+        """Returns the user whose token this is, if it is valid and of one of the given kinds."""
         return await self._db.run(accounts.holder, digest(token), kinds)
 
     async def holders(self, tokens: Iterable[str], *kinds: CredentialKind) -> dict[str, User]:
+        """Returns the user of each token that is valid, by that token."""
         by_digest = {digest(token): token for token in tokens}
         found = await self._db.run(accounts.holders, list(by_digest), kinds)
         return {by_digest[each]: user for each, user in found.items()}
 
     async def sign_in(self, name: str, password: str, address: str) -> str:
+        """Checks a password, and returns the token of a new browser sign-in."""
         user = await self.verify(name, password, address)
         return await self._grant(user, "browser", SIGN_IN_LIFE, user.makers)
 
     async def sign_in_from_provider(self, subject: str, name: str, role: Role | None, groups: Iterable[str]) -> str:
-        """The first time makes the user. Each time sets their groups, and their role if one is given."""
+        """Signs in someone for whom the identity provider vouches, and returns the sign-in's token.
+
+        The first time makes the user. Each time sets their groups, and their role if one is given.
+        """
         name = re.sub(r"[^\w.@+-]+", "-", name).strip(".@+-")[:90] or "user"
         with acting_as(PROVIDER):
-            user = await self._db.run(accounts.from_provider, subject, name, role, _group_names(groups))
+            user = await self._db.run(accounts.from_provider, subject, name, role, _clean_group_names(groups))
         self.changes.notify()
         if user.disabled:
             raise Forbidden(_("%(name)s is disabled: an admin can enable them under Admin, Users.", name=user.name))
@@ -81,11 +92,18 @@ class Accounts:
         self.changes.notify()
 
     async def verify(self, name: str, password: str, address: str) -> User:
+        """Returns the user with this name and password. Tries are limited, by name and by network address."""
         name = name.strip().lower()[:100]
-        if not await self._db.run(accounts.try_password, name, address, THROTTLE_WINDOW, MOST_TRIES, MOST_SHARED_TRIES):
+        may_try = await self._db.run(
+            accounts.try_password, name, address, THROTTLE_WINDOW, MOST_TRIES, MOST_SHARED_TRIES
+        )
+        if not may_try:
             raise TooFast(_("Too many wrong passwords: wait five minutes and try again."))
         row = await self._db.run(accounts.find, name)
-        if not await self._matches(row.password_hash if row else None, password) or row is None or row.disabled:
+        password_hash = row.password_hash if row else None
+        # The password is hashed for an unknown or disabled user too, so that each refusal takes as long.
+        is_right = await self._is_right_password(password_hash, password)
+        if not is_right or row is None or row.disabled:
             raise NotSignedIn(_("The name or the password is wrong."))
         await self._db.run(accounts.forget_tries, name)
         return replace(accounts.as_user(row), makers=makers_in(row.password_makers))
@@ -97,18 +115,21 @@ class Accounts:
         return accounts.as_user(await self._db.run(accounts.named, name))
 
     async def audience(self, users: Iterable[str], groups: Iterable[str]) -> Audience:
-        """A user must exist. A group may have no member yet."""
+        """Makes an audience from names that an admin has given. A user must exist, but a group may be empty."""
         try:
             names = [(await self.named(name.strip())).name for name in users if name.strip()]
         except NotFound as error:
             raise Invalid(str(error)) from None
-        return Audience(sorted(set(names)), sorted({group.strip() for group in groups} - {""}))
+        group_names = {group.strip() for group in groups} - {""}
+        return Audience(sorted(set(names)), sorted(group_names))
 
     async def create(self, name: str, role: Role, password: str | None = None, groups: Iterable[str] = ()) -> User:
         if not re.fullmatch(r"\w[\w.@+-]{0,99}", name):
             raise Invalid(_("A name has up to 100 letters, digits or the marks . @ + - _ and no spaces."))
-        password_hash = None if password is None else await self._hash(password)
-        return await self._db.run(accounts.add, name, role, password_hash, _group_names(groups))
+        password_hash = None
+        if password is not None:
+            password_hash = await self._hash(password)
+        return await self._db.run(accounts.add, name, role, password_hash, _clean_group_names(groups))
 
     async def change(
         self,
@@ -117,28 +138,29 @@ class Accounts:
         groups: Iterable[str] | None = None,
         disabled: bool | None = None,
     ) -> User:
-        fields: dict[str, Any] = {
-            "role": role,
-            "groups": groups and _group_names(groups),
-            "disabled": disabled,
-        }
-        user = await self._db.run(
-            accounts.change, name, {key: value for key, value in fields.items() if value is not None}
-        )
+        """Changes those of a user's fields that are given. Disabling them ends their browser sign-ins."""
+        fields: dict[str, Any] = {}
+        if role is not None:
+            fields["role"] = role
+        if groups is not None:
+            fields["groups"] = _clean_group_names(groups)
+        if disabled is not None:
+            fields["disabled"] = disabled
+        user = await self._db.run(accounts.change, name, fields)
         if disabled:
             await self._db.run(accounts.revoke_all, "browser", user.id)
         self.changes.notify()
         return user
 
     async def note_browser(self, user: User, timezone: str, language: str) -> None:
-        """For their schedules."""
+        """Stores the browser's language and time zone, for work that is done while the user is away."""
         if language != user.language:
             await self._db.run(accounts.set_own, user.id, language=language)
         if timezone != user.timezone and timezone in await asyncio.to_thread(zones):
             await self._db.run(accounts.set_own, user.id, timezone=timezone)
 
     async def set_password(self, name: str, password: str, keep_sign_in: str = "", revoke_tokens: bool = False) -> None:
-        """Signs the user out everywhere else."""
+        """Sets a password, and ends every sign-in of the user but `keep_sign_in`."""
         await self._db.run(accounts.set_password, name, await self._hash(password), digest(keep_sign_in), revoke_tokens)
         self.changes.notify()
 
@@ -157,20 +179,24 @@ class Accounts:
         self.changes.notify()
 
     async def first_admin(self) -> User:
-        """The longest-serving admin. An install without one gets the user `admin`, with no password."""
+        """Returns the longest-serving admin. An install without one gets the user `admin`, with no password."""
         with acting_as(SYSTEM):
             return await self._db.run(accounts.first_admin)
 
     async def use_admin_token(self, token: str | None) -> None:
         """Makes the token in the settings, and no earlier one, a token of the user `admin`."""
-        await self._db.run(accounts.set_admin_token, token and digest(token))
+        token_digest = digest(token) if token else None
+        await self._db.run(accounts.set_admin_token, token_digest)
 
     async def setup_link(self) -> str | None:
-        """A new one-time link's token, for as long as no admin could sign in with a password."""
+        """Returns the token of a new one-time link, or None if an admin has another way to sign in."""
         token = secrets.token_urlsafe(32)
-        return token if await self._db.run(accounts.offer_link, digest(token), LINK_LIFE) else None
+        if await self._db.run(accounts.offer_link, digest(token), LINK_LIFE):
+            return token
+        return None
 
     async def use_link(self, token: str) -> str:
+        """Uses up a one-time link, and returns the token of a sign-in as the first admin."""
         if not await self._db.run(accounts.use_link, digest(token)):
             raise NotFound(_("This link has been used or has expired: sign in, or restart Glassdesk for a new one."))
         return await self._grant(await self.first_admin(), "browser", SIGN_IN_LIFE)
@@ -178,6 +204,7 @@ class Accounts:
     async def _grant(
         self, user: User, kind: CredentialKind, life: timedelta | None, makers: Sequence[Maker] = ()
     ) -> str:
+        """Makes a token, stores its digest, and returns it."""
         token = f"gd_{secrets.token_urlsafe(32)}"
         await self._db.run(accounts.grant, user.id, kind, digest(token), life, makers)
         return token
@@ -187,7 +214,7 @@ class Accounts:
         async with self._hashing:
             return await asyncio.to_thread(self._hasher.hash, password)
 
-    async def _matches(self, password_hash: str | None, password: str) -> bool:
+    async def _is_right_password(self, password_hash: str | None, password: str) -> bool:
         async with self._hashing:
             if password_hash is None:  # take as long as for a real user, so that timing gives no name away
                 await asyncio.to_thread(self._hasher.hash, password)
@@ -198,7 +225,7 @@ class Accounts:
                 return False
 
 
-def _group_names(groups: Iterable[str]) -> list[str]:
+def _clean_group_names(groups: Iterable[str]) -> list[str]:
     names = sorted({" ".join(group.split()) for group in groups} - {""})
     if len(names) > 100 or any(len(name) > 100 for name in names):
         raise Invalid(_("A user can be in 100 groups, each with a name of up to 100 characters."))

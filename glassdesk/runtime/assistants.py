@@ -1,4 +1,4 @@
-"""All assistants: those of the files, and those that admins have made or changed."""
+"""Holds all assistants: those of the files, and those that admins have made or changed."""
 
 from collections.abc import Mapping
 
@@ -14,7 +14,10 @@ from glassdesk.store.tables.automations import AssistantRow
 
 class Assistants:
     def __init__(self, db: Database, of_files: Mapping[str, Assistant], changes: Signal) -> None:
-        self._db, self.of_files, self._changes = db, of_files, changes
+        self._db = db
+        self._changes = changes
+        self.of_files = of_files
+        # Admins have made these. One with the name of a file's assistant takes its place.
         self.made: dict[str, Assistant] = {}
         self.all = dict(of_files)
 
@@ -24,13 +27,15 @@ class Assistants:
         return self.all[name]
 
     async def load(self) -> None:
+        """Reads the admins' assistants again. In `all`, the default one comes first, and the rest by name."""
         rows = await self._db.run(lambda session: session.exec(select(AssistantRow)).all())
         self.made = {row.name: Assistant(**row.fields) for row in rows}
         every = {**self.of_files, **self.made}
-        self.all = {name: every[name] for name in sorted(every, key=lambda name: (name != DEFAULT_ASSISTANT, name))}
+        names = sorted(every, key=lambda name: (name != DEFAULT_ASSISTANT, name))
+        self.all = {name: every[name] for name in names}
 
     async def save(self, assistant: Assistant) -> None:
-        """It takes the place of a file's that has its name."""
+        """Stores an assistant, in the place of any that has its name."""
         row = AssistantRow(name=assistant.name, fields=assistant.model_dump())
         await self._db.run(lambda session: session.merge(row))
         await self.load()

@@ -1,4 +1,4 @@
-"""A chat whose assistant has been deleted goes on with the default one."""
+"""Lets a chat whose assistant has been deleted go on with the default one."""
 
 import glob
 
@@ -10,14 +10,14 @@ from glassdesk.store.records import RunRecord
 
 
 def tools_used_in(record: RunRecord) -> list[str]:
-    """Names the tools that the run's assistant is known to have had. Its own list went with it."""
-    asked = record.messages[0].id
-    chosen = [step for step in record.tool_steps if step.message_id != asked]
+    """Names the tools that the run's assistant is known to have had. Its own list was deleted with it."""
+    users_message_id = record.messages[0].id
+    chosen = [step for step in record.tool_steps if step.message_id != users_message_id]
     admitted = [step for step in chosen if step.approval or step.status in SUCCEEDED]
     return [glob.escape(f"{step.server}.{step.tool}") for step in admitted]
 
 
-def chat_notice(deleted: str, default: Assistant) -> str:
+def notice_for_chat(deleted: str, default: Assistant) -> str:
     return _(
         "The assistant %(deleted)s has been deleted. This chat goes on with %(default)s, which may have more tools.",
         deleted=label(deleted),
@@ -25,7 +25,7 @@ def chat_notice(deleted: str, default: Assistant) -> str:
     )
 
 
-def run_notice(deleted: str, default: Assistant) -> str:
+def notice_for_run(deleted: str, default: Assistant) -> str:
     return _(
         "The assistant %(deleted)s has been deleted. %(default)s finishes this answer with only the tools used so far.",
         deleted=label(deleted),

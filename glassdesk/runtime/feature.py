@@ -13,20 +13,24 @@ from glassdesk.store.records import RunRecord
 from glassdesk.store.tables.runs import RunRow
 from glassdesk.toolbox.builtin import Builtin
 
-# It is given the run and the user's message, before the model is.
+# This hook is given the run and the user's message, before the model is.
 BeforeTurn = Callable[[RunContext, str], Awaitable[None]]
-# It runs in the background until it returns, or until Glassdesk stops.
+# A task runs in the background until it returns, or until Glassdesk stops.
 Task = Callable[[], Coroutine[Any, Any, None]]
+# This does some of a run's work. The record is as it was when the run started, or was taken up again.
+RunWork = Callable[[RunRecord, RunContext], Awaitable[None]]
 
 
 @dataclass(frozen=True)
 class RunKind:
-    """A kind of run does work that is neither a chat nor a single call."""
+    """A kind of run says what its runs do. Chats and single calls are kinds too, and features add others."""
 
-    # Tells whether a stored run is of this kind.
+    # This tells whether a stored run is of this kind.
     matches: Callable[[RunRow], bool]
-    # It is called when the run starts, and again after each restart, so it must repeat nothing that it has done.
-    work: Callable[[RunRecord, RunContext], Awaitable[None]]
+    # This is called when the run starts, and again after each restart, so it must repeat nothing that it has done.
+    work: RunWork
+    # This is called once, before the first `work`. After a restart the gate ends the steps that it has left open.
+    opening: RunWork | None = None
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class Cleanup:
 
     name: str
     keep_days: float | None
-    # Deletes what is older than the given time, and returns how much that was.
+    # This deletes what is older than the given time, and returns how much that was.
     remove_older: Callable[[datetime], Awaitable[int]]
 
 
@@ -66,6 +70,8 @@ class TimedJobs(Protocol):
 
 @dataclass(frozen=True)
 class Feature:
+    """A feature is a plain record of what one package under `features/` adds to the kernel."""
+
     # Routes and later features ask for these by their type.
     services: Sequence[object] = ()
     tools: Sequence[Builtin] = ()

@@ -13,48 +13,58 @@ from glassdesk.store.db.database import Database
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.text.figures import Figure, sourced, sourced_for_sure
 
+# These match where a value begins or ends without being part of a longer word or number.
 _BEGINS = re.compile(r"(?<![0-9A-Za-z])(?<![0-9][-.,:])")
 _ENDS = re.compile(r"(?![0-9A-Za-z]|[-.,:][0-9])")
 
 
-async def figures_of(ctx: RunContext, db: Database) -> list[Sourced]:
-    """An answer that used no tool has none: it claims no source. No more of the thread is read than they need."""
-    steps, texts = ctx.feed.steps, [event for event in ctx.feed.events if isinstance(event, Text)]
-    if not (texts and any(step.kind == "tool" for step in steps)):
+async def check_figures(ctx: RunContext, db: Database) -> list[Sourced]:
+    """Returns the figures of the run's last message, each with its source if it has one.
+
+    An answer that used no tool gets none, since it claims no source. No more of the thread is read than is needed.
+    """
+    steps = ctx.feed.steps
+    texts = [event for event in ctx.feed.events if isinstance(event, Text)]
+    if not texts or not any(step.kind == "tool" for step in steps):
         return []
     answer = "".join(event.text for event in texts if event.message_id == texts[-1].message_id)
     figures, is_sure = await asyncio.to_thread(lambda: sourced_for_sure(answer, _results_of(steps)))
     if not is_sure:
         recent, _earlier = await db.run(records.recent, ctx.user.id, ctx.thread_id)
-        figures = await asyncio.to_thread(_against, answer, recent)
+        figures = await asyncio.to_thread(_check_against, answer, recent)
         if recent[0].run.summary and not all(figure.source for figure in figures):
             thread = await db.run(records.of_thread, ctx.user.id, ctx.thread_id)
-            figures = await asyncio.to_thread(_against, answer, thread)
+            figures = await asyncio.to_thread(_check_against, answer, thread)
     return [Sourced.model_validate(figure) for figure in figures]
 
 
-def _against(answer: str, thread: Sequence[records.RunRecord]) -> list[Figure]:
+def _check_against(answer: str, thread: Sequence[records.RunRecord]) -> list[Figure]:
     results = _results_of(step for record in thread for step in record.steps)
-    return sourced(answer, [*results, *(("user", record.messages[0].text) for record in thread)])
+    messages = [("user", record.messages[0].text) for record in thread]
+    return sourced(answer, results + messages)
 
 
 def _results_of(steps: Iterable[Step | StepRow]) -> list[tuple[str, str]]:
-    """The latest first."""
-    return [(step.id, _vouched_for(step)) for step in steps if records.is_source(step)][::-1]
+    """Returns the id and the text of each step that can be a source, the latest first."""
+    return [(step.id, _text_to_trust(step)) for step in steps if records.is_source(step)][::-1]
 
 
-def _vouched_for(step: Step | StepRow) -> str:
-    """A failed call that repeats its arguments ("There is no order ORD-7") is no source for them."""
+def _text_to_trust(step: Step | StepRow) -> str:
+    """Returns a step's result. A failed call that repeats its arguments ("No order ORD-7") is no source for them."""
     text = step.result or ""
     if step.status not in ("ok", "cached"):
-        for value in sorted(set(map(str, leaves(step.arguments))), key=lambda value: (-len(value), value)):
-            text = _without(value, text)
+        values = {str(leaf) for leaf in leaves(step.arguments)}
+        longest_first = sorted(values, key=lambda value: (-len(value), value))
+        for value in longest_first:
+            text = _remove_value(value, text)
     return text
 
 
-def _without(value: str, text: str) -> str:
+def _remove_value(value: str, text: str) -> str:
     """Takes the value out wherever it stands by itself, and not within a longer word or number."""
-    pieces, done, start = [], 0, text.find(value)
+    pieces = []
+    done = 0
+    start = text.find(value)
     while start >= 0:
         end = start + len(value)
         if _BEGINS.match(text, start) and _ENDS.match(text, end):

@@ -1,4 +1,4 @@
-"""What Glassdesk itself, not the model, says in a chat."""
+"""Words the notices with which Glassdesk itself, and not the model, says what is unavailable."""
 
 from glassdesk.agent.tool_selector import are_many
 from glassdesk.core.i18n import _
@@ -18,7 +18,8 @@ def absence_of(server: Server) -> str:
     return _("%(server)s is still connecting.", server=name)
 
 
-def absences_for(user: User, toolbox: Toolbox, embeddings: Embeddings) -> str:
+def describe_absences(user: User, toolbox: Toolbox, embeddings: Embeddings) -> str:
+    """Says which of the user's servers, and whether the search by meaning, cannot be used. It is mostly empty."""
     sentences = [absence_of(server) for server in toolbox.unavailable(user)]
     if embeddings.is_absent and are_many(toolbox.tools(user)):
         sentences.append(embeddings.caveat)

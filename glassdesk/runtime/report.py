@@ -1,4 +1,4 @@
-"""A run as programs see it."""
+"""Reports a run in the form that programs get."""
 
 from typing import Literal
 
@@ -31,7 +31,7 @@ def report_of(record: RunRecord) -> RunReport:
     return RunReport(
         id=run.id,
         thread_id=run.thread_id,
-        status=run.ending or ("waiting" if any(step.status == "waiting" for step in record.steps) else "running"),
+        status=_status_of(record),
         mode=run.mode,
         answer=record.answer,
         error=run.error,
@@ -42,3 +42,11 @@ def report_of(record: RunRecord) -> RunReport:
         usage=Usage.model_validate(run),
         trace_id=run.trace_id,
     )
+
+
+def _status_of(record: RunRecord) -> Literal["running", "waiting"] | Ending:
+    if record.run.ending:
+        return record.run.ending
+    if any(step.status == "waiting" for step in record.steps):
+        return "waiting"
+    return "running"

@@ -18,10 +18,11 @@ def is_wanted(cleanups: Sequence[Cleanup]) -> bool:
 
 
 async def apply(cleanups: Sequence[Cleanup]) -> None:
+    """Runs each cleanup whose setting limits how long its data is kept."""
     removed = dict.fromkeys((cleanup.name for cleanup in cleanups), 0)
     for cleanup in cleanups:
         if cleanup.keep_days:
-            removed[cleanup.name] = await cleanup.remove_older(now() - timedelta(cleanup.keep_days))
+            removed[cleanup.name] = await cleanup.remove_older(now() - timedelta(days=cleanup.keep_days))
     if any(removed.values()):
         log.info("Old data deleted", extra=removed)
 

@@ -18,9 +18,10 @@ from glassdesk.inference.embeddings import Embeddings, for_english
 from glassdesk.inference.models import Models
 from glassdesk.runtime.accounts import Accounts
 from glassdesk.runtime.assistants import Assistants
+from glassdesk.runtime.chats import Chats
 from glassdesk.runtime.cluster.durable_jobs import DurableJobs
-from glassdesk.runtime.cluster.lease import leasing
-from glassdesk.runtime.cluster.remote_feed import Relay
+from glassdesk.runtime.cluster.lease import hold_lease
+from glassdesk.runtime.cluster.remote_feed import FeedRelay
 from glassdesk.runtime.feature import Cleanup, Feature, Task, TimedJobs
 from glassdesk.runtime.retention import in_batches
 from glassdesk.runtime.sessions import Sessions
@@ -39,7 +40,8 @@ from glassdesk.toolbox.toolbox import Toolbox
 
 Service = TypeVar("Service")
 
-LOOK_SECONDS = 5
+# A change that another process makes without a signal is found within this time.
+POLL_SECONDS = 5
 
 
 def _mask_server_config(config: State) -> State:
@@ -47,11 +49,13 @@ def _mask_server_config(config: State) -> State:
 
 
 class Runtime:
+    """The runtime holds the one instance of each part of the kernel, and what the features have added."""
+
     def __init__(self, settings: Settings, slots: Slots) -> None:
         self.settings = settings
         self.is_draining = False
         self.db = Database(settings, _mask_server_config)
-        # It fires when a server's or the model's health changes, or anything else that open pages show.
+        # This fires when a server's or the model's health changes, or anything else that open pages show.
         self.changes = self.db.bus.signal("changes")
         self.accounts = Accounts(self.db)
         self.models = Models(self.db, settings, self.changes)
@@ -64,13 +68,14 @@ class Runtime:
         self.assistants = Assistants(self.db, self.library.assistants, self.changes)
         chat = ChatAgent(self.db, self.gate, self.toolbox, self.models, self.search, settings.recent_messages)
         self.warm_up = WarmUp(chat, self.assistants, self.models, self.toolbox)
-        self.sessions = Sessions(settings, self.db, self.gate, self.toolbox, self.embeddings, self.assistants, chat)
-        self._relay = Relay(self.db.bus, self.sessions.live)
+        self._chats = Chats(self.db, self.gate, self.toolbox, self.embeddings, self.assistants, chat)
+        self.sessions = Sessions(settings, self.db, self.gate, self.toolbox, self.assistants, self._chats)
+        self._relay = FeedRelay(self.db.bus, self.sessions.live)
 
         self.cleanups = [Cleanup("chats", settings.keep_chats_days, in_batches(self.db, threads.remove_older))]
         self._timed_jobs: list[TimedJobs] = []
         self._tasks: list[Task] = []
-        self._server_tasks: list[Task] = [self._keep_up, self._keep_searchable]
+        self._server_tasks: list[Task] = [self._follow_other_processes, self._keep_searchable]
         for_routes = (
             settings,
             self.db,
@@ -88,13 +93,14 @@ class Runtime:
         self._services |= {type(service): service for service in feature.services}
         self.toolbox.build_in(feature.tools)
         self.sessions.kinds += feature.run_kinds
-        self.sessions.before_turn += feature.before_turn
+        self._chats.before_turn += feature.before_turn
         self.cleanups += feature.cleanups
         self._timed_jobs += feature.jobs
         self._tasks += feature.tasks
         self._server_tasks += feature.server_tasks
 
     def service(self, kind: type[Service]) -> Service:
+        """Returns the service of a type, from the kernel or from a feature."""
         if kind not in self._services:
             raise LookupError(f"No feature that has been added so far provides {kind.__name__}: see wiring.py.")
         return cast(Service, self._services[kind])
@@ -108,13 +114,13 @@ class Runtime:
             await self.db.migrate()
             await stack.enter_async_context(self.db.bus.running())
             await self.assistants.load()
-            stack.push_async_callback(stop, *_start(self._tasks))
+            stack.push_async_callback(stop, *_start_tasks(self._tasks))
             stack.push_async_callback(self.search.close)
             for part in (self.models, self.toolbox):
                 stack.push_async_callback(part.close)
                 await part.start()
             if self.db.is_shared:
-                await stack.enter_async_context(leasing(self.db, self.sessions.live))
+                await stack.enter_async_context(hold_lease(self.db, self.sessions.live))
             stack.push_async_callback(self.sessions.suspend)
             yield self
 
@@ -130,12 +136,14 @@ class Runtime:
             token = self.settings.admin_token
             await self.accounts.use_admin_token(token.get_secret_value() if token else None)
             await self.sessions.resume_open_runs()
-            stack.push_async_callback(self.warm_up.stop)
             await self.warm_up.start()
-            stack.push_async_callback(stop, *_start(self._server_tasks))
-            yield self
+            tasks = _start_tasks(self._server_tasks)
+            try:
+                yield self
+            finally:
+                await asyncio.gather(self.warm_up.stop(), stop(*tasks))
 
-    async def _keep_up(self) -> None:
+    async def _follow_other_processes(self) -> None:
         """Takes in what other processes change."""
         while True:
             changed = self.changes.next()
@@ -144,19 +152,21 @@ class Runtime:
                 if self.db.is_shared:
                     await self.assistants.load()
                     await self.models.load()
-                    if await self.db.run(verifying.unrecorded_gap):  # which this replica alone may be able to see
+                    # This replica may be the only one that can see a gap in the audit log.
+                    if await self.db.run(verifying.unrecorded_gap):
                         await self.db.run(chain.compare_with_mark)
-            await self.changes.until(changed, LOOK_SECONDS)
+            await self.changes.until(changed, POLL_SECONDS)
 
     async def _keep_searchable(self) -> None:
         """Embeds the tools before anyone waits for that, if there are enough of them to search."""
         while True:
             changed = self.changes.next()
             with suppress(StorageError):
-                if are_many(tools := [tool for tool in self.toolbox.tools(None) if tool.for_model]):
+                tools = [tool for tool in self.toolbox.tools(None) if tool.for_model]
+                if are_many(tools):
                     await self.search.prepare([tool for tool in tools if not tool.is_builtin])
             await self.changes.until(changed)
 
 
-def _start(tasks: list[Task]) -> list[asyncio.Task[None]]:
+def _start_tasks(tasks: list[Task]) -> list[asyncio.Task[None]]:
     return [asyncio.create_task(task()) for task in tasks]

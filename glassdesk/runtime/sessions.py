@@ -1,37 +1,34 @@
-"""The session manager: each user's threads, and the one run at a time in each."""
+"""Holds the session manager, which starts, resumes, reads and stops runs. A thread has one open run at a time.
+
+What a run does is up to its kind: see `chats.py`, `single_calls.py`, and the features' `RunKind`s.
+"""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import dropwhile
 from typing import Any
 
-from glassdesk.agent.assistants import DEFAULT_ASSISTANT, Assistant
-from glassdesk.agent.chat import ChatAgent
-from glassdesk.agent.desk_tools import SERVER as DESK
 from glassdesk.core.cleaning import storable
 from glassdesk.core.concurrency import Signal, uninterrupted
-from glassdesk.core.context import SCHEDULE, Agent, Clock, Mode, RunContext
+from glassdesk.core.context import Agent, Clock, Mode, RunContext
 from glassdesk.core.errors import Conflict, Forbidden, Invalid, NotFound, StorageError, TooLarge
 from glassdesk.core.events import Event, RunEnded
 from glassdesk.core.feed import Feed
 from glassdesk.core.i18n import _, language
 from glassdesk.core.settings import Settings
-from glassdesk.core.steps import SUCCEEDED
 from glassdesk.core.tools import title
 from glassdesk.core.users import User, makers_in
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.request import Call
-from glassdesk.inference.embeddings import Embeddings
-from glassdesk.runtime import deleted_assistants
 from glassdesk.runtime.assistants import Assistants
+from glassdesk.runtime.chats import Chats, is_chat
 from glassdesk.runtime.cluster.remote_feed import STOP, RemoteFeed
-from glassdesk.runtime.feature import BeforeTurn, RunKind
-from glassdesk.runtime.notices import absences_for
+from glassdesk.runtime.feature import RunKind
 from glassdesk.runtime.report import RunReport, report_of
 from glassdesk.runtime.run import Run
+from glassdesk.runtime.single_calls import SINGLE_CALL, single_call_kind
 from glassdesk.store import accounts, records, runs, threads
 from glassdesk.store.db.database import Database
 from glassdesk.store.publishing import notify
@@ -53,34 +50,24 @@ def too_many_attached() -> str:
     return _("A message takes at most %(n)d attachments: remove some.", n=MAX_ATTACHED)
 
 
-def _new_run(user: User, id: str | None, thread_id: str | None, **columns: Any) -> RunRow:
-    """A given id is also that of its new thread."""
-    if user.disabled:
-        raise Forbidden(_("%(name)s is disabled: an admin can enable them under Admin, Users.", name=user.name))
-    thread_id = thread_id or id or new_id()
-    columns |= {"timezone": user.timezone, "language": language.get(), "makers": list(user.makers)}
-    return RunRow(id=id or new_id(), thread_id=thread_id, user_id=user.id, **columns)
-
-
-def _attached_to(record: RunRecord, db: Database) -> list[Call]:
-    return [Call(step.server, step.tool, db.vault.open(step.sealed_arguments)) for step in record.attached]
-
-
 @dataclass
 class Sessions:
+    """This is the session manager. Every face starts its runs here, and each user reaches only their own."""
+
     settings: Settings
     db: Database
     gate: Gate
     toolbox: Toolbox
-    embeddings: Embeddings
     assistants: Assistants
-    chat: ChatAgent
+    chats: Chats
+    # These are the kinds of run that features have added.
     kinds: list[RunKind] = field(default_factory=list)
-    before_turn: list[BeforeTurn] = field(default_factory=list)
-    # Fires when there may be a new job for DBOS.
+    # This fires when there may be a new durable job.
     changes: Signal = field(default_factory=Signal)
-    live: dict[str, Run] = field(default_factory=dict)  # those that this process holds
-    _taking_up: asyncio.Lock = field(default_factory=asyncio.Lock)
+    # These are the runs that this process holds, by their ids.
+    live: dict[str, Run] = field(default_factory=dict)
+    # This is held from claiming a run in the database until it is in `live`, so that it is launched only once.
+    _launching: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def start(
         self,
@@ -95,33 +82,24 @@ class Sessions:
         replaces: str | None = None,
         id: str | None = None,
     ) -> Run:
-        """`attached` reads uploads or resources, or fills in a prompt. `replaces` is the run that it edits."""
-        if len(text) >= MESSAGE_LIMIT:
-            raise TooLarge(too_long())
-        if len(attached) > MAX_ATTACHED:
-            raise TooLarge(too_many_attached())
-        if not text.strip():
-            raise Invalid(_("The message is empty: write something first."))
-        chosen, notice = await self._assistant_for(user, thread_id, assistant)
-        replaced = await self._replaced(user, thread_id or "", replaces) if replaces else []
-        attached = [*_attached_to(replaced[0], self.db), *attached] if replaced else attached
-        row = _new_run(user, id, thread_id, caller=caller, assistant=chosen.name, mode=mode)
-        message = MessageRow(run_id=row.id, seq=1, role="user", text=storable(text))
-        calls = [replace(call, message_id=message.id, id=new_id()) for call in attached]
-        agent = partial(self._chat, chosen, message.text, calls, notice)
-        return await uninterrupted(self._begin(user, row, message, agent, not thread_id, replaces))
+        """Starts a run in which an assistant answers a message.
+
+        The `attached` calls read files or resources, or fill in a prompt. `replaces` is the run that it edits.
+        """
+        _check_message(text, attached)
+        chosen, notice = await self.chats.choose_assistant(user, thread_id, assistant)
+        if replaces:
+            attached = [*await self.chats.attachments_of(user, thread_id or "", replaces), *attached]
+        kind = self.chats.kind_to_start(chosen, notice, attached)
+        record = _new_record(user, storable(text), id, thread_id, caller=caller, mode=mode, assistant=chosen.name)
+        return await self._start(kind, user, record, new_thread=not thread_id, has_job=bool(id), replaces=replaces)
 
     async def start_call(
         self, user: User, call: Call, *, caller: str, thread_id: str | None = None, mode: Mode = "live"
     ) -> Run:
-        """A run of one step, with no model."""
-
-        async def agent(ctx: RunContext) -> None:
-            await self.gate.call(call, ctx)
-
-        row = _new_run(user, None, thread_id, caller=caller, mode=mode)
-        message = MessageRow(run_id=row.id, seq=1, role="user", text=title(call.server, call.tool))
-        return await uninterrupted(self._begin(user, row, message, agent, not thread_id))
+        """Starts a run that makes one call, with no model."""
+        record = _new_record(user, title(call.server, call.tool), None, thread_id, caller=caller, mode=mode)
+        return await self._start(single_call_kind(call, self.gate), user, record, new_thread=not thread_id)
 
     async def start_kind(
         self,
@@ -137,24 +115,26 @@ class Sessions:
         thread_mode: Mode | None = None,
     ) -> Run:
         """Starts a feature's kind of run. Its `plan` is stored encrypted, and a durable job then sees it through."""
-        row = _new_run(user, id, thread_id, caller=caller, mode=mode)
+        record = _new_record(user, storable(text), id, thread_id, caller=caller, mode=mode)
         if plan is not None:
-            row.sealed_recipe = self.db.vault.seal(plan)
-        message = MessageRow(run_id=row.id, seq=1, role="user", text=storable(text))
-        agent = partial(kind.work, RunRecord(row, [message]))
-        run = await uninterrupted(self._begin(user, row, message, agent, not thread_id, thread_mode=thread_mode))
+            record.run.sealed_recipe = self.db.vault.seal(plan)
+        has_job = bool(id) or plan is not None
+        run = await self._start(kind, user, record, new_thread=not thread_id, has_job=has_job, thread_mode=thread_mode)
         if plan is not None:
             self.changes.notify()
         return run
 
     async def take_up(self, run_id: str) -> Run | None:
-        """An open run that no live process holds. One that is live here is only returned."""
-        async with self._taking_up:
-            if run_id not in self.live and (user_id := await self.db.run(runs.take_over, run_id)):
+        """Resumes an open run that no live process holds. Returns the run if it is live here, now or from before."""
+        async with self._launching:
+            if run_id in self.live:
+                return self.live[run_id]
+            user_id = await self.db.run(runs.take_over, run_id)
+            if user_id:
                 user = await self.db.run(accounts.by_id, user_id)
                 record = await self.db.run(records.of_run, user.id, run_id)
                 user = replace(user, makers=makers_in(record.run.makers))
-                run = self._launch(user, record, partial(self._resume, record))
+                run = self._launch(user, record, partial(self._resume_work, record))
                 if user.disabled:
                     await run.cancel()
         return self.live.get(run_id)
@@ -164,28 +144,40 @@ class Sessions:
             await self.take_up(run_id)
 
     async def suspend(self) -> None:
+        """Stops the work of all live runs, and leaves them open for the next start to resume."""
         await asyncio.gather(*(run.suspend() for run in self.live.values()))
 
     async def report(self, user: User, run_id: str) -> RunReport:
         live = self.live.get(run_id)
-        last = live.feed.events[-1] if live else None
+        last_event = live.feed.events[-1] if live else None
         record = await self.db.run(records.of_run, user.id, run_id)
-        if isinstance(last, RunEnded) and not record.run.ending:  # it has ended, and that could not be stored
-            raise StorageError(last.error)
+        if isinstance(last_event, RunEnded) and not record.run.ending:  # it has ended, and that could not be stored
+            raise StorageError(last_event.error)
         return report_of(record)
 
     async def report_after_deciding(self, user: User, step: StepRow) -> RunReport:
-        """A second approver gets the step that they decided, and nothing else of another's run."""
-        record = await self.db.run(records.of_step, step)
-        return await self.report(user, step.run_id) if record.run.user_id == user.id else report_of(record)
+        """Reports on a decided step's run. A second approver gets that step, and nothing else of another's run."""
+        only_the_step = await self.db.run(records.of_step, step)
+        if only_the_step.run.user_id == user.id:
+            return await self.report(user, step.run_id)
+        return report_of(only_the_step)
 
     async def feed(self, user: User, run_id: str) -> Feed:
+        """Returns the events of one of the user's runs, whether it has ended, or is live here or in another process."""
         live = self.live.get(run_id)
+        # This is also read for a live run, since it fails if the run is another user's.
         record = await self.db.run(records.of_run, user.id, run_id)
-        return live.feed if live else self._feed_of(record)
+        return self._feed_of(record, live)
+
+    async def feeds(self, user: User, thread_id: str) -> list[Feed]:
+        """Returns a feed for each run of the thread. Only the last can be live."""
+        live_before = dict(self.live)  # a run may end, or begin, while the thread is read
+        thread = await self.db.run(records.of_thread, user.id, thread_id)
+        live = live_before | self.live
+        return [self._feed_of(record, live.get(record.run.id)) for record in thread]
 
     async def follow(self, user: User, feed: Feed, after: int = 0) -> AsyncIterator[list[Event]]:
-        """To the run's end, also if it passes to another process."""
+        """Yields a run's events to its end, also if the run passes to another process."""
         while True:
             async for batch in feed.follow(after):
                 after = batch[-1].seq
@@ -197,13 +189,6 @@ class Sessions:
             except (NotFound, StorageError):
                 return
 
-    async def feeds(self, user: User, thread_id: str) -> list[Feed]:
-        """One for each run of the thread. Only the last can be live."""
-        before = dict(self.live)  # a run may end, or begin, while the thread is read
-        thread = await self.db.run(records.of_thread, user.id, thread_id)
-        live = before | self.live
-        return [live[record.run.id].feed if record.run.id in live else self._feed_of(record) for record in thread]
-
     async def cancel(self, user: User, **which: str) -> None:
         """Stops the user's open runs: all of them, or the one with the given `id` or `thread_id`."""
         run_ids = await self.db.run(runs.open_ids, user_id=user.id, **which)
@@ -213,79 +198,63 @@ class Sessions:
         await self.cancel(user, thread_id=thread_id)  # so that each open step gets its outcome in the audit log
         await self.db.run(threads.remove, user.id, thread_id)
 
-    async def _cancel(self, user: User, run_id: str) -> None:
-        """Another process's is stopped by that, which keeps what it has shown. If it does not, it is taken from it."""
-        if run_id not in self.live and self.db.is_shared:
-            feed = await self.feed(user, run_id)
-            self.db.bus.send(STOP, run_id)
-            await feed.until(lambda: False, STOP_SECONDS)
-        async with self._taking_up:
-            if run_id not in self.live and (await self.db.run(runs.take_over, run_id, by_force=True)) is not None:
-                self._launch(user, await self.db.run(records.of_run, user.id, run_id), self.gate.abandon).stop()
-        if run := self.live.get(run_id):
-            await run.cancel()
-
-    async def _assistant_for(self, user: User, thread_id: str | None, name: str | None) -> tuple[Assistant, str]:
-        """Gives the named one, or else the thread's. If that has been deleted, it gives the default and a notice."""
-        if name:
-            return self.assistants.named(name), ""
-        last = await self.db.run(runs.last_assistant, user.id, thread_id) if thread_id else None
-        if last and last in self.assistants.all:
-            return self.assistants.all[last], ""
-        default = self.assistants.named(DEFAULT_ASSISTANT)
-        return default, deleted_assistants.chat_notice(last, default) if last else ""
-
-    async def _assistant_to_resume(self, record: RunRecord, ctx: RunContext) -> Assistant | None:
-        name = record.run.assistant
-        if name is None:
-            return None
-        if name in self.assistants.all:
-            return self.assistants.all[name]
-        default = self.assistants.named(DEFAULT_ASSISTANT)
-        notice = deleted_assistants.run_notice(name, default)
-        if all(message.text != notice for message in record.messages):
-            await notify(self.db, ctx, notice)
-        return default
-
-    def _tools_of(self, record: RunRecord) -> list[str] | None:
-        """None stands for all. A run never gains a tool by the deletion of its assistant."""
-        if record.run.assistant is None:
-            return None
-        if assistant := self.assistants.all.get(record.run.assistant):
-            return assistant.tools
-        return deleted_assistants.tools_used_in(record)
-
-    async def _replaced(self, user: User, thread_id: str, run_id: str) -> list[RunRecord]:
-        thread = await self.db.run(records.of_thread, user.id, thread_id)
-        return list(dropwhile(lambda record: record.run.id != run_id, thread))
-
-    async def _begin(
+    async def _start(
         self,
+        kind: RunKind,
         user: User,
-        row: RunRow,
-        message: MessageRow,
-        agent: Agent,
+        record: RunRecord,
+        *,
         new_thread: bool,
+        has_job: bool = False,
         replaces: str | None = None,
         thread_mode: Mode | None = None,
     ) -> Run:
-        rate = self.settings.runs_per_minute
-        # Or it could be taken up between being stored and being launched.
-        async with self._taking_up if row.sealed_recipe or row.caller == SCHEDULE else nullcontext():
-            await self.db.run(
-                runs.begin,
-                row,
-                message,
-                new_thread=new_thread,
-                per_minute=rate,
-                replaces=replaces,
-                thread_mode=thread_mode,
-            )
-            return self._launch(user, RunRecord(row, [message]), agent)
+        """Stores a new run and launches it. If the caller is cancelled meanwhile, both still happen.
+
+        A run `has_job` if a durable job sees it through: one with a plan, or one whose id a timed job has chosen.
+        That job must not take it up between its being stored and its being launched.
+        """
+        guard = self._launching if has_job else nullcontext()
+
+        async def store_and_launch() -> Run:
+            async with guard:
+                await self.db.run(
+                    runs.begin,
+                    record.run,
+                    record.messages[0],
+                    new_thread=new_thread,
+                    per_minute=self.settings.runs_per_minute,
+                    replaces=replaces,
+                    thread_mode=thread_mode,
+                )
+                return self._launch(user, record, partial(self._start_work, kind, record))
+
+        return await uninterrupted(store_and_launch())
+
+    async def _start_work(self, kind: RunKind, record: RunRecord, ctx: RunContext) -> None:
+        if kind.opening:
+            await kind.opening(record, ctx)
+        await kind.work(record, ctx)
+
+    async def _resume_work(self, record: RunRecord, ctx: RunContext) -> None:
+        """Takes the run's open steps to their ends, and then goes on with its work."""
+        if record.run.error:  # it was halted when a backup was restored
+            raise Conflict(record.run.error)
+        if not any(step.status == "waiting" for step in record.steps):
+            await notify(self.db, ctx, _("Glassdesk restarted, and has taken this up again."))
+        kind = await self._kind_to_resume(record, ctx)
+        await self.toolbox.settled(ctx.user)
+        await self.gate.resume(ctx)
+        await kind.work(record, ctx)
+
+    async def _kind_to_resume(self, record: RunRecord, ctx: RunContext) -> RunKind:
+        if is_chat(record.run):
+            return await self.chats.kind_to_resume(record, ctx)
+        return next(kind for kind in (*self.kinds, SINGLE_CALL) if kind.matches(record.run))
 
     def _launch(self, user: User, record: RunRecord, agent: Agent) -> Run:
+        """Gives a run that this process has claimed its context and its task. It is live until that task ends."""
         row = record.run
-        tools = self._tools_of(record)
         ctx = RunContext(
             run_id=row.id,
             epoch=row.epoch,
@@ -299,46 +268,64 @@ class Sessions:
             # Each epoch starts past any position that a follower can have seen before a crash.
             feed=Feed(row.id, record.events(), position=row.epoch << 32),
             today=record.day,
-            tools=None if tools is None else (*tools, DESK),
+            tools=self.chats.tools_of(record),
         )
-        run = self.live[row.id] = Run(row, ctx, agent, self.db, self.gate)
+        run = Run(row, ctx, agent, self.db, self.gate)
+        self.live[row.id] = run
         run.task.add_done_callback(lambda _task: self.live.pop(row.id, None))
         return run
 
-    async def _chat(
-        self, assistant: Assistant, text: str, attached: Sequence[Call], notice: str, ctx: RunContext
-    ) -> None:
-        if notice:
-            await notify(self.db, ctx, notice)
-        await self.toolbox.settled(ctx.user)
-        absences = absences_for(ctx.user, self.toolbox, self.embeddings)
-        if absences and absences != await self.db.run(records.last_notice, ctx.thread_id):
-            await notify(self.db, ctx, absences)
-        for call in attached:
-            if (step := await self.gate.call(call, ctx)).status not in SUCCEEDED:
-                raise Invalid(_("What you attached could not be read: %(cause)s", cause=step.result))
-        for hook in self.before_turn:
-            await hook(ctx, text)
-        await self.chat(assistant, ctx)
+    async def _cancel(self, user: User, run_id: str) -> None:
+        """Stops one run, wherever it is held, and returns once it has ended."""
+        if run_id not in self.live and self.db.is_shared:
+            # The process that holds it is asked first, since only that one can keep the text that it has shown.
+            feed = await self.feed(user, run_id)
+            self.db.bus.send(STOP, run_id)
+            await feed.until(lambda: False, STOP_SECONDS)  # this returns early if the run ends
+        async with self._launching:
+            if run_id not in self.live:
+                await self._take_over_and_stop(user, run_id)
+        run = self.live.get(run_id)
+        if run:
+            await run.cancel()
 
-    async def _resume(self, record: RunRecord, ctx: RunContext) -> None:
-        if record.run.error:
-            raise Conflict(record.run.error)
-        if not any(step.status == "waiting" for step in record.steps):
-            await notify(self.db, ctx, _("Glassdesk restarted, and has taken this up again."))
-        assistant = await self._assistant_to_resume(record, ctx)
-        await self.toolbox.settled(ctx.user)
-        await self.gate.resume(ctx)
-        if assistant:
-            await self.chat(assistant, ctx)
+    async def _take_over_and_stop(self, user: User, run_id: str) -> None:
+        """Takes a run from whoever holds it, if it is still open, and launches it only so that it ends as cancelled."""
+        if await self.db.run(runs.take_over, run_id, by_force=True) is None:
             return
-        for kind in self.kinds:
-            if kind.matches(record.run):
-                await kind.work(record, ctx)
+        record = await self.db.run(records.of_run, user.id, run_id)
+        self._launch(user, record, self.gate.abandon).stop()
 
-    def _feed_of(self, record: RunRecord) -> Feed:
+    def _feed_of(self, record: RunRecord, live: Run | None) -> Feed:
+        if live:
+            return live.feed
         if not record.run.ending:
             return RemoteFeed(record, self.db)
         feed = Feed(record.run.id, record.events())
         feed.end()
         return feed
+
+
+def _check_message(text: str, attached: Sequence[Call]) -> None:
+    if len(text) >= MESSAGE_LIMIT:
+        raise TooLarge(too_long())
+    if len(attached) > MAX_ATTACHED:
+        raise TooLarge(too_many_attached())
+    if not text.strip():
+        raise Invalid(_("The message is empty: write something first."))
+
+
+def _new_record(user: User, text: str, run_id: str | None, thread_id: str | None, **columns: Any) -> RunRecord:
+    """Makes a run and its first message, without storing them. A given `run_id` is also the id of a new thread."""
+    if user.disabled:
+        raise Forbidden(_("%(name)s is disabled: an admin can enable them under Admin, Users.", name=user.name))
+    row = RunRow(
+        id=run_id or new_id(),
+        thread_id=thread_id or run_id or new_id(),
+        user_id=user.id,
+        timezone=user.timezone,
+        language=language.get(),
+        makers=list(user.makers),
+        **columns,
+    )
+    return RunRecord(row, [MessageRow(run_id=row.id, seq=1, role="user", text=text)])

@@ -33,6 +33,7 @@ class WarmUp:
         await stop(self._task)
 
     async def warm(self) -> None:
+        """Warms the model up for the default assistant."""
         await self.chat.warm(self.assistants.named(DEFAULT_ASSISTANT))
 
     async def crowding(self) -> str | None:
@@ -50,6 +51,7 @@ class WarmUp:
             log.info(embedded.progress.describe())
             return
         with suppress(ModelError):  # the first message will say what is wrong
-            if warning := await self.crowding():
+            warning = await self.crowding()
+            if warning:
                 log.warning(warning)
             await self.warm()

@@ -2,6 +2,7 @@ import asyncio
 import sqlite3
 import subprocess
 from contextlib import closing
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -172,12 +173,11 @@ async def test_retention_deletes_what_is_old_and_idle_and_the_log_still_verifies
     old = update(ThreadRow).where(ThreadRow.title != "Till · Search").values(updated_at=now() - timedelta(31))
     await runtime.db.run(lambda session: session.exec(old))
 
-    await retention.apply(runtime.db, runtime.settings)
+    await retention.apply(runtime.cleanups)
     assert await left() == (["Balance", "Pay", "Search"], 1, 5)
-    days = {"keep_chats_days": 30, "keep_files_days": 30, "keep_audit_days": 30}
-    await retention.apply(runtime.db, runtime.settings.model_copy(update=days))
+    await retention.apply([replace(cleanup, keep_days=30) for cleanup in runtime.cleanups])
     assert await left() == (["Pay", "Search"], 1, 5)
-    await retention.apply(runtime.db, runtime.settings.model_copy(update=dict.fromkeys(days, 1e-9)))
+    await retention.apply([replace(cleanup, keep_days=1e-9) for cleanup in runtime.cleanups])
     assert await left() == (["Pay"], 0, 0)
     await till.use(admin, "balance")
     assert await maintenance.verify(runtime.db) == 10  # with a server, a user, and the pruning

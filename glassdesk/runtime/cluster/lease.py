@@ -1,4 +1,4 @@
-"""On PostgreSQL, keeps this process's hold on its runs, and lets go of those that another has taken."""
+"""Keeps this process's hold on its runs on PostgreSQL, and stops those that another process has taken."""
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
@@ -14,7 +14,7 @@ RENEW_SECONDS = 2
 
 
 @asynccontextmanager
-async def leasing(db: Database, live: Mapping[str, Run]) -> AsyncIterator[None]:
+async def hold_lease(db: Database, live: Mapping[str, Run]) -> AsyncIterator[None]:
     await db.run(leases.renew)
     task = asyncio.create_task(_keep_renewed(db, live))
     try:
@@ -26,17 +26,19 @@ async def leasing(db: Database, live: Mapping[str, Run]) -> AsyncIterator[None]:
 
 
 async def _keep_renewed(db: Database, live: Mapping[str, Run]) -> None:
-    strays: set[str] = set()
+    # A stray is a run that the database says is ours, and that is not live here. A commit that broke off can leave one.
+    earlier_strays: set[str] = set()
     while True:
         await asyncio.sleep(RENEW_SECONDS)
         with suppress(StorageError):
             working = list(live.values())
-            held = await db.run(leases.renew)
+            held_epochs = await db.run(leases.renew)
             for run in working:
-                if held.get(run.id) != run.ctx.epoch:
+                if held_epochs.get(run.id) != run.ctx.epoch:
                     run.stop()
-            # A commit that broke off may have given us a run all the same. One that is only being launched is not
-            # found twice.
-            before, strays = strays, held.keys() - live.keys() - {run.id for run in working}
-            if before & strays:
-                await db.run(leases.release, before & strays)
+            strays = held_epochs.keys() - live.keys() - {run.id for run in working}
+            # A run that is only being launched looks like a stray too, but not twice in a row.
+            seen_twice = strays & earlier_strays
+            earlier_strays = strays
+            if seen_twice:
+                await db.run(leases.release, seen_twice)

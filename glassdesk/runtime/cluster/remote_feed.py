@@ -1,4 +1,4 @@
-"""Following and stopping a run that another process holds."""
+"""Follows and stops a run that another process holds."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
@@ -16,68 +16,86 @@ from glassdesk.store.db.bus import Bus
 from glassdesk.store.db.database import Database
 from glassdesk.store.records import RunRecord
 
-# Topics of the bus, for whoever holds the run. A run's events go under its id.
-FOLLOW, STOP = "follow", "stop"
-LOOK_SECONDS = 2
+# These topics of the bus reach whoever holds a run. The run's events come back with its id as their topic.
+FOLLOW = "follow"
+STOP = "stop"
+POLL_SECONDS = 2
 
 _EVENTS = TypeAdapter(list[Event])
 
 
 class RemoteFeed(Feed):
-    """Begins as the stored record. While it is waited on, the holder sends the rest. In a silence, it reads again."""
+    """A remote feed begins with the stored events, and gets the rest from the run's holder while it is waited on.
+
+    If nothing comes for a while, it reads the stored record again.
+    """
 
     def __init__(self, record: RunRecord, db: Database) -> None:
         super().__init__(record.run.id, record.events())
-        self._db, self._user_id = db, record.run.user_id
+        self._db = db
+        self._user_id = record.run.user_id
 
     async def follow(self, after: int = 0) -> AsyncIterator[list[Event]]:
-        with self._kept_up():
+        with self._listening():
             async for batch in super().follow(after):
                 yield batch
 
     async def until(self, condition: Callable[[], object], seconds: float | None = None) -> None:
-        with self._kept_up():
+        with self._listening():
             await super().until(condition, seconds)
 
     @contextmanager
-    def _kept_up(self) -> Iterator[None]:
-        task = asyncio.create_task(self._keep_up())
+    def _listening(self) -> Iterator[None]:
+        task = asyncio.create_task(self._keep_asking())
         try:
             with self._db.bus.hearing(self.run_id, self._hear):
                 yield
         finally:
             task.cancel()
 
-    def _hear(self, news: dict[str, Any]) -> None:
-        if news["after"] <= self.position:  # or some were lost, and are asked for again
-            self.extend(_EVENTS.validate_python(news["events"]))
+    def _hear(self, message: dict[str, Any]) -> None:
+        # Events that would leave a gap are dropped. They come again, with the lost ones, when we next ask.
+        if message["after"] <= self.position:
+            self.extend(_EVENTS.validate_python(message["events"]))
 
-    async def _keep_up(self) -> None:
+    async def _keep_asking(self) -> None:
         while not self.closed:
-            self._db.bus.send(FOLLOW, {"run": self.run_id, "after": (before := self.position)})
-            await asyncio.sleep(LOOK_SECONDS)
-            try:
-                with suppress(StorageError):
-                    if self.position == before:
-                        self.extend((await self._db.run(records.of_run, self._user_id, self.run_id)).events())
-            except NotFound:
-                self.end()
+            position_before = self.position
+            self._db.bus.send(FOLLOW, {"run": self.run_id, "after": position_before})
+            await asyncio.sleep(POLL_SECONDS)
+            if self.position == position_before:
+                await self._read_again()
+
+    async def _read_again(self) -> None:
+        try:
+            with suppress(StorageError):
+                record = await self._db.run(records.of_run, self._user_id, self.run_id)
+                self.extend(record.events())
+        except NotFound:
+            self.end()
 
 
-class Relay:
-    """The holder's side. A run's events go on the bus only once someone has asked for them."""
+class FeedRelay:
+    """The relay serves remote feeds from the holder's side. A run's events go on the bus only once they are wanted."""
 
     def __init__(self, bus: Bus, live: Mapping[str, Run]) -> None:
-        self._bus, self._live = bus, live
+        self._bus = bus
+        self._live = live
         self._relaying: dict[str, asyncio.Task[None]] = {}
         bus.hear(FOLLOW, self._follow)
-        bus.hear(STOP, lambda run_id: live[run_id].stop() if run_id in live else None)
+        bus.hear(STOP, self._stop)
 
-    def _follow(self, wish: dict[str, Any]) -> None:
-        if run := self._live.get(wish["run"]):
-            self._send(run.id, wish["after"], run.feed.since(wish["after"]))
-            if run.id not in self._relaying:
-                self._relaying[run.id] = asyncio.create_task(self._relay(run.feed, run.feed.last_seq))
+    def _follow(self, message: dict[str, Any]) -> None:
+        run = self._live.get(message["run"])
+        if run is None:
+            return
+        self._send(run.id, message["after"], run.feed.since(message["after"]))
+        if run.id not in self._relaying:
+            self._relaying[run.id] = asyncio.create_task(self._relay(run.feed, run.feed.last_seq))
+
+    def _stop(self, run_id: str) -> None:
+        if run_id in self._live:
+            self._live[run_id].stop()
 
     async def _relay(self, feed: Feed, after: int) -> None:
         async for batch in feed.follow(after):
