@@ -22,7 +22,7 @@ Pictures = dict[str, list[dict[str, Any]]]  # LangChain's blocks, by run
 async def load_pictures(records: Sequence[RunRecord], model: Model, ctx: RunContext, db: Database) -> Pictures:
     """Returns the pictures to send. If the model cannot see those of this run, the user is told so."""
     attached = _list_attached(records)
-    if not model.sees:
+    if not model.can_see:
         is_newly_attached = attached and attached[-1][0] == ctx.run_id
         if is_newly_attached:
             notice = _("%(model)s cannot see pictures, and knows only their names.", model=model.choice.name)

@@ -30,7 +30,7 @@ class Model:
     learns_from_examples: bool = True
 
     @property
-    def sees(self) -> bool:
+    def can_see(self) -> bool:
         """Tells whether the model reads pictures.
 
         A model that LangChain does not know is assumed to. If it cannot, its provider will say so.
