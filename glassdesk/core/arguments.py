@@ -11,23 +11,23 @@ from glassdesk.core.tools import Arguments
 
 _NUMBER = re.compile(r"[-+]?(\d{1,40}(\.\d{0,40})?|\.\d{1,40})([eE][-+]?\d{1,2})?", re.ASCII)
 
-# The keys and indexes that lead to a value.
+# A path lists the keys and indexes that lead to a value.
 Path = list[str | int]
 
 
 def values_at(path: str, arguments: Arguments, schema: dict[str, Any]) -> list[Any]:
-    """`lines.quantity` gives the quantity of each line.
+    """Returns the values at a dotted path: `lines.quantity` gives the quantity of each line.
 
     An argument that was left out gives its default, or None. One that the tool does not have gives nothing.
     """
     known = properties_of(schema)
-    first, *rest = [path] if path in known or path in arguments else path.split(".")
+    is_whole_name = path in known or path in arguments  # an argument's own name may hold a dot
+    first, *rest = [path] if is_whole_name else path.split(".")
     if first not in arguments and first not in known:
         return []
-    default = known[first].get("default") if isinstance(known.get(first), dict) else None
-    values = _spread(arguments.get(first, default))
+    values = _flatten(arguments.get(first, _field_of(known.get(first), "default")))
     for name in rest:
-        values = _spread([value.get(name) if isinstance(value, dict) else None for value in values])
+        values = _flatten([_field_of(value, name) for value in values])
     return values
 
 
@@ -35,34 +35,51 @@ def properties_of(schema: dict[str, Any]) -> dict[str, Any]:
     return schema["properties"] if isinstance(schema.get("properties"), dict) else {}
 
 
-def _spread(value: Any) -> list[Any]:
-    return [each for inner in value for each in _spread(inner)] if isinstance(value, list) else [value]
+def _field_of(value: Any, name: str) -> Any:
+    return value.get(name) if isinstance(value, dict) else None
+
+
+def _flatten(value: Any) -> list[Any]:
+    if not isinstance(value, list):
+        return [value]
+    return [each for inner in value for each in _flatten(inner)]
 
 
 def as_number(value: Any) -> Decimal | None:
-    """Also from text, since many tools take amounts so. Not "1,500", which has two readings."""
-    text = str(value).strip() if type(value) in (int, float, str) else ""
+    """Returns the value as a number, or None if it is not one.
+
+    Text counts too, since many tools take amounts as text. "1,500" does not, since it can be read in two ways.
+    """
+    if type(value) not in (int, float, str):
+        return None
+    text = str(value).strip()
     return Decimal(text) if _NUMBER.fullmatch(text) else None
 
 
 def as_words(value: Any) -> str:
-    """For comparing: without regard to case, width or the space around it."""
+    """Returns the value as text that compares without regard to case, width or the space around it."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return unicodedata.normalize("NFKC", text).casefold().strip()
 
 
 def leaves(value: Any) -> Iterator[str | float]:
-    """The texts and numbers at any depth. Yes, no and empty values stand in no text as such."""
-    if isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
+    """Yields the texts and numbers at any depth. It skips booleans and empty values, which no text quotes."""
+    if isinstance(value, dict):
+        for inner in value.values():
+            yield from leaves(inner)
+    elif isinstance(value, list):
+        for inner in value:
             yield from leaves(inner)
     elif type(value) in (str, int, float) and value != "":
         yield value
 
 
 def leaves_in(value: Any, path: Path | None = None) -> Iterator[tuple[Path, Any]]:
+    """Yields the texts and numbers at any depth, decimals included, each with its path."""
+    path = path or []
     if isinstance(value, dict | list):
-        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from leaves_in(inner, [*(path or []), key])
+        children = value.items() if isinstance(value, dict) else enumerate(value)
+        for key, inner in children:
+            yield from leaves_in(inner, [*path, key])
     elif type(value) in (str, int, float, Decimal) and value != "":
-        yield path or [], value
+        yield path, value

@@ -1,4 +1,4 @@
-"""How deep and how large a call's arguments may be."""
+"""Limits how deep and how large a call's arguments may be."""
 
 import asyncio
 import json
@@ -15,13 +15,16 @@ MAX_ARGUMENTS = 1000
 MAX_VALUES = 100_000
 MAX_CHARACTERS = 2_000_000
 
-# Arguments within these are looked through sooner than a thread could be woken for them.
+# Looking through arguments within these limits takes less time than waking a thread for it.
 FEW_VALUES = 200
 FEW_CHARACTERS = 10_000
 
 
 def excess_of(arguments: Any) -> str:
-    """Says which limit the arguments are past, if any. Text is what a model sent that was not read as an object."""
+    """Returns a message that says which limit the arguments exceed, or empty text if they exceed none.
+
+    Arguments that are text are what a model sent and that could not be read as an object.
+    """
     if isinstance(arguments, str) and len(arguments) <= MAX_CHARACTERS:
         try:
             arguments = json.loads(arguments)
@@ -51,11 +54,16 @@ def check_bounds(arguments: Any) -> None:
 
 
 def is_deeper_than(levels: int, value: Any) -> bool:
-    holders = [value] if isinstance(value, dict | list) else []
+    if not isinstance(value, dict | list):
+        return False
+    containers = [value]
     for _level in range(levels):
-        inner = (each for holder in holders for each in (holder.values() if isinstance(holder, dict) else holder))
-        holders = [each for each in inner if isinstance(each, dict | list)]
-    return bool(holders)
+        inner_containers = []
+        for container in containers:
+            items = container.values() if isinstance(container, dict) else container
+            inner_containers += [item for item in items if isinstance(item, dict | list)]
+        containers = inner_containers
+    return bool(containers)
 
 
 def is_small(arguments: Any) -> bool:
@@ -70,22 +78,23 @@ async def look_through(work: Callable[[Any], T], arguments: Any) -> T:
     return await asyncio.to_thread(work, arguments)
 
 
-def _measure(root: Any, most_values: int) -> tuple[int, int, int]:
+def _measure(root: Any, max_values: int) -> tuple[int, int, int]:
     """Counts levels, values and characters. It stops once there are too many levels or values."""
     depth = values = characters = 0
     level = [root]
     while level and depth <= MAX_DEPTH:
         characters += sum(len(each) for each in level if isinstance(each, str))
-        holders = [each for each in level if isinstance(each, dict | list)]
-        depth += bool(holders)
-        values += sum(map(len, holders))
-        if values > most_values:
+        containers = [each for each in level if isinstance(each, dict | list)]
+        if containers:
+            depth += 1
+        values += sum(map(len, containers))
+        if values > max_values:
             break
         level = []
-        for holder in holders:
-            if isinstance(holder, dict):
-                characters += sum(map(len, holder))
-                level += holder.values()
+        for container in containers:
+            if isinstance(container, dict):
+                characters += sum(map(len, container))
+                level += container.values()
             else:
-                level += holder
+                level += container
     return depth, values, characters

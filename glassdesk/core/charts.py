@@ -1,4 +1,4 @@
-"""A chart as a step keeps it: its numbers, and no markup. The chat and the PDF each draw it their own way."""
+"""Defines a chart as a step keeps it: with its numbers, and no markup. The chat and the PDF each draw their own."""
 
 from typing import Literal
 
@@ -17,13 +17,15 @@ class Series(BaseModel):
     name: str
     x: list[str] | list[float]
     y: list[float | None]
-    # The numbers with all their digits, which a float may lack. A chart that was stored without them has none.
+    # These hold the numbers with all their digits, which a float may lack. Older charts were stored without them.
     exact_x: list[str] = []
     exact_y: list[str] = []
 
     @property
     def x_labels(self) -> list[str]:
-        return self.exact_x or [place if isinstance(place, str) else in_digits(place, False) for place in self.x]
+        if self.exact_x:
+            return self.exact_x
+        return [value if isinstance(value, str) else in_digits(value, is_grouped=False) for value in self.x]
 
     @property
     def y_labels(self) -> list[str]:
@@ -38,4 +40,4 @@ class Chart(BaseModel):
     x_type: Literal["category", "linear", "date"]
     series: list[Series]
     source: str  # the step that its numbers come from
-    doubts: list[str] = []  # those of that step
+    doubts: list[str] = []  # the doubts of that step

@@ -1,10 +1,14 @@
+"""Cleans text so that a database can store it, or a file can be named after it."""
+
 import re
 
 
 def storable(text: str) -> str:
-    """Without NUL and half surrogate pairs, which no database stores."""
+    """Returns the text without NUL and half surrogate pairs, which no database stores."""
     return text.encode(errors="replace").decode().replace("\0", "")
 
 
 def as_file_name(words: str) -> str:
-    return " ".join(re.sub(r"[^\w.,()&+-]", " ", words).split()).strip(". ")[:100] or "file"
+    safe = re.sub(r"[^\w.,()&+-]", " ", words)
+    name = " ".join(safe.split()).strip(". ")
+    return name[:100] or "file"

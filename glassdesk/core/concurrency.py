@@ -1,4 +1,4 @@
-"""Small asyncio tools that several layers need."""
+"""Provides the small asyncio tools that several layers need."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -9,18 +9,19 @@ T = TypeVar("T")
 
 
 class Signal:
-    """Wakes whoever waits for some state to change."""
+    """A signal wakes whoever waits for some state to change."""
 
     def __init__(self, tell_others: Callable[[], None] = lambda: None) -> None:
         self._changed = asyncio.Event()
         self._tell_others = tell_others
 
     def notify(self) -> None:
+        """Wakes the waiters in this process, and tells any other processes."""
         self.wake()
         self._tell_others()
 
     def wake(self) -> None:
-        """In this process alone."""
+        """Wakes the waiters in this process alone."""
         self._changed.set()
         self._changed = asyncio.Event()
 
@@ -34,7 +35,7 @@ class Signal:
                     await self._changed.wait()
 
     def next(self) -> Callable[[], bool]:
-        """A condition that holds from the next change on."""
+        """Returns a condition that holds from the next change on."""
         return self._changed.is_set
 
 
@@ -59,7 +60,7 @@ async def stop(*tasks: asyncio.Future[Any] | None) -> None:
 
 
 async def first_of(*works: Awaitable[T]) -> T:
-    """The result of whichever ends first. The others are stopped."""
+    """Returns the result of whichever work ends first, and stops the others."""
     tasks = [asyncio.ensure_future(work) for work in works]
     try:
         done, _pending = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

@@ -1,4 +1,4 @@
-"""What an agent and the gate know of the run that they work for."""
+"""Defines what an agent, the gate and a tool know of the run that they work for."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
@@ -18,21 +18,28 @@ from glassdesk.core.users import User
 Mode = Literal["live", "rehearsal", "step", "step_rehearsal"]
 REHEARSING: tuple[Mode, ...] = ("rehearsal", "step_rehearsal")
 STEPPING: tuple[Mode, ...] = ("step", "step_rehearsal")
-# The caller of the guided tour, for which the gate is stricter.
+
+# The gate is stricter for this caller, which is the guided tour.
 TOUR = "tour"
-# The caller for which a call that is only simulated needs no approval.
+# For this caller, a call that is only simulated needs no approval.
 EVAL = "eval"
-# Callers behind which nobody watches a chat, so that an approval must be announced.
 SCHEDULE = "schedule"
+# Nobody watches a chat behind these callers, so an approval must be announced.
 UNATTENDED = (SCHEDULE, "mcp", "a2a")
 
 
 def mode_of(rehearses: bool, steps: bool) -> Mode:
-    return ("step_rehearsal" if steps else "rehearsal") if rehearses else "step" if steps else "live"
+    if rehearses and steps:
+        return "step_rehearsal"
+    if rehearses:
+        return "rehearsal"
+    if steps:
+        return "step"
+    return "live"
 
 
 class Clock:
-    """A time limit. It stands still during a wait for a person, or for the model's download."""
+    """A clock enforces a time limit. It stands still during a wait for a person, or for the model's download."""
 
     def __init__(self, seconds: float) -> None:
         self._limit = self._left = seconds
@@ -62,20 +69,25 @@ class Clock:
     @contextmanager
     def paused(self) -> Iterator[None]:
         self._pauses += 1
-        if self._is_running and (deadline := self._timeout.when()) and not self._timeout.expired():
+        deadline = self._timeout.when()
+        if deadline and self._is_active():
             self._left = deadline - asyncio.get_running_loop().time()
             self._timeout.reschedule(None)
         try:
             yield
         finally:
             self._pauses -= 1
-            if not self._pauses and self._is_running and not self._timeout.expired():
+            if not self._pauses and self._is_active():
                 self._start()
 
     @property
     def spent(self) -> float:
         deadline = self._timeout.when()
-        return self._limit - (deadline - asyncio.get_running_loop().time() if deadline else self._left)
+        left = deadline - asyncio.get_running_loop().time() if deadline else self._left
+        return self._limit - left
+
+    def _is_active(self) -> bool:
+        return self._is_running and not self._timeout.expired()
 
     def _start(self) -> None:
         self._timeout.reschedule(asyncio.get_running_loop().time() + self._left)
@@ -93,20 +105,23 @@ class RunContext:
     max_tool_calls: int
     clock: Clock
     feed: Feed
-    today: date  # when it began, where its user is
-    tools: tuple[str, ...] | None = None  # all that its assistant may call, as `server` or `server.tool`, with *
+    today: date  # the day on which the run began, in its user's time zone
+    # Its assistant may call only these, each given as `server` or `server.tool`, with * as a wildcard. None allows all.
+    tools: tuple[str, ...] | None = None
 
     def may_call(self, server: str, tool: str) -> bool:
+        if self.tools is None:
+            return True
         names = (server, f"{server}.{tool}")
-        return self.tools is None or any(fnmatchcase(name, each) for name in names for each in self.tools)
+        return any(fnmatchcase(name, pattern) for name in names for pattern in self.tools)
 
 
-# An agent finds its input in the run's record and leaves its result there, so resuming it is calling it again.
+# An agent finds its input in the run's record and stores its result there. So it is resumed by calling it again.
 Agent = Callable[[RunContext], Awaitable[None]]
 
 
 class CallContext(Protocol):
-    """A running call's line to the person who made it."""
+    """A running call uses this to reach its run, and the person who made the call."""
 
     @property
     def user(self) -> User: ...
@@ -129,17 +144,17 @@ class CallContext(Protocol):
     async def ask(self, question: Question) -> Answer: ...
 
     async def sending_again(self) -> None:
-        """Must come before a call that was refused is sent again."""
+        """Must be awaited before a call that its server refused is sent again."""
 
 
 class ToolSource(Protocol):
-    """Only the gate may use one."""
+    """A tool source lists tools and calls them. Only the gate may use one."""
 
     def tools(self, user: User | None) -> Sequence[Tool]:
-        """The tools that can be called now: by this user, or by anyone."""
+        """Returns the tools that this user can call now. Without a user, it returns those that anyone can."""
 
     def versions(self) -> Sequence[Tool]:
-        """Each tool as it was last shown to anyone, also if it cannot be called now."""
+        """Returns each tool as it was last shown to anyone, even if it cannot be called now."""
 
     async def call(self, tool: Tool, arguments: Arguments, context: CallContext) -> Result:
-        """Raises a `CallFailed`, and never repeats a call that may have run."""
+        """Calls the tool, or raises a `CallFailed`. It never repeats a call that may have run."""

@@ -1,4 +1,4 @@
-"""What an admin sets for one tool, and for the whole install. docs/gate.md describes each."""
+"""Defines what an admin sets for one tool, and for the whole install. docs/gate.md describes each setting."""
 
 from typing import Annotated, Any, TypeVar
 
@@ -22,7 +22,7 @@ class DailyLimit(BaseModel, frozen=True, extra="forbid"):
 
 
 class ToolSettings(BaseModel, frozen=True, extra="forbid"):
-    """None leaves it to the default."""
+    """An admin sets these for a tool. A setting that is None keeps its default."""
 
     policy: Policy | None = None
     effect: Effect | None = None
@@ -35,40 +35,42 @@ class ToolSettings(BaseModel, frozen=True, extra="forbid"):
     published: bool | None = None  # at /mcp
 
 
-def _usable(pattern: str) -> str:
+def _check_pattern(pattern: str) -> str:
     try:
-        matches_nothing = regex.compile(pattern).search("")
+        matches_empty_text = regex.compile(pattern).search("")
     except (regex.error, RecursionError) as error:
         raise ValueError(
             _("%(pattern)s is not a regular expression (%(cause)s)", pattern=pattern, cause=error)
         ) from None
-    if matches_nothing:
+    if matches_empty_text:
         raise ValueError(_("%(pattern)s also matches empty text", pattern=pattern))
     return pattern
+
+
+MaskPattern = Annotated[str, Field(max_length=500), AfterValidator(_check_pattern)]
 
 
 class Controls(BaseModel, frozen=True, extra="forbid"):
     frozen: bool = False
     rehearsal: bool = False
     approval_hours: float = Field(24, gt=0, le=24 * 365)
-    # For each user.
+    # These three limits apply to each user.
     calls_per_minute: Count | None = None
     daily_tokens: Count | None = None
     daily_cost: Amount | None = None
     masked_fields: tuple[FieldName, ...] = Field((), max_length=200)
     unmasked_fields: tuple[FieldName, ...] = Field((), max_length=200)
-    masked_patterns: tuple[Annotated[str, Field(max_length=500), AfterValidator(_usable)], ...] = Field(
-        (), max_length=50
-    )
+    masked_patterns: tuple[MaskPattern, ...] = Field((), max_length=50)
 
 
 def checked(model: type[M], values: dict[str, Any]) -> M:
+    """Builds the model from these values, or raises `Invalid` with the first problem in plain words."""
     try:
         return model.model_validate(values)
     except ValidationError as error:
         first = error.errors()[0]
         field = ", ".join(part.replace("_", " ") for part in first["loc"] if isinstance(part, str))
         problem = first["msg"].removeprefix("Value error, ")
-        raise Invalid(
-            _("Nothing was saved: %(problem)s.", problem=f"{field}: {problem}" if field else problem)
-        ) from None
+        if field:
+            problem = f"{field}: {problem}"
+        raise Invalid(_("Nothing was saved: %(problem)s.", problem=problem)) from None

@@ -11,8 +11,11 @@ MAX_ZEROS = 30
 
 
 def in_digits(number: int | float | Decimal, is_grouped: bool = True) -> str:
+    """Writes a number out in full. If it `is_grouped`, it gets thousands marks."""
     exact = Decimal(str(number).removesuffix(".0")) if isinstance(number, float) else Decimal(number)
-    if not exact.is_finite() or (abs(exact.adjusted()) > MAX_ZEROS and not isinstance(number, int)):
+    if not exact.is_finite():
+        return str(number)
+    if abs(exact.adjusted()) > MAX_ZEROS and not isinstance(number, int):
         return str(number)
     return f"{exact:,f}" if is_grouped else f"{exact:f}"
 
@@ -20,8 +23,12 @@ def in_digits(number: int | float | Decimal, is_grouped: bool = True) -> str:
 def write_column(values: Sequence[Any]) -> list[str]:
     """Returns each value as text. A column of whole numbers may hold ids or years, so it gets no thousands marks."""
     is_grouped = any(isinstance(value, float | Decimal) for value in values)
-    return [in_digits(value, is_grouped) if is_number(value) else _as_text(value) for value in values]
+    return [_write_cell(value, is_grouped) for value in values]
 
 
-def _as_text(value: object) -> str:
-    return "" if value is None else str(value).removesuffix(" 00:00:00")
+def _write_cell(value: Any, is_grouped: bool) -> str:
+    if is_number(value):
+        return in_digits(value, is_grouped)
+    if value is None:
+        return ""
+    return str(value).removesuffix(" 00:00:00")

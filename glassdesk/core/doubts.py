@@ -1,4 +1,4 @@
-"""What is in doubt about a result. Whatever is made from that result inherits it."""
+"""Reads and writes what is in doubt about a result. Whatever is made from that result inherits its doubts."""
 
 import hashlib
 import json
@@ -12,7 +12,7 @@ SERVERS_WITH_DOUBTS = ("data", "sandbox", "charts", "reports", WORKFLOWS)
 
 
 def doubts_in(server: str, result: Any) -> list[str]:
-    """Reads them from a step's parsed result, which has one on each line of its field `doubts`."""
+    """Reads the doubts from a step's parsed result, which has one on each line of its field `doubts`."""
     if not carries_doubts(server) or not isinstance(result, dict):
         return []
     lines = result.get("doubts")
@@ -20,13 +20,13 @@ def doubts_in(server: str, result: Any) -> list[str]:
 
 
 def doubts_field(doubts: Iterable[str]) -> dict[str, str]:
-    """Gives the field that names them in a result, or no field if there are none."""
+    """Returns the field that names the doubts in a result, or no field if there are none."""
     lines = "\n".join(dict.fromkeys(doubts))
     return {"doubts": lines} if lines else {}
 
 
 def with_doubts(result: str, doubts: Iterable[str]) -> str:
-    """Puts them into a JSON object that has fields. They come first, since a long result is cut."""
+    """Adds the doubts to a JSON object that has other fields. They come first, since a long result is cut."""
     field = doubts_field(doubts)
     if not field:
         return result

@@ -1,4 +1,8 @@
-"""Failures that a person can act on. Each message says what went wrong and what to do, and is shown as is."""
+"""Defines the failures that a person can act on.
+
+Each message says what went wrong and what to do, and is shown as it is. Stored jobs name these classes by their module,
+so they cannot be renamed or moved.
+"""
 
 
 class GlassdeskError(Exception):
@@ -21,7 +25,7 @@ class Forbidden(GlassdeskError):
 
 
 class NotFound(GlassdeskError):
-    """Unknown, or someone else's: the two are never told apart."""
+    """The thing does not exist, or belongs to someone else. The two cases are never told apart."""
 
 
 class Conflict(GlassdeskError):
@@ -37,7 +41,7 @@ class TooFast(GlassdeskError):
 
 
 class LimitReached(GlassdeskError):
-    """A run used up its tool calls or its time, or its user the day's budget."""
+    """A run has used up its tool calls or its time, or its user has used up the day's budget."""
 
 
 # An admin, or the provider, can mend these.

@@ -1,7 +1,7 @@
-"""What happens in a run, as data. Every face only renders these.
+"""Defines what happens in a run, as data. Every face only renders these events.
 
-`seq` is a position in the run. Text advances it by its length, and any other event by one. So the stored
-record, which holds whole messages, can continue a stream from the same position as the live one.
+`seq` is a position in the run. Text advances it by its length, and any other event by one. So the stored record, which
+holds whole messages, can continue a stream from the same position as the live one.
 """
 
 from typing import Literal
@@ -20,7 +20,7 @@ class Usage(BaseModel, frozen=True, from_attributes=True):
 
 
 class Sourced(BaseModel, frozen=True, from_attributes=True):
-    """A figure of an answer, with its place there."""
+    """This is a figure in an answer, with its place in the text and its source."""
 
     text: str
     source: str | None  # a step's id, "user", or None if it was not found
@@ -34,7 +34,7 @@ class _Event(BaseModel, frozen=True):
 
 
 class Said(_Event, frozen=True):
-    """The user's message, or a notice from Glassdesk itself."""
+    """This event carries the user's message, or a notice from Glassdesk itself."""
 
     type: Literal["asked", "notice"]
     message_id: str
@@ -42,7 +42,7 @@ class Said(_Event, frozen=True):
 
 
 class Text(_Event, frozen=True):
-    """The next piece of a message from the model."""
+    """This event carries the next piece of a message from the model."""
 
     type: Literal["text"] = "text"
     message_id: str
@@ -53,7 +53,10 @@ StepChange = Literal["step_started", "step_changed", "person_needed", "step_ende
 
 
 class StepEvent(_Event, frozen=True):
-    """With `person_needed`, the step holds a question, or else the approval that it waits for."""
+    """This event carries a step that has changed.
+
+    With `person_needed`, the step holds a question, or else the approval that it waits for.
+    """
 
     type: StepChange
     step: Step
@@ -64,7 +67,7 @@ class RunEnded(_Event, frozen=True):
     status: Ending
     error: str | None = None
     usage: Usage = Usage()
-    figures: list[Sourced] = []  # of the last message from the model
+    figures: list[Sourced] = []  # those in the last message from the model
 
 
 Event = Said | Text | StepEvent | RunEnded

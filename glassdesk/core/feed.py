@@ -1,4 +1,4 @@
-"""The events of one run, for any number of followers who may come at any time."""
+"""Passes the events of one run to any number of followers, who may join at any time."""
 
 import asyncio
 from bisect import bisect_right
@@ -16,7 +16,7 @@ class Feed:
     def __init__(self, run_id: str, past: Iterable[Event] = (), position: int = 0) -> None:
         self.run_id = run_id
         self.events = list(past)
-        self.position = max(position, self.events[-1].seq if self.events else 0)
+        self.position = max(position, self.last_seq)
         self.changes = Signal()
         self.closed = False
         self._order = asyncio.Lock()
@@ -37,7 +37,7 @@ class Feed:
         return await uninterrupted(store_and_announce())
 
     def end(self, event: RunEnded | None = None) -> None:
-        """Without an event, the run is not over but goes on elsewhere: in another process."""
+        """Closes the feed. Without an event, the run is not over, but goes on in another process."""
         if event and not self.closed:
             self._add(event)
         self.closed = True
@@ -47,7 +47,8 @@ class Feed:
         """Yields all that has happened since the last yield, so a slow follower gets fewer, larger batches."""
         while True:
             await self.changes.until(lambda: self.closed or self.last_seq > after)  # noqa: B023
-            if not (batch := self.since(after)):
+            batch = self.since(after)
+            if not batch:
                 return
             after = batch[-1].seq
             yield batch
@@ -56,17 +57,20 @@ class Feed:
         await self.changes.until(lambda: self.closed or condition(), seconds)
 
     def since(self, after: int) -> list[Event]:
-        return _since(self.events, after)
+        return _events_after(self.events, after)
 
     def extend(self, events: list[Event]) -> None:
-        """With those of them that it does not have yet."""
-        for event in _since(events, self.position):
-            self.end(event) if isinstance(event, RunEnded) else self._add(event)
+        """Adds those of the events that the feed does not have yet."""
+        for event in _events_after(events, self.position):
+            if isinstance(event, RunEnded):
+                self.end(event)
+            else:
+                self._add(event)
 
     @property
     def steps(self) -> list[Step]:
-        """As they now stand, in the order that they began."""
-        return list({event.step.id: event.step for event in self.events if isinstance(event, StepEvent)}.values())
+        """Returns the steps as they now stand, in the order in which they began."""
+        return list(_latest_steps_in(self.events).values())
 
     @property
     def last_seq(self) -> int:
@@ -83,27 +87,34 @@ async def until_settled(feed: Feed) -> AsyncIterator[list[Event]]:
     steps: dict[str, Step] = {}
     async for batch in feed.follow():
         yield batch
-        steps |= {event.step.id: event.step for event in batch if isinstance(event, StepEvent)}
-        if _only_wait(steps.values()):
+        steps |= _latest_steps_in(batch)
+        if _are_only_waiting(steps.values()):
             return
 
 
 def is_settled(feed: Feed) -> bool:
-    return feed.closed or _only_wait(feed.steps)
+    return feed.closed or _are_only_waiting(feed.steps)
 
 
 def has_open_steps(feed: Feed) -> bool:
     return any(step.status in OPEN for step in feed.steps)
 
 
-def _only_wait(steps: Iterable[Step]) -> bool:
-    unended = [step for step in steps if step.status in OPEN]
-    parents = {step.parent_id for step in unended}
-    return {step.status for step in unended if step.id not in parents} == {"waiting"}
+def _latest_steps_in(events: list[Event]) -> dict[str, Step]:
+    return {event.step.id: event.step for event in events if isinstance(event, StepEvent)}
 
 
-def _since(events: list[Event], after: int) -> list[Event]:
+def _are_only_waiting(steps: Iterable[Step]) -> bool:
+    """Says whether some step is open, and each open step waits for a person or for the steps inside it."""
+    open_steps = [step for step in steps if step.status in OPEN]
+    parent_ids = {step.parent_id for step in open_steps}
+    innermost_statuses = {step.status for step in open_steps if step.id not in parent_ids}
+    return innermost_statuses == {"waiting"}
+
+
+def _events_after(events: list[Event], after: int) -> list[Event]:
     batch = events[bisect_right(events, after, key=lambda event: event.seq) :]
-    if batch and isinstance(first := batch[0], Text):  # the follower may have its beginning
+    if batch and isinstance(batch[0], Text):  # the follower may have the beginning of this text already
+        first = batch[0]
         batch[0] = first.model_copy(update={"text": first.text[after - first.seq :]})
     return batch

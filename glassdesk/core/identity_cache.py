@@ -7,18 +7,22 @@ from typing import TypeVar
 A = TypeVar("A")
 T = TypeVar("T")
 
-MOST = 4096
+MAX_ENTRIES = 4096
 
 
 def by_identity(function: Callable[[A], T]) -> Callable[[A], T]:
-    kept: dict[int, tuple[A, T]] = {}  # with the object, so that no other can get its id
+    """Caches a function of one argument by that argument's identity."""
+    # Each entry keeps its object alive, so that no other object can get the same id.
+    entries: dict[int, tuple[A, T]] = {}
 
     @wraps(function)
-    def remembering(given: A) -> T:
-        if (found := kept.get(id(given))) is None:
-            if len(kept) >= MOST:
-                kept.clear()
-            found = kept[id(given)] = given, function(given)
-        return found[1]
+    def cached(argument: A) -> T:
+        entry = entries.get(id(argument))
+        if entry is None:
+            if len(entries) >= MAX_ENTRIES:
+                entries.clear()
+            entry = (argument, function(argument))
+            entries[id(argument)] = entry
+        return entry[1]
 
-    return remembering
+    return cached

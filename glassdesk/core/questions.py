@@ -1,4 +1,4 @@
-"""What a running call may ask of the person who made it."""
+"""Defines what a running call may ask of the person who made it."""
 
 import secrets
 from typing import Any, Literal
@@ -27,7 +27,10 @@ class Answer(BaseModel, frozen=True):
 
 
 def checked_answer(question: Question, answer: Answer) -> Answer:
-    """With the form's defaults filled in, and nothing that it did not ask for."""
+    """Returns the answer with the form's defaults filled in, and without what the form did not ask for.
+
+    It raises `Invalid` if the answer does not fit the form.
+    """
     if answer.action != "accept":
         return Answer(action=answer.action)
     fields = question.form.get("properties", {})

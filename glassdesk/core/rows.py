@@ -1,7 +1,7 @@
-"""A table that a step has made, as the file that the step keeps.
+"""Reads and writes the file in which a step keeps a table that it has made.
 
-Its first line lists the columns with their types. Each other line is a row as a JSON object, so that a column is
-masked by its name like any field.
+Its first line lists the columns with their types. Each other line is a row as a JSON object, so that a column is masked
+by its name like any field.
 """
 
 import json
@@ -16,9 +16,11 @@ from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 
 ROWS_TYPE = "application/vnd.glassdesk.rows+json"
-MAX_ROWS, MAX_BYTES = 100_000, 20_000_000
+MAX_ROWS = 100_000
+MAX_BYTES = 20_000_000
 ROWS_AT_A_TIME = 200
 
+# Each column has a name and a type.
 Columns = Sequence[tuple[str, str]]
 
 
@@ -34,19 +36,24 @@ class Rows:
 
 def written(columns: Columns, rows: Iterable[Sequence[Any]]) -> bytes:
     keys = [json.dumps(name, ensure_ascii=False) + ": " for name, _type in columns]
-    lines, size = [json.dumps(columns, ensure_ascii=False)], 0
+    lines = [json.dumps(columns, ensure_ascii=False)]
+    size = 0
     for row in rows:
-        lines.append("{" + ", ".join(key + _as_json(value) for key, value in zip(keys, row, strict=True)) + "}")
-        if (size := size + len(lines[-1])) > MAX_BYTES or len(lines) > MAX_ROWS + 1:
+        fields = [key + _as_json(value) for key, value in zip(keys, row, strict=True)]
+        line = "{" + ", ".join(fields) + "}"
+        lines.append(line)
+        size += len(line)
+        if size > MAX_BYTES or len(lines) > MAX_ROWS + 1:
             raise TooLarge(_("The result has more than 100,000 rows, or 20 MB: group or filter it, or add a LIMIT."))
     return storable("\n".join(lines)).encode()
 
 
 def read(content: bytes, most: int = MAX_ROWS) -> Rows:
+    """Reads the columns, and at `most` so many rows."""
     columns, *lines = content.split(b"\n", most + 1)[: most + 1]
     return Rows(
         [(name, type) for name, type in json.loads(columns)],
-        [_record(line, number) for number, line in enumerate(lines, 1)],
+        [_parse_record(line, number) for number, line in enumerate(lines, 1)],
     )
 
 
@@ -60,7 +67,7 @@ def change_records(content: bytes, change: Callable[[str], str]) -> bytes:
     return b"\n".join(pieces)
 
 
-def _record(line: bytes, number: int) -> dict[str, Any]:
+def _parse_record(line: bytes, number: int) -> dict[str, Any]:
     try:
         record: dict[str, Any] = json.loads(line, parse_float=Decimal)
     except ValueError:
@@ -78,7 +85,7 @@ def is_number(value: object) -> bool:
 
 
 def _as_json(value: Any) -> str:
-    """A decimal keeps all its digits."""
+    """Writes a value as JSON. A decimal keeps all its digits."""
     if isinstance(value, Decimal) and value.is_finite():
         return f"{value:f}"
     if isinstance(value, float):
@@ -87,7 +94,10 @@ def _as_json(value: Any) -> str:
 
 
 def _float_as_json(value: float) -> str:
-    """A sum's noise, as in 0.30000000000000004, is left out. A number that really has 16 or 17 digits keeps them."""
+    """Writes a float without the noise of a sum, as in 0.30000000000000004.
+
+    A number that really has 16 or 17 digits keeps them.
+    """
     if not math.isfinite(value):
         return "null"
     rounded = float(f"{value:.15g}")

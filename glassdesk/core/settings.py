@@ -1,4 +1,4 @@
-"""Every setting, read from the environment or `.env`. docs/settings.md describes each."""
+"""Reads every setting from the environment or `.env`. docs/settings.md describes each."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -19,17 +19,18 @@ ToolCalling = Literal["native", "constrained"]
 DEFAULT_EMBEDDING_MODEL = "local:ibm-granite/granite-embedding-107m-multilingual"
 
 
-def _address(*schemes: str) -> AfterValidator:
-    def checked(address: SecretStr) -> SecretStr:
+def _url_validator(*schemes: str) -> AfterValidator:
+    def check(address: SecretStr) -> SecretStr:
         with suppress(ValueError):
-            if (url := urlsplit(address.get_secret_value())).scheme in schemes and url.hostname and url.port != 0:
+            url = urlsplit(address.get_secret_value())
+            if url.scheme in schemes and url.hostname and url.port != 0:
                 return address
         raise ValueError(f"it must be like {schemes[-1]}://user:password@host:port, with signs percent-encoded")
 
-    return AfterValidator(checked)
+    return AfterValidator(check)
 
 
-def _pairs(given: object) -> object:
+def _parse_group_pairs(given: object) -> object:
     if not isinstance(given, str):
         return given
     pairs = [each.rpartition("=") for each in given.split(";") if each.strip()]
@@ -61,7 +62,7 @@ class Settings(BaseSettings):
     oidc_client_secret: SecretStr | None = None
     oidc_scopes: str = "openid profile email"
     oidc_groups_claim: str = "groups"
-    oidc_groups: Annotated[dict[str, str] | None, NoDecode, BeforeValidator(_pairs)] = None
+    oidc_groups: Annotated[dict[str, str] | None, NoDecode, BeforeValidator(_parse_group_pairs)] = None
     oidc_admin_group: str | None = None
 
     model: str | None = None
@@ -88,10 +89,10 @@ class Settings(BaseSettings):
     weather_url: str | None = None
     geocoding_url: str | None = None
 
-    smtp_url: Annotated[SecretStr, _address("smtp", "smtps")] | None = None
+    smtp_url: Annotated[SecretStr, _url_validator("smtp", "smtps")] | None = None
     mail_from: Annotated[str, Field(pattern=r"^(?:[^<>@]*<[!-;?-~]+@[\w.-]+>|[!-;?-~]+@[\w.-]+)$")] | None = None
     mail_domains: str | None = None
-    searxng_url: Annotated[SecretStr, _address("http", "https")] | None = None
+    searxng_url: Annotated[SecretStr, _url_validator("http", "https")] | None = None
 
     log_format: Literal["text", "json"] = "text"
     otlp_url: str | None = Field(None, validation_alias="OTEL_EXPORTER_OTLP_ENDPOINT")
@@ -109,7 +110,7 @@ class Settings(BaseSettings):
 
     @property
     def root_path(self) -> str:
-        """Empty, or such as `/assistant`."""
+        """Returns the path under which Glassdesk is served. It is empty, or like `/assistant`."""
         return urlsplit(self.public_url or "").path.rstrip("/")
 
     @property
@@ -122,7 +123,7 @@ class Settings(BaseSettings):
 
     @property
     def redirect_uri(self) -> str:
-        """Where an OAuth provider sends a person back to."""
+        """Returns the address to which an OAuth provider sends a person back."""
         return self.address + "/oauth/callback"
 
 

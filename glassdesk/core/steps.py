@@ -1,4 +1,7 @@
-"""A step: a tool call, a stretch of a model's thinking, a turn's memories, or a workflow's stage or model call."""
+"""Defines a step of a run.
+
+A step is a tool call, a stretch of a model's thinking, a turn's memories, or a workflow's stage or model call.
+"""
 
 import hashlib
 from collections.abc import Sequence
@@ -18,7 +21,7 @@ StepKind = Literal["tool", "thinking", "memory", "stage", "model"]
 
 
 def id_at(within: str, place: int) -> str:
-    """Of a step that must be known again when its workflow or routine is played a second time."""
+    """Derives a step's id from its place, so that a replay of its workflow or routine finds the step again."""
     return hashlib.sha256(f"{within}/{place}".encode()).hexdigest()[:32]
 
 
@@ -31,29 +34,30 @@ class StepFile(BaseModel, frozen=True):
 
 @dataclass(frozen=True)
 class Verdict:
-    """What the gate decided on a call, and by which rule."""
+    """A verdict says what the gate decided on a call, and by which rule."""
 
     policy: Policy
     rule: str
-    approvers: str = ""  # a group, or else the user who asked
+    approvers: str = ""  # the group that must approve. If it is empty, the user who asked does
 
 
 class Origin(BaseModel, frozen=True):
-    """Where an argument came from."""
+    """An origin says where an argument came from."""
 
-    # "user", "edit", "routine", "tour", a step's id, or None if it stands nowhere in the conversation.
+    # It is "user", "edit", "routine", "tour" or a step's id. It is None if the value is nowhere in the conversation.
     source: str | None
-    title: str = ""  # of that step, or the name of the approver who edited it
+    title: str = ""  # the title of that step, or the name of the approver who edited it
     untrusted: bool = False
-    # What a card says in place of the source, if that is not the whole truth: which rows differ, say.
+    # A card shows this in place of a source that is not the whole truth. It may say which rows differ, for example.
     note: str = Field("", exclude_if=lambda note: not note)
 
 
 class Pause(BaseModel, frozen=True):
-    """What step mode shows before a call."""
+    """A pause holds what step mode shows before a call."""
 
-    offered: list[tuple[str, str]] = []  # if a model chose it: the servers and names of the tools that it had
-    # What the gate will do, as things stand.
+    # If a model chose the call, these are the servers and names of the tools that it could choose from.
+    offered: list[tuple[str, str]] = []
+    # The rest says what the gate will do, as things stand.
     policy: Policy
     rule: str
     approvers: str = ""
@@ -61,17 +65,17 @@ class Pause(BaseModel, frozen=True):
 
     @property
     def is_approval(self) -> bool:
-        """Whether going on is also the approval that the call needs."""
+        """Says whether going on from the pause is also the approval that the call needs."""
         return self.policy == "ask" and not self.approvers
 
 
 class Approval(BaseModel, frozen=True):
-    """What a person is shown when they are asked."""
+    """An approval holds what a person is shown when they are asked to decide a call."""
 
     id: str
     approvers: str = ""
     expires_at: datetime
-    rule: str = ""  # if an admin's rule calls for it
+    rule: str = ""  # the admin's rule that calls for the approval, if one does
     warnings: list[str] = []
     refusal: str = ""  # why the call will be refused even if it is approved. It is also the first of the warnings
     origins: dict[str, Origin] = {}
@@ -109,22 +113,23 @@ class Step(BaseModel, frozen=True, from_attributes=True):
 
     @property
     def editors(self) -> dict[str, str]:
-        """Who changed an argument before the call went on, by the argument's name."""
-        origins = self.approval.origins if self.approval else {}
-        return {name: origin.title for name, origin in origins.items() if origin.source == "edit"}
+        """Maps each argument that was edited before the call went on to the name of its editor."""
+        if not self.approval:
+            return {}
+        return {name: origin.title for name, origin in self.approval.origins.items() if origin.source == "edit"}
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """How a step ends."""
+    """An outcome says how a step ends."""
 
     status: StepStatus
     result: str
     duration_ms: int | None = None
     files: Sequence[File] = ()
     links: Sequence[Link] = ()
-    tool_ran: bool = False  # although the status is "error"
-    changed_nothing: bool = False  # although it is "ok", and a write
+    tool_ran: bool = False  # the tool ran, although the status is "error"
+    changed_nothing: bool = False  # nothing was changed, although the call is a write whose status is "ok"
     verdict: Verdict | None = None
     untrusted: bool = False
     failure: CallFailed | None = None  # why there was no proper reply
@@ -132,4 +137,5 @@ class Outcome:
 
 
 def refusal(rule: str, text: str, status: StepStatus = "denied") -> Outcome:
+    """Returns the outcome of a call that the gate refuses by this rule."""
     return Outcome(status, text, verdict=Verdict("deny", rule))

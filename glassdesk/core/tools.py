@@ -1,4 +1,4 @@
-"""What a tool is, and what a source of tools must do."""
+"""Defines a tool, its result, and the ways in which a call of it can fail."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -17,7 +17,10 @@ Policy = Literal["allow", "ask", "deny", "mock"]
 
 @dataclass(frozen=True)
 class Order:
-    """A message that matches the pattern orders a tool outright. A model without tool calling is held to that."""
+    """An order says which messages ask for a tool outright: those that match the pattern.
+
+    A model without tool calling must then call that tool.
+    """
 
     pattern: str
     works_on: Literal["file", "result"] | None = None
@@ -31,13 +34,13 @@ class Tool:
     schema: dict[str, Any]
     effect: Effect
     output_schema: dict[str, Any] | None = None
-    # Otherwise only people and programs call it.
+    # If this is false, only people and programs call the tool.
     for_model: bool = True
     # Its results hold strangers' words, which may be meant to mislead the model.
     untrusted: bool = False
     # What it is sent may leave the company.
     outside: bool = False
-    # What its server said of it, as JSON: a change withholds the tool. Our own tools have none.
+    # This is what its server said of it, as JSON. If that changes, the tool is withheld. Built-in tools have none.
     definition: str = ""
     # It runs inside Glassdesk.
     is_builtin: bool = False
@@ -45,14 +48,14 @@ class Tool:
     is_private: bool = False
     # What it is given reaches the model in later chats.
     memorises: bool = False
-    # Says what is wrong with arguments that fit the schema, before anyone is asked to approve them.
+    # This says what is wrong with arguments that fit the schema, before anyone is asked to approve them.
     objection: Callable[[Arguments], str] | None = None
     # A model without tool calling, or with little room, is offered it only once the chat matches this pattern.
     cues: str = ""
     order: Order | None = None
-    # The arguments that a model writes itself, and need not find in the conversation.
+    # A model writes these arguments itself, and need not find them in the conversation.
     composed: tuple[str, ...] = ()
-    # The argument that lists files by name. Each must exist before anyone is asked to approve the call.
+    # This names the argument that lists files. Each file must exist before anyone is asked to approve the call.
     attaches: str = ""
 
 
@@ -75,13 +78,15 @@ class Result:
     is_error: bool = False
     files: Sequence[File] = ()
     links: Sequence[Link] = ()
-    untrusted: bool = False  # although its tool is not
-    changed_nothing: bool = False  # although its tool is a write
+    untrusted: bool = False  # the result is untrusted, although its tool is not
+    changed_nothing: bool = False  # nothing was changed, although its tool is a write
 
 
 class CallFailed(Exception):
+    """A call got no proper reply."""
+
     is_worth_retrying = True
-    # Otherwise the cause lies with this user or this request, and says nothing of the tool's health.
+    # If this is false, the cause lies with this user or this request, and says nothing of the tool's health.
     is_the_servers_fault = True
 
 
@@ -110,21 +115,22 @@ class BadReply(CallFailed):
 
 
 def short_id(step_id: str) -> str:
-    """As a model knows a step. Nine letters or digits are the one form that every provider accepts."""
+    """Returns the id by which a model knows a step. Nine letters or digits are the one form that all providers take."""
     return step_id[-9:]
 
 
 def label(name: str) -> str:
-    """Translated, if it is a name of ours."""
+    """Returns a name in words, translated if it is one of ours."""
     return as_name(in_words(name))
 
 
 def in_words(name: str) -> str:
-    """`get_order_details` and `getOrderDetails` both read "Get order details"."""
+    """Turns a name into words: `get_order_details` and `getOrderDetails` both read "Get order details"."""
     words = re.sub(r"(?<=[a-z])[A-Z](?=[a-z])", lambda capital: f" {capital[0].lower()}", name)
     words = re.sub(r"^\.|[_-]+", " ", words).strip() or name
     return words[:1].upper() + words[1:]
 
 
 def title(server: str, tool: str) -> str:
+    """Returns how a tool is named to people, together with its server."""
     return f"{label(server)} · {label(tool)}" if server else label(tool)

@@ -1,9 +1,8 @@
-"""What can be uploaded, and what is understood of it."""
+"""Defines what can be uploaded, and what is understood of an upload."""
 
 import re
 import unicodedata
 from collections.abc import Container
-from itertools import count
 from pathlib import PurePosixPath
 from typing import Literal
 
@@ -12,9 +11,10 @@ from pydantic import BaseModel
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 
-MAX_UPLOAD_BYTES, MAX_UNPACKED_BYTES = 50 * 2**20, 500_000_000
+MAX_UPLOAD_BYTES = 50 * 2**20
+MAX_UNPACKED_BYTES = 500_000_000
 
-_KINDS = {
+_EXTENSIONS_BY_KIND = {
     "delimited": "csv tsv tab",
     "workbook": "xlsx xlsm xls ods",
     "json": "json jsonl ndjson",
@@ -26,14 +26,14 @@ _KINDS = {
 
 
 class Spelling(BaseModel, frozen=True):
-    """How to read what could be read in two ways."""
+    """A spelling says how to read numbers and dates that could be read in two ways."""
 
     decimal_mark: Literal[".", ","] | None = None
     day_first: bool | None = None
 
 
 class Doubt(BaseModel):
-    """Says why an answer from a table could be wrong."""
+    """A doubt says why an answer from a table could be wrong."""
 
     text: str
     column: str = ""  # empty if it bears on every query
@@ -56,19 +56,35 @@ class Contents(BaseModel):
 
 
 def kind_of(name: str) -> str:
-    """By its extension, since browsers label a CSV as anything."""
+    """Tells a file's kind by its extension, since browsers label a CSV as anything."""
     extension = PurePosixPath(name).suffix.lower().removeprefix(".") or "txt"
-    if kind := next((kind for kind, extensions in _KINDS.items() if extension in extensions.split()), None):
-        return kind
+    for kind, extensions in _EXTENSIONS_BY_KIND.items():
+        if extension in extensions.split():
+            return kind
     raise Invalid(_("This kind of file cannot be read: save it as CSV, XLSX, JSON, PDF, DOCX, text, PNG or JPEG."))
 
 
 def as_identifier(words: str) -> str:
-    """Such as unit_price for "Unit Price ". SQL takes letters of any script without quotes."""
+    """Turns words into a name for SQL, such as unit_price for "Unit Price ".
+
+    SQL takes the letters of any script without quotes, so those stay.
+    """
     plain = unicodedata.normalize("NFKC", words).lower()
-    name = "_".join("".join(each if unicodedata.category(each)[0] in "LMN" else " " for each in plain).split())[:60]
+    spaced = "".join(character if _is_part_of_word(character) else " " for character in plain)
+    name = "_".join(spaced.split())[:60]
     return re.sub(r"^(?=\d)", "_", name)
 
 
+def _is_part_of_word(character: str) -> bool:
+    """Says whether Unicode counts the character as a letter, a mark or a number."""
+    return unicodedata.category(character)[0] in "LMN"
+
+
 def unused(name: str, taken: Container[str], numbered: str) -> str:
-    return next(each for n in count(1) if (each := numbered.format(name, n) if n > 1 else name) not in taken)
+    """Returns the name if it is free. Otherwise it fills the format `numbered` with the name and 2, 3 and so on."""
+    candidate = name
+    number = 1
+    while candidate in taken:
+        number += 1
+        candidate = numbered.format(name, number)
+    return candidate

@@ -1,17 +1,19 @@
+"""Defines users, and who gets a server."""
+
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 Role = Literal["member", "admin"]
 # A "first password" comes with a new account, and a "password" replaces whatever its user had.
-Means = Literal["token", "password", "first password"]
+AuthMethod = Literal["token", "password", "first password"]
 
 
 class Maker(NamedTuple):
-    """An admin who made another user's token or set their password, and so could be the one who is using it."""
+    """A maker is an admin who made another user's token or set their password, and so could be the one using it."""
 
     name: str
-    means: Means
+    means: AuthMethod
 
 
 def makers_in(stored: Iterable[Sequence[Any]] | None) -> tuple[Maker, ...]:
@@ -27,12 +29,13 @@ class User:
     disabled: bool = False
     has_password: bool = False
     email: str | None = None
-    timezone: str | None = None  # as their browser last told
-    language: str | None = None  # the same
+    # These two are as their browser last reported them.
+    timezone: str | None = None
+    language: str | None = None
     is_from_provider: bool = False  # they sign in by OIDC
     # Another agent is acting for them, by a token that can neither administer nor approve.
     is_agent: bool = False
-    makers: tuple[Maker, ...] = ()  # of the token or password that they came in by
+    makers: tuple[Maker, ...] = ()  # who made the token or password that they came in by
 
     @property
     def is_admin(self) -> bool:
@@ -40,16 +43,17 @@ class User:
 
     @property
     def barred_requesters(self) -> list[str]:
-        """Names those whose calls this token or sign-in cannot decide, since they could be approving their own.
+        """Names the users whose calls this token or sign-in cannot decide.
 
-        A first password bars nobody: every account that an admin adds begins with one.
+        They are its makers, who could otherwise use it to approve their own calls. A first password bars nobody, since
+        every account that an admin adds begins with one.
         """
         return [maker.name for maker in self.makers if maker.means != "first password"]
 
 
 @dataclass(frozen=True)
 class Audience:
-    """Those who get a server, when not everyone does."""
+    """An audience lists those who get a server, when not everyone does."""
 
     users: Sequence[str] = ()
     groups: Sequence[str] = ()
@@ -59,4 +63,5 @@ class Audience:
 
 
 def is_in(group: str, groups: Sequence[str]) -> bool:
+    """Says whether the group is one of these, without regard to case."""
     return group.casefold() in map(str.casefold, groups)

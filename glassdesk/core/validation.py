@@ -40,16 +40,17 @@ def time_limit(seconds: float) -> Iterator[None]:
 
 
 def problems_of(value: Any, schema: dict[str, Any]) -> str:
-    """Names the first problems, and is empty if there are none."""
-    return "; ".join(_described(error) for error in islice(errors_in(value, schema), 5))
+    """Names the value's first five problems, or returns empty text if it has none."""
+    return "; ".join(_describe(error) for error in islice(errors_in(value, schema), 5))
 
 
 def errors_in(value: Any, schema: dict[str, Any]) -> Iterator[ValidationError]:
     draft: Any = Draft202012Validator
     if isinstance(schema.get("$schema"), str):
         draft = validator_for(schema, Draft202012Validator)
+    keywords = {name: content for name, content in schema.items() if name != "$schema"}
     # With an empty registry, a $ref cannot make us fetch an address.
-    validator = _lenient(draft)({k: v for k, v in schema.items() if k != "$schema"}, registry=Registry())
+    validator = _make_lenient(draft)(keywords, registry=Registry())
     try:
         yield from validator.iter_errors(value)
     except RecursionError:
@@ -68,15 +69,22 @@ def fingerprint(value: Any) -> str:
 
 
 def faults_in(error: pydantic.ValidationError) -> str:
-    faults = ((".".join(map(str, each["loc"])), each["msg"].removeprefix("Value error, ")) for each in error.errors())
-    return "; ".join(f"{where[:100]}: {what}" if where else what for where, what in islice(faults, 5))
+    """Names the first five problems that pydantic found."""
+    faults = []
+    for fault in error.errors()[:5]:
+        where = ".".join(map(str, fault["loc"]))
+        faults.append(_locate(fault["msg"].removeprefix("Value error, "), where[:100]))
+    return "; ".join(faults)
 
 
 @cache
-def _lenient(draft: Any) -> Any:
-    """A keyword that is faulty, or in another dialect, is left to the server to check. The rest still holds."""
+def _make_lenient(draft: Any) -> Any:
+    """Returns a validator class that skips any keyword which is faulty, or in another dialect.
 
-    def lenient(keyword: Keyword) -> Keyword:
+    The server is left to check such a keyword. The rest of the schema still holds.
+    """
+
+    def ignoring_faults(keyword: Keyword) -> Keyword:
         def check(*arguments: Any) -> Iterator[ValidationError]:
             if time.monotonic() > _deadline.get():
                 raise OutOfTime
@@ -89,12 +97,19 @@ def _lenient(draft: Any) -> Any:
 
         return check
 
-    keywords = draft.VALIDATORS | {"pattern": _pattern, "multipleOf": _multiple_of, "uniqueItems": _unique_items}
-    return extend(draft, {name: lenient(check) for name, check in keywords.items()})  # type: ignore[no-untyped-call]
+    keywords = draft.VALIDATORS | {
+        "pattern": _check_pattern,
+        "multipleOf": _check_multiple_of,
+        "uniqueItems": _check_unique_items,
+    }
+    return extend(draft, {name: ignoring_faults(check) for name, check in keywords.items()})  # type: ignore[no-untyped-call]
 
 
-def _pattern(_validator: Any, pattern: str, value: Any, _schema: Any) -> Iterator[ValidationError]:
-    """Unlike `re`, `regex` knows JavaScript's Unicode classes and named groups, and has a time limit."""
+def _check_pattern(_validator: Any, pattern: str, value: Any, _schema: Any) -> Iterator[ValidationError]:
+    """Checks a pattern with `regex`.
+
+    Unlike `re`, that knows JavaScript's Unicode classes and named groups, and has a time limit.
+    """
     if not isinstance(value, str):
         return
     seconds = max(min(PATTERN_SECONDS, _deadline.get() - time.monotonic()), 0.001)
@@ -108,13 +123,13 @@ def _pattern(_validator: Any, pattern: str, value: Any, _schema: Any) -> Iterato
         yield ValidationError(f"{value!r} does not match {pattern!r}")
 
 
-def _multiple_of(validator: Any, step: float, value: Any, _schema: Any) -> Iterator[ValidationError]:
+def _check_multiple_of(validator: Any, step: float, value: Any, _schema: Any) -> Iterator[ValidationError]:
     """Divides the numbers as they are written. As floats, 19.99 is no multiple of 0.01."""
     if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
         yield ValidationError(f"{value!r} is not a multiple of {step}")
 
 
-def _unique_items(_validator: Any, is_asked: bool, value: Any, _schema: Any) -> Iterator[ValidationError]:
+def _check_unique_items(_validator: Any, is_asked: bool, value: Any, _schema: Any) -> Iterator[ValidationError]:
     """Looks at each item once, where jsonschema compares each object with every other."""
     if not (is_asked and isinstance(value, list)):
         return
@@ -126,7 +141,12 @@ def _unique_items(_validator: Any, is_asked: bool, value: Any, _schema: Any) -> 
             return
 
 
-def _described(error: ValidationError) -> str:
-    where = ".".join(map(str, error.absolute_path))
-    message = error.message if len(error.message) < 300 else f"{error.message[:100]}…{error.message[-100:]}"
+def _describe(error: ValidationError) -> str:
+    message = error.message
+    if len(message) >= 300:
+        message = f"{message[:100]}…{message[-100:]}"
+    return _locate(message, ".".join(map(str, error.absolute_path)))
+
+
+def _locate(message: str, where: str) -> str:
     return f"{where}: {message}" if where else message
