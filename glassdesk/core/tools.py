@@ -14,6 +14,9 @@ Arguments = dict[str, Any]
 Effect = Literal["read", "write"]
 Policy = Literal["allow", "ask", "deny", "mock"]
 
+# Nine letters or digits are the one form of a call's id that every provider accepts.
+SHORT_ID_LENGTH = 9
+
 
 @dataclass(frozen=True)
 class Order:
@@ -115,8 +118,8 @@ class BadReply(CallFailed):
 
 
 def short_id(step_id: str) -> str:
-    """Returns the id by which a model knows a step. Nine letters or digits are the one form that all providers take."""
-    return step_id[-9:]
+    """Returns the id by which a model knows a step."""
+    return step_id[-SHORT_ID_LENGTH:]
 
 
 def label(name: str) -> str:

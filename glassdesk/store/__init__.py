@@ -1,1 +1,1 @@
-"""Tables, and the queries on them by subject. A query is a plain function that takes a session."""
+"""Holds the tables, and the kernel's queries by subject. A query is a plain function that takes a session."""

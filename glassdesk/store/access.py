@@ -1,4 +1,4 @@
-"""All that decides on a user's tools, as it stands at one moment."""
+"""Reads everything that decides which tools a user gets, as it stands at one moment."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ _UNSET = ToolSettings()
 class AccessSnapshot:
     config_version: str  # it changes with any of the rest
     controls: Controls
-    switches: dict[str, bool]  # of the servers that the user gets
+    switches: dict[str, bool]  # whether each server that the user gets is switched on
     server_versions: dict[str, str]  # each changes when its server is edited or switched
     settings: dict[Key, dict[str, Any]]
     rules: list[Rule]
@@ -40,45 +40,56 @@ class AccessSnapshot:
         return self.server_versions
 
     def leaves_out(self, server: str, tool: str = "") -> bool:
+        """Says whether the user has chosen to do without this tool, or its whole server."""
         return (server, "") in self.left_out or (server, tool) in self.left_out
 
     def settings_of(self, server: str, tool: str = "") -> ToolSettings:
+        """Returns the tool's own settings, laid over those of its server."""
         values = self.settings.get((server, ""), {}) | self.settings.get((server, tool), {})
-        return ToolSettings.model_validate(values) if values else _UNSET
+        if not values:
+            return _UNSET
+        return ToolSettings.model_validate(values)
 
 
 @glancing
 def read(session: Session, user_id: str | None, server: str | None, holds_back: bool) -> AccessSnapshot:
-    """With the switch of one server, or of all. Unless it `holds_back`, the user gets all, and has left none out."""
-    now = remembered(session, (user_id, holds_back), lambda: _of_user(session, user_id, holds_back))
+    """Returns a user's access, with the switch of one server, or of all if `server` is None.
+
+    If it `holds_back`, it applies the servers' audiences and what the user has left out. Otherwise the user gets every
+    server and tool.
+    """
+    access = remembered(session, (user_id, holds_back), lambda: _read_for_user(session, user_id, holds_back))
     if server is None:
-        return now
-    return replace(now, switches={server: now.switches[server]} if server in now.switches else {})
+        return access
+    if server not in access.switches:
+        return replace(access, switches={})
+    return replace(access, switches={server: access.switches[server]})
 
 
-def _of_user(session: Session, user_id: str | None, holds_back: bool) -> AccessSnapshot:
-    now, audiences = remembered(session, "standing", lambda: _of_all(session))
+def _read_for_user(session: Session, user_id: str | None, holds_back: bool) -> AccessSnapshot:
+    access, audiences = remembered(session, "everyone's access", lambda: _read_for_everyone(session))
     if user_id is None:
-        return now
+        return access
     user = accounts.by_id(session, user_id)
     if not holds_back:
-        return replace(now, groups=user.groups)
+        return replace(access, groups=user.groups)
     barred = {name for name, audience in audiences.items() if not audience.includes(user.name, user.groups)}
     left_out = session.exec(select(LeftOutRow.server, LeftOutRow.tool).where(LeftOutRow.user_id == user_id))
     return replace(
-        now,
+        access,
         groups=user.groups,
-        switches={name: is_on for name, is_on in now.switches.items() if name not in barred},
+        switches={name: is_on for name, is_on in access.switches.items() if name not in barred},
         left_out=frozenset((server, tool) for server, tool in left_out),
     )
 
 
-def _of_all(session: Session) -> tuple[AccessSnapshot, dict[str, Audience]]:
-    rows, pins = servers.listing(session), defaultdict(set)
+def _read_for_everyone(session: Session) -> tuple[AccessSnapshot, dict[str, Audience]]:
+    rows = servers.listing(session)
+    pins = defaultdict(set)
     for name, tool, digest in session.exec(select(PinRow.server, PinRow.tool, PinRow.digest)):
         pins[name, tool].add(digest)
-    now = AccessSnapshot(
-        config_version=session.info["edition"],
+    access = AccessSnapshot(
+        config_version=session.info["config_version"],
         controls=preferences.controls(session),
         switches={row.name: row.enabled for row in rows},
         server_versions={row.name: row.edition for row in rows},
@@ -86,4 +97,5 @@ def _of_all(session: Session) -> tuple[AccessSnapshot, dict[str, Audience]]:
         rules=policies.rules(session),
         pins=dict(pins),
     )
-    return now, {row.name: Audience(**row.audience) for row in rows if row.audience is not None}
+    audiences = {row.name: Audience(**row.audience) for row in rows if row.audience is not None}
+    return access, audiences

@@ -1,9 +1,8 @@
-"""Users, their credentials, and tries at their passwords."""
+"""Stores users, their credentials, and tries at their passwords."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
-from itertools import chain, count
 from typing import Any, Literal, get_args
 
 from sqlalchemy import Row, bindparam
@@ -18,7 +17,7 @@ from glassdesk.store.db.transactions import UNRECORDED, glancing, is_shared, loc
 from glassdesk.store.tables.base import now
 from glassdesk.store.tables.runs import AttemptRow, CredentialRow, UserRow
 
-# "setting" is the token in GLASSDESK_ADMIN_TOKEN, "agent" an API token for another agent, and "metrics" one that
+# "setting" is the token in GLASSDESK_ADMIN_TOKEN. "agent" is an API token for another agent, and "metrics" is one that
 # reads /metrics and nothing else.
 CredentialKind = Literal["browser", "api", "agent", "metrics", "setting", "link"]
 TokenKind = Literal["api", "agent", "metrics"]
@@ -36,9 +35,17 @@ _HOLDERS = (
 
 
 def as_user(row: UserRow | Row[Any]) -> User:
-    same = {name: getattr(row, name) for name in ("id", "name", "role", "disabled", "email", "timezone", "language")}
     return User(
-        groups=tuple(row.groups), has_password=bool(row.password_hash), is_from_provider=bool(row.subject), **same
+        id=row.id,
+        name=row.name,
+        role=row.role,
+        groups=tuple(row.groups),
+        disabled=row.disabled,
+        has_password=bool(row.password_hash),
+        email=row.email,
+        timezone=row.timezone,
+        language=row.language,
+        is_from_provider=bool(row.subject),
     )
 
 
@@ -78,15 +85,33 @@ def add(session: Session, name: str, role: Role, password_hash: str | None, grou
 
 
 def from_provider(session: Session, subject: str, name: str, role: Role | None, groups: list[str]) -> User:
-    """By the subject alone: whoever could choose a name there must not get the account that has it here."""
+    """Finds or adds a user who has signed in by single sign-on, and gives them the provider's groups and role.
+
+    They are found by the subject alone. Whoever can choose a name at the provider must not get the account that has
+    that name here. The last active admin keeps their role.
+    """
     lock(session, "policy")
-    if not (row := session.exec(select(UserRow).filter_by(subject=subject)).first()):
-        free = next(each for each in chain([name], (f"{name}-{n}" for n in count(2))) if not find(session, each))
-        session.add(row := UserRow(name=free, role="member", subject=subject))
+    row = session.exec(select(UserRow).filter_by(subject=subject)).first()
+    if not row:
+        row = UserRow(name=_find_free_name(session, name), role="member", subject=subject)
+        session.add(row)
     row.groups = groups
-    if role == "admin" or (role and any(admin.id != row.id for admin in active_admins(session))):
+    if role == "admin" or (role and _has_other_admin(session, row.id)):
         row.role = role
     return as_user(row)
+
+
+def _find_free_name(session: Session, name: str) -> str:
+    candidate = name
+    number = 1
+    while find(session, candidate):
+        number += 1
+        candidate = f"{name}-{number}"
+    return candidate
+
+
+def _has_other_admin(session: Session, user_id: str) -> bool:
+    return any(admin.id != user_id for admin in active_admins(session))
 
 
 def change(session: Session, name: str, fields: dict[str, Any]) -> User:
@@ -98,7 +123,7 @@ def change(session: Session, name: str, fields: dict[str, Any]) -> User:
 
 
 def remove(session: Session, user: User) -> None:
-    """With all that is theirs, by the tables' cascades. What they have cost stays."""
+    """Deletes a user, and by the tables' cascades all that is theirs. The record of what they have cost stays."""
     lock(session, "policy")
     servers.take_from_audiences(session, user.name)
     budgets.keep_usage_of(session, user)
@@ -107,6 +132,7 @@ def remove(session: Session, user: User) -> None:
 
 
 def set_own(session: Session, /, user_id: str, **fields: str | None) -> None:
+    """Sets fields that a user may choose for themselves, such as their time zone."""
     session.get_one(UserRow, user_id).sqlmodel_update(fields)
 
 
@@ -116,13 +142,16 @@ def active_admins(session: Session) -> list[User]:
 
 
 def first_admin(session: Session) -> User:
+    """Returns the oldest active admin. If there is none, it adds one."""
     lock(session, "policy")
     admins = active_admins(session)
-    return admins[0] if admins else add(session, FIRST_ADMIN, "admin", None, [])
+    if admins:
+        return admins[0]
+    return add(session, FIRST_ADMIN, "admin", None, [])
 
 
 def set_password(session: Session, name: str, password_hash: str, keep: str, revoke_tokens: bool) -> None:
-    """Ends the user's sign-ins, but for the one with the digest `keep`."""
+    """Sets a user's password, and ends all their sign-ins except the one whose digest is `keep`."""
     lock(session, "policy")
     row = named(session, name)
     if row.subject:
@@ -131,7 +160,8 @@ def set_password(session: Session, name: str, password_hash: str, keep: str, rev
     is_own_choice = actor.get().name == row.name
     row.password_makers = [] if is_own_choice else actor.get().makers_for(row.name, "password")
     revoke_all(session, "browser", row.id, keep)
-    if (kept := session.get(CredentialRow, keep)) and kept.user_id == row.id:
+    kept = session.get(CredentialRow, keep)
+    if kept and kept.user_id == row.id:
         kept.makers = row.password_makers
     if revoke_tokens:
         for kind in TOKEN_KINDS:
@@ -151,12 +181,15 @@ def set_admin_token(session: Session, digest: str | None) -> None:
 
 
 def offer_link(session: Session, digest: str, life: timedelta) -> bool:
-    needed = not any(admin.has_password or admin.is_from_provider for admin in active_admins(session))
-    if not (needed and is_shared(session)):  # replicas that start together each print one
+    """Stores a one-time link if no admin has another way to sign in, and says whether it did."""
+    is_needed = not any(admin.has_password or admin.is_from_provider for admin in active_admins(session))
+    # Replicas that start together each print a link, so none may revoke the others'.
+    keeps_other_links = is_needed and is_shared(session)
+    if not keeps_other_links:
         revoke_all(session, "link")
-    if needed:
+    if is_needed:
         grant(session, None, "link", digest, life)
-    return needed
+    return is_needed
 
 
 def grant(
@@ -167,13 +200,15 @@ def grant(
     life: timedelta | None,
     makers: Sequence[Maker] = (),
 ) -> None:
+    """Stores a credential, and deletes those that have expired."""
     expired = delete(CredentialRow).where(col(CredentialRow.expires_at) < now())
     session.exec(expired, execution_options={UNRECORDED: True})
     expires_at = now() + life if life else None
     new = insert(CredentialRow).values(
         digest=digest, user_id=user_id, kind=kind, created_at=now(), expires_at=expires_at, makers=list(makers)
     )
-    session.exec(new, execution_options={UNRECORDED: True} if kind == "browser" else {})
+    options = {UNRECORDED: True} if kind == "browser" else {}  # a sign-in is not a change to the set-up
+    session.exec(new, execution_options=options)
 
 
 @glancing
@@ -183,30 +218,36 @@ def holder(session: Session, digest: str, kinds: tuple[CredentialKind, ...]) -> 
 
 @reading
 def holders(session: Session, digests: list[str], kinds: tuple[CredentialKind, ...]) -> dict[str, User]:
-    return {
-        row.digest: replace(as_user(row), is_agent=row.kind == "agent", makers=makers_in(row.makers))
-        for row in session.connection().execute(_HOLDERS, {"digests": digests})
-        if row.kind in kinds and not row.disabled and (row.expires_at is None or row.expires_at > now())
-    }
+    """Maps each digest to its user, if its credential is valid and of one of these kinds."""
+    users = {}
+    for row in session.connection().execute(_HOLDERS, {"digests": digests}):
+        has_expired = row.expires_at is not None and row.expires_at <= now()
+        if row.kind in kinds and not row.disabled and not has_expired:
+            users[row.digest] = replace(as_user(row), is_agent=row.kind == "agent", makers=makers_in(row.makers))
+    return users
 
 
 def use_link(session: Session, digest: str) -> bool:
+    """Says whether a one-time link is valid. If it is, this uses it up, and all other links with it."""
     link = delete(CredentialRow).where(col(CredentialRow.digest) == digest, col(CredentialRow.kind) == "link")
-    if is_valid := session.exec(link.where(col(CredentialRow.expires_at) > now())).rowcount > 0:
+    is_valid = session.exec(link.where(col(CredentialRow.expires_at) > now())).rowcount > 0
+    if is_valid:
         revoke_all(session, "link")
     return is_valid
 
 
 def revoke(session: Session, digest: str, user_id: str | None = None) -> bool:
-    owned = [col(CredentialRow.user_id) == user_id] if user_id else []
-    return session.exec(delete(CredentialRow).where(col(CredentialRow.digest) == digest, *owned)).rowcount > 0
+    revoked = delete(CredentialRow).where(col(CredentialRow.digest) == digest)
+    if user_id:
+        revoked = revoked.where(col(CredentialRow.user_id) == user_id)
+    return session.exec(revoked).rowcount > 0
 
 
 def revoke_all(session: Session, kind: CredentialKind, user_id: str | None = None, keep: str = "") -> None:
-    owned = [col(CredentialRow.user_id) == user_id] if user_id else []
-    session.exec(
-        delete(CredentialRow).where(col(CredentialRow.kind) == kind, col(CredentialRow.digest) != keep, *owned)
-    )
+    revoked = delete(CredentialRow).where(col(CredentialRow.kind) == kind, col(CredentialRow.digest) != keep)
+    if user_id:
+        revoked = revoked.where(col(CredentialRow.user_id) == user_id)
+    session.exec(revoked)
 
 
 @reading
@@ -216,13 +257,17 @@ def api_tokens(session: Session, user_id: str) -> list[CredentialRow]:
 
 
 def try_password(session: Session, name: str, address: str, window: timedelta, most: int, most_shared: int) -> bool:
-    """Counts a try, unless there have been too many: for this name from this address, or for either alone."""
+    """Counts a try at a password and returns True, unless there have been too many within the window.
+
+    `most` limits the tries for this name from this address. `most_shared` limits those for either one alone.
+    """
     lock(session, "attempts")
     session.exec(delete(AttemptRow).where(col(AttemptRow.at) < now() - window))
     tries = session.exec(select(AttemptRow).where(or_(AttemptRow.name == name, AttemptRow.address == address))).all()
-    by_name = [attempt for attempt in tries if attempt.name == name]
+    by_name = sum(attempt.name == name for attempt in tries)
     by_address = sum(attempt.address == address for attempt in tries)
-    if sum(attempt.address == address for attempt in by_name) >= most or max(len(by_name), by_address) >= most_shared:
+    by_both = sum(attempt.name == name and attempt.address == address for attempt in tries)
+    if by_both >= most or max(by_name, by_address) >= most_shared:
         return False
     session.add(AttemptRow(name=name, address=address))
     return True

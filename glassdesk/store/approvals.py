@@ -1,4 +1,4 @@
-"""Approvals: asking, who may decide, deciding, and expiry."""
+"""Stores approvals: it asks for them, checks who may decide them, and records the decision or the expiry."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -25,29 +25,43 @@ REASON_LENGTH = 2000
 @dataclass(frozen=True)
 class Pending:
     step: StepRow
-    requester: str
+    requester: str  # the name of the user who asked
 
 
 def ask(session: Session, seq: int, ctx: RunContext, step_id: str, approval: Approval, verdict: Verdict) -> StepRow:
     step = steps.touch(session, seq, ctx, step_id)
-    step.status, step.approval = "waiting", approval.model_dump(mode="json")
-    step.decision, step.rule = "ask", verdict.rule
+    step.status = "waiting"
+    step.approval = approval.model_dump(mode="json")
+    step.decision = "ask"
+    step.rule = verdict.rule
     step.approved_by = step.decided_by = step.decided_at = None
-    who: dict[str, Any] = {"user_id": ctx.user.id, "approvers": approval.approvers.casefold()}
-    session.add(ApprovalRow(id=approval.id, step_id=step_id, expires_at=approval.expires_at, **who))
+    session.add(
+        ApprovalRow(
+            id=approval.id,
+            step_id=step_id,
+            user_id=ctx.user.id,
+            approvers=approval.approvers.casefold(),
+            expires_at=approval.expires_at,
+        )
+    )
     return step
 
 
 def decided(session: Session, approval_id: str) -> ApprovalRow | None:
+    """Returns the approval once it has been decided, and None until then. One that is overdue expires here."""
     approval = session.get_one(ApprovalRow, approval_id, with_for_update=True)
     if not approval.decision and approval.expires_at <= now():
-        approval.decision, approval.decided_at = "expire", now()
+        approval.decision = "expire"
+        approval.decided_at = now()
     return approval if approval.decision else None
 
 
 @reading
 def pending(session: Session, user: User, limit: int, offset: int = 0) -> list[Pending]:
-    """Those that are the user's to decide, oldest first. One that they need a password of their own for is listed."""
+    """Lists the approvals that are this user's to decide, oldest first.
+
+    It includes those that they can decide only with a password or token of their own.
+    """
     waiting = select(StepRow, UserRow.name).join(ApprovalRow, col(ApprovalRow.step_id) == StepRow.id).join(UserRow)
     waiting = waiting.where(_is_open_to(user)).order_by(col(ApprovalRow.asked_at))
     return [Pending(*row) for row in session.exec(waiting.limit(limit).offset(offset))]
@@ -55,30 +69,31 @@ def pending(session: Session, user: User, limit: int, offset: int = 0) -> list[P
 
 @reading
 def count_unannounced(session: Session, user: User) -> int:
-    """Those that did not arise in a chat of the user's own."""
+    """Counts the user's pending approvals that did not arise in a chat of their own."""
     waiting = select(func.count()).select_from(ApprovalRow).join(StepRow).join(RunRow).where(_is_open_to(user))
     return session.exec(waiting.where(or_(col(RunRow.user_id) != user.id, col(RunRow.caller).in_(UNATTENDED)))).one()
 
 
 def open_step(session: Session, user: User, approval_id: str) -> StepRow:
-    """The step that waits for this approval, if the user may decide it now."""
+    """Returns the step that waits for this approval, and raises an error unless the user may decide it now."""
     if user.is_agent:
         raise Forbidden(_("A token that was issued to an agent cannot decide approvals: a person must."))
     approval = session.get(ApprovalRow, approval_id)
     if approval is None or not (approval.user_id == user.id or is_in(approval.approvers, user.groups)):
         raise NotFound(_("There is no such approval."))
     if approval.decision or approval.expires_at <= now():
-        raise _too_late(approval)
+        raise _too_late_error(approval)
     step = session.get_one(StepRow, approval.step_id)
     if approval.approvers and approval.user_id == user.id:
         group = Approval.model_validate(step.approval).approvers
         raise Forbidden(_("You asked for this, so someone else from %(group)s must decide it.", group=group))
-    if (requester := session.get_one(UserRow, approval.user_id).name) in user.barred_requesters:
+    asked_by = session.get_one(UserRow, approval.user_id).name
+    if asked_by in user.barred_requesters:
         raise Forbidden(
             _(
                 "%(name)s asked for this, and also made the token or set the password that you are using: "
                 "decide it with a password or token of your own.",
-                name=requester,
+                name=asked_by,
             )
         )
     if approval.approvers:
@@ -98,8 +113,9 @@ def _check_makers_of_request(decider: User, run: RunRow) -> None:
             raise Forbidden(
                 _("This was asked for with a token that you made or a password that you set: someone else must decide.")
             )
-        deciders_means = {each.means for each in decider.makers if each.name == maker.name} - {"first password"}
-        if deciders_means and "password" in {maker.means, *deciders_means}:
+        made_for_decider = {each.means for each in decider.makers if each.name == maker.name} - {"first password"}
+        has_set_a_password = maker.means == "password" or "password" in made_for_decider
+        if made_for_decider and has_set_a_password:
             raise Forbidden(
                 _(
                     "%(name)s made the token or set the password of both you and the user who asked: "
@@ -112,23 +128,31 @@ def _check_makers_of_request(decider: User, run: RunRow) -> None:
 def decide(
     session: Session, user: User, approval_id: str, decision: Decision, reason: str | None, edits: dict[str, Any]
 ) -> StepRow:
-    """The first decision wins. `edits` are the step's columns that an edit of the arguments changes."""
+    """Records a decision. If there are several, the first wins.
+
+    `edits` holds the step's columns that an edit of the arguments changes.
+    """
     runs.lock_by(session, select(ApprovalRow.step_id).filter_by(id=approval_id))
-    step, made = open_step(session, user, approval_id), {"decided_by": user.name, "decided_at": now()}
+    step = open_step(session, user, approval_id)
+    who_and_when = {"decided_by": user.name, "decided_at": now()}
     if decision == "run_to_end":
         return _run_to_end(session, user, step, edits)
     undecided = update(ApprovalRow).where(col(ApprovalRow.id) == approval_id, col(ApprovalRow.decision).is_(None))
-    if not session.exec(undecided.values(decision=decision, reason=reason, makers=list(user.makers), **made)).rowcount:
+    deciding = undecided.values(decision=decision, reason=reason, makers=list(user.makers), **who_and_when)
+    if not session.exec(deciding).rowcount:
         raise Conflict(_("This has been decided already."))
-    step.sqlmodel_update({"status": "running", **made})
-    if decision == "approve":  # the log has the approver and the final arguments before anything is sent
-        calls.append(session, "approval", step.sqlmodel_update({"approved_by": user.name, **edits}))
+    step.sqlmodel_update({"status": "running", **who_and_when})
+    if decision == "approve":
+        step.sqlmodel_update({"approved_by": user.name, **edits})
+        # The audit log gets the approver and the final arguments before anything is sent.
+        calls.append(session, "approval", step)
     return step
 
 
 def _run_to_end(session: Session, user: User, step: StepRow, edits: dict[str, Any]) -> StepRow:
-    """Goes on from this pause, and from the run's others unless that would be an approval."""
-    if not (asked := Approval.model_validate(step.approval)).pause:
+    """Goes on from this pause of step mode, and from each other pause of the run that is not also an approval."""
+    asked = Approval.model_validate(step.approval)
+    if not asked.pause:
         raise Invalid(_("Only a pause of step mode can be run to the end."))
     session.get_one(RunRow, step.run_id).runs_to_end = True
     step = decide(session, user, asked.id, "approve", None, edits)
@@ -140,13 +164,20 @@ def _run_to_end(session: Session, user: User, step: StepRow, edits: dict[str, An
 
 
 def _is_open_to(user: User) -> ColumnElement[bool]:
-    is_own, groups = col(ApprovalRow.user_id) == user.id, [group.casefold() for group in user.groups]
-    may_decide = or_(and_(is_own, ApprovalRow.approvers == ""), and_(~is_own, col(ApprovalRow.approvers).in_(groups)))
+    """Returns the condition that an approval is undecided, and is this user's to decide."""
+    if user.is_agent:
+        return false()
+    groups = [group.casefold() for group in user.groups]
+    is_own = col(ApprovalRow.user_id) == user.id
+    is_for_self = and_(is_own, ApprovalRow.approvers == "")
+    is_for_own_group = and_(~is_own, col(ApprovalRow.approvers).in_(groups))
     is_open = and_(col(ApprovalRow.decision).is_(None), col(ApprovalRow.expires_at) > now())
-    return false() if user.is_agent else and_(is_open, may_decide)
+    return and_(is_open, or_(is_for_self, is_for_own_group))
 
 
-def _too_late(approval: ApprovalRow) -> Conflict:
+def _too_late_error(approval: ApprovalRow) -> Conflict:
     if approval.decided_by:
         return Conflict(_("%(name)s has decided this already.", name=approval.decided_by))
-    return Conflict(_("This was stopped.") if approval.decision == "lapse" else _("This has expired."))
+    if approval.decision == "lapse":
+        return Conflict(_("This was stopped."))
+    return Conflict(_("This has expired."))

@@ -21,25 +21,25 @@ def add_usage(session: Session, user_id: str, usage: Usage) -> None:
 @glancing
 def check_budget(session: Session, user_id: str) -> None:
     controls = preferences.controls(session)
-    if (most := controls.daily_tokens) is not None and _today(session, user_id).tokens >= most:
-        raise _used_up(_("%(n)s tokens", n=f"{most:,}"))
-    if (dollars := controls.daily_cost) is not None and _today(session, user_id).cost >= dollars:
-        raise _used_up(f"${dollars:,.2f}")
+    if controls.daily_tokens is not None and _read_todays_usage(session, user_id).tokens >= controls.daily_tokens:
+        raise _used_up_error(_("%(n)s tokens", n=f"{controls.daily_tokens:,}"))
+    if controls.daily_cost is not None and _read_todays_usage(session, user_id).cost >= controls.daily_cost:
+        raise _used_up_error(f"${controls.daily_cost:,.2f}")
 
 
 def keep_usage_of(session: Session, user: User) -> None:
-    """Keeps it under their name, since their own rows go with their account."""
+    """Keeps a user's usage under their name, since their own rows are deleted with their account."""
     for row in session.exec(select(UsageRow).filter_by(user_id=user.id)).all():
         amounts = {"tokens": row.tokens, "cost": row.cost}
         statements.add_to(session, FormerUsageRow, {"day": row.day, "name": user.name}, amounts)
 
 
-def _used_up(budget: str) -> LimitReached:
+def _used_up_error(budget: str) -> LimitReached:
     return LimitReached(
         _("Your daily budget of %(budget)s is used up: go on after midnight UTC, or ask an admin.", budget=budget)
     )
 
 
-def _today(session: Session, user_id: str) -> UsageRow:
+def _read_todays_usage(session: Session, user_id: str) -> UsageRow:
     day = now().date()
     return session.get(UsageRow, (day, user_id)) or UsageRow(day=day, user_id=user_id)

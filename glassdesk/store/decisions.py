@@ -1,4 +1,4 @@
-"""What a person needs to know around a decision: whose call it is, and what became of it."""
+"""Reads what a person needs to know around a decision: whose call it is, and what became of it."""
 
 from datetime import datetime
 
@@ -15,16 +15,22 @@ from glassdesk.store.tables.runs import ApprovalRow, RunRow, StepRow, UserRow
 
 @reading
 def requester_of(session: Session, run_id: str) -> tuple[User, RunRow] | None:
+    """Returns a run together with its user, or None if the run has been deleted."""
     found = session.exec(select(UserRow, RunRow).join(RunRow).where(RunRow.id == run_id)).first()
-    return (accounts.as_user(found[0]), found[1]) if found else None
+    if not found:
+        return None
+    user, run = found
+    return accounts.as_user(user), run
 
 
 @reading
 def waiting_step(session: Session, user: User, approval_id: str) -> StepRow:
     """Finds the step that waits for this approval, for the user who asked and for those who may decide."""
     approval = session.get(ApprovalRow, approval_id)
-    if approval and not approval.decision and (approval.user_id == user.id or is_in(approval.approvers, user.groups)):
-        return session.get_one(StepRow, approval.step_id)
+    if approval and not approval.decision:
+        may_see = approval.user_id == user.id or is_in(approval.approvers, user.groups)
+        if may_see:
+            return session.get_one(StepRow, approval.step_id)
     raise NotFound(_("There is no such approval."))
 
 
@@ -37,7 +43,8 @@ def approved_since(session: Session, user: User, since: datetime, limit: int) ->
         ApprovalRow.decided_by == user.name, ApprovalRow.decision == "approve", col(ApprovalRow.decided_at) > since
     )
     rows = session.exec(approved.order_by(col(ApprovalRow.decided_at).desc()).limit(limit))
-    return list({step.id: Pending(step, requester) for step, requester in rows}.values())
+    by_step = {step.id: Pending(step, asked_by) for step, asked_by in rows}  # a step can have several approvals
+    return list(by_step.values())
 
 
 @reading

@@ -1,4 +1,6 @@
-"""Files: uploads, and those that tools have returned, which go when their thread does."""
+"""Stores and finds files: uploads, and the files that tools have returned, which are deleted with their thread."""
+
+from typing import NamedTuple
 
 from sqlmodel import Session, col, func, select
 
@@ -11,8 +13,14 @@ from glassdesk.store.db.transactions import reading
 from glassdesk.store.tables.files import FileRow, UploadRow
 from glassdesk.store.tables.runs import RunRow, StepRow
 
-# The files that tools have returned to one user. Uploads have a limit of their own.
+# This limits the files that tools have returned to one user. Uploads have a limit of their own.
 MAX_RESULT_BYTES = 2_000_000_000
+
+
+class _KnownFile(NamedTuple):
+    id: str
+    name: str
+    short_id: str  # of its step. A file without a step repeats its own id here
 
 
 def add(session: Session, user_id: str, step_id: str, file: File) -> StepFile:
@@ -39,24 +47,37 @@ def owned(session: Session, user_id: str, file_id: str) -> FileRow:
 
 @reading
 def id_of(session: Session, user_id: str, thread_id: str, name: str) -> str:
-    """By its id, by its name, or by the id of its step. The thread's latest come before the uploads."""
+    """Finds a file by its id, its name or the id of its step, and returns its id.
+
+    The thread's own files come first, the latest first, and then the user's uploads.
+    """
+    candidates = _list_candidates(session, user_id, thread_id, name)
+    wanted = name.strip().removeprefix("upload:").casefold()
+    for file in candidates:
+        if wanted in (file.id, file.name.casefold(), file.short_id):
+            return file.id
+    names = list(dict.fromkeys(file.name for file in candidates))
+    shown = ", ".join(names[:20]) or "-"
+    raise NotFound(_("There is no file named %(name)s. There are: %(names)s", name=name[:100], names=shown))
+
+
+def _list_candidates(session: Session, user_id: str, thread_id: str, name: str) -> list[_KnownFile]:
+    """Lists the thread's files, the user's uploads, and any other file of theirs whose id is `name`."""
     made = select(FileRow.id, FileRow.name, FileRow.step_id).join(StepRow).join(RunRow)
     made = made.where(RunRow.thread_id == thread_id, col(RunRow.number).is_not(None), StepRow.server != UPLOADS)
     made = made.order_by(col(RunRow.number).desc(), col(StepRow.seq).desc())
     uploaded = select(UploadRow.id, UploadRow.name).where(UploadRow.user_id == user_id)
-    known = [(id, each, short_id(step_id or "")) for id, each, step_id in session.exec(made)]
-    known += [(id, each, id) for id, each in session.exec(uploaded.order_by(col(UploadRow.created_at).desc()))]
-    known += [(id, id, id) for id in session.exec(select(FileRow.id).filter_by(id=name, user_id=user_id))]
-    wanted = name.strip().removeprefix("upload:").casefold()
-    if found := next((id for id, each, step in known if wanted in (id, each.casefold(), step)), None):
-        return found
-    names = ", ".join(list(dict.fromkeys(each for _id, each, _step in known))[:20]) or "-"
-    raise NotFound(_("There is no file named %(name)s. There are: %(names)s", name=name[:100], names=names))
+    uploaded = uploaded.order_by(col(UploadRow.created_at).desc())
+    with_that_id = select(FileRow.id).filter_by(id=name, user_id=user_id)
+
+    files = [_KnownFile(id, file_name, short_id(step_id or "")) for id, file_name, step_id in session.exec(made)]
+    files += [_KnownFile(id, file_name, id) for id, file_name in session.exec(uploaded)]
+    files += [_KnownFile(id, id, id) for id in session.exec(with_that_id)]
+    return files
 
 
 @reading
 def uploads_of(session: Session, user_id: str) -> list[UploadRow]:
-    """Newest first."""
-    return list(
-        session.exec(select(UploadRow).where(UploadRow.user_id == user_id).order_by(col(UploadRow.created_at).desc()))
-    )
+    """Lists the user's uploads, newest first."""
+    uploads = select(UploadRow).where(UploadRow.user_id == user_id)
+    return list(session.exec(uploads.order_by(col(UploadRow.created_at).desc())))

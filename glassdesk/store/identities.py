@@ -1,4 +1,4 @@
-"""Each user's own secrets for a server, sealed."""
+"""Stores each user's own secrets for a server, sealed."""
 
 from sqlmodel import Session, col, delete, update
 
@@ -18,7 +18,7 @@ def put(session: Session, server: str, user_id: str, sealed: str) -> None:
 
 
 def swap(session: Session, server: str, user_id: str, old: str, new: str) -> bool:
-    """Says whether it was still the old one."""
+    """Replaces the secrets only if they are still the old ones, and says whether they were."""
     row = update(IdentityRow).filter_by(server=server, user_id=user_id, sealed=old)
     return session.exec(row.values(sealed=new)).rowcount == 1
 

@@ -1,4 +1,4 @@
-"""What only the inspector reads: each request to a model, and what was said to and by an MCP server."""
+"""Stores what only the inspector reads: each request to a model, and what was said to and by an MCP server."""
 
 import hashlib
 import json
@@ -25,14 +25,15 @@ class Inspection:
     exchanges: dict[str, list[Json]]  # by step
 
 
-_KEPT = select(PromptPartRow.digest).where(
+_STORED_DIGESTS = select(PromptPartRow.digest).where(
     PromptPartRow.thread_id == bindparam("thread"), col(PromptPartRow.digest).in_(bindparam("digests"))
 )
 
 
 def add_model_call(session: Session, ctx: RunContext, call: ModelCallRow, parts: Sequence[object]) -> None:
+    """Stores a call of a model, with those parts of it that its thread has not stored before."""
     call.parts = [hashlib.sha256(json.dumps(part).encode()).hexdigest()[:24] for part in parts]
-    known = set(statements.execute(session, _KEPT, thread=ctx.thread_id, digests=call.parts).scalars())
+    known = set(statements.execute(session, _STORED_DIGESTS, thread=ctx.thread_id, digests=call.parts).scalars())
     for digest, part in dict(zip(call.parts, parts, strict=True)).items():
         if digest not in known:
             sealed = session.info["vault"].seal(part)

@@ -1,4 +1,4 @@
-"""Which replicas are alive. One that has no row here holds its runs no longer. All times are the database's own."""
+"""Tracks which replicas are alive. One that has no row here has lost its runs. All times are the database's own."""
 
 from datetime import timedelta
 
@@ -13,7 +13,7 @@ IS_UNHELD = ~select(ReplicaRow.id).where(ReplicaRow.id == RunRow.holder).exists(
 
 
 def renew(session: Session) -> dict[str, int]:
-    """Returns the epoch of each open run that this process holds."""
+    """Renews this process's lease, and returns the epoch of each open run that it holds."""
     own = insert(ReplicaRow).values(id=session.info["process_id"], seen_at=func.now())
     session.exec(own.on_conflict_do_update(index_elements=["id"], set_={"seen_at": func.now()}))
     held = select(RunRow.id, RunRow.epoch).where(IS_OPEN, RunRow.holder == session.info["process_id"])
@@ -21,17 +21,20 @@ def renew(session: Session) -> dict[str, int]:
 
 
 def give_up(session: Session) -> None:
+    """Ends this process's lease at once."""
     session.exec(delete(ReplicaRow).where(col(ReplicaRow.id) == session.info["process_id"]))
 
 
 def release(session: Session, run_ids: set[str]) -> None:
+    """Lets other replicas take over these runs of this process."""
     own = update(RunRow).where(col(RunRow.id).in_(run_ids), col(RunRow.holder) == session.info["process_id"])
     session.exec(own.values(holder=None))
 
 
 def expire(session: Session) -> tuple[set[str], list[str]]:
-    """Returns the replicas that are alive, and the runs that none holds."""
+    """Deletes the leases that have run out. Returns the replicas that are alive, and the open runs that none holds."""
     too_old = func.now() - LEASE
+    # After a restart of the database, each replica first gets a whole lease's time to renew.
     could_renew = func.pg_postmaster_start_time() < too_old
     session.exec(delete(ReplicaRow).where(col(ReplicaRow.seen_at) < too_old, could_renew))
     alive = set(session.exec(select(ReplicaRow.id)))

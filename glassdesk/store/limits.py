@@ -21,30 +21,31 @@ from glassdesk.store.tables.runs import IS_OPEN, RunRow, StepRow, UserRow
 T = TypeVar("T")
 
 MINUTE = timedelta(minutes=1)
-# Stands for the argument of a call that no sum has counted, and that may have acted although it is logged as failed.
+# This marks, in the column `argument`, a call that no sum has counted and that may have acted although it failed.
 _DOUBTFUL = ""
 
-# Gives what a call with these arguments adds to the daily sum.
+# Such a function gives what a call with these arguments adds to the daily sum.
 AmountOf = Callable[[Arguments], float]
 
 
 @dataclass(frozen=True)
 class Used:
-    calls: int  # in the last minute
-    calls_of_tool: int
-    amount: float  # today, of this tool's argument
+    calls: int  # of any tool, in the last minute
+    calls_of_tool: int  # of this tool, in the last minute
+    amount: float  # today's sum of this tool's argument
 
 
 def count(
     session: Session, call: CountedCallRow, amount_of: AmountOf, objection: Callable[[Used], T | None]
 ) -> T | None:
-    """Counts the call, unless there is an objection to it in view of what its user has used."""
+    """Counts the call, unless `objection` finds one in what its user has used. Returns that objection."""
     lock(session, call.user_id)
-    if session.get(CountedCallRow, call.step_id):  # before a restart
+    if session.get(CountedCallRow, call.step_id):  # it was counted before a restart
         return None
     is_old = col(CountedCallRow.at) < _midnight_before(call.at) - MINUTE
     session.exec(delete(CountedCallRow).where(col(CountedCallRow.user_id) == call.user_id, is_old))
-    if (found := objection(used_before(session, call, amount_of))) is None:
+    found = objection(used_before(session, call, amount_of))
+    if found is None:
         session.add(call)
     return found
 
@@ -52,7 +53,7 @@ def count(
 @reading
 def used_before(session: Session, call: CountedCallRow, amount_of: AmountOf) -> Used:
     user = session.get_one(UserRow, call.user_id)
-    lately = _tools_called_since(session, user, call.at - MINUTE)
+    lately = _list_tools_called_since(session, user, call.at - MINUTE)
     amount = 0.0
     if call.argument:
         today = select(func.sum(CountedCallRow.amount)).where(
@@ -62,7 +63,7 @@ def used_before(session: Session, call: CountedCallRow, amount_of: AmountOf) -> 
             CountedCallRow.argument == call.argument,
         )
         amount = session.exec(today).one() or 0
-        amount += sum(map(amount_of, _not_summed_today(session, user, call)))
+        amount += sum(map(amount_of, _find_unsummed_today(session, user, call)))
     return Used(len(lately), lately.count((call.server, call.tool)), amount)
 
 
@@ -79,8 +80,8 @@ def note_doubtful(session: Session, user_id: str, step: StepRow) -> None:
     session.add(row)
 
 
-def _tools_called_since(session: Session, user: UserRow, since: datetime) -> list[tuple[str, str]]:
-    """Names the server and tool of each call that got as far as the limits, and past them."""
+def _list_tools_called_since(session: Session, user: UserRow, since: datetime) -> list[tuple[str, str]]:
+    """Lists the server and tool of each of the user's calls that has passed the limits since then."""
     counted = select(CountedCallRow.server, CountedCallRow.tool).where(
         CountedCallRow.user_id == user.id, CountedCallRow.at > since
     )
@@ -95,8 +96,11 @@ def _tools_called_since(session: Session, user: UserRow, since: datetime) -> lis
     return [(server, tool) for calls in (counted, ended, under_way) for server, tool in session.exec(calls)]
 
 
-def _not_summed_today(session: Session, user: UserRow, call: CountedCallRow) -> Iterator[Arguments]:
-    """Gives the arguments of today's calls of the tool that were made under no daily limit, or one on another name."""
+def _find_unsummed_today(session: Session, user: UserRow, call: CountedCallRow) -> Iterator[Arguments]:
+    """Yields the arguments of today's calls of the tool that its daily sum has not counted.
+
+    Those calls were made under no daily limit, or under a limit on another argument.
+    """
     is_same_sum = col(CountedCallRow.argument) == call.argument
     may_have_acted = or_(
         col(AuditRow.status).in_(("ok", "cached", "unknown")),
@@ -117,13 +121,19 @@ def _not_summed_today(session: Session, user: UserRow, call: CountedCallRow) -> 
         or_(col(StepRow.may_have_written), _is_counted(StepRow.id)),
         ~_is_counted(StepRow.id, is_same_sum),
     )
-    # In one statement, so that a call which ends meanwhile is seen exactly once.
+    # Both are read in one statement, so that a call which ends meanwhile is seen exactly once.
     for logged, sealed in session.connection().execute(ended.union_all(under_way)):
-        yield session.info["vault"].open(sealed) if sealed else dict(logged)
+        if sealed:
+            yield session.info["vault"].open(sealed)
+        else:
+            yield dict(logged)
 
 
 def _is_outcome_since(session: Session, user: UserRow, since: datetime) -> list[ColumnElement[bool]]:
-    """Bounds the entries by number too, or the index on users would lead through all of this one's history."""
+    """Returns the conditions that an audit entry is the outcome of one of the user's calls since then.
+
+    They bound the entries by id too. Otherwise the index on users would lead through this user's whole history.
+    """
     is_recent = col(AuditRow.time) >= max(since, user.created_at)  # a deleted user may have had the name
     first = session.exec(select(AuditRow.id).where(is_recent).order_by(col(AuditRow.time)).limit(1)).first()
     if first is None:

@@ -1,4 +1,4 @@
-"""The secrets that a step's placeholders stand for. They are encrypted, and go when their chat does."""
+"""Stores the secrets that a step's placeholders stand for. They are encrypted, and are deleted with their chat."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Finds the uploads that a chat has opened, as it does with each that is attached to a message."""
+"""Finds the uploads that a chat has opened. A chat opens each file that is attached to a message."""
 
 from sqlmodel import Session, col, select
 
@@ -12,16 +12,18 @@ from glassdesk.store.tables.runs import RunRow, StepRow
 
 @reading
 def latest(session: Session, user_id: str, thread_id: str) -> list[UploadRow]:
-    """Gives those of the last turn that opened any."""
+    """Returns the uploads of the last turn that opened any."""
     in_thread = (RunRow.user_id == user_id, RunRow.thread_id == thread_id, col(RunRow.number).is_not(None))
     opens = (StepRow.server == UPLOADS, StepRow.tool == OPEN_FILE, col(StepRow.parent_id).is_(None))
     query = select(StepRow).join(RunRow).where(*in_thread, *opens, col(StepRow.status).in_(SUCCEEDED))
     steps = session.exec(query.order_by(col(RunRow.number), col(StepRow.seq))).all()
     if not steps:
         return []
-    own = uploads_of(session, user_id)
-    found = [find(own, step.arguments["file"]) for step in steps if step.run_id == steps[-1].run_id]
-    return list({upload.id: upload for upload in found if upload}.values())
+    uploads = uploads_of(session, user_id)
+    last_run_id = steps[-1].run_id
+    found = [find(uploads, step.arguments["file"]) for step in steps if step.run_id == last_run_id]
+    by_id = {upload.id: upload for upload in found if upload}
+    return list(by_id.values())
 
 
 def find(among: list[UploadRow], name: str) -> UploadRow | None:

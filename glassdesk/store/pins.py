@@ -1,4 +1,4 @@
-"""Each tool's definition as it was first seen, or as an admin last accepted it."""
+"""Stores each tool's pin: its definition as it was first seen, or as an admin last accepted it."""
 
 import hashlib
 from collections.abc import Sequence
@@ -17,22 +17,26 @@ def digest_of(tool: Tool) -> str:
 
 
 def version_of(tool: Tool) -> str:
-    """Empty for a built-in one: it changes only with Glassdesk, which keeps what users have saved working."""
-    return tool.definition and digest_of(tool)
+    """Returns the version of a tool that routines and standing approvals are tied to.
+
+    It is empty for a built-in tool. That changes only with Glassdesk, which keeps what users have saved working.
+    """
+    if not tool.definition:
+        return ""
+    return digest_of(tool)
 
 
 def pin_new(session: Session, tools: Sequence[Tool]) -> None:
-    """Those that have no pin yet. The first to be seen wins."""
+    """Pins those of the tools that have no pin yet. The first version to be seen wins."""
     names = {tool.server for tool in tools}
     lock(session, "policy")
     servers = set(session.exec(select(ServerRow.name).where(col(ServerRow.name).in_(names))))
-    pinned = {
-        tuple(key) for key in session.exec(select(PinRow.server, PinRow.tool).where(col(PinRow.server).in_(names)))
-    }
+    pins = select(PinRow.server, PinRow.tool).where(col(PinRow.server).in_(names))
+    pinned = {tuple(key) for key in session.exec(pins)}
     for tool in tools:
         if tool.server in servers and (tool.server, tool.name) not in pinned:
             pinned.add((tool.server, tool.name))
-            session.add(_pin(tool))
+            session.add(_as_pin(tool))
 
 
 def definitions(session: Session, server: str, tool: str) -> list[str]:
@@ -40,11 +44,14 @@ def definitions(session: Session, server: str, tool: str) -> list[str]:
 
 
 def accept(session: Session, tool: Tool, still_shown: Sequence[Tool]) -> None:
-    """A version that nobody is shown any more loses its pin, so that a server cannot go back to it unseen."""
+    """Pins this version of a tool.
+
+    A version that nobody is shown any more loses its pin, so that a server cannot go back to it unseen.
+    """
     own = (col(PinRow.server) == tool.server, col(PinRow.tool) == tool.name)
     session.exec(delete(PinRow).where(*own, col(PinRow.digest).not_in(list(map(digest_of, still_shown)))))
-    session.merge(_pin(tool))
+    session.merge(_as_pin(tool))
 
 
-def _pin(tool: Tool) -> PinRow:
+def _as_pin(tool: Tool) -> PinRow:
     return PinRow(server=tool.server, tool=tool.name, digest=digest_of(tool), definition=tool.definition)

@@ -1,4 +1,4 @@
-"""The admin's rules, in their order, and their settings for single tools."""
+"""Stores the admin's rules in their order, and the settings of single tools."""
 
 from typing import Any
 
@@ -21,14 +21,15 @@ def rules(session: Session) -> list[Rule]:
 
 
 def put_rule(session: Session, rule: NewRule, covers: list[str] | None, rule_id: int | None) -> Rule:
-    """A new one goes last."""
+    """Replaces the rule that has this id. Without an id, it adds a rule after all others."""
     lock(session, "policy")
     servers.named(session, rule.server)
-    count, last = session.exec(select(func.count(), func.max(RuleRow.place))).one()
+    count, last_place = session.exec(select(func.count(), func.max(RuleRow.place))).one()
     if rule_id is None and count >= MAX_RULES:
         raise TooLarge(_("There can be %(n)d rules: remove some first.", n=MAX_RULES))
     columns: dict[str, Any] = rule.model_dump() | {"covers": covers}
-    row = RuleRow(place=(last or 0) + 1, **columns) if rule_id is None else _rule(session, rule_id)
+    next_place = (last_place or 0) + 1
+    row = RuleRow(place=next_place, **columns) if rule_id is None else _get_rule(session, rule_id)
     session.add(row.sqlmodel_update(columns))
     session.flush()
     return Rule.model_validate(row)
@@ -36,24 +37,31 @@ def put_rule(session: Session, rule: NewRule, covers: list[str] | None, rule_id:
 
 def move_rule(session: Session, rule_id: int, up: bool) -> None:
     lock(session, "policy")
-    row, place = _rule(session, rule_id), col(RuleRow.place)
-    others = select(RuleRow).where(place < row.place if up else place > row.place)
-    if other := session.exec(others.order_by(place.desc() if up else place).limit(1)).first():
-        row.place, other.place = other.place, row.place
+    row = _get_rule(session, rule_id)
+    place = col(RuleRow.place)
+    if up:
+        nearest_first = select(RuleRow).where(place < row.place).order_by(place.desc())
+    else:
+        nearest_first = select(RuleRow).where(place > row.place).order_by(place)
+    neighbour = session.exec(nearest_first.limit(1)).first()
+    if neighbour:
+        row.place, neighbour.place = neighbour.place, row.place
 
 
 def remove_rule(session: Session, rule_id: int) -> None:
-    session.delete(_rule(session, rule_id))
+    session.delete(_get_rule(session, rule_id))
 
 
 def change_settings(session: Session, server: str, tool: str, changes: dict[str, Any]) -> None:
     lock(session, "policy")
     row = session.get(ToolSettingsRow, (servers.named(session, server).name, tool))
-    settings = checked(ToolSettings, (row.settings if row else {}) | changes)
+    stored = row.settings if row else {}
+    settings = checked(ToolSettings, stored | changes)
     session.merge(ToolSettingsRow(server=server, tool=tool, settings=settings.model_dump(exclude_none=True)))
 
 
-def _rule(session: Session, rule_id: int) -> RuleRow:
-    if 0 < rule_id < 2**31 and (row := session.get(RuleRow, rule_id)):
+def _get_rule(session: Session, rule_id: int) -> RuleRow:
+    fits_the_column = 0 < rule_id < 2**31
+    if fits_the_column and (row := session.get(RuleRow, rule_id)):
         return row
     raise NotFound(_("There is no such rule: it may have been removed."))

@@ -1,4 +1,4 @@
-"""Single values that hold for the whole install."""
+"""Stores single values that hold for the whole install."""
 
 from typing import Any
 
@@ -23,11 +23,13 @@ def put(session: Session, name: str, value: str) -> None:
 
 
 def is_our_key(session: Session) -> bool:
-    """The first process to ask sets which key is right."""
-    ours = session.info["vault"].fingerprint
-    if (known := get(session, KEY)) is None:
+    """Says whether this process has the database's secret key. The first process to ask sets which key that is."""
+    ours: str = session.info["vault"].fingerprint
+    known = get(session, KEY)
+    if known is None:
         put(session, KEY, ours)
-    return known in (None, ours)
+        return True
+    return known == ours
 
 
 @glancing

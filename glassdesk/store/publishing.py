@@ -23,6 +23,8 @@ async def publish_step(
     *args: P.args,
     **kwargs: P.kwargs,
 ) -> Step:
+    """Runs a query that changes a step at the run's next position, and announces the changed step."""
+
     async def store(seq: int) -> StepEvent:
         return step_event(await db.run(change, seq, ctx, *args, **kwargs))
 
@@ -41,7 +43,7 @@ async def notify(db: Database, ctx: RunContext, text: str) -> None:
 
 
 async def say(db: Database, ctx: RunContext, id: str, text: str) -> None:
-    """Answers where there is no model to. Once for each id, also if the run is played again."""
+    """Gives an answer in a run that has no model to give it. Each id is said once, even if the run is replayed."""
     if not await db.run(lambda session: session.get(MessageRow, id)):
         await ctx.feed.write(id, text)
         message = MessageRow(id=id, run_id=ctx.run_id, seq=ctx.feed.position, role="assistant", text=text)

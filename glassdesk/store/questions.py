@@ -1,4 +1,4 @@
-"""The question that a step waits on, and its answer on the way to that step."""
+"""Stores the question that a step waits on, and carries its answer to that step."""
 
 from sqlmodel import Session, col, select, update
 
@@ -12,7 +12,8 @@ from glassdesk.store.tables.runs import QuestionRow, StepRow
 
 def ask(session: Session, seq: int, ctx: RunContext, step_id: str, question: Question) -> StepRow:
     step = steps.touch(session, seq, ctx, step_id)
-    step.status, step.question = "waiting", question.model_dump()
+    step.status = "waiting"
+    step.question = question.model_dump()
     if question.kind in ("secrets", "sign_in"):  # the server has not let the call in
         step.may_have_written = False
     session.add(QuestionRow(id=question.id, step_id=step_id, user_id=ctx.user.id))
@@ -34,7 +35,7 @@ def step_of(session: Session, user_id: str, question_id: str) -> StepRow:
 
 
 def answer(session: Session, user_id: str, question_id: str, sealed: str) -> StepRow:
-    """The first answer wins."""
+    """Stores the answer to a question. If there are several, the first wins."""
     runs.lock_by(session, select(QuestionRow.step_id).filter_by(id=question_id))
     step = step_of(session, user_id, question_id)
     unanswered = update(QuestionRow).where(col(QuestionRow.id) == question_id, col(QuestionRow.sealed_answer).is_(None))

@@ -25,9 +25,11 @@ _CHANGES: dict[StepStatus, StepChange] = {"running": "step_changed", "waiting": 
 
 
 class Use(NamedTuple):
+    """A use is a call of a tool in a thread."""
+
     server: str
     tool: str
-    attached: Arguments | None  # if it read what came with a message
+    attached: Arguments | None  # its arguments, if the call read what came with a message
 
 
 @dataclass
@@ -38,23 +40,28 @@ class RunRecord:
 
     @property
     def tool_steps(self) -> list[StepRow]:
-        """Not those inside a workflow, of which a model knows only the result."""
+        """Returns the tool calls, except those inside a workflow, of which a model knows only the result."""
         return [step for step in self.steps if step.kind == "tool" and not step.parent_id]
 
     @property
     def attached(self) -> list[StepRow]:
-        """The steps that read what came with the user's message."""
+        """Returns the steps that read what came with the user's message."""
         return [step for step in self.tool_steps if step.message_id == self.messages[0].id]
 
     @property
     def uses(self) -> list[Use]:
-        asked = self.messages[0].id
-        return [Use(s.server, s.tool, s.arguments if s.message_id == asked else None) for s in self.tool_steps]
+        user_message_id = self.messages[0].id
+        uses = []
+        for step in self.tool_steps:
+            attached = step.arguments if step.message_id == user_message_id else None
+            uses.append(Use(step.server, step.tool, attached))
+        return uses
 
     @property
     def day(self) -> date:
-        """When it began, in its user's time zone, or else this machine's."""
-        return self.run.created_at.astimezone(ZoneInfo(self.run.timezone) if self.run.timezone else None).date()
+        """Returns the day on which the run began, in its user's time zone, or else in this machine's."""
+        zone = ZoneInfo(self.run.timezone) if self.run.timezone else None
+        return self.run.created_at.astimezone(zone).date()
 
     @property
     def sources(self) -> list[StepRow]:
@@ -65,7 +72,7 @@ class RunRecord:
         return next((row.text for row in reversed(self.messages) if row.role == "assistant" and row.text), "")
 
     def events(self) -> list[Event]:
-        """The run's events again, at their positions: whole messages, and each step's start and last change."""
+        """Rebuilds the run's events at their positions: whole messages, and each step's start and last change."""
         events = [message_event(message) for message in self.messages if message.text]
         events += [event for step in self.steps for event in _step_events(step)]
         if self.run.ending:
@@ -74,13 +81,14 @@ class RunRecord:
 
 
 def is_source(step: Step | StepRow) -> bool:
-    """Whether a value can come from it. A workflow's result may be a model's words."""
+    """Says whether a value can come from this step."""
     return step.kind in ("tool", "memory") and not may_be_model_written(step.server)
 
 
 def end_event(run: RunRow) -> RunEnded:
     assert run.ending
-    usage, figures = Usage.model_validate(run), [Sourced(**figure) for figure in run.figures]
+    usage = Usage.model_validate(run)
+    figures = [Sourced(**figure) for figure in run.figures]
     return RunEnded(run_id=run.id, seq=run.end_seq, status=run.ending, error=run.error, usage=usage, figures=figures)
 
 
@@ -92,7 +100,7 @@ def message_event(row: MessageRow) -> Event:
 
 
 def step_event(row: StepRow) -> StepEvent:
-    """The step's latest change."""
+    """Returns the event for the step's latest change."""
     change = "step_started" if row.changed_seq == row.seq else _CHANGES.get(row.status, "step_ended")
     return StepEvent(run_id=row.run_id, seq=row.changed_seq, type=change, step=Step.model_validate(row))
 
@@ -106,13 +114,13 @@ def _step_events(row: StepRow) -> Iterator[StepEvent]:
 
 
 class _Loader:
-    """Of the runs that meet some conditions. Its statements are built once."""
+    """A loader reads a user's runs that meet some conditions. Its statements are built once."""
 
-    def __init__(self, *which: ColumnElement[bool]) -> None:
-        which = (*which, col(RunRow.user_id) == bindparam("user"))
-        self._runs = select(RunRow).where(*which).order_by(col(RunRow.number))
-        self._messages = select(MessageRow).join(RunRow).where(*which).order_by(col(MessageRow.seq))
-        self._steps = select(StepRow).join(RunRow).where(*which).order_by(col(StepRow.seq))
+    def __init__(self, *conditions: ColumnElement[bool]) -> None:
+        conditions = (*conditions, col(RunRow.user_id) == bindparam("user"))
+        self._runs = select(RunRow).where(*conditions).order_by(col(RunRow.number))
+        self._messages = select(MessageRow).join(RunRow).where(*conditions).order_by(col(MessageRow.seq))
+        self._steps = select(StepRow).join(RunRow).where(*conditions).order_by(col(StepRow.seq))
 
     def __call__(self, session: Session, **values: object) -> list[RunRecord]:
         def rows(statement: Executable) -> MappingResult:
@@ -126,16 +134,17 @@ class _Loader:
         return list(records.values())
 
 
-_IN_THREAD, _NUMBER = col(RunRow.thread_id) == bindparam("thread"), col(RunRow.number)
-_one = _Loader(col(RunRow.id) == bindparam("run"))
-_since = _Loader(_IN_THREAD, bindparam("first") <= _NUMBER)
-_before = _Loader(_IN_THREAD, bindparam("last") > _NUMBER)
-_SUMMARISED = (
+_IN_THREAD = col(RunRow.thread_id) == bindparam("thread")
+_NUMBER = col(RunRow.number)
+_load_one = _Loader(col(RunRow.id) == bindparam("run"))
+_load_since = _Loader(_IN_THREAD, bindparam("first") <= _NUMBER)
+_load_before = _Loader(_IN_THREAD, bindparam("last") > _NUMBER)
+_LAST_SUMMARISED = (
     select(_NUMBER).where(_IN_THREAD, _NUMBER > 0, col(RunRow.summary) != "").order_by(_NUMBER.desc()).limit(1)
 )
-_IF_ATTACHED = case((col(MessageRow.role) == "user", cast(StepRow.arguments, String)))
+_ARGUMENTS_IF_ATTACHED = case((col(MessageRow.role) == "user", cast(StepRow.arguments, String)))
 _USES = (
-    select(StepRow.server, StepRow.tool, _IF_ATTACHED.label("attached"))
+    select(StepRow.server, StepRow.tool, _ARGUMENTS_IF_ATTACHED.label("attached"))
     .join(RunRow)
     .outerjoin(MessageRow, col(MessageRow.id) == StepRow.message_id)
     .where(_IN_THREAD, bindparam("last") > _NUMBER, StepRow.kind == "tool", col(StepRow.parent_id).is_(None))
@@ -146,14 +155,14 @@ _USES = (
 
 @reading
 def of_run(session: Session, user_id: str, run_id: str) -> RunRecord:
-    if found := _one(session, user=user_id, run=run_id):
+    if found := _load_one(session, user=user_id, run=run_id):
         return found[0]
     raise NotFound(_("There is no such run."))
 
 
 @reading
 def of_thread(session: Session, user_id: str, thread_id: str) -> list[RunRecord]:
-    if found := _since(session, user=user_id, thread=thread_id, first=0):
+    if found := _load_since(session, user=user_id, thread=thread_id, first=0):
         return found
     raise threads.not_found()
 
@@ -164,13 +173,16 @@ def changes_before_edits(session: Session, user_id: str, thread_id: str) -> dict
     in_thread = (RunRow.thread_id == thread_id, RunRow.user_id == user_id)
     writes = select(StepRow, RunRow.created_at).join(RunRow).where(*in_thread, col(StepRow.may_have_written))
     writes = writes.where(_NUMBER.is_(None)).order_by(col(RunRow.created_at), col(StepRow.seq))
-    if not (replaced := session.exec(writes).all()):
+    replaced = session.exec(writes).all()
+    if not replaced:
         return {}
-    standing = session.exec(select(RunRow.id, RunRow.created_at).where(*in_thread, _NUMBER > 0).order_by(_NUMBER)).all()
+    remaining = session.exec(
+        select(RunRow.id, RunRow.created_at).where(*in_thread, _NUMBER > 0).order_by(_NUMBER)
+    ).all()
     changes: dict[str, list[Step]] = {}
     for row, began in replaced:
-        later = [run_id for run_id, created_at in standing if created_at > began]
-        place = later[0] if later else standing[-1][0]  # replicas' clocks may differ
+        later = [run_id for run_id, created_at in remaining if created_at > began]
+        place = later[0] if later else remaining[-1][0]  # replicas' clocks may differ
         # The workflow that it may have been inside has left the thread.
         changes.setdefault(place, []).append(Step.model_validate(row).model_copy(update={"parent_id": None}))
     return changes
@@ -178,23 +190,27 @@ def changes_before_edits(session: Session, user_id: str, thread_id: str) -> dict
 
 @reading
 def recent(session: Session, user_id: str, thread_id: str) -> tuple[list[RunRecord], list[Use]]:
-    """The thread from its last summary on, and the tools that it used before, the latest last."""
-    first = execute(session, _SUMMARISED, thread=thread_id).scalar() or 0
-    if not (found := _since(session, user=user_id, thread=thread_id, first=first)):
+    """Returns the thread from its last summary on, and the tools that it used before that, the latest last."""
+    first = execute(session, _LAST_SUMMARISED, thread=thread_id).scalar() or 0
+    records = _load_since(session, user=user_id, thread=thread_id, first=first)
+    if not records:
         raise threads.not_found()
-    uses = execute(session, _USES, thread=thread_id, last=first) if first else ()
-    return found, [Use(server, tool, attached and json.loads(attached)) for server, tool, attached in uses]
+    if not first:
+        return records, []
+    uses = execute(session, _USES, thread=thread_id, last=first)
+    return records, [Use(server, tool, attached and json.loads(attached)) for server, tool, attached in uses]
 
 
 @reading
 def up_to(session: Session, user_id: str, run_id: str) -> list[RunRecord]:
-    """The run's thread, ending with it."""
+    """Returns the run's thread, up to and including that run."""
     last = of_run(session, user_id, run_id)
-    return [*_before(session, user=user_id, thread=last.run.thread_id, last=last.run.number or 0), last]
+    earlier = _load_before(session, user=user_id, thread=last.run.thread_id, last=last.run.number or 0)
+    return [*earlier, last]
 
 
 def of_step(session: Session, step: StepRow) -> RunRecord:
-    """Its run with this step alone: all that an approver may see of another's."""
+    """Returns the step's run with this step alone, which is all that an approver may see of another user's run."""
     return RunRecord(session.get_one(RunRow, step.run_id), [], [step])
 
 

@@ -1,4 +1,4 @@
-"""What must change in a restored database, since the install that it came from may have gone on after the backup."""
+"""Marks doubtful work in a restored database, since the install may have gone on after its backup was made."""
 
 import json
 
@@ -25,7 +25,7 @@ def cast_doubt(session: Session, due_run_ids: list[str]) -> None:
 
     open_steps = select(StepRow, RunRow.language).join(RunRow).where(IS_OPEN, col(StepRow.status).in_(OPEN))
     for step, language in session.exec(open_steps).all():
-        if step.approved_by:  # it would go on unasked, so it ends as unknown
+        if step.approved_by:  # it would be sent without asking again, so this makes it end as unknown
             step.may_have_written = True
         elif step.approval:
             with speaking(language):

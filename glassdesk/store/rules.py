@@ -1,4 +1,4 @@
-"""A policy rule, and whether a call fits it."""
+"""Defines a policy rule, and tells whether a call fits it."""
 
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
@@ -13,9 +13,19 @@ from glassdesk.text.masking.masks import MASK
 from glassdesk.text.masking.names import Names
 
 Test = Literal["above", "below", "is", "is_not", "contains", "lacks"]
-Group = Annotated[str, BeforeValidator(lambda name: " ".join(name.split()) if isinstance(name, str) else name)]
 
 _NAMES = Names(masked=(), exempt=())
+
+
+def _tidy_spaces(name: object) -> object:
+    return " ".join(name.split()) if isinstance(name, str) else name
+
+
+def _spell_boolean(value: object) -> object:
+    return as_words(value) if isinstance(value, bool) else value
+
+
+Group = Annotated[str, BeforeValidator(_tidy_spaces)]
 
 
 def test_words() -> dict[Test, str]:
@@ -32,7 +42,7 @@ def test_words() -> dict[Test, str]:
 class Condition(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True):
     argument: str = Field(min_length=1, max_length=200)
     test: Test
-    value: Annotated[str, Field(max_length=1000), BeforeValidator(lambda v: as_words(v) if type(v) is bool else v)]
+    value: Annotated[str, Field(max_length=1000), BeforeValidator(_spell_boolean)]
 
     @model_validator(mode="after")
     def _compares_with_a_number(self) -> Self:
@@ -41,9 +51,13 @@ class Condition(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=Tr
         return self
 
     def __str__(self) -> str:
-        """Users read this on cards, and the audit log keeps it, so a secret that is compared with is masked."""
+        """Puts the condition into words.
+
+        Users read these on cards, and the audit log keeps them, so a secret that is compared with is masked.
+        """
         is_secret = _NAMES.holds_secret(self.argument, self.value) and self.test not in ("above", "below")
-        names = {"name": self.argument, "value": MASK if is_secret and self.value else self.value}
+        shown = MASK if is_secret and self.value else self.value
+        names = {"name": self.argument, "value": shown}
         return {
             "above": _("%(name)s is above %(value)s", **names),
             "below": _("%(name)s is below %(value)s", **names),
@@ -54,24 +68,42 @@ class Condition(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=Tr
         }[self.test]
 
     def holds_for(self, value: Any) -> bool | None:
-        """None if that cannot be told."""
-        number, ours = as_number(value), as_number(self.value)
+        """Says whether the value meets the condition. Returns None if the value cannot be compared."""
         if self.test in ("above", "below"):
-            assert isinstance(ours, Decimal)
-            return None if number is None else number > ours if self.test == "above" else number < ours
-        words, wanted = as_words(value), as_words(self.value)
-        if self.test in ("is", "is_not"):
-            return (words == wanted or (number is not None and number == ours)) == (self.test == "is")
-        return (wanted in words) == (self.test == "contains")
+            return self._compare_as_number(value)
+        if self.test == "is":
+            return self._equals(value)
+        if self.test == "is_not":
+            return not self._equals(value)
+        is_contained = as_words(self.value) in as_words(value)
+        if self.test == "contains":
+            return is_contained
+        return not is_contained
+
+    def _compare_as_number(self, value: Any) -> bool | None:
+        number = as_number(value)
+        bound = as_number(self.value)
+        assert isinstance(bound, Decimal)
+        if number is None:
+            return None
+        if self.test == "above":
+            return number > bound
+        return number < bound
+
+    def _equals(self, value: Any) -> bool:
+        if as_words(value) == as_words(self.value):
+            return True
+        number = as_number(value)
+        return number is not None and number == as_number(self.value)
 
 
 class NewRule(BaseModel, frozen=True, extra="forbid", from_attributes=True):
     server: str
-    tool: str = ""  # or every tool of the server
-    group: Group = Field("", max_length=100)  # or everyone
+    tool: str = ""  # empty for every tool of the server
+    group: Group = Field("", max_length=100)  # empty for everyone
     conditions: list[Condition] = Field([], max_length=10)
     policy: Policy
-    approvers: Group = Field("", max_length=100)  # or the user who asked
+    approvers: Group = Field("", max_length=100)  # empty if the user who asked approves
 
     @model_validator(mode="after")
     def _approvers_are_asked(self) -> Self:
@@ -86,21 +118,38 @@ class Rule(NewRule, frozen=True):
     covers: list[str] | None = None
 
     def __str__(self) -> str:
-        parts = [
-            title(self.server, self.tool) if self.tool else _("All of %(server)s", server=label(self.server)),
-            self.group and _("for %(group)s", group=self.group),
-            self.conditions and _("when %(tests)s", tests=_(" and ").join(map(str, self.conditions))),
-        ]
-        return ", ".join(str(part) for part in parts if part)
+        subject = title(self.server, self.tool) if self.tool else _("All of %(server)s", server=label(self.server))
+        parts = [subject]
+        if self.group:
+            parts.append(_("for %(group)s", group=self.group))
+        if self.conditions:
+            parts.append(_("when %(tests)s", tests=_(" and ").join(map(str, self.conditions))))
+        return ", ".join(parts)
 
     def concerns(self, tool: Tool, groups: tuple[str, ...]) -> bool:
-        is_named = tool.name == self.tool if self.tool else self.covers is None or tool.name in self.covers
-        return tool.server == self.server and is_named and (not self.group or is_in(self.group, groups))
+        """Says whether the rule is about this tool, and about a user who is in these groups."""
+        if tool.server != self.server or not self._names_tool(tool):
+            return False
+        return not self.group or is_in(self.group, groups)
 
     def fits(self, tool: Tool, arguments: Arguments) -> bool:
-        """In doubt, a rule that allows does not fit, and any other does. The same goes for a list of values."""
+        """Says whether the arguments meet all of the rule's conditions.
+
+        If a value cannot be compared, a rule that allows does not apply, and any other rule does. Of a list of values,
+        each must meet a condition for a rule that allows, and one is enough for any other rule.
+        """
         for condition in self.conditions:
-            found = [condition.holds_for(value) for value in values_at(condition.argument, arguments, tool.schema)]
-            if not (bool(found) and all(found) if self.policy == "allow" else any(held is not False for held in found)):
+            values = values_at(condition.argument, arguments, tool.schema)
+            results = [condition.holds_for(value) for value in values]
+            if self.policy == "allow":
+                is_met = bool(results) and all(results)
+            else:
+                is_met = any(result is not False for result in results)
+            if not is_met:
                 return False
         return True
+
+    def _names_tool(self, tool: Tool) -> bool:
+        if self.tool:
+            return tool.name == self.tool
+        return self.covers is None or tool.name in self.covers

@@ -1,8 +1,8 @@
-"""Opening, holding and ending runs, and storing what is said in them."""
+"""Opens, holds and ends runs, and stores what is said in them."""
 
 from datetime import timedelta
 
-from sqlalchemy import Engine, Float, bindparam, case, true
+from sqlalchemy import Engine, Float, bindparam, case
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import Session, col, func, select, update
 from sqlmodel.sql.expression import SelectOfScalar
@@ -20,12 +20,13 @@ from glassdesk.store.leases import IS_UNHELD
 from glassdesk.store.tables.base import now
 from glassdesk.store.tables.runs import IS_OPEN, MessageRow, RunRow, StepRow, ThreadRow, UserRow
 
-_RUN, _THREAD = col(RunRow.id) == bindparam("run"), col(RunRow.thread_id) == bindparam("thread")
+_RUN = col(RunRow.id) == bindparam("run")
+_THREAD = col(RunRow.thread_id) == bindparam("thread")
 _IS_OURS = (_RUN, col(RunRow.epoch) == bindparam("ours"), col(RunRow.lock).is_not(None))
 _HOLD = update(RunRow).where(*_IS_OURS).values(epoch=RunRow.epoch)
-_LATELY = select(func.count()).where(RunRow.user_id == bindparam("user"), RunRow.created_at > bindparam("since"))
+_COUNT_RECENT = select(func.count()).where(RunRow.user_id == bindparam("user"), RunRow.created_at > bindparam("since"))
 _LAST_NUMBER = select(func.max(RunRow.number)).where(_THREAD)
-_GO_ON = (
+_TOUCH_THREAD = (
     update(ThreadRow)
     .where(col(ThreadRow.id) == bindparam("thread"), col(ThreadRow.user_id) == bindparam("user"))
     .returning(col(ThreadRow.mode))
@@ -36,8 +37,8 @@ _LAST_ASSISTANT = (
     .order_by(col(RunRow.number).desc())
     .limit(1)
 )
-# The cost is unknown once that of any call is.
-_COUNT = (
+# A run's cost becomes unknown as soon as the cost of any of its calls is unknown.
+_ADD_USAGE = (
     update(RunRow)
     .where(_RUN)
     .values(
@@ -66,19 +67,22 @@ def begin(
     `thread_mode` is the mode in which a new thread goes on. By default, one from the chat keeps its first run's.
     """
     lock(session, run.user_id)
-    if execute(session, _LATELY, user=run.user_id, since=now() - timedelta(minutes=1)).scalar_one() >= per_minute:
+    recent_runs = execute(session, _COUNT_RECENT, user=run.user_id, since=now() - timedelta(minutes=1)).scalar_one()
+    if recent_runs >= per_minute:
         raise TooFast(_("You can start %(n)d requests a minute: wait a moment and try again.", n=per_minute))
     if run.assistant:
         budgets.check_budget(session, run.user_id)
     try:
-        mode = _begin_thread(session, run, message.text, thread_mode) if new_thread else _go_on_in_thread(session, run)
+        mode = _begin_thread(session, run, message.text, thread_mode) if new_thread else _continue_thread(session, run)
         # What begins as a rehearsal stays one, whatever is switched meanwhile.
         if mode in REHEARSING or preferences.controls(session).rehearsal:
-            run.mode = mode_of(True, run.mode in STEPPING)
+            run.mode = mode_of(rehearses=True, steps=run.mode in STEPPING)
         if replaces:
             _rewind(session, run.thread_id, replaces)
-        run.number = (execute(session, _LAST_NUMBER, thread=run.thread_id).scalar() or 0) + 1
-        run.lock, run.holder = run.thread_id, session.info["process_id"]
+        last_number = execute(session, _LAST_NUMBER, thread=run.thread_id).scalar() or 0
+        run.number = last_number + 1
+        run.lock = run.thread_id
+        run.holder = session.info["process_id"]
         statements.add(session, run)
     except IntegrityError:
         raise Conflict(_("This chat is still working on a message: wait for it, or stop it.")) from None
@@ -95,14 +99,17 @@ def _begin_thread(session: Session, run: RunRow, text: str, mode: Mode | None) -
     return thread.mode
 
 
-def _go_on_in_thread(session: Session, run: RunRow) -> Mode:
-    mode: Mode | None = execute(session, _GO_ON, thread=run.thread_id, user=run.user_id, updated_at=now()).scalar()
+def _continue_thread(session: Session, run: RunRow) -> Mode:
+    mode: Mode | None = execute(
+        session, _TOUCH_THREAD, thread=run.thread_id, user=run.user_id, updated_at=now()
+    ).scalar()
     if mode is None:
         raise threads.not_found()
     return mode
 
 
 def _rewind(session: Session, thread_id: str, run_id: str) -> None:
+    """Takes this run, and all that followed it, out of the thread."""
     first = session.get(RunRow, run_id)
     if first is None or first.thread_id != thread_id or first.number is None:
         raise NotFound(_("That message is no longer in this chat: reload the page."))
@@ -112,27 +119,33 @@ def _rewind(session: Session, thread_id: str, run_id: str) -> None:
 
 def take_over(session: Session, run_id: str, by_force: bool = False) -> str | None:
     """Claims an open run for this process, unless a live replica holds it. Returns its user's id."""
-    run = update(RunRow).where(col(RunRow.id) == run_id, IS_OPEN, true() if by_force else IS_UNHELD)
-    session.get(RunRow, run_id, with_for_update=True)  # so that of two takers, the second sees the first
+    run = update(RunRow).where(col(RunRow.id) == run_id, IS_OPEN)
+    if not by_force:
+        run = run.where(IS_UNHELD)
+    # If two processes try at once, this lock makes the second see what the first has done.
+    session.get(RunRow, run_id, with_for_update=True)
     taken = run.values(epoch=RunRow.epoch + 1, holder=session.info["process_id"])
     return session.exec(taken.returning(col(RunRow.user_id))).scalar()
 
 
 def lock_by(session: Session, step_id: SelectOfScalar[str]) -> None:
-    """Whoever changes a step takes its run's row first, as `hold` does."""
+    """Locks the run of a step. Whoever changes a step must take its run's row first, as `hold` does."""
     run_id = select(StepRow.run_id).where(col(StepRow.id).in_(step_id))
     session.exec(select(RunRow.id).where(col(RunRow.id).in_(run_id)).with_for_update(key_share=True))
 
 
 def halt_unattended(engine: Engine, reason: str) -> None:
-    """They fail when they are taken up. Since a backup was made they may have gone on, and must not do so twice."""
+    """Makes the open runs that wait for nobody fail when they are taken up.
+
+    This is for a restored backup. Those runs may have gone on since it was made, and must not do so a second time.
+    """
     waits = select(StepRow.id).where(StepRow.run_id == RunRow.id, StepRow.status == "waiting").exists()
     with engine.begin() as connection:
         connection.execute(update(RunRow).where(IS_OPEN, ~waits).values(error=reason))
 
 
 def hold(session: Session, ctx: RunContext) -> None:
-    """A compare-and-set on the epoch: the transaction goes on only if the run is open, and still ours."""
+    """Lets the transaction go on only if the run is open and still ours, by a compare-and-set on its epoch."""
     if not execute(session, _HOLD, run=ctx.run_id, ours=ctx.epoch).rowcount:
         raise Conflict(_("Another Glassdesk process has taken this run over: reload the page."))
 
@@ -149,7 +162,9 @@ def keep_summary(session: Session, ctx: RunContext, last_covered: str, summary: 
 
 def count_usage(session: Session, ctx: RunContext, usage: Usage) -> None:
     if usage.input_tokens or usage.output_tokens:
-        execute(session, _COUNT, run=ctx.run_id, read=usage.input_tokens, written=usage.output_tokens, price=usage.cost)
+        execute(
+            session, _ADD_USAGE, run=ctx.run_id, read=usage.input_tokens, written=usage.output_tokens, price=usage.cost
+        )
         budgets.add_usage(session, ctx.user.id, usage)
 
 
@@ -158,7 +173,8 @@ def end(
 ) -> RunRow:
     hold(session, ctx)
     values = {"ending": ending, "error": error, "end_seq": seq, "figures": [each.model_dump() for each in figures]}
-    return RunRow(**execute(session, _END, run=ctx.run_id, lock=None, **values).mappings().one())
+    ended = execute(session, _END, run=ctx.run_id, lock=None, **values).mappings().one()
+    return RunRow(**ended)
 
 
 def user_while_open(session: Session, run_id: str) -> User | None:
@@ -167,7 +183,7 @@ def user_while_open(session: Session, run_id: str) -> User | None:
 
 
 def playing_ids(session: Session) -> list[str]:
-    """The open runs of workflows and routines."""
+    """Lists the open runs of workflows and routines."""
     playing = select(RunRow.id).where(IS_OPEN, col(RunRow.sealed_recipe).is_not(None))
     return list(session.exec(playing))
 

@@ -1,4 +1,4 @@
-"""MCP servers, their switches, who gets them, and what each user leaves out."""
+"""Stores MCP servers, their switches, who gets them, and what each user leaves out."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -8,7 +8,7 @@ from sqlmodel import Session, col, delete, insert, select, update
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
 from glassdesk.store import preferences
-from glassdesk.store.db.config_version import SAME_EDITION
+from glassdesk.store.db.config_version import SAME_CONFIG_VERSION
 from glassdesk.store.db.transactions import UNRECORDED, lock, reading
 from glassdesk.store.tables.base import new_id
 from glassdesk.store.tables.gate import LeftOutRow, PinRow, ServerRow
@@ -26,14 +26,15 @@ def named(session: Session, name: str) -> ServerRow:
 
 
 def add_bundled(session: Session, names: Iterable[str]) -> None:
-    """Adds each once in an install's life, so that one that an admin removed stays removed."""
+    """Adds each bundled server once in an install's life, so that one that an admin has removed stays removed."""
     lock(session, "policy")
     for name in names:
-        if not preferences.get(session, key := f"bundled.{name}"):
+        key = f"bundled.{name}"
+        if not preferences.get(session, key):
             preferences.put(session, key, "added")
             if not session.get(ServerRow, name):
                 session.exec(insert(ServerRow).values(name=name), execution_options={UNRECORDED: True})
-    # They change with Glassdesk itself, so an upgrade must not withhold their tools.
+    # Bundled servers change with Glassdesk itself, so an upgrade must not withhold their tools.
     bundled = select(ServerRow.name).where(col(ServerRow.sealed_config).is_(None))
     session.exec(delete(PinRow).where(col(PinRow.server).in_(bundled)))
 
@@ -41,9 +42,9 @@ def add_bundled(session: Session, names: Iterable[str]) -> None:
 def put(session: Session, changes: Mapping[str, Mapping[str, Any]]) -> None:
     """Adds servers, or changes the given columns of those that exist."""
     for name, columns in changes.items():
-        session.add(
-            (session.get(ServerRow, name) or ServerRow(name=name)).sqlmodel_update({**columns, "edition": new_id()})
-        )
+        row = session.get(ServerRow, name) or ServerRow(name=name)
+        row.sqlmodel_update({**columns, "edition": new_id()})
+        session.add(row)
 
 
 def switch(session: Session, name: str, enabled: bool) -> None:
@@ -55,8 +56,9 @@ def remove(session: Session, name: str) -> None:
 
 
 def revise(session: Session, name: str) -> None:
+    """Raises the server's revision, which outdates the results that any process has cached from it."""
     revised = update(ServerRow).where(col(ServerRow.name) == name).values(revision=ServerRow.revision + 1)
-    session.exec(revised, execution_options={SAME_EDITION: True, UNRECORDED: True})
+    session.exec(revised, execution_options={SAME_CONFIG_VERSION: True, UNRECORDED: True})
 
 
 @reading
@@ -65,7 +67,7 @@ def revision(session: Session, name: str) -> int | None:
 
 
 def take_from_audiences(session: Session, user_name: str) -> None:
-    """Or a later user of that name would get these servers."""
+    """Takes a name out of every audience, so that a later user of that name does not get those servers."""
     for row in listing(session):
         if row.audience and user_name in row.audience["users"]:
             row.audience = row.audience | {"users": [name for name in row.audience["users"] if name != user_name]}

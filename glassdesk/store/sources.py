@@ -1,4 +1,4 @@
-"""What a thread has read and sent so far, as the gate needs it to judge the next call."""
+"""Reads what a thread has read and sent so far, which the gate needs in order to judge the next call."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""A step's life. A tool call's beginning and end are committed together with their audit entries."""
+"""Stores a step from its beginning to its end. For a tool call, both are committed with their audit entries."""
 
 from dataclasses import asdict
 from typing import Any
@@ -10,6 +10,7 @@ from glassdesk.core.context import RunContext
 from glassdesk.core.errors import Conflict, LimitReached, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import OPEN, SUCCEEDED, Outcome, StepKind, Verdict
+from glassdesk.core.tools import SHORT_ID_LENGTH
 from glassdesk.store import files, limits, runs, servers
 from glassdesk.store.audit import calls
 from glassdesk.store.db import statements
@@ -46,9 +47,10 @@ def begin(session: Session, seq: int, ctx: RunContext, step: StepRow) -> StepRow
 def begin_own(
     session: Session, seq: int, ctx: RunContext, /, id: str, kind: StepKind, tool: str, **more: str
 ) -> StepRow:
-    """One that is no tool call, and so has no arguments."""
+    """Begins a step that is not a tool call, and so has no arguments."""
     columns: dict[str, Any] = {"server": "", "sealed_arguments": session.info["vault"].seal({}), **more}
-    return begin(session, seq, ctx, StepRow(id=id, run_id=ctx.run_id, kind=kind, tool=tool, arguments={}, **columns))
+    step = StepRow(id=id, run_id=ctx.run_id, kind=kind, tool=tool, arguments={}, **columns)
+    return begin(session, seq, ctx, step)
 
 
 def _check_room(session: Session, ctx: RunContext, step: StepRow) -> None:
@@ -67,8 +69,9 @@ def too_many_calls(ctx: RunContext) -> LimitReached:
 
 
 def replayed(session: Session, step_id: str, server: str, tool: str) -> StepRow | None:
-    """The step that stood at this place before a restart."""
-    if (step := session.get(StepRow, step_id)) and (step.server, step.tool) != (server, tool):
+    """Returns the step that had this id before a restart, if any. It must be a call of the same tool."""
+    step = session.get(StepRow, step_id)
+    if step and (step.server, step.tool) != (server, tool):
         raise Conflict(_("This workflow has changed since it began, so it was stopped: check its steps."))
     return step
 
@@ -87,7 +90,8 @@ def touch(session: Session, seq: int, ctx: RunContext, step_id: str) -> StepRow:
 
 def note(session: Session, seq: int, ctx: RunContext, step_id: str, log: list[str], progress: float | None) -> StepRow:
     step = touch(session, seq, ctx, step_id)
-    step.log, step.progress = log, progress
+    step.log = log
+    step.progress = progress
     return step
 
 
@@ -103,64 +107,89 @@ def drop_question(session: Session, step: StepRow) -> None:
 
 
 def mark_sent(session: Session, ctx: RunContext, step_id: str, verdict: Verdict) -> None:
+    """Records that a write is about to be sent, so that it is not sent again after a crash."""
     runs.hold(session, ctx)
     step = session.get_one(StepRow, step_id)
-    step.may_have_written, step.decision, step.rule = True, verdict.policy, verdict.rule
+    step.may_have_written = True
+    step.decision = verdict.policy
+    step.rule = verdict.rule
     servers.revise(session, step.server)
 
 
 def end(session: Session, seq: int, ctx: RunContext, step_id: str, outcome: Outcome) -> StepRow:
+    """Stores a step's outcome, and closes any question or approval that it was waiting for."""
     runs.hold(session, ctx)
-    step = StepRow(**(before := statements.execute(session, _BY_ID, step=step_id).mappings().one()))
-    step.status, step.result, step.duration_ms = outcome.status, outcome.result, outcome.duration_ms
-    step.changed_seq, step.ended_at = seq, now()
-    if outcome.exchange:
-        statements.add(session, ExchangeRow(step_id=step_id, messages=list(outcome.exchange)))
-    step.files = [files.add(session, ctx.user.id, step_id, file).model_dump() for file in outcome.files]
-    step.links, step.untrusted = [asdict(link) for link in outcome.links], outcome.untrusted
-    if outcome.verdict:
-        step.decision, step.rule = outcome.verdict.policy, outcome.verdict.rule
-    if step.may_have_written:  # a read that overlapped it may have been cached
-        servers.revise(session, step.server)
-    step.may_have_written &= (outcome.status != "error" or outcome.tool_ran) and not outcome.changed_nothing
+    stored = statements.execute(session, _BY_ID, step=step_id).mappings().one()
+    step = StepRow(**stored)
+    step.changed_seq = seq
+    step.ended_at = now()
+    _apply_outcome(session, ctx, step, outcome)
     drop_question(session, step)
-    statements.change(session, StepRow, step_id, **{n: vars(step)[n] for n in before if vars(step)[n] != before[n]})
+    changes = {name: vars(step)[name] for name in stored if vars(step)[name] != stored[name]}
+    statements.change(session, StepRow, step_id, **changes)
     if step.approval:
         undecided = update(ApprovalRow).where(col(ApprovalRow.step_id) == step_id, col(ApprovalRow.decision).is_(None))
         session.exec(undecided.values(decision="lapse", decided_at=now()))
     if step.kind == "tool":
-        if not step.may_have_written and step.status not in ("ok", "cached"):
-            limits.give_back(session, step_id)
-        elif step.status == "error":
-            limits.note_doubtful(session, ctx.user.id, step)
+        _settle_limits(session, ctx, step)
         calls.append(session, "outcome", step)
     return step
 
 
+def _apply_outcome(session: Session, ctx: RunContext, step: StepRow, outcome: Outcome) -> None:
+    step.status = outcome.status
+    step.result = outcome.result
+    step.duration_ms = outcome.duration_ms
+    if outcome.exchange:
+        statements.add(session, ExchangeRow(step_id=step.id, messages=list(outcome.exchange)))
+    step.files = [files.add(session, ctx.user.id, step.id, file).model_dump() for file in outcome.files]
+    step.links = [asdict(link) for link in outcome.links]
+    step.untrusted = outcome.untrusted
+    if outcome.verdict:
+        step.decision = outcome.verdict.policy
+        step.rule = outcome.verdict.rule
+    if step.may_have_written:
+        servers.revise(session, step.server)  # a read that overlapped the write may have been cached
+        failed_without_acting = outcome.status == "error" and not outcome.tool_ran
+        if failed_without_acting or outcome.changed_nothing:
+            step.may_have_written = False
+
+
+def _settle_limits(session: Session, ctx: RunContext, step: StepRow) -> None:
+    if not step.may_have_written and step.status not in ("ok", "cached"):
+        limits.give_back(session, step.id)
+    elif step.status == "error":
+        limits.note_doubtful(session, ctx.user.id, step)
+
+
 @reading
 def result_in(session: Session, thread_id: str, call_id: str, file_name: str) -> tuple[StepRow, bytes | None]:
-    """The step that a model knows by the end of its id, and its last file, if that has the given name."""
+    """Finds the step that a model knows by the end of its id.
+
+    It also returns the content of the step's last file, if that has the given name.
+    """
     steps = select(StepRow).join(RunRow).where(RunRow.thread_id == thread_id, col(RunRow.number).is_not(None))
     steps = steps.where(StepRow.kind == "tool", col(StepRow.id).endswith(call_id, autoescape=True))
-    if len(call_id) < 9 or (step := session.exec(steps).first()) is None:
+    if len(call_id) < SHORT_ID_LENGTH or (step := session.exec(steps).first()) is None:
         raise NotFound(_("This chat has no result with that id."))
-    last = [file["id"] for file in step.files[-1:] if file["name"] == file_name]
-    return step, session.get_one(FileRow, last[0]).content if last else None
+    if step.files and step.files[-1]["name"] == file_name:
+        return step, session.get_one(FileRow, step.files[-1]["id"]).content
+    return step, None
 
 
 @reading
 def succeeded(session: Session, user_id: str, step_id: str) -> StepRow:
-    """One of the user's, by its id or the end of that."""
+    """Finds one of the user's successful tool calls by its id, or by the end of its id."""
     steps = select(StepRow).join(RunRow).where(RunRow.user_id == user_id, *_SUCCEEDED)
     step = session.exec(steps.where(col(StepRow.id).endswith(step_id, autoescape=True))).first()
-    if len(step_id) < 9 or step is None:
+    if len(step_id) < SHORT_ID_LENGTH or step is None:
         raise NotFound(_("There is no result with the id %(id)s.", id=step_id))
     return step
 
 
 @reading
 def latest_succeeded(session: Session, thread_id: str) -> list[StepRow]:
-    steps = (
-        select(StepRow).join(RunRow).where(RunRow.thread_id == thread_id, col(RunRow.number).is_not(None), *_SUCCEEDED)
-    )
+    """Lists the thread's last 40 successful tool calls, the latest first."""
+    steps = select(StepRow).join(RunRow)
+    steps = steps.where(RunRow.thread_id == thread_id, col(RunRow.number).is_not(None), *_SUCCEEDED)
     return list(session.exec(steps.order_by(col(RunRow.number).desc(), col(StepRow.seq).desc()).limit(40)))

@@ -1,4 +1,4 @@
-"""A user's threads. Each query takes the owner, so none can reach another's."""
+"""Stores users' threads. Each query on a user's behalf takes the owner, so that none can reach another's thread."""
 
 from datetime import datetime
 
@@ -15,7 +15,9 @@ TITLE_LENGTH = 80
 
 def as_title(text: str) -> str:
     line = " ".join(text.split())
-    return line if len(line) <= TITLE_LENGTH else line[: TITLE_LENGTH - 1] + "…"
+    if len(line) <= TITLE_LENGTH:
+        return line
+    return line[: TITLE_LENGTH - 1] + "…"
 
 
 @reading
@@ -32,7 +34,7 @@ def not_found() -> NotFound:
 
 @reading
 def listing(session: Session, user_id: str, search: str, limit: int, offset: int) -> list[ThreadRow]:
-    """Latest first. Each word of `search` must stand in the title or in some message."""
+    """Lists the user's threads, the latest first. Each word of `search` must be in the title or in some message."""
     threads = select(ThreadRow).where(ThreadRow.user_id == user_id)
     for word in search.lower().split()[:20]:
         said = select(MessageRow.id).join(RunRow).where(RunRow.thread_id == ThreadRow.id)
@@ -50,7 +52,9 @@ def rename(session: Session, user_id: str, thread_id: str, title: str) -> None:
 @glancing
 def mode(session: Session, user_id: str, thread_id: str) -> Mode:
     thread = session.get(ThreadRow, thread_id)
-    return thread.mode if thread and thread.user_id == user_id else "live"
+    if thread is None or thread.user_id != user_id:
+        return "live"
+    return thread.mode
 
 
 def set_mode(session: Session, user_id: str, thread_id: str, mode: Mode) -> None:
@@ -66,7 +70,7 @@ def remove(session: Session, user_id: str, thread_id: str) -> None:
 
 
 def remove_older(session: Session, time: datetime) -> int:
-    """By their last message. One that has an open run stays."""
+    """Deletes one batch of the threads whose last message is older than this. A thread with an open run stays."""
     is_working = select(RunRow.id).where(RunRow.lock == ThreadRow.id).exists()
     is_old = col(ThreadRow.updated_at) < time
     old = session.exec(select(ThreadRow.id).where(is_old, ~is_working).limit(50)).all()

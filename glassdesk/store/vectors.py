@@ -1,4 +1,4 @@
-"""The embeddings of tools, by a digest of their text, so that a restart computes none."""
+"""Stores the embeddings of tools by a digest of their text, so that a restart need not compute them again."""
 
 from collections.abc import Mapping, Sequence
 
@@ -8,7 +8,7 @@ from glassdesk.store.tables.runs import VectorRow
 
 
 def of_models(session: Session, models: Sequence[str]) -> dict[str, dict[str, bytes]]:
-    """Drops those of any other model."""
+    """Returns the vectors of these models by digest, and deletes those of any other model."""
     session.exec(delete(VectorRow).where(col(VectorRow.model).not_in(models)))
     rows = select(VectorRow.digest, VectorRow.vector)
     return {model: dict(session.exec(rows.where(VectorRow.model == model)).all()) for model in models}

@@ -1,4 +1,4 @@
-"""The audit log: an entry for the intent of each call, for each approval of it, and for its outcome."""
+"""Writes a tool call to the audit log: one entry for its intent, one for each approval, and one for its outcome."""
 
 from typing import Literal
 
@@ -17,10 +17,7 @@ RESULT_LENGTH = 2000
 # A model can make up a name of any length, and PostgreSQL indexes none of over 2,700 bytes.
 NAME_LENGTH = 200
 
-_OF_THE_STEP = (
-    *("status", "duration_ms"),
-    *("decision", "rule", "approved_by", "decided_by", "decided_at"),
-)
+_COPIED_FROM_STEP = ("status", "duration_ms", "decision", "rule", "approved_by", "decided_by", "decided_at")
 _OF_RUN = (
     select(UserRow.name, RunRow.caller, RunRow.trace_id, RunRow.makers)
     .join(RunRow)
@@ -43,12 +40,13 @@ def append(session: Session, phase: Literal["intent", "approval", "outcome"], st
         tool=storable(step.tool)[:NAME_LENGTH],
         arguments=step.logged_arguments or step.arguments,
         result=step.result and storable(step.result[:RESULT_LENGTH]),
-        **{name: getattr(step, name) for name in _OF_THE_STEP},
+        **{name: getattr(step, name) for name in _COPIED_FROM_STEP},
     )
     if step.decided_by and step.approval:
         entry.decider_makers = statements.execute(session, _DECIDERS_MAKERS, approval=step.approval["id"]).scalar()
     if is_kept_out_of_audit(step.server):
-        entry.arguments, entry.result = {}, None
+        entry.arguments = {}
+        entry.result = None
     chain.append(session, entry)
     _tally(session, entry)
 
@@ -60,6 +58,5 @@ def _tally(session: Session, entry: AuditRow) -> None:
         "denied": int(entry.status == "denied"),
     }
     if any(counts.values()):
-        statements.add_to(
-            session, TallyRow, {"day": entry.time.date(), "server": entry.server, "tool": entry.tool}, counts
-        )
+        key = {"day": entry.time.date(), "server": entry.server, "tool": entry.tool}
+        statements.add_to(session, TallyRow, key, counts)

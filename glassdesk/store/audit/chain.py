@@ -1,7 +1,7 @@
-"""The hash chain over the audit log.
+"""Keeps the audit log as a hash chain.
 
-Each link signs the one before, the entry's facts, and a salted digest of its payload: its arguments and result.
-So a payload can be erased while the chain holds.
+Each link signs the link before it, the entry's facts, and a salted digest of its payload, which is its arguments and
+result. So a payload can be erased while the chain holds.
 """
 
 import hashlib
@@ -33,7 +33,7 @@ _FACTS = (
 # An entry that has any of these is signed over them too.
 _LATER_FACTS = ("action", "target", "makers", "decider_makers")
 ERASED = "erased:"
-# How many entries are checked, pruned or erased in one transaction.
+# One transaction checks, prunes or erases this many entries.
 BATCH = 1000
 
 _HIGHEST_ID = select(func.coalesce(func.max(AuditRow.id), 0))
@@ -45,29 +45,29 @@ def append(session: Session, entry: AuditRow) -> None:
 
 
 def record(session: Session, action: str, target: str, before: State | None = None, after: State | None = None) -> None:
-    """Appends an entry that is no call, in the name of whoever is acting."""
+    """Appends an entry that is not a call, in the name of whoever is acting."""
     append(session, setup_log.make_row(session, action, target, before, after))
 
 
 def record_restore(session: Session, file: str) -> None:
     """Appends the entry that accounts for the log being behind any earlier mark."""
-    mark = session.info["mark_seen"] = _mark_file(session).read()
+    mark = _read_mark(session)
     before = {"last_entry": mark.id} if mark and mark.id > 0 else None
-    record(session, gaps.RESTORE, file, before, {"last_entry": ends_of(session).last_id, "at": now().isoformat()})
+    after = {"last_entry": ends_of(session).last_id, "at": now().isoformat()}
+    record(session, gaps.RESTORE, file, before, after)
 
 
 def compare_with_mark(session: Session) -> AuditEndsRow:
     """Locks the log, records a gap if the mark shows one, and returns the log's ends."""
     lock(session, "audit")
-    ends, highest_id = _ends_and_highest_id(session)
+    ends, highest_id = _read_ends_and_highest_id(session)
     is_whole = is_signed(session, ends)
-    if "mark_seen" not in session.info:  # once for each transaction
-        mark = session.info["mark_seen"] = _mark_file(session).read()
+    gap = None
+    if "mark_seen" not in session.info:  # a transaction looks at the mark only once
+        mark = _read_mark(session)
         gap = gaps.find(session, ends, mark)
         if mark is None and is_whole and not gap:
             _mark_file(session).write(Mark(ends.last_id, ends.last_link, time.time()), None)
-    else:
-        gap = None
     if not is_whole:
         # Going on from ends that were tampered with would sign them. This leaves a link that never verifies.
         ends.last_link = "broken"
@@ -89,35 +89,41 @@ def check_key(session: Session) -> None:
 
 
 def after_commit(session: Session) -> None:
-    """Moves the mark only now, so that it never names an entry that the database has not kept."""
+    """Moves the mark on. It waits for the commit, so that it never names an entry that the database has not kept."""
     if mark := session.info.get("mark_due"):
         _mark_file(session).advance(mark, session.info["mark_seen"])
 
 
 def ends_of(session: Session) -> AuditEndsRow:
-    return _ends_and_highest_id(session)[0]
+    return _read_ends_and_highest_id(session)[0]
 
 
 def sign_and_keep(session: Session, ends: AuditEndsRow) -> None:
-    ends.signature = _signature(session, ends)
+    ends.signature = _signature_of(session, ends)
     statements.put(session, ends)
 
 
 def is_signed(session: Session, ends: AuditEndsRow) -> bool:
-    return ends.signature == _signature(session, ends)
+    return ends.signature == _signature_of(session, ends)
 
 
 def link_of(session: Session, before: str, entry: AuditRow) -> str:
+    """Computes an entry's link from its facts and the link `before` it."""
     facts = [getattr(entry, name) for name in _FACTS]
     later = [getattr(entry, name) for name in _LATER_FACTS]
     if any(fact is not None for fact in later):
         facts += later
-    return sign(
-        session, "link", before, *(f.astimezone(UTC).isoformat() if isinstance(f, datetime) else f for f in facts)
-    )
+    return sign(session, "link", before, *map(_as_signable, facts))
+
+
+def _as_signable(fact: object) -> object:
+    if isinstance(fact, datetime):
+        return fact.astimezone(UTC).isoformat()
+    return fact
 
 
 def erasure_of(session: Session, entry: AuditRow) -> str:
+    """Returns the signature that replaces an entry's salt when its payload is erased."""
     return ERASED + sign(session, "erasure", entry.id, entry.digest)
 
 
@@ -131,25 +137,36 @@ def sign(session: Session, *values: object) -> str:
 
 
 def _add(session: Session, ends: AuditEndsRow, entry: AuditRow) -> None:
-    ends.last_id = entry.id = ends.last_id + 1
+    entry.id = ends.last_id + 1
     entry.salt = secrets.token_hex(16)
     entry.digest = digest_of(entry)
-    ends.last_link = entry.link = link_of(session, ends.last_link, entry)
+    entry.link = link_of(session, ends.last_link, entry)
+    ends.last_id = entry.id
+    ends.last_link = entry.link
     statements.add(session, entry)
     sign_and_keep(session, ends)
     session.info["mark_due"] = Mark(entry.id, entry.link, time.time())
 
 
-def _ends_and_highest_id(session: Session) -> tuple[AuditEndsRow, int]:
+def _read_ends_and_highest_id(session: Session) -> tuple[AuditEndsRow, int]:
     if found := statements.execute(session, _ENDS).mappings().first():
         return AuditEndsRow(**found), found["highest_id"]
-    ends, highest_id = AuditEndsRow(), session.exec(_HIGHEST_ID).one() or 0
-    ends.signature = "" if highest_id else _signature(session, ends)
+    ends = AuditEndsRow()
+    highest_id = session.exec(_HIGHEST_ID).one() or 0
+    if not highest_id:  # only an empty log may lack its ends. Those of any other stay unsigned
+        ends.signature = _signature_of(session, ends)
     return ends, highest_id
 
 
-def _signature(session: Session, ends: AuditEndsRow) -> str:
+def _signature_of(session: Session, ends: AuditEndsRow) -> str:
     return sign(session, "ends", ends.pruned_id, ends.pruned_link, ends.last_id, ends.last_link)
+
+
+def _read_mark(session: Session) -> Mark | None:
+    """Reads the mark, and notes it as the one that this transaction has seen."""
+    mark = _mark_file(session).read()
+    session.info["mark_seen"] = mark
+    return mark
 
 
 def _mark_file(session: Session) -> MarkFile:

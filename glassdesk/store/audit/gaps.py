@@ -14,7 +14,10 @@ from glassdesk.store.audit.marks import ALTERED, Mark
 from glassdesk.store.db.transactions import is_shared
 from glassdesk.store.tables.gate import AuditEndsRow, AuditRow
 
-GAP, ACKNOWLEDGE, RESTORE = "audit.gap", "audit.acknowledge", "backup.restore"
+# These are actions of entries in the log.
+GAP = "audit.gap"
+ACKNOWLEDGE = "audit.acknowledge"
+RESTORE = "backup.restore"
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Gap:
 
 
 def find(session: Session, ends: AuditEndsRow, mark: Mark | None) -> Gap | None:
-    """Compares the log with a mark that was read before it."""
+    """Returns the gap that a mark shows in the log, if any. The mark must have been read before the log was."""
     if mark is None:
         return Gap(None) if _must_have_a_mark(session, ends) else None
     if mark == ALTERED:
@@ -40,17 +43,25 @@ def find(session: Session, ends: AuditEndsRow, mark: Mark | None) -> Gap | None:
         return None
     if session.exec(select(AuditRow.link).filter_by(id=mark.id)).first() == mark.link:
         return None
-    return None if _is_accounted_for(session, mark) else Gap(mark.id)
+    if _is_accounted_for(session, mark):
+        return None
+    return Gap(mark.id)
 
 
 def _must_have_a_mark(session: Session, ends: AuditEndsRow) -> bool:
-    """A new replica has none yet, and neither has a log whose last entry is from before there were marks."""
+    """Says whether a missing mark is a fault.
+
+    A new replica has no mark yet, and neither has a log whose last entry is from before there were marks.
+    """
     if is_shared(session):
         return False
     return session.exec(select(AuditRow.makers).filter_by(id=ends.last_id)).first() is not None
 
 
 def _is_accounted_for(session: Session, mark: Mark) -> bool:
-    """A replica that was away during a restore or an acknowledgement still has its mark from before."""
+    """Says whether a restore or an acknowledgement came after the mark was written.
+
+    A replica that was away at that time still has its mark from before.
+    """
     entries = setup_log.read_facts(session, RESTORE) + setup_log.read_facts(session, ACKNOWLEDGE)
     return any(mark.time < datetime.fromisoformat(facts["at"]).timestamp() for _id, facts in entries if facts)

@@ -1,4 +1,7 @@
-"""A signed file that says how far the audit log has come. It is outside the database, so it outlives a wipe of that."""
+"""Keeps the mark: a signed file that says how far the audit log has come.
+
+The file is outside the database, so it survives if the database is wiped.
+"""
 
 import json
 import logging
@@ -16,10 +19,11 @@ from glassdesk.store.db.vault import Vault
 
 log = logging.getLogger(__name__)
 
-# It is overwritten in place, within one sector: that is quick, needs no room on a full disk, and survives a power cut.
+# The file is overwritten in place, within one sector. That is quick, works on a full disk, and survives a power cut.
 SIZE = 256
 # Processes may share the file. None waits long for another, which may have been paused.
-TRIES, WAIT_SECONDS = 20, 0.002
+TRIES = 20
+WAIT_SECONDS = 0.002
 
 
 @dataclass(frozen=True)
@@ -47,9 +51,9 @@ class MarkFile:
                 return None
             except OSError as error:
                 raise self._failure(error) from error
-            if mark != ALTERED:  # as one also seems that is being written
+            if mark != ALTERED:
                 break
-            time.sleep(WAIT_SECONDS)
+            time.sleep(WAIT_SECONDS)  # a mark also looks altered while another process is writing it
         return mark
 
     def write(self, mark: Mark, seen: Mark | None) -> None:
@@ -66,7 +70,7 @@ class MarkFile:
             raise self._failure(error) from error
 
     def advance(self, mark: Mark, seen: Mark | None) -> None:
-        """Follows a commit, which stands even if this fails. The next entry then makes up for it."""
+        """Writes the mark after a commit. If that fails, the commit stands, and the next entry makes up for it."""
         try:
             self.write(mark, seen)
         except StorageError as error:

@@ -1,6 +1,6 @@
-"""The audit log's entries that are no calls: changes to the set-up, and what was done to the log itself.
+"""Builds the audit entries that are not calls: changes to the set-up, and what was done to the log itself.
 
-Their before and after are sealed, as much of what they describe is.
+Their states before and after are sealed, since much of what they describe is sealed too.
 """
 
 from contextlib import suppress
@@ -51,7 +51,7 @@ def make_row(
     session: Session, action: str, target: str, before: State | None, after: State | None, by: Actor | None = None
 ) -> AuditRow:
     by = by or actor.get()
-    of_calls: dict[str, Any] = dict.fromkeys(("run_id", "step_id", "trace_id", "server", "tool"), "")
+    call_columns: dict[str, Any] = dict.fromkeys(("run_id", "step_id", "trace_id", "server", "tool"), "")
     return AuditRow(
         phase=SETUP,
         status=SETUP,
@@ -61,7 +61,7 @@ def make_row(
         action=action,
         target=storable(target),
         arguments={"sealed": session.info["vault"].seal([before, after])},
-        **of_calls,
+        **call_columns,
     )
 
 
@@ -90,12 +90,14 @@ def listing(
 def read_facts(session: Session, action: str) -> list[tuple[int, State]]:
     """Returns the id and the `after` of each entry with this action, which nobody without the key can make up."""
     rows = select(AuditRow.id, AuditRow.arguments).where(IS_SETUP, AuditRow.action == action)
-    with suppress(ValueError):  # a column that is not JSON any more, which the chain's check names
-        return [
-            (id, unseal_states(session, payload)[1] or {})
-            for id, payload in session.exec(rows.order_by(col(AuditRow.id)))
-        ]
-    return []
+    facts = []
+    try:
+        for id, payload in session.exec(rows.order_by(col(AuditRow.id))):
+            _before, after = unseal_states(session, payload)
+            facts.append((id, after or {}))
+    except ValueError:  # an altered column may not be JSON. The check of the chain reports that
+        return []
+    return facts
 
 
 def _as_entry(session: Session, row: AuditRow) -> SetupLogEntry:
@@ -107,7 +109,7 @@ def _as_entry(session: Session, row: AuditRow) -> SetupLogEntry:
 
 
 def unseal_states(session: Session, payload: Any) -> tuple[State | None, State | None]:
-    """An entry that was erased or altered has neither a before nor an after."""
+    """Returns an entry's states before and after. An entry that was erased or altered has neither."""
     with suppress(SetupError, KeyError, TypeError, ValueError):
         before, after = session.info["vault"].open(payload["sealed"])
         return before, after

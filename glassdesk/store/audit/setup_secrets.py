@@ -28,15 +28,16 @@ def mask_server(session: Session, server: State) -> State:
     config = session.info["mask_server_config"](server["config"])
     config = {name: value for name, value in config.items() if value not in (None, [], {})}
     if "url" in config:
-        config["url"] = _without_keys_in_paths(config["url"])
+        config["url"] = _hide_keys_in_paths(config["url"])
     if isinstance(config.get("args"), list):
-        config["args"] = _masked_arguments(session, config["args"])
+        config["args"] = _mask_arguments(session, config["args"])
     return server | {"config": config}
 
 
 def mask_rule(session: Session, rule: State) -> State:
     """Masks a condition's value as that of its argument would be."""
-    masker, conditions = masks.masker(session), []
+    masker = masks.masker(session)
+    conditions = []
     for condition in rule["conditions"]:
         [value] = masker.mask_value({condition["argument"]: condition["value"]}).values()
         conditions.append(condition | {"value": value})
@@ -44,8 +45,13 @@ def mask_rule(session: Session, rule: State) -> State:
 
 
 def mask_model(_session: Session, model: State) -> State:
-    key, address = model.get("key"), model.get("base_url")
-    return model | {"key": key and HIDDEN, "base_url": address and _without_keys_in_paths(_masked_address(address))}
+    key = model.get("key")
+    if key:
+        key = HIDDEN
+    address = model.get("base_url")
+    if address:
+        address = _hide_keys_in_paths(_mask_address(address))
+    return model | {"key": key, "base_url": address}
 
 
 def mask_password(_session: Session, _password: State) -> State:
@@ -53,28 +59,32 @@ def mask_password(_session: Session, _password: State) -> State:
 
 
 def mask_database(_session: Session, database: State) -> State:
-    return database | {"url": _masked_address(database["url"])}
+    return database | {"url": _mask_address(database["url"])}
 
 
-def mask_standing_approval(session: Session, leave: State) -> State:
-    return leave | {"pinned": mask_texts(session, leave["pinned"])}
+def mask_standing_approval(session: Session, approval: State) -> State:
+    return approval | {"pinned": mask_texts(session, approval["pinned"])}
 
 
-def _masked_arguments(session: Session, arguments: list[str]) -> list[str]:
-    """What follows `-p` is hidden unless it is a port, since many programs take a password there."""
-    masker, shown = masks.masker(session), []
+def _mask_arguments(session: Session, arguments: list[str]) -> list[str]:
+    """Masks a command's arguments.
+
+    What follows `-p` is hidden unless it is a port, since many programs take a password there.
+    """
+    masker = masks.masker(session)
+    shown = []
     for flag, argument in zip(["", *arguments], arguments, strict=False):
         if flag in ("-p", "-P") and not argument.startswith("-") and not _PORTS.fullmatch(argument):
             shown.append(HIDDEN)
         elif HIDDEN in argument:
-            shown.append(_without_keys_in_paths(argument))
+            shown.append(_hide_keys_in_paths(argument))
         else:
-            shown.append(_without_keys_in_paths(masker.mask_text(argument)))
+            shown.append(_hide_keys_in_paths(masker.mask_text(argument)))
     return shown
 
 
-def _without_keys_in_paths(text: str) -> str:
-    """Many hosted servers hand out an address whose path is the key."""
+def _hide_keys_in_paths(text: str) -> str:
+    """Hides the parts of an address's path that could be a key, as they are for many hosted servers."""
 
     def hide(url: re.Match[str]) -> str:
         parts = [part if _PLAIN_PART.fullmatch(part) else HIDDEN for part in url[2].split("/")]
@@ -83,14 +93,19 @@ def _without_keys_in_paths(text: str) -> str:
     return _URL.sub(hide, text)
 
 
-def _masked_address(address: str) -> str:
+def _mask_address(address: str) -> str:
     try:
         url = make_url(address)
     except (ArgumentError, ValueError):
         return HIDDEN
-    credentials = f"{HIDDEN}@" if url.username or url.password else ""
-    host = (url.host or "").rpartition("@")[2]
-    port = f":{url.port}" if url.port else ""
-    path = f"/{url.database}" if url.database else ""
-    query = "?" + "&".join(f"{name}={HIDDEN}" for name in url.query) if url.query else ""
-    return f"{url.drivername}://{credentials}{host}{port}{path}{query}"
+    shown = f"{url.drivername}://"
+    if url.username or url.password:
+        shown += f"{HIDDEN}@"
+    shown += (url.host or "").rpartition("@")[2]
+    if url.port:
+        shown += f":{url.port}"
+    if url.database:
+        shown += f"/{url.database}"
+    if url.query:
+        shown += "?" + "&".join(f"{name}={HIDDEN}" for name in url.query)
+    return shown

@@ -1,4 +1,4 @@
-"""What counts as the set-up, and how each part of it is read for the audit log."""
+"""Says what counts as the set-up, and how each part of it is read for the audit log."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
@@ -31,7 +31,7 @@ class Item(NamedTuple):
 
 
 class Actions(NamedTuple):
-    """The actions of the entries. Where there is None, no entry is made."""
+    """These name the audit entry's action for each kind of change. Where one is None, no entry is made."""
 
     added: str | None
     changed: str | None
@@ -41,28 +41,30 @@ class Actions(NamedTuple):
 Items = dict[Hashable, Item]
 
 
-def _as_it_is(_session: Session, state: State) -> State:
+def _keep_unchanged(_session: Session, state: State) -> State:
     return state
 
 
 @dataclass(frozen=True)
 class Subject:
+    """A subject is one part of the set-up, such as the rules or the users."""
+
     table: type[BaseTable]
     actions: Actions
     read: Callable[[Session], Items]
     # These two are used only on items that have changed.
-    unseal: Callable[[Session, State], State] = _as_it_is
-    mask: Callable[[Session, State], State] = _as_it_is
+    unseal: Callable[[Session, State], State] = _keep_unchanged
+    mask: Callable[[Session, State], State] = _keep_unchanged
 
 
-def _rows(session: Session, query: Executable) -> list[State]:
-    """Reads past the session, which may be in the middle of writing its changes."""
+def _read_rows(session: Session, query: Executable) -> list[State]:
+    """Reads rows by the connection and not by the session, which may be in the middle of writing its changes."""
     result = session.connection().execute(query)
     names = list(result.keys())
     return [dict(zip(names, row, strict=True)) for row in result.all()]
 
 
-def _only(row: State, *names: str) -> State:
+def _pick(row: State, *names: str) -> State:
     return {name: row[name] for name in names}
 
 
@@ -75,23 +77,23 @@ def _tool_name(row: State) -> str:
 
 
 def _read_servers(session: Session) -> Items:
-    rows = _rows(session, select(ServerRow))
-    return {row["name"]: Item(row["name"], _only(row, "enabled", "audience", "sealed_config")) for row in rows}
+    rows = _read_rows(session, select(ServerRow))
+    return {row["name"]: Item(row["name"], _pick(row, "enabled", "audience", "sealed_config")) for row in rows}
 
 
 def _unseal_server(session: Session, stored: State) -> State:
     config = _open(session, stored["sealed_config"]) if stored["sealed_config"] else None
-    return _only(stored, "enabled", "audience") | {"config": config}
+    return _pick(stored, "enabled", "audience") | {"config": config}
 
 
 def _read_tool_settings(session: Session) -> Items:
-    rows = _rows(session, select(ToolSettingsRow))
+    rows = _read_rows(session, select(ToolSettingsRow))
     return {(row["server"], row["tool"]): Item(_tool_name(row), row["settings"]) for row in rows if row["settings"]}
 
 
 def _read_pins(session: Session) -> Items:
     definitions = defaultdict(list)
-    for row in _rows(session, select(PinRow).order_by(col(PinRow.digest))):
+    for row in _read_rows(session, select(PinRow).order_by(col(PinRow.digest))):
         definitions[_tool_name(row)].append(row["definition"])
     return {name: Item(name, {"definitions": texts}) for name, texts in definitions.items()}
 
@@ -101,17 +103,17 @@ def _parse_pins(_session: Session, stored: State) -> State:
 
 
 def _read_rules(session: Session) -> Items:
-    return {row["id"]: Item(_tool_name(row), row) for row in _rows(session, select(RuleRow))}
+    return {row["id"]: Item(_tool_name(row), row) for row in _read_rows(session, select(RuleRow))}
 
 
 def _read_controls(session: Session) -> Items:
-    rows = _rows(session, select(PreferenceRow).filter_by(name="controls"))
+    rows = _read_rows(session, select(PreferenceRow).filter_by(name="controls"))
     controls = Controls.model_validate_json(rows[0]["value"] if rows else "{}")
     return {"controls": Item("controls", controls.model_dump(mode="json"))}
 
 
 def _read_models(session: Session) -> Items:
-    rows = _rows(session, select(PreferenceRow).where(col(PreferenceRow.name).in_(("model", "fallback_model"))))
+    rows = _read_rows(session, select(PreferenceRow).where(col(PreferenceRow.name).in_(("model", "fallback_model"))))
     return {row["name"]: Item(row["name"], row) for row in rows if row["value"]}
 
 
@@ -122,23 +124,23 @@ def _unseal_model(session: Session, stored: State) -> State:
 def _read_users(session: Session) -> Items:
     names = ("role", "groups", "disabled", "email", "subject")
     users = select(*(getattr(UserRow, name) for name in ("id", "name", *names)))
-    return {row["id"]: Item(row["name"], _only(row, *names)) for row in _rows(session, users)}
+    return {row["id"]: Item(row["name"], _pick(row, *names)) for row in _read_rows(session, users)}
 
 
 def _read_passwords(session: Session) -> Items:
     users = select(col(UserRow.id), col(UserRow.name), col(UserRow.password_hash))
-    rows = _rows(session, users.where(col(UserRow.password_hash).is_not(None)))
+    rows = _read_rows(session, users.where(col(UserRow.password_hash).is_not(None)))
     return {row["id"]: Item(row["name"], {"password": row["password_hash"]}) for row in rows}
 
 
 def _read_tokens(session: Session) -> Items:
     tokens = select(col(CredentialRow.digest), col(CredentialRow.kind), col(UserRow.name)).join(UserRow)
-    rows = _rows(session, tokens.where(col(CredentialRow.kind).in_((*TOKEN_KINDS, "setting"))))
+    rows = _read_rows(session, tokens.where(col(CredentialRow.kind).in_((*TOKEN_KINDS, "setting"))))
     return {row["digest"]: Item(row["name"], {"id": row["digest"][:8], "kind": row["kind"]}) for row in rows}
 
 
 def _read_databases(session: Session) -> Items:
-    return {row["name"]: Item(row["name"], row) for row in _rows(session, select(DatabaseRow))}
+    return {row["name"]: Item(row["name"], row) for row in _read_rows(session, select(DatabaseRow))}
 
 
 def _unseal_database(session: Session, stored: State) -> State:
@@ -146,12 +148,12 @@ def _unseal_database(session: Session, stored: State) -> State:
 
 
 def _read_assistants(session: Session) -> Items:
-    return {row["name"]: Item(row["name"], row["fields"]) for row in _rows(session, select(AssistantRow))}
+    return {row["name"]: Item(row["name"], row["fields"]) for row in _read_rows(session, select(AssistantRow))}
 
 
 def _read_standing_approvals(session: Session) -> Items:
     schedules = select(col(ScheduleRow.id), col(ScheduleRow.sealed_leave), col(UserRow.name)).join(UserRow)
-    rows = _rows(session, schedules.where(col(ScheduleRow.sealed_leave).is_not(None)))
+    rows = _read_rows(session, schedules.where(col(ScheduleRow.sealed_leave).is_not(None)))
     return {row["id"]: Item(row["name"], row) for row in rows}
 
 
@@ -159,12 +161,12 @@ def _unseal_standing_approval(session: Session, stored: State) -> State:
     return {"schedule": stored["id"], **_open(session, stored["sealed_leave"])}
 
 
-def _actions(kind: str) -> Actions:
+def _actions_for(kind: str) -> Actions:
     return Actions(f"{kind}.add", f"{kind}.change", f"{kind}.remove")
 
 
 SUBJECTS = (
-    Subject(ServerRow, _actions("server"), _read_servers, _unseal_server, setup_secrets.mask_server),
+    Subject(ServerRow, _actions_for("server"), _read_servers, _unseal_server, setup_secrets.mask_server),
     Subject(
         ToolSettingsRow,
         Actions("tool.change", "tool.change", "tool.reset"),
@@ -173,8 +175,8 @@ SUBJECTS = (
     ),
     # A tool's first pin is nobody's decision.
     Subject(PinRow, Actions(None, "tool.accept", None), _read_pins, _parse_pins),
-    Subject(RuleRow, _actions("rule"), _read_rules, mask=setup_secrets.mask_rule),
-    Subject(PreferenceRow, _actions("controls"), _read_controls),
+    Subject(RuleRow, _actions_for("rule"), _read_rules, mask=setup_secrets.mask_rule),
+    Subject(PreferenceRow, _actions_for("controls"), _read_controls),
     Subject(
         PreferenceRow,
         Actions("model.change", "model.change", "model.remove"),
@@ -182,14 +184,14 @@ SUBJECTS = (
         _unseal_model,
         setup_secrets.mask_model,
     ),
-    Subject(UserRow, _actions("user"), _read_users),
+    Subject(UserRow, _actions_for("user"), _read_users),
     Subject(UserRow, Actions("password.set", "password.set", None), _read_passwords, mask=setup_secrets.mask_password),
-    Subject(CredentialRow, _actions("token"), _read_tokens),
-    Subject(DatabaseRow, _actions("database"), _read_databases, _unseal_database, setup_secrets.mask_database),
-    Subject(AssistantRow, _actions("assistant"), _read_assistants, mask=setup_secrets.mask_texts),
+    Subject(CredentialRow, _actions_for("token"), _read_tokens),
+    Subject(DatabaseRow, _actions_for("database"), _read_databases, _unseal_database, setup_secrets.mask_database),
+    Subject(AssistantRow, _actions_for("assistant"), _read_assistants, mask=setup_secrets.mask_texts),
     Subject(
         ScheduleRow,
-        _actions("standing_approval"),
+        _actions_for("standing_approval"),
         _read_standing_approvals,
         _unseal_standing_approval,
         setup_secrets.mask_standing_approval,

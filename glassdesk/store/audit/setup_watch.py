@@ -28,7 +28,7 @@ def watch(engine: Engine) -> None:
 
 @contextmanager
 def recording(session: Session) -> Iterator[None]:
-    """Stands around a query that may write, inside its transaction."""
+    """Records what a query changes in the set-up. It must enclose the query, inside its transaction."""
     earlier: dict[Subject, Items] = {}
     token = _watched.set((session, earlier))
     try:
@@ -43,7 +43,7 @@ def recording(session: Session) -> Iterator[None]:
 
 @contextmanager
 def paused() -> Iterator[None]:
-    """Lets a restore replace all tables, the log among them. It has one entry of its own."""
+    """Stops recording, so that a restore can replace all tables, the log among them. A restore has its own entry."""
     token = _watched.set(None)
     try:
         yield
@@ -58,13 +58,14 @@ def _read_before_change(_connection: Connection, statement: Any, _many: Any, _va
     session, earlier = watched
     for subject in _subjects_within_reach(statement.table, statement.is_delete):
         if subject not in earlier:
-            lock(session, "policy")  # or what another transaction changes meanwhile would be taken for this one's
+            # Without the lock, what another transaction changes meanwhile would be taken for this one's change.
+            lock(session, "policy")
             earlier[subject] = subject.read(session)
 
 
 @cache
 def _subjects_within_reach(table: Table, is_delete: bool) -> list[Subject]:
-    """A delete also reaches the rows that go by cascade."""
+    """Lists the subjects that a statement on this table can change. A delete also reaches rows by cascade."""
     names = {table.name}
     if is_delete:
         for other in table.metadata.sorted_tables:  # each comes after those that it points at
@@ -76,7 +77,8 @@ def _subjects_within_reach(table: Table, is_delete: bool) -> list[Subject]:
 def _record_changes(session: Session, subject: Subject, earlier: Items) -> None:
     later = subject.read(session)
     for key, item in (earlier | later).items():
-        old, new = earlier.get(key), later.get(key)
+        old = earlier.get(key)
+        new = later.get(key)
         action = _action_for(subject, old, new)
         if action is None:
             continue
@@ -87,7 +89,8 @@ def _record_changes(session: Session, subject: Subject, earlier: Items) -> None:
         before = exact_before and subject.mask(session, exact_before)
         after = exact_after and subject.mask(session, exact_after)
         chain.check_key(session)
-        chain.record(session, action, item.target, before, _note_secrets(before, after, exact_before, exact_after))
+        noted_after = _note_secrets(before, after, exact_before, exact_after)
+        chain.record(session, action, item.target, before, noted_after)
 
 
 def _action_for(subject: Subject, old: Item | None, new: Item | None) -> str | None:
@@ -95,7 +98,9 @@ def _action_for(subject: Subject, old: Item | None, new: Item | None) -> str | N
         return None
     if old is None:
         return subject.actions.added
-    return subject.actions.removed if new is None else subject.actions.changed
+    if new is None:
+        return subject.actions.removed
+    return subject.actions.changed
 
 
 def _note_secrets(before: Any, after: Any, exact_before: Any, exact_after: Any) -> Any:
@@ -110,4 +115,6 @@ def _note_secrets(before: Any, after: Any, exact_before: Any, exact_after: Any) 
         return compared + after[len(compared) :]
     if before != after:
         return after
-    return after.replace(HIDDEN, CHANGED) if isinstance(after, str) and HIDDEN in after else CHANGED
+    if isinstance(after, str) and HIDDEN in after:
+        return after.replace(HIDDEN, CHANGED)
+    return CHANGED

@@ -1,4 +1,4 @@
-"""News between replicas, over PostgreSQL's LISTEN and NOTIFY. On SQLite it carries nothing.
+"""Carries news between replicas, over PostgreSQL's LISTEN and NOTIFY. On SQLite it carries nothing.
 
 News can be lost while a connection is down, so whoever waits for some also looks in the database now and then.
 """
@@ -16,11 +16,11 @@ from glassdesk.core.concurrency import Signal, first_of, stop
 
 log = logging.getLogger(__name__)
 
-Hearer = Callable[[Any], None]
+Listener = Callable[[Any], None]
 
 CHANNEL = "glassdesk"
 # A notification holds under 8,000 bytes. Those of one transaction arrive together, and in order.
-PIECE = 7900
+PIECE_LENGTH = 7900
 RECONNECT_SECONDS = 1
 
 
@@ -28,35 +28,40 @@ class Bus:
     def __init__(self, url: URL | None, process_id: str) -> None:
         self._address = url and url.set(drivername="postgresql").render_as_string(hide_password=False)
         self._process_id = process_id
-        self._hearers: dict[str, list[Hearer]] = {}
+        self._listeners: dict[str, list[Listener]] = {}
         self._signals: list[Signal] = []
         self._unsent: list[tuple[str, object]] = []
         self._changes = Signal()
         self._is_connected = False
 
     def send(self, topic: str, news: object) -> None:
-        """To every process, this one too."""
+        """Sends news to every process, this one included."""
         if self._is_connected:
             self._unsent.append((topic, news))
             self._changes.notify()
 
-    def hear(self, topic: str, hearer: Hearer) -> None:
-        self._hearers.setdefault(topic, []).append(hearer)
+    def hear(self, topic: str, listener: Listener) -> None:
+        self._listeners.setdefault(topic, []).append(listener)
 
     @contextmanager
-    def hearing(self, topic: str, hearer: Hearer) -> Iterator[None]:
-        self.hear(topic, hearer)
+    def hearing(self, topic: str, listener: Listener) -> Iterator[None]:
+        self.hear(topic, listener)
         try:
             yield
         finally:
-            self._hearers[topic].remove(hearer)
-            if not self._hearers[topic]:
-                del self._hearers[topic]
+            self._listeners[topic].remove(listener)
+            if not self._listeners[topic]:
+                del self._listeners[topic]
 
     def signal(self, topic: str) -> Signal:
-        """One that fires in every process."""
+        """Returns a signal that fires in every process."""
         signal = Signal(lambda: self.send(topic, self._process_id))
-        self.hear(topic, lambda sender: None if sender == self._process_id else signal.wake())
+
+        def wake_for_others(sender: str) -> None:
+            if sender != self._process_id:
+                signal.wake()
+
+        self.hear(topic, wake_for_others)
         self._signals.append(signal)
         return signal
 
@@ -82,29 +87,32 @@ class Bus:
                     self._is_connected = True
                     for signal in (self._changes, *self._signals):  # anything may have happened meanwhile
                         signal.wake()
-                    await first_of(self._listen(inward), self._speak(outward))
+                    await first_of(self._receive(inward), self._transmit(outward))
             except psycopg.Error as error:
                 if self._is_connected:
                     log.warning("The line to the other replicas is down: %s", str(error).partition("\n")[0])
-            self._is_connected, self._unsent = False, []
+            self._is_connected = False
+            self._unsent = []
             await asyncio.sleep(RECONNECT_SECONDS)
 
-    async def _listen(self, connection: Any) -> None:
+    async def _receive(self, connection: Any) -> None:
         pieces = []
         async for notification in connection.notifies():
             still_to_come, _space, piece = notification.payload.partition(" ")
             pieces.append(piece)
             if still_to_come == "0":
                 for topic, news in json.loads("".join(pieces)):
-                    for hearer in list(self._hearers.get(topic, ())):
-                        hearer(news)
+                    for listener in list(self._listeners.get(topic, ())):
+                        listener(news)
                 pieces = []
 
-    async def _speak(self, connection: Any) -> None:
+    async def _transmit(self, connection: Any) -> None:
         while True:
             await self._changes.until(lambda: self._unsent)
-            text, self._unsent = json.dumps(self._unsent), []
-            pieces = [text[start : start + PIECE] for start in range(0, len(text), PIECE)]
-            # The count also keeps PostgreSQL from dropping a piece that equals another.
+            text = json.dumps(self._unsent)
+            self._unsent = []
+            pieces = [text[start : start + PIECE_LENGTH] for start in range(0, len(text), PIECE_LENGTH)]
+            # Each payload begins with the number of pieces still to come. That number also keeps PostgreSQL from
+            # dropping a piece that equals another.
             payloads = [f"{len(pieces) - place} {piece}" for place, piece in enumerate(pieces, 1)]
             await connection.execute("SELECT pg_notify(%s, each) FROM unnest(%s::text[]) each", [CHANNEL, payloads])

@@ -1,6 +1,6 @@
 """Lets a process remember what admins have set, at the price of one small read each time that it is used.
 
-Any transaction that changes one of these tables also changes the edition. So a change holds at once, in every
+Any transaction that changes one of these tables also changes the config version. So a change holds at once, in every
 process, and no query has to think of it.
 """
 
@@ -14,21 +14,21 @@ from sqlmodel import Session, select, update
 
 from glassdesk.store.db.transactions import glancing
 from glassdesk.store.tables.base import new_id
-from glassdesk.store.tables.runs import EditionRow
+from glassdesk.store.tables.runs import ConfigVersionRow
 
 T = TypeVar("T")
 
 TABLES = {"left_out", "pins", "preferences", "rules", "servers", "tool_settings", "users"}
-# An execution option, for a statement that changes nothing which is remembered.
-SAME_EDITION = "same_edition"
+# This execution option marks a statement that changes nothing which is remembered.
+SAME_CONFIG_VERSION = "same_config_version"
 
-_CURRENT = select(EditionRow.name)
+_CURRENT = select(ConfigVersionRow.name)
 
 
-class Memo:
+class ConfigCache:
     def __init__(self) -> None:
-        self.edition = ""
-        self.kept: LRUCache[Hashable, Any] = LRUCache(10_000)
+        self.version = ""
+        self.values: LRUCache[Hashable, Any] = LRUCache(10_000)
         self.lock = threading.Lock()
 
 
@@ -38,20 +38,31 @@ def current(session: Session) -> str:
 
 
 def remembered(session: Session, key: Hashable, read: Callable[[], T]) -> T:
-    """The result is shared, so it must not be changed."""
-    memo: Memo = session.info["memo"]
-    if (edition := session.info.get("edition")) is None:
-        edition = session.info["edition"] = current(session)
-    with memo.lock:
-        if memo.edition != edition:
-            memo.edition, memo.kept = edition, LRUCache(memo.kept.maxsize)
-        kept = memo.kept
-        value: T | None = kept.get(key)
+    """Returns what `read` gives, and calls it only once for each key and config version.
+
+    The result is shared, so it must not be changed.
+    """
+    cache: ConfigCache = session.info["config_cache"]
+    version = session.info.get("config_version")
+    if version is None:
+        version = current(session)
+        session.info["config_version"] = version
+    with cache.lock:
+        if cache.version != version:
+            cache.version = version
+            cache.values = LRUCache(cache.values.maxsize)
+        values = cache.values
+        value: T | None = values.get(key)
     if value is None:
         value = read()
-        with memo.lock:
-            kept[key] = value
+        with cache.lock:
+            values[key] = value
     return value
+
+
+def forget(session: Session) -> None:
+    """Makes the session read the config version again when it next needs it."""
+    session.info.pop("config_version", None)
 
 
 def watch(engine: Engine) -> None:
@@ -59,12 +70,14 @@ def watch(engine: Engine) -> None:
 
 
 def before_commit(session: Session) -> None:
+    """Changes the config version if the transaction has changed one of the tables."""
     session.flush()
     if session.connection().info.pop("is_outdated", False):
-        session.exec(update(EditionRow).values(name=new_id()))
+        session.exec(update(ConfigVersionRow).values(name=new_id()))
 
 
 def _note_change(connection: Connection, _cursor: Any, _sql: str, _values: Any, context: Any, _many: bool) -> None:
-    is_change = context.compiled and context.compiled.statement.is_dml
-    if is_change and context.compiled.statement.table.name in TABLES and SAME_EDITION not in context.execution_options:
+    if not context.compiled or not context.compiled.statement.is_dml:
+        return
+    if context.compiled.statement.table.name in TABLES and SAME_CONFIG_VERSION not in context.execution_options:
         connection.info["is_outdated"] = True

@@ -1,6 +1,6 @@
 """Copies all rows from one database to another, of either kind. Both must be at this version."""
 
-from sqlalchemy import Connection, Engine, func, insert, select
+from sqlalchemy import Connection, Engine, Table, func, insert, select
 
 from glassdesk.core.errors import Conflict
 from glassdesk.core.i18n import _
@@ -9,7 +9,7 @@ from glassdesk.store.db.schema import SCHEMA
 from glassdesk.store.db.transactions import allow_stalls
 
 BATCH = 500
-# These say nothing outside their own database.
+# These tables mean nothing outside their own database.
 _LOCAL = ("edition", "replicas")
 # A server that has only been started has no row in these. Its audit log has entries, but tallies no call.
 _SIGNS_OF_USE = ("threads", "tallies", "files", "memories", "routines", "schedules", "replicas")
@@ -25,12 +25,17 @@ def copy_rows(source: Engine, new: Connection) -> None:
         for table in reversed(tables):
             new.execute(table.delete())
         for table in tables:
-            size = 1 if "content" in table.columns else BATCH  # a file has up to 50 MB
-            for rows in old.execute(select(table).execution_options(yield_per=size)).mappings().partitions():
-                new.execute(insert(table), list(map(dict, rows)))
-            if new.dialect.name == "postgresql" and (serial := table.autoincrement_column) is not None:
-                sequence = func.pg_get_serial_sequence(table.name, serial.name)
-                new.execute(select(func.setval(sequence, func.max(serial))))
+            _copy_table(table, old, new)
+
+
+def _copy_table(table: Table, old: Connection, new: Connection) -> None:
+    size = 1 if "content" in table.columns else BATCH  # a file has up to 50 MB
+    for rows in old.execute(select(table).execution_options(yield_per=size)).mappings().partitions():
+        new.execute(insert(table), list(map(dict, rows)))
+    serial = table.autoincrement_column
+    if new.dialect.name == "postgresql" and serial is not None:
+        sequence = func.pg_get_serial_sequence(table.name, serial.name)
+        new.execute(select(func.setval(sequence, func.max(serial))))
 
 
 def _check_unused(connection: Connection) -> None:

@@ -33,7 +33,7 @@ from glassdesk.store.tables.base import new_id
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# Long enough for PostgreSQL to restart or fail over.
+# This is long enough for PostgreSQL to restart or fail over.
 RETRY_SECONDS = 20
 _DEADLOCK = "40P01"
 
@@ -56,29 +56,34 @@ class Database:
         self.engine = engines.engine_for(url)
         config_version.watch(self.engine)
         setup_watch.watch(self.engine)
-        self.is_shared = self.engine.name == "postgresql"  # by replicas
+        self.is_shared = self.engine.name == "postgresql"  # replicas may share it
         self.process_id = new_id()
         self.bus = Bus(url if self.is_shared else None, self.process_id)
         self.mark_file = MarkFile(settings.audit_mark or settings.data_dir / "audit.mark", self.vault)
         self._info = {
             "vault": self.vault,
             "process_id": self.process_id,
-            "memo": config_version.Memo(),
+            "config_cache": config_version.ConfigCache(),
             "mark_file": self.mark_file,
             "mask_server_config": mask_server_config,
         }
-        self._writing = self.engine, ThreadPoolExecutor(engines.WRITERS[self.engine.name], "writer")
-        self._reading = engines.for_reading(self.engine), ThreadPoolExecutor(engines.READERS, "reader")
+        self._writers = ThreadPoolExecutor(engines.WRITERS[self.engine.name], "writer")
+        self._readers = ThreadPoolExecutor(engines.READERS, "reader")
+        self._reading_engine = engines.for_reading(self.engine)
         self._glances = Session(engines.for_glancing(self.engine), info=self._info)
-        self._scrubber = Scrubber(*self._writing)
+        self._scrubber = Scrubber(self.engine, self._writers)
 
     async def run(self, query: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """A transaction that certainly left nothing behind is tried again, so a query may be called twice."""
+        """Runs a query as one transaction.
+
+        A transaction that certainly left nothing behind is tried again, so a query may be called more than once.
+        """
         deadline = time.monotonic() + RETRY_SECONDS
         for tries in count():
             try:
                 return await self.run_once(query, *args, **kwargs)
-            except IntegrityError:  # by a row that another has just made or removed, which the query will now see
+            except IntegrityError:
+                # Another transaction may just have made or removed a row. A second try will see that.
                 if tries or not self.is_shared:
                     raise
             except Unavailable:
@@ -88,33 +93,19 @@ class Database:
         raise AssertionError
 
     async def run_once(self, query: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        engine, threads = self._reading if query in READING else self._writing
+        """Runs a query without trying it again."""
 
-        def transaction() -> T:
-            with Session(engine, expire_on_commit=False, info=self._info) as session:
-                with explained(may_retry=is_shared(session)):
-                    if query in READING:
-                        result = query(session, *args, **kwargs)
-                    else:
-                        expectations.check(session)
-                        with setup_watch.recording(session):
-                            result = query(session, *args, **kwargs)
-                        config_version.before_commit(session)
-                with explained():  # a commit that broke off may have held
-                    session.commit()
-                chain.after_commit(session)
-            if query not in READING:
-                self._scrubber.after_commit()
-            return result
+        def call(session: Session) -> T:
+            return query(session, *args, **kwargs)
 
         if query in GLANCING and not self.is_shared:
-            self._glances.info.pop("edition", None)
-            self._glances.expunge_all()
-            with explained():
-                return query(self._glances, *args, **kwargs)
-        # In the caller's context, so that a refusal is in their language, and an audit entry in their name.
+            return self._glance(call)
+        is_reading = query in READING
+        threads = self._readers if is_reading else self._writers
+        # It runs in the caller's context, so that a refusal is in their language, and an audit entry in their name.
+        context = copy_context()
         loop = asyncio.get_running_loop()
-        result = await uninterrupted(loop.run_in_executor(threads, copy_context().run, transaction))
+        result = await uninterrupted(loop.run_in_executor(threads, context.run, self._transact, call, is_reading))
         self._scrubber.retry_if_due()
         return result
 
@@ -128,21 +119,48 @@ class Database:
             )
 
     def close(self) -> None:
-        for _engine, threads in (self._writing, self._reading):
-            threads.shutdown()
+        self._writers.shutdown()
+        self._readers.shutdown()
         self._glances.close()
         self._scrubber.close()
         self.engine.dispose()
 
+    def _glance(self, query: Callable[[Session], T]) -> T:
+        """Runs a small read on the event loop itself, in a session that is reused."""
+        config_version.forget(self._glances)
+        self._glances.expunge_all()
+        with explained():
+            return query(self._glances)
+
+    def _transact(self, query: Callable[[Session], T], is_reading: bool) -> T:
+        engine = self._reading_engine if is_reading else self.engine
+        with Session(engine, expire_on_commit=False, info=self._info) as session:
+            with explained(may_retry=is_shared(session)):
+                if is_reading:
+                    result = query(session)
+                else:
+                    expectations.check(session)
+                    with setup_watch.recording(session):
+                        result = query(session)
+                    config_version.before_commit(session)
+            with explained():  # a commit that broke off may have held, so it must not be tried again
+                session.commit()
+            chain.after_commit(session)
+        if not is_reading:
+            self._scrubber.after_commit()
+        return result
+
 
 @contextmanager
 def explained(may_retry: bool = False) -> Iterator[None]:
+    """Turns a failure of the database into an error that tells a person what to do."""
     try:
         yield
     except IntegrityError:
         raise
     except (DatabaseError, sqlite3.OperationalError) as error:
-        if may_retry and _may_pass(error):  # its cause would tell any user our hosts. The bus logs it
+        if may_retry and _is_transient(error):
+            # The message omits the cause, which would show our hosts to any user. The bus logs it.
             raise Unavailable(_("The database cannot be reached.")) from error
         cause: Any = getattr(error, "orig", error)
         if getattr(cause, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
@@ -155,6 +173,6 @@ def explained(may_retry: bool = False) -> Iterator[None]:
         raise StorageError(message) from error
 
 
-def _may_pass(error: Any) -> bool:
+def _is_transient(error: Any) -> bool:
     could_not_connect = error.statement is None
     return bool(could_not_connect or error.connection_invalidated or error.orig.sqlstate == _DEADLOCK)

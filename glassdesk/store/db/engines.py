@@ -1,4 +1,4 @@
-"""How each of the two databases is connected to."""
+"""Connects to either of the two databases, SQLite or PostgreSQL."""
 
 import sqlite3
 from contextlib import suppress
@@ -14,11 +14,12 @@ from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 
 # SQLite has one writer at a time. Queueing for it here is quicker than contending for its lock.
-WRITERS, READERS = {"sqlite": 1, "postgresql": 6}, 4
+WRITERS = {"sqlite": 1, "postgresql": 6}
+READERS = 4
 # PostgreSQL ends a transaction that stands still for this long, or a paused replica would keep its locks for ever.
 STALL_SECONDS = 5
-# So that a connection whose other end has vanished fails within seconds. The URL can overrule each.
-_PATIENCE = {"connect_timeout": 5, "tcp_user_timeout": 10_000, "keepalives_idle": 5, "keepalives_interval": 2}
+# With these, a connection whose other end has vanished fails within seconds. The URL can overrule each.
+_TIMEOUTS = {"connect_timeout": 5, "tcp_user_timeout": 10_000, "keepalives_idle": 5, "keepalives_interval": 2}
 
 
 def url_in(settings: Settings) -> URL:
@@ -34,7 +35,7 @@ def url_in(settings: Settings) -> URL:
         raise SetupError(_("GLASSDESK_DATABASE_URL must be like postgresql://user:password@host:5432/database."))
     if "@" in (url.host or ""):
         raise SetupError(_("In the password of GLASSDESK_DATABASE_URL, write @ as %(code)s.", code="%40"))
-    defaults = {name: str(value) for name, value in _PATIENCE.items() if name not in url.query}
+    defaults = {name: str(value) for name, value in _TIMEOUTS.items() if name not in url.query}
     return url.set(drivername="postgresql+psycopg").update_query_dict(defaults)
 
 
@@ -63,14 +64,14 @@ def engine_for(url: URL) -> Engine:
 
 
 def for_reading(engine: Engine) -> Engine:
-    """Its transactions see one moment, and wait for no writer."""
+    """Returns an engine whose transactions see one moment, and wait for no writer."""
     if engine.name == "sqlite":
         return engine.execution_options(begin="BEGIN")
     return engine.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
 
 
 def for_glancing(engine: Engine) -> Engine:
-    """SQLite's, with no transaction: each statement sees the latest."""
+    """Returns an engine for SQLite that begins no transaction, so that each statement sees the latest data."""
     return engine.execution_options(begin="")
 
 
@@ -84,7 +85,10 @@ def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
 
 
 def _begin_sqlite(connection: Connection) -> None:
-    """Taking the write lock first makes a read followed by a write atomic, also against other processes."""
+    """Begins a transaction, by default with the write lock.
+
+    Taking that lock first makes a read followed by a write atomic, also against other processes.
+    """
     connection.connection.cursor().execute(connection.get_execution_options().get("begin", "BEGIN IMMEDIATE"))
 
 
@@ -95,7 +99,8 @@ def _prepare_postgresql(connection: Any, _record: object) -> None:
         def dump(self, text: str) -> Any:
             return super().dump(storable(text))
 
-    if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
+    encoding = connection.info.parameter_status("server_encoding")
+    if encoding != "UTF8":
         raise SetupError(_("This database has the encoding %(name)s: make one with UTF8.", name=encoding))
     connection.adapters.register_dumper(str, WithoutNul)
     connection.execute(f"SET TimeZone = 'UTC'; SET idle_in_transaction_session_timeout = '{STALL_SECONDS}s'")

@@ -1,7 +1,7 @@
-"""Makes a change depend on what its maker last saw, whichever queries it goes through.
+"""Makes a change depend on what its author last saw, whichever queries it goes through.
 
-While something is expected, each transaction that writes first compares it with what is stored, under a lock. So of
-two changes that were made from the same sight, one is refused, in any process.
+While something is expected, each transaction that writes first compares it with what is stored, under a lock. So if two
+changes start from the same state, one of them is refused, in any process.
 """
 
 import hashlib
@@ -17,19 +17,20 @@ from sqlmodel import Session
 
 from glassdesk.core.errors import Conflict, NotFound
 from glassdesk.core.i18n import _
+from glassdesk.store.db import config_version
 from glassdesk.store.db.transactions import lock, reading
 
-# Reads the part of the store that a change is about. It gives None, or raises `NotFound`, if that does not exist.
-Read = Callable[[Session], object]
+# It reads the part of the store that a change is about. It gives None, or raises `NotFound`, if that does not exist.
+StateReader = Callable[[Session], object]
 
 
 class Stale(Conflict):
-    """What was to be changed is not as its changer last saw it."""
+    """The thing to be changed is not as the author of the change last saw it."""
 
 
 @dataclass
 class Expectation:
-    read: Read
+    read: StateReader
     version: str
     # It is over once the change is made. Tasks that were started meanwhile keep its context, and must not be bound.
     is_over: bool = False
@@ -39,7 +40,7 @@ _expected: ContextVar[Expectation | None] = ContextVar("expected", default=None)
 
 
 def version_of(state: object) -> str:
-    """Gives the digest of a state. A page may show it, so a state holds its secrets only sealed."""
+    """Returns the digest of a state. A page may show the digest, so a state must hold its secrets only sealed."""
     plain = json.loads(to_json(state), parse_int=float)  # a default of 24 is 24.0 once it has been stored
     text = json.dumps(plain, sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:32]
@@ -49,7 +50,7 @@ ABSENT = version_of(None)
 
 
 @contextmanager
-def expecting(read: Read, version: str) -> Iterator[Expectation]:
+def expecting(read: StateReader, version: str) -> Iterator[Expectation]:
     expectation = Expectation(read, version)
     token = _expected.set(expectation)
     try:
@@ -75,7 +76,7 @@ def compare(session: Session, expectation: Expectation) -> None:
 
 
 def check(session: Session) -> None:
-    """Begins each transaction that may write."""
+    """Refuses a transaction whose expectation is stale. Each transaction that may write begins with this."""
     expectation = _expected.get()
     if expectation is None or expectation.is_over:
         return
@@ -93,7 +94,7 @@ def check(session: Session) -> None:
 
 
 def _stored_version(session: Session, expectation: Expectation) -> str:
-    session.info.pop("edition", None)  # or what is remembered from before the change would be read
+    config_version.forget(session)  # otherwise this would read what was remembered before the change
     try:
         return version_of(expectation.read(session))
     except NotFound:

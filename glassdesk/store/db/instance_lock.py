@@ -1,4 +1,4 @@
-"""One server to a SQLite file: a second would take the first one's runs away from it."""
+"""Allows only one server on a SQLite file, since a second would take the first one's runs away from it."""
 
 from contextlib import AbstractContextManager, nullcontext
 

@@ -27,7 +27,10 @@ def migration_config(connection: Connection) -> Config:
 
 
 def upgrade(engine: Engine) -> None:
-    """In one transaction. Of several processes that start together, the others wait and find nothing to do."""
+    """Runs the missing migrations in one transaction.
+
+    If several processes start together, the others wait and then find nothing to do.
+    """
     with engine.connect() as connection:
         if engine.name == "sqlite":
             # SQLite alters a table by dropping and remaking it, which must not cascade to the rows that point at it.
@@ -43,12 +46,16 @@ def upgrade(engine: Engine) -> None:
 
 
 def age(engine: Engine) -> int | None:
-    """How many migrations it lacks. None if it has never been used."""
+    """Counts the migrations that the database lacks. Returns None if it has never been used."""
     with for_reading(engine).begin() as connection:
-        known = [each.revision for each in ScriptDirectory.from_config(migration_config(connection)).walk_revisions()]
-        if (version := MigrationContext.configure(connection).get_current_revision()) not in (None, *known):
-            raise too_new()
-    return known.index(version) if version else None
+        scripts = ScriptDirectory.from_config(migration_config(connection))
+        newest_first = [script.revision for script in scripts.walk_revisions()]
+        revision = MigrationContext.configure(connection).get_current_revision()
+    if revision is None:
+        return None
+    if revision not in newest_first:
+        raise too_new()
+    return newest_first.index(revision)
 
 
 def too_new() -> SetupError:

@@ -14,19 +14,21 @@ from sqlalchemy import Connection, Engine, event
 
 log = logging.getLogger(__name__)
 
-# Those that hold people's words or secrets, and that rows are deleted from. The rest goes with them, by cascade.
+# These tables hold people's words or secrets, and rows are deleted from them. Other such rows follow by cascade.
 _DELETED_FROM = {
     *("users", "threads", "files", "uploads", "memories", "outbox", "routines", "schedules", "diets"),
     *("identities", "servers", "connected_databases", "audit"),
 }
 _OVERWRITTEN_IN = {"audit", "memories"}
-# Writers stand still while it waits for readers. A long one, such as a backup, is waited out between tries.
-WAIT_SECONDS, RETRY_SECONDS = 0.05, 0.5
+# Writers stand still while the scrubber waits for readers. A long read, such as a backup, is waited out between tries.
+WAIT_SECONDS = 0.05
+RETRY_SECONDS = 0.5
 
 
 class Scrubber:
     def __init__(self, engine: Engine, writer: Executor) -> None:
-        self._path, self._writer = engine.url.database or "", writer
+        self._path = engine.url.database or ""
+        self._writer = writer
         self._is_due = False
         self._is_blocked = False
         self._retrying: asyncio.Task[None] | None = None
@@ -34,7 +36,7 @@ class Scrubber:
             event.listen(engine, "after_cursor_execute", self._note_deletion)
 
     def after_commit(self) -> None:
-        """Runs in the writer's thread, so a deletion is gone from the files by the time that it returns."""
+        """Empties the log in the writer's thread, so that a deletion has left the files when its query returns."""
         if not self._is_blocked:
             self._truncate()
 

@@ -1,4 +1,7 @@
-"""Single-row statements for the path of every turn. Built once and run past the ORM, they take a third of the time."""
+"""Runs the single-row statements that are on the path of every turn.
+
+They are built once and bypass the ORM, which cuts their time to a third.
+"""
 
 from collections.abc import Mapping
 from functools import cache
@@ -13,27 +16,29 @@ from glassdesk.store.tables.base import BaseTable
 
 
 def execute(session: Session, statement: Executable, /, **values: Any) -> CursorResult[*tuple[Any, ...]]:
-    """Unlike the session's own, it does not first write the rows that were added or changed."""
+    """Executes a statement. Unlike the session's own method, it does not first flush added or changed rows."""
     return session.connection().execute(statement, values)
 
 
 def add(session: Session, row: BaseTable) -> None:
-    execute(session, _adding(type(row)), **_values_of(row))
+    execute(session, _build_insert(type(row)), **_values_of(row))
 
 
 def put(session: Session, row: BaseTable) -> None:
-    """In the place of any that has its id."""
+    """Stores a row, in place of any that has its id."""
     values = _values_of(row)
-    execute(session, _merging(is_shared(session), type(row), ("id",), tuple(values), False), **values)
+    upsert = _build_upsert(is_shared(session), type(row), ("id",), tuple(values), sums=False)
+    execute(session, upsert, **values)
 
 
 def change(session: Session, table: type[BaseTable], id: object, /, **values: Any) -> None:
-    execute(session, _changing(table), which=id, **values)
+    execute(session, _build_update(table), which=id, **values)
 
 
 def add_to(session: Session, table: type[BaseTable], key: dict[str, Any], amounts: Mapping[str, float]) -> None:
     """Adds to the columns of one row, which is made if need be."""
-    execute(session, _merging(is_shared(session), table, tuple(key), tuple(amounts), True), **key, **amounts)
+    upsert = _build_upsert(is_shared(session), table, tuple(key), tuple(amounts), sums=True)
+    execute(session, upsert, **key, **amounts)
 
 
 def _values_of(row: BaseTable) -> dict[str, Any]:
@@ -41,17 +46,19 @@ def _values_of(row: BaseTable) -> dict[str, Any]:
 
 
 @cache
-def _adding(table: Any) -> Insert:
+def _build_insert(table: Any) -> Insert:
     return insert(table.__table__)
 
 
 @cache
-def _changing(table: Any) -> Update:
+def _build_update(table: Any) -> Update:
     return update(table.__table__).where(table.__table__.c.id == bindparam("which"))
 
 
 @cache
-def _merging(is_postgresql: bool, table: Any, key: tuple[str, ...], names: tuple[str, ...], sums: bool) -> Insert:
+def _build_upsert(is_postgresql: bool, table: Any, key: tuple[str, ...], names: tuple[str, ...], sums: bool) -> Insert:
+    """Builds an insert that updates the row instead if its key exists. If it `sums`, it adds to the stored values."""
     new = postgresql.insert(table.__table__) if is_postgresql else sqlite.insert(table.__table__)
-    values = {name: new.table.c[name] + new.excluded[name] if sums else new.excluded[name] for name in names}
-    return new.on_conflict_do_update(index_elements=key, set_={n: v for n, v in values.items() if n not in key})
+    updated = [name for name in names if name not in key]
+    values = {name: new.table.c[name] + new.excluded[name] if sums else new.excluded[name] for name in updated}
+    return new.on_conflict_do_update(index_elements=key, set_=values)

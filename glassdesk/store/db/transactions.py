@@ -1,4 +1,4 @@
-"""What a query function can say about its transaction."""
+"""Lets a query function say what it needs of its transaction."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -11,35 +11,42 @@ Q = TypeVar("Q", bound=Callable[..., Any])
 READING: set[Callable[..., Any]] = set()
 GLANCING: set[Callable[..., Any]] = set()
 
-# An execution option, for a statement that is no change to the set-up although its table is part of that.
+# This execution option marks a statement that is not a change to the set-up, although its table is part of the set-up.
 UNRECORDED = "unrecorded"
 
 _LOCK = text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))")
 
 
 def reading(query: Q) -> Q:
-    """Marks one that changes nothing. Run alone, it sees one moment, and neither waits for writers nor delays them."""
+    """Marks a query that changes nothing.
+
+    When it is run by itself, it sees one moment, and neither waits for writers nor delays them.
+    """
     READING.add(query)
     return query
 
 
 def glancing(query: Q) -> Q:
-    """Marks one that reads a few rows by their keys. On SQLite that is quicker than the way to another thread."""
+    """Marks a query that reads a few rows by their keys.
+
+    On SQLite it runs on the event loop, which is quicker than handing it to another thread.
+    """
     GLANCING.add(query)
     return reading(query)
 
 
 def lock(session: Session, name: str) -> None:
-    """Until the transaction ends, no other gets past this name. On SQLite, writers take turns anyway."""
+    """Takes a named lock until the transaction ends. On SQLite it does nothing, since writers take turns anyway."""
     if is_shared(session):
         session.connection().execute(_LOCK, {"name": name})
 
 
 def is_shared(session: Session) -> bool:
+    """Says whether the database is PostgreSQL, which replicas may share."""
     return session.get_bind().dialect.name == "postgresql"
 
 
 def allow_stalls(connection: Connection) -> None:
-    """For a transaction that does long work of its own between statements."""
+    """Lifts the limit on idle time, for a transaction that does long work of its own between statements."""
     if connection.dialect.name == "postgresql":
         connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")

@@ -24,7 +24,7 @@ KEY_FILE = "secret.key"
 class Vault:
     def __init__(self, settings: Settings) -> None:
         given = settings.secret_key
-        secret = given.get_secret_value() if given else _kept_secret(settings.data_dir / KEY_FILE)
+        secret = given.get_secret_value() if given else _read_or_make_secret(settings.data_dir / KEY_FILE)
         self._fernet = Fernet(base64.urlsafe_b64encode(hmac.digest(secret.encode(), b"vault", "sha256")))
         self._signing_key = hmac.digest(secret.encode(), b"audit", "sha256")
         self.fingerprint = self.sign("key")
@@ -47,7 +47,7 @@ class Vault:
             ) from None
 
 
-def _kept_secret(path: Path) -> str:
+def _read_or_make_secret(path: Path) -> str:
     with FileLock(path.with_suffix(".lock")):
         if not path.exists() or not path.stat().st_size:
             with open(path, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:

@@ -29,10 +29,13 @@ class BaseTable(SQLModel):
     )
 
     def __init__(self, **values: Any) -> None:
-        """Far quicker than SQLModel's own, which inspects each default anew. Neither checks the values."""
-        for name, default, make in _defaults_of(type(self)):
+        """Fills in the defaults far more quickly than SQLModel does, which inspects each of them anew.
+
+        Like SQLModel's own constructor for tables, it does not check the values.
+        """
+        for name, default, factory in _defaults_of(type(self)):
             if name not in values:
-                values[name] = make() if make else default
+                values[name] = factory() if factory else default
         vars(self).update(values)
 
 

@@ -1,4 +1,4 @@
-"""A column of float32 vectors, given and returned as bytes. On PostgreSQL it is pgvector's."""
+"""Defines a column of float32 vectors, which are given and returned as bytes. On PostgreSQL it is pgvector's."""
 
 from typing import Any
 
@@ -8,7 +8,8 @@ from sqlalchemy.types import TypeEngine
 
 
 class Embedding(TypeDecorator[bytes]):
-    impl, cache_ok = LargeBinary, True
+    impl = LargeBinary
+    cache_ok = True
 
     def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[Any]:
         if dialect.name != "postgresql":
@@ -18,7 +19,11 @@ class Embedding(TypeDecorator[bytes]):
         return dialect.type_descriptor(VECTOR())
 
     def process_bind_param(self, value: bytes | None, dialect: Dialect) -> Any:
-        return np.frombuffer(value, np.float32) if value and dialect.name == "postgresql" else value
+        if value and dialect.name == "postgresql":
+            return np.frombuffer(value, np.float32)
+        return value
 
     def process_result_value(self, value: Any, dialect: Dialect) -> bytes | None:
-        return value if value is None or isinstance(value, bytes) else np.asarray(value, np.float32).tobytes()
+        if value is None or isinstance(value, bytes):
+            return value
+        return np.asarray(value, np.float32).tobytes()

@@ -1,4 +1,4 @@
-"""The tables of files, uploads, connected databases and the outbox."""
+"""Defines the tables of files, uploads, connected databases and the outbox."""
 
 from datetime import datetime
 from typing import Any
@@ -21,13 +21,13 @@ class FileRow(BaseTable, table=True):
 
 
 class UploadRow(BaseTable, table=True):
-    """What was understood of a file that belongs to no step, and so stays until its user deletes it."""
+    """A row holds what was understood of an uploaded file. That file has no step, and stays when chats are deleted."""
 
     __tablename__ = "uploads"
 
     id: str = Field(foreign_key="files.id", ondelete="CASCADE", primary_key=True)
     user_id: str = Field(foreign_key="users.id", ondelete="CASCADE", index=True)
-    name: str  # no other of this user's has it
+    name: str  # unique among this user's uploads
     given_name: str
     size: int
     digest: str  # of the given name and the content

@@ -1,4 +1,4 @@
-"""The tables of servers, policy, limits and the audit log."""
+"""Defines the tables of servers, policy, masked secrets, limits and the audit log."""
 
 from datetime import date, datetime
 from typing import Any
@@ -18,13 +18,14 @@ class ServerRow(BaseTable, table=True):
     sealed_config: str | None = None  # a bundled server has none: its command depends on the install
     enabled: bool = True
     audience: dict[str, Any] | None = Field(default=None, sa_type=JSON)  # none means everyone
-    # These change with each edit or switch, and with each write, which outdates what any process remembers of it.
+    # The edition changes with each edit or switch, and the revision with each write to the server. Either change
+    # outdates what any process remembers of the server.
     edition: str = Field(default_factory=new_id)
     revision: int = Field(default=0, sa_type=BigInteger)
 
 
 class IdentityRow(BaseTable, table=True):
-    """A user's own secret values and OAuth tokens for a server."""
+    """An identity holds a user's own secret values and OAuth tokens for a server."""
 
     __tablename__ = "identities"
 
@@ -34,7 +35,7 @@ class IdentityRow(BaseTable, table=True):
 
 
 class LeftOutRow(BaseTable, table=True):
-    """A tool that a user has chosen to do without. With no tool named, the whole server."""
+    """A row names a tool that a user has chosen to do without. If it names no tool, it covers the whole server."""
 
     __tablename__ = "left_out"
 
@@ -44,7 +45,7 @@ class LeftOutRow(BaseTable, table=True):
 
 
 class ToolSettingsRow(BaseTable, table=True):
-    """With no tool named, for each tool of the server that does not say otherwise."""
+    """A row holds a tool's settings. If it names no tool, it gives the defaults for all tools of the server."""
 
     __tablename__ = "tool_settings"
 
@@ -68,7 +69,7 @@ class RuleRow(BaseTable, table=True):
 
 
 class PinRow(BaseTable, table=True):
-    """A tool as it was first seen, or accepted. A server may show each user their own version."""
+    """A pin holds a tool as it was first seen, or accepted. A server may show each user their own version."""
 
     __tablename__ = "pins"
 
@@ -91,7 +92,10 @@ class MaskedRow(BaseTable, table=True):
 
 
 class CountedCallRow(BaseTable, table=True):
-    """A call that a limit counts. It is not tied to its step, or deleting a chat would lift the limit."""
+    """A row stands for a call that a limit counts.
+
+    It is not tied to its step, since deleting a chat would otherwise lift the limit.
+    """
 
     __tablename__ = "counted_calls"
     __table_args__ = (Index(None, "user_id", "at"),)
@@ -106,7 +110,7 @@ class CountedCallRow(BaseTable, table=True):
 
 
 class UsageRow(BaseTable, table=True):
-    """What a user's runs took of models in one day, UTC."""
+    """A row sums up a user's use of models on one day, in UTC."""
 
     __tablename__ = "usage"
 
@@ -117,7 +121,7 @@ class UsageRow(BaseTable, table=True):
 
 
 class FormerUsageRow(BaseTable, table=True):
-    """What a deleted user's runs took of models in one day, UTC."""
+    """A row sums up a deleted user's use of models on one day, in UTC."""
 
     __tablename__ = "former_usage"
 
@@ -128,7 +132,10 @@ class FormerUsageRow(BaseTable, table=True):
 
 
 class AuditRow(BaseTable, table=True):
-    """Append-only, and tied to no other table, so that it outlives chats, users and servers. See chain.py."""
+    """A row is one entry of the audit log, which store/audit/chain.py signs.
+
+    The table is append-only. It is tied to no other table, so that it outlives chats, users and servers.
+    """
 
     __tablename__ = "audit"
     __table_args__ = tuple(Index(None, name, "id") for name in ("user", "server", "tool", "status"))
@@ -163,7 +170,7 @@ class AuditRow(BaseTable, table=True):
 
 
 class AuditEndsRow(BaseTable, table=True):
-    """One signed row that says where the chain begins and ends, so that a cut at either end shows."""
+    """This single signed row says where the chain begins and ends, so that a cut at either end shows."""
 
     __tablename__ = "audit_ends"
 
@@ -176,7 +183,7 @@ class AuditEndsRow(BaseTable, table=True):
 
 
 class TallyRow(BaseTable, table=True):
-    """The audit log's calls of one tool in one day, UTC."""
+    """A tally counts the audit log's calls of one tool on one day, in UTC."""
 
     __tablename__ = "tallies"
 

@@ -1,4 +1,4 @@
-"""These tables hold users, threads and runs."""
+"""Defines the tables of users, threads and runs, and of memories, vectors and preferences."""
 
 from datetime import datetime
 from typing import Any
@@ -28,12 +28,13 @@ class UserRow(BaseTable, table=True):
     email: str | None = None
     timezone: str | None = None
     language: str | None = None
-    subject: str | None = Field(default=None, unique=True, index=True)  # with its issuer, if they sign in by OIDC
+    # If they sign in by OIDC, this holds their subject together with its issuer.
+    subject: str | None = Field(default=None, unique=True, index=True)
     created_at: datetime = Field(default_factory=now)
 
 
 class CredentialRow(BaseTable, table=True):
-    """A browser's sign-in, an API token or a one-time link. Only its SHA-256 digest is kept."""
+    """A credential is a browser's sign-in, an API token or a one-time link. Only its SHA-256 digest is kept."""
 
     __tablename__ = "credentials"
 
@@ -46,7 +47,7 @@ class CredentialRow(BaseTable, table=True):
 
 
 class AttemptRow(BaseTable, table=True):
-    """A try at a password that has not, or not yet, proved right."""
+    """An attempt is a try at a password that has not, or not yet, proved right."""
 
     __tablename__ = "attempts"
 
@@ -63,7 +64,7 @@ class ThreadRow(BaseTable, table=True):
     id: str = Field(default_factory=new_id, primary_key=True)
     user_id: str = Field(foreign_key="users.id", ondelete="CASCADE")
     title: str
-    mode: Mode = Field(default="live", sa_type=String)  # by the chat's own switches
+    mode: Mode = Field(default="live", sa_type=String)  # as the chat's own switches set it
     updated_at: datetime = Field(default_factory=now)
 
 
@@ -73,25 +74,25 @@ class RunRow(BaseTable, table=True):
 
     id: str = Field(default_factory=new_id, primary_key=True)
     thread_id: str = Field(foreign_key="threads.id", ondelete="CASCADE")
-    # Its place in the thread. It has none once an edit of its message, or of an earlier one, has replaced it.
+    # This is its place in the thread. It has none once an edit of its message, or of an earlier one, has replaced it.
     number: int | None = None
     user_id: str = Field(foreign_key="users.id", ondelete="CASCADE")
     caller: str
     makers: list[Maker] | None = Field(default=None, sa_type=JSON)  # of the token or password that began it
     assistant: str | None = None
     mode: Mode = Field(default="live", sa_type=String)
-    # If it plays a routine or a workflow: that as it was when the run began, with its inputs.
+    # If the run plays a routine or a workflow, this holds its plan as it was when the run began, with the inputs.
     sealed_recipe: str | None = None
     trace_id: str = Field(default_factory=new_id)
     created_at: datetime = Field(default_factory=now)
     timezone: str | None = None
     language: str | None = None
     runs_to_end: bool = False  # it began in step mode, and pauses no more
-    # The thread's id while the run is open. Being unique, it is the thread's lock.
+    # This holds the thread's id while the run is open. Since it is unique, it serves as the thread's lock.
     lock: str | None = Field(default=None, unique=True)
-    # Raised by each process that takes the run over, which shuts out the one before.
+    # Each process that takes the run over raises this, which shuts out the process before it.
     epoch: int = 0
-    holder: str | None = None  # that process: see leases.py
+    holder: str | None = None  # the process that holds the run: see store/leases.py
     ending: Ending | None = Field(default=None, sa_type=String)
     end_seq: int = Field(default=0, sa_type=BigInteger)
     error: str | None = None
@@ -99,7 +100,7 @@ class RunRow(BaseTable, table=True):
     output_tokens: int = 0
     cost: float | None = None
     figures: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
-    summary: str | None = None  # of the thread up to and with this run
+    summary: str | None = None  # of the thread up to and including this run
 
 
 # Unlike IS NOT NULL, this makes both databases use the index.
@@ -121,7 +122,7 @@ class MessageRow(BaseTable, table=True):
     seq: int = Field(sa_type=BigInteger)
     role: str  # user, assistant or notice
     text: str
-    # The reasoning that its model demands back: see inference/reasoning.py.
+    # This holds the reasoning that its model wants to be sent again: see inference/reasoning.py.
     replay: dict[str, Any] | None = Field(default=None, sa_type=JSON)
 
 
@@ -139,17 +140,17 @@ class StepRow(BaseTable, table=True):
     tool: str
     arguments: dict[str, Any] = Field(sa_type=JSON)
     sealed_arguments: str
-    # As the audit log has them, if that masks more.
+    # These are the arguments as the audit log has them, if that masks more of them.
     logged_arguments: dict[str, Any] | None = Field(default=None, sa_type=JSON)
     status: StepStatus = Field(default="running", sa_type=String)
-    # Set before a write is sent, and cleared if it proves to have changed nothing.
+    # This is set before a write is sent, and cleared if the write proves to have changed nothing.
     may_have_written: bool = False
     result: str | None = None
     duration_ms: int | None = None
-    # These span its waits too.
+    # Unlike the duration, these two also span the step's waits.
     began_at: datetime | None = None
     ended_at: datetime | None = None
-    untrusted: bool = False  # its result came from such a source
+    untrusted: bool = False  # its result came from an untrusted source
     decision: Policy | None = Field(default=None, sa_type=String)
     rule: str | None = None
     approval: dict[str, Any] | None = Field(default=None, sa_type=JSON)  # the latest
@@ -164,7 +165,7 @@ class StepRow(BaseTable, table=True):
 
 
 class QuestionRow(BaseTable, table=True):
-    """Exists only while its step waits, so an answer is not kept."""
+    """A question's row exists only while its step waits, so the answer is not kept."""
 
     __tablename__ = "questions"
 
@@ -175,7 +176,7 @@ class QuestionRow(BaseTable, table=True):
 
 
 class ApprovalRow(BaseTable, table=True):
-    """For one set of arguments. If an edit calls for other approvers, the step gets another."""
+    """An approval holds for one set of arguments. If an edit calls for other approvers, the step gets another."""
 
     __tablename__ = "approvals"
     __table_args__ = (Index(None, "decided_by", "decided_at"),)
@@ -200,9 +201,9 @@ class MemoryRow(BaseTable, table=True):
     user_id: str = Field(foreign_key="users.id", ondelete="CASCADE", index=True)
     text: str
     updated_at: datetime = Field(default_factory=now)
-    # The latest texts that it took the place of, in case that was wrong. No model is given them.
+    # These are the latest texts that it replaced, kept in case that was a mistake. No model is given them.
     replaced: list[str] = Field(default_factory=list, sa_type=JSON)
-    model: str | None = None  # that made the vector
+    model: str | None = None  # the model that made the vector
     vector: bytes | None = Field(default=None, sa_type=Embedding)
 
 
@@ -221,8 +222,8 @@ class PreferenceRow(BaseTable, table=True):
     value: str
 
 
-class EditionRow(BaseTable, table=True):
-    """One row: see editions.py."""
+class ConfigVersionRow(BaseTable, table=True):
+    """This single row holds the config version: see store/db/config_version.py."""
 
     __tablename__ = "edition"
 
