@@ -66,7 +66,7 @@ async def test_search_takes_words_in_any_script_and_no_wildcards(db, search, fou
     for title in ("Kunde hat Ärger", "查询库存数量", "5% off"):
         run = RunRow(thread_id=new_id(), user_id=user.id, caller="api")
         message = MessageRow(run_id=run.id, seq=1, role="user", text=title)
-        await db.run(runs.begin, run, message, new_thread=True, per_minute=10, replaces=None)
+        await db.run(runs.begin, run, message, new_thread=True, per_minute=10, replaces=None, thread_mode=None)
 
     assert [thread.title for thread in await db.run(threads.listing, user.id, search, 10, 0)] == found
 

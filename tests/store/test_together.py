@@ -36,7 +36,9 @@ async def at_once(dbs, work):
 async def begin(db, user, thread_id=None, per_minute=99):
     run = RunRow(thread_id=thread_id or new_id(), user_id=user.id, caller="api")
     message = MessageRow(run_id=run.id, seq=1, role="user", text="Hi")
-    await db.run(runs.begin, run, message, new_thread=not thread_id, per_minute=per_minute, replaces=None)
+    await db.run(
+        runs.begin, run, message, new_thread=not thread_id, per_minute=per_minute, replaces=None, thread_mode=None
+    )
     return run
 
 
