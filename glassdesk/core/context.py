@@ -144,7 +144,7 @@ class CallContext(Protocol):
     async def ask(self, question: Question) -> Answer: ...
 
     async def sending_again(self) -> None:
-        """Must be awaited before a call that its server refused is sent again."""
+        """Tells the gate that a call which its server refused will be sent again. It must come before the sending."""
 
 
 class ToolSource(Protocol):

@@ -5,10 +5,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from glassdesk.core.builtin_servers import WORKFLOWS, carries_doubts
-
-# Any other server may mean something else by a field of that name.
-SERVERS_WITH_DOUBTS = ("data", "sandbox", "charts", "reports", WORKFLOWS)
+from glassdesk.core.builtin_servers import carries_doubts
 
 
 def doubts_in(server: str, result: Any) -> list[str]:

@@ -31,14 +31,6 @@ class AccessSnapshot:
     groups: tuple[str, ...] = ()
     left_out: frozenset[Key] = frozenset()
 
-    @property
-    def edition(self) -> str:
-        return self.config_version
-
-    @property
-    def editions(self) -> dict[str, str]:
-        return self.server_versions
-
     def leaves_out(self, server: str, tool: str = "") -> bool:
         """Says whether the user has chosen to do without this tool, or its whole server."""
         return (server, "") in self.left_out or (server, tool) in self.left_out
