@@ -47,8 +47,7 @@ async def call(
     page: AdminPage, toolbox: Service[Toolbox], sessions: Service[Sessions], server: Field, tool: Field
 ) -> Response:
     schema = as_one_object(toolbox.tool(server, tool).schema)
-    fields = await page.request.form()
-    arguments = values_from(schema, fields.multi_items())
+    arguments = values_from(schema, await page.form_entries())
     run = await sessions.start_call(page.user, Call(server, tool, arguments), caller="admin")
     await first_of(run.settled(), asyncio.sleep(WAIT_SECONDS))
     return _go_to_result(server, tool, run.id)
@@ -62,8 +61,7 @@ async def decide(
     approval_id: str,
     choice: Annotated[Choice, Form()],
 ) -> Response:
-    fields = await page.request.form()
-    step = await decide_on(gate, page.user, approval_id, choice, fields.multi_items())
+    step = await decide_on(gate, page.user, approval_id, choice, await page.form_entries())
     feed = await sessions.feed(page.user, step.run_id)
     await feed.until(lambda: False, WAIT_SECONDS)
     return _go_to_result(step.server, step.tool, step.run_id)
