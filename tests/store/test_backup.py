@@ -165,7 +165,7 @@ async def test_a_schedule_that_came_due_since_the_backup_asks_before_it_writes(
 
     async with restoring() as (restored, new_till):
         await restored.service(ScheduleDispatcher).fire(schedule.id, due)
-        await restored.service(ScheduleDispatcher).begin(*await restored.db.run(schedules_queries.open_firings))
+        await restored.service(ScheduleDispatcher).begin(*await restored.db.run(schedules_queries.list_open_firing_ids))
         assert "may have been sent since" in (await next_card(restored, admin)).warnings[0]
         assert new_till.payments == []
 

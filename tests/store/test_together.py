@@ -64,7 +64,7 @@ async def test_a_time_fires_once(db, other):
     await db.run(schedules_queries.add, row)
 
     assert await at_once([db, other], lambda each: each.run(schedules_queries.claim, row.id, due, now())) == [None] * 10
-    assert len(await db.run(schedules_queries.open_firings)) == 1
+    assert len(await db.run(schedules_queries.list_open_firing_ids)) == 1
 
 
 async def test_what_is_remembered_gives_way_at_once_to_a_change_elsewhere(db, other):

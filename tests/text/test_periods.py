@@ -2,8 +2,10 @@ from datetime import date
 
 import pytest
 
-from glassdesk.features.routines.plan import Binding, Input, RoutinePlan, wired
-from glassdesk.features.routines.values.dates import dated, dates_in, readings_of
+from glassdesk.features.routines.plan import Binding, Input, RoutinePlan, fill_arguments
+from glassdesk.features.routines.values.date_mentions import dates_in
+from glassdesk.features.routines.values.date_readings import readings_of
+from glassdesk.features.routines.values.dates import explain_dates
 from glassdesk.text.periods import periods_in, span_of
 from glassdesk.text.value_finder import ValueFinder
 
@@ -48,13 +50,13 @@ def test_a_span_may_end_at_a_relative_date(text):
 def replayed(message, query, recorded=date(2026, 12, 26), inputs=None):
     """The query as a routine makes it on 10 March 2027."""
     arguments, values = {"q": query}, []
-    for mention, reading, form in dated(
+    for mention, reading, form in explain_dates(
         arguments, readings_of(ValueFinder(message, True), recorded), [], lambda _: False
     ):
         given = Input(name="p", default=(inputs or {}).get(reading.period, reading.period), kind="period")
-        wire = Binding(at=mention.at, span=mention.span, form=form, input="p", earlier=reading.earlier)
-        values.append((wire, RoutinePlan(steps=[], inputs=[given]).value_for(wire, date(2027, 3, 10))))
-    return wired(arguments, values)["q"]
+        binding = Binding(at=mention.at, span=mention.span, form=form, input="p", earlier=reading.earlier)
+        values.append((binding, RoutinePlan(steps=[], inputs=[given]).input_value_for(binding, date(2027, 3, 10))))
+    return fill_arguments(arguments, values)["q"]
 
 
 BETWEEN, FROM, BOTH = "d BETWEEN '{}' AND '{}'", "d >= '{}' AND d < '{}'", "m IN ('{}', '{}')"

@@ -12,7 +12,7 @@ from glassdesk.features.memories.service import Memories
 from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.features.routines import queries as routines_queries
 from glassdesk.features.routines.launcher import Work
-from glassdesk.features.routines.plan import PlannedCall, RoutinePlan
+from glassdesk.features.routines.plan import PlannedCall, Routine, RoutinePlan
 from glassdesk.features.schedules.service import Schedules
 from glassdesk.features.users.service import UserAdmin
 from glassdesk.store.rules import NewRule
@@ -87,9 +87,7 @@ async def pages(tmp_path, model, raw):
         )
         await runtime.service(Memories).add(pages.user, "I look after the north")
         recipe = RoutinePlan(steps=[PlannedCall(server="crm", tool="read", arguments={})])
-        await runtime.db.run(
-            routines_queries.put, pages.user, routines_queries.Routine(ROUTINE, "Daily", "zoe", None, recipe)
-        )
+        await runtime.db.run(routines_queries.put, pages.user, Routine(ROUTINE, "Daily", "zoe", None, recipe))
         await runtime.service(Schedules).add(pages.user, Work(kind="prompt", target="Any news?"), "0 8 1 1 *", "UTC")
         yield pages
 

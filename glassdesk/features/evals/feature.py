@@ -1,8 +1,9 @@
 """Says what this feature adds to the kernel."""
 
+from glassdesk.features.evals.service import Evals
 from glassdesk.runtime.feature import Feature
 from glassdesk.runtime.runtime import Runtime
 
 
 def build(runtime: Runtime) -> Feature:
-    return Feature()
+    return Feature(services=[Evals(runtime.db)])

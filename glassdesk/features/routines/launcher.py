@@ -1,4 +1,4 @@
-"""Starts a prompt, a workflow or a routine, for any face or schedule, once all that can be checked has been."""
+"""Starts a prompt, a workflow or a routine, for any face or schedule, after checking all that can be checked."""
 
 import asyncio
 import hashlib
@@ -15,18 +15,18 @@ from glassdesk.agent.assistants import DEFAULT_ASSISTANT
 from glassdesk.agent.library import Library
 from glassdesk.agent.workflows.attachments import fill_in
 from glassdesk.core.bounds import check_bounds
+from glassdesk.core.builtin_servers import WORKFLOWS
 from glassdesk.core.context import SCHEDULE, Mode
 from glassdesk.core.errors import Conflict, Invalid, NotFound
 from glassdesk.core.i18n import _, as_name
-from glassdesk.core.tools import WORKFLOWS, Arguments, Tool, label, title
+from glassdesk.core.tools import Arguments, Tool, label, title
 from glassdesk.core.uploads import unused
 from glassdesk.core.users import User
 from glassdesk.core.validation import problems_of
 from glassdesk.features.routines import attached_files, queries
-from glassdesk.features.routines.plan import PlannedCall, RoutinePlan, wired
-from glassdesk.features.routines.queries import Routine
+from glassdesk.features.routines.plan import PlannedCall, Routine, RoutinePlan, fill_arguments
+from glassdesk.features.routines.recording.basis import add_bases
 from glassdesk.features.routines.recording.chat import RecordedChat, Tools
-from glassdesk.features.routines.recording.unexplained_values import account_for
 from glassdesk.gate.gate import Gate
 from glassdesk.runtime.feature import RunKind
 from glassdesk.runtime.run import Run
@@ -38,23 +38,24 @@ from glassdesk.store.tables.files import UploadRow
 from glassdesk.toolbox.toolbox import Toolbox
 
 
+# Schedules store this and standing approvals hash it, so its fields must stay as they are.
 class Work(BaseModel, frozen=True, extra="forbid"):
     kind: Literal["prompt", "workflow", "routine"]
-    target: str = Field(pattern=r"\S", max_length=MESSAGE_LIMIT - 1)  # the message, or a name
+    target: str = Field(pattern=r"\S", max_length=MESSAGE_LIMIT - 1)  # This is the message, or a name.
     inputs: Arguments = {}
-    assistant: str | None = None  # for a prompt
+    assistant: str | None = None  # Only a prompt has one.
 
 
 @dataclass(frozen=True)
 class Runnable:
-    """A workflow or a routine, as it is offered to a user."""
+    """A runnable is a workflow or a routine, as a user sees it in a list."""
 
     kind: Literal["workflow", "routine"]
     id: str
-    name: str  # no other of this user's has it
+    name: str  # No other runnable of this kind has this name for this user.
     title: str
     description: str
-    form: dict[str, Any]
+    form: dict[str, Any]  # This is the JSON schema of its inputs.
 
     @property
     def key(self) -> str:
@@ -65,11 +66,13 @@ class Runnable:
 
 
 @dataclass(frozen=True)
-class Prepared:
-    work: Work  # with a routine named by its id
-    text: str
+class PreparedWork:
+    """This is work that has been checked, and can be started."""
+
+    work: Work  # It names a routine by its id.
+    text: str  # This is the message with which the run begins.
     digest: str
-    recipe: RoutinePlan | None = None
+    plan: RoutinePlan | None = None  # A prompt has none.
 
 
 @dataclass(frozen=True)
@@ -82,23 +85,30 @@ class Launcher:
     playback: RunKind
 
     async def runnables(self, user: User) -> list[Runnable]:
-        tools = [offer.tool for offer in await self.gate.list(user, WORKFLOWS) if offer.tool.is_builtin]
-        found = [
-            Runnable("workflow", each.name, each.name, label(each.name), as_name(each.description), each.schema)
-            for each in tools
+        """Lists the workflows that the user may run, and then the routines."""
+        tools = [available.tool for available in await self.gate.list(user, WORKFLOWS) if available.tool.is_builtin]
+        workflows = [
+            Runnable("workflow", tool.name, tool.name, label(tool.name), as_name(tool.description), tool.schema)
+            for tool in tools
         ]
-        for routine in await self.db.run(queries.listing, user):
-            calls = ", ".join(dict.fromkeys(title(step.server, step.tool) for step in routine.recipe.steps))
-            name = routine.name if routine.owner == user.name else f"{routine.name} ({routine.owner})"
-            name = unused("_".join(name.split()), [each.name for each in found if each.kind == "routine"], "{}_{}")
-            found.append(Runnable("routine", routine.id, name, routine.name, calls, routine.recipe.form))
-        return found
+        routines: list[Runnable] = []
+        for routine in await self.db.run(queries.list_visible, user):
+            calls = ", ".join(dict.fromkeys(title(step.server, step.tool) for step in routine.plan.steps))
+            name = routine.name
+            if routine.owner != user.name:
+                name += f" ({routine.owner})"
+            name = unused("_".join(name.split()), [each.name for each in routines], "{}_{}")
+            routines.append(Runnable("routine", routine.id, name, routine.name, calls, routine.plan.input_schema))
+        return workflows + routines
 
     async def runnable(self, user: User, key: str, files: Sequence[str] = ()) -> Runnable:
-        """Its form is filled in with the attached `files`, as far as they have a place in it."""
-        for each in await self.runnables(user):
-            if key in (each.key, f"{each.kind}:{each.title}"):
-                return await self._showing(user, each, files) if files else each
+        """Returns the runnable with this key. The attached `files` fill in its form, where it has a place for them."""
+        for runnable in await self.runnables(user):
+            if key not in (runnable.key, f"{runnable.kind}:{runnable.title}"):
+                continue
+            if files:
+                return await self._prefill_form(user, runnable, files)
+            return runnable
         raise NotFound(_("There is no workflow or routine named %(name)s.", name=key[:100]))
 
     async def start(
@@ -111,115 +121,157 @@ class Launcher:
         mode: Mode = "live",
         files: Sequence[str] = (),
     ) -> Run:
-        """`files` are the names or ids of the uploads that are attached to a workflow or a routine."""
-        attached = attached_files.look_up(files, await self.db.run(uploads_of, user.id)) if files else []
-        if attached:
-            work = work.model_copy(update={"inputs": await self._inputs_with(user, work, attached)})
-        prepared = await self.prepared(user, work)
+        """Starts the work. `files` are the names or ids of the uploads that are attached to a workflow or a routine."""
+        attached: list[UploadRow] = []
+        if files:
+            attached = await self._look_up_uploads(user, files)
+            work = work.model_copy(update={"inputs": await self._add_files_to_inputs(user, work, attached)})
+        prepared = await self.prepare(user, work)
         return await self.start_prepared(user, prepared, attached, caller=caller, thread_id=thread_id, mode=mode)
 
     async def start_prepared(
-        self, user: User, prepared: Prepared, attached: Sequence[UploadRow] = (), **options: Any
+        self, user: User, prepared: PreparedWork, attached: Sequence[UploadRow] = (), **options: Any
     ) -> Run:
-        if not prepared.recipe:
+        """Starts the work, unless it would read a file other than the one meant. `options` go to `Sessions`."""
+        if not prepared.plan:
             return await self.sessions.start(user, prepared.text, assistant=prepared.work.assistant, **options)
-        own = await self.db.run(uploads_of, user.id)
-        calls = _with_inputs(prepared.recipe, today_of(user))
-        read = attached_files.read_by(calls, own)
+        uploads = await self.db.run(uploads_of, user.id)
+        calls = _fill_in_inputs(prepared.plan, today_of(user))
+        read = await asyncio.to_thread(attached_files.uploads_read_by, calls, uploads)
         attached_files.check_attached(attached, read)
         is_routine = prepared.work.kind == "routine"
         if is_routine:
-            attached_files.check_queried(prepared.recipe, calls, own)
+            await asyncio.to_thread(attached_files.check_queried, prepared.plan, calls, uploads)
         if is_routine and not attached and options.get("thread_id"):
-            attached_files.check_chat(await self.db.run(opened_files.latest, user.id, options["thread_id"]), read)
+            in_chat = await self.db.run(opened_files.latest, user.id, options["thread_id"])
+            attached_files.check_chat(in_chat, read)
         if is_routine or options["caller"] == SCHEDULE:
-            attached_files.check_newest([upload for upload in read if upload not in attached], own)
-        plan = prepared.recipe.model_dump(mode="json")
+            attached_files.check_newest([upload for upload in read if upload not in attached], uploads)
+        plan = prepared.plan.model_dump(mode="json")
         return await self.sessions.start_kind(self.playback, user, prepared.text, plan=plan, **options)
 
-    async def prepared(self, user: User, work: Work) -> Prepared:
+    async def prepare(self, user: User, work: Work) -> PreparedWork:
+        """Checks the work and its inputs, and starts nothing."""
         if work.kind == "prompt":
-            if work.inputs:
-                raise Invalid(_("inputs: a prompt takes none."))
-            assistant = self.sessions.assistants.named(work.assistant or DEFAULT_ASSISTANT)
-            return Prepared(work, work.target, _digest(work, assistant.model_dump_json()))
+            return self._prepare_prompt(work)
         await self.toolbox.settled(user)
-        return await (self._workflow(work) if work.kind == "workflow" else self._routine(user, work))
+        if work.kind == "workflow":
+            return await self._prepare_workflow(work)
+        return await self._prepare_routine(user, work)
 
     async def digest_of(self, user: User, work: Work) -> str:
-        """It differs once the work would be done differently."""
+        """Returns a digest that changes whenever the work would be done differently."""
         if work.kind == "routine":
-            return self._digest_of((await self.db.run(queries.named, user, work.target)).recipe, work)
-        return (await self.prepared(user, work)).digest
+            routine = await self.db.run(queries.get_visible, user, work.target)
+            return self._hash_with_plan(work, routine.plan)
+        prepared = await self.prepare(user, work)
+        return prepared.digest
 
-    async def _showing(self, user: User, runnable: Runnable, files: Sequence[str]) -> Runnable:
-        attached = attached_files.look_up(files, await self.db.run(uploads_of, user.id))
+    async def _look_up_uploads(self, user: User, files: Sequence[str]) -> list[UploadRow]:
+        return attached_files.look_up(files, await self.db.run(uploads_of, user.id))
+
+    async def _prefill_form(self, user: User, runnable: Runnable, files: Sequence[str]) -> Runnable:
+        attached = await self._look_up_uploads(user, files)
         fields = dict(runnable.form["properties"])
-        with suppress(Invalid):  # the user has to choose, and is told so if they do not
-            for name, value in (await self._inputs_with(user, runnable.work({}), attached)).items():
+        with suppress(Invalid):  # The user then has to choose, and is told so if they do not.
+            inputs = await self._add_files_to_inputs(user, runnable.work({}), attached)
+            for name, value in inputs.items():
                 fields[name] = fields[name] | {"default": value}
         return replace(runnable, form=runnable.form | {"properties": fields})
 
-    async def _inputs_with(self, user: User, work: Work, attached: Sequence[UploadRow]) -> Arguments:
+    async def _add_files_to_inputs(self, user: User, work: Work, attached: Sequence[UploadRow]) -> Arguments:
+        """Returns the work's inputs, with the attached files in those that take a file and were not given."""
         if work.kind == "routine":
-            names = attached_files.file_inputs((await self.db.run(queries.named, user, work.target)).recipe)
+            routine = await self.db.run(queries.get_visible, user, work.target)
+            names = attached_files.file_inputs_of(routine.plan)
             return dict(zip(names, [upload.name for upload in attached], strict=False)) | work.inputs
         workflow = self.library.workflows.get(work.target)
-        return fill_in(workflow.file_inputs, work.inputs, attached) if workflow else work.inputs
+        if not workflow:
+            return work.inputs
+        return fill_in(workflow.file_inputs, work.inputs, attached)
 
-    async def _workflow(self, work: Work) -> Prepared:
-        if not (workflow := self.library.workflows.get(work.target)):
+    def _prepare_prompt(self, work: Work) -> PreparedWork:
+        if work.inputs:
+            raise Invalid(_("inputs: a prompt takes none."))
+        assistant = self.sessions.assistants.named(work.assistant or DEFAULT_ASSISTANT)
+        return PreparedWork(work, work.target, _hash_work(work, assistant.model_dump_json()))
+
+    async def _prepare_workflow(self, work: Work) -> PreparedWork:
+        workflow = self.library.workflows.get(work.target)
+        if not workflow:
             raise NotFound(_("There is no workflow named %(name)s.", name=work.target[:100]))
         workflow.checked(work.inputs)
         check_inputs(work.inputs, workflow.schema)
-        recipe = RoutinePlan(steps=[PlannedCall(server=WORKFLOWS, tool=work.target, arguments=work.inputs)])
-        return Prepared(work, await self._text(label(work.target), work.inputs), self._digest_of(recipe, work), recipe)
+        plan = RoutinePlan(steps=[PlannedCall(server=WORKFLOWS, tool=work.target, arguments=work.inputs)])
+        text = await self._write_message(label(work.target), work.inputs)
+        return PreparedWork(work, text, self._hash_with_plan(work, plan), plan)
 
-    async def _routine(self, user: User, work: Work) -> Prepared:
-        routine = await self.db.run(queries.named, user, work.target)
+    async def _prepare_routine(self, user: User, work: Work) -> PreparedWork:
+        routine = await self.db.run(queries.get_visible, user, work.target)
         work = work.model_copy(update={"target": routine.id})
-        check_inputs(work.inputs, routine.recipe.form)
-        recipe, today = routine.recipe.with_defaults(work.inputs), today_of(user)
-        tools = {(offer.tool.server, offer.tool.name): offer.tool for offer in await self.gate.list(user)}
-        for step in _with_inputs(recipe, today):
-            check_inputs(step.arguments, _unchanged(tools.get((step.server, step.tool)), step).schema)
-        if any(step.basis is None for step in recipe.steps):
-            recipe = (await self._with_basis(routine, tools)).with_defaults(work.inputs)
-        shown = {each.name: each.default for each in recipe.inputs if each.kind != "secret"}
-        return Prepared(work, await self._text(routine.name, shown), self._digest_of(routine.recipe, work), recipe)
+        check_inputs(work.inputs, routine.plan.input_schema)
+        plan = routine.plan.with_defaults(work.inputs)
+        today = today_of(user)
+        tools = await load_tools(self.gate, user)
+        for step in _fill_in_inputs(plan, today):
+            tool = _get_unchanged_tool(step, tools)
+            check_inputs(step.arguments, tool.schema)
+        if any(step.basis is None for step in plan.steps):
+            plan = await self._add_missing_bases(routine, tools)
+            plan = plan.with_defaults(work.inputs)
+        shown_inputs = {each.name: each.default for each in plan.inputs if each.kind != "secret"}
+        text = await self._write_message(routine.name, shown_inputs)
+        return PreparedWork(work, text, self._hash_with_plan(work, routine.plan), plan)
 
-    async def _with_basis(self, routine: Routine, tools: Tools) -> RoutinePlan:
-        """Works it out for a routine that was saved without one, and keeps it, since the chat may be deleted."""
+    async def _add_missing_bases(self, routine: Routine, tools: Tools) -> RoutinePlan:
+        """Works out the bases of a routine that was saved without any. They are stored, as the chat may be deleted."""
         chat = await RecordedChat.find(self.db, routine)
-        draft = await asyncio.to_thread(chat.draft, self.db, tools) if chat else routine.recipe
-        recipe = await asyncio.to_thread(account_for, routine.recipe, tools, chat, draft)
-        await self.db.run(queries.keep_basis, replace(routine, recipe=recipe))
-        return recipe
+        draft = routine.plan
+        if chat:
+            draft = await asyncio.to_thread(chat.draft, self.db, tools)
+        plan = await asyncio.to_thread(add_bases, routine.plan, tools, chat, draft)
+        await self.db.run(queries.store_bases, replace(routine, plan=plan))
+        return plan
 
-    def _digest_of(self, recipe: RoutinePlan, work: Work) -> str:
-        code = [self.library.digest_of(step.tool) for step in recipe.steps if step.server == WORKFLOWS]
-        return _digest(work, recipe.digest, *code)
+    def _hash_with_plan(self, work: Work, plan: RoutinePlan) -> str:
+        """Hashes the work together with its plan, and with the code of each workflow that the plan calls."""
+        code = [self.library.digest_of(step.tool) for step in plan.steps if step.server == WORKFLOWS]
+        return _hash_work(work, plan.digest, *code)
 
-    async def _text(self, heading: str, inputs: Arguments) -> str:
-        shown = (await self.db.run(masks.masker)).mask_value(inputs)
-        lines = [f"{label(name)}: {_plain(value)}" for name, value in shown.items()]
+    async def _write_message(self, heading: str, inputs: Arguments) -> str:
+        """Writes the message that stands at the start of the run's chat. Secrets in it are masked."""
+        masker = await self.db.run(masks.masker)
+        lines = [f"{label(name)}: {_as_text(value)}" for name, value in masker.mask_value(inputs).items()]
         return "\n".join([heading, *lines])[: MESSAGE_LIMIT - 1]
 
 
 def today_of(user: User) -> date:
-    return datetime.now().astimezone(ZoneInfo(user.timezone) if user.timezone else None).date()
+    zone = ZoneInfo(user.timezone) if user.timezone else None
+    return datetime.now().astimezone(zone).date()
 
 
-def _with_inputs(recipe: RoutinePlan, today: date) -> list[PlannedCall]:
-    """Gives the steps with the inputs in their arguments. What results will bring stays as it was recorded."""
+def check_inputs(inputs: Arguments, schema: dict[str, Any]) -> None:
+    check_bounds(inputs)
+    problems = problems_of(inputs, schema)
+    if problems:
+        raise Invalid(_("These inputs are not valid: %(problems)s", problems=problems))
+
+
+async def load_tools(gate: Gate, user: User) -> Tools:
+    return {(available.tool.server, available.tool.name): available.tool for available in await gate.list(user)}
+
+
+def _fill_in_inputs(plan: RoutinePlan, today: date) -> list[PlannedCall]:
+    """Returns the steps with the inputs in their arguments. What results will bring stays as it was recorded."""
     steps = []
-    for step in recipe.steps:
-        values = [(wire, recipe.value_for(wire, today)) for wire in step.wires if wire.input]
-        steps.append(step.model_copy(update={"arguments": wired(step.arguments, values)}))
+    for step in plan.steps:
+        values = [(binding, plan.input_value_for(binding, today)) for binding in step.wires if binding.input]
+        steps.append(step.model_copy(update={"arguments": fill_arguments(step.arguments, values)}))
     return steps
 
 
-def _unchanged(tool: Tool | None, step: PlannedCall) -> Tool:
+def _get_unchanged_tool(step: PlannedCall, tools: Tools) -> Tool:
+    tool = tools.get((step.server, step.tool))
     call = title(step.server, step.tool)
     if tool is None:
         raise Conflict(_("%(call)s is gone, switched off or not allowed for you, so nothing was run.", call=call))
@@ -233,15 +285,12 @@ def _unchanged(tool: Tool | None, step: PlannedCall) -> Tool:
     return tool
 
 
-def check_inputs(inputs: Arguments, schema: dict[str, Any]) -> None:
-    check_bounds(inputs)
-    if problems := problems_of(inputs, schema):
-        raise Invalid(_("These inputs are not valid: %(problems)s", problems=problems))
+def _hash_work(work: Work, *more: str) -> str:
+    text = "\n".join([work.model_dump_json(exclude_defaults=True), *more])
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _digest(work: Work, *more: str) -> str:
-    return hashlib.sha256("\n".join([work.model_dump_json(exclude_defaults=True), *more]).encode()).hexdigest()
-
-
-def _plain(value: object) -> str:
-    return ", ".join(map(_plain, value)) if isinstance(value, list) else str(value)
+def _as_text(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_as_text, value))
+    return str(value)

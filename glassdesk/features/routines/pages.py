@@ -1,95 +1,93 @@
-"""Running workflows and routines from a form, and reviewing, saving and sharing a routine."""
+"""These pages run workflows and routines from a form, and let a user review, save and share a routine."""
 
 from dataclasses import replace
 from typing import Any
 
 from fastapi import APIRouter, Response
-from sqlmodel import Session
 
 from glassdesk.core.i18n import _
-from glassdesk.features.routines import queries
-from glassdesk.features.routines.display import recorded_values, shown
+from glassdesk.features.routines.display import describe_plan, list_recorded_values
+from glassdesk.features.routines.form_state import read_routine_state, state_of
 from glassdesk.features.routines.launcher import Launcher
 from glassdesk.features.routines.plan import RoutinePlan
-from glassdesk.features.routines.queries import Routine
 from glassdesk.features.routines.service import Routines
+from glassdesk.web.dependencies import Service
 from glassdesk.web.forms import values_from
 from glassdesk.web.page import PageContext, PageRoute, UserPage, filled_in, go_to, user_page
-from glassdesk.web.staleness import Sent, unchanged
+from glassdesk.web.staleness import unchanged
 
 router = APIRouter(prefix="/routines", route_class=PageRoute)
 
 
-def _state_of(routine: Routine) -> object:
-    return [routine.name, routine.group, routine.recipe.digest]
-
-
-def _stored(session: Session, sent: Sent) -> object:
-    return _state_of(queries.owned(session, sent.user, sent["routine_id"]))
-
-
 @router.get("")
-async def listing(visit: UserPage, saved: bool = False) -> Response:
-    runnables = await visit.runtime.service(Launcher).runnables(visit.user)
-    known = {each.id: each for each in await visit.runtime.db.run(queries.listing, visit.user)}
-    return visit.show("routines.html", None, _("Saved.") if saved else "", runnables=runnables, routines=known)
+async def listing(
+    page: UserPage, launcher: Service[Launcher], routines: Service[Routines], saved: bool = False
+) -> Response:
+    runnables = await launcher.runnables(page.user)
+    by_id = {routine.id: routine for routine in await routines.list_visible(page.user)}
+    done = _("Saved.") if saved else ""
+    return page.show("routines.html", done=done, runnables=runnables, routines=by_id)
 
 
 @router.post("/run")
-async def run(visit: UserPage, what: str) -> Response:
-    runnable = await visit.runtime.service(Launcher).runnable(visit.user, what)
-    inputs = values_from(runnable.form, (await visit.request.form()).multi_items())
-    started = await visit.runtime.service(Launcher).start(visit.user, runnable.work(inputs), caller="chat")
+async def run(page: UserPage, launcher: Service[Launcher], what: str) -> Response:
+    runnable = await launcher.runnable(page.user, what)
+    inputs = await _read_form(page, runnable.form)
+    started = await launcher.start(page.user, runnable.work(inputs), caller="chat")
     return go_to(f"/thread/{started.ctx.thread_id}")
 
 
 @router.get("/new")
-async def review(visit: UserPage, run: str) -> Response:
-    recipe = await visit.runtime.service(Routines).draft(visit.user, run)
-    return _show(visit, recipe, routine=None, action=f"/routines/new?run={run}", recorded=recorded_values(recipe))
+async def review(page: UserPage, routines: Service[Routines], run: str) -> Response:
+    plan = await routines.draft(page.user, run)
+    recorded = list_recorded_values(plan)
+    return _show_plan(page, plan, routine=None, action=f"/routines/new?run={run}", recorded=recorded, changed=[])
 
 
 @router.post("/new")
-async def save(visit: UserPage, run: str) -> Response:
-    recipe, given = await visit.runtime.service(Routines).draft(visit.user, run), await filled_in(visit)
-    fixed = [number for number in range(len(recorded_values(recipe))) if f"wire{number}" not in given]
-    defaults = await _defaults(visit, recipe)
-    await visit.runtime.service(Routines).save(
-        visit.user, given.get("name", ""), run, given.get("group"), defaults, fixed
-    )
+async def save(page: UserPage, routines: Service[Routines], run: str) -> Response:
+    plan = await routines.draft(page.user, run)
+    fields = await filled_in(page)
+    binding_count = len(list_recorded_values(plan))
+    unticked = [number for number in range(binding_count) if f"wire{number}" not in fields]
+    defaults = await _read_form(page, plan.defaults_schema)
+    await routines.save(page.user, fields.get("name", ""), run, fields.get("group"), defaults, fixed=unticked)
     return go_to("/routines?saved=1")
 
 
 @router.get("/{routine_id}")
-async def read(visit: UserPage, routine_id: str) -> Response:
-    routine = await visit.runtime.db.run(queries.named, visit.user, routine_id)
-    today = (await visit.runtime.service(Routines).with_todays_tools(visit.user, routine)).recipe.steps
-    changed = [step.version != now.version for step, now in zip(routine.recipe.steps, today, strict=True)]
+async def read(page: UserPage, routines: Service[Routines], routine_id: str) -> Response:
+    routine = await routines.get(page.user, routine_id)
+    current = await routines.with_current_tools(page.user, routine)
+    pairs = zip(routine.plan.steps, current.plan.steps, strict=True)
+    changed = [saved_step.version != current_step.version for saved_step, current_step in pairs]
     action = f"/routines/{routine.id}"
-    return _show(visit, routine.recipe, routine=routine, action=action, changed=changed, state=_state_of(routine))
+    state = state_of(routine)
+    return _show_plan(page, routine.plan, routine=routine, action=action, recorded=None, changed=changed, state=state)
 
 
-@router.post("/{routine_id}", dependencies=[unchanged(_stored, user_page)])
-async def change(visit: UserPage, routine_id: str) -> Response:
-    routine, given = await visit.runtime.db.run(queries.owned, visit.user, routine_id), await filled_in(visit)
-    routine = (
-        await visit.runtime.service(Routines).with_todays_tools(visit.user, routine) if "accept" in given else routine
-    )
-    routine = replace(routine, name=given.get("name", ""), group=given.get("group"))
-    await visit.runtime.service(Routines).put(visit.user, routine, await _defaults(visit, routine.recipe))
+@router.post("/{routine_id}", dependencies=[unchanged(read_routine_state, user_page)])
+async def change(page: UserPage, routines: Service[Routines], routine_id: str) -> Response:
+    routine = await routines.get_owned(page.user, routine_id)
+    fields = await filled_in(page)
+    if "accept" in fields:
+        routine = await routines.with_current_tools(page.user, routine)
+    routine = replace(routine, name=fields.get("name", ""), group=fields.get("group"))
+    defaults = await _read_form(page, routine.plan.defaults_schema)
+    await routines.put(page.user, routine, defaults)
     return go_to("/routines?saved=1")
 
 
-@router.post("/{routine_id}/remove", dependencies=[unchanged(_stored, user_page)])
-async def remove(visit: UserPage, routine_id: str) -> Response:
-    await visit.runtime.service(Routines).remove(visit.user, routine_id)
+@router.post("/{routine_id}/remove", dependencies=[unchanged(read_routine_state, user_page)])
+async def remove(page: UserPage, routines: Service[Routines], routine_id: str) -> Response:
+    await routines.remove(page.user, routine_id)
     return go_to("/routines")
 
 
-async def _defaults(visit: PageContext, recipe: RoutinePlan) -> dict[str, Any]:
-    return values_from(recipe.form_of_defaults, (await visit.request.form()).multi_items())
+async def _read_form(page: PageContext, schema: dict[str, Any]) -> dict[str, Any]:
+    form = await page.request.form()
+    return values_from(schema, form.multi_items())
 
 
-def _show(visit: PageContext, recipe: RoutinePlan, **values: Any) -> Response:
-    every = {"recorded": None, "changed": [], "steps": shown(recipe).steps, "defaults": recipe.form_of_defaults}
-    return visit.show("routine.html", None, "", **every | values)
+def _show_plan(page: PageContext, plan: RoutinePlan, **values: Any) -> Response:
+    return page.show("routine.html", steps=describe_plan(plan).steps, defaults=plan.defaults_schema, **values)

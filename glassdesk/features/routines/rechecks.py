@@ -4,44 +4,50 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from glassdesk.core.builtin_servers import UPLOADS
 from glassdesk.core.doubts import digest_of_doubt, doubts_in
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import label, title
-from glassdesk.features.routines.plan import PlannedCall, RoutinePlan, Tie, at, last_name
+from glassdesk.features.routines.plan import PlannedCall, RoutinePlan, Tie, field_name_of, value_at
 from glassdesk.features.routines.values import paging
-from glassdesk.features.routines.values.paging import pages_to
-from glassdesk.features.routines.values.ties import Seen, digest_for
+from glassdesk.features.routines.values.ties import StepOutput, digest_for
 
 
 @dataclass(frozen=True)
-class Made:
+class CompletedCall:
     step: Step
-    seen: Seen
+    output: StepOutput
 
 
-def check_ties(recipe: RoutinePlan, made: Sequence[Made], today: date) -> None:
-    """Checks those that are about the last of these results, or before the first, those about no result."""
-    latest = len(made) - 1 if made else None
-    seen = [each.seen for each in made]
-    for planned in recipe.steps[len(made) :]:
-        for tie in planned.basis.ties if planned.basis else ():
+def check_ties(plan: RoutinePlan, completed: Sequence[CompletedCall], today: date) -> None:
+    """Checks the later steps' ties to the latest result. Before the first call, it checks the ties to no result."""
+    latest = len(completed) - 1 if completed else None
+    outputs = [call.output for call in completed]
+    for planned in plan.steps[len(completed) :]:
+        if not planned.basis:
+            continue
+        for tie in planned.basis.ties:
             if tie.source.step != latest:
                 continue
-            if tie.view in ("verdict", "states") and _is_another_question(recipe, made):
+            if tie.view in ("verdict", "states") and _is_another_question(plan, completed):
                 continue
-            if not tie.digest or digest_for(tie, seen, recipe.inputs, today) != tie.digest:
-                raise Invalid(_explain(tie, planned, recipe))
+            if not tie.digest or digest_for(tie, outputs, plan.inputs, today) != tie.digest:
+                raise Invalid(_explain_broken_tie(tie, planned, plan))
 
 
-def check_doubts(recipe: RoutinePlan, made: Sequence[Made]) -> None:
-    """Nobody reads a result between two steps, so only the doubts that the owner saw in the chat may pass."""
-    planned = recipe.steps[len(made) - 1]
-    if len(made) == len(recipe.steps):
+def check_doubts(plan: RoutinePlan, completed: Sequence[CompletedCall]) -> None:
+    """Raises if the latest result has a doubt that the owner did not see in the chat.
+
+    Nobody reads a result between two steps. The last step's result is read, so it may have any doubt.
+    """
+    if len(completed) == len(plan.steps):
         return
-    known = {digest for step in recipe.steps if step.basis for digest in step.basis.doubts}
-    new = [doubt for doubt in doubts_in(planned.server, made[-1].seen.value) if digest_of_doubt(doubt) not in known]
+    planned = plan.steps[len(completed) - 1]
+    known = {digest for step in plan.steps if step.basis for digest in step.basis.doubts}
+    doubts = doubts_in(planned.server, completed[-1].output.value)
+    new = [doubt for doubt in doubts if digest_of_doubt(doubt) not in known]
     if new:
         raise Invalid(
             _(
@@ -54,16 +60,14 @@ def check_doubts(recipe: RoutinePlan, made: Sequence[Made]) -> None:
         )
 
 
-def check_pages(recipe: RoutinePlan, made: Sequence[Made]) -> None:
-    place = len(made) - 1
-    planned = recipe.steps[place]
-    is_last_page = not any(place in pages_to(recipe, later) for later in range(len(made), len(recipe.steps)))
-    has_typed_size = any(wire.input and paging.is_size(wire.at) for wire in planned.wires)
-    is_only_the_first_few = has_typed_size and pages_to(recipe, place) == [place]
-    is_ours = made[place].seen.table is not None or planned.server == "uploads"
-    if not planned.basis or not is_last_page or is_only_the_first_few or is_ours or made[place].step.may_have_written:
+def check_pages(plan: RoutinePlan, completed: Sequence[CompletedCall]) -> None:
+    """Raises if the latest result shows a sign of further pages that the recorded one did not show."""
+    index = len(completed) - 1
+    planned = plan.steps[index]
+    if not planned.basis or not _should_end_its_list(plan, index, completed[index]):
         return
-    pages = [(made[each].step.arguments, made[each].seen.value) for each in pages_to(recipe, place)]
+    calls = [completed[each] for each in paging.pages_up_to(plan, index)]
+    pages = [(call.step.arguments, call.output.value) for call in calls]
     if paging.signs_of_more(pages) - set(planned.basis.more):
         raise Invalid(
             _(
@@ -74,15 +78,28 @@ def check_pages(recipe: RoutinePlan, made: Sequence[Made]) -> None:
         )
 
 
-def _is_another_question(recipe: RoutinePlan, made: Sequence[Made]) -> bool:
-    """Tells whether the runner had the last read look at something else, such as another order."""
-    planned, step = recipe.steps[len(made) - 1], made[-1].step
-    values = [each.name for each in recipe.inputs if each.kind == "value"]
-    paths = [wire.at for wire in planned.wires if wire.input in values]
-    return any(at(step.arguments, path) != at(planned.arguments, path) for path in paths)
+def _should_end_its_list(plan: RoutinePlan, index: int, call: CompletedCall) -> bool:
+    """Tells whether a call read the last page that the routine takes of an outside list which it wants in full."""
+    planned = plan.steps[index]
+    is_glassdesks_own = call.output.table is not None or planned.server == UPLOADS
+    if is_glassdesks_own or call.step.may_have_written:
+        return False
+    has_typed_size = any(binding.input and paging.is_size(binding.at) for binding in planned.wires)
+    wants_only_the_first_few = has_typed_size and paging.pages_up_to(plan, index) == [index]
+    has_later_page = any(index in paging.pages_up_to(plan, later) for later in range(index + 1, len(plan.steps)))
+    return not wants_only_the_first_few and not has_later_page
 
 
-def _explain(tie: Tie, planned: PlannedCall, recipe: RoutinePlan) -> str:
+def _is_another_question(plan: RoutinePlan, completed: Sequence[CompletedCall]) -> bool:
+    """Tells whether an input had the latest read look at something else, such as another order."""
+    recorded = plan.steps[len(completed) - 1]
+    sent = completed[-1].step
+    value_inputs = [each.name for each in plan.inputs if each.kind == "value"]
+    paths = [binding.at for binding in recorded.wires if binding.input in value_inputs]
+    return any(value_at(sent.arguments, path) != value_at(recorded.arguments, path) for path in paths)
+
+
+def _explain_broken_tie(tie: Tie, planned: PlannedCall, plan: RoutinePlan) -> str:
     call = title(planned.server, planned.tool)
     if tie.view == "open":
         return _(
@@ -98,25 +115,28 @@ def _explain(tie: Tie, planned: PlannedCall, recipe: RoutinePlan) -> str:
             call=call,
             what=tie.what,
         )
+    fault, advice = _fault_and_advice_for(tie, call)
+    return " ".join([fault, _cause_of(tie, plan), advice])
+
+
+def _fault_and_advice_for(tie: Tie, call: str) -> tuple[str, str]:
     if tie.view == "condition":
         fault = _('%(call)s was asked for with an "if", which only a model can judge.', call=call)
-        return " ".join([fault, _cause_of(tie, recipe), _("Do the job in a chat, or schedule it as a message.")])
+        return fault, _("Do the job in a chat, or schedule it as a message.")
     if tie.view == "verdict" and not tie.what:
         fault = _("%(call)s takes nothing from the reads before it, which may have been its condition.", call=call)
-        advice = _("Do the job in a chat. If it has no condition, save it from a chat that reads nothing first.")
-        return " ".join([fault, _cause_of(tie, recipe), advice])
+        return fault, _("Do the job in a chat. If it has no condition, save it from a chat that reads nothing first.")
     if tie.view == "uniform":
         fault = _(
             "%(call)s takes all items of a list, which the model may have chosen by: %(fields)s.",
             call=call,
-            fields=", ".join(label(last_name(field)) for field in tie.fields),
+            fields=", ".join(label(field_name_of(field)) for field in tie.fields),
         )
-        advice = _("Do the job in a chat. To save it again, have the read give only the wanted items.")
-        return " ".join([fault, _cause_of(tie, recipe), advice])
+        return fault, _("Do the job in a chat. To save it again, have the read give only the wanted items.")
     if tie.view in ("flags", "states", "lengths"):
         fault = _("%(call)s holds words of the model, which may no longer be true.", call=call)
         advice = _("Do the job in a chat. To save it again, have a query or Python give only what the text quotes.")
-        return " ".join([fault, _cause_of(tie, recipe), advice])
+        return fault, advice
     if tie.what:
         fault = _('%(call)s holds "%(what)s", which the model chose or worked out.', call=call, what=tie.what)
     else:
@@ -125,15 +145,15 @@ def _explain(tie: Tie, planned: PlannedCall, recipe: RoutinePlan) -> str:
         "Do the job in a chat. To save it again, type each constant in your message, name the record, "
         "or have a query give each figure."
     )
-    return " ".join([fault, _cause_of(tie, recipe), advice])
+    return fault, advice
 
 
-def _cause_of(tie: Tie, recipe: RoutinePlan) -> str:
+def _cause_of(tie: Tie, plan: RoutinePlan) -> str:
     if tie.source.input:
         return _("That was for another %(input)s, so nothing was run.", input=label(tie.source.input))
     if tie.source.step is None:
         return _("It comes from a result that is no part of this routine, so nothing was run.")
-    source = recipe.steps[tie.source.step]
+    source = plan.steps[tie.source.step]
     call = title(source.server, source.tool)
     if not tie.digest:
         return _("What %(call)s gave then was deleted with its chat, so the rest was not run.", call=call)

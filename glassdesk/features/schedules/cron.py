@@ -1,4 +1,4 @@
-"""When a schedule is due: a cron expression, read on the clocks of one time zone."""
+"""Works out when a schedule is due, by reading its cron expression on the clocks of one time zone."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -12,17 +12,25 @@ from glassdesk.core.time_zones import zones
 
 
 def times_after(moment: datetime, cron: str, timezone: str) -> Iterator[datetime]:
-    """A time that the clocks repeat counts once, and one that they skip comes as much later as they were set on."""
+    """Yields each time after `moment` at which the schedule is due, in UTC.
+
+    When the clocks go back, a repeated time counts once. When they go forward, a skipped time comes that much later.
+    """
     if timezone not in zones():
         raise Invalid(_("timezone: there is no zone named %(name)s. Give one such as Asia/Tokyo.", name=timezone[:60]))
-    zone, wrong = ZoneInfo(timezone), _('cron: give minute, hour, day, month and weekday, such as "0 8 * * 1".')
-    if len(cron.split()) != 5 or {"r", "h"} & {field[0] for field in cron.lower().split()}:  # random, and hashed
-        raise Invalid(wrong)
+    zone = ZoneInfo(timezone)
+    how_to_write = _('cron: give minute, hour, day, month and weekday, such as "0 8 * * 1".')
+    has_random_or_hashed_field = any(field[0] in "rh" for field in cron.lower().split())
+    if len(cron.split()) != 5 or has_random_or_hashed_field:
+        raise Invalid(how_to_write)
     try:
-        # From a little earlier, since a skipped time may still be ahead although the clocks are past it.
-        on_the_clock = croniter(cron, moment.astimezone(zone).replace(tzinfo=None) - timedelta(hours=2))
+        # The search starts a little earlier, since a skipped time may still be ahead although the clocks are past it.
+        start = moment.astimezone(zone).replace(tzinfo=None) - timedelta(hours=2)
+        local_times = croniter(cron, start)
         while True:
-            if (due := on_the_clock.get_next(datetime).replace(tzinfo=zone).astimezone(UTC)) > moment:
-                yield (moment := due)
+            due = local_times.get_next(datetime).replace(tzinfo=zone).astimezone(UTC)
+            if due > moment:
+                moment = due
+                yield due
     except CroniterError:
-        raise Invalid(wrong) from None
+        raise Invalid(how_to_write) from None

@@ -15,33 +15,49 @@ from glassdesk.store.tables.automations import ScheduleRow
 
 
 async def standing_approval(request: Request) -> Request:
-    ctx, tool, db = request.ctx, request.tool, request.db
-    if ctx.caller != SCHEDULE or request.verdict.policy != "ask" or request.verdict.approvers or request.approval:
+    ctx = request.ctx
+    if ctx.caller != SCHEDULE or not _would_ask_owner(request):
         return request
-    found = await db.run(queries.of_firing, ctx.run_id)
-    if found is None or not found[0].sealed_leave:
+    if not await _is_covered(request):
         return request
+    if not await request.db.run(queries.use_standing_approval, ctx.run_id, request.call.id):
+        return request
+    rule = _("The standing approval that %(name)s gave this schedule", name=ctx.user.name)
+    return replace(request, verdict=Verdict("allow", rule))
+
+
+def _would_ask_owner(request: Request) -> bool:
+    return request.verdict.policy == "ask" and not request.verdict.approvers and not request.approval
+
+
+async def _is_covered(request: Request) -> bool:
+    """Tells whether the run's schedule has a standing approval that still holds, and that covers this call."""
+    db = request.db
+    tool = request.tool
+    found = await db.run(queries.find_with_firing, request.ctx.run_id)
+    if found is None:
+        return False
     schedule, firing = found
-    leave = StandingGrant(**db.vault.open(found[0].sealed_leave))
-    holds = (leave.work_digest, leave.tool_version) == (firing.digest, pins.version_of(tool))
-    if not (holds and leave.covers(tool.server, tool.name, request.arguments)):
-        return request
-    repeat = await repeat_of(request.call, tool, db, request.is_simulated)
-    if repeat or await _has_read_something_new(request, schedule, leave):
-        return request
-    if await db.run(queries.use_leave, ctx.run_id, request.call.id):
-        rule = _("The standing approval that %(name)s gave this schedule", name=ctx.user.name)
-        request = replace(request, verdict=Verdict("allow", rule))
-    return request
+    if not schedule.sealed_leave:
+        return False
+    grant = StandingGrant(**db.vault.open(schedule.sealed_leave))
+    if not grant.was_given_for(pins.version_of(tool), firing.digest):
+        return False
+    if not grant.covers(tool.server, tool.name, request.arguments):
+        return False
+    if await repeat_of(request.call, tool, db, request.is_simulated):
+        return False
+    return not await _has_read_something_new(request, schedule, grant)
 
 
-async def _has_read_something_new(request: Request, schedule: ScheduleRow, leave: StandingGrant) -> bool:
+async def _has_read_something_new(request: Request, schedule: ScheduleRow, grant: StandingGrant) -> bool:
     """Tells whether an untrusted source that the owner has never seen in this schedule may have shaped an argument."""
-    can_be_shaped = any(name in request.arguments for name in leave.varying)
-    is_routine = request.db.vault.open(schedule.sealed_work)["kind"] == "routine"  # its reads are fixed
-    if is_routine or not can_be_shaped:
+    can_be_shaped = any(name in request.arguments for name in grant.varying)
+    has_fixed_reads = request.db.vault.open(schedule.sealed_work)["kind"] == "routine"
+    if has_fixed_reads or not can_be_shaped:
         return False
     untrusted = {(read.server, read.tool) for read in await untrusted_reads(request)}
     if not untrusted:
         return False
-    return not untrusted <= await request.db.run(sources.reads_approved, schedule.id, leave.server, leave.tool)
+    seen_by_owner = await request.db.run(sources.reads_approved, schedule.id, grant.server, grant.tool)
+    return not untrusted.issubset(seen_by_owner)

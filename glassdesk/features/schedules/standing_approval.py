@@ -1,4 +1,4 @@
-"""A standing approval: what a schedule's owner has allowed it to do unasked."""
+"""Defines a standing approval, which says what a schedule's owner has allowed it to do unasked."""
 
 from typing import Any
 
@@ -25,18 +25,25 @@ def _holds_recipients(value: Any) -> bool:
 
 
 class Scope(BaseModel, frozen=True):
+    """A scope says which calls a standing approval covers."""
+
     server: str
     tool: str
-    pinned: Arguments
-    varying: list[str]  # the other arguments that a call may have
+    pinned: Arguments  # A call must have exactly these values.
+    varying: list[str]  # A call may also have these arguments, with any value.
 
     def covers(self, server: str, tool: str, arguments: Arguments) -> bool:
         free = [name for name in self.varying if not names_recipients(name, arguments.get(name))]
-        given = {name: value for name, value in arguments.items() if name not in free}
-        return (server, tool, given) == (self.server, self.tool, self.pinned)
+        others = {name: value for name, value in arguments.items() if name not in free}
+        return server == self.server and tool == self.tool and others == self.pinned
 
 
 class StandingGrant(Scope, frozen=True):
-    # It lapses when either differs.
+    """This is a standing approval as it is stored, so its fields must stay as they are."""
+
     tool_version: str
     work_digest: str
+
+    def was_given_for(self, tool_version: str, work_digest: str | None) -> bool:
+        """Tells whether the tool and the work are still those that were approved. If not, the approval has lapsed."""
+        return tool_version == self.tool_version and work_digest == self.work_digest

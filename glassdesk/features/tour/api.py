@@ -4,14 +4,15 @@ from fastapi import APIRouter
 
 from glassdesk.features.tour.service import Tour
 from glassdesk.runtime.report import RunReport
-from glassdesk.web.dependencies import App, Caller
+from glassdesk.runtime.sessions import Sessions
+from glassdesk.web.dependencies import Caller, Service
 
 router = APIRouter(tags=["runs"])
 
 
 @router.post("/api/tour")
-async def tour(runtime: App, user: Caller) -> RunReport:
-    """The guided tour, which waits before each of its calls."""
-    run = await runtime.service(Tour).start(user)
+async def tour(guided_tour: Service[Tour], sessions: Service[Sessions], user: Caller) -> RunReport:
+    """Starts the guided tour, which waits before each of its calls."""
+    run = await guided_tour.start(user)
     await run.settled()
-    return await runtime.sessions.report(user, run.id)
+    return await sessions.report(user, run.id)

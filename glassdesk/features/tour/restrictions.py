@@ -1,4 +1,4 @@
-"""The rule and the switch that the guided tour shows. They hold for its run alone, and can only forbid."""
+"""Adds the rule and the switch that the guided tour shows. They hold for its run alone, and can only forbid."""
 
 from dataclasses import replace
 

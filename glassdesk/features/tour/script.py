@@ -1,4 +1,4 @@
-"""The guided tour: real calls to the sample company, in step mode, with a few words before each. It needs no model."""
+"""Plays the guided tour, with no model: real calls to the sample company in step mode, and a few words before each."""
 
 from itertools import count
 
@@ -12,9 +12,10 @@ from glassdesk.gate.request import Call
 from glassdesk.store.db.database import Database
 from glassdesk.store.publishing import say
 
+# The tour is offered only while these servers are switched on.
 NEEDS = ("orders", "inventory")
 
-_BY_WEEK = (
+_SALES_BY_WEEK = (
     "SELECT date_trunc('week', created_at[:10]::DATE)::DATE AS {week}, "
     "(sum(total_cents) / 100)::DECIMAL(18, 2) AS {total} "
     "FROM company.orders WHERE created_at LIKE '2024-05%' GROUP BY 1 ORDER BY 1"
@@ -25,8 +26,9 @@ def invitation() -> str:
     return _("Take the tour")
 
 
-async def tour(gate: Gate, db: Database, ctx: RunContext) -> None:
-    ids = (id_at(ctx.run_id, place) for place in count())
+async def play_tour(gate: Gate, db: Database, ctx: RunContext) -> None:
+    # Each id comes from its position in the script, so that nothing is repeated after a restart.
+    ids = (id_at(ctx.run_id, index) for index in count())
 
     async def tell(heading: str, text: str) -> None:
         await say(db, ctx, next(ids), f"**{heading}**\n\n{text}")
@@ -54,8 +56,9 @@ async def tour(gate: Gate, db: Database, ctx: RunContext) -> None:
     await call("support", "list_tickets")
 
     await tell(_("A report"), _("A query gives the figures, a chart is drawn from its result, and a PDF holds both."))
-    sql = _BY_WEEK.format(week=as_identifier(_("Week")), total=as_identifier(_("Total")))
-    if (table := await call("data", "query", sql=sql)).status in SUCCEEDED:
+    sql = _SALES_BY_WEEK.format(week=as_identifier(_("Week")), total=as_identifier(_("Total")))
+    table = await call("data", "query", sql=sql)
+    if table.status in SUCCEEDED:
         await call("charts", "draw_chart", kind="bar", title=_("Sales by week"), result=short_id(table.id))
         await call("reports", "make_report", title=_("Sales in May 2024"), markdown=_("From the sample company."))
 

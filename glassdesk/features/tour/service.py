@@ -41,4 +41,4 @@ class Tour:
         )
 
     async def _work(self, record: RunRecord, ctx: RunContext) -> None:
-        await script.tour(self.gate, self.db, ctx)
+        await script.play_tour(self.gate, self.db, ctx)

@@ -54,11 +54,11 @@ class Job:
         return routine
 
     async def drop_basis(self, routine):
-        recipe = routine.recipe.model_copy(deep=True)
-        for step in recipe.steps:
+        plan = routine.plan.model_copy(deep=True)
+        for step in plan.steps:
             step.basis = None
-        assert recipe.digest == routine.recipe.digest
-        await self.runtime.db.run(routines_queries.put, self.admin, replace(routine, recipe=recipe))
+        assert plan.digest == routine.plan.digest
+        await self.runtime.db.run(routines_queries.put, self.admin, replace(routine, plan=plan))
 
     async def play(self, *results, **inputs):
         """Gives what was written, or else why nothing was."""
@@ -316,7 +316,7 @@ async def test_a_figure_from_an_earlier_turn_brings_its_read_along(job, then, no
 async def test_a_routine_that_was_saved_without_the_read_of_its_figure_stops(job):
     await job.say("What are we owed?", [OWED], READ)
     routine = await job.record("Tell the boss", [], pay(body="We are owed $195."))
-    del routine.recipe.steps[0]
+    del routine.plan.steps[0]
     await job.drop_basis(routine)
 
     assert "a result that is no part of this routine" in await job.play()

@@ -6,7 +6,7 @@ from glassdesk.core.users import Audience
 from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.features.routines import queries as routines_queries
 from glassdesk.features.routines.launcher import Work
-from glassdesk.features.routines.plan import PlannedCall, RoutinePlan
+from glassdesk.features.routines.plan import PlannedCall, Routine, RoutinePlan
 from glassdesk.features.schedules.dispatcher import ScheduleDispatcher
 from glassdesk.features.schedules.service import Schedules
 from glassdesk.store import identities, pins
@@ -43,9 +43,7 @@ async def test_it_names_rules_and_counts_the_rest(pages, runtime):
     await runtime.db.run(identities.put, "crm", pages.user.id, runtime.db.vault.seal({}))
     version = pins.version_of(runtime.toolbox.tool("crm", "read"))
     recipe = RoutinePlan(steps=[PlannedCall(server="crm", tool="read", version=version, arguments={})] * 2)
-    await runtime.db.run(
-        routines_queries.put, pages.user, routines_queries.Routine("0" * 32, "Daily", "zoe", None, recipe)
-    )
+    await runtime.db.run(routines_queries.put, pages.user, Routine("0" * 32, "Daily", "zoe", None, recipe))
     for work in (Work(kind="routine", target="Daily"), Work(kind="prompt", target="Any news?")):
         await runtime.service(Schedules).add(pages.user, work, "0 8 1 1 *", "UTC")
 

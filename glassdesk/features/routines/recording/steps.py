@@ -2,52 +2,66 @@
 
 from collections.abc import Iterator, Sequence
 
-from glassdesk.core.arguments import leaves_in
+from glassdesk.core.arguments import Path, leaves_in
+from glassdesk.core.builtin_servers import CHARTS, DATA, DESK, REPORTS, UPLOADS
 from glassdesk.core.charts import CHART_TYPE
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import SUCCEEDED
-from glassdesk.core.tools import UPLOADS, short_id
+from glassdesk.core.tools import short_id
 from glassdesk.features.routines.plan import TOKEN, PlannedCall, is_id, is_prose
 from glassdesk.features.routines.values.figures import figures_in, figures_in_prose, without_commas
-from glassdesk.features.routines.values.results import Given, is_key
+from glassdesk.features.routines.values.results import RecordedResult, is_key
 from glassdesk.store.records import RunRecord
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.text.value_finder import ValueFinder
 
 
-def steps_to_record(thread: Sequence[RunRecord]) -> list[StepRow]:
+def choose_steps(thread: Sequence[RunRecord]) -> list[StepRow]:
     worked = steps_that_worked(thread)
     kept = [step for step in worked if step.run_id == thread[-1].run.id]
     if not kept:
         raise Invalid(_("This answer has no tool call that worked, so there is nothing to save."))
-    typed = ValueFinder("\n".join(each.messages[0].text for each in thread), is_typed=True)
-    given = {step.id: Given(step.arguments, step.result or "") for step in worked}
-    for step in reversed(worked[: -len(kept)]):
-        ids = [id for id in _ids_wanted(kept, given) if not typed.holds(id)]
-        is_needed = _is_named(step, kept) or any(_gives(given[step.id], id) for id in ids)
-        is_needed = is_needed or _gave_a_figure(step, kept, typed)
-        kept = [step, *kept] if is_needed and not step.may_have_written else kept
-    if _figures_stated(kept, typed) and not any(map(_is_a_read, kept)):
+    typed = ValueFinder(messages_of(thread), is_typed=True)
+    results = {step.id: RecordedResult(step.arguments, step.result or "") for step in worked}
+    earlier = worked[: -len(kept)]
+    for step in reversed(earlier):
+        if not step.may_have_written and _is_needed(step, kept, results, typed):
+            kept = [step, *kept]
+    if _stated_figures_in(kept, typed) and not any(map(_is_a_read, kept)):
         kept = _with_last_reads(kept, worked)
     return kept
 
 
 def steps_that_worked(thread: Sequence[RunRecord]) -> list[StepRow]:
-    return [step for each in thread for step in each.tool_steps if step.status in SUCCEEDED and step.server != "desk"]
+    steps = [step for record in thread for step in record.tool_steps]
+    return [step for step in steps if step.status in SUCCEEDED and step.server != DESK]
+
+
+def messages_of(thread: Sequence[RunRecord]) -> str:
+    """Returns all that the user typed in these runs, as one text."""
+    return "\n".join(record.messages[0].text for record in thread)
 
 
 def brings_facts(step: StepRow | PlannedCall) -> bool:
-    """Tells a call that gives data from one that only lays it out, or lists what there is."""
-    return step.server not in ("charts", "reports") and (step.server, step.tool) != ("data", "list_tables")
+    """Tells whether a call gives data, and does not only lay it out or list what there is."""
+    return step.server not in (CHARTS, REPORTS) and (step.server, step.tool) != (DATA, "list_tables")
 
 
 def _is_a_read(step: StepRow) -> bool:
     return brings_facts(step) and not step.may_have_written
 
 
-def _figures_stated(steps: Sequence[StepRow], typed: ValueFinder) -> list[str]:
-    """Gives the figures that nobody typed, in texts and in writes."""
+def _is_needed(step: StepRow, kept: Sequence[StepRow], results: dict[str, RecordedResult], typed: ValueFinder) -> bool:
+    """Tells whether the kept steps refer to an earlier step, or use an id or a figure that it gave."""
+    if _is_referred_to(step, kept) or _is_chart_in_report(step, kept):
+        return True
+    ids = [id for id in _unexplained_ids_in(kept, results) if not typed.holds(id)]
+    return any(_gives_id(results[step.id], id) for id in ids) or _gave_a_figure(step, kept, typed)
+
+
+def _stated_figures_in(steps: Sequence[StepRow], typed: ValueFinder) -> list[str]:
+    """Returns the figures that nobody typed, in these steps' texts and in their writes."""
     figures = []
     for step in steps:
         for path, value in leaves_in(step.arguments):
@@ -59,13 +73,16 @@ def _figures_stated(steps: Sequence[StepRow], typed: ValueFinder) -> list[str]:
 
 
 def _gave_a_figure(step: StepRow, kept: Sequence[StepRow], typed: ValueFinder) -> bool:
-    """Tells whether it gave one that no kept read gives. One of two digits stands in any result by chance."""
-    given, known = (
-        ValueFinder(step.result or ""),
-        ValueFinder("\n".join(each.result or "" for each in kept if _is_a_read(each))),
-    )
-    wanted = [figure for figure in _figures_stated(kept, typed) if len(figure) >= 3 and not known.holds(figure)]
-    return _is_a_read(step) and any(map(given.holds, wanted))
+    """Tells whether a read gave a figure that the kept steps state, and that no kept read gives.
+
+    A figure of one or two digits does not count, since it stands in any result by chance.
+    """
+    if not _is_a_read(step):
+        return False
+    result = ValueFinder(step.result or "")
+    kept_results = ValueFinder("\n".join(each.result or "" for each in kept if _is_a_read(each)))
+    wanted = [figure for figure in _stated_figures_in(kept, typed) if len(figure) >= 3]
+    return any(result.holds(figure) and not kept_results.holds(figure) for figure in wanted)
 
 
 def _with_last_reads(kept: list[StepRow], worked: Sequence[StepRow]) -> list[StepRow]:
@@ -75,32 +92,48 @@ def _with_last_reads(kept: list[StepRow], worked: Sequence[StepRow]) -> list[Ste
     return [step for step in worked if step.id in ids]
 
 
-def _is_named(step: StepRow, kept: Sequence[StepRow]) -> bool:
-    """By its id or its file's name, or as a chart that a report took in unasked."""
+def _is_referred_to(step: StepRow, kept: Sequence[StepRow]) -> bool:
+    """Tells whether a kept step names this one's id, or a file that this one made and no kept step did."""
     if any(short_id(step.id) in f"{each.arguments}{each.result}" for each in kept):
         return True
-    wanted = {str(value).casefold() for each in kept for _path, value in leaves_in(each.arguments)}
-    if step.server != UPLOADS and _file_names(step) & wanted.difference(*map(_file_names, kept)):
-        return True
-    is_chart, title = any(file["media_type"] == CHART_TYPE for file in step.files), step.arguments.get("title")
-    charts = [(each.result or "").partition('"charts": ')[2] for each in kept if each.server == "reports"]
-    is_new = all(each.arguments.get("title") != title for each in kept if each.tool == step.tool)
-    return is_chart and is_new and any(str(title) in each for each in charts)
+    if step.server == UPLOADS:
+        return False
+    values = {str(value).casefold() for each in kept for _path, value in leaves_in(each.arguments)}
+    wanted_files = values.difference(*map(_file_names_of, kept))
+    return bool(_file_names_of(step) & wanted_files)
 
 
-def _file_names(step: StepRow) -> set[str]:
+def _is_chart_in_report(step: StepRow, kept: Sequence[StepRow]) -> bool:
+    """Tells whether a step drew a chart that a kept report took in unasked, and that no kept step drew again."""
+    if not any(file["media_type"] == CHART_TYPE for file in step.files):
+        return False
+    title = step.arguments.get("title")
+    if any(each.tool == step.tool and each.arguments.get("title") == title for each in kept):
+        return False
+    chart_lists = [(each.result or "").partition('"charts": ')[2] for each in kept if each.server == REPORTS]
+    return any(str(title) in charts for charts in chart_lists)
+
+
+def _file_names_of(step: StepRow) -> set[str]:
     return {file["name"].casefold() for file in step.files}
 
 
-def _ids_wanted(kept: Sequence[StepRow], given: dict[str, Given]) -> Iterator[str]:
-    """Those that no kept step before theirs gave."""
-    for place, step in enumerate(kept):
+def _unexplained_ids_in(kept: Sequence[StepRow], results: dict[str, RecordedResult]) -> Iterator[str]:
+    """Yields the ids in the kept steps' arguments that no kept step before theirs gave."""
+    for index, step in enumerate(kept):
         for path, value in leaves_in(step.arguments):
-            words = [] if is_prose(path) else TOKEN.findall(str(value))
-            for id in [str(value)] if is_key(path) else filter(is_id, words):
-                if not any(_gives(given[each.id], id) for each in kept[:place]):
+            for id in _ids_in(path, str(value)):
+                if not any(_gives_id(results[earlier.id], id) for earlier in kept[:index]):
                     yield id
 
 
-def _gives(given: Given, id: str) -> bool:
-    return id in given.text and bool(given.places_of(id) or next(given.texts_with(id), None))
+def _ids_in(path: Path, text: str) -> list[str]:
+    if is_key(path):
+        return [text]
+    if is_prose(path):
+        return []
+    return [word for word in TOKEN.findall(text) if is_id(word)]
+
+
+def _gives_id(result: RecordedResult, id: str) -> bool:
+    return id in result.text and bool(result.paths_of(id) or next(result.texts_with(id), None))

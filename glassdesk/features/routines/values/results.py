@@ -1,4 +1,4 @@
-"""Finds a value in a result in such a way that a later result gives the same record's, or else nothing."""
+"""Finds a value in a result in such a way that a later result gives the same record's value, or else nothing."""
 
 import json
 import re
@@ -12,22 +12,24 @@ from typing import Any
 
 from glassdesk.core.arguments import Path, as_number, as_words, leaves_in
 from glassdesk.core.tools import Arguments, in_words
-from glassdesk.features.routines.plan import TOKEN, Binding, at, is_id, last_name
+from glassdesk.features.routines.plan import TOKEN, Binding, Match, field_name_of, is_id, value_at
 from glassdesk.text.value_finder import ValueFinder
 
-MAX_VALUES = 2000  # of one result, or of one call
-NAME_WORDS = 4  # a longer text shares words with any message
+# Only this many values of one result, or of one call, are looked at.
+MAX_VALUES = 2000
+# A text with more words is not taken for a name, since it shares words with any message.
+MAX_WORDS_IN_NAME = 4
 
 
 @dataclass
-class Given:
-    """What a recorded call gave."""
+class RecordedResult:
+    """This is the text that a recorded call gave, with the arguments that it was given."""
 
     arguments: Arguments
     text: str
 
     @cached_property
-    def result(self) -> Any:
+    def value(self) -> Any:
         with suppress(ValueError, RecursionError):
             return json.loads(self.text, parse_float=Decimal)
         return self.text
@@ -37,126 +39,165 @@ class Given:
         return ValueFinder("\n".join(str(value) for _path, value in islice(leaves_in(self.arguments), MAX_VALUES)))
 
     @cached_property
-    def news(self) -> list[tuple[Path, Any]]:
-        """What a result repeats of its arguments did not come from it."""
+    def new_values(self) -> list[tuple[Path, Any]]:
+        """Lists the values that came from this result, which leaves out what it only repeats of its arguments."""
         sent = [value for _path, value in islice(leaves_in(self.arguments), MAX_VALUES)]
-        found = islice(leaves_in(self.result), MAX_VALUES)
+        found = islice(leaves_in(self.value), MAX_VALUES)
         return [(path, value) for path, value in found if value not in sent and path != ["row_count"]]
 
-    def places_of(self, value: Any) -> list[Path]:
-        return [path for path, each in self.news if _is_same(each, value)]
+    def paths_of(self, value: Any) -> list[Path]:
+        return [path for path, found in self.new_values if _is_same(found, value)]
 
     def texts_with(self, id: str) -> Iterator[tuple[Path, str]]:
-        """Each text that holds it, with the words before it, if they stand before no other id."""
-        for path, text in self.news if TOKEN.fullmatch(id) and not self.sent.holds(id) else ():
-            for found in TOKEN.finditer(text) if isinstance(text, str) and id in text else ():
-                words = _words_before(text, found.start()) if found[0] == id else None
-                is_clear = words is not None and (is_id(id) or (words and (len(id) >= 3 or words.endswith("#"))))
-                if words is not None and is_clear and set(_ids_behind(words, text)) == {id}:
+        """Yields the path of each text that holds the id, with the words before it, if those lead to no other id."""
+        if not TOKEN.fullmatch(id) or self.sent.holds(id):
+            return
+        for path, text in self.new_values:
+            if not isinstance(text, str) or id not in text:
+                continue
+            for found in TOKEN.finditer(text):
+                if found[0] != id:
+                    continue
+                words = _words_before(text, found.start())
+                if _is_clearly_an_id(id, words) and set(_ids_behind(words, text)) == {id}:
                     yield path, words
 
-    def list_of(self, values: Sequence[Any]) -> Path | None:
-        """The path of one of them, if together they are a whole list, or one field of all of its items."""
-        for path in self.places_of(values[0]):
-            if (depth := max(depths_of(path), default=None)) is not None and (values[1:] or not path[depth + 1 :]):
-                column = column_of(at(self.result, path[:depth]), path[depth + 1 :])
-                if set(map(_plain, column)) == set(map(_plain, values)):
-                    return path
+    def find_list_of(self, values: Sequence[Any]) -> Path | None:
+        """Returns the path of the first value, if the values are a whole list, or one field of all of its items."""
+        for path in self.paths_of(values[0]):
+            depths = list_depths_of(path)
+            if not depths:
+                continue
+            depth = depths[-1]
+            field = path[depth + 1 :]
+            if field and len(values) == 1:  # One item's field is taken for a single choice, and not for a list.
+                continue
+            column = column_of(value_at(self.value, path[:depth]), field)
+            if set(map(_as_comparable, column)) == set(map(_as_comparable, values)):
+                return path
         return None
 
 
-def depths_of(path: Path) -> list[int]:
-    """Of its lists."""
+def list_depths_of(path: Path) -> list[int]:
+    """Returns the depths at which a path goes into a list."""
     return [depth for depth, key in enumerate(path) if isinstance(key, int)]
 
 
 def column_of(items: Sequence[Any], field: Path) -> list[Any]:
-    return [_field(item, field) for item in items]
+    """Returns this field of each item, with None for an item that lacks it."""
+    return [_field_of(item, field) for item in items]
 
 
-def named_fields(items: Sequence[Any], place: int, typed: ValueFinder) -> list[tuple[Path, Any]]:
-    """Those of an item's fields that the message spells out, if no other item has them all."""
-    fields = [(path, value) for path, value in leaves_in(items[place]) if _is_name(path, value) and typed.holds(value)]
-    alike = [item for item in items if all(_plain(_field(item, path)) == _plain(value) for path, value in fields)]
+def typed_fields_of(items: Sequence[Any], index: int, typed: ValueFinder) -> list[tuple[Path, Any]]:
+    """Returns those of an item's fields that the message spells out, if no other item has them all."""
+    fields = [(path, value) for path, value in leaves_in(items[index]) if _is_name(path, value) and typed.holds(value)]
+    alike = [item for item in items if all(_has_value(item, path, value) for path, value in fields)]
     return fields if len(alike) == 1 else []
 
 
-def key_field(items: Sequence[Any], place: int, wanted: Path) -> Path:
-    """The field that tells an item from the others: the wanted one if that is an id, or if the item has none."""
-    fields = sorted(leaves_in(items[place]), key=lambda pair: pair[0] != wanted)
-    keys = ((path, value) for path, value in fields if is_key(path) or is_id(str(value)))
-    return next((path for path, value in keys if column_of(items, path).count(value) == 1), wanted)
+def key_field_of(items: Sequence[Any], index: int, wanted: Path) -> Path:
+    """Returns the field that tells an item from the others: the wanted one if that is an id, or if there is no id."""
+    wanted_first = sorted(leaves_in(items[index]), key=lambda pair: pair[0] != wanted)
+    for path, value in wanted_first:
+        if (is_key(path) or is_id(str(value))) and column_of(items, path).count(value) == 1:
+            return path
+    return wanted
 
 
-def hints_at(items: Sequence[Any], place: int, typed: ValueFinder) -> set[str]:
-    """The message's words that only this item has, such as the Bob of Bob Ray."""
-    others = {word for other, item in enumerate(items) if other != place for word in _words_of(item)}
-    return _words_of(items[place]) & typed.vocabulary - others
+def hints_for(items: Sequence[Any], index: int, typed: ValueFinder) -> set[str]:
+    """Returns the message's words that only this item has, such as the Bob of Bob Ray."""
+    others = {word for other, item in enumerate(items) if other != index for word in _words_of(item)}
+    return (_words_of(items[index]) & typed.vocabulary) - others
 
 
-def names_for(items: Sequence[Any], place: int, typed: ValueFinder) -> list[str]:
-    """Gives the hints that the message writes as names: with a capital, inside a sentence."""
+def names_for(items: Sequence[Any], index: int, typed: ValueFinder) -> list[str]:
+    """Returns the hints that the message writes as names: with a capital, inside a sentence."""
     names = {as_words(word) for word in re.findall(r"(?<=[\w,] )\w+", typed.raw) if word.istitle()}
-    return sorted(names & hints_at(items, place, typed))
+    return sorted(names & hints_for(items, index, typed))
 
 
 def items_with(words: Sequence[str], items: Sequence[Any]) -> list[Any]:
     return [item for item in items if set(words) <= _words_of(item)]
 
 
-def values_for(wire: Binding, result: Any, inputs: Arguments) -> list[Any]:
-    """The distinct values that fit the wire. None at all if one of the chosen items lacks its value."""
+def values_for(binding: Binding, result: Any, inputs: Arguments) -> list[Any]:
+    """Returns the distinct values that fit a binding. There are none if one of the chosen items lacks its value."""
     found = [result]
-    for depth, key in enumerate(wire.path or ()):
-        if depth not in wire.picks:
+    for depth, key in enumerate(binding.path or ()):
+        if depth not in binding.picks:
             found = column_of(found, [key])
             continue
         found = [item for items in found if isinstance(items, list) for item in items]
-        for match in wire.picks[depth]:
-            wanted = _plain(inputs[match.input] if match.input else match.value)
-            found = [item for item in found if _plain(_field(item, match.field)) == wanted]
-    if wire.behind is not None:
-        found = [id for text in found if isinstance(text, str) for id in _ids_behind(wire.behind, text)]
-    return [] if None in found else list({str(each): each for each in found}.values())
+        for match in binding.picks[depth]:
+            wanted = _as_comparable(wanted_by(match, inputs))
+            found = [item for item in found if _as_comparable(_field_of(item, match.field)) == wanted]
+    if binding.behind is not None:
+        found = [id for text in found if isinstance(text, str) for id in _ids_behind(binding.behind, text)]
+    if None in found:
+        return []
+    return list({str(value): value for value in found}.values())
 
 
-def _field(item: Any, path: Path) -> Any:
+def wanted_by(match: Match, inputs: Arguments) -> Any:
+    return inputs[match.input] if match.input else match.value
+
+
+def is_key(path: Path) -> bool:
+    """Tells whether a field's name says that it identifies a record."""
+    return in_words(field_name_of(path)).lower().rpartition(" ")[2] in ("id", "number", "no", "key", "code")
+
+
+def _field_of(item: Any, path: Path) -> Any:
     with suppress(LookupError, TypeError):
-        return at(item, path)
+        return value_at(item, path)
     return None
 
 
-def _plain(value: Any) -> str:
+def _has_value(item: Any, path: Path, value: Any) -> bool:
+    return _as_comparable(_field_of(item, path)) == _as_comparable(value)
+
+
+def _as_comparable(value: Any) -> str:
     return as_words(str(value))
 
 
 def _is_same(found: Any, value: Any) -> bool:
-    return bool(found == value) if isinstance(found, str) else as_number(value) == found
+    if isinstance(found, str):
+        return bool(found == value)
+    return bool(as_number(value) == found)
 
 
 def _is_name(path: Path, value: Any) -> bool:
-    """An amount or a date that the message also holds is too often chance."""
-    if re.match(r"\d{4}-\d\d", str(value)) or depths_of(path):
+    """Tells whether a field may name its item. An amount or a date that the message also holds is too often chance."""
+    if re.match(r"\d{4}-\d\d", str(value)) or list_depths_of(path):
         return False
-    is_number = not isinstance(value, str) or as_number(value) is not None
-    return is_key(path) and not isinstance(value, Decimal) if is_number else len(value) > 1
-
-
-def is_key(path: Path) -> bool:
-    return in_words(last_name(path)).lower().rpartition(" ")[2] in ("id", "number", "no", "key", "code")
+    if isinstance(value, str) and as_number(value) is None:
+        return len(value) > 1
+    return is_key(path) and not isinstance(value, Decimal)
 
 
 def _words_of(item: Any) -> set[str]:
-    names = [ValueFinder(value).vocabulary for path, value in leaves_in(item) if isinstance(value, str)]
-    return {word for words in names if len(words) <= NAME_WORDS for word in words if not word.isdigit()}
+    texts = [ValueFinder(value).vocabulary for _path, value in leaves_in(item) if isinstance(value, str)]
+    return {word for words in texts if len(words) <= MAX_WORDS_IN_NAME for word in words if not word.isdigit()}
+
+
+def _is_clearly_an_id(word: str, words_before: str) -> bool:
+    """Tells whether a word in a text is an id, by its own shape or by the words that lead up to it."""
+    if is_id(word):
+        return True
+    return bool(words_before) and (len(word) >= 3 or words_before.endswith("#"))
 
 
 def _words_before(text: str, end: int) -> str:
-    """Up to two, from the same line, and none that has a digit and so may change."""
+    """Returns up to two words, and any "#", before a place on its line. None has a digit, since that may change."""
     line = re.split(r"\n|\d\S*", text[max(0, end - 40) : end])[-1]
-    return "".join(re.findall(r"\S+\s*", line)[-3 if line.endswith("#") else -2 :])
+    count = 3 if line.endswith("#") else 2
+    return "".join(re.findall(r"\S+\s*", line)[-count:])
 
 
 def _ids_behind(words: str, text: str) -> list[str]:
-    found = [each[0] for each in TOKEN.finditer(text) if text.endswith(words, 0, each.start())]
-    return found if words else list(filter(is_id, found))
+    """Returns the tokens that follow these words in a text. With no words, it returns all that look like ids."""
+    tokens = [found[0] for found in TOKEN.finditer(text) if text.endswith(words, 0, found.start())]
+    if words:
+        return tokens
+    return list(filter(is_id, tokens))

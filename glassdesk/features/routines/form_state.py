@@ -1,0 +1,15 @@
+"""Reads the state that a routine's form was drawn from, so that a stale form can be refused."""
+
+from sqlmodel import Session
+
+from glassdesk.features.routines import queries
+from glassdesk.features.routines.plan import Routine
+from glassdesk.web.staleness import Sent
+
+
+def state_of(routine: Routine) -> object:
+    return [routine.name, routine.group, routine.plan.digest]
+
+
+def read_routine_state(session: Session, sent: Sent) -> object:
+    return state_of(queries.get_owned(session, sent.user, sent["routine_id"]))

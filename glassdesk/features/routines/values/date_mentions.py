@@ -1,0 +1,72 @@
+"""Finds the dates in a call's arguments, whether they are written whole or as the numbers of their parts."""
+
+import calendar
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from glassdesk.core.arguments import Path, leaves_in
+from glassdesk.core.tools import Arguments, in_words
+from glassdesk.features.routines.plan import field_name_of, is_prose
+from glassdesk.text.figures import values_in
+
+UNITS_BY_INITIAL = {"w": "week", "m": "month", "q": "quarter", "y": "year", "年": "year", "d": "day"}
+
+_MONTH_NAMES = "|".join(calendar.month_name[1:])
+_DATE = re.compile(
+    r"(?a)(?:(?P<sign>[<>]=?)\s*(?i:date|timestamp)?\s*['\"]?)?(?<!\w)(?<!\d[-.,:/])"
+    rf"(?:(?P<day>\d{{4}}-\d\d-\d\d)|(?P<month>\d{{4}}-\d\d|(?<!\d )(?:{_MONTH_NAMES}) \d{{4}})"
+    r"|(?P<year>(?:19|20)\d\d))"
+    r"(?![^\WT]|T\D|[-.,:/]\d)"
+)
+# This matches month(date) = 11, EXTRACT(YEAR FROM date) = 2026 or strftime(date, '%m') = '11', for example.
+_DATE_PART = re.compile(
+    r"(?ai)(?:(?<![a-z])(?P<unit>year|quarter|month|week|day)|'%(?P<code>[ymd])')"
+    r"(?:\([\w.\" ]{1,60}\)|(?:'?,| from) ?[\w.\" ]{1,60}\)|\)|\")?"
+    r"\s*(?P<sign>[<>]?=|[<>]|in\s*\(|between)\s*(?P<quote>'?)(?P<number>\d{1,4})(?![\w.-])"
+)
+
+
+@dataclass(frozen=True)
+class DateMention:
+    at: Path
+    span: tuple[int, int] | None  # There is none if the date is the whole value.
+    text: str
+    unit: str
+    sign: str = ""  # A query compares the date by this sign.
+    is_part: bool = False  # A part is a number under its unit's name, such as month = 11.
+    is_quoted: bool = False
+
+
+def dates_in(arguments: Arguments) -> list[str]:
+    """Lists all dates in the arguments for people to read, however they are written."""
+    parts = [f"{mention.unit} {mention.text}" for mention in mentions_in(arguments) if mention.is_part]
+    texts = [value for _path, value in leaves_in(arguments) if isinstance(value, str)]
+    dates = {value for text in texts for value in values_in(text) if isinstance(value, str)}
+    return parts + sorted(dates)
+
+
+def mentions_in(arguments: Arguments) -> Iterator[DateMention]:
+    for path, value in leaves_in(arguments):
+        text = str(value)
+        last_word = in_words(field_name_of(path)).lower().rpartition(" ")[2]
+        if last_word in UNITS_BY_INITIAL.values() and re.fullmatch(rf"\d{{1,4}}|{_MONTH_NAMES}", text):
+            yield DateMention(path, None, text, last_word, "=", is_part=True, is_quoted=isinstance(value, str))
+            continue
+        for mention in _mentions_in_text(text, path):
+            yield replace(mention, span=None) if mention.text == text else mention
+
+
+def _mentions_in_text(text: str, path: Path) -> Iterator[DateMention]:
+    part_spans = set()
+    if not is_prose(path):
+        for found in _DATE_PART.finditer(text):
+            span = found.span("number")
+            part_spans.add(span)
+            unit = UNITS_BY_INITIAL[(found["unit"] or found["code"])[0].lower()]
+            is_quoted = bool(found["quote"])
+            yield DateMention(path, span, found["number"], unit, found["sign"], is_part=True, is_quoted=is_quoted)
+    for found in _DATE.finditer(text):
+        unit = str(found.lastgroup)
+        if found.span(unit) not in part_spans:
+            yield DateMention(path, found.span(unit), found[unit], unit, found["sign"] or "")
