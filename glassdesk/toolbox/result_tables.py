@@ -22,9 +22,6 @@ from glassdesk.toolbox.results import WHOLE_TEXT
 SHOWN_ROWS = 100
 SHOWN_BYTES = 30_000
 
-# This is the schema of an argument that names an earlier result.
-RESULT = {"type": "string", "description": "An earlier result's id. By default, the latest table", "maxLength": 64}
-
 
 def as_result(context: CallContext, content: bytes, **more: str) -> Result:
     """Returns a result that shows a table's first rows, with the whole table as its file."""
