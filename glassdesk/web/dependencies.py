@@ -39,14 +39,6 @@ def service_of(request: Request, kind: type[_Kind]) -> _Kind:
     return runtime.service(kind)
 
 
-async def _runtime(request: Request) -> Runtime:
-    runtime: Runtime = request.app.state.runtime
-    return runtime
-
-
-App = Annotated[Runtime, Depends(_runtime)]
-
-
 async def token_user(request: Request, bearer: Bearer) -> User:
     """Returns the user whose API token the request carries."""
     if bearer:

@@ -16,7 +16,7 @@ from glassdesk.core.errors import Forbidden, GlassdeskError, NotFound, NotSigned
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
 from glassdesk.store.db.expectations import Stale, version_of
-from glassdesk.web.dependencies import App, BrowserUser, admin, root_of, sign_in_of
+from glassdesk.web.dependencies import BrowserUser, admin, root_of, sign_in_of
 from glassdesk.web.rendering import render_template
 from glassdesk.web.statuses import status_of
 
@@ -31,7 +31,6 @@ class PageContext:
     """A page's route gets this for a request by a signed-in user."""
 
     request: Request
-    runtime: App
     user: User
 
     def show(self, template: str, error: GlassdeskError | None = None, done: str = "", **values: object) -> Response:
@@ -53,12 +52,12 @@ class PageContext:
         return (await self.request.form()).multi_items()
 
 
-async def user_page(request: Request, runtime: App, user: BrowserUser) -> PageContext:
+async def user_page(request: Request, user: BrowserUser) -> PageContext:
     if request.method == "POST":
         given = str((await request.form()).get("csrf", ""))
         if not hmac.compare_digest(given.encode(), _csrf_token_of(request).encode()):
             raise Forbidden(_("This form is out of date: go back, reload the page and try again."))
-    return PageContext(request, runtime, user)
+    return PageContext(request, user)
 
 
 UserPage = Annotated[PageContext, Depends(user_page)]

@@ -7,7 +7,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.questions import Answer
 from glassdesk.gate.gate import Gate
 from glassdesk.runtime.accounts import Accounts
-from glassdesk.web.dependencies import App, Service, sign_in_of
+from glassdesk.web.dependencies import Service, sign_in_of
 from glassdesk.web.page import PageContext, PageRoute
 
 router = APIRouter(route_class=PageRoute)
@@ -16,7 +16,6 @@ router = APIRouter(route_class=PageRoute)
 @router.get("/oauth/callback")
 async def callback(
     request: Request,
-    runtime: App,
     accounts: Service[Accounts],
     gate: Service[Gate],
     state: str = "",
@@ -37,4 +36,4 @@ async def callback(
     await gate.answer(user, state, answer)
     if not code:
         raise Invalid(_("The sign-in was not completed (%(cause)s): ask again in the chat.", cause=error[:100]))
-    return PageContext(request, runtime, user).show("signed_in.html")
+    return PageContext(request, user).show("signed_in.html")
