@@ -91,13 +91,6 @@ def definition_of(method: Callable[..., Awaitable[Result]]) -> Tool:
     return declaration.tool
 
 
-def builtin_tool(
-    server: str, name: str, description: str, effect: Effect, required: Sequence[str], /, **arguments: dict[str, Any]
-) -> Tool:
-    schema = {"type": "object", "properties": arguments, "required": list(required), "additionalProperties": False}
-    return Tool(server, name, description, schema, effect, is_builtin=True, is_private=True)
-
-
 def _with_limit(tool: Tool) -> Tool:
     """Makes the tool object to an argument that is too long.
 
