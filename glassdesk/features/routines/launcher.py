@@ -147,7 +147,8 @@ class Launcher:
             attached_files.check_chat(in_chat, read)
         if is_routine or options["caller"] == SCHEDULE:
             attached_files.check_newest([upload for upload in read if upload not in attached], uploads)
-        plan = prepared.plan.model_dump(mode="json")
+        # The run plays this copy. Pydantic's JSON mode would change it, by turning NaN and infinity into null.
+        plan = prepared.plan.model_dump()
         return await self.sessions.start_kind(self.playback, user, prepared.text, plan=plan, **options)
 
     async def prepare(self, user: User, work: Work) -> PreparedWork:
