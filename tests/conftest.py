@@ -3,7 +3,6 @@ import os
 import pytest
 from hypothesis import settings
 
-from glassdesk.core.controls import Controls, ToolSettings
 from glassdesk.store import servers
 from glassdesk.wiring import build_runtime
 from tests.support.desk import STOCK_AND_ORDERS, Desk, using
@@ -14,6 +13,7 @@ from tests.support.lab import Lab
 from tests.support.postgres import Postgres
 from tests.support.raw_server import RawServer
 from tests.support.scripted_model import ScriptedModel
+from tests.support.shared_desk import SharedDesk
 from tests.support.till import Till
 from tests.support.weather import Weather
 
@@ -56,27 +56,18 @@ def weather():
 @pytest.fixture(scope="session")
 def shared_desk(tmp_path_factory, shared_model, weather):
     settings = {"GLASSDESK_WEATHER_URL": weather.url, "GLASSDESK_RUNS_PER_MINUTE": 10_000}
-    desk = Desk(tmp_path_factory.mktemp("desk"), None, **using(shared_model), **settings).start()
-    yield desk
-    desk.stop()
+    shared = SharedDesk(tmp_path_factory.mktemp, **using(shared_model), **settings)
+    yield shared
+    shared.stop()
 
 
 @pytest.fixture
 def desk(shared_desk, model):
-    """One Glassdesk for most tests, put back in order after each. No test may make it log a traceback."""
-    admin, logged = shared_desk.admin, len(shared_desk.log.read_text())
-    shared_desk.stock(set_to=8)
-    yield shared_desk
-    for server in admin.ok("GET", "/api/servers"):
-        if not server["builtin"] and server["name"] not in ("orders", "inventory", "support", "world"):
-            admin.ok("DELETE", f"/api/servers/{server['name']}")
-        elif not server["enabled"] and server["name"] != "web_search":
-            admin.switch(server["name"], True)
-    for rule in admin.ok("GET", "/api/rules"):
-        admin.ok("DELETE", f"/api/rules/{rule['id']}")
-    admin.ok("PATCH", "/api/tools/inventory/deduct_stock", ToolSettings().model_dump())
-    admin.ok("PATCH", "/api/controls", Controls().model_dump())
-    assert "Traceback" not in shared_desk.log.read_text()[logged:]
+    """Gives a running Glassdesk that is as new. No test may make it log a traceback."""
+    desk = shared_desk.as_new()
+    logged = len(desk.log.read_text())
+    yield desk
+    assert "Traceback" not in desk.log.read_text()[logged:]
 
 
 @pytest.fixture
