@@ -18,7 +18,7 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
 from benchmarks.tool_search import rows_of
-from glassdesk.agent.aliases import alias
+from glassdesk.agent.aliases import alias_for
 from glassdesk.core.settings import Settings
 from glassdesk.inference.embedded.model import DEFAULT_MODEL
 from glassdesk.wiring import build_runtime
@@ -36,10 +36,10 @@ class Solver(ScriptedModel):
 
     def reply_to(self, request):
         called = [call["function"]["name"] for call in request["messages"][-2].get("tool_calls", [])]
-        if self.wanted is None or called == [alias("big", self.wanted)]:
+        if self.wanted is None or called == [alias_for("big", self.wanted)]:
             return [ANSWER]
-        if alias("big", self.wanted) in self.offered or called:
-            return [Call(alias("big", self.wanted))]
+        if alias_for("big", self.wanted) in self.offered or called:
+            return [Call(alias_for("big", self.wanted))]
         return [Call("desk__search_tools", query=self.wanted)]
 
 

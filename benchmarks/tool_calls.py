@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 
 from langchain_core.messages import HumanMessage
 
-from glassdesk.agent.aliases import alias
+from glassdesk.agent.aliases import alias_for
 from glassdesk.agent.prompt import build_prompt
 from glassdesk.agent.reply import StreamedReply
 from glassdesk.agent.schemas import restore_argument_names
@@ -47,7 +47,7 @@ def fits(given, right):
 
 async def calls_for(case, runtime, effect):
     tools = [Tool("bfcl", each["name"], each["description"], each["inputSchema"], effect) for each in case["tools"]]
-    by_alias, reply = {alias(tool.server, tool.name): tool for tool in tools}, StreamedReply()
+    by_alias, reply = {alias_for(tool.server, tool.name): tool for tool in tools}, StreamedReply()
     prompt = build_prompt(runtime.assistants.named("assistant").instructions, tools)
     message = HumanMessage(case["query"], response_metadata={SENT_ON: datetime.now().astimezone().date()})
     stream = (await runtime.models.ready()).stream(prompt, [message])

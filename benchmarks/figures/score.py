@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from glassdesk.text.figures import Figure, sourced
+from glassdesk.text.figures import Figure, trace_figures
 
 PARTS = sorted(Path(__file__).parent.glob("*.toml"))
 LABEL = re.compile(r"⟦(.+?)\|([\w-]+)⟧")
@@ -49,7 +49,7 @@ def compared(cases: list[Case]) -> tuple[dict[Key, Figure], dict[Key, Figure]]:
     found: dict[Key, Figure] = {}
     for number, case in enumerate(cases):
         labelled |= keyed(number, case.labels)
-        found |= keyed(number, sourced(case.answer, case.sources))
+        found |= keyed(number, trace_figures(case.answer, case.sources))
     return labelled, found
 
 

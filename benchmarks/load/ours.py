@@ -7,7 +7,7 @@ import time
 from contextlib import closing
 
 from benchmarks.load.chats import Chat
-from glassdesk.runtime.accounts import digest
+from glassdesk.runtime.accounts import digest_of
 from glassdesk.store import accounts
 from glassdesk.store.db.database import Database
 from glassdesk.web.dependencies import COOKIE
@@ -40,7 +40,7 @@ class Glassdesk:
 
         def signed_in(session):
             user = accounts.add(session, f"user{len(self.cookies)}", role, None, [])
-            accounts.grant(session, user.id, "browser", digest(token := secrets.token_urlsafe()), None)
+            accounts.grant(session, user.id, "browser", digest_of(token := secrets.token_urlsafe()), None)
             self.cookies.append(f"{COOKIE}={token}")
 
         self.desk.admin.add_server(*self._server)

@@ -8,7 +8,7 @@ _SEPARATOR = "__"
 
 
 @lru_cache(50_000)
-def alias(server: str, tool: str) -> str:
+def alias_for(server: str, tool: str) -> str:
     plain = f"{server}{_SEPARATOR}{tool}"
     if re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", plain) and guess_tool(plain) == (server, tool):
         return plain

@@ -71,7 +71,7 @@ class ChatAgent:
     async def __call__(self, assistant: Assistant, ctx: RunContext) -> None:
         with ctx.clock.paused():
             model = await self.models.ready_named(assistant.model)
-        thread, earlier_uses = await self.db.run(records.recent, ctx.user.id, ctx.thread_id)
+        thread, earlier_uses = await self.db.run(records.load_recent, ctx.user.id, ctx.thread_id)
         client = ModelClient(ctx, self.db, self.models, model)
         past = Past.of(thread)
         prompt_builder = self._prompt_builder_for(assistant, model, thread, earlier_uses)
@@ -87,7 +87,7 @@ class ChatAgent:
         pictures = await load_pictures(past.records, model, ctx, self.db)
         await self._loop.ainvoke({"messages": build_history(past.records, model.window, pictures)}, context=turn)
 
-    async def crowding(self, assistant: Assistant) -> str | None:
+    async def check_crowding(self, assistant: Assistant) -> str | None:
         """Returns a warning for the admin if the instructions and tools fill more than half of the model's window."""
         model = self.models.embedded or await self.models.ready()
         prompt = await self._prompt_builder_for(assistant, model).build(None, [], model.window)

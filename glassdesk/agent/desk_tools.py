@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass
 from typing import Annotated
 
-from glassdesk.agent.aliases import alias
-from glassdesk.agent.window import RESULT_SHARE, head
+from glassdesk.agent.aliases import alias_for
+from glassdesk.agent.window import RESULT_SHARE, head_of
 from glassdesk.core.builtin_servers import DESK
 from glassdesk.core.context import CallContext
 from glassdesk.core.errors import Invalid, NotFound
@@ -19,11 +19,10 @@ from glassdesk.inference.models import Models
 from glassdesk.store import steps
 from glassdesk.store.db.database import Database
 from glassdesk.toolbox.builtin import definition_of, tool
-from glassdesk.toolbox.results import MAX_TEXT_LENGTH, WHOLE_TEXT
+from glassdesk.toolbox.results import MAX_TEXT_LENGTH, WHOLE_TEXT_FILE
 from glassdesk.toolbox.search import ToolSearch
 from glassdesk.toolbox.signatures import Schema
 
-SERVER = DESK
 # A search by words describes this many tools.
 BY_WORDS = 6
 # A search by server alone describes this many, and names up to `NAMED` more.
@@ -75,7 +74,7 @@ class DeskTools:
         find: Annotated[str, Schema(description="Skip to these words")] = "",
     ) -> Result:
         """Read on in a result that was cut."""
-        step, whole = await self.db.run(steps.result_in, call.ctx.thread_id, result, WHOLE_TEXT)
+        step, whole = await self.db.run(steps.find_result, call.ctx.thread_id, result, WHOLE_TEXT_FILE)
         text = step.result or ""
         if whole:
             text = whole.decode(errors="replace")
@@ -89,7 +88,7 @@ class DeskTools:
             start = max(start, found - 200)
 
         model = await self.models.ready()
-        page = head(text[start : start + MAX_TEXT_LENGTH // 2], model.window * RESULT_SHARE * 0.9)
+        page = head_of(text[start : start + MAX_TEXT_LENGTH // 2], model.window * RESULT_SHARE * 0.9)
         end = start + len(page)
         position = f"Characters {start} to {end} of {len(text)}."
         if end < len(text):
@@ -135,6 +134,6 @@ def names_found_by(result: str | None) -> list[str]:
 
 def _describe(tools: list[Tool]) -> list[dict[str, str]]:
     return [
-        {"name": alias(each.server, each.name), "description": " ".join(each.description.split())[:80]}
+        {"name": alias_for(each.server, each.name), "description": " ".join(each.description.split())[:80]}
         for each in tools
     ]

@@ -10,7 +10,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
-from glassdesk.agent.aliases import alias
+from glassdesk.agent.aliases import alias_for
 from glassdesk.agent.pictures import Pictures
 from glassdesk.agent.window import RESULT_SHARE, cut, cut_result
 from glassdesk.core.builtin_servers import is_upload
@@ -55,7 +55,8 @@ def _messages_of(record: RunRecord, window: int, pictures: list[dict[str, Any]] 
     for message_id, rows in groupby(model_steps, key=lambda step: step.message_id):
         steps = [Step.model_validate(row) for row in rows]
         calls = [
-            {"id": short_id(step.id), "name": alias(step.server, step.tool), "args": step.arguments} for step in steps
+            {"id": short_id(step.id), "name": alias_for(step.server, step.tool), "args": step.arguments}
+            for step in steps
         ]
         yield _ai_message_of(rows_by_id.get(message_id or ""), tool_calls=calls)
         for step in steps:

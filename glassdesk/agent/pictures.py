@@ -30,7 +30,7 @@ async def load_pictures(records: Sequence[RunRecord], model: Model, ctx: RunCont
         return {}
     pictures: Pictures = {}
     for run_id, file_id in attached[-MAX_PICTURES:]:
-        file = await db.run(files.owned, ctx.user.id, file_id)
+        file = await db.run(files.get_owned, ctx.user.id, file_id)
         block = {"type": "image", "base64": base64.b64encode(file.content).decode(), "mime_type": file.media_type}
         pictures.setdefault(run_id, []).append(block)
     return pictures

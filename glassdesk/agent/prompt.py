@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from glassdesk.agent.aliases import alias
+from glassdesk.agent.aliases import alias_for
 from glassdesk.agent.schemas import simplify_for_model
 from glassdesk.core.builtin_servers import is_upload
-from glassdesk.core.identity_cache import by_identity
+from glassdesk.core.identity_cache import cache_by_identity
 from glassdesk.core.tools import Tool
 from glassdesk.inference.prompt import Function, Prompt
 
@@ -14,19 +14,19 @@ MAX_DESCRIPTION_LENGTH = 1024
 
 
 def build_prompt(instructions: str, tools: Sequence[Tool]) -> Prompt:
-    reads = {alias(tool.server, tool.name) for tool in tools if tool.effect == "read"}
-    composed = {alias(tool.server, tool.name): tool.composed for tool in tools if tool.composed}
+    reads = {alias_for(tool.server, tool.name) for tool in tools if tool.effect == "read"}
+    composed = {alias_for(tool.server, tool.name): tool.composed for tool in tools if tool.composed}
     # If a message orders several tools, they are called in this order: reads before writes, and uploads first.
     in_turn = sorted(tools, key=lambda tool: (tool.effect, not is_upload(tool.server), tool.server))
-    orders = {alias(tool.server, tool.name): tool.order for tool in in_turn if tool.order}
+    orders = {alias_for(tool.server, tool.name): tool.order for tool in in_turn if tool.order}
     return Prompt(instructions, list(map(as_function, tools)), reads, composed, orders)
 
 
-@by_identity
+@cache_by_identity
 def as_function(tool: Tool) -> Function:
     """Returns the tool as a model's function. The result is shared, so it must not be changed."""
     return {
-        "name": alias(tool.server, tool.name),
+        "name": alias_for(tool.server, tool.name),
         "description": tool.description[:MAX_DESCRIPTION_LENGTH],
         "parameters": simplify_for_model(tool.schema),
     }

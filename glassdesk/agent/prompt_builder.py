@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from langchain_core.messages import AnyMessage
 
-from glassdesk.agent.aliases import alias
+from glassdesk.agent.aliases import alias_for
 from glassdesk.agent.prompt import build_prompt
 from glassdesk.agent.tool_selector import ToolSelector, result_readers_in
 from glassdesk.agent.window import may_be_cut, tokens_in_prompt
@@ -34,7 +34,7 @@ class PromptBuilder:
         tools = [available.tool for available in await self.gate.list(user) if available.tool.for_model]
         if ctx:
             tools = [tool for tool in tools if ctx.may_call(tool.server, tool.name)]
-        self.tools |= {alias(tool.server, tool.name): tool for tool in tools}
+        self.tools |= {alias_for(tool.server, tool.name): tool for tool in tools}
         selected = await self.selector.select(tools, window)
         prompt = self._build_with(selected, ctx)
         if may_be_cut(messages, window, tokens_in_prompt(prompt)):

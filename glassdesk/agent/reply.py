@@ -10,7 +10,7 @@ from langchain_core.messages.tool import ToolCallChunk
 from pydantic_core import from_json
 
 from glassdesk.agent.markup import ThinkingSplitter
-from glassdesk.core.cleaning import storable
+from glassdesk.core.cleaning import as_storable
 from glassdesk.core.tools import Arguments
 from glassdesk.inference.reasoning import Reasoning
 from glassdesk.store.tables.base import new_id
@@ -91,9 +91,9 @@ class StreamedReply:
         return self._keep(*self._splitter.flush())
 
     def _keep(self, thought: str, text: str) -> tuple[str, str]:
-        text = storable(text)
+        text = as_storable(text)
         self.pieces.append(text)
-        return storable(thought), text
+        return as_storable(thought), text
 
     def _call_for(self, part: ToolCallChunk) -> RawCall:
         """Returns the call that a part belongs to, which may be a new one.

@@ -14,7 +14,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 
 from glassdesk.agent.history import build_history
 from glassdesk.agent.model_client import ModelClient
-from glassdesk.agent.window import PROMPT_SHARE, cut, tokens, tokens_in_messages
+from glassdesk.agent.window import PROMPT_SHARE, count_tokens, cut, tokens_in_messages
 from glassdesk.core.errors import ModelError, ModelRefused
 from glassdesk.core.i18n import _
 from glassdesk.store import runs
@@ -62,7 +62,7 @@ async def summarise_history(past: Past, recent: int, used: int, client: ModelCli
     `recent` is the number of messages to keep, and `used` the tokens that the instructions and tools take.
     """
     window = client.model.window
-    due = _count_runs_due(past, recent, window * PROMPT_SHARE - used - tokens(past.summary), window)
+    due = _count_runs_due(past, recent, window * PROMPT_SHARE - used - count_tokens(past.summary), window)
     if due and client.model.choice.provider == "local":
         await notify(
             client.db, client.ctx, _("Summarising the earlier part of this chat, which takes a minute or two.")
@@ -118,7 +118,7 @@ def _build_request(summary: str, records: Sequence[RunRecord], window: int) -> t
     turns: list[str] = []
     for record in records:
         turn = _format_turn(build_history([record], window), window * READING_SHARE)
-        room -= tokens(turn)
+        room -= count_tokens(turn)
         if room < 0 and turns:
             break
         turns.append(turn)
@@ -139,7 +139,7 @@ def _format_turn(turn: Sequence[AnyMessage], max_tokens: float) -> str:
         if isinstance(message, AIMessage):
             for call in message.tool_calls:
                 lines.append(f"Call: {call['name']} {json.dumps(call['args'], ensure_ascii=False)}")
-    sizes = [tokens(line) for line in lines]
+    sizes = [count_tokens(line) for line in lines]
     longest = max_tokens
     while sum(min(size, longest) for size in sizes) > max_tokens:
         longest *= 0.9

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from glassdesk.agent.aliases import alias
+from glassdesk.agent.aliases import alias_for
 from glassdesk.agent.desk_tools import READ_RESULT, SEARCH_TOOLS, names_found_by
 from glassdesk.agent.prompt import as_function
 from glassdesk.agent.window import tokens_in_function
@@ -72,7 +72,7 @@ class ToolSelector:
 
         if self._best_names is None:
             self._best_names = await self._search_for_messages(external)
-        by_name = {alias(tool.server, tool.name): tool for tool in external}
+        by_name = {alias_for(tool.server, tool.name): tool for tool in external}
         wanted = dict.fromkeys([*self._recent_names, *self._best_names, *self._names_from_earlier_runs()])
         chosen = _take_what_fits((by_name[name] for name in wanted if name in by_name), window)
         search_tools = [_add_server_names(tool, external) for tool in tools if _is_same(tool, SEARCH_TOOLS)]
@@ -83,7 +83,7 @@ class ToolSelector:
         builtins = [tool for tool in tools if tool.is_builtin and tool.server != SEARCH_TOOLS.server]
         if self.needs_cues or are_many(tools) or sum(map(_size_of, builtins)) > window * BUILTIN_SHARE:
             known = {*self._recent_names, *self._names_from_earlier_runs()}
-            builtins = [tool for tool in builtins if alias(tool.server, tool.name) in known or self._is_cued(tool)]
+            builtins = [tool for tool in builtins if alias_for(tool.server, tool.name) in known or self._is_cued(tool)]
         # Those with cues come and go. They stand last, so that a provider can reuse the rest of the prompt.
         return sorted(builtins, key=lambda tool: bool(tool.cues))
 
@@ -104,7 +104,7 @@ class ToolSelector:
         for record, count in queries:
             ranked = await self.search.best(tools, record.messages[0].text, PATIENCE_SECONDS)
             found += ranked[:count]
-        return [alias(tool.server, tool.name) for tool in found]
+        return [alias_for(tool.server, tool.name) for tool in found]
 
     def _names_from_earlier_runs(self) -> list[str]:
         """Names the tools that stay on offer: all that were used, and for one more run those that a search found."""
@@ -112,7 +112,7 @@ class ToolSelector:
         for use in reversed(self.uses):
             is_attached_upload = is_upload(use.server) and use.attached is not None
             if not is_attached_upload:
-                names.append(alias(use.server, use.tool))
+                names.append(alias_for(use.server, use.tool))
         if len(self.thread) > 1:
             for step in self.thread[-2].tool_steps:
                 names += _names_in(step)
@@ -138,7 +138,7 @@ def _size_of(tool: Tool) -> int:
 def _names_in(step: Step | StepRow) -> list[str]:
     if (step.server, step.tool) == (SEARCH_TOOLS.server, SEARCH_TOOLS.name):
         return names_found_by(step.result)
-    return [alias(step.server, step.tool)]
+    return [alias_for(step.server, step.tool)]
 
 
 def _take_what_fits(tools: Iterable[Tool], window: int) -> list[Tool]:

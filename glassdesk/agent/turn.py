@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
-from glassdesk.agent.aliases import alias, guess_tool
+from glassdesk.agent.aliases import alias_for, guess_tool
 from glassdesk.agent.history import build_result_message
 from glassdesk.agent.markup import advice_for
 from glassdesk.agent.model_client import ModelClient
@@ -21,7 +21,7 @@ from glassdesk.gate.request import Call
 from glassdesk.inference.reasoning import REPLAY
 from glassdesk.store.db.database import Database
 from glassdesk.store.publishing import notify
-from glassdesk.store.steps import too_many_calls
+from glassdesk.store.steps import too_many_calls_error
 
 
 @dataclass
@@ -42,7 +42,7 @@ class Turn:
 
         self.calls_made += len(reply.calls)
         if self.calls_made > self.ctx.max_tool_calls:
-            raise too_many_calls(self.ctx)
+            raise too_many_calls_error(self.ctx)
         offered = [(tool.server, tool.name) for tool in self.prompt_builder.offered]
         calls = [replace(self._call_for(raw, reply.id), offered=offered) for raw in reply.calls]
         self._calls |= {short_id(call.id): call for call in calls}
@@ -80,4 +80,4 @@ class Turn:
 
 def _as_tool_call(call: Call) -> dict[str, object]:
     arguments = call.arguments if isinstance(call.arguments, dict) else {}
-    return {"id": short_id(call.id), "name": alias(call.server, call.tool), "args": arguments}
+    return {"id": short_id(call.id), "name": alias_for(call.server, call.tool), "args": arguments}

@@ -7,7 +7,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMes
 
 from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
-from glassdesk.core.identity_cache import by_identity
+from glassdesk.core.identity_cache import cache_by_identity
 from glassdesk.inference.failures import describe_overflow
 from glassdesk.inference.prompt import Function, Prompt
 from glassdesk.toolbox.results import MAX_TEXT_LENGTH
@@ -25,7 +25,7 @@ READ_ON = "[Cut. To read on, call desk__read_result with"
 _ONLY_DIGITS = bytes(byte if byte in b"0123456789" else 32 for byte in range(256))
 
 
-def tokens(text: str) -> int:
+def count_tokens(text: str) -> int:
     """Estimates the tokens from the bytes, which also holds roughly for Chinese and Japanese.
 
     Figures take more tokens than words: one more for every three digits.
@@ -44,30 +44,30 @@ def _tokens_in_message(message: AnyMessage) -> int:
     pictures = 0
     if isinstance(message, HumanMessage) and isinstance(message.content, list):
         pictures = len(message.content) - 1  # the first block is the text
-    return sum(4 + tokens(text) for text in [message.text, *calls]) + pictures * PICTURE_TOKENS
+    return sum(4 + count_tokens(text) for text in [message.text, *calls]) + pictures * PICTURE_TOKENS
 
 
 def tokens_in_prompt(prompt: Prompt) -> int:
     in_functions = sum(tokens_in_function(function) + TOKENS_AROUND_A_FUNCTION for function in prompt.functions)
-    return tokens(prompt.system_text) + in_functions
+    return count_tokens(prompt.system_text) + in_functions
 
 
-@by_identity
+@cache_by_identity
 def tokens_in_function(function: Function) -> int:
-    return tokens(json.dumps(function, ensure_ascii=False))
+    return count_tokens(json.dumps(function, ensure_ascii=False))
 
 
-def head(text: str, max_tokens: float) -> str:
+def head_of(text: str, max_tokens: float) -> str:
     """Returns as much of the text's beginning as fits in so many tokens."""
     text = text[: int(max_tokens * 3.5) + 1]
-    while text and (count := tokens(text)) > max_tokens:
+    while text and (count := count_tokens(text)) > max_tokens:
         text = text[: min(int(len(text) * max_tokens / count), len(text) - 1)]
     return text
 
 
 def cut(text: str, max_tokens: float) -> str:
     """Cuts a text that is too long, and adds a note that says so."""
-    kept = head(text, max_tokens)
+    kept = head_of(text, max_tokens)
     if kept == text:
         return text
     return f"{kept}\n[Cut: the whole has {len(text)} characters.]"
@@ -78,7 +78,7 @@ def cut_result(text: str, call_id: str, max_tokens: float) -> str:
 
     A result that fits gets that note too, if its step holds only its beginning.
     """
-    kept = head(text[:MAX_TEXT_LENGTH], max_tokens)
+    kept = head_of(text[:MAX_TEXT_LENGTH], max_tokens)
     if kept == text:
         return text
     return f'{kept}\n{READ_ON} result "{call_id}" and start {len(kept)}.]'
@@ -88,7 +88,7 @@ def fit_to_window(messages: Sequence[AnyMessage], window: int, used: int) -> lis
     """Returns the latest whole turns that fit beside `used` tokens of instructions and tools."""
     room = window * PROMPT_SHARE - used
     *earlier_starts, last_start = [place for place, message in enumerate(messages) if isinstance(message, HumanMessage)]
-    size_of = by_identity(_tokens_in_message)  # without this cache, each try would count the whole turn again
+    size_of = cache_by_identity(_tokens_in_message)  # without this cache, each try would count the whole turn again
     tries = _shorten_by_steps(messages[last_start:], window)
     last_turn = next((turn for turn in tries if sum(map(size_of, turn)) <= room), None)
     if last_turn is None:

@@ -62,24 +62,24 @@ def as_words(value: Any) -> str:
     return unicodedata.normalize("NFKC", text).casefold().strip()
 
 
-def leaves(value: Any) -> Iterator[str | float]:
+def find_leaves(value: Any) -> Iterator[str | float]:
     """Yields the texts and numbers at any depth. It skips booleans and empty values, which no text quotes."""
     if isinstance(value, dict):
         for inner in value.values():
-            yield from leaves(inner)
+            yield from find_leaves(inner)
     elif isinstance(value, list):
         for inner in value:
-            yield from leaves(inner)
+            yield from find_leaves(inner)
     elif type(value) in (str, int, float) and value != "":
         yield value
 
 
-def leaves_in(value: Any, path: Path | None = None) -> Iterator[tuple[Path, Any]]:
+def find_leaves_with_paths(value: Any, path: Path | None = None) -> Iterator[tuple[Path, Any]]:
     """Yields the texts and numbers at any depth, decimals included, each with its path."""
     path = path or []
     if isinstance(value, dict | list):
         children = value.items() if isinstance(value, dict) else enumerate(value)
         for key, inner in children:
-            yield from leaves_in(inner, [*path, key])
+            yield from find_leaves_with_paths(inner, [*path, key])
     elif type(value) in (str, int, float, Decimal) and value != "":
         yield path, value

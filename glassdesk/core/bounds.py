@@ -29,14 +29,14 @@ def excess_of(arguments: Any) -> str:
         try:
             arguments = json.loads(arguments)
         except RecursionError:
-            return too_deep()
+            return describe_too_deep()
         except ValueError:
             return ""
     if isinstance(arguments, dict) and len(arguments) > MAX_ARGUMENTS:
         return _("A call can have at most 1,000 arguments: send fewer.")
     depth, values, characters = _measure(arguments, MAX_VALUES)
     if depth > MAX_DEPTH:
-        return too_deep()
+        return describe_too_deep()
     if values > MAX_VALUES:
         return _("Arguments can hold at most 100,000 values: send less at a time.")
     if characters > MAX_CHARACTERS:
@@ -44,7 +44,7 @@ def excess_of(arguments: Any) -> str:
     return ""
 
 
-def too_deep() -> str:
+def describe_too_deep() -> str:
     return _("Arguments can be nested at most %(n)d levels deep: send flatter ones.", n=MAX_DEPTH)
 
 

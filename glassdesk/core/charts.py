@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from glassdesk.core.digits import in_digits, write_column
+from glassdesk.core.digits import write_column, write_number
 
 Kind = Literal["bar", "line", "pie", "scatter"]
 
@@ -25,7 +25,7 @@ class Series(BaseModel):
     def x_labels(self) -> list[str]:
         if self.exact_x:
             return self.exact_x
-        return [value if isinstance(value, str) else in_digits(value, is_grouped=False) for value in self.x]
+        return [value if isinstance(value, str) else write_number(value, is_grouped=False) for value in self.x]
 
     @property
     def y_labels(self) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 
 
-def storable(text: str) -> str:
+def as_storable(text: str) -> str:
     """Returns the text without NUL and half surrogate pairs, which no database stores."""
     return text.encode(errors="replace").decode().replace("\0", "")
 

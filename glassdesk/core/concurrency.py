@@ -39,7 +39,7 @@ class Signal:
         return self._changed.is_set
 
 
-async def uninterrupted(work: Awaitable[T]) -> T:
+async def run_uninterrupted(work: Awaitable[T]) -> T:
     """Lets `work` finish before a cancellation takes effect."""
     future = asyncio.ensure_future(work)
     try:

@@ -63,7 +63,7 @@ class Controls(BaseModel, frozen=True, extra="forbid"):
     masked_patterns: tuple[MaskPattern, ...] = Field((), max_length=50)
 
 
-def checked(model: type[M], values: dict[str, Any]) -> M:
+def validate_as(model: type[M], values: dict[str, Any]) -> M:
     """Builds the model from these values, or raises `Invalid` with the first problem in plain words."""
     try:
         return model.model_validate(values)

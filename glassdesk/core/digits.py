@@ -10,7 +10,7 @@ from glassdesk.core.rows import is_number
 MAX_ZEROS = 30
 
 
-def in_digits(number: int | float | Decimal, is_grouped: bool = True) -> str:
+def write_number(number: int | float | Decimal, is_grouped: bool = True) -> str:
     """Writes a number out in full. If it `is_grouped`, it gets thousands marks."""
     exact = Decimal(str(number).removesuffix(".0")) if isinstance(number, float) else Decimal(number)
     if not exact.is_finite():
@@ -28,7 +28,7 @@ def write_column(values: Sequence[Any]) -> list[str]:
 
 def _write_cell(value: Any, is_grouped: bool) -> str:
     if is_number(value):
-        return in_digits(value, is_grouped)
+        return write_number(value, is_grouped)
     if value is None:
         return ""
     return str(value).removesuffix(" 00:00:00")

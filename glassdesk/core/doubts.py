@@ -16,15 +16,15 @@ def doubts_in(server: str, result: Any) -> list[str]:
     return lines.splitlines() if isinstance(lines, str) else []
 
 
-def doubts_field(doubts: Iterable[str]) -> dict[str, str]:
+def as_doubts_field(doubts: Iterable[str]) -> dict[str, str]:
     """Returns the field that names the doubts in a result, or no field if there are none."""
     lines = "\n".join(dict.fromkeys(doubts))
     return {"doubts": lines} if lines else {}
 
 
-def with_doubts(result: str, doubts: Iterable[str]) -> str:
+def add_doubts(result: str, doubts: Iterable[str]) -> str:
     """Adds the doubts to a JSON object that has other fields. They come first, since a long result is cut."""
-    field = doubts_field(doubts)
+    field = as_doubts_field(doubts)
     if not field:
         return result
     return json.dumps(field, ensure_ascii=False).removesuffix("}") + ", " + result.removeprefix("{")

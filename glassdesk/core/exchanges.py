@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
-from glassdesk.core.cleaning import storable
+from glassdesk.core.cleaning import as_storable
 
 MAX_TEXT = 4000
 MAX_LIST_ITEMS = 50
@@ -18,7 +18,7 @@ MARGIN = 4000
 CUT = "…"
 
 
-def abridged(message: dict[str, Any], scrub: Callable[[str], str] = str, margin: int = MARGIN) -> dict[str, Any]:
+def abridge(message: dict[str, Any], scrub: Callable[[str], str] = str, margin: int = MARGIN) -> dict[str, Any]:
     """Returns a shortened copy of the message, in which `scrub` has rewritten each text.
 
     The bytes of a file are left out, since they cannot be masked and the step has the file anyway.
@@ -67,7 +67,7 @@ class _Shortener:
     def _shorten_text(self, text: str) -> str:
         limit = min(MAX_TEXT, max(self._characters_left, MIN_TEXT)) + self._margin
         scrubbed = self._scrub(text[: limit + self._margin])
-        kept = storable(scrubbed)[:limit]
+        kept = as_storable(scrubbed)[:limit]
         self._characters_left -= len(kept)
         if len(text) > limit:
             return kept + CUT

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from typing import TypeVar
 
-from glassdesk.core.concurrency import Signal, uninterrupted
+from glassdesk.core.concurrency import Signal, run_uninterrupted
 from glassdesk.core.events import Event, RunEnded, StepEvent, Text
 from glassdesk.core.steps import OPEN, Step
 
@@ -34,7 +34,7 @@ class Feed:
                 self._add(event)
                 return event
 
-        return await uninterrupted(store_and_announce())
+        return await run_uninterrupted(store_and_announce())
 
     def end(self, event: RunEnded | None = None) -> None:
         """Closes the feed. Without an event, the run is not over, but goes on in another process."""
@@ -82,7 +82,7 @@ class Feed:
         self.changes.notify()
 
 
-async def until_settled(feed: Feed) -> AsyncIterator[list[Event]]:
+async def follow_until_settled(feed: Feed) -> AsyncIterator[list[Event]]:
     """Follows a run until it has ended, or can do nothing but wait for a person."""
     steps: dict[str, Step] = {}
     async for batch in feed.follow():

@@ -38,7 +38,7 @@ def as_name(english: str) -> str:
 
 
 @contextmanager
-def speaking(chosen: str | None) -> Iterator[None]:
+def using_language(chosen: str | None) -> Iterator[None]:
     """Has `_` translate into this language within the block."""
     before = language.set(chosen)
     try:
@@ -47,7 +47,7 @@ def speaking(chosen: str | None) -> Iterator[None]:
         language.reset(before)
 
 
-def preferred(accepted: str) -> str:
+def choose_language(accepted: str) -> str:
     """Returns the one of our languages that an Accept-Language header ranks highest, or else English."""
     ours = {each.partition("-")[0]: each for each in (ENGLISH, *TRANSLATED)}
     best = ENGLISH

@@ -10,7 +10,7 @@ T = TypeVar("T")
 MAX_ENTRIES = 4096
 
 
-def by_identity(function: Callable[[A], T]) -> Callable[[A], T]:
+def cache_by_identity(function: Callable[[A], T]) -> Callable[[A], T]:
     """Caches a function of one argument by that argument's identity."""
     # Each entry keeps its object alive, so that no other object can get the same id.
     entries: dict[int, tuple[A, T]] = {}

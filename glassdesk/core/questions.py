@@ -26,7 +26,7 @@ class Answer(BaseModel, frozen=True):
     values: dict[str, Any] = Field({}, repr=False)
 
 
-def checked_answer(question: Question, answer: Answer) -> Answer:
+def check_answer(question: Question, answer: Answer) -> Answer:
     """Returns the answer with the form's defaults filled in, and without what the form did not ask for.
 
     It raises `Invalid` if the answer does not fit the form.

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from glassdesk.core.cleaning import storable
+from glassdesk.core.cleaning import as_storable
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 
@@ -34,7 +34,7 @@ class Rows:
         return [name for name, _type in self.columns]
 
 
-def written(columns: Columns, rows: Iterable[Sequence[Any]]) -> bytes:
+def write_rows(columns: Columns, rows: Iterable[Sequence[Any]]) -> bytes:
     keys = [json.dumps(name, ensure_ascii=False) + ": " for name, _type in columns]
     lines = [json.dumps(columns, ensure_ascii=False)]
     size = 0
@@ -45,7 +45,7 @@ def written(columns: Columns, rows: Iterable[Sequence[Any]]) -> bytes:
         size += len(line)
         if size > MAX_BYTES or len(lines) > MAX_ROWS + 1:
             raise TooLarge(_("The result has more than 100,000 rows, or 20 MB: group or filter it, or add a LIMIT."))
-    return storable("\n".join(lines)).encode()
+    return as_storable("\n".join(lines)).encode()
 
 
 def read(content: bytes, most: int = MAX_ROWS) -> Rows:
@@ -75,7 +75,7 @@ def _parse_record(line: bytes, number: int) -> dict[str, Any]:
     return record
 
 
-def of_records(records: Sequence[dict[str, Any]]) -> Rows:
+def rows_from_records(records: Sequence[dict[str, Any]]) -> Rows:
     names = dict.fromkeys(name for record in records for name in record)
     return Rows([(name, "") for name in names], list(records))
 

@@ -136,6 +136,6 @@ class Outcome:
     exchange: Sequence[dict[str, Any]] = ()  # the MCP requests and replies
 
 
-def refusal(rule: str, text: str, status: StepStatus = "denied") -> Outcome:
+def make_refusal(rule: str, text: str, status: StepStatus = "denied") -> Outcome:
     """Returns the outcome of a call that the gate refuses by this rule."""
     return Outcome(status, text, verdict=Verdict("deny", rule))

@@ -5,5 +5,5 @@ from zoneinfo import available_timezones
 
 
 @cache
-def zones() -> list[str]:
+def list_zones() -> list[str]:
     return sorted(available_timezones() - {"localtime", "Factory"})

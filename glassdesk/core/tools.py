@@ -5,9 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from glassdesk.core.builtin_servers import MEMORIES as MEMORIES
-from glassdesk.core.builtin_servers import UPLOADS as UPLOADS
-from glassdesk.core.builtin_servers import WORKFLOWS as WORKFLOWS
 from glassdesk.core.i18n import as_name
 
 Arguments = dict[str, Any]

@@ -59,9 +59,9 @@ class Audience:
     groups: Sequence[str] = ()
 
     def includes(self, name: str, groups: Sequence[str]) -> bool:
-        return name in self.users or any(is_in(group, groups) for group in self.groups)
+        return name in self.users or any(is_in_group(group, groups) for group in self.groups)
 
 
-def is_in(group: str, groups: Sequence[str]) -> bool:
+def is_in_group(group: str, groups: Sequence[str]) -> bool:
     """Says whether the group is one of these, without regard to case."""
     return group.casefold() in map(str.casefold, groups)

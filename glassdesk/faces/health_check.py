@@ -28,7 +28,7 @@ class HealthCheck:
         if self.runtime.is_draining:
             raise Unavailable(_("This process is stopping."))
         try:
-            await self.runtime.db.run_once(config_version.current)
+            await self.runtime.db.run_once(config_version.read_current)
         except StorageError:  # its cause can name our hosts
             raise Unavailable(_("The database cannot be reached.")) from None
 

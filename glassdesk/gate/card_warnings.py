@@ -8,7 +8,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.steps import Approval, Step
 from glassdesk.core.tools import label
 from glassdesk.gate.catalogue import AvailableTool, Catalogue
-from glassdesk.gate.repeats import repeat_of
+from glassdesk.gate.repeats import find_repeat
 from glassdesk.gate.request import Call
 from glassdesk.gate.stages.limits import Allowance, Excess
 from glassdesk.store import decisions
@@ -23,12 +23,12 @@ def warning_of_excess(excess: Excess | None) -> str:
     return _warning_of_refusal(excess.cause)
 
 
-async def as_it_stands(row: StepRow, catalogue: Catalogue) -> Step:
+async def refresh_card_warnings(row: StepRow, catalogue: Catalogue) -> Step:
     """Returns a waiting step with its card's warnings brought up to date. Nothing is stored or counted."""
     db = catalogue.db
     step = Step.model_validate(row)
     card = step.approval
-    user_and_run = await db.run(decisions.requester_of, row.run_id)
+    user_and_run = await db.run(decisions.find_run_with_user, row.run_id)
     if user_and_run is None or card is None:
         return step
     if card.pause and card.pause.refusal:  # step mode shows the refusal already
@@ -44,7 +44,7 @@ async def as_it_stands(row: StepRow, catalogue: Catalogue) -> Step:
         return _with_warnings(step, card, _warning_of_absence(call, access), warnings)
 
     is_simulated = card.simulated or run.mode in REHEARSING or access.controls.rehearsal
-    repeat = await repeat_of(call, available.tool, db, is_simulated)
+    repeat = await find_repeat(call, available.tool, db, is_simulated)
     if repeat and repeat.warning not in warnings:
         warnings.append(repeat.warning)
     refusal = await _warning_of_policy(call, available, access, is_simulated)

@@ -105,10 +105,12 @@ class Catalogue:
             access = await self.db.run(access_queries.read, user_id, server, holds_back)
         return access
 
-    def offers(self, access: AccessSnapshot, user: User | None, name: str | None = None) -> list[AvailableTool]:
+    def available_tools(
+        self, access: AccessSnapshot, user: User | None, name: str | None = None
+    ) -> list[AvailableTool]:
         """Lists the user's tools, or those with one name, on servers that are on. Some may be denied or withheld."""
         return [
-            offer_of(source, tool, access)
+            available_tool_of(source, tool, access)
             for source in self.sources
             for tool in source.tools(user)
             if name in (None, tool.name) and access.switches.get(tool.server)
@@ -116,7 +118,7 @@ class Catalogue:
 
     def find(self, access: AccessSnapshot, user: User, name: str) -> AvailableTool | None:
         """Finds a tool by its name. `access` must have been read for the tool's server alone."""
-        return next(iter(self.offers(access, user, name)), None)
+        return next(iter(self.available_tools(access, user, name)), None)
 
     def usable_tools(self, access: AccessSnapshot, user: User | None) -> Sequence[AvailableTool]:
         """Lists the tools that the user can call. It is worked out once for all with the same tools and access."""
@@ -127,7 +129,7 @@ class Catalogue:
         if cached is None:
             usable = [
                 available
-                for available in self.offers(access, user)
+                for available in self.available_tools(access, user)
                 if not access.leaves_out(available.tool.server, available.tool.name) and available.is_usable
             ]
             cached = _UsableTools(tools, usable)
@@ -136,7 +138,7 @@ class Catalogue:
 
     def versions(self, access: AccessSnapshot) -> list[AvailableTool]:
         """Lists every version of every tool, for an admin: also of servers that are off, and as single users see it."""
-        return [offer_of(source, tool, access) for source in self.sources for tool in source.versions()]
+        return [available_tool_of(source, tool, access) for source in self.sources for tool in source.versions()]
 
     def named(self, server: str, name: str) -> list[Tool]:
         """Lists the versions of one tool, as its source gives them."""
@@ -154,7 +156,7 @@ class Catalogue:
         return unpinned
 
 
-def offer_of(source: ToolSource, tool: Tool, access: AccessSnapshot) -> AvailableTool:
+def available_tool_of(source: ToolSource, tool: Tool, access: AccessSnapshot) -> AvailableTool:
     """Joins a tool with its settings and rules, and checks its definition against its pins."""
     settings = access.settings_of(tool.server, tool.name)
     rules = []

@@ -21,7 +21,7 @@ async def columns_after_edit(editor: User, approval_id: str, edited: Arguments, 
     """Returns the step's new columns. An edit that is not valid raises an error, and the approval stays open."""
     db = catalogue.db
     check_bounds(edited)
-    step = await db.run(approvals.open_step, editor, approval_id)
+    step = await db.run(approvals.get_decidable_step, editor, approval_id)
     original = db.vault.open(step.sealed_arguments)
     if not isinstance(original, dict):
         original = {}
@@ -40,7 +40,7 @@ async def columns_after_edit(editor: User, approval_id: str, edited: Arguments, 
 async def _validate_edit(arguments: Arguments, step: StepRow, catalogue: Catalogue) -> Arguments:
     """Returns the arguments with any conversions. Their placeholders are those of the run's owner, not the editor's."""
     db = catalogue.db
-    masker = await db.run(masks.masker)
+    masker = await db.run(masks.get_masker)
     owner_id = await db.run(lambda session: session.get_one(RunRow, step.run_id).user_id)
     secrets = await load_secrets(arguments, owner_id, db)
     versions = catalogue.named(step.server, step.tool)

@@ -10,11 +10,11 @@ from typing import Any
 
 from glassdesk.core.bounds import excess_of
 from glassdesk.core.builtin_servers import has_inner_steps
-from glassdesk.core.cleaning import storable
+from glassdesk.core.cleaning import as_storable
 from glassdesk.core.concurrency import Signal
 from glassdesk.core.context import RunContext, ToolSource
 from glassdesk.core.i18n import _
-from glassdesk.core.questions import Answer, Question, checked_answer
+from glassdesk.core.questions import Answer, Question, check_answer
 from glassdesk.core.steps import OPEN, Approval, Origin, Outcome, Step
 from glassdesk.core.tools import Arguments
 from glassdesk.core.users import User
@@ -64,7 +64,7 @@ class Gate:
 
         It serves work that a restart plays again from its beginning, and which gives each call the same id each time.
         """
-        step = await self._db.run(steps.replayed, call.id, call.server, call.tool)
+        step = await self._db.run(steps.find_replayed, call.id, call.server, call.tool)
         if step is None:
             return await self.call(call, ctx)
         if step.status in OPEN:
@@ -73,7 +73,7 @@ class Gate:
 
     async def waiting_step(self, user: User, approval_id: str) -> StepRow:
         """Returns the step that waits for this approval, if the user may decide it now."""
-        return await self._db.run(approvals.open_step, user, approval_id)
+        return await self._db.run(approvals.get_decidable_step, user, approval_id)
 
     async def decide(
         self,
@@ -88,8 +88,8 @@ class Gate:
         if decision != "reject" and arguments is not None:
             edits = await columns_after_edit(user, approval_id, arguments, self.catalogue)
         if reason:
-            masker = await self._db.run(masks.masker)
-            reason = masker.mask_text(storable(reason))
+            masker = await self._db.run(masks.get_masker)
+            reason = masker.mask_text(as_storable(reason))
         step = await self._db.run(approvals.decide, user, approval_id, decision, reason, edits)
         self._decisions.notify()
         return step
@@ -102,7 +102,7 @@ class Gate:
     async def answer(self, user: User, question_id: str, answer: Answer) -> StepRow:
         """Stores the user's answer encrypted, and wakes the call that asked."""
         question = await self.question(user, question_id)
-        sealed = self._db.vault.seal(checked_answer(question, answer).model_dump())
+        sealed = self._db.vault.seal(check_answer(question, answer).model_dump())
         step = await self._db.run(questions.answer, user.id, question_id, sealed)
         self._decisions.notify()
         return step
@@ -110,7 +110,7 @@ class Gate:
     async def resume(self, ctx: RunContext) -> None:
         """Takes a run's open steps to their ends after a restart."""
         async with asyncio.TaskGroup() as group:
-            for step in await self._db.run(steps.unfinished, ctx.run_id):
+            for step in await self._db.run(steps.list_unfinished, ctx.run_id):
                 if step.parent_id:  # its workflow resumes it
                     continue
                 if step.kind == "tool":
@@ -122,7 +122,7 @@ class Gate:
 
     async def abandon(self, ctx: RunContext) -> None:
         """Ends the steps that a stopped or failed run has left open."""
-        for step in reversed(await self._db.run(steps.unfinished, ctx.run_id)):
+        for step in reversed(await self._db.run(steps.list_unfinished, ctx.run_id)):
             await record_outcome(self._request_for(step, ctx), _outcome_of_abandoned(step))
 
     async def _resume_step(self, step: StepRow, ctx: RunContext, origins: Mapping[str, Origin]) -> Step:

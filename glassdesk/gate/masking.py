@@ -12,7 +12,7 @@ from sqlmodel import Session
 
 from glassdesk.core.bounds import look_through
 from glassdesk.core.errors import GlassdeskError
-from glassdesk.core.exchanges import abridged
+from glassdesk.core.exchanges import abridge
 from glassdesk.core.i18n import _
 from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.steps import Outcome
@@ -27,8 +27,8 @@ from glassdesk.text.masking.masker import IssueIds, Masker
 from glassdesk.text.masking.names import looks_like_credential
 from glassdesk.text.masking.placeholders import Issuer, may_hold_masks
 from glassdesk.text.masking.places import plain_arguments
-from glassdesk.toolbox.jobs.runner import Jobs
-from glassdesk.toolbox.results import MAX_TEXT_LENGTH, WHOLE_TEXT
+from glassdesk.toolbox.jobs.runner import JobRunner
+from glassdesk.toolbox.results import MAX_TEXT_LENGTH, WHOLE_TEXT_FILE
 
 MASKING_JOB = "glassdesk.toolbox.jobs.masking"
 # A result this short is masked sooner than a thread could be woken for it.
@@ -41,7 +41,7 @@ MAX_REPEATED_SECRETS = 200
 
 class ResultMasking:
     def __init__(self) -> None:
-        self._jobs = Jobs()
+        self._jobs = JobRunner()
 
     async def mask_outcome(self, request: Request, outcome: Outcome) -> Outcome:
         """Masks an outcome, and keeps the secrets that a later write may put back. If it cannot, it shows nothing."""
@@ -116,8 +116,8 @@ class ResultMasking:
 @glancing
 def _read_for_masking(session: Session, request: Request) -> tuple[Masker, str, list[str]]:
     """Reads the masker, the call's sealed arguments, and the sealed secrets of this server's latest results."""
-    earlier = masks.latest_in_thread(session, request.ctx.thread_id, request.call.server)
-    return masks.masker(session), steps.sealed_arguments(session, request.call.id), earlier
+    earlier = masks.list_latest_in_thread(session, request.ctx.thread_id, request.call.server)
+    return masks.get_masker(session), steps.get_sealed_arguments(session, request.call.id), earlier
 
 
 def _find_repeated_secrets(earlier_secrets: list[str], outcome: Outcome, request: Request) -> list[str]:
@@ -143,14 +143,14 @@ def _with_arguments(message: dict[str, Any], arguments: Arguments) -> dict[str, 
 
 def _mask_all_but_files(outcome: Outcome, masker: Masker, issue_ids: IssueIds | None) -> Outcome:
     """Masks the result, its links and its exchange. Its files must have been masked already."""
-    ends_with_whole_text = bool(outcome.files) and outcome.files[-1].name == WHOLE_TEXT
+    ends_with_whole_text = bool(outcome.files) and outcome.files[-1].name == WHOLE_TEXT_FILE
     was_cut = len(outcome.result) > MAX_TEXT_LENGTH and ends_with_whole_text
     if was_cut:
         result = _cut_masked_text(outcome.result, outcome.files[-1])
     else:
         result = masker.mask_or_raise(outcome.result, issue_ids)
     links = [Link(masker.mask_text(link.name), masker.mask_text(link.uri)) for link in outcome.links]
-    exchange = [abridged(masker.mask_value(message), margin=0) for message in outcome.exchange]
+    exchange = [abridge(masker.mask_value(message), margin=0) for message in outcome.exchange]
     return replace(outcome, result=result, links=links, exchange=exchange)
 
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from glassdesk.core.arguments import as_words, leaves, properties_of
+from glassdesk.core.arguments import as_words, find_leaves, properties_of
 from glassdesk.core.steps import Origin
 from glassdesk.core.tools import Arguments
 from glassdesk.gate.request import Call
-from glassdesk.inference.lexical import NEGATION, terms
+from glassdesk.inference.lexical import NEGATION, terms_of
 from glassdesk.store.records import RunRecord
 from glassdesk.text.periods import periods_in
 from glassdesk.text.value_finder import WORD, ValueFinder
@@ -34,7 +34,7 @@ def has_untyped_words(arguments: Arguments, schema: dict[str, Any], thread: Sequ
     """
     typed = typed_in(thread)
     of_schema = set(values_of_schema(schema))
-    for value in {*leaves(arguments), *_names_in(arguments)} - of_schema:
+    for value in {*find_leaves(arguments), *_names_in(arguments)} - of_schema:
         if typed.holds(value):
             continue
         words = (found[0] for found in WORD.finditer(as_words(value)))
@@ -71,7 +71,7 @@ def values_of_schema(schema: Any) -> Iterator[str | float]:
     """Yields the names, choices and defaults that a schema has, at any depth."""
     if isinstance(schema, dict):
         yield from properties_of(schema)
-        yield from leaves([schema.get(key) for key in ("enum", "const", "default")])
+        yield from find_leaves([schema.get(key) for key in ("enum", "const", "default")])
         for inner in schema.values():
             yield from values_of_schema(inner)
     elif isinstance(schema, list):
@@ -97,5 +97,5 @@ class _Gist(NamedTuple):
 
 def _gist_of(sentence: str) -> _Gist:
     # A model writes "the user" where the user wrote "I".
-    words = set(terms(sentence)) - set(terms("user 用户 ユーザー"))
+    words = set(terms_of(sentence)) - set(terms_of("user 用户 ユーザー"))
     return _Gist(words, len(NEGATION.findall(sentence)))

@@ -20,7 +20,7 @@ async def argument_columns(arguments: Arguments | str, db: Database) -> dict[str
     """Returns the step's columns for the arguments. `logged_arguments` is None if it would equal `arguments`."""
     if isinstance(arguments, str):
         return {"arguments": {}, "logged_arguments": None, "sealed_arguments": db.vault.seal(arguments)}
-    masker = await db.run(masks.masker)
+    masker = await db.run(masks.get_masker)
 
     def make_columns(exact: Arguments) -> dict[str, Any]:
         shown = masker.mask_arguments(exact)

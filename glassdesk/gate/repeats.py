@@ -24,7 +24,7 @@ class Repeat:
     needs_asking: bool
 
 
-async def repeat_of(call: Call, tool: Tool, db: Database, is_simulated: bool) -> Repeat | None:
+async def find_repeat(call: Call, tool: Tool, db: Database, is_simulated: bool) -> Repeat | None:
     """Returns how the call repeats another write of its thread, or None if it does not."""
     if tool.effect != "write" or tool.is_private:
         return None
@@ -45,7 +45,7 @@ async def repeat_of(call: Call, tool: Tool, db: Database, is_simulated: bool) ->
 
 
 async def _find_same_writes(call: Call, tool: Tool, db: Database) -> list[Write]:
-    writes = await db.run(sources.writes_beside, call.id)
+    writes = await db.run(sources.list_other_writes, call.id)
     if not writes:
         return []
 

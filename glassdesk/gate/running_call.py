@@ -115,7 +115,9 @@ class RunningCall:
         async with self._changing_step:
             try:
                 await request.publish(questions.ask, self.step_id, question)
-                sealed = await request.wait_for_person(lambda session: questions.sealed_answer(session, question.id))
+                sealed = await request.wait_for_person(
+                    lambda session: questions.find_sealed_answer(session, question.id)
+                )
             finally:
                 await request.publish(questions.close, self.step_id)
         return Answer.model_validate(request.db.vault.open(sealed))

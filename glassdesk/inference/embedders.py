@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from glassdesk.core.errors import ModelError
 from glassdesk.core.settings import Settings
-from glassdesk.inference.embedded.child import python_child
+from glassdesk.inference.embedded.child import run_python_child
 
 Vectors = NDArray[np.float32]  # a row for each text
 Embedder = Callable[[Sequence[str]], Awaitable[Vectors]]
@@ -77,7 +77,7 @@ async def _fetch(name: str, folder: Path, settings: Settings) -> None:
         await asyncio.to_thread(shutil.rmtree, interrupted)
     token = settings.hub_token and settings.hub_token.get_secret_value()
     options = {"name": _source_of(name), "target": str(folder), "hub_url": settings.hub_url, "token": token}
-    async with python_child(f"{__package__}.embedded.encoder") as child:
+    async with run_python_child(f"{__package__}.embedded.encoder") as child:
         child.input.write(json.dumps(options).encode() + b"\n")
         failure = await child.failure()
         if failure:

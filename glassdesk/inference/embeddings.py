@@ -24,7 +24,7 @@ PATIENCE_SECONDS = 20
 MAX_LENGTH = 2000
 
 
-def for_english(settings: Settings) -> "Embeddings | None":
+def english_embeddings_for(settings: Settings) -> "Embeddings | None":
     """Returns the default model's English sibling, with which tools are found better. A chosen model works alone."""
     if settings.embedding_model != DEFAULT_EMBEDDING_MODEL:
         return None

@@ -26,7 +26,7 @@ _STOP_WORDS = frozenset(STOPWORDS_EN_PLUS)
 _stem = lru_cache(50_000)(SnowballStemmer("english").stem_word)
 
 
-def terms(text: str) -> list[str]:
+def terms_of(text: str) -> list[str]:
     """Splits a text into the terms that are searched: stems without stop words, and Chinese or Japanese letters."""
     found: list[str] = []
     for word in _WORD.finditer(unicodedata.normalize("NFKC", text).casefold()):
@@ -39,10 +39,10 @@ def terms(text: str) -> list[str]:
     return found
 
 
-def fragments(text: str) -> list[str]:
+def fragments_of(text: str) -> list[str]:
     """Returns every four letters in a row of each term, with the term's two ends marked."""
     found: list[str] = []
-    for term in terms(text):
+    for term in terms_of(text):
         marked = f"<{term}>"
         found += [marked[start : start + 4] for start in range(max(len(term) - 1, 1))]
     return found
@@ -60,7 +60,7 @@ def is_english(text: str) -> bool:
 
 
 class WordIndex:
-    def __init__(self, texts: Sequence[str], split: Callable[[str], list[str]] = terms) -> None:
+    def __init__(self, texts: Sequence[str], split: Callable[[str], list[str]] = terms_of) -> None:
         self._count = len(texts)
         self._split = split
         self._bm25 = bm25s.BM25(k1=1.2, b=0.6)
@@ -75,5 +75,5 @@ class WordIndex:
         if not words:
             return np.zeros(self._count, np.float32)
         scores: Scores = self._bm25.get_scores(words)
-        damping = 3 if self._split is terms else 10
+        damping = 3 if self._split is terms_of else 10
         return np.asarray(scores / (scores.max() + damping))

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 
 from langchain_core.messages import AIMessageChunk
 
-from glassdesk.core.cleaning import storable
+from glassdesk.core.cleaning import as_storable
 from glassdesk.core.errors import ModelError, ModelRefused
 from glassdesk.core.i18n import _
 
@@ -44,7 +44,7 @@ async def watch_for_refusal(chunks: AsyncIterator[AIMessageChunk]) -> AsyncItera
     if ending or explanation:
         raise make_refusal_error(ending or "refusal", explanation)
     if failure:
-        cause = storable(failure[:MAX_EXPLANATION])
+        cause = as_storable(failure[:MAX_EXPLANATION])
         raise ModelError(_("The model's provider broke off its answer (%(cause)s): try again.", cause=cause))
 
 
@@ -54,7 +54,7 @@ def make_refusal_error(reason: str, explanation: str) -> ModelRefused:
     return ModelRefused(
         _(
             "The model refused, or its provider's filter stopped it (%(cause)s): ask in other words.",
-            cause=storable(cause),
+            cause=as_storable(cause),
         )
     )
 

@@ -15,7 +15,7 @@ from argon2.exceptions import VerifyMismatchError
 from glassdesk.core.actors import PROVIDER, SYSTEM, acting_as, actor
 from glassdesk.core.errors import Forbidden, Invalid, NotFound, NotSignedIn, TooFast
 from glassdesk.core.i18n import _
-from glassdesk.core.time_zones import zones
+from glassdesk.core.time_zones import list_zones
 from glassdesk.core.users import Audience, Maker, Role, User, makers_in
 from glassdesk.store import accounts
 from glassdesk.store.accounts import CredentialKind, TokenKind
@@ -42,7 +42,7 @@ class Token(NamedTuple):
     makers: tuple[Maker, ...]
 
 
-def digest(token: str) -> str:
+def digest_of(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
@@ -61,12 +61,12 @@ class Accounts:
 
     async def holder(self, token: str, *kinds: CredentialKind) -> User | None:
         """Returns the user whose token this is, if it is valid and of one of the given kinds."""
-        return await self._db.run(accounts.holder, digest(token), kinds)
+        return await self._db.run(accounts.find_holder, digest_of(token), kinds)
 
     async def holders(self, tokens: Iterable[str], *kinds: CredentialKind) -> dict[str, User]:
         """Returns the user of each token that is valid, by that token."""
-        by_digest = {digest(token): token for token in tokens}
-        found = await self._db.run(accounts.holders, list(by_digest), kinds)
+        by_digest = {digest_of(token): token for token in tokens}
+        found = await self._db.run(accounts.find_holders, list(by_digest), kinds)
         return {by_digest[each]: user for each, user in found.items()}
 
     async def sign_in(self, name: str, password: str, address: str) -> str:
@@ -81,14 +81,14 @@ class Accounts:
         """
         name = re.sub(r"[^\w.@+-]+", "-", name).strip(".@+-")[:90] or "user"
         with acting_as(PROVIDER):
-            user = await self._db.run(accounts.from_provider, subject, name, role, _clean_group_names(groups))
+            user = await self._db.run(accounts.sync_from_provider, subject, name, role, _clean_group_names(groups))
         self.changes.notify()
         if user.disabled:
             raise Forbidden(_("%(name)s is disabled: an admin can enable them under Admin, Users.", name=user.name))
         return await self._grant(user, "browser", PROVIDER_SIGN_IN_LIFE)
 
     async def sign_out(self, token: str) -> None:
-        await self._db.run(accounts.revoke, digest(token))
+        await self._db.run(accounts.revoke, digest_of(token))
         self.changes.notify()
 
     async def verify(self, name: str, password: str, address: str) -> User:
@@ -109,10 +109,10 @@ class Accounts:
         return replace(accounts.as_user(row), makers=makers_in(row.password_makers))
 
     async def listing(self, limit: int | None = None, offset: int = 0) -> list[User]:
-        return await self._db.run(accounts.listing, limit, offset)
+        return await self._db.run(accounts.list_users, limit, offset)
 
     async def named(self, name: str) -> User:
-        return accounts.as_user(await self._db.run(accounts.named, name))
+        return accounts.as_user(await self._db.run(accounts.get_by_name, name))
 
     async def audience(self, users: Iterable[str], groups: Iterable[str]) -> Audience:
         """Makes an audience from names that an admin has given. A user must exist, but a group may be empty."""
@@ -156,12 +156,14 @@ class Accounts:
         """Stores the browser's language and time zone, for work that is done while the user is away."""
         if language != user.language:
             await self._db.run(accounts.set_own, user.id, language=language)
-        if timezone != user.timezone and timezone in await asyncio.to_thread(zones):
+        if timezone != user.timezone and timezone in await asyncio.to_thread(list_zones):
             await self._db.run(accounts.set_own, user.id, timezone=timezone)
 
     async def set_password(self, name: str, password: str, keep_sign_in: str = "", revoke_tokens: bool = False) -> None:
         """Sets a password, and ends every sign-in of the user but `keep_sign_in`."""
-        await self._db.run(accounts.set_password, name, await self._hash(password), digest(keep_sign_in), revoke_tokens)
+        await self._db.run(
+            accounts.set_password, name, await self._hash(password), digest_of(keep_sign_in), revoke_tokens
+        )
         self.changes.notify()
 
     async def issue_token(self, user: User, kind: TokenKind = "api") -> str:
@@ -170,7 +172,7 @@ class Accounts:
         return await self._grant(user, kind, None, actor.get().makers_for(user.name, "token"))
 
     async def tokens(self, user: User) -> list[Token]:
-        rows = await self._db.run(accounts.api_tokens, user.id)
+        rows = await self._db.run(accounts.list_api_tokens, user.id)
         return [Token(row.digest, row.created_at, row.kind, makers_in(row.makers)) for row in rows]
 
     async def revoke_token(self, user: User, token_id: str) -> None:
@@ -181,23 +183,23 @@ class Accounts:
     async def first_admin(self) -> User:
         """Returns the longest-serving admin. An install without one gets the user `admin`, with no password."""
         with acting_as(SYSTEM):
-            return await self._db.run(accounts.first_admin)
+            return await self._db.run(accounts.ensure_first_admin)
 
     async def use_admin_token(self, token: str | None) -> None:
         """Makes the token in the settings, and no earlier one, a token of the user `admin`."""
-        token_digest = digest(token) if token else None
+        token_digest = digest_of(token) if token else None
         await self._db.run(accounts.set_admin_token, token_digest)
 
     async def setup_link(self) -> str | None:
         """Returns the token of a new one-time link, or None if an admin has another way to sign in."""
         token = secrets.token_urlsafe(32)
-        if await self._db.run(accounts.offer_link, digest(token), LINK_LIFE):
+        if await self._db.run(accounts.grant_link_if_needed, digest_of(token), LINK_LIFE):
             return token
         return None
 
     async def use_link(self, token: str) -> str:
         """Uses up a one-time link, and returns the token of a sign-in as the first admin."""
-        if not await self._db.run(accounts.use_link, digest(token)):
+        if not await self._db.run(accounts.use_link, digest_of(token)):
             raise NotFound(_("This link has been used or has expired: sign in, or restart Glassdesk for a new one."))
         return await self._grant(await self.first_admin(), "browser", SIGN_IN_LIFE)
 
@@ -206,7 +208,7 @@ class Accounts:
     ) -> str:
         """Makes a token, stores its digest, and returns it."""
         token = f"gd_{secrets.token_urlsafe(32)}"
-        await self._db.run(accounts.grant, user.id, kind, digest(token), life, makers)
+        await self._db.run(accounts.grant, user.id, kind, digest_of(token), life, makers)
         return token
 
     async def _hash(self, password: str) -> str:

@@ -53,7 +53,7 @@ class Chats:
             return self.assistants.named(name), ""
         last_name = None
         if thread_id:
-            last_name = await self.db.run(runs.last_assistant, user.id, thread_id)
+            last_name = await self.db.run(runs.find_last_assistant, user.id, thread_id)
         if not last_name:
             return self.assistants.named(DEFAULT_ASSISTANT), ""
         if last_name in self.assistants.all:
@@ -63,7 +63,7 @@ class Chats:
 
     async def attachments_of(self, user: User, thread_id: str, run_id: str) -> list[Call]:
         """Returns the calls that read what came with an earlier message, so that an edit of it has them too."""
-        for record in await self.db.run(records.of_thread, user.id, thread_id):
+        for record in await self.db.run(records.load_thread, user.id, thread_id):
             if record.run.id == run_id:
                 vault = self.db.vault
                 return [Call(step.server, step.tool, vault.open(step.sealed_arguments)) for step in record.attached]
@@ -105,7 +105,7 @@ class Chats:
             await notify(self.db, ctx, notice)
         await self.toolbox.settled(ctx.user)
         absences = describe_absences(ctx.user, self.toolbox, self.embeddings)
-        if absences and absences != await self.db.run(records.last_notice, ctx.thread_id):
+        if absences and absences != await self.db.run(records.find_last_notice, ctx.thread_id):
             await notify(self.db, ctx, absences)
         message = record.messages[0]
         for call in attached:

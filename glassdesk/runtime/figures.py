@@ -4,14 +4,14 @@ import asyncio
 import re
 from collections.abc import Iterable, Sequence
 
-from glassdesk.core.arguments import leaves
+from glassdesk.core.arguments import find_leaves
 from glassdesk.core.context import RunContext
 from glassdesk.core.events import Sourced, Text
 from glassdesk.core.steps import Step
 from glassdesk.store import records
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.runs import StepRow
-from glassdesk.text.figures import Figure, sourced, sourced_for_sure
+from glassdesk.text.figures import Figure, trace_figures, trace_figures_with_certainty
 
 # These match where a value begins or ends without being part of a longer word or number.
 _BEGINS = re.compile(r"(?<![0-9A-Za-z])(?<![0-9][-.,:])")
@@ -28,12 +28,12 @@ async def check_figures(ctx: RunContext, db: Database) -> list[Sourced]:
     if not texts or not any(step.kind == "tool" for step in steps):
         return []
     answer = "".join(event.text for event in texts if event.message_id == texts[-1].message_id)
-    figures, is_sure = await asyncio.to_thread(lambda: sourced_for_sure(answer, _results_of(steps)))
+    figures, is_sure = await asyncio.to_thread(lambda: trace_figures_with_certainty(answer, _results_of(steps)))
     if not is_sure:
-        recent, _earlier = await db.run(records.recent, ctx.user.id, ctx.thread_id)
+        recent, _earlier = await db.run(records.load_recent, ctx.user.id, ctx.thread_id)
         figures = await asyncio.to_thread(_check_against, answer, recent)
         if recent[0].run.summary and not all(figure.source for figure in figures):
-            thread = await db.run(records.of_thread, ctx.user.id, ctx.thread_id)
+            thread = await db.run(records.load_thread, ctx.user.id, ctx.thread_id)
             figures = await asyncio.to_thread(_check_against, answer, thread)
     return [Sourced.model_validate(figure) for figure in figures]
 
@@ -41,7 +41,7 @@ async def check_figures(ctx: RunContext, db: Database) -> list[Sourced]:
 def _check_against(answer: str, thread: Sequence[records.RunRecord]) -> list[Figure]:
     results = _results_of(step for record in thread for step in record.steps)
     messages = [("user", record.messages[0].text) for record in thread]
-    return sourced(answer, results + messages)
+    return trace_figures(answer, results + messages)
 
 
 def _results_of(steps: Iterable[Step | StepRow]) -> list[tuple[str, str]]:
@@ -53,7 +53,7 @@ def _text_to_trust(step: Step | StepRow) -> str:
     """Returns a step's result. A failed call that repeats its arguments ("No order ORD-7") is no source for them."""
     text = step.result or ""
     if step.status not in ("ok", "cached"):
-        values = {str(leaf) for leaf in leaves(step.arguments)}
+        values = {str(leaf) for leaf in find_leaves(step.arguments)}
         longest_first = sorted(values, key=lambda value: (-len(value), value))
         for value in longest_first:
             text = _remove_value(value, text)

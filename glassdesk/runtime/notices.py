@@ -9,7 +9,7 @@ from glassdesk.toolbox.server import Server
 from glassdesk.toolbox.toolbox import Toolbox
 
 
-def absence_of(server: Server) -> str:
+def describe_absence(server: Server) -> str:
     name = label(server.name)
     if server.status == "off":
         return _("%(server)s is switched off, so its tools cannot be used.", server=name)
@@ -20,7 +20,7 @@ def absence_of(server: Server) -> str:
 
 def describe_absences(user: User, toolbox: Toolbox, embeddings: Embeddings) -> str:
     """Says which of the user's servers, and whether the search by meaning, cannot be used. It is mostly empty."""
-    sentences = [absence_of(server) for server in toolbox.unavailable(user)]
+    sentences = [describe_absence(server) for server in toolbox.unavailable(user)]
     if embeddings.is_absent and are_many(toolbox.tools(user)):
         sentences.append(embeddings.caveat)
     return " ".join(sentences)

@@ -9,7 +9,7 @@ from glassdesk.core.actors import Actor, actor
 from glassdesk.core.context import Agent, RunContext
 from glassdesk.core.errors import Conflict, GlassdeskError, StorageError
 from glassdesk.core.events import Ending, RunEnded, Text
-from glassdesk.core.feed import has_open_steps, until_settled
+from glassdesk.core.feed import follow_until_settled, has_open_steps
 from glassdesk.core.i18n import _, language
 from glassdesk.gate.gate import Gate
 from glassdesk.runtime.figures import check_figures
@@ -64,7 +64,7 @@ class Run:
 
     async def settled(self) -> None:
         """Returns once the run has ended, or can do nothing but wait for a person."""
-        async for _batch in until_settled(self.feed):
+        async for _batch in follow_until_settled(self.feed):
             pass
 
     async def _work_within_time(self, agent: Agent) -> None:

@@ -14,7 +14,7 @@ from glassdesk.core.errors import StorageError
 from glassdesk.core.settings import Settings
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.pipeline import Slots
-from glassdesk.inference.embeddings import Embeddings, for_english
+from glassdesk.inference.embeddings import Embeddings, english_embeddings_for
 from glassdesk.inference.models import Models
 from glassdesk.runtime.accounts import Accounts
 from glassdesk.runtime.assistants import Assistants
@@ -27,14 +27,14 @@ from glassdesk.runtime.retention import in_batches
 from glassdesk.runtime.sessions import Sessions
 from glassdesk.runtime.warm_up import WarmUp
 from glassdesk.store import threads
-from glassdesk.store.audit import chain, verifying
+from glassdesk.store.audit import chain, mark_check
 from glassdesk.store.audit.setup_log import State
 from glassdesk.store.db.database import Database
 from glassdesk.store.db.instance_lock import hold_instance_lock
 from glassdesk.telemetry import traces
 from glassdesk.toolbox.config import secrets
 from glassdesk.toolbox.config.server_config import ServerConfig
-from glassdesk.toolbox.jobs.runner import Jobs
+from glassdesk.toolbox.jobs.runner import JobRunner
 from glassdesk.toolbox.search import ToolSearch
 from glassdesk.toolbox.toolbox import Toolbox
 
@@ -45,7 +45,7 @@ POLL_SECONDS = 5
 
 
 def _mask_server_config(config: State) -> State:
-    return secrets.masked(ServerConfig.model_validate(config)).model_dump()
+    return secrets.mask_secrets(ServerConfig.model_validate(config)).model_dump()
 
 
 class Runtime:
@@ -60,10 +60,10 @@ class Runtime:
         self.accounts = Accounts(self.db)
         self.models = Models(self.db, settings, self.changes)
         self.toolbox = Toolbox(self.db, settings, self.changes)
-        self.job_runner = Jobs()
+        self.job_runner = JobRunner()
         self.gate = Gate(self.db, [self.toolbox], self.changes, slots)
         self.embeddings = Embeddings(settings.embedding_model, settings)
-        self.search = ToolSearch(self.db, self.embeddings, for_english(settings))
+        self.search = ToolSearch(self.db, self.embeddings, english_embeddings_for(settings))
         self.library = Library.of([ASSETS / "agents", settings.own_agents])
         self.assistants = Assistants(self.db, self.library.assistants, self.changes)
         chat = ChatAgent(self.db, self.gate, self.toolbox, self.models, self.search, settings.recent_messages)
@@ -91,7 +91,7 @@ class Runtime:
     def add(self, feature: Feature) -> None:
         """Takes in a feature. All of them must be added before the runtime starts."""
         self._services |= {type(service): service for service in feature.services}
-        self.toolbox.build_in(feature.tools)
+        self.toolbox.add_builtins(feature.tools)
         self.sessions.kinds += feature.run_kinds
         self._chats.before_turn += feature.before_turn
         self.cleanups += feature.cleanups
@@ -110,7 +110,7 @@ class Runtime:
         """Starts what any process needs, also a command that runs beside the server."""
         async with AsyncExitStack() as stack:
             stack.callback(self.db.close)
-            await stack.enter_async_context(traces.exporting(self.settings))
+            await stack.enter_async_context(traces.export_spans(self.settings))
             await self.db.migrate()
             await stack.enter_async_context(self.db.bus.running())
             await self.assistants.load()
@@ -153,7 +153,7 @@ class Runtime:
                     await self.assistants.load()
                     await self.models.load()
                     # This replica may be the only one that can see a gap in the audit log.
-                    if await self.db.run(verifying.unrecorded_gap):
+                    if await self.db.run(mark_check.find_unrecorded_gap):
                         await self.db.run(chain.compare_with_mark)
             await self.changes.until(changed, POLL_SECONDS)
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from glassdesk.core.cleaning import storable
-from glassdesk.core.concurrency import Signal, uninterrupted
+from glassdesk.core.cleaning import as_storable
+from glassdesk.core.concurrency import Signal, run_uninterrupted
 from glassdesk.core.context import Agent, Clock, Mode, RunContext
 from glassdesk.core.errors import Conflict, Forbidden, Invalid, NotFound, StorageError, TooLarge
 from glassdesk.core.events import Event, RunEnded
@@ -42,11 +42,11 @@ MAX_ATTACHED = 10
 STOP_SECONDS = 3
 
 
-def too_long() -> str:
+def too_long_message() -> str:
     return _("This message is too long: shorten it to under 100,000 characters and send it again.")
 
 
-def too_many_attached() -> str:
+def too_many_attached_message() -> str:
     return _("A message takes at most %(n)d attachments: remove some.", n=MAX_ATTACHED)
 
 
@@ -91,7 +91,7 @@ class Sessions:
         if replaces:
             attached = [*await self.chats.attachments_of(user, thread_id or "", replaces), *attached]
         kind = self.chats.kind_to_start(chosen, notice, attached)
-        record = _new_record(user, storable(text), id, thread_id, caller=caller, mode=mode, assistant=chosen.name)
+        record = _new_record(user, as_storable(text), id, thread_id, caller=caller, mode=mode, assistant=chosen.name)
         return await self._start(kind, user, record, new_thread=not thread_id, has_job=bool(id), replaces=replaces)
 
     async def start_call(
@@ -115,7 +115,7 @@ class Sessions:
         thread_mode: Mode | None = None,
     ) -> Run:
         """Starts a feature's kind of run. Its `plan` is stored encrypted, and a durable job then sees it through."""
-        record = _new_record(user, storable(text), id, thread_id, caller=caller, mode=mode)
+        record = _new_record(user, as_storable(text), id, thread_id, caller=caller, mode=mode)
         if plan is not None:
             record.run.sealed_recipe = self.db.vault.seal(plan)
         has_job = bool(id) or plan is not None
@@ -131,8 +131,8 @@ class Sessions:
                 return self.live[run_id]
             user_id = await self.db.run(runs.take_over, run_id)
             if user_id:
-                user = await self.db.run(accounts.by_id, user_id)
-                record = await self.db.run(records.of_run, user.id, run_id)
+                user = await self.db.run(accounts.get_by_id, user_id)
+                record = await self.db.run(records.load_run, user.id, run_id)
                 user = replace(user, makers=makers_in(record.run.makers))
                 run = self._launch(user, record, partial(self._resume_work, record))
                 if user.disabled:
@@ -140,7 +140,7 @@ class Sessions:
         return self.live.get(run_id)
 
     async def resume_open_runs(self) -> None:
-        for run_id in await self.db.run(runs.open_ids):
+        for run_id in await self.db.run(runs.list_open_ids):
             await self.take_up(run_id)
 
     async def suspend(self) -> None:
@@ -150,14 +150,14 @@ class Sessions:
     async def report(self, user: User, run_id: str) -> RunReport:
         live = self.live.get(run_id)
         last_event = live.feed.events[-1] if live else None
-        record = await self.db.run(records.of_run, user.id, run_id)
+        record = await self.db.run(records.load_run, user.id, run_id)
         if isinstance(last_event, RunEnded) and not record.run.ending:  # it has ended, and that could not be stored
             raise StorageError(last_event.error)
         return report_of(record)
 
     async def report_after_deciding(self, user: User, step: StepRow) -> RunReport:
         """Reports on a decided step's run. A second approver gets that step, and nothing else of another's run."""
-        only_the_step = await self.db.run(records.of_step, step)
+        only_the_step = await self.db.run(records.load_step, step)
         if only_the_step.run.user_id == user.id:
             return await self.report(user, step.run_id)
         return report_of(only_the_step)
@@ -166,13 +166,13 @@ class Sessions:
         """Returns the events of one of the user's runs, whether it has ended, or is live here or in another process."""
         live = self.live.get(run_id)
         # This is also read for a live run, since it fails if the run is another user's.
-        record = await self.db.run(records.of_run, user.id, run_id)
+        record = await self.db.run(records.load_run, user.id, run_id)
         return self._feed_of(record, live)
 
     async def feeds(self, user: User, thread_id: str) -> list[Feed]:
         """Returns a feed for each run of the thread. Only the last can be live."""
         live_before = dict(self.live)  # a run may end, or begin, while the thread is read
-        thread = await self.db.run(records.of_thread, user.id, thread_id)
+        thread = await self.db.run(records.load_thread, user.id, thread_id)
         live = live_before | self.live
         return [self._feed_of(record, live.get(record.run.id)) for record in thread]
 
@@ -191,7 +191,7 @@ class Sessions:
 
     async def cancel(self, user: User, **which: str) -> None:
         """Stops the user's open runs: all of them, or the one with the given `id` or `thread_id`."""
-        run_ids = await self.db.run(runs.open_ids, user_id=user.id, **which)
+        run_ids = await self.db.run(runs.list_open_ids, user_id=user.id, **which)
         await asyncio.gather(*(self._cancel(user, run_id) for run_id in run_ids))
 
     async def delete_thread(self, user: User, thread_id: str) -> None:
@@ -229,7 +229,7 @@ class Sessions:
                 )
                 return self._launch(user, record, partial(self._start_work, kind, record))
 
-        return await uninterrupted(store_and_launch())
+        return await run_uninterrupted(store_and_launch())
 
     async def _start_work(self, kind: RunKind, record: RunRecord, ctx: RunContext) -> None:
         if kind.opening:
@@ -293,7 +293,7 @@ class Sessions:
         """Takes a run from whoever holds it, if it is still open, and launches it only so that it ends as cancelled."""
         if await self.db.run(runs.take_over, run_id, by_force=True) is None:
             return
-        record = await self.db.run(records.of_run, user.id, run_id)
+        record = await self.db.run(records.load_run, user.id, run_id)
         self._launch(user, record, self.gate.abandon).stop()
 
     def _feed_of(self, record: RunRecord, live: Run | None) -> Feed:
@@ -308,9 +308,9 @@ class Sessions:
 
 def _check_message(text: str, attached: Sequence[Call]) -> None:
     if len(text) >= MESSAGE_LIMIT:
-        raise TooLarge(too_long())
+        raise TooLarge(too_long_message())
     if len(attached) > MAX_ATTACHED:
-        raise TooLarge(too_many_attached())
+        raise TooLarge(too_many_attached_message())
     if not text.strip():
         raise Invalid(_("The message is empty: write something first."))
 

@@ -36,9 +36,9 @@ class WarmUp:
         """Warms the model up for the default assistant."""
         await self.chat.warm(self.assistants.named(DEFAULT_ASSISTANT))
 
-    async def crowding(self) -> str | None:
+    async def check_crowding(self) -> str | None:
         """Returns a warning for the admin, if the tools leave the model little room."""
-        return await self.chat.crowding(self.assistants.named(DEFAULT_ASSISTANT))
+        return await self.chat.check_crowding(self.assistants.named(DEFAULT_ASSISTANT))
 
     async def _prepare(self) -> None:
         await self.toolbox.settled(seconds=30)
@@ -51,7 +51,7 @@ class WarmUp:
             log.info(embedded.progress.describe())
             return
         with suppress(ModelError):  # the first message will say what is wrong
-            warning = await self.crowding()
+            warning = await self.check_crowding()
             if warning:
                 log.warning(warning)
             await self.warm()

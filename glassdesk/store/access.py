@@ -9,7 +9,7 @@ from sqlmodel import Session, select
 from glassdesk.core.controls import Controls, ToolSettings
 from glassdesk.core.users import Audience
 from glassdesk.store import accounts, policies, preferences, servers
-from glassdesk.store.db.config_version import remembered
+from glassdesk.store.db.config_version import remember
 from glassdesk.store.db.transactions import glancing
 from glassdesk.store.rules import Rule
 from glassdesk.store.tables.gate import LeftOutRow, PinRow, ToolSettingsRow
@@ -50,7 +50,7 @@ def read(session: Session, user_id: str | None, server: str | None, holds_back: 
     If it `holds_back`, it applies the servers' audiences and what the user has left out. Otherwise the user gets every
     server and tool.
     """
-    access = remembered(session, (user_id, holds_back), lambda: _read_for_user(session, user_id, holds_back))
+    access = remember(session, (user_id, holds_back), lambda: _read_for_user(session, user_id, holds_back))
     if server is None:
         return access
     if server not in access.switches:
@@ -59,10 +59,10 @@ def read(session: Session, user_id: str | None, server: str | None, holds_back: 
 
 
 def _read_for_user(session: Session, user_id: str | None, holds_back: bool) -> AccessSnapshot:
-    access, audiences = remembered(session, "everyone's access", lambda: _read_for_everyone(session))
+    access, audiences = remember(session, "everyone's access", lambda: _read_for_everyone(session))
     if user_id is None:
         return access
-    user = accounts.by_id(session, user_id)
+    user = accounts.get_by_id(session, user_id)
     if not holds_back:
         return replace(access, groups=user.groups)
     barred = {name for name, audience in audiences.items() if not audience.includes(user.name, user.groups)}
@@ -76,17 +76,17 @@ def _read_for_user(session: Session, user_id: str | None, holds_back: bool) -> A
 
 
 def _read_for_everyone(session: Session) -> tuple[AccessSnapshot, dict[str, Audience]]:
-    rows = servers.listing(session)
+    rows = servers.list_servers(session)
     pins = defaultdict(set)
     for name, tool, digest in session.exec(select(PinRow.server, PinRow.tool, PinRow.digest)):
         pins[name, tool].add(digest)
     access = AccessSnapshot(
         config_version=session.info["config_version"],
-        controls=preferences.controls(session),
+        controls=preferences.get_controls(session),
         switches={row.name: row.enabled for row in rows},
         server_versions={row.name: row.edition for row in rows},
         settings={(row.server, row.tool): row.settings for row in session.exec(select(ToolSettingsRow))},
-        rules=policies.rules(session),
+        rules=policies.list_rules(session),
         pins=dict(pins),
     )
     audiences = {row.name: Audience(**row.audience) for row in rows if row.audience is not None}

@@ -55,21 +55,21 @@ def find(session: Session, name: str) -> UserRow | None:
 
 
 @reading
-def named(session: Session, name: str) -> UserRow:
+def get_by_name(session: Session, name: str) -> UserRow:
     if row := find(session, name):
         return row
     raise NotFound(_("There is no user named %(name)s.", name=name))
 
 
 @reading
-def by_id(session: Session, user_id: str) -> User:
+def get_by_id(session: Session, user_id: str) -> User:
     if row := session.get(UserRow, user_id):
         return as_user(row)
     raise NotFound(_("This user has been deleted."))
 
 
 @reading
-def listing(session: Session, limit: int | None, offset: int) -> list[User]:
+def list_users(session: Session, limit: int | None, offset: int) -> list[User]:
     return [as_user(row) for row in session.exec(select(UserRow).order_by(UserRow.name).limit(limit).offset(offset))]
 
 
@@ -84,7 +84,7 @@ def add(session: Session, name: str, role: Role, password_hash: str | None, grou
     return as_user(row)
 
 
-def from_provider(session: Session, subject: str, name: str, role: Role | None, groups: list[str]) -> User:
+def sync_from_provider(session: Session, subject: str, name: str, role: Role | None, groups: list[str]) -> User:
     """Finds or adds a user who has signed in by single sign-on, and gives them the provider's groups and role.
 
     They are found by the subject alone. Whoever can choose a name at the provider must not get the account that has
@@ -111,13 +111,13 @@ def _find_free_name(session: Session, name: str) -> str:
 
 
 def _has_other_admin(session: Session, user_id: str) -> bool:
-    return any(admin.id != user_id for admin in active_admins(session))
+    return any(admin.id != user_id for admin in list_active_admins(session))
 
 
 def change(session: Session, name: str, fields: dict[str, Any]) -> User:
     lock(session, "policy")
-    row = named(session, name).sqlmodel_update(fields)
-    if not active_admins(session):
+    row = get_by_name(session, name).sqlmodel_update(fields)
+    if not list_active_admins(session):
         raise Conflict(_("Glassdesk needs one active admin: make someone else an admin first."))
     return as_user(row)
 
@@ -136,15 +136,15 @@ def set_own(session: Session, /, user_id: str, **fields: str | None) -> None:
     session.get_one(UserRow, user_id).sqlmodel_update(fields)
 
 
-def active_admins(session: Session) -> list[User]:
+def list_active_admins(session: Session) -> list[User]:
     admins = select(UserRow).where(UserRow.role == "admin", ~col(UserRow.disabled))
     return [as_user(row) for row in session.exec(admins.order_by(col(UserRow.created_at)))]
 
 
-def first_admin(session: Session) -> User:
+def ensure_first_admin(session: Session) -> User:
     """Returns the oldest active admin. If there is none, it adds one."""
     lock(session, "policy")
-    admins = active_admins(session)
+    admins = list_active_admins(session)
     if admins:
         return admins[0]
     return add(session, FIRST_ADMIN, "admin", None, [])
@@ -153,7 +153,7 @@ def first_admin(session: Session) -> User:
 def set_password(session: Session, name: str, password_hash: str, keep: str, revoke_tokens: bool) -> None:
     """Sets a user's password, and ends all their sign-ins except the one whose digest is `keep`."""
     lock(session, "policy")
-    row = named(session, name)
+    row = get_by_name(session, name)
     if row.subject:
         raise Conflict(_("%(name)s uses single sign-on, and so has no password here.", name=row.name))
     row.password_hash = password_hash
@@ -180,9 +180,9 @@ def set_admin_token(session: Session, digest: str | None) -> None:
         grant(session, admin.id, "setting", digest, None)
 
 
-def offer_link(session: Session, digest: str, life: timedelta) -> bool:
+def grant_link_if_needed(session: Session, digest: str, life: timedelta) -> bool:
     """Stores a one-time link if no admin has another way to sign in, and says whether it did."""
-    is_needed = not any(admin.has_password or admin.is_from_provider for admin in active_admins(session))
+    is_needed = not any(admin.has_password or admin.is_from_provider for admin in list_active_admins(session))
     # Replicas that start together each print a link, so none may revoke the others'.
     keeps_other_links = is_needed and is_shared(session)
     if not keeps_other_links:
@@ -212,12 +212,12 @@ def grant(
 
 
 @glancing
-def holder(session: Session, digest: str, kinds: tuple[CredentialKind, ...]) -> User | None:
-    return holders(session, [digest], kinds).get(digest)
+def find_holder(session: Session, digest: str, kinds: tuple[CredentialKind, ...]) -> User | None:
+    return find_holders(session, [digest], kinds).get(digest)
 
 
 @reading
-def holders(session: Session, digests: list[str], kinds: tuple[CredentialKind, ...]) -> dict[str, User]:
+def find_holders(session: Session, digests: list[str], kinds: tuple[CredentialKind, ...]) -> dict[str, User]:
     """Maps each digest to its user, if its credential is valid and of one of these kinds."""
     users = {}
     for row in session.connection().execute(_HOLDERS, {"digests": digests}):
@@ -251,7 +251,7 @@ def revoke_all(session: Session, kind: CredentialKind, user_id: str | None = Non
 
 
 @reading
-def api_tokens(session: Session, user_id: str) -> list[CredentialRow]:
+def list_api_tokens(session: Session, user_id: str) -> list[CredentialRow]:
     tokens = select(CredentialRow).where(CredentialRow.user_id == user_id, col(CredentialRow.kind).in_(TOKEN_KINDS))
     return list(session.exec(tokens.order_by(col(CredentialRow.created_at))))
 

@@ -10,7 +10,7 @@ from glassdesk.core.context import UNATTENDED, RunContext
 from glassdesk.core.errors import Conflict, Forbidden, Invalid, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Approval, Verdict
-from glassdesk.core.users import User, is_in, makers_in
+from glassdesk.core.users import User, is_in_group, makers_in
 from glassdesk.store import runs, steps
 from glassdesk.store.audit import calls
 from glassdesk.store.db.transactions import reading
@@ -47,7 +47,7 @@ def ask(session: Session, seq: int, ctx: RunContext, step_id: str, approval: App
     return step
 
 
-def decided(session: Session, approval_id: str) -> ApprovalRow | None:
+def check_decided(session: Session, approval_id: str) -> ApprovalRow | None:
     """Returns the approval once it has been decided, and None until then. One that is overdue expires here."""
     approval = session.get_one(ApprovalRow, approval_id, with_for_update=True)
     if not approval.decision and approval.expires_at <= now():
@@ -57,7 +57,7 @@ def decided(session: Session, approval_id: str) -> ApprovalRow | None:
 
 
 @reading
-def pending(session: Session, user: User, limit: int, offset: int = 0) -> list[Pending]:
+def list_pending(session: Session, user: User, limit: int, offset: int = 0) -> list[Pending]:
     """Lists the approvals that are this user's to decide, oldest first.
 
     It includes those that they can decide only with a password or token of their own.
@@ -74,12 +74,12 @@ def count_unannounced(session: Session, user: User) -> int:
     return session.exec(waiting.where(or_(col(RunRow.user_id) != user.id, col(RunRow.caller).in_(UNATTENDED)))).one()
 
 
-def open_step(session: Session, user: User, approval_id: str) -> StepRow:
+def get_decidable_step(session: Session, user: User, approval_id: str) -> StepRow:
     """Returns the step that waits for this approval, and raises an error unless the user may decide it now."""
     if user.is_agent:
         raise Forbidden(_("A token that was issued to an agent cannot decide approvals: a person must."))
     approval = session.get(ApprovalRow, approval_id)
-    if approval is None or not (approval.user_id == user.id or is_in(approval.approvers, user.groups)):
+    if approval is None or not (approval.user_id == user.id or is_in_group(approval.approvers, user.groups)):
         raise NotFound(_("There is no such approval."))
     if approval.decision or approval.expires_at <= now():
         raise _too_late_error(approval)
@@ -132,8 +132,8 @@ def decide(
 
     `edits` holds the step's columns that an edit of the arguments changes.
     """
-    runs.lock_by(session, select(ApprovalRow.step_id).filter_by(id=approval_id))
-    step = open_step(session, user, approval_id)
+    runs.lock_run_of(session, select(ApprovalRow.step_id).filter_by(id=approval_id))
+    step = get_decidable_step(session, user, approval_id)
     who_and_when = {"decided_by": user.name, "decided_at": now()}
     if decision == "run_to_end":
         return _run_to_end(session, user, step, edits)

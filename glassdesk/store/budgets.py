@@ -20,7 +20,7 @@ def add_usage(session: Session, user_id: str, usage: Usage) -> None:
 
 @glancing
 def check_budget(session: Session, user_id: str) -> None:
-    controls = preferences.controls(session)
+    controls = preferences.get_controls(session)
     if controls.daily_tokens is not None and _read_todays_usage(session, user_id).tokens >= controls.daily_tokens:
         raise _used_up_error(_("%(n)s tokens", n=f"{controls.daily_tokens:,}"))
     if controls.daily_cost is not None and _read_todays_usage(session, user_id).cost >= controls.daily_cost:

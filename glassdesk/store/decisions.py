@@ -6,7 +6,7 @@ from sqlmodel import Session, col, select
 
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
-from glassdesk.core.users import User, is_in
+from glassdesk.core.users import User, is_in_group
 from glassdesk.store import accounts
 from glassdesk.store.approvals import Pending
 from glassdesk.store.db.transactions import reading
@@ -14,7 +14,7 @@ from glassdesk.store.tables.runs import ApprovalRow, RunRow, StepRow, UserRow
 
 
 @reading
-def requester_of(session: Session, run_id: str) -> tuple[User, RunRow] | None:
+def find_run_with_user(session: Session, run_id: str) -> tuple[User, RunRow] | None:
     """Returns a run together with its user, or None if the run has been deleted."""
     found = session.exec(select(UserRow, RunRow).join(RunRow).where(RunRow.id == run_id)).first()
     if not found:
@@ -24,18 +24,18 @@ def requester_of(session: Session, run_id: str) -> tuple[User, RunRow] | None:
 
 
 @reading
-def waiting_step(session: Session, user: User, approval_id: str) -> StepRow:
+def get_waiting_step(session: Session, user: User, approval_id: str) -> StepRow:
     """Finds the step that waits for this approval, for the user who asked and for those who may decide."""
     approval = session.get(ApprovalRow, approval_id)
     if approval and not approval.decision:
-        may_see = approval.user_id == user.id or is_in(approval.approvers, user.groups)
+        may_see = approval.user_id == user.id or is_in_group(approval.approvers, user.groups)
         if may_see:
             return session.get_one(StepRow, approval.step_id)
     raise NotFound(_("There is no such approval."))
 
 
 @reading
-def approved_since(session: Session, user: User, since: datetime, limit: int) -> list[Pending]:
+def list_approved_since(session: Session, user: User, since: datetime, limit: int) -> list[Pending]:
     """Lists the calls that the user has approved, the latest first."""
     since = max(since, session.get_one(UserRow, user.id).created_at)  # a deleted user may have had the name
     approved = select(StepRow, UserRow.name).join(ApprovalRow, col(ApprovalRow.step_id) == StepRow.id).join(UserRow)
@@ -48,5 +48,5 @@ def approved_since(session: Session, user: User, since: datetime, limit: int) ->
 
 
 @reading
-def step_now(session: Session, step_id: str) -> StepRow | None:
+def find_step(session: Session, step_id: str) -> StepRow | None:
     return session.get(StepRow, step_id)

@@ -38,7 +38,7 @@ def room_for_results(session: Session, user_id: str) -> int:
 
 
 @reading
-def owned(session: Session, user_id: str, file_id: str) -> FileRow:
+def get_owned(session: Session, user_id: str, file_id: str) -> FileRow:
     row = session.get(FileRow, file_id)
     if row is None or row.user_id != user_id:
         raise NotFound(_("There is no such file."))
@@ -46,7 +46,7 @@ def owned(session: Session, user_id: str, file_id: str) -> FileRow:
 
 
 @reading
-def id_of(session: Session, user_id: str, thread_id: str, name: str) -> str:
+def find_id(session: Session, user_id: str, thread_id: str, name: str) -> str:
     """Finds a file by its id, its name or the id of its step, and returns its id.
 
     The thread's own files come first, the latest first, and then the user's uploads.
@@ -77,7 +77,7 @@ def _list_candidates(session: Session, user_id: str, thread_id: str, name: str) 
 
 
 @reading
-def uploads_of(session: Session, user_id: str) -> list[UploadRow]:
+def list_uploads(session: Session, user_id: str) -> list[UploadRow]:
     """Lists the user's uploads, newest first."""
     uploads = select(UploadRow).where(UploadRow.user_id == user_id)
     return list(session.exec(uploads.order_by(col(UploadRow.created_at).desc())))

@@ -14,7 +14,7 @@ def get(session: Session, server: str, user_id: str) -> str | None:
 
 
 def put(session: Session, server: str, user_id: str, sealed: str) -> None:
-    session.merge(IdentityRow(server=servers.named(session, server).name, user_id=user_id, sealed=sealed))
+    session.merge(IdentityRow(server=servers.get_by_name(session, server).name, user_id=user_id, sealed=sealed))
 
 
 def swap(session: Session, server: str, user_id: str, old: str, new: str) -> bool:

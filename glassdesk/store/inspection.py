@@ -42,7 +42,7 @@ def add_model_call(session: Session, ctx: RunContext, call: ModelCallRow, parts:
 
 
 @reading
-def of_run(session: Session, run: RunRow) -> Inspection:
+def read_run(session: Session, run: RunRow) -> Inspection:
     calls = list(session.exec(select(ModelCallRow).filter_by(run_id=run.id).order_by(col(ModelCallRow.began_at))))
     wanted = col(PromptPartRow.digest).in_({digest for call in calls for digest in call.parts})
     parts = session.exec(select(PromptPartRow).filter_by(thread_id=run.thread_id).where(wanted))

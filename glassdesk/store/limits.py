@@ -44,14 +44,14 @@ def count(
         return None
     is_old = col(CountedCallRow.at) < _midnight_before(call.at) - MINUTE
     session.exec(delete(CountedCallRow).where(col(CountedCallRow.user_id) == call.user_id, is_old))
-    found = objection(used_before(session, call, amount_of))
+    found = objection(measure_use_before(session, call, amount_of))
     if found is None:
         session.add(call)
     return found
 
 
 @reading
-def used_before(session: Session, call: CountedCallRow, amount_of: AmountOf) -> Used:
+def measure_use_before(session: Session, call: CountedCallRow, amount_of: AmountOf) -> Used:
     user = session.get_one(UserRow, call.user_id)
     lately = _list_tools_called_since(session, user, call.at - MINUTE)
     amount = 0.0

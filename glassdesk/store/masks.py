@@ -31,22 +31,22 @@ _LATEST = (
 
 
 @glancing
-def masker(session: Session) -> Masker:
+def get_masker(session: Session) -> Masker:
     """Returns the masker as the admin's controls now set it."""
-    return Masker.of(preferences.controls(session))
+    return Masker.of(preferences.get_controls(session))
 
 
 def keep(session: Session, row: MaskedRow) -> None:
     session.merge(row)
 
 
-def latest_in_thread(session: Session, thread_id: str, server: str) -> list[str]:
+def list_latest_in_thread(session: Session, thread_id: str, server: str) -> list[str]:
     """Returns the sealed secrets of the thread's latest steps on this server that had any."""
     return list(session.connection().scalars(_LATEST, {"thread": thread_id, "server": server}))
 
 
 @reading
-def with_prefixes(session: Session, user_id: str, prefixes: Collection[str]) -> list[MaskedStep]:
+def find_by_prefixes(session: Session, user_id: str, prefixes: Collection[str]) -> list[MaskedStep]:
     """Returns one of the user's own steps for each prefix. Steps with the same prefix had the same result."""
     query = select(MaskedRow.prefix, MaskedRow.step_id).where(MaskedRow.user_id == user_id)
     step_ids = dict(session.exec(query.where(col(MaskedRow.prefix).in_(prefixes))).all()).values()

@@ -5,13 +5,13 @@ from sqlmodel import Session, col, select
 from glassdesk.core.builtin_servers import OPEN_FILE, UPLOADS
 from glassdesk.core.steps import SUCCEEDED
 from glassdesk.store.db.transactions import reading
-from glassdesk.store.files import uploads_of
+from glassdesk.store.files import list_uploads
 from glassdesk.store.tables.files import UploadRow
 from glassdesk.store.tables.runs import RunRow, StepRow
 
 
 @reading
-def latest(session: Session, user_id: str, thread_id: str) -> list[UploadRow]:
+def list_latest(session: Session, user_id: str, thread_id: str) -> list[UploadRow]:
     """Returns the uploads of the last turn that opened any."""
     in_thread = (RunRow.user_id == user_id, RunRow.thread_id == thread_id, col(RunRow.number).is_not(None))
     opens = (StepRow.server == UPLOADS, StepRow.tool == OPEN_FILE, col(StepRow.parent_id).is_(None))
@@ -19,7 +19,7 @@ def latest(session: Session, user_id: str, thread_id: str) -> list[UploadRow]:
     steps = session.exec(query.order_by(col(RunRow.number), col(StepRow.seq))).all()
     if not steps:
         return []
-    uploads = uploads_of(session, user_id)
+    uploads = list_uploads(session, user_id)
     last_run_id = steps[-1].run_id
     found = [find(uploads, step.arguments["file"]) for step in steps if step.run_id == last_run_id]
     by_id = {upload.id: upload for upload in found if upload}

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from sqlmodel import Session, col, delete, select
 
-from glassdesk.core.identity_cache import by_identity
+from glassdesk.core.identity_cache import cache_by_identity
 from glassdesk.core.tools import Tool
 from glassdesk.store.db.transactions import lock
 from glassdesk.store.tables.gate import PinRow, ServerRow
 
 
-@by_identity
+@cache_by_identity
 def digest_of(tool: Tool) -> str:
     return hashlib.sha256(tool.definition.encode()).hexdigest()
 
@@ -39,7 +39,7 @@ def pin_new(session: Session, tools: Sequence[Tool]) -> None:
             session.add(_as_pin(tool))
 
 
-def definitions(session: Session, server: str, tool: str) -> list[str]:
+def list_definitions(session: Session, server: str, tool: str) -> list[str]:
     return list(session.exec(select(PinRow.definition).where(PinRow.server == server, PinRow.tool == tool)))
 
 

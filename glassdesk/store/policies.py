@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlmodel import Session, col, func, select
 
-from glassdesk.core.controls import ToolSettings, checked
+from glassdesk.core.controls import ToolSettings, validate_as
 from glassdesk.core.errors import NotFound, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.store import servers
@@ -16,14 +16,14 @@ MAX_RULES = 2000
 
 
 @reading
-def rules(session: Session) -> list[Rule]:
+def list_rules(session: Session) -> list[Rule]:
     return [Rule.model_validate(row) for row in session.exec(select(RuleRow).order_by(col(RuleRow.place)))]
 
 
 def put_rule(session: Session, rule: NewRule, covers: list[str] | None, rule_id: int | None) -> Rule:
     """Replaces the rule that has this id. Without an id, it adds a rule after all others."""
     lock(session, "policy")
-    servers.named(session, rule.server)
+    servers.get_by_name(session, rule.server)
     count, last_place = session.exec(select(func.count(), func.max(RuleRow.place))).one()
     if rule_id is None and count >= MAX_RULES:
         raise TooLarge(_("There can be %(n)d rules: remove some first.", n=MAX_RULES))
@@ -54,9 +54,9 @@ def remove_rule(session: Session, rule_id: int) -> None:
 
 def change_settings(session: Session, server: str, tool: str, changes: dict[str, Any]) -> None:
     lock(session, "policy")
-    row = session.get(ToolSettingsRow, (servers.named(session, server).name, tool))
+    row = session.get(ToolSettingsRow, (servers.get_by_name(session, server).name, tool))
     stored = row.settings if row else {}
-    settings = checked(ToolSettings, stored | changes)
+    settings = validate_as(ToolSettings, stored | changes)
     session.merge(ToolSettingsRow(server=server, tool=tool, settings=settings.model_dump(exclude_none=True)))
 
 

@@ -4,12 +4,12 @@ from typing import Any
 
 from sqlmodel import Session
 
-from glassdesk.core.controls import Controls, checked
-from glassdesk.store.db.config_version import remembered
+from glassdesk.core.controls import Controls, validate_as
+from glassdesk.store.db.config_version import remember
 from glassdesk.store.db.transactions import glancing, lock, reading
 from glassdesk.store.tables.runs import PreferenceRow
 
-KEY = "key_fingerprint"
+KEY_FINGERPRINT = "key_fingerprint"
 
 
 @reading
@@ -25,20 +25,20 @@ def put(session: Session, name: str, value: str) -> None:
 def is_our_key(session: Session) -> bool:
     """Says whether this process has the database's secret key. The first process to ask sets which key that is."""
     ours: str = session.info["vault"].fingerprint
-    known = get(session, KEY)
+    known = get(session, KEY_FINGERPRINT)
     if known is None:
-        put(session, KEY, ours)
+        put(session, KEY_FINGERPRINT, ours)
         return True
     return known == ours
 
 
 @glancing
-def controls(session: Session) -> Controls:
-    return remembered(session, "controls", lambda: Controls.model_validate_json(get(session, "controls") or "{}"))
+def get_controls(session: Session) -> Controls:
+    return remember(session, "controls", lambda: Controls.model_validate_json(get(session, "controls") or "{}"))
 
 
 def change_controls(session: Session, changes: dict[str, Any]) -> Controls:
     lock(session, "policy")
-    changed = checked(Controls, controls(session).model_dump() | changes)
+    changed = validate_as(Controls, get_controls(session).model_dump() | changes)
     put(session, "controls", changed.model_dump_json())
     return changed

@@ -36,7 +36,7 @@ def step_of(session: Session, user_id: str, question_id: str) -> StepRow:
 
 def answer(session: Session, user_id: str, question_id: str, sealed: str) -> StepRow:
     """Stores the answer to a question. If there are several, the first wins."""
-    runs.lock_by(session, select(QuestionRow.step_id).filter_by(id=question_id))
+    runs.lock_run_of(session, select(QuestionRow.step_id).filter_by(id=question_id))
     step = step_of(session, user_id, question_id)
     unanswered = update(QuestionRow).where(col(QuestionRow.id) == question_id, col(QuestionRow.sealed_answer).is_(None))
     if not session.exec(unanswered.values(sealed_answer=sealed)).rowcount:
@@ -45,6 +45,6 @@ def answer(session: Session, user_id: str, question_id: str, sealed: str) -> Ste
     return step
 
 
-def sealed_answer(session: Session, question_id: str) -> str | None:
+def find_sealed_answer(session: Session, question_id: str) -> str | None:
     row = session.get(QuestionRow, question_id)
     return row.sealed_answer if row else None

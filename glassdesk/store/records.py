@@ -154,21 +154,21 @@ _USES = (
 
 
 @reading
-def of_run(session: Session, user_id: str, run_id: str) -> RunRecord:
+def load_run(session: Session, user_id: str, run_id: str) -> RunRecord:
     if found := _load_one(session, user=user_id, run=run_id):
         return found[0]
     raise NotFound(_("There is no such run."))
 
 
 @reading
-def of_thread(session: Session, user_id: str, thread_id: str) -> list[RunRecord]:
+def load_thread(session: Session, user_id: str, thread_id: str) -> list[RunRecord]:
     if found := _load_since(session, user=user_id, thread=thread_id, first=0):
         return found
-    raise threads.not_found()
+    raise threads.not_found_error()
 
 
 @reading
-def changes_before_edits(session: Session, user_id: str, thread_id: str) -> dict[str, list[Step]]:
+def list_changes_before_edits(session: Session, user_id: str, thread_id: str) -> dict[str, list[Step]]:
     """Gives the writes of the runs that edits have replaced, by the id of the run that stands in their place."""
     in_thread = (RunRow.thread_id == thread_id, RunRow.user_id == user_id)
     writes = select(StepRow, RunRow.created_at).join(RunRow).where(*in_thread, col(StepRow.may_have_written))
@@ -189,12 +189,12 @@ def changes_before_edits(session: Session, user_id: str, thread_id: str) -> dict
 
 
 @reading
-def recent(session: Session, user_id: str, thread_id: str) -> tuple[list[RunRecord], list[Use]]:
+def load_recent(session: Session, user_id: str, thread_id: str) -> tuple[list[RunRecord], list[Use]]:
     """Returns the thread from its last summary on, and the tools that it used before that, the latest last."""
     first = execute(session, _LAST_SUMMARISED, thread=thread_id).scalar() or 0
     records = _load_since(session, user=user_id, thread=thread_id, first=first)
     if not records:
-        raise threads.not_found()
+        raise threads.not_found_error()
     if not first:
         return records, []
     uses = execute(session, _USES, thread=thread_id, last=first)
@@ -202,20 +202,20 @@ def recent(session: Session, user_id: str, thread_id: str) -> tuple[list[RunReco
 
 
 @reading
-def up_to(session: Session, user_id: str, run_id: str) -> list[RunRecord]:
+def load_up_to(session: Session, user_id: str, run_id: str) -> list[RunRecord]:
     """Returns the run's thread, up to and including that run."""
-    last = of_run(session, user_id, run_id)
+    last = load_run(session, user_id, run_id)
     earlier = _load_before(session, user=user_id, thread=last.run.thread_id, last=last.run.number or 0)
     return [*earlier, last]
 
 
-def of_step(session: Session, step: StepRow) -> RunRecord:
+def load_step(session: Session, step: StepRow) -> RunRecord:
     """Returns the step's run with this step alone, which is all that an approver may see of another user's run."""
     return RunRecord(session.get_one(RunRow, step.run_id), [], [step])
 
 
 @reading
-def last_notice(session: Session, thread_id: str) -> str | None:
+def find_last_notice(session: Session, thread_id: str) -> str | None:
     notices = select(MessageRow.text).join(RunRow).where(RunRow.thread_id == thread_id, MessageRow.role == "notice")
     notices = notices.where(col(RunRow.number).is_not(None))
     return session.exec(notices.order_by(col(RunRow.number).desc(), col(MessageRow.seq).desc())).first()

@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 from glassdesk.core.arguments import as_number, as_words, values_at
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments, Policy, Tool, label, title
-from glassdesk.core.users import is_in
+from glassdesk.core.users import is_in_group
 from glassdesk.text.masking.masks import MASK
 from glassdesk.text.masking.names import Names
 
@@ -28,7 +28,7 @@ def _spell_boolean(value: object) -> object:
 Group = Annotated[str, BeforeValidator(_tidy_spaces)]
 
 
-def test_words() -> dict[Test, str]:
+def describe_tests() -> dict[Test, str]:
     return {
         "above": _("is above"),
         "below": _("is below"),
@@ -130,7 +130,7 @@ class Rule(NewRule, frozen=True):
         """Says whether the rule is about this tool, and about a user who is in these groups."""
         if tool.server != self.server or not self._names_tool(tool):
             return False
-        return not self.group or is_in(self.group, groups)
+        return not self.group or is_in_group(self.group, groups)
 
     def fits(self, tool: Tool, arguments: Arguments) -> bool:
         """Says whether the arguments meet all of the rule's conditions.

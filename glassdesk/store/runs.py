@@ -75,7 +75,7 @@ def begin(
     try:
         mode = _begin_thread(session, run, message.text, thread_mode) if new_thread else _continue_thread(session, run)
         # What begins as a rehearsal stays one, whatever is switched meanwhile.
-        if mode in REHEARSING or preferences.controls(session).rehearsal:
+        if mode in REHEARSING or preferences.get_controls(session).rehearsal:
             run.mode = mode_of(rehearses=True, steps=run.mode in STEPPING)
         if replaces:
             _rewind(session, run.thread_id, replaces)
@@ -104,7 +104,7 @@ def _continue_thread(session: Session, run: RunRow) -> Mode:
         session, _TOUCH_THREAD, thread=run.thread_id, user=run.user_id, updated_at=now()
     ).scalar()
     if mode is None:
-        raise threads.not_found()
+        raise threads.not_found_error()
     return mode
 
 
@@ -128,7 +128,7 @@ def take_over(session: Session, run_id: str, by_force: bool = False) -> str | No
     return session.exec(taken.returning(col(RunRow.user_id))).scalar()
 
 
-def lock_by(session: Session, step_id: SelectOfScalar[str]) -> None:
+def lock_run_of(session: Session, step_id: SelectOfScalar[str]) -> None:
     """Locks the run of a step. Whoever changes a step must take its run's row first, as `hold` does."""
     run_id = select(StepRow.run_id).where(col(StepRow.id).in_(step_id))
     session.exec(select(RunRow.id).where(col(RunRow.id).in_(run_id)).with_for_update(key_share=True))
@@ -177,21 +177,21 @@ def end(
     return RunRow(**ended)
 
 
-def user_while_open(session: Session, run_id: str) -> User | None:
+def find_user_while_open(session: Session, run_id: str) -> User | None:
     row = session.exec(select(UserRow).join(RunRow).where(RunRow.id == run_id, IS_OPEN)).first()
     return accounts.as_user(row) if row else None
 
 
-def playing_ids(session: Session) -> list[str]:
+def list_playing_ids(session: Session) -> list[str]:
     """Lists the open runs of workflows and routines."""
     playing = select(RunRow.id).where(IS_OPEN, col(RunRow.sealed_recipe).is_not(None))
     return list(session.exec(playing))
 
 
 @glancing
-def last_assistant(session: Session, user_id: str, thread_id: str) -> str | None:
+def find_last_assistant(session: Session, user_id: str, thread_id: str) -> str | None:
     return execute(session, _LAST_ASSISTANT, thread=thread_id, user=user_id).scalar()
 
 
-def open_ids(session: Session, /, **equal: str) -> list[str]:
+def list_open_ids(session: Session, /, **equal: str) -> list[str]:
     return list(session.exec(select(RunRow.id).where(IS_OPEN).filter_by(**equal)))

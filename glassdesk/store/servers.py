@@ -15,11 +15,11 @@ from glassdesk.store.tables.gate import LeftOutRow, PinRow, ServerRow
 
 
 @reading
-def listing(session: Session) -> list[ServerRow]:
+def list_servers(session: Session) -> list[ServerRow]:
     return list(session.exec(select(ServerRow).order_by(ServerRow.name)))
 
 
-def named(session: Session, name: str) -> ServerRow:
+def get_by_name(session: Session, name: str) -> ServerRow:
     if row := session.get(ServerRow, name):
         return row
     raise NotFound(_("There is no server named %(name)s.", name=name))
@@ -48,11 +48,11 @@ def put(session: Session, changes: Mapping[str, Mapping[str, Any]]) -> None:
 
 
 def switch(session: Session, name: str, enabled: bool) -> None:
-    named(session, name).sqlmodel_update({"enabled": enabled, "edition": new_id()})
+    get_by_name(session, name).sqlmodel_update({"enabled": enabled, "edition": new_id()})
 
 
 def remove(session: Session, name: str) -> None:
-    session.delete(named(session, name))
+    session.delete(get_by_name(session, name))
 
 
 def revise(session: Session, name: str) -> None:
@@ -62,19 +62,19 @@ def revise(session: Session, name: str) -> None:
 
 
 @reading
-def revision(session: Session, name: str) -> int | None:
+def get_revision(session: Session, name: str) -> int | None:
     return session.exec(select(ServerRow.revision).filter_by(name=name)).first()
 
 
 def take_from_audiences(session: Session, user_name: str) -> None:
     """Takes a name out of every audience, so that a later user of that name does not get those servers."""
-    for row in listing(session):
+    for row in list_servers(session):
         if row.audience and user_name in row.audience["users"]:
             row.audience = row.audience | {"users": [name for name in row.audience["users"] if name != user_name]}
 
 
-def leave_out(session: Session, user_id: str, server: str, tool: str, left_out: bool) -> None:
-    row = session.get(LeftOutRow, (user_id, named(session, server).name, tool))
+def set_left_out(session: Session, user_id: str, server: str, tool: str, left_out: bool) -> None:
+    row = session.get(LeftOutRow, (user_id, get_by_name(session, server).name, tool))
     if left_out and not row:
         session.add(LeftOutRow(user_id=user_id, server=server, tool=tool))
     elif row and not left_out:

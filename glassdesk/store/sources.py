@@ -39,13 +39,13 @@ _READS = (
 
 
 @reading
-def reads(session: Session, thread_id: str) -> list[Read]:
+def list_reads(session: Session, thread_id: str) -> list[Read]:
     """Lists the tools that have answered in the thread, the earliest first."""
     return [Read(*row) for row in session.exec(_READS, params={"thread": thread_id})]
 
 
 @reading
-def reads_approved(session: Session, schedule_id: str, server: str, tool: str) -> set[tuple[str, str]]:
+def list_approved_reads(session: Session, schedule_id: str, server: str, tool: str) -> set[tuple[str, str]]:
     """Lists the tools that had answered in a schedule's runs when a person approved a call of the given one."""
     approved = select(StepRow).join(FiringRow, col(FiringRow.id) == StepRow.run_id)
     approved = approved.where(FiringRow.schedule_id == schedule_id, StepRow.server == server, StepRow.tool == tool)
@@ -57,7 +57,7 @@ def reads_approved(session: Session, schedule_id: str, server: str, tool: str) -
 
 
 @reading
-def writes_beside(session: Session, step_id: str) -> list[Write]:
+def list_other_writes(session: Session, step_id: str) -> list[Write]:
     """Lists the thread's other calls of the step's tool that were sent, or are open and ahead of it in its run."""
     own = select(StepRow.server, StepRow.tool, StepRow.seq, RunRow).join(RunRow).where(StepRow.id == step_id)
     if (found := session.exec(own).first()) is None:
@@ -78,6 +78,6 @@ def writes_beside(session: Session, step_id: str) -> list[Write]:
 
 
 @reading
-def contents(session: Session, user_id: str, file_ids: Sequence[str]) -> dict[str, bytes]:
+def read_contents(session: Session, user_id: str, file_ids: Sequence[str]) -> dict[str, bytes]:
     files = select(FileRow.id, FileRow.content).where(FileRow.user_id == user_id, col(FileRow.id).in_(file_ids))
     return dict(session.exec(files).all())

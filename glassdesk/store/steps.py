@@ -27,7 +27,7 @@ _BY_ID = select(StepRow).where(StepRow.id == bindparam("step"))
 _SEALED = select(StepRow.sealed_arguments).where(StepRow.id == bindparam("step"))
 
 
-def unfinished(session: Session, run_id: str) -> list[StepRow]:
+def list_unfinished(session: Session, run_id: str) -> list[StepRow]:
     steps = select(StepRow).where(StepRow.run_id == run_id, col(StepRow.status).in_(OPEN))
     return list(session.exec(steps.order_by(col(StepRow.seq))))
 
@@ -57,18 +57,18 @@ def _check_room(session: Session, ctx: RunContext, step: StepRow) -> None:
     kinds = select(StepRow.kind, func.count()).where(StepRow.run_id == ctx.run_id).group_by(col(StepRow.kind))
     counts = dict(session.exec(kinds).all())
     if step.kind == "tool" and counts.get("tool", 0) >= ctx.max_tool_calls:
-        raise too_many_calls(ctx)
+        raise too_many_calls_error(ctx)
     if sum(counts.values()) >= MAX_STEPS:
         raise LimitReached(_("This needs more than %(n)d steps, so it was stopped.", n=MAX_STEPS))
 
 
-def too_many_calls(ctx: RunContext) -> LimitReached:
+def too_many_calls_error(ctx: RunContext) -> LimitReached:
     return LimitReached(
         _("This needs more than %(n)d tool calls, so it was stopped: ask for less at a time.", n=ctx.max_tool_calls)
     )
 
 
-def replayed(session: Session, step_id: str, server: str, tool: str) -> StepRow | None:
+def find_replayed(session: Session, step_id: str, server: str, tool: str) -> StepRow | None:
     """Returns the step that had this id before a restart, if any. It must be a call of the same tool."""
     step = session.get(StepRow, step_id)
     if step and (step.server, step.tool) != (server, tool):
@@ -76,7 +76,7 @@ def replayed(session: Session, step_id: str, server: str, tool: str) -> StepRow 
     return step
 
 
-def sealed_arguments(session: Session, step_id: str) -> str:
+def get_sealed_arguments(session: Session, step_id: str) -> str:
     return str(statements.execute(session, _SEALED, step=step_id).scalar_one())
 
 
@@ -163,7 +163,7 @@ def _settle_limits(session: Session, ctx: RunContext, step: StepRow) -> None:
 
 
 @reading
-def result_in(session: Session, thread_id: str, call_id: str, file_name: str) -> tuple[StepRow, bytes | None]:
+def find_result(session: Session, thread_id: str, call_id: str, file_name: str) -> tuple[StepRow, bytes | None]:
     """Finds the step that a model knows by the end of its id.
 
     It also returns the content of the step's last file, if that has the given name.
@@ -178,7 +178,7 @@ def result_in(session: Session, thread_id: str, call_id: str, file_name: str) ->
 
 
 @reading
-def succeeded(session: Session, user_id: str, step_id: str) -> StepRow:
+def get_succeeded(session: Session, user_id: str, step_id: str) -> StepRow:
     """Finds one of the user's successful tool calls by its id, or by the end of its id."""
     steps = select(StepRow).join(RunRow).where(RunRow.user_id == user_id, *_SUCCEEDED)
     step = session.exec(steps.where(col(StepRow.id).endswith(step_id, autoescape=True))).first()
@@ -188,7 +188,7 @@ def succeeded(session: Session, user_id: str, step_id: str) -> StepRow:
 
 
 @reading
-def latest_succeeded(session: Session, thread_id: str) -> list[StepRow]:
+def list_latest_succeeded(session: Session, thread_id: str) -> list[StepRow]:
     """Lists the thread's last 40 successful tool calls, the latest first."""
     steps = select(StepRow).join(RunRow)
     steps = steps.where(RunRow.thread_id == thread_id, col(RunRow.number).is_not(None), *_SUCCEEDED)

@@ -21,19 +21,19 @@ def as_title(text: str) -> str:
 
 
 @reading
-def owned(session: Session, user_id: str, thread_id: str) -> ThreadRow:
+def get_owned(session: Session, user_id: str, thread_id: str) -> ThreadRow:
     thread = session.get(ThreadRow, thread_id)
     if thread is None or thread.user_id != user_id:
-        raise not_found()
+        raise not_found_error()
     return thread
 
 
-def not_found() -> NotFound:
+def not_found_error() -> NotFound:
     return NotFound(_("This chat does not exist, or was deleted: start a new one."))
 
 
 @reading
-def listing(session: Session, user_id: str, search: str, limit: int, offset: int) -> list[ThreadRow]:
+def list_threads(session: Session, user_id: str, search: str, limit: int, offset: int) -> list[ThreadRow]:
     """Lists the user's threads, the latest first. Each word of `search` must be in the title or in some message."""
     threads = select(ThreadRow).where(ThreadRow.user_id == user_id)
     for word in search.lower().split()[:20]:
@@ -45,12 +45,12 @@ def listing(session: Session, user_id: str, search: str, limit: int, offset: int
 
 
 def rename(session: Session, user_id: str, thread_id: str, title: str) -> None:
-    thread = owned(session, user_id, thread_id)
+    thread = get_owned(session, user_id, thread_id)
     thread.title = as_title(title) or thread.title
 
 
 @glancing
-def mode(session: Session, user_id: str, thread_id: str) -> Mode:
+def get_mode(session: Session, user_id: str, thread_id: str) -> Mode:
     thread = session.get(ThreadRow, thread_id)
     if thread is None or thread.user_id != user_id:
         return "live"
@@ -59,14 +59,14 @@ def mode(session: Session, user_id: str, thread_id: str) -> Mode:
 
 def set_mode(session: Session, user_id: str, thread_id: str, mode: Mode) -> None:
     lock(session, user_id)
-    thread = owned(session, user_id, thread_id)
+    thread = get_owned(session, user_id, thread_id)
     if session.exec(select(RunRow.id).where(RunRow.lock == thread_id)).first():
         raise Conflict(_("This chat is still working on a message: wait for it, or stop it."))
     thread.mode = mode
 
 
 def remove(session: Session, user_id: str, thread_id: str) -> None:
-    session.delete(owned(session, user_id, thread_id))
+    session.delete(get_owned(session, user_id, thread_id))
 
 
 def remove_older(session: Session, time: datetime) -> int:

@@ -7,7 +7,7 @@ from sqlmodel import Session, col, delete, select
 from glassdesk.store.tables.runs import VectorRow
 
 
-def of_models(session: Session, models: Sequence[str]) -> dict[str, dict[str, bytes]]:
+def load_for_models(session: Session, models: Sequence[str]) -> dict[str, dict[str, bytes]]:
     """Returns the vectors of these models by digest, and deletes those of any other model."""
     session.exec(delete(VectorRow).where(col(VectorRow.model).not_in(models)))
     rows = select(VectorRow.digest, VectorRow.vector)

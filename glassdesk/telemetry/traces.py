@@ -38,7 +38,7 @@ _tracer = _provider.get_tracer("glassdesk")
 
 
 @asynccontextmanager
-async def exporting(settings: Settings) -> AsyncIterator[None]:
+async def export_spans(settings: Settings) -> AsyncIterator[None]:
     """Sends spans to the OTLP endpoint, if one is set, and flushes them when the block ends."""
     address = settings.otlp_traces_url
     if not address and settings.otlp_url:
@@ -78,7 +78,7 @@ def fail(current: Span, kind: str) -> None:
     current.set_status(StatusCode.ERROR)
 
 
-def to_pass_on() -> dict[str, str]:
+def make_trace_headers() -> dict[str, str]:
     """Returns the W3C `traceparent`, which MCP carries in a request's `_meta`."""
     carrier: dict[str, str] = {}
     TraceContextTextMapPropagator().inject(carrier)

@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 
 from glassdesk.text.figures.markdown import without_code
-from glassdesk.text.figures.mentions import blanked
+from glassdesk.text.figures.mentions import blank_spans
 
 # An edit says where a piece of the text begins and ends, and what stands there instead.
 Edit = tuple[int, int, str]
@@ -29,16 +29,16 @@ _OPENING = "([{\"'_~|>-:"
 _CLOSING = ")]}\"'_~|-.,;:!?"
 
 
-def as_written(markdown: str) -> str:
+def escape_literal_signs(markdown: str) -> str:
     """Escapes the signs that are text, and leaves code, addresses and real emphasis alone."""
-    return edited(markdown, escapes_for(prose_in(markdown)))
+    return apply_edits(markdown, escapes_for(prose_in(markdown)))
 
 
 def escapes_for(prose: str) -> list[Edit]:
     """Returns the edits that escape each sign which is text. `prose` comes from `prose_in`."""
     separators = list(_IN_A_PATH.finditer(prose))
-    prose = blanked(prose, (found.span() for found in separators))
-    prose = blanked(prose, (rule.span() for rule in _RULE.finditer(prose)))
+    prose = blank_spans(prose, (found.span() for found in separators))
+    prose = blank_spans(prose, (rule.span() for rule in _RULE.finditer(prose)))
     edits = list(_edits_of_runs(prose))
     edits += [(*found.span(), "\\\\" + found[0]) for found in separators]
     edits += [(*name.span(), name[0].replace("_", r"\_")) for name in _PYTHON_NAME.finditer(prose)]
@@ -53,10 +53,10 @@ def prose_in(markdown: str) -> str:
     separators: set[tuple[int, int]] = set()
     for path in _WINDOWS_PATH.finditer(text):
         separators.update(found.span() for found in _IN_A_PATH.finditer(text, *path.span()))
-    return blanked(text, (found.span() for found in _VERBATIM.finditer(text) if found.span() not in separators))
+    return blank_spans(text, (found.span() for found in _VERBATIM.finditer(text) if found.span() not in separators))
 
 
-def edited(text: str, edits: Iterable[Edit]) -> str:
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     pieces = []
     done = 0
     for start, end, replacement in sorted(set(edits)):

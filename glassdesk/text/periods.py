@@ -106,7 +106,7 @@ def months_in(first: date, last: date) -> int:
     return (after.year - first.year) * 12 + after.month - first.month
 
 
-def moved(span: Span, by: Earlier | None) -> Span:
+def move_back(span: Span, by: Earlier | None) -> Span:
     """Returns the span of the same length just before this one, or the same span a year before."""
     first, last = span
     if not by:
@@ -141,7 +141,7 @@ def _span_of_iso(text: str) -> Span:
     return day, day
 
 
-def period(unit: str, steps: int, today: date) -> str:
+def period_of(unit: str, steps: int, today: date) -> str:
     """Returns the day, week, month, quarter or year that is so many steps from today's, as `periods_in` writes it."""
     if unit == "day":
         return str(today + timedelta(steps))
@@ -168,26 +168,26 @@ def _count_of(match: re.Match[str]) -> int:
 
 
 def _resolve_named_day(match: re.Match[str], today: date) -> str:
-    return period("day", _DAY_OF[match[0]], today)
+    return period_of("day", _DAY_OF[match[0]], today)
 
 
 def _resolve_step(match: re.Match[str], today: date) -> str:
     """Resolves "last month" or "next year"."""
     if match[0] == "前年":  # This is its meaning in Chinese. In Japanese it needs a context.
-        return period("year", -2, today)
-    return period(_UNIT_OF[match["unit"]], _STEP_OF[match["step"]], today)
+        return period_of("year", -2, today)
+    return period_of(_UNIT_OF[match["unit"]], _STEP_OF[match["step"]], today)
 
 
 def _resolve_before_last(match: re.Match[str], today: date) -> str:
-    return period(match["unit"], -2, today)
+    return period_of(match["unit"], -2, today)
 
 
 def _resolve_ago(match: re.Match[str], today: date) -> str:
-    return period(_UNIT_OF[match["unit"]], -_count_of(match), today)
+    return period_of(_UNIT_OF[match["unit"]], -_count_of(match), today)
 
 
 def _resolve_ahead(match: re.Match[str], today: date) -> str:
-    return period(_UNIT_OF[match["unit"]], _count_of(match), today)
+    return period_of(_UNIT_OF[match["unit"]], _count_of(match), today)
 
 
 def _resolve_recent(match: re.Match[str], today: date) -> str:
@@ -195,7 +195,7 @@ def _resolve_recent(match: re.Match[str], today: date) -> str:
     unit = _UNIT_OF[match["unit"]]
     count = _count_of(match)
     if unit == "month":
-        return f"{period(unit, -count, today)} to {period(unit, -1, today)}"
+        return f"{period_of(unit, -count, today)} to {period_of(unit, -1, today)}"
     days = count * 7 if unit == "week" else count
     return f"{today - timedelta(days - 1)} to {today}"
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterable
 from decimal import Decimal
 
-from glassdesk.core.arguments import leaves_in
+from glassdesk.core.arguments import find_leaves_with_paths
 from glassdesk.core.builtin_servers import carries_doubts
 from glassdesk.core.context import CallContext
 from glassdesk.core.doubts import doubts_in
@@ -26,7 +26,7 @@ async def doubts_on_quoted(db: Database, context: CallContext, text: str) -> lis
     """Returns the doubts of those of the chat's latest results from which this text quotes a number."""
     doubts = []
     finder = ValueFinder(text)
-    latest = await db.run(steps.latest_succeeded, context.ctx.thread_id)
+    latest = await db.run(steps.list_latest_succeeded, context.ctx.thread_id)
     for step in filter(_may_have_doubts, latest):
         result = await value_of(db, context.user.id, step)
         is_quoted = await asyncio.to_thread(_is_quoted, finder, result)
@@ -45,7 +45,7 @@ def _is_quoted(finder: ValueFinder, result: object) -> bool:
 
     A single digit does not count, since it may stand in any text by chance.
     """
-    for path, value in leaves_in(result):
+    for path, value in find_leaves_with_paths(result):
         if isinstance(value, str) or path == ["row_count"]:
             continue
         number = Decimal(str(value))

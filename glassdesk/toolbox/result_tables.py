@@ -16,7 +16,7 @@ from glassdesk.core.tools import File, Result, short_id
 from glassdesk.store import files, steps
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.runs import StepRow
-from glassdesk.toolbox.results import WHOLE_TEXT
+from glassdesk.toolbox.results import WHOLE_TEXT_FILE
 
 # The model is given this much of a table. The result's file has all of it.
 SHOWN_ROWS = 100
@@ -36,20 +36,20 @@ def as_result(context: CallContext, content: bytes, **more: str) -> Result:
     return Result(text, files=[File("table", rows.ROWS_TYPE, content)] if count else [])
 
 
-async def step_named(db: Database, context: CallContext, result: str) -> StepRow:
+async def find_step(db: Database, context: CallContext, result: str) -> StepRow:
     """Returns the user's successful step that has this result id."""
-    return await db.run(steps.succeeded, context.user.id, result)
+    return await db.run(steps.get_succeeded, context.user.id, result)
 
 
-async def table_named(db: Database, context: CallContext, result: str | None) -> tuple[StepRow, rows.Rows]:
+async def find_table(db: Database, context: CallContext, result: str | None) -> tuple[StepRow, rows.Rows]:
     """Returns the table of the result with this id, and its step. Without an id, that is the chat's latest table."""
     if result:
-        step = await step_named(db, context, result)
+        step = await find_step(db, context, result)
         table = await table_of(db, context, step)
         if not table:
             raise Invalid(_("The result %(id)s holds no table.", id=result))
         return step, table
-    for step in await db.run(steps.latest_succeeded, context.ctx.thread_id):
+    for step in await db.run(steps.list_latest_succeeded, context.ctx.thread_id):
         if not holds_data(step.server, step.tool):
             continue
         table = await table_of(db, context, step)
@@ -66,14 +66,14 @@ async def table_of(db: Database, context: CallContext, step: StepRow) -> rows.Ro
     records = _records_in(await value_of(db, context.user.id, step))
     if not records:
         return None
-    return rows.of_records(records)
+    return rows.rows_from_records(records)
 
 
 async def text_of(db: Database, user_id: str, step: Step | StepRow) -> str:
     """Returns the step's whole result, also where it was cut."""
     step_files = Step.model_validate(step).files
-    if step_files and step_files[-1].name == WHOLE_TEXT:
-        whole = await db.run(files.owned, user_id, step_files[-1].id)
+    if step_files and step_files[-1].name == WHOLE_TEXT_FILE:
+        whole = await db.run(files.get_owned, user_id, step_files[-1].id)
         return whole.content.decode(errors="replace")
     return step.result or ""
 
@@ -90,7 +90,7 @@ async def file_of(db: Database, context: CallContext, step: StepRow, media_type:
     """Returns the content of the step's first file of this type, if it has one."""
     for file in step.files:
         if file["media_type"] == media_type:
-            stored = await db.run(files.owned, context.user.id, file["id"])
+            stored = await db.run(files.get_owned, context.user.id, file["id"])
             return stored.content
     return None
 

@@ -10,13 +10,13 @@ from typing import Any
 from urllib.parse import unquote
 
 from glassdesk.core import long_json
-from glassdesk.core.cleaning import storable
+from glassdesk.core.cleaning import as_storable
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import BadReply, File, Link, Result
 from glassdesk.core.validation import problems_of
 
 MAX_TEXT_LENGTH = 100_000
-WHOLE_TEXT = "result.txt"  # the file that holds a longer one
+WHOLE_TEXT_FILE = "result.txt"  # the file that holds a longer one
 MAX_FILES = 50
 MAX_LINKS = 50
 MAX_FILE_BYTES = 45_000_000
@@ -104,9 +104,9 @@ class _ResultBuilder:
             self.texts.insert(0, text)
 
     def build(self, is_error: bool = False) -> Result:
-        text = storable("\n".join(map(self.scrub, self.texts)))
+        text = as_storable("\n".join(map(self.scrub, self.texts)))
         if len(text) > MAX_TEXT_LENGTH:
-            self.files.append(File(WHOLE_TEXT, "text/plain", text.encode()))
+            self.files.append(File(WHOLE_TEXT_FILE, "text/plain", text.encode()))
             cut = _("[Cut: the whole has %(n)d characters, and is in the file result.txt.]", n=len(text))
             text = f"{text[:MAX_TEXT_LENGTH]}\n{cut}"
         if not text.strip():
@@ -114,7 +114,7 @@ class _ResultBuilder:
         return Result(text, is_error, self.files, self.links[:MAX_LINKS])
 
     def _add_link(self, name: str, uri: str) -> None:
-        link = Link(storable(self.scrub(name))[:200], storable(self.scrub(uri)))
+        link = Link(as_storable(self.scrub(name))[:200], as_storable(self.scrub(uri)))
         self.links.append(link)
         self.texts.append(f"{link.name}: {link.uri}")
 
@@ -122,7 +122,7 @@ class _ResultBuilder:
         """Adds a CSV or TSV resource as a file too, so that it can be downloaded and queried."""
         match resource:
             case {"mimeType": "text/csv" | "text/tab-separated-values" as kind, "text": str(text)}:
-                encoded = base64.b64encode(storable(text).encode()).decode()
+                encoded = base64.b64encode(as_storable(text).encode()).decode()
                 self._add_file(str(resource.get("uri", "")), kind, encoded)
 
     def _add_file(self, uri: str, media_type: object, data: str) -> None:

@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from cachetools import LRUCache
 
-from glassdesk.core.arguments import leaves, properties_of
+from glassdesk.core.arguments import find_leaves, properties_of
 from glassdesk.core.concurrency import stop
 from glassdesk.core.tools import Tool
 from glassdesk.inference.embedders import Vectors
 from glassdesk.inference.embeddings import Embeddings
-from glassdesk.inference.lexical import Scores, WordIndex, fragments, is_english
+from glassdesk.inference.lexical import Scores, WordIndex, fragments_of, is_english
 from glassdesk.store import vectors
 from glassdesk.store.db.database import Database
 
@@ -129,7 +129,7 @@ class ToolSearch:
         async with self._one_index_at_a_time:
             if self._stored_vectors is None:
                 identities = [model.identity for model in self._models]
-                self._stored_vectors = await self._db.run(vectors.of_models, identities)
+                self._stored_vectors = await self._db.run(vectors.load_for_models, identities)
             if not index.gists:
                 return
             stored = self._stored_vectors
@@ -174,7 +174,7 @@ class ToolSearch:
 def _build_index(tools: Sequence[Tool]) -> _Index:
     texts = [_all_words_of(tool) for tool in tools]
     gists = [_gist_of(tool) for tool in tools]
-    return _Index(gists, WordIndex(texts), WordIndex(texts, fragments))
+    return _Index(gists, WordIndex(texts), WordIndex(texts, fragments_of))
 
 
 def _gist_of(tool: Tool) -> str:
@@ -194,7 +194,7 @@ def _arguments_of(tool: Tool) -> list[tuple[str, str, str]]:
     arguments = []
     for name, schema in properties_of(tool.schema).items():
         if isinstance(schema, dict):
-            choices = " ".join(map(str, leaves(schema.get("enum", []))))
+            choices = " ".join(map(str, find_leaves(schema.get("enum", []))))
             arguments.append((_as_words(name), str(schema.get("description", "")), choices))
     return arguments
 

@@ -105,7 +105,7 @@ class Server:
     def is_for(self, user: User) -> bool:
         return self.audience is None or self.audience.includes(user.name, user.groups)
 
-    async def seat_of(self, user: User) -> UserConnection:
+    async def connection_for(self, user: User) -> UserConnection:
         """Returns the connection that carries this user's calls. For a shared server, that is Glassdesk's own."""
         if not self.config.is_per_user:
             return self.own
@@ -120,7 +120,7 @@ class Server:
 
     async def call(self, tool: Tool, arguments: Arguments, context: CallContext) -> Result:
         """Makes a call. It is sent again, with credentials or in a new session, only if it certainly did not run."""
-        user_connection = await self.seat_of(context.user)
+        user_connection = await self.connection_for(context.user)
         prompts = 0
         may_reconnect = True
         while True:

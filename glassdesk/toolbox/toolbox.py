@@ -43,7 +43,7 @@ class Toolbox:
         self._config_version = ""
         db.bus.hear(REFRESH, self._on_refresh_request)
 
-    def build_in(self, builtins: Iterable[Builtin]) -> None:
+    def add_builtins(self, builtins: Iterable[Builtin]) -> None:
         """Adds built-in tools. All of them must be added before the toolbox starts."""
         for builtin in builtins:
             self._builtins.setdefault(builtin.tool.server, []).append(builtin)
@@ -100,7 +100,7 @@ class Toolbox:
 
     async def catch_up(self) -> None:
         """Takes in what another process has changed, such as a replica or `glassdesk servers import`."""
-        current = await self._db.run(config_version.current)
+        current = await self._db.run(config_version.read_current)
         if current != self._config_version:
             await self._sync()
             self._config_version = current
@@ -182,12 +182,12 @@ class Toolbox:
             names = [known.name for known in found.tools_for(user)]
             if tool not in names:
                 raise NotFound(_("%(server)s has no tool named %(tool)s.", server=server, tool=tool))
-        await self._db.run(servers.leave_out, user.id, found.name, tool, left_out)
+        await self._db.run(servers.set_left_out, user.id, found.name, tool, left_out)
         self._changes.notify()
 
     async def disconnect(self, user: User, name: str) -> None:
         """Forgets the user's own credentials for one server."""
-        user_connection = await self.named(name, user).seat_of(user)
+        user_connection = await self.named(name, user).connection_for(user)
         if user_connection.identity.is_personal:
             await user_connection.forget_credentials()
             self._changes.notify()
@@ -204,7 +204,7 @@ class Toolbox:
         await self._sync()
 
     async def _wait_for_personal_listings(self, user: User) -> None:
-        user_connections = [await server.seat_of(user) for server in self.of(user) if server.status == "up"]
+        user_connections = [await server.connection_for(user) for server in self.of(user) if server.status == "up"]
         listings = []
         for user_connection in user_connections:
             task = user_connection.list_soon()
@@ -241,7 +241,7 @@ class Toolbox:
     async def _sync(self, restart: str | None = None) -> None:
         """Makes the running servers match the stored ones. The one named by `restart` starts anew in any case."""
         async with self._syncing:
-            rows = await self._db.run(servers.listing)
+            rows = await self._db.run(servers.list_servers)
             before = self.servers
             audiences_before = self._audiences()
             after = {}

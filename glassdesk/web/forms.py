@@ -13,7 +13,7 @@ from pydantic_core import from_json
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _, as_name
 from glassdesk.core.tools import in_words
-from glassdesk.web.views.wording import plain
+from glassdesk.web.views.wording import as_plain_text
 
 _INPUT_TYPES = {"password": "password", "email": "email", "uri": "url", "date": "date"}
 
@@ -34,10 +34,10 @@ class FormField:
         if self.default is None:
             return ""
         if self.kind == "lines" and isinstance(self.default, list):
-            return "\n".join(map(plain, self.default))
+            return "\n".join(map(as_plain_text, self.default))
         if self.kind == "json":
             return json.dumps(self.default, ensure_ascii=False)
-        return plain(self.default)
+        return as_plain_text(self.default)
 
     def is_chosen(self, option: Any) -> bool:
         if isinstance(self.default, list):
@@ -102,10 +102,10 @@ def _options_of(schema: dict[str, Any]) -> list[tuple[Any, str]]:
         names = schema.get("enumNames")
         if not isinstance(names, list) or len(names) != len(values):
             names = values
-        return list(zip(values, map(plain, names), strict=True))
+        return list(zip(values, map(as_plain_text, names), strict=True))
     parts = _subschemas_in(schema.get("oneOf") or schema.get("anyOf"))
     if parts and all("const" in part for part in parts):
-        return [(part["const"], plain(part.get("title", part["const"]))) for part in parts]
+        return [(part["const"], as_plain_text(part.get("title", part["const"]))) for part in parts]
     if schema.get("type") == "boolean":
         return [(True, _("Yes")), (False, _("No"))]
     return []

@@ -95,7 +95,7 @@ async def show_not_found(request: Request, error: HTTPException) -> Response:
     return _render(request, "error.html", NotFound(_("There is no page at this address.")), done="", user=None)
 
 
-async def filled_in(page: PageContext) -> dict[str, str]:
+async def read_form(page: PageContext) -> dict[str, str]:
     """Returns the fields of the form that was sent, stripped, and without the empty ones."""
     fields = {}
     for name, value in (await page.request.form()).items():

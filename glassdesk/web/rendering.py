@@ -8,7 +8,7 @@ from glassdesk.core.i18n import ENGLISH, _, as_name, language
 from glassdesk.core.tools import label, title
 from glassdesk.web.forms import fields_of
 from glassdesk.web.views.card_values import make_visible
-from glassdesk.web.views.wording import format_time, plain, policy_words
+from glassdesk.web.views.wording import as_plain_text, describe_policies, format_time
 
 _PACKAGE = Path(__file__).parent.parent
 # A template is named by its file alone, so no two of these folders may hold the same name.
@@ -26,10 +26,10 @@ _templates.filters |= {
     "as_name": as_name,
     "fields": fields_of,
     "moment": format_time,
-    "plain": plain,
+    "plain": as_plain_text,
     "visible": make_visible,
 }
-_templates.globals |= {"policy_words": policy_words, "call_title": title}
+_templates.globals |= {"policy_words": describe_policies, "call_title": title}
 
 
 def render_template(template: str, **values: object) -> str:

@@ -28,7 +28,7 @@ def _check_strict_json(arguments: Arguments) -> Arguments:
 ToolArguments = Annotated[dict[str, JsonValue], BeforeValidator(_check_bounds), AfterValidator(_check_strict_json)]
 
 
-def download(file_name: str) -> dict[str, str]:
+def download_headers_for(file_name: str) -> dict[str, str]:
     """Returns the headers with which a browser saves a private file, and does not cache it."""
     return {"Content-Disposition": f'attachment; filename="{file_name}"', "Cache-Control": "no-store"}
 

@@ -19,7 +19,7 @@ from glassdesk.web.page import SEEN, PageContext, admin_page
 
 
 @dataclass(frozen=True)
-class Sent:
+class SubmittedForm:
     """A submitted form says what it edits by its sender, and by the values of its path, query and fields."""
 
     user: User
@@ -29,7 +29,9 @@ class Sent:
         return self.values.get(name, "")
 
 
-def unchanged(read: Callable[[Session, Sent], object], page_dependency: Callable[..., Any] = admin_page) -> Any:
+def unchanged(
+    read: Callable[[Session, SubmittedForm], object], page_dependency: Callable[..., Any] = admin_page
+) -> Any:
     """Returns the dependency by which a route refuses a stale form.
 
     `page_dependency` checks the user first, so that only those who may use the page get as far as the comparison.
@@ -41,7 +43,7 @@ def unchanged(read: Callable[[Session, Sent], object], page_dependency: Callable
         if SEEN not in fields:
             yield
             return
-        sent = Sent(page.user, {**fields, **request.query_params, **request.path_params})
+        sent = SubmittedForm(page.user, {**fields, **request.query_params, **request.path_params})
         with expectations.expecting(lambda session: read(session, sent), fields[SEEN]) as expectation:
             # A route that adds something has its own message for a name that is in use.
             if expectation.version != expectations.ABSENT:

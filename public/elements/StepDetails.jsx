@@ -1,4 +1,4 @@
-// The inside of an open step. Props come from glassdesk/faces/step_views.py.
+// The inside of an open step. Props come from glassdesk/web/views/steps.py.
 import { Fragment } from "react";
 
 function View({ fields, columns, rows, more, text }) {

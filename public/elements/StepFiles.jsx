@@ -1,4 +1,4 @@
-// What a step shows below itself. Props come from glassdesk/faces/outputs.py.
+// What a step shows below itself. Props come from glassdesk/web/views/outputs.py.
 import { Download, FileText, Link, Paperclip } from "lucide-react";
 
 function Table({ columns, rows, count, downloads, doubts = [] }) {

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage, ToolMessage
 
-from glassdesk.agent.aliases import alias
+from glassdesk.agent.aliases import alias_for
 from glassdesk.agent.history import build_result_message
 from glassdesk.agent.reply import StreamedReply
-from glassdesk.agent.window import fit_to_window, tokens
+from glassdesk.agent.window import count_tokens, fit_to_window
 from glassdesk.core.errors import ModelError
 from glassdesk.core.steps import Step
 
@@ -18,7 +18,7 @@ names = st.one_of(st.text("a_", min_size=1, max_size=4), st.text(min_size=1, max
 
 @given(st.sets(st.tuples(names, names), max_size=30))
 def test_any_tools_get_distinct_names_that_every_provider_accepts(tools):
-    aliases = {alias(*tool) for tool in tools}
+    aliases = {alias_for(*tool) for tool in tools}
     assert len(aliases) == len(tools)
     assert all(re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", name) for name in aliases)
 
@@ -59,7 +59,7 @@ def test_a_huge_result_is_cut_for_the_model_and_says_so(letter):
     step = Step(id="1", server="s", tool="t", arguments={}, status="ok", result=letter * 500_000)
     text = build_result_message(step, window=8000).text
 
-    assert tokens(text) < 1300
+    assert count_tokens(text) < 1300
     assert text.endswith(f'desk__read_result with result "1" and start {text.index(chr(10))}.]')
 
 

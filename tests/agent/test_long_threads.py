@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from glassdesk.agent.window import tokens
+from glassdesk.agent.window import count_tokens
 from glassdesk.core.tools import Result
 from glassdesk.store import records
 from glassdesk.toolbox.results import of_text
@@ -71,7 +71,7 @@ async def test_a_failed_summary_loses_nothing_and_is_tried_again(running, model,
 async def test_an_edit_takes_what_it_replaces_out_of_the_summary(running, model, summaries):
     async with running(recent_messages=2) as runtime:
         run = await talk(runtime, range(6))
-        thread = await runtime.db.run(records.of_thread, (await runtime.accounts.first_admin()).id, run.thread_id)
+        thread = await runtime.db.run(records.load_thread, (await runtime.accounts.first_admin()).id, run.thread_id)
         await ask(runtime, "note-99", thread_id=run.thread_id, replaces=thread[2].run.id)
 
     assert notes_in(model.requests[-1]["messages"]) == [0, 1, 99]
@@ -83,7 +83,7 @@ async def test_long_messages_are_summarised_sooner_so_that_every_request_fits(ru
 
     assert notes_in(model.requests[-1]["messages"]) == list(range(9))
     sent = [json.dumps([each["messages"], each.get("tools")], ensure_ascii=False) for each in model.requests]
-    assert max(map(tokens, sent)) < 3000
+    assert max(map(count_tokens, sent)) < 3000
 
 
 async def test_many_large_results_in_one_turn_still_fit(runtime, till, model):
@@ -91,7 +91,7 @@ async def test_many_large_results_in_one_turn_still_fit(runtime, till, model):
     model.play([Call("till__balance")] * 8, [Call("till__balance")] * 8, "Done.")
 
     assert (await ask(runtime)).status == "done"
-    assert max(tokens(json.dumps(request)) for request in model.requests) < 32_000
+    assert max(count_tokens(json.dumps(request)) for request in model.requests) < 32_000
     assert sum(message["role"] == "tool" for message in model.requests[-1]["messages"]) == 16
 
 

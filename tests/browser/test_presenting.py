@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from glassdesk.core.i18n import _, as_name, speaking
+from glassdesk.core.i18n import _, as_name, using_language
 from tests.browser.conftest import signed_in
 from tests.support.browser import card, ready, receipts, say, steps
 from tests.support.scripted_model import DEDUCT, LOOK_UP, Call
@@ -93,7 +93,7 @@ def test_the_tour_is_inspected_replayed_with_its_servers_off_and_exported(desk, 
 def test_the_chat_and_its_cards_are_in_the_browsers_language(desk, user, new_page, model):
     model.play(DEDUCT)
     (page := signed_in(new_page(locale="zh-CN"), desk, user.name)).goto(desk.url)
-    with speaking("zh-CN"):
+    with using_language("zh-CN"):
         ready(page).get_by_role("button", name=as_name("Take stock out")).click()
         expect(page.get_by_role("region", name=_("Needs your approval"))).to_contain_text(as_name("Deduct stock"))
         desk.admin.switch("world", False)  # by an admin who asks in English

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from glassdesk.core.charts import Series
-from glassdesk.core.digits import in_digits, write_column
+from glassdesk.core.digits import write_column, write_number
 
 
 @given(st.integers() | st.floats(allow_nan=False) | st.decimals(allow_nan=False))
 def test_any_number_reads_back_as_itself(number):
-    assert type(number)(in_digits(number).replace(",", "")) == number
+    assert type(number)(write_number(number).replace(",", "")) == number
 
 
 @pytest.mark.parametrize(

@@ -175,7 +175,7 @@ def test_single_values_from_two_rows_of_a_pasted_table_are_not_the_users():
 
 
 async def test_the_whole_table_counts_beyond_the_rows_that_its_result_shows(runtime, till, model):
-    content = rows.written([("sku", "VARCHAR"), ("price", "DOUBLE")], [[*record.values()] for record in PRICES])
+    content = rows.write_rows([("sku", "VARCHAR"), ("price", "DOUBLE")], [[*record.values()] for record in PRICES])
     shown = Result(json.dumps({"rows": PRICES[:10]}), files=[File("table", rows.ROWS_TYPE, content)])
     till.replies = [shown]
     model.play(Call("till__balance"), [Call("till__pay", amount=PRICES[:10]), Call("till__pay", amount=PRICES)])

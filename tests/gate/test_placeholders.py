@@ -132,7 +132,7 @@ async def test_a_secret_is_not_shown_by_a_diff_or_in_base64(office, admin):
     content = [{"type": "resource", "resource": {"uri": "file:///a", "blob": blob}}]
     office.file = results.of_tool({"content": content, "structuredContent": {"content": content}}, None, str)
     step = await office.use(admin, "read_file", path="a")
-    file = await office.runtime.db.run(files.owned, admin.id, step.files[0].id)
+    file = await office.runtime.db.run(files.get_owned, admin.id, step.files[0].id)
     assert (blob in step.result, b"hunter2" in file.content) == (False, False)
 
 
@@ -177,7 +177,7 @@ async def test_a_long_result_is_masked_before_it_is_cut(runtime, office, admin, 
     before = "x" * (results.MAX_TEXT_LENGTH - len('{"a": "", "password": "two w'))
     office.file = results.of_text(json.dumps({"a": before, "password": "two words", "n": 1, "z": "z" * rest}), str)
     step = await office.use(admin, "read_file")
-    whole = json.loads((await runtime.db.run(files.owned, admin.id, step.files[-1].id)).content)
+    whole = json.loads((await runtime.db.run(files.get_owned, admin.id, step.files[-1].id)).content)
     assert ("two" in step.result, bool(PLACEHOLDER.fullmatch(whole["password"])), whole["n"]) == (False, True, 1)
     await office.use(admin, "write_file", content=json.dumps({"password": whole["password"]}))
     assert office.written == [{"content": '{"password": "two words"}'}]

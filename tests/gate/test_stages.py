@@ -180,7 +180,7 @@ async def test_nothing_sees_a_secret_in_a_result(runtime, till, admin, model):
     till.replies = [leak]
     model.play(scripted_model.Call("till__pay", password="swordfish"), scripted_model.echo)
     run = await ask(runtime)
-    file = await runtime.db.run(files.owned, admin.id, run.steps[0].files[0].id)
+    file = await runtime.db.run(files.get_owned, admin.id, run.steps[0].files[0].id)
     entries = await runtime.db.run(audit_queries.list_call_entries, CallFilter({}), 9)
 
     seen = json.dumps(model.requests[-1]["messages"][-1]) + run.model_dump_json() + repr([entries, file])

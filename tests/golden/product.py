@@ -18,7 +18,7 @@ from glassdesk.core.steps import Approval, Step, StepFile, id_at
 from glassdesk.core.tools import Link
 from glassdesk.core.uploads import Contents, Spelling
 from glassdesk.core.users import Audience, Maker
-from glassdesk.faces.chat.folder import chainlit_folder
+from glassdesk.faces.chat.compat.folder import chainlit_folder
 from glassdesk.faces.cli.main import app as cli
 from glassdesk.features.data.service import DatabaseSource
 from glassdesk.features.evals.cases import EvalCase
@@ -33,7 +33,7 @@ from glassdesk.store.audit.gaps import Gap
 from glassdesk.store.audit.marks import Mark
 from glassdesk.store.rules import Rule
 from glassdesk.text.masking.places import Place
-from glassdesk.toolbox.a2a.client import Remote
+from glassdesk.toolbox.a2a.client import AgentClient
 from glassdesk.toolbox.config.server_config import ServerConfig
 from glassdesk.toolbox.mcp import synthetic_tools
 from glassdesk.toolbox.mcp.identity import Credentials
@@ -136,7 +136,7 @@ def tools_of_mcp_server(server, listed, has_resources=False, has_prompts=False, 
 
 def tool_of_remote_agent(server, name, description, skills):
     card = AgentCard(name=name, description=description, skills=[AgentSkill(**skill) for skill in skills])
-    return Remote(card, {}).tool(server)
+    return AgentClient(card, {}).tool(server)
 
 
 def facts_of(tool):

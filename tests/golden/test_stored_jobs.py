@@ -35,8 +35,8 @@ def test_jobs_keep_their_name_version_queue_and_forms_of_id(own_desk, postgres, 
             return [job_id for (job_id,) in db.execute("SELECT workflow_uuid FROM dbos.workflow_status")]
 
         def is_taken_over():
-            """Disowns the run each time, since its own job may take it back first."""
-            db.execute("UPDATE runs SET holder = 'a replica that is gone'")
+            """Has a dead replica take the run each time, since its own job may take it back first."""
+            db.execute("UPDATE runs SET holder = 'a replica that is gone', epoch = epoch + 1")
             return sum(run["id"] in job_id for job_id in job_ids()) >= 2
 
         eventually(lambda: len(job_ids()) >= 3)

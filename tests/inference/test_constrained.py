@@ -12,7 +12,7 @@ from glassdesk.inference.constrained.call_verifier import CallVerifier
 from glassdesk.inference.constrained.script import to_plain_chat
 from glassdesk.inference.constrained.tool_grammar import ToolGrammar
 from glassdesk.inference.prompt import SENT_ON, Prompt
-from glassdesk.text.periods import period
+from glassdesk.text.periods import period_of
 from tests.support.desk import Desk, using
 
 
@@ -125,7 +125,7 @@ def test_a_list_loses_what_the_model_has_added_to_it(admin, model):
 
 
 def test_a_relative_date_is_worked_out_for_the_model(admin, model):
-    month = period("month", -1, datetime.now().astimezone().date())
+    month = period_of("month", -1, datetime.now().astimezone().date())
     model.play(calls({"year_month": month}, tool="get_monthly_order_summary"), REPLY)
 
     assert admin.chat("先月の売上")["steps"][0]["status"] == "ok"

@@ -57,7 +57,7 @@ async def test_tools_that_fill_the_window_are_named_as_the_cause(tmp_path, model
     raw.replies["tools/list"]["tools"][0]["description"] = "word " * 200
     async with build_runtime(scripted_settings(tmp_path, model, context_tokens=500)).running() as runtime:
         await runtime.toolbox.add(raw.config["url"].encode())
-        assert "GLASSDESK_CONTEXT_TOKENS" in await runtime.warm_up.crowding()
+        assert "GLASSDESK_CONTEXT_TOKENS" in await runtime.warm_up.check_crowding()
         assert "The tools take about" in (await ask(runtime)).error
 
 

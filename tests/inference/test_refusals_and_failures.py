@@ -141,7 +141,7 @@ async def test_a_refused_summary_is_not_kept_and_the_chat_says_so(running, model
         for _turn in range(3):
             run = await ask(runtime, thread_id=thread_id)
             thread_id = run.thread_id
-        thread = await runtime.db.run(records.of_thread, (await runtime.accounts.first_admin()).id, thread_id)
+        thread = await runtime.db.run(records.load_thread, (await runtime.accounts.first_admin()).id, thread_id)
 
     assert (run.answer, [record.run.summary for record in thread]) == ("Three", [None] * 3)
     assert "(content_filter)" in run.notices[0]

@@ -280,6 +280,6 @@ async def test_a_reworded_report_keeps_its_chart_and_writes_amounts_and_ids_apar
     drafts = [call("reports__make_report", title="Sales", markdown=words) for words in ("One", "Two")]
     model.play(call("data__query", sql=sql), call("charts__draw_chart", kind="bar", title="Bars"), *drafts, "Done")
     last = (await ask(runtime)).steps[-1]
-    pdf = await runtime.db.run(files.owned, (await runtime.accounts.first_admin()).id, last.files[0].id)
+    pdf = await runtime.db.run(files.get_owned, (await runtime.accounts.first_admin()).id, last.files[0].id)
 
     assert re.search("Two.*Bars.*May 20481 176,366.84", text_of(pdf.content))

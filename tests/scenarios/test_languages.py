@@ -1,11 +1,11 @@
 import pytest
 
-from glassdesk.core.i18n import _, preferred, speaking
+from glassdesk.core.i18n import _, choose_language, using_language
 from tests.support.scripted_model import DEDUCT, echo
 
 
 def in_japanese(message, **values):
-    with speaking("ja"):
+    with using_language("ja"):
         text = _(message, **values)
     assert text != message % values
     return text
@@ -22,7 +22,7 @@ def in_japanese(message, **values):
     ],
 )
 def test_the_language_is_the_browsers_best_that_we_have(accepted, chosen):
-    assert preferred(accepted) == chosen
+    assert choose_language(accepted) == chosen
 
 
 def test_a_run_the_store_and_a_job_all_answer_in_the_callers_language(desk, user, model):

@@ -5,7 +5,7 @@ import json
 import pytest
 from markdown_it import MarkdownIt
 
-from glassdesk.core.exchanges import abridged
+from glassdesk.core.exchanges import abridge
 from tests.support.scripted_model import LOOK_UP, Call, Refusal, echo
 
 NASTY = "<img src=x onerror=alert(1)> ![a](http://127.0.0.1:9/a.png)\n```"
@@ -48,10 +48,10 @@ def test_no_secret_shows_in_the_timeline_or_an_export(desk, user, model, stdio_l
 def test_a_long_or_deep_message_is_abridged_and_loses_its_files():
     deep = json.loads("[" * 50 + "]" * 50)
     content = [{"mimeType": "image/png", "data": "QUJD"}, {"text": "a" * 10**6}]
-    kept = abridged({"content": content, "deep": deep, "rows": [dict.fromkeys("abcdefghijklmnop", "b" * 9000)] * 10**5})
+    kept = abridge({"content": content, "deep": deep, "rows": [dict.fromkeys("abcdefghijklmnop", "b" * 9000)] * 10**5})
 
     assert (kept["content"][0]["data"], kept["content"][1]["text"][-2:]) == ("…", "a…")
-    assert len(json.dumps(abridged(kept, margin=0))) < 100_000
+    assert len(json.dumps(abridge(kept, margin=0))) < 100_000
 
 
 @pytest.fixture

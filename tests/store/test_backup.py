@@ -109,7 +109,7 @@ def restoring(runtime, tmp_path, elsewhere):
 
 async def next_card(runtime, user):
     async with asyncio.timeout(30):
-        while not (waiting := await runtime.db.run(approvals.pending, user, 1)):
+        while not (waiting := await runtime.db.run(approvals.list_pending, user, 1)):
             await asyncio.sleep(0.02)
     return Approval.model_validate(waiting[0].step.approval)
 
@@ -188,7 +188,7 @@ async def test_what_cannot_be_restored_is_refused_and_nothing_is_lost(runtime, a
         await restore(elsewhere, cut)
     with pytest.raises(SetupError, match="another secret key"):
         await restore(elsewhere.model_copy(update={"secret_key": SecretStr("another")}), file)
-    assert len(await runtime.db.run(threads.listing, admin.id, "", 9, 0)) == 2
+    assert len(await runtime.db.run(threads.list_threads, admin.id, "", 9, 0)) == 2
 
 
 async def test_a_backup_of_an_older_version_is_migrated_and_one_of_a_newer_is_refused(settings, tmp_path, db):

@@ -51,10 +51,10 @@ def test_the_secret_key_is_private_and_another_opens_nothing(db, tmp_path):
 
 @pytest.mark.parametrize(("change"), [{"disabled": True}, {"role": "member"}])
 async def test_the_last_admin_stays(db, change):
-    admin = await db.run(accounts.first_admin)
+    admin = await db.run(accounts.ensure_first_admin)
     with pytest.raises(Conflict):
         await db.run(accounts.change, admin.name, change)
-    assert await db.run(accounts.active_admins) == [admin]
+    assert await db.run(accounts.list_active_admins) == [admin]
 
 
 @pytest.mark.parametrize(
@@ -62,13 +62,13 @@ async def test_the_last_admin_stays(db, change):
     [("ÄRGER kunde", ["Kunde hat Ärger"]), ("库存", ["查询库存数量"]), ("%", ["5% off"]), ("_", [])],
 )
 async def test_search_takes_words_in_any_script_and_no_wildcards(db, search, found):
-    user = await db.run(accounts.first_admin)
+    user = await db.run(accounts.ensure_first_admin)
     for title in ("Kunde hat Ärger", "查询库存数量", "5% off"):
         run = RunRow(thread_id=new_id(), user_id=user.id, caller="api")
         message = MessageRow(run_id=run.id, seq=1, role="user", text=title)
         await db.run(runs.begin, run, message, new_thread=True, per_minute=10, replaces=None, thread_mode=None)
 
-    assert [thread.title for thread in await db.run(threads.listing, user.id, search, 10, 0)] == found
+    assert [thread.title for thread in await db.run(threads.list_threads, user.id, search, 10, 0)] == found
 
 
 async def test_a_chat_from_before_memories_opens_whole_after_the_upgrade(settings):
@@ -85,8 +85,8 @@ async def test_a_chat_from_before_memories_opens_whole_after_the_upgrade(setting
             ):
                 connection.execute(text(f"INSERT INTO {row}"))
         await db.migrate()
-        (record,) = await db.run(records.of_thread, "u", "t")
-        assert await db.run(threads.mode, "u", "t") == "rehearsal"
+        (record,) = await db.run(records.load_thread, "u", "t")
+        assert await db.run(threads.get_mode, "u", "t") == "rehearsal"
 
     assert (record.messages[0].text, record.run.summary) == ("Hello", None)
 

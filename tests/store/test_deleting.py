@@ -26,7 +26,7 @@ from glassdesk.runtime import retention
 from glassdesk.store import budgets, servers, threads
 from glassdesk.store.audit import chain
 from glassdesk.store.db import scrubbing
-from glassdesk.store.files import uploads_of
+from glassdesk.store.files import list_uploads
 from glassdesk.store.tables.base import BaseTable, now
 from glassdesk.store.tables.gate import AuditRow
 from glassdesk.store.tables.runs import ThreadRow
@@ -76,7 +76,7 @@ async def test_deleting_a_user_keeps_their_calls_until_those_are_erased(runtime,
     await maintenance.erase(runtime.db, {"user": "ana-maria"})
     assert tables_with(runtime, "Private") == set()
     assert tables_with(runtime, "Kept") == {"audit", "steps"}
-    assert (await runtime.db.run(servers.named, "till")).audience["users"] == ["admin"]
+    assert (await runtime.db.run(servers.get_by_name, "till")).audience["users"] == ["admin"]
     assert till.payments == []
     await maintenance.verify(runtime.db)
 
@@ -158,11 +158,11 @@ async def test_the_files_are_private_also_in_an_open_folder(settings):
 
 async def test_retention_deletes_what_is_old_and_idle_and_the_log_still_verifies(runtime, till, admin, monkeypatch):
     async def left():
-        chats = await runtime.db.run(threads.listing, admin.id, "", 9, 0)
+        chats = await runtime.db.run(threads.list_threads, admin.id, "", 9, 0)
         entries = await runtime.db.run(audit_queries.list_call_entries, CallFilter({}), 9)
         return (
             sorted(each.title[7:] for each in chats),
-            len(await runtime.db.run(uploads_of, admin.id)),
+            len(await runtime.db.run(list_uploads, admin.id)),
             len(entries),
         )
 

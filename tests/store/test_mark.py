@@ -187,7 +187,7 @@ async def test_a_log_from_before_marks_verifies_and_goes_on(db):
 
 @only_sqlite
 async def test_a_command_under_another_key_changes_nothing(db, settings):
-    await db.run(accounts.first_admin)
+    await db.run(accounts.ensure_first_admin)
     with (
         closing(Database(settings.model_copy(update={"secret_key": SecretStr("another")}))) as stranger,
         acting_as(Actor("(root)", "command")),
@@ -205,4 +205,4 @@ async def test_a_change_whose_entry_cannot_be_written_is_not_made(db):
     with pytest.raises(StorageError):
         await db.run(preferences.change_controls, {"frozen": True})
     run_sql(db, "ALTER TABLE away RENAME TO audit")
-    assert ((await db.run(preferences.controls)).frozen, await maintenance.verify(db)) == (False, 0)
+    assert ((await db.run(preferences.get_controls)).frozen, await maintenance.verify(db)) == (False, 0)

@@ -59,7 +59,7 @@ async def test_a_name_a_rate_and_a_count_of_tries_hold_against_a_crowd(db, other
 
 
 async def test_a_time_fires_once(db, other):
-    user, due = await db.run(accounts.first_admin), now()
+    user, due = await db.run(accounts.ensure_first_admin), now()
     row = ScheduleRow(user_id=user.id, name="", cron="", timezone="", sealed_work="", due_at=due)
     await db.run(schedules_queries.add, row)
 
@@ -68,7 +68,7 @@ async def test_a_time_fires_once(db, other):
 
 
 async def test_what_is_remembered_gives_way_at_once_to_a_change_elsewhere(db, other):
-    user = await db.run(accounts.first_admin)
+    user = await db.run(accounts.ensure_first_admin)
     first, again = [await db.run(access.read, user.id, None, True) for _time in range(2)]
     await other.run(accounts.change, user.name, {"groups": ["Finance"]})
     await other.run(preferences.change_controls, {"frozen": True})
@@ -99,7 +99,7 @@ async def test_memories_are_compared_by_model_size_and_user(db):
 async def test_a_run_is_taken_only_from_a_replica_that_has_gone_and_only_once(db, other):
     for each in (db, other):
         await each.run(leases.renew)
-    run = await begin(db, user := await db.run(accounts.first_admin))
+    run = await begin(db, user := await db.run(accounts.ensure_first_admin))
 
     assert (await other.run(runs.take_over, run.id), await db.run(leases.renew)) == (None, {run.id: 0})
     await db.run(leases.give_up)

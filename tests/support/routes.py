@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from fastapi.routing import APIRoute
 
 from glassdesk import faces, features
-from glassdesk.faces.chat.folder import chainlit_folder
+from glassdesk.faces.chat.compat.folder import chainlit_folder
 
 if __name__ == "__main__":
     with chainlit_folder():

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.figures import score
-from glassdesk.text.figures import Figure, sourced
+from glassdesk.text.figures import Figure, trace_figures
 
 STAMP = '{"at": "2024-05-15T15:30:00Z"}'
 PIECES = [
@@ -25,15 +25,15 @@ CENTS = st.integers(1, 10**12).map(lambda cents: Decimal(cents).scaleb(-2))
 
 
 def texts(answer):
-    return [figure.text for figure in sourced(answer, [])]
+    return [figure.text for figure in trace_figures(answer, [])]
 
 
 def sources(answer, result):
-    return [figure.source for figure in sourced(answer, [("step", result)])]
+    return [figure.source for figure in trace_figures(answer, [("step", result)])]
 
 
 def test_a_figure_has_its_spelling_its_place_and_its_source():
-    assert sourced("Sold $12,450.00 in 9 shops", [("step", '{"total": 12450.0}')]) == [
+    assert trace_figures("Sold $12,450.00 in 9 shops", [("step", '{"total": 12450.0}')]) == [
         Figure("$12,450.00", 5, 15, "step"),
         Figure("9", 19, 20, None),
     ]
@@ -90,7 +90,7 @@ def test_a_figure_that_only_resembles_one_in_a_source_has_none(result, spellings
 
 def test_the_first_exact_source_beats_an_earlier_rounded_one():
     results = [("latest", "12450"), ("older", "12500 and 12460"), ("user", "12500")]
-    assert [figure.source for figure in sourced("12.5k, 12.46k, 12.4k", results)] == ["older", "older", "latest"]
+    assert [figure.source for figure in trace_figures("12.5k, 12.46k, 12.4k", results)] == ["older", "older", "latest"]
 
 
 @pytest.mark.parametrize(
@@ -135,12 +135,12 @@ def test_a_link_has_a_source_only_if_all_of_its_figures_have():
 )
 def test_long_repetitions_are_read_to_the_end(piece):
     text = f"x {piece * 10_000}\n\nA001"
-    assert sourced(text, [("step", text)])[-1].source == "step"
+    assert trace_figures(text, [("step", text)])[-1].source == "step"
 
 
 @given(TEXTS, TEXTS)
 def test_figures_are_slices_of_the_answer_in_order(answer, result):
-    figures = sourced(answer, [("step", result)])
+    figures = trace_figures(answer, [("step", result)])
     assert all(figure.text and figure.text == answer[figure.start : figure.end] for figure in figures)
     assert all(first.end <= second.start for first, second in pairwise(figures))
 

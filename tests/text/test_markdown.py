@@ -11,8 +11,8 @@ from markdown_it import MarkdownIt
 from glassdesk.core.events import Sourced
 from glassdesk.faces.chat.markdown import mark_figures
 from glassdesk.features.history.transcript import TranscriptItem
-from glassdesk.text.figures import sourced
-from glassdesk.text.markdown import as_written
+from glassdesk.text.figures import trace_figures
+from glassdesk.text.markdown import escape_literal_signs
 from tests.support.samples import AS_WRITTEN
 
 READER = MarkdownIt("js-default")
@@ -42,7 +42,7 @@ def test_text_shows_as_written_at_every_point_of_a_stream(text):
     ],
 )
 def test_real_markdown_is_read_as_it_would_be_anyway(markdown):
-    assert READER.render(as_written(markdown)) == READER.render(markdown)
+    assert READER.render(escape_literal_signs(markdown)) == READER.render(markdown)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_no_operator_of_a_formula_is_lost(parts):
 
 @pytest.mark.parametrize("text", [*AS_WRITTEN, "20**3, 40**5, 60**7, 80**9, 12**3"])
 def test_the_marks_on_figures_change_nothing_else(text):
-    figures = [Sourced.model_validate(figure) for figure in sourced(text, [])]
+    figures = [Sourced.model_validate(figure) for figure in trace_figures(text, [])]
     page = READER.renderInline(mark_figures(text, figures, {}))
     unmarked, marks = re.subn('<a href="#gd-missing[^>]*></a>', "", page)
     assert (html.unescape(unmarked), marks) == (text, len(figures))

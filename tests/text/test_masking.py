@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from glassdesk.core import rows
-from glassdesk.core.controls import Controls, checked
+from glassdesk.core.controls import Controls, validate_as
 from glassdesk.core.errors import Invalid
 from glassdesk.gate.redaction import unmask_edit
 from glassdesk.text.masking import unstructured
@@ -234,7 +234,7 @@ def test_masking_keeps_the_rows_and_columns_of_any_table(records, delimiter):
     read = list(csv.DictReader(io.StringIO(MASKER.mask_text(as_csv(records, delimiter))), delimiter=delimiter))
     assert [(len(row), row["password"], row["n"]) for row in read] == [(3, MASK, "10")] * len(records)
 
-    table = rows.written(
+    table = rows.write_rows(
         [(name, "") for name in records[0]], [[record[name] for name in records[0]] for record in records]
     )
     read = rows.read(rows.change_records(table, MASKER.mask_or_raise)).records
@@ -294,7 +294,7 @@ def test_a_pattern_that_runs_away_withholds_the_text(monkeypatch):
 @pytest.mark.parametrize("pattern", ["(", "x*"])
 def test_a_pattern_that_cannot_work_is_refused(pattern):
     with pytest.raises(Invalid, match="masked patterns"):
-        checked(Controls, {"masked_patterns": [pattern]})
+        validate_as(Controls, {"masked_patterns": [pattern]})
 
 
 def test_an_edit_keeps_the_exact_value_of_what_stays_masked():

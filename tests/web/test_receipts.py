@@ -11,7 +11,7 @@ from glassdesk.faces.chat.transcript import Transcript
 from glassdesk.features.history.service import History
 from glassdesk.store import records
 from glassdesk.web.views.receipts import receipt_of
-from glassdesk.web.views.wording import headline
+from glassdesk.web.views.wording import headline_of
 from tests.support.in_process import ask
 from tests.support.scripted_model import Call
 
@@ -55,7 +55,7 @@ def test_any_answer_is_quoted_in_one_bounded_line(result, ending):
 
 
 def test_a_read_keeps_its_tick():
-    assert headline(written("8", may_have_written=False)) == "Till · Pay · 195, Ana"
+    assert headline_of(written("8", may_have_written=False)) == "Till · Pay · 195, Ana"
 
 
 async def test_the_export_and_other_agents_get_the_same_words_and_the_api_keeps_its_status(runtime, admin, till, model):
@@ -92,4 +92,4 @@ async def test_a_change_stays_in_its_place_in_every_export_through_any_edits(run
     await ask(runtime, "From the start", thread_id=thread_id, replaces=first.id)
     assert (await exported(runtime, admin, thread_id, "html")).count(SENT) == 1
     other = await runtime.accounts.create("other", "member")
-    assert await runtime.db.run(records.changes_before_edits, other.id, thread_id) == {}
+    assert await runtime.db.run(records.list_changes_before_edits, other.id, thread_id) == {}

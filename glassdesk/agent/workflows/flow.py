@@ -18,7 +18,7 @@ from pydantic_core import to_json, to_jsonable_python
 from glassdesk.agent.model_client import ModelClient
 from glassdesk.agent.workflows.structured import ask_for_value
 from glassdesk.core.builtin_servers import has_inner_steps
-from glassdesk.core.cleaning import storable
+from glassdesk.core.cleaning import as_storable
 from glassdesk.core.context import RunContext
 from glassdesk.core.doubts import doubts_in
 from glassdesk.core.errors import GlassdeskError, ModelError
@@ -30,7 +30,7 @@ from glassdesk.gate.request import Call
 from glassdesk.inference.models import Models
 from glassdesk.store import masks, steps
 from glassdesk.store.db.database import Database
-from glassdesk.store.files import uploads_of
+from glassdesk.store.files import list_uploads
 from glassdesk.store.publishing import publish_step
 from glassdesk.toolbox.result_tables import value_of
 
@@ -95,7 +95,7 @@ class Flow:
 
     async def file_of(self, table: str) -> str | None:
         """Gives the name of the user's upload that has this table, if one has."""
-        for upload in await self._deps.db.run(uploads_of, self._deps.ctx.user.id):
+        for upload in await self._deps.db.run(list_uploads, self._deps.ctx.user.id):
             if any(each["name"] == table.lower() for each in upload.tables):
                 return upload.name
         return None
@@ -150,7 +150,7 @@ class Flow:
     ) -> T:
         """Runs a function as a step that is named after it, with the function's own steps inside."""
         step = await self._begin("stage", name_of(action))
-        masker = await self._deps.db.run(masks.masker)
+        masker = await self._deps.db.run(masks.get_masker)
         return await self._run_step(
             step,
             lambda id: action(Flow(self._deps, id), *args, **kwargs),
@@ -218,7 +218,7 @@ class Flow:
         """Begins the next step, or returns the one that stood at this place before a restart."""
         deps = self._deps
         step_id = self._next_id()
-        earlier = await deps.db.run(steps.replayed, step_id, "", name)
+        earlier = await deps.db.run(steps.find_replayed, step_id, "", name)
         if earlier:
             return Step.model_validate(earlier)
         return await publish_step(deps.db, deps.ctx, steps.begin_own, step_id, kind, name, parent_id=self._parent_id)
@@ -237,7 +237,7 @@ class Flow:
             cause = str(error) if isinstance(error, GlassdeskError) else type(error).__name__
             await end(Outcome("error", cause))
             raise
-        await end(Outcome("ok", storable(shown(value)), round((time.perf_counter() - began) * 1000) or None))
+        await end(Outcome("ok", as_storable(shown(value)), round((time.perf_counter() - began) * 1000) or None))
         return value
 
 
@@ -245,7 +245,7 @@ Branch = Callable[[Flow], Awaitable[T]]
 
 
 def name_of(action: Callable[..., object]) -> str:
-    return storable(getattr(action, "__name__", "stage"))[:200]
+    return as_storable(getattr(action, "__name__", "stage"))[:200]
 
 
 def rename(name: str, action: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any, Any, T]]:

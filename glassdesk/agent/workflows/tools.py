@@ -14,7 +14,7 @@ from glassdesk.agent.workflows.definition import Workflow
 from glassdesk.agent.workflows.flow import Flow, FlowDeps, Stopped
 from glassdesk.core.builtin_servers import WORKFLOWS
 from glassdesk.core.context import CallContext
-from glassdesk.core.doubts import with_doubts
+from glassdesk.core.doubts import add_doubts
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Result, Tool
@@ -61,11 +61,11 @@ class WorkflowTools:
         deps = FlowDeps(call.ctx, self.db, self.gate, self.models)
         flow = Flow(deps, call.step_id)
         if workflow.file_inputs:
-            in_chat = await self.db.run(opened_files.latest, call.user.id, call.ctx.thread_id)
+            in_chat = await self.db.run(opened_files.list_latest, call.user.id, call.ctx.thread_id)
             given = fill_in(workflow.file_inputs, given, in_chat)
         try:
             output = await workflow.body(flow, workflow.checked(given))
-            return results.of_text(with_doubts(output.model_dump_json(), deps.doubts), str)
+            return results.of_text(add_doubts(output.model_dump_json(), deps.doubts), str)
         except GlassdeskError:
             raise
         except (Exception, SystemExit) as error:  # noqa: BLE001  (a user's code can raise anything)

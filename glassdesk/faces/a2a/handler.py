@@ -98,7 +98,7 @@ class _Handler(RequestHandler):
     async def _begin(self, skill: str, text: str, inputs: dict[str, Any] | None, thread_id: str | None) -> Run:
         if ":" in skill:  # a workflow or a routine, and not an assistant
             launcher = self._runtime.service(Launcher)
-            runnable = await launcher.runnable(self._user, skill)
+            runnable = await launcher.get_runnable(self._user, skill)
             if inputs is None and text.strip():
                 _refuse_text_for(runnable)
             return await launcher.start(self._user, runnable.work(inputs or {}), caller=CALLER, thread_id=thread_id)

@@ -10,10 +10,10 @@ from uuid import uuid4
 from a2a import types
 
 from glassdesk.core.events import StepEvent, Text
-from glassdesk.core.feed import Feed, until_settled
+from glassdesk.core.feed import Feed, follow_until_settled
 from glassdesk.faces.agent_replies import describe_run
 from glassdesk.runtime.report import RunReport
-from glassdesk.web.views.wording import headline
+from glassdesk.web.views.wording import headline_of
 
 ANSWER = "answer"
 _STATES = {
@@ -48,7 +48,7 @@ async def updates_of(run: RunReport, feed: Feed) -> AsyncIterator[Update]:
     """Yields a run's updates until it ends or waits. Each message of the model replaces the one before."""
     ids: dict[str, Any] = {"task_id": run.id, "context_id": run.thread_id}
     streaming_id = None
-    async for batch in until_settled(feed):
+    async for batch in follow_until_settled(feed):
         for event in batch:
             if isinstance(event, Text):
                 yield types.TaskArtifactUpdateEvent(
@@ -56,7 +56,7 @@ async def updates_of(run: RunReport, feed: Feed) -> AsyncIterator[Update]:
                 )
                 streaming_id = event.message_id
             elif isinstance(event, StepEvent):
-                yield types.TaskStatusUpdateEvent(status=_status_of(run, "running", headline(event.step)), **ids)
+                yield types.TaskStatusUpdateEvent(status=_status_of(run, "running", headline_of(event.step)), **ids)
 
 
 def final_updates_of(task: types.Task) -> list[Update]:

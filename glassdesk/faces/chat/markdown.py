@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from glassdesk.core.events import Sourced
 from glassdesk.core.i18n import _
-from glassdesk.text.markdown import Edit, edited, escapes_for, prose_in
+from glassdesk.text.markdown import Edit, apply_edits, escapes_for, prose_in
 
 # The address of a figure's mark begins with this. It is removed from a model's own links, so that none passes for one.
 MARK = "#gd-"
@@ -18,7 +18,7 @@ _COLON = re.compile(r":(?=[^\s|\-])")
 
 
 def escape_for_display(markdown: str) -> str:
-    return edited(markdown, _edits_for(markdown))
+    return apply_edits(markdown, _edits_for(markdown))
 
 
 def mark_figures(answer: str, figures: Sequence[Sourced], titles: Mapping[str, str]) -> str:
@@ -38,7 +38,7 @@ def mark_figures(answer: str, figures: Sequence[Sourced], titles: Mapping[str, s
         else:
             continue
         edits.append((figure.end, figure.end, f"[]({MARK}{target}/{quote(words, safe='')})"))
-    return edited(answer, edits)
+    return apply_edits(answer, edits)
 
 
 def _edits_for(markdown: str) -> list[Edit]:

@@ -8,7 +8,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.users import User
 from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.features.schedules import queries as schedules_queries
-from glassdesk.runtime.notices import absence_of
+from glassdesk.runtime.notices import describe_absence
 from glassdesk.runtime.runtime import Runtime
 
 Notice = dict[str, Any]
@@ -48,7 +48,7 @@ class ChatNotices:
                     _("Tools that have changed, and are withheld until you accept that: %(n)d", n=len(withheld))
                 )
         servers = self.runtime.toolbox.unavailable(self.user)
-        absences = [absence_of(server) for server in servers if server.status != "connecting"]
+        absences = [describe_absence(server) for server in servers if server.status != "connecting"]
         if absences:
             texts.append(" ".join(absences))
         return [
@@ -76,7 +76,7 @@ class ChatNotices:
 
     async def _about_user(self) -> list[Notice]:
         notices: list[Notice] = []
-        failed = await self.runtime.db.run(schedules_queries.failed_unseen, self.user.id)
+        failed = await self.runtime.db.run(schedules_queries.list_names_with_unseen_failures, self.user.id)
         if failed:
             text = _("These schedules have failed: %(names)s", names=", ".join(failed[:5]))
             notices.append({"text": text, "tone": "warning", "link": self._link("/schedules", _("Schedules"))})

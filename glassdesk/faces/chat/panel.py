@@ -35,7 +35,7 @@ async def panel(page: UserPage, tab: OwnTab) -> Response:
     user = page.user
     await runtime.toolbox.settled(user, seconds=3)
     access = await runtime.gate.catalogue.access_of(user)
-    usable = [each.tool for each in runtime.gate.catalogue.offers(access, user) if each.is_usable]
+    usable = [each.tool for each in runtime.gate.catalogue.available_tools(access, user) if each.is_usable]
     commands = (await commands_of(user, runtime)).values()
     entries = []
     for server in runtime.toolbox.of(user):
@@ -47,7 +47,7 @@ async def panel(page: UserPage, tab: OwnTab) -> Response:
             tools = [tool for tool in listing.tools if tool.name in allowed]
             if synthetic_tools.READ_RESOURCE in allowed:
                 resources = list(listing.resources)
-        connection = await server.seat_of(user)
+        connection = await server.connection_for(user)
         entries.append(
             {
                 "server": server,
@@ -117,7 +117,7 @@ async def use_prompt(page: UserPage, tab: OwnTab, id: str) -> Response:
 
 @router.get("/run")
 async def run_form(page: UserPage, tab: OwnTab, what: str) -> Response:
-    runnable = await tab.runtime.service(Launcher).runnable(page.user, what, tab.attached_files)
+    runnable = await tab.runtime.service(Launcher).get_runnable(page.user, what, tab.attached_files)
     return page.show(
         "panel_form.html",
         heading=runnable.title,
@@ -130,7 +130,7 @@ async def run_form(page: UserPage, tab: OwnTab, what: str) -> Response:
 
 @router.post("/run")
 async def run(page: UserPage, tab: OwnTab, what: str) -> Response:
-    runnable = await tab.runtime.service(Launcher).runnable(page.user, what)
+    runnable = await tab.runtime.service(Launcher).get_runnable(page.user, what)
     inputs = values_from(runnable.form, await page.form_entries())
     await tab.start_work(runnable.work(inputs))
     return go_to(tab.panel)

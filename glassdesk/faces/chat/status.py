@@ -12,7 +12,7 @@ from glassdesk.faces.routes import navigation
 from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.features.routines.launcher import Runnable
 from glassdesk.runtime.runtime import Runtime
-from glassdesk.runtime.sessions import MESSAGE_LIMIT, too_long
+from glassdesk.runtime.sessions import MESSAGE_LIMIT, too_long_message
 from glassdesk.store import approvals
 
 
@@ -50,7 +50,7 @@ async def status_for(user: User, runtime: Runtime, mode: Mode, thread_id: str | 
             "step": {"text": _("Step mode"), "is_on": mode in STEPPING, "is_fixed": False},
         },
         "words": {"tools": _("Tools"), "pages": _("Pages"), "close": _("Close"), "remove": _("Remove")},
-        "limit": {"length": MESSAGE_LIMIT, "text": too_long()},
+        "limit": {"length": MESSAGE_LIMIT, "text": too_long_message()},
     }
 
 

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from glassdesk.core.builtin_servers import UPLOADS, is_upload
 from glassdesk.core.context import REHEARSING, STEPPING, Mode, mode_of
 from glassdesk.core.errors import Conflict, GlassdeskError, NotFound, NotSignedIn, TooLarge
-from glassdesk.core.i18n import _, speaking
+from glassdesk.core.i18n import _, using_language
 from glassdesk.core.users import User
 from glassdesk.faces.chat.compat.messages import make_failure
 from glassdesk.faces.chat.compat.page_socket import PageSocket
@@ -23,7 +23,7 @@ from glassdesk.features.uploads.service import Uploads, call_to_open
 from glassdesk.gate.request import Call
 from glassdesk.runtime.run import Run
 from glassdesk.runtime.runtime import Runtime
-from glassdesk.runtime.sessions import MAX_ATTACHED, too_many_attached
+from glassdesk.runtime.sessions import MAX_ATTACHED, too_many_attached_message
 from glassdesk.store import threads
 from glassdesk.store.tables.base import new_id
 from glassdesk.toolbox.mcp.synthetic_tools import READ_RESOURCE
@@ -137,7 +137,7 @@ class Tab:
 
     async def attach(self, server: str, uri: str) -> None:
         if len(self._attached) >= MAX_ATTACHED:
-            raise TooLarge(too_many_attached())
+            raise TooLarge(too_many_attached_message())
         if (server, uri) not in self._attached:
             self._attached.append((server, uri))
         await self.show_status()
@@ -169,16 +169,16 @@ class Tab:
                     await self.view.redraw(self.user)
 
     async def show_status(self) -> None:
-        with speaking(self.language):  # the caller may be acting for another user
+        with using_language(self.language):  # the caller may be acting for another user
             await self._show_status()
 
     async def _show_status(self) -> None:
         if self.thread_id:
-            self._mode = await self.runtime.db.run(threads.mode, self.user.id, self.thread_id)
+            self._mode = await self.runtime.db.run(threads.get_mode, self.user.id, self.thread_id)
         own = {"tab": self.panel, "attached": list(self._attached)}
         status = await status_for(self.user, self.runtime, self._mode, self.thread_id)
         await self._send_status(status | own)
-        runnables = await self.runtime.service(Launcher).runnables(self.user)
+        runnables = await self.runtime.service(Launcher).list_runnables(self.user)
         self._runnables = {each.key.removeprefix("workflow:"): each for each in runnables}
         commands = command_list_for(await commands_of(self.user, self.runtime), self._runnables)
         if commands != self._commands:

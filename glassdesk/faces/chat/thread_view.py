@@ -62,9 +62,9 @@ class ThreadView:
             return
         await self.stop_following()
         try:
-            assistant = await self._runtime.db.run(runs.last_assistant, user.id, thread_id)
+            assistant = await self._runtime.db.run(runs.find_last_assistant, user.id, thread_id)
             feeds = await self._runtime.sessions.feeds(user, thread_id)
-            before_edits = await self._runtime.db.run(records.changes_before_edits, user.id, thread_id)
+            before_edits = await self._runtime.db.run(records.list_changes_before_edits, user.id, thread_id)
         except GlassdeskError as error:
             self.thread_id = None
             self._runs_shown = 0

@@ -31,7 +31,7 @@ from glassdesk.faces.chat.markdown import escape_for_display, mark_figures
 from glassdesk.web.views.outputs import chart_paths_of, outputs_of
 from glassdesk.web.views.receipts import describe_not_undone
 from glassdesk.web.views.steps import details_of
-from glassdesk.web.views.wording import Look, headline, look_of
+from glassdesk.web.views.wording import Look, headline_of, look_of
 
 # These are the names of Lucide's icons. public/chat.css colours a step by its icon.
 _ICONS: dict[Look, str] = {
@@ -155,7 +155,7 @@ class Transcript:
         self._steps[step.id] = step
         self._step_ids_of_run[step.id] = None
         is_open = has_inner_steps(step.server)
-        yield self._put_message(make_step(step.id, headline(step), _icon_for(step), step.parent_id, is_open))
+        yield self._put_message(make_step(step.id, headline_of(step), _icon_for(step), step.parent_id, is_open))
         yield self._put_element(make_element(step.id, "StepDetails", details_of(step)))
         yield from self._draw_card(step)
         outputs = outputs_of(step)

@@ -24,7 +24,7 @@ from glassdesk.runtime.runtime import Runtime
 from glassdesk.web.forms import FormField, fields_of, values_from
 from glassdesk.web.views.origins import describe_origins
 from glassdesk.web.views.receipts import describe_unsourced, receipt_of
-from glassdesk.web.views.wording import argument_fields_of, headline
+from glassdesk.web.views.wording import argument_fields_of, headline_of
 from glassdesk.wiring import build_runtime
 
 
@@ -73,7 +73,7 @@ def _show_event(event: Event) -> None:
 def _describe_step(step: Step) -> str:
     """Describes a step in several lines. One that waits for approval also gets its origins, rule and warnings."""
     approval = step.approval if step.status == "waiting" and not step.question else None
-    lines = [f"• {headline(step)}"]
+    lines = [f"• {headline_of(step)}"]
     for (name, value), (origin, _tone) in zip(argument_fields_of(step), describe_origins(step), strict=True):
         if approval and origin:
             lines.append(f"{name}: {value}  ({origin})")

@@ -21,12 +21,12 @@ from glassdesk.core.errors import Conflict, Invalid, NotFound, SetupError, Stora
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.faces.cli.database import existing_database_of
-from glassdesk.features.schedules.queries import due_run_ids
+from glassdesk.features.schedules.queries import list_due_run_ids
 from glassdesk.store import preferences, restoring, runs
 from glassdesk.store.audit import chain, setup_watch
 from glassdesk.store.db import engines, schema
 from glassdesk.store.db.copying import copy_rows
-from glassdesk.store.db.database import Database, explained
+from glassdesk.store.db.database import Database, explaining_failures
 from glassdesk.store.db.instance_lock import hold_instance_lock
 from glassdesk.store.db.vault import KEY_FILE, Vault
 
@@ -86,14 +86,14 @@ def _load(session: Session, source: Engine, name: str) -> None:
     """
     with setup_watch.paused():
         copy_rows(source, session.connection())
-    preferences.put(session, preferences.KEY, session.info["vault"].fingerprint)
-    restoring.cast_doubt(session, due_run_ids(session))
+    preferences.put(session, preferences.KEY_FINGERPRINT, session.info["vault"].fingerprint)
+    restoring.mark_restored_work(session, list_due_run_ids(session))
     chain.record_restore(session, name)
 
 
 def _copy_database(db: Database, target: Path) -> None:
     """Copies the database without migrating it first, since a backup is the way back from an upgrade."""
-    age = schema.age(db.engine)
+    age = schema.count_missing_migrations(db.engine)
     if age is None:
         raise NotFound(_("This database is empty: check GLASSDESK_DATA_DIR and GLASSDESK_DATABASE_URL."))
     if not db.is_shared:
@@ -141,7 +141,7 @@ def _unpack(path: Path, contents: Path) -> str:
     with suppress(BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError), ZipFile(path) as zipped:
         manifest = json.loads(zipped.read(MANIFEST))
         if manifest["format"] > FORMAT:
-            raise schema.too_new()
+            raise schema.too_new_error()
         zipped.getinfo(DATABASE)
         zipped.extractall(contents)
         return str(manifest["key"])
@@ -165,7 +165,7 @@ def _scratch_in(folder: Path) -> Iterator[Path]:
     """Makes a temporary folder beside where the result goes, since the system's own may be small."""
     try:
         folder.mkdir(0o700, parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="glassdesk-", dir=folder) as name, explained():
+        with tempfile.TemporaryDirectory(prefix="glassdesk-", dir=folder) as name, explaining_failures():
             yield Path(name)
     except OSError as error:
         names = {"folder": error.filename or folder, "cause": error.strerror or error}

@@ -11,7 +11,7 @@ from glassdesk.inference.choice import ModelChoice
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.toolbox.mcp.connection import CONNECT_SECONDS
 from glassdesk.toolbox.server import Server
-from glassdesk.web.views.wording import server_state
+from glassdesk.web.views.wording import describe_server_state
 from glassdesk.wiring import build_runtime
 
 # It says whether a check has passed, and what was found.
@@ -40,7 +40,7 @@ async def _run_checks(runtime: Runtime) -> AsyncIterator[Finding]:
         yield False, _("%(file)s was left out: %(problem)s", file=path, problem=problem)
     yield await _check_search(runtime)
     with suppress(ModelError):
-        if warning := await runtime.warm_up.crowding():
+        if warning := await runtime.warm_up.check_crowding():
             yield False, warning
 
 
@@ -58,7 +58,7 @@ async def _check_model(runtime: Runtime, choice: ModelChoice) -> Finding:
 
 def _check_server(name: str, server: Server) -> Finding:
     if server.status == "up":
-        return True, _("Server %(name)s: %(state)s", name=name, state=server_state(server))
+        return True, _("Server %(name)s: %(state)s", name=name, state=describe_server_state(server))
     if server.status == "off":
         return True, _("Server %(name)s: switched off", name=name)
     advice = _("start it, or correct or remove it under Admin, Servers.")

@@ -14,7 +14,7 @@ from glassdesk.core.settings import Settings
 from glassdesk.core.users import User
 from glassdesk.faces.cli.terminal import cancel_on_signals, show
 from glassdesk.faces.cli.users import find_user
-from glassdesk.features.evals.cases import EvalCase, cases_in
+from glassdesk.features.evals.cases import EvalCase, read_cases
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.wiring import build_runtime
@@ -27,7 +27,7 @@ class Attempt:
 
 
 async def evaluate(settings: Settings, content: bytes, user_name: str | None, threshold: float, verbose: bool) -> bool:
-    cases = cases_in(content)
+    cases = read_cases(content)
     passed = 0
     waits: list[float] = []
     cancel_on_signals()

@@ -16,7 +16,7 @@ from uvicorn.loops.auto import auto_loop_factory
 from glassdesk.core.errors import SetupError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
-from glassdesk.faces.chat.folder import chainlit_folder
+from glassdesk.faces.chat.compat.folder import chainlit_folder
 
 # Requests that wait for a run would hold up the exit. Their runs are resumed at the next start.
 SHUTDOWN_SECONDS = 2

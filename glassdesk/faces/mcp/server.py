@@ -14,7 +14,7 @@ from pydantic import AnyUrl
 from glassdesk.agent.assistants import Starter
 from glassdesk.core.errors import GlassdeskError, Invalid, NotFound
 from glassdesk.core.events import StepEvent
-from glassdesk.core.feed import until_settled
+from glassdesk.core.feed import follow_until_settled
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import SUCCEEDED
 from glassdesk.core.tools import Arguments
@@ -26,7 +26,7 @@ from glassdesk.features.routines.launcher import check_inputs
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.store import files
-from glassdesk.web.views.wording import headline
+from glassdesk.web.views.wording import headline_of
 
 FILES = "glassdesk://files/"
 RESOURCE_NOT_FOUND = -32002
@@ -79,7 +79,7 @@ class _Handlers:
 
     async def read_resource(self, uri: AnyUrl) -> Iterable[ReadResourceContents]:
         try:
-            row = await self._runtime.db.run(files.owned, self._user.id, str(uri).removeprefix(FILES))
+            row = await self._runtime.db.run(files.get_owned, self._user.id, str(uri).removeprefix(FILES))
         except NotFound as error:
             raise McpError(types.ErrorData(code=RESOURCE_NOT_FOUND, message=str(error))) from None
         file = await self._runtime.service(Exports).of(self._user, row)
@@ -113,11 +113,11 @@ class _Handlers:
         request = self._server.request_context
         token = request.meta.progressToken if request.meta else None
         progress = count(1)
-        async for batch in until_settled(run.feed):
+        async for batch in follow_until_settled(run.feed):
             for event in batch:
                 if token is not None and isinstance(event, StepEvent):
                     await request.session.send_progress_notification(
-                        token, next(progress), message=headline(event.step), related_request_id=request.request_id
+                        token, next(progress), message=headline_of(event.step), related_request_id=request.request_id
                     )
         return run.id
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from mcp import types
 
-from glassdesk.agent.aliases import alias
+from glassdesk.agent.aliases import alias_for
 from glassdesk.agent.assistants import Assistant
 from glassdesk.agent.schemas import as_one_object
 from glassdesk.core.tools import Arguments, Tool, title
@@ -53,7 +53,7 @@ async def published_tools_for(user: User, runtime: Runtime) -> dict[str, Publish
     """Returns the assistants, routines, workflows and published tools by name. The first to have a name keeps it."""
     await runtime.toolbox.settled(user)
     found = [_tool_for_assistant(each, user, runtime) for each in runtime.assistants.all.values()]
-    found += [_tool_for_runnable(each, user, runtime) for each in await runtime.service(Launcher).runnables(user)]
+    found += [_tool_for_runnable(each, user, runtime) for each in await runtime.service(Launcher).list_runnables(user)]
     for available in await runtime.gate.list(user):
         if available.settings.published:
             found.append(_tool_for_call(available.tool, user, runtime))
@@ -78,7 +78,7 @@ def _tool_for_runnable(runnable: Runnable, user: User, runtime: Runtime) -> Publ
     async def begin(arguments: Arguments) -> Run:
         return await runtime.service(Launcher).start(user, runnable.work(arguments), caller=CALLER)
 
-    name = alias(f"{runnable.kind}s", runnable.name)
+    name = alias_for(f"{runnable.kind}s", runnable.name)
     described = types.Tool(name=name, title=runnable.title, description=runnable.description, inputSchema=runnable.form)
     return PublishedTool(described, begin)
 
@@ -88,7 +88,7 @@ def _tool_for_call(tool: Tool, user: User, runtime: Runtime) -> PublishedTool:
         return await runtime.sessions.start_call(user, Call(tool.server, tool.name, arguments), caller=CALLER)
 
     described = types.Tool(
-        name=alias(tool.server, tool.name),
+        name=alias_for(tool.server, tool.name),
         title=title(tool.server, tool.name),
         description=tool.description,
         inputSchema={**as_one_object(tool.schema), "type": "object"},

@@ -3,7 +3,7 @@
 import re
 
 from glassdesk.agent.assistants import Assistant
-from glassdesk.core.controls import checked
+from glassdesk.core.controls import validate_as
 
 
 def name_for(entered: str, is_new: bool) -> str:
@@ -17,7 +17,7 @@ def assistant_from(fields: dict[str, str], name: str, before: Assistant | None) 
     """Makes an assistant from the fields that were filled in. `before` is the assistant that it replaces."""
     texts: dict[str, str] = {key: fields[key] for key in ("instructions", "description", "model") if key in fields}
     starters = _parse_starters(fields.get("starters", ""), before)
-    return checked(Assistant, {**texts, "name": name, "starters": starters, "tools": _parse_tools(fields)})
+    return validate_as(Assistant, {**texts, "name": name, "starters": starters, "tools": _parse_tools(fields)})
 
 
 def _parse_starters(text: str, before: Assistant | None) -> list[dict[str, str | None]]:

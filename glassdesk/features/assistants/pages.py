@@ -10,7 +10,7 @@ from glassdesk.features.assistants import form_state
 from glassdesk.features.assistants.form import assistant_from, name_for
 from glassdesk.runtime.assistants import Assistants
 from glassdesk.web.dependencies import Service, service_of
-from glassdesk.web.page import AdminPage, PageContext, PageRoute, filled_in
+from glassdesk.web.page import AdminPage, PageContext, PageRoute, read_form
 from glassdesk.web.staleness import unchanged
 
 router = APIRouter(prefix="/admin/assistants", route_class=PageRoute)
@@ -24,7 +24,7 @@ async def listing(page: AdminPage, assistants: Service[Assistants]) -> Response:
 
 @router.post("", dependencies=[unchanged(form_state.read_assistant)])
 async def save(page: AdminPage, assistants: Service[Assistants]) -> Response:
-    fields = await filled_in(page)
+    fields = await read_form(page)
     is_new = "is_new" in fields
     name = name_for(fields.get("name", ""), is_new)
     before = assistants.all.get(name)

@@ -9,7 +9,7 @@ from typing import Any
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
-from glassdesk.web.views.wording import plain
+from glassdesk.web.views.wording import as_plain_text
 
 # Without it, Excel does not read a file as UTF-8.
 _BYTE_ORDER_MARK = "\ufeff"
@@ -44,7 +44,7 @@ def _as_cell(value: object) -> str:
     """Returns a cell's text. A leading apostrophe keeps a spreadsheet from running it as a formula or converting it."""
     if value is None:
         return ""
-    text = plain(value)
+    text = as_plain_text(value)
     may_be_formula = text[:1].isspace() or text.startswith(_FORMULA_SIGNS)
     if may_be_formula or _CONVERTED.fullmatch(text):
         return f"'{text}"

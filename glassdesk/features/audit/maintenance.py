@@ -3,7 +3,7 @@
 import logging
 from datetime import datetime
 
-from glassdesk.core.cleaning import storable
+from glassdesk.core.cleaning import as_storable
 from glassdesk.core.errors import Conflict, Invalid, SetupError, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.features.audit import trimming, verifying
@@ -49,7 +49,7 @@ async def acknowledge(db: Database, reason: str) -> str:
     # After this entry, a fault at the log's end is a break before an entry, like any other.
     await db.run(chain.record, "audit.fault", "", after={"fault": fault})
     breaks, last_id = await _find_breaks(db)
-    facts = {"reason": storable(reason), "up_to_entry": last_id, "breaks": breaks, "at": now().isoformat()}
+    facts = {"reason": as_storable(reason), "up_to_entry": last_id, "breaks": breaks, "at": now().isoformat()}
     await db.run(chain.record, gaps.ACKNOWLEDGE, "", after=facts)
     return fault
 

@@ -2,7 +2,7 @@
 
 from glassdesk.features.audit.queries import SetupLogEntry
 from glassdesk.features.audit.setup_wording import differences_in
-from glassdesk.web.views.card_values import shortened
+from glassdesk.web.views.card_values import shorten
 
 FIELDS_SHOWN = 3
 
@@ -14,10 +14,10 @@ def gist_of(entry: SetupLogEntry) -> str:
     kind = entry.action.partition(".")[0]
     state = entry.after or entry.before or {}
     naming = {name: state[name] for name in _NAMING.get(kind, ()) if state.get(name)}
-    parts = {name: shortened(str(value)) for name, value in naming.items()}
+    parts = {name: shorten(str(value)) for name, value in naming.items()}
     changes = _changes_in(entry)
     parts |= dict(list(changes.items())[:FIELDS_SHOWN])
-    words = [f"{shortened(name)}: {text}" for name, text in parts.items()]
+    words = [f"{shorten(name)}: {text}" for name, text in parts.items()]
     if len(changes) > FIELDS_SHOWN:
         words.append("…")
     return " · ".join(words)
@@ -28,5 +28,5 @@ def _changes_in(entry: SetupLogEntry) -> dict[str, str]:
         return {}
     changes = {}
     for name, before, after in differences_in(entry):
-        changes[name] = " → ".join(shortened(text) for text in (before, after) if text is not None)
+        changes[name] = " → ".join(shorten(text) for text in (before, after) if text is not None)
     return changes

@@ -4,7 +4,7 @@ from typing import Any
 
 from glassdesk.core.i18n import _
 from glassdesk.features.audit.queries import SetupLogEntry
-from glassdesk.web.views.wording import plain
+from glassdesk.web.views.wording import as_plain_text
 
 # An empty list is not among these: as a list of groups it means nobody, where None means everyone.
 _NOTHING = (None, "")
@@ -75,4 +75,4 @@ def _as_text(value: object) -> str:
         return "—"
     if value and isinstance(value, list) and all(isinstance(item, str) for item in value):
         return ", ".join(value)
-    return plain(value)
+    return as_plain_text(value)

@@ -6,8 +6,8 @@ from sqlmodel import Session, col, select
 
 from glassdesk.core.i18n import _
 from glassdesk.store.audit import chain, gaps, setup_log
+from glassdesk.store.audit.mark_check import find_unrecorded_gap
 from glassdesk.store.audit.marks import ALTERED
-from glassdesk.store.audit.verifying import unrecorded_gap
 from glassdesk.store.db.transactions import reading
 from glassdesk.store.tables.gate import AuditEndsRow, AuditRow
 
@@ -65,7 +65,7 @@ def check_batch(session: Session, after: Progress | None = None) -> Progress:
 @reading
 def find_gap(session: Session) -> gaps.Gap | None:
     """Returns a gap that nobody has acknowledged, whether or not the log has recorded it yet."""
-    return unrecorded_gap(session) or find_unacknowledged_gap(session)
+    return find_unrecorded_gap(session) or find_unacknowledged_gap(session)
 
 
 @reading

@@ -3,8 +3,8 @@
 from sqlmodel import Session
 
 from glassdesk.features.data import queries
-from glassdesk.web.staleness import Sent
+from glassdesk.web.staleness import SubmittedForm
 
 
-def read_database(session: Session, sent: Sent) -> object:
+def read_database(session: Session, sent: SubmittedForm) -> object:
     return queries.read_form_states(session).get(sent["name"])

@@ -8,7 +8,7 @@ from glassdesk.core.i18n import _
 from glassdesk.features.data import form_state
 from glassdesk.features.data.service import Databases
 from glassdesk.web.dependencies import Service
-from glassdesk.web.page import AdminPage, PageContext, PageRoute, filled_in
+from glassdesk.web.page import AdminPage, PageContext, PageRoute, read_form
 from glassdesk.web.staleness import unchanged
 
 router = APIRouter(prefix="/admin/databases", route_class=PageRoute)
@@ -21,14 +21,14 @@ async def databases(page: AdminPage, service: Service[Databases]) -> Response:
 
 @router.post("")
 async def connect(page: AdminPage, service: Service[Databases]) -> Response:
-    fields = await filled_in(page)
+    fields = await read_form(page)
     await service.connect(page.user, fields.get("name", ""), fields.get("url", ""), _groups_of(fields))
     return await _show(page, service, _("Connected."))
 
 
 @router.post("/{name}", dependencies=[unchanged(form_state.read_database)])
 async def grant(page: AdminPage, service: Service[Databases], name: str) -> Response:
-    await service.grant(name, _groups_of(await filled_in(page)))
+    await service.grant(name, _groups_of(await read_form(page)))
     return await _show(page, service, _("Saved."))
 
 

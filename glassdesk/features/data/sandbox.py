@@ -6,7 +6,7 @@ from typing import Annotated
 
 from glassdesk.core import rows
 from glassdesk.core.context import CallContext
-from glassdesk.core.doubts import doubts_field, with_doubts
+from glassdesk.core.doubts import add_doubts, as_doubts_field
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.tools import Result
 from glassdesk.store.db.database import Database
@@ -14,8 +14,8 @@ from glassdesk.store.tables.runs import StepRow
 from glassdesk.toolbox import results
 from glassdesk.toolbox.builtin import tool
 from glassdesk.toolbox.inherited_doubts import doubts_of, doubts_on_quoted
-from glassdesk.toolbox.jobs.runner import Done, Jobs
-from glassdesk.toolbox.result_tables import as_result, file_of, step_named, text_of
+from glassdesk.toolbox.jobs.runner import JobResult, JobRunner
+from glassdesk.toolbox.result_tables import as_result, file_of, find_step, text_of
 from glassdesk.toolbox.signatures import Schema
 
 PYTHON_JOB = "glassdesk.features.data.jobs.python"
@@ -38,7 +38,7 @@ Inputs = Annotated[
 @dataclass(frozen=True)
 class Sandbox:
     db: Database
-    jobs: Jobs
+    jobs: JobRunner
 
     @tool("sandbox", "read", cues=r"\b(?:python|calculate|compute)\b|计算|計算", composed=("code",))
     async def run_python(self, call: CallContext, code: Code, inputs: Inputs | None = None) -> Result:
@@ -46,7 +46,7 @@ class Sandbox:
 
         The last line's value is the result, and a list of dicts becomes a table.
         """
-        steps = {name: await step_named(self.db, call, result) for name, result in (inputs or {}).items()}
+        steps = {name: await find_step(self.db, call, result) for name, result in (inputs or {}).items()}
         doubts = await doubts_of(self.db, call, steps.values())
         doubts += await doubts_on_quoted(self.db, call, code)
         try:
@@ -56,7 +56,7 @@ class Sandbox:
             result = results.of_text(str(error), str, is_error=True)
         return replace(result, untrusted=any(step.untrusted for step in steps.values()))
 
-    async def _evaluate(self, call: CallContext, code: str, steps: dict[str, StepRow]) -> Done:
+    async def _evaluate(self, call: CallContext, code: str, steps: dict[str, StepRow]) -> JobResult:
         user_id = call.user.id
         files: dict[str, bytes] = {}
         inputs = []
@@ -67,7 +67,7 @@ class Sandbox:
         return await self.jobs.run(user_id, PYTHON_JOB, JOB_SECONDS, files, code=code, inputs=inputs, seconds=SECONDS)
 
 
-def _as_result(call: CallContext, done: Done, doubts: list[str]) -> Result:
+def _as_result(call: CallContext, done: JobResult, doubts: list[str]) -> Result:
     if "rows" in done.files:
-        return as_result(call, done.files["rows"], **doubts_field(doubts), **done.value)
-    return results.of_text(with_doubts(done.files["text"].decode(), doubts), str)
+        return as_result(call, done.files["rows"], **as_doubts_field(doubts), **done.value)
+    return results.of_text(add_doubts(done.files["text"].decode(), doubts), str)

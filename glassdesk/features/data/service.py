@@ -10,12 +10,12 @@ from sqlalchemy.exc import ArgumentError
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
-from glassdesk.core.users import User, is_in
+from glassdesk.core.users import User, is_in_group
 from glassdesk.features.data import queries
 from glassdesk.store import access
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.files import DatabaseRow
-from glassdesk.toolbox.jobs.runner import Jobs
+from glassdesk.toolbox.jobs.runner import JobRunner
 
 DATABASES_JOB = "glassdesk.features.data.jobs.databases"
 LISTING_SECONDS = 30
@@ -42,7 +42,7 @@ class Connected:
 @dataclass(frozen=True)
 class Databases:
     db: Database
-    jobs: Jobs
+    jobs: JobRunner
     settings: Settings
 
     async def all(self) -> list[Connected]:
@@ -74,7 +74,7 @@ class Databases:
         granted = {
             row.name: DatabaseSource(self.db.vault.open(row.sealed_url))
             for row in await self.db.run(queries.list_all)
-            if row.groups is None or any(is_in(group, snapshot.groups) for group in row.groups)
+            if row.groups is None or any(is_in_group(group, snapshot.groups) for group in row.groups)
         }
         path = self.settings.data_dir / "company.db"
         tables = [table for table, server in _SAMPLE_TABLES.items() if snapshot.switches.get(server)]

@@ -14,7 +14,7 @@ from glassdesk.features.uploads.descriptions import doubts_on
 from glassdesk.store import masks
 from glassdesk.store.db.database import Database
 from glassdesk.text.sql import names_in
-from glassdesk.toolbox.jobs.runner import Jobs
+from glassdesk.toolbox.jobs.runner import JobRunner
 
 SQL_JOB = "glassdesk.features.data.jobs.sql"
 QUERY_SECONDS = 30
@@ -33,7 +33,7 @@ class QueryOutput:
 @dataclass(frozen=True)
 class SqlRunner:
     db: Database
-    jobs: Jobs
+    jobs: JobRunner
     databases: Databases
 
     async def list_uploaded_tables(self, user: User) -> list[Table]:
@@ -46,8 +46,8 @@ class SqlRunner:
         uploaded = await self.db.run(uploads_queries.tables_of, user.id)
         granted = await self.databases.list_granted(user)
         used = [each for each in uploaded if each.table.name in names.mentioned]
-        parts = [await self.db.run(uploads_queries.part, each.upload_id, each.place) for each in used]
-        masker = await self.db.run(masks.masker)
+        parts = [await self.db.run(uploads_queries.read_part, each.upload_id, each.place) for each in used]
+        masker = await self.db.run(masks.get_masker)
         tables = [each.table for each in uploaded]
         try:
             done = await self.jobs.run(

@@ -38,7 +38,7 @@ class SqlTools:
     @tool(SERVER, "read", untrusted=True, cues=_CUES)
     async def list_tables(self, call: CallContext) -> Result:
         """List the tables that can be queried, with their columns."""
-        masker = await self.db.run(masks.masker)
+        masker = await self.db.run(masks.get_masker)
         listed = [describe(table, masker) for table in await self.runner.list_uploaded_tables(call.user)]
         granted = await self.databases.list_granted(call.user)
         for name, source in granted.items():

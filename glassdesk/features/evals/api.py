@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 
 from glassdesk.features.evals.service import Evals
 from glassdesk.web.dependencies import Caller, Service
-from glassdesk.web.shapes import download
+from glassdesk.web.shapes import download_headers_for
 
 router = APIRouter(tags=["runs"])
 
@@ -13,4 +13,4 @@ router = APIRouter(tags=["runs"])
 async def save_as_case(run_id: str, evals: Service[Evals], user: Caller) -> Response:
     """Returns the chat up to this run as a YAML file for `glassdesk eval`."""
     case = await evals.make_case(user, run_id)
-    return Response(case, 200, download("case.yaml"), "application/yaml")
+    return Response(case, 200, download_headers_for("case.yaml"), "application/yaml")

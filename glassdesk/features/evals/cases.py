@@ -17,7 +17,7 @@ from glassdesk.core.steps import Step
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.sessions import MESSAGE_LIMIT
 from glassdesk.store.records import RunRecord
-from glassdesk.text.periods import period
+from glassdesk.text.periods import period_of
 from glassdesk.text.value_finder import ValueFinder
 
 Message = Annotated[str, Field(pattern=r"\S", max_length=MESSAGE_LIMIT - 1)]
@@ -77,7 +77,7 @@ class EvalCase(BaseModel, extra="forbid"):
         return faults + [_("Not expected: %(call)s", call=_describe_call(step)) for step in extra]
 
 
-def cases_in(content: bytes) -> list[EvalCase]:
+def read_cases(content: bytes) -> list[EvalCase]:
     """Reads the cases in a YAML file. Every value is read as text, or 007 would become 7 and "no" false."""
     try:
         document = yaml.load(content, yaml.BaseLoader)
@@ -145,7 +145,7 @@ def _matches_object(expected: dict[str, Any], given: Any, today: date) -> bool:
 
 
 def _fill_in_dates(text: str, today: date) -> str:
-    return _RELATIVE_DATE.sub(lambda found: period(found[1], int(found[2] or 0), today), text)
+    return _RELATIVE_DATE.sub(lambda found: period_of(found[1], int(found[2] or 0), today), text)
 
 
 def _describe_call(call: ExpectedCall | Step) -> str:

@@ -14,4 +14,4 @@ class Evals:
 
     async def make_case(self, user: User, run_id: str) -> str:
         """Returns the YAML of a case that repeats the chat up to this run."""
-        return write_case(await self.db.run(records.up_to, user.id, run_id))
+        return write_case(await self.db.run(records.load_up_to, user.id, run_id))

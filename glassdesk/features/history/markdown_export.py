@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from markdown_it import MarkdownIt
 
 from glassdesk.features.history.transcript import TranscriptItem
-from glassdesk.text.markdown import as_written
+from glassdesk.text.markdown import escape_literal_signs
 
 # It reads Markdown as the programs do in which an export is opened.
 _COMMONMARK = MarkdownIt("commonmark")
@@ -33,7 +33,7 @@ def _blocks_of(item: TranscriptItem) -> Iterator[str]:
             yield from _blocks_of(inner)
         yield "</details>"
     elif item.kind == "assistant":
-        markdown = as_written(item.text)
+        markdown = escape_literal_signs(item.text)
         yield markdown if _is_harmless(markdown) else _fence(item.text)
     elif item.kind == "user":
         yield "---"

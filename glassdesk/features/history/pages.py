@@ -7,7 +7,7 @@ from glassdesk.features.history.service import History
 from glassdesk.features.history.transcript import transcript_of_run
 from glassdesk.web.dependencies import Service, root_of
 from glassdesk.web.page import PageRoute, UserPage
-from glassdesk.web.views.wording import describe_usage, format_duration, headline, look_of, statuses
+from glassdesk.web.views.wording import describe_statuses, describe_usage, format_duration, headline_of, look_of
 
 router = APIRouter(route_class=PageRoute)
 
@@ -24,11 +24,11 @@ async def inspect(page: UserPage, history: Service[History], run_id: str) -> Res
         total=max([1, *times]),
         usage=Usage.model_validate(record.run),
         asked=await history.mask_request(record),
-        headline=headline,
+        headline=headline_of,
         format_duration=format_duration,
         look_of=look_of,
         describe_usage=describe_usage,
-        statuses=statuses(),
+        statuses=describe_statuses(),
     )
 
 

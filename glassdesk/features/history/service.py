@@ -36,13 +36,13 @@ class History:
     exports: Exports
 
     async def find_run(self, user: User, run_id: str) -> RunRecord:
-        return await self.db.run(records.of_run, user.id, run_id)
+        return await self.db.run(records.load_run, user.id, run_id)
 
     async def find_thread(self, user: User, thread_id: str) -> ThreadRow:
-        return await self.db.run(threads.owned, user.id, thread_id)
+        return await self.db.run(threads.get_owned, user.id, thread_id)
 
     async def read_timeline(self, record: RunRecord) -> list[Entry]:
-        details = await self.db.run(inspection.of_run, record.run)
+        details = await self.db.run(inspection.read_run, record.run)
         masker = await self._masker_for(record)
         return await asyncio.to_thread(timeline_of, record, details, masker)
 
@@ -55,8 +55,8 @@ class History:
         """Returns a thread as one file."""
         title = (await self.find_thread(user, thread_id)).title
         name = as_file_name(title)
-        runs = await self.db.run(records.of_thread, user.id, thread_id)
-        before_edits = await self.db.run(records.changes_before_edits, user.id, thread_id)
+        runs = await self.db.run(records.load_thread, user.id, thread_id)
+        before_edits = await self.db.run(records.list_changes_before_edits, user.id, thread_id)
         if format == "json":
             text = await asyncio.to_thread(as_json, thread_id, title, runs, before_edits)
             return File(f"{name}.json", "application/json", text.encode())
@@ -71,7 +71,7 @@ class History:
     async def _masker_for(self, record: RunRecord) -> Masker:
         """Returns a masker that also knows the secrets in the run's own arguments."""
         arguments = [self.db.vault.open(step.sealed_arguments) for step in record.steps]
-        masker = await self.db.run(masks.masker)
+        masker = await self.db.run(masks.get_masker)
         return await asyncio.to_thread(masker.with_secrets_of, arguments)
 
     async def _embed_files(self, user: User, items: Sequence[TranscriptItem]) -> dict[str, str]:
@@ -82,7 +82,7 @@ class History:
             if step_file.size > room:
                 continue
             with suppress(GlassdeskError):
-                row = await self.db.run(files.owned, user.id, step_file.id)
+                row = await self.db.run(files.get_owned, user.id, step_file.id)
                 file = await self.exports.of(user, row)
                 media_type = file.media_type if file.media_type in PICTURES else "application/octet-stream"
                 addresses[step_file.id] = f"data:{media_type};base64,{base64.b64encode(file.content).decode()}"

@@ -13,11 +13,11 @@ from glassdesk.core.i18n import _
 from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.steps import Step
 from glassdesk.store.records import RunRecord
-from glassdesk.text.markdown import as_written
+from glassdesk.text.markdown import escape_literal_signs
 from glassdesk.web.views.outputs import PICTURES, outputs_of
 from glassdesk.web.views.receipts import describe_not_undone, describe_unsourced, receipt_of
 from glassdesk.web.views.steps import details_of
-from glassdesk.web.views.wording import Look, describe_usage, headline, look_of
+from glassdesk.web.views.wording import Look, describe_usage, headline_of, look_of
 
 ItemKind = Literal["user", "assistant", "notice", "error", "step", "receipt"]
 
@@ -36,7 +36,7 @@ class TranscriptItem:
 
     @property
     def html(self) -> Markup:
-        return Markup(_MARKDOWN.render(as_written(self.text)))
+        return Markup(_MARKDOWN.render(escape_literal_signs(self.text)))
 
     @property
     def look(self) -> Look:
@@ -77,7 +77,7 @@ def transcript_of_thread(records: Sequence[RunRecord], before_edits: dict[str, l
 
 def transcript_of_run(record: RunRecord) -> list[TranscriptItem]:
     steps = [Step.model_validate(row) for row in record.steps]
-    by_id = {step.id: TranscriptItem("step", headline(step), step) for step in steps}
+    by_id = {step.id: TranscriptItem("step", headline_of(step), step) for step in steps}
     for step in steps:
         if step.parent_id:
             by_id[step.parent_id].inside.append(by_id[step.id])
@@ -94,7 +94,7 @@ def _describe_changes_before_edit(changes: Sequence[Step]) -> list[TranscriptIte
     """Shows the writes of the runs that an edit has replaced."""
     return [
         TranscriptItem("notice", describe_not_undone(changes)),
-        *(TranscriptItem("step", headline(step), step) for step in changes),
+        *(TranscriptItem("step", headline_of(step), step) for step in changes),
         TranscriptItem("receipt", "\n".join(text for text, _step in receipt_of(changes))),
     ]
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from glassdesk.core.steps import Step
 from glassdesk.core.users import User
-from glassdesk.gate.card_warnings import as_it_stands
+from glassdesk.gate.card_warnings import refresh_card_warnings
 from glassdesk.gate.catalogue import Catalogue
 from glassdesk.store import approvals, decisions
 from glassdesk.store.db.database import Database
@@ -34,22 +34,22 @@ class Inbox:
 
     async def list_waiting(self, user: User, limit: int, offset: int) -> list[WaitingCall]:
         """Lists the calls that the user may decide, oldest first."""
-        pending = await self.db.run(approvals.pending, user, limit, offset)
+        pending = await self.db.run(approvals.list_pending, user, limit, offset)
         return [await self._refresh(each) for each in pending]
 
     async def list_oldest_waiting(self, user: User, limit: int) -> tuple[list[WaitingCall], bool]:
         """Returns the oldest calls that the user may decide, and whether more follow them."""
-        pending = await self.db.run(approvals.pending, user, limit + 1)
+        pending = await self.db.run(approvals.list_pending, user, limit + 1)
         calls = [await self._refresh(each) for each in pending[:limit]]
         return calls, len(pending) > limit
 
     async def find_waiting_step(self, user: User, approval_id: str) -> Step:
         """Returns the step that waits for an approval, with the warnings on its card brought up to date."""
-        row = await self.db.run(decisions.waiting_step, user, approval_id)
-        return await as_it_stands(row, self.catalogue)
+        row = await self.db.run(decisions.get_waiting_step, user, approval_id)
+        return await refresh_card_warnings(row, self.catalogue)
 
     async def list_recently_approved(self, user: User) -> list[approvals.Pending]:
-        return await self.db.run(decisions.approved_since, user, now() - APPROVED_WITHIN, APPROVED_SHOWN)
+        return await self.db.run(decisions.list_approved_since, user, now() - APPROVED_WITHIN, APPROVED_SHOWN)
 
     async def wait_for_end(self, step: StepRow) -> StepRow:
         """Waits a few seconds for an approved step to end, and returns it as it then is.
@@ -60,11 +60,11 @@ class Inbox:
             async with asyncio.timeout(WAIT_SECONDS):
                 while step.status == "running":
                     await asyncio.sleep(0.05)
-                    latest = await self.db.run(decisions.step_now, step.id)
+                    latest = await self.db.run(decisions.find_step, step.id)
                     if latest is None:  # its chat has been deleted
                         break
                     step = latest
         return step
 
     async def _refresh(self, pending: approvals.Pending) -> WaitingCall:
-        return WaitingCall(pending.step, await as_it_stands(pending.step, self.catalogue), pending.requester)
+        return WaitingCall(pending.step, await refresh_card_warnings(pending.step, self.catalogue), pending.requester)

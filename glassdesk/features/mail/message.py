@@ -7,7 +7,7 @@ from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate, make_msgid, parseaddr
 
-from glassdesk.core.cleaning import as_file_name, storable
+from glassdesk.core.cleaning import as_file_name, as_storable
 from glassdesk.core.tools import File
 
 
@@ -34,7 +34,7 @@ class MailMessage:
         message["Subject"] = _escape_header(self.subject)
         message["Date"] = formatdate(localtime=True)
         message["Message-ID"] = make_msgid(domain=sender.partition("@")[2])
-        message.set_content(storable(self.body))
+        message.set_content(as_storable(self.body))
         for file in attached:
             has_parts = file.media_type.startswith(("message/", "multipart/"))
             kind = "application/octet-stream" if has_parts else file.media_type

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from email.utils import parseaddr
 
-from glassdesk.core.cleaning import storable
+from glassdesk.core.cleaning import as_storable
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.core.users import User
@@ -48,7 +48,7 @@ class Mail:
             user_id=user.id,
             to=[*message.to, *message.cc],
             subject=message.subject,
-            body=storable(message.body),
+            body=as_storable(message.body),
             attached=attached,
             content=content,
         )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Annotated
 
-from glassdesk.core.cleaning import storable
+from glassdesk.core.cleaning import as_storable
 from glassdesk.core.context import CallContext
 from glassdesk.core.errors import TooLarge
 from glassdesk.core.i18n import _
@@ -20,7 +20,7 @@ from glassdesk.features.reports.service import SECONDS, Exports
 from glassdesk.store import files
 from glassdesk.store.db.database import Database
 from glassdesk.toolbox.builtin import tool
-from glassdesk.toolbox.jobs.runner import Jobs
+from glassdesk.toolbox.jobs.runner import JobRunner
 from glassdesk.toolbox.signatures import Schema
 
 MESSAGE_JOB = "glassdesk.features.mail.jobs.write_message"
@@ -43,7 +43,7 @@ Attachments = Annotated[Sequence[Attachment], Schema(description="Names of files
 class MailTools:
     mail: Mail
     db: Database
-    jobs: Jobs
+    jobs: JobRunner
     exports: Exports
     settings: Settings
 
@@ -72,7 +72,7 @@ class MailTools:
     ) -> Result:
         """Send an email."""
         attached = await self._export_attachments(call, attachments)
-        subject = " ".join(storable(subject).split())
+        subject = " ".join(as_storable(subject).split())
         message = MailMessage(self.settings.mail_from, call.user.name, to, cc, subject, body)
         content = await self._write_out(call.user, message, attached)
         names = [file.name for file in attached]
@@ -83,8 +83,8 @@ class MailTools:
     async def _export_attachments(self, call: CallContext, names: Sequence[str]) -> list[File]:
         attached = []
         for name in dict.fromkeys(names):
-            file_id = await self.db.run(files.id_of, call.user.id, call.ctx.thread_id, name)
-            stored = await self.db.run(files.owned, call.user.id, file_id)
+            file_id = await self.db.run(files.find_id, call.user.id, call.ctx.thread_id, name)
+            stored = await self.db.run(files.get_owned, call.user.id, file_id)
             attached.append(await self.exports.of(call.user, stored))
             if sum(len(file.content) for file in attached) > MAX_ATTACHED_BYTES:
                 raise TooLarge(_("The attachments are larger than 18 MB, so nothing was sent."))

@@ -7,7 +7,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from glassdesk.features.memories.service import Memories
 from glassdesk.web.dependencies import Caller, Service
-from glassdesk.web.shapes import Body, Limit, Offset, download
+from glassdesk.web.shapes import Body, Limit, Offset, download_headers_for
 
 router = APIRouter(prefix="/api/memories", tags=["memories"])
 
@@ -50,7 +50,7 @@ async def export_memories(memories: Service[Memories], user: Caller) -> Response
     """Returns all of the caller's memories as a JSON file."""
     exported = [WithReplaced.model_validate(row) for row in await memories.all(user)]
     content = TypeAdapter(list[WithReplaced]).dump_json(exported, indent=2)
-    return Response(content, 200, download("memories.json"), "application/json")
+    return Response(content, 200, download_headers_for("memories.json"), "application/json")
 
 
 @router.patch("/{memory_id}")

@@ -3,8 +3,8 @@
 from sqlmodel import Session
 
 from glassdesk.features.memories import queries
-from glassdesk.web.staleness import Sent
+from glassdesk.web.staleness import SubmittedForm
 
 
-def read_text(session: Session, sent: Sent) -> str:
+def read_text(session: Session, sent: SubmittedForm) -> str:
     return queries.get_owned(session, sent.user.id, sent["memory_id"]).text

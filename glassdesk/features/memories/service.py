@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glassdesk.core.cleaning import storable
+from glassdesk.core.cleaning import as_storable
 from glassdesk.core.errors import Invalid, StorageError, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
@@ -104,7 +104,7 @@ class Memories:
 
 def _clean_text(text: str) -> str:
     """Returns the text on one line, and refuses one that is empty or too long."""
-    text = " ".join(storable(text).split())
+    text = " ".join(as_storable(text).split())
     if not any(map(str.isalnum, text)):
         raise Invalid(_("The memory is empty: write something first."))
     if len(text) > MAX_LENGTH:

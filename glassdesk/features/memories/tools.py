@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from glassdesk.core.arguments import as_words
+from glassdesk.core.builtin_servers import MEMORIES as SERVER
 from glassdesk.core.context import CallContext, RunContext
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome
-from glassdesk.core.tools import MEMORIES as SERVER
 from glassdesk.core.tools import Result
 from glassdesk.core.users import User
 from glassdesk.features.memories import queries
 from glassdesk.features.memories.service import MAX_LENGTH, Memories
 from glassdesk.gate.gate import Gate
-from glassdesk.inference.lexical import NEGATION, terms
+from glassdesk.inference.lexical import NEGATION, terms_of
 from glassdesk.store import masks, steps
 from glassdesk.store.publishing import publish_step
 from glassdesk.store.tables.base import new_id
@@ -86,21 +86,21 @@ class MemoryTools:
         if not rows:
             return
         caveat = self.memories.caveat if len(rows) == MEMORIES_PER_TURN else ""
-        masker = await db.run(masks.masker)
+        masker = await db.run(masks.get_masker)
         text = masker.mask_text(_as_list(rows, caveat))
         step = await publish_step(db, ctx, steps.begin_own, new_id(), "memory", RECALL, server=SERVER)
         await publish_step(db, ctx, steps.end, step.id, Outcome("ok", text))
 
     async def _may_recall_without_approval(self, user: User) -> bool:
         access = await self.gate.catalogue.access_of(user, SERVER)
-        available = self.gate.catalogue.offers(access, user)
+        available = self.gate.catalogue.available_tools(access, user)
         allowed = [each.tool.name for each in available if each.verdict_on({}).policy == "allow"]
         return RECALL in allowed and not access.leaves_out(SERVER, RECALL)
 
 
 def _are_related(one: str, other: str) -> bool:
-    shared = set(terms(one)) & set(terms(other))
-    return bool(shared - set(terms("user")))
+    shared = set(terms_of(one)) & set(terms_of(other))
+    return bool(shared - set(terms_of("user")))
 
 
 def _find_named(rows: Sequence[MemoryRow], words: str) -> MemoryRow | None:
@@ -109,10 +109,10 @@ def _find_named(rows: Sequence[MemoryRow], words: str) -> MemoryRow | None:
     for row in rows:
         if as_words(row.text) == text:
             return row
-    wanted = set(terms(words))
+    wanted = set(terms_of(words))
     if not wanted:
         return None
-    matches = [row for row in rows if wanted <= set(terms(row.text))]
+    matches = [row for row in rows if wanted <= set(terms_of(row.text))]
     if NEGATION.search(words):
         matches = [row for row in matches if NEGATION.search(row.text)]
     if len(matches) == 1:

@@ -3,8 +3,8 @@
 from sqlmodel import Session
 
 from glassdesk.features.models import queries
-from glassdesk.web.staleness import Sent
+from glassdesk.web.staleness import SubmittedForm
 
 
-def read_choice(session: Session, sent: Sent) -> str:
+def read_choice(session: Session, sent: SubmittedForm) -> str:
     return queries.sealed_choice_for(session, sent["role"])

@@ -52,7 +52,7 @@ class ModelAdmin:
         sealed_choices = {role: await self.db.run(queries.sealed_choice_for, role) for role in ("main", "fallback")}
         await self.models.load()  # so that the forms show nothing older than the sealed choices
         try:
-            warning = await self.warm_up.crowding()
+            warning = await self.warm_up.check_crowding()
         except ModelError:  # the test button says what is wrong
             warning = None
         return ModelOverview(self.models, sealed_choices, warning)

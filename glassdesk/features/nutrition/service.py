@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from glassdesk.core.controls import checked
+from glassdesk.core.controls import validate_as
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
 from glassdesk.features.data.sql_runner import SqlRunner
@@ -28,7 +28,7 @@ class Nutrition:
 
     async def change_diet(self, user: User, changes: dict[str, Any]) -> Diet:
         saved = await self.read_diet(user) or {}
-        diet = checked(Diet, saved | changes)
+        diet = validate_as(Diet, saved | changes)
         row = DietRow(user_id=user.id, sealed=self.db.vault.seal(diet.model_dump()))
         await self.db.run(lambda session: session.merge(row))
         return diet

@@ -9,12 +9,12 @@ from typing import Any
 
 from glassdesk.core.arguments import properties_of, values_at
 from glassdesk.core.concurrency import Signal
-from glassdesk.core.controls import Controls, ToolSettings, checked
+from glassdesk.core.controls import Controls, ToolSettings, validate_as
 from glassdesk.core.errors import Conflict, Invalid, StorageError
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Tool
 from glassdesk.core.users import User
-from glassdesk.gate.catalogue import AvailableTool, Catalogue, offer_of
+from glassdesk.gate.catalogue import AvailableTool, Catalogue, available_tool_of
 from glassdesk.store import pins, policies, preferences
 from glassdesk.store.db.database import Database
 from glassdesk.store.rules import NewRule, Rule
@@ -39,7 +39,7 @@ class PolicyAdmin:
     changes: Signal
 
     async def controls(self) -> Controls:
-        return await self.db.run(preferences.controls)
+        return await self.db.run(preferences.get_controls)
 
     async def change_controls(self, changes: dict[str, Any]) -> Controls:
         controls = await self.db.run(preferences.change_controls, changes)
@@ -50,11 +50,11 @@ class PolicyAdmin:
         """Returns a tool with its settings, and the rules that concern the user, even if the user does not get it."""
         await self.toolbox.settled()
         access = await self.catalogue.access_of(user, server, holds_back=False)
-        return offer_of(self.toolbox, self.toolbox.tool(server, name), access)
+        return available_tool_of(self.toolbox, self.toolbox.tool(server, name), access)
 
     async def change_tool(self, server: str, name: str, changes: dict[str, Any]) -> AvailableTool:
         available = await self.look_up_tool(server, name)
-        daily_limit = checked(ToolSettings, changes).daily_limit
+        daily_limit = validate_as(ToolSettings, changes).daily_limit
         if daily_limit:
             _check_argument(daily_limit.argument, [available.tool])
         await self.db.run(policies.change_settings, server, name, changes)
@@ -66,7 +66,7 @@ class PolicyAdmin:
 
     async def list_rules(self) -> list[Rule]:
         """Returns the rules in the order in which they are tried."""
-        return await self.db.run(policies.rules)
+        return await self.db.run(policies.list_rules)
 
     async def put_rule(self, rule: NewRule, rule_id: int | None = None) -> Rule:
         """Adds a rule, or replaces the one with `rule_id`.
@@ -119,7 +119,7 @@ class PolicyAdmin:
         return self.toolbox.named(rule.server).tools
 
     async def _change_of(self, tool: Tool) -> Change:
-        accepted = await self.db.run(pins.definitions, tool.server, tool.name)
+        accepted = await self.db.run(pins.list_definitions, tool.server, tool.name)
         before = next(iter(accepted), "{}")
         diff = difflib.unified_diff(_lines_of(before), _lines_of(tool.definition), lineterm="")
         lines = await asyncio.to_thread(list, diff)

@@ -9,7 +9,7 @@ from typing import Any
 
 from glassdesk.core.arguments import as_number
 from glassdesk.core.charts import COLOURS, Chart, Kind, Series
-from glassdesk.core.digits import in_digits, write_column
+from glassdesk.core.digits import write_column, write_number
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.rows import Rows, is_number
@@ -86,7 +86,7 @@ def _series_of(name: str, points: list[_Point]) -> Series:
         x = list(map(float, places))
         exact_x = write_column(places)
     y = [None if value is None else float(value) for value in values]
-    exact_y = ["" if value is None else in_digits(value) for value in values]
+    exact_y = ["" if value is None else write_number(value) for value in values]
     return Series(name=name, x=x, y=y, exact_x=exact_x, exact_y=exact_y)
 
 
@@ -171,5 +171,5 @@ def _as_label(value: object) -> str:
     if value is None:
         return _("(empty)")
     if isinstance(value, float | Decimal):
-        return in_digits(value, False)
+        return write_number(value, False)
     return str(value).removesuffix(" 00:00:00")

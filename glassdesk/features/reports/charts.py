@@ -8,13 +8,13 @@ from typing import Annotated
 
 from glassdesk.core.charts import CHART_TYPE, Kind
 from glassdesk.core.context import CallContext
-from glassdesk.core.doubts import doubts_field
+from glassdesk.core.doubts import as_doubts_field
 from glassdesk.core.tools import File, Order, Result, short_id
 from glassdesk.features.reports.chart_builder import build_chart
 from glassdesk.store.db.database import Database
 from glassdesk.toolbox.builtin import tool
 from glassdesk.toolbox.inherited_doubts import doubts_of
-from glassdesk.toolbox.result_tables import table_named
+from glassdesk.toolbox.result_tables import find_table
 from glassdesk.toolbox.signatures import Schema
 
 _CUES = r"\b(?:charts?|graphs?|plot|pie|visuali[sz]e)\b|[图圖]|グラフ|チャート"
@@ -38,10 +38,10 @@ class Charts:
         split_by: Annotated[str, Schema(description="A column whose values each get a colour")] = "",
     ) -> Result:
         """Show the user a chart of an earlier result's table. Query the numbers first."""
-        step, table = await table_named(self.db, call, result)
+        step, table = await find_table(self.db, call, result)
         chart = await asyncio.to_thread(build_chart, table, title, step.id, kind, x, y, split_by)
         chart.doubts = await doubts_of(self.db, call, [step])
         fields = {"result": short_id(call.step_id), "shown_to_the_user": title, "of_result": short_id(step.id)}
-        fields |= doubts_field(chart.doubts)
+        fields |= as_doubts_field(chart.doubts)
         file = File(title.strip() or "chart", CHART_TYPE, chart.model_dump_json().encode())
         return Result(json.dumps(fields, ensure_ascii=False), files=[file], untrusted=step.untrusted)

@@ -13,7 +13,7 @@ from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.tools import File
 from glassdesk.core.users import User
 from glassdesk.store.tables.files import FileRow
-from glassdesk.toolbox.jobs.runner import Jobs
+from glassdesk.toolbox.jobs.runner import JobRunner
 
 Format = Literal["xlsx", "csv", "png"]
 
@@ -29,7 +29,7 @@ _FORMATS: dict[str, dict[str, str]] = {
 
 @dataclass(frozen=True)
 class Exports:
-    jobs: Jobs
+    jobs: JobRunner
     font_folder: Path
 
     async def of(self, user: User, file: FileRow, format: str | None = None) -> File:

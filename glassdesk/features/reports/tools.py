@@ -11,7 +11,7 @@ from glassdesk.core.charts import CHART_TYPE
 from glassdesk.core.cleaning import as_file_name
 from glassdesk.core.context import CallContext
 from glassdesk.core.digits import write_column
-from glassdesk.core.doubts import doubts_field
+from glassdesk.core.doubts import as_doubts_field
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.rows import Rows
@@ -22,8 +22,8 @@ from glassdesk.store import steps
 from glassdesk.store.db.database import Database
 from glassdesk.toolbox.builtin import tool
 from glassdesk.toolbox.inherited_doubts import doubts_of, doubts_on_quoted
-from glassdesk.toolbox.jobs.runner import Done
-from glassdesk.toolbox.result_tables import file_of, step_named, table_named
+from glassdesk.toolbox.jobs.runner import JobResult
+from glassdesk.toolbox.result_tables import file_of, find_step, find_table
 from glassdesk.toolbox.signatures import Schema
 
 SERVER = "reports"
@@ -78,7 +78,7 @@ class Reports:
         done = await self._typeset(call, title, parsed.files["tree"], draft)
         name = f"{as_file_name(title)}.pdf"
         missing_signs = done.value
-        fields = {"given_to_the_user": name, **doubts_field(draft.doubts)}
+        fields = {"given_to_the_user": name, **as_doubts_field(draft.doubts)}
         if draft.chart_titles:
             fields["charts"] = ", ".join(draft.chart_titles)
         if missing_signs:
@@ -88,7 +88,7 @@ class Reports:
         file = File(name, "application/pdf", done.files["file"])
         return Result(json.dumps(fields, ensure_ascii=False), files=[file], untrusted=draft.untrusted)
 
-    async def _typeset(self, call: CallContext, title: str, tree: bytes, draft: "_ReportDraft") -> Done:
+    async def _typeset(self, call: CallContext, title: str, tree: bytes, draft: "_ReportDraft") -> JobResult:
         files = {f"part-{place}": part.content for place, part in enumerate(draft.parts)}
         return await self.exports.jobs.run(
             call.user.id,
@@ -118,7 +118,7 @@ class _ReportDraft:
         result = address.rpartition(":")[2]
         if not result.isalnum():
             raise Invalid(_("Only an earlier result can be placed, by its id, and %(what)s is none.", what=result[:80]))
-        step = await step_named(self.db, self.call, result)
+        step = await find_step(self.db, self.call, result)
         self.untrusted |= step.untrusted
         self.doubts += await doubts_of(self.db, self.call, [step])
         chart = await file_of(self.db, self.call, step, CHART_TYPE)
@@ -126,17 +126,17 @@ class _ReportDraft:
             self._add(_ReportPart("chart", caption, chart))
             self.chart_titles.append(json.loads(chart)["title"])
         else:
-            _step, table = await table_named(self.db, self.call, result)
+            _step, table = await find_table(self.db, self.call, result)
             await self._add_table(table, caption)
 
     async def add_new_charts(self, title: str) -> None:
         """Adds the charts that were drawn since the chat's last report. A report of the same title does not count."""
-        latest = await self.db.run(steps.latest_succeeded, self.call.ctx.thread_id)
+        latest = await self.db.run(steps.list_latest_succeeded, self.call.ctx.thread_id)
         since = takewhile(lambda step: step.server != SERVER or step.arguments.get("title") == title, latest)
         for step in reversed(list(since)):
             if any(file["media_type"] == CHART_TYPE for file in step.files):
                 await self.place(short_id(step.id), "")
-                _step, table = await table_named(self.db, self.call, json.loads(self.parts[-1].content)["source"])
+                _step, table = await find_table(self.db, self.call, json.loads(self.parts[-1].content)["source"])
                 if len(table.records) <= FEW_ROWS and len(table.names) <= FEW_COLUMNS:
                     await self._add_table(table, "")
 

@@ -66,7 +66,7 @@ class RoutineChange(Body):
 async def list_workflows(
     launcher: Service[Launcher], user: Caller, limit: Limit = 1000, offset: Offset = 0
 ) -> list[WorkflowReply]:
-    workflows = [each for each in await launcher.runnables(user) if each.kind == "workflow"]
+    workflows = [each for each in await launcher.list_runnables(user) if each.kind == "workflow"]
     return [
         WorkflowReply(name=workflow.id, description=workflow.description, input_schema=workflow.form)
         for workflow in workflows[offset : offset + limit]

@@ -6,7 +6,7 @@ Throughout, `uploads` are all of the user's uploads, newest first, and `read` ar
 
 from collections.abc import Iterable, Sequence
 
-from glassdesk.core.arguments import leaves_in
+from glassdesk.core.arguments import find_leaves_with_paths
 from glassdesk.core.builtin_servers import DATA, UPLOADS, WORKFLOWS
 from glassdesk.core.errors import Conflict, NotFound
 from glassdesk.core.i18n import _
@@ -95,13 +95,13 @@ def _wrong_file_error(meant: UploadRow, read: Sequence[UploadRow]) -> Conflict:
 
 
 def _find_named_as_files(arguments: Arguments, uploads: list[UploadRow]) -> list[UploadRow]:
-    found = [find(uploads, str(value)) for path, value in leaves_in(arguments) if not is_prose(path)]
+    found = [find(uploads, str(value)) for path, value in find_leaves_with_paths(arguments) if not is_prose(path)]
     return [upload for upload in found if upload]
 
 
 def _find_named_by_tables(call: PlannedCall, uploads: list[UploadRow]) -> list[UploadRow]:
     if call.server == WORKFLOWS:
-        names = frozenset(str(value).lower() for _path, value in leaves_in(call.arguments))
+        names = frozenset(str(value).lower() for _path, value in find_leaves_with_paths(call.arguments))
     elif (call.server, call.tool) == (DATA, "query"):
         names = names_in(str(call.arguments.get("sql"))).possible_tables
     else:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from glassdesk.core.arguments import leaves_in
+from glassdesk.core.arguments import find_leaves_with_paths
 from glassdesk.core.builtin_servers import UPLOADS, WORKFLOWS
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments, label
@@ -107,7 +107,7 @@ def _warnings_for(step: PlannedCall) -> Iterator[str]:
     dates = dates_in(fixed)
     if dates:
         yield _("These dates stay fixed, whenever it runs: %(values)s", values=_join_values(dates))
-    ids = [word for _path, value in leaves_in(fixed) for word in TOKEN.findall(str(value)) if is_id(word)]
+    ids = [word for _path, value in find_leaves_with_paths(fixed) for word in TOKEN.findall(str(value)) if is_id(word)]
     ids += [match.value for binding in step.wires for match in binding.matches if not match.input]
     if ids:
         yield _("These stay fixed, so every run uses the same ones: %(values)s", values=_join_values(ids))

@@ -4,12 +4,12 @@ from sqlmodel import Session
 
 from glassdesk.features.routines import queries
 from glassdesk.features.routines.plan import Routine
-from glassdesk.web.staleness import Sent
+from glassdesk.web.staleness import SubmittedForm
 
 
 def state_of(routine: Routine) -> object:
     return [routine.name, routine.group, routine.plan.digest]
 
 
-def read_routine_state(session: Session, sent: Sent) -> object:
+def read_routine_state(session: Session, sent: SubmittedForm) -> object:
     return state_of(queries.get_owned(session, sent.user, sent["routine_id"]))

@@ -20,7 +20,7 @@ from glassdesk.core.context import SCHEDULE, Mode
 from glassdesk.core.errors import Conflict, Invalid, NotFound
 from glassdesk.core.i18n import _, as_name
 from glassdesk.core.tools import Arguments, Tool, label, title
-from glassdesk.core.uploads import unused
+from glassdesk.core.uploads import find_unused_name
 from glassdesk.core.users import User
 from glassdesk.core.validation import problems_of
 from glassdesk.features.routines import attached_files, queries
@@ -33,7 +33,7 @@ from glassdesk.runtime.run import Run
 from glassdesk.runtime.sessions import MESSAGE_LIMIT, Sessions
 from glassdesk.store import masks, opened_files, pins
 from glassdesk.store.db.database import Database
-from glassdesk.store.files import uploads_of
+from glassdesk.store.files import list_uploads
 from glassdesk.store.tables.files import UploadRow
 from glassdesk.toolbox.toolbox import Toolbox
 
@@ -84,7 +84,7 @@ class Launcher:
     sessions: Sessions
     playback: RunKind
 
-    async def runnables(self, user: User) -> list[Runnable]:
+    async def list_runnables(self, user: User) -> list[Runnable]:
         """Lists the workflows that the user may run, and then the routines."""
         tools = [available.tool for available in await self.gate.list(user, WORKFLOWS) if available.tool.is_builtin]
         workflows = [
@@ -97,13 +97,13 @@ class Launcher:
             name = routine.name
             if routine.owner != user.name:
                 name += f" ({routine.owner})"
-            name = unused("_".join(name.split()), [each.name for each in routines], "{}_{}")
+            name = find_unused_name("_".join(name.split()), [each.name for each in routines], "{}_{}")
             routines.append(Runnable("routine", routine.id, name, routine.name, calls, routine.plan.input_schema))
         return workflows + routines
 
-    async def runnable(self, user: User, key: str, files: Sequence[str] = ()) -> Runnable:
+    async def get_runnable(self, user: User, key: str, files: Sequence[str] = ()) -> Runnable:
         """Returns the runnable with this key. The attached `files` fill in its form, where it has a place for them."""
-        for runnable in await self.runnables(user):
+        for runnable in await self.list_runnables(user):
             if key not in (runnable.key, f"{runnable.kind}:{runnable.title}"):
                 continue
             if files:
@@ -135,7 +135,7 @@ class Launcher:
         """Starts the work, unless it would read a file other than the one meant. `options` go to `Sessions`."""
         if not prepared.plan:
             return await self.sessions.start(user, prepared.text, assistant=prepared.work.assistant, **options)
-        uploads = await self.db.run(uploads_of, user.id)
+        uploads = await self.db.run(list_uploads, user.id)
         calls = _fill_in_inputs(prepared.plan, today_of(user))
         read = await asyncio.to_thread(attached_files.uploads_read_by, calls, uploads)
         attached_files.check_attached(attached, read)
@@ -143,7 +143,7 @@ class Launcher:
         if is_routine:
             await asyncio.to_thread(attached_files.check_queried, prepared.plan, calls, uploads)
         if is_routine and not attached and options.get("thread_id"):
-            in_chat = await self.db.run(opened_files.latest, user.id, options["thread_id"])
+            in_chat = await self.db.run(opened_files.list_latest, user.id, options["thread_id"])
             attached_files.check_chat(in_chat, read)
         if is_routine or options["caller"] == SCHEDULE:
             attached_files.check_newest([upload for upload in read if upload not in attached], uploads)
@@ -169,7 +169,7 @@ class Launcher:
         return prepared.digest
 
     async def _look_up_uploads(self, user: User, files: Sequence[str]) -> list[UploadRow]:
-        return attached_files.look_up(files, await self.db.run(uploads_of, user.id))
+        return attached_files.look_up(files, await self.db.run(list_uploads, user.id))
 
     async def _prefill_form(self, user: User, runnable: Runnable, files: Sequence[str]) -> Runnable:
         attached = await self._look_up_uploads(user, files)
@@ -241,7 +241,7 @@ class Launcher:
 
     async def _write_message(self, heading: str, inputs: Arguments) -> str:
         """Writes the message that stands at the start of the run's chat. Secrets in it are masked."""
-        masker = await self.db.run(masks.masker)
+        masker = await self.db.run(masks.get_masker)
         lines = [f"{label(name)}: {_as_text(value)}" for name, value in masker.mask_value(inputs).items()]
         return "\n".join([heading, *lines])[: MESSAGE_LIMIT - 1]
 

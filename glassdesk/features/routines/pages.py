@@ -13,7 +13,7 @@ from glassdesk.features.routines.plan import RoutinePlan
 from glassdesk.features.routines.service import Routines
 from glassdesk.web.dependencies import Service
 from glassdesk.web.forms import values_from
-from glassdesk.web.page import PageContext, PageRoute, UserPage, filled_in, go_to, user_page
+from glassdesk.web.page import PageContext, PageRoute, UserPage, go_to, read_form, user_page
 from glassdesk.web.staleness import unchanged
 
 router = APIRouter(prefix="/routines", route_class=PageRoute)
@@ -23,7 +23,7 @@ router = APIRouter(prefix="/routines", route_class=PageRoute)
 async def listing(
     page: UserPage, launcher: Service[Launcher], routines: Service[Routines], saved: bool = False
 ) -> Response:
-    runnables = await launcher.runnables(page.user)
+    runnables = await launcher.list_runnables(page.user)
     by_id = {routine.id: routine for routine in await routines.list_visible(page.user)}
     done = _("Saved.") if saved else ""
     return page.show("routines.html", done=done, runnables=runnables, routines=by_id)
@@ -31,7 +31,7 @@ async def listing(
 
 @router.post("/run")
 async def run(page: UserPage, launcher: Service[Launcher], what: str) -> Response:
-    runnable = await launcher.runnable(page.user, what)
+    runnable = await launcher.get_runnable(page.user, what)
     inputs = await _read_form(page, runnable.form)
     started = await launcher.start(page.user, runnable.work(inputs), caller="chat")
     return go_to(f"/thread/{started.ctx.thread_id}")
@@ -47,7 +47,7 @@ async def review(page: UserPage, routines: Service[Routines], run: str) -> Respo
 @router.post("/new")
 async def save(page: UserPage, routines: Service[Routines], run: str) -> Response:
     plan = await routines.draft(page.user, run)
-    fields = await filled_in(page)
+    fields = await read_form(page)
     binding_count = len(list_recorded_values(plan))
     unticked = [number for number in range(binding_count) if f"wire{number}" not in fields]
     defaults = await _read_form(page, plan.defaults_schema)
@@ -69,7 +69,7 @@ async def read(page: UserPage, routines: Service[Routines], routine_id: str) -> 
 @router.post("/{routine_id}", dependencies=[unchanged(read_routine_state, user_page)])
 async def change(page: UserPage, routines: Service[Routines], routine_id: str) -> Response:
     routine = await routines.get_owned(page.user, routine_id)
-    fields = await filled_in(page)
+    fields = await read_form(page)
     if "accept" in fields:
         routine = await routines.with_current_tools(page.user, routine)
     routine = replace(routine, name=fields.get("name", ""), group=fields.get("group"))

@@ -18,7 +18,7 @@ from glassdesk.core.arguments import Path
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments
-from glassdesk.text.periods import Earlier, months_in, moved, span_of
+from glassdesk.text.periods import Earlier, months_in, move_back, span_of
 
 DayForm = Literal["day", "first", "last", "before", "after"]
 MonthForm = Literal["month", "month_in_words", "month_name", "month_number", "month_digits", "year_of_month"]
@@ -171,7 +171,7 @@ class RoutinePlan(BaseModel):
         span = span_of(str(source.default), today)
         if not span:
             raise Invalid(f"{source.name}: " + _('write a date as 2024-05-31 or 2024-05, or one such as "last month".'))
-        spellings = spellings_of(*moved(span, binding.earlier))
+        spellings = spellings_of(*move_back(span, binding.earlier))
         if binding.form not in spellings:
             raise Invalid(f"{source.name}: " + _("this must be %(wanted)s.", wanted=_describe_period(binding.form)))
         return spellings[binding.form]

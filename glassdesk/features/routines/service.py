@@ -9,7 +9,7 @@ from glassdesk.core.concurrency import Signal
 from glassdesk.core.errors import Conflict, Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments, title
-from glassdesk.core.users import User, is_in
+from glassdesk.core.users import User, is_in_group
 from glassdesk.features.routines import queries
 from glassdesk.features.routines.launcher import check_inputs, load_tools, today_of
 from glassdesk.features.routines.plan import Routine, RoutinePlan
@@ -47,7 +47,7 @@ class Routines:
 
         `fixed` has the numbers of the bindings to leave out, so that their recorded values stay.
         """
-        thread = await self.db.run(records.up_to, user.id, run_id)
+        thread = await self.db.run(records.load_up_to, user.id, run_id)
         tools = await self._load_settled_tools(user)
         if not thread[-1].run.ending:
             raise Conflict(_("This is still running: save it once it has ended."))
@@ -76,7 +76,7 @@ class Routines:
         group = " ".join((routine.group or "").split()).casefold() or None
         if not name or len(name) > MAX_NAME_LENGTH or not name.isprintable():
             raise Invalid(_("name: give it up to %(n)d characters.", n=MAX_NAME_LENGTH))
-        if group and not (user.is_admin or is_in(group, user.groups)):
+        if group and not (user.is_admin or is_in_group(group, user.groups)):
             raise Invalid(_("group: you can share only with a group that you are in."))
         check_inputs(defaults, routine.plan.defaults_schema)
         plan = routine.plan.with_defaults(defaults)

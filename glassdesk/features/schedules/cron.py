@@ -8,7 +8,7 @@ from croniter import CroniterError, croniter
 
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
-from glassdesk.core.time_zones import zones
+from glassdesk.core.time_zones import list_zones
 
 
 def times_after(moment: datetime, cron: str, timezone: str) -> Iterator[datetime]:
@@ -16,7 +16,7 @@ def times_after(moment: datetime, cron: str, timezone: str) -> Iterator[datetime
 
     When the clocks go back, a repeated time counts once. When they go forward, a skipped time comes that much later.
     """
-    if timezone not in zones():
+    if timezone not in list_zones():
         raise Invalid(_("timezone: there is no zone named %(name)s. Give one such as Asia/Tokyo.", name=timezone[:60]))
     zone = ZoneInfo(timezone)
     how_to_write = _('cron: give minute, hour, day, month and weekday, such as "0 8 * * 1".')

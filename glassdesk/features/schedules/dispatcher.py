@@ -11,11 +11,11 @@ from sqlmodel import Session
 from glassdesk.core.concurrency import Signal
 from glassdesk.core.context import SCHEDULE
 from glassdesk.core.errors import GlassdeskError, StorageError, TooFast, Unavailable
-from glassdesk.core.i18n import _, speaking
+from glassdesk.core.i18n import _, using_language
 from glassdesk.core.settings import Settings
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import CallFailed, title
-from glassdesk.core.users import User, is_in, makers_in
+from glassdesk.core.users import User, is_in_group, makers_in
 from glassdesk.features.mail.service import Mail
 from glassdesk.features.routines.launcher import Launcher, Work
 from glassdesk.features.schedules import queries
@@ -97,7 +97,7 @@ class ScheduleDispatcher:
         if not found:
             return
         schedule, _firing = found
-        owner = await self.db.run(accounts.by_id, schedule.user_id)
+        owner = await self.db.run(accounts.get_by_id, schedule.user_id)
         recipients = await self._list_deciders(step, owner)
 
         def compose() -> tuple[str, str]:
@@ -123,10 +123,10 @@ class ScheduleDispatcher:
         await self.db.run(queries.change_firing, firing_id, is_over=True)
 
     async def _start(self, schedule: ScheduleRow, firing_id: str) -> Run:
-        owner = await self.db.run(accounts.by_id, schedule.user_id)
+        owner = await self.db.run(accounts.get_by_id, schedule.user_id)
         user = replace(owner, timezone=schedule.timezone, makers=makers_in(schedule.makers))
         try:
-            with speaking(user.language):
+            with using_language(user.language):
                 open_ids = await self.db.run(queries.list_open_firing_ids, schedule_id=schedule.id)
                 if len(open_ids) > MAX_OPEN_RUNS:
                     raise TooFast(_("%(n)d earlier runs are still open, so this one was left out.", n=MAX_OPEN_RUNS))
@@ -148,13 +148,13 @@ class ScheduleDispatcher:
         if step.question or not step.approval or not step.approval.approvers:
             return [owner]
         group = step.approval.approvers
-        users = await self.db.run(accounts.listing, None, 0)
-        return [user for user in users if is_in(group, user.groups) and user.id != owner.id]
+        users = await self.db.run(accounts.list_users, None, 0)
+        return [user for user in users if is_in_group(group, user.groups) and user.id != owner.id]
 
     async def _report_failure(self, schedule: ScheduleRow, firing_id: str, error: str) -> None:
         await self.db.run(queries.change_firing, firing_id, error=error)
         self.changes.notify()
-        owner = await self.db.run(accounts.by_id, schedule.user_id)
+        owner = await self.db.run(accounts.get_by_id, schedule.user_id)
 
         def compose() -> tuple[str, str]:
             return _("Failed: %(name)s", name=schedule.name), _("This schedule has failed.")
@@ -175,7 +175,7 @@ class ScheduleDispatcher:
         for user in recipients:
             if user.disabled:
                 continue
-            with speaking(user.language):
+            with using_language(user.language):
                 subject, text = compose()
             try:
                 await self.mail.announce(user, subject, f"{text}\n\n{self.settings.address}{path}\n")

@@ -4,7 +4,7 @@ from sqlmodel import Session
 
 from glassdesk.features.schedules import queries
 from glassdesk.store.tables.automations import ScheduleRow
-from glassdesk.web.staleness import Sent
+from glassdesk.web.staleness import SubmittedForm
 
 
 def state_of(row: ScheduleRow) -> object:
@@ -12,5 +12,5 @@ def state_of(row: ScheduleRow) -> object:
     return [row.due_at is None, row.sealed_leave]
 
 
-def read_schedule_state(session: Session, sent: Sent) -> object:
+def read_schedule_state(session: Session, sent: SubmittedForm) -> object:
     return state_of(queries.get_owned(session, sent.user.id, sent["schedule_id"]))

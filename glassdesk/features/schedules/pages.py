@@ -8,7 +8,7 @@ from fastapi import APIRouter, Form, Response
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
-from glassdesk.core.time_zones import zones
+from glassdesk.core.time_zones import list_zones
 from glassdesk.features.routines.launcher import Launcher, Work
 from glassdesk.features.schedules.dispatcher import ScheduleDispatcher
 from glassdesk.features.schedules.form_state import read_schedule_state, state_of
@@ -18,7 +18,7 @@ from glassdesk.runtime.assistants import Assistants
 from glassdesk.runtime.sessions import MESSAGE_LIMIT
 from glassdesk.web.dependencies import Service
 from glassdesk.web.forms import values_from
-from glassdesk.web.page import PageRoute, UserPage, filled_in, go_to, user_page
+from glassdesk.web.page import PageRoute, UserPage, go_to, read_form, user_page
 from glassdesk.web.staleness import unchanged
 
 router = APIRouter(prefix="/schedules", route_class=PageRoute)
@@ -46,13 +46,13 @@ async def listing(page: UserPage, schedules: Service[Schedules], settings: Servi
 async def form(
     page: UserPage, launcher: Service[Launcher], assistants: Service[Assistants], what: str = ""
 ) -> Response:
-    chosen = await launcher.runnable(page.user, what) if what else None
+    chosen = await launcher.get_runnable(page.user, what) if what else None
     return page.show(
         "schedule.html",
         chosen=chosen,
-        runnables=await launcher.runnables(page.user),
+        runnables=await launcher.list_runnables(page.user),
         assistants=assistants.all.values(),
-        zones=zones(),
+        zones=list_zones(),
         weekdays=_list_weekdays(),
     )
 
@@ -61,10 +61,10 @@ async def form(
 async def create(
     page: UserPage, schedules: Service[Schedules], launcher: Service[Launcher], what: str = ""
 ) -> Response:
-    fields = await filled_in(page)
+    fields = await read_form(page)
     prompt = fields.get("prompt", "")
     if what:
-        runnable = await launcher.runnable(page.user, what)
+        runnable = await launcher.get_runnable(page.user, what)
         entries = (await page.request.form()).multi_items()
         work = runnable.work(values_from(runnable.form, entries))
     elif prompt and len(prompt) < MESSAGE_LIMIT:
@@ -98,7 +98,7 @@ async def change(
 
 @router.post("/{schedule_id}/allow/{step_id}", dependencies=[unchanged(read_schedule_state, user_page)])
 async def allow(page: UserPage, schedules: Service[Schedules], schedule_id: str, step_id: str) -> Response:
-    fields = await filled_in(page)
+    fields = await read_form(page)
     step = await schedules.get_asked_call(page.user, schedule_id, step_id)
     varying = [name for index, name in enumerate(step.arguments) if f"vary{index}" in fields]
     await schedules.allow_like(page.user, schedule_id, step, varying)

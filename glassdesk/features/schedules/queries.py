@@ -89,7 +89,7 @@ def list_open_firing_ids(session: Session, /, **equal: str) -> list[str]:
     return list(session.exec(select(FiringRow.id).filter_by(is_over=False, **equal)))
 
 
-def due_run_ids(session: Session) -> list[str]:
+def list_due_run_ids(session: Session) -> list[str]:
     """Lists the runs of all firings that are open, or that would begin at once."""
     due = [_firing_id_for(schedule_id, time) for schedule_id, time in list_due_times(session) if time <= now()]
     return [*list_open_firing_ids(session), *due]
@@ -131,7 +131,7 @@ def claim_announcement(session: Session, firing_id: str, subject: str) -> bool:
 
 
 @reading
-def failed_unseen(session: Session, user_id: str) -> list[str]:
+def list_names_with_unseen_failures(session: Session, user_id: str) -> list[str]:
     """Lists the names of the user's schedules that have a failure which the user has not seen."""
     failed = select(ScheduleRow.name).join(FiringRow).where(ScheduleRow.user_id == user_id).distinct()
     return sorted(session.exec(failed.where(col(FiringRow.error).is_not(None), ~col(FiringRow.is_seen))))

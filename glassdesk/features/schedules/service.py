@@ -158,7 +158,7 @@ class Schedules:
         zone = ZoneInfo(row.timezone)
         work = Work(**self.db.vault.open(row.sealed_work))
         next_times = _next_times_of(row)
-        masker = await self.db.run(masks.masker)
+        masker = await self.db.run(masks.get_masker)
         past = await self.db.run(queries.list_past_firings, row.id, PAST_RUNS_SHOWN)
         approval = None
         if row.sealed_leave:

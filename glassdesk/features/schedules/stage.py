@@ -7,9 +7,9 @@ from glassdesk.core.i18n import _
 from glassdesk.core.steps import Verdict
 from glassdesk.features.schedules import queries
 from glassdesk.features.schedules.standing_approval import StandingGrant
-from glassdesk.gate.repeats import repeat_of
+from glassdesk.gate.repeats import find_repeat
 from glassdesk.gate.request import Request
-from glassdesk.gate.stages.escalation import untrusted_reads
+from glassdesk.gate.stages.escalation import list_untrusted_reads
 from glassdesk.store import pins, sources
 from glassdesk.store.tables.automations import ScheduleRow
 
@@ -45,7 +45,7 @@ async def _is_covered(request: Request) -> bool:
         return False
     if not grant.covers(tool.server, tool.name, request.arguments):
         return False
-    if await repeat_of(request.call, tool, db, request.is_simulated):
+    if await find_repeat(request.call, tool, db, request.is_simulated):
         return False
     return not await _has_read_something_new(request, schedule, grant)
 
@@ -56,8 +56,8 @@ async def _has_read_something_new(request: Request, schedule: ScheduleRow, grant
     has_fixed_reads = request.db.vault.open(schedule.sealed_work)["kind"] == "routine"
     if has_fixed_reads or not can_be_shaped:
         return False
-    untrusted = {(read.server, read.tool) for read in await untrusted_reads(request)}
+    untrusted = {(read.server, read.tool) for read in await list_untrusted_reads(request)}
     if not untrusted:
         return False
-    seen_by_owner = await request.db.run(sources.reads_approved, schedule.id, grant.server, grant.tool)
+    seen_by_owner = await request.db.run(sources.list_approved_reads, schedule.id, grant.server, grant.tool)
     return not untrusted.issubset(seen_by_owner)

@@ -7,7 +7,7 @@ from glassdesk.features.servers import queries
 from glassdesk.store import access, servers
 from glassdesk.store.db.transactions import reading
 from glassdesk.store.tables.gate import ServerRow
-from glassdesk.web.staleness import Sent
+from glassdesk.web.staleness import SubmittedForm
 
 
 def of_switch(row: ServerRow) -> object:
@@ -29,25 +29,25 @@ def of_tool_form(own_settings: dict[str, object]) -> object:
     return {name: value for name, value in own_settings.items() if name != "policy"}
 
 
-def read_switch(session: Session, sent: Sent) -> object:
-    return of_switch(servers.named(session, sent["name"]))
+def read_switch(session: Session, sent: SubmittedForm) -> object:
+    return of_switch(servers.get_by_name(session, sent["name"]))
 
 
-def read_switch_and_dependants(session: Session, sent: Sent) -> object:
+def read_switch_and_dependants(session: Session, sent: SubmittedForm) -> object:
     return read_switch(session, sent), queries.dependants_by_server(session)[sent["name"]]
 
 
-def read_settings(session: Session, sent: Sent) -> ToolSettings:
+def read_settings(session: Session, sent: SubmittedForm) -> ToolSettings:
     """Reads the settings of the tool that the form names, or those of the whole server if it names none."""
     snapshot = access.read(session, None, None, True)
-    server = servers.named(session, sent["name"])
+    server = servers.get_by_name(session, sent["name"])
     return snapshot.settings_of(server.name, sent["tool"])
 
 
-def read_server_form(session: Session, sent: Sent) -> object:
+def read_server_form(session: Session, sent: SubmittedForm) -> object:
     return of_server_form(session, sent["name"].strip())
 
 
-def read_tool_form(session: Session, sent: Sent) -> object:
+def read_tool_form(session: Session, sent: SubmittedForm) -> object:
     snapshot = access.read(session, None, None, True)
     return of_tool_form(snapshot.settings.get((sent["server"], sent["tool"]), {}))

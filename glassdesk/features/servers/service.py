@@ -8,7 +8,7 @@ from glassdesk.core.tools import Tool
 from glassdesk.features.policy.service import Change, PolicyAdmin
 from glassdesk.features.servers import form_state, queries
 from glassdesk.features.servers.dependants import Dependants
-from glassdesk.gate.catalogue import AvailableTool, Catalogue, offer_of
+from glassdesk.gate.catalogue import AvailableTool, Catalogue, available_tool_of
 from glassdesk.inference.embeddings import Embeddings
 from glassdesk.store import servers
 from glassdesk.store.access import AccessSnapshot
@@ -38,7 +38,7 @@ class ServerAdmin:
     embeddings: Embeddings
 
     async def read_overview(self) -> ServerOverview:
-        rows = await self.db.run(servers.listing)
+        rows = await self.db.run(servers.list_servers)
         switch_states = {row.name: form_state.of_switch(row) for row in rows}
         await self.toolbox.catch_up()  # so that the forms show nothing older than those states
         dependants = await self.db.run(queries.dependants_by_server)
@@ -65,4 +65,4 @@ class ServerAdmin:
 
     def apply_settings(self, access: AccessSnapshot, tool: Tool) -> AvailableTool:
         """Returns the tool with the settings and rules that hold for it."""
-        return offer_of(self.toolbox, tool, access)
+        return available_tool_of(self.toolbox, tool, access)

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from starlette.datastructures import UploadFile
 
 from glassdesk.core.charts import CHART_TYPE, Chart
-from glassdesk.core.controls import checked
+from glassdesk.core.controls import validate_as
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.uploads import Spelling, Table
@@ -44,7 +44,7 @@ async def upload(request: Request, uploads: Service[Uploads], user: Caller) -> U
         file = form.get("file")
         if not isinstance(file, UploadFile):
             raise Invalid(_("Send the file as the multipart field named file."))
-        spelling = checked(Spelling, {name: value for name, value in form.items() if value})
+        spelling = validate_as(Spelling, {name: value for name, value in form.items() if value})
         content = await file.read()
     return Upload.model_validate(await uploads.add(user, file.filename or "", content, spelling))
 

@@ -62,8 +62,8 @@ async def inline_uploads(request: Request, proceed: Next) -> Outcome:
 async def _find_file(name: str, request: Request) -> FileRow:
     user = request.ctx.user
     await request.db.run(queries.check_switch, user.id)
-    file_id = await request.db.run(files.id_of, user.id, request.ctx.thread_id, name)
-    return await request.db.run(files.owned, user.id, file_id)
+    file_id = await request.db.run(files.find_id, user.id, request.ctx.thread_id, name)
+    return await request.db.run(files.get_owned, user.id, file_id)
 
 
 def _is_masked(file: FileRow) -> bool:

@@ -9,7 +9,7 @@ from glassdesk.agent.model_client import ModelClient
 from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
 from glassdesk.features.uploads.citations import figures_in
-from glassdesk.inference.lexical import terms
+from glassdesk.inference.lexical import terms_of
 
 # A small model writes its notes as a list of points. These are the limits of that list, and of each point.
 MAX_POINTS = 4
@@ -58,9 +58,9 @@ async def _ask_for_points(text: str, count: int, focus_sentence: str, client: Mo
 
 def _is_echo(point: str, text: str) -> bool:
     """Says whether a point has only the instructions' words, or more of them than of the text's."""
-    in_point = set(terms(point))
-    in_text = set(terms(text))
-    in_instructions = set(terms(_FOR_POINTS))
+    in_point = set(terms_of(point))
+    in_text = set(terms_of(text))
+    in_instructions = set(terms_of(_FOR_POINTS))
     if in_point <= in_instructions:
         return True
     from_instructions = (in_point - in_text) & in_instructions

@@ -10,10 +10,10 @@ from glassdesk.core.builtin_servers import UPLOADS
 from glassdesk.core.errors import Conflict, NotFound, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import File
-from glassdesk.core.uploads import Contents, Table, as_identifier, unused
+from glassdesk.core.uploads import Contents, Table, as_identifier, find_unused_name
 from glassdesk.store import access
 from glassdesk.store.db.transactions import lock, reading
-from glassdesk.store.files import uploads_of
+from glassdesk.store.files import list_uploads
 from glassdesk.store.tables.files import FileRow, UploadPartRow, UploadRow
 
 # These limits hold for each user.
@@ -93,7 +93,7 @@ def _name_tables(session: Session, row: UploadRow, file_name: str, tables: list[
         name = as_identifier(f"{stem} {table.name}") or "upload"
         if name in _KEYWORDS:
             name = f"{name}_table"
-        names.append(unused(name, taken | set(names), "{}_{}"))
+        names.append(find_unused_name(name, taken | set(names), "{}_{}"))
     return names
 
 
@@ -117,7 +117,7 @@ def _find_free_name(session: Session, user_id: str, name: str) -> str:
     suffix = path.suffix.lower()
     taken = [each.lower() for each in session.exec(select(UploadRow.name).where(UploadRow.user_id == user_id))]
     taken_stems = {each.removesuffix(suffix) for each in taken if each.endswith(suffix)}
-    number = unused(stem, taken_stems, "{} ({})").removeprefix(stem)
+    number = find_unused_name(stem, taken_stems, "{} ({})").removeprefix(stem)
     return f"{path.stem}{number}{path.suffix}"
 
 
@@ -135,14 +135,14 @@ def remove_older(session: Session, time: datetime) -> int:
 @reading
 def tables_of(session: Session, user_id: str) -> list[StoredTable]:
     tables = []
-    for row in uploads_of(session, user_id):
+    for row in list_uploads(session, user_id):
         for place, table in enumerate(row.tables):
             tables.append(StoredTable(row.id, place, Table(**table)))
     return tables
 
 
 @reading
-def part(session: Session, upload_id: str, place: int) -> bytes:
+def read_part(session: Session, upload_id: str, place: int) -> bytes:
     row = session.get(UploadPartRow, (upload_id, place))
     if row is None:
         raise NotFound(_("There is no such file."))

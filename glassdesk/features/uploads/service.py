@@ -8,7 +8,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from glassdesk.core.builtin_servers import UPLOADS
-from glassdesk.core.cleaning import storable
+from glassdesk.core.cleaning import as_storable
 from glassdesk.core.context import CallContext
 from glassdesk.core.errors import GlassdeskError, Invalid, TooLarge
 from glassdesk.core.i18n import _
@@ -21,7 +21,7 @@ from glassdesk.gate.request import Call
 from glassdesk.store import files
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.files import FileRow, UploadRow
-from glassdesk.toolbox.jobs.runner import Jobs
+from glassdesk.toolbox.jobs.runner import JobRunner
 
 READING_JOB = "glassdesk.features.uploads.jobs.reading"
 READING_SECONDS = 120
@@ -33,7 +33,7 @@ _NO_SPELLING = Spelling()
 @dataclass(frozen=True)
 class Uploads:
     db: Database
-    jobs: Jobs
+    jobs: JobRunner
 
     async def add(self, user: User, name: str, content: bytes, spelling: Spelling) -> UploadRow:
         """Reads a file in a job, and stores it with its tables, pages or picture.
@@ -64,7 +64,7 @@ class Uploads:
 
         A file that a tool returned becomes an upload when it is first opened.
         """
-        file_id = await self.db.run(files.id_of, call.user.id, call.ctx.thread_id, name)
+        file_id = await self.db.run(files.find_id, call.user.id, call.ctx.thread_id, name)
         upload = await self.db.run(queries.find, file_id)
         if upload and spelling == _NO_SPELLING:
             return upload
@@ -86,7 +86,7 @@ class Uploads:
 
     async def list_for(self, user: User) -> list[UploadRow]:
         """Returns the user's uploads, the newest first."""
-        return await self.db.run(files.uploads_of, user.id)
+        return await self.db.run(files.list_uploads, user.id)
 
     async def name_of(self, user: User, upload_id: str) -> str:
         upload = await self.db.run(queries.owned, user.id, upload_id)
@@ -94,7 +94,7 @@ class Uploads:
 
     async def get_file(self, user: User, file_id: str) -> FileRow:
         """Returns one of the user's files: an upload, or a file that a tool returned."""
-        return await self.db.run(files.owned, user.id, file_id)
+        return await self.db.run(files.get_owned, user.id, file_id)
 
     async def delete(self, user: User, upload_id: str) -> None:
         await self.db.run(queries.remove, user.id, upload_id)
@@ -119,7 +119,7 @@ def _digest_of(name: str, content: bytes) -> str:
 
 def _as_file_name(name: str) -> str:
     """Drops the folders and any unprintable signs. A long name keeps its end, which has the extension."""
-    path = unicodedata.normalize("NFC", storable(name))
+    path = unicodedata.normalize("NFC", as_storable(name))
     base_name = re.split(r"[/\\]", path)[-1]
     printable = "".join(sign for sign in base_name if sign.isprintable())
     return printable.strip()[-150:] or "file"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from glassdesk.agent.model_client import ModelClient
-from glassdesk.agent.window import RESULT_SHARE, cut, head, tokens
+from glassdesk.agent.window import RESULT_SHARE, count_tokens, cut, head_of
 from glassdesk.core.builtin_servers import UPLOADS
 from glassdesk.core.context import CallContext
 from glassdesk.core.errors import ModelError, TooLarge
@@ -69,7 +69,7 @@ class SummaryTools:
         upload, pages = await self.uploads.open_document(call, file, first_page, last_page)
         with call.ctx.clock.paused():
             client = ModelClient(call.ctx, self.db, self.models, await self.models.ready())
-        masker = await self.db.run(masks.masker)
+        masker = await self.db.run(masks.get_masker)
         parts = await _condense(call, client, pages, masker, focus)
         notes = [part.text for part in parts] + upload.notes
         if len(pages) < upload.pages:
@@ -112,21 +112,21 @@ def _split_into_parts(pages: Sequence[NumberedPage], masker: Masker, max_tokens:
     parts = []
     for number, page in pages:
         text = masker.mask_text(page)
-        while piece := head(text, max_tokens):
+        while piece := head_of(text, max_tokens):
             parts.append(Part(number, number, f"[Page {number}]\n{piece}"))
             text = text[len(piece) :]
     return parts
 
 
 def _count_tokens(parts: Sequence[Part]) -> float:
-    return sum(tokens(part.text) for part in parts)
+    return sum(count_tokens(part.text) for part in parts)
 
 
 def _join_into_batches(parts: Sequence[Part], max_tokens: float) -> list[Part]:
     batches: list[list[Part]] = []
     room = 0.0
     for part in parts:
-        size = tokens(part.text)
+        size = count_tokens(part.text)
         if size > room:
             batches.append([])
             room = max_tokens

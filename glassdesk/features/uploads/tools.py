@@ -47,14 +47,14 @@ class FileTools:
         server's tool, pass upload:NAME for its content.
         """
         upload = await self.uploads.open(call, file, Spelling(decimal_mark=decimal_mark, day_first=day_first))
-        masker = await self.db.run(masks.masker)
+        masker = await self.db.run(masks.get_masker)
         tables = [describe(Table(**table), masker) for table in upload.tables]
         facts: dict[str, Any] = {"file": upload.name, "tables": tables}
         pictures = []
         if upload.pages:
             facts |= await self._describe_document(upload)
         elif not upload.tables:
-            picture = await self.db.run(queries.part, upload.id, 0)
+            picture = await self.db.run(queries.read_part, upload.id, 0)
             pictures.append(File(upload.name, "image/jpeg", picture))
         facts["notes"] = upload.notes
         filled = {key: value for key, value in facts.items() if value}

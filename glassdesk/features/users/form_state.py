@@ -4,7 +4,7 @@ from sqlmodel import Session
 
 from glassdesk.core.users import User
 from glassdesk.store import accounts
-from glassdesk.web.staleness import Sent
+from glassdesk.web.staleness import SubmittedForm
 
 
 def state_of(user: User) -> object:
@@ -12,9 +12,9 @@ def state_of(user: User) -> object:
     return user.id, user.role, user.groups, user.disabled
 
 
-def read_user(session: Session, sent: Sent) -> object:
-    return state_of(accounts.as_user(accounts.named(session, sent["name"])))
+def read_user(session: Session, sent: SubmittedForm) -> object:
+    return state_of(accounts.as_user(accounts.get_by_name(session, sent["name"])))
 
 
-def read_own_email(session: Session, sent: Sent) -> str:
-    return accounts.by_id(session, sent.user.id).email or ""
+def read_own_email(session: Session, sent: SubmittedForm) -> str:
+    return accounts.get_by_id(session, sent.user.id).email or ""

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from glassdesk.core.cleaning import storable
+from glassdesk.core.cleaning import as_storable
 from glassdesk.core.context import CallContext
 from glassdesk.core.errors import SetupError
 from glassdesk.core.i18n import _
@@ -55,9 +55,9 @@ class WebSearch:
         if not hits and reply.unresponsive_engines:
             causes = "; ".join(": ".join(each) for each in reply.unresponsive_engines)
             raise SetupError(_("Nothing was found, and these search engines failed: %(causes)s", causes=causes[:500]))
-        links = [Link(storable(hit.title or hit.url or "")[:200], storable(hit.url or "")) for hit in hits]
+        links = [Link(as_storable(hit.title or hit.url or "")[:200], as_storable(hit.url or "")) for hit in hits]
         found = [
-            {"title": link.name, "url": link.uri, "text": storable(hit.content or "")[:400]}
+            {"title": link.name, "url": link.uri, "text": as_storable(hit.content or "")[:400]}
             for link, hit in zip(links, hits, strict=True)
         ]
         return Result(json.dumps({"pages": found}, ensure_ascii=False), links=links)

@@ -16,7 +16,7 @@ from glassdesk.store.access import AccessSnapshot
 from glassdesk.store.records import RunRecord
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.text.value_finder import ValueFinder
-from glassdesk.toolbox.results import WHOLE_TEXT
+from glassdesk.toolbox.results import WHOLE_TEXT_FILE
 
 # Of the files that hold the thread's whole tables and long results, so much is read, the latest first.
 MAX_FILE_BYTES = 25_000_000
@@ -50,7 +50,7 @@ def files_to_read(thread: Sequence[RunRecord]) -> list[str]:
     size = 0
     for step in _latest_first(thread):
         for file in step.files:
-            holds_more = file["media_type"] == table_files.ROWS_TYPE or file["name"] == WHOLE_TEXT
+            holds_more = file["media_type"] == table_files.ROWS_TYPE or file["name"] == WHOLE_TEXT_FILE
             if holds_more and size + file["size"] <= MAX_FILE_BYTES:
                 ids.append(file["id"])
                 size += file["size"]
@@ -76,7 +76,7 @@ def _read_source(step: StepRow, wanted: WantedValues, files: Mapping[str, bytes]
         if file["id"] not in files:
             continue
         content = files[file["id"]]
-        if file["name"] == WHOLE_TEXT:
+        if file["name"] == WHOLE_TEXT_FILE:
             text = content.decode(errors="replace")
         else:
             with suppress(Invalid):  # a table that cannot be read vouches for nothing

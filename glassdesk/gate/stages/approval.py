@@ -9,7 +9,7 @@ from glassdesk.core.context import EVAL, UNATTENDED
 from glassdesk.core.controls import Controls
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Approval, Origin, Outcome
-from glassdesk.core.users import is_in
+from glassdesk.core.users import is_in_group
 from glassdesk.gate.card_warnings import warning_of_excess
 from glassdesk.gate.origins import USER, is_by_model
 from glassdesk.gate.provenance.sources import files_to_read
@@ -72,20 +72,20 @@ def needs_asking(request: Request) -> bool:
         return False
     # A rule that names a group is met only by a member of it, who is not the user that made the call.
     is_own_call = given.approver.id == request.ctx.user.id
-    return is_own_call or not is_in(group, given.approver.groups)
+    return is_own_call or not is_in_group(group, given.approver.groups)
 
 
 async def wait_for_decision(request: Request, card: Approval) -> Request | Outcome:
     """Returns the request with its approval and any edits, or the outcome of a call that was not approved."""
     notify_inboxes(request, card)
-    decided = await request.wait_for_person(lambda session: approvals.decided(session, card.id))
+    decided = await request.wait_for_person(lambda session: approvals.check_decided(session, card.id))
     notify_inboxes(request, card)
     if decided.decision != "approve":
         return Outcome("denied", _explain_denial(card, decided))
 
     await request.publish(steps.touch, request.call.id)
     step = await request.db.run(lambda session: session.get_one(StepRow, request.call.id))
-    approver = accounts.as_user(await request.db.run(accounts.named, step.approved_by or ""))
+    approver = accounts.as_user(await request.db.run(accounts.get_by_name, step.approved_by or ""))
     # The arguments are read from the step, since the approver may have edited them.
     call = replace(request.call, arguments=request.db.vault.open(step.sealed_arguments))
     given = GivenApproval(approver, Approval.model_validate(step.approval))
@@ -113,9 +113,9 @@ async def _find_origins(request: Request) -> dict[str, Origin]:
     """Finds where each argument came from, unless the caller has said so."""
     if request.call.origins:
         return dict(request.call.origins)
-    thread = await request.db.run(records.of_thread, request.ctx.user.id, request.ctx.thread_id)
+    thread = await request.db.run(records.load_thread, request.ctx.user.id, request.ctx.thread_id)
     if not is_by_model(request.call, thread):
         return dict.fromkeys(request.arguments, USER)
-    files = await request.db.run(sources.contents, request.ctx.user.id, files_to_read(thread))
+    files = await request.db.run(sources.read_contents, request.ctx.user.id, files_to_read(thread))
     schema = request.tool.schema
     return await asyncio.to_thread(trace_origins, request.arguments, schema, thread, files, request.access)

@@ -2,7 +2,7 @@
 
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import Outcome, refusal
+from glassdesk.core.steps import Outcome, make_refusal
 from glassdesk.gate.request import Request
 from glassdesk.store import files
 
@@ -13,7 +13,7 @@ async def check_attachments(request: Request) -> Request | Outcome:
         return request
     try:
         for name in request.arguments.get(argument, []):
-            await request.db.run(files.id_of, request.ctx.user.id, request.ctx.thread_id, name)
+            await request.db.run(files.find_id, request.ctx.user.id, request.ctx.thread_id, name)
     except NotFound as error:
-        return refusal(_("Not valid"), _("Nothing was changed.") + f" {error}", "error")
+        return make_refusal(_("Not valid"), _("Nothing was changed.") + f" {error}", "error")
     return request

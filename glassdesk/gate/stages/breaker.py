@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import Outcome, refusal
+from glassdesk.core.steps import Outcome, make_refusal
 from glassdesk.gate.request import Next, Request
 
 MAX_FAILURES = 5
@@ -37,7 +37,7 @@ class Breakers:
         if seconds_left > 0 and request.ctx.caller != "admin":
             seconds = math.ceil(seconds_left)
             text = _("This tool keeps failing, so it was not called. Try again in %(n)d seconds.", n=seconds)
-            return refusal(_("Circuit breaker"), text, "error")
+            return make_refusal(_("Circuit breaker"), text, "error")
 
         # After a rest this call is the one trial, so the rest begins again for all others.
         streak.rest_if_due()

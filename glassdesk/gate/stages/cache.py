@@ -47,6 +47,6 @@ async def _key_of(request: Request) -> str:
     """Returns a key that is this user's own, and that changes with the server's configuration and with its data."""
     call = request.call
     server_version = request.access.server_versions[call.server]
-    revision = await request.db.run(servers.revision, call.server)
+    revision = await request.db.run(servers.get_revision, call.server)
     parts = [request.ctx.user.id, call.server, call.tool, [server_version, revision], call.arguments]
     return json.dumps(parts, sort_keys=True)

@@ -10,7 +10,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.steps import Verdict
 from glassdesk.core.tools import title
 from glassdesk.gate.origins import has_untyped_words, is_by_model, is_in_own_words
-from glassdesk.gate.repeats import repeat_of
+from glassdesk.gate.repeats import find_repeat
 from glassdesk.gate.request import Request
 from glassdesk.store import records, sources
 from glassdesk.store.sources import Read
@@ -30,7 +30,7 @@ async def ask_if_risky(request: Request) -> Request:
         reasons_to_ask[_("A memory from a result")] = _(
             "This has words that you never typed, which may come from a tool. It would reach all your later chats."
         )
-    repeat = await repeat_of(request.call, request.tool, request.db, request.is_simulated)
+    repeat = await find_repeat(request.call, request.tool, request.db, request.is_simulated)
     if repeat and repeat.needs_asking:
         reasons_to_ask[_("Repeats an earlier write")] = repeat.warning
 
@@ -43,15 +43,15 @@ async def ask_if_risky(request: Request) -> Request:
     return replace(request, warnings=warnings)
 
 
-async def untrusted_reads(request: Request) -> list[Read]:
+async def list_untrusted_reads(request: Request) -> list[Read]:
     """Lists the thread's untrusted sources. An admin's mark also counts for what was read before it was set."""
-    reads = await request.db.run(sources.reads, request.ctx.thread_id)
+    reads = await request.db.run(sources.list_reads, request.ctx.thread_id)
     return [read for read in reads if read.untrusted or request.access.settings_of(read.server, read.tool).untrusted]
 
 
 async def _warn_of_untrusted_source(request: Request) -> str | None:
     """Returns a warning if an untrusted source may have misled a write, or may make a read send words outside."""
-    untrusted = await untrusted_reads(request)
+    untrusted = await list_untrusted_reads(request)
     if not untrusted:
         return None
     source = untrusted[0]
@@ -61,7 +61,7 @@ async def _warn_of_untrusted_source(request: Request) -> str | None:
     if request.call.parent_id:
         # The arguments of its workflow have passed this check, and the workflow's author has written the rest.
         return None
-    thread = await request.db.run(records.of_thread, request.ctx.user.id, request.ctx.thread_id)
+    thread = await request.db.run(records.load_thread, request.ctx.user.id, request.ctx.thread_id)
     if not is_by_model(request.call, thread):
         return None
     if await asyncio.to_thread(has_untyped_words, request.arguments, request.tool.schema, thread):
@@ -75,7 +75,7 @@ async def _may_be_a_tools_words(request: Request) -> bool:
     Any result of another server counts, since a model can reword or translate what it has read.
     """
     call = request.call
-    thread = await request.db.run(records.of_thread, request.ctx.user.id, request.ctx.thread_id)
+    thread = await request.db.run(records.load_thread, request.ctx.user.id, request.ctx.thread_id)
     has_results = any(step.result and step.server != call.server for record in thread for step in record.sources)
     if not has_results or not is_by_model(call, thread):
         return False

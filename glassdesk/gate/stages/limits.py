@@ -8,12 +8,12 @@ from glassdesk.core.arguments import as_number, values_at
 from glassdesk.core.bounds import look_through
 from glassdesk.core.controls import Controls
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import Outcome, refusal
+from glassdesk.core.steps import Outcome, make_refusal
 from glassdesk.core.tools import Arguments
 from glassdesk.gate.catalogue import AvailableTool
 from glassdesk.gate.request import Call, Next, Request
 from glassdesk.store.db.database import Database
-from glassdesk.store.limits import Used, count, used_before
+from glassdesk.store.limits import Used, count, measure_use_before
 from glassdesk.store.tables.gate import CountedCallRow
 
 # Sums are stored as floats. Rounding to this many places makes 0.1 three times fit a limit of 0.3.
@@ -33,7 +33,7 @@ async def enforce_limits(request: Request, proceed: Next) -> Outcome:
     allowance = Allowance(request.available, request.access.controls)
     excess = await allowance.spend(request.db, request.ctx.user.id, request.call)
     if excess:
-        return refusal(excess.rule, excess.refusal)
+        return make_refusal(excess.rule, excess.refusal)
     return await proceed(request)
 
 
@@ -66,7 +66,7 @@ class Allowance:
             row.amount = _sum_of(amounts)
         if counts:
             return await db.run(count, row, self._amount_of, lambda used: self._find_excess(row.amount, used))
-        used = await db.run(used_before, row, self._amount_of)
+        used = await db.run(measure_use_before, row, self._amount_of)
         return self._find_excess(row.amount, used)
 
     def _amounts_in(self, arguments: Arguments) -> list[Decimal | None]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from glassdesk.core.context import RunContext
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import Outcome, refusal
+from glassdesk.core.steps import Outcome, make_refusal
 from glassdesk.core.tools import label
 from glassdesk.gate.origins import is_by_model
 from glassdesk.gate.request import Request
@@ -24,14 +24,18 @@ async def look_up_tool(restrict: AccessRestriction, request: Request) -> Request
     access = restrict(request.ctx, access)
     available = request.catalogue.find(access, user, call.tool)
     if access.leaves_out(call.server, call.tool):
-        return refusal(_("Left out"), _("You have left this tool out, so nothing was done. Take it back under Tools."))
+        return make_refusal(
+            _("Left out"), _("You have left this tool out, so nothing was done. Take it back under Tools.")
+        )
     if await _is_beyond_assistant(request):
-        return refusal(_("Not this assistant's"), _("This assistant does not have that tool, so nothing was done."))
+        return make_refusal(
+            _("Not this assistant's"), _("This assistant does not have that tool, so nothing was done.")
+        )
     if available is None:
         return _refuse_missing_tool(request, access)
     if available.is_withheld:
         text = _("This tool has changed, so nothing was done. It is withheld until an admin accepts the change.")
-        return refusal(_("Withheld"), text)
+        return make_refusal(_("Withheld"), text)
     return replace(request, found=(available, access))
 
 
@@ -40,7 +44,7 @@ async def _is_beyond_assistant(request: Request) -> bool:
     call = request.call
     if call.parent_id or request.ctx.may_call(call.server, call.tool):
         return False
-    record = await request.db.run(records.of_run, request.ctx.user.id, request.ctx.run_id)
+    record = await request.db.run(records.load_run, request.ctx.user.id, request.ctx.run_id)
     return is_by_model(call, [record])
 
 
@@ -49,9 +53,9 @@ def _refuse_missing_tool(request: Request, access: AccessSnapshot) -> Outcome:
     server = label(call.server)
     if access.switches.get(call.server) is False:
         text = _("%(server)s is switched off, so nothing was done. An admin can switch it on.", server=server)
-        return refusal(_("Switched off"), text)
-    if call.server in access.switches and not request.catalogue.offers(access, request.ctx.user):
+        return make_refusal(_("Switched off"), text)
+    if call.server in access.switches and not request.catalogue.available_tools(access, request.ctx.user):
         text = _("%(server)s is down, so nothing was done. Try again later.", server=server)
-        return refusal(_("Server down"), text, "error")
+        return make_refusal(_("Server down"), text, "error")
     text = _("There is no tool named %(tool)s, so nothing was done.", tool=call.tool)
-    return refusal(_("No such tool"), text, "error")
+    return make_refusal(_("No such tool"), text, "error")

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from glassdesk.core.bounds import look_through
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import Outcome, Verdict, refusal
+from glassdesk.core.steps import Outcome, Verdict, make_refusal
 from glassdesk.core.tools import Arguments, title
 from glassdesk.gate.request import Next, Request
 from glassdesk.store import masks
@@ -35,7 +35,7 @@ async def check_masks(request: Request) -> Request | Outcome:
     request = replace(request, secrets=secrets)
     objection = await asyncio.to_thread(_objection_to_masks, request)
     if objection:
-        return refusal(_("Masked value"), objection)
+        return make_refusal(_("Masked value"), objection)
     return request
 
 
@@ -62,7 +62,7 @@ async def load_secrets(arguments: Arguments, user_id: str, db: Database) -> dict
     wanted = await asyncio.to_thread(count_ids, arguments)
     prefixes = sorted({id[:PREFIX_LENGTH] for id in wanted})[:MAX_SOURCES]
     secrets = {}
-    for step in await db.run(masks.with_prefixes, user_id, prefixes):
+    for step in await db.run(masks.find_by_prefixes, user_id, prefixes):
         kept = await asyncio.to_thread(db.vault.open, step.sealed)
         for id in wanted.keys() & kept["secrets"].keys():
             secrets[id] = Secret.load(kept["secrets"][id], step.server, step.tool, kept["arguments"])

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from glassdesk.core.bounds import look_through
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import Outcome, refusal
+from glassdesk.core.steps import Outcome, make_refusal
 from glassdesk.gate.request import Request
 
 
@@ -21,8 +21,8 @@ async def check_policy(request: Request) -> Request | Outcome:
     if verdict.policy == "deny":
         rule = verdict.rule
         if available.policy == "deny":
-            return refusal(rule, _("An admin does not allow this tool, so nothing was done."))
-        return refusal(rule, _("An admin does not allow this call (%(rule)s), so nothing was done.", rule=rule))
+            return make_refusal(rule, _("An admin does not allow this tool, so nothing was done."))
+        return make_refusal(rule, _("An admin does not allow this call (%(rule)s), so nothing was done.", rule=rule))
     if request.access.controls.frozen and request.is_write and not request.is_simulated:
-        return refusal(_("Frozen"), _("An admin has frozen all changes, so nothing was done."))
+        return make_refusal(_("Frozen"), _("An admin has frozen all changes, so nothing was done."))
     return request

@@ -7,7 +7,7 @@ stored, and it is the next write that is refused, before it is sent.
 from dataclasses import replace
 
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import Outcome, refusal
+from glassdesk.core.steps import Outcome, make_refusal
 from glassdesk.gate.request import Next, Request
 from glassdesk.store import files
 
@@ -17,7 +17,7 @@ async def check_room_for_write(request: Request) -> Request | Outcome:
     if not request.is_write or request.tool.is_private:
         return request
     if await request.db.run(files.room_for_results, request.ctx.user.id) < 0:
-        return refusal(_("Stored results"), _no_room_message() + " " + _("Nothing was changed."))
+        return make_refusal(_("Stored results"), _no_room_message() + " " + _("Nothing was changed."))
     return request
 
 

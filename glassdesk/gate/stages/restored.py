@@ -15,7 +15,7 @@ async def ask_if_restored(request: Request) -> Request:
         return request
     if not await request.db.run(restoring.is_restored, request.ctx.run_id):
         return request
-    request = replace(request, warnings=[restoring.warning(), *request.warnings])
+    request = replace(request, warnings=[restoring.describe_restored(), *request.warnings])
     if request.verdict.policy == "allow":
         request = replace(request, verdict=Verdict("ask", _("Restored from a backup")))
     return request

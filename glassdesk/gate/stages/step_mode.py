@@ -30,7 +30,7 @@ async def pause(request: Request, checked: Request | Outcome) -> Approval:
 async def _card_for_refused(request: Request, refusal: Outcome) -> Approval:
     assert refusal.verdict
     shown = Pause(offered=list(request.call.offered), policy="deny", rule=refusal.verdict.rule, refusal=refusal.result)
-    controls = await request.db.run(preferences.controls)
+    controls = await request.db.run(preferences.get_controls)
     return Approval(id=request.call.id, expires_at=expiry_for(controls), pause=shown)
 
 

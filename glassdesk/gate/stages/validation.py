@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from glassdesk.core.bounds import is_small
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import Outcome, refusal
+from glassdesk.core.steps import Outcome, make_refusal
 from glassdesk.core.tools import Arguments, Tool
 from glassdesk.core.validation import OutOfTime, problems_of, time_limit
 from glassdesk.gate.conversion import convert_arguments
@@ -47,7 +47,7 @@ async def fit_to_schema(arguments: Arguments, versions: Sequence[Tool], as_sent:
 
 
 def refuse_out_of_bounds(excess: str) -> Outcome:
-    return refusal(_("Not valid"), excess + " " + _("Nothing was changed."), "error")
+    return make_refusal(_("Not valid"), excess + " " + _("Nothing was changed."), "error")
 
 
 def _problems_with(arguments: Arguments, tool: Tool) -> str:
@@ -82,4 +82,4 @@ def _fit_to_any_version(arguments: Arguments, versions: Sequence[Tool], as_sent:
 
 def _refuse_invalid(problems: str) -> Outcome:
     text = _("Nothing was done, as the arguments are not valid: %(problems)s", problems=problems)
-    return refusal(_("Not valid"), text, "error")
+    return make_refusal(_("Not valid"), text, "error")

@@ -9,7 +9,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolCall, ToolMessage
 
-from glassdesk.core.arguments import leaves, properties_of
+from glassdesk.core.arguments import find_leaves, properties_of
 from glassdesk.core.tools import Arguments
 from glassdesk.inference.constrained.script import (
     as_json,
@@ -18,7 +18,7 @@ from glassdesk.inference.constrained.script import (
     text_with_dates,
     typed_text_of,
 )
-from glassdesk.inference.lexical import NEGATION, terms
+from glassdesk.inference.lexical import NEGATION, terms_of
 from glassdesk.inference.prompt import SENT_ON, Function, Prompt
 from glassdesk.text.figures import values_in
 from glassdesk.text.periods import lengths_in
@@ -121,7 +121,7 @@ class CallVerifier:
             if not await self._is_made_up(function, name, value):
                 given[name] = value
             elif isinstance(value, list):
-                items = [item for item in value if all(map(self._is_given, leaves(item)))]
+                items = [item for item in value if all(map(self._is_given, find_leaves(item)))]
                 if items:
                     given[name] = items
         return given
@@ -137,9 +137,9 @@ class CallVerifier:
         is_composed = name in self.prompt.composed.get(function["name"], ())
         if is_from_schema or self._is_a_length(name, value) or is_composed:
             return False
-        if await asyncio.to_thread(all, map(self._is_given, leaves(value))):
+        if await asyncio.to_thread(all, map(self._is_given, find_leaves(value))):
             return False
-        if any(_is_code(leaf) and not self._is_given(leaf) for leaf in leaves(value)):
+        if any(_is_code(leaf) and not self._is_given(leaf) for leaf in find_leaves(value)):
             return True
         return not await self._ask(IS_IT_GIVEN, f"{name} = {as_json(value)[:200]}")
 
@@ -179,7 +179,7 @@ class CallVerifier:
         if len(text) > MAX_LENGTH or not re.search(order.pattern, text, _ANY_CASE):
             return False
         rest = re.sub(f"{order.pattern}|{_COURTESY}", " ", text, flags=_ANY_CASE)
-        return set(terms(rest)) <= set(terms(function["description"]))
+        return set(terms_of(rest)) <= set(terms_of(function["description"]))
 
     def find_overlooked(self) -> str | None:
         """Returns an id or a month in the message that no lookup has touched. Of two, a small model may do only one."""
@@ -222,7 +222,7 @@ class CallVerifier:
             return False
         if re.fullmatch("[A-Z]{3,}", value) and any(term.startswith(value.lower()) for term in self._terms):
             return True
-        return bool(self._terms.intersection(terms(value)))
+        return bool(self._terms.intersection(terms_of(value)))
 
     @cached_property
     def _turn(self) -> Sequence[BaseMessage]:
@@ -248,7 +248,7 @@ class CallVerifier:
 
     @cached_property
     def _terms(self) -> set[str]:
-        return set(terms(self._conversation.raw))
+        return set(terms_of(self._conversation.raw))
 
     @cached_property
     def _request(self) -> str:

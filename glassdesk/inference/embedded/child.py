@@ -35,7 +35,7 @@ async def _read_last_line(stream: asyncio.StreamReader) -> str:
 
 
 @asynccontextmanager
-async def python_child(module: str, *arguments: str) -> AsyncIterator[PythonChild]:
+async def run_python_child(module: str, *arguments: str) -> AsyncIterator[PythonChild]:
     command = (sys.executable, "-P", "-m", module, *arguments)
     child = PythonChild(await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, stderr=PIPE))
     try:

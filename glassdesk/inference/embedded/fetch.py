@@ -15,7 +15,7 @@ from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.inference.embedded import hub
-from glassdesk.inference.embedded.child import python_child
+from glassdesk.inference.embedded.child import run_python_child
 from glassdesk.inference.embedded.families import family_of
 
 Report = Callable[[Literal["downloading", "converting"], float, int], None]
@@ -87,7 +87,7 @@ async def _convert_if_needed(files: list[hub.HubFile], folder: Path, report: Rep
         return folder / files[0].name
     converted = folder / "converted.gguf"
     size = sum(file.size for file in files)
-    async with python_child(f"{__package__}.convert", str(folder), str(converted)) as child:
+    async with run_python_child(f"{__package__}.convert", str(folder), str(converted)) as child:
         async for line in child.output:
             report("converting", float(line), size)
         failure = await child.failure()

@@ -16,7 +16,7 @@ from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.inference.embedded import hub
-from glassdesk.inference.embedded.child import python_child
+from glassdesk.inference.embedded.child import run_python_child
 from glassdesk.inference.embedded.fetch import fetch, format_gigabytes
 
 log = logging.getLogger(__name__)
@@ -121,7 +121,7 @@ class EmbeddedModel:
         self._report(Progress("loading"))
         threads = self._settings.model_threads
         options = {"path": str(self.path), "key": self.key, "window": self.window, "threads": threads}
-        async with python_child(f"{__package__}.llama") as child:
+        async with run_python_child(f"{__package__}.llama") as child:
             child.input.write(json.dumps(options).encode() + b"\n")
             async for line in child.output:
                 if line.startswith(b"http"):

@@ -24,7 +24,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy.exc import SQLAlchemyError
 from sqlmodel import Session
 
-from glassdesk.core.concurrency import stop, uninterrupted
+from glassdesk.core.concurrency import run_uninterrupted, stop
 from glassdesk.core.errors import NotFound, StorageError
 from glassdesk.core.events import Event, StepEvent
 from glassdesk.core.settings import Settings
@@ -67,7 +67,7 @@ class DurableJobs:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         if not self.db.is_shared:
-            self._awaited_run_ids = set(await self.db.run(runs.playing_ids))
+            self._awaited_run_ids = set(await self.db.run(runs.list_playing_ids))
         tasks = [asyncio.create_task(self._keep_enqueuing())]
         if self.db.is_shared:
             tasks.append(asyncio.create_task(self._keep_rescuing()))
@@ -87,7 +87,7 @@ class DurableJobs:
                 # DBOS is not started just to tidy up after itself.
                 if jobs or self.db.is_shared or retention.is_wanted(self.cleanups):
                     jobs[f"{TIDY}@{now():%Y-%m-%dT%H}"] = 0
-                await uninterrupted(asyncio.to_thread(self._enqueue, jobs, asyncio.get_running_loop()))
+                await run_uninterrupted(asyncio.to_thread(self._enqueue, jobs, asyncio.get_running_loop()))
             except (StorageError, SQLAlchemyError) as error:
                 log.error("Schedules cannot be kept: %s", error)
             await self.sessions.changes.until(changed, POLL_SECONDS)
@@ -101,7 +101,7 @@ class DurableJobs:
                 if monotonic() < backs_off_until:
                     await self._begin_due_work(unheld)
                 if self._engine:
-                    await uninterrupted(asyncio.to_thread(_rescue, self._engine, alive, unheld))
+                    await run_uninterrupted(asyncio.to_thread(_rescue, self._engine, alive, unheld))
             except (StorageError, SQLAlchemyError):
                 backs_off_until = monotonic() + BACK_OFF_SECONDS
 
@@ -124,7 +124,7 @@ class DurableJobs:
         for jobs in self.timed_jobs:
             for timer_id, due in jobs.due_times(session):
                 pending[f"{timer_id}@{due.isoformat()}"] = (due - now()).total_seconds()
-        pending |= dict.fromkeys(runs.playing_ids(session), 0.0)
+        pending |= dict.fromkeys(runs.list_playing_ids(session), 0.0)
         for jobs in self.timed_jobs:
             pending |= dict.fromkeys(jobs.unfinished_run_ids(session), 0.0)
         return pending
@@ -167,7 +167,7 @@ class DurableJobs:
         await self.sessions.take_up(run_id)
         self._awaited_run_ids.discard(run_id)
         self.sessions.changes.notify()
-        while user := await self.db.run(runs.user_while_open, run_id):
+        while user := await self.db.run(runs.find_user_while_open, run_id):
             feed = await self.sessions.feed(user, run_id)
             async for batch in feed.follow():
                 await self._announce_waits(run_id, batch)

@@ -69,7 +69,7 @@ class RemoteFeed(Feed):
     async def _read_again(self) -> None:
         try:
             with suppress(StorageError):
-                record = await self._db.run(records.of_run, self._user_id, self.run_id)
+                record = await self._db.run(records.load_run, self._user_id, self.run_id)
                 self.extend(record.events())
         except NotFound:
             self.end()

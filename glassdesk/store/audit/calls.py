@@ -6,7 +6,7 @@ from sqlalchemy import bindparam
 from sqlmodel import Session, select
 
 from glassdesk.core.builtin_servers import is_kept_out_of_audit
-from glassdesk.core.cleaning import storable
+from glassdesk.core.cleaning import as_storable
 from glassdesk.store.audit import chain
 from glassdesk.store.db import statements
 from glassdesk.store.tables.gate import AuditRow, TallyRow
@@ -36,10 +36,10 @@ def append(session: Session, phase: Literal["intent", "approval", "outcome"], st
         run_id=step.run_id,
         trace_id=trace_id,
         step_id=step.id,
-        server=storable(step.server)[:NAME_LENGTH],
-        tool=storable(step.tool)[:NAME_LENGTH],
+        server=as_storable(step.server)[:NAME_LENGTH],
+        tool=as_storable(step.tool)[:NAME_LENGTH],
         arguments=step.logged_arguments or step.arguments,
-        result=step.result and storable(step.result[:RESULT_LENGTH]),
+        result=step.result and as_storable(step.result[:RESULT_LENGTH]),
         **{name: getattr(step, name) for name in _COPIED_FROM_STEP},
     )
     if step.decided_by and step.approval:

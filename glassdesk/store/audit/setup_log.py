@@ -9,7 +9,7 @@ from typing import Any
 from sqlmodel import Session, col, select
 
 from glassdesk.core.actors import Actor, actor
-from glassdesk.core.cleaning import storable
+from glassdesk.core.cleaning import as_storable
 from glassdesk.core.errors import SetupError
 from glassdesk.store.tables.gate import AuditRow
 
@@ -33,7 +33,7 @@ def make_row(
         caller=by.caller,
         makers=list(by.makers),
         action=action,
-        target=storable(target),
+        target=as_storable(target),
         arguments={"sealed": session.info["vault"].seal([before, after])},
         **call_columns,
     )

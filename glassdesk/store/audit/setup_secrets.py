@@ -19,7 +19,7 @@ _PORTS = re.compile(r"[\d.:]+")
 
 def mask_texts(session: Session, state: State) -> State:
     """Masks what people have typed, as a tool's result would be masked."""
-    return dict(masks.masker(session).mask_value(state))
+    return dict(masks.get_masker(session).mask_value(state))
 
 
 def mask_server(session: Session, server: State) -> State:
@@ -36,7 +36,7 @@ def mask_server(session: Session, server: State) -> State:
 
 def mask_rule(session: Session, rule: State) -> State:
     """Masks a condition's value as that of its argument would be."""
-    masker = masks.masker(session)
+    masker = masks.get_masker(session)
     conditions = []
     for condition in rule["conditions"]:
         [value] = masker.mask_value({condition["argument"]: condition["value"]}).values()
@@ -71,7 +71,7 @@ def _mask_arguments(session: Session, arguments: list[str]) -> list[str]:
 
     What follows `-p` is hidden unless it is a port, since many programs take a password there.
     """
-    masker = masks.masker(session)
+    masker = masks.get_masker(session)
     shown = []
     for flag, argument in zip(["", *arguments], arguments, strict=False):
         if flag in ("-p", "-P") and not argument.startswith("-") and not _PORTS.fullmatch(argument):

@@ -33,11 +33,11 @@ class ConfigCache:
 
 
 @glancing
-def current(session: Session) -> str:
+def read_current(session: Session) -> str:
     return str(session.connection().scalar(_CURRENT))
 
 
-def remembered(session: Session, key: Hashable, read: Callable[[], T]) -> T:
+def remember(session: Session, key: Hashable, read: Callable[[], T]) -> T:
     """Returns what `read` gives, and calls it only once for each key and config version.
 
     The result is shared, so it must not be changed.
@@ -45,7 +45,7 @@ def remembered(session: Session, key: Hashable, read: Callable[[], T]) -> T:
     cache: ConfigCache = session.info["config_cache"]
     version = session.info.get("config_version")
     if version is None:
-        version = current(session)
+        version = read_current(session)
         session.info["config_version"] = version
     with cache.lock:
         if cache.version != version:

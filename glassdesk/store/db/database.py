@@ -14,7 +14,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from sqlalchemy.exc import DatabaseError, IntegrityError
 from sqlmodel import Session
 
-from glassdesk.core.concurrency import uninterrupted
+from glassdesk.core.concurrency import run_uninterrupted
 from glassdesk.core.errors import SetupError, StorageError, Unavailable
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
@@ -105,13 +105,13 @@ class Database:
         # It runs in the caller's context, so that a refusal is in their language, and an audit entry in their name.
         context = copy_context()
         loop = asyncio.get_running_loop()
-        result = await uninterrupted(loop.run_in_executor(threads, context.run, self._transact, call, is_reading))
+        result = await run_uninterrupted(loop.run_in_executor(threads, context.run, self._transact, call, is_reading))
         self._scrubber.retry_if_due()
         return result
 
     async def migrate(self) -> None:
-        with explained():
-            await uninterrupted(asyncio.to_thread(schema.upgrade, self.engine))
+        with explaining_failures():
+            await run_uninterrupted(asyncio.to_thread(schema.upgrade, self.engine))
         # One call under another key would break the audit chain for good.
         if self.is_shared and not await self.run(preferences.is_our_key):
             raise SetupError(
@@ -129,13 +129,13 @@ class Database:
         """Runs a small read on the event loop itself, in a session that is reused."""
         config_version.forget(self._glances)
         self._glances.expunge_all()
-        with explained():
+        with explaining_failures():
             return query(self._glances)
 
     def _transact(self, query: Callable[[Session], T], is_reading: bool) -> T:
         engine = self._reading_engine if is_reading else self.engine
         with Session(engine, expire_on_commit=False, info=self._info) as session:
-            with explained(may_retry=is_shared(session)):
+            with explaining_failures(may_retry=is_shared(session)):
                 if is_reading:
                     result = query(session)
                 else:
@@ -143,7 +143,7 @@ class Database:
                     with setup_watch.recording(session):
                         result = query(session)
                     config_version.before_commit(session)
-            with explained():  # a commit that broke off may have held, so it must not be tried again
+            with explaining_failures():  # a commit that broke off may have held, so it must not be tried again
                 session.commit()
             chain.after_commit(session)
         if not is_reading:
@@ -152,7 +152,7 @@ class Database:
 
 
 @contextmanager
-def explained(may_retry: bool = False) -> Iterator[None]:
+def explaining_failures(may_retry: bool = False) -> Iterator[None]:
     """Turns a failure of the database into an error that tells a person what to do."""
     try:
         yield

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
-from glassdesk.core.cleaning import storable
+from glassdesk.core.cleaning import as_storable
 from glassdesk.core.errors import SetupError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
@@ -97,7 +97,7 @@ def _prepare_postgresql(connection: Any, _record: object) -> None:
 
     class WithoutNul(StrDumperUnknown):
         def dump(self, text: str) -> Any:
-            return super().dump(storable(text))
+            return super().dump(as_storable(text))
 
     encoding = connection.info.parameter_status("server_encoding")
     if encoding != "UTF8":

@@ -42,10 +42,10 @@ def upgrade(engine: Engine) -> None:
                 lock(Session(connection), "migrations")
                 command.upgrade(migration_config(connection), "head")
         except CommandError as error:
-            raise too_new() from error
+            raise too_new_error() from error
 
 
-def age(engine: Engine) -> int | None:
+def count_missing_migrations(engine: Engine) -> int | None:
     """Counts the migrations that the database lacks. Returns None if it has never been used."""
     with for_reading(engine).begin() as connection:
         scripts = ScriptDirectory.from_config(migration_config(connection))
@@ -54,9 +54,9 @@ def age(engine: Engine) -> int | None:
     if revision is None:
         return None
     if revision not in newest_first:
-        raise too_new()
+        raise too_new_error()
     return newest_first.index(revision)
 
 
-def too_new() -> SetupError:
+def too_new_error() -> SetupError:
     return SetupError(_("This database comes from a newer Glassdesk: upgrade Glassdesk."))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from glassdesk.text.figures.mentions import Span, blanked
+from glassdesk.text.figures.mentions import Span, blank_spans
 
 _FENCE = re.compile(r"[ \t>]*+(?:(?:[-*+]|[0-9]{1,9}[.)]) ++)?(`{3,}+(?!.*`)|~{3,}+)(.*)")
 _ITEM = re.compile(r" *+(?:[-*+]|[0-9]{1,9}[.)])\s")
@@ -34,17 +34,17 @@ def prose_of(answer: str) -> tuple[str, list[Span]]:
     """Returns the answer with all but its prose blanked, and the spans of its links. No character moves."""
     text = without_code(answer)
     links = list(_LINK.finditer(text))
-    text = blanked(text, map(_hidden_part_of, links))
+    text = blank_spans(text, map(_hidden_part_of, links))
     for pattern in (_NOT_PROSE, _NUMBERING):
-        text = blanked(text, (match.span() for match in pattern.finditer(text)))
-    text = blanked(text, _find_row_numbers(text))
-    return blanked(text, _find_inline_numbers(text)), [link.span() for link in links]
+        text = blank_spans(text, (match.span() for match in pattern.finditer(text)))
+    text = blank_spans(text, _find_row_numbers(text))
+    return blank_spans(text, _find_inline_numbers(text)), [link.span() for link in links]
 
 
 def without_code(answer: str) -> str:
     """Blanks the answer's code blocks and code spans, and leaves every other character where it was."""
-    text = blanked(answer, _find_code_blocks(answer))
-    return blanked(text, _find_code_spans(text))
+    text = blank_spans(answer, _find_code_blocks(answer))
+    return blank_spans(text, _find_code_spans(text))
 
 
 def include_emphasis(answer: str, start: int, end: int) -> Span:

@@ -22,15 +22,15 @@ class Figure:
     source: str | None
 
 
-def sourced(answer: str, sources: Sequence[tuple[str, str]]) -> list[Figure]:
+def trace_figures(answer: str, sources: Sequence[tuple[str, str]]) -> list[Figure]:
     """Returns the figures of a Markdown answer in their order, each with its source.
 
     A source is an id and a text. The first that has the figure exactly wins, or else the first that rounds to it.
     """
-    return sourced_for_sure(answer, sources)[0]
+    return trace_figures_with_certainty(answer, sources)[0]
 
 
-def sourced_for_sure(answer: str, sources: Sequence[tuple[str, str]]) -> tuple[list[Figure], bool]:
+def trace_figures_with_certainty(answer: str, sources: Sequence[tuple[str, str]]) -> tuple[list[Figure], bool]:
     """Returns the figures with their sources, and whether all are exact, so that no later source could change them."""
     prose, links = prose_of(answer)
     mentions = sorted(find_mentions(narrow(prose), _RULES), key=lambda mention: mention.start)

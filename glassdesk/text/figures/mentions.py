@@ -51,7 +51,7 @@ def narrow(text: str) -> str:
     return _WIDE_COMMA.sub(",", text).translate(_NARROW)
 
 
-def blanked(text: str, spans: Iterable[Span]) -> str:
+def blank_spans(text: str, spans: Iterable[Span]) -> str:
     """Blanks these spans, which come in their order, and leaves every other character where it was."""
     pieces = []
     position = 0
@@ -70,7 +70,7 @@ def find_mentions(text: str, rules: Iterable[Rule], *, with_places: bool = True)
     for pattern, read_match in rules:
         mentions = map(read_match, pattern.finditer(text))
         found = [mention for mention in mentions if mention]
-        text = blanked(text, ((mention.start, mention.end) for mention in found))
+        text = blank_spans(text, ((mention.start, mention.end) for mention in found))
         yield from found
         if found and not with_places:  # later rules have less to scan
             text = _BLANKS.sub(BLANK, text)

@@ -14,7 +14,7 @@ from a2a.utils import errors
 from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH
 from google.protobuf.json_format import MessageToDict, ParseError
 
-from glassdesk.core.cleaning import as_file_name, storable
+from glassdesk.core.cleaning import as_file_name, as_storable
 from glassdesk.core.context import CallContext
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import BadReply, File, Link, NoReply, NotSent, Result, TimedOut, Tool
@@ -51,12 +51,12 @@ _SCHEMA = {
 
 
 @dataclass(frozen=True)
-class Remote:
+class AgentClient:
     card: types.AgentCard
     headers: dict[str, str]
 
     @classmethod
-    async def discover(cls, config: ServerConfig) -> "Remote":
+    async def discover(cls, config: ServerConfig) -> "AgentClient":
         """Reads the agent's card, and keeps only the interfaces on the host that the admin has named.
 
         A card can therefore not have the token sent to another host.
@@ -78,7 +78,7 @@ class Remote:
 
     def tool(self, server: str) -> Tool:
         skills = "; ".join(f"{each.name}: {each.description}" for each in self.card.skills)
-        description = storable(f"Ask the agent {self.card.name}. {self.card.description} {skills}".strip())[:4000]
+        description = as_storable(f"Ask the agent {self.card.name}. {self.card.description} {skills}".strip())[:4000]
         definition = json.dumps({"description": description}, ensure_ascii=False)
         return Tool(server, "ask", description, _SCHEMA, "write", untrusted=True, outside=True, definition=definition)
 
@@ -160,5 +160,7 @@ def _result_of_parts(fields: dict[str, str], parts: Iterable[types.Part], scrub:
     texts = [part.text or json.dumps(MessageToDict(part.data)) for part in parts if part.text or part.HasField("data")]
     result = results.of_text(json.dumps(fields | {"text": "\n".join(texts)}, ensure_ascii=False), scrub)
     files = [File(as_file_name(part.filename), "application/octet-stream", part.raw) for part in parts if part.raw]
-    links = [Link(storable(part.filename or part.url)[:200], scrub(storable(part.url))) for part in parts if part.url]
+    links = [
+        Link(as_storable(part.filename or part.url)[:200], scrub(as_storable(part.url))) for part in parts if part.url
+    ]
     return replace(result, files=[*files[: results.MAX_FILES], *result.files], links=links[: results.MAX_LINKS])

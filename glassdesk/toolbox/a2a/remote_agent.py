@@ -9,7 +9,7 @@ from glassdesk.toolbox.mcp.listing import Listing
 from glassdesk.toolbox.server import Server
 
 if TYPE_CHECKING:
-    from glassdesk.toolbox.a2a.client import Remote
+    from glassdesk.toolbox.a2a.client import AgentClient
 
 # The agent's card is read again after this long, while the agent is up and while it is down.
 UP_SECONDS = 60
@@ -17,7 +17,7 @@ DOWN_SECONDS = 10
 
 
 class RemoteAgent(Server):
-    _remote: "Remote | None" = None
+    _remote: "AgentClient | None" = None
 
     async def call(self, tool: Tool, arguments: Arguments, context: CallContext) -> Result:
         assert self._remote
@@ -27,10 +27,10 @@ class RemoteAgent(Server):
             raise self._record_error(error, self.own) from None
 
     async def refresh(self) -> bool:
-        from glassdesk.toolbox.a2a.client import Remote
+        from glassdesk.toolbox.a2a.client import AgentClient
 
         try:
-            self._remote = await Remote.discover(self.own.identity.resolve_config())
+            self._remote = await AgentClient.discover(self.own.identity.resolve_config())
         except NotSent as error:
             self._set_status("down", str(self._record_error(error, self.own)))
             return False

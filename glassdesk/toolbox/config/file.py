@@ -10,11 +10,11 @@ from typing import Any
 import json5
 from pydantic import ValidationError
 
-from glassdesk.core.cleaning import storable
+from glassdesk.core.cleaning import as_storable
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.toolbox.config.launch import find_command
-from glassdesk.toolbox.config.secrets import masked, restore_secrets
+from glassdesk.toolbox.config.secrets import mask_secrets, restore_secrets
 from glassdesk.toolbox.config.server_config import ServerConfig
 
 MAX_FILE_BYTES = 200_000
@@ -77,7 +77,7 @@ def parse_entry(name: str, entry: Any, before: ServerConfig | None, labels: Mapp
 
 def as_entry(config: ServerConfig) -> dict[str, Any]:
     """Returns the configuration as an entry of a file, with every secret masked."""
-    return masked(config).model_dump(by_alias=True, exclude_defaults=True, exclude={"input_labels", "found_at"})
+    return mask_secrets(config).model_dump(by_alias=True, exclude_defaults=True, exclude={"input_labels", "found_at"})
 
 
 def as_file(configs: Mapping[str, ServerConfig]) -> str:
@@ -102,7 +102,7 @@ def _input_labels_in(root: dict[str, Any]) -> dict[str, str]:
     if not isinstance(inputs, list):
         return {}
     declared = [item for item in inputs if isinstance(item, dict)]
-    return {str(item.get("id")): storable(str(item.get("description") or "")) for item in declared}
+    return {str(item.get("id")): as_storable(str(item.get("description") or "")) for item in declared}
 
 
 def _shorten(name: str, taken: set[str]) -> str:

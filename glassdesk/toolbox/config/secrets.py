@@ -42,7 +42,7 @@ _SECRET_IN_TEXT = re.compile(
 )
 
 
-def masked(config: ServerConfig) -> ServerConfig:
+def mask_secrets(config: ServerConfig) -> ServerConfig:
     """Returns the configuration with a mask in the place of each secret.
 
     Any value in `env` or `headers` may be a secret. In an address or an argument, what looks like one counts as one.
@@ -65,7 +65,7 @@ def restore_secrets(config: ServerConfig, before: ServerConfig | None) -> Server
     """Puts back each secret of `before` whose mask is still in its place."""
     entry = config.model_dump() | {"disabled": config.disabled}
     if before and before.origin == config.origin:  # a saved secret is never sent to another address
-        entry = _restore(entry, masked(before).model_dump(), before.model_dump())
+        entry = _restore(entry, mask_secrets(before).model_dump(), before.model_dump())
     if MASK in json.dumps(entry):
         raise Invalid(_("write each secret in the place of %(mask)s", mask=MASK))
     return ServerConfig.model_validate(entry)
@@ -74,7 +74,7 @@ def restore_secrets(config: ServerConfig, before: ServerConfig | None) -> Server
 def secrets_of(config: ServerConfig) -> set[str]:
     """Finds the secrets to take out of what the server says.
 
-    This takes in less than `masked` does, since an ordinary value, such as a folder, must stay readable.
+    This takes in less than `mask_secrets` does, since an ordinary value, such as a folder, must stay readable.
     """
     found: set[str] = set()
 

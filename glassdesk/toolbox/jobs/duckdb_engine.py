@@ -32,5 +32,5 @@ def kind_of(column_type: Any) -> str:
     return _KINDS.get(column_type.id, "text")
 
 
-def quoted(name: str) -> str:
+def quote_identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'

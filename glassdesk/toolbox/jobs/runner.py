@@ -14,7 +14,7 @@ from typing import Any
 from glassdesk.core import long_json
 from glassdesk.core.errors import Invalid, StorageError, TooFast, TooLarge
 from glassdesk.core.i18n import ENGLISH, _, language
-from glassdesk.inference.embedded.child import python_child
+from glassdesk.inference.embedded.child import run_python_child
 
 log = logging.getLogger(__name__)
 
@@ -26,26 +26,28 @@ MAX_PENDING_FOR_EACH_USER = 30
 
 
 @dataclass(frozen=True)
-class Done:
+class JobResult:
     value: Any
     files: dict[str, bytes]
 
 
-class Jobs:
+class JobRunner:
     def __init__(self) -> None:
         self._slots = asyncio.Semaphore(MAX_RUNNING)
         self._users: dict[str, tuple[asyncio.Semaphore, int]] = {}  # each user's slots and count of pending jobs
 
     async def run(
         self, user_id: str, module: str, seconds: float, files: Mapping[str, bytes], /, **arguments: object
-    ) -> Done:
+    ) -> JobResult:
         """Calls the function `run` of `module` with the arguments, in a folder that holds `files`.
 
         Returns the function's value, with the files that it leaves in the subfolder `out`.
         """
         async with self._slot_for(user_id), _temporary_folder() as folder:
             await asyncio.to_thread(_write_inputs, folder, files)
-            async with python_child("glassdesk.toolbox.jobs", module, str(folder), language.get() or ENGLISH) as child:
+            async with run_python_child(
+                "glassdesk.toolbox.jobs", module, str(folder), language.get() or ENGLISH
+            ) as child:
                 child.input.write(json.dumps(arguments).encode())
                 child.input.close()
                 try:
@@ -94,10 +96,10 @@ def _write_inputs(folder: Path, files: Mapping[str, bytes]) -> None:
         ) from error
 
 
-def _read_outputs(output: bytes, folder: Path) -> Done:
+def _read_outputs(output: bytes, folder: Path) -> JobResult:
     reply = long_json.loads(output)
     if "error" in reply:
         if reply["is_too_large"]:
             raise TooLarge(reply["error"])
         raise Invalid(reply["error"])
-    return Done(reply["value"], {path.name: path.read_bytes() for path in (folder / "out").iterdir()})
+    return JobResult(reply["value"], {path.name: path.read_bytes() for path in (folder / "out").iterdir()})

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from subprocess import DEVNULL, PIPE
 
-from glassdesk.core.concurrency import stop, uninterrupted
+from glassdesk.core.concurrency import run_uninterrupted, stop
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import NoReply
 from glassdesk.toolbox.config.launch import command_line, environment
@@ -84,9 +84,9 @@ class ServerProcess:
 async def running(config: ServerConfig, on_output: Callable[[str], None]) -> AsyncIterator[ServerProcess]:
     stack = AsyncExitStack()
     try:
-        yield await uninterrupted(_start(config, on_output, stack))
+        yield await run_uninterrupted(_start(config, on_output, stack))
     finally:
-        await uninterrupted(stack.aclose())
+        await run_uninterrupted(stack.aclose())
 
 
 async def _start(config: ServerConfig, on_output: Callable[[str], None], stack: AsyncExitStack) -> ServerProcess:

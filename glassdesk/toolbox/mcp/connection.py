@@ -15,7 +15,7 @@ from mcp import ClientSession, McpError, types
 
 from glassdesk.core.concurrency import Signal, stop
 from glassdesk.core.context import CallContext
-from glassdesk.core.exchanges import abridged
+from glassdesk.core.exchanges import abridge
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import NoReply, NotSent, TimedOut
 from glassdesk.telemetry import traces
@@ -134,13 +134,13 @@ class Connection:
 
         def record(**fields: object) -> None:
             if context:
-                context.witness(abridged({"jsonrpc": "2.0", "id": request_id, **fields}, self._identity.scrub))
+                context.witness(abridge({"jsonrpc": "2.0", "id": request_id, **fields}, self._identity.scrub))
 
         async def send() -> Json:
             nonlocal request_id
             request_id = session._request_id
             if context:
-                request.params = params | {"_meta": {"progressToken": request_id, **traces.to_pass_on()}}
+                request.params = params | {"_meta": {"progressToken": request_id, **traces.make_trace_headers()}}
             record(method=method, params=request.params)
             try:
                 with (

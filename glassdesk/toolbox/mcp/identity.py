@@ -8,7 +8,7 @@ from typing import Any
 import httpx
 from pydantic import BaseModel
 
-from glassdesk.core.concurrency import Signal, uninterrupted
+from glassdesk.core.concurrency import Signal, run_uninterrupted
 from glassdesk.core.tools import NotSent
 from glassdesk.store import identities
 from glassdesk.store.db.database import Database
@@ -107,11 +107,11 @@ class Identity(httpx.Auth):
         """Adds the access token to a request. After a 401 the request did not run, so it is sent with a new token."""
         grant = self.credentials.grant
         if grant and grant.is_due and grant.tokens.refresh_token:
-            grant = await uninterrupted(self._renew(grant))
+            grant = await run_uninterrupted(self._renew(grant))
         response = yield _with_token(request, grant)
         if response.status_code == 401 and (grant or self.uses_client_credentials):
             refused = Refused(401, response.headers.get("www-authenticate", ""))
-            grant = await uninterrupted(self._renew(grant, refused))
+            grant = await run_uninterrupted(self._renew(grant, refused))
             if grant:
                 yield _with_token(request, grant)
 

@@ -13,7 +13,7 @@ from html.entities import codepoint2name
 import regex
 
 from glassdesk.core import long_json
-from glassdesk.core.arguments import leaves
+from glassdesk.core.arguments import find_leaves
 from glassdesk.core.tools import Arguments
 from glassdesk.toolbox.config.secrets import MASK
 
@@ -60,7 +60,7 @@ def scrub_secrets(text: str, secrets: Iterable[str]) -> str:
 
 def has_mask(arguments: Arguments) -> bool:
     """Says whether an argument holds the mask. An XML element of that name has a closing tag, and does not count."""
-    texts = (value for value in leaves(arguments) if isinstance(value, str))
+    texts = (value for value in find_leaves(arguments) if isinstance(value, str))
     return any(text.count(MASK) > text.count("</secret>") for text in texts)
 
 

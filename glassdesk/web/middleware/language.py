@@ -3,7 +3,7 @@
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from glassdesk.core.i18n import preferred, speaking
+from glassdesk.core.i18n import choose_language, using_language
 
 
 class Language:
@@ -13,6 +13,6 @@ class Language:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         language = None
         if scope["type"] != "lifespan":
-            language = preferred(Headers(scope=scope).get("accept-language", ""))
-        with speaking(language):
+            language = choose_language(Headers(scope=scope).get("accept-language", ""))
+        with using_language(language):
             await self._app(scope, receive, send)

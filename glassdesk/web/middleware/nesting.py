@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from glassdesk.core.bounds import FEW_CHARACTERS, MAX_DEPTH, is_deeper_than, too_deep
+from glassdesk.core.bounds import FEW_CHARACTERS, MAX_DEPTH, describe_too_deep, is_deeper_than
 
 # A protocol puts up to 8 levels around the arguments. What passes here is measured exactly where it is used.
 MAX_BODY_DEPTH = MAX_DEPTH + 8
@@ -56,9 +56,9 @@ def _refusal_for(scope: Scope, body: bytes) -> JSONResponse | None:
         if not is_deeper_than(MAX_BODY_DEPTH, parsed):
             return None
     if not _is_json_rpc(scope):
-        return JSONResponse({"detail": too_deep()}, 422)
+        return JSONResponse({"detail": describe_too_deep()}, 422)
     request_id = _request_id_of(parsed)
-    reply = {"jsonrpc": "2.0", "id": request_id, "error": {"code": _INVALID_PARAMS, "message": too_deep()}}
+    reply = {"jsonrpc": "2.0", "id": request_id, "error": {"code": _INVALID_PARAMS, "message": describe_too_deep()}}
     return JSONResponse(reply, 400 if request_id is None else 200)
 
 

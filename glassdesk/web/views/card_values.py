@@ -50,13 +50,13 @@ def line_of(arguments: Arguments) -> str:
     """Returns the beginning of each value, to tell a call that has been decided from others of its tool."""
     parts = []
     for name, value in zip(names_of(arguments)[:VALUES_IN_A_LINE], arguments.values(), strict=False):
-        parts.append(f"{shortened(name)}: {shortened(''.join(lines_of(value)))}")
+        parts.append(f"{shorten(name)}: {shorten(''.join(lines_of(value)))}")
     if len(arguments) > VALUES_IN_A_LINE:
         parts.append("…")
     return " · ".join(parts)
 
 
-def shortened(text: str) -> str:
+def shorten(text: str) -> str:
     return text if len(text) <= LENGTH_IN_A_LINE else text[:LENGTH_IN_A_LINE] + "…"
 
 

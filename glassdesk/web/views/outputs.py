@@ -14,7 +14,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.steps import Step, StepFile
 from glassdesk.core.tools import Link
-from glassdesk.web.views.wording import plain
+from glassdesk.web.views.wording import as_plain_text
 
 MAX_CELL = 300
 # A browser can show these and run nothing. Any other, such as HTML or SVG, is only downloaded.
@@ -100,7 +100,7 @@ def _has_figure(records: list[dict[str, Any]], column: str) -> bool:
 
 
 def _cell_for(value: object) -> str:
-    return "" if value is None else plain(value)[:MAX_CELL]
+    return "" if value is None else as_plain_text(value)[:MAX_CELL]
 
 
 def _describe_upload(step: Step) -> dict[str, Any] | None:

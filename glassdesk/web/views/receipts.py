@@ -7,7 +7,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import title
 from glassdesk.web.views.card_values import names_of
-from glassdesk.web.views.wording import fit_in_line, plain, quote_answer
+from glassdesk.web.views.wording import as_plain_text, fit_in_line, quote_answer
 
 # A receipt shows this much of one argument, of all of them, and of the server's answer. The step has them whole.
 VALUE_LENGTH = 120
@@ -28,7 +28,7 @@ def _line_for(step: Step) -> str:
     call = title(step.server, step.tool)
     if step.arguments:
         named = zip(names_of(step.arguments), step.arguments.values(), strict=True)
-        values = [f"{name}: {fit_in_line(plain(value), VALUE_LENGTH)}" for name, value in named]
+        values = [f"{name}: {fit_in_line(as_plain_text(value), VALUE_LENGTH)}" for name, value in named]
         call += f" ({fit_in_line(', '.join(values), VALUES_LENGTH)})"
     if step.status == "mocked":
         return _("Only simulated: %(call)s", call=call)

@@ -11,11 +11,11 @@ from glassdesk.core.tools import label
 from glassdesk.web.views.card_values import make_visible
 from glassdesk.web.views.wording import (
     argument_fields_of,
+    as_plain_text,
     describe_duration,
+    describe_policies,
     describe_status,
     format_time,
-    plain,
-    policy_words,
 )
 
 # A page shows this much of a result. The API gives all of it.
@@ -45,7 +45,7 @@ def details_of(step: Step) -> dict[str, Any]:
 def _facts_of(step: Step) -> list[tuple[str, str]]:
     facts = [(_("Server"), step.server), (_("Tool"), step.tool), (_("Status"), describe_status(step))]
     if step.decision:
-        facts.append((_("Policy"), f"{policy_words()[step.decision]} · {step.rule}"))
+        facts.append((_("Policy"), f"{describe_policies()[step.decision]} · {step.rule}"))
     if step.decided_at:
         facts.append((_("Decided by"), f"{step.decided_by} · {format_time(step.decided_at)}"))
     facts.append((_("Edited"), make_visible(", ".join(map(label, step.editors)))))
@@ -83,7 +83,7 @@ def _view_of(value: Any, depth: int) -> dict[str, Any]:
             return _view_of_table(value, columns)
     if value in (None, [], {}):
         return {"text": _("None")}
-    return {"text": _cut(plain(value))}
+    return {"text": _cut(as_plain_text(value))}
 
 
 def _view_of_table(rows: list[dict[str, Any]], columns: list[str]) -> dict[str, Any]:
@@ -92,7 +92,7 @@ def _view_of_table(rows: list[dict[str, Any]], columns: list[str]) -> dict[str, 
         more = _("%(n)d more rows are not shown.", n=len(rows) - MAX_ROWS)
     return {
         "columns": [label(name) for name in columns],
-        "rows": [[plain(row.get(name, "")) for name in columns] for row in rows[:MAX_ROWS]],
+        "rows": [[as_plain_text(row.get(name, "")) for name in columns] for row in rows[:MAX_ROWS]],
         "more": more,
     }
 

@@ -32,7 +32,7 @@ def join_parts(*parts: str) -> str:
     return " · ".join(part for part in parts if part)
 
 
-def headline(step: Step) -> str:
+def headline_of(step: Step) -> str:
     """Sums a step up in a line, such as "Inventory · Deduct stock · A001, 2 · approved by ana · 9 ms"."""
     look = look_of(step)
     parts = [title(step.server, step.tool), _glance_of(step)]
@@ -60,7 +60,7 @@ def _glance_of(step: Step) -> str:
             values += value
         else:
             values.append(value)
-    glance = ", ".join(" ".join(make_visible(plain(value)).split()) for value in values[:GLANCE_LENGTH])
+    glance = ", ".join(" ".join(make_visible(as_plain_text(value)).split()) for value in values[:GLANCE_LENGTH])
     return _cut(glance, GLANCE_LENGTH)
 
 
@@ -78,7 +78,7 @@ def _label_values(value: object, is_inner: bool = False) -> str:
     if isinstance(value, list):
         return f"[{', '.join(_label_values(each, is_inner=True) for each in value)}]"
     if not isinstance(value, dict):
-        return plain(value)
+        return as_plain_text(value)
     fields = ", ".join(f"{label(name)}: {_label_values(each, is_inner=True)}" for name, each in value.items())
     return f"({fields})" if is_inner else fields
 
@@ -95,7 +95,7 @@ def _cut(line: str, length: int) -> str:
     return line[: length - 1] + "…"
 
 
-def policy_words() -> dict[Policy, str]:
+def describe_policies() -> dict[Policy, str]:
     return {"allow": _("Allow"), "ask": _("Ask first"), "deny": _("Deny"), "mock": _("Simulate")}
 
 
@@ -121,10 +121,10 @@ def describe_status(step: Step) -> str:
         if step.approval and step.approval.pause:
             return _("skipped by %(name)s", name=step.decided_by)
         return _("rejected by %(name)s", name=step.decided_by)
-    return statuses()[step.status]
+    return describe_statuses()[step.status]
 
 
-def statuses() -> dict[StepStatus, str]:
+def describe_statuses() -> dict[StepStatus, str]:
     return {
         "running": _("running"),
         "waiting": _("waiting for approval"),
@@ -156,7 +156,7 @@ def describe_usage(usage: Usage) -> str:
     return f"{tokens} · ${usage.cost:.{decimals}f}"
 
 
-def server_state(server: Server) -> str:
+def describe_server_state(server: Server) -> str:
     if server.status != "up":
         return server.error or server.status
     if server.needs_credentials:
@@ -167,10 +167,10 @@ def server_state(server: Server) -> str:
 
 
 def argument_fields_of(step: Step) -> list[tuple[str, str]]:
-    values = [make_visible(plain(value)) for value in step.arguments.values()]
+    values = [make_visible(as_plain_text(value)) for value in step.arguments.values()]
     return list(zip(names_of(step.arguments), values, strict=True))
 
 
-def plain(value: object, indent: int | None = None) -> str:
+def as_plain_text(value: object, indent: int | None = None) -> str:
     """Returns text as it is, and any other value as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=indent)

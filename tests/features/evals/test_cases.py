@@ -5,7 +5,7 @@ import pytest
 
 from glassdesk.core.errors import Invalid
 from glassdesk.core.steps import Step
-from glassdesk.features.evals.cases import cases_in
+from glassdesk.features.evals.cases import read_cases
 from tests.support.desk import ROOT
 
 
@@ -14,7 +14,7 @@ def faults(case, *calls, answer="", status="ok"):
         Step(id=str(n), server="s", tool=tool, arguments=given, status=status) for n, (tool, given) in enumerate(calls)
     ]
     run = SimpleNamespace(status="done", steps=steps, answer=answer)
-    return cases_in(f"- {{message: Hi, {case}}}".encode())[0].faults_of(run, date(2025, 1, 15))
+    return read_cases(f"- {{message: Hi, {case}}}".encode())[0].faults_of(run, date(2025, 1, 15))
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_a_fact_must_stand_whole_in_the_answer():
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_from_windows_reads_the_same(encoding):
-    assert cases_in("- message: 你好\r\n".encode(encoding))[0].message == "你好"
+    assert read_cases("- message: 你好\r\n".encode(encoding))[0].message == "你好"
 
 
 @pytest.mark.parametrize(
@@ -68,11 +68,11 @@ def test_a_file_from_windows_reads_the_same(encoding):
 )
 def test_a_faulty_file_is_refused_with_its_cause(content, words):
     with pytest.raises(Invalid, match=words):
-        cases_in(content)
+        read_cases(content)
 
 
 def test_the_shipped_cases_are_valid():
-    cases = cases_in((ROOT / "benchmarks/evals/business.yaml").read_bytes())
+    cases = read_cases((ROOT / "benchmarks/evals/business.yaml").read_bytes())
     assert len(cases) >= 60
     assert sum(case.calls == [] for case in cases) >= 15
-    assert cases_in((ROOT / "benchmarks/evals/held_out.yaml").read_bytes())
+    assert read_cases((ROOT / "benchmarks/evals/held_out.yaml").read_bytes())

@@ -17,7 +17,7 @@ RATES = """SELECT * FROM (VALUES ('EUR', 1.08345, 0.000012345678, 90071992547409
 
 async def file_of(runtime, admin, step):
     assert step.status == "ok", step.result
-    return (await runtime.db.run(files.owned, admin.id, step.files[0].id)).content
+    return (await runtime.db.run(files.get_owned, admin.id, step.files[0].id)).content
 
 
 async def test_no_digit_is_dropped_in_a_table_a_charts_labels_or_its_hover_text(runtime, admin):

@@ -11,7 +11,7 @@ import duckdb
 import pytest
 from python_calamine import CalamineWorkbook
 
-from glassdesk.core.rows import written
+from glassdesk.core.rows import write_rows
 from glassdesk.core.uploads import Contents
 from glassdesk.features.reports.jobs import sheet as export
 from glassdesk.features.uploads.jobs import reading
@@ -224,7 +224,7 @@ def test_an_xls_file_with_a_format_that_pads_is_a_doubt(code, doubts):
 
 
 def test_a_download_keeps_the_digits_that_no_number_of_excel_holds():
-    Path("rows").write_bytes(written([("n", "number")], [[Decimal("1234567890123456.78")], [Decimal("2.50")]]))
+    Path("rows").write_bytes(write_rows([("n", "number")], [[Decimal("1234567890123456.78")], [Decimal("2.50")]]))
     export.run("xlsx")
     book = CalamineWorkbook.from_filelike(io.BytesIO(Path("out/file").read_bytes()))
     assert book.get_sheet_by_index(0).to_python() == [["n"], ["1234567890123456.78"], [2.5]]

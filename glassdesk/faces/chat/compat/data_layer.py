@@ -49,7 +49,7 @@ class SidebarDataLayer(BaseDataLayer):
         cursor = pagination.cursor or ""
         size = min(max(pagination.first, 1), MAX_PAGE)
         offset = int(cursor) if cursor.isdecimal() and len(cursor) < 10 else 0
-        found = await self._db.run(threads.listing, filters.userId or "", filters.search or "", size + 1, offset)
+        found = await self._db.run(threads.list_threads, filters.userId or "", filters.search or "", size + 1, offset)
         page = PageInfo(hasNextPage=len(found) > size, startCursor=str(offset), endCursor=str(offset + size))
         return PaginatedResponse(pageInfo=page, data=[as_chainlit_thread(thread) for thread in found[:size]])
 

@@ -11,7 +11,7 @@ import chainlit.socket
 from chainlit.server import sio
 from starlette.requests import cookie_parser
 
-from glassdesk.core.i18n import preferred, speaking
+from glassdesk.core.i18n import choose_language, using_language
 from glassdesk.faces.chat.compat.page_socket import PageSocket
 from glassdesk.faces.chat.tab import Tab
 from glassdesk.faces.chat.tabs import ASTRAY, tabs
@@ -73,7 +73,7 @@ async def _on_connect(
         return False
     thread_id = _text_in(auth, "threadId")
     assistant = _text_in(auth, "chatProfile")
-    language = preferred(environ.get("HTTP_ACCEPT_LANGUAGE", ""))
+    language = choose_language(environ.get("HTTP_ACCEPT_LANGUAGE", ""))
     socket = PageSocket(partial(sio.emit, to=socket_id))
     view = ThreadView(runtime, socket, thread_id)
     tabs[socket_id] = Tab(socket_id, runtime, socket, view, sign_in, user, language, assistant)
@@ -90,7 +90,7 @@ async def _on_disconnect(socket_id: str, reason: object = None) -> None:
 async def _call_with_tab(handler: Callable[[Tab, Any], Awaitable[None]], socket_id: str, payload: Any = None) -> None:
     tab = tabs.get(socket_id)
     if tab:  # on a reload, a message may be handled after its socket has closed
-        with speaking(tab.language):
+        with using_language(tab.language):
             await handler(tab, payload)
 
 

@@ -66,7 +66,7 @@ async def sign_out(request: Request, response: Response, runtime: CurrentRuntime
 
 @router.get("/project/thread/{thread_id}", response_model=None)
 async def read_thread(thread_id: str, runtime: CurrentRuntime, user: BrowserUser) -> ThreadDict:
-    return as_chainlit_thread(await runtime.db.run(threads.owned, user.id, thread_id), user.name)
+    return as_chainlit_thread(await runtime.db.run(threads.get_owned, user.id, thread_id), user.name)
 
 
 @router.put("/project/thread")

@@ -12,7 +12,7 @@ from glassdesk.features.audit.setup_summary import gist_of
 from glassdesk.features.audit.setup_wording import action_words, differences_in
 from glassdesk.web.dependencies import Service
 from glassdesk.web.page import AdminPage, PageContext, PageRoute
-from glassdesk.web.views.wording import statuses
+from glassdesk.web.views.wording import describe_statuses
 
 router = APIRouter(prefix="/admin/audit", route_class=PageRoute)
 
@@ -25,7 +25,7 @@ Before = Annotated[int | None, Query(ge=1, lt=2**31)]
 async def calls(page: AdminPage, audit: Service[AuditLog], filters: CallFilterQuery, before: Before = None) -> Response:
     entries = await audit.list_calls(filters, PAGE_SIZE + 1, before)
     writes = await audit.list_writing_tools()
-    return await _show(page, audit, "audit.html", entries, statuses=statuses(), writes=writes)
+    return await _show(page, audit, "audit.html", entries, statuses=describe_statuses(), writes=writes)
 
 
 @router.get("/setup")

@@ -15,7 +15,7 @@ from sqlalchemy.engine.reflection import ObjectKind
 
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
-from glassdesk.toolbox.jobs.duckdb_engine import quoted
+from glassdesk.toolbox.jobs.duckdb_engine import quote_identifier
 
 MAX_ROWS = 1_000_000
 CONNECT_SECONDS = 5
@@ -69,7 +69,7 @@ def fetch(name: str, wanted: str, url: str, only: list[str] | None) -> tuple[str
                 seen[place].add(values)
             file.writelines(json.dumps({"row": list(row)}, default=_as_text) + "\n" for row in batch)
     typed = ", ".join(
-        f"row[{place}]::{_type_of(column['type'], values)} AS {quoted(column['name'])}"
+        f"row[{place}]::{_type_of(column['type'], values)} AS {quote_identifier(column['name'])}"
         for place, (column, values) in enumerate(zip(columns, seen, strict=True), 1)
     )
     file_rows = "read_json('rows.json', format = 'newline_delimited', columns = {row: 'VARCHAR[]'})"

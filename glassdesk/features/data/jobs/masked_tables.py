@@ -12,11 +12,11 @@ from glassdesk.core.i18n import _
 from glassdesk.text.masking.masker import Masker
 from glassdesk.text.masking.masks import make_id
 from glassdesk.text.masking.names import is_label, is_value
-from glassdesk.toolbox.jobs.duckdb_engine import kind_of, quoted
+from glassdesk.toolbox.jobs.duckdb_engine import kind_of, quote_identifier
 
 # A whole number of fewer digits is no card.
 _SHORTEST_CARD = 10**12
-_PLACE = quoted("place of the row in its source")
+_PLACE = quote_identifier("place of the row in its source")
 
 
 class TableMasker:
@@ -41,14 +41,18 @@ class TableMasker:
             for column, type in zip(unmasked.columns, unmasked.types, strict=True)
         ]
 
-        table = quoted(name)
+        table = quote_identifier(name)
         if schema:
-            db.execute(f"CREATE SCHEMA IF NOT EXISTS {quoted(schema)}")
-            table = f"{quoted(schema)}.{table}"
+            db.execute(f"CREATE SCHEMA IF NOT EXISTS {quote_identifier(schema)}")
+            table = f"{quote_identifier(schema)}.{table}"
         rows = "temp.unmasked AS source"
-        if selected != [quoted(column) for column in unmasked.columns]:  # looking masks up would shuffle the rows
+        if selected != [
+            quote_identifier(column) for column in unmasked.columns
+        ]:  # looking masks up would shuffle the rows
             rows = f"(SELECT *, row_number() OVER () AS {_PLACE} FROM temp.unmasked) AS source ORDER BY {_PLACE}"
-        named = [f"{each} AS {quoted(column)}" for each, column in zip(selected, unmasked.columns, strict=True)]
+        named = [
+            f"{each} AS {quote_identifier(column)}" for each, column in zip(selected, unmasked.columns, strict=True)
+        ]
         db.execute(f"CREATE TABLE {table} AS SELECT {', '.join(named)} FROM {rows}")
 
     def note_on(self, sql: str) -> dict[str, str]:
@@ -73,8 +77,8 @@ class TableMasker:
         make_source_id: Callable[[str], str],
     ) -> str:
         """Returns the expression that selects a column with its secrets masked."""
-        expression = quoted(column)
-        text = f"source.{quoted(column)}::TEXT"
+        expression = quote_identifier(column)
+        text = f"source.{quote_identifier(column)}::TEXT"
         masks = self._masker.mask_cells(column, self._find_cells_to_check(db, column, kind), make_source_id)
         if masks:
             expression = self._look_up(db, column, masks, text, text)
@@ -83,14 +87,14 @@ class TableMasker:
         for label_column, secret_labels in labels.items():
             masks = self._mask_by_labels(db, column, label_column, secret_labels, make_source_id)
             if masks:
-                key = f"source.{quoted(label_column)}::TEXT || '=' || {text}"
+                key = f"source.{quote_identifier(label_column)}::TEXT || '=' || {text}"
                 expression = self._look_up(db, column, masks, key, f"{expression}::TEXT")
         return expression
 
     def _find_cells_to_check(self, db: duckdb.DuckDBPyConnection, column: str, kind: str) -> list[str]:
         """Returns a column's distinct values as text, without those that DuckDB can tell to be no secret."""
         rules = self._masker.rules
-        cell = quoted(column)
+        cell = quote_identifier(column)
         is_named = rules.names.secrecy(column) != "plain"
         parameters = []
         if kind == "boolean":
@@ -128,8 +132,8 @@ class TableMasker:
         make_source_id: Callable[[str], str],
     ) -> dict[str, str]:
         """Returns the masks of the values that these labels name, by `label=value`."""
-        label = f"{quoted(label_column)}::TEXT"
-        value = f"{quoted(column)}::TEXT"
+        label = f"{quote_identifier(label_column)}::TEXT"
+        value = f"{quote_identifier(column)}::TEXT"
         query = f"SELECT {label}, list(DISTINCT {value}) FROM temp.unmasked WHERE {label} IN (SELECT unnest(?::TEXT[]))"
         masks = {}
         for name, cells in db.execute(f"{query} AND {value} IS NOT NULL GROUP BY 1", [labels]).fetchall():

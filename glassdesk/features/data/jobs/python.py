@@ -134,9 +134,9 @@ def _measure(value: Any, depth: int, known: dict[int, int]) -> int:
 
 
 def _as_table(records: list[dict[Any, Any]]) -> bytes:
-    table = rows.of_records([{str(name): cell for name, cell in record.items()} for record in records])
+    table = rows.rows_from_records([{str(name): cell for name, cell in record.items()} for record in records])
     names = table.names
-    return rows.written(table.columns, ([record.get(name) for name in names] for record in table.records))
+    return rows.write_rows(table.columns, ([record.get(name) for name in names] for record in table.records))
 
 
 def _beginning_of(printed: str) -> str:

@@ -13,7 +13,7 @@ import duckdb
 from glassdesk.core import rows
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
-from glassdesk.core.uploads import unused
+from glassdesk.core.uploads import find_unused_name
 from glassdesk.features.data.jobs.masked_tables import TableMasker
 from glassdesk.text.masking.masker import Masker
 from glassdesk.toolbox.jobs.duckdb_engine import connect, kind_of
@@ -67,8 +67,8 @@ def result_of(sql: str, path: str) -> bytes:
         result = db.sql(sql)
         columns: dict[str, str] = {}
         for name, type in zip(result.columns, result.types, strict=True):
-            columns[unused(name, columns, "{}_{}")] = kind_of(type)
-        return rows.written(list(columns.items()), result.iter_rows())
+            columns[find_unused_name(name, columns, "{}_{}")] = kind_of(type)
+        return rows.write_rows(list(columns.items()), result.iter_rows())
 
 
 def _walk(value: Any) -> Iterator[dict[str, Any]]:

@@ -14,7 +14,7 @@ from glassdesk.features.policy.sample_data import SampleData
 from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.text.masking.names import ENDINGS
 from glassdesk.web.dependencies import Service
-from glassdesk.web.page import AdminPage, PageContext, PageRoute, filled_in
+from glassdesk.web.page import AdminPage, PageContext, PageRoute, read_form
 from glassdesk.web.staleness import unchanged
 
 router = APIRouter(prefix="/admin/controls", route_class=PageRoute)
@@ -48,7 +48,7 @@ async def switch(
 
 @router.post("", dependencies=[unchanged(form_state.read_controls)])
 async def save(page: AdminPage, policy_admin: Service[PolicyAdmin], settings: Service[Settings]) -> Response:
-    given = await filled_in(page)
+    given = await read_form(page)
     numbers = {name: given.get(name) for name in ("approval_hours", "calls_per_minute", "daily_tokens", "daily_cost")}
     lists = {
         "masked_fields": _field_names_in(given.get("masked_fields", "")),

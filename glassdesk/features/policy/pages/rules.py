@@ -7,7 +7,7 @@ from fastapi import APIRouter, Form, Response
 
 from glassdesk.agent.schemas import as_one_object
 from glassdesk.core.arguments import properties_of
-from glassdesk.core.controls import checked
+from glassdesk.core.controls import validate_as
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
@@ -15,11 +15,11 @@ from glassdesk.features.policy import form_state
 from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.gate.catalogue import AvailableTool
 from glassdesk.runtime.accounts import Accounts
-from glassdesk.store.rules import NewRule, test_words
+from glassdesk.store.rules import NewRule, describe_tests
 from glassdesk.toolbox.toolbox import Toolbox
 from glassdesk.web.dependencies import Service
 from glassdesk.web.forms import values_from
-from glassdesk.web.page import AdminPage, PageContext, PageRoute, filled_in, go_to
+from glassdesk.web.page import AdminPage, PageContext, PageRoute, go_to, read_form
 from glassdesk.web.staleness import unchanged
 
 router = APIRouter(prefix="/admin/policy", route_class=PageRoute)
@@ -37,7 +37,7 @@ async def page(
 
 @router.post("/rules", dependencies=[unchanged(form_state.read_rule)])
 async def save(page: AdminPage, policy_admin: Service[PolicyAdmin], id: int | None = None) -> Response:
-    given = await filled_in(page)
+    given = await read_form(page)
     await policy_admin.put_rule(_parse_rule(given), id)
     return go_to(PAGE)
 
@@ -61,7 +61,7 @@ async def check(
     page: AdminPage, policy_admin: Service[PolicyAdmin], accounts: Service[Accounts], toolbox: Service[Toolbox]
 ) -> Response:
     """Shows which rule wins. The form is also sent when a tool is chosen, and comes back with that tool's fields."""
-    given = await filled_in(page)
+    given = await read_form(page)
     user = await accounts.named(given.get("user", ""))
     server, tool = _parse_target(given)
     available = await policy_admin.look_up_tool(server, tool, user)
@@ -112,7 +112,7 @@ def _parse_rule(given: dict[str, str]) -> NewRule:
         "approvers": given.get("approvers", "") if policy == "ask" else "",  # the page hides the field otherwise
         "conditions": _parse_conditions(given),
     }
-    return checked(NewRule, rule)
+    return validate_as(NewRule, rule)
 
 
 def _parse_conditions(given: dict[str, str]) -> list[dict[str, str]]:
@@ -149,6 +149,6 @@ async def _show(
         users=users,
         groups=sorted({group for user in users for group in user.groups}),
         arguments=sorted({name for tool in tools for name in properties_of(tool.schema)}),
-        tests=test_words(),
+        tests=describe_tests(),
         case=case,
     )

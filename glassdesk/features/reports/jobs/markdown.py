@@ -13,7 +13,7 @@ from glassdesk.core.errors import TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.features.reports.jobs.markdown_rules import make_parser
 from glassdesk.features.reports.jobs.report_tables import Node, make_breakable, table_of
-from glassdesk.text.markdown import as_written
+from glassdesk.text.markdown import escape_literal_signs
 
 MAX_DEPTH = 24
 
@@ -32,7 +32,7 @@ def _repeats_title(node: Any, title: str) -> bool:
 
 
 def tree_of(markdown: str) -> list[Node]:
-    tokens = make_parser().parse(as_written(markdown))
+    tokens = make_parser().parse(escape_literal_signs(markdown))
     for token in tokens:
         if any(each.level > MAX_DEPTH for each in (token, *(token.children or ()))):
             raise _too_deep()

@@ -35,7 +35,7 @@ class RecordedChat:
     async def find(cls, db: Database, routine: Routine) -> "RecordedChat | None":
         """Finds the owner's first chat that made exactly this routine's calls, unless it has been deleted."""
         for user_id, run_id in await db.run(queries.list_runs_with_last_call, routine):
-            thread = await db.run(records.up_to, user_id, run_id)
+            thread = await db.run(records.load_up_to, user_id, run_id)
             steps = _match_steps(routine.plan, steps_that_worked(thread))
             if steps:
                 return await cls.load(db, thread, steps)
@@ -54,7 +54,7 @@ async def load_output(db: Database, user_id: str, step: Step | StepRow) -> StepO
     table_ids = [file.id for file in Step.model_validate(step).files if file.media_type == ROWS_TYPE]
     table = None
     if table_ids:
-        stored = await db.run(files.owned, user_id, table_ids[0])
+        stored = await db.run(files.get_owned, user_id, table_ids[0])
         table = stored.content
     return StepOutput(await value_of(db, user_id, step), short_id(step.id), table)
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from glassdesk.core.arguments import Path, leaves_in, properties_of
+from glassdesk.core.arguments import Path, find_leaves_with_paths, properties_of
 from glassdesk.core.builtin_servers import CHARTS, REPORTS
 from glassdesk.features.routines.plan import Binding, PlannedCall, RoutinePlan, fixed_arguments_of
 from glassdesk.features.routines.recording.chat import RecordedChat, Tools
@@ -80,7 +80,7 @@ class Evidence:
         schemas = properties_of(self.tools[step.server, step.tool].schema)
         defaults = {name: schema.get("default") for name, schema in schemas.items() if isinstance(schema, dict)}
         own = []
-        for path, value in islice(leaves_in(fixed_arguments_of(step)), MAX_VALUES):
+        for path, value in islice(find_leaves_with_paths(fixed_arguments_of(step)), MAX_VALUES):
             says_something = any(character.isalnum() for character in str(value))
             if says_something and value != defaults.get(str(path[0])) and not self.typed.holds(value):
                 own.append((path, value))

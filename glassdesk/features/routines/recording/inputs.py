@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from glassdesk.core.arguments import Path, as_number, as_words
-from glassdesk.core.uploads import unused
+from glassdesk.core.uploads import find_unused_name
 from glassdesk.features.routines.plan import Input, InputKind, field_name_of
 from glassdesk.text.value_finder import ValueFinder
 
@@ -48,7 +48,7 @@ class InputCollector:
         return next(alike, None) or self.get_or_add(value, path)
 
     def _add(self, path: Path, default: Any, kind: InputKind) -> str:
-        name = unused(field_name_of(path), [each.name for each in self.all], "{}_{}")
+        name = find_unused_name(field_name_of(path), [each.name for each in self.all], "{}_{}")
         self.all.append(Input(name=name, default=default, kind=kind))
         return name
 

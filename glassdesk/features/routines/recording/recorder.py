@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import Any
 
-from glassdesk.core.arguments import Path, leaves_in
+from glassdesk.core.arguments import Path, find_leaves_with_paths
 from glassdesk.core.tools import Arguments, Tool
 from glassdesk.features.routines.plan import Binding, PlannedCall, RoutinePlan, fill_arguments, is_prose, value_at
 from glassdesk.features.routines.recording.inputs import InputCollector
@@ -38,7 +38,7 @@ class RoutineRecorder:
 
     def add(self, step: StepRow, exact: Arguments, tool: Tool) -> None:
         """Adds a step to the plan. `exact` are its arguments as they were sent, with no secret masked."""
-        leaves = list(islice(leaves_in(step.arguments), MAX_VALUES))
+        leaves = list(islice(find_leaves_with_paths(step.arguments), MAX_VALUES))
         logged = step.logged_arguments or step.arguments  # The log also masks the secrets within a text.
         secret_paths = [path for path, value in leaves if column_of([exact, logged], path) != [value, value]]
         dates = self._explain_dates(step, tool)
@@ -96,7 +96,9 @@ class RoutineRecorder:
             list_source = self._sources.find_for_list(parent)
             if list_source:
                 return [Binding(at=path[:-1], **list_source)]
-        typed_beside = {each for _path, each in leaves_in(parent) if isinstance(each, str) and self._typed.holds(each)}
+        typed_beside = {
+            each for _path, each in find_leaves_with_paths(parent) if isinstance(each, str) and self._typed.holds(each)
+        }
         source = self._sources.find(value, path, tool, context=typed_beside)
         return [Binding(at=path, **source)] if source else []
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from glassdesk.core.arguments import Path, leaves_in
+from glassdesk.core.arguments import Path, find_leaves_with_paths
 from glassdesk.core.builtin_servers import CHARTS, DATA, DESK, REPORTS, UPLOADS
 from glassdesk.core.charts import CHART_TYPE
 from glassdesk.core.errors import Invalid
@@ -64,7 +64,7 @@ def _stated_figures_in(steps: Sequence[StepRow], typed: ValueFinder) -> list[str
     """Returns the figures that nobody typed, in these steps' texts and in their writes."""
     figures = []
     for step in steps:
-        for path, value in leaves_in(step.arguments):
+        for path, value in find_leaves_with_paths(step.arguments):
             if is_prose(path):
                 figures += figures_in_prose(str(value), typed)
             elif step.may_have_written:
@@ -98,7 +98,7 @@ def _is_referred_to(step: StepRow, kept: Sequence[StepRow]) -> bool:
         return True
     if step.server == UPLOADS:
         return False
-    values = {str(value).casefold() for each in kept for _path, value in leaves_in(each.arguments)}
+    values = {str(value).casefold() for each in kept for _path, value in find_leaves_with_paths(each.arguments)}
     wanted_files = values.difference(*map(_file_names_of, kept))
     return bool(_file_names_of(step) & wanted_files)
 
@@ -121,7 +121,7 @@ def _file_names_of(step: StepRow) -> set[str]:
 def _unexplained_ids_in(kept: Sequence[StepRow], results: dict[str, RecordedResult]) -> Iterator[str]:
     """Yields the ids in the kept steps' arguments that no kept step before theirs gave."""
     for index, step in enumerate(kept):
-        for path, value in leaves_in(step.arguments):
+        for path, value in find_leaves_with_paths(step.arguments):
             for id in _ids_in(path, str(value)):
                 if not any(_gives_id(results[earlier.id], id) for earlier in kept[:index]):
                     yield id

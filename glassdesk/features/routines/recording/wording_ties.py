@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from glassdesk.core.arguments import leaves_in
+from glassdesk.core.arguments import find_leaves_with_paths
 from glassdesk.core.builtin_servers import OPEN_FILE, UPLOADS
 from glassdesk.features.routines.plan import Tie, fixed_arguments_of, is_prose
 from glassdesk.features.routines.recording.evidence import Evidence, whole_result_of
@@ -23,7 +23,7 @@ def tie_dates(evidence: Evidence, index: int) -> Iterator[Tie]:
             yield tie
 
     # A text that names a month is tied to the opened files, since another month's file may take the same name.
-    prose = "\n".join(str(value) for path, value in leaves_in(fixed_arguments_of(step)) if is_prose(path))
+    prose = "\n".join(str(value) for path, value in find_leaves_with_paths(fixed_arguments_of(step)) if is_prose(path))
     months = months_named_in(prose)
     if not months:
         return
@@ -62,7 +62,7 @@ def tie_condition(evidence: Evidence, index: int) -> Iterator[Tie]:
         return
     record = next(each for each in chat.thread if each.run.id == chat.steps[index].run_id)
     message = record.messages[0].text
-    for _path, value in leaves_in(step.arguments):
+    for _path, value in find_leaves_with_paths(step.arguments):
         if isinstance(value, str) and has_a_condition(value):  # Words that the user dictated are no condition.
             message = message.replace(value.rstrip("."), "")
     if has_a_condition(message):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from glassdesk.core.arguments import leaves_in
+from glassdesk.core.arguments import find_leaves_with_paths
 from glassdesk.features.routines.plan import Binding, PlannedCall, RoutinePlan, Tie, fixed_arguments_of, is_prose
 from glassdesk.text.figures import values_in
 from glassdesk.text.periods import Span, span_of
@@ -25,7 +25,7 @@ def tie_to_the_calendar(
 ) -> Iterator[Tie]:
     """Yields a step's ties to the calendar. `day` is when it was recorded, and `facts` are the results before it."""
     periods = {each.name: span_of(str(each.default), day) for each in plan.inputs if each.kind == "period"}
-    for path, value in leaves_in(fixed_arguments_of(step)):
+    for path, value in find_leaves_with_paths(fixed_arguments_of(step)):
         for written in values_in(str(value)):
             if isinstance(written, str) and _is_counted_from(day, written, typed) and not facts.holds(written):
                 yield Tie(view="day", source=Binding(at=[]), what=written)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from glassdesk.core.arguments import Path, leaves_in
+from glassdesk.core.arguments import Path, find_leaves_with_paths
 from glassdesk.core.tools import Arguments, in_words
 from glassdesk.features.routines.plan import field_name_of, is_prose
 from glassdesk.text.figures import values_in
@@ -41,13 +41,13 @@ class DateMention:
 def dates_in(arguments: Arguments) -> list[str]:
     """Lists all dates in the arguments for people to read, however they are written."""
     parts = [f"{mention.unit} {mention.text}" for mention in mentions_in(arguments) if mention.is_part]
-    texts = [value for _path, value in leaves_in(arguments) if isinstance(value, str)]
+    texts = [value for _path, value in find_leaves_with_paths(arguments) if isinstance(value, str)]
     dates = {value for text in texts for value in values_in(text) if isinstance(value, str)}
     return parts + sorted(dates)
 
 
 def mentions_in(arguments: Arguments) -> Iterator[DateMention]:
-    for path, value in leaves_in(arguments):
+    for path, value in find_leaves_with_paths(arguments):
         text = str(value)
         last_word = in_words(field_name_of(path)).lower().rpartition(" ")[2]
         if last_word in UNITS_BY_INITIAL.values() and re.fullmatch(rf"\d{{1,4}}|{_MONTH_NAMES}", text):

@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from glassdesk.features.routines.plan import Form, spellings_of
 from glassdesk.features.routines.values.date_mentions import UNITS_BY_INITIAL
-from glassdesk.text.periods import Earlier, Span, months_in, moved, periods_in, span_of
+from glassdesk.text.periods import Earlier, Span, months_in, move_back, periods_in, span_of
 from glassdesk.text.value_finder import ValueFinder
 
 _TO_DATE = re.compile(r"(?i)\b(?:(week|month|quarter|year)[ -]to[ -]date|([wmqy])td)\b|(年初(?:至今|来|以来))")
@@ -59,7 +59,7 @@ def _read_periods(periods: Iterable[str], today: date, earlier: Earlier | None =
     readings = []
     for period in periods:
         span = span_of(period, today)
-        spellings = spellings_of(*moved(span, earlier)) if span else {}
+        spellings = spellings_of(*move_back(span, earlier)) if span else {}
         if " to " in period:  # A range is known by its ends alone. If it is one day or one month today, that is chance.
             spellings = {form: text for form, text in spellings.items() if form in ("first", "last", "before", "after")}
         readings.append(DateReading(period, spellings, earlier))

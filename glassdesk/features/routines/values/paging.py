@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from glassdesk.core.arguments import Path, as_number, leaves_in
+from glassdesk.core.arguments import Path, as_number, find_leaves_with_paths
 from glassdesk.core.tools import Arguments
 from glassdesk.features.routines.plan import PlannedCall, RoutinePlan, field_name_of
 
@@ -63,7 +63,7 @@ def signs_of_more(pages: Sequence[Page]) -> set[str]:
 
 def _question_of(step: PlannedCall) -> tuple[str, str, set[str]]:
     """Returns what a step asks, without the page that it asks for."""
-    arguments = {str((path, value)) for path, value in leaves_in(step.arguments) if not is_position(path)}
+    arguments = {str((path, value)) for path, value in find_leaves_with_paths(step.arguments) if not is_position(path)}
     return step.server, step.tool, arguments
 
 
@@ -89,7 +89,7 @@ def _is_full(pages: Sequence[Page]) -> bool:
     arguments, result = pages[-1]
     if len(pages) > 1:
         return _length_of(result) >= max(1, _length_of(pages[0][1]))
-    sizes = [as_number(value) for path, value in leaves_in(arguments) if is_size(path)]
+    sizes = [as_number(value) for path, value in find_leaves_with_paths(arguments) if is_size(path)]
     return _length_of(result) >= MIN_PAGE_SIZE and _length_of(result) in sizes
 
 

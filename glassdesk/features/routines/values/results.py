@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from glassdesk.core.arguments import Path, as_number, as_words, leaves_in
+from glassdesk.core.arguments import Path, as_number, as_words, find_leaves_with_paths
 from glassdesk.core.tools import Arguments, in_words
 from glassdesk.features.routines.plan import TOKEN, Binding, Match, field_name_of, is_id, value_at
 from glassdesk.text.value_finder import ValueFinder
@@ -36,13 +36,15 @@ class RecordedResult:
 
     @cached_property
     def sent(self) -> ValueFinder:
-        return ValueFinder("\n".join(str(value) for _path, value in islice(leaves_in(self.arguments), MAX_VALUES)))
+        return ValueFinder(
+            "\n".join(str(value) for _path, value in islice(find_leaves_with_paths(self.arguments), MAX_VALUES))
+        )
 
     @cached_property
     def new_values(self) -> list[tuple[Path, Any]]:
         """Lists the values that came from this result, which leaves out what it only repeats of its arguments."""
-        sent = [value for _path, value in islice(leaves_in(self.arguments), MAX_VALUES)]
-        found = islice(leaves_in(self.value), MAX_VALUES)
+        sent = [value for _path, value in islice(find_leaves_with_paths(self.arguments), MAX_VALUES)]
+        found = islice(find_leaves_with_paths(self.value), MAX_VALUES)
         return [(path, value) for path, value in found if value not in sent and path != ["row_count"]]
 
     def paths_of(self, value: Any) -> list[Path]:
@@ -90,14 +92,18 @@ def column_of(items: Sequence[Any], field: Path) -> list[Any]:
 
 def typed_fields_of(items: Sequence[Any], index: int, typed: ValueFinder) -> list[tuple[Path, Any]]:
     """Returns those of an item's fields that the message spells out, if no other item has them all."""
-    fields = [(path, value) for path, value in leaves_in(items[index]) if _is_name(path, value) and typed.holds(value)]
+    fields = [
+        (path, value)
+        for path, value in find_leaves_with_paths(items[index])
+        if _is_name(path, value) and typed.holds(value)
+    ]
     alike = [item for item in items if all(_has_value(item, path, value) for path, value in fields)]
     return fields if len(alike) == 1 else []
 
 
 def key_field_of(items: Sequence[Any], index: int, wanted: Path) -> Path:
     """Returns the field that tells an item from the others: the wanted one if that is an id, or if there is no id."""
-    wanted_first = sorted(leaves_in(items[index]), key=lambda pair: pair[0] != wanted)
+    wanted_first = sorted(find_leaves_with_paths(items[index]), key=lambda pair: pair[0] != wanted)
     for path, value in wanted_first:
         if (is_key(path) or is_id(str(value))) and column_of(items, path).count(value) == 1:
             return path
@@ -177,7 +183,7 @@ def _is_name(path: Path, value: Any) -> bool:
 
 
 def _words_of(item: Any) -> set[str]:
-    texts = [ValueFinder(value).vocabulary for _path, value in leaves_in(item) if isinstance(value, str)]
+    texts = [ValueFinder(value).vocabulary for _path, value in find_leaves_with_paths(item) if isinstance(value, str)]
     return {word for words in texts if len(words) <= MAX_WORDS_IN_NAME for word in words if not word.isdigit()}
 
 

@@ -11,7 +11,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from glassdesk.core.arguments import leaves_in
+from glassdesk.core.arguments import find_leaves_with_paths
 from glassdesk.core.tools import Arguments
 from glassdesk.features.routines.plan import Input, Tie, values_of
 from glassdesk.features.routines.values.calendar import is_current
@@ -94,7 +94,7 @@ def _standings_in(items: list[Any]) -> list[list[str]]:
     """Describes a list, with each number as its sign and its rank in its field. All lists of one item are alike."""
     if len(items) == 1:
         return [[]]
-    rows = [{str(path): value for path, value in leaves_in(item)} for item in items]
+    rows = [{str(path): value for path, value in find_leaves_with_paths(item)} for item in items]
     numbers: dict[str, set[Any]] = {}
     for row in rows:
         for name, value in row.items():

@@ -10,7 +10,7 @@ from glassdesk.runtime.accounts import Accounts
 from glassdesk.toolbox.server import Status
 from glassdesk.toolbox.toolbox import Toolbox
 from glassdesk.web.dependencies import Service, admin
-from glassdesk.web.shapes import Body, Limit, Offset, download
+from glassdesk.web.shapes import Body, Limit, Offset, download_headers_for
 
 router = APIRouter(prefix="/api/servers", tags=["servers"], dependencies=[Depends(admin)])
 
@@ -52,7 +52,7 @@ async def import_servers(request: Request, toolbox: Service[Toolbox]) -> Importe
 @router.get("/export", response_class=Response)
 async def export_servers(toolbox: Service[Toolbox]) -> Response:
     """Returns an `mcpServers` file, with `<secret>` in the place of each secret."""
-    return Response(toolbox.export(), media_type="application/json", headers=download("mcp.json"))
+    return Response(toolbox.export(), media_type="application/json", headers=download_headers_for("mcp.json"))
 
 
 @router.get("")

@@ -4,7 +4,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.tools import label
 from glassdesk.features.servers.dependants import Dependants
 from glassdesk.toolbox.server import Server
-from glassdesk.web.views.wording import policy_words
+from glassdesk.web.views.wording import describe_policies
 
 # A line names at most this many, since a browser cuts a long question off.
 MAX_NAMES = 8
@@ -24,7 +24,7 @@ def question_for(server: Server, dependants: Dependants) -> str:
 def _describe_losses(server: Server, dependants: Dependants) -> list[str]:
     lines = []
     denying = [str(rule) for rule in dependants.rules if rule.policy == "deny"]
-    others = [f"{policy_words()[rule.policy]}: {rule}" for rule in dependants.rules if rule.policy != "deny"]
+    others = [f"{describe_policies()[rule.policy]}: {rule}" for rule in dependants.rules if rule.policy != "deny"]
     if denying:
         lines.append(_("Deny rules (%(n)d): %(names)s", n=len(denying), names=_join_first(denying)))
     if dependants.denied_tools:

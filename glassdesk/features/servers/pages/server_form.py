@@ -18,7 +18,7 @@ from glassdesk.toolbox.toolbox import Toolbox
 from glassdesk.web.dependencies import Service
 from glassdesk.web.page import AdminPage, PageContext, PageRoute, go_to
 from glassdesk.web.staleness import unchanged
-from glassdesk.web.views.wording import server_state
+from glassdesk.web.views.wording import describe_server_state
 
 router = APIRouter(prefix="/admin/server", route_class=PageRoute)
 
@@ -110,9 +110,9 @@ async def test(
         config = _config_of(form, toolbox) or toolbox.named(form.name).config
         tried = await toolbox.test(form.name, config)
     if tried.status != "up":
-        error = Invalid(_("The test failed: %(cause)s.", cause=server_state(tried)))
+        error = Invalid(_("The test failed: %(cause)s.", cause=describe_server_state(tried)))
         return _show(page, toolbox, settings, tried, error)
-    done = _("The test passed: %(state)s. Nothing is saved yet.", state=server_state(tried))
+    done = _("The test passed: %(state)s. Nothing is saved yet.", state=describe_server_state(tried))
     return _show(page, toolbox, settings, tried, done=done)
 
 

@@ -14,7 +14,7 @@ from glassdesk.features.servers import form_state
 from glassdesk.features.servers.pages import removal
 from glassdesk.features.servers.service import ServerAdmin
 from glassdesk.toolbox.config.file import ParsedServers
-from glassdesk.toolbox.config.secrets import masked
+from glassdesk.toolbox.config.secrets import mask_secrets
 from glassdesk.toolbox.server import Server
 from glassdesk.toolbox.toolbox import Toolbox
 from glassdesk.web.dependencies import Service
@@ -164,7 +164,7 @@ async def _show(
         apply_settings=partial(server_admin.apply_settings, overview.access),
         withheld=overview.withheld,
         preview=preview,
-        masked=masked,
+        masked=mask_secrets,
         most_listed=MAX_LISTED_TOOLS,
         in_full=page.request.query_params.get("in_full"),
         longest_description=MAX_DESCRIPTION_LENGTH,

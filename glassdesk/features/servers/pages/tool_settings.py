@@ -9,7 +9,7 @@ from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.features.servers import form_state
 from glassdesk.features.servers.service import ServerAdmin
 from glassdesk.web.dependencies import Service
-from glassdesk.web.page import AdminPage, PageContext, PageRoute, filled_in
+from glassdesk.web.page import AdminPage, PageContext, PageRoute, read_form
 from glassdesk.web.staleness import unchanged
 
 router = APIRouter(prefix="/admin/server/tool", route_class=PageRoute)
@@ -26,7 +26,7 @@ async def form(
 async def save(
     page: AdminPage, server_admin: Service[ServerAdmin], policy_admin: Service[PolicyAdmin], server: str, tool: str
 ) -> Response:
-    given = await filled_in(page)
+    given = await read_form(page)
     names = ToolSettings.model_fields.keys() - {"policy"}
     changes: dict[str, object] = {name: given.get(name) for name in names}
     daily_limit = {name: given[name] for name in ("argument", "max") if name in given}

@@ -16,7 +16,7 @@ from glassdesk.web.dependencies import Service
 from glassdesk.web.forms import values_from
 from glassdesk.web.page import AdminPage, PageRoute, go_to
 from glassdesk.web.views.cards import Choice, card_for, decide_on
-from glassdesk.web.views.wording import headline
+from glassdesk.web.views.wording import headline_of
 
 router = APIRouter(prefix="/admin/server/try", route_class=PageRoute)
 
@@ -39,7 +39,7 @@ async def form(
     if run:
         report = await sessions.report(page.user, run)
     schema = as_one_object(found.schema)
-    return page.show("try.html", tool=found, schema=schema, run=report, headline=headline, card_for=card_for)
+    return page.show("try.html", tool=found, schema=schema, run=report, headline=headline_of, card_for=card_for)
 
 
 @router.post("")

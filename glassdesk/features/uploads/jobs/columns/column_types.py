@@ -13,7 +13,7 @@ from glassdesk.features.uploads.jobs.columns import dates, numbers, texts
 from glassdesk.features.uploads.jobs.tables import headings
 from glassdesk.features.uploads.jobs.tables.cells import Cells, Shape
 from glassdesk.features.uploads.jobs.tables.grid import NUMBER, Notes
-from glassdesk.toolbox.jobs.duckdb_engine import quoted
+from glassdesk.toolbox.jobs.duckdb_engine import quote_identifier
 
 SCALES = (0, 2, 3, 4, 6, 8)
 # In these currencies a comma before three digits parts the thousands.
@@ -39,7 +39,7 @@ def write_parquet(
     """Writes these columns of the table `cells` to a Parquet file, each with its type."""
     columns = [Column(cells, spelling, notes) for cells in kept]
     hints = _gather_hints(columns, delimiter)
-    values = ", ".join(f"{column.convert(hints)} AS {quoted(column.cells.name)}" for column in columns)
+    values = ", ".join(f"{column.convert(hints)} AS {quote_identifier(column.cells.name)}" for column in columns)
     db.sql(f"SELECT {values} FROM cells").write_parquet(path, compression="zstd")
 
 

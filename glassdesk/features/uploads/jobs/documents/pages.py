@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from glassdesk.core.cleaning import storable
+from glassdesk.core.cleaning import as_storable
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.uploads import Contents
@@ -24,7 +24,7 @@ def contents_of(texts: list[str], is_paged: bool, notes: Sequence[str] = ()) -> 
     """Makes a page of each text. Unless they are the file's own pages, a long one becomes several."""
     if sum(map(len, texts)) > MAX_CHARACTERS:
         raise too_long()
-    texts = [unicodedata.normalize("NFC", storable(text)).strip() for text in texts]
+    texts = [unicodedata.normalize("NFC", as_storable(text)).strip() for text in texts]
     if not any(texts):
         raise Invalid(_("It has no text."))
     if is_paged:

@@ -7,7 +7,7 @@ import duckdb
 
 from glassdesk.core.errors import TooLarge
 from glassdesk.core.i18n import _
-from glassdesk.core.uploads import Spelling, Table, unused
+from glassdesk.core.uploads import Spelling, Table, find_unused_name
 from glassdesk.features.uploads.jobs.columns import column_types
 from glassdesk.features.uploads.jobs.tables import headings
 from glassdesk.features.uploads.jobs.tables.cells import Cells, columns_of, load, sql_line_in
@@ -98,7 +98,7 @@ def _add_column_for_hidden_rows(
     lines = [line for (line,) in db.execute(f"SELECT line FROM cells WHERE {is_hidden}").fetchall()]
     if not lines:
         return []
-    name = unused("is_hidden", names, "{}_{}")
+    name = find_unused_name("is_hidden", names, "{}_{}")
     db.execute(f"ALTER TABLE cells ADD COLUMN hidden VARCHAR; UPDATE cells SET hidden = ({is_hidden})::VARCHAR")
     note = _(
         "Hidden in the sheet, but counted: row %(rows)s. To leave those out, take the rows where %(column)s is false.",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from glassdesk.core.uploads import as_identifier, unused
+from glassdesk.core.uploads import as_identifier, find_unused_name
 from glassdesk.features.uploads.jobs.tables.cells import NOTHING
 
 TITLE_ROWS = 10
@@ -178,5 +178,5 @@ def names_in(header: Sequence[str]) -> list[str]:
     names: dict[str, None] = {}  # A dict keeps their order, and is quick to search.
     for place, cell in enumerate(header, 1):
         name = as_identifier(cell.replace("%", " pct ")) or f"column_{place}"
-        names[unused(name, names, "{}_{}")] = None
+        names[find_unused_name(name, names, "{}_{}")] = None
     return list(names)
