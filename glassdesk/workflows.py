@@ -1,4 +1,4 @@
-"""The public Python interface: all that a file in `agents/` may rely on. docs/workflows.md describes it."""
+"""This is the public Python interface: all that a file in `agents/` may rely on. See docs/workflows.md."""
 
 from glassdesk.agent.workflows.actions import Stage
 from glassdesk.agent.workflows.attachments import Attached

@@ -1,9 +1,14 @@
+import gc
 import os
+import shutil
 
 import pytest
 from hypothesis import settings
+from sqlalchemy import URL
 
 from glassdesk.store import servers
+from glassdesk.store.db import schema
+from glassdesk.store.db.engines import engine_for
 from glassdesk.wiring import build_runtime
 from tests.support.desk import STOCK_AND_ORDERS, Desk, using
 from tests.support.embedding_service import EmbeddingService
@@ -19,6 +24,42 @@ from tests.support.weather import Weather
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
 settings.load_profile("seeded")
+
+
+# A test gets each of these markers from the fixture that it needs, so that no test can forget one.
+MARKERS_BY_FIXTURE = {"browser": "browser", "postgres": "postgres", "shared_desk": "server", "own_desk": "server"}
+NOT_QUICK_MARKERS = {"browser", "postgres", "server", "model", "slow"}
+NOT_QUICK_FOLDERS = {"scenarios", "browser"}
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--quick", action="store_true", help="Run only the tests that are quick and need nothing but Python."
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        for fixture in MARKERS_BY_FIXTURE.keys() & item.fixturenames:
+            item.add_marker(MARKERS_BY_FIXTURE[fixture])
+    if config.getoption("--quick"):
+        config.hook.pytest_deselected(items=[item for item in items if not is_quick(item)])
+        items[:] = filter(is_quick, items)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would walk all that has been imported
+
+
+def pytest_ignore_collect(collection_path, config):
+    if config.getoption("--quick") and collection_path.name in NOT_QUICK_FOLDERS:
+        return True
+    return None
+
+
+def is_quick(item):
+    return NOT_QUICK_MARKERS.isdisjoint(marker.name for marker in item.iter_markers())
 
 
 @pytest.hookimpl(wrapper=True)
@@ -122,8 +163,24 @@ def guarded():
         yield server
 
 
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    path = tmp_path_factory.mktemp("migrated") / "glassdesk.db"
+    engine = engine_for(URL.create("sqlite", database=str(path)))
+    schema.upgrade(engine)
+    engine.dispose()
+    return path
+
+
 @pytest.fixture
-async def runtime(tmp_path, model):
+def migrated(tmp_path, empty_database):
+    """Puts an empty database in the test's data folder, which is quicker than running the migrations."""
+    (tmp_path / "data").mkdir(mode=0o700, exist_ok=True)
+    shutil.copy(empty_database, tmp_path / "data")
+
+
+@pytest.fixture
+async def runtime(tmp_path, model, migrated):
     async with build_runtime(scripted_settings(tmp_path, model)).running() as runtime:
         yield runtime
 
@@ -147,6 +204,6 @@ def embeddings():
 
 
 @pytest.fixture
-def running(tmp_path, model):
+def running(tmp_path, model, migrated):
     """For a test that needs other settings, or several starts: `async with running(...) as runtime`."""
     return lambda **settings: build_runtime(scripted_settings(tmp_path, model, **settings)).running()

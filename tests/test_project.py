@@ -1,5 +1,6 @@
-"""Stale docs and unmarked strings fail the build."""
+"""Stale docs, unmarked strings and dense code fail the build."""
 
+import ast
 import re
 
 import pytest
@@ -11,7 +12,7 @@ from glassdesk.core.settings import Settings
 from tests.support.desk import ROOT
 from tests.support.strings import template
 
-DOCS = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+DOCS = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *(ROOT / "docs").glob("*.md")]
 UPDATE = "Run scripts/update-catalogues, and translate what it adds."
 
 
@@ -59,3 +60,31 @@ def test_the_manuals_workflow_and_assistant_load(tmp_path):
 
     assert (library.problems, library.workflows["order_letter"].schema["required"]) == ({}, ["order_id"])
     assert library.assistants["clerk"].tools == ["orders", "inventory.get_*"]
+
+
+def test_no_two_templates_have_one_name():
+    names = [path.name for path in (ROOT / "glassdesk").rglob("*.html")]
+    assert len(names) == len(set(names))
+
+
+def test_conditional_expressions_are_few_and_none_is_nested():
+    sources = {path: path.read_text() for folder in ("glassdesk", "tools") for path in (ROOT / folder).rglob("*.py")}
+    found = [(path, node) for path, source in sources.items() for node in conditionals_in(ast.parse(source))]
+    lines = sum(source.count("\n") for source in sources.values())
+
+    assert [f"{path}:{node.lineno}" for path, node in found if len(conditionals_in(node)) > 1] == []
+    assert 1000 * len(found) / lines < 20
+
+
+def conditionals_in(tree):
+    return [node for node in ast.walk(tree) if isinstance(node, ast.IfExp)]
+
+
+def test_the_paths_that_the_docs_name_exist():
+    named = {
+        path
+        for doc in DOCS
+        for path in re.findall(r"`((?:glassdesk|tests|scripts|benchmarks)/[a-z_/.-]+)[` ]", doc.read_text())
+    }
+    assert "glassdesk/gate/pipeline.py" in named
+    assert [path for path in named if not (ROOT / path).exists()] == []

@@ -95,7 +95,11 @@ def _totals(dice: random.Random, year: int, month: int) -> list[int]:
 
 
 def _status(age: timedelta) -> str:
-    return "PROCESSING" if age.days < 2 else "SHIPPED" if age.days < 7 else "DELIVERED"
+    if age.days < 2:
+        return "PROCESSING"
+    if age.days < 7:
+        return "SHIPPED"
+    return "DELIVERED"
 
 
 if __name__ == "__main__":

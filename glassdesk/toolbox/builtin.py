@@ -45,7 +45,7 @@ def tool(
     server: str,
     effect: Effect,
     *,
-    is_private: bool = True,
+    is_private: bool | None = None,
     objection: Callable[[Any, Arguments], str] | None = None,
     **flags: Any,
 ) -> Callable[[Method], Method]:
@@ -55,8 +55,12 @@ def tool(
     after `self` takes the `CallContext`, and the others make up the schema. The gate checks the arguments against
     that schema, and they reach the method as the JSON values that they are, without conversion.
 
+    A write needs approval by default. `is_private` says that it changes only the caller's own things, and needs none.
     `flags` are further fields of `Tool`. `objection` is a method of the same class, and fills the field of that name.
     """
+
+    if is_private is None:
+        is_private = effect == "read"
 
     def declare(method: Method) -> Method:
         name = method.__name__

@@ -175,7 +175,7 @@ class Toolbox:
             await self._sync(restart=name)
             await self.settled()
 
-    async def leave_out(self, user: User, server: str, tool: str, left_out: bool) -> None:
+    async def set_left_out(self, user: User, server: str, tool: str, left_out: bool) -> None:
         """Omits a tool from this user's chats, or takes it back in. An empty `tool` stands for the whole server."""
         found = self.named(server, user)
         if tool and left_out:

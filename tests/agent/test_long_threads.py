@@ -10,6 +10,8 @@ from glassdesk.toolbox.results import of_text
 from tests.support.in_process import ask
 from tests.support.scripted_model import Call, Refusal
 
+pytestmark = pytest.mark.slow
+
 
 def is_for_summary(request):
     return request["messages"][0]["content"].startswith("Summarise")

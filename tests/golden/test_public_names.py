@@ -4,6 +4,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from glassdesk import workflows
 from tests.golden import product
 from tests.golden.expected import assert_kept
@@ -46,6 +48,7 @@ def test_the_openapi_document_keeps_all_but_its_prose(desk):
     assert_kept("openapi.json", document | operations | schemas, why)
 
 
+@pytest.mark.slow
 def test_routes_keep_their_order(tmp_path):
     code = "import sys; from tests.golden import product; product.write_routes(sys.argv[1])"
     subprocess.run([sys.executable, "-c", code, tmp_path], cwd=ROOT, env=environment(tmp_path), check=True)

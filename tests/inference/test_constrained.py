@@ -15,6 +15,8 @@ from glassdesk.inference.prompt import SENT_ON, Prompt
 from glassdesk.text.periods import period_of
 from tests.support.desk import Desk, using
 
+pytestmark = pytest.mark.server
+
 
 def calls(*made, tool="get_product_stock"):
     return json.dumps([{tool: arguments} for arguments in made])

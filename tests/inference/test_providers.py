@@ -11,6 +11,8 @@ from tests.support.desk import NOWHERE
 from tests.support.in_process import ask, settings_in
 from tests.support.loopback import Service
 
+pytestmark = pytest.mark.slow
+
 TOOL, ARGUMENTS = "orders__get_order_details", {"order_id": "ORD-123456"}
 KEY = SecretStr("sk-right")
 

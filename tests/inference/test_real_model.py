@@ -13,6 +13,8 @@ from glassdesk.core.tools import Tool
 from tests.support.desk import is_gone
 from tests.support.loopback import eventually
 
+pytestmark = pytest.mark.model
+
 NAME = "HuggingFaceTB/SmolLM2-360M-Instruct"
 HUB = os.environ.get("HF_ENDPOINT", "https://huggingface.co")
 CACHE = platformdirs.user_cache_path("glassdesk-tests")

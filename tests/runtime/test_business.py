@@ -22,6 +22,8 @@ from tests.support.loopback import free_port
 from tests.support.post_office import PostOffice, Searxng
 from tests.support.samples import SALES, TERMS, contract, picture, text_of
 
+pytestmark = pytest.mark.slow
+
 LETTER = {"to": ["bo@example.com"], "subject": "Hello", "body": "你好"}
 
 

@@ -13,6 +13,8 @@ from glassdesk.store import runs
 from glassdesk.wiring import build_runtime
 from tests.support.in_process import scripted_settings
 
+pytestmark = pytest.mark.slow
+
 
 async def sql(runtime, statement):
     await runtime.db.run(lambda session: session.exec(text(statement)).close())

@@ -10,6 +10,8 @@ from tests.runtime.test_business import LETTER, use
 from tests.support.in_process import ask
 from tests.support.scripted_model import Call
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("code", "said"),

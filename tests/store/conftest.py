@@ -8,7 +8,7 @@ from glassdesk.wiring import build_runtime
 from tests.support.in_process import scripted_settings
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.postgres)])
 def settings(request, tmp_path, model):
     url = None if request.param == "sqlite" else SecretStr(request.getfixturevalue("postgres").new_database())
     return scripted_settings(tmp_path, model, database_url=url)
@@ -22,6 +22,6 @@ async def db(settings):
 
 
 @pytest.fixture
-async def runtime(settings):
+async def runtime(settings, migrated):
     async with build_runtime(settings).running() as runtime:
         yield runtime

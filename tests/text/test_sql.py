@@ -83,6 +83,7 @@ def test_a_broken_query_still_has_its_names(sql):
     assert "sales" in names_in(sql).mentioned
 
 
+@pytest.mark.slow
 def test_starting_glassdesk_does_not_import_sqlglot():
     code = "import sys, glassdesk.wiring; print('glassdesk.text.sql' in sys.modules, 'sqlglot' in sys.modules)"
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout

@@ -20,7 +20,7 @@ class Rooms:
     def _object_to_closed_room(self, arguments):
         return "It is closed." if arguments["room"] == self.closed else ""
 
-    @tool("rooms", "write", is_private=False, cues="book", objection=_object_to_closed_room)
+    @tool("rooms", "write", cues="book", objection=_object_to_closed_room)
     async def reserve(
         self,
         call,

@@ -14,6 +14,8 @@ from tests.support.in_process import settings_in
 from tests.support.loopback import eventually
 from tests.support.raw_server import Status, text
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 async def runtime(tmp_path):

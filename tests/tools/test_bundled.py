@@ -8,10 +8,13 @@ import sys
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from langchain_mcp_adapters.sessions import create_session
 
 from tests.support.desk import ROOT
 from tests.support.loopback import eventually, free_port, listens
+
+pytestmark = pytest.mark.slow
 
 
 def command(name):

@@ -65,7 +65,7 @@ async def panel(page: UserPage, tab: OwnTab) -> Response:
 async def choose(
     page: UserPage, tab: OwnTab, server: Field, tool: Field = "", used: Annotated[bool, Form()] = False
 ) -> Response:
-    await tab.runtime.toolbox.leave_out(page.user, server, tool, not used)
+    await tab.runtime.toolbox.set_left_out(page.user, server, tool, not used)
     return go_to(tab.panel)
 
 

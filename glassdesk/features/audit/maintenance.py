@@ -7,7 +7,7 @@ from glassdesk.core.cleaning import as_storable
 from glassdesk.core.errors import Conflict, Invalid, SetupError, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.features.audit import trimming, verifying
-from glassdesk.features.audit.verifying import Progress
+from glassdesk.features.audit.verifying import VerifiedSoFar
 from glassdesk.store.audit import chain, gaps
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.base import now
@@ -88,7 +88,7 @@ async def erase(db: Database, which: dict[str, str]) -> int:
     return total
 
 
-async def _check_batch(db: Database, after: Progress | None) -> Progress:
+async def _check_batch(db: Database, after: VerifiedSoFar | None) -> VerifiedSoFar:
     progress = await db.run(verifying.check_batch, after)
     if progress.fault:
         raise Conflict(progress.fault)
@@ -102,7 +102,7 @@ async def _find_breaks(db: Database) -> tuple[dict[int, str], int]:
     while not progress.is_at_end:
         if progress.broken:
             breaks[progress.broken.id] = progress.broken.fingerprint
-            progress = Progress(progress.broken.id, progress.broken.link)
+            progress = VerifiedSoFar(progress.broken.id, progress.broken.link)
         elif progress.fault:
             raise Conflict(progress.fault)
         if len(breaks) > MAX_BREAKS:

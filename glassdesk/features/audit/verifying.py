@@ -22,7 +22,7 @@ class Break:
 
 
 @dataclass(frozen=True)
-class Progress:
+class VerifiedSoFar:
     """This says up to which entry the chain has been found whole, and what stopped the check there."""
 
     id: int
@@ -33,10 +33,10 @@ class Progress:
 
 
 @reading
-def check_batch(session: Session, after: Progress | None = None) -> Progress:
+def check_batch(session: Session, after: VerifiedSoFar | None = None) -> VerifiedSoFar:
     """Checks one batch, so that calls go on while a long log is checked."""
     ends = chain.ends_of(session)
-    progress = after or Progress(ends.pruned_id, ends.pruned_link)
+    progress = after or VerifiedSoFar(ends.pruned_id, ends.pruned_link)
     # Entries are loaded one by one, since a column that was altered may no longer be of its type.
     later = select(AuditRow.id)
     if after:
@@ -47,19 +47,19 @@ def check_batch(session: Session, after: Progress | None = None) -> Progress:
         if link is None:
             broken = _describe_break(session, id, progress)
             if not _is_acknowledged(session, broken):
-                return Progress(progress.id, progress.link, _describe_fault(session, ends, id, progress), broken)
+                return VerifiedSoFar(progress.id, progress.link, _describe_fault(session, ends, id, progress), broken)
             link = broken.link
-        progress = Progress(id, link)
+        progress = VerifiedSoFar(id, link)
     if len(ids) == chain.BATCH:
         return progress
     if progress.id < ends.last_id:
-        return Progress(progress.id, progress.link, _("Entry %(id)d is missing.", id=progress.id + 1))
+        return VerifiedSoFar(progress.id, progress.link, _("Entry %(id)d is missing.", id=progress.id + 1))
     if not chain.is_signed(session, ends) or progress.link != ends.last_link:
         fault = _(
             "The mark of the log's end was altered: entry %(id)d and later ones may be missing.", id=progress.id + 1
         )
-        return Progress(progress.id, progress.link, fault)
-    return Progress(progress.id, progress.link, is_at_end=True)
+        return VerifiedSoFar(progress.id, progress.link, fault)
+    return VerifiedSoFar(progress.id, progress.link, is_at_end=True)
 
 
 @reading
@@ -84,7 +84,7 @@ def is_under_another_key(session: Session) -> bool:
     return session.info["mark_file"].read() == ALTERED and not chain.is_signed(session, chain.ends_of(session))
 
 
-def _verify_link(session: Session, id: int, before: Progress) -> str | None:
+def _verify_link(session: Session, id: int, before: VerifiedSoFar) -> str | None:
     """Returns the entry's link if the entry is intact and follows from the one before it, and otherwise None."""
     try:
         entry = session.get_one(AuditRow, id)
@@ -102,7 +102,7 @@ def _has_its_payload(session: Session, entry: AuditRow) -> bool:
     return is_erased or entry.digest == chain.digest_of(entry)
 
 
-def _describe_break(session: Session, id: int, before: Progress) -> Break:
+def _describe_break(session: Session, id: int, before: VerifiedSoFar) -> Break:
     link = str(session.exec(select(AuditRow.link).filter_by(id=id)).one())
     try:
         entry = session.get_one(AuditRow, id)
@@ -118,7 +118,7 @@ def _is_acknowledged(session: Session, broken: Break) -> bool:
     return any(facts.get("breaks", {}).get(str(broken.id)) == broken.fingerprint for _id, facts in acknowledgements)
 
 
-def _describe_fault(session: Session, ends: AuditEndsRow, id: int, before: Progress) -> str:
+def _describe_fault(session: Session, ends: AuditEndsRow, id: int, before: VerifiedSoFar) -> str:
     if id > before.id + 1:
         return _("Entry %(id)d is missing.", id=before.id + 1)
     if id == ends.pruned_id + 1 and not chain.is_signed(session, ends):

@@ -53,7 +53,6 @@ class MailTools:
     @tool(
         "mailer",
         "write",
-        is_private=False,
         outside=True,
         cues=_CUES,
         order=_ORDER,

@@ -36,7 +36,7 @@ class MemoryTools:
     memories: Memories
     gate: Gate
 
-    @tool(SERVER, "write", memorises=True)
+    @tool(SERVER, "write", is_private=True, memorises=True)
     async def remember(
         self,
         call: CallContext,
@@ -64,7 +64,7 @@ class MemoryTools:
             return Result(_("Nothing has been remembered yet."))
         return Result(_as_list(rows[:MEMORIES_PER_SEARCH], self.memories.caveat))
 
-    @tool(SERVER, "write")
+    @tool(SERVER, "write", is_private=True)
     async def forget(self, call: CallContext, text: Fact) -> Result:
         """Forget a fact that was remembered."""
         row = _find_named(await self.memories.all(call.user), text)

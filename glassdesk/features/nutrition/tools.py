@@ -27,7 +27,7 @@ Days = Annotated[list[dict[str, Grams]], Schema(maxItems=31)]
 class NutritionTools:
     nutrition: Nutrition
 
-    @tool(SERVER, "write", cues=_CUES)
+    @tool(SERVER, "write", is_private=True, cues=_CUES)
     async def save_profile(
         self,
         call: CallContext,

@@ -30,7 +30,7 @@ class ScheduleTools:
 
     schedules: Schedules
 
-    @tool(SERVER, "write", cues=_CUES, is_private=False, composed=("cron", "kind", "target"))
+    @tool(SERVER, "write", cues=_CUES, composed=("cron", "kind", "target"))
     async def create_schedule(
         self,
         call: CallContext,
@@ -55,7 +55,7 @@ class ScheduleTools:
         owned = await self.schedules.list_owned(call.user)
         return _as_result({"schedules": [_summary_of(schedule) for schedule in owned]})
 
-    @tool(SERVER, "write", cues=_CUES, is_private=False)
+    @tool(SERVER, "write", cues=_CUES)
     async def delete_schedule(self, call: CallContext, id: str) -> Result:
         """Delete a schedule."""
         owned = await self.schedules.list_owned(call.user)

@@ -2,10 +2,14 @@
 
 import json
 
+import pytest
+
 from glassdesk.features.uploads.descriptions import MAX_DOUBTS
 from glassdesk.store.tables.files import UploadRow
 from glassdesk.web.views.outputs import outputs_of
 from tests.runtime.test_business import upload, use
+
+pytestmark = pytest.mark.slow
 
 
 async def test_a_query_repeats_the_doubts_on_what_it_reads(runtime):

@@ -59,6 +59,7 @@ def test_values_keep_their_digits_and_columns_their_names():
     assert row == {"a": Decimal("12345678901234567.10"), "a_2": Decimal("0.3"), "c": None, "d": "007"}
 
 
+@pytest.mark.slow
 def test_too_many_rows_are_refused_and_not_cut():
     with pytest.raises(TooLarge, match="100,000 rows"):
         query("FROM range(1000000000)")

@@ -10,6 +10,8 @@ from tests.agent.test_workflows import having, play  # noqa: F401
 from tests.support.samples import text_of, told
 from tests.support.scripted_model import Call
 
+pytestmark = pytest.mark.slow
+
 CLEAN = b"date,region,amount\n2026-11-02,North,800\n2026-11-03,South,50\n"
 DOUBTFUL = CLEAN + b"2026-11-30,Total,900\n"
 DOUBT = '"Total" in row 4 is counted as data'

@@ -11,6 +11,8 @@ from glassdesk.store import files
 from tests.runtime.test_business import use
 from tests.support.samples import text_of
 
+pytestmark = pytest.mark.slow
+
 RATES = """SELECT * FROM (VALUES ('EUR', 1.08345, 0.000012345678, 9007199254740993, 1234567890123456.789))
     AS rates(currency, rate, tiny, tracking, large)"""
 

@@ -147,6 +147,7 @@ STALE = {
 
 
 @pytest.mark.parametrize("case", STALE)
+@pytest.mark.slow
 async def test_what_the_model_made_of_a_result_is_replayed_only_while_that_is_the_same(job, case):
     then, calls, now = STALE[case]
     await job.record("Deal with the latest", [then], READ, *calls)

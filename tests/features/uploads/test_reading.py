@@ -104,6 +104,7 @@ def test_a_clean_table_gets_its_types():
 
 
 @pytest.mark.parametrize("text", SAME.values(), ids=SAME)
+@pytest.mark.slow
 def test_a_table_as_people_save_it_is_the_clean_one(text):
     read(SALES)
     clean = rows()

@@ -206,6 +206,7 @@ def report(dice, most):
 
 
 @pytest.mark.parametrize("seed", [*range(40), 166, 245])
+@pytest.mark.slow
 def test_no_record_is_lost_and_no_total_is_summed_in_silence(seed):
     dice = random.Random(seed)
     most = dice.choice([4, 400_000])
@@ -222,6 +223,7 @@ def test_no_record_is_lost_and_no_total_is_summed_in_silence(seed):
 
 
 @pytest.mark.parametrize("seed", range(25))
+@pytest.mark.slow
 def test_every_line_of_an_untidy_file_is_in_a_table_or_named(seed):
     dice = random.Random(seed)
     kinds = [
