@@ -7,6 +7,7 @@ DuckDB does that, in its own words.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 _SEPARATORS = re.compile(r"""[\s"'.,;:()\[\]*/+=<>!|%-]+""")
 # A name beside a token that begins with one of these is a value, and not a table.
 _OPERATORS = ("=", "<", ">", "!", "+", "%", "|", "^", "&", "~", "[", "]", "{", "}", "->", "::", ":=")
+# What follows one of these names a table of no schema, although it is a string or stands after a dot.
+_BEFORE_A_TABLE = ("main.", "query_table(", "query(")
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class QueryNames:
 
     # This has every word, also those in strings, since `query_table('sales')` reads a table.
     mentioned: frozenset[str]
-    # This has the words that may be a table of no schema: no operand, no alias, and none in 'quotes' or after a dot.
+    # This has the words that may be a table of no schema: no operand, no alias, and as a rule no string.
     possible_tables: frozenset[str]
     # The query may read columns that it does not name.
     takes_all_columns: bool
@@ -51,15 +54,23 @@ def names_in(sql: str) -> QueryNames:
     # The star of `count(*)` reads no column. Any other may, also in a string that is given to `query(...)`.
     has_star = "*" in sql.replace("(*", "")
     has_column_number = any(token.token_type.name == "HASH" for token in tokens)
-    takes_all_columns = has_star or has_column_number or "columns" in mentioned or "select" not in mentioned
+    takes_all_columns = has_star or has_column_number or "columns" in mentioned or _lacks_select(tokens)
     return QueryNames(frozenset(mentioned), frozenset(possible_tables), takes_all_columns)
+
+
+def _lacks_select(tokens: Sequence["Token"]) -> bool:
+    """Tells whether the query, or one within it, has no SELECT. DuckDB then reads all columns, as in `FROM sales`."""
+    kinds = [token.token_type.name for token in tokens]
+    begins_with_from = any(before == "L_PAREN" and kind == "FROM" for before, kind in pairwise(kinds))
+    return "SELECT" not in kinds or begins_with_from
 
 
 def _find_possible_tables(tokens: Sequence["Token"]) -> Iterator[str]:
     for place, token in enumerate(tokens):
         before = tokens[max(place - 1, 0) : place]
         after = tokens[place + 1 : place + 2]
-        if token.token_type.name == "HEREDOC_STRING":  # which often holds a whole query
+        lead_in = "".join(each.text for each in tokens[max(place - 2, 0) : place])
+        if token.token_type.name == "HEREDOC_STRING" or lead_in in _BEFORE_A_TABLE:  # a heredoc often holds a query
             yield from _words_in(token.text)
             continue
         is_part_or_alias = any(each.token_type.name in ("DOT", "ALIAS") for each in before)

@@ -88,3 +88,13 @@ def test_starting_glassdesk_does_not_import_sqlglot():
     code = "import sys, glassdesk.wiring; print('glassdesk.text.sql' in sys.modules, 'sqlglot' in sys.modules)"
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert printed.split() == ["True", "False"]
+
+
+@pytest.mark.parametrize("sql", ["FROM main.sales", "FROM query_table('sales')", "FROM query('SELECT n FROM sales')"])
+def test_a_table_is_found_in_the_default_schema_and_in_a_table_function(sql):
+    assert "sales" in names_in(sql).possible_tables
+
+
+@pytest.mark.parametrize("sql", ["FROM fees WHERE kind = 'select'", "SELECT f FROM (FROM fees) f"])
+def test_a_query_without_a_select_of_its_own_takes_all_columns(sql):
+    assert names_in(sql).takes_all_columns
