@@ -144,7 +144,7 @@ def _result_of(run: RunReport, address: str) -> types.CallToolResult:
 
 
 def _text_of(run: RunReport, address: str) -> str:
-    if _is_one_call(run) and run.steps:
+    if _is_one_call(run):
         return run.steps[0].result or ""
     text = describe_run(run, address)
     if run.status in ("waiting", "running"):
@@ -154,4 +154,4 @@ def _text_of(run: RunReport, address: str) -> str:
 
 def _is_one_call(run: RunReport) -> bool:
     """Tells whether the run has ended without an answer, as one does that only calls a published tool."""
-    return run.status == "done" and not run.answer
+    return run.status == "done" and not run.answer and bool(run.steps)
