@@ -15,6 +15,7 @@ from tests.support.embedding_service import EmbeddingService
 from tests.support.guarded_server import GuardedServer
 from tests.support.in_process import scripted_settings
 from tests.support.lab import Lab
+from tests.support.passwords import CheapHasher
 from tests.support.postgres import Postgres
 from tests.support.raw_server import RawServer
 from tests.support.scripted_model import ScriptedModel
@@ -68,6 +69,11 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"In CI a skip fails. {report.longrepr[-1]}"
     return report
+
+
+@pytest.fixture(autouse=True)
+def cheap_passwords(monkeypatch):
+    monkeypatch.setattr("glassdesk.runtime.accounts.PasswordHasher", CheapHasher)
 
 
 @pytest.fixture(scope="session")

@@ -124,6 +124,7 @@ def test_a_row_of_which_one_figure_adds_up_stays(name):
         ("region,Budget,,Actual,/,Units,Revenue,Units,Revenue/North,1,20,3,40/South,5,60,7,80", {2}, {1, 2}),
     ],
 )
+@pytest.mark.slow
 def test_which_rows_leave_and_which_are_in_doubt(lines, leaving, doubtful):
     (table,) = read(lines)
     filled = sum(bool(line.strip(",")) for line in lines.split("/"))
