@@ -8,7 +8,6 @@ from sqlmodel import Session, and_, col, func, or_, select
 
 from glassdesk.core.steps import OPEN, StepStatus
 from glassdesk.store.db.transactions import reading
-from glassdesk.store.tables.automations import FiringRow
 from glassdesk.store.tables.files import FileRow
 from glassdesk.store.tables.runs import RunRow, StepRow
 
@@ -28,11 +27,11 @@ class Write(NamedTuple):
 
 
 _READ = (col(StepRow.server), col(StepRow.tool), col(StepRow.untrusted))
-_HAS_ANSWERED = or_(col(StepRow.untrusted), col(StepRow.status) == "cached", col(StepRow.duration_ms).is_not(None))
+HAS_ANSWERED = or_(col(StepRow.untrusted), col(StepRow.status) == "cached", col(StepRow.duration_ms).is_not(None))
 _READS = (
     select(*_READ)
     .join(RunRow)
-    .where(RunRow.thread_id == bindparam("thread"), col(RunRow.number).is_not(None), _HAS_ANSWERED)
+    .where(RunRow.thread_id == bindparam("thread"), col(RunRow.number).is_not(None), HAS_ANSWERED)
     .group_by(*_READ)
     .order_by(func.min(RunRow.number), func.min(StepRow.seq))
 )
@@ -42,18 +41,6 @@ _READS = (
 def list_reads(session: Session, thread_id: str) -> list[Read]:
     """Lists the tools that have answered in the thread, the earliest first."""
     return [Read(*row) for row in session.exec(_READS, params={"thread": thread_id})]
-
-
-@reading
-def list_approved_reads(session: Session, schedule_id: str, server: str, tool: str) -> set[tuple[str, str]]:
-    """Lists the tools that had answered in a schedule's runs when a person approved a call of the given one."""
-    approved = select(StepRow).join(FiringRow, col(FiringRow.id) == StepRow.run_id)
-    approved = approved.where(FiringRow.schedule_id == schedule_id, StepRow.server == server, StepRow.tool == tool)
-    found: set[tuple[str, str]] = set()
-    for step in session.exec(approved.where(col(StepRow.approved_by).is_not(None))).all():
-        before = select(StepRow.server, StepRow.tool).where(StepRow.run_id == step.run_id, StepRow.seq < step.seq)
-        found.update((server, tool) for server, tool in session.exec(before.where(_HAS_ANSWERED)))
-    return found
 
 
 @reading

@@ -31,6 +31,8 @@ class QueryNames:
     possible_tables: frozenset[str]
     # The query may read columns that it does not name.
     takes_all_columns: bool
+    # The query asks which tables there are, by SHOW TABLES or from information_schema.
+    asks_for_tables: bool
 
 
 def names_in(sql: str) -> QueryNames:
@@ -46,7 +48,7 @@ def names_in(sql: str) -> QueryNames:
         tokens = DuckDB().tokenize(sql)
     except TokenError:
         words = frozenset(_words_in(sql))
-        return QueryNames(words, words, takes_all_columns=True)
+        return QueryNames(words, words, takes_all_columns=True, asks_for_tables=False)
 
     in_comments = _words_in(" ".join(comment for token in tokens for comment in token.comments))
     mentioned = in_comments | _words_in(" ".join(token.text for token in tokens))
@@ -55,7 +57,13 @@ def names_in(sql: str) -> QueryNames:
     has_star = "*" in sql.replace("(*", "")
     has_column_number = any(token.token_type.name == "HASH" for token in tokens)
     takes_all_columns = has_star or has_column_number or "columns" in mentioned or _lacks_select(tokens)
-    return QueryNames(frozenset(mentioned), frozenset(possible_tables), takes_all_columns)
+    return QueryNames(frozenset(mentioned), frozenset(possible_tables), takes_all_columns, _asks_for_tables(tokens))
+
+
+def _asks_for_tables(tokens: Sequence["Token"]) -> bool:
+    words = [token.text for token in tokens]
+    shows_tables = words[:2] == ["show", "tables"] or words[:3] == ["show", "all", "tables"]
+    return shows_tables or any("information_schema." in before + word for before, word in pairwise(words))
 
 
 def _lacks_select(tokens: Sequence["Token"]) -> bool:

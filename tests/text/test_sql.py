@@ -98,3 +98,16 @@ def test_a_table_is_found_in_the_default_schema_and_in_a_table_function(sql):
 @pytest.mark.parametrize("sql", ["FROM fees WHERE kind = 'select'", "SELECT f FROM (FROM fees) f"])
 def test_a_query_without_a_select_of_its_own_takes_all_columns(sql):
     assert names_in(sql).takes_all_columns
+
+
+@pytest.mark.parametrize(
+    ("sql", "asks"),
+    [
+        ("/* which? */ SHOW ALL TABLES", True),
+        ("show tables;", True),
+        ("SELECT * FROM information_schema.tables", True),
+        ("SELECT show, tables FROM bookings", False),
+    ],
+)
+def test_a_query_for_the_list_of_tables_is_recognised(sql, asks):
+    assert names_in(sql).asks_for_tables is asks

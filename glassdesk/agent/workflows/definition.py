@@ -20,7 +20,7 @@ Body = Callable[[Flow, Any], Awaitable["Output"]]
 
 
 class Inputs(BaseModel, extra="forbid"):
-    """A workflow's inputs. Their schema makes its form, and its tool's arguments."""
+    """These are a workflow's inputs. Their schema makes its form, and its tool's arguments."""
 
 
 class Output(BaseModel):

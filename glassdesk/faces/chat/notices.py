@@ -7,7 +7,7 @@ from glassdesk.core.controls import Controls
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
 from glassdesk.features.policy.service import PolicyAdmin
-from glassdesk.features.schedules import queries as schedules_queries
+from glassdesk.features.schedules.service import Schedules
 from glassdesk.runtime.notices import describe_absence
 from glassdesk.runtime.runtime import Runtime
 
@@ -76,7 +76,7 @@ class ChatNotices:
 
     async def _about_user(self) -> list[Notice]:
         notices: list[Notice] = []
-        failed = await self.runtime.db.run(schedules_queries.list_names_with_unseen_failures, self.user.id)
+        failed = await self.runtime.service(Schedules).list_names_with_unseen_failures(self.user)
         if failed:
             text = _("These schedules have failed: %(names)s", names=", ".join(failed[:5]))
             notices.append({"text": text, "tone": "warning", "link": self._link("/schedules", _("Schedules"))})

@@ -23,9 +23,9 @@ from glassdesk.faces.agent_replies import describe_run
 from glassdesk.faces.mcp.tools import CANCEL, FOLLOW_UP, RUN_TOOLS, published_tools_for
 from glassdesk.features.reports.service import Exports
 from glassdesk.features.routines.launcher import check_inputs
+from glassdesk.features.uploads.service import Uploads
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.runtime import Runtime
-from glassdesk.store import files
 from glassdesk.web.views.wording import headline_of
 
 FILES = "glassdesk://files/"
@@ -79,7 +79,7 @@ class _Handlers:
 
     async def read_resource(self, uri: AnyUrl) -> Iterable[ReadResourceContents]:
         try:
-            row = await self._runtime.db.run(files.get_owned, self._user.id, str(uri).removeprefix(FILES))
+            row = await self._runtime.service(Uploads).get_file(self._user, str(uri).removeprefix(FILES))
         except NotFound as error:
             raise McpError(types.ErrorData(code=RESOURCE_NOT_FOUND, message=str(error))) from None
         file = await self._runtime.service(Exports).of(self._user, row)

@@ -1,4 +1,4 @@
-"""Says what this feature adds to the kernel."""
+"""Adds the audit log's service, and the cleanup of old entries."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""Says what this feature adds to the kernel."""
+"""Adds the tools for SQL and Python, and the connected databases."""
 
 from glassdesk.features.data.sandbox import Sandbox
 from glassdesk.features.data.service import Databases

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated
 
 from glassdesk.core import rows
+from glassdesk.core.builtin_servers import SANDBOX
 from glassdesk.core.context import CallContext
 from glassdesk.core.doubts import add_doubts, as_doubts_field
 from glassdesk.core.errors import Invalid, TooLarge
@@ -40,7 +41,7 @@ class Sandbox:
     db: Database
     jobs: JobRunner
 
-    @tool("sandbox", "read", cues=r"\b(?:python|calculate|compute)\b|计算|計算", composed=("code",))
+    @tool(SANDBOX, "read", cues=r"\b(?:python|calculate|compute)\b|计算|計算", composed=("code",))
     async def run_python(self, call: CallContext, code: Code, inputs: Inputs | None = None) -> Result:
         """Calculate with plain Python, without pandas, numpy, files or network.
 

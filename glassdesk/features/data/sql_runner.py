@@ -43,6 +43,8 @@ class SqlRunner:
     async def run(self, user: User, sql: str) -> QueryOutput:
         """Runs one SELECT. It is given only the tables and databases whose names it mentions."""
         names = await asyncio.to_thread(names_in, sql)
+        if names.asks_for_tables:
+            raise Invalid(_("A query sees only the tables that it names: use list_tables."))
         uploaded = await self.db.run(uploads_queries.tables_of, user.id)
         granted = await self.databases.list_granted(user)
         used = [each for each in uploaded if each.table.name in names.mentioned]

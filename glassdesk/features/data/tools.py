@@ -1,13 +1,12 @@
 """Defines the SQL tools, which read a user's uploads and the databases that they are granted."""
 
 import json
-import re
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+from glassdesk.core.builtin_servers import DATA
 from glassdesk.core.context import CallContext
-from glassdesk.core.errors import GlassdeskError, Invalid
-from glassdesk.core.i18n import _
+from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.tools import Result
 from glassdesk.core.users import User
 from glassdesk.features.data.service import Databases, DatabaseSource
@@ -20,13 +19,10 @@ from glassdesk.toolbox.builtin import tool
 from glassdesk.toolbox.result_tables import as_result
 from glassdesk.toolbox.signatures import Schema
 
-SERVER = "data"
-
 _CUES = (
     r"\.(?:[ct]sv|xls[xm]?|ods|jsonl?)\b|\b(?:sql|tables?|database|spreadsheet|upload(?:s|ed)?)\b|"
     "数据库|表格|テーブル|データベース"
 )
-_SHOW_TABLES = re.compile(r"(?i)\s*show\s+(?:all\s+)?tables\b")
 
 
 @dataclass(frozen=True)
@@ -35,7 +31,7 @@ class SqlTools:
     databases: Databases
     runner: SqlRunner
 
-    @tool(SERVER, "read", untrusted=True, cues=_CUES)
+    @tool(DATA, "read", untrusted=True, cues=_CUES)
     async def list_tables(self, call: CallContext) -> Result:
         """List the tables that can be queried, with their columns."""
         masker = await self.db.run(masks.get_masker)
@@ -45,13 +41,11 @@ class SqlTools:
             listed += await self._describe_database(call.user, name, source)
         return results.of_text(json.dumps({"tables": listed}, ensure_ascii=False), str)
 
-    @tool(SERVER, "read", untrusted=True, cues=_CUES, composed=("sql",))
+    @tool(DATA, "read", untrusted=True, cues=_CUES, composed=("sql",))
     async def query(
         self, call: CallContext, sql: Annotated[str, Schema(description="DuckDB's SQL", maxLength=50_000)]
     ) -> Result:
         """Answer a question on uploaded tables or databases with one SQL SELECT."""
-        if _SHOW_TABLES.match(sql) or "information_schema." in sql.lower():
-            raise Invalid(_("A query sees only the tables that it names: use list_tables."))
         output = await self.runner.run(call.user, sql)
         return as_result(call, output.rows, **output.notes)
 

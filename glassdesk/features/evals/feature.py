@@ -1,4 +1,4 @@
-"""Says what this feature adds to the kernel."""
+"""Adds the service that saves a chat as a case."""
 
 from glassdesk.features.evals.service import Evals
 from glassdesk.runtime.feature import Feature

@@ -1,4 +1,4 @@
-"""Says what this feature adds to the kernel."""
+"""Adds the service that looks back on runs."""
 
 from glassdesk.features.history.service import History
 from glassdesk.features.reports.service import Exports

@@ -1,4 +1,4 @@
-"""Says what this feature adds to the kernel."""
+"""Adds the inbox's service."""
 
 from glassdesk.features.inbox.service import Inbox
 from glassdesk.runtime.feature import Feature

@@ -1,4 +1,4 @@
-"""Says what this feature adds to the kernel."""
+"""Adds the tool that sends mail, and the cleanup of the outbox."""
 
 from glassdesk.features.mail import queries
 from glassdesk.features.mail.service import Mail

@@ -1,4 +1,4 @@
-"""Says what this feature adds to the kernel."""
+"""Adds the memory tools, and the recall before each turn."""
 
 from glassdesk.features.memories.service import Memories
 from glassdesk.features.memories.tools import MemoryTools

@@ -1,4 +1,4 @@
-"""Says what this feature adds to the kernel."""
+"""Adds the service with which admins choose the model."""
 
 from glassdesk.features.models.service import ModelAdmin
 from glassdesk.runtime.feature import Feature

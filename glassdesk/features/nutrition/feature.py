@@ -1,4 +1,4 @@
-"""Says what this feature adds to the kernel."""
+"""Adds the nutrition planner's tools."""
 
 from glassdesk.features.data.sql_runner import SqlRunner
 from glassdesk.features.nutrition.service import Nutrition

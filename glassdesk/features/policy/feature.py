@@ -1,4 +1,4 @@
-"""Says what this feature adds to the kernel."""
+"""Adds the admins' services for policy, and the task that pins new tools."""
 
 from glassdesk.features.policy.sample_data import SampleData
 from glassdesk.features.policy.service import PolicyAdmin

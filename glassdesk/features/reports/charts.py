@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
+from glassdesk.core.builtin_servers import CHARTS
 from glassdesk.core.charts import CHART_TYPE, Kind
 from glassdesk.core.context import CallContext
 from glassdesk.core.doubts import as_doubts_field
@@ -26,7 +27,7 @@ ResultId = Annotated[str, Schema(description="An earlier result's id. By default
 class Charts:
     db: Database
 
-    @tool("charts", "read", cues=_CUES, order=Order(_CUES, "result"), composed=("title",))
+    @tool(CHARTS, "read", cues=_CUES, order=Order(_CUES, "result"), composed=("title",))
     async def draw_chart(
         self,
         call: CallContext,

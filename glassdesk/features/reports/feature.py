@@ -1,4 +1,4 @@
-"""Says what this feature adds to the kernel."""
+"""Adds the tools for charts and reports, and the export of results."""
 
 from glassdesk.features.reports.charts import Charts
 from glassdesk.features.reports.service import Exports

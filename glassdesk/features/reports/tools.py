@@ -7,6 +7,7 @@ from itertools import takewhile
 from typing import Annotated, Literal
 
 from glassdesk.core import long_json
+from glassdesk.core.builtin_servers import REPORTS
 from glassdesk.core.charts import CHART_TYPE
 from glassdesk.core.cleaning import as_file_name
 from glassdesk.core.context import CallContext
@@ -26,7 +27,6 @@ from glassdesk.toolbox.jobs.runner import JobResult
 from glassdesk.toolbox.result_tables import file_of, find_step, find_table
 from glassdesk.toolbox.signatures import Schema
 
-SERVER = "reports"
 REPORT_JOB = "glassdesk.features.reports.jobs.report"
 MARKDOWN_JOB = "glassdesk.features.reports.jobs.markdown"
 MAX_PLACED = 40
@@ -54,7 +54,7 @@ class Reports:
     db: Database
     exports: Exports
 
-    @tool(SERVER, "read", cues=_CUES, order=_ORDER, composed=("title", "markdown"))
+    @tool(REPORTS, "read", cues=_CUES, order=_ORDER, composed=("title", "markdown"))
     async def make_report(
         self,
         call: CallContext,
@@ -132,7 +132,7 @@ class _ReportDraft:
     async def add_new_charts(self, title: str) -> None:
         """Adds the charts that were drawn since the chat's last report. A report of the same title does not count."""
         latest = await self.db.run(steps.list_latest_succeeded, self.call.ctx.thread_id)
-        since = takewhile(lambda step: step.server != SERVER or step.arguments.get("title") == title, latest)
+        since = takewhile(lambda step: step.server != REPORTS or step.arguments.get("title") == title, latest)
         for step in reversed(list(since)):
             if any(file["media_type"] == CHART_TYPE for file in step.files):
                 await self.place(short_id(step.id), "")

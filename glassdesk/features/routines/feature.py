@@ -1,4 +1,4 @@
-"""Says what this feature adds to the kernel."""
+"""Adds routines, the workflows' tools, and the kind of run that plays both."""
 
 from glassdesk.agent.workflows.tools import WorkflowTools
 from glassdesk.features.routines.launcher import Launcher

@@ -1,4 +1,4 @@
-"""Says what this feature adds to the kernel."""
+"""Adds schedules, their tools, and the timed jobs that fire them."""
 
 from glassdesk.features.mail.service import Mail
 from glassdesk.features.routines.launcher import Launcher

@@ -12,6 +12,7 @@ from glassdesk.core.errors import NotFound, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import id_at
 from glassdesk.store.db.transactions import reading
+from glassdesk.store.sources import HAS_ANSWERED
 from glassdesk.store.tables.automations import FiringRow, ScheduleRow
 from glassdesk.store.tables.base import now
 from glassdesk.store.tables.runs import RunRow, StepRow
@@ -146,3 +147,15 @@ def mark_failures_seen(session: Session, user_id: str) -> bool:
 
 def _firing_id_for(schedule_id: str, due: datetime) -> str:
     return id_at(schedule_id, int(due.timestamp()))
+
+
+@reading
+def list_approved_reads(session: Session, schedule_id: str, server: str, tool: str) -> set[tuple[str, str]]:
+    """Lists the tools that had answered in a schedule's runs when a person approved a call of the given one."""
+    approved = select(StepRow).join(FiringRow, col(FiringRow.id) == StepRow.run_id)
+    approved = approved.where(FiringRow.schedule_id == schedule_id, StepRow.server == server, StepRow.tool == tool)
+    found: set[tuple[str, str]] = set()
+    for step in session.exec(approved.where(col(StepRow.approved_by).is_not(None))).all():
+        before = select(StepRow.server, StepRow.tool).where(StepRow.run_id == step.run_id, StepRow.seq < step.seq)
+        found.update((server, tool) for server, tool in session.exec(before.where(HAS_ANSWERED)))
+    return found

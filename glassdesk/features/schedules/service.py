@@ -98,6 +98,9 @@ class Schedules:
     async def remove(self, user: User, schedule_id: str) -> None:
         await self.db.run(queries.remove, user.id, schedule_id)
 
+    async def list_names_with_unseen_failures(self, user: User) -> list[str]:
+        return await self.db.run(queries.list_names_with_unseen_failures, user.id)
+
     async def mark_failures_seen(self, user: User) -> None:
         if await self.db.run(queries.mark_failures_seen, user.id):
             self.changes.notify()

@@ -10,7 +10,7 @@ from glassdesk.features.schedules.standing_approval import StandingGrant
 from glassdesk.gate.repeats import find_repeat
 from glassdesk.gate.request import Request
 from glassdesk.gate.stages.escalation import list_untrusted_reads
-from glassdesk.store import pins, sources
+from glassdesk.store import pins
 from glassdesk.store.tables.automations import ScheduleRow
 
 
@@ -59,5 +59,5 @@ async def _has_read_something_new(request: Request, schedule: ScheduleRow, grant
     untrusted = {(read.server, read.tool) for read in await list_untrusted_reads(request)}
     if not untrusted:
         return False
-    seen_by_owner = await request.db.run(sources.list_approved_reads, schedule.id, grant.server, grant.tool)
+    seen_by_owner = await request.db.run(queries.list_approved_reads, schedule.id, grant.server, grant.tool)
     return not untrusted.issubset(seen_by_owner)

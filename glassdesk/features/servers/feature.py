@@ -1,4 +1,4 @@
-"""Says what this feature adds to the kernel."""
+"""Adds the services for servers and their tools."""
 
 from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.features.servers.service import ServerAdmin

@@ -1,4 +1,4 @@
-"""Says what this feature adds to the kernel."""
+"""Adds the guided tour, as a kind of run."""
 
 from glassdesk.features.tour.service import Tour
 from glassdesk.runtime.feature import Feature

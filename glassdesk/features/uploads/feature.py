@@ -1,4 +1,4 @@
-"""Says what this feature adds to the kernel."""
+"""Adds uploads, the tools that read them, and their cleanup."""
 
 from glassdesk.features.uploads import queries
 from glassdesk.features.uploads.documents import DocumentTools

@@ -1,4 +1,4 @@
-"""Says what this feature adds to the kernel."""
+"""Adds the services for users and single sign-on."""
 
 from glassdesk.features.mail.service import Mail
 from glassdesk.features.users.oidc import SingleSignOn

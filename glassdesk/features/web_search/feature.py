@@ -1,4 +1,4 @@
-"""Says what this feature adds to the kernel."""
+"""Adds the tool that searches the web."""
 
 from glassdesk.core.i18n import _
 from glassdesk.features.web_search.tools import WebSearch

@@ -1,5 +1,7 @@
 """Brings a database's tables up to this version."""
 
+import pkgutil
+from importlib import import_module
 from pathlib import Path
 
 from alembic import command
@@ -12,11 +14,14 @@ from sqlmodel import Session
 
 from glassdesk.core.errors import SetupError
 from glassdesk.core.i18n import _
+from glassdesk.store import tables
 from glassdesk.store.db.engines import for_reading
 from glassdesk.store.db.transactions import allow_stalls, lock
-from glassdesk.store.tables import automations, files, gate, inspection, runs  # noqa: F401  (for SCHEMA)
 from glassdesk.store.tables.base import BaseTable
 
+# A table joins the schema when its module is imported.
+for _module in pkgutil.iter_modules(tables.__path__, f"{tables.__name__}."):
+    import_module(_module.name)
 SCHEMA = BaseTable.metadata
 
 

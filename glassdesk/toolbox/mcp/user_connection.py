@@ -18,7 +18,10 @@ RELIST_SECONDS = 60
 
 
 class UserConnection:
-    """It outlasts each `Connection` that it makes. Glassdesk has one of its own to each server, without a user."""
+    """This connects one user to one server when that is needed, and outlasts each `Connection` that it makes.
+
+    Glassdesk also has one of its own to each server, without a user.
+    """
 
     def __init__(self, identity: Identity, connect: Callable[["UserConnection"], Connection]) -> None:
         self.identity = identity
