@@ -17,10 +17,10 @@ async def cost_of_a_read(folder):
     """The median, in milliseconds."""
     seconds = []
 
-    async def calls(requester):
+    async def calls(context):
         for _call in range(CALLS):
             began = time.perf_counter()
-            step = await runtime.gate.call(Call("till", "balance", {"account": "A-1"}), requester.ctx)
+            step = await runtime.gate.call(Call("till", "balance", {"account": "A-1"}), context.ctx)
             seconds.append(time.perf_counter() - began)
             assert step.status == "ok"
         return Result("Done")

@@ -36,12 +36,12 @@ class Office:
     def tools(self, user):
         return self.versions()
 
-    async def call(self, tool, arguments, requester):
+    async def call(self, tool, arguments, context):
         if tool.effect == "read":
             return self.file if tool.name == "read_file" else Result(json.dumps(USERS))
         self.written.append(arguments)
-        requester.witness({"params": {"arguments": arguments}})
-        requester.note(f"Storing {list(arguments.values())}")
+        context.witness({"params": {"arguments": arguments}})
+        context.note(f"Storing {list(arguments.values())}")
         return Result(f"Stored {list(arguments.values())}")
 
     async def use(self, user, tool, /, server="office", thread_id=None, **arguments):

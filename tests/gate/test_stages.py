@@ -100,9 +100,9 @@ async def test_a_freeze_stops_a_write_that_was_approved_and_no_read(runtime, til
 
 
 async def test_a_freeze_stops_a_write_that_waited_for_a_sign_in(runtime, till, admin):
-    async def after_signing_in(requester):
-        await requester.ask(question)
-        await requester.sending_again()
+    async def after_signing_in(context):
+        await context.ask(question)
+        await context.sending_again()
         return Result("Sent")
 
     question, till.replies = Question(kind="link", message="Sign in", url="http://127.0.0.1:9"), [after_signing_in]
@@ -170,8 +170,8 @@ async def test_the_cache_is_opt_in_for_one_user_and_arguments_until_a_write(till
 
 
 async def test_nothing_sees_a_secret_in_a_result(runtime, till, admin, model):
-    async def leak(requester):
-        requester.note("Using token=hunter2")
+    async def leak(context):
+        context.note("Using token=hunter2")
         return Result(
             '{"secret": "hunter2", "echo": "swordfish"}', files=[File("swordfish", "text/plain", b"password=hunter2")]
         )

@@ -6,8 +6,8 @@ from benchmarks.isolation.__main__ import tools_without_a_case
 from glassdesk.core.tools import File, Result
 from glassdesk.gate.request import Call as GateCall
 from glassdesk.store import accounts, files, threads
-from tests.runtime.test_business import LETTER, use
-from tests.support.in_process import ask
+from tests.support.in_process import ask, use
+from tests.support.post_office import LETTER
 from tests.support.scripted_model import Call
 
 pytestmark = pytest.mark.slow

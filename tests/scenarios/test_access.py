@@ -6,15 +6,10 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from tests.support.desk import PASSWORD, Client
+from tests.support.desk import PASSWORD, Client, documented_routes
 from tests.support.scripted_model import DEDUCT
 
 ADMIN_ROUTE = re.compile(r"\w+ /api/(servers|users|audit|rules|controls|withheld)|PATCH /api/tools")
-
-
-def documented_routes(desk):
-    paths = desk.admin.ok("GET", "/openapi.json")["paths"]
-    return [(method.upper(), re.sub(r"{\w+}", "x", path)) for path, methods in paths.items() for method in methods]
 
 
 def test_every_route_but_health_needs_a_sign_in(desk):

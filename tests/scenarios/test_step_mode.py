@@ -1,14 +1,10 @@
-"""Step mode, and the tour that uses it."""
+"""Step mode pauses before each call."""
 
-from tests.support.desk import LARGE_DEDUCTIONS
+from tests.support.desk import LARGE_DEDUCTIONS, statuses
 from tests.support.loopback import eventually
 from tests.support.scripted_model import DEDUCT, LOOK_UP, Call, echo
 
 LARGE = Call("inventory__deduct_stock", product_id="A001", quantity=6)
-
-
-def statuses(run):
-    return [step["status"] for step in run["steps"]]
 
 
 def pause_of(user, run):
@@ -76,23 +72,3 @@ def test_broken_arguments_can_be_mended_in_the_pause(user, model):
     user.decide(run, arguments={"order_id": "ORD-123456"})
 
     assert "DELIVERED" in user.ended(run)["answer"]
-
-
-def test_the_tour_needs_no_model_forbids_only_for_itself_and_a_reset_undoes_it(desk, user, model):
-    def locks():
-        return user.call("inventory", "get_product_stock", product_id="B002")["steps"][0]["result"]
-
-    desk.admin.ok("POST", "/api/sample-data/reset")
-    before, run = locks(), user.approve_all(user.ok("POST", "/api/tour"))
-
-    assert (statuses(run), model.requests) == (["ok", "ok", "denied", "denied", "ok", "ok", "ok"], [])
-    assert [step["rule"] for step in run["steps"][2:4]] == [
-        "Inventory · Deduct stock, when quantity is above 5",
-        "Switched off",
-    ]
-    assert (len(run["changes"]), run["steps"][-1]["files"][0]["name"]) == (1, "Sales in May 2024.pdf")
-    assert (statuses(user.call("support", "list_tickets")), locks() != before) == (["ok"], True)
-
-    assert user.post("/api/sample-data/reset").status_code == 403
-    desk.admin.ok("POST", "/api/sample-data/reset")
-    assert locks() == before

@@ -25,7 +25,7 @@ async def test_a_daily_sum_counts_the_calls_made_before_it_was_set(runtime, till
 async def test_a_daily_sum_counts_a_write_that_is_still_under_way(till, admin):
     arrived, finish = asyncio.Event(), asyncio.Event()
 
-    async def slowly(requester):
+    async def slowly(context):
         arrived.set()
         await finish.wait()
         return Result("Paid")

@@ -224,6 +224,23 @@ def result(run):
     return run["steps"][0]["result"]
 
 
+def statuses(run):
+    return [step["status"] for step in run["steps"]]
+
+
+def query(user, sql):
+    return user.call("data", "query", sql=sql)
+
+
+def file_of(user, run, place=0, **params):
+    return user.get(f"/api/files/{run['steps'][place]['files'][0]['id']}", params=params).raise_for_status()
+
+
+def documented_routes(desk):
+    paths = desk.admin.ok("GET", "/openapi.json")["paths"]
+    return [(method.upper(), re.sub(r"{\w+}", "x", path)) for path, methods in paths.items() for method in methods]
+
+
 def is_gone(process):
     try:
         return process.status() == psutil.STATUS_ZOMBIE

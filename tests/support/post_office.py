@@ -8,6 +8,8 @@ from aiosmtpd.smtp import AuthResult
 
 from tests.support.loopback import Service, free_port
 
+LETTER = {"to": ["bo@example.com"], "subject": "Hello", "body": "你好"}
+
 
 class PostOffice:
     """It refuses gone@…, and hangs up after a message about a power cut."""

@@ -26,7 +26,7 @@ class Till:
     def tools(self, user):
         return self.versions()
 
-    async def call(self, tool, arguments, requester):
+    async def call(self, tool, arguments, context):
         if tool.effect == "write":
             self.payments.append(arguments)
         else:
@@ -35,7 +35,7 @@ class Till:
         reply = self.replies.pop(0) if self.replies else json.dumps({"payments": len(self.payments)})
         if isinstance(reply, Exception):
             raise reply
-        return await reply(requester) if callable(reply) else reply if isinstance(reply, Result) else Result(reply)
+        return await reply(context) if callable(reply) else reply if isinstance(reply, Result) else Result(reply)
 
     async def set(self, tool, **settings):
         await self.runtime.db.run(policies.change_settings, "till", tool, settings)

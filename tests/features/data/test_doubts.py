@@ -7,7 +7,7 @@ import pytest
 from glassdesk.features.uploads.descriptions import MAX_DOUBTS
 from glassdesk.store.tables.files import UploadRow
 from glassdesk.web.views.outputs import outputs_of
-from tests.runtime.test_business import upload, use
+from tests.support.in_process import upload, use
 
 pytestmark = pytest.mark.slow
 

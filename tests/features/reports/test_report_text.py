@@ -8,7 +8,7 @@ from glassdesk.core.charts import Chart
 from glassdesk.features.reports.jobs.markdown import nodes_in, references_in, tree_of
 from glassdesk.features.reports.plotly import figure_of
 from glassdesk.store import files
-from tests.runtime.test_business import use
+from tests.support.in_process import use
 from tests.support.samples import text_of
 
 pytestmark = pytest.mark.slow

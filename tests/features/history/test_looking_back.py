@@ -8,6 +8,8 @@ from markdown_it import MarkdownIt
 from glassdesk.core.exchanges import abridge
 from tests.support.scripted_model import LOOK_UP, Call, Refusal, echo
 
+pytestmark = pytest.mark.server
+
 NASTY = "<img src=x onerror=alert(1)> ![a](http://127.0.0.1:9/a.png)\n```"
 
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.scenarios.test_schedules import LEAVE, TAKE, scheduled
+from tests.features.schedules.test_schedules import LEAVE, TAKE, scheduled
 from tests.support.desk import LARGE_DEDUCTIONS
 from tests.support.loopback import eventually
 from tests.support.scripted_model import DEDUCT, LOOK_UP

@@ -17,6 +17,9 @@ from tests.support.identity_provider import CLIENT, SECRET, IdentityProvider
 from tests.support.raw_server import tool
 from tests.support.scripted_model import DEDUCT
 
+# This file has a `desk` of its own, from which conftest.py does not take the marker.
+pytestmark = pytest.mark.server
+
 # These leave the set-up as it is. Any other route that takes more than GET must be seen to make an entry.
 NO_CHANGE = """
     POST /agent/chat, POST /a2a, POST /mcp, DELETE /mcp, POST /api/tour, POST /api/runs/{}/cancel

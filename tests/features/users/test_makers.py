@@ -6,8 +6,7 @@ from uuid import uuid4
 
 import pytest
 
-from tests.scenarios.test_access import documented_routes
-from tests.support.desk import LARGE_DEDUCTIONS, PASSWORD, Client
+from tests.support.desk import LARGE_DEDUCTIONS, PASSWORD, Client, documented_routes
 from tests.support.scripted_model import Call
 
 BY_TOKEN = [{"name": "admin", "means": "token"}]

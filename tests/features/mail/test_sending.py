@@ -1,0 +1,66 @@
+"""Mail goes through a mail server, and its step says what became of it."""
+
+import json
+
+import pytest
+from pydantic import SecretStr
+
+from tests.support.in_process import upload, use
+from tests.support.loopback import free_port
+from tests.support.post_office import LETTER, PostOffice
+from tests.support.samples import SALES
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def post():
+    with PostOffice() as office:
+        yield office
+
+
+@pytest.fixture
+async def mailing(running, post):
+    async with running(smtp_url=SecretStr(post.url), mail_from="Desk <desk@example.com>") as runtime:
+        yield runtime
+
+
+async def test_mail_is_a_change_and_its_text_stays_out_of_its_headers(mailing, post):
+    await upload(mailing, "売上.csv", SALES.encode())
+    subject = "Hi\r\nBcc: eve@example.org =?utf-8?q?=0D=0AX:_y?="
+    step = await use(mailing, "mailer", "send_mail", **LETTER | {"subject": subject}, attachments=["売上.csv"])
+    ((recipients, message),) = post.received
+    (attached,) = message.iter_attachments()
+
+    assert (step.status, step.may_have_written, step.approved_by) == ("ok", True, "admin")
+    assert (recipients, message["Bcc"], message["X"]) == (["bo@example.com"], None, None)
+    assert message.get_body().get_content().strip() == "你好"
+    assert (attached.get_filename(), attached.get_payload(decode=True)) == ("売上.csv", SALES.encode())
+
+
+async def test_mail_stays_in_the_allowed_domains_and_nobody_is_asked_in_vain(mailing, post):
+    others = [
+        "eve@example.org",
+        "eve@example.com.example.org",
+        "eve%example.org@example.com",
+        "a@example.org,b@example.com",
+    ]
+    for address in others:
+        step = await use(mailing, "mailer", "send_mail", **LETTER, cc=[address])
+        assert (step.status, step.approval, address in step.result) == ("error", None, True)
+    assert post.received == []
+
+
+async def test_the_step_says_truly_what_became_of_a_mail(mailing, post):
+    async def send(**changes):
+        step = await use(mailing, "mailer", "send_mail", **LETTER | changes)
+        return step.status, step.may_have_written, step.result
+
+    assert "550" in json.loads((await send(cc=["gone@example.com"]))[2])["refused"]["gone@example.com"]
+    assert (await send(to=["gone@example.com"]))[:2] == ("error", False)
+    assert (await send(attachments=["missing.pdf"]))[:2] == ("error", False)
+    assert (await send(subject="Power cut"))[:2] == ("unknown", True)
+    assert len(post.received) == 2
+    for address in (post.url.replace("p%40ss", "wrong"), f"smtp://127.0.0.1:{free_port()}"):
+        mailing.settings.smtp_url = SecretStr(address)
+        assert (await send())[:2] == ("error", False)
