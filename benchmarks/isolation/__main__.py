@@ -4,6 +4,7 @@
 
 Runs each built-in tool and each stage of the gate at its usual size, at ten times that, and just past its limit, while
 another user is sent a token every 20 ms. A CASE is the beginning of a name, such as `sandbox` or `masking:csv`.
+A tool's cases are beside its tests, in `isolation_cases.py`.
 """
 
 import asyncio
@@ -14,10 +15,12 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
-from benchmarks.isolation import stages, tools  # noqa: F401  (they register their cases)
-from benchmarks.isolation.case import CASES, Refused
+from benchmarks.isolation.case import CASES, Refused, gather_cases
 from benchmarks.isolation.rig import Overrun, Usage, running
+from glassdesk.core.builtin_servers import DESK, WORKFLOWS
 from glassdesk.wiring import build_runtime
+from tests.support.built_in import built_in_tools
+from tests.support.claims import folder_of_tests
 from tests.support.desk import NOWHERE
 from tests.support.in_process import settings_in
 
@@ -84,6 +87,7 @@ def measure(rig, case):
 
 async def tools_without_a_case():
     """The API lists only the tools that a model is offered, so this asks a runtime of its own."""
+    gather_cases()
     covered = {name.partition(":")[0] for name in CASES}
     with TemporaryDirectory() as folder:
         settings = settings_in(Path(folder), model="openai:scripted", openai_base_url=NOWHERE)
@@ -93,16 +97,28 @@ async def tools_without_a_case():
     return [name for name in names if name not in covered]
 
 
+def file_for_case(name):
+    """Returns the file in which the case of the built-in tool `SERVER.TOOL` belongs."""
+    if name.partition(".")[0] in (DESK, WORKFLOWS):
+        return "tests/agent/isolation_cases.py"
+    modules = {f"{builtin.tool.server}.{builtin.tool.name}": module for builtin, module in built_in_tools()}
+    return f"{folder_of_tests(modules[name])}/isolation_cases.py"
+
+
 def show(*cells):
     print("|", " | ".join(cells), "|", flush=True)
 
 
 def main(names):
+    gather_cases()
     unknown = [name for name in names if not any(known.startswith(name) for known in CASES)]
     if unknown:
         return f"There is no case {unknown[0]}. There are: {', '.join(CASES)}"
     left = [case for name, case in CASES.items() if name.startswith(tuple(names) or "")]
-    faults = {name: ["this built-in tool has no case"] for name in asyncio.run(tools_without_a_case())}
+    faults = {
+        name: [f"this built-in tool has no case. Add one to {file_for_case(name)}"]
+        for name in asyncio.run(tools_without_a_case())
+    }
     show(*COLUMNS)
     show(*["---"] * len(COLUMNS))
     while left:

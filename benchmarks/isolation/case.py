@@ -4,10 +4,14 @@ import json
 from collections.abc import Callable
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 
+from tests.support.desk import ROOT
 from tests.support.scripted_model import Call
 
 CASES = {}
+# This is in the refusal of an argument whose schema states no length.
+LONGER = "is longer than 100000 characters"
 
 
 class Refused(Exception):
@@ -33,6 +37,22 @@ def case(name, usual, past=None, refusal=""):
         return attempt
 
     return register
+
+
+def by_length(name, argument, usual, past, refusal, /, **others):
+    """Registers a case whose size is the length of one argument."""
+
+    @case(name, usual, past, refusal)
+    def attempt(rig, user, size):
+        yield
+        call(user, name.partition(":")[0], **{argument: words(size)}, **others)
+
+
+def gather_cases():
+    """Registers the cases in each `isolation_cases.py` under tests/, and then those of the gate's stages."""
+    for path in sorted((ROOT / "tests").rglob("isolation_cases.py")):
+        import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
+    import_module("benchmarks.isolation.stages")
 
 
 @contextmanager

@@ -8,8 +8,8 @@ from uuid import uuid4
 import socketio
 
 from benchmarks.isolation.case import by_model, call, case, chat, finish, post, refusal_with, upload, words
+from benchmarks.isolation.inputs import YEARLY, sales
 from benchmarks.isolation.shop import export
-from benchmarks.isolation.tools import YEARLY, sales
 from glassdesk.core.bounds import MAX_DEPTH
 from glassdesk.store.files import MAX_RESULT_BYTES
 

@@ -3,8 +3,9 @@ import re
 
 from playwright.sync_api import expect
 
+from glassdesk.faces.routes import navigation
 from tests.support.browser import answers, ready, say, sign_in, steps
-from tests.support.desk import BUILT_IN
+from tests.support.built_in import built_in_servers
 from tests.support.scripted_model import LOOK_UP, Pause
 
 
@@ -19,7 +20,7 @@ def test_a_switch_stops_another_users_running_turn_and_their_chat_says_so(desk, 
 
     admin_page.goto(desk.url)
     admin_page.get_by_role("link", name="Admin").click()
-    expect(admin_page.get_by_role("switch")).to_have_count(4 + len(BUILT_IN))
+    expect(admin_page.get_by_role("switch")).to_have_count(4 + len(built_in_servers()))
     orders = section(admin_page, "orders")
     expect(orders.get_by_text("Up", exact=True)).to_be_visible()
     expect(orders).to_contain_text("get_order_details")
@@ -49,7 +50,7 @@ def test_a_server_is_added_seen_to_be_down_and_removed(desk, admin_page, page):
 
     admin_page.on("dialog", lambda dialog: dialog.accept())
     section(admin_page, "Sales <EU> #1").get_by_role("button", name="Remove").click()
-    expect(admin_page.get_by_role("switch")).to_have_count(4 + len(BUILT_IN))
+    expect(admin_page.get_by_role("switch")).to_have_count(4 + len(built_in_servers()))
 
 
 def test_a_policy_is_set_beside_its_tool(desk, admin_page):
@@ -71,9 +72,7 @@ def test_a_user_is_added_and_disabling_them_ends_their_open_chat(desk, admin_pag
     expect(row.locator(".badge")).to_have_text(["Finance", "Sales"])
 
     sign_in(page := new_page(), desk, "Aiko", "her own password")
-    expect(ready(page).locator("#gd-links a")).to_have_text(
-        ["Inbox", "Files", "Routines", "Schedules", "Memories", "Account"]
-    )
+    expect(ready(page).locator("#gd-links a")).to_have_text(list(navigation().for_users.values()))
     row.get_by_text("Edit").click()
     row.get_by_label("Can sign in").uncheck()
     row.get_by_role("button", name="Save").click()
@@ -93,7 +92,7 @@ def test_an_uploaded_file_is_previewed_added_and_exported_without_its_secret(des
     expect(admin_page.locator("#preview .badge")).to_have_text(
         ["New", "Replaces the one of this name", "Cannot be added"]
     )
-    assert len(desk.admin.ok("GET", "/api/servers")) == 4 + len(BUILT_IN)
+    assert len(desk.admin.ok("GET", "/api/servers")) == 4 + len(built_in_servers())
 
     del servers["orders"], servers["bad"]
     upload()

@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.browser import answers, card, open_panel, panel, question, ready, say, steps
-from tests.support.desk import BUILT_IN
+from tests.support.built_in import usable_built_in_servers
 from tests.support.scripted_model import DEDUCT, LOOK_UP, Call, Pause, echo
 
 
@@ -138,7 +138,7 @@ def test_all_of_it_works_under_a_sub_path(own_desk, new_page, model):
     card(page).get_by_role("button", name="Approve").click()
     expect(answers(page)).to_contain_text(["remaining_stock"])
     page.reload()
-    expect(open_panel(ready(page)).get_by_role("switch")).to_have_count(4 + len(BUILT_IN) - 1)  # web search is off
+    expect(open_panel(ready(page)).get_by_role("switch")).to_have_count(4 + len(usable_built_in_servers()))
 
     page.keyboard.press("Escape")
     page.get_by_role("link", name="Admin").click()

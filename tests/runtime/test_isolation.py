@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.isolation.__main__ import tools_without_a_case
+from benchmarks.isolation.__main__ import file_for_case, tools_without_a_case
 from glassdesk.core.tools import File, Result
 from glassdesk.gate.request import Call as GateCall
 from glassdesk.store import accounts, files, threads
@@ -86,4 +86,5 @@ async def test_a_failed_call_is_no_source_for_the_arguments_that_it_repeats(runt
 
 
 async def test_the_benchmark_has_a_case_for_each_built_in_tool():
-    assert await tools_without_a_case() == []
+    missing = await tools_without_a_case()
+    assert missing == [], "\n".join(f'Add a `@case("{name}", ...)` to {file_for_case(name)}.' for name in missing)

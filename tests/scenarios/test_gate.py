@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.desk import LARGE_DEDUCTIONS, Client
+from tests.support.desk import LARGE_DEDUCTIONS, Client, statuses
 from tests.support.loopback import eventually
 from tests.support.raw_server import text, tool
 from tests.support.scripted_model import DEDUCT, LOOK_UP, Call, echo
@@ -23,10 +23,6 @@ def deduct(request, user, model):
         return user.call("inventory", "deduct_stock", product_id="A001", quantity=2)
 
     return begin
-
-
-def statuses(run):
-    return [step["status"] for step in run["steps"]]
 
 
 def set_policy(desk, policy):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.desk import BUILT_IN, is_gone
+from tests.support.built_in import built_in_servers
+from tests.support.desk import is_gone
 from tests.support.loopback import eventually
 from tests.support.scripted_model import DEDUCT, Call, Pause, echo
 
@@ -22,7 +23,7 @@ def test_switches_removals_and_a_waiting_approval_survive_and_no_child_does(own_
     desk.start()
 
     names = [server["name"] for server in admin.ok("GET", "/api/servers")]
-    assert names == ["inventory", "orders", "support", *BUILT_IN]
+    assert names == ["inventory", "orders", "support", *built_in_servers()]
     assert admin.server("orders")["status"] == "off"
     assert admin.run(run)["status"] == "waiting"
     admin.decide(run)

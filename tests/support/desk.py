@@ -216,10 +216,6 @@ LARGE_DEDUCTIONS = {
 }
 
 
-BUILT_IN = ["charts", "data", "desk", "mailer", "memories", "nutrition", "reports", "sandbox", "schedules", "uploads"]
-BUILT_IN += ["web_search", "workflows"]
-
-
 def result(run):
     return run["steps"][0]["result"]
 

@@ -1,4 +1,7 @@
-"""Lists the routes of all faces and features. Run it as its own process, which importing Chainlit changes."""
+"""Lists the routes of all faces and features, each with its module.
+
+Run it as its own process, which importing Chainlit changes.
+"""
 
 import pkgutil
 from importlib import import_module
@@ -20,4 +23,4 @@ if __name__ == "__main__":
             for route in (route for router in routers for route in router.routes):
                 is_ours = isinstance(route, APIRoute) and route.endpoint.__module__ == found.name
                 if is_ours and route.name != "_shut":
-                    print(*(f"{method} {route.path}" for method in route.methods), sep="\n")
+                    print(*(f"{method} {route.path} {found.name}" for method in route.methods), sep="\n")

@@ -18,23 +18,15 @@ from glassdesk.features.users.service import UserAdmin
 from glassdesk.store.rules import NewRule
 from glassdesk.store.tables.files import DatabaseRow
 from glassdesk.wiring import build_runtime
+from tests.support.claims import assert_claimed
 from tests.support.desk import PASSWORD
 from tests.support.in_process import add_server, settings_in
 from tests.support.pages import Pages
 
-# Every other route that takes a form must refuse a stale one.
-OVERWRITE_NOTHING = {
-    # They only add.
-    *("/account/tokens", "/admin/databases", "/admin/users", "/memories", "/routines/new", "/schedules/new"),
-    # They save nothing.
-    *("/admin/model/test", "/admin/policy/check", "/admin/server/test", "/admin/servers/preview"),
-    *("/admin/servers/{name}/refresh", "/admin/server/try", "/routines/run"),
-    # They name something that is never edited: an approval, a version of a tool, a token, a file, a mail.
-    *("/inbox/{approval_id}", "/admin/server/try/{approval_id}", "/admin/servers/{name}/accept"),
-    *("/account/tokens/{token_id}/revoke", "/files/{file_id}/delete", "/files/outbox/{message_id}/delete"),
-    # They show no stored value, and so send none back.
-    *("/account/password", "/admin/controls/reset", "/admin/servers"),
-}
+ADVICE = (
+    "{route} does not refuse a stale form. If it edits what is stored, give it the dependency `unchanged(...)` of "
+    "glassdesk/web/staleness.py. If its form cannot undo a later change, {declare}."
+)
 TOOL = "/admin/server/tool?server=crm&tool=write"
 ROUTINE = "0" * 32
 # A page, where its form goes, what is saved first, and what is then sent from the page as it was.
@@ -93,7 +85,8 @@ async def pages(tmp_path, model, raw):
 
 
 def test_every_route_that_edits_what_is_stored_refuses_a_stale_form():
-    assert {route.path for route in form_routes() if not is_guarded(route)} == OVERWRITE_NOTHING
+    unguarded = {f"POST {route.path}": route.endpoint.__module__ for route in form_routes() if not is_guarded(route)}
+    assert_claimed("OVERWRITE_NOTHING", unguarded, ADVICE)
 
 
 async def test_every_form_for_such_a_route_holds_the_version_that_it_shows(pages):
@@ -109,7 +102,9 @@ async def test_every_form_for_such_a_route_holds_the_version_that_it_shows(pages
             reached.update(guarded)
 
     after_a_run = {"/schedules/{schedule_id}/allow/{step_id}"}
-    assert reached | after_a_run == {route.path for route in form_routes() if is_guarded(route)}
+    assert reached | after_a_run == {route.path for route in form_routes() if is_guarded(route)}, (
+        "No form was found for a guarded route. Have the `pages` fixture store what it edits, and visit its page here."
+    )
 
 
 async def test_on_each_page_a_form_that_was_loaded_before_a_change_is_refused(pages):

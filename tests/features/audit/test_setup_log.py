@@ -12,6 +12,7 @@ import httpx
 import pytest
 
 from glassdesk.features.audit.setup_wording import action_words
+from tests.support.claims import assert_claimed
 from tests.support.desk import LARGE_DEDUCTIONS, NOWHERE, PASSWORD, ROOT, Client, Desk
 from tests.support.identity_provider import CLIENT, SECRET, IdentityProvider
 from tests.support.raw_server import tool
@@ -20,32 +21,24 @@ from tests.support.scripted_model import DEDUCT
 # This file has a `desk` of its own, from which conftest.py does not take the marker.
 pytestmark = pytest.mark.server
 
-# These leave the set-up as it is. Any other route that takes more than GET must be seen to make an entry.
-NO_CHANGE = """
-    POST /agent/chat, POST /a2a, POST /mcp, DELETE /mcp, POST /api/tour, POST /api/runs/{}/cancel
-    POST /api/questions/{}, POST /api/approvals/{}, POST /inbox/{}, POST /api/tools/{}/{}/call
-    POST /api/files, DELETE /api/files/{}, DELETE /api/outbox/{}, POST /files/{}/delete, POST /files/outbox/{}/delete
-    POST /api/memories, PATCH /api/memories/{}, DELETE /api/memories/{}
-    POST /memories, POST /memories/{}, POST /memories/{}/delete
-    POST /api/workflows/{}/run, POST /api/routines, POST /api/routines/{}/run, PATCH /api/routines/{}
-    DELETE /api/routines/{}, POST /routines/run, POST /routines/new, POST /routines/{}, POST /routines/{}/remove
-    POST /api/schedules, PATCH /api/schedules/{}, POST /api/schedules/{}/run, POST /schedules/new
-    POST /api/rules/check, POST /admin/policy/check, POST /admin/model/test, POST /admin/server/test
-    POST /api/servers/{}/refresh, POST /admin/servers/{}/refresh, POST /admin/servers/preview
-    POST /admin/server/try, POST /admin/server/try/{}
-    POST /login, POST /logout, PUT /project/thread, DELETE /project/thread, POST /project/file
-    POST /project/answer/{}, POST /project/decide/{}, POST /panel/{}/switch/{}
-    POST /panel/{}/choose, POST /panel/{}/connect, POST /panel/{}/disconnect
-    POST /panel/{}/attach, POST /panel/{}/prompt, POST /panel/{}/run
-"""
+ADVICE = (
+    "{route} was not seen to make an entry in the audit log. If it leaves the set-up as it is, {declare}. "
+    "If it changes the set-up, use it through `change` in tests/features/audit/test_setup_log.py."
+)
 SECRETS = ["in-a-header", "in-an-address", "in-a-query", "in-env", "in-an-argument", "a-models-key", "pinned-secret"]
 
 
 def all_routes():
+    """Returns the module of each route that takes more than GET."""
     listed = subprocess.run(
         [sys.executable, "-m", "tests.support.routes"], cwd=ROOT, capture_output=True, text=True, check=True
     )
-    return {re.sub(r"{[\w:]+}", "{}", line) for line in listed.stdout.splitlines() if not line.startswith("GET ")}
+    lines = [line for line in listed.stdout.splitlines() if not line.startswith("GET ")]
+    return dict(line.rsplit(" ", 1) for line in lines)
+
+
+def without_names(route):
+    return re.sub(r"{[\w:]+}", "{}", route)
 
 
 @pytest.fixture(scope="module")
@@ -194,7 +187,10 @@ def test_every_route_that_changes_the_set_up_leaves_an_entry(desk, raw, model, t
     lines = " ".join(re.findall(r"<summary.*?</summary>", page, re.DOTALL))
     assert "server: inventory · tool: deduct_stock · schedule: " in lines
     assert re.search(r"Changed the controls · <span[^>]*>frozen: false → true<", lines, re.IGNORECASE)
-    assert all_routes() == change.used | set(re.findall(r"[A-Z]+ /[^\s,]*", NO_CHANGE))
+    routes = all_routes()
+    unused = {route: module for route, module in routes.items() if without_names(route) not in change.used}
+    assert change.used <= set(map(without_names, routes))
+    assert_claimed("NO_CHANGE", unused, ADVICE)
     assert "is whole" in desk.cli("audit", "verify").stdout
     log = json.dumps(newest(desk, 1000))
     assert [secret for secret in [*SECRETS, PASSWORD, "argon2", "gd_"] if secret in log] == []

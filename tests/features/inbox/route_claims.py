@@ -1,0 +1,12 @@
+"""What this feature claims about its routes. tests/support/claims.py explains the claims."""
+
+NO_CHANGE = {
+    "They decide one call, which the log of calls records.": [
+        "POST /api/approvals/{approval_id}",
+        "POST /inbox/{approval_id}",
+    ],
+}
+
+OVERWRITE_NOTHING = {
+    "It names an approval, which is never edited.": ["POST /inbox/{approval_id}"],
+}
