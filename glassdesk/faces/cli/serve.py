@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import signal
 import socket
 from collections.abc import Awaitable, Callable
@@ -56,8 +57,13 @@ def serve(settings: Settings, host: str, port: int) -> None:
 
 
 async def _serve(settings: Settings, listener: socket.socket, host: str) -> None:
+    # Importing makes many objects and little garbage, so collecting meanwhile would only delay the start.
+    gc.disable()
     from glassdesk.faces import app  # imports Chainlit, which needs its folder
     from glassdesk.wiring import build_runtime
+
+    gc.freeze()
+    gc.enable()
 
     runtime = build_runtime(settings)
     config = uvicorn.Config(
