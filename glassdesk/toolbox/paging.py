@@ -1,0 +1,246 @@
+"""Reads from a tool's schema how it pages, and from a reply whether there is more.
+
+A short page is no proof of the end, since a server may cap the size of its pages.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from glassdesk.core.arguments import as_number, properties_of
+from glassdesk.core.tools import Arguments
+
+Style = Literal["cursor", "page", "offset"]
+Path = tuple[str, ...]
+
+# These match names in lower case, with only their letters. The first four are for arguments.
+_CURSOR = re.compile(r".*cursor|.*(?:page|next|continuation|pagination)token|continuation|(?:starting)?after|afterid")
+_PAGE = re.compile(r"page(?:number|num|no|index)?")
+_OFFSET = re.compile(r"offset|skip|start(?:at|index|position|row)?")
+_SIZE = re.compile(r"(?:page)?(?:limit|size)|perpage|max(?:results|records|rows|items)|top|first")
+_TRUE_IF_MORE = re.compile(r"(?:has|is)?(?:more|next)(?:pages?|records|results|items|rows)?|(?:is)?truncated")
+_FALSE_IF_MORE = re.compile(r"(?:is)?last(?:page)?|done")
+_NEXT = re.compile(r"(?:odata)?next(?:page|records)?(?:cursor|token|ur[il]|link|offset|start|after)?|continuation.*")
+# These may name the next page or the one at hand, so they come second.
+_MAYBE_NEXT = re.compile(r"(?:end)?cursor|after|offset|pagetoken")
+_TOTAL = re.compile(r"total(?:count|size|results|items|records|rows|entries|elements)?")
+_PAGE_COUNT = re.compile(r"(?:total|num)pages|pagecount")
+
+_MAX_DEPTH = 4
+
+
+@dataclass(frozen=True)
+class Position:
+    """A position is the argument that says where a page begins."""
+
+    style: Style
+    path: Path
+    schema: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Signs:
+    """Signs are what a reply says about the rest of its list."""
+
+    has_more: bool | None = None  # None if it does not say
+    cursor: str | int | None = None  # where the next page begins
+    total: int | None = None  # the rows of all pages
+    page_count: int | None = None
+    has_other_text: bool = False  # it has a field that could be a cursor under a name that is not known here
+
+
+def find_positions(schema: dict[str, Any]) -> list[Position]:
+    """Lists the arguments by which a tool pages, cursors first. The list is empty if the schema shows none."""
+    positions = []
+    for path, field in find_arguments(schema):
+        style = _style_of(_letters_of(path[-1]), field)
+        if style:
+            positions.append(Position(style, path, field))
+    return sorted(positions, key=lambda position: position.style != "cursor")
+
+
+def find_size(schema: dict[str, Any]) -> tuple[Path, dict[str, Any]] | None:
+    """Returns the path and the schema of the argument that limits a page's rows, if there is one."""
+    for path, field in find_arguments(schema):
+        if _SIZE.fullmatch(_letters_of(path[-1])) and _is_numeric(field):
+            return path, field
+    return None
+
+
+def read_signs(reply: Any) -> Signs:
+    """Reads the fields that stand around the records of a parsed reply."""
+    fields = list(_fields_of(reply))
+    flags = []
+    cursors = []
+    weaker_cursors = []
+    total = page_count = None
+    has_other_text = False
+    for name, value in fields:
+        if isinstance(value, bool):
+            if _TRUE_IF_MORE.fullmatch(name):
+                flags.append(value)
+            elif _FALSE_IF_MORE.fullmatch(name):
+                flags.append(not value)
+        elif _NEXT.fullmatch(name):
+            cursors.append(value)
+        elif _MAYBE_NEXT.fullmatch(name) and not (name == "offset" and as_number(value) is not None):
+            weaker_cursors.append(value)
+        elif _TOTAL.fullmatch(name) and type(value) is int and value >= 0:
+            total = value
+        elif _PAGE_COUNT.fullmatch(name) and type(value) is int:
+            page_count = value
+        elif isinstance(value, str):
+            has_other_text = True
+
+    named = cursors or weaker_cursors
+    cursor = next((each for each in named if each and type(each) in (str, int)), None)
+    has_more = None
+    if flags:
+        has_more = any(flags)
+    elif cursor is not None:
+        has_more = True
+    elif cursors:
+        has_more = False
+    return Signs(has_more, cursor, total, page_count, has_other_text)
+
+
+def lacks_rows(schema: dict[str, Any], arguments: Arguments, reply: Any, count: int) -> bool:
+    """Tells whether one call's `count` records may be only a part of the list that it asked for.
+
+    `reply` is the parsed JSON that holds them. The list of a tool that pages lacks rows until its end has been seen.
+    """
+    positions = find_positions(schema)
+    if any(is_past_the_start(position, arguments) for position in positions):
+        return True
+    signs = read_signs(reply)
+    is_limited = bool(positions) or find_size(schema) is not None
+    # Without a way to page or to limit, `total` is more likely a sum of money than a count of rows.
+    if signs.has_more or (is_limited and signs.total is not None and signs.total > count):
+        return True
+    if signs.page_count is not None:
+        return signs.page_count > 1
+    if signs.has_more is False or signs.total == count or count == 0:
+        return False
+    if is_full(schema, arguments, count):
+        return True
+    if positions and all(position.style == "cursor" for position in positions):
+        return not ends_without_cursor(reply, signs)
+    return bool(positions)
+
+
+def ends_without_cursor(reply: Any, signs: Signs) -> bool:
+    """Tells whether a reply ends its list by leaving out the cursor: it has a place for one, and nothing is there."""
+    return isinstance(reply, dict) and signs.cursor is None and not signs.has_other_text
+
+
+def is_full(schema: dict[str, Any], arguments: Arguments, count: int) -> bool:
+    """Tells whether a page has as many rows as were asked for, or as the tool gives by default."""
+    size = find_size(schema)
+    if size is None:
+        return False
+    path, field = size
+    limit = as_number(value_at(arguments, path) or field.get("default"))
+    return limit is not None and 0 < limit <= count
+
+
+def is_past_the_start(position: Position, arguments: Arguments) -> bool:
+    """Tells whether the arguments ask for a later page than the first."""
+    value = value_at(arguments, position.path)
+    if not value:
+        return False
+    if position.style == "cursor":
+        return True
+    start = first_of(position)
+    if start is None:
+        start = 1 if position.style == "page" else 0
+    return as_number(value) != start
+
+
+def first_of(position: Position) -> int | None:
+    """Returns the number of the first page or row, if the schema says it."""
+    for key in ("default", "minimum"):
+        for variant in _variants_of(position.schema):
+            if type(variant.get(key)) is int and variant[key] in (0, 1):
+                return int(variant[key])
+    return None
+
+
+def value_at(value: Any, path: Path) -> Any:
+    """Returns what stands at the path in nested objects, or None."""
+    for name in path:
+        if not isinstance(value, dict):
+            return None
+        value = value.get(name)
+    return value
+
+
+def find_arguments(schema: dict[str, Any]) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """Yields the path and the schema of each argument, and then of those inside an argument that is an object."""
+    outer = [(name, field) for name, field in properties_of(schema).items() if isinstance(field, dict)]
+    for name, field in outer:
+        yield (name,), field
+    for name, field in outer:
+        for variant in _variants_of(field):
+            for inner_name, inner in properties_of(_resolve(variant, schema)).items():
+                if isinstance(inner, dict):
+                    yield (name, inner_name), inner
+
+
+def types_of(field: dict[str, Any]) -> set[str]:
+    """Returns the JSON types that an argument's schema names."""
+    types: set[str] = set()
+    for variant in _variants_of(field):
+        named = variant.get("type")
+        types.update(each for each in (named if isinstance(named, list) else [named]) if isinstance(each, str))
+    return types
+
+
+def _style_of(name: str, field: dict[str, Any]) -> Style | None:
+    is_a_time = any(variant.get("format") in ("date", "date-time") for variant in _variants_of(field))
+    if is_a_time:
+        return None
+    if _CURSOR.fullmatch(name) or (name == "offset" and not _is_numeric(field)):
+        return "cursor"
+    if _PAGE.fullmatch(name) and _is_numeric(field):
+        return "page"
+    if _OFFSET.fullmatch(name) and _is_numeric(field):
+        return "offset"
+    return None
+
+
+def _is_numeric(field: dict[str, Any]) -> bool:
+    types = types_of(field)
+    return not types or bool(types & {"integer", "number"})
+
+
+def _variants_of(field: dict[str, Any]) -> list[dict[str, Any]]:
+    choices = field.get("anyOf") or field.get("oneOf")
+    if not isinstance(choices, list):
+        return [field]
+    return [field, *(choice for choice in choices if isinstance(choice, dict))]
+
+
+def _resolve(field: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
+    reference = field.get("$ref")
+    if not isinstance(reference, str):
+        return field
+    found = value_at(schema, tuple(reference.split("/")[1:]))
+    return found if isinstance(found, dict) else field
+
+
+def _fields_of(value: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
+    """Yields the plain fields of nested objects, but not those of a list's items or of a link to an earlier page."""
+    if not isinstance(value, dict) or depth > _MAX_DEPTH:
+        return
+    for key, inner in value.items():
+        name = _letters_of(key)
+        if isinstance(inner, dict):
+            if not name.startswith("prev"):
+                yield from _fields_of(inner, depth + 1)
+        elif not isinstance(inner, list):
+            yield name, inner
+
+
+def _letters_of(name: str) -> str:
+    return re.sub("[^a-z]", "", name.lower())
