@@ -56,6 +56,11 @@ def holds_data(server: str, tool: str) -> bool:
     return (server, tool) != (DATA, "list_tables")
 
 
+def keeps_rows_in_parts(server: str, tool: str) -> bool:
+    """Says whether the step's result only describes its table, whose rows a `TableWriter` has stored."""
+    return (server, tool) == (DATA, "fetch_all")
+
+
 def is_kept_out_of_audit(server: str) -> bool:
     """Says whether the audit log omits the step's arguments and result.
 

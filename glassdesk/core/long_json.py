@@ -20,6 +20,13 @@ def loads(text: str | bytes, parse_float: Callable[[str], Any] = float, parse_in
     return json.loads(text, cls=_DecoderInPython, parse_float=parse_float, parse_int=parse_int)
 
 
+def make_decoder(length: int, parse_float: Callable[[str], Any]) -> json.JSONDecoder:
+    """Returns the decoder that suits a text of this length."""
+    if length <= SHORT_LENGTH:
+        return json.JSONDecoder(parse_float=parse_float)
+    return _DecoderInPython(parse_float=parse_float)
+
+
 def dumps(value: Any) -> str:
     text = io.StringIO()
     json.dump(value, text, ensure_ascii=False)

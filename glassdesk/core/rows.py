@@ -39,7 +39,7 @@ def write_rows(columns: Columns, rows: Iterable[Sequence[Any]]) -> bytes:
     lines = [json.dumps(columns, ensure_ascii=False)]
     size = 0
     for row in rows:
-        fields = [key + _as_json(value) for key, value in zip(keys, row, strict=True)]
+        fields = [key + as_json(value) for key, value in zip(keys, row, strict=True)]
         line = "{" + ", ".join(fields) + "}"
         lines.append(line)
         size += len(line)
@@ -84,7 +84,7 @@ def is_number(value: object) -> bool:
     return type(value) in (int, float, Decimal)
 
 
-def _as_json(value: Any) -> str:
+def as_json(value: Any) -> str:
     """Writes a value as JSON. A decimal keeps all its digits."""
     if isinstance(value, Decimal) and value.is_finite():
         return f"{value:f}"

@@ -32,6 +32,15 @@ class StepFile(BaseModel, frozen=True):
     size: int
 
 
+class TableOutline(BaseModel, frozen=True):
+    """An outline describes a step's table, so that it can be listed and shown without being read."""
+
+    row_count: int
+    columns: list[tuple[str, str]]  # each has a name, and a type in SQL
+    # A model reads this in the place of a large result: the first rows, and what stood around the list.
+    sample: str = ""
+
+
 @dataclass(frozen=True)
 class Verdict:
     """A verdict says what the gate decided on a call, and by which rule."""
@@ -110,6 +119,9 @@ class Step(BaseModel, frozen=True, from_attributes=True):
     question: Question | None = None  # a step that waits without one waits for approval
     files: list[StepFile] = []
     links: list[Link] = []
+    table: str | None = None  # the name by which SQL takes its rows
+    complete: bool = True  # no rows are known to be missing from its table, or from one that it was made from
+    table_outline: TableOutline | None = Field(None, exclude=True)
 
     @property
     def editors(self) -> dict[str, str]:
@@ -134,6 +146,8 @@ class Outcome:
     untrusted: bool = False
     failure: CallFailed | None = None  # why there was no proper reply
     exchange: Sequence[dict[str, Any]] = ()  # the MCP requests and replies
+    table_outline: TableOutline | None = None  # it has one if its result is a table
+    complete: bool = True
 
 
 def make_refusal(rule: str, text: str, status: StepStatus = "denied") -> Outcome:

@@ -13,6 +13,7 @@ Policy = Literal["allow", "ask", "deny", "mock"]
 
 # Nine letters or digits are the one form of a call's id that every provider accepts.
 SHORT_ID_LENGTH = 9
+TABLE_PREFIX = "t_"
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,16 @@ class BadReply(CallFailed):
 def short_id(step_id: str) -> str:
     """Returns the id by which a model knows a step."""
     return step_id[-SHORT_ID_LENGTH:]
+
+
+def table_name(step_id: str) -> str:
+    """Returns the name by which SQL takes a step's rows."""
+    return TABLE_PREFIX + short_id(step_id)
+
+
+def is_table_name(word: str) -> bool:
+    """Tells whether a word is spelt like the name of a step's table."""
+    return bool(re.fullmatch(f"{TABLE_PREFIX}[0-9a-f]{{{SHORT_ID_LENGTH}}}", word))
 
 
 def label(name: str) -> str:

@@ -11,7 +11,7 @@ from glassdesk.core.steps import StepFile
 from glassdesk.core.tools import File, short_id
 from glassdesk.store.db.transactions import reading
 from glassdesk.store.tables.files import FileRow, UploadRow
-from glassdesk.store.tables.runs import RunRow, StepRow
+from glassdesk.store.tables.runs import RunRow, StepRow, TablePartRow
 
 # This limits the files that tools have returned to one user. Uploads have a limit of their own.
 MAX_RESULT_BYTES = 2_000_000_000
@@ -34,7 +34,8 @@ def room_for_results(session: Session, user_id: str) -> int:
     """Returns how many bytes the user may still store, which is below zero if they are past their quota."""
     used = select(func.sum(func.length(FileRow.content)))
     used = used.where(FileRow.user_id == user_id, col(FileRow.step_id).is_not(None))
-    return MAX_RESULT_BYTES - (session.exec(used).one() or 0)
+    in_parts = select(func.sum(func.length(TablePartRow.content))).where(TablePartRow.user_id == user_id)
+    return MAX_RESULT_BYTES - (session.exec(used).one() or 0) - (session.exec(in_parts).one() or 0)
 
 
 @reading

@@ -1,19 +1,24 @@
 """Makes a result from a table, and finds the table of an earlier step, so that a model never has to retype it."""
 
 import asyncio
+import itertools
 import json
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
 from glassdesk.core import long_json, rows
-from glassdesk.core.builtin_servers import holds_data
+from glassdesk.core.builtin_servers import holds_data, keeps_rows_in_parts
+from glassdesk.core.columns import TableShape, unpack_rows
 from glassdesk.core.context import CallContext
-from glassdesk.core.errors import Invalid, NotFound
+from glassdesk.core.doubts import as_incomplete_field
+from glassdesk.core.errors import Invalid, NotFound, TooLarge
 from glassdesk.core.i18n import _
+from glassdesk.core.record_lists import find_records
 from glassdesk.core.steps import Step
-from glassdesk.core.tools import File, Result, short_id
-from glassdesk.store import files, steps
+from glassdesk.core.tools import TABLE_PREFIX, File, Result, short_id
+from glassdesk.store import files, steps, table_parts
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.toolbox.results import WHOLE_TEXT_FILE
@@ -22,12 +27,15 @@ from glassdesk.toolbox.results import WHOLE_TEXT_FILE
 SHOWN_ROWS = 100
 SHOWN_BYTES = 30_000
 
+_KINDS = {"BIGINT": "integer", "DECIMAL": "number", "DOUBLE": "number", "BOOLEAN": "boolean", "DATE": "date"}
 
-def as_result(context: CallContext, content: bytes, **more: str) -> Result:
+
+def as_result(context: CallContext, content: bytes, is_complete: bool = True, **more: str) -> Result:
     """Returns a result that shows a table's first rows, with the whole table as its file."""
     count = content.count(b"\n")
     shown = _first_rows(content)
-    summary: dict[str, Any] = {"result": short_id(context.step_id), "row_count": count, **more}
+    summary: dict[str, Any] = {**as_incomplete_field(is_complete), "result": short_id(context.step_id)}
+    summary |= {"row_count": count, **more}
     if len(shown) < count:
         summary["note"] = _("Only the first %(n)d rows stand here. The user can download all.", n=len(shown))
     # The rows are JSON already, so they are put into the summary as text.
@@ -37,8 +45,8 @@ def as_result(context: CallContext, content: bytes, **more: str) -> Result:
 
 
 async def find_step(db: Database, context: CallContext, result: str) -> StepRow:
-    """Returns the user's successful step that has this result id."""
-    return await db.run(steps.get_succeeded, context.user.id, result)
+    """Returns the user's successful step that has this result id, or whose table has this name."""
+    return await db.run(steps.get_succeeded, context.user.id, result.removeprefix(TABLE_PREFIX))
 
 
 async def find_table(db: Database, context: CallContext, result: str | None) -> tuple[StepRow, rows.Rows]:
@@ -59,14 +67,28 @@ async def find_table(db: Database, context: CallContext, result: str | None) -> 
 
 
 async def table_of(db: Database, context: CallContext, step: StepRow) -> rows.Rows | None:
-    """Returns the table of any tool's step: its file of rows, or else the first list of objects in its JSON."""
+    """Returns the table of any tool's step: its file of rows, its parts, or else the list of records in its result.
+
+    Raises `TooLarge` past 100,000 rows, which only SQL takes.
+    """
     content = await file_of(db, context, step, rows.ROWS_TYPE)
     if content:
         return await asyncio.to_thread(rows.read, content)
-    records = _records_in(await value_of(db, context.user.id, step))
-    if not records:
-        return None
-    return rows.rows_from_records(records)
+    if step.table_outline and step.table_outline["row_count"] > rows.MAX_ROWS:
+        raise TooLarge(_("%(table)s has more than 100,000 rows: group or filter it with a query.", table=step.table))
+    if step.table_outline and keeps_rows_in_parts(step.server, step.tool):
+        parts = [part async for part in read_parts(db, context.user.id, step)]
+        return await asyncio.to_thread(_unpack, parts, step.table_outline["columns"])
+    return await asyncio.to_thread(_read_rows_in, await text_of(db, context.user.id, step))
+
+
+async def read_parts(db: Database, user_id: str, step: StepRow) -> AsyncIterator[bytes]:
+    """Yields the packed rows that a `TableWriter` stored for the step."""
+    for number in itertools.count():
+        part = await db.run(table_parts.find, user_id, step.id, number)
+        if part is None:
+            return
+        yield part
 
 
 async def text_of(db: Database, user_id: str, step: Step | StepRow) -> str:
@@ -108,13 +130,20 @@ def _first_rows(content: bytes) -> list[bytes]:
     return shown
 
 
-def _records_in(value: Any) -> list[dict[str, Any]] | None:
-    """Returns the value if it is a list of objects, or else the first such list in its fields that is not empty."""
-    if isinstance(value, list) and all(isinstance(each, dict) for each in value):
-        return value
-    if isinstance(value, dict):
-        for inner in value.values():
-            records = _records_in(inner)
-            if records:
-                return records
-    return None
+def _read_rows_in(text: str) -> rows.Rows | None:
+    found = find_records(text)
+    if not found or not any(found.records):
+        return None
+    shape = TableShape()
+    cells = shape.add(found.records)
+    return _as_rows(shape.columns, cells)
+
+
+def _unpack(parts: list[bytes], columns: rows.Columns) -> rows.Rows:
+    return _as_rows(columns, (row for part in parts for row in unpack_rows(part, columns)))
+
+
+def _as_rows(columns: rows.Columns, cells: Iterable[Sequence[Any]]) -> rows.Rows:
+    kinds = [(name, _KINDS.get(sql_type.partition("(")[0], "text")) for name, sql_type in columns]
+    names = [name for name, _type in columns]
+    return rows.Rows(kinds, [dict(zip(names, row, strict=True)) for row in cells])

@@ -3,13 +3,13 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, Index, String
+from sqlalchemy import JSON, BigInteger, Index, String, true
 from sqlmodel import Field, col
 
 from glassdesk.core.context import Mode
 from glassdesk.core.events import Ending
 from glassdesk.core.steps import StepKind, StepStatus
-from glassdesk.core.tools import Policy
+from glassdesk.core.tools import Policy, table_name
 from glassdesk.core.users import Maker, Role
 from glassdesk.store.tables.base import BaseTable, new_id, now
 from glassdesk.store.tables.embedding import Embedding
@@ -162,6 +162,23 @@ class StepRow(BaseTable, table=True):
     question: dict[str, Any] | None = Field(default=None, sa_type=JSON)
     files: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
     links: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
+    table_outline: dict[str, Any] | None = Field(default=None, sa_type=JSON)
+    complete: bool = Field(default=True, sa_column_kwargs={"server_default": true()})
+
+    @property
+    def table(self) -> str | None:
+        return table_name(self.id) if self.table_outline else None
+
+
+class TablePartRow(BaseTable, table=True):
+    """A part holds some rows of a table that is too large to be kept in one piece: see core/columns.py."""
+
+    __tablename__ = "table_parts"
+
+    step_id: str = Field(foreign_key="steps.id", ondelete="CASCADE", primary_key=True)
+    number: int = Field(primary_key=True)
+    user_id: str = Field(foreign_key="users.id", ondelete="CASCADE", index=True)
+    content: bytes
 
 
 class QuestionRow(BaseTable, table=True):

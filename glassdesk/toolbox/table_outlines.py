@@ -1,0 +1,96 @@
+"""Works out whether a masked result is a table, and whether rows are missing. The rows are built only when used."""
+
+import asyncio
+import json
+from dataclasses import replace
+from typing import Any
+
+from glassdesk.core import rows
+from glassdesk.core.builtin_servers import carries_doubts, holds_data, keeps_rows_in_parts
+from glassdesk.core.cleaning import as_storable
+from glassdesk.core.columns import TableShape, as_nested_json
+from glassdesk.core.doubts import says_incomplete
+from glassdesk.core.errors import TooLarge
+from glassdesk.core.record_lists import RecordList, find_records
+from glassdesk.core.steps import Outcome, TableOutline
+from glassdesk.core.tools import Arguments, Tool
+from glassdesk.toolbox.paging import lacks_rows
+from glassdesk.toolbox.results import WHOLE_TEXT_FILE
+from glassdesk.toolbox.table_text import make_sample
+
+# A result reaches the model whole, unless it is longer than this and also has more rows than this.
+SMALL_LENGTH = 8000
+SMALL_ROWS = 20
+# So much is shown of what stands around the list.
+WRAPPER_LENGTH = 1500
+# A result this short is read sooner than a thread could be woken for it.
+QUICK_LENGTH = 2000
+
+
+async def add_outline(outcome: Outcome, tool: Tool, arguments: Arguments) -> Outcome:
+    """Returns the outcome with the outline of its table, if it has one, and with whether it is complete."""
+    if outcome.status not in ("ok", "cached"):
+        return outcome
+    if len(outcome.result) < QUICK_LENGTH:
+        return _add_outline(outcome, tool, arguments)
+    return await asyncio.to_thread(_add_outline, outcome, tool, arguments)
+
+
+def _add_outline(outcome: Outcome, tool: Tool, arguments: Arguments) -> Outcome:
+    if carries_doubts(tool.server):
+        return _add_own_outline(outcome, tool)
+    if not holds_data(tool.server, tool.name):
+        return outcome
+    text = outcome.result
+    if outcome.files and outcome.files[-1].name == WHOLE_TEXT_FILE:
+        text = outcome.files[-1].content.decode(errors="replace")
+    found = find_records(text)
+    if not found or not any(found.records):
+        return outcome
+    is_partial = found.is_damaged or lacks_rows(tool.schema, arguments, found.whole, len(found.records))
+    outcome = replace(outcome, complete=not is_partial)
+    shape = TableShape()
+    try:
+        cells = shape.add(found.records)
+    except TooLarge:
+        return outcome
+    sample = ""
+    if len(text) > SMALL_LENGTH and len(cells) > SMALL_ROWS:
+        sample = f"First rows: {as_nested_json(make_sample(shape.columns, cells))}\n{_describe_rest(found)}"
+    outline = TableOutline(row_count=len(cells), columns=shape.columns, sample=as_storable(sample.strip()))
+    return replace(outcome, table_outline=outline)
+
+
+def _add_own_outline(outcome: Outcome, tool: Tool) -> Outcome:
+    """Reads what one of Glassdesk's own tools says of its table."""
+    outcome = replace(outcome, complete=not says_incomplete(outcome.result))
+    if keeps_rows_in_parts(tool.server, tool.name):
+        summary = json.loads(outcome.result)
+        if "columns" not in summary:
+            return outcome
+        return replace(outcome, table_outline=TableOutline(row_count=summary["row_count"], columns=summary["columns"]))
+    for file in outcome.files:
+        if file.media_type == rows.ROWS_TYPE:
+            columns = list(rows.read(file.content, 0).columns)
+            return replace(outcome, table_outline=TableOutline(row_count=file.content.count(b"\n"), columns=columns))
+    return outcome
+
+
+def _describe_rest(found: RecordList) -> str:
+    """Shows what the result has beside its records, such as a heading, a total or a cursor."""
+    lines = []
+    if found.path:
+        lines.append(f"Around them: {as_nested_json(_without_list(found.whole, found.path))}")
+    if found.prose:
+        lines.append(f"Text: {found.prose}")
+    if any(len(line) > WRAPPER_LENGTH for line in lines):
+        lines.append("(That is cut. read_result gives the whole result.)")
+    return "\n".join(line[:WRAPPER_LENGTH] for line in lines)
+
+
+def _without_list(wrapper: Any, path: tuple[str, ...]) -> Any:
+    """Returns the wrapper with a mark in the place of its list, and with its short fields first."""
+    if not path:
+        return "(the table)"
+    fields = wrapper | {path[0]: _without_list(wrapper[path[0]], path[1:])}
+    return dict(sorted(fields.items(), key=lambda field: isinstance(field[1], list)))
