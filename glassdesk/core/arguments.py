@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -83,3 +83,12 @@ def find_leaves_with_paths(value: Any, path: Path | None = None) -> Iterator[tup
             yield from find_leaves_with_paths(inner, [*path, key])
     elif type(value) in (str, int, float, Decimal) and value != "":
         yield path, value
+
+
+def with_value_at(arguments: Arguments, names: Sequence[str], value: Any) -> Arguments:
+    """Returns a copy of the arguments that has the value at a path of names. Missing objects on the way are made."""
+    name, *inner_names = names
+    if inner_names:
+        inner = arguments.get(name)
+        value = with_value_at(inner if isinstance(inner, dict) else {}, inner_names, value)
+    return arguments | {name: value}

@@ -12,6 +12,7 @@ from glassdesk.core.errors import LimitReached
 from glassdesk.core.feed import Feed
 from glassdesk.core.i18n import _
 from glassdesk.core.questions import Answer, Question
+from glassdesk.core.steps import StepStatus
 from glassdesk.core.tools import Arguments, Result, Tool
 from glassdesk.core.users import User
 
@@ -86,6 +87,10 @@ class Clock:
         left = deadline - asyncio.get_running_loop().time() if deadline else self._left
         return self._limit - left
 
+    @property
+    def left(self) -> float:
+        return self._limit - self.spent
+
     def _is_active(self) -> bool:
         return self._is_running and not self._timeout.expired()
 
@@ -120,6 +125,16 @@ class RunContext:
 Agent = Callable[[RunContext], Awaitable[None]]
 
 
+@dataclass(frozen=True)
+class Reading:
+    """A reading is what came of a read that a running call made."""
+
+    status: StepStatus
+    text: str  # the whole result after masking, or else why there is none
+    is_rate_limited: bool = False  # by an admin's calls a minute, or by HTTP 429
+    was_edited: bool = False  # an approver changed its arguments
+
+
 class CallContext(Protocol):
     """A running call uses this to reach its run, and the person who made the call."""
 
@@ -142,6 +157,15 @@ class CallContext(Protocol):
         """Keeps a request to a server, or its reply, for the inspector."""
 
     async def ask(self, question: Question) -> Answer: ...
+
+    async def read(
+        self, server: str, tool: str, arguments: Arguments, supplied: Sequence[Sequence[str]] = ()
+    ) -> Reading:
+        """Calls a read through the gate, as a part of this call, whose result is then untrusted if the read's is.
+
+        `supplied` has the paths of arguments whose values neither a model nor its code chose, such as a page's number
+        or the tool's own cursor. Those values alone are left out of the check on words that go to an outside service.
+        """
 
     async def sending_again(self) -> None:
         """Tells the gate that a call which its server refused will be sent again. It must come before the sending."""

@@ -7,6 +7,8 @@ from glassdesk.gate.redaction import argument_columns
 from glassdesk.gate.request import Request
 from glassdesk.gate.stages.approval import notify_inboxes
 from glassdesk.store import steps
+from glassdesk.store.audit.calls import RESULT_LENGTH
+from glassdesk.store.records import UNLISTED
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.telemetry import metrics
 
@@ -20,6 +22,7 @@ async def record_intent(request: Request) -> None:
         id=call.id,
         run_id=request.ctx.run_id,
         parent_id=call.parent_id,
+        kind=UNLISTED if call.is_unlisted else "tool",
         message_id=call.message_id,
         server=call.server,
         tool=call.tool,
@@ -30,6 +33,14 @@ async def record_intent(request: Request) -> None:
 
 async def record_outcome(request: Request, outcome: Outcome) -> Step:
     """Ends the step, and stores the audit entry which says what became of the call."""
+    if request.call.is_unlisted:  # its result goes to the call that made it, so no more is kept than the log takes
+        outcome = Outcome(
+            status=outcome.status,
+            result=outcome.result[:RESULT_LENGTH],
+            duration_ms=outcome.duration_ms,
+            verdict=outcome.verdict,
+            untrusted=outcome.untrusted,
+        )
     step = await request.publish(steps.end, request.call.id, outcome)
     if step.approval:
         notify_inboxes(request, step.approval)

@@ -23,11 +23,12 @@ from glassdesk.gate.catalogue import AvailableTool, Catalogue
 from glassdesk.gate.edits import columns_after_edit
 from glassdesk.gate.pipeline import Pipeline, Slots
 from glassdesk.gate.redaction import argument_columns
-from glassdesk.gate.request import Call, Request
+from glassdesk.gate.request import Call, Nesting, Request
 from glassdesk.gate.stages.execute import unknown_outcome
 from glassdesk.gate.stages.validation import refuse_out_of_bounds
 from glassdesk.store import approvals, masks, questions, steps
 from glassdesk.store.db.database import Database
+from glassdesk.store.records import UNLISTED
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.telemetry import traces
 
@@ -49,12 +50,17 @@ class Gate:
 
     async def call(self, call: Call, ctx: RunContext) -> Step:
         """Makes a call, and returns its step once that has ended. It may wait for a person on the way."""
+        _outcome, step = await self._call(call, ctx)
+        return step
+
+    async def _call(self, call: Call, ctx: RunContext) -> tuple[Outcome, Step]:
         excess = excess_of(call.arguments)
         if excess:
             # Such arguments are stored as empty text, which is also refused if a restart takes the step up again.
             request = self._new_request(replace(call, arguments=""), ctx)
             await record_intent(request)
-            return await record_outcome(request, refuse_out_of_bounds(excess))
+            refusal = refuse_out_of_bounds(excess)
+            return refusal, await record_outcome(request, refusal)
         request = self._new_request(call, ctx)
         await record_intent(request)
         return await self._run_pipeline(request)
@@ -111,7 +117,7 @@ class Gate:
         """Takes a run's open steps to their ends after a restart."""
         async with asyncio.TaskGroup() as group:
             for step in await self._db.run(steps.list_unfinished, ctx.run_id):
-                if step.parent_id:  # its workflow resumes it
+                if step.parent_id:  # the call that it is part of resumes it, or ends it
                     continue
                 if step.kind == "tool":
                     group.create_task(self._resume_step(step, ctx, {}))
@@ -128,16 +134,26 @@ class Gate:
     async def _resume_step(self, step: StepRow, ctx: RunContext, origins: Mapping[str, Origin]) -> Step:
         """Goes on with an open step: one that waited waits on, a read is repeated, and a sent write ends as unknown."""
         request = self._request_for(step, ctx, origins)
+        if not has_inner_steps(step.server):
+            await self._abandon_nested_reads(step, ctx)
         if step.question:  # the connection that asked it has gone, so no answer could reach the server
             await request.publish(questions.close, step.id)
         if step.may_have_written:
             return await record_outcome(request, unknown_outcome(_("Glassdesk restarted during this call.")))
+        card = None
         if step.approval:
             # The card stays open, whatever the policy has become, and even if the server is slow to return.
             # The checks run once it has been decided.
             await self._refresh_shown_arguments(step, request)
-            return await self._run_pipeline(request, Approval.model_validate(step.approval))
-        return await self._run_pipeline(request)
+            card = Approval.model_validate(step.approval)
+        _outcome, ended = await self._run_pipeline(request, card)
+        return ended
+
+    async def _abandon_nested_reads(self, outer: StepRow, ctx: RunContext) -> None:
+        """Ends the reads that a call had open before a restart, since the call begins again and makes its own."""
+        for step in await self._db.run(steps.list_unfinished, ctx.run_id):
+            if step.parent_id == outer.id:
+                await record_outcome(self._request_for(step, ctx), _outcome_of_abandoned(step))
 
     async def _refresh_shown_arguments(self, step: StepRow, request: Request) -> None:
         """Masks a waiting step's arguments anew, so that a card from before an upgrade shows all that cards show."""
@@ -145,7 +161,7 @@ class Gate:
         if step.status == "waiting" and columns["arguments"] != step.arguments:
             await request.publish(steps.restate, step.id, columns)
 
-    async def _run_pipeline(self, request: Request, card: Approval | None = None) -> Step:
+    async def _run_pipeline(self, request: Request, card: Approval | None = None) -> tuple[Outcome, Step]:
         call = request.call
         attributes = {"gen_ai.tool.name": call.tool, "gen_ai.tool.call.id": call.id, "glassdesk.server": call.server}
         with traces.span("execute_tool", call.tool, attributes) as span:
@@ -154,15 +170,17 @@ class Gate:
             span.set_attribute("glassdesk.status", step.status)
             if step.status in ("error", "unknown"):
                 traces.fail(span, step.status)
-        return step
+        return outcome, step
 
     def _request_for(self, step: StepRow, ctx: RunContext, origins: Mapping[str, Origin] | None = None) -> Request:
         arguments = self._db.vault.open(step.sealed_arguments)
         call = Call(step.server, step.tool, arguments, step.message_id, step.id, step.parent_id, origins or {})
+        if step.kind == UNLISTED:  # it is only ever ended, so the call that made it does not matter
+            call = replace(call, nesting=Nesting(call, arguments))
         return self._new_request(call, ctx)
 
     def _new_request(self, call: Call, ctx: RunContext) -> Request:
-        return Request(call, ctx, self._db, self.catalogue, self._decisions, self._inboxes)
+        return Request(call, ctx, self._db, self.catalogue, self._decisions, self._inboxes, self._call)
 
 
 def _outcome_of_abandoned(step: StepRow) -> Outcome:

@@ -15,6 +15,7 @@ from glassdesk.gate.stages.execute import call_tool
 from glassdesk.gate.stages.limits import enforce_limits
 from glassdesk.gate.stages.lookup import AccessRestriction, look_up_tool
 from glassdesk.gate.stages.mock import simulate_if_mocked
+from glassdesk.gate.stages.only_reads import check_only_reads
 from glassdesk.gate.stages.placeholders import ask_if_secret_moves, check_masks, put_secrets_back
 from glassdesk.gate.stages.policy import check_policy
 from glassdesk.gate.stages.quota import check_room_for_write, enforce_room_for_result
@@ -36,6 +37,7 @@ class Pipeline:
         self._checks: list[Check] = [
             # These can refuse the call.
             partial(look_up_tool, slots.restrict_access),
+            check_only_reads,
             check_masks,
             validate_arguments,
             check_policy,

@@ -15,6 +15,7 @@ from glassdesk.core.steps import Approval, Origin, Outcome, Step, Verdict
 from glassdesk.core.tools import Arguments, Tool
 from glassdesk.core.users import User
 from glassdesk.gate.catalogue import AvailableTool, Catalogue
+from glassdesk.store import steps
 from glassdesk.store.access import AccessSnapshot
 from glassdesk.store.db.database import Database
 from glassdesk.store.publishing import publish_step
@@ -28,6 +29,17 @@ T = TypeVar("T")
 
 # A person's decision wakes a wait at once. Polling finds one whose signal was lost, or that a command has stored.
 POLL_SECONDS = 3
+
+
+@dataclass
+class Nesting:
+    """A nesting marks a read that a running call makes. Unlike a workflow's call, it is not trusted code."""
+
+    outer: "Call"
+    # These are its arguments, as far as they may hold words that the tool has not been sent yet.
+    new_words: Arguments
+    # There may be thousands of such reads, so only one that needs a person becomes a step that is shown.
+    is_shown: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,6 +57,12 @@ class Call:
     origins: Mapping[str, Origin] = field(default_factory=dict)
     # These are the servers and names of the tools that a model chose it from.
     offered: Sequence[tuple[str, str]] = ()
+    nesting: Nesting | None = None
+
+    @property
+    def is_unlisted(self) -> bool:
+        """Tells whether it is a nested read that only the audit log lists."""
+        return self.nesting is not None and not self.nesting.is_shown
 
 
 @dataclass(frozen=True)
@@ -67,6 +85,8 @@ class Request:
     decisions: Signal
     # This fires when someone's inbox has changed.
     inboxes: Signal
+    # This takes a read that the call makes through the gate.
+    call_nested: Callable[[Call, RunContext], Awaitable[tuple[Outcome, Step]]]
     # Stages set the remaining fields, for the stages after them.
     found: tuple[AvailableTool, AccessSnapshot] | None = None
     verdict: Verdict = Verdict("deny", "")  # noqa: RUF009
@@ -131,7 +151,17 @@ class Request:
         **kwargs: P.kwargs,
     ) -> Step:
         """Stores a change to the step, and shows it to those who follow the run."""
+        if self.call.is_unlisted:
+            row = await self.db.run(change, self.ctx.feed.position, self.ctx, *args, **kwargs)
+            return Step.model_validate(vars(row) | {"kind": "tool"})
         return await publish_step(self.db, self.ctx, change, *args, **kwargs)
+
+    async def show_step(self) -> None:
+        """Makes an unlisted read a step like any other, so that a person can be asked about it."""
+        nesting = self.call.nesting
+        if nesting and not nesting.is_shown:
+            await publish_step(self.db, self.ctx, steps.show, self.call.id)
+            nesting.is_shown = True
 
     async def wait_for_person(self, query: Callable[[Session], T | None]) -> T:
         """Repeats the query until it finds what a person has decided. The run's time limit stands still meanwhile."""

@@ -2,15 +2,17 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
 from glassdesk.core.concurrency import stop
+from glassdesk.core.context import Reading
 from glassdesk.core.i18n import _
 from glassdesk.core.questions import Answer, Question
 from glassdesk.core.steps import Outcome
-from glassdesk.core.tools import Withdrawn
+from glassdesk.core.tools import Arguments, Withdrawn
+from glassdesk.gate.nested_reads import NestedReads
 from glassdesk.gate.request import Check, Request
 from glassdesk.gate.stages.approval import needs_asking
 from glassdesk.store import questions, steps
@@ -47,6 +49,7 @@ class RunningCall:
         self._changing_step = asyncio.Lock()
         self._is_open = False
         self.has_asked = False
+        self.nested_reads = NestedReads(request)
         self.exchange: list[dict[str, Any]] = []
 
     @asynccontextmanager
@@ -85,7 +88,13 @@ class RunningCall:
             self._showing = asyncio.create_task(self._keep_showing())
 
     def witness(self, message: dict[str, Any]) -> None:
-        self.exchange.append(message)
+        if not self._request.call.is_unlisted:
+            self.exchange.append(message)
+
+    async def read(
+        self, server: str, tool: str, arguments: Arguments, supplied: Sequence[Sequence[str]] = ()
+    ) -> Reading:
+        return await self.nested_reads.read(server, tool, arguments, supplied)
 
     async def tell(self, text: str) -> str:
         await notify(self._request.db, self.ctx, self._masker.mask_text(text))
@@ -113,6 +122,7 @@ class RunningCall:
         request = self._request
         question = question.model_copy(update={"message": self._masker.mask_text(question.message)})
         async with self._changing_step:
+            await request.show_step()
             try:
                 await request.publish(questions.ask, self.step_id, question)
                 sealed = await request.wait_for_person(

@@ -1,6 +1,7 @@
 """Reads runs back whole. The model's history, the page and the API all start from these."""
 
 import json
+import typing
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
@@ -14,12 +15,15 @@ from glassdesk.core.builtin_servers import may_be_model_written
 from glassdesk.core.errors import NotFound
 from glassdesk.core.events import Event, RunEnded, Said, Sourced, StepChange, StepEvent, Text, Usage
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import Step, StepStatus
+from glassdesk.core.steps import Step, StepKind, StepStatus
 from glassdesk.core.tools import Arguments
 from glassdesk.store import threads
 from glassdesk.store.db.statements import execute
 from glassdesk.store.db.transactions import reading
 from glassdesk.store.tables.runs import MessageRow, RunRow, StepRow
+
+# A read that a running call has made is stored with this kind. No record holds it, so no `Step` has this kind.
+UNLISTED = typing.cast(StepKind, "read")
 
 _CHANGES: dict[StepStatus, StepChange] = {"running": "step_changed", "waiting": "person_needed"}
 
@@ -120,7 +124,8 @@ class _Loader:
         conditions = (*conditions, col(RunRow.user_id) == bindparam("user"))
         self._runs = select(RunRow).where(*conditions).order_by(col(RunRow.number))
         self._messages = select(MessageRow).join(RunRow).where(*conditions).order_by(col(MessageRow.seq))
-        self._steps = select(StepRow).join(RunRow).where(*conditions).order_by(col(StepRow.seq))
+        listed = select(StepRow).join(RunRow).where(*conditions, StepRow.kind != UNLISTED)
+        self._steps = listed.order_by(col(StepRow.seq))
 
     def __call__(self, session: Session, **values: object) -> list[RunRecord]:
         def rows(statement: Executable) -> MappingResult:

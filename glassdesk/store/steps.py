@@ -15,6 +15,7 @@ from glassdesk.store import files, limits, runs, servers
 from glassdesk.store.audit import calls
 from glassdesk.store.db import statements
 from glassdesk.store.db.transactions import reading
+from glassdesk.store.records import UNLISTED
 from glassdesk.store.tables.base import now
 from glassdesk.store.tables.files import FileRow
 from glassdesk.store.tables.inspection import ExchangeRow
@@ -22,6 +23,7 @@ from glassdesk.store.tables.runs import ApprovalRow, QuestionRow, RunRow, StepRo
 
 MAX_STEPS = 1000
 
+_CALLS = ("tool", UNLISTED)
 _SUCCEEDED = (StepRow.kind == "tool", col(StepRow.status).in_(SUCCEEDED))
 _BY_ID = select(StepRow).where(StepRow.id == bindparam("step"))
 _SEALED = select(StepRow.sealed_arguments).where(StepRow.id == bindparam("step"))
@@ -34,12 +36,12 @@ def list_unfinished(session: Session, run_id: str) -> list[StepRow]:
 
 def begin(session: Session, seq: int, ctx: RunContext, step: StepRow) -> StepRow:
     runs.hold(session, ctx)
-    if step.parent_id:
+    if step.parent_id and step.kind != UNLISTED:
         _check_room(session, ctx, step)
     step.seq = step.changed_seq = seq
     step.began_at = now()
     statements.add(session, step)
-    if step.kind == "tool":
+    if step.kind in _CALLS:
         calls.append(session, "intent", step)
     return step
 
@@ -55,7 +57,7 @@ def begin_own(
 
 def _check_room(session: Session, ctx: RunContext, step: StepRow) -> None:
     kinds = select(StepRow.kind, func.count()).where(StepRow.run_id == ctx.run_id).group_by(col(StepRow.kind))
-    counts = dict(session.exec(kinds).all())
+    counts = dict(session.exec(kinds.where(StepRow.kind != UNLISTED)).all())
     if step.kind == "tool" and counts.get("tool", 0) >= ctx.max_tool_calls:
         raise too_many_calls_error(ctx)
     if sum(counts.values()) >= MAX_STEPS:
@@ -85,6 +87,14 @@ def touch(session: Session, seq: int, ctx: RunContext, step_id: str) -> StepRow:
     runs.hold(session, ctx)
     step = session.get_one(StepRow, step_id)
     step.changed_seq = seq
+    return step
+
+
+def show(session: Session, seq: int, ctx: RunContext, step_id: str) -> StepRow:
+    """Makes an unlisted read a part of its run's record, as a step that begins at `seq`."""
+    step = touch(session, seq, ctx, step_id)
+    step.kind = "tool"
+    step.seq = seq
     return step
 
 
@@ -130,7 +140,7 @@ def end(session: Session, seq: int, ctx: RunContext, step_id: str, outcome: Outc
     if step.approval:
         undecided = update(ApprovalRow).where(col(ApprovalRow.step_id) == step_id, col(ApprovalRow.decision).is_(None))
         session.exec(undecided.values(decision="lapse", decided_at=now()))
-    if step.kind == "tool":
+    if step.kind in _CALLS:
         _settle_limits(session, ctx, step)
         calls.append(session, "outcome", step)
     return step

@@ -24,6 +24,7 @@ from glassdesk.store.tables.runs import ApprovalRow, StepRow
 async def ask(request: Request) -> Approval:
     """Stores the card, and shows it to those who may decide."""
     card = await make_card(request)
+    await request.show_step()
     await request.publish(approvals.ask, request.call.id, card, request.verdict)
     return card
 

@@ -58,13 +58,20 @@ async def _warn_of_untrusted_source(request: Request) -> str | None:
     has_read = _("This chat has read from an untrusted source (%(step)s).", step=title(source.server, source.tool))
     if request.is_write:
         return has_read + " " + _("What it read may have misled the assistant.")
-    if request.call.parent_id:
+    call = request.call
+    arguments = request.arguments
+    if call.nesting:
+        arguments = call.nesting.new_words
+        call = call.nesting.outer
+    elif call.parent_id:
         # The arguments of its workflow have passed this check, and the workflow's author has written the rest.
         return None
-    thread = await request.db.run(records.load_thread, request.ctx.user.id, request.ctx.thread_id)
-    if not is_by_model(request.call, thread):
+    if not arguments:
         return None
-    if await asyncio.to_thread(has_untyped_words, request.arguments, request.tool.schema, thread):
+    thread = await request.db.run(records.load_thread, request.ctx.user.id, request.ctx.thread_id)
+    if not is_by_model(call, thread):
+        return None
+    if await asyncio.to_thread(has_untyped_words, arguments, request.tool.schema, thread):
         return has_read + " " + _("This call would send words that you never typed to an outside service.")
     return None
 

@@ -29,7 +29,8 @@ async def call_tool(check: Check, request: Request) -> Outcome:
         else:
             outcome = _outcome_of_result(request.tool, result)
         duration_ms = round((time.perf_counter() - began) * 1000)
-        return replace(outcome, duration_ms=duration_ms, exchange=running.exchange)
+        untrusted = outcome.untrusted or running.nested_reads.is_untrusted
+        return replace(outcome, duration_ms=duration_ms, exchange=running.exchange, untrusted=untrusted)
 
 
 def unknown_outcome(cause: str) -> Outcome:

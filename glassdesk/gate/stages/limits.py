@@ -8,7 +8,7 @@ from glassdesk.core.arguments import as_number, values_at
 from glassdesk.core.bounds import look_through
 from glassdesk.core.controls import Controls
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import Outcome, make_refusal
+from glassdesk.core.steps import Outcome, Verdict, make_refusal
 from glassdesk.core.tools import Arguments
 from glassdesk.gate.catalogue import AvailableTool
 from glassdesk.gate.request import Call, Next, Request
@@ -35,6 +35,10 @@ async def enforce_limits(request: Request, proceed: Next) -> Outcome:
     if excess:
         return make_refusal(excess.rule, excess.refusal)
     return await proceed(request)
+
+
+def is_over_calls_a_minute(outcome: Outcome) -> bool:
+    return outcome.verdict == Verdict("deny", _("Calls a minute"))
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,11 @@ async def look_up_tool(restrict: AccessRestriction, request: Request) -> Request
 async def _is_beyond_assistant(request: Request) -> bool:
     """Tells whether an assistant calls a tool that it does not have. Its list binds no person and no workflow."""
     call = request.call
-    if call.parent_id or request.ctx.may_call(call.server, call.tool):
+    if request.ctx.may_call(call.server, call.tool):
+        return False
+    if call.nesting:  # it is bound as the call that makes it is
+        call = call.nesting.outer
+    if call.parent_id:
         return False
     record = await request.db.run(records.load_run, request.ctx.user.id, request.ctx.run_id)
     return is_by_model(call, [record])

@@ -11,6 +11,8 @@ from glassdesk.store.tables.runs import RunRow
 
 async def is_on(request: Request) -> bool:
     """Tells whether the run is in step mode, and its user has not chosen to let it run to its end."""
+    if request.call.nesting:  # the call that makes it has paused already
+        return False
     if request.ctx.mode not in STEPPING:
         return False
     runs_to_end = await request.db.run(lambda session: session.get_one(RunRow, request.ctx.run_id).runs_to_end)
