@@ -21,6 +21,7 @@ from glassdesk.gate.stages.policy import check_policy
 from glassdesk.gate.stages.quota import check_room_for_write, enforce_room_for_result
 from glassdesk.gate.stages.restored import ask_if_restored
 from glassdesk.gate.stages.validation import validate_arguments
+from glassdesk.toolbox.table_outlines import add_outline
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,13 @@ class Pipeline:
         if card is None and await step_mode.is_on(request):
             card = await step_mode.pause(request, await self._check(request))
         outcome = await self._check_ask_and_send(request, card)
-        return await self._mask_outcome(request, outcome)
+        outcome = await self._mask_outcome(request, outcome)
+        if request.call.is_unlisted:
+            return outcome
+        tools = request.catalogue.named(request.call.server, request.call.tool)
+        if not tools:
+            return outcome
+        return await add_outline(outcome, tools[0], request.call.arguments)
 
     async def _check_ask_and_send(self, request: Request, card: Approval | None) -> Outcome:
         """Runs every check again after each wait, since the policy or the arguments may have changed meanwhile."""

@@ -155,6 +155,8 @@ def _apply_outcome(session: Session, ctx: RunContext, step: StepRow, outcome: Ou
     step.files = [files.add(session, ctx.user.id, step.id, file).model_dump() for file in outcome.files]
     step.links = [asdict(link) for link in outcome.links]
     step.untrusted = outcome.untrusted
+    step.table_outline = outcome.table_outline.model_dump() if outcome.table_outline else None
+    step.complete = outcome.complete
     if outcome.verdict:
         step.decision = outcome.verdict.policy
         step.rule = outcome.verdict.rule

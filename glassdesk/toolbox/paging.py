@@ -4,6 +4,7 @@ A short page is no proof of the end, since a server may cap the size of its page
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -70,30 +71,13 @@ def find_size(schema: dict[str, Any]) -> tuple[Path, dict[str, Any]] | None:
 
 def read_signs(reply: Any) -> Signs:
     """Reads the fields that stand around the records of a parsed reply."""
-    fields = list(_fields_of(reply))
-    flags = []
-    cursors = []
-    weaker_cursors = []
-    total = page_count = None
-    has_other_text = False
-    for name, value in fields:
-        if isinstance(value, bool):
-            if _TRUE_IF_MORE.fullmatch(name):
-                flags.append(value)
-            elif _FALSE_IF_MORE.fullmatch(name):
-                flags.append(not value)
-        elif _NEXT.fullmatch(name):
-            cursors.append(value)
-        elif _MAYBE_NEXT.fullmatch(name) and not (name == "offset" and as_number(value) is not None):
-            weaker_cursors.append(value)
-        elif _TOTAL.fullmatch(name) and type(value) is int and value >= 0:
-            total = value
-        elif _PAGE_COUNT.fullmatch(name) and type(value) is int:
-            page_count = value
-        elif isinstance(value, str):
-            has_other_text = True
+    found: dict[str, list[Any]] = defaultdict(list)
+    for name, value in _fields_of(reply):
+        found[_meaning_of(name, value)].append(value)
+    flags = found["true if more"] + [not value for value in found["false if more"]]
+    cursors = found["next"]
 
-    named = cursors or weaker_cursors
+    named = cursors or found["maybe next"]
     cursor = next((each for each in named if each and type(each) in (str, int)), None)
     has_more = None
     if flags:
@@ -102,7 +86,26 @@ def read_signs(reply: Any) -> Signs:
         has_more = True
     elif cursors:
         has_more = False
-    return Signs(has_more, cursor, total, page_count, has_other_text)
+    total = max(found["total"], default=None)
+    page_count = max(found["page count"], default=None)
+    return Signs(has_more, cursor, total, page_count, has_other_text=bool(found["text"]))
+
+
+def _meaning_of(name: str, value: Any) -> str:
+    if isinstance(value, bool) and _TRUE_IF_MORE.fullmatch(name):
+        return "true if more"
+    if isinstance(value, bool) and _FALSE_IF_MORE.fullmatch(name):
+        return "false if more"
+    if _NEXT.fullmatch(name):
+        return "next"
+    is_own_offset = name == "offset" and type(value) is int
+    if _MAYBE_NEXT.fullmatch(name) and not is_own_offset:
+        return "maybe next"
+    if type(value) is int and value >= 0 and _TOTAL.fullmatch(name):
+        return "total"
+    if type(value) is int and _PAGE_COUNT.fullmatch(name):
+        return "page count"
+    return "text" if isinstance(value, str) else "other"
 
 
 def lacks_rows(schema: dict[str, Any], arguments: Arguments, reply: Any, count: int) -> bool:
