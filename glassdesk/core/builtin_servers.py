@@ -56,6 +56,16 @@ def holds_data(server: str, tool: str) -> bool:
     return (server, tool) != (DATA, "list_tables")
 
 
+def takes_tables(server: str) -> bool:
+    """Says whether the step's arguments may name the table of an earlier step."""
+    return server in (DATA, SANDBOX, CHARTS, REPORTS)
+
+
+def works_out_figures(server: str, tool: str) -> bool:
+    """Says whether the step's result may hold totals of other steps' rows."""
+    return server == SANDBOX or (server, tool) == (DATA, "query")
+
+
 def keeps_rows_in_parts(server: str, tool: str) -> bool:
     """Says whether the step's result only describes its table, whose rows a `TableWriter` has stored."""
     return (server, tool) == (DATA, "fetch_all")

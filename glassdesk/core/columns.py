@@ -22,11 +22,12 @@ from glassdesk.core.rows import Columns, as_json
 MAX_COLUMNS = 1000
 # An object that lies deeper stays in its cell, as JSON.
 MAX_DEPTH = 5
+BIGINT_DIGITS = 18
 DECIMAL_DIGITS = 38
 DOUBLE_DIGITS = 17
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
-_encode = json.JSONEncoder(default=str, separators=(",", ":")).encode
+_encode = json.JSONEncoder(ensure_ascii=False, default=str, separators=(",", ":")).encode
 
 _Path = tuple[str, ...]
 
@@ -55,6 +56,8 @@ class _Column:
         if int in types:
             digits = len(str(max(abs(cell) for cell in cells if type(cell) is int)))
             self._note_digits(digits, 0)
+            if digits > BIGINT_DIGITS:  # A reader of JSON may round such a number.
+                cells = [Decimal(cell) if type(cell) is int else cell for cell in cells]
         if Decimal in types:
             shapes = (cell.as_tuple() for cell in cells if type(cell) is Decimal)
             for digits, exponent in {(len(shape.digits), int(shape.exponent)) for shape in shapes}:
@@ -70,7 +73,7 @@ class _Column:
             return "DATE"
         if not self.types or not self.types <= {int, Decimal}:
             return "TEXT"
-        if self.types == {int} and self.whole_digits <= 18:
+        if self.types == {int} and self.whole_digits <= BIGINT_DIGITS:
             return "BIGINT"
         if self.whole_digits + self.scale <= DECIMAL_DIGITS:
             return f"DECIMAL({DECIMAL_DIGITS},{self.scale})"
@@ -85,8 +88,11 @@ class _Column:
 class TableShape:
     """A shape collects a table's columns from its records, which it is given some at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, names: Sequence[str] = ()) -> None:
+        """Begins with the columns of these names."""
         self._columns: dict[_Path, _Column] = {}
+        for name in names:
+            self._add_column((name,))
 
     @property
     def columns(self) -> list[tuple[str, str]]:
@@ -118,7 +124,7 @@ class TableShape:
 def pack_rows(rows: Sequence[Sequence[Any]]) -> bytes:
     """Packs rows. Packed rows can be joined end to end."""
     lines = "".join([f'{{"row":{_encode(row)}}}\n' for row in rows])
-    return gzip.compress(lines.encode(), compresslevel=1)
+    return gzip.compress(lines.encode(errors="replace"), compresslevel=1)
 
 
 def unpack_rows(packed: bytes, columns: Columns) -> Iterator[list[Any]]:

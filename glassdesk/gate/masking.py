@@ -27,8 +27,9 @@ from glassdesk.text.masking.masker import IssueIds, Masker
 from glassdesk.text.masking.names import looks_like_credential
 from glassdesk.text.masking.placeholders import Issuer, may_hold_masks
 from glassdesk.text.masking.places import plain_arguments
+from glassdesk.toolbox import embedded_files
 from glassdesk.toolbox.jobs.runner import JobRunner
-from glassdesk.toolbox.results import MAX_TEXT_LENGTH, WHOLE_TEXT_FILE
+from glassdesk.toolbox.results import MAX_TEXT_LENGTH, WHOLE_TEXT_FILE, whole_text_of
 
 MASKING_JOB = "glassdesk.toolbox.jobs.masking"
 # A result this short is masked sooner than a thread could be woken for it.
@@ -70,11 +71,26 @@ class ResultMasking:
             issuer = Issuer(partial(_placeholder_key_of, outcome, request, read_with))
         try:
             masked = await self._mask(outcome, masker, issuer, request.ctx.user.id)
+            masked = await self._add_embedded_files(masked, masker, request)
         except GlassdeskError as error:
             return _withhold(outcome, error)
         if issuer and issuer.secrets:
             await _keep_secrets(issuer, read_with, request)
         return masked
+
+    async def _add_embedded_files(self, masked: Outcome, masker: Masker, request: Request) -> Outcome:
+        """Adds the files that stand as base64 in a masked result. One that stood in a secret field has gone by now."""
+        if len(masked.result) < embedded_files.MIN_LENGTH or masked.status not in ("ok", "cached"):
+            return masked
+        text = whole_text_of(masked)
+        if len(text) < SHORT_RESULT_LENGTH:
+            found = embedded_files.extract_files(text, request.call.id)
+        else:
+            found = await asyncio.to_thread(embedded_files.extract_files, text, request.call.id)
+        if not found or not _can_be_written_back(masked, request):
+            return masked
+        only_files = await self._mask(Outcome("ok", "", files=found), masker, None, request.ctx.user.id)
+        return replace(masked, files=[*only_files.files, *masked.files])
 
     async def _mask(self, outcome: Outcome, masker: Masker, issuer: Issuer | None, user_id: str) -> Outcome:
         """Masks on the event loop, in a thread or in another process, by how much work it may be."""

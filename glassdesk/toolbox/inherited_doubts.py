@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from glassdesk.core.arguments import find_leaves_with_paths
-from glassdesk.core.builtin_servers import carries_doubts
+from glassdesk.core.builtin_servers import carries_doubts, works_out_figures
 from glassdesk.core.context import CallContext
 from glassdesk.core.doubts import doubts_in
 from glassdesk.store import steps
@@ -33,6 +33,20 @@ async def doubts_on_quoted(db: Database, context: CallContext, text: str) -> lis
         if is_quoted:
             doubts += doubts_in(step.server, result)
     return doubts
+
+
+async def is_all_complete(db: Database, context: CallContext, sources: Iterable[StepRow], text: str) -> bool:
+    """Says whether these steps are complete, and the text quotes no number that was worked out from missing rows."""
+    if not all(step.complete for step in sources):
+        return False
+    finder = ValueFinder(text)
+    for step in await db.run(steps.list_latest_succeeded, context.ctx.thread_id):
+        if step.complete or not works_out_figures(step.server, step.tool):
+            continue
+        result = await value_of(db, context.user.id, step)
+        if await asyncio.to_thread(_is_quoted, finder, result):
+            return False
+    return True
 
 
 def _may_have_doubts(step: StepRow) -> bool:

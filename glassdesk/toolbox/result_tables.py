@@ -26,6 +26,8 @@ from glassdesk.toolbox.results import WHOLE_TEXT_FILE
 # The model is given this much of a table. The result's file has all of it.
 SHOWN_ROWS = 100
 SHOWN_BYTES = 30_000
+# The rows come last in a result, behind this.
+ROWS_FIELD = ', "rows": ['
 
 _KINDS = {"BIGINT": "integer", "DECIMAL": "number", "DOUBLE": "number", "BOOLEAN": "boolean", "DATE": "date"}
 
@@ -40,8 +42,9 @@ def as_result(context: CallContext, content: bytes, is_complete: bool = True, **
         summary["note"] = _("Only the first %(n)d rows stand here. The user can download all.", n=len(shown))
     # The rows are JSON already, so they are put into the summary as text.
     opening = json.dumps(summary, ensure_ascii=False).removesuffix("}")
-    text = opening + ', "rows": [' + b", ".join(shown).decode() + "]}"
-    return Result(text, files=[File("table", rows.ROWS_TYPE, content)] if count else [])
+    text = opening + ROWS_FIELD + b", ".join(shown).decode() + "]}"
+    name = "table" if is_complete else "incomplete table"
+    return Result(text, files=[File(name, rows.ROWS_TYPE, content)] if count else [])
 
 
 async def find_step(db: Database, context: CallContext, result: str) -> StepRow:

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from glassdesk.core import long_json
 from glassdesk.core.cleaning import as_storable
 from glassdesk.core.i18n import _
+from glassdesk.core.steps import Outcome
 from glassdesk.core.tools import BadReply, File, Link, Result
 from glassdesk.core.validation import problems_of
 
@@ -63,6 +64,13 @@ def of_prompt(reply: dict[str, Any], scrub: Scrub) -> Result:
 
 def of_text(text: str, scrub: Scrub, is_error: bool = False) -> Result:
     return _ResultBuilder(scrub, [text]).build(is_error)
+
+
+def whole_text_of(outcome: Outcome) -> str:
+    """Returns an outcome's whole result, also where it was cut."""
+    if outcome.files and outcome.files[-1].name == WHOLE_TEXT_FILE:
+        return outcome.files[-1].content.decode(errors="replace")
+    return outcome.result
 
 
 @dataclass

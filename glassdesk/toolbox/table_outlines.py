@@ -1,12 +1,11 @@
 """Works out whether a masked result is a table, and whether rows are missing. The rows are built only when used."""
 
 import asyncio
-import json
 from dataclasses import replace
 from typing import Any
 
 from glassdesk.core import rows
-from glassdesk.core.builtin_servers import carries_doubts, holds_data, keeps_rows_in_parts
+from glassdesk.core.builtin_servers import carries_doubts, holds_data
 from glassdesk.core.cleaning import as_storable
 from glassdesk.core.columns import TableShape, as_nested_json
 from glassdesk.core.doubts import says_incomplete
@@ -15,8 +14,10 @@ from glassdesk.core.record_lists import RecordList, find_records
 from glassdesk.core.steps import Outcome, TableOutline
 from glassdesk.core.tools import Arguments, Tool
 from glassdesk.toolbox.paging import lacks_rows
-from glassdesk.toolbox.results import WHOLE_TEXT_FILE
-from glassdesk.toolbox.table_text import make_sample
+from glassdesk.toolbox.result_tables import ROWS_FIELD
+from glassdesk.toolbox.results import whole_text_of
+from glassdesk.toolbox.table_text import SAMPLE_ROWS, make_sample
+from glassdesk.toolbox.table_writer import OUTLINE_TYPE
 
 # A result reaches the model whole, unless it is longer than this and also has more rows than this.
 SMALL_LENGTH = 8000
@@ -31,19 +32,17 @@ async def add_outline(outcome: Outcome, tool: Tool, arguments: Arguments) -> Out
     """Returns the outcome with the outline of its table, if it has one, and with whether it is complete."""
     if outcome.status not in ("ok", "cached"):
         return outcome
-    if len(outcome.result) < QUICK_LENGTH:
+    if len(outcome.result) < QUICK_LENGTH and not outcome.files:
         return _add_outline(outcome, tool, arguments)
     return await asyncio.to_thread(_add_outline, outcome, tool, arguments)
 
 
 def _add_outline(outcome: Outcome, tool: Tool, arguments: Arguments) -> Outcome:
     if carries_doubts(tool.server):
-        return _add_own_outline(outcome, tool)
+        return _add_own_outline(outcome)
     if not holds_data(tool.server, tool.name):
         return outcome
-    text = outcome.result
-    if outcome.files and outcome.files[-1].name == WHOLE_TEXT_FILE:
-        text = outcome.files[-1].content.decode(errors="replace")
+    text = whole_text_of(outcome)
     found = find_records(text)
     if not found or not any(found.records):
         return outcome
@@ -61,19 +60,26 @@ def _add_outline(outcome: Outcome, tool: Tool, arguments: Arguments) -> Outcome:
     return replace(outcome, table_outline=outline)
 
 
-def _add_own_outline(outcome: Outcome, tool: Tool) -> Outcome:
+def _add_own_outline(outcome: Outcome) -> Outcome:
     """Reads what one of Glassdesk's own tools says of its table."""
     outcome = replace(outcome, complete=not says_incomplete(outcome.result))
-    if keeps_rows_in_parts(tool.server, tool.name):
-        summary = json.loads(outcome.result)
-        if "columns" not in summary:
-            return outcome
-        return replace(outcome, table_outline=TableOutline(row_count=summary["row_count"], columns=summary["columns"]))
     for file in outcome.files:
+        if file.media_type == OUTLINE_TYPE:
+            return replace(outcome, files=(), table_outline=TableOutline.model_validate_json(file.content))
         if file.media_type == rows.ROWS_TYPE:
-            columns = list(rows.read(file.content, 0).columns)
-            return replace(outcome, table_outline=TableOutline(row_count=file.content.count(b"\n"), columns=columns))
+            return replace(outcome, table_outline=_outline_of_rows(file.content, outcome.result))
     return outcome
+
+
+def _outline_of_rows(content: bytes, result: str) -> TableOutline:
+    count = content.count(b"\n")
+    first = rows.read(content, SAMPLE_ROWS)
+    sample = ""
+    if len(result) > SMALL_LENGTH and count > SMALL_ROWS:
+        notes = result.partition(ROWS_FIELD)[0]
+        first_rows = make_sample(first.columns, [list(record.values()) for record in first.records])
+        sample = as_storable(f'{notes}, "first_rows": {as_nested_json(first_rows)}}}')
+    return TableOutline(row_count=count, columns=list(first.columns), sample=sample)
 
 
 def _describe_rest(found: RecordList) -> str:

@@ -7,6 +7,7 @@ from glassdesk.core.builtin_servers import carries_doubts
 from glassdesk.core.record_lists import Record
 from glassdesk.core.rows import Columns
 from glassdesk.core.steps import Step
+from glassdesk.toolbox.embedded_files import name_files_in
 
 SAMPLE_ROWS = 5
 SAMPLE_COLUMNS = 60
@@ -21,7 +22,7 @@ _INCOMPLETE = (
 
 def describe_for_model(step: Step) -> tuple[str, str]:
     """Returns a note on the step's table, which must never be cut off, and the text that stands for its result."""
-    text = step.result or ""
+    text = name_files_in(step)
     note = "" if step.complete else _INCOMPLETE
     outline = step.table_outline
     if not outline:

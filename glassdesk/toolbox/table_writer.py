@@ -4,17 +4,21 @@ import asyncio
 from collections.abc import Sequence
 from typing import Any
 
+from glassdesk.core.cleaning import as_storable
 from glassdesk.core.columns import TableShape, as_nested_json, pack_rows
 from glassdesk.core.context import CallContext
 from glassdesk.core.doubts import describe_incomplete
 from glassdesk.core.errors import TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.record_lists import Record
-from glassdesk.core.tools import Result, short_id, table_name
+from glassdesk.core.steps import TableOutline
+from glassdesk.core.tools import File, Result, short_id, table_name
 from glassdesk.store import files, table_parts
 from glassdesk.store.db.database import Database
-from glassdesk.toolbox.table_text import SAMPLE_ROWS, make_sample
+from glassdesk.toolbox.table_text import SAMPLE_ROWS, describe_columns, make_sample
 
+# A file of this type carries the outline to the gate, which puts it on the step and drops the file.
+OUTLINE_TYPE = "application/vnd.glassdesk.outline"
 MAX_ROWS = 1_000_000
 PART_BYTES = 500_000
 ROWS_AT_A_TIME = 2000
@@ -51,11 +55,14 @@ class TableWriter:
         if missing:
             summary["incomplete"] = f"{describe_incomplete()} {missing}"
         summary |= {"result": short_id(step_id), "row_count": self.row_count, **more}
-        if self.row_count:
+        outline_files = []
+        if columns:
+            outline = TableOutline(row_count=self.row_count, columns=columns)
+            outline_files.append(File("outline", OUTLINE_TYPE, outline.model_dump_json().encode()))
             summary["table"] = table_name(step_id)
-            summary["columns"] = columns
+            summary["columns"] = describe_columns(columns)
             summary["first_rows"] = make_sample(columns, self._first_rows)
-        return Result(as_nested_json(summary), untrusted=untrusted)
+        return Result(as_storable(as_nested_json(summary)), files=outline_files, untrusted=untrusted)
 
     async def discard(self) -> None:
         """Deletes what has been stored, for a tool that will not finish its table."""

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 from typing import Annotated
 
 from glassdesk.core import rows
-from glassdesk.core.builtin_servers import SANDBOX
+from glassdesk.core.builtin_servers import SANDBOX, keeps_rows_in_parts
 from glassdesk.core.context import CallContext
 from glassdesk.core.doubts import add_doubts, as_doubts_field
 from glassdesk.core.errors import Invalid, TooLarge
-from glassdesk.core.tools import Result
+from glassdesk.core.tools import Result, is_table_name
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.toolbox import results
 from glassdesk.toolbox.builtin import tool
-from glassdesk.toolbox.inherited_doubts import doubts_of, doubts_on_quoted
+from glassdesk.toolbox.inherited_doubts import doubts_of, doubts_on_quoted, is_all_complete
 from glassdesk.toolbox.jobs.runner import JobResult, JobRunner
-from glassdesk.toolbox.result_tables import as_result, file_of, find_step, text_of
+from glassdesk.toolbox.result_tables import as_result, file_of, find_step, find_table, text_of
 from glassdesk.toolbox.signatures import Schema
 
 PYTHON_JOB = "glassdesk.features.data.jobs.python"
@@ -50,25 +50,38 @@ class Sandbox:
         steps = {name: await find_step(self.db, call, result) for name, result in (inputs or {}).items()}
         doubts = await doubts_of(self.db, call, steps.values())
         doubts += await doubts_on_quoted(self.db, call, code)
+        is_complete = await is_all_complete(self.db, call, steps.values(), code)
         try:
-            done = await self._evaluate(call, code, steps)
-            result = await asyncio.to_thread(_as_result, call, done, doubts)
+            done = await self._evaluate(call, code, steps, inputs or {})
+            result = await asyncio.to_thread(_as_result, call, done, doubts, is_complete)
         except (Invalid, TooLarge) as error:
             result = results.of_text(str(error), str, is_error=True)
         return replace(result, untrusted=any(step.untrusted for step in steps.values()))
 
-    async def _evaluate(self, call: CallContext, code: str, steps: dict[str, StepRow]) -> JobResult:
+    async def _evaluate(
+        self, call: CallContext, code: str, steps: dict[str, StepRow], references: dict[str, str]
+    ) -> JobResult:
         user_id = call.user.id
         files: dict[str, bytes] = {}
         inputs = []
         for place, (name, step) in enumerate(steps.items()):
-            table = await file_of(self.db, call, step, rows.ROWS_TYPE)
+            table = await self._read_table(call, step, references[name])
             files[f"input-{place}"] = table or (await text_of(self.db, user_id, step)).encode()
             inputs.append((name, table is not None))
         return await self.jobs.run(user_id, PYTHON_JOB, JOB_SECONDS, files, code=code, inputs=inputs, seconds=SECONDS)
 
+    async def _read_table(self, call: CallContext, step: StepRow, reference: str) -> bytes | None:
+        """Returns the step's file of rows. The id of a server's result stands for all of it, and not for its table."""
+        content = await file_of(self.db, call, step, rows.ROWS_TYPE)
+        wants_rows = is_table_name(reference) or keeps_rows_in_parts(step.server, step.tool)
+        if content or not wants_rows:
+            return content
+        _step, table = await find_table(self.db, call, reference)
+        cells = (list(record.values()) for record in table.records)
+        return await asyncio.to_thread(rows.write_rows, table.columns, cells)
 
-def _as_result(call: CallContext, done: JobResult, doubts: list[str]) -> Result:
+
+def _as_result(call: CallContext, done: JobResult, doubts: list[str], is_complete: bool) -> Result:
     if "rows" in done.files:
-        return as_result(call, done.files["rows"], **as_doubts_field(doubts), **done.value)
-    return results.of_text(add_doubts(done.files["text"].decode(), doubts), str)
+        return as_result(call, done.files["rows"], is_complete, **as_doubts_field(doubts), **done.value)
+    return results.of_text(add_doubts(done.files["text"].decode(), doubts, is_complete), str)

@@ -1,4 +1,4 @@
-"""Runs a user's query over their uploads and the databases that they are granted. The work is done by jobs/sql.py."""
+"""Runs a user's query over their uploads, their steps' tables and their databases. The work is done by jobs/sql.py."""
 
 import asyncio
 from collections.abc import Iterable, Sequence
@@ -9,12 +9,14 @@ from glassdesk.core.i18n import _
 from glassdesk.core.uploads import Table
 from glassdesk.core.users import User
 from glassdesk.features.data.service import Databases
+from glassdesk.features.data.step_tables import find_named_steps, write_table
 from glassdesk.features.uploads import queries as uploads_queries
 from glassdesk.features.uploads.descriptions import doubts_on
-from glassdesk.store import masks
+from glassdesk.store import masks, steps
 from glassdesk.store.db.database import Database
+from glassdesk.store.tables.runs import StepRow
 from glassdesk.text.sql import names_in
-from glassdesk.toolbox.jobs.runner import JobRunner
+from glassdesk.toolbox.jobs.runner import JobRunner, temporary_folder
 
 SQL_JOB = "glassdesk.features.data.jobs.sql"
 QUERY_SECONDS = 30
@@ -28,6 +30,8 @@ class QueryOutput:
     rows: bytes
     # This is what a result must say of doubts and masks.
     notes: dict[str, str]
+    # The query read the tables of these steps.
+    sources: list[StepRow]
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,11 @@ class SqlRunner:
         """Lists the tables of the user's uploads, newest first."""
         return [each.table for each in await self.db.run(uploads_queries.tables_of, user.id)]
 
-    async def run(self, user: User, sql: str) -> QueryOutput:
+    async def list_steps_with_tables(self, thread_id: str) -> list[StepRow]:
+        """Lists those of the chat's latest steps that have a table, newest first."""
+        return [step for step in await self.db.run(steps.list_latest_succeeded, thread_id) if step.table]
+
+    async def run(self, user: User, sql: str, thread_id: str = "") -> QueryOutput:
         """Runs one SELECT. It is given only the tables and databases whose names it mentions."""
         names = await asyncio.to_thread(names_in, sql)
         if names.asks_for_tables:
@@ -51,29 +59,33 @@ class SqlRunner:
         parts = [await self.db.run(uploads_queries.read_part, each.upload_id, each.place) for each in used]
         masker = await self.db.run(masks.get_masker)
         tables = [each.table for each in uploaded]
+        sources = await find_named_steps(self.db, user.id, names.mentioned - {table.name for table in tables})
         try:
-            done = await self.jobs.run(
-                user.id,
-                SQL_JOB,
-                QUERY_SECONDS,
-                {f"{place}.parquet": part for place, part in enumerate(parts)},
-                sql=sql,
-                uploads=[each.table.name for each in used],
-                databases={name: asdict(source) for name, source in granted.items() if name in names.mentioned},
-                masker=masker.dump(),
-                mask_key=self.db.vault.sign(["masked cells", user.id]),
-            )
+            async with temporary_folder() as folder:
+                done = await self.jobs.run(
+                    user.id,
+                    SQL_JOB,
+                    QUERY_SECONDS,
+                    {f"{place}.parquet": part for place, part in enumerate(parts)},
+                    sql=sql,
+                    uploads=[each.table.name for each in used],
+                    databases={name: asdict(source) for name, source in granted.items() if name in names.mentioned},
+                    masker=masker.dump(),
+                    mask_key=self.db.vault.sign(["masked cells", user.id]),
+                    results=[await write_table(self.db, user.id, step, folder) for step in sources],
+                )
         except Invalid as error:
             if str(error).startswith("Catalog Error: Table"):
-                raise _suggest_tables(error, tables, granted) from None
+                in_chat = [step.table or "" for step in await self.list_steps_with_tables(thread_id)]
+                raise _suggest_tables(error, [*in_chat, *(table.name for table in tables)], granted) from None
             raise
         doubts = doubts_on(tables, names, masker)
-        return QueryOutput(done.files["rows"], doubts | done.value)
+        return QueryOutput(done.files["rows"], doubts | done.value, sources)
 
 
-def _suggest_tables(error: Invalid, tables: Sequence[Table], databases: Iterable[str]) -> Invalid:
+def _suggest_tables(error: Invalid, tables: Sequence[str], databases: Iterable[str]) -> Invalid:
     """Replaces DuckDB's suggestions, since DuckDB has seen only the tables that the query mentions."""
-    names = [table.name for table in tables[:MAX_SUGGESTED_TABLES]]
+    names = list(tables[:MAX_SUGGESTED_TABLES])
     names += [f"{database}.*" for database in databases]
     first_line = str(error).partition("\n")[0]
     return Invalid(first_line + " " + _("There are: %(names)s", names=", ".join(names) or "-"))

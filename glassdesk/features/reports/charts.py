@@ -9,7 +9,8 @@ from typing import Annotated
 from glassdesk.core.builtin_servers import CHARTS
 from glassdesk.core.charts import CHART_TYPE, Kind
 from glassdesk.core.context import CallContext
-from glassdesk.core.doubts import as_doubts_field
+from glassdesk.core.doubts import as_doubts_field, as_incomplete_field
+from glassdesk.core.i18n import _
 from glassdesk.core.tools import File, Order, Result, short_id
 from glassdesk.features.reports.chart_builder import build_chart
 from glassdesk.store.db.database import Database
@@ -42,7 +43,10 @@ class Charts:
         step, table = await find_table(self.db, call, result)
         chart = await asyncio.to_thread(build_chart, table, title, step.id, kind, x, y, split_by)
         chart.doubts = await doubts_of(self.db, call, [step])
-        fields = {"result": short_id(call.step_id), "shown_to_the_user": title, "of_result": short_id(step.id)}
+        if not step.complete:  # The title goes wherever the chart does.
+            chart.title = _("%(title)s (incomplete data)", title=chart.title)
+        fields = as_incomplete_field(step.complete)
+        fields |= {"result": short_id(call.step_id), "shown_to_the_user": title, "of_result": short_id(step.id)}
         fields |= as_doubts_field(chart.doubts)
         file = File(title.strip() or "chart", CHART_TYPE, chart.model_dump_json().encode())
         return Result(json.dumps(fields, ensure_ascii=False), files=[file], untrusted=step.untrusted)

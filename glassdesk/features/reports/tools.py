@@ -12,17 +12,17 @@ from glassdesk.core.charts import CHART_TYPE
 from glassdesk.core.cleaning import as_file_name
 from glassdesk.core.context import CallContext
 from glassdesk.core.digits import write_column
-from glassdesk.core.doubts import as_doubts_field
+from glassdesk.core.doubts import as_doubts_field, as_incomplete_field, describe_incomplete
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.rows import Rows
-from glassdesk.core.tools import File, Order, Result, in_words, short_id
+from glassdesk.core.tools import File, Order, Result, in_words, is_table_name, short_id
 from glassdesk.features.reports.limits import check_table
 from glassdesk.features.reports.service import SECONDS, Exports
 from glassdesk.store import steps
 from glassdesk.store.db.database import Database
 from glassdesk.toolbox.builtin import tool
-from glassdesk.toolbox.inherited_doubts import doubts_of, doubts_on_quoted
+from glassdesk.toolbox.inherited_doubts import doubts_of, doubts_on_quoted, is_all_complete
 from glassdesk.toolbox.jobs.runner import JobResult
 from glassdesk.toolbox.result_tables import file_of, find_step, find_table
 from glassdesk.toolbox.signatures import Schema
@@ -75,10 +75,11 @@ class Reports:
         if not references:
             await draft.add_new_charts(title)
         draft.doubts += await doubts_on_quoted(self.db, call, markdown)
+        draft.is_complete &= await is_all_complete(self.db, call, [], markdown)
         done = await self._typeset(call, title, parsed.files["tree"], draft)
         name = f"{as_file_name(title)}.pdf"
         missing_signs = done.value
-        fields = {"given_to_the_user": name, **as_doubts_field(draft.doubts)}
+        fields = {**as_incomplete_field(draft.is_complete), "given_to_the_user": name, **as_doubts_field(draft.doubts)}
         if draft.chart_titles:
             fields["charts"] = ", ".join(draft.chart_titles)
         if missing_signs:
@@ -98,7 +99,7 @@ class Reports:
             title=title,
             byline=f"{call.ctx.today} · {call.user.name}",
             parts=[(part.kind, part.caption) for part in draft.parts],
-            doubts=list(dict.fromkeys(draft.doubts)),
+            doubts=draft.warnings,
             font_folder=str(self.exports.font_folder),
         )
 
@@ -113,13 +114,21 @@ class _ReportDraft:
     chart_titles: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
     untrusted: bool = False
+    is_complete: bool = True
+
+    @property
+    def warnings(self) -> list[str]:
+        """Lists what the document must tell its reader: that rows are missing, and each doubt."""
+        missing = [] if self.is_complete else [describe_incomplete()]
+        return list(dict.fromkeys([*missing, *self.doubts]))
 
     async def place(self, address: str, caption: str) -> None:
         result = address.rpartition(":")[2]
-        if not result.isalnum():
+        if not result.isalnum() and not is_table_name(result):
             raise Invalid(_("Only an earlier result can be placed, by its id, and %(what)s is none.", what=result[:80]))
         step = await find_step(self.db, self.call, result)
         self.untrusted |= step.untrusted
+        self.is_complete &= step.complete
         self.doubts += await doubts_of(self.db, self.call, [step])
         chart = await file_of(self.db, self.call, step, CHART_TYPE)
         if chart:

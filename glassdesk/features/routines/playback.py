@@ -10,8 +10,23 @@ from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import SUCCEEDED, Origin, id_at
 from glassdesk.core.tools import Arguments, short_id, title
-from glassdesk.features.routines.plan import Binding, PlannedCall, RoutinePlan, fill_arguments, value_at, values_of
-from glassdesk.features.routines.rechecks import CompletedCall, check_doubts, check_pages, check_ties
+from glassdesk.features.routines.plan import (
+    Binding,
+    PlannedCall,
+    RoutinePlan,
+    fill_arguments,
+    fixed_arguments_of,
+    value_at,
+    values_of,
+)
+from glassdesk.features.routines.rechecks import (
+    CompletedCall,
+    check_complete,
+    check_doubts,
+    check_pages,
+    check_tables,
+    check_ties,
+)
 from glassdesk.features.routines.recording.chat import load_output
 from glassdesk.features.routines.values.prose import is_in_a_known_language
 from glassdesk.features.routines.values.results import values_for, wanted_by
@@ -41,8 +56,11 @@ def playback_kind(gate: Gate, db: Database) -> RunKind:
 async def _play(plan: RoutinePlan, gate: Gate, db: Database, ctx: RunContext) -> None:
     completed: list[CompletedCall] = []
     check_ties(plan, completed, ctx.today)
+    for planned in plan.steps:
+        check_tables(planned, fixed_arguments_of(planned), completed)
     for index, planned in enumerate(plan.steps):
         arguments = _arguments_for(planned, plan, completed, ctx.today)
+        check_tables(planned, arguments, completed)
         origins = _origins_of(planned, completed)
         call = Call(planned.server, planned.tool, arguments, id=id_at(ctx.run_id, index), origins=origins)
         step = await gate.call_once(call, ctx)
@@ -84,6 +102,7 @@ def _check_later_steps(plan: RoutinePlan, completed: list[CompletedCall], today:
     """Raises if the last result rules out any later step, so that no write before that step is sent in vain."""
     check_doubts(plan, completed)
     check_pages(plan, completed)
+    check_complete(plan, completed)
     for planned in plan.steps[len(completed) :]:
         for binding in planned.wires:
             if binding.step == len(completed) - 1:

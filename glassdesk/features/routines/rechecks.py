@@ -1,15 +1,17 @@
 """Stops a routine as soon as a result shows that one of its later steps would be wrong."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from glassdesk.core.builtin_servers import UPLOADS
+from glassdesk.core.arguments import find_leaves_with_paths
+from glassdesk.core.builtin_servers import DATA, UPLOADS, takes_tables
 from glassdesk.core.doubts import digest_of_doubt, doubts_in
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
-from glassdesk.core.tools import label, title
+from glassdesk.core.tools import Arguments, is_table_name, label, table_name, title
 from glassdesk.features.routines.plan import PlannedCall, RoutinePlan, Tie, field_name_of, value_at
 from glassdesk.features.routines.values import paging
 from glassdesk.features.routines.values.ties import StepOutput, digest_for
@@ -60,6 +62,37 @@ def check_doubts(plan: RoutinePlan, completed: Sequence[CompletedCall]) -> None:
         )
 
 
+def check_tables(planned: PlannedCall, arguments: Arguments, completed: Sequence[CompletedCall]) -> None:
+    """Raises if a call would read the table of a step that is no part of this run, and so holds old rows."""
+    if not takes_tables(planned.server):
+        return
+    own = {table_name(call.step.id) for call in completed}
+    for _path, value in find_leaves_with_paths(arguments):
+        for word in re.findall(r"\w+", str(value).lower()):
+            if is_table_name(word) and word not in own:
+                raise Invalid(
+                    _(
+                        "%(call)s names %(table)s, which holds the rows of an earlier run, so it was not run. "
+                        "Do the whole job in one chat, and save that as the routine.",
+                        call=title(planned.server, planned.tool),
+                        table=word,
+                    )
+                )
+
+
+def check_complete(plan: RoutinePlan, completed: Sequence[CompletedCall]) -> None:
+    """Raises if a fetch or a query lacks rows, since nobody reads its result before the next step uses it."""
+    step = completed[-1].step
+    if step.server == DATA and not step.complete and len(completed) < len(plan.steps):
+        raise Invalid(
+            _(
+                "%(call)s lacks rows, so the rest was not run. Try again, or do the job in a chat that fetches all "
+                "pages, and save that as the routine.",
+                call=title(step.server, step.tool),
+            )
+        )
+
+
 def check_pages(plan: RoutinePlan, completed: Sequence[CompletedCall]) -> None:
     """Raises if the latest result shows a sign of further pages that the recorded one did not show."""
     index = len(completed) - 1
@@ -81,7 +114,7 @@ def check_pages(plan: RoutinePlan, completed: Sequence[CompletedCall]) -> None:
 def _should_end_its_list(plan: RoutinePlan, index: int, call: CompletedCall) -> bool:
     """Tells whether a call read the last page that the routine takes of an outside list which it wants in full."""
     planned = plan.steps[index]
-    is_glassdesks_own = call.output.table is not None or planned.server == UPLOADS
+    is_glassdesks_own = call.output.table is not None or planned.server in (UPLOADS, DATA)
     if is_glassdesks_own or call.step.may_have_written:
         return False
     has_typed_size = any(binding.input and paging.is_size(binding.at) for binding in planned.wires)

@@ -43,7 +43,7 @@ class JobRunner:
 
         Returns the function's value, with the files that it leaves in the subfolder `out`.
         """
-        async with self._slot_for(user_id), _temporary_folder() as folder:
+        async with self._slot_for(user_id), temporary_folder() as folder:
             await asyncio.to_thread(_write_inputs, folder, files)
             async with run_python_child(
                 "glassdesk.toolbox.jobs", module, str(folder), language.get() or ENGLISH
@@ -77,7 +77,7 @@ class JobRunner:
 
 
 @asynccontextmanager
-async def _temporary_folder() -> AsyncIterator[Path]:
+async def temporary_folder() -> AsyncIterator[Path]:
     folder = Path(tempfile.mkdtemp(prefix="glassdesk-"))
     try:
         yield folder

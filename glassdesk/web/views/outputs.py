@@ -9,7 +9,7 @@ from jinja2.filters import do_filesizeformat
 
 from glassdesk.core.builtin_servers import carries_doubts, opens_upload
 from glassdesk.core.charts import CHART_TYPE
-from glassdesk.core.doubts import doubts_in
+from glassdesk.core.doubts import describe_incomplete, doubts_in
 from glassdesk.core.i18n import _
 from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.steps import Step, StepFile
@@ -53,9 +53,13 @@ def chart_paths_of(step: Step) -> list[str]:
 
 def _doubts_of(step: Step) -> list[str]:
     """Lists what is in doubt about the result. A workflow's own step lists the doubts of all steps inside it."""
-    if step.parent_id or not carries_doubts(step.server):
+    if step.parent_id:
         return []
-    return doubts_in(step.server, _parse_result(step))
+    if not carries_doubts(step.server):
+        return [] if step.complete else [_("Incomplete: this may be only a part of the list.")]
+    result = _parse_result(step)
+    missing = [] if step.complete else [result.get("incomplete") or describe_incomplete()]
+    return [*missing, *doubts_in(step.server, result)]
 
 
 def _describe_file(file: StepFile) -> dict[str, str]:
@@ -88,7 +92,7 @@ def _describe_table(step: Step, file: StepFile) -> dict[str, Any]:
         "columns": [{"name": name, "is_number": _has_figure(records, name)} for name in names],
         "rows": [[_cell_for(record.get(name)) for name in names] for record in records],
         "count": caption,
-        "doubts": result.get("doubts", "").splitlines(),
+        "doubts": _doubts_of(step),
         "downloads": [
             {"name": name, "path": f"/api/files/{file.id}?format={name.lower()}"} for name in ("CSV", "XLSX")
         ],

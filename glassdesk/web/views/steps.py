@@ -44,6 +44,7 @@ def details_of(step: Step) -> dict[str, Any]:
 
 def _facts_of(step: Step) -> list[tuple[str, str]]:
     facts = [(_("Server"), step.server), (_("Tool"), step.tool), (_("Status"), describe_status(step))]
+    facts.append((_("Table"), step.table or ""))
     if step.decision:
         facts.append((_("Policy"), f"{describe_policies()[step.decision]} · {step.rule}"))
     if step.decided_at:

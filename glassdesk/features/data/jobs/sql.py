@@ -4,7 +4,7 @@ So the query itself never reaches a connected database, nor a secret: those are 
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from glassdesk.core import rows
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.uploads import find_unused_name
+from glassdesk.features.data.jobs import step_tables
 from glassdesk.features.data.jobs.masked_tables import TableMasker
 from glassdesk.text.masking.masker import Masker
 from glassdesk.toolbox.jobs.duckdb_engine import connect, kind_of
@@ -23,11 +24,16 @@ _CHANGES = ("INSERT", "UPDATE", "DELETE", "MERGE", "COPY")
 
 
 def run(
-    sql: str, uploads: list[str], databases: dict[str, dict[str, Any]], masker: dict[str, Any], mask_key: str
+    sql: str,
+    uploads: list[str],
+    databases: dict[str, dict[str, Any]],
+    masker: dict[str, Any],
+    mask_key: str,
+    results: Sequence[dict[str, Any]] = (),
 ) -> dict[str, str]:
     """Runs the query, leaves `out/rows`, and returns what the result must say.
 
-    Each of `uploads` names the table in a file, `0.parquet` and so on.
+    Each of `uploads` names the table in a file, `0.parquet` and so on. Each of `results` describes a step's.
     """
     masking = TableMasker(Masker.load(masker), mask_key)
     try:
@@ -35,6 +41,8 @@ def run(
             named = tables_named_in(sql, db)
             for place, name in enumerate(uploads):
                 masking.create_table(db, None, name, f"FROM '{place}.parquet'")
+            for result in results:
+                step_tables.create_table(db, **result)
             for database, table in sorted(named):
                 if database in databases:
                     from glassdesk.features.data.jobs.databases import fetch

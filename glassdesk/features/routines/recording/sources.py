@@ -3,7 +3,7 @@
 from typing import Any
 
 from glassdesk.core.arguments import Path, as_number, properties_of
-from glassdesk.core.tools import Tool, short_id
+from glassdesk.core.tools import TABLE_PREFIX, Tool, is_table_name, short_id
 from glassdesk.features.routines.plan import Match, is_id, value_at
 from glassdesk.features.routines.recording.inputs import InputCollector
 from glassdesk.features.routines.values.results import (
@@ -48,6 +48,8 @@ class SourceFinder:
         """Finds the source of the value at `path` in a call's arguments. This may add an input."""
         if value in self.result_ids:
             return self.result_ids[value]
+        if isinstance(value, str) and is_table_name(value) and value.removeprefix(TABLE_PREFIX) in self.result_ids:
+            return None  # The id within it is bound as a part of a text.
         if self.is_typed(value):
             return {"input": self._inputs.get_or_add(value, path, context=context)}
         schema = properties_of(tool.schema).get(str(path[0]))

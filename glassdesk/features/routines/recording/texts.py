@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from glassdesk.core.arguments import Path
-from glassdesk.core.tools import Tool
+from glassdesk.core.tools import TABLE_PREFIX, Tool
 from glassdesk.features.routines.plan import TOKEN, Binding, Form, format_value, is_id, is_prose
 from glassdesk.features.routines.recording.inputs import InputCollector
 from glassdesk.features.routines.recording.sources import Source, SourceFinder
@@ -49,6 +49,8 @@ class TextBinder:
         for result_id, source in self._sources.result_ids.items():
             for span in _spans_of(result_id, text):
                 yield span, source.copy
+            for found in re.finditer(rf"(?ai)\b{TABLE_PREFIX}({re.escape(result_id)})\b", text):
+                yield found.span(1), source.copy
 
         if is_sql(path, tool):
             for found in _SQL_VALUE.finditer(text):
