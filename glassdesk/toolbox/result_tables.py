@@ -22,6 +22,7 @@ from glassdesk.store import files, steps, table_parts
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.toolbox.results import WHOLE_TEXT_FILE
+from glassdesk.toolbox.table_writer import as_outline_file
 
 # The model is given this much of a table. The result's file has all of it.
 SHOWN_ROWS = 100
@@ -43,8 +44,10 @@ def as_result(context: CallContext, content: bytes, is_complete: bool = True, **
     # The rows are JSON already, so they are put into the summary as text.
     opening = json.dumps(summary, ensure_ascii=False).removesuffix("}")
     text = opening + ROWS_FIELD + b", ".join(shown).decode() + "]}"
+    if not count:
+        return Result(text, files=[as_outline_file(0, rows.read(content).columns)])
     name = "table" if is_complete else "incomplete table"
-    return Result(text, files=[File(name, rows.ROWS_TYPE, content)] if count else [])
+    return Result(text, files=[File(name, rows.ROWS_TYPE, content)])
 
 
 async def find_step(db: Database, context: CallContext, result: str) -> StepRow:
@@ -67,6 +70,27 @@ async def find_table(db: Database, context: CallContext, result: str | None) -> 
         if table:
             return step, table
     raise NotFound(_("This chat has no table yet: run a query first."))
+
+
+async def find_rows_file(db: Database, context: CallContext, result: str) -> tuple[StepRow, bytes]:
+    """Returns the table of the result with this id or name as a file of rows, and its step. It may have no rows."""
+    step = await find_step(db, context, result)
+    content = await stored_rows_of(db, context.user.id, step)
+    if content:
+        return step, content
+    _step, table = await find_table(db, context, result)
+    cells = (list(record.values()) for record in table.records)
+    return step, await asyncio.to_thread(rows.write_rows, table.columns, cells)
+
+
+async def stored_rows_of(db: Database, user_id: str, step: StepRow) -> bytes | None:
+    """Returns the file of rows that a query or Python made. For a query that found nothing, it has only the columns."""
+    if step.table_outline and not step.table_outline["row_count"]:
+        return rows.write_rows(step.table_outline["columns"], [])
+    for file in step.files:
+        if file["media_type"] == rows.ROWS_TYPE:
+            return (await db.run(files.get_owned, user_id, file["id"])).content
+    return None
 
 
 async def table_of(db: Database, context: CallContext, step: StepRow) -> rows.Rows | None:

@@ -11,6 +11,7 @@ from glassdesk.core.doubts import describe_incomplete
 from glassdesk.core.errors import TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.record_lists import Record
+from glassdesk.core.rows import Columns
 from glassdesk.core.steps import TableOutline
 from glassdesk.core.tools import File, Result, short_id, table_name
 from glassdesk.store import files, table_parts
@@ -22,6 +23,11 @@ OUTLINE_TYPE = "application/vnd.glassdesk.outline"
 MAX_ROWS = 1_000_000
 PART_BYTES = 500_000
 ROWS_AT_A_TIME = 2000
+
+
+def as_outline_file(row_count: int, columns: Columns) -> File:
+    outline = TableOutline(row_count=row_count, columns=list(columns))
+    return File("outline", OUTLINE_TYPE, outline.model_dump_json().encode())
 
 
 class TableWriter:
@@ -57,8 +63,7 @@ class TableWriter:
         summary |= {"result": short_id(step_id), "row_count": self.row_count, **more}
         outline_files = []
         if columns:
-            outline = TableOutline(row_count=self.row_count, columns=columns)
-            outline_files.append(File("outline", OUTLINE_TYPE, outline.model_dump_json().encode()))
+            outline_files.append(as_outline_file(self.row_count, columns))
             summary["table"] = table_name(step_id)
             summary["columns"] = describe_columns(columns)
             summary["first_rows"] = make_sample(columns, self._first_rows)

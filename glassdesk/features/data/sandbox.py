@@ -16,7 +16,7 @@ from glassdesk.toolbox import results
 from glassdesk.toolbox.builtin import tool
 from glassdesk.toolbox.inherited_doubts import doubts_of, doubts_on_quoted, is_all_complete
 from glassdesk.toolbox.jobs.runner import JobResult, JobRunner
-from glassdesk.toolbox.result_tables import as_result, file_of, find_step, find_table, text_of
+from glassdesk.toolbox.result_tables import as_result, file_of, find_rows_file, find_step, text_of
 from glassdesk.toolbox.signatures import Schema
 
 PYTHON_JOB = "glassdesk.features.data.jobs.python"
@@ -72,13 +72,10 @@ class Sandbox:
 
     async def _read_table(self, call: CallContext, step: StepRow, reference: str) -> bytes | None:
         """Returns the step's file of rows. The id of a server's result stands for all of it, and not for its table."""
-        content = await file_of(self.db, call, step, rows.ROWS_TYPE)
-        wants_rows = is_table_name(reference) or keeps_rows_in_parts(step.server, step.tool)
-        if content or not wants_rows:
+        if is_table_name(reference) or keeps_rows_in_parts(step.server, step.tool):
+            _step, content = await find_rows_file(self.db, call, reference)
             return content
-        _step, table = await find_table(self.db, call, reference)
-        cells = (list(record.values()) for record in table.records)
-        return await asyncio.to_thread(rows.write_rows, table.columns, cells)
+        return await file_of(self.db, call, step, rows.ROWS_TYPE)
 
 
 def _as_result(call: CallContext, done: JobResult, doubts: list[str], is_complete: bool) -> Result:

@@ -8,13 +8,12 @@ from typing import Any
 from glassdesk.core.builtin_servers import keeps_rows_in_parts
 from glassdesk.core.errors import Invalid, NotFound, TooLarge
 from glassdesk.core.i18n import _
-from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.steps import TableOutline
 from glassdesk.core.tools import TABLE_PREFIX, is_table_name
-from glassdesk.store import files, steps
+from glassdesk.store import steps
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.runs import StepRow
-from glassdesk.toolbox.result_tables import read_parts, text_of
+from glassdesk.toolbox.result_tables import read_parts, stored_rows_of, text_of
 
 MAX_STEP_TABLES = 50
 
@@ -39,15 +38,14 @@ async def find_named_steps(db: Database, user_id: str, words: Iterable[str]) -> 
 async def write_table(db: Database, user_id: str, step: StepRow, folder: Path) -> dict[str, Any]:
     """Writes a step's rows to a file in the folder. Returns the arguments of `create_table` in jobs/step_tables.py."""
     path = folder / step.id
-    row_files = [file["id"] for file in step.files if file["media_type"] == ROWS_TYPE]
+    rows_file = await stored_rows_of(db, user_id, step)
     if keeps_rows_in_parts(step.server, step.tool):
         form = "packed"
         async for part in read_parts(db, user_id, step):
             await asyncio.to_thread(_append, path, part)
-    elif row_files:
+    elif rows_file:
         form = "rows"
-        stored = await db.run(files.get_owned, user_id, row_files[0])
-        await asyncio.to_thread(_append, path, stored.content)
+        await asyncio.to_thread(_append, path, rows_file)
     else:
         form = "text"
         text = await text_of(db, user_id, step)

@@ -21,6 +21,7 @@ from glassdesk.features.reports.limits import check_table
 from glassdesk.features.reports.service import SECONDS, Exports
 from glassdesk.store import steps
 from glassdesk.store.db.database import Database
+from glassdesk.store.tables.runs import StepRow
 from glassdesk.toolbox.builtin import tool
 from glassdesk.toolbox.inherited_doubts import doubts_of, doubts_on_quoted, is_all_complete
 from glassdesk.toolbox.jobs.runner import JobResult
@@ -67,7 +68,7 @@ class Reports:
         """
         parsed = await self.exports.jobs.run(call.user.id, MARKDOWN_JOB, SECONDS, {}, title=title, markdown=markdown)
         references = parsed.value
-        draft = _ReportDraft(self.db, call)
+        draft = ReportDraft(self.db, call)
         if len(references) > MAX_PLACED:
             raise Invalid(_("A report places %(n)d tables and charts at most.", n=MAX_PLACED))
         for result, caption in references:
@@ -89,7 +90,7 @@ class Reports:
         file = File(name, "application/pdf", done.files["file"])
         return Result(json.dumps(fields, ensure_ascii=False), files=[file], untrusted=draft.untrusted)
 
-    async def _typeset(self, call: CallContext, title: str, tree: bytes, draft: "_ReportDraft") -> JobResult:
+    async def _typeset(self, call: CallContext, title: str, tree: bytes, draft: "ReportDraft") -> JobResult:
         files = {f"part-{place}": part.content for place, part in enumerate(draft.parts)}
         return await self.exports.jobs.run(
             call.user.id,
@@ -105,7 +106,7 @@ class Reports:
 
 
 @dataclass
-class _ReportDraft:
+class ReportDraft:
     """A draft collects the tables and charts of one report."""
 
     db: Database
@@ -141,7 +142,7 @@ class _ReportDraft:
     async def add_new_charts(self, title: str) -> None:
         """Adds the charts that were drawn since the chat's last report. A report of the same title does not count."""
         latest = await self.db.run(steps.list_latest_succeeded, self.call.ctx.thread_id)
-        since = takewhile(lambda step: step.server != REPORTS or step.arguments.get("title") == title, latest)
+        since = takewhile(lambda step: not _is_other_report(step, title), latest)
         for step in reversed(list(since)):
             if any(file["media_type"] == CHART_TYPE for file in step.files):
                 await self.place(short_id(step.id), "")
@@ -157,6 +158,10 @@ class _ReportDraft:
         self.parts.append(part)
         if sum(len(each.content) for each in self.parts) > MAX_PLACED_BYTES:
             raise TooLarge(_("A report's tables and charts may hold 10 MB together: place fewer, or smaller ones."))
+
+
+def _is_other_report(step: StepRow, title: str) -> bool:
+    return (step.server, step.tool) == (REPORTS, "make_report") and step.arguments.get("title") != title
 
 
 def _write_cells(table: Rows) -> bytes:
