@@ -48,7 +48,7 @@ def fits(given, right):
 async def calls_for(case, runtime, effect):
     tools = [Tool("bfcl", each["name"], each["description"], each["inputSchema"], effect) for each in case["tools"]]
     by_alias, reply = {alias_for(tool.server, tool.name): tool for tool in tools}, StreamedReply()
-    prompt = build_prompt(runtime.assistants.named("assistant").instructions, tools)
+    prompt = build_prompt(runtime.assistants.named("assistant").instructions, tools, is_constrained=True)
     message = HumanMessage(case["query"], response_metadata={SENT_ON: datetime.now().astimezone().date()})
     stream = (await runtime.models.ready()).stream(prompt, [message])
     with explain_failures(runtime.models.choice):

@@ -8,9 +8,10 @@ from typing import Any, cast
 import langsmith
 from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ToolCallRequest
-from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
 from glassdesk.agent.assistants import Assistant
+from glassdesk.agent.budget import CallBudget
 from glassdesk.agent.history import build_history
 from glassdesk.agent.model_client import ModelClient
 from glassdesk.agent.pictures import load_pictures
@@ -25,6 +26,7 @@ from glassdesk.inference.constrained.reply import warm
 from glassdesk.inference.embedded.model import EmbeddedModel
 from glassdesk.inference.failures import explain_failures
 from glassdesk.inference.models import Models
+from glassdesk.inference.prompt import CONTINUES
 from glassdesk.inference.providers import Model
 from glassdesk.store import records
 from glassdesk.store.db.database import Database
@@ -75,17 +77,23 @@ class ChatAgent:
         client = ModelClient(ctx, self.db, self.models, model)
         past = Past.of(thread)
         prompt_builder = self._prompt_builder_for(assistant, model, thread, earlier_uses)
+        continues = len(past.records) > 1 and len(past.records[-2].tool_steps) >= ctx.max_tool_calls
         if len(past.records) > 1:
             used = tokens_in_prompt(await prompt_builder.build(ctx, [], model.window))
-            past = await summarise_history(past, self.recent_messages, used, client)
+            past = await summarise_history(past, self.recent_messages, used, client, keeps_last=continues)
         prompt_builder.summary = past.summary
 
-        turn = Turn(ctx, prompt_builder, client, self.db, self.gate, len(thread[-1].tool_steps))
+        budget = CallBudget(ctx.max_tool_calls, used=len(thread[-1].tool_steps))
+        turn = Turn(ctx, prompt_builder, client, self.db, self.gate, budget)
         if not self._loop:
             # One loop serves all runs. LangChain demands a model for it, but each turn brings its own.
             self._loop = create_agent(model.chat, middleware=[ThroughTheGate()], context_schema=Turn)
         pictures = await load_pictures(past.records, model, ctx, self.db)
-        await self._loop.ainvoke({"messages": build_history(past.records, model.window, pictures)}, context=turn)
+        messages = build_history(past.records, model.window, pictures)
+        if continues:
+            request = next(message for message in reversed(messages) if isinstance(message, HumanMessage))
+            request.response_metadata[CONTINUES] = True
+        await self._loop.ainvoke({"messages": messages}, context=turn)
 
     async def check_crowding(self, assistant: Assistant) -> str | None:
         """Returns a warning for the admin if the instructions and tools fill more than half of the model's window."""
@@ -120,5 +128,5 @@ class ChatAgent:
         for record in thread:
             uses += record.uses
         is_constrained = not isinstance(model, Model) or bool(model.constrain)
-        selector = ToolSelector(self.search, thread, uses, needs_cues=is_constrained)
-        return PromptBuilder(assistant.instructions, self.gate, self.toolbox, selector, memories)
+        selector = ToolSelector(self.search, thread, uses, is_constrained)
+        return PromptBuilder(assistant.instructions, self.gate, self.toolbox, selector, memories, is_constrained)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from langchain_core.messages import AnyMessage
 
 from glassdesk.agent.aliases import alias_for
+from glassdesk.agent.briefing import describe_company, describe_method, describe_user
 from glassdesk.agent.prompt import build_prompt
 from glassdesk.agent.tool_selector import ToolSelector, result_readers_in
 from glassdesk.agent.window import may_be_cut, tokens_in_prompt
@@ -23,6 +24,7 @@ class PromptBuilder:
     toolbox: Toolbox
     selector: ToolSelector
     memories: str
+    is_constrained: bool  # the model has no tool calling, and is told as little as will do
     summary: str = ""
     # These are all the tools that the user has had in this run, offered or not, by the model's name for each.
     tools: dict[str, Tool] = field(default_factory=dict)
@@ -31,24 +33,33 @@ class PromptBuilder:
     async def build(self, ctx: RunContext | None, messages: Sequence[AnyMessage], window: int) -> Prompt:
         """Returns the prompt for the next model call. Without a context, it is for no user in particular."""
         user = ctx.user if ctx else None
-        tools = [available.tool for available in await self.gate.list(user) if available.tool.for_model]
+        access = await self.gate.catalogue.access_of(user)
+        usable = self.gate.catalogue.usable_tools(access, user)
+        tools = [available.tool for available in usable if available.tool.for_model]
         if ctx:
             tools = [tool for tool in tools if ctx.may_call(tool.server, tool.name)]
         self.tools |= {alias_for(tool.server, tool.name): tool for tool in tools}
+        company = describe_company(access.controls.about_company)
         selected = await self.selector.select(tools, window)
-        prompt = self._build_with(selected, ctx)
+        prompt = self._build_with(selected, company, ctx)
         if may_be_cut(messages, window, tokens_in_prompt(prompt)):
-            return self._build_with(selected + result_readers_in(tools), ctx)
+            return self._build_with(selected + result_readers_in(tools), company, ctx)
         return prompt
 
-    def _build_with(self, tools: Sequence[Tool], ctx: RunContext | None) -> Prompt:
+    def _build_with(self, tools: Sequence[Tool], company: str, ctx: RunContext | None) -> Prompt:
         self.offered = tools
         user = ctx.user if ctx else None
         unavailable = [server.name for server in self.toolbox.unavailable(user)]
-        return replace(
-            build_prompt(self.instructions, tools),
+        instructions = "\n".join(filter(None, [self.instructions, company]))
+        prompt = replace(
+            build_prompt(instructions, tools, self.is_constrained),
             today=ctx.today if ctx else None,
             unavailable=unavailable,
             summary=self.summary,
             memories=self.memories,
+        )
+        if self.is_constrained or not ctx:
+            return prompt
+        return replace(
+            prompt, method_note=describe_method(tools, ctx.max_tool_calls), user_note=describe_user(ctx.user)
         )

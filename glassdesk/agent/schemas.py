@@ -30,10 +30,17 @@ _TYPES = {name: name for name in ("string", "number", "integer", "boolean", "arr
 _TYPES |= {"str": "string", "float": "number", "int": "integer", "bool": "boolean", "list": "array", "dict": "object"}
 # llama.cpp cannot make a grammar of many patterns, nor of large bounds, and then refuses the whole request.
 _KEYS_PUT_IN_WORDS = ("pattern", "minLength", "maxLength", "minItems", "maxItems")
+# Providers differ in which of these they take, and Ollama's client drops them all. Words reach every model.
+_MORE_KEYS_PUT_IN_WORDS = (
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+    *("uniqueItems", "minProperties", "maxProperties"),
+)
+_BRIEF_LIMIT_LENGTH = 200
+_MAX_LIMIT_LENGTH = 1000
 
 
-def simplify_for_model(schema: Schema) -> Schema:
-    root = as_one_object(schema)
+def simplify_for_model(schema: Schema, states_all_limits: bool = False) -> Schema:
+    root = as_one_object(schema, states_all_limits)
     return root | {
         "properties": {_alias_for_argument(name): field for name, field in root["properties"].items()},
         "required": [_alias_for_argument(name) for name in root["required"]],
@@ -46,9 +53,9 @@ def restore_argument_names(arguments: Arguments, schema: Schema) -> Arguments:
     return {names.get(name, name): value for name, value in arguments.items()}
 
 
-def as_one_object(schema: Schema) -> Schema:
+def as_one_object(schema: Schema, states_all_limits: bool = False) -> Schema:
     """Returns a copy whose root is a plain object, as providers demand, with all its alternatives' fields."""
-    root = _Copier(schema).copy(schema)
+    root = _Copier(schema, states_all_limits).copy(schema)
     properties = dict(root.get("properties", {}))
     for key in _KEYS_WITH_SCHEMAS:
         for part in root.get(key, ()):
@@ -77,6 +84,7 @@ def _alias_for_argument(name: str) -> str:
 @dataclass
 class _Copier:
     root: Schema
+    states_all_limits: bool
     parts: int = 0
 
     def copy(self, schema: Any, depth: int = 0, followed: tuple[str, ...] = ()) -> Schema:
@@ -87,8 +95,11 @@ class _Copier:
         reference = schema.get("$ref")
         if not isinstance(reference, str):
             copy = _copy_plain_keys(schema)
-            _describe_limits(schema, copy)
-            return _complete(copy | self._copy_subschemas(schema, depth + 1, followed))
+            _add_to_description(copy, _all_limits_of(schema) if self.states_all_limits else _brief_limits_of(schema))
+            copy |= self._copy_subschemas(schema, depth + 1, followed)
+            if self.states_all_limits:
+                _lift_description(copy)
+            return _complete(copy)
 
         target: Schema = {}
         if reference not in followed and self.parts <= MAX_PARTS:
@@ -140,11 +151,28 @@ def _copy_plain_keys(schema: Schema) -> Schema:
     return copy
 
 
-def _describe_limits(schema: Schema, copy: Schema) -> None:
-    """Adds the schema's pattern and its limits of size to the copy's description."""
-    limits = ", ".join(f"{key} {str(schema[key])[:200]}" for key in _KEYS_PUT_IN_WORDS if key in schema)
+def _brief_limits_of(schema: Schema) -> list[str]:
+    """Words the schema's pattern and its limits of size."""
+    return [f"{key} {str(schema[key])[:_BRIEF_LIMIT_LENGTH]}" for key in _KEYS_PUT_IN_WORDS if key in schema]
+
+
+def _all_limits_of(schema: Schema) -> list[str]:
+    """Words every limit of the schema. One that is too long is left out, since half a pattern would mislead."""
+    keys = (*_KEYS_PUT_IN_WORDS, *_MORE_KEYS_PUT_IN_WORDS)
+    limits = [f"{key} {schema[key]}" for key in keys if schema.get(key) is not None and schema[key] is not False]
+    return [limit for limit in limits if len(limit) <= _MAX_LIMIT_LENGTH]
+
+
+def _add_to_description(copy: Schema, limits: list[str]) -> None:
     if limits:
-        copy["description"] = f"{copy.get('description', '')} ({limits})".strip()
+        copy["description"] = f"{copy.get('description', '')} ({', '.join(limits)})".strip()
+
+
+def _lift_description(copy: Schema) -> None:
+    """Moves the description of an optional value out of its `anyOf`, which Ollama's client drops."""
+    alternatives = [part for part in copy.get("anyOf", ()) if part.get("type") != "null"]
+    if len(alternatives) == 1 and "description" in alternatives[0]:
+        copy["description"] = f"{copy.get('description', '')} {alternatives[0].pop('description')}".strip()
 
 
 def _types_of(schema: Schema) -> list[Any]:

@@ -56,13 +56,16 @@ class Past:
         return cls("", thread)
 
 
-async def summarise_history(past: Past, recent: int, used: int, client: ModelClient) -> Past:
+async def summarise_history(past: Past, recent: int, used: int, client: ModelClient, keeps_last: bool) -> Past:
     """Moves the oldest runs into the summary, if any are due. If that fails they stay, and the next turn tries again.
 
     `recent` is the number of messages to keep, and `used` the tokens that the instructions and tools take.
+    With `keeps_last`, the last turn stays however long it is, since its work may go on.
     """
     window = client.model.window
     due = _count_runs_due(past, recent, window * PROMPT_SHARE - used - count_tokens(past.summary), window)
+    if keeps_last:
+        due = min(due, len(past.records) - 2)
     if due and client.model.choice.provider == "local":
         await notify(
             client.db, client.ctx, _("Summarising the earlier part of this chat, which takes a minute or two.")

@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from glassdesk.agent.aliases import alias_for
 from glassdesk.agent.desk_tools import READ_RESULT, SEARCH_TOOLS, names_found_by
-from glassdesk.agent.prompt import as_function
-from glassdesk.agent.window import tokens_in_function
-from glassdesk.core.builtin_servers import is_upload
+from glassdesk.agent.prompt import as_brief_function, as_function
+from glassdesk.agent.window import count_tokens, tokens_in_function
+from glassdesk.core.builtin_servers import DATA, is_upload
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import Tool
 from glassdesk.inference.embeddings import PATIENCE_SECONDS
@@ -29,8 +30,12 @@ MOST_OFFERED = 128
 WINDOW_SHARE = 0.35
 # The most wanted tool alone may fill this share.
 FIRST_SHARE = 0.6
-# If the built-in tools would fill more than this share, each is offered only after its cue.
-BUILTIN_SHARE = 0.15
+# The built-in tools may fill this share. Those that do not fit can be found by a search.
+BUILTIN_SHARE = 0.3
+# They give way to long messages: together with the user's last two, they may fill this share.
+WITH_MESSAGES_SHARE = 0.65
+# This leaves room for the chosen tools, and for those that search and read on.
+MOST_BUILTINS = MOST_OFFERED - MOST_CHOSEN - 2
 
 
 def are_many(tools: Sequence[Tool]) -> bool:
@@ -48,7 +53,7 @@ class ToolSelector:
     search: ToolSearch
     thread: Sequence[RunRecord]  # the thread's latest runs
     uses: Sequence[Use]  # the tools used in the whole thread, the latest last
-    needs_cues: bool = False  # a small model reads slowly, and chooses worse with each tool
+    is_constrained: bool = False  # such a model is small: it reads slowly, and chooses worse with each tool
     _recent_names: list[str] = field(default_factory=list)  # used or found in this run, the latest first
     _best_names: list[str] | None = None
 
@@ -65,27 +70,52 @@ class ToolSelector:
         self._recent_names[:0] = _names_in(step)
 
     async def select(self, tools: Sequence[Tool], window: int) -> list[Tool]:
-        builtins = self._select_builtins(tools, window)
+        all_builtins = [tool for tool in tools if tool.is_builtin and tool.server != SEARCH_TOOLS.server]
+        builtins = self._select_builtins(all_builtins, window, MOST_BUILTINS if are_many(tools) else MOST_OFFERED)
+        held_back = [] if self.is_constrained else [tool for tool in all_builtins if tool not in builtins]
         external = [tool for tool in tools if not tool.is_builtin]
         if not are_many(tools):
-            return external + builtins
+            return external + builtins + _search_tools_for(held_back, tools)
 
         if self._best_names is None:
             self._best_names = await self._search_for_messages(external)
         by_name = {alias_for(tool.server, tool.name): tool for tool in external}
         wanted = dict.fromkeys([*self._recent_names, *self._best_names, *self._names_from_earlier_runs()])
-        chosen = _take_what_fits((by_name[name] for name in wanted if name in by_name), window)
-        search_tools = [_add_server_names(tool, external) for tool in tools if _is_same(tool, SEARCH_TOOLS)]
+        chosen = _take_what_fits((by_name[name] for name in wanted if name in by_name), window, self._size_of)
+        search_tools = _search_tools_for(external + held_back, tools)
         # The order is fixed, so that the same set makes the same prompt.
         return builtins + search_tools + sorted(chosen, key=lambda tool: (tool.server, tool.name))
 
-    def _select_builtins(self, tools: Sequence[Tool], window: int) -> list[Tool]:
-        builtins = [tool for tool in tools if tool.is_builtin and tool.server != SEARCH_TOOLS.server]
-        if self.needs_cues or are_many(tools) or sum(map(_size_of, builtins)) > window * BUILTIN_SHARE:
-            known = {*self._recent_names, *self._names_from_earlier_runs()}
-            builtins = [tool for tool in builtins if alias_for(tool.server, tool.name) in known or self._is_cued(tool)]
-        # Those with cues come and go. They stand last, so that a provider can reuse the rest of the prompt.
+    def _select_builtins(self, builtins: list[Tool], window: int, most: int) -> list[Tool]:
+        room = min(window * BUILTIN_SHARE, window * WITH_MESSAGES_SHARE - self._tokens_in_messages)
+        if self.is_constrained:
+            builtins = self._list_needed(builtins)
+        elif len(builtins) > most or sum(map(self._size_of, builtins)) > room:
+            builtins = self._fill_room(builtins, room, most)
+        # Those with cues may come and go. They stand last, so that a provider can reuse the rest of the prompt.
         return sorted(builtins, key=lambda tool: bool(tool.cues))
+
+    @cached_property
+    def _tokens_in_messages(self) -> int:
+        return sum(count_tokens(record.messages[0].text) for record in self.thread[-2:])
+
+    def _list_needed(self, builtins: list[Tool]) -> list[Tool]:
+        """Lists the built-in tools that the chat has used, found or given a cue for."""
+        known = {*self._recent_names, *self._names_from_earlier_runs()}
+        return [tool for tool in builtins if alias_for(tool.server, tool.name) in known or self._is_cued(tool)]
+
+    def _fill_room(self, builtins: list[Tool], room: float, most: int) -> list[Tool]:
+        """Returns the tools that the chat needs, and as many others as fit, beginning with those for tables."""
+        taken = self._list_needed(builtins)
+        room -= sum(map(self._size_of, taken))
+        for tool in sorted(builtins, key=lambda tool: tool.server != DATA):
+            if tool not in taken and len(taken) < most and self._size_of(tool) <= room:
+                taken.append(tool)
+                room -= self._size_of(tool)
+        return [tool for tool in builtins if tool in taken]
+
+    def _size_of(self, tool: Tool) -> int:
+        return tokens_in_function(as_brief_function(tool) if self.is_constrained else as_function(tool))
 
     def _is_cued(self, tool: Tool) -> bool:
         """Tells whether the last two messages or any attachment's name match the tool's cues. Empty cues match."""
@@ -131,26 +161,29 @@ def _is_attached_upload(step: StepRow, record: RunRecord) -> bool:
     return is_upload(step.server) and step.message_id == record.messages[0].id
 
 
-def _size_of(tool: Tool) -> int:
-    return tokens_in_function(as_function(tool))
-
-
 def _names_in(step: Step | StepRow) -> list[str]:
     if (step.server, step.tool) == (SEARCH_TOOLS.server, SEARCH_TOOLS.name):
         return names_found_by(step.result)
     return [alias_for(step.server, step.tool)]
 
 
-def _take_what_fits(tools: Iterable[Tool], window: int) -> list[Tool]:
+def _take_what_fits(tools: Iterable[Tool], window: int, size_of: Callable[[Tool], int]) -> list[Tool]:
     chosen: list[Tool] = []
     room = window * WINDOW_SHARE
     for tool in tools:
-        size = _size_of(tool)
+        size = size_of(tool)
         max_size = room if chosen else window * FIRST_SHARE
         if len(chosen) < MOST_CHOSEN and size <= max_size:
             chosen.append(tool)
             room -= size
     return chosen
+
+
+def _search_tools_for(findable: Sequence[Tool], tools: Sequence[Tool]) -> list[Tool]:
+    """Returns the search tool, if the user has it and there is something to find."""
+    if not findable:
+        return []
+    return [_add_server_names(tool, findable) for tool in tools if _is_same(tool, SEARCH_TOOLS)]
 
 
 def _add_server_names(search_tool: Tool, tools: Sequence[Tool]) -> Tool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
 from glassdesk.agent.aliases import alias_for, guess_tool
+from glassdesk.agent.budget import CallBudget
 from glassdesk.agent.history import build_result_message
 from glassdesk.agent.markup import advice_for
 from glassdesk.agent.model_client import ModelClient
@@ -13,7 +14,7 @@ from glassdesk.agent.prompt_builder import PromptBuilder
 from glassdesk.agent.reply import RawCall, StreamedReply
 from glassdesk.agent.schemas import restore_argument_names
 from glassdesk.core.context import RunContext
-from glassdesk.core.errors import ModelError
+from glassdesk.core.errors import LimitReached, ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import short_id
 from glassdesk.gate.gate import Gate
@@ -21,7 +22,6 @@ from glassdesk.gate.request import Call
 from glassdesk.inference.reasoning import REPLAY
 from glassdesk.store.db.database import Database
 from glassdesk.store.publishing import notify
-from glassdesk.store.steps import too_many_calls_error
 
 
 @dataclass
@@ -31,20 +31,21 @@ class Turn:
     client: ModelClient
     db: Database
     gate: Gate
-    calls_made: int
+    budget: CallBudget
     _calls: dict[str | None, Call] = field(default_factory=dict)
 
     async def ask_model(self, messages: list[AnyMessage]) -> AIMessage:
+        messages = self.budget.add_notes(messages, warns_early=not self.client.model.constrain)
         prompt = await self.prompt_builder.build(self.ctx, messages, self.client.model.window)
-        reply = await self.client.ask(prompt, messages)
+        reply = await self.client.ask(replace(prompt, may_call=bool(self.budget.left)), messages)
         if not reply.calls:
             await self._check_answer(reply)
+        if not self.budget.left:
+            await self._report_limit(reply)
 
-        self.calls_made += len(reply.calls)
-        if self.calls_made > self.ctx.max_tool_calls:
-            raise too_many_calls_error(self.ctx)
+        granted = reply.calls[: self.budget.take(len(reply.calls))]
         offered = [(tool.server, tool.name) for tool in self.prompt_builder.offered]
-        calls = [replace(self._call_for(raw, reply.id), offered=offered) for raw in reply.calls]
+        calls = [replace(self._call_for(raw, reply.id), offered=offered) for raw in granted]
         self._calls |= {short_id(call.id): call for call in calls}
         replay = {REPLAY: reply.reasoning.replay(self.client.model.choice.identity)}
         return AIMessage(reply.text, tool_calls=[_as_tool_call(call) for call in calls], additional_kwargs=replay)
@@ -67,6 +68,23 @@ class Turn:
             raise ModelError(_("The answer was cut off at the model's length limit: ask it to go on, or for less."))
         if not reply.text.strip():
             raise ModelError(_("The model gave an empty answer: send your message again."))
+
+    async def _report_limit(self, reply: StreamedReply) -> None:
+        """Tells the user that the calls are used up, whatever the model has said. Fails if it only wants more."""
+        if reply.calls:
+            raise LimitReached(
+                _(
+                    "This needs more than %(n)d tool calls, so it was stopped. "
+                    "The results so far are kept: ask to continue.",
+                    n=self.budget.limit,
+                )
+            )
+        notice = _(
+            "This message has used all its %(n)d tool calls, so the work may be unfinished. "
+            "The results so far are kept: ask to continue.",
+            n=self.budget.limit,
+        )
+        await notify(self.db, self.ctx, notice)
 
     def _call_for(self, raw: RawCall, message_id: str) -> Call:
         arguments = raw.arguments

@@ -9,7 +9,7 @@ from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.identity_cache import cache_by_identity
 from glassdesk.inference.failures import describe_overflow
-from glassdesk.inference.prompt import Function, Prompt
+from glassdesk.inference.prompt import CONTINUES, Function, Prompt
 from glassdesk.toolbox.results import MAX_TEXT_LENGTH
 
 # All that the model is sent may fill this share of the window.
@@ -89,8 +89,19 @@ def fit_to_window(messages: Sequence[AnyMessage], window: int, used: int) -> lis
     room = window * PROMPT_SHARE - used
     *earlier_starts, last_start = [place for place, message in enumerate(messages) if isinstance(message, HumanMessage)]
     size_of = cache_by_identity(_tokens_in_message)  # without this cache, each try would count the whole turn again
-    tries = _shorten_by_steps(messages[last_start:], window)
-    last_turn = next((turn for turn in tries if sum(map(size_of, turn)) <= room), None)
+
+    def shorten_from(place: int) -> list[AnyMessage] | None:
+        tries = _shorten_by_steps(messages[place:], window)
+        return next((turn for turn in tries if sum(map(size_of, turn)) <= room), None)
+
+    last_turn = None
+    if earlier_starts and messages[last_start].response_metadata.get(CONTINUES):
+        # The two turns are one piece of work, so the results of the first are cut rather than left out.
+        last_turn = shorten_from(earlier_starts[-1])
+    if last_turn:
+        last_start = earlier_starts.pop()
+    else:
+        last_turn = shorten_from(last_start)
     if last_turn is None:
         if used > window * 0.7:
             raise ModelError(describe_crowding(used, window))

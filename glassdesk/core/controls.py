@@ -11,6 +11,8 @@ from glassdesk.core.tools import Effect, Policy
 
 M = TypeVar("M", bound=BaseModel)
 
+MAX_ABOUT_COMPANY_LENGTH = 4000
+
 Count = Annotated[int, Field(ge=0, le=10**12)]
 Amount = Annotated[float, Field(ge=0, le=1e15, allow_inf_nan=False)]
 FieldName = Annotated[str, Field(min_length=1, max_length=64)]
@@ -61,6 +63,8 @@ class Controls(BaseModel, frozen=True, extra="forbid"):
     masked_fields: tuple[FieldName, ...] = Field((), max_length=200)
     unmasked_fields: tuple[FieldName, ...] = Field((), max_length=200)
     masked_patterns: tuple[MaskPattern, ...] = Field((), max_length=50)
+    # The model reads this in every chat.
+    about_company: str = Field("", max_length=MAX_ABOUT_COMPANY_LENGTH)
 
 
 def validate_as(model: type[M], values: dict[str, Any]) -> M:

@@ -14,6 +14,7 @@ Function = dict[str, Any]  # a name, a description and parameters
 # These are keys in the `response_metadata` of a user's message.
 SENT_ON = "sent_on"  # the day on which it was sent
 TYPED = "typed"  # its text without its attachments
+CONTINUES = "continues"  # set if the turn before it used up its tool calls
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,10 @@ class Prompt:
     today: date | None = None  # in the user's time zone, or by default in the server's
     summary: str = ""
     memories: str = ""
+    # Only a model with tool calling of its own is given the last three.
+    method_note: str = ""  # the budget of calls, and how to work with tables
+    user_note: str = ""
+    may_call: bool = True  # if this is false, the model must answer in words
 
     @property
     def system(self) -> SystemMessage:
@@ -35,8 +40,9 @@ class Prompt:
     @property
     def system_text(self) -> str:
         """Joins the parts. What changes least comes first, so that a provider can reuse what it has read."""
-        parts = [self.instructions, self.today_note, self.absence_note, self.summary_note, self.memory_note]
-        return "\n".join(filter(None, parts))
+        for_everyone = [self.instructions, self.method_note]
+        for_this_chat = [self.today_note, self.user_note, self.absence_note, self.summary_note, self.memory_note]
+        return "\n".join(filter(None, for_everyone + for_this_chat))
 
     @property
     def tools(self) -> list[dict[str, Any]]:

@@ -19,6 +19,11 @@ SILENCE_SECONDS = 120
 EXAMPLE_TOKENS = 600
 # A model in a smaller file copies the example chat into its answers.
 TINY_BYTES = 500_000_000
+# These options make a model answer in words, although it is sent its tools. Ollama has none.
+_NO_CALLS: dict[str, dict[str, Any]] = {
+    "openai": {"tool_choice": "none"},
+    "anthropic": {"tool_choice": {"type": "none"}},
+}
 
 
 @dataclass(frozen=True)
@@ -48,12 +53,13 @@ class Model:
         if self.constrain:
             return ConstrainedReply(self.chat, self.constrain, self.learns_from_examples, prompt, messages).stream()
         sent = self.messages_to_send(prompt, messages)
+        options = {} if prompt.may_call else _NO_CALLS.get(self.choice.provider, {})
         if self.choice.provider == "openai" and self.choice.base_url and prompt.functions:
             # The tools already have this protocol's form, so `bind_tools` need not convert them.
-            return watch_for_refusal(self.chat.astream(sent, tools=prompt.tools))
+            return watch_for_refusal(self.chat.astream(sent, tools=prompt.tools, **options))
         # OpenAI's Responses API would make every argument required.
         lenient: dict[str, Any] = {"strict": False} if self.choice.provider == "openai" else {}
-        chat = self.chat.bind_tools(prompt.tools, **lenient) if prompt.tools else self.chat
+        chat = self.chat.bind_tools(prompt.tools, **lenient, **options) if prompt.tools else self.chat
         return watch_for_refusal(cast(AsyncIterator[AIMessageChunk], chat.astream(sent)))
 
 

@@ -1,6 +1,7 @@
 import json
 import re
 
+import ollama
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -59,3 +60,22 @@ def test_any_argument_names_are_aliased_and_mapped_back(names):
 def test_what_llama_cpp_cannot_make_a_grammar_of_is_said_in_words():
     copy = simplify_for_model({"properties": {"pattern": {"type": "string", "pattern": r"\d+", "maxLength": 2**31}}})
     assert copy["properties"] == {"pattern": TEXT | {"description": r"(pattern \d+, maxLength 2147483648)"}}
+
+
+def test_every_limit_is_said_in_words_that_outlast_ollamas_client():
+    fields = {
+        "size": {"description": "Rows", "anyOf": [{"type": "integer", "minimum": 0, "maximum": 100}, {"type": "null"}]},
+        "price": {"type": "number", "exclusiveMinimum": 0, "multipleOf": 0.01},
+        "tags": {"type": "array", "maxItems": 3, "uniqueItems": True},
+        "code": {"type": "string", "pattern": "a" * 300},
+    }
+    copy = simplify_for_model({"properties": fields}, states_all_limits=True)
+    sent = ollama.Tool.Function.Parameters.model_validate(copy).properties
+
+    assert {name: field.description for name, field in sent.items()} == {
+        "size": "Rows (minimum 0, maximum 100)",
+        "price": "(exclusiveMinimum 0, multipleOf 0.01)",
+        "tags": "(maxItems 3, uniqueItems True)",
+        "code": f"(pattern {'a' * 300})",
+    }
+    assert copy["properties"]["size"]["anyOf"][0] == {"type": "integer", "minimum": 0, "maximum": 100}

@@ -27,25 +27,39 @@ def theirs(model):
     return [name.removeprefix("big__") for name in model.offered if name.startswith("big__")]
 
 
-@pytest.mark.parametrize(("count", "offered", "ours"), [(30, 30, None), (31, 8, [*OURS, "desk__search_tools"])])
-async def test_above_thirty_tools_only_the_best_few_are_offered(runtime, raw, model, count, offered, ours):
+@pytest.mark.parametrize(("count", "offered", "can_search"), [(30, 30, False), (31, 8, True)])
+async def test_above_thirty_tools_only_the_best_few_are_offered(runtime, raw, model, count, offered, can_search):
     await with_tools(runtime, raw, count)
     model.play("Hello.")
     await ask(runtime, "Send the invoices, and do a thing")
 
     assert (len(theirs(model)), len(model.requests)) == (offered, 1)
     assert "sendInvoice" in theirs(model)
-    built_in = [name for name in model.offered if not name.startswith("big__")]
-    assert built_in == ours if ours else {*OURS, "data__query", "workflows__ticket_triage"} < set(built_in)
+    assert {*OURS, "data__query", "workflows__ticket_triage"} < set(model.offered)
+    assert ("desk__search_tools" in model.offered) == can_search
 
 
-async def test_among_many_tools_a_built_in_one_comes_with_its_cue_or_by_search(runtime, raw, model):
+@pytest.mark.parametrize("message", ["Which region sold the most?", "Schick das bitte an Frau Weber"])
+async def test_among_many_tools_every_built_in_one_is_offered_whatever_the_words(runtime, raw, model, message):
+    model.play("Hello.", "Hello.")
+    await ask(runtime, "Hello")
+    built_in = set(model.offered)
     await with_tools(runtime, raw, 31)
-    model.play(Call("desk__search_tools", server="sandbox"), "Hello.")
-    await ask(runtime, "Draw a chart")
+    await ask(runtime, message)
 
-    assert {"charts__draw_chart", "sandbox__run_python"} <= set(model.offered)
-    assert "data__query" not in model.offered
+    assert {"data__query", "mailer__send_mail", "charts__draw_chart"} < built_in < set(model.offered)
+
+
+async def test_a_small_window_holds_some_built_in_tools_back_and_a_search_finds_them(running, model):
+    async with running(context_tokens=4000) as runtime:
+        model.play(search(server="schedules"), "Hello.")
+        await ask(runtime, "Which region sold the most?")
+
+    first = {each["function"]["name"]: each["function"] for each in model.requests[0]["tools"]}
+    assert "data__query" in first
+    assert "schedules__create_schedule" not in first
+    assert "schedules" in first["desk__search_tools"]["description"]
+    assert "schedules__create_schedule" in model.offered
 
 
 async def test_a_search_unfolds_tools_as_a_step_and_what_was_used_stays(runtime, raw, model):

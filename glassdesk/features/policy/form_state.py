@@ -8,7 +8,7 @@ from glassdesk.web.staleness import SubmittedForm
 
 
 def of_controls(controls: Controls) -> object:
-    """Returns the state behind the form of limits and masking. That omits the switches, which have their own forms."""
+    """Returns the state behind the page's main form. That omits the switches, which have their own forms."""
     return controls.model_dump(exclude={"frozen", "rehearsal"})
 
 

@@ -3,6 +3,7 @@
 import psutil
 import pytest
 
+from tests.support.built_in import built_in_servers
 from tests.support.desk import is_gone, result
 from tests.support.lab import Lab
 from tests.support.loopback import eventually
@@ -150,7 +151,7 @@ def test_past_128_tools_any_one_is_still_offered_when_it_fits_the_message(desk, 
 
     assert "by words" in user.chat("Use grown 139")["notices"][0]
     assert "lab__grown_139" in model.offered
-    assert len(model.offered) < 20
+    assert len([name for name in model.offered if name.partition("__")[0] not in built_in_servers()]) == 8
 
 
 def test_a_wrong_path_is_named_as_such(desk, weather):

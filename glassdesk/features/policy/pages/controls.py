@@ -1,12 +1,13 @@
 """This page sets what holds for the whole install: the freeze, rehearsal, expiry, limits and masking.
 
-It also resets the sample data.
+It also holds what the model is told about the company, and resets the sample data.
 """
 
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
 
+from glassdesk.core.controls import MAX_ABOUT_COMPANY_LENGTH
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.features.policy import form_state
@@ -55,7 +56,7 @@ async def save(page: AdminPage, policy_admin: Service[PolicyAdmin], settings: Se
         "unmasked_fields": _field_names_in(given.get("unmasked_fields", "")),
         "masked_patterns": _lines_of(given.get("masked_patterns", "")),
     }
-    await policy_admin.change_controls({**numbers, **lists})
+    await policy_admin.change_controls({**numbers, **lists, "about_company": given.get("about_company", "")})
     return await _show(page, policy_admin, settings, _("Saved."))
 
 
@@ -72,5 +73,11 @@ async def _show(page: PageContext, policy_admin: PolicyAdmin, settings: Settings
     controls = await policy_admin.controls()
     state = form_state.of_controls(controls)
     return page.show(
-        "controls.html", done=done, controls=controls, state=state, always=ENDINGS, has_sample=settings.demo
+        "controls.html",
+        done=done,
+        controls=controls,
+        state=state,
+        always=ENDINGS,
+        has_sample=settings.demo,
+        max_about_length=MAX_ABOUT_COMPANY_LENGTH,
     )

@@ -1,0 +1,47 @@
+"""Words what a model is told beside its assistant's instructions: the company, how to work, and who is asking."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+
+from glassdesk.core.builtin_servers import DATA
+from glassdesk.core.tools import Tool
+from glassdesk.core.users import User
+
+# A model reads each line only if it is offered that line's tool.
+_ADVICE = {
+    (DATA, "query"): (
+        "A result that is a list of records becomes a table, as does an uploaded spreadsheet. Count, add up, filter "
+        "and match tables in SQL with data__query, by their names. Never retype rows, or work from a sample. "
+        "If a table is incomplete, say so with any figure that comes from it."
+    ),
+    (DATA, "fetch_all"): (
+        "To get all the rows of a tool that returns pages, call data__fetch_all once. It counts as one call. "
+        "Do not go through the pages yourself."
+    ),
+}
+
+
+def describe_company(text: str) -> str:
+    if not text.strip():
+        return ""
+    return f"An admin has written this about the company:\n{text.strip()}"
+
+
+def describe_method(tools: Sequence[Tool], max_calls: int) -> str:
+    """States the budget of calls, and teaches working by tables with those of the tools that serve it."""
+    if not tools:
+        return ""
+    offered = {(tool.server, tool.name) for tool in tools if tool.is_builtin}
+    lines = [f"You can make up to {max_calls} tool calls for each message of the user."]
+    lines += [line for tool, line in _ADVICE.items() if tool in offered]
+    return "\n".join(lines)
+
+
+def describe_user(user: User) -> str:
+    who = f"The user is {json.dumps(user.name, ensure_ascii=False)}"
+    if user.email:
+        who += f", whose mail address is {json.dumps(user.email, ensure_ascii=False)}"
+    if user.timezone:
+        return f"{who}. Their time zone is {user.timezone}."
+    return f"{who}. Their time zone is not known, so dates are in the server's, UTC{datetime.now().astimezone():%z}."
