@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from datetime import datetime
 
-from glassdesk.core.builtin_servers import DATA
+from glassdesk.core.builtin_servers import DATA, REPORTS
 from glassdesk.core.tools import Tool
 from glassdesk.core.users import User
 
@@ -19,6 +19,7 @@ _ADVICE = {
         "To get all the rows of a tool that returns pages, call data__fetch_all once. It counts as one call. "
         "Do not go through the pages yourself."
     ),
+    (REPORTS, "make_workbook"): "To hand over many rows, give their tables' names to reports__make_workbook.",
 }
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextvars import Context
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import langsmith
@@ -78,8 +78,9 @@ class ChatAgent:
         past = Past.of(thread)
         prompt_builder = self._prompt_builder_for(assistant, model, thread, earlier_uses)
         continues = len(past.records) > 1 and len(past.records[-2].tool_steps) >= ctx.max_tool_calls
-        if len(past.records) > 1:
+        if len(past.records) > 1 or thread[-1].tool_steps:
             used = tokens_in_prompt(await prompt_builder.build(ctx, [], model.window))
+            past = replace(past, uses_tables=prompt_builder.uses_tables)
             past = await summarise_history(past, self.recent_messages, used, client, keeps_last=continues)
         prompt_builder.summary = past.summary
 
@@ -89,7 +90,7 @@ class ChatAgent:
             # One loop serves all runs. LangChain demands a model for it, but each turn brings its own.
             self._loop = create_agent(model.chat, middleware=[ThroughTheGate()], context_schema=Turn)
         pictures = await load_pictures(past.records, model, ctx, self.db)
-        messages = build_history(past.records, model.window, pictures)
+        messages = build_history(past.records, model.window, pictures, past.uses_tables)
         if continues:
             request = next(message for message in reversed(messages) if isinstance(message, HumanMessage))
             request.response_metadata[CONTINUES] = True

@@ -12,8 +12,8 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMes
 
 from glassdesk.agent.aliases import alias_for
 from glassdesk.agent.pictures import Pictures
-from glassdesk.agent.window import RESULT_SHARE, cut, cut_result
-from glassdesk.core.builtin_servers import is_upload
+from glassdesk.agent.window import RESULT_SHARE, cut, cut_result, describe_reading_on
+from glassdesk.core.builtin_servers import is_upload, keeps_rows_in_parts
 from glassdesk.core.steps import SUCCEEDED, Step, StepStatus
 from glassdesk.core.tools import short_id
 from glassdesk.inference.prompt import SENT_ON, TYPED
@@ -21,6 +21,7 @@ from glassdesk.inference.reasoning import REPLAY
 from glassdesk.store.records import RunRecord
 from glassdesk.store.tables.runs import MessageRow, StepRow
 from glassdesk.toolbox.mcp.synthetic_tools import GET_PROMPT
+from glassdesk.toolbox.table_text import describe_for_model
 
 # A note goes before each result, since only Anthropic's protocol has a field for a failure,
 # and a tool's own text may hide one.
@@ -36,17 +37,23 @@ _STATUS_NOTES: dict[StepStatus, str] = {
     "cancelled": "(This call was stopped before it ended.)\n",
     "unknown": "(This call got no reply: its outcome is unknown.)\n",
 }
+_INCOMPLETE = "(Incomplete: rows are missing, so say that a total or a count from this is not the whole.)\n"
 
 
-def build_history(records: Sequence[RunRecord], window: int, pictures: Pictures | None = None) -> list[AnyMessage]:
+def build_history(
+    records: Sequence[RunRecord], window: int, pictures: Pictures | None = None, uses_tables: bool = False
+) -> list[AnyMessage]:
+    """Returns the runs as messages. If the model `uses_tables`, it reads their names, and a sample of a large one."""
     pictures = pictures or {}
     messages: list[AnyMessage] = []
     for record in records:
-        messages += _messages_of(record, window, pictures.get(record.run.id))
+        messages += _messages_of(record, window, pictures.get(record.run.id), uses_tables)
     return messages
 
 
-def _messages_of(record: RunRecord, window: int, pictures: list[dict[str, Any]] | None) -> Iterator[AnyMessage]:
+def _messages_of(
+    record: RunRecord, window: int, pictures: list[dict[str, Any]] | None, uses_tables: bool
+) -> Iterator[AnyMessage]:
     """Yields one run's turn: the request, each round of calls with its results, and the answer."""
     yield _request_of(record, window, pictures)
 
@@ -60,7 +67,7 @@ def _messages_of(record: RunRecord, window: int, pictures: list[dict[str, Any]] 
         ]
         yield _ai_message_of(rows_by_id.get(message_id or ""), tool_calls=calls)
         for step in steps:
-            yield build_result_message(step, window)
+            yield build_result_message(step, window, uses_tables=uses_tables)
 
     if record.run.ending:
         # Closing every turn keeps a model from taking up a request that was stopped.
@@ -103,13 +110,22 @@ def _format_attachment(step: StepRow, window: int) -> str:
     return f"<attachment source={json.dumps(source, ensure_ascii=False)}>\n{text}\n</attachment>"
 
 
-def build_result_message(step: Step, window: int, note: str = "") -> ToolMessage:
+def build_result_message(step: Step, window: int, note: str = "", uses_tables: bool = False) -> ToolMessage:
     note += _STATUS_NOTES[step.status]
     call_id = short_id(step.id)
     whole: str = step.status
     if step.result and step.result.strip():
         whole = step.result
     status = "success" if step.status in SUCCEEDED else "error"
-    text = note + cut_result(whole, call_id, window * RESULT_SHARE)
+    text = cut_result(whole, call_id, window * RESULT_SHARE)
+    if uses_tables:
+        table_note, table_text = describe_for_model(step)
+        note += table_note
+        if step.table_outline and step.table_outline.sample:
+            text = cut(table_text, window * RESULT_SHARE)
+            if not keeps_rows_in_parts(step.server, step.tool):
+                text += f"\n{describe_reading_on(call_id, 0)}"
+    elif not step.complete:
+        note += _INCOMPLETE
     # The artifact is not sent. It lets the result be cut shorter when the window fills.
-    return ToolMessage(text, tool_call_id=call_id, status=status, artifact=(note, whole))
+    return ToolMessage(note + text, tool_call_id=call_id, status=status, artifact=(note, whole))

@@ -10,6 +10,7 @@ from glassdesk.agent.briefing import describe_company, describe_method, describe
 from glassdesk.agent.prompt import build_prompt
 from glassdesk.agent.tool_selector import ToolSelector, result_readers_in
 from glassdesk.agent.window import may_be_cut, tokens_in_prompt
+from glassdesk.core.builtin_servers import DATA
 from glassdesk.core.context import RunContext
 from glassdesk.core.tools import Tool
 from glassdesk.gate.gate import Gate
@@ -29,6 +30,11 @@ class PromptBuilder:
     # These are all the tools that the user has had in this run, offered or not, by the model's name for each.
     tools: dict[str, Tool] = field(default_factory=dict)
     offered: Sequence[Tool] = ()  # the tools in the latest prompt
+
+    @property
+    def uses_tables(self) -> bool:
+        """Tells whether the model can query a result in place of reading it. A prompt must have been built first."""
+        return not self.is_constrained and alias_for(DATA, "query") in self.tools
 
     async def build(self, ctx: RunContext | None, messages: Sequence[AnyMessage], window: int) -> Prompt:
         """Returns the prompt for the next model call. Without a context, it is for no user in particular."""

@@ -7,7 +7,7 @@ run out of the thread takes the summary with it.
 import json
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
@@ -46,6 +46,7 @@ class Past:
 
     summary: str
     records: Sequence[RunRecord]
+    uses_tables: bool = False  # see `build_history`
 
     @classmethod
     def of(cls, thread: Sequence[RunRecord]) -> "Past":
@@ -54,6 +55,9 @@ class Past:
             if summary:
                 return cls(summary, thread[place + 1 :])
         return cls("", thread)
+
+    def messages_of(self, record: RunRecord, window: int) -> list[AnyMessage]:
+        return build_history([record], window, uses_tables=self.uses_tables)
 
 
 async def summarise_history(past: Past, recent: int, used: int, client: ModelClient, keeps_last: bool) -> Past:
@@ -73,7 +77,7 @@ async def summarise_history(past: Past, recent: int, used: int, client: ModelCli
     for _request in range(MAX_REQUESTS):
         if not due:
             break
-        count, request = _build_request(past.summary, past.records[:due], window)
+        count, request = _build_request(past, due, window)
         try:
             summary = cut(await client.ask_unseen(request), window * SUMMARY_SHARE)
         except ModelError as error:
@@ -83,7 +87,7 @@ async def summarise_history(past: Past, recent: int, used: int, client: ModelCli
                 await notify(client.db, client.ctx, notice)
             break
         await client.db.run(runs.keep_summary, client.ctx, past.records[count - 1].run.id, summary)
-        past = Past(summary, past.records[count:])
+        past = replace(past, summary=summary, records=past.records[count:])
         due -= count
     return past
 
@@ -91,8 +95,8 @@ async def summarise_history(past: Past, recent: int, used: int, client: ModelCli
 def _count_runs_due(past: Past, recent: int, room: float, window: int) -> int:
     """Says how many of the oldest runs to summarise. Several go at a time, so that most turns need no summary."""
     *ended, present = past.records
-    newest_first = [build_history([record], window) for record in reversed(ended)]
-    room -= tokens_in_messages(build_history([present], window))
+    newest_first = [past.messages_of(record, window) for record in reversed(ended)]
+    room -= tokens_in_messages(past.messages_of(present, window))
     if room <= 0:
         return 0  # this message is too long, whatever is summarised
 
@@ -115,19 +119,19 @@ def _count_messages(turn: Sequence[AnyMessage]) -> int:
     return sum(bool(message.text) for message in turn if not isinstance(message, ToolMessage))
 
 
-def _build_request(summary: str, records: Sequence[RunRecord], window: int) -> tuple[int, list[AnyMessage]]:
-    """Returns how many of the runs the model can read at once, and the request to summarise those."""
+def _build_request(past: Past, due: int, window: int) -> tuple[int, list[AnyMessage]]:
+    """Returns how many of the due runs the model can read at once, and the request to summarise those."""
     room = window * READING_SHARE
     turns: list[str] = []
-    for record in records:
-        turn = _format_turn(build_history([record], window), window * READING_SHARE)
+    for record in past.records[:due]:
+        turn = _format_turn(past.messages_of(record, window), window * READING_SHARE)
         room -= count_tokens(turn)
         if room < 0 and turns:
             break
         turns.append(turn)
     text = "\n\n".join(turns)
-    if summary:
-        text = f"Earlier summary: {summary}\n\n{text}"
+    if past.summary:
+        text = f"Earlier summary: {past.summary}\n\n{text}"
     words = min(int(window * SUMMARY_SHARE / 5), 400)
     return len(turns), [SystemMessage(_INSTRUCTIONS.format(words=words)), HumanMessage(text)]
 

@@ -57,7 +57,7 @@ class Turn:
         note = ""
         if step.approved_by and step.arguments != call.arguments:
             note = f"(Approved with these arguments: {json.dumps(step.arguments, ensure_ascii=False)})\n"
-        return build_result_message(step, self.client.model.window, note)
+        return build_result_message(step, self.client.model.window, note, self.prompt_builder.uses_tables)
 
     async def _check_answer(self, reply: StreamedReply) -> None:
         """Tells the user of markup left in the answer, and fails if the answer is cut off or empty."""

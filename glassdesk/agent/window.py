@@ -81,7 +81,11 @@ def cut_result(text: str, call_id: str, max_tokens: float) -> str:
     kept = head_of(text[:MAX_TEXT_LENGTH], max_tokens)
     if kept == text:
         return text
-    return f'{kept}\n{READ_ON} result "{call_id}" and start {len(kept)}.]'
+    return f"{kept}\n{describe_reading_on(call_id, len(kept))}"
+
+
+def describe_reading_on(call_id: str, start: int) -> str:
+    return f'{READ_ON} result "{call_id}" and start {start}.]'
 
 
 def fit_to_window(messages: Sequence[AnyMessage], window: int, used: int) -> list[AnyMessage]:

@@ -88,6 +88,14 @@ async def test_a_provider_does_a_whole_turn(tmp_path, name):
         assert provider.request["messages"][1]["content"][0] == signed
 
 
+async def test_anthropic_is_barred_from_calls_once_they_are_used_up(tmp_path):
+    with Provider() as provider:
+        access = {"anthropic_base_url": provider.url, "anthropic_api_key": KEY}
+        run = await answer(tmp_path, model="anthropic:m", demo=True, run_tool_calls=1, **access)
+
+    assert (run.answer, provider.request["tool_choice"]) == ("Delivered.", {"type": "none"})
+
+
 async def test_anthropics_refusal_of_a_key_is_explained(tmp_path):
     with Provider() as provider:
         run = await answer(tmp_path, anthropic_base_url=provider.url, anthropic_api_key=SecretStr("sk-wrong"))

@@ -17,10 +17,10 @@ from pydantic_core import to_json, to_jsonable_python
 
 from glassdesk.agent.model_client import ModelClient
 from glassdesk.agent.workflows.structured import ask_for_value
-from glassdesk.core.builtin_servers import has_inner_steps
+from glassdesk.core.builtin_servers import carries_doubts, has_inner_steps
 from glassdesk.core.cleaning import as_storable
 from glassdesk.core.context import RunContext
-from glassdesk.core.doubts import doubts_in
+from glassdesk.core.doubts import describe_incomplete, doubts_in
 from glassdesk.core.errors import GlassdeskError, ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import OPEN, SUCCEEDED, Outcome, Step, StepKind, id_at
@@ -116,6 +116,8 @@ class Flow:
         step = await deps.gate.call_once(call, deps.ctx)
         value = await value_of(deps.db, deps.ctx.user.id, step)
         doubts = doubts_in(server, value)
+        if not step.complete and carries_doubts(server):
+            doubts.append(describe_incomplete())
         deps.doubts.extend(doubts)
         return Returned(short_id(step.id), step.status, step.result or "", value, doubts)
 
