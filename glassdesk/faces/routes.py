@@ -19,6 +19,8 @@ from glassdesk.features.memories import pages as memories_pages
 from glassdesk.features.models import pages as models_pages
 from glassdesk.features.policy import api as policy_api
 from glassdesk.features.policy.pages import controls, rules
+from glassdesk.features.reports import api as reports_api
+from glassdesk.features.reports import pages as reports_pages
 from glassdesk.features.routines import api as routines_api
 from glassdesk.features.routines import pages as routines_pages
 from glassdesk.features.schedules import api as schedules_api
@@ -53,6 +55,7 @@ API_ROUTERS = [
     schedules_api.router,
     servers_api.router,
     data_api.router,
+    reports_api.router,
     policy_api.router,
     users_api.router,
     audit_api.router,
@@ -69,6 +72,7 @@ PAGE_ROUTERS = [
     schedules_pages.router,
     assistants_pages.router,
     data_pages.router,
+    reports_pages.router,
     oauth.router,
     overview.router,
     servers.router,
@@ -99,6 +103,7 @@ def navigation() -> Navigation:
             "/admin/servers": _("Servers"),
             "/admin/databases": _("Databases"),
             "/admin/assistants": _("Assistants"),
+            "/admin/letterhead": _("Letterhead"),
             "/admin/policy": _("Policy"),
             "/admin/controls": _("Controls"),
             "/admin/audit": _("Audit"),

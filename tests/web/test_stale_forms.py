@@ -10,6 +10,7 @@ from glassdesk.faces.routes import PAGE_ROUTERS
 from glassdesk.features.data import queries as data_queries
 from glassdesk.features.memories.service import Memories
 from glassdesk.features.policy.service import PolicyAdmin
+from glassdesk.features.reports import queries as reports_queries
 from glassdesk.features.routines import queries as routines_queries
 from glassdesk.features.routines.launcher import Work
 from glassdesk.features.routines.plan import PlannedCall, Routine, RoutinePlan
@@ -78,6 +79,7 @@ async def pages(tmp_path, model, raw):
             data_queries.add, DatabaseRow(name="erp", sealed_url=runtime.db.vault.seal("sqlite:///erp"))
         )
         await runtime.service(Memories).add(pages.user, "I look after the north")
+        await runtime.db.run(reports_queries.put_letterhead, "paper.docx", b"It is only listed.")
         recipe = RoutinePlan(steps=[PlannedCall(server="crm", tool="read", arguments={})])
         await runtime.db.run(routines_queries.put, pages.user, Routine(ROUTINE, "Daily", "zoe", None, recipe))
         await runtime.service(Schedules).add(pages.user, Work(kind="prompt", target="Any news?"), "0 8 1 1 *", "UTC")

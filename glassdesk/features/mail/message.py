@@ -1,5 +1,6 @@
 """Writes out a mail as the bytes that are sent."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from email.headerregistry import Address
@@ -9,6 +10,9 @@ from email.utils import formatdate, make_msgid, parseaddr
 
 from glassdesk.core.cleaning import as_file_name, as_storable
 from glassdesk.core.tools import File
+
+# This allows no route, quoted part or comment, by which mail could go to another address than it seems to.
+_ADDRESS = re.compile(r"[\w#$&'*+/=?^`{|}~-]+(?:\.[\w#$&'*+/=?^`{|}~-]+)*@[a-z\d-]+(?:\.[a-z\d-]+)+", re.ASCII | re.I)
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,7 @@ class MailMessage:
     cc: Sequence[str]
     subject: str
     body: str
+    reply_to: str | None = None
 
     def as_bytes(self, attached: Sequence[File] = ()) -> bytes:
         name, sender = parseaddr(self.mail_from or "glassdesk@localhost")
@@ -31,6 +36,8 @@ class MailMessage:
         message["To"] = ", ".join(self.to)
         if self.cc:
             message["Cc"] = ", ".join(self.cc)
+        if self.reply_to and is_plain_address(self.reply_to):
+            message["Reply-To"] = self.reply_to
         message["Subject"] = _escape_header(self.subject)
         message["Date"] = formatdate(localtime=True)
         message["Message-ID"] = make_msgid(domain=sender.partition("@")[2])
@@ -40,6 +47,11 @@ class MailMessage:
             kind = "application/octet-stream" if has_parts else file.media_type
             message.add_attachment(file.content, *kind.split("/", 1), filename=_escape_header(file.name))
         return message.as_bytes()
+
+
+def is_plain_address(text: str) -> bool:
+    """Says whether the text is one address and nothing more, so that it can stand in a header as it is."""
+    return bool(_ADDRESS.fullmatch(text)) and "=?" not in text
 
 
 def as_mail_file(subject: str, content: bytes) -> File:

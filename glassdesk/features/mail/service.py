@@ -11,12 +11,9 @@ from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.core.users import User
 from glassdesk.features.mail import queries, smtp
-from glassdesk.features.mail.message import MailMessage
+from glassdesk.features.mail.message import MailMessage, is_plain_address
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.files import OutboxRow
-
-# This allows no route, quoted part or comment, by which mail could go to another address than it seems to.
-_ADDRESS = re.compile(r"[\w#$&'*+/=?^`{|}~-]+(?:\.[\w#$&'*+/=?^`{|}~-]+)*@[a-z\d-]+(?:\.[a-z\d-]+)+", re.ASCII | re.I)
 
 
 @dataclass(frozen=True)
@@ -34,7 +31,7 @@ class Mail:
         """Says why mail may not go to one of these addresses, or is empty if it may go to all."""
         domains = self._allowed_domains
         for address in addresses:
-            if not _ADDRESS.fullmatch(address) or "=?" in address:
+            if not is_plain_address(address):
                 return _("%(address)s is not one plain mail address", address=json.dumps(address, ensure_ascii=False))
             domain = address.partition("@")[2].lower()
             if "*" not in domains and domain not in domains:

@@ -72,7 +72,7 @@ class MailTools:
         """Send an email."""
         attached = await self._export_attachments(call, attachments)
         subject = " ".join(as_storable(subject).split())
-        message = MailMessage(self.settings.mail_from, call.user.name, to, cc, subject, body)
+        message = MailMessage(self.settings.mail_from, call.user.name, to, cc, subject, body, reply_to=call.user.email)
         content = await self._write_out(call.user, message, attached)
         names = [file.name for file in attached]
         if self.settings.smtp_url:

@@ -20,9 +20,11 @@ Format = Literal["xlsx", "csv", "png"]
 PDF_JOB = "glassdesk.features.reports.jobs.pdf"
 SHEET_JOB = "glassdesk.features.reports.jobs.sheet"
 SECONDS = 60
+XLSX_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+DOCX_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 # These are the formats for each kind of file, with their media types. The first is the default.
 _FORMATS: dict[str, dict[str, str]] = {
-    ROWS_TYPE: {"xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", "csv": "text/csv"},
+    ROWS_TYPE: {"xlsx": XLSX_TYPE, "csv": "text/csv"},
     CHART_TYPE: {"png": "image/png"},
 }
 
@@ -41,12 +43,12 @@ class Exports:
         if format not in formats:
             raise Invalid(_("This file cannot be had as %(format)s.", format=format))
         if file.media_type == CHART_TYPE:
-            content = await self._draw_chart(user, json.loads(file.content), format)
+            content = await self.draw_chart(user, json.loads(file.content), format)
         else:
             content = await self._write_sheet(user, file.content, format)
         return File(f"{as_file_name(file.name)}.{format}", formats[format], content)
 
-    async def _draw_chart(self, user: User, chart: dict[str, Any], format: str) -> bytes:
+    async def draw_chart(self, user: User, chart: dict[str, Any], format: str) -> bytes:
         """Typesets a report that has only this chart."""
         report = {"title": chart["title"], "children": [{"type": "chart", "file": "0.svg", "title": chart["title"]}]}
         options = {"font_folder": str(self.font_folder), "format": format}
@@ -56,3 +58,8 @@ class Exports:
     async def _write_sheet(self, user: User, rows: bytes, format: str) -> bytes:
         done = await self.jobs.run(user.id, SHEET_JOB, SECONDS, {"rows": rows}, format=format)
         return done.files["file"]
+
+
+def name_file(title: str, extension: str) -> str:
+    """Returns a file's name for a title, which may end in the extension already."""
+    return as_file_name(title.removesuffix(extension)) + extension

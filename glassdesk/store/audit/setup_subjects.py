@@ -121,6 +121,11 @@ def _unseal_model(session: Session, stored: State) -> State:
     return dict(_open(session, stored["value"]))
 
 
+def _read_letterhead(session: Session) -> Items:
+    rows = _read_rows(session, select(PreferenceRow).filter_by(name="letterhead"))
+    return {row["name"]: Item(row["name"], loads(row["value"])) for row in rows}
+
+
 def _read_users(session: Session) -> Items:
     names = ("role", "groups", "disabled", "email", "subject")
     users = select(*(getattr(UserRow, name) for name in ("id", "name", *names)))
@@ -184,6 +189,7 @@ SUBJECTS = (
         _unseal_model,
         setup_secrets.mask_model,
     ),
+    Subject(PreferenceRow, _actions_for("letterhead"), _read_letterhead),
     Subject(UserRow, _actions_for("user"), _read_users),
     Subject(UserRow, Actions("password.set", "password.set", None), _read_passwords, mask=setup_secrets.mask_password),
     Subject(CredentialRow, _actions_for("token"), _read_tokens),

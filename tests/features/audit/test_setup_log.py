@@ -15,6 +15,7 @@ from glassdesk.features.audit.setup_wording import action_words
 from tests.support.claims import assert_claimed
 from tests.support.desk import LARGE_DEDUCTIONS, NOWHERE, PASSWORD, ROOT, Client, Desk
 from tests.support.identity_provider import CLIENT, SECRET, IdentityProvider
+from tests.support.letterheads import make_letterhead
 from tests.support.raw_server import tool
 from tests.support.scripted_model import DEDUCT
 
@@ -71,11 +72,11 @@ class Changer:
         self.browser = desk.signed_in(desk.new_user("admin").name)
         self._csrf = self.browser.csrf()
 
-    def __call__(self, route, actions, body=None, *names, **query):
+    def __call__(self, route, actions, body=None, *names, files=None, **query):
         method, path = route.split()
         last_id = newest(self.desk)[0]["id"]
         content = {"json": body} if path.startswith("/api") else {"data": {"csrf": self._csrf, **(body or {})}}
-        reply = self.browser.request(method, path.format(*names), params=query, **content)
+        reply = self.browser.request(method, path.format(*names), params=query, files=files, **content)
         assert reply.status_code < 400, reply.text
         made = [entry for entry in newest(self.desk, 20) if entry["id"] > last_id]
         assert sorted(entry["action"] for entry in made) == sorted(actions.split()), route
@@ -158,6 +159,14 @@ def change_models_and_data(change, model, file):
     change("DELETE /api/assistants/{}", "assistant.remove", None, "clerk")
 
 
+def change_letterhead(change):
+    for route, action in (("PUT /api/letterhead", "letterhead.add"), ("POST /admin/letterhead", "letterhead.change")):
+        change(route, action, files={"file": ("paper.docx", make_letterhead(action))})
+    change("POST /admin/letterhead/remove", "letterhead.remove")
+    change("PUT /api/letterhead", "letterhead.add", files={"file": ("paper.docx", make_letterhead())})
+    change("DELETE /api/letterhead", "letterhead.remove")
+
+
 def change_standing_approvals(change, model):
     model.play(DEDUCT)
     work = {"work": {"kind": "prompt", "target": "Deduct"}, "cron": "0 0 1 1 *"}
@@ -181,6 +190,7 @@ def test_every_route_that_changes_the_set_up_leaves_an_entry(desk, raw, model, t
     change_policy(change)
     change_people(change)
     change_models_and_data(change, model, tmp_path / "crm.db")
+    change_letterhead(change)
     change_standing_approvals(change, model)
 
     page = change.browser.get("/admin/audit/setup").text

@@ -5,6 +5,7 @@ import json
 import pytest
 from pydantic import SecretStr
 
+from glassdesk.store import accounts
 from tests.support.in_process import upload, use
 from tests.support.loopback import free_port
 from tests.support.post_office import LETTER, PostOffice
@@ -36,6 +37,16 @@ async def test_mail_is_a_change_and_its_text_stays_out_of_its_headers(mailing, p
     assert (recipients, message["Bcc"], message["X"]) == (["bo@example.com"], None, None)
     assert message.get_body().get_content().strip() == "你好"
     assert (attached.get_filename(), attached.get_payload(decode=True)) == ("売上.csv", SALES.encode())
+
+
+async def test_replies_go_to_the_user_if_they_have_one_plain_address(mailing, post):
+    admin = await mailing.accounts.first_admin()
+    for address in (None, "ann@example.com", "ann@example.com\r\nBcc: eve@example.org", "a@example.com, b@example.org"):
+        await mailing.db.run(accounts.set_own, admin.id, email=address)
+        await use(mailing, "mailer", "send_mail", **LETTER)
+
+    assert [message["Reply-To"] for _recipients, message in post.received] == [None, "ann@example.com", None, None]
+    assert [message["Bcc"] for _recipients, message in post.received] == [None] * 4
 
 
 async def test_mail_stays_in_the_allowed_domains_and_nobody_is_asked_in_vain(mailing, post):

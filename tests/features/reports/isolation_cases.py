@@ -26,3 +26,20 @@ def report_of_table(rig, user, size):
     result = table(user, size)
     yield
     call(user, "reports.make_report", title="Sales", markdown=f"![Sales]({result})")
+
+
+@case("reports.make_workbook", 2000, 100_000, "2 million cells")
+def workbook(rig, user, size):
+    result = table(user, size)
+    yield
+    call(user, "reports.make_workbook", title="Sales", sheets=[{"name": "Sales", "table": result}] * 7)
+
+
+by_length("reports.make_document", "markdown", 20_000, 200_001, "too long", title="Terms")
+
+
+@case("reports.make_document:table", 200, 2001, "2000 rows")
+def document_of_table(rig, user, size):
+    result = table(user, size)
+    yield
+    call(user, "reports.make_document", title="Sales", markdown=f"![Sales]({result})")

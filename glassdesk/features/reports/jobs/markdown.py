@@ -18,10 +18,13 @@ from glassdesk.text.markdown import escape_literal_signs
 MAX_DEPTH = 24
 
 
-def run(title: str, markdown: str) -> list[tuple[str, str]]:
-    """Leaves `out/tree`, and returns the address and caption of each picture, which stands for an earlier result."""
+def run(title: str | None, markdown: str) -> list[tuple[str, str]]:
+    """Leaves `out/tree`, and returns the address and caption of each picture, which stands for an earlier result.
+
+    `title` is what will be printed above the text, if anything is. A first heading that repeats it is left out.
+    """
     tree = tree_of(markdown)
-    if tree and _repeats_title(tree[0], title):
+    if title and tree and _repeats_title(tree[0], title):
         del tree[0]
     Path("out/tree").write_text(json.dumps(tree))
     return [(node["to"], node["title"]) for node in references_in(tree)]
@@ -65,8 +68,9 @@ def _convert(node: SyntaxTreeNode) -> Any:
         case "softbreak" | "hardbreak":
             return {"type": "break"}
         case "code_inline" | "fence" | "code_block":
-            text = re.sub(r"\S{80}", "\\g<0>\n", node.content.rstrip("\n"))
-            return {"type": "code", "text": text, "block": node.type != "code_inline"}
+            written = node.content.rstrip("\n")
+            text = re.sub(r"\S{80}", "\\g<0>\n", written)
+            return {"type": "code", "text": text, "written": written, "block": node.type != "code_inline"}
         case "image":
             return {"type": "reference", "to": node.attrs["src"], "title": _words_in(node)}
         case "bullet_list" | "ordered_list":
