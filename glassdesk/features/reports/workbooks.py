@@ -1,5 +1,6 @@
 """Defines the tool that makes an Excel workbook of earlier tables."""
 
+import asyncio
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,17 +8,18 @@ from typing import Annotated
 
 from glassdesk.core.builtin_servers import REPORTS
 from glassdesk.core.context import CallContext
-from glassdesk.core.doubts import as_doubts_field
+from glassdesk.core.doubts import as_doubts_field, as_incomplete_field, describe_incomplete
 from glassdesk.core.errors import TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.rows import ROWS_TYPE, write_rows
 from glassdesk.core.tools import File, Result
 from glassdesk.features.reports.service import SECONDS, XLSX_TYPE, name_file
 from glassdesk.store.db.database import Database
+from glassdesk.store.tables.runs import StepRow
 from glassdesk.toolbox.builtin import tool
 from glassdesk.toolbox.inherited_doubts import doubts_of
 from glassdesk.toolbox.jobs.runner import JobRunner
-from glassdesk.toolbox.result_tables import file_of, find_table
+from glassdesk.toolbox.result_tables import file_of, find_step, find_table
 from glassdesk.toolbox.signatures import Schema
 
 WORKBOOK_JOB = "glassdesk.features.reports.jobs.workbook"
@@ -62,20 +64,36 @@ class Workbooks:
         steps = []
         tables: dict[str, bytes] = {}
         for place, sheet in enumerate(sheets):
-            step, table = await find_table(self.db, call, sheet["table"])
+            step = await find_step(self.db, call, sheet["table"])
             steps.append(step)
-            tables[f"table-{place}"] = await file_of(self.db, call, step, ROWS_TYPE) or write_rows(
-                table.columns, [[r.get(n) for n in table.names] for r in table.records]
-            )
+            tables[f"table-{place}"] = await self._read_table(call, step, sheet["table"])
             _check_size(list(tables.values()))
         doubts = [await doubts_of(self.db, call, [step]) for step in steps]
+        warnings = list(map(_warnings_on, steps, doubts))
         names = [sheet["name"] for sheet in sheets]
-        done = await self.jobs.run(call.user.id, WORKBOOK_JOB, SECONDS, tables, names=names, doubts=doubts)
+        done = await self.jobs.run(call.user.id, WORKBOOK_JOB, SECONDS, tables, names=names, doubts=warnings)
         file = File(name_file(title, ".xlsx"), XLSX_TYPE, done.files["file"])
-        fields = {"given_to_the_user": file.name, "sheets": ", ".join(done.value)}
+        fields = as_incomplete_field(all(step.complete for step in steps))
+        fields |= {"given_to_the_user": file.name, "sheets": ", ".join(done.value)}
         fields |= as_doubts_field(doubt for of_sheet in doubts for doubt in of_sheet)
         untrusted = any(step.untrusted for step in steps)
         return Result(json.dumps(fields, ensure_ascii=False), files=[file], untrusted=untrusted)
+
+    async def _read_table(self, call: CallContext, step: StepRow, reference: str) -> bytes:
+        """Returns the step's table as a file of rows, which only the job needs to parse."""
+        content = await file_of(self.db, call, step, ROWS_TYPE)
+        if content:
+            return content
+        if step.table_outline and not step.table_outline["row_count"]:
+            return write_rows(step.table_outline["columns"], [])
+        _step, table = await find_table(self.db, call, reference)
+        return await asyncio.to_thread(write_rows, table.columns, (list(record.values()) for record in table.records))
+
+
+def _warnings_on(step: StepRow, doubts: list[str]) -> list[str]:
+    if step.complete:
+        return doubts
+    return [describe_incomplete(), *doubts]
 
 
 def _check_size(tables: Sequence[bytes]) -> None:

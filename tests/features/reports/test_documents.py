@@ -117,7 +117,7 @@ def test_only_an_admin_manages_the_letterhead(desk, user):
     assert desk.admin.get("/api/letterhead").status_code == 404
 
 
-@pytest.mark.parametrize("prefix", [""])
+@pytest.mark.parametrize("prefix", ["", "t_"])
 def test_a_routine_mails_files_of_the_new_runs_table(user, model, prefix):
     def approve(run):
         user.ok("POST", f"/api/approvals/{run['steps'][-1]['approval']['id']}", {"decision": "approve"})

@@ -1,6 +1,5 @@
 """Writes tables as the sheets of an Excel workbook, in which numbers keep their digits and text stays text."""
 
-import json
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from typing import Any, Self
 
 import xlsxwriter
 
+from glassdesk.core.columns import as_nested_json
 from glassdesk.core.digits import write_number
 from glassdesk.core.errors import TooLarge
 from glassdesk.core.i18n import _
@@ -113,17 +113,7 @@ def as_text(value: Any) -> str:
         return value
     if isinstance(value, Decimal):
         return write_number(value, is_grouped=False)
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_as_json(name)}: {_as_json(inner)}" for name, inner in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_as_json, value)) + "]"
-    return json.dumps(value)
-
-
-def _as_json(value: Any) -> str:
-    if isinstance(value, str):
-        return json.dumps(value, ensure_ascii=False)
-    return as_text(value)
+    return as_nested_json(value)
 
 
 def _write_text(sheet: Any, line: int, place: int, text: str, format: Any) -> None:
