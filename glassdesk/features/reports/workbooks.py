@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
-from glassdesk.core.builtin_servers import REPORTS
+from glassdesk.core.builtin_servers import REPORTS, carries_doubts
 from glassdesk.core.context import CallContext
 from glassdesk.core.doubts import as_doubts_field, as_incomplete_field, describe_incomplete
 from glassdesk.core.errors import TooLarge
@@ -19,7 +19,7 @@ from glassdesk.store.tables.runs import StepRow
 from glassdesk.toolbox.builtin import tool
 from glassdesk.toolbox.inherited_doubts import doubts_of
 from glassdesk.toolbox.jobs.runner import JobRunner
-from glassdesk.toolbox.result_tables import file_of, find_step, find_table
+from glassdesk.toolbox.result_tables import file_of, find_step, find_table, value_of
 from glassdesk.toolbox.signatures import Schema
 
 WORKBOOK_JOB = "glassdesk.features.reports.jobs.workbook"
@@ -86,8 +86,15 @@ class Workbooks:
             return content
         if step.table_outline and not step.table_outline["row_count"]:
             return write_rows(step.table_outline["columns"], [])
+        if carries_doubts(step.server) and _counts_no_rows(await value_of(self.db, call.user.id, step)):
+            return write_rows([], [])
         _step, table = await find_table(self.db, call, reference)
         return await asyncio.to_thread(write_rows, table.columns, (list(record.values()) for record in table.records))
+
+
+def _counts_no_rows(result: object) -> bool:
+    """Says whether this is the result of a query that found nothing, which has no file of rows."""
+    return isinstance(result, dict) and result.get("row_count") == 0
 
 
 def _warnings_on(step: StepRow, doubts: list[str]) -> list[str]:

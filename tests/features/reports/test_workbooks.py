@@ -7,13 +7,15 @@ import zipfile
 from datetime import date, datetime
 
 import pytest
+from docx2python import docx2python
 from python_calamine import CalamineWorkbook
 
+from glassdesk.core.doubts import describe_incomplete
 from glassdesk.features.reports import workbooks
 from glassdesk.features.reports.documents import Documents
 from glassdesk.store import files
 from glassdesk.toolbox.builtin import definition_of
-from tests.support.in_process import upload, use
+from tests.support.in_process import add_server, upload, use
 
 slow = pytest.mark.slow
 
@@ -92,6 +94,30 @@ async def test_a_workbook_opens_on_the_doubts_of_its_tables(runtime, admin):
 
     assert list(sheets) == ["Read this first", "Sure", "Sales"]
     assert sheets["Read this first"][1:] == [["Sales", json.loads(step.result)["doubts"]]]
+
+
+@slow
+async def test_a_query_that_found_nothing_still_gets_its_sheet(runtime, admin):
+    step = await make(runtime, ("Mismatches", await query(runtime, "SELECT 1 AS n WHERE false")))
+    assert read_sheets(await open_file(runtime, admin, step))["Mismatches"][1:] == []
+
+
+@slow
+async def test_files_of_a_strangers_first_page_are_incomplete_and_untrusted(runtime, admin, raw):
+    page = {"items": [{"id": 12345678901234567890, "due": "2026-05-31"}], "has_more": True, "next_cursor": "b"}
+    raw.replies["tools/call"] = {"content": [{"type": "text", "text": json.dumps(page)}]}
+    await add_server(runtime, "erp", raw)
+    await TRUST
+    listed = await use(runtime, "erp", "read")
+    workbook = await make(runtime, ("Invoices", listed.table))
+    document = await use(runtime, "reports", "make_document", title="Invoices", markdown=f"![]({listed.table})")
+
+    assert [(step.complete, step.untrusted) for step in (workbook, document)] == [(False, True)] * 2
+    sheets = read_sheets(await open_file(runtime, admin, workbook))
+    assert sheets["Read this first"][1:] == [["Invoices", describe_incomplete()]]
+    assert sheets["Invoices"] == [["id", "due"], ["12345678901234567890", date(2026, 5, 31)]]
+    with docx2python(await open_file(runtime, admin, document)) as read:
+        assert describe_incomplete() in read.text
 
 
 @slow

@@ -65,6 +65,7 @@ class Workbook:
             sheet.set_tab_color(WARNING_COLOUR)
         columns = [_lay_out(table, column, type) for column, type in table.columns]
         if not columns:
+            sheet.write_string(0, 0, _("This table has no rows."))
             return
         sheet.freeze_panes(1, 0)
         sheet.repeat_rows(0)
