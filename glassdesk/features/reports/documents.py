@@ -6,7 +6,7 @@ from typing import Annotated
 
 from glassdesk.core.builtin_servers import REPORTS
 from glassdesk.core.context import CallContext
-from glassdesk.core.doubts import as_doubts_field
+from glassdesk.core.doubts import as_doubts_field, as_incomplete_field
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import File, Result
@@ -15,7 +15,7 @@ from glassdesk.features.reports.service import DOCX_TYPE, SECONDS, Exports, name
 from glassdesk.features.reports.tools import MARKDOWN_JOB, MAX_PLACED, _ReportDraft
 from glassdesk.store.db.database import Database
 from glassdesk.toolbox.builtin import tool
-from glassdesk.toolbox.inherited_doubts import doubts_on_quoted
+from glassdesk.toolbox.inherited_doubts import doubts_on_quoted, is_all_complete
 from glassdesk.toolbox.signatures import Schema
 
 DOCUMENT_JOB = "glassdesk.features.reports.jobs.document"
@@ -52,6 +52,7 @@ class Documents:
         for result, caption in references:
             await draft.place(result, caption)
         draft.doubts += await doubts_on_quoted(self.db, call, markdown)
+        draft.is_complete &= await is_all_complete(self.db, call, [], markdown)
         files = {"tree": parsed.files["tree"], **await self._draw_parts(call, draft)}
         letterhead = await self.db.run(queries.find_letterhead_file)
         if letterhead:
@@ -64,10 +65,11 @@ class Documents:
             title=title,
             author=call.user.name,
             parts=[(part.kind, part.caption) for part in draft.parts],
-            doubts=list(dict.fromkeys(draft.doubts)),
+            doubts=draft.warnings,
         )
         file = File(name_file(title, ".docx"), DOCX_TYPE, done.files["file"])
-        fields = {"given_to_the_user": file.name, **as_doubts_field(draft.doubts)}
+        fields = as_incomplete_field(draft.is_complete)
+        fields |= {"given_to_the_user": file.name, **as_doubts_field(draft.doubts)}
         if not letterhead:
             fields["note"] = _("There is no letterhead.")
         return Result(json.dumps(fields, ensure_ascii=False), files=[file], untrusted=draft.untrusted)

@@ -11,6 +11,7 @@ from docx2python import docx2python
 from python_calamine import CalamineWorkbook
 
 from glassdesk.core.doubts import describe_incomplete
+from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.features.reports import workbooks
 from glassdesk.features.reports.documents import Documents
 from glassdesk.store import files
@@ -107,7 +108,7 @@ async def test_files_of_a_strangers_first_page_are_incomplete_and_untrusted(runt
     page = {"items": [{"id": 12345678901234567890, "due": "2026-05-31"}], "has_more": True, "next_cursor": "b"}
     raw.replies["tools/call"] = {"content": [{"type": "text", "text": json.dumps(page)}]}
     await add_server(runtime, "erp", raw)
-    await TRUST
+    await runtime.service(PolicyAdmin).change_trust("erp", untrusted=True)
     listed = await use(runtime, "erp", "read")
     workbook = await make(runtime, ("Invoices", listed.table))
     document = await use(runtime, "reports", "make_document", title="Invoices", markdown=f"![]({listed.table})")
