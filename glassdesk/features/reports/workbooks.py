@@ -67,7 +67,7 @@ class Workbooks:
             step = await find_step(self.db, call, sheet["table"])
             steps.append(step)
             tables[f"table-{place}"] = await self._read_table(call, step, sheet["table"])
-            _check_size(list(tables.values()))
+            await asyncio.to_thread(_check_size, list(tables.values()))
         doubts = [await doubts_of(self.db, call, [step]) for step in steps]
         warnings = list(map(_warnings_on, steps, doubts))
         names = [sheet["name"] for sheet in sheets]
