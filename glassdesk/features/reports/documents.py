@@ -12,7 +12,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.tools import File, Result
 from glassdesk.features.reports import queries
 from glassdesk.features.reports.service import DOCX_TYPE, SECONDS, Exports, name_file
-from glassdesk.features.reports.tools import MARKDOWN_JOB, MAX_PLACED, _ReportDraft
+from glassdesk.features.reports.tools import MARKDOWN_JOB, MAX_PLACED, ReportDraft
 from glassdesk.store.db.database import Database
 from glassdesk.toolbox.builtin import tool
 from glassdesk.toolbox.inherited_doubts import doubts_on_quoted, is_all_complete
@@ -48,7 +48,7 @@ class Documents:
         references = parsed.value
         if len(references) > MAX_PLACED:
             raise Invalid(_("A report places %(n)d tables and charts at most.", n=MAX_PLACED))
-        draft = _ReportDraft(self.db, call)
+        draft = ReportDraft(self.db, call)
         for result, caption in references:
             await draft.place(result, caption)
         draft.doubts += await doubts_on_quoted(self.db, call, markdown)
@@ -74,7 +74,7 @@ class Documents:
             fields["note"] = _("There is no letterhead.")
         return Result(json.dumps(fields, ensure_ascii=False), files=[file], untrusted=draft.untrusted)
 
-    async def _draw_parts(self, call: CallContext, draft: _ReportDraft) -> dict[str, bytes]:
+    async def _draw_parts(self, call: CallContext, draft: ReportDraft) -> dict[str, bytes]:
         """Returns the job's file for each part. A chart becomes a picture, and a table stays as it is."""
         files = {}
         for place, part in enumerate(draft.parts):

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
-from glassdesk.core.builtin_servers import REPORTS, carries_doubts
+from glassdesk.core.builtin_servers import REPORTS
 from glassdesk.core.context import CallContext
 from glassdesk.core.doubts import as_doubts_field, as_incomplete_field, describe_incomplete
 from glassdesk.core.errors import TooLarge
 from glassdesk.core.i18n import _
-from glassdesk.core.rows import ROWS_TYPE, write_rows
 from glassdesk.core.tools import File, Result
 from glassdesk.features.reports.service import SECONDS, XLSX_TYPE, name_file
 from glassdesk.store.db.database import Database
@@ -19,7 +18,7 @@ from glassdesk.store.tables.runs import StepRow
 from glassdesk.toolbox.builtin import tool
 from glassdesk.toolbox.inherited_doubts import doubts_of
 from glassdesk.toolbox.jobs.runner import JobRunner
-from glassdesk.toolbox.result_tables import file_of, find_step, find_table, value_of
+from glassdesk.toolbox.result_tables import find_rows_file
 from glassdesk.toolbox.signatures import Schema
 
 WORKBOOK_JOB = "glassdesk.features.reports.jobs.workbook"
@@ -64,9 +63,9 @@ class Workbooks:
         steps = []
         tables: dict[str, bytes] = {}
         for place, sheet in enumerate(sheets):
-            step = await find_step(self.db, call, sheet["table"])
+            step, content = await find_rows_file(self.db, call, sheet["table"])
             steps.append(step)
-            tables[f"table-{place}"] = await self._read_table(call, step, sheet["table"])
+            tables[f"table-{place}"] = content
             await asyncio.to_thread(_check_size, list(tables.values()))
         doubts = [await doubts_of(self.db, call, [step]) for step in steps]
         warnings = list(map(_warnings_on, steps, doubts))
@@ -78,23 +77,6 @@ class Workbooks:
         fields |= as_doubts_field(doubt for of_sheet in doubts for doubt in of_sheet)
         untrusted = any(step.untrusted for step in steps)
         return Result(json.dumps(fields, ensure_ascii=False), files=[file], untrusted=untrusted)
-
-    async def _read_table(self, call: CallContext, step: StepRow, reference: str) -> bytes:
-        """Returns the step's table as a file of rows, which only the job needs to parse."""
-        content = await file_of(self.db, call, step, ROWS_TYPE)
-        if content:
-            return content
-        if step.table_outline and not step.table_outline["row_count"]:
-            return write_rows(step.table_outline["columns"], [])
-        if carries_doubts(step.server) and _counts_no_rows(await value_of(self.db, call.user.id, step)):
-            return write_rows([], [])
-        _step, table = await find_table(self.db, call, reference)
-        return await asyncio.to_thread(write_rows, table.columns, (list(record.values()) for record in table.records))
-
-
-def _counts_no_rows(result: object) -> bool:
-    """Says whether this is the result of a query that found nothing, which has no file of rows."""
-    return isinstance(result, dict) and result.get("row_count") == 0
 
 
 def _warnings_on(step: StepRow, doubts: list[str]) -> list[str]:

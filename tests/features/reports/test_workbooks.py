@@ -100,7 +100,7 @@ async def test_a_workbook_opens_on_the_doubts_of_its_tables(runtime, admin):
 @slow
 async def test_a_query_that_found_nothing_still_gets_its_sheet(runtime, admin):
     step = await make(runtime, ("Mismatches", await query(runtime, "SELECT 1 AS n WHERE false")))
-    assert read_sheets(await open_file(runtime, admin, step))["Mismatches"][1:] == []
+    assert read_sheets(await open_file(runtime, admin, step)) == {"Mismatches": [["n"]]}
 
 
 @slow

@@ -65,7 +65,6 @@ class Workbook:
             sheet.set_tab_color(WARNING_COLOUR)
         columns = [_lay_out(table, column, type) for column, type in table.columns]
         if not columns:
-            sheet.write_string(0, 0, _("This table has no rows."))
             return
         sheet.freeze_panes(1, 0)
         sheet.repeat_rows(0)
@@ -129,7 +128,7 @@ def _write_text(sheet: Any, line: int, place: int, text: str, format: Any) -> No
 
 def _keeps_its_digits(number: int | Decimal) -> bool:
     if isinstance(number, int):
-        return abs(number) < 10**MAX_DIGITS
+        return len(str(abs(number))) <= MAX_DIGITS
     return Decimal(f"{float(number):.{MAX_DIGITS}g}") == number
 
 
