@@ -1,0 +1,285 @@
+"""Any result that is a list of records is a table of its user's, and one that lacks rows never looks whole."""
+
+import base64
+import json
+from decimal import Decimal
+
+import pytest
+
+from glassdesk.core.record_lists import find_records
+from glassdesk.core.tools import short_id
+from glassdesk.features.routines.launcher import Launcher, Work
+from glassdesk.features.routines.service import Routines
+from glassdesk.gate.request import Call
+from glassdesk.store import files
+from glassdesk.toolbox import results
+from glassdesk.toolbox.table_text import describe_for_model
+from glassdesk.web.views.outputs import outputs_of
+from tests.support import scripted_model
+from tests.support.in_process import upload, use
+
+slow = pytest.mark.slow
+
+TWO = [{"id": 1, "amount": 5}, {"id": 2, "amount": 7}]
+PDF = b"%PDF-1.7\n" + bytes(range(256)) * 20
+
+
+def invoices(count):
+    return [{"id": f"INV-{n:05}", "amount": n, "customer": {"name": f"Customer {n % 7}"}} for n in range(count)]
+
+
+async def read(runtime, till, reply, thread_id=None):
+    text = reply if isinstance(reply, str) else json.dumps(reply)
+    till.replies = [results.of_text(text, str)]
+    return await use(runtime, "till", "balance", thread_id)
+
+
+async def query(runtime, sql):
+    step = await use(runtime, "data", "query", sql=sql)
+    assert step.status == "ok", step.result
+    return step
+
+
+def rows_of(step):
+    return json.loads(step.result, parse_float=Decimal)["rows"]
+
+
+async def content_of(runtime, admin, file):
+    return (await runtime.db.run(files.get_owned, admin.id, file.id)).content
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(TWO),
+        json.dumps({"errors": [], "warnings": [{"code": 1}], "data": {"items": TWO}}),
+        f"Found 2 invoices [page 1]:\n```json\n{json.dumps(TWO, indent=2)}\n```",
+        "\n".join(map(json.dumps, TWO)),
+        json.dumps({"result": json.dumps({"items": TWO})}),
+    ],
+)
+def test_records_are_found_in_wrappers_and_in_text(text):
+    found = find_records(text)
+    assert (found.records, found.is_damaged) == (TWO, False)
+
+
+@pytest.mark.parametrize("text", ["No invoices.", '{"id": 1}', "[1, 2]", json.dumps(TWO)[:-8], '[{"a":' * 5000])
+def test_other_results_have_no_records(text):
+    assert find_records(text) is None
+
+
+async def test_records_that_break_off_are_incomplete(runtime, till):
+    step = await read(runtime, till, '{"id": 1}\n{"id": 2}\n{"id": ')
+    assert (step.table_outline.row_count, step.complete) == (2, False)
+
+
+async def test_structured_content_is_a_table(runtime, till):
+    reply = {"content": [{"type": "text", "text": "Two were found."}], "structuredContent": {"result": TWO}}
+    till.replies = [results.of_tool(reply, None, str)]
+    step = await use(runtime, "till", "balance")
+    assert step.table_outline.columns == [("id", "BIGINT"), ("amount", "BIGINT")]
+
+
+@slow
+async def test_cells_keep_every_digit_and_nested_objects_become_columns(runtime, till):
+    step = await read(
+        runtime,
+        till,
+        """[{"id": 123456789012345678901234, "ID": "007", "sum": 12345678901234567.10, "day": "2026-05-31",
+             "who": {"name": "Ann \\ud800"}, "tags": [1.10], "mixed": 1, "a\\"b": true},
+            {"id": 9007199254740993, "sum": 2e-2, "who": null, "mixed": "x"}]""",
+    )
+
+    first, second = rows_of(await query(runtime, f"FROM {step.table}"))
+    total = await query(runtime, f"SELECT sum(sum) AS total, max(day) + 1 AS next FROM {step.table}")
+
+    assert first == {
+        "id": 123456789012345678901234,
+        "ID_2": "007",
+        "sum": Decimal("12345678901234567.10"),
+        "day": "2026-05-31",
+        "who_name": "Ann ?",
+        "tags": "[1.10]",
+        "mixed": "1",
+        'a"b': True,
+    }
+    assert (second["id"], second["who_name"]) == (9007199254740993, None)
+    assert rows_of(total) == [{"total": Decimal("12345678901234567.12"), "next": "2026-06-01"}]
+
+
+@slow
+async def test_a_cut_result_is_joined_whole_and_the_model_reads_a_sample(runtime, till):
+    step = await read(runtime, till, {"items": invoices(3000), "currency": "EUR"})
+    await upload(runtime, "bank.csv", b"invoice,paid\nINV-02999,2000\nINV-00001,1\n")
+
+    joined = await query(runtime, f"SELECT id FROM {step.table} JOIN bank ON id = invoice WHERE paid <> amount")
+    everything = await query(runtime, f"FROM {step.table.upper()}")
+
+    assert (rows_of(joined), joined.complete) == ([{"id": "INV-02999"}], True)
+    assert step.result.startswith('{"items": [{"id": "INV-00000"')
+    for each in (step, everything):
+        said = "".join(describe_for_model(each))
+        assert len(said) < 1000
+        assert all(words in said for words in (each.table, "3000 rows", "customer_name", "INV-00004"))
+    assert "EUR" in describe_for_model(step)[1]
+
+
+async def test_the_model_reads_a_small_result_whole_with_its_name(runtime, till):
+    step = await read(runtime, till, TWO)
+    assert describe_for_model(step) == (f"(Table {step.table})\n", json.dumps(TWO))
+    assert step.files == []
+    assert "table_outline" not in step.model_dump()
+
+
+@slow
+async def test_a_table_holds_no_secret_and_is_nobody_elses(runtime, till):
+    step = await read(runtime, till, [{"name": "Ann", "login": {"password": "hunter-two-42"}}])
+    other = await runtime.accounts.create("bob", "a long enough password", "user")
+
+    own = await query(runtime, f"SELECT reverse(reverse(login_password)) AS x FROM {step.table}")
+    calls = [
+        Call("data", "query", {"sql": f"FROM {step.table}"}),
+        Call("sandbox", "run_python", {"code": "x", "inputs": {"x": step.table}}),
+    ]
+
+    assert "hunter" not in own.result
+    for call in calls:
+        run = await runtime.sessions.start_call(other, call, caller="api")
+        await run.settled()
+        (refused,) = (await runtime.sessions.report(other, run.id)).steps
+        assert (refused.status, "Ann" in refused.result) == ("error", False)
+
+
+@slow
+async def test_a_query_is_a_table_too_even_if_it_found_nothing(runtime):
+    made = await query(runtime, "SELECT '2026-05-31' AS word, TIMESTAMP '2026-05-31 10:00' AS at_time, 1.50 AS n")
+    empty = await query(runtime, f"FROM {made.table} WHERE n > 2")
+
+    again = await query(runtime, f"SELECT word[:4] AS year, hour(at_time) AS hour, n FROM {made.table}")
+    counted = await query(runtime, f"SELECT count(n) AS n, sum(n) AS total FROM {empty.table}")
+
+    assert rows_of(again) == [{"year": "2026", "hour": 10, "n": Decimal("1.50")}]
+    assert (rows_of(counted), empty.files) == ([{"n": 0, "total": None}], [])
+
+
+@slow
+async def test_all_that_is_made_from_one_page_says_that_it_is_incomplete(runtime, admin, till, model):
+    till.replies = [json.dumps({"items": invoices(15), "next_cursor": "abc"})]
+    model.play(scripted_model.Call("till__balance"), "Done.")
+    run = await runtime.sessions.start(admin, "Read.", caller="api")
+    await run.settled()
+    (page,) = (await runtime.sessions.report(admin, run.id)).steps
+    chat = run.ctx.thread_id
+
+    total = await use(runtime, "data", "query", chat, sql=f"SELECT 'All' AS who, sum(amount) AS n FROM {page.table}")
+    again = await query(runtime, f"FROM {total.table}")
+    python = await use(runtime, "sandbox", "run_python", code="x[1]['customer_name']", inputs={"x": page.table})
+    chart = await use(runtime, "charts", "draw_chart", kind="bar", title="Owed", result=total.table)
+    placed = await use(runtime, "reports", "make_report", title="Owed", markdown=f"![Owed]({total.table})")
+    quoted = await use(runtime, "reports", "make_report", chat, title="Owed", markdown="We are owed 105.")
+    listed = await use(runtime, "data", "list_tables", chat)
+
+    for step in (page, total, again, python, chart, placed, quoted):
+        shown = outputs_of(step)
+        assert (step.status, step.complete) == ("ok", False)
+        assert "INCOMPLETE" in describe_for_model(step)[0]
+        assert (shown["doubts"] or shown["tables"][0]["doubts"])[0].startswith("Incomplete")
+    assert "INCOMPLETE" in json.dumps(model.requests[-1])
+    assert json.loads(python.result)["value"] == "Customer 1"
+    assert json.loads(await content_of(runtime, admin, chart.files[0]))["title"] == "Owed (incomplete data)"
+    assert "Incomplete: rows are missing" in text_of_pdf(await content_of(runtime, admin, placed.files[0]))
+    tables = {each["table"]: "incomplete" in each for each in json.loads(listed.result)["tables"]}
+    assert tables == {total.table: True, page.table: True}
+
+
+def text_of_pdf(content):
+    import pypdfium2
+
+    return pypdfium2.PdfDocument(content)[0].get_textpage().get_text_range()
+
+
+@slow
+async def test_python_gets_all_of_a_result_by_its_id(runtime, till):
+    step = await read(runtime, till, {"items": TWO, "currency": "EUR"})
+    done = await use(runtime, "sandbox", "run_python", code="x['currency']", inputs={"x": short_id(step.id)})
+    assert json.loads(done.result) == {"value": "EUR"}
+
+
+@slow
+async def test_a_query_inherits_the_doubts_of_a_table(runtime):
+    await upload(runtime, "fees.csv", b"who,fee\nAnn,10\nBob,20\nTotal,35\n")
+    first = await query(runtime, "FROM fees")
+    second = await query(runtime, f"SELECT sum(fee) FROM {first.table}")
+    assert json.loads(second.result)["doubts"] == json.loads(first.result)["doubts"]
+
+
+async def save_routine(runtime, admin, till, model, keeps_bindings=True):
+    """Saves a read, with a query and a chart of its table from later turns."""
+
+    async def say(call, thread_id=None):
+        model.play(call, "Done.")
+        run = await runtime.sessions.start(admin, "Go on.", caller="api", thread_id=thread_id)
+        await run.settled()
+        return run, (await runtime.sessions.report(admin, run.id)).steps[-1]
+
+    till.replies = [json.dumps({"items": TWO})]
+    run, first = await say(scripted_model.Call("till__balance"))
+    chat = run.ctx.thread_id
+    sql = f"SELECT 'All' AS who, sum(amount) AS n FROM {first.table}"
+    run, total = await say(scripted_model.Call("data__query", sql=sql), chat)
+    run, _chart = await say(scripted_model.Call("charts__draw_chart", kind="bar", title="Owed", result=total.table), chat)
+    await runtime.service(Routines).save(admin, "Mine", run.id, None, {}, () if keeps_bindings else (0,))
+
+
+async def play_routine(runtime, admin, till, reply):
+    till.replies = [json.dumps(reply)]
+    run = await runtime.service(Launcher).start(admin, Work(kind="routine", target="Mine", inputs={}), caller="api")
+    await run.settled()
+    return await runtime.sessions.report(admin, run.id)
+
+
+@slow
+async def test_a_routine_reads_the_tables_of_its_own_run(runtime, admin, till, model):
+    await save_routine(runtime, admin, till, model)
+
+    report = await play_routine(runtime, admin, till, {"items": invoices(5)})
+    partial = await play_routine(runtime, admin, till, {"items": invoices(5), "has_more": True})
+
+    assert report.status == "done", report.error
+    _read, total, chart = report.steps
+    assert rows_of(total) == [{"who": "All", "n": 10}]
+    assert chart.arguments["result"] == total.table
+    assert partial.status == "failed"
+
+
+@slow
+async def test_a_routine_refuses_the_table_of_an_earlier_run(runtime, admin, till, model):
+    await save_routine(runtime, admin, till, model, keeps_bindings=False)
+    report = await play_routine(runtime, admin, till, {"items": invoices(5)})
+    assert (report.status, report.steps) == ("failed", [])
+    assert "holds the rows of an earlier run" in report.error
+
+
+@pytest.mark.parametrize("encode", [base64.b64encode, base64.urlsafe_b64encode, base64.encodebytes])
+async def test_base64_becomes_a_file_and_the_model_reads_its_name(runtime, admin, till, encode):
+    reply = {"content": encode(PDF).decode(), "pages": 3}
+    step = await read(runtime, till, reply)
+
+    (file,) = step.files
+    assert (file.media_type, await content_of(runtime, admin, file)) == ("application/pdf", PDF)
+    assert json.loads(step.result) == reply
+    said = json.loads(describe_for_model(step)[1])
+    assert (file.name in said["content"], len(said["content"]) < 100, said["pages"]) == (True, True, 3)
+
+
+async def test_base64_does_not_get_round_masking_and_a_cursor_stays(runtime, admin, till):
+    settings = base64.b64encode(b"A line of notes.\n" * 300 + b"password=hunter-two-42\n").decode()
+    cursor = base64.b64encode(bytes(range(256)) * 4).decode()
+    reply = {"notes": settings, "private_key": base64.b64encode(PDF).decode(), "cursor": cursor}
+
+    step = await read(runtime, till, reply)
+
+    (file,) = step.files
+    content = await content_of(runtime, admin, file)
+    assert (content.startswith(b"A line of notes."), b"hunter" in content) == (True, False)
+    assert cursor in describe_for_model(step)[1]
