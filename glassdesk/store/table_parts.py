@@ -12,11 +12,12 @@ def add(session: Session, ctx: RunContext, step_id: str, number: int, content: b
     """Stores a part. The first one replaces all that the step stored before a restart."""
     runs.hold(session, ctx)
     if number == 0:
-        remove(session, step_id)
+        remove(session, ctx, step_id)
     session.add(TablePartRow(step_id=step_id, number=number, user_id=ctx.user.id, content=content))
 
 
-def remove(session: Session, step_id: str) -> None:
+def remove(session: Session, ctx: RunContext, step_id: str) -> None:
+    runs.hold(session, ctx)
     session.exec(delete(TablePartRow).where(col(TablePartRow.step_id) == step_id))
 
 

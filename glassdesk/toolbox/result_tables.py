@@ -24,7 +24,7 @@ from glassdesk.store.tables.runs import StepRow
 from glassdesk.toolbox.results import WHOLE_TEXT_FILE
 from glassdesk.toolbox.table_writer import as_outline_file
 
-# The model is given this much of a table. The result's file has all of it.
+# A result holds this much of a table. Its file has all of it.
 SHOWN_ROWS = 100
 SHOWN_BYTES = 30_000
 # The rows come last in a result, behind this.
@@ -145,7 +145,7 @@ async def file_of(db: Database, context: CallContext, step: StepRow, media_type:
 
 
 def _first_rows(content: bytes) -> list[bytes]:
-    """Returns as many rows as the model is given. The table's first line is its header, and no row."""
+    """Returns as many rows as a result holds. The table's first line is its header, and no row."""
     lines = content.split(b"\n", SHOWN_ROWS + 1)
     shown = []
     size = 0

@@ -14,7 +14,7 @@ from glassdesk.core.record_lists import RecordList, find_records
 from glassdesk.core.steps import Outcome, TableOutline
 from glassdesk.core.tools import Arguments, Tool
 from glassdesk.toolbox.paging import lacks_rows
-from glassdesk.toolbox.result_tables import ROWS_FIELD
+from glassdesk.toolbox.result_tables import ROWS_FIELD, SHOWN_ROWS
 from glassdesk.toolbox.results import whole_text_of
 from glassdesk.toolbox.table_text import SAMPLE_ROWS, make_sample
 from glassdesk.toolbox.table_writer import OUTLINE_TYPE
@@ -75,7 +75,7 @@ def _outline_of_rows(content: bytes, result: str) -> TableOutline:
     count = content.count(b"\n")
     first = rows.read(content, SAMPLE_ROWS)
     sample = ""
-    if len(result) > SMALL_LENGTH and count > SMALL_ROWS:
+    if count > SHOWN_ROWS or (len(result) > SMALL_LENGTH and count > SMALL_ROWS):
         notes = result.partition(ROWS_FIELD)[0]
         first_rows = make_sample(first.columns, [list(record.values()) for record in first.records])
         sample = as_storable(f'{notes}, "first_rows": {as_nested_json(first_rows)}}}')

@@ -71,7 +71,7 @@ class TableWriter:
 
     async def discard(self) -> None:
         """Deletes what has been stored, for a tool that will not finish its table."""
-        await self._db.run(table_parts.remove, self._call.step_id)
+        await self._db.run(table_parts.remove, self._call.ctx, self._call.step_id)
 
     def _pack(self, records: Sequence[Record]) -> None:
         rows = self._shape.add(records)

@@ -4,6 +4,7 @@ import base64
 import json
 from decimal import Decimal
 
+import pypdfium2
 import pytest
 
 from glassdesk.core.record_lists import find_records
@@ -134,7 +135,7 @@ async def test_the_model_reads_a_small_result_whole_with_its_name(runtime, till)
 @slow
 async def test_a_table_holds_no_secret_and_is_nobody_elses(runtime, till):
     step = await read(runtime, till, [{"name": "Ann", "login": {"password": "hunter-two-42"}}])
-    other = await runtime.accounts.create("bob", "a long enough password", "user")
+    other = await runtime.accounts.create("bob", "user")
 
     own = await query(runtime, f"SELECT reverse(reverse(login_password)) AS x FROM {step.table}")
     calls = [
@@ -193,8 +194,6 @@ async def test_all_that_is_made_from_one_page_says_that_it_is_incomplete(runtime
 
 
 def text_of_pdf(content):
-    import pypdfium2
-
     return pypdfium2.PdfDocument(content)[0].get_textpage().get_text_range()
 
 
@@ -227,7 +226,9 @@ async def save_routine(runtime, admin, till, model, keeps_bindings=True):
     chat = run.ctx.thread_id
     sql = f"SELECT 'All' AS who, sum(amount) AS n FROM {first.table}"
     run, total = await say(scripted_model.Call("data__query", sql=sql), chat)
-    run, _chart = await say(scripted_model.Call("charts__draw_chart", kind="bar", title="Owed", result=total.table), chat)
+    run, _chart = await say(
+        scripted_model.Call("charts__draw_chart", kind="bar", title="Owed", result=total.table), chat
+    )
     await runtime.service(Routines).save(admin, "Mine", run.id, None, {}, () if keeps_bindings else (0,))
 
 
