@@ -20,6 +20,7 @@ from glassdesk.inference.prompt import SENT_ON, TYPED
 from glassdesk.inference.reasoning import REPLAY
 from glassdesk.store.records import RunRecord
 from glassdesk.store.tables.runs import MessageRow, StepRow
+from glassdesk.toolbox.embedded_files import name_files_in
 from glassdesk.toolbox.mcp.synthetic_tools import GET_PROMPT
 from glassdesk.toolbox.table_text import describe_for_model
 
@@ -115,7 +116,7 @@ def build_result_message(step: Step, window: int, note: str = "", uses_tables: b
     call_id = short_id(step.id)
     whole: str = step.status
     if step.result and step.result.strip():
-        whole = step.result
+        whole = name_files_in(step)
     status = "success" if step.status in SUCCEEDED else "error"
     text = cut_result(whole, call_id, window * RESULT_SHARE)
     if uses_tables:

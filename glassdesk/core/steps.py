@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from glassdesk.core.questions import Question
 from glassdesk.core.tools import Arguments, CallFailed, File, Link, Policy
@@ -121,7 +122,7 @@ class Step(BaseModel, frozen=True, from_attributes=True):
     links: list[Link] = []
     table: str | None = None  # the name by which SQL takes its rows
     complete: bool = True  # no rows are known to be missing from its table, or from one that it was made from
-    table_outline: TableOutline | None = Field(None, exclude=True)
+    table_outline: SkipJsonSchema[TableOutline | None] = Field(None, exclude=True)
 
     @property
     def editors(self) -> dict[str, str]:

@@ -7,6 +7,7 @@ from decimal import Decimal
 import pypdfium2
 import pytest
 
+from glassdesk.agent.history import build_result_message
 from glassdesk.core.record_lists import find_records
 from glassdesk.core.tools import short_id
 from glassdesk.features.routines.launcher import Launcher, Work
@@ -269,7 +270,7 @@ async def test_base64_becomes_a_file_and_the_model_reads_its_name(runtime, admin
     (file,) = step.files
     assert (file.media_type, await content_of(runtime, admin, file)) == ("application/pdf", PDF)
     assert json.loads(step.result) == reply
-    said = json.loads(describe_for_model(step)[1])
+    said = json.loads(build_result_message(step, 100_000).content)
     assert (file.name in said["content"], len(said["content"]) < 100, said["pages"]) == (True, True, 3)
 
 
