@@ -10,9 +10,11 @@ from docx2python import docx2python
 from python_calamine import CalamineWorkbook
 
 from glassdesk.core.errors import Invalid, TooLarge
+from glassdesk.faces.cli.backup import backup, restore
 from glassdesk.features.reports.letterheads import Letterheads
 from glassdesk.store import files
-from tests.support.in_process import upload, use
+from glassdesk.wiring import build_runtime
+from tests.support.in_process import settings_in, upload, use
 from tests.support.letterheads import make_letterhead
 from tests.support.scripted_model import Call
 
@@ -76,6 +78,17 @@ async def test_the_letterhead_gives_its_look_and_nothing_of_its_body(runtime, ad
     assert b"headerReference" in archive.read("word/document.xml")
     assert b"Garamond" in archive.read("word/styles.xml")
     assert not any(b"Old remark" in archive.read(name) for name in archive.namelist())
+
+
+async def test_a_backup_carries_the_letterhead(runtime, admin, tmp_path):
+    content = make_letterhead()
+    await runtime.service(Letterheads).put(admin, "paper.docx", content)
+    elsewhere = settings_in(tmp_path / "new")
+    await backup(runtime.settings, tmp_path / "backup.zip")
+    await restore(elsewhere, tmp_path / "backup.zip")
+
+    async with build_runtime(elsewhere).running() as restored:
+        assert (await restored.service(Letterheads).get_file()).content == content
 
 
 async def test_earlier_tables_and_charts_are_placed_with_their_doubts(runtime, admin):
