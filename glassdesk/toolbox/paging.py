@@ -45,10 +45,11 @@ class Signs:
     """Signs are what a reply says about the rest of its list."""
 
     has_more: bool | None = None  # None if it does not say
+    is_flagged_last: bool = False  # a true-or-false field says so, which overrules any cursor
     cursor: str | int | None = None  # where the next page begins
     total: int | None = None  # the rows of all pages
     page_count: int | None = None
-    has_other_text: bool = False  # it has a field that could be a cursor under a name that is not known here
+    has_unknown_field: bool = False  # it has a field that could be a cursor under a name that is not known here
 
 
 def find_positions(schema: dict[str, Any]) -> list[Position]:
@@ -86,9 +87,10 @@ def read_signs(reply: Any) -> Signs:
         has_more = True
     elif cursors:
         has_more = False
+    is_flagged_last = bool(flags) and not any(flags)
     total = max(found["total"], default=None)
     page_count = max(found["page count"], default=None)
-    return Signs(has_more, cursor, total, page_count, has_other_text=bool(found["text"]))
+    return Signs(has_more, is_flagged_last, cursor, total, page_count, has_unknown_field=bool(found["unknown"]))
 
 
 def _meaning_of(name: str, value: Any) -> str:
@@ -105,7 +107,10 @@ def _meaning_of(name: str, value: Any) -> str:
         return "total"
     if type(value) is int and _PAGE_COUNT.fullmatch(name):
         return "page count"
-    return "text" if isinstance(value, str) else "other"
+    is_about_this_page = name == "count" or any(each.fullmatch(name) for each in (_SIZE, _PAGE, _OFFSET, _TOTAL))
+    if type(value) in (str, int) and not is_about_this_page:
+        return "unknown"
+    return "other"
 
 
 def lacks_rows(schema: dict[str, Any], arguments: Arguments, reply: Any, count: int) -> bool:
@@ -128,13 +133,15 @@ def lacks_rows(schema: dict[str, Any], arguments: Arguments, reply: Any, count: 
     if is_full(schema, arguments, count):
         return True
     if positions and all(position.style == "cursor" for position in positions):
-        return not ends_without_cursor(reply, signs)
+        return not ends_without_cursor(positions[0], reply, signs)
     return bool(positions)
 
 
-def ends_without_cursor(reply: Any, signs: Signs) -> bool:
+def ends_without_cursor(position: Position, reply: Any, signs: Signs) -> bool:
     """Tells whether a reply ends its list by leaving out the cursor: it has a place for one, and nothing is there."""
-    return isinstance(reply, dict) and signs.cursor is None and not signs.has_other_text
+    if _letters_of(position.path[-1]) in ("startingafter", "afterid"):  # These take the id of the last row.
+        return False
+    return isinstance(reply, dict) and signs.cursor is None and not signs.has_unknown_field
 
 
 def is_full(schema: dict[str, Any], arguments: Arguments, count: int) -> bool:

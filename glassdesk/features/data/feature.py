@@ -1,5 +1,6 @@
-"""Adds the tools for SQL and Python, and the connected databases."""
+"""Adds the tools for SQL, paging and Python, and the connected databases."""
 
+from glassdesk.features.data.paging.tools import PagingTools
 from glassdesk.features.data.sandbox import Sandbox
 from glassdesk.features.data.service import Databases
 from glassdesk.features.data.sql_runner import SqlRunner
@@ -14,4 +15,6 @@ def build(runtime: Runtime) -> Feature:
     runner = SqlRunner(runtime.db, runtime.job_runner, databases)
     sql_tools = SqlTools(runtime.db, databases, runner)
     sandbox = Sandbox(runtime.db, runtime.job_runner)
-    return Feature(services=[databases, runner], tools=[*tools_of(sql_tools), *tools_of(sandbox)])
+    paging_tools = PagingTools(runtime.db, runtime.gate)
+    tools = [*tools_of(sql_tools), *tools_of(paging_tools), *tools_of(sandbox)]
+    return Feature(services=[databases, runner], tools=tools)

@@ -1,0 +1,1 @@
+"""Follows a tool's pages to their end, and makes one table of them."""

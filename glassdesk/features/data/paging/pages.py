@@ -1,0 +1,138 @@
+"""Reads one page of a list through the gate, and waits out a rate limit."""
+
+import asyncio
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from glassdesk.core.context import CallContext, Reading
+from glassdesk.core.errors import Invalid
+from glassdesk.core.i18n import _
+from glassdesk.core.record_lists import Record, RecordList, find_records
+from glassdesk.core.tools import Arguments
+from glassdesk.toolbox.paging import Path, Signs, read_signs, value_at
+
+FIRST_WAIT_SECONDS = 1.0
+LONGEST_WAIT_SECONDS = 15.0
+# This share of the run's time is left for the model to say where things stand.
+RESERVED_SHARE = 0.1
+# A page this short is read sooner than a thread could be woken for it.
+QUICK_LENGTH = 50_000
+QUOTED_LENGTH = 500
+
+_RATE_LIMIT = re.compile(r"(?i)rate[ _-]?limit|too many requests|throttl|request_limit_exceeded|\b429\b")
+_RETRY_AFTER = re.compile(r"(?i)retry[ _-]?after\W{1,4}(\d{1,5})\b(?! ?m)")
+
+
+class CannotGoOn(Invalid):
+    """The list's end has not been seen, and no further page can be read. The message says why."""
+
+
+@dataclass(frozen=True)
+class Page:
+    records: list[Record]
+    reply: Any  # the JSON that holds the records
+    signs: Signs
+    has_prose: bool = False
+
+
+class PageReader:
+    """A reader reads the pages of one list, and takes the records from the same place in each."""
+
+    def __init__(self, call: CallContext, server: str, tool: str) -> None:
+        self._call = call
+        self._server = server
+        self._tool = tool
+        self._records_path: Path | None = None
+        self._fields: set[str] = set()
+
+    async def read(self, arguments: Arguments, supplied: list[Path]) -> Page:
+        """Returns the page that the arguments ask for, or raises `CannotGoOn`."""
+        wait = FIRST_WAIT_SECONDS
+        while True:
+            if not self._has_time_for(0):
+                raise CannotGoOn(_("The run's time was nearly over: ask for fewer rows at a time."))
+            reading = await self._call.read(self._server, self._tool, arguments, supplied)
+            page = await self._page_of(reading)
+            if page:
+                return page
+            said = reading.text[:QUOTED_LENGTH]
+            is_servers_limit = reading.status != "denied" and _RATE_LIMIT.search(said)
+            if not reading.is_rate_limited and not is_servers_limit:
+                raise CannotGoOn(_explain_failure(reading.status, said))
+            asked = _RETRY_AFTER.search(said)
+            await self._wait(max(wait, int(asked[1]) if asked else 0), said)
+            wait = min(wait * 2, LONGEST_WAIT_SECONDS)
+
+    async def _wait(self, seconds: float, said: str) -> None:
+        if not self._has_time_for(seconds):
+            raise CannotGoOn(_("A rate limit did not lift within the run's time: %(said)s", said=said))
+        self._call.note(_("Waiting %(n)g s for a rate limit.", n=seconds))
+        await asyncio.sleep(seconds)
+
+    def _has_time_for(self, seconds: float) -> bool:
+        clock = self._call.ctx.clock
+        return clock.left - seconds > (clock.left + clock.spent) * RESERVED_SHARE
+
+    async def _page_of(self, reading: Reading) -> Page | None:
+        if reading.status not in ("ok", "cached"):
+            return None
+        if reading.was_edited:
+            raise CannotGoOn(_("An approver changed the arguments of a page, so it is no part of this list."))
+        if reading.text == _("The tool returned nothing."):
+            return Page([], None, Signs())
+        if len(reading.text) < QUICK_LENGTH:
+            return self._parse(reading.text)
+        return await asyncio.to_thread(self._parse, reading.text)
+
+    def _parse(self, text: str) -> Page | None:
+        found = find_records(text)
+        if self._records_path == () and (found is None or found.path):
+            return self._parse_single_record(text)
+        if found is None or found.is_damaged or _reports_failure(found.whole):
+            return None
+        records = self._records_in(found)
+        if records is None:
+            return None
+        return Page(records, found.whole, read_signs(found.whole), bool(found.prose))
+
+    def _records_in(self, found: RecordList) -> list[Record] | None:
+        if self._records_path is None:
+            if found.records:
+                self._records_path = found.path
+                self._fields = set(found.records[0])
+            return found.records
+        records = value_at(found.whole, self._records_path)
+        if isinstance(records, list) and all(isinstance(record, dict) for record in records):
+            return records
+        return None
+
+    def _parse_single_record(self, text: str) -> Page | None:
+        """Reads a page of one row, from a server that sends each record as a block and no list around them."""
+        with suppress(ValueError, RecursionError):
+            value = json.loads(text, parse_float=Decimal)
+            if value == {"result": []}:  # The Python SDK sends an empty list in this form alone.
+                return Page([], None, Signs())
+            if isinstance(value, dict) and 2 * len(self._fields & value.keys()) > len(self._fields):
+                return Page([value], None, Signs())
+        return None
+
+
+def _reports_failure(reply: Any) -> bool:
+    """Tells whether a reply says in its body that it failed, as many servers do in place of `isError`."""
+    if not isinstance(reply, dict):
+        return False
+    has_errors = bool(reply.get("error") or reply.get("errors"))
+    is_named_an_error = "error" in (reply.get("object"), reply.get("status"))
+    return has_errors or is_named_an_error or reply.get("ok") is False or reply.get("success") is False
+
+
+def _explain_failure(status: str, said: str) -> str:
+    if status == "mocked":
+        return _("An admin has mocked this tool, so it has no pages to follow: call it by itself.")
+    if status in ("ok", "cached"):
+        return _("A page held no whole list of records in JSON. It said: %(said)s", said=said)
+    return _("A page could not be read: %(said)s", said=said)
