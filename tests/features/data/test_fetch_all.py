@@ -22,7 +22,7 @@ async def erp(runtime, monkeypatch):
 async def ids_in(runtime, step):
     admin = await runtime.accounts.first_admin()
     packed = await runtime.db.run(table_parts.find, admin.id, step.id, 0)
-    return [row[0] for row in unpack_rows(packed, json.loads(step.result)["columns"])]
+    return [row[0] for row in unpack_rows(packed, [("id", "BIGINT")])]
 
 
 def if_more(start, **fields):
