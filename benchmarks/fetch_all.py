@@ -66,7 +66,8 @@ async def time_fetch_all(runtime, rows, size):
     await run.task
     seconds = time.perf_counter() - began
     (step,) = (await runtime.sessions.report(admin, run.id)).steps
-    assert step.complete and json.loads(step.result)["row_count"] == rows, step.result
+    assert step.complete, step.result
+    assert json.loads(step.result)["row_count"] == rows, step.result
     return seconds
 
 

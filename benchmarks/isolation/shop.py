@@ -8,6 +8,7 @@ from tests.support.raw_server import Cut, Error, RawServer, text, tool
 
 # Of one row of `orders`, as JSON.
 ROW_BYTES = 100
+PAGE_ROWS = 2000
 
 _LINE = {"type": "object", "properties": {"sku": {"type": "string"}, "quantity": {"type": "integer"}}}
 _ORDER = {"type": "object", "properties": {"to": {}, "lines": {"type": "array", "items": _LINE, "uniqueItems": True}}}
@@ -19,6 +20,7 @@ TOOLS = [
     *(tool(name, reads=False, inputSchema=_ORDER) for name in _WRITES),
     *(tool(name, inputSchema=_ORDER) for name in _READS),
     tool("typed", outputSchema=_ROWS),
+    tool("paged", inputSchema={"type": "object", "properties": {"offset": {"type": "integer"}}}),
 ]
 
 
@@ -45,6 +47,9 @@ def answer(params):
     name, arguments = params["name"], params.get("arguments") or {}
     if name == "typed":
         return {"content": [], "structuredContent": {"orders": orders(arguments["size"])}}
+    if name == "paged":
+        numbers = range(arguments["rows"])[arguments.get("offset", 0) :][:PAGE_ROWS]
+        return text(json.dumps([{"id": n, "total": n + 0.25} for n in numbers]))
     if name == "broken":
         return Cut()
     if "size" not in arguments:

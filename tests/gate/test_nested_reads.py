@@ -13,7 +13,7 @@ from glassdesk.features.routines.launcher import Launcher, Work
 from glassdesk.features.routines.service import Routines
 from glassdesk.store import limits, policies, records
 from glassdesk.store.rules import Condition, NewRule
-from glassdesk.store.tables.gate import AuditRow
+from glassdesk.store.tables.gate import AuditRow, LeftOutRow
 from glassdesk.wiring import build_runtime
 from tests.support.in_process import ask, scripted_settings, use
 from tests.support.paged import NUMBER, ROWS, TEXT, Erp, by_cursor, fetch, start_fetch, steps_of
@@ -88,6 +88,12 @@ async def test_an_assistant_reads_only_its_own_tools(runtime, erp, model):
     model.play(FETCH, "Done.")
     (step,) = (await ask(runtime, assistant="clerk")).steps
     assert ("does not have that tool" in step.result, erp.calls) == (True, [])
+
+
+async def test_a_tool_that_the_user_has_left_out_is_not_called(runtime, erp, admin):
+    await runtime.db.run(lambda session: session.add(LeftOutRow(user_id=admin.id, server="erp", tool="list")))
+    step = await fetch(runtime)
+    assert ("left this tool out" in step.result, erp.calls) == (True, [])
 
 
 async def test_a_rule_holds_for_each_page(runtime, erp):

@@ -25,6 +25,12 @@ def query(rig, user, size):
     table(user, size)
 
 
+@case("data.fetch_all", 10_000, 1_000_001, "a million rows at most")
+def fetch_all(rig, user, size):
+    yield
+    call(user, "data.fetch_all", tool="shop__paged", arguments={"rows": size})
+
+
 @case("sandbox.run_python", 10_000, 100_001, "more than 100,000 rows")
 def python_table(rig, user, size):
     inputs = {"rows": table(user, min(size, 100_000))}
