@@ -72,7 +72,7 @@ class Pipeline:
         if request.call.is_unlisted:
             return outcome
         tools = request.catalogue.named(request.call.server, request.call.tool)
-        if not tools:
+        if not tools or isinstance(request.call.arguments, str):
             return outcome
         return await add_outline(outcome, tools[0], request.call.arguments)
 

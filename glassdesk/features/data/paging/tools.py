@@ -86,7 +86,7 @@ async def _write_pages(walk: Walk, writer: TableWriter, call: CallContext) -> st
             if time.monotonic() >= next_note:
                 next_note = time.monotonic() + PROGRESS_SECONDS
                 progress = min(walk.row_count / walk.total, 1) if walk.total else None
-                call.note(_("Rows so far: %(rows)s", rows=f"{walk.row_count:,}"), progress)
+                call.note(_("Rows so far: %(n)d", n=walk.row_count), progress)
     except CannotGoOn as cause:
         if not writer.row_count:
             raise
