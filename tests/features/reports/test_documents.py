@@ -141,7 +141,7 @@ def test_a_routine_mails_files_of_the_new_runs_table(user, model, prefix):
     first = user.chat("List the sales")
     table = prefix + json.loads(first["steps"][0]["result"])["result"]
     model.play(
-        Call("reports__make_workbook", title="Figures", sheets=[{"name": "All", "table": table}]),
+        Call("reports__make_workbook", title="Figures", sheets=[{"name": "North", "table": table}]),
         Call("reports__make_document", title="Letter", markdown=f"![]({table})"),
         Call("mailer__send_mail", to=["kim@example.com"], subject="Hi", body="Here.", attachments=FILES),
         "Done.",
@@ -156,6 +156,6 @@ def test_a_routine_mails_files_of_the_new_runs_table(user, model, prefix):
     newest, _recorded = user.ok("GET", "/api/outbox")
     mail = message_from_bytes(user.get(f"/api/outbox/{newest['id']}").content, policy=policy.default)
     workbook, document = (io.BytesIO(part.get_content()) for part in mail.iter_attachments())
-    assert CalamineWorkbook.from_filelike(workbook).get_sheet_by_name("All").to_python()[1:] == [["East", 7]]
+    assert CalamineWorkbook.from_filelike(workbook).get_sheet_by_name("North").to_python()[1:] == [["East", 7]]
     with docx2python(document) as read:
         assert read.body[0][1:] == [[["East"], ["7"]]]

@@ -3,6 +3,7 @@
 from typing import Any
 
 from glassdesk.core.arguments import Path, as_number, properties_of
+from glassdesk.core.builtin_servers import REPORTS
 from glassdesk.core.tools import TABLE_PREFIX, Tool, is_table_name, short_id
 from glassdesk.features.routines.plan import Match, is_id, value_at
 from glassdesk.features.routines.recording.inputs import InputCollector
@@ -52,6 +53,8 @@ class SourceFinder:
             return None  # The id within it is bound as a part of a text.
         if self.is_typed(value):
             return {"input": self._inputs.get_or_add(value, path, context=context)}
+        if tool.server == REPORTS and path[-1] == "name":
+            return None  # A sheet's name is a label, even if some row happens to hold the same word.
         schema = properties_of(tool.schema).get(str(path[0]))
         if isinstance(schema, dict) and value in (schema.get("default"), *schema.get("enum", ())):
             return None
