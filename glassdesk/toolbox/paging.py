@@ -26,6 +26,8 @@ _NEXT = re.compile(r"(?:odata)?next(?:page|records)?(?:cursor|token|ur[il]|link|
 # These may name the next page or the one at hand, so they come second.
 _MAYBE_NEXT = re.compile(r"(?:end)?cursor|after|offset|pagetoken")
 _TOTAL = re.compile(r"total(?:count|size|results|items|records|rows|entries|elements)?")
+# Unlike a bare `total`, none of these can be a sum of money.
+_ROW_COUNT = re.compile(r"(?:odata)?count|total(?:count|results|records|rows|entries|elements)")
 _PAGE_COUNT = re.compile(r"(?:total|num)pages|pagecount")
 
 _MAX_DEPTH = 4
@@ -49,6 +51,7 @@ class Signs:
     cursor: str | int | None = None  # where the next page begins
     total: int | None = None  # the rows of all pages
     page_count: int | None = None
+    least_rows: int = 0  # the list has at least so many, by a count that is either of one page or of all
     has_unknown_field: bool = False  # it has a field that could be a cursor under a name that is not known here
 
 
@@ -73,8 +76,11 @@ def find_size(schema: dict[str, Any]) -> tuple[Path, dict[str, Any]] | None:
 def read_signs(reply: Any) -> Signs:
     """Reads the fields that stand around the records of a parsed reply."""
     found: dict[str, list[Any]] = defaultdict(list)
+    least_rows = 0
     for name, value in _fields_of(reply):
         found[_meaning_of(name, value)].append(value)
+        if type(value) is int and _ROW_COUNT.fullmatch(name):
+            least_rows = max(least_rows, value)
     flags = found["true if more"] + [not value for value in found["false if more"]]
     cursors = found["next"]
 
@@ -90,7 +96,9 @@ def read_signs(reply: Any) -> Signs:
     is_flagged_last = bool(flags) and not any(flags)
     total = max(found["total"], default=None)
     page_count = max(found["page count"], default=None)
-    return Signs(has_more, is_flagged_last, cursor, total, page_count, has_unknown_field=bool(found["unknown"]))
+    return Signs(
+        has_more, is_flagged_last, cursor, total, page_count, least_rows, has_unknown_field=bool(found["unknown"])
+    )
 
 
 def _meaning_of(name: str, value: Any) -> str:
@@ -122,6 +130,8 @@ def lacks_rows(schema: dict[str, Any], arguments: Arguments, reply: Any, count: 
     if any(is_past_the_start(position, arguments) for position in positions):
         return True
     signs = read_signs(reply)
+    if signs.least_rows > count:
+        return True
     is_limited = bool(positions) or find_size(schema) is not None
     # Without a way to page or to limit, `total` is more likely a sum of money than a count of rows.
     if signs.has_more or (is_limited and signs.total is not None and signs.total > count):
@@ -133,13 +143,20 @@ def lacks_rows(schema: dict[str, Any], arguments: Arguments, reply: Any, count: 
     if is_full(schema, arguments, count):
         return True
     if positions and all(position.style == "cursor" for position in positions):
-        return not ends_without_cursor(positions[0], reply, signs)
-    return bool(positions)
+        return not ends_without_cursor(positions[0], reply, signs, count)
+    return bool(positions) or (is_limited and _may_be_a_cap(count))
 
 
-def ends_without_cursor(position: Position, reply: Any, signs: Signs) -> bool:
+def _may_be_a_cap(count: int) -> bool:
+    """Tells whether a server that caps its pages without saying so is likely to have chosen this size."""
+    return count >= 10 and (count % 10 == 0 or count % 25 == 0)
+
+
+def ends_without_cursor(position: Position, reply: Any, signs: Signs, count: int) -> bool:
     """Tells whether a reply ends its list by leaving out the cursor: it has a place for one, and nothing is there."""
     if _letters_of(position.path[-1]) in ("startingafter", "afterid"):  # These take the id of the last row.
+        return False
+    if _letters_of(position.path[-1]) == "after" and _may_be_a_cap(count):  # This may take such an id too.
         return False
     return isinstance(reply, dict) and signs.cursor is None and not signs.has_unknown_field
 

@@ -224,3 +224,30 @@ async def test_too_many_rows_are_refused_and_none_are_kept(runtime, erp, admin, 
     assert (step.status, step.table) == ("error", None)
     assert "a million rows at most" in step.result
     assert await runtime.db.run(table_parts.find, admin.id, step.id, 0) is None
+
+
+@pytest.mark.parametrize(
+    ("properties", "answer"),
+    [
+        ({}, lambda: {"count": 2000, "results": ROWS}),
+        ({"page": NUMBER}, lambda page=1: {"rows": from_one(page)} | ({"total": 2000} if page == 1 else {})),
+        ({"offset": NUMBER}, lambda offset=0: [row for row in ROWS[offset:][:8] if row not in ROWS[1:4]]),
+    ],
+    ids=["a count of more", "a total on the first page alone", "a filter after slicing"],
+)
+async def test_a_list_with_rows_missing_or_doubled_is_incomplete(runtime, erp, properties, answer):
+    erp.serve(properties, answer)
+    step = await fetch(runtime)
+    ids = await ids_in(runtime, step)
+    assert (step.complete, len(ids)) == (False, len(set(ids)))
+
+
+async def test_an_empty_page_that_names_a_rate_limit_is_asked_for_again(runtime, erp):
+    refusals = [{"items": [], "code": 429, "message": "Rate limit exceeded"}]
+
+    def answer(offset=0):
+        return refusals.pop() if offset and refusals else {"items": rows_from(offset)}
+
+    erp.serve({"offset": NUMBER}, answer)
+    step = await fetch(runtime)
+    assert (step.complete, len(await ids_in(runtime, step))) == (True, len(ROWS))

@@ -24,6 +24,10 @@ QUICK_LENGTH = 50_000
 QUOTED_LENGTH = 500
 
 _RATE_LIMIT = re.compile(r"(?i)rate[ _-]?limit|too many requests|throttl|request_limit_exceeded|\b429\b")
+# An empty last page may well name its rate limit, or have 429 for an offset.
+_SAYS_RATE_LIMITED = re.compile(
+    r"(?i)rate[ _-]?limit(?:ed|[ _](?:exceeded|reached))\b|too many requests|throttled|(?:code|status)\W{1,4}429\b"
+)
 _RETRY_AFTER = re.compile(r"(?i)retry[ _-]?after\W{1,4}(\d{1,5})\b(?! ?m)")
 
 
@@ -96,6 +100,8 @@ class PageReader:
             return None
         records = self._records_in(found)
         if records is None:
+            return None
+        if not records and _SAYS_RATE_LIMITED.search(text[:QUOTED_LENGTH]):  # It must not pass for the list's end.
             return None
         return Page(records, found.whole, read_signs(found.whole), bool(found.prose))
 

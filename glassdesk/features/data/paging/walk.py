@@ -41,6 +41,7 @@ class Walk:
         self._positions = [hints.position] if hints.position else paging.find_positions(schema)
         self._seen_pages: set[bytes] = set()
         self._empty_pages = 0
+        self._last_records: list[Record] = []
 
     async def pages(self) -> AsyncIterator[list[Record]]:
         """Yields the records of each page. Raises `CannotGoOn` if they are not the whole list."""
@@ -179,18 +180,28 @@ class Walk:
                 raise _paging_needed(
                     _("The server sent the same page again, so it ignores the argument or goes round.")
                 )
+            if _overlap(self._last_records, page.records):
+                raise CannotGoOn(_("A page began with rows that the page before it had, so rows would count twice."))
             self._seen_pages.add(digest)
+            self._last_records = page.records
             self._empty_pages = 0
-            self.total = page.signs.total
+            self._note_total(page)
         else:
             self._empty_pages += 1
             if self._empty_pages > MAX_EMPTY_PAGES:
                 raise CannotGoOn(_("The server keeps sending empty pages, and says that there is more."))
             if self.total is None:
-                self.total = page.signs.total
+                self._note_total(page)
         self.page_count += 1
         self.row_count += len(page.records)
         return page.records
+
+    def _note_total(self, page: Page) -> None:
+        """Keeps the server's latest count of all rows. Some servers give it on their first page alone."""
+        if page.signs.total is not None:
+            self.total = page.signs.total
+        elif page.signs.least_rows > len(page.records):
+            self.total = page.signs.least_rows
 
     def _is_last(self, page: Page, pages_read: int) -> bool:
         """Tells whether the reply itself says that a numbered page is the last."""
@@ -229,7 +240,8 @@ class Walk:
             if isinstance(holder, dict) and self._hints.next[-1] in holder:
                 return True
         is_full = paging.is_full(self._schema, self._arguments, len(page.records))
-        return paging.ends_without_cursor(position, page.reply, page.signs) and not is_full and not page.has_prose
+        ends_here = paging.ends_without_cursor(position, page.reply, page.signs, len(page.records))
+        return ends_here and not is_full and not page.has_prose
 
 
 def _paging_needed(cause: str) -> CannotGoOn:
@@ -252,6 +264,16 @@ def _without(arguments: Arguments, path: Path) -> Arguments:
 def _begin_alike(one: Page, other: Page) -> bool:
     shared = min(len(one.records), len(other.records))
     return shared > 0 and one.records[:shared] == other.records[:shared]
+
+
+def _overlap(earlier: list[Record], later: list[Record]) -> bool:
+    """Tells whether the later page begins with the rows that the earlier one ends with."""
+    for start, record in enumerate(earlier):
+        if record == later[0]:
+            shared = min(len(earlier) - start, len(later))
+            if earlier[start : start + shared] == later[:shared]:
+                return True
+    return False
 
 
 def _digest_of(value: Any) -> bytes:
