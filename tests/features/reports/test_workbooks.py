@@ -146,3 +146,20 @@ async def test_what_does_not_fit_is_refused_and_never_cut(runtime, monkeypatch):
 def test_a_small_model_is_offered_these_tools_only_when_they_are_asked_for(message, wanted):
     for tool in map(definition_of, (workbooks.Workbooks.make_workbook, Documents.make_document)):
         assert bool(re.search(tool.cues, message, re.IGNORECASE)) == (tool.name == wanted)
+
+
+@slow
+async def test_quotients_are_numbers_and_no_column_mixes_numbers_with_text(runtime, admin):
+    result = await query(
+        runtime,
+        """SELECT total / 1.19 AS net, id, amount, coins FROM (VALUES
+            (106.85, 1234567890123456, 1234567890123.4567, 1.123456789012345678), (119, 7, 1.5, 2)
+        ) AS given(total, id, amount, coins)""",
+    )
+    _names, *rows = read_sheets(await open_file(runtime, admin, await make(runtime, ("All", result))))["All"]
+    net, ids, amounts, coins = zip(*rows, strict=True)
+
+    assert net == pytest.approx((106.85 / 1.19, 100), rel=1e-14)
+    assert ids == ("1234567890123456", "7")
+    assert amounts == ("1234567890123.4567", "1.5000")
+    assert coins == ("1.123456789012345678", "2.000000000000000000")

@@ -25,6 +25,8 @@ FIRST_YEAR = 1900
 
 # A column with more decimal places is left to Excel's general format.
 MAX_PLACES = 10
+# A column with no more decimal places than this is taken for exact amounts.
+AMOUNT_PLACES = 4
 MAX_WIDTH = 50
 WARNING_COLOUR = "#B45309"
 
@@ -39,7 +41,7 @@ _TIME_PATTERNS = {
 class _Column:
     name: str
     width: int
-    number_format: str
+    number_format: str | None  # None if its numbers are written as text
     time_format: str | None
 
 
@@ -96,7 +98,7 @@ class Workbook:
             sheet.write_datetime(line, place, time, self._get_format(f"{column.time_format}{_zone_format_of(time)}"))
         elif isinstance(value, bool):
             sheet.write_boolean(line, place, value)
-        elif is_number(value) and _keeps_its_digits(value):
+        elif is_number(value) and column.number_format:
             sheet.write_number(line, place, value, self._get_format(column.number_format))
         else:
             # With this format it stays text, even after someone has edited the cell.
@@ -126,6 +128,19 @@ def _write_text(sheet: Any, line: int, place: int, text: str, format: Any) -> No
         sheet.write_string(line, place, text, format)
 
 
+def _can_hold_all(numbers: Sequence[int | Decimal], places: int) -> bool:
+    """Tells whether a column's numbers can all be numbers in Excel. If not, none may be, or a sum would skip some."""
+    too_long = [number for number in numbers if not _keeps_its_digits(number)]
+    if places <= AMOUNT_PLACES:
+        return not too_long
+    return all(map(_is_float_fraction, too_long))
+
+
+def _is_float_fraction(number: int | Decimal) -> bool:
+    """Tells whether a fraction has just the digits of a float, as a quotient does. Its last ones were never exact."""
+    return number != int(number) and Decimal(repr(float(number))) == number
+
+
 def _keeps_its_digits(number: int | Decimal) -> bool:
     if isinstance(number, int):
         return len(str(abs(number))) <= MAX_DIGITS
@@ -150,7 +165,8 @@ def _lay_out(table: Rows, name: str, type: str) -> _Column:
     values = [record[name] for record in table.records if record.get(name) is not None]
     numbers = list(filter(is_number, values))
     places = _count_places(numbers)
-    texts = [as_text(value) for value in values[:1000] if not is_number(value)]
+    number_format = _number_format_for(places) if _can_hold_all(numbers, places) else None
+    texts = [as_text(value) for value in values[:1000] if not (is_number(value) and number_format)]
     if numbers:
         # Excel shows a number that does not fit as ####, so the longest counts wherever it stands.
         texts += [f"{number:,.{min(places, MAX_PLACES)}f}" for number in map(Decimal, (min(numbers), max(numbers)))]
@@ -160,7 +176,7 @@ def _lay_out(table: Rows, name: str, type: str) -> _Column:
         texts += [time_format + _zone_format_of(time) for time in times]
     # The header also holds the filter's button.
     width = max([_width_of(name) + 2, *map(_width_of, texts)]) + 2
-    return _Column(name, min(width, MAX_WIDTH), _number_format_for(places), time_format)
+    return _Column(name, min(width, MAX_WIDTH), number_format, time_format)
 
 
 def _count_places(numbers: Sequence[int | Decimal]) -> int:
