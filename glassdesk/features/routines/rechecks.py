@@ -1,19 +1,18 @@
 """Stops a routine as soon as a result shows that one of its later steps would be wrong."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from glassdesk.core.arguments import find_leaves_with_paths
-from glassdesk.core.builtin_servers import DATA, UPLOADS, takes_tables
+from glassdesk.core.builtin_servers import DATA, UPLOADS, has_inner_steps
 from glassdesk.core.doubts import digest_of_doubt, doubts_in
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
-from glassdesk.core.tools import Arguments, is_table_name, label, table_name, title
+from glassdesk.core.tools import TABLE_PREFIX, Arguments, label, title
 from glassdesk.features.routines.plan import PlannedCall, RoutinePlan, Tie, field_name_of, value_at
 from glassdesk.features.routines.values import paging
+from glassdesk.features.routines.values.references import find_references
 from glassdesk.features.routines.values.ties import StepOutput, digest_for
 
 
@@ -64,20 +63,21 @@ def check_doubts(plan: RoutinePlan, completed: Sequence[CompletedCall]) -> None:
 
 def check_tables(planned: PlannedCall, arguments: Arguments, completed: Sequence[CompletedCall]) -> None:
     """Raises if a call would read the table of a step that is no part of this run, and so holds old rows."""
-    if not takes_tables(planned.server):
-        return
-    own = {table_name(call.step.id) for call in completed}
-    for _path, value in find_leaves_with_paths(arguments):
-        for word in re.findall(r"\w+", str(value).lower()):
-            if is_table_name(word) and word not in own:
-                raise Invalid(
-                    _(
-                        "%(call)s names %(table)s, which holds the rows of an earlier run, so it was not run. "
-                        "Do the whole job in one chat, and save that as the routine.",
-                        call=title(planned.server, planned.tool),
-                        table=word,
-                    )
+    for reference in find_references(planned.server, arguments):
+        if not any(_has_made(call.step, reference.removeprefix(TABLE_PREFIX)) for call in completed):
+            raise Invalid(
+                _(
+                    "%(call)s names %(table)s, which holds the rows of an earlier run, so it was not run. "
+                    "Do the whole job in one chat, and save that as the routine.",
+                    call=title(planned.server, planned.tool),
+                    table=reference,
                 )
+            )
+
+
+def _has_made(step: Step, result_id: str) -> bool:
+    """Tells whether a result is the step's own, or one that the step's workflow has handed on."""
+    return step.id.endswith(result_id) or (has_inner_steps(step.server) and result_id in (step.result or ""))
 
 
 def check_complete(plan: RoutinePlan, completed: Sequence[CompletedCall]) -> None:
