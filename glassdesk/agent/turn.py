@@ -13,7 +13,7 @@ from glassdesk.agent.model_client import ModelClient
 from glassdesk.agent.prompt_builder import PromptBuilder
 from glassdesk.agent.reply import RawCall, StreamedReply
 from glassdesk.agent.schemas import restore_argument_names
-from glassdesk.core.context import RunContext
+from glassdesk.core.context import SCHEDULE, RunContext
 from glassdesk.core.errors import LimitReached, ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import short_id
@@ -84,6 +84,8 @@ class Turn:
             "The results so far are kept: ask to continue.",
             n=self.budget.limit,
         )
+        if self.ctx.caller == SCHEDULE:  # Nobody is there to read a notice, and only a failure is mailed.
+            raise LimitReached(notice)
         await notify(self.db, self.ctx, notice)
 
     def _call_for(self, raw: RawCall, message_id: str) -> Call:

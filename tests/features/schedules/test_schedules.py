@@ -101,6 +101,27 @@ def test_a_standing_approval_lapses_when_its_routine_changes(user, model):
     assert user.ok("GET", "/api/schedules")[0]["standing_approval"]["has_lapsed"]
 
 
+def test_a_prompt_that_uses_up_its_tool_calls_fails_and_its_owner_is_told(own_desk, model):
+    with PostOffice() as post:
+        mail = {"GLASSDESK_SMTP_URL": post.url, "GLASSDESK_MAIL_FROM": "desk@example.com"}
+        desk = own_desk(GLASSDESK_RUN_TOOL_CALLS="2", **mail)
+        owner = desk.new_user()
+        desk.admin.ok("PATCH", f"/api/users/{owner.name}", {"email": "ana@example.com"})
+        path = scheduled(owner, TAKE, name="Daily")
+        model.play([Call("data__list_tables")] * 3, "One remains.")
+        set_due(desk, datetime.now(UTC) - timedelta(days=1))
+        owner.ok("PATCH", path, {"paused": False})
+        eventually(lambda: post.received)
+
+        ((status, error),) = past(owner)
+        (firing,) = owner.ok("GET", "/api/schedules")[0]["past_runs"]
+        browser = desk.signed_in(owner.name)
+        assert (status, "used all its 2 tool calls" in error) == ("failed", True)
+        assert [(to, message["Subject"]) for to, message in post.received] == [(["ana@example.com"], "Failed: Daily")]
+        assert error in browser.get("/schedules").text
+        assert owner.run({"id": firing["run_id"]})["error"] == error
+
+
 def test_missed_times_fire_once_and_a_workflow_survives_kill_9_and_is_announced_once(own_desk, model):
     with PostOffice() as post:
         desk = own_desk(GLASSDESK_SMTP_URL=post.url, GLASSDESK_MAIL_FROM="desk@example.com", samples=None)
