@@ -203,9 +203,9 @@ class Flow:
         if is_write or has_inner_steps(server):
             raise Stopped(
                 _(
-                    "%(call)s was not run, since an earlier result is in doubt. %(doubts)s Correct the file, and "
-                    "upload it again. If the doubt is harmless, the workflow's code can pass that result to "
-                    "flow.accept_doubts.",
+                    "%(call)s was not run, since an earlier result is in doubt. %(doubts)s Run the workflow "
+                    "again on data that is correct and complete. If the doubt is harmless, the workflow's code can "
+                    "pass that result to flow.accept_doubts.",
                     call=title(server, tool),
                     doubts=" ".join(doubts),
                 )

@@ -1,11 +1,13 @@
 """What is made from a doubtful result says so, and nothing sends its figures unseen."""
 
+import json
 import re
 
 import pytest
 
 from glassdesk.core.uploads import Spelling
 from glassdesk.features.uploads.service import Uploads
+from glassdesk.toolbox import results
 from tests.agent.test_workflows import having, play  # noqa: F401
 from tests.support.samples import text_of, told
 from tests.support.scripted_model import Call
@@ -139,3 +141,24 @@ async def test_a_workflow_writes_after_a_doubt_only_once_its_code_has_accepted_t
 
     assert [step.arguments for step in run.steps if step.server == "till"] == calls
     assert calls or re.search(f"Pay was not run.*{DOUBT}.*accept_doubts", run.error)
+
+
+@pytest.mark.parametrize(
+    ("has_more", "acceptance", "calls"),
+    [(True, "pass", []), (True, "flow.accept_doubts(found)", [{"amount": 12}]), (False, "pass", [{"amount": 12}])],
+)
+async def test_an_incomplete_query_holds_back_a_workflows_write(having, has_more, acceptance, calls):  # noqa: F811
+    body = f"""
+        page = await flow.call("till", "balance")
+        found = await flow.call("data", "query", sql="SELECT sum(amount) AS total FROM t_" + page.id)
+        {acceptance}
+        await flow.stage(pay, found.value["rows"][0]["total"])
+        return Output(answer="Paid.")
+    """
+    async with having(body) as (runtime, till):
+        page = {"items": [{"amount": 5}, {"amount": 7}], "has_more": has_more}
+        till.replies = [results.of_text(json.dumps(page), str)]
+        run = await play(runtime)
+
+    assert [step.arguments for step in run.steps if (step.server, step.tool) == ("till", "pay")] == calls
+    assert calls or re.search("Pay was not run.*rows are missing.*correct and complete.*accept_doubts", run.error)
