@@ -1,7 +1,8 @@
 """Finds the list of records in a tool's result: inside wrappers, and in JSON that stands within text."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from json import JSONDecodeError
@@ -12,10 +13,13 @@ from glassdesk.core import long_json
 MAX_DEPTH = 8
 # A text is searched no further once so many of its brackets have proved not to begin JSON.
 MAX_FALSE_STARTS = 50
+MAX_NAMED_LISTS = 5
+MAX_NAME_LENGTH = 60
 
 _JSON_START = re.compile(r'\[\s*[{\]]|\{\s*"')
 
 Record = dict[str, Any]
+Path = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -23,30 +27,40 @@ class RecordList:
     records: list[Record]
     # This is the JSON around the records, in which a server says whether there are more.
     whole: Any
-    # These keys lead from `whole` to the records.
-    path: tuple[str, ...] = ()
+    # These keys lead from `whole` to the records. There are none if the records stand by themselves.
+    path: Path = ()
     # Some of the text began as JSON and broke off, so records may be lost.
     is_damaged: bool = False
     # This is the text that stands outside the JSON.
     prose: str = ""
+    # The result has further records in these places, so this list is not all of it.
+    other_paths: tuple[Path, ...] = ()
 
 
 def find_records(text: str) -> RecordList | None:
-    """Returns the longest list of objects in a result, which may be empty, or None if it has no such list.
+    """Returns a result's first list of objects that is not empty, or else an empty one, or None if it has none.
 
     Numbers with a fraction are Decimals. Call it in a thread if the text may be long.
     """
     values, is_damaged, prose = _read_json_in(text)
-    if _are_alike(values):  # Many servers send each record as a block of its own.
-        return RecordList(values, values, (), is_damaged, prose)
-    found = [
-        RecordList(records, _with_neighbours(value, values), path, is_damaged, prose)
-        for value in values
-        for path, records in _find_lists(value, ())
-    ]
-    if found:
-        return max(found, key=lambda each: len(each.records))
-    return _find_in_only_text(values)
+    blocks, rest = _split_off_blocks(values)
+    holders = [blocks, *rest] if blocks else rest
+    found = [(holder, path, records) for holder in holders for path, records in _find_lists(holder, ())]
+    if not found:
+        return _find_in_only_text(values)
+    filled = [(holder, path, records) for holder, path, records in found if records]
+    holder, path, records = (filled or found)[0]
+    # Structured content often repeats the list that the text has.
+    others = [place for other, place, each in filled[1:] if other is holder or each != records]
+    if blocks and _may_be_records(rest, blocks[0]):
+        others.append(())
+    return RecordList(records, _with_neighbours(holder, rest), path, is_damaged, prose, tuple(others))
+
+
+def name_lists(paths: Iterable[Path]) -> str:
+    """Names the first few lists by their keys. A list without a key is `[…]`."""
+    names = dict.fromkeys(".".join(path)[:MAX_NAME_LENGTH] or "[…]" for path in paths)
+    return ", ".join(list(names)[:MAX_NAMED_LISTS])
 
 
 def _read_json_in(text: str) -> tuple[list[Any], bool, str]:
@@ -75,23 +89,81 @@ def _read_json_in(text: str) -> tuple[list[Any], bool, str]:
     return values, false_starts > 0, "".join(prose).strip()
 
 
-def _are_alike(values: list[Any]) -> bool:
-    """Tells whether these are several objects, each of which has at least half of the first one's fields."""
-    if len(values) < 2 or not all(isinstance(value, dict) for value in values):
-        return False
-    fields = values[0].keys()
-    return all(2 * len(fields & value.keys()) >= len(fields) for value in values)
+def _split_off_blocks(values: list[Any]) -> tuple[list[Record], list[Any]]:
+    """Returns the records of a server that sends each as a block of its own, and the other values.
+
+    Such a record has at least half of the fields that are usual among the blocks.
+    """
+    shapes = Counter(frozenset(value) for value in values if isinstance(value, dict) and value)
+    if not shapes:
+        return [], values
+    usual = shapes.most_common(1)[0][0]
+    blocks = []
+    rest = []
+    for value in values:
+        if isinstance(value, dict) and 2 * len(usual & value.keys()) >= len(usual):
+            blocks.append(value)
+        else:
+            rest.append(value)
+    if len(blocks) < 2 or _are_wrappers(blocks):
+        return [], values
+    return blocks, rest
 
 
-def _with_neighbours(value: Any, values: list[Any]) -> Any:
+def _are_wrappers(blocks: list[Record]) -> bool:
+    """Tells whether the blocks only wrap lists: one has a list, and no plain field, such as an id, tells them apart."""
+    seen: dict[Path, Any] = {}
+    for block in blocks:
+        for path, value in find_plain_fields(block):
+            if seen.setdefault(path, value) != value:
+                return False
+    return any(map(holds_list, blocks))
+
+
+def _may_be_records(rest: list[Any], record: Record) -> bool:
+    """Tells whether the objects beside a server's blocks could be records too, and not one note such as a count."""
+    objects = [value for value in rest if isinstance(value, dict)]
+    return len(objects) > 1 or any(record.keys() & value.keys() for value in objects)
+
+
+def _with_neighbours(holder: Any, values: list[Any]) -> Any:
     """Adds the fields of the text's other objects to a wrapper, since a cursor may stand in a block of its own."""
-    if not isinstance(value, dict):
-        return value
-    others = {name: inner for other in values if isinstance(other, dict) for name, inner in other.items()}
-    return others | value
+    objects = [value for value in values if isinstance(value, dict) and value is not holder]
+    if not objects:
+        return holder
+    if isinstance(holder, dict):
+        objects.append(holder)
+    merged: Record = {}
+    for each in objects:
+        _merge_into(merged, each)
+    return merged
 
 
-def _find_lists(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], list[Record]]]:
+def _merge_into(merged: Record, fields: Record, depth: int = 0) -> None:
+    for name, value in fields.items():
+        if isinstance(value, dict) and depth < MAX_DEPTH:
+            if not isinstance(merged.get(name), dict):
+                merged[name] = {}
+            _merge_into(merged[name], value, depth + 1)
+        else:
+            merged[name] = value
+
+
+def holds_list(value: Any) -> bool:
+    """Tells whether the value is a list of objects, or wraps one. The list may be empty."""
+    return any(_find_lists(value, ()))
+
+
+def find_plain_fields(wrapper: Record, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """Yields the path and the value of each field that stands outside all lists."""
+    for name, value in wrapper.items():
+        if not isinstance(value, dict | list):
+            yield (*path, name), value
+        elif isinstance(value, dict) and len(path) < MAX_DEPTH:
+            yield from find_plain_fields(value, (*path, name))
+
+
+def _find_lists(value: Any, path: Path) -> Iterator[tuple[Path, list[Record]]]:
     if isinstance(value, list) and all(isinstance(each, dict) for each in value):
         yield path, value
     elif isinstance(value, dict) and len(path) < MAX_DEPTH:

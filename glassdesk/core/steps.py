@@ -40,6 +40,9 @@ class TableOutline(BaseModel, frozen=True):
     columns: list[tuple[str, str]]  # each has a name, and a type in SQL
     # A model reads this in the place of a large result: the first rows, and what stood around the list.
     sample: str = ""
+    # These name the list in a server's result that the table is made of, and the lists that it leaves out.
+    list_name: str = ""
+    other_lists: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 """Turns whatever a server returned into one string that is never empty, with its files and links beside it."""
 
 import base64
+import json
 import mimetypes
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -12,6 +14,7 @@ from urllib.parse import unquote
 from glassdesk.core import long_json
 from glassdesk.core.cleaning import as_storable
 from glassdesk.core.i18n import _
+from glassdesk.core.record_lists import find_plain_fields, holds_list
 from glassdesk.core.steps import Outcome
 from glassdesk.core.tools import BadReply, File, Link, Result
 from glassdesk.core.validation import problems_of
@@ -21,6 +24,10 @@ WHOLE_TEXT_FILE = "result.txt"  # the file that holds a longer one
 MAX_FILES = 50
 MAX_LINKS = 50
 MAX_FILE_BYTES = 45_000_000
+# So many of the fields around a list in structured content are looked for in the text.
+MAX_WRAPPER_FIELDS = 50
+
+_JSON_OBJECT = re.compile(r'\{\s*"')
 
 # It takes a server's secrets out of a text.
 Scrub = Callable[[str], str]
@@ -102,14 +109,17 @@ class _ResultBuilder:
     def add_structured_content(self, structured: Any) -> None:
         """Adds the data as JSON, unless the text blocks hold it already."""
         if self.has_text and _has_same_data(self.texts, structured):
-            return
-        text = long_json.dumps(structured)
-        for encoded in self.encoded_files:  # in base64, a file's secrets would pass the masking
-            text = text.replace(f'"{encoded}"', '"…"')
+            if not _lacks_wrapper_field("\n".join(self.texts), structured):
+                return
+            added = _find_added_fields(self.texts, structured)
+            if added:  # The result stays one JSON object, with the text's own digits.
+                opening = self.texts[0].rstrip().removesuffix("}")
+                self.texts[0] = f"{opening}, {self._as_text(added).removeprefix('{')}"
+                return
         if self.has_text:
-            self.texts.append(text)
+            self.texts.append(self._as_text(structured))
         else:
-            self.texts.insert(0, text)
+            self.texts.insert(0, self._as_text(structured))
 
     def build(self, is_error: bool = False) -> Result:
         text = as_storable("\n".join(map(self.scrub, self.texts)))
@@ -120,6 +130,12 @@ class _ResultBuilder:
         if not text.strip():
             text = _("The tool returned nothing.")
         return Result(text, is_error, self.files, self.links[:MAX_LINKS])
+
+    def _as_text(self, structured: Any) -> str:
+        text = long_json.dumps(structured)
+        for encoded in self.encoded_files:  # in base64, a file's secrets would pass the masking
+            text = text.replace(f'"{encoded}"', '"…"')
+        return text
 
     def _add_link(self, name: str, uri: str) -> None:
         link = Link(as_storable(self.scrub(name))[:200], as_storable(self.scrub(uri)))
@@ -158,6 +174,33 @@ def _has_same_data(texts: list[str], structured: Any) -> bool:
     """Says whether the texts hold the data too, as MCP asks, rather than a summary. The first values decide."""
     text = "\n".join(texts)
     return all(word in text for word in islice(_words_in(structured), 100))
+
+
+def _lacks_wrapper_field(text: str, structured: Any) -> bool:
+    """Says whether the text lacks a plain field that stands beside the data's list, such as a cursor."""
+    if not isinstance(structured, dict) or not holds_list(structured):
+        return False
+    fields = islice(find_plain_fields(structured), MAX_WRAPPER_FIELDS)
+    if not _JSON_OBJECT.search(text):  # Prose gives a value without its field's name.
+        return not all(word in text for _path, value in fields for word in _words_in(value))
+    return not all(_has_json_field(text, path[-1], value) for path, value in fields if value is not None)
+
+
+def _has_json_field(text: str, name: str, value: Any) -> bool:
+    """Looks for the field's name. A count or a flag must match too, since each record may have a field of that name."""
+    names = "|".join(re.escape(json.dumps(name, ensure_ascii=escapes)) for escapes in (True, False))
+    ending = rf"{json.dumps(value)}\b" if isinstance(value, int) else ""
+    return re.search(rf"(?:{names})\s*:\s*{ending}", text) is not None
+
+
+def _find_added_fields(texts: list[str], structured: dict[str, Any]) -> dict[str, Any]:
+    """Returns the data's further fields, if the one text is the same JSON object without them."""
+    with suppress(ValueError, RecursionError):
+        (text,) = texts
+        shown = long_json.loads(text)
+        if shown and isinstance(shown, dict) and shown.items() <= structured.items():
+            return {name: value for name, value in structured.items() if name not in shown}
+    return {}
 
 
 def _words_in(value: Any) -> Iterator[str]:

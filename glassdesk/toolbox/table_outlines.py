@@ -10,7 +10,7 @@ from glassdesk.core.cleaning import as_storable
 from glassdesk.core.columns import TableShape, as_nested_json
 from glassdesk.core.doubts import says_incomplete
 from glassdesk.core.errors import TooLarge
-from glassdesk.core.record_lists import RecordList, find_records
+from glassdesk.core.record_lists import RecordList, find_records, name_lists
 from glassdesk.core.steps import Outcome, TableOutline
 from glassdesk.core.tools import Arguments, Tool
 from glassdesk.toolbox.paging import lacks_rows
@@ -47,7 +47,7 @@ def _add_outline(outcome: Outcome, tool: Tool, arguments: Arguments) -> Outcome:
     if not found or not any(found.records):
         return outcome
     is_partial = found.is_damaged or lacks_rows(tool.schema, arguments, found.whole, len(found.records))
-    outcome = replace(outcome, complete=not is_partial)
+    outcome = replace(outcome, complete=not is_partial and not found.other_paths)
     shape = TableShape()
     try:
         cells = shape.add(found.records)
@@ -56,7 +56,13 @@ def _add_outline(outcome: Outcome, tool: Tool, arguments: Arguments) -> Outcome:
     sample = ""
     if len(text) > SMALL_LENGTH and len(cells) > SMALL_ROWS:
         sample = f"First rows: {as_nested_json(make_sample(shape.columns, cells))}\n{_describe_rest(found)}"
-    outline = TableOutline(row_count=len(cells), columns=shape.columns, sample=as_storable(sample.strip()))
+    outline = TableOutline(
+        row_count=len(cells),
+        columns=shape.columns,
+        sample=as_storable(sample.strip()),
+        list_name=as_storable(name_lists([found.path])) if found.path else "",
+        other_lists=as_storable(name_lists(found.other_paths)),
+    )
     return replace(outcome, table_outline=outline)
 
 
@@ -87,6 +93,8 @@ def _describe_rest(found: RecordList) -> str:
     lines = []
     if found.path:
         lines.append(f"Around them: {as_nested_json(_without_list(found.whole, found.path))}")
+    elif isinstance(found.whole, dict):
+        lines.append(f"Beside them: {as_nested_json(found.whole)}")
     if found.prose:
         lines.append(f"Text: {found.prose}")
     if any(len(line) > WRAPPER_LENGTH for line in lines):

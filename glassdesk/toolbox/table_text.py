@@ -27,6 +27,13 @@ def describe_for_model(step: Step) -> tuple[str, str]:
     outline = step.table_outline
     if not outline:
         return note, text
+    if outline.other_lists:
+        note += (
+            f"(The table has only the first list, {outline.list_name or 'which has no name'}. "
+            f"It leaves out: {outline.other_lists}. Python gets all lists by the result's id.)\n"
+        )
+    elif outline.list_name:
+        note += f"(The table is the list {outline.list_name}.)\n"
     if outline.sample:
         note += f"(Table {step.table} has {outline.row_count} rows. Only a sample follows: query the table in SQL.)\n"
         return note, f"Columns: {describe_columns(outline.columns)}\n{outline.sample}"

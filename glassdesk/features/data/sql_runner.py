@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 
+from glassdesk.core.builtin_servers import DATA
+from glassdesk.core.doubts import as_doubts_field
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.uploads import Table
@@ -73,14 +75,18 @@ class SqlRunner:
                     masker=masker.dump(),
                     mask_key=self.db.vault.sign(["masked cells", user.id]),
                     results=[await write_table(self.db, user.id, step, folder) for step in sources],
+                    # A query's own table has masks that group well, or else a doubt to pass on.
+                    masked_by_cell=[step.table for step in sources if (step.server, step.tool) != (DATA, "query")],
+                    takes_all_columns=names.takes_all_columns,
                 )
         except Invalid as error:
             if str(error).startswith("Catalog Error: Table"):
                 in_chat = [step.table or "" for step in await self.list_steps_with_tables(thread_id)]
                 raise _suggest_tables(error, [*in_chat, *(table.name for table in tables)], granted) from None
             raise
-        doubts = doubts_on(tables, names, masker)
-        return QueryOutput(done.files["rows"], doubts | done.value, sources)
+        notes = [doubts_on(tables, names, masker), done.value]
+        doubts = [line for each in notes for line in each.get("doubts", "").splitlines()]
+        return QueryOutput(done.files["rows"], done.value | as_doubts_field(doubts), sources)
 
 
 def _suggest_tables(error: Invalid, tables: Sequence[str], databases: Iterable[str]) -> Invalid:

@@ -19,6 +19,7 @@ from glassdesk.toolbox.table_text import describe_for_model
 from glassdesk.web.views.outputs import outputs_of
 from tests.support import scripted_model
 from tests.support.in_process import upload, use
+from tests.support.paged import TEXT, Erp, by_cursor, cursor_after, fetch, rows_from
 
 slow = pytest.mark.slow
 
@@ -54,7 +55,10 @@ async def content_of(runtime, admin, file):
     "text",
     [
         json.dumps(TWO),
-        json.dumps({"errors": [], "warnings": [{"code": 1}], "data": {"items": TWO}}),
+        json.dumps({"errors": [], "data": {"items": TWO}}),
+        "\n".join(map(json.dumps, [{"count": 2}, *TWO])),
+        "\n".join(map(json.dumps, [*TWO, {"items": TWO, "currency": "EUR"}])),
+        "\n".join(map(json.dumps, [{"items": TWO}, {"items": TWO, "currency": "EUR"}])),
         f"Found 2 invoices [page 1]:\n```json\n{json.dumps(TWO, indent=2)}\n```",
         "\n".join(map(json.dumps, TWO)),
         json.dumps({"result": json.dumps({"items": TWO})}),
@@ -62,7 +66,7 @@ async def content_of(runtime, admin, file):
 )
 def test_records_are_found_in_wrappers_and_in_text(text):
     found = find_records(text)
-    assert (found.records, found.is_damaged) == (TWO, False)
+    assert (found.records, found.is_damaged, found.other_paths) == (TWO, False, ())
 
 
 @pytest.mark.parametrize("text", ["No invoices.", '{"id": 1}', "[1, 2]", json.dumps(TWO)[:-8], '[{"a":' * 5000])
@@ -73,6 +77,84 @@ def test_other_results_have_no_records(text):
 async def test_records_that_break_off_are_incomplete(runtime, till):
     step = await read(runtime, till, '{"id": 1}\n{"id": 2}\n{"id": ')
     assert (step.table_outline.row_count, step.complete) == (2, False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Open: {json.dumps(TWO)} Overdue: {json.dumps(invoices(3))}",
+        json.dumps({"items": TWO}) + json.dumps({"items": invoices(3)}),
+        "\n".join(map(json.dumps, [*TWO, {"next_cursor": "abc"}])),
+        "\n".join(map(json.dumps, [*TWO, {"note": "Paid"}, {"refund": 4}])),
+        json.dumps(TWO) + json.dumps({"has_more": True}),
+    ],
+)
+async def test_a_part_of_a_result_is_incomplete(runtime, till, text):
+    step = await read(runtime, till, text)
+    assert (step.table_outline.row_count, step.complete) == (2, False)
+
+
+async def test_the_first_of_two_lists_is_taken_and_both_are_named(runtime, till):
+    step = await read(runtime, till, {"this_year": TWO, "last_year": invoices(3)})
+    chart = await use(runtime, "charts", "draw_chart", kind="bar", title="Sales", result=step.table)
+    assert (step.table_outline.row_count, step.complete, chart.status, chart.complete) == (2, False, "ok", False)
+    assert "first list, this_year. It leaves out: last_year." in describe_for_model(step)[0]
+
+
+async def test_all_pages_of_the_first_list_are_fetched_and_the_other_is_named(runtime):
+    erp = await Erp.added_to(runtime)
+    erp.serve({"cursor": TEXT}, lambda cursor=None: by_cursor(cursor) | {"users": invoices(12)})
+    step = await fetch(runtime)
+    assert (step.table_outline.row_count, step.complete) == (25, False)
+    assert "only the list items. The pages also have: users." in step.result
+
+
+async def test_a_cursor_in_a_block_of_its_own_is_followed(runtime):
+    def answer(cursor=None):
+        return "\n".join(map(json.dumps, [*rows_from(cursor), {"next_cursor": cursor_after(cursor)}]))
+
+    erp = await Erp.added_to(runtime)
+    erp.serve({"cursor": TEXT}, answer)
+    step = await fetch(runtime)
+    assert (step.table_outline.row_count, step.complete) == (25, True)
+
+
+def test_blocks_with_lists_of_their_own_are_the_records():
+    orders = [order | {"lines": TWO} for order in invoices(25)]
+    found = find_records("\n".join(map(json.dumps, [*orders, {"count": 25}])))
+    assert (found.records, found.other_paths) == (orders, ())
+
+
+@pytest.mark.parametrize("shown", [[{"items": TWO}], [TWO], TWO])
+async def test_a_cursor_in_structured_content_alone_is_kept(runtime, till, shown):
+    reply = {"content": list(map(json.dumps, shown)), "structuredContent": {"items": TWO, "next_cursor": "2"}}
+    till.replies = [results.of_tool(reply, None, str)]
+    step = await use(runtime, "till", "balance")
+    assert (step.table_outline.row_count, step.complete, step.table_outline.other_lists) == (2, False, "")
+
+
+def test_a_result_stays_one_object_and_gains_only_what_it_lacks():
+    page = {"items": TWO, "has_more": True, "total": 9}
+
+    def convert(shown, structured):
+        return results.of_tool({"content": json.dumps(shown), "structuredContent": structured}, None, str).text
+
+    assert convert(page, {"result": page}) == json.dumps(page)
+    assert convert(TWO, {"result": TWO}) == json.dumps(TWO)
+    assert json.loads(convert({"items": TWO, "total": 9}, page)) == page
+
+
+@slow
+async def test_a_query_that_reads_masked_cells_has_a_doubt(runtime, till):
+    step = await read(runtime, till, [{"card_number": "4111111111111111", "amount": 5}] * 2)
+
+    grouped = await query(runtime, f"SELECT card_number, sum(amount) FROM {step.table} GROUP BY 1")
+    everything = await query(runtime, f"FROM {step.table}")
+    total = await query(runtime, f"SELECT sum(amount) FROM {step.table}")
+
+    for each in (grouped, everything):
+        assert "card_number holds masks" in json.loads(each.result)["doubts"]
+    assert "doubts" not in json.loads(total.result)
 
 
 async def test_structured_content_is_a_table(runtime, till):

@@ -4,6 +4,7 @@ So the query itself never reaches a connected database, nor a secret: those are 
 """
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 import duckdb
 
 from glassdesk.core import rows
+from glassdesk.core.doubts import as_doubts_field
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.uploads import find_unused_name
@@ -30,10 +32,13 @@ def run(
     masker: dict[str, Any],
     mask_key: str,
     results: Sequence[dict[str, Any]] = (),
+    masked_by_cell: Sequence[str] = (),
+    takes_all_columns: bool = False,
 ) -> dict[str, str]:
     """Runs the query, leaves `out/rows`, and returns what the result must say.
 
     Each of `uploads` names the table in a file, `0.parquet` and so on. Each of `results` describes a step's.
+    In those that `masked_by_cell` names, equal secrets need not have equal masks.
     """
     masking = TableMasker(Masker.load(masker), mask_key)
     try:
@@ -43,6 +48,7 @@ def run(
                 masking.create_table(db, None, name, f"FROM '{place}.parquet'")
             for result in results:
                 step_tables.create_table(db, **result)
+            doubts = _doubts_on_masks(db, masked_by_cell, sql, takes_all_columns)
             for database, table in sorted(named):
                 if database in databases:
                     from glassdesk.features.data.jobs.databases import fetch
@@ -53,7 +59,25 @@ def run(
         raise TooLarge(_("The query needs more than 1.5 GB of memory: ask for less.")) from None
     except duckdb.Error as error:
         raise Invalid("\n".join([str(error)[:2000], *masking.note_on(sql).values()])) from None
-    return masking.note_on(sql)
+    return masking.note_on(sql) | as_doubts_field(doubts)
+
+
+def _doubts_on_masks(db: duckdb.DuckDBPyConnection, tables: Sequence[str], sql: str, takes_all: bool) -> list[str]:
+    """Returns a doubt for each column with masks that the query names or takes."""
+
+    def is_read(column: str) -> bool:
+        spelling = re.escape(column.replace('"', '""'))
+        return takes_all or re.search(rf"(?i)(?<!\w)(?:{spelling}|natural)(?!\w)", sql) is not None
+
+    return [
+        _(
+            "The column %(column)s holds masks, which do not show whether two values are equal. "
+            "Grouping, counting, joining or filtering by it may be wrong.",
+            column=" ".join(column.split()),
+        )
+        for table in tables
+        for column in step_tables.find_masked_columns(db, table, is_read)
+    ]
 
 
 def tables_named_in(sql: str, db: duckdb.DuckDBPyConnection) -> set[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """Copies the table of an earlier step into a query's database. The gate masked its rows when the step ended."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
@@ -22,6 +23,17 @@ def create_table(db: duckdb.DuckDBPyConnection, name: str, path: str, form: Form
     typed = [f"row[{place}]::{kind} AS {quote_identifier(column)}" for place, (column, kind) in enumerate(columns, 1)]
     source = "read_json(?, format = 'newline_delimited', compression = 'gzip', columns = {row: 'VARCHAR[]'})"
     db.execute(f"CREATE TABLE {quote_identifier(name)} AS SELECT {', '.join(typed)} FROM {source}", [path])
+
+
+def find_masked_columns(db: duckdb.DuckDBPyConnection, name: str, is_read: Callable[[str], bool]) -> list[str]:
+    """Lists those columns of a copied table that the query reads, and in which a cell has a mask."""
+    table = db.sql(f"FROM {quote_identifier(name)}")
+    texts = [column for column, kind in zip(table.columns, table.types, strict=True) if kind == "VARCHAR"]
+    return [
+        column
+        for column in filter(is_read, texts)
+        if table.filter(f"contains({quote_identifier(column)}, '•••')").limit(1).fetchall()
+    ]
 
 
 def _pack_in_place(file: Path, form: Form) -> rows.Columns:

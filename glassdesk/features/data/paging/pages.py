@@ -11,7 +11,7 @@ from typing import Any
 from glassdesk.core.context import CallContext, Reading
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
-from glassdesk.core.record_lists import Record, RecordList, find_records
+from glassdesk.core.record_lists import Record, RecordList, find_records, name_lists
 from glassdesk.core.tools import Arguments
 from glassdesk.toolbox.paging import Path, Signs, read_signs, value_at
 
@@ -52,6 +52,7 @@ class PageReader:
         self._tool = tool
         self._records_path: Path | None = None
         self._fields: set[str] = set()
+        self._other_paths: set[Path] = set()
 
     async def read(self, arguments: Arguments, supplied: list[Path]) -> Page:
         """Returns the page that the arguments ask for, or raises `CannotGoOn`."""
@@ -70,6 +71,12 @@ class PageReader:
             asked = _RETRY_AFTER.search(said)
             await self._wait(max(wait, int(asked[1]) if asked else 0), said)
             wait = min(wait * 2, LONGEST_WAIT_SECONDS)
+
+    def check_only_list(self) -> None:
+        """Raises `CannotGoOn` if a page had another list of records, since that may be the one that was meant."""
+        if self._other_paths:
+            names = {"taken": name_lists([self._records_path or ()]), "others": name_lists(sorted(self._other_paths))}
+            raise CannotGoOn(_("The table has only the list %(taken)s. The pages also have: %(others)s.", **names))
 
     async def _wait(self, seconds: float, said: str) -> None:
         if not self._has_time_for(seconds):
@@ -106,11 +113,14 @@ class PageReader:
         return Page(records, found.whole, read_signs(found.whole), bool(found.prose))
 
     def _records_in(self, found: RecordList) -> list[Record] | None:
-        if self._records_path is None:
-            if found.records:
+        self._other_paths.update(found.other_paths)
+        if self._records_path is None or self._records_path == found.path:
+            if found.records and self._records_path is None:
                 self._records_path = found.path
                 self._fields = set(found.records[0])
             return found.records
+        if found.records:
+            self._other_paths.add(found.path)
         records = value_at(found.whole, self._records_path)
         if isinstance(records, list) and all(isinstance(record, dict) for record in records):
             return records

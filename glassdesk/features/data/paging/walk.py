@@ -53,6 +53,7 @@ class Walk:
             raise CannotGoOn(_("The arguments began at a later page: leave that argument out to get all rows."))
         if self.total is not None and self.row_count < self.total:
             raise CannotGoOn(_("The server counts %(total)d rows, and gave %(n)d.", total=self.total, n=self.row_count))
+        self._reader.check_only_list()
 
     def _follow(self, page: Page) -> AsyncIterator[list[Record]]:
         for position in self._positions:
