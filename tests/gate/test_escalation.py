@@ -17,6 +17,7 @@ SEARCH, PAY = Call("till__search", words="Acme"), Call("till__pay", amount=5)
         *((value, None) for value in (15, 1, 500, "A00", "invented", ["A001", "B002"])),
     ],
 )
+@pytest.mark.slow
 async def test_the_card_says_where_an_argument_came_from(runtime, till, model, value, source):
     till.replies = ['{"name": "M\\u00fcller", "sum": 12450.0, "at": "2024-05-15", "asked": "invented"}']
     model.play(Call("till__balance", of="invented"), Call("till__pay", amount=value))
@@ -40,6 +41,7 @@ async def test_the_card_says_where_an_argument_came_from(runtime, till, model, v
         ("2024年5月の売上", "2024-05", "user"),
     ],
 )
+@pytest.mark.slow
 async def test_another_spelling_is_the_users_and_a_lookalike_is_not(runtime, till, model, typed, value, source):
     model.play(Call("till__pay", amount=value))
     assert (await ask(runtime, typed)).steps[0].approval.origins["amount"].source == source

@@ -114,6 +114,7 @@ async def test_anywhere_else_on_the_server_it_asks_and_names_the_source(runtime,
         ("password: #", "password: # more", "waiting"),
     ],
 )
+@pytest.mark.slow
 async def test_within_a_file_a_secret_stays_in_its_place(office, admin, stored, written, status):
     office.file = Result(stored.replace("#", "x1:y2"))
     placeholder = PLACEHOLDER.search((await office.use(admin, "read_file", path="a")).result)[0]

@@ -23,6 +23,8 @@ from tests.support.protocols import EXPLANATION, Protocols
 from tests.support.scripted_model import Finish, Pause, Refusal
 from tests.support.till import Till
 
+pytestmark = pytest.mark.slow
+
 FAILED = "(This call failed.)"
 BALANCE = json.dumps([{"balance": {}}])
 
@@ -104,7 +106,6 @@ def test_what_became_of_a_call_stays_when_its_result_is_cut(status, words):
         ("ollama", "content_filter", "content_filter"),
     ],
 )
-@pytest.mark.slow
 async def test_no_call_of_a_refused_reply_runs_and_the_run_fails_with_the_reason(tmp_path, protocol, ending, cause):
     with Protocols("till__balance", ending) as server:
         async with speaking(protocol, server, tmp_path) as (runtime, till):

@@ -52,6 +52,7 @@ async def log(runtime, till, admin, monkeypatch):
         ("DELETE FROM audit WHERE id < 3; UPDATE audit_ends SET pruned_id = 2", "Entry 3 was altered"),
     ],
 )
+@pytest.mark.slow
 async def test_verify_names_the_first_bad_entry_also_after_more_calls(runtime, till, admin, log, statement, fault):
     await command.verify(runtime.settings)
     log(statement)

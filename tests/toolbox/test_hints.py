@@ -60,6 +60,7 @@ async def test_an_allowed_write_asks_after_a_reader_that_declares_only_that_it_r
     assert till.payments == []
 
 
+@pytest.mark.slow
 async def test_no_bundled_tool_is_untrusted_and_the_weather_is_an_outside_service(running):
     async with running(demo=True) as runtime:
         await runtime.toolbox.settled(seconds=60)

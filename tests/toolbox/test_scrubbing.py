@@ -101,6 +101,7 @@ def texts_of(value):
 
 
 @given(st.text('n1"\\/,:]} é', min_size=8, max_size=12), st.data(), st.booleans())
+@pytest.mark.slow
 def test_any_json_keeps_its_shape_and_loses_the_secret(secret, data, is_ascii):
     texts = st.lists(st.sampled_from([secret, "\\", "\n", "x"]), max_size=3).map("".join)
     values = st.recursive(

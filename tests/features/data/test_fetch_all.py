@@ -90,6 +90,7 @@ WAYS = {
 
 
 @pytest.mark.parametrize("way", WAYS)
+@pytest.mark.slow
 async def test_each_way_of_paging_gives_every_row_once(runtime, erp, way):
     erp.serve(*WAYS[way])
     step = await fetch(runtime)
@@ -175,6 +176,7 @@ def failing_with(failure):
         ({"limit": NUMBER | {"default": CAP}}, lambda: rows_from(0), 10, "no argument is known"),
     ],
 )
+@pytest.mark.slow
 async def test_a_list_whose_end_was_not_seen_is_incomplete(runtime, erp, properties, answer, rows, reason):
     erp.serve(properties, answer)
     step = await fetch(runtime)

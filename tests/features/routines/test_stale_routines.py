@@ -13,6 +13,8 @@ from glassdesk.features.routines.service import Routines
 from glassdesk.store.records import RunRecord
 from tests.support.scripted_model import Call
 
+pytestmark = pytest.mark.slow
+
 READ = Call("till__balance")
 OWED = [{"name": "Ann Lee", "amount": 100}, {"name": "Bob Ray", "amount": 95}]
 MORE_OWED = [*OWED, {"name": "Cy Tan", "amount": 5000}]
@@ -147,7 +149,6 @@ STALE = {
 
 
 @pytest.mark.parametrize("case", STALE)
-@pytest.mark.slow
 async def test_what_the_model_made_of_a_result_is_replayed_only_while_that_is_the_same(job, case):
     then, calls, now = STALE[case]
     await job.record("Deal with the latest", [then], READ, *calls)

@@ -252,6 +252,7 @@ def test_the_header_is_found_and_no_row_is_lost(text, columns, count):
         ("地区,金额/华东,10/华北,20/销售合计,30", [10, 20]),
     ],
 )
+@pytest.mark.slow
 def test_totals_and_subtotals_are_left_out(lines, amounts):
     notes = " ".join(read(lines.replace("/", "\n")).tables[0].notes)
 

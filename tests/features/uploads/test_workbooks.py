@@ -227,4 +227,5 @@ def test_a_download_keeps_the_digits_that_no_number_of_excel_holds():
     Path("rows").write_bytes(write_rows([("n", "number")], [[Decimal("1234567890123456.78")], [Decimal("2.50")]]))
     export.run("xlsx")
     book = CalamineWorkbook.from_filelike(io.BytesIO(Path("out/file").read_bytes()))
-    assert book.get_sheet_by_index(0).to_python() == [["n"], ["1234567890123456.78"], [2.5]]
+    # The whole column is text, or Excel's SUM would add up some of its rows and look right.
+    assert book.get_sheet_by_index(0).to_python() == [["n"], ["1234567890123456.78"], ["2.50"]]
