@@ -5,6 +5,8 @@ from tests.support.in_process import add_server, ask
 from tests.support.raw_server import tool
 from tests.support.scripted_model import Call
 
+pytestmark = pytest.mark.slow
+
 OURS = ["memories__remember", "memories__recall", "memories__forget"]
 USEFUL = [
     tool("sendInvoice", reads=False, description="Mail an invoice to a customer."),

@@ -32,6 +32,8 @@ from tests.support.in_process import ask, scripted_settings
 from tests.support.scripted_model import Call, Pause
 from tests.support.till import Till
 
+pytestmark = pytest.mark.slow
+
 RULE = NewRule(server="desk", policy="deny")
 only_sqlite = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 

@@ -32,6 +32,8 @@ from glassdesk.store.tables.gate import AuditRow
 from glassdesk.store.tables.runs import ThreadRow
 from glassdesk.wiring import build_runtime
 
+pytestmark = pytest.mark.slow
+
 only_sqlite = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 
 

@@ -20,6 +20,8 @@ from glassdesk.store.db.database import Database
 from glassdesk.store.tables.base import now
 from glassdesk.store.tables.gate import AuditEndsRow, AuditRow
 
+pytestmark = pytest.mark.slow
+
 only_sqlite = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 only_postgresql = pytest.mark.parametrize("settings", ["postgresql"], indirect=True)
 WIPE = "DELETE FROM audit; DELETE FROM audit_ends"

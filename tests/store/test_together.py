@@ -20,6 +20,8 @@ from glassdesk.store.tables.automations import ScheduleRow
 from glassdesk.store.tables.base import new_id, now
 from glassdesk.store.tables.runs import MessageRow, RunRow
 
+pytestmark = pytest.mark.slow
+
 only_postgresql = pytest.mark.parametrize("settings", ["postgresql"], indirect=True)
 
 

@@ -18,6 +18,8 @@ from glassdesk.core.uploads import Contents
 from glassdesk.features.uploads.jobs import reading
 from tests.support.samples import SALES, TERMS, contract, picture, workbook, zipped
 
+pytestmark = pytest.mark.slow
+
 HEADER, *LINES = SALES.splitlines()
 
 
@@ -104,7 +106,6 @@ def test_a_clean_table_gets_its_types():
 
 
 @pytest.mark.parametrize("text", SAME.values(), ids=SAME)
-@pytest.mark.slow
 def test_a_table_as_people_save_it_is_the_clean_one(text):
     read(SALES)
     clean = rows()
@@ -252,7 +253,6 @@ def test_the_header_is_found_and_no_row_is_lost(text, columns, count):
         ("地区,金额/华东,10/华北,20/销售合计,30", [10, 20]),
     ],
 )
-@pytest.mark.slow
 def test_totals_and_subtotals_are_left_out(lines, amounts):
     notes = " ".join(read(lines.replace("/", "\n")).tables[0].notes)
 
