@@ -76,6 +76,16 @@ class PreparedWork:
 
 
 @dataclass(frozen=True)
+class PlannedWrite:
+    """This is a step that changes something, as a standing approval would cover it."""
+
+    server: str
+    tool: str
+    pinned: Arguments  # These are the same in every run.
+    varying: list[str]
+
+
+@dataclass(frozen=True)
 class Launcher:
     db: Database
     gate: Gate
@@ -151,14 +161,44 @@ class Launcher:
         plan = prepared.plan.model_dump()
         return await self.sessions.start_kind(self.playback, user, prepared.text, plan=plan, **options)
 
-    async def prepare(self, user: User, work: Work) -> PreparedWork:
-        """Checks the work and its inputs, and starts nothing."""
+    async def prepare(
+        self,
+        user: User,
+        work: Work,
+        overrides: Arguments | None = None,
+        today: date | None = None,
+        checks_files: bool = True,
+    ) -> PreparedWork:
+        """Checks the work and its inputs, and starts nothing.
+
+        `overrides` are inputs of this run alone, so they do not change the digest. Periods are counted from `today`.
+        """
         if work.kind == "prompt":
             return self._prepare_prompt(work)
         await self.toolbox.settled(user)
+        given = work.model_copy(update={"inputs": work.inputs | (overrides or {})})
         if work.kind == "workflow":
-            return await self._prepare_workflow(work)
-        return await self._prepare_routine(user, work)
+            prepared = await self._prepare_workflow(given)
+            plan = RoutinePlan(steps=[PlannedCall(server=WORKFLOWS, tool=work.target, arguments=work.inputs)])
+            return replace(prepared, work=work, digest=self._hash_with_plan(work, plan))
+        prepared = await self._prepare_routine(user, given, today or today_of(user))
+        work = work.model_copy(update={"target": prepared.work.target})
+        return replace(prepared, work=work, digest=await self.digest_of(user, work))
+
+    async def list_writes(self, user: User, prepared: PreparedWork) -> list[PlannedWrite]:
+        """Lists the steps of a routine that change something."""
+        if not prepared.plan:
+            return []
+        tools = await load_tools(self.gate, user)
+        plain = [each.name for each in prepared.plan.inputs if each.kind == "value"]
+        writes = []
+        for step in _fill_in_inputs(prepared.plan, today_of(user)):
+            if tools[step.server, step.tool].effect != "write":
+                continue
+            varying = list(dict.fromkeys(str(each.at[0]) for each in step.wires if each.input not in plain))
+            pinned = {name: value for name, value in step.arguments.items() if name not in varying}
+            writes.append(PlannedWrite(step.server, step.tool, pinned, varying))
+        return writes
 
     async def digest_of(self, user: User, work: Work) -> str:
         """Returns a digest that changes whenever the work would be done differently."""
@@ -207,12 +247,11 @@ class Launcher:
         text = await self._write_message(label(work.target), work.inputs)
         return PreparedWork(work, text, self._hash_with_plan(work, plan), plan)
 
-    async def _prepare_routine(self, user: User, work: Work) -> PreparedWork:
+    async def _prepare_routine(self, user: User, work: Work, today: date) -> PreparedWork:
         routine = await self.db.run(queries.get_visible, user, work.target)
         work = work.model_copy(update={"target": routine.id})
         check_inputs(work.inputs, routine.plan.input_schema)
         plan = routine.plan.with_defaults(work.inputs)
-        today = today_of(user)
         tools = await load_tools(self.gate, user)
         for step in _fill_in_inputs(plan, today):
             tool = _get_unchanged_tool(step, tools)
@@ -220,6 +259,7 @@ class Launcher:
         if any(step.basis is None for step in plan.steps):
             plan = await self._add_missing_bases(routine, tools)
             plan = plan.with_defaults(work.inputs)
+        plan.today = str(today)
         shown_inputs = {each.name: each.default for each in plan.inputs if each.kind != "secret"}
         text = await self._write_message(routine.name, shown_inputs)
         return PreparedWork(work, text, self._hash_with_plan(work, routine.plan), plan)

@@ -26,7 +26,7 @@ PeriodForm = DayForm | MonthForm | Literal["quarter_number", "year_of_quarter", 
 # A form says how a value is written in the place that it goes to.
 Form = Literal["same", "list", "text", "id", "sql", "number", "grouped", "money"] | PeriodForm
 
-InputKind = Literal["value", "period", "secret"]
+InputKind = Literal["value", "period", "secret", "file", "chosen"]
 
 NUMBER_FORMATS = {"number": "", "grouped": ",", "money": ",.2f"}
 
@@ -137,6 +137,7 @@ class PlannedCall(BaseModel):
 class RoutinePlan(BaseModel):
     steps: list[PlannedCall]
     inputs: list[Input] = []
+    today: str = ""  # In a plan that is being run, periods are counted from this day.
 
     @property
     def digest(self) -> str:
@@ -317,5 +318,6 @@ def _schema_of_input(plan_input: Input) -> dict[str, Any]:
         return {"type": json_type, "format": "password"}
     schema = {"type": json_type, "default": plan_input.default}
     if plan_input.kind == "period":
+        schema["format"] = "period"
         schema["description"] = _('Such as 2024-05, 2024-05-31, "last month" or "yesterday"')
     return schema

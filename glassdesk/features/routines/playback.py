@@ -54,12 +54,13 @@ def playback_kind(gate: Gate, db: Database) -> RunKind:
 
 
 async def _play(plan: RoutinePlan, gate: Gate, db: Database, ctx: RunContext) -> None:
+    today = date.fromisoformat(plan.today) if plan.today else ctx.today
     completed: list[CompletedCall] = []
-    check_ties(plan, completed, ctx.today)
+    check_ties(plan, completed, today)
     for planned in plan.steps:
         check_tables(planned, fixed_arguments_of(planned), completed)
     for index, planned in enumerate(plan.steps):
-        arguments = _arguments_for(planned, plan, completed, ctx.today)
+        arguments = _arguments_for(planned, plan, completed, today)
         check_tables(planned, arguments, completed)
         origins = _origins_of(planned, completed)
         call = Call(planned.server, planned.tool, arguments, id=id_at(ctx.run_id, index), origins=origins)
@@ -69,7 +70,7 @@ async def _play(plan: RoutinePlan, gate: Gate, db: Database, ctx: RunContext) ->
                 raise Invalid(step.result)
             raise Invalid(f"{title(planned.server, planned.tool)}: {step.result}")
         completed.append(CompletedCall(step, await load_output(db, ctx.user.id, step)))
-        await asyncio.to_thread(_check_later_steps, plan, completed, ctx.today)
+        await asyncio.to_thread(_check_later_steps, plan, completed, today)
     await say(db, ctx, id_at(ctx.run_id, -1), _answer_for(completed[-1]))
 
 
