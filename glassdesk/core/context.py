@@ -133,6 +133,7 @@ class Reading:
     text: str  # the whole result after masking, or else why there is none
     is_rate_limited: bool = False  # by an admin's calls a minute, or by HTTP 429
     was_edited: bool = False  # an approver changed its arguments
+    retry_after: float = 0  # the seconds that the server's HTTP header asks to wait
 
 
 class CallContext(Protocol):

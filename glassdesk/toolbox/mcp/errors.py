@@ -1,6 +1,9 @@
 """Says in plain words why a server failed. It never quotes the address, which may hold a secret."""
 
 import ssl
+import time
+from collections.abc import Mapping
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
 import httpx
@@ -19,11 +22,12 @@ class Refused(NotSent):
 
     is_the_servers_fault = False
 
-    def __init__(self, status: int, challenge: str = "", detail: str = "") -> None:
+    def __init__(self, status: int, challenge: str = "", detail: str = "", retry_after: float = 0) -> None:
         super().__init__(_describe_status(status, detail))
         self.status = status
         self.challenge = challenge  # the header WWW-Authenticate
-        self.is_worth_retrying = status == 429
+        self.retry_after = retry_after  # the seconds that the header Retry-After asks to wait
+        self.is_worth_retrying = status == 429 and not retry_after
 
     @property
     def wants_credentials(self) -> bool:
@@ -42,11 +46,22 @@ def describe_exit(last_stderr_line: str) -> str:
     return _("it ended, saying: %(words)s", words=last_stderr_line)
 
 
-def failure_for_status(status: int, challenge: str = "", detail: str = "") -> Refused | NoReply:
+def failure_for_status(status: int, headers: Mapping[str, str], detail: str = "") -> Refused | NoReply:
     """Returns the failure that an HTTP error stands for. After a timeout or a 5xx, the request may have run."""
     if status == 408 or status >= 500:
         return NoReply(_describe_status(status, detail))
-    return Refused(status, challenge, detail)
+    return Refused(status, headers.get("www-authenticate", ""), detail, _seconds_in(headers.get("retry-after", "")))
+
+
+def _seconds_in(retry_after: str) -> float:
+    """Reads the header Retry-After, which has a number of seconds or a date. Anything else asks for no wait."""
+    if retry_after.isdecimal():
+        return float(retry_after)
+    try:
+        date = parsedate_tz(retry_after)
+        return max(mktime_tz(date) - time.time(), 0) if date else 0
+    except (ValueError, OverflowError):
+        return 0
 
 
 def as_call_failure(error: BaseException) -> NotSent | NoReply:
@@ -57,7 +72,7 @@ def as_call_failure(error: BaseException) -> NotSent | NoReply:
         case BaseExceptionGroup():
             return as_call_failure(error.exceptions[0])
         case httpx.HTTPStatusError() | InvalidStatus():
-            return failure_for_status(error.response.status_code, error.response.headers.get("www-authenticate", ""))
+            return failure_for_status(error.response.status_code, error.response.headers)
     return NoReply(_cause_of(error))
 
 

@@ -163,7 +163,7 @@ class McpClient(httpx.AsyncClient):
         error = await _error_in(response)
         if error and error.code in _PROTOCOL_ERRORS:
             return McpError(error)
-        return failure_for_status(status, response.headers.get("www-authenticate", ""), error.message if error else "")
+        return failure_for_status(status, response.headers, error.message if error else "")
 
     def _fail(self, request: httpx.Request, failure: Exception) -> httpx.Response:
         """Reports the failure of a JSON-RPC request to the connection, and returns a response that hides it."""

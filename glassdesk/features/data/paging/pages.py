@@ -69,7 +69,7 @@ class PageReader:
             if not reading.is_rate_limited and not is_servers_limit:
                 raise CannotGoOn(_explain_failure(reading.status, said))
             asked = _RETRY_AFTER.search(said)
-            await self._wait(max(wait, int(asked[1]) if asked else 0), said)
+            await self._wait(max(wait, reading.retry_after, int(asked[1]) if asked else 0), said)
             wait = min(wait * 2, LONGEST_WAIT_SECONDS)
 
     def check_only_list(self) -> None:
