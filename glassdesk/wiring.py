@@ -17,6 +17,7 @@ from glassdesk.features.routines import feature as routines
 from glassdesk.features.schedules import feature as schedules
 from glassdesk.features.schedules.stage import standing_approval
 from glassdesk.features.servers import feature as servers
+from glassdesk.features.tables import feature as tables
 from glassdesk.features.tour import feature as tour
 from glassdesk.features.tour.restrictions import restrict_tour
 from glassdesk.features.uploads import feature as uploads
@@ -41,6 +42,7 @@ FEATURES = [
     uploads.build,
     data.build,
     reports.build,
+    tables.build,
     mail.build,
     web_search.build,
     nutrition.build,

@@ -2,7 +2,7 @@
 addEventListener("keydown", (event) => {
   const { target, key, repeat, ctrlKey, altKey, metaKey, shiftKey } = event;
   if (key === "Escape") return target.closest("form.editing")?.querySelector("[type=reset]").click();
-  if (repeat || ctrlKey || altKey || metaKey || shiftKey || target.matches("input, textarea, select, [contenteditable], pre, .gd-table")) return;
+  if (repeat || ctrlKey || altKey || metaKey || shiftKey || target.matches("input, textarea, select, [contenteditable], pre, .gd-table, gd-rows *")) return;
   const scope = target.closest("form") ?? document.querySelector(".player");
   const button = [...scope?.querySelectorAll("button[aria-keyshortcuts]:enabled") ?? []].find(
     (each) => each.checkVisibility() && !each.closest("[inert]") && each.ariaKeyShortcuts.toLowerCase().split(" ").includes(key.toLowerCase()));

@@ -71,6 +71,16 @@ def keeps_rows_in_parts(server: str, tool: str) -> bool:
     return (server, tool) == (DATA, "fetch_all")
 
 
+def makes_nested_reads(server: str, tool: str) -> bool:
+    """Says whether the step may have made reads of its own, which its run does not list."""
+    return server == SANDBOX or (server, tool) == (DATA, "fetch_all")
+
+
+def only_presents(server: str) -> bool:
+    """Says whether the step shows, or reads on in, what other steps have found, and so takes the work no further."""
+    return server in (CHARTS, REPORTS, DESK)
+
+
 def is_kept_out_of_audit(server: str) -> bool:
     """Says whether the audit log omits the step's arguments and result.
 

@@ -84,6 +84,11 @@ def is_number(value: object) -> bool:
     return type(value) in (int, float, Decimal)
 
 
+def holds_numbers(column_type: str) -> bool:
+    """Says whether a column is numeric, by its type in a file of rows or in SQL."""
+    return column_type.startswith(("integer", "number", "BIGINT", "DECIMAL", "DOUBLE"))
+
+
 def as_json(value: Any) -> str:
     """Writes a value as JSON. A decimal keeps all its digits."""
     if isinstance(value, Decimal) and value.is_finite():

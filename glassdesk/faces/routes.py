@@ -28,6 +28,7 @@ from glassdesk.features.schedules import pages as schedules_pages
 from glassdesk.features.servers.api import servers as servers_api
 from glassdesk.features.servers.api import tools as tools_api
 from glassdesk.features.servers.pages import oauth, server_form, servers, tool_settings, try_tool
+from glassdesk.features.tables import api as tables_api
 from glassdesk.features.tour import api as tour_api
 from glassdesk.features.uploads import api as uploads_api
 from glassdesk.features.uploads import pages as uploads_pages
@@ -46,6 +47,7 @@ API_ROUTERS = [
     runs.router,
     inbox_api.router,
     uploads_api.router,
+    tables_api.router,
     history_api.export_router,
     mail_api.router,
     memories_api.router,

@@ -31,6 +31,7 @@ export default function StepDetails() {
   if (props.view) return <div className="gd-details"><View {...props.view} /></div>;
   return (
     <div className="gd-details">
+      {props.tables.map((table) => <gd-rows key={table.key} data-options={JSON.stringify(table)} />)}
       <View fields={props.facts.map(([name, text]) => [name, { text }])} />
       {props.sections.map(({ heading, view }) => (
         <section key={heading}><h4>{heading}</h4><View {...view} /></section>

@@ -1,27 +1,6 @@
 // What a step shows below itself. Props come from glassdesk/web/views/outputs.py.
 import { Download, FileText, Link, Paperclip } from "lucide-react";
 
-function Table({ columns, rows, count, downloads, doubts = [] }) {
-  const side = (place) => (columns[place].is_number ? "gd-number" : undefined);
-  return (
-    <section className="gd-output">
-      <div className="gd-table" tabIndex={0}>
-        <table>
-          <thead><tr>{columns.map(({ name }, place) => <th key={place} className={side(place)}>{name}</th>)}</tr></thead>
-          <tbody>
-            {rows.map((row, line) => <tr key={line}>{row.map((cell, place) => <td key={place} className={side(place)}>{cell}</td>)}</tr>)}
-          </tbody>
-        </table>
-      </div>
-      {doubts.map((text, place) => <p key={place} className="gd-note">{text}</p>)}
-      <footer>
-        <small>{count}</small>
-        {downloads.map(({ name, path }) => <a key={name} href={apiClient.buildEndpoint(path)} download><Download size={14} />{name}</a>)}
-      </footer>
-    </section>
-  );
-}
-
 function Upload({ name, tables, pages, notes }) {
   const told = (texts) => texts.map((text, place) => <p key={place} className="gd-note">{text}</p>);
   return (
@@ -55,7 +34,6 @@ export default function StepFiles() {
   return (
     <div className="gd-files">
       {props.upload && <Upload {...props.upload} />}
-      {props.tables.map((table, place) => <Table key={place} {...table} />)}
       {props.doubts?.map((text, place) => <p key={place} className="gd-note">{text}</p>)}
       {props.files.map((file) => <File key={file.path} {...file} />)}
       {props.links.map((link, place) => <Reference key={place} {...link} />)}

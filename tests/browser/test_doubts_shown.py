@@ -15,4 +15,5 @@ def test_a_chart_and_a_report_show_the_doubt_of_their_query(page, model):
     say(page, "Chart it, in a report")
 
     expect(answers(page).last).to_contain_text("Done.", timeout=60_000)
-    expect(page.locator(".gd-files > .gd-note", has_text='"Total" in row 4 is counted as data')).to_have_count(2)
+    expect(page.locator(".gd-files > .gd-note", has_text='"Total" in row 4 is counted as data')).to_have_count(3)
+    expect(page.locator(".gd-answer-table .gd-note")).to_contain_text('"Total" in row 4 is counted as data')

@@ -29,7 +29,7 @@ def test_a_sales_file_becomes_a_table_a_chart_and_a_report(page, model):
     say(page, "Make the monthly report, with a chart.")
 
     expect(page.locator(".gd-upload")).to_contain_text(re.compile("sales Rows: 6.*amount number.*Left out above"))
-    expect(page.locator(".gd-output tbody tr").first).to_have_text("South23591.50")
+    expect(page.locator(".gd-answer-table tbody tr").first).to_have_text("South23591.50")
     expect(receipts(page)).to_contain_text("Nothing was changed.")
     assert "Sales by region" in (text := text_of(downloaded(page, "Sales in November.pdf")))
     assert "South 23,591.50" in text

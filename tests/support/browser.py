@@ -48,7 +48,7 @@ def steps(page):
 
 
 def answers(page):
-    return page.locator('[data-step-type="assistant_message"]:not(:has(.gd-receipt))')
+    return page.locator('[data-step-type="assistant_message"]:not(:has(.gd-receipt, .gd-answer-table, .gd-progress))')
 
 
 def receipts(page):

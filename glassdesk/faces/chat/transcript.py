@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from glassdesk.core.bounds import is_small
-from glassdesk.core.builtin_servers import has_inner_steps
+from glassdesk.core.builtin_servers import has_inner_steps, keeps_rows_in_parts
 from glassdesk.core.events import Event, RunEnded, Said, Sourced, StepEvent, Text
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
@@ -30,8 +30,9 @@ from glassdesk.faces.chat.details import (
 from glassdesk.faces.chat.markdown import escape_for_display, mark_figures
 from glassdesk.web.views.outputs import chart_paths_of, outputs_of
 from glassdesk.web.views.receipts import describe_not_undone
-from glassdesk.web.views.steps import details_of
-from glassdesk.web.views.wording import Look, headline_of, look_of
+from glassdesk.web.views.steps import live_details_of
+from glassdesk.web.views.tables import describe_size, find_answer_tables, table_of
+from glassdesk.web.views.wording import Look, headline_of, join_parts, look_of
 
 # These are the names of Lucide's icons. public/chat.css colours a step by its icon.
 _ICONS: dict[Look, str] = {
@@ -127,6 +128,8 @@ class Transcript:
             figures = [self._linkable_figure_for(figure) for figure in event.figures]
             titles = {step.id: title(step.server, step.tool) for step in sources}
             yield self._put_message(make_message(message_id, mark_figures(text, figures, titles), streaming=False))
+        for step in find_answer_tables([self._steps[step_id] for step_id in self._step_ids_of_run], cited):
+            yield from self._put_block(f"table-{step.id}", "AnswerTable", table_of(step, "answer") or {})
         steps = [self._linkable_step_for(step_id) for step_id in self._step_ids_of_run]
         if steps or self._answer or event.error:
             yield from self._put_block(f"receipt-{event.run_id}", "Receipt", receipt_for_run(steps, sources, event))
@@ -155,8 +158,10 @@ class Transcript:
         self._steps[step.id] = step
         self._step_ids_of_run[step.id] = None
         is_open = has_inner_steps(step.server)
-        yield self._put_message(make_step(step.id, headline_of(step), _icon_for(step), step.parent_id, is_open))
-        yield self._put_element(make_element(step.id, "StepDetails", details_of(step)))
+        headline = join_parts(headline_of(step), describe_size(step))
+        yield self._put_message(make_step(step.id, headline, _icon_for(step), step.parent_id, is_open))
+        yield self._put_element(make_element(step.id, "StepDetails", live_details_of(step)))
+        yield from self._draw_progress(step)
         yield from self._draw_card(step)
         outputs = outputs_of(step)
         if outputs:
@@ -166,6 +171,15 @@ class Transcript:
             chart_id = f"chart-{step.id}"
             yield self._put_message(make_message(chart_id, ""))
             yield self._put_element(make_chart(chart_id, self.root + charts[0]))
+
+    def _draw_progress(self, step: Step) -> Iterator[Change]:
+        """Shows a bar below a step for as long as it fetches pages."""
+        bar_id = f"progress-{step.id}"
+        if step.status == "running" and step.log and keeps_rows_in_parts(step.server, step.tool):
+            yield from self._put_block(bar_id, "StepProgress", {"share": step.progress, "text": step.log[-1]})
+        elif bar_id in self.messages:
+            yield "remove_element", self.elements.pop(bar_id)
+            yield "delete_message", self.messages.pop(bar_id)
 
     def _draw_card(self, step: Step) -> Iterator[Change]:
         """Shows the question or approval that a step waits for, and removes a card that it has done with."""

@@ -14,7 +14,7 @@ from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.steps import Step
 from glassdesk.store.records import RunRecord
 from glassdesk.text.markdown import escape_literal_signs
-from glassdesk.web.views.outputs import PICTURES, outputs_of
+from glassdesk.web.views.outputs import PICTURES, outputs_of, preview_of
 from glassdesk.web.views.receipts import describe_not_undone, describe_unsourced, receipt_of
 from glassdesk.web.views.steps import details_of
 from glassdesk.web.views.wording import Look, describe_usage, headline_of, look_of
@@ -52,7 +52,8 @@ class TranscriptItem:
         """Yields the step's tables, links and files, each with its kind, and then those of the steps inside it."""
         assert self.step
         shown = outputs_of(self.step) or {}
-        for table in shown.get("tables", ()):
+        table = preview_of(self.step)
+        if table and not self.step.parent_id:
             yield "table", table
         for link in shown.get("links", ()):
             yield "link", link

@@ -1,4 +1,4 @@
-"""Describes what a step shows below itself: tables, charts, pictures, sounds, files and links."""
+"""Describes what a step shows below itself: doubts, charts, pictures, sounds, files and links."""
 
 import json
 from contextlib import suppress
@@ -29,18 +29,15 @@ class _Figure(str):
 def outputs_of(step: Step) -> dict[str, Any] | None:
     """Returns the props of public/elements/StepFiles.jsx, or None if there is nothing to show.
 
-    The tables and links of a step inside a workflow are not shown below it.
+    The links of a step inside a workflow are not shown below it.
     """
-    tables = []
     links = []
     if not step.parent_id:
-        tables = [_describe_table(step, file) for file in step.files if file.media_type == ROWS_TYPE]
         links = [_describe_link(step, link) for link in step.links]
     files = [_describe_file(file) for file in step.files if file.media_type not in (ROWS_TYPE, CHART_TYPE)]
     props = {
-        "tables": tables,
         "upload": _describe_upload(step),
-        "doubts": [] if tables else _doubts_of(step),
+        "doubts": doubts_of(step),
         "files": files,
         "links": links,
     }
@@ -51,7 +48,7 @@ def chart_paths_of(step: Step) -> list[str]:
     return [f"/api/files/{file.id}?format=plotly" for file in step.files if file.media_type == CHART_TYPE]
 
 
-def _doubts_of(step: Step) -> list[str]:
+def doubts_of(step: Step) -> list[str]:
     """Lists what is in doubt about the result. A workflow's own step lists the doubts of all steps inside it."""
     if step.parent_id:
         return []
@@ -79,7 +76,10 @@ def _describe_link(step: Step, link: Link) -> dict[str, str]:
     return {"name": link.name, "uri": link.uri, "panel": f"/attach?{query}"}
 
 
-def _describe_table(step: Step, file: StepFile) -> dict[str, Any]:
+def preview_of(step: Step) -> dict[str, Any] | None:
+    """Describes the first rows of a table that the step worked out, which its result holds."""
+    if all(file.media_type != ROWS_TYPE for file in step.files):
+        return None
     result = _parse_result(step)
     records = result.get("rows", [])
     count = result.get("row_count", "?")
@@ -92,10 +92,7 @@ def _describe_table(step: Step, file: StepFile) -> dict[str, Any]:
         "columns": [{"name": name, "is_number": _has_figure(records, name)} for name in names],
         "rows": [[_cell_for(record.get(name)) for name in names] for record in records],
         "count": caption,
-        "doubts": _doubts_of(step),
-        "downloads": [
-            {"name": name, "path": f"/api/files/{file.id}?format={name.lower()}"} for name in ("CSV", "XLSX")
-        ],
+        "doubts": doubts_of(step),
     }
 
 
@@ -104,7 +101,10 @@ def _has_figure(records: list[dict[str, Any]], column: str) -> bool:
 
 
 def _cell_for(value: object) -> str:
-    return "" if value is None else as_plain_text(value)[:MAX_CELL]
+    if value is None:
+        return ""
+    text = as_plain_text(value)
+    return text if len(text) <= MAX_CELL else text[:MAX_CELL] + "…"
 
 
 def _describe_upload(step: Step) -> dict[str, Any] | None:

@@ -4,11 +4,12 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from glassdesk.core.builtin_servers import has_inner_steps
+from glassdesk.core.builtin_servers import carries_doubts, has_inner_steps
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import label
 from glassdesk.web.views.card_values import make_visible
+from glassdesk.web.views.tables import calls_of, table_of
 from glassdesk.web.views.wording import (
     argument_fields_of,
     as_plain_text,
@@ -40,6 +41,33 @@ def details_of(step: Step) -> dict[str, Any]:
         "sections": _sections_of(step),
         "raw": {"heading": _("Raw"), "text": raw.strip()},
     }
+
+
+def live_details_of(step: Step) -> dict[str, Any]:
+    """Describes the step for the chat, where its whole table takes the place of the rows in its result."""
+    details = details_of(step)
+    if "sections" not in details:
+        return details
+    table = table_of(step, "step")
+    if table and step.result:
+        *sections, result = details["sections"]
+        beside = _fields_beside_table(step, result["view"])
+        if beside:
+            sections.append(result | {"view": beside})
+        details["sections"] = sections
+        table["notes"] = table["notes"] if step.parent_id else []  # They stand below the step.
+    return details | {"tables": [each for each in (table, calls_of(step)) if each]}
+
+
+def _fields_beside_table(step: Step, view: dict[str, Any]) -> dict[str, Any] | None:
+    """Returns the view of what a server's result holds apart from the list that is its table."""
+    if carries_doubts(step.server) or not step.table_outline or "columns" in view:
+        return None
+    if "fields" not in view:
+        return view if len(step.result or "") <= MAX_TEXT else None
+    listed = label(step.table_outline.list_name)
+    fields = [(name, inner) for name, inner in view["fields"] if name != listed]
+    return {"fields": fields} if fields else None
 
 
 def _facts_of(step: Step) -> list[tuple[str, str]]:

@@ -19,7 +19,7 @@ async def test_a_query_repeats_the_doubts_on_what_it_reads(runtime):
     by_day = await use(runtime, "data", "query", sql="SELECT max(day) FROM fees")
     other = await use(runtime, "data", "query", sql="SELECT 1")
 
-    (doubt,) = outputs_of(step)["tables"][0]["doubts"]
+    (doubt,) = outputs_of(step)["doubts"]
     assert doubt == json.loads(step.result)["doubts"]
     assert doubt.startswith('fees: who: "Total" in row 4 is counted as data')
     assert "the day or the month first" in json.loads(by_day.result)["doubts"]

@@ -267,7 +267,7 @@ async def test_all_that_is_made_from_one_page_says_that_it_is_incomplete(runtime
         shown = outputs_of(step)
         assert (step.status, step.complete) == ("ok", False)
         assert "INCOMPLETE" in describe_for_model(step)[0]
-        assert (shown["doubts"] or shown["tables"][0]["doubts"])[0].startswith("Incomplete")
+        assert shown["doubts"][0].startswith("Incomplete")
     assert "INCOMPLETE" in json.dumps(model.requests[-1])
     assert json.loads(python.result)["value"] == "Customer 1"
     assert json.loads(await content_of(runtime, admin, chart.files[0]))["title"] == "Owed (incomplete data)"

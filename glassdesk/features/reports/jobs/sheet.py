@@ -1,6 +1,7 @@
 """Writes a step's table as a spreadsheet, in which text stays text."""
 
 import csv
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ def run(format: str) -> None:
     """Reads the file `rows`, and leaves `out/file`."""
     table = rows.read(Path("rows").read_bytes())
     if format == "csv":
-        _write_csv(table)
+        write_csv(table.names, (map(record.get, table.names) for record in table.records))
     else:
         with Workbook("out/file") as book:
             book.add_table(None, table)
@@ -30,9 +31,10 @@ def _as_csv_cell(value: Any) -> Any:
     return text
 
 
-def _write_csv(table: rows.Rows) -> None:
+def write_csv(names: Sequence[str], lines: Iterable[Iterable[Any]]) -> None:
+    """Leaves `out/file`."""
     # Without the mark at its start, Excel takes it for the machine's own code page.
     with Path("out/file").open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(map(_as_csv_cell, table.names))
-        writer.writerows([_as_csv_cell(record.get(name)) for name in table.names] for record in table.records)
+        writer.writerow(map(_as_csv_cell, names))
+        writer.writerows(map(_as_csv_cell, line) for line in lines)

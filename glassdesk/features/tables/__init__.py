@@ -1,0 +1,1 @@
+"""Lets a user page through, sort, filter and download the table of a step."""

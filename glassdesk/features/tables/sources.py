@@ -1,0 +1,81 @@
+"""Reads a step's rows from a file, in any of the three forms in which a step keeps them."""
+
+import gzip
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+from glassdesk.core.columns import TableShape
+from glassdesk.core.record_lists import find_records
+from glassdesk.core.rows import Columns
+from glassdesk.features.tables.selection import ListedRows, Row, Source
+
+# The rows are packed (see core/columns.py), in a file of rows (see core/rows.py), or only in the step's result.
+Form = Literal["packed", "rows", "text"]
+
+LINES_AT_A_TIME = 500
+
+
+@dataclass(frozen=True)
+class _RowsInLines:
+    """This source has a row on each line, and parses only the lines that are asked for."""
+
+    columns: Columns
+    read_lines: Callable[[], Iterator[bytes]]
+    parse: Callable[[bytes, Columns], list[Row]]
+
+    def count(self) -> int:
+        return sum(1 for _line in self.read_lines())
+
+    def read_all(self) -> Iterator[Row]:
+        lines = self.read_lines()
+        while batch := list(islice(lines, LINES_AT_A_TIME)):
+            yield from self._parse_lines(batch)
+
+    def read_some(self, numbers: Sequence[int]) -> list[Row]:
+        wanted = set(numbers)
+        lines = islice(self.read_lines(), max(numbers, default=-1) + 1)
+        found = {number: line for number, line in enumerate(lines) if number in wanted}
+        return self._parse_lines([found[number] for number in numbers])
+
+    def _parse_lines(self, lines: list[bytes]) -> list[Row]:
+        return self.parse(b"[" + b",".join(lines) + b"]", self.columns)
+
+
+def open_source(path: Path, form: Form, columns: Columns) -> Source:
+    """Opens the file. Only packed rows need `columns`, since the other forms name their own."""
+    if form == "packed":
+        return _RowsInLines(columns, lambda: _read_packed_lines(path), _parse_packed)
+    if form == "rows":
+        heading, *lines = path.read_bytes().split(b"\n")
+        return _RowsInLines(json.loads(heading), lambda: iter(lines), _parse_records)
+    found = find_records(path.read_bytes().decode(errors="replace"))
+    shape = TableShape()
+    rows = shape.add(found.records if found else [])
+    return ListedRows(shape.columns, rows)
+
+
+def _read_packed_lines(path: Path) -> Iterator[bytes]:
+    with gzip.open(path) as file:
+        while lines := file.readlines(1_000_000):
+            yield from lines
+
+
+def _parse_packed(array: bytes, columns: Columns) -> list[Row]:
+    decimals = [place for place, (_name, kind) in enumerate(columns) if kind.startswith(("DECIMAL", "DOUBLE"))]
+    rows = [line["row"] for line in json.loads(array)]
+    for row in rows:
+        row += [None] * (len(columns) - len(row))
+        for place in decimals:
+            if isinstance(row[place], str):
+                row[place] = Decimal(row[place])
+    return rows
+
+
+def _parse_records(array: bytes, columns: Columns) -> list[Row]:
+    names = [name for name, _type in columns]
+    return [[record.get(name) for name in names] for record in json.loads(array, parse_float=Decimal)]
