@@ -63,8 +63,8 @@ def describe_size(step: Step) -> str:
     """Says how many rows the step's table has, and whether some are missing."""
     if not step.table_outline:
         return ""
-    count = _("Rows: %(n)s", n=f"{step.table_outline.row_count:,}")
-    return join_parts(count, "" if step.complete else _("incomplete"))
+    count = f"{step.table_outline.row_count:,}"
+    return join_parts(_("Rows: %(n)s", n=count), "" if step.complete else _("incomplete"))
 
 
 def find_answer_tables(steps: Sequence[Step], cited: Collection[str]) -> list[Step]:
