@@ -1,100 +1,21 @@
 """Defines a policy rule, and tells whether a call fits it."""
 
-from decimal import Decimal
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
-from glassdesk.core.arguments import as_number, as_words, values_at
+from glassdesk.core.call_facts import NO_FACTS, CallFacts
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments, Policy, Tool, label, title
 from glassdesk.core.users import is_in_group
-from glassdesk.text.masking.masks import MASK
-from glassdesk.text.masking.names import Names
-
-Test = Literal["above", "below", "is", "is_not", "contains", "lacks"]
-
-_NAMES = Names(masked=(), exempt=())
+from glassdesk.store.rule_conditions import MOVE_TESTS, Condition
 
 
 def _tidy_spaces(name: object) -> object:
     return " ".join(name.split()) if isinstance(name, str) else name
 
 
-def _spell_boolean(value: object) -> object:
-    return as_words(value) if isinstance(value, bool) else value
-
-
 Group = Annotated[str, BeforeValidator(_tidy_spaces)]
-
-
-def describe_tests() -> dict[Test, str]:
-    return {
-        "above": _("is above"),
-        "below": _("is below"),
-        "is": _("is"),
-        "is_not": _("is not"),
-        "contains": _("contains"),
-        "lacks": _("does not contain"),
-    }
-
-
-class Condition(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True):
-    argument: str = Field(min_length=1, max_length=200)
-    test: Test
-    value: Annotated[str, Field(max_length=1000), BeforeValidator(_spell_boolean)]
-
-    @model_validator(mode="after")
-    def _compares_with_a_number(self) -> Self:
-        if self.test in ("above", "below") and as_number(self.value) is None:
-            raise ValueError(_("%(value)s is not a plain number, such as 1500.50", value=self.value or '""'))
-        return self
-
-    def __str__(self) -> str:
-        """Puts the condition into words.
-
-        Users read these on cards, and the audit log keeps them, so a secret that is compared with is masked.
-        """
-        is_secret = _NAMES.holds_secret(self.argument, self.value) and self.test not in ("above", "below")
-        shown = MASK if is_secret and self.value else self.value
-        names = {"name": self.argument, "value": shown}
-        return {
-            "above": _("%(name)s is above %(value)s", **names),
-            "below": _("%(name)s is below %(value)s", **names),
-            "is": _("%(name)s is %(value)s", **names),
-            "is_not": _("%(name)s is not %(value)s", **names),
-            "contains": _("%(name)s contains %(value)s", **names),
-            "lacks": _("%(name)s does not contain %(value)s", **names),
-        }[self.test]
-
-    def holds_for(self, value: Any) -> bool | None:
-        """Says whether the value meets the condition. Returns None if the value cannot be compared."""
-        if self.test in ("above", "below"):
-            return self._compare_as_number(value)
-        if self.test == "is":
-            return self._equals(value)
-        if self.test == "is_not":
-            return not self._equals(value)
-        is_contained = as_words(self.value) in as_words(value)
-        if self.test == "contains":
-            return is_contained
-        return not is_contained
-
-    def _compare_as_number(self, value: Any) -> bool | None:
-        number = as_number(value)
-        bound = as_number(self.value)
-        assert isinstance(bound, Decimal)
-        if number is None:
-            return None
-        if self.test == "above":
-            return number > bound
-        return number < bound
-
-    def _equals(self, value: Any) -> bool:
-        if as_words(value) == as_words(self.value):
-            return True
-        number = as_number(value)
-        return number is not None and number == as_number(self.value)
 
 
 class NewRule(BaseModel, frozen=True, extra="forbid", from_attributes=True):
@@ -132,20 +53,34 @@ class Rule(NewRule, frozen=True):
             return False
         return not self.group or is_in_group(self.group, groups)
 
-    def fits(self, tool: Tool, arguments: Arguments) -> bool:
-        """Says whether the arguments meet all of the rule's conditions.
+    @property
+    def tests_a_move(self) -> bool:
+        """Says whether the rule needs the record's present values."""
+        return any(condition.test in MOVE_TESTS for condition in self.conditions)
+
+    def fits(self, tool: Tool, arguments: Arguments, facts: CallFacts = NO_FACTS) -> bool:
+        """Says whether the call meets all of the rule's conditions.
 
         If a value cannot be compared, a rule that allows does not apply, and any other rule does. Of a list of values,
         each must meet a condition for a rule that allows, and one is enough for any other rule.
         """
         for condition in self.conditions:
-            values = values_at(condition.argument, arguments, tool.schema)
-            results = [condition.holds_for(value) for value in values]
+            results = condition.test_call(arguments, tool.schema, facts, needs_proof=self.policy == "allow")
             if self.policy == "allow":
                 is_met = bool(results) and all(results)
             else:
                 is_met = any(result is not False for result in results)
             if not is_met:
+                return False
+        return True
+
+    def is_escaped_by_a_guess(self, tool: Tool, arguments: Arguments, facts: CallFacts) -> bool:
+        """Says of a call that does not fit whether it would, if moves from unproved fields could not be measured."""
+        if self.policy == "allow" or not self.tests_a_move:
+            return False
+        for condition in self.conditions:
+            results = condition.test_call(arguments, tool.schema, facts, needs_proof=True)
+            if all(result is False for result in results):
                 return False
         return True
 

@@ -14,7 +14,8 @@ from glassdesk.features.audit.filters import CallFilter
 from glassdesk.gate.conversion import convert_arguments
 from glassdesk.gate.stages import validation
 from glassdesk.store import policies
-from glassdesk.store.rules import Condition, NewRule
+from glassdesk.store.rule_conditions import Condition
+from glassdesk.store.rules import NewRule
 from glassdesk.store.tables.runs import StepRow
 from tests.support.in_process import ask
 from tests.support.scripted_model import Call

@@ -12,7 +12,8 @@ from glassdesk.features.data.paging import pages
 from glassdesk.features.routines.launcher import Launcher, Work
 from glassdesk.features.routines.service import Routines
 from glassdesk.store import limits, policies, records
-from glassdesk.store.rules import Condition, NewRule
+from glassdesk.store.rule_conditions import Condition
+from glassdesk.store.rules import NewRule
 from glassdesk.store.tables.gate import AuditRow, LeftOutRow
 from glassdesk.wiring import build_runtime
 from tests.support.in_process import ask, scripted_settings, use

@@ -3,7 +3,8 @@ import pytest
 from glassdesk.core.controls import ToolSettings
 from glassdesk.core.tools import Tool
 from glassdesk.gate.catalogue import AvailableTool
-from glassdesk.store.rules import Condition, Rule
+from glassdesk.store.rule_conditions import Condition
+from glassdesk.store.rules import Rule
 
 PAY = Tool("till", "pay", "", {"properties": {"amount": {}, "to": {}, "lines": {}, "fee": {"default": 9}}}, "write")
 

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from glassdesk.core.context import TOUR, RunContext
 from glassdesk.store.access import AccessSnapshot
-from glassdesk.store.rules import Condition, Rule
+from glassdesk.store.rule_conditions import Condition
+from glassdesk.store.rules import Rule
 
 _ABOVE_FIVE = Condition(argument="quantity", test="above", value="5")
 _RULE = Rule(id=0, server="inventory", tool="deduct_stock", conditions=[_ABOVE_FIVE], policy="deny")

@@ -15,7 +15,8 @@ from glassdesk.features.policy import form_state
 from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.gate.catalogue import AvailableTool
 from glassdesk.runtime.accounts import Accounts
-from glassdesk.store.rules import NewRule, describe_tests
+from glassdesk.store.rule_conditions import ROW_TESTS, describe_tests
+from glassdesk.store.rules import NewRule
 from glassdesk.toolbox.toolbox import Toolbox
 from glassdesk.web.dependencies import Service
 from glassdesk.web.forms import values_from
@@ -121,6 +122,7 @@ def _parse_conditions(given: dict[str, str]) -> list[dict[str, str]]:
         condition = {name: given.get(f"{name}{row}", "") for name in ("argument", "test", "value")}
         if condition["argument"] or condition["value"]:
             conditions.append(condition)
+    conditions += [{"test": test, "value": given[test]} for test in ROW_TESTS if test in given]
     return conditions
 
 
