@@ -3,6 +3,7 @@
 Such forms serve for a server's question, for a prompt's arguments, and for trying a tool.
 """
 
+import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from pydantic_core import from_json
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _, as_name
 from glassdesk.core.tools import in_words
+from glassdesk.text.addresses import split_addresses
 from glassdesk.web.views.wording import as_plain_text
 
 _INPUT_TYPES = {"password": "password", "email": "email", "uri": "url", "date": "date"}
@@ -28,6 +30,7 @@ class FormField:
     required: bool
     default: Any
     options: list[tuple[Any, str]]
+    suggestions: list[tuple[str, str]]  # Each has a text and its label. Any other text can be typed too.
 
     @property
     def text(self) -> str:
@@ -38,6 +41,11 @@ class FormField:
         if self.kind == "json":
             return json.dumps(self.default, ensure_ascii=False)
         return as_plain_text(self.default)
+
+    @property
+    def list_id(self) -> str:
+        """Names the suggestions by their contents, since a page may hold many forms with the same keys."""
+        return "list-" + hashlib.sha256(json.dumps(self.suggestions).encode()).hexdigest()[:12]
 
     def is_chosen(self, option: Any) -> bool:
         if isinstance(self.default, list):
@@ -76,7 +84,31 @@ def _field_for(key: str, name: str, schema: dict[str, Any], required: bool) -> F
     kind, options = _kind_and_options_of(schema)
     title = as_name(str(schema.get("title") or in_words(name)))
     hint = as_name(str(schema.get("description") or ""))
-    return FormField(key, name, title, hint, kind, required, schema.get("default"), options)
+    suggestions = _suggestions_of(schema)
+    if suggestions and kind == "long":
+        kind = "text"
+    return FormField(key, name, title, hint, kind, required, schema.get("default"), options, suggestions)
+
+
+def _suggestions_of(schema: dict[str, Any]) -> list[tuple[str, str]]:
+    given = schema.get("suggestions")
+    if given is None and schema.get("format") == "period":
+        return _list_periods()
+    if not isinstance(given, list):
+        return []
+    return [(str(pair[0]), str(pair[1])) for pair in given if isinstance(pair, list | tuple) and len(pair) == 2]
+
+
+def _list_periods() -> list[tuple[str, str]]:
+    return [
+        ("last month", _("Last month")),
+        ("this month", _("This month")),
+        ("last week", _("Last week")),
+        ("last quarter", _("Last quarter")),
+        ("year to date", _("This year so far")),
+        ("yesterday", _("Yesterday")),
+        ("today", _("Today")),
+    ]
 
 
 def _kind_and_options_of(schema: dict[str, Any]) -> tuple[str, list[tuple[Any, str]]]:
@@ -131,7 +163,7 @@ def _parse_value(field: FormField, texts: list[str]) -> Any:
         return chosen if field.kind == "choices" else chosen[0]
     text = texts[0]
     if field.kind == "lines" and not text.startswith(('["', "[]")):
-        return [line.strip() for line in text.split("\n") if line.strip()]
+        return [item for line in text.split("\n") if line.strip() for item in split_addresses(line.strip())]
     if field.kind == "number":
         return _require_finite(_parse_number(text))
     if field.kind in ("lines", "json"):
