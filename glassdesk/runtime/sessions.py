@@ -7,6 +7,7 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import partial
 from typing import Any
 
@@ -81,10 +82,12 @@ class Sessions:
         attached: Sequence[Call] = (),
         replaces: str | None = None,
         id: str | None = None,
+        due_on: date | None = None,
     ) -> Run:
         """Starts a run in which an assistant answers a message.
 
         The `attached` calls read files or resources, or fill in a prompt. `replaces` is the run that it edits.
+        `due_on` is the day that a scheduled run takes for today.
         """
         _check_message(text, attached)
         chosen, notice = await self.chats.choose_assistant(user, thread_id, assistant)
@@ -92,6 +95,7 @@ class Sessions:
             attached = [*await self.chats.attachments_of(user, thread_id or "", replaces), *attached]
         kind = self.chats.kind_to_start(chosen, notice, attached)
         record = _new_record(user, as_storable(text), id, thread_id, caller=caller, mode=mode, assistant=chosen.name)
+        record.run.due_on = due_on
         return await self._start(kind, user, record, new_thread=not thread_id, has_job=bool(id), replaces=replaces)
 
     async def start_call(
@@ -111,11 +115,12 @@ class Sessions:
         thread_id: str | None = None,
         mode: Mode = "live",
         id: str | None = None,
+        due_on: date | None = None,
         plan: dict[str, Any] | None = None,
         thread_mode: Mode | None = None,
     ) -> Run:
         """Starts a feature's kind of run. Its `plan` is stored encrypted, and a durable job then sees it through."""
-        record = _new_record(user, as_storable(text), id, thread_id, caller=caller, mode=mode)
+        record = _new_record(user, as_storable(text), id, thread_id, caller=caller, mode=mode, due_on=due_on)
         if plan is not None:
             record.run.sealed_recipe = self.db.vault.seal(plan)
         has_job = bool(id) or plan is not None

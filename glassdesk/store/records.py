@@ -63,7 +63,9 @@ class RunRecord:
 
     @property
     def day(self) -> date:
-        """Returns the day on which the run began, in its user's time zone, or else in this machine's."""
+        """Returns the day on which the run was due or began, in its user's time zone, or else in this machine's."""
+        if self.run.due_on:
+            return self.run.due_on
         zone = ZoneInfo(self.run.timezone) if self.run.timezone else None
         return self.run.created_at.astimezone(zone).date()
 

@@ -101,7 +101,7 @@ def _begin_thread(session: Session, run: RunRow, text: str, mode: Mode | None) -
 
 def _continue_thread(session: Session, run: RunRow) -> Mode:
     mode: Mode | None = execute(
-        session, _TOUCH_THREAD, thread=run.thread_id, user=run.user_id, updated_at=now()
+        session, _TOUCH_THREAD, thread=run.thread_id, user=run.user_id, updated_at=now(), is_listed=True
     ).scalar()
     if mode is None:
         raise threads.not_found_error()

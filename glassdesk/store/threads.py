@@ -35,7 +35,7 @@ def not_found_error() -> NotFound:
 @reading
 def list_threads(session: Session, user_id: str, search: str, limit: int, offset: int) -> list[ThreadRow]:
     """Lists the user's threads, the latest first. Each word of `search` must be in the title or in some message."""
-    threads = select(ThreadRow).where(ThreadRow.user_id == user_id)
+    threads = select(ThreadRow).where(ThreadRow.user_id == user_id, col(ThreadRow.is_listed))
     for word in search.lower().split()[:20]:
         said = select(MessageRow.id).join(RunRow).where(RunRow.thread_id == ThreadRow.id)
         said = said.where(col(RunRow.number).is_not(None))

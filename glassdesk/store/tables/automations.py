@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, Index
+from sqlalchemy import JSON, Index, false
 from sqlmodel import Field
 
 from glassdesk.core.users import Maker
@@ -35,10 +35,15 @@ class ScheduleRow(BaseTable, table=True):
     user_id: str = Field(foreign_key="users.id", ondelete="CASCADE", index=True)
     created_at: datetime = Field(default_factory=now)
     name: str
-    cron: str
+    cron: str  # empty if it runs once
+    once_at: datetime | None = None
     timezone: str
     sealed_work: str
-    due_at: datetime | None = None  # none while it is paused
+    sealed_options: str | None = None  # its condition, and the patterns of its files
+    # For each pattern, this has the time of upload of the last file that was read. Only a later file is new.
+    read_up_to: dict[str, str] | None = Field(default=None, sa_type=JSON)
+    due_at: datetime | None = None  # none while it is paused, and after its one time
+    has_run_once: bool = Field(default=False, sa_column_kwargs={"server_default": false()})  # its one time has come
     sealed_leave: str | None = None  # its standing approval
     makers: list[Maker] | None = Field(default=None, sa_type=JSON)  # who made its creator's token or password
 
@@ -51,9 +56,14 @@ class FiringRow(BaseTable, table=True):
     id: str = Field(default_factory=new_id, primary_key=True)
     schedule_id: str = Field(foreign_key="schedules.id", ondelete="CASCADE", index=True)
     at: datetime = Field(default_factory=now)
+    due_at: datetime | None = None  # none if it was run by hand
     has_begun: bool = False  # its run has begun, though the user may have deleted that since
     is_over: bool = Field(default=False, index=True)
     error: str | None = None  # why its run failed, or never began
+    # This is "quiet" if its run had nothing to report, and "rejected" if a person rejected one of its calls.
+    outcome: str | None = None
+    # These are the uploads that its patterns chose, each with its pattern, id, name and time of upload.
+    files: list[dict[str, str]] | None = Field(default=None, sa_type=JSON)
     is_seen: bool = False  # the user has seen that error
     # This lists what has been announced by mail: the ids of approvals, and "failure".
     announced: list[str] = Field(default_factory=list, sa_type=JSON)

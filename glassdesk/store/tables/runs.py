@@ -1,6 +1,6 @@
 """Defines the tables of users, threads and runs, and of memories, vectors and preferences."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from sqlalchemy import JSON, BigInteger, Index, String, true
@@ -65,6 +65,8 @@ class ThreadRow(BaseTable, table=True):
     user_id: str = Field(foreign_key="users.id", ondelete="CASCADE")
     title: str
     mode: Mode = Field(default="live", sa_type=String)  # as the chat's own switches set it
+    # The thread of a scheduled check is left out of the list of chats, unless it has something to report.
+    is_listed: bool = Field(default=True, sa_column_kwargs={"server_default": true()})
     updated_at: datetime = Field(default_factory=now)
 
 
@@ -86,6 +88,7 @@ class RunRow(BaseTable, table=True):
     trace_id: str = Field(default_factory=new_id)
     created_at: datetime = Field(default_factory=now)
     timezone: str | None = None
+    due_on: date | None = None  # A scheduled run counts its periods from this day, even if it began later.
     language: str | None = None
     runs_to_end: bool = False  # it began in step mode, and pauses no more
     # This holds the thread's id while the run is open. Since it is unique, it serves as the thread's lock.
