@@ -14,6 +14,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import platformdirs
+import trade
 
 CURRENCY = "USD"
 
@@ -44,8 +45,7 @@ def transaction() -> Iterator[sqlite3.Connection]:
     with closing(sqlite3.connect(folder / "company.db", timeout=30, isolation_level=None)) as db, db:
         db.row_factory = sqlite3.Row
         db.execute("BEGIN IMMEDIATE")
-        if not db.execute("PRAGMA user_version").fetchone()[0]:
-            _fill(db)
+        _upgrade(db)
         yield db
 
 
@@ -53,20 +53,29 @@ def reset() -> None:
     with transaction() as db:
         for table in ("tickets", "orders", "users", "products"):
             db.execute(f"DROP TABLE {table}")
-        _fill(db)
+        db.execute("PRAGMA user_version = 0")
+        _upgrade(db)
 
 
 def timestamp(moment: datetime) -> str:
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def _fill(db: sqlite3.Connection) -> None:
+def _upgrade(db: sqlite3.Connection) -> None:
+    """Takes the steps that this database has not had. Each only adds tables, so what users changed is kept."""
+    steps = (_fill_shop, trade.fill)
+    version = db.execute("PRAGMA user_version").fetchone()[0]
+    for number, step in enumerate(steps[version:], version + 1):
+        step(db)
+        db.execute(f"PRAGMA user_version = {number}")
+
+
+def _fill_shop(db: sqlite3.Connection) -> None:
     for table in _TABLES:
         db.execute(table)
     db.executemany("INSERT INTO products VALUES (?, ?, ?, ?)", _PRODUCTS)
     db.executemany("INSERT INTO users VALUES (?)", [(user,) for user in _USERS])
     db.executemany("INSERT INTO orders VALUES (?, ?, ?, ?, ?)", [_KNOWN_ORDER, *_orders(datetime.now(UTC))])
-    db.execute("PRAGMA user_version = 1")
 
 
 def _orders(today: datetime) -> Iterator[tuple[str, str, str, int, str]]:

@@ -1,17 +1,22 @@
 """An MCP server for the sample company's stock."""
 
 import sqlite3
-from typing import Annotated
+from typing import Annotated, Any
 
 from company import CURRENCY, transaction
+from documents import PRICE_LIST, write_csv
 from mcp.server.fastmcp import FastMCP
 from mcp.types import CallToolResult
 from pydantic import Field
-from serving import READS, WRITES, refusal, result, serve
+from serving import READS, SETS, WRITES, csv_file, cued_by, refusal, result, serve
 
 server = FastMCP("inventory", instructions=__doc__, log_level="WARNING")
 
 ProductId = Annotated[str, Field(description="A letter and three digits")]
+Sku = Annotated[str, Field(description="Begins with SKU-")]
+Amount = Annotated[float, Field(ge=0.01, le=1_000_000, strict=True)]
+
+PAGE_SIZE = 100
 
 
 @server.tool(annotations=READS)
@@ -45,6 +50,74 @@ def deduct_stock(product_id: ProductId, quantity: Annotated[int, Field(ge=1, str
             return refusal("INSUFFICIENT_STOCK", message)
         db.execute("UPDATE products SET stock = ? WHERE product_id = ?", [left, product_id])
     return result({"product_id": product_id, "deducted": quantity, "remaining_stock": left})
+
+
+@server.tool(annotations=READS, meta=cued_by("catalog", "产品目录", "カタログ"))
+def list_products(page: Annotated[int, Field(ge=1, le=1_000_000)] = 1) -> CallToolResult:
+    """List the parts catalogue, a page at a time. Use for the costs and prices of many SKUs. Not for stock."""
+    with transaction() as db:
+        one_page = "SELECT * FROM catalogue ORDER BY sku LIMIT ? OFFSET ?"
+        products = db.execute(one_page, [PAGE_SIZE, (page - 1) * PAGE_SIZE]).fetchall()
+        total = db.execute("SELECT count(*) FROM catalogue").fetchone()[0]
+    has_more = page * PAGE_SIZE < total
+    return result({"products": list(map(_show_part, products)), "total_count": total, "has_more": has_more})
+
+
+@server.tool(annotations=READS, meta=cued_by("SKU-"))
+def get_product(sku: Sku) -> CallToolResult:
+    """Get one product of the parts catalogue, with its cost and price. Use when you have its SKU. Not for
+    stock."""
+    with transaction() as db:
+        part = _find_part(db, sku)
+    if part is None:
+        return _refuse_sku(sku)
+    return result(_show_part(part))
+
+
+@server.tool(annotations=SETS, meta=cued_by("SKU-"))
+def update_product(sku: Sku, cost: Amount | None = None, price: Amount | None = None) -> CallToolResult:
+    """Set the cost or the price of one product of the parts catalogue. Use to change what we pay or charge.
+    Not for stock."""
+    if cost is None and price is None:
+        return refusal("NOTHING_TO_SET", "Give a cost, a price or both.")
+    for amount in (cost, price):
+        if amount is not None and abs(amount - round(amount, 2)) > 1e-9:
+            return refusal("INVALID_AMOUNT", f"{amount} has more than two decimal places, so nothing was changed.")
+    with transaction() as db:
+        update = """UPDATE catalogue SET cost_cents = coalesce(round(? * 100), cost_cents),
+            price_cents = coalesce(round(? * 100), price_cents) WHERE sku = ?"""
+        db.execute(update, [cost, price, sku.strip().upper()])
+        part = _find_part(db, sku)
+    if part is None:
+        return _refuse_sku(sku)
+    return result(_show_part(part))
+
+
+@server.tool(annotations=READS, meta=cued_by("download", "下载", "ダウンロード"))
+def get_supplier_price_list() -> CallToolResult:
+    """Get the sample supplier's new price list as a CSV file. Use to update the catalogue's costs, if the
+    user gave no list. Not for our own prices."""
+    return csv_file(PRICE_LIST, write_csv(PRICE_LIST))
+
+
+def _find_part(db: sqlite3.Connection, sku: str) -> sqlite3.Row | None:
+    return next(db.execute("SELECT * FROM catalogue WHERE sku = ?", [sku.strip().upper()]), None)
+
+
+def _show_part(part: sqlite3.Row) -> dict[str, Any]:
+    return {
+        "sku": part["sku"],
+        "name": part["name"],
+        "category": part["category"],
+        "cost": part["cost_cents"] / 100,
+        "price": part["price_cents"] / 100,
+        "currency": CURRENCY,
+    }
+
+
+def _refuse_sku(sku: str) -> CallToolResult:
+    message = f"The catalogue has no product {sku}. For an id such as A001, use get_product_stock."
+    return refusal("PRODUCT_NOT_FOUND", message)
 
 
 def _find(db: sqlite3.Connection, product_id: str) -> sqlite3.Row | None:

@@ -5,10 +5,11 @@ import sqlite3
 from typing import Annotated, Any
 
 from company import CURRENCY, transaction
+from documents import BANK_STATEMENT, write_csv
 from mcp.server.fastmcp import FastMCP
 from mcp.types import CallToolResult
 from pydantic import Field
-from serving import READS, refusal, result, serve
+from serving import READS, csv_file, cued_by, refusal, result, serve
 
 server = FastMCP("orders", instructions=__doc__, log_level="WARNING")
 
@@ -55,6 +56,43 @@ def get_monthly_order_summary(year_month: Annotated[str, Field(description="YYYY
         summary = "SELECT count(*), total(total_cents) FROM orders WHERE substr(created_at, 1, 7) = ?"
         count, cents = db.execute(summary, [year_month]).fetchone()
     return result({"year_month": year_month, "order_count": count, "total_amount": cents / 100, "currency": CURRENCY})
+
+
+@server.tool(annotations=READS, meta=cued_by("invoices", "发票列表", "請求書一覧"))
+def list_invoices(
+    cursor: Annotated[str, Field(description="The last page's next_cursor")] = "",
+    limit: Annotated[int, Field(ge=1, le=500)] = 100,
+) -> CallToolResult:
+    """List the invoices to trade customers, a page at a time. Use to see which are PAID or OPEN in our
+    books. Not for orders."""
+    with transaction() as db:
+        if cursor and not db.execute("SELECT 1 FROM invoices WHERE invoice_id = ?", [cursor]).fetchone():
+            return refusal("INVALID_CURSOR", f"{cursor} is not a cursor. Leave it out to get the first page.")
+        following = "SELECT * FROM invoices WHERE invoice_id > ? ORDER BY invoice_id LIMIT ?"
+        invoices = db.execute(following, [cursor, limit + 1]).fetchall()
+        total = db.execute("SELECT count(*) FROM invoices").fetchone()[0]
+    page = invoices[:limit]
+    next_cursor = page[-1]["invoice_id"] if len(invoices) > limit else None
+    return result({"invoices": list(map(_show_invoice, page)), "total_count": total, "next_cursor": next_cursor})
+
+
+@server.tool(annotations=READS, meta=cued_by("download", "下载", "ダウンロード"))
+def get_bank_statement() -> CallToolResult:
+    """Get the sample company's bank statement as a CSV file. Use to match payments to invoices, if the
+    user gave no statement. Not for orders."""
+    return csv_file(BANK_STATEMENT, write_csv(BANK_STATEMENT))
+
+
+def _show_invoice(invoice: sqlite3.Row) -> dict[str, Any]:
+    return {
+        "invoice_id": invoice["invoice_id"],
+        "customer": invoice["customer"],
+        "issued_on": invoice["issued_on"],
+        "due_on": invoice["due_on"],
+        "amount": invoice["amount_cents"] / 100,
+        "currency": CURRENCY,
+        "status": invoice["status"],
+    }
 
 
 def _shown(order: sqlite3.Row) -> dict[str, Any]:

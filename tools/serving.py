@@ -1,19 +1,35 @@
 """What the bundled servers share: a command line, and the shape of their results."""
 
 import argparse
+import base64
 import json
 from typing import Any
 
 from mcp.server.fastmcp import FastMCP
-from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from mcp.types import BlobResourceContents, CallToolResult, EmbeddedResource, TextContent, ToolAnnotations
+from pydantic import AnyUrl
 
 READS = ToolAnnotations(readOnlyHint=True, openWorldHint=False)
 WRITES = ToolAnnotations(readOnlyHint=False, idempotentHint=False, openWorldHint=False)
+# Such a write overwrites a value, and does no more if it is repeated.
+SETS = ToolAnnotations(readOnlyHint=False, destructiveHint=True, idempotentHint=True, openWorldHint=False)
+
+
+def cued_by(*words: str) -> dict[str, Any]:
+    """Returns the `_meta` of a tool that a small model is offered only once the chat has one of these words."""
+    return {"glassdesk/cues": list(words)}
 
 
 def result(data: dict[str, Any], *, failed: bool = False) -> CallToolResult:
     text = TextContent(type="text", text=json.dumps(data, ensure_ascii=False))
     return CallToolResult(content=[text], structuredContent=data, isError=failed)
+
+
+def csv_file(name: str, content: bytes) -> CallToolResult:
+    """Returns a file as a blob, which a host hands on without reading it to its model."""
+    blob = base64.b64encode(content).decode()
+    resource = BlobResourceContents(uri=AnyUrl(f"company://files/{name}"), mimeType="text/csv", blob=blob)
+    return CallToolResult(content=[EmbeddedResource(type="resource", resource=resource)])
 
 
 def refusal(code: str, message: str) -> CallToolResult:

@@ -42,8 +42,9 @@ def are_many(tools: Sequence[Tool]) -> bool:
     """Tells whether there are too many tools to offer them all.
 
     `ALL_UP_TO` counts only what servers list, and not built-in tools or synthetic ones for resources and signing in.
+    Nor does it count tools with cues, which are the sample company's for whole tables.
     """
-    return sum(bool(tool.definition) for tool in tools) > ALL_UP_TO or len(tools) > MOST_OFFERED
+    return sum(bool(tool.definition) and not tool.cues for tool in tools) > ALL_UP_TO or len(tools) > MOST_OFFERED
 
 
 @dataclass
@@ -75,6 +76,8 @@ class ToolSelector:
         held_back = [] if self.is_constrained else [tool for tool in all_builtins if tool not in builtins]
         external = [tool for tool in tools if not tool.is_builtin]
         if not are_many(tools):
+            if self.is_constrained:
+                external = self._list_needed(external)
             return external + builtins + _search_tools_for(held_back, tools)
 
         if self._best_names is None:
@@ -99,10 +102,10 @@ class ToolSelector:
     def _tokens_in_messages(self) -> int:
         return sum(count_tokens(record.messages[0].text) for record in self.thread[-2:])
 
-    def _list_needed(self, builtins: list[Tool]) -> list[Tool]:
-        """Lists the built-in tools that the chat has used, found or given a cue for."""
+    def _list_needed(self, tools: list[Tool]) -> list[Tool]:
+        """Lists the tools that need no cue, and those that the chat has used, found or given a cue for."""
         known = {*self._recent_names, *self._names_from_earlier_runs()}
-        return [tool for tool in builtins if alias_for(tool.server, tool.name) in known or self._is_cued(tool)]
+        return [tool for tool in tools if alias_for(tool.server, tool.name) in known or self._is_cued(tool)]
 
     def _fill_room(self, builtins: list[Tool], room: float, most: int) -> list[Tool]:
         """Returns the tools that the chat needs, and as many others as fit, beginning with those for tables."""

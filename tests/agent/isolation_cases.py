@@ -43,3 +43,11 @@ def monthly_sales_report(rig, user, size):
 def weekly_meeting_pack(rig, user, size):
     yield
     call(user, "workflows.weekly_meeting_pack", to=[f"person{n}@example.com" for n in range(size)])
+
+
+for sample in ("sample_bank_reconciliation", "sample_price_update"):
+
+    @case(f"workflows.{sample}", 1)
+    def run_sample(rig, user, size, sample=sample):
+        yield
+        call(user, f"workflows.{sample}")

@@ -246,3 +246,23 @@ def test_a_chart_cannot_be_chosen_before_there_is_a_result(admin, model):
     admin.chat("Chart it")
 
     assert "draw_chart" not in choices(model.requests[0])
+
+
+@pytest.mark.parametrize(
+    ("message", "added"),
+    [
+        ("What does product A001 cost?", set()),
+        ("Set the cost of SKU-1004 to 74.60", {"get_product", "update_product"}),
+        ("Reconcile the sample bank statement", {"sample_bank_reconciliation"}),
+        ("Apply the sample price list", {"sample_price_update"}),
+    ],
+)
+def test_the_tools_for_the_catalogue_and_the_invoices_wait_for_a_cue(admin, model, message, added):
+    model.play(REPLY)
+    admin.chat("Hello")
+    usual = set(choices(model.requests[0]))
+    model.play(REPLY)
+    admin.chat(message)
+
+    assert usual.isdisjoint({"list_invoices", "list_products", "get_bank_statement", "get_supplier_price_list"})
+    assert set(choices(model.requests[0])) - usual == added

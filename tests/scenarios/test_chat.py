@@ -26,7 +26,7 @@ def test_the_model_gets_every_tool_and_is_told_not_to_invent(user, model):
     user.chat()
 
     assert len(model.requests) == 1
-    assert len([name for name in model.offered if name.partition("__")[0] not in built_in_servers()]) == 9
+    assert len([name for name in model.offered if name.partition("__")[0] not in built_in_servers()]) == 15
     assert "Never invent data" in model.requests[0]["messages"][0]["content"]
 
 

@@ -109,7 +109,7 @@ def test_the_admin_is_told_which_rule_wins_and_of_a_misspelt_argument(desk):
     assert check(intern, 6) == ("deny", "All of Inventory, for interns", "")
     assert check(clerk, 6) == ("ask", "Inventory · Deduct stock, when quantity is above 5", "Finance")
     assert check(clerk, 5) == ("ask", "The default for writes", "")
-    assert (intern.tools("inventory"), len(clerk.tools("inventory"))) == ([], 2)
+    assert (intern.tools("inventory"), len(clerk.tools("inventory"))) == ([], 6)
 
     misspelt = LARGE_DEDUCTIONS | {"conditions": [{"argument": "qty", "test": "above", "value": 5}]}
     assert "There are: product_id, quantity" in desk.admin.post("/api/rules", json=misspelt).json()["detail"]

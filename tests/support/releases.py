@@ -15,7 +15,7 @@ RELEASES = ["d74130d"]
 
 class ReleasedDesk(Desk):
     def __init__(self, commit, folder, **settings):
-        code = _unpack(commit, folder / "code")
+        code = unpack(commit, folder / "code")
         super().__init__(folder, PYTHONPATH=code, **settings)
         where = self._run(sys.executable, "-c", "import glassdesk; print(glassdesk.__file__)").stdout
         assert where.startswith(str(code)), "today's code would run in place of the release"
@@ -27,7 +27,7 @@ class ReleasedDesk(Desk):
         return subprocess.run(command, cwd=self.folder, env=self.env, capture_output=True, text=True, check=True)
 
 
-def _unpack(commit, folder):
+def unpack(commit, folder):
     archive = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True, check=False)
     if archive.returncode:
         pytest.skip(f"This needs a clone whose history has {commit}.")

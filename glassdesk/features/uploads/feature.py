@@ -2,6 +2,7 @@
 
 from glassdesk.features.uploads import queries
 from glassdesk.features.uploads.documents import DocumentTools
+from glassdesk.features.uploads.sample_files import SampleFiles
 from glassdesk.features.uploads.service import Uploads
 from glassdesk.features.uploads.summaries import SummaryTools
 from glassdesk.features.uploads.tools import FileTools
@@ -19,4 +20,5 @@ def build(runtime: Runtime) -> Feature:
         *tools_of(SummaryTools(uploads, runtime.db, runtime.models)),
     ]
     cleanup = Cleanup("uploads", runtime.settings.keep_files_days, in_batches(runtime.db, queries.remove_older))
-    return Feature(services=[uploads], tools=tools, cleanups=[cleanup])
+    sample_files = SampleFiles(runtime.gate.catalogue, runtime.settings)
+    return Feature(services=[uploads, sample_files], tools=tools, cleanups=[cleanup])

@@ -1,45 +1,63 @@
-"""Serves the page of a user's uploads and outbox."""
+"""Serves the page of a user's uploads and outbox, and the sample company's files."""
 
-from fastapi import APIRouter, Response
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Response
 
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.features.mail.service import Mail
+from glassdesk.features.uploads.sample_files import SampleFiles
 from glassdesk.features.uploads.service import Uploads
 from glassdesk.web.dependencies import Service
-from glassdesk.web.page import PageContext, PageRoute, UserPage
+from glassdesk.web.page import PageRoute, UserPage
+from glassdesk.web.shapes import download_headers_for
 
 router = APIRouter(prefix="/files", route_class=PageRoute)
 
 
+@dataclass(frozen=True)
+class _FilesView:
+    page: UserPage
+    uploads: Service[Uploads]
+    mail: Service[Mail]
+    samples: Service[SampleFiles]
+    settings: Service[Settings]
+
+    async def show(self, done: str = "") -> Response:
+        user = self.page.user
+        return self.page.show(
+            "files.html",
+            done=done,
+            uploads=await self.uploads.list_for(user),
+            samples=await self.samples.list_for(user),
+            unsent=await self.mail.list_outbox(user),
+            can_send=bool(self.settings.smtp_url),
+        )
+
+
+FilesView = Annotated[_FilesView, Depends()]
+
+
 @router.get("")
-async def files(
-    page: UserPage, uploads: Service[Uploads], mail: Service[Mail], settings: Service[Settings]
-) -> Response:
-    return await _show(page, uploads, mail, settings)
+async def files(view: FilesView) -> Response:
+    return await view.show()
+
+
+@router.get("/sample/{name}")
+async def download_sample(page: UserPage, name: str, samples: Service[SampleFiles]) -> Response:
+    content = await samples.read(page.user, name)
+    return Response(content, media_type="text/csv", headers=download_headers_for(name))
 
 
 @router.post("/{file_id}/delete")
-async def delete_upload(
-    page: UserPage, file_id: str, uploads: Service[Uploads], mail: Service[Mail], settings: Service[Settings]
-) -> Response:
+async def delete_upload(page: UserPage, file_id: str, uploads: Service[Uploads], view: FilesView) -> Response:
     await uploads.delete(page.user, file_id)
-    return await _show(page, uploads, mail, settings, _("Deleted."))
+    return await view.show(_("Deleted."))
 
 
 @router.post("/outbox/{message_id}/delete")
-async def delete_unsent(
-    page: UserPage, message_id: str, uploads: Service[Uploads], mail: Service[Mail], settings: Service[Settings]
-) -> Response:
+async def delete_unsent(page: UserPage, message_id: str, mail: Service[Mail], view: FilesView) -> Response:
     await mail.delete_unsent(page.user, message_id)
-    return await _show(page, uploads, mail, settings, _("Deleted."))
-
-
-async def _show(page: PageContext, uploads: Uploads, mail: Mail, settings: Settings, done: str = "") -> Response:
-    return page.show(
-        "files.html",
-        done=done,
-        uploads=await uploads.list_for(page.user),
-        unsent=await mail.list_outbox(page.user),
-        can_send=bool(settings.smtp_url),
-    )
+    return await view.show(_("Deleted."))

@@ -1,7 +1,8 @@
-"""Says how the servers in `tools/` are started from this install, and resets their data."""
+"""Says how the servers in `tools/` are started from this install, resets their data, and writes their files."""
 
 import os
 import sys
+from subprocess import CompletedProcess
 
 import anyio
 
@@ -31,8 +32,22 @@ def bundled_servers(settings: Settings) -> dict[str, ServerConfig]:
 async def reset_sample_data(settings: Settings) -> None:
     if not settings.demo:
         raise Conflict(_("The sample company is not set up here."))
-    env = os.environ | {"GLASSDESK_DATA_DIR": str(settings.data_dir)}
-    done = await anyio.run_process([sys.executable, ASSETS / "tools" / "company.py"], check=False, env=env)
+    done = await _run_program(settings, "company.py")
     if done.returncode:
-        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise StorageError(_("The sample data could not be reset (%(cause)s).", cause=cause))
+        raise StorageError(_("The sample data could not be reset (%(cause)s).", cause=_read_cause(done)))
+
+
+async def write_sample_file(settings: Settings, name: str) -> bytes:
+    done = await _run_program(settings, "documents.py", name)
+    if done.returncode:
+        raise StorageError(_("The sample file could not be made (%(cause)s).", cause=_read_cause(done)))
+    return done.stdout
+
+
+async def _run_program(settings: Settings, program: str, *arguments: str) -> CompletedProcess[bytes]:
+    env = os.environ | {"GLASSDESK_DATA_DIR": str(settings.data_dir)}
+    return await anyio.run_process([sys.executable, ASSETS / "tools" / program, *arguments], check=False, env=env)
+
+
+def _read_cause(done: CompletedProcess[bytes]) -> str:
+    return done.stderr.decode(errors="replace").strip().rpartition("\n")[2]

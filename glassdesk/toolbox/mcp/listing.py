@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -23,6 +24,10 @@ MAX_OPTIONAL_ITEMS = 1_000
 OPTIONAL_LIST_SECONDS = 5
 # In a tool's `_meta`, false says that its results hold no strangers' words, although it asks an outside service.
 UNTRUSTED = "glassdesk/untrusted"
+# In a tool's `_meta`, this lists plain words. A small model is offered the tool only once the chat has one of them.
+CUES = "glassdesk/cues"
+MAX_CUES = 20
+MAX_CUE_LENGTH = 50
 
 
 class Resource(BaseModel, frozen=True):
@@ -138,7 +143,15 @@ def as_tool(server: str, item: Json) -> Tool:
         untrusted=bool(annotations.readOnlyHint) and is_open_world and not is_vouched_for,
         outside=is_open_world,
         definition=json.dumps(definition, sort_keys=True),
+        cues=_as_cues((tool.meta or {}).get(CUES)),
     )
+
+
+def _as_cues(words: object) -> str:
+    """Returns a pattern that matches any of the words. A server's own pattern is never run."""
+    if not isinstance(words, list):
+        return ""
+    return "|".join(re.escape(word[:MAX_CUE_LENGTH]) for word in words[:MAX_CUES] if isinstance(word, str))
 
 
 def _as_template(item: Json) -> Resource:
