@@ -1,12 +1,14 @@
 """Tells whether a check has found nothing, and words the answer by which a run says so."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
+from glassdesk.core.builtin_servers import CHARTS, REPORTS, holds_data
 from glassdesk.core.doubts import doubts_in
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
-from glassdesk.core.tools import in_words
+from glassdesk.core.tools import in_words, short_id, table_name
 
 # A longer result is not read as an empty list.
 EMPTY_LENGTH = 5000
@@ -26,6 +28,20 @@ def is_sound(step: Step) -> bool:
     if step.status not in ("ok", "cached") or not step.complete:
         return False
     return not doubts_in(step.server, _parse(step.result or ""))
+
+
+def found_nothing(steps: Sequence[Step]) -> bool:
+    """Tells whether these steps are all sound, and end in an empty list.
+
+    An earlier table with rows is a finding too, unless a later step has taken it as its input.
+    """
+    calls = [step for step in steps if step.kind == "tool"]
+    reads = [step for step in calls if holds_data(step.server, step.tool) and step.server not in (CHARTS, REPORTS)]
+    if not reads or not all(map(is_sound, calls)) or not is_empty(reads[-1]):
+        return False
+    arguments = json.dumps([step.arguments for step in reads]).lower()
+    with_rows = [step for step in reads if step.table_outline and step.table_outline.row_count]
+    return all(short_id(step.id).lower() in arguments or table_name(step.id) in arguments for step in with_rows)
 
 
 def is_empty(step: Step) -> bool:
