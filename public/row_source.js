@@ -7,7 +7,7 @@ const MAX_BLOCK_ROWS = 1000;
 const BLOCK_CELLS = 10_000;
 const KEPT_BLOCKS = 8;
 // The next block is read once the reader is within so many pages of it.
-const PAGES_AHEAD = 8;
+const PAGES_AHEAD = 30;
 
 export class RowSource {
   constructor(address, { columns, total, first_rows }) {

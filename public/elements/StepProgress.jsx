@@ -1,4 +1,4 @@
-// How far a fetch has come. Without a known total, the bar has no value.
+// How far a fetch has come.
 export default function StepProgress() {
-  return <progress className="gd-progress" value={props.share ?? undefined} aria-label={props.text} />;
+  return <progress className="gd-progress" value={props.share} aria-label={props.text} />;
 }

@@ -173,9 +173,10 @@ class Transcript:
             yield self._put_element(make_chart(chart_id, self.root + charts[0]))
 
     def _draw_progress(self, step: Step) -> Iterator[Change]:
-        """Shows a bar below a step for as long as it fetches pages."""
+        """Shows a bar below a step while it fetches pages, if their total is known."""
         bar_id = f"progress-{step.id}"
-        if step.status == "running" and step.log and keeps_rows_in_parts(step.server, step.tool):
+        has_progress = step.status == "running" and step.progress is not None and step.log
+        if has_progress and keeps_rows_in_parts(step.server, step.tool):
             yield from self._put_block(bar_id, "StepProgress", {"share": step.progress, "text": step.log[-1]})
         elif bar_id in self.messages:
             yield "remove_element", self.elements.pop(bar_id)

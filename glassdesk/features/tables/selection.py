@@ -20,6 +20,9 @@ MAX_CELLS = 50_000
 
 _NUMBER = re.compile(r"[-+]?\d{1,100}(?:\.\d{1,100})?", re.ASCII)
 _DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
+# A time without a zone is taken for UTC.
+_EPOCH_IN_UTC = datetime.fromtimestamp(0, UTC)
+_EPOCH = _EPOCH_IN_UTC.replace(tzinfo=None)
 # A longer sign comes before the one that it begins with.
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt, "=": operator.eq}
 # In a column of mixed values, numbers come first, then times, then words.
@@ -193,6 +196,6 @@ def _sort_key_of(cell: Any) -> tuple[int, Any]:
     if _DAY.match(text):
         with suppress(ValueError):
             time = datetime.fromisoformat(text)
-            return _TIMES, time.replace(tzinfo=time.tzinfo or UTC)
+            return _TIMES, time - (_EPOCH_IN_UTC if time.tzinfo else _EPOCH)
     # Apart from its accent, a letter sorts beside the plain one.
     return _WORDS, unicodedata.normalize("NFKD", text).casefold()

@@ -24,7 +24,7 @@ from glassdesk.store.tables.runs import StepRow
 from glassdesk.toolbox.jobs.runner import JobRunner, temporary_folder
 from glassdesk.toolbox.result_tables import read_parts, stored_rows_of, text_of
 from glassdesk.web.views.tables import columns_of_calls
-from glassdesk.web.views.wording import argument_fields_of, describe_status
+from glassdesk.web.views.wording import argument_fields_of, describe_status, fit_in_line
 
 SheetFormat = Literal["csv", "xlsx"]
 
@@ -34,6 +34,8 @@ SECONDS = 120
 # A table within both limits is read in a thread, sooner than a job could start.
 QUICK_CELLS = 30_000
 QUICK_BYTES = 500_000
+# So much is shown of the result of a call that a step made.
+RESULT_LENGTH = 90
 
 _MEDIA_TYPES = {"csv": "text/csv", "xlsx": XLSX_TYPE}
 
@@ -113,4 +115,5 @@ def _describe_read(number: int, read: Any) -> list[Any]:
     with suppress(ValueError):  # Long arguments were cut, so they stay as text.
         fields = argument_fields_of(step.model_copy(update={"arguments": json.loads(arguments)}))
         arguments = ", ".join(f"{name}: {value}" for name, value in fields)
-    return [number, title(read.server, read.tool), arguments, describe_status(step), read.duration_ms, read.result]
+    result = fit_in_line(read.result or "", RESULT_LENGTH)
+    return [number, title(read.server, read.tool), arguments, describe_status(step), read.duration_ms, result]

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Literal
 
@@ -17,7 +17,8 @@ from glassdesk.features.tables.selection import ListedRows, Row, Source
 # The rows are packed (see core/columns.py), in a file of rows (see core/rows.py), or only in the step's result.
 Form = Literal["packed", "rows", "text"]
 
-LINES_AT_A_TIME = 500
+LINES_AT_A_TIME = 200
+BYTES_AT_A_TIME = 16_000
 
 
 @dataclass(frozen=True)
@@ -25,20 +26,18 @@ class _RowsInLines:
     """This source has a row on each line, and parses only the lines that are asked for."""
 
     columns: Columns
-    read_lines: Callable[[], Iterator[bytes]]
+    read_batches: Callable[[], Iterator[list[bytes]]]
     parse: Callable[[bytes, Columns], list[Row]]
 
     def count(self) -> int:
-        return sum(1 for _line in self.read_lines())
+        return sum(map(len, self.read_batches()))
 
     def read_all(self) -> Iterator[Row]:
-        lines = self.read_lines()
-        while batch := list(islice(lines, LINES_AT_A_TIME)):
-            yield from self._parse_lines(batch)
+        return chain.from_iterable(map(self._parse_lines, self.read_batches()))
 
     def read_some(self, numbers: Sequence[int]) -> list[Row]:
         wanted = set(numbers)
-        lines = islice(self.read_lines(), max(numbers, default=-1) + 1)
+        lines = islice(chain.from_iterable(self.read_batches()), max(numbers, default=-1) + 1)
         found = {number: line for number, line in enumerate(lines) if number in wanted}
         return self._parse_lines([found[number] for number in numbers])
 
@@ -52,17 +51,18 @@ def open_source(path: Path, form: Form, columns: Columns) -> Source:
         return _RowsInLines(columns, lambda: _read_packed_lines(path), _parse_packed)
     if form == "rows":
         heading, *lines = path.read_bytes().split(b"\n")
-        return _RowsInLines(json.loads(heading), lambda: iter(lines), _parse_records)
+        batches = [lines[start : start + LINES_AT_A_TIME] for start in range(0, len(lines), LINES_AT_A_TIME)]
+        return _RowsInLines(json.loads(heading), lambda: iter(batches), _parse_records)
     found = find_records(path.read_bytes().decode(errors="replace"))
     shape = TableShape()
     rows = shape.add(found.records if found else [])
     return ListedRows(shape.columns, rows)
 
 
-def _read_packed_lines(path: Path) -> Iterator[bytes]:
+def _read_packed_lines(path: Path) -> Iterator[list[bytes]]:
     with gzip.open(path) as file:
-        while lines := file.readlines(1_000_000):
-            yield from lines
+        while piece := file.read(BYTES_AT_A_TIME):
+            yield (piece + file.readline()).splitlines()
 
 
 def _parse_packed(array: bytes, columns: Columns) -> list[Row]:

@@ -55,7 +55,6 @@ def live_details_of(step: Step) -> dict[str, Any]:
         if beside:
             sections.append(result | {"view": beside})
         details["sections"] = sections
-        table["notes"] = table["notes"] if step.parent_id else []  # They stand below the step.
     return details | {"tables": [each for each in (table, calls_of(step)) if each]}
 
 
