@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 from glassdesk.core.cleaning import as_storable
@@ -27,7 +28,7 @@ DECIMAL_DIGITS = 38
 DOUBLE_DIGITS = 17
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
-_encode = json.JSONEncoder(ensure_ascii=False, default=str, separators=(",", ":")).encode
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=str, separators=(",", ":")).encode
 
 _Path = tuple[str, ...]
 
@@ -123,7 +124,9 @@ class TableShape:
 
 def pack_rows(rows: Sequence[Sequence[Any]]) -> bytes:
     """Packs rows. Packed rows can be joined end to end."""
-    lines = "".join([f'{{"row":{_encode(row)}}}\n' for row in rows])
+    # One call encodes all rows. No cell is an object, and a text's quotes are escaped, so only a row begins like this.
+    array = _encode([{"row": row} for row in rows])
+    lines = array[1:-1].replace(',{"row":', '\n{"row":') + "\n" if rows else ""
     return gzip.compress(lines.encode(errors="replace"), compresslevel=1)
 
 
@@ -140,7 +143,7 @@ def unpack_rows(packed: bytes, columns: Columns) -> Iterator[list[Any]]:
 
 
 def _find_columns(records: Sequence[Record], path: _Path) -> Iterator[tuple[_Path, list[Any]]]:
-    names = dict.fromkeys(name for record in records for name in record)
+    names = dict.fromkeys(chain.from_iterable(records))
     for name in names:
         cells = [record.get(name) for record in records]
         if len(path) >= MAX_DEPTH or dict not in set(map(type, cells)):

@@ -13,10 +13,13 @@ from glassdesk.core import long_json
 MAX_DEPTH = 8
 # A text is searched no further once so many of its brackets have proved not to begin JSON.
 MAX_FALSE_STARTS = 50
+COMPARED_RECORDS = 20
 MAX_NAMED_LISTS = 5
 MAX_NAME_LENGTH = 60
 
 _JSON_START = re.compile(r'\[\s*[{\]]|\{\s*"')
+# A list under one of these keys is about the reply, so it is taken only if there is no other.
+_REMARKS = frozenset({"warnings", "errors", "notices", "links", "_links", "facets", "columns", "meta", "metadata"})
 
 Record = dict[str, Any]
 Path = tuple[str, ...]
@@ -35,12 +38,15 @@ class RecordList:
     prose: str = ""
     # The result has further records in these places, so this list is not all of it.
     other_paths: tuple[Path, ...] = ()
+    # These lists hold records of another kind, such as warnings, or the users that the records refer to.
+    side_paths: tuple[Path, ...] = ()
 
 
 def find_records(text: str) -> RecordList | None:
     """Returns a result's first list of objects that is not empty, or else an empty one, or None if it has none.
 
-    Numbers with a fraction are Decimals. Call it in a thread if the text may be long.
+    A list of remarks, such as `warnings`, comes last. Numbers with a fraction are Decimals.
+    Call it in a thread if the text may be long.
     """
     values, is_damaged, prose = _read_json_in(text)
     blocks, rest = _split_off_blocks(values)
@@ -48,13 +54,43 @@ def find_records(text: str) -> RecordList | None:
     found = [(holder, path, records) for holder in holders for path, records in _find_lists(holder, ())]
     if not found:
         return _find_in_only_text(values)
-    filled = [(holder, path, records) for holder, path, records in found if records]
-    holder, path, records = (filled or found)[0]
-    # Structured content often repeats the list that the text has.
-    others = [place for other, place, each in filled[1:] if other is holder or each != records]
+    holder, path, records = min(found, key=lambda each: _rank_of(*each[1:]))
+    others = []
+    sides = []
+    for other, place, each in found:
+        is_repeat = other is not holder and each == records  # Structured content often repeats the text's list.
+        if each is records or not each or is_repeat:
+            continue
+        if _may_belong_to(records, place, each):
+            others.append(place)
+        else:
+            sides.append(place)
     if blocks and _may_be_records(rest, blocks[0]):
         others.append(())
-    return RecordList(records, _with_neighbours(holder, rest), path, is_damaged, prose, tuple(others))
+    return RecordList(records, _with_neighbours(holder, rest), path, is_damaged, prose, tuple(others), tuple(sides))
+
+
+def _rank_of(path: Path, records: list[Record]) -> tuple[bool, bool]:
+    return is_remark(path), not records
+
+
+def is_remark(path: Path) -> bool:
+    """Tells whether the list at this path is named as one about the reply, and not as its data."""
+    return any(name.lower() in _REMARKS for name in path)
+
+
+def _may_belong_to(records: list[Record], path: Path, others: list[Record]) -> bool:
+    """Tells whether another list may stand for rows that the records lack.
+
+    That is so if it lists errors, has no name, or shares more than half of the fields of the narrower of the two.
+    """
+    if not path or path[-1].lower() == "errors":
+        return True
+    if is_remark(path):
+        return False
+    fields = set().union(*records[:COMPARED_RECORDS])
+    other_fields = set().union(*others[:COMPARED_RECORDS])
+    return 2 * len(fields & other_fields) > min(len(fields), len(other_fields))
 
 
 def name_lists(paths: Iterable[Path]) -> str:

@@ -2,6 +2,7 @@
 
 import base64
 import re
+import string
 from collections.abc import Iterator
 from itertools import islice
 
@@ -15,13 +16,16 @@ MIN_LENGTH = 200
 MIN_UNKNOWN_LENGTH = 4000
 # Base64 of a long file uses nearly all of its 64 signs, unlike a long word or a hexadecimal number.
 MIN_DISTINCT_SIGNS = 50
+MIN_LINE_LENGTH = 60
 
 # Base64 may be broken into lines, and JSON may escape its slashes and its line breaks.
-_LINE = r"(?:[\w+/-]|\\/){60,}+"
+_LINE = rf"(?:[\w+/-]|\\/){{{MIN_LINE_LENGTH},}}+"
 _BREAK = r"(?:\\r\\n|\\n|\r?\n)"
 _BASE64 = re.compile(
     rf"(?<![\w+/-]){_LINE}(?:{_BREAK}{_LINE})*+(?:{_BREAK}(?:[\w+/-]|\\/)++(?=[=\"]|\\[rn]\"))?={{0,2}}", re.ASCII
 )
+# This turns each sign that a line of base64 may have into an x.
+_AS_X = bytes.maketrans((string.ascii_letters + string.digits + "_+/-\\").encode(), b"x" * 67)
 _SIGNATURES = {
     b"%PDF-": ("pdf", "application/pdf"),
     b"\x89PNG\r\n": ("png", "image/png"),
@@ -58,6 +62,8 @@ def name_files_in(step: Step) -> str:
 
 def _find(text: str) -> Iterator[tuple[tuple[int, int], bytes, tuple[str, str]]]:
     """Yields each file's place in the text, its content, and its extension and media type."""
+    if b"x" * MIN_LINE_LENGTH not in text.encode(errors="replace").translate(_AS_X):  # The pattern is far slower.
+        return
     for found in _BASE64.finditer(text):
         if found.end() - found.start() < MIN_LENGTH:
             continue

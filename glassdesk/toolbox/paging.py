@@ -20,7 +20,9 @@ _CURSOR = re.compile(r".*cursor|.*(?:page|next|continuation|pagination)token|con
 _PAGE = re.compile(r"page(?:number|num|no|index)?")
 _OFFSET = re.compile(r"offset|skip|start(?:at|index|position|row)?")
 _SIZE = re.compile(r"(?:page)?(?:limit|size)|perpage|max(?:results|records|rows|items)|top|first")
-_TRUE_IF_MORE = re.compile(r"(?:has|is)?(?:more|next)(?:pages?|records|results|items|rows)?|(?:is)?truncated")
+_TRUE_IF_MORE = re.compile(r"(?:has|is)?(?:more|next)(?:pages?|records|results|items|rows)?")
+# If this is false, it says only that the page at hand was not cut.
+_TRUNCATED = re.compile(r"(?:is)?truncated")
 _FALSE_IF_MORE = re.compile(r"(?:is)?last(?:page)?|done")
 _NEXT = re.compile(r"(?:odata)?next(?:page|records)?(?:cursor|token|ur[il]|link|offset|start|after)?|continuation.*")
 # These may name the next page or the one at hand, so they come second.
@@ -31,6 +33,8 @@ _ROW_COUNT = re.compile(r"(?:odata)?count|total(?:count|results|records|rows|ent
 _PAGE_COUNT = re.compile(r"(?:total|num)pages|pagecount")
 
 _MAX_DEPTH = 4
+# A server is taken to give at least this many rows at a time, unless it is asked for fewer.
+SMALLEST_CAP = 10
 
 
 @dataclass(frozen=True)
@@ -104,6 +108,8 @@ def read_signs(reply: Any) -> Signs:
 def _meaning_of(name: str, value: Any) -> str:
     if isinstance(value, bool) and _TRUE_IF_MORE.fullmatch(name):
         return "true if more"
+    if value is True and _TRUNCATED.fullmatch(name):
+        return "true if more"
     if isinstance(value, bool) and _FALSE_IF_MORE.fullmatch(name):
         return "false if more"
     if _NEXT.fullmatch(name):
@@ -138,26 +144,43 @@ def lacks_rows(schema: dict[str, Any], arguments: Arguments, reply: Any, count: 
         return True
     if signs.page_count is not None:
         return signs.page_count > 1
-    if signs.has_more is False or signs.total == count or count == 0:
+    if signs.has_more is False or count == 0 or not is_limited:
         return False
     if is_full(schema, arguments, count):
         return True
-    if positions and all(position.style == "cursor" for position in positions):
-        return not ends_without_cursor(positions[0], reply, signs, count)
-    return bool(positions) or (is_limited and _may_be_a_cap(count))
+    if not positions:
+        return signs.total != count and may_be_capped(schema, arguments, count)
+    if signs.total == count and not may_be_capped(
+        schema, arguments, count
+    ):  # Some servers' total counts one page alone.
+        return False
+    if all(position.style == "cursor" for position in positions):
+        return not ends_without_cursor(schema, arguments, positions[0], reply, count)
+    return True
 
 
-def _may_be_a_cap(count: int) -> bool:
-    """Tells whether a server that caps its pages without saying so is likely to have chosen this size."""
-    return count >= 10 and (count % 10 == 0 or count % 25 == 0)
+def may_be_capped(schema: dict[str, Any], arguments: Arguments, count: int) -> bool:
+    """Tells whether the server may have stopped at `count` rows unasked. Only its schema shows that it gives more."""
+    promised = [SMALLEST_CAP]
+    size = find_size(schema)
+    if size:
+        path, field = size
+        keys = ("default", "maximum") if value_at(arguments, path) else ("default",)
+        stated = [variant.get(key) for variant in _variants_of(field) for key in keys]
+        promised += [number for number in stated if type(number) is int]
+    return count >= max(promised)
 
 
-def ends_without_cursor(position: Position, reply: Any, signs: Signs, count: int) -> bool:
+def ends_without_cursor(
+    schema: dict[str, Any], arguments: Arguments, position: Position, reply: Any, count: int
+) -> bool:
     """Tells whether a reply ends its list by leaving out the cursor: it has a place for one, and nothing is there."""
-    if _letters_of(position.path[-1]) in ("startingafter", "afterid"):  # These take the id of the last row.
+    name = _letters_of(position.path[-1])
+    if name in ("startingafter", "afterid"):  # These take the id of the last row.
         return False
-    if _letters_of(position.path[-1]) == "after" and _may_be_a_cap(count):  # This may take such an id too.
+    if name == "after" and may_be_capped(schema, arguments, count):  # This may take such an id too.
         return False
+    signs = read_signs(reply)
     return isinstance(reply, dict) and signs.cursor is None and not signs.has_unknown_field
 
 

@@ -64,7 +64,8 @@ async def find_table(db: Database, context: CallContext, result: str | None) -> 
             raise Invalid(_("The result %(id)s holds no table.", id=result))
         return step, table
     for step in await db.run(steps.list_latest_succeeded, context.ctx.thread_id):
-        if not holds_data(step.server, step.tool):
+        is_empty_list = step.table_outline and not step.table_outline["columns"]
+        if is_empty_list or not holds_data(step.server, step.tool):
             continue
         table = await table_of(db, context, step)
         if table:
@@ -101,6 +102,8 @@ async def table_of(db: Database, context: CallContext, step: StepRow) -> rows.Ro
     content = await file_of(db, context, step, rows.ROWS_TYPE)
     if content:
         return await asyncio.to_thread(rows.read, content)
+    if step.table_outline and not step.table_outline["columns"]:
+        return rows.Rows([], [])
     if step.table_outline and step.table_outline["row_count"] > rows.MAX_ROWS:
         raise TooLarge(_("%(table)s has more than 100,000 rows: group or filter it with a query.", table=step.table))
     if step.table_outline and keeps_rows_in_parts(step.server, step.tool):

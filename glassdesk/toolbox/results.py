@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
-from glassdesk.core import long_json
+from glassdesk.core import exact_numbers, long_json
 from glassdesk.core.cleaning import as_storable
 from glassdesk.core.i18n import _
 from glassdesk.core.record_lists import find_plain_fields, holds_list
@@ -132,7 +132,7 @@ class _ResultBuilder:
         return Result(text, is_error, self.files, self.links[:MAX_LINKS])
 
     def _as_text(self, structured: Any) -> str:
-        text = long_json.dumps(structured)
+        text = exact_numbers.dumps(structured)
         for encoded in self.encoded_files:  # in base64, a file's secrets would pass the masking
             text = text.replace(f'"{encoded}"', '"…"')
         return text

@@ -44,7 +44,7 @@ def _add_outline(outcome: Outcome, tool: Tool, arguments: Arguments) -> Outcome:
         return outcome
     text = whole_text_of(outcome)
     found = find_records(text)
-    if not found or not any(found.records):
+    if not found or not (any(found.records) or _is_empty_list(found, tool)):
         return outcome
     is_partial = found.is_damaged or lacks_rows(tool.schema, arguments, found.whole, len(found.records))
     outcome = replace(outcome, complete=not is_partial and not found.other_paths)
@@ -61,9 +61,15 @@ def _add_outline(outcome: Outcome, tool: Tool, arguments: Arguments) -> Outcome:
         columns=shape.columns,
         sample=as_storable(sample.strip()),
         list_name=as_storable(name_lists([found.path])) if found.path else "",
-        other_lists=as_storable(name_lists(found.other_paths)),
+        other_lists=as_storable(name_lists([*found.other_paths, *found.side_paths])),
     )
     return replace(outcome, table_outline=outline)
+
+
+def _is_empty_list(found: RecordList, tool: Tool) -> bool:
+    """Tells whether a read has found no records, as opposed to one record that has an empty list among its fields."""
+    is_one_record = isinstance(found.whole, dict) and "id" in found.whole
+    return not found.records and tool.effect == "read" and not is_one_record
 
 
 def _add_own_outline(outcome: Outcome) -> Outcome:

@@ -29,7 +29,7 @@ def describe_for_model(step: Step) -> tuple[str, str]:
         return note, text
     if outline.other_lists:
         note += (
-            f"(The table has only the first list, {outline.list_name or 'which has no name'}. "
+            f"(The table has only one list, {outline.list_name or 'which has no name'}. "
             f"It leaves out: {outline.other_lists}. Python gets all lists by the result's id.)\n"
         )
     elif outline.list_name:

@@ -61,13 +61,12 @@ class TableWriter:
         if missing:
             summary["incomplete"] = f"{describe_incomplete()} {missing}"
         summary |= {"result": short_id(step_id), "row_count": self.row_count, **more}
-        outline_files = []
+        summary["table"] = table_name(step_id)
         if columns:
-            outline_files.append(as_outline_file(self.row_count, columns))
-            summary["table"] = table_name(step_id)
             summary["columns"] = describe_columns(columns)
             summary["first_rows"] = make_sample(columns, self._first_rows)
-        return Result(as_storable(as_nested_json(summary)), files=outline_files, untrusted=untrusted)
+        outline = as_outline_file(self.row_count, columns)
+        return Result(as_storable(as_nested_json(summary)), files=[outline], untrusted=untrusted)
 
     async def discard(self) -> None:
         """Deletes what has been stored, for a tool that will not finish its table."""

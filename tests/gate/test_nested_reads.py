@@ -9,6 +9,7 @@ from sqlmodel import select
 
 from glassdesk.agent.assistants import Assistant
 from glassdesk.features.data.paging import pages
+from glassdesk.features.data.paging.tally import MAX_REREAD_PAGES
 from glassdesk.features.routines.launcher import Launcher, Work
 from glassdesk.features.routines.service import Routines
 from glassdesk.store import limits, policies, records
@@ -57,7 +58,8 @@ async def test_many_pages_are_one_call_that_only_the_audit_log_spells_out(runtim
 
     assert (run.answer, [rows_of(step) for step in run.steps]) == ("Done.", [30])
     assert [step.tool for step in record.steps] == ["fetch_all"]
-    assert await outcomes_in_log(runtime) == ["ok"] * 31
+    assert await outcomes_in_log(runtime) == ["ok"] * len(erp.calls)
+    assert len(erp.calls) == 31 + MAX_REREAD_PAGES
     assert "Row 29." not in json.dumps(model.requests)
 
 

@@ -34,8 +34,25 @@ def test_one_page_lacks_rows_until_the_end_has_been_seen(properties, arguments, 
     assert lacks_rows({"properties": properties}, arguments, {"items": ROWS} | around, len(ROWS)) == lacks
 
 
-@pytest.mark.parametrize("properties", [{"limit": NUMBER}, {"after": TEXT}])
-@pytest.mark.parametrize(("count", "lacks"), [(200, True), (25, True), (37, False)])
-def test_a_round_number_of_rows_with_no_sign_of_the_end_may_be_a_cap(properties, count, lacks):
+@pytest.mark.parametrize("others", [{}, {"after": TEXT}])
+@pytest.mark.parametrize(
+    ("size", "arguments", "count", "lacks"),
+    [
+        ({}, {"limit": 1000}, 200, True),
+        ({}, {"limit": 1000}, 37, True),
+        ({"default": 20}, {"limit": 1000}, 128, True),
+        ({"default": 100}, {}, 50, False),
+        ({"maximum": 1000}, {"limit": 1000}, 200, False),
+        ({"maximum": 1000}, {}, 37, True),
+    ],
+)
+def test_a_short_list_is_whole_only_if_the_schema_shows_that_more_would_have_come(
+    others, size, arguments, count, lacks
+):
     reply = {"items": [{"id": number} for number in range(count)]}
-    assert lacks_rows({"properties": properties}, {"limit": 1000}, reply, count) == lacks
+    assert lacks_rows({"properties": {"limit": NUMBER | size} | others}, arguments, reply, count) == lacks
+
+
+@pytest.mark.parametrize("around", [{"total": 37}, {"truncated": False}])
+def test_what_may_be_said_of_one_page_is_no_end(around):
+    assert lacks_rows({"properties": {"offset": NUMBER}}, {}, {"items": [{}] * 37} | around, 37)

@@ -10,11 +10,12 @@ from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.uploads import Table
 from glassdesk.core.users import User
+from glassdesk.features.data import queries
 from glassdesk.features.data.service import Databases
 from glassdesk.features.data.step_tables import find_named_steps, write_table
 from glassdesk.features.uploads import queries as uploads_queries
 from glassdesk.features.uploads.descriptions import doubts_on
-from glassdesk.store import masks, steps
+from glassdesk.store import masks
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.text.sql import names_in
@@ -47,8 +48,8 @@ class SqlRunner:
         return [each.table for each in await self.db.run(uploads_queries.tables_of, user.id)]
 
     async def list_steps_with_tables(self, thread_id: str) -> list[StepRow]:
-        """Lists those of the chat's latest steps that have a table, newest first."""
-        return [step for step in await self.db.run(steps.list_latest_succeeded, thread_id) if step.table]
+        """Lists the chat's steps that have a table, newest first."""
+        return await self.db.run(queries.list_steps_with_tables, thread_id)
 
     async def run(self, user: User, sql: str, thread_id: str = "") -> QueryOutput:
         """Runs one SELECT. It is given only the tables and databases whose names it mentions."""

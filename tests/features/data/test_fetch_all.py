@@ -85,6 +85,7 @@ WAYS = {
         {"cursor": TEXT},
         lambda cursor=0: {"rows": rows_from(cursor)} | if_more(cursor, next=f"/a?cursor={cursor_after(cursor)}"),
     ),
+    "salesforce's limit": ({"limit": NUMBER | {"default": 200}}, lambda: {"records": ROWS}),
     "no pages": ({}, lambda: ROWS),
 }
 
@@ -97,6 +98,57 @@ async def test_each_way_of_paging_gives_every_row_once(runtime, erp, way):
 
     assert (step.status, step.complete) == ("ok", True), step.result
     assert await ids_in(runtime, step) == [row["id"] for row in ROWS]
+
+
+@pytest.mark.parametrize("way", ["xero's page", "quickbooks", "hubspot", "odoo", "notion", "airtable", "jira cloud"])
+async def test_each_way_of_paging_goes_on_where_the_server_gives_fewer_rows_than_asked(runtime, erp, way):
+    properties, answer = WAYS[way][:2]
+    erp.serve(properties | {"page_size": NUMBER}, lambda page_size, **others: answer(**others))
+    step = await fetch(runtime, arguments={"page_size": 500})
+    assert (step.complete, await ids_in(runtime, step)) == (True, [row["id"] for row in ROWS])
+
+
+@pytest.mark.parametrize(("gives_cursors", "count"), [(True, 20), (False, 13)])
+async def test_a_first_page_without_a_cursor_is_the_end_if_a_shorter_one_has_a_cursor(
+    runtime, erp, gives_cursors, count
+):
+    def answer(limit=count):
+        has_cursor = gives_cursors and limit < count
+        return {"results": ROWS[:limit]} | ({"paging": {"next": {"after": "1"}}} if has_cursor else {})
+
+    erp.serve({"after": TEXT, "limit": NUMBER}, answer)
+    step = await fetch(runtime)
+    assert (step.complete, len(await ids_in(runtime, step))) == (gives_cursors, count)
+
+
+@pytest.mark.parametrize("has_total", [False, True])
+@pytest.mark.parametrize("argument", ["page", "offset"])
+@pytest.mark.parametrize("change", ["delete", "edit", "append"])
+async def test_numbered_pages_that_shift_are_incomplete(runtime, erp, argument, has_total, change):
+    rows = [dict(row) for row in ROWS]
+
+    def answer(page=0, offset=0):
+        if len(erp.calls) == 3 and change == "delete":
+            del rows[12]
+        elif len(erp.calls) == 3 and change == "edit":
+            rows[9]["amount"] = 0
+        elif len(erp.calls) == 3:
+            rows.append({"id": 26})
+        return {"items": rows[page * CAP + offset :][:CAP]} | ({"total": len(rows)} if has_total else {})
+
+    erp.serve({argument: NUMBER}, answer)
+    step = await fetch(runtime)
+    has_skipped_a_row = 21 not in await ids_in(runtime, step)
+
+    assert has_skipped_a_row == (change == "delete")
+    assert step.complete != has_skipped_a_row
+    assert ("The list changed" in step.result) == has_skipped_a_row
+
+
+async def test_a_page_that_comes_again_is_known_despite_its_masks(runtime, erp):
+    erp.serve({"offset": NUMBER}, lambda offset=0: [{"name": "Ann", "password": "hunter2-x9"}] if offset < 3 else [])
+    step = await fetch(runtime)
+    assert (step.complete, step.table_outline.row_count) == (False, 1)
 
 
 @pytest.mark.parametrize(
@@ -173,6 +225,7 @@ def failing_with(failure):
         ({"cursor": TEXT}, lambda cursor=None: by_cursor(), 10, "same page again"),
         ({"page": NUMBER}, lambda page=1: rows_from(0), 10, "same page again"),
         ({"offset": NUMBER}, lambda offset=0: rows_from(0), 10, "same page again"),
+        ({"limit": NUMBER}, lambda: ROWS[:13], 13, "no argument is known"),
         ({"limit": NUMBER | {"default": CAP}}, lambda: rows_from(0), 10, "no argument is known"),
     ],
 )
@@ -198,6 +251,7 @@ async def test_prose_is_refused_and_an_empty_list_is_not(runtime, erp):
 
     assert (prose.status, prose.table) == ("error", None)
     assert "no whole list of records" in prose.result
+    assert "run_python" in prose.result
     assert (empty.status, empty.complete, json.loads(empty.result)["row_count"]) == ("ok", True, 0)
 
 

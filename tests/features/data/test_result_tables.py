@@ -15,11 +15,12 @@ from glassdesk.features.routines.service import Routines
 from glassdesk.gate.request import Call
 from glassdesk.store import files
 from glassdesk.toolbox import results
+from glassdesk.toolbox.mcp.large_replies import LargeReplies
 from glassdesk.toolbox.table_text import describe_for_model
 from glassdesk.web.views.outputs import outputs_of
 from tests.support import scripted_model
-from tests.support.in_process import upload, use
-from tests.support.paged import TEXT, Erp, by_cursor, cursor_after, fetch, rows_from
+from tests.support.in_process import ask, upload, use
+from tests.support.paged import NUMBER, TEXT, Erp, by_cursor, cursor_after, fetch, rows_from
 
 slow = pytest.mark.slow
 
@@ -98,7 +99,7 @@ async def test_the_first_of_two_lists_is_taken_and_both_are_named(runtime, till)
     step = await read(runtime, till, {"this_year": TWO, "last_year": invoices(3)})
     chart = await use(runtime, "charts", "draw_chart", kind="bar", title="Sales", result=step.table)
     assert (step.table_outline.row_count, step.complete, chart.status, chart.complete) == (2, False, "ok", False)
-    assert "first list, this_year. It leaves out: last_year." in describe_for_model(step)[0]
+    assert "one list, this_year. It leaves out: last_year." in describe_for_model(step)[0]
 
 
 async def test_all_pages_of_the_first_list_are_fetched_and_the_other_is_named(runtime):
@@ -107,6 +108,75 @@ async def test_all_pages_of_the_first_list_are_fetched_and_the_other_is_named(ru
     step = await fetch(runtime)
     assert (step.table_outline.row_count, step.complete) == (25, False)
     assert "only the list items. The pages also have: users." in step.result
+
+
+SIDE_LISTS = {"warnings": [{"code": 7}], "users": [{"id": 1, "name": "Ann"}]}
+
+
+async def test_lists_of_another_kind_are_named_and_leave_the_table_complete(runtime, till):
+    step = await read(runtime, till, {"warnings": None, "items": TWO} | SIDE_LISTS)
+    failed = await read(runtime, till, {"errors": [{"code": 7}], "items": TWO})
+
+    assert (step.table_outline.row_count, step.complete) == (2, True)
+    assert "one list, items. It leaves out: warnings, users." in describe_for_model(step)[0]
+    assert (failed.table_outline.row_count, failed.complete) == (2, False)
+
+
+@pytest.mark.parametrize(("users", "is_complete"), [(1, True), (11, False)])
+async def test_pages_are_fetched_past_side_lists_that_are_shorter(runtime, users, is_complete):
+    sides = SIDE_LISTS | {"users": SIDE_LISTS["users"] * users}
+    erp = await Erp.added_to(runtime)
+    erp.serve({"offset": NUMBER}, lambda offset=0: {"warnings": None, "items": rows_from(offset)} | sides)
+    step = await fetch(runtime)
+
+    assert (step.table_outline.row_count, step.complete) == (25, is_complete)
+    assert json.loads(step.result)["lists_left_out"] == "users, warnings"
+
+
+@slow
+async def test_an_empty_list_is_a_table_with_the_columns_that_a_query_asks_for(runtime, till):
+    paid = await read(runtime, till, TWO)
+    due = await read(runtime, till, {"warnings": [{"code": 7}], "invoices": [], "month": "2026-02"})
+    erp = await Erp.added_to(runtime)
+    erp.serve({"cursor": TEXT}, lambda: {"items": []})
+    fetched = await fetch(runtime)
+
+    by_month = "SELECT month(day), sum(net) FROM {} WHERE lower(status) = 'open' GROUP BY 1".format
+    months = await query(runtime, f"{by_month(due.table)} UNION ALL {by_month(fetched.table)};")
+    joined = await query(
+        runtime,
+        f"SELECT sum(amount) paid, count(d.net) due FROM {paid.table} LEFT JOIN {due.table} d USING (id)",
+    )
+    misspelt = await use(runtime, "data", "query", sql=f"SELECT p.amont FROM {paid.table} p, {due.table}")
+    python = await use(runtime, "sandbox", "run_python", code="len(x)", inputs={"x": due.table})
+
+    assert (rows_of(months), months.complete) == ([], True)
+    assert rows_of(joined) == [{"paid": 12, "due": 0}]
+    assert (misspelt.status, "amont" in misspelt.result) == ("error", True)
+    assert json.loads(python.result)["value"] == 0
+
+
+async def test_one_record_with_an_empty_list_is_no_table(runtime, till):
+    assert (await read(runtime, till, {"id": 1, "tags": []})).table is None
+
+
+@slow
+async def test_a_table_is_listed_however_many_steps_follow_it(runtime, admin, till, model):
+    till.replies = [json.dumps(TWO)]
+    model.play(scripted_model.Call("till__balance"), "Done.")
+    first = await ask(runtime)
+    for _step in range(41):
+        await read(runtime, till, "No list.", first.thread_id)
+    listed = await use(runtime, "data", "list_tables", first.thread_id)
+    assert [each["table"] for each in json.loads(listed.result)["tables"]] == [first.steps[0].table]
+
+
+async def test_an_amount_in_structured_content_alone_keeps_every_digit():
+    structured = '{"items": [{"sum": 12345678901234567.89, "rate": 0.1}]}'
+    replies = LargeReplies()
+    with replies.awaiting(1) as reply:
+        await replies.divert(f'{{"id": 1, "result": {{"structuredContent": {structured}}}}}'.encode())
+    assert results.of_tool(reply, {"type": "object"}, str).text == structured
 
 
 async def test_a_cursor_in_a_block_of_its_own_is_followed(runtime):

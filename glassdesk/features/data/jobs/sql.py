@@ -17,6 +17,7 @@ from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.uploads import find_unused_name
 from glassdesk.features.data.jobs import step_tables
+from glassdesk.features.data.jobs.empty_tables import create_empty_tables
 from glassdesk.features.data.jobs.masked_tables import TableMasker
 from glassdesk.text.masking.masker import Masker
 from glassdesk.toolbox.jobs.duckdb_engine import connect, kind_of
@@ -40,6 +41,7 @@ def run(
     Each of `uploads` names the table in a file, `0.parquet` and so on. Each of `results` describes a step's.
     In those that `masked_by_cell` names, equal secrets need not have equal masks.
     """
+    empty = [result["name"] for result in results if not result["columns"]]
     masking = TableMasker(Masker.load(masker), mask_key)
     try:
         with connect(_COPY) as db:
@@ -47,14 +49,17 @@ def run(
             for place, name in enumerate(uploads):
                 masking.create_table(db, None, name, f"FROM '{place}.parquet'")
             for result in results:
-                step_tables.create_table(db, **result)
-            doubts = _doubts_on_masks(db, masked_by_cell, sql, takes_all_columns)
+                if result["columns"]:
+                    step_tables.create_table(db, **result)
+            doubts = _doubts_on_masks(
+                db, [name for name in masked_by_cell if name not in empty], sql, takes_all_columns
+            )
             for database, table in sorted(named):
                 if database in databases:
                     from glassdesk.features.data.jobs.databases import fetch
 
                     masking.create_table(db, database, *fetch(database, table, **databases[database]))
-        Path("out/rows").write_bytes(result_of(sql, _COPY))
+        Path("out/rows").write_bytes(result_of(sql, _COPY, empty))
     except duckdb.OutOfMemoryException:
         raise TooLarge(_("The query needs more than 1.5 GB of memory: ask for less.")) from None
     except duckdb.Error as error:
@@ -92,10 +97,12 @@ def tables_named_in(sql: str, db: duckdb.DuckDBPyConnection) -> set[tuple[str, s
     return {(node["schema_name"].lower(), node["table_name"].lower()) for node in tables}
 
 
-def result_of(sql: str, path: str) -> bytes:
+def result_of(sql: str, path: str, empty_tables: Sequence[str] = ()) -> bytes:
     """Runs the query on a DuckDB file, which it can neither change nor leave."""
     with connect(path, read_only=True) as db:
         db.execute("SET enable_external_access = false; SET lock_configuration = true")
+        if empty_tables:
+            create_empty_tables(db, empty_tables, sql)
         result = db.sql(sql)
         columns: dict[str, str] = {}
         for name, type in zip(result.columns, result.types, strict=True):

@@ -4,14 +4,14 @@ import asyncio
 import json
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
 from glassdesk.core.context import CallContext, Reading
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
-from glassdesk.core.record_lists import Record, RecordList, find_records, name_lists
+from glassdesk.core.record_lists import Record, RecordList, find_records, is_remark, name_lists
 from glassdesk.core.tools import Arguments
 from glassdesk.toolbox.paging import Path, Signs, read_signs, value_at
 
@@ -35,12 +35,17 @@ class CannotGoOn(Invalid):
     """The list's end has not been seen, and no further page can be read. The message says why."""
 
 
+# These are a page's arguments, and the paths of those that the walk has filled in.
+PageRequest = tuple[Arguments, list[Path]]
+
+
 @dataclass(frozen=True)
 class Page:
     records: list[Record]
     reply: Any  # the JSON that holds the records
     signs: Signs
     has_prose: bool = False
+    request: PageRequest = ({}, [])
 
 
 class PageReader:
@@ -53,6 +58,7 @@ class PageReader:
         self._records_path: Path | None = None
         self._fields: set[str] = set()
         self._other_paths: set[Path] = set()
+        self._side_paths: set[Path] = set()
 
     async def read(self, arguments: Arguments, supplied: list[Path]) -> Page:
         """Returns the page that the arguments ask for, or raises `CannotGoOn`."""
@@ -63,7 +69,7 @@ class PageReader:
             reading = await self._call.read(self._server, self._tool, arguments, supplied)
             page = await self._page_of(reading)
             if page:
-                return page
+                return replace(page, request=(arguments, supplied))
             said = reading.text[:QUOTED_LENGTH]
             is_servers_limit = reading.status != "denied" and _RATE_LIMIT.search(said)
             if not reading.is_rate_limited and not is_servers_limit:
@@ -77,6 +83,12 @@ class PageReader:
         if self._other_paths:
             names = {"taken": name_lists([self._records_path or ()]), "others": name_lists(sorted(self._other_paths))}
             raise CannotGoOn(_("The table has only the list %(taken)s. The pages also have: %(others)s.", **names))
+
+    def describe_lists(self) -> dict[str, str]:
+        """Returns the fields that name the table's list and the side lists, or none if there were no side lists."""
+        if not self._side_paths:
+            return {}
+        return {"list": name_lists([self._records_path or ()]), "lists_left_out": name_lists(sorted(self._side_paths))}
 
     async def _wait(self, seconds: float, said: str) -> None:
         if not self._has_time_for(seconds):
@@ -114,12 +126,14 @@ class PageReader:
 
     def _records_in(self, found: RecordList) -> list[Record] | None:
         self._other_paths.update(found.other_paths)
+        self._side_paths.update(set(found.side_paths) - {self._records_path})
         if self._records_path is None or self._records_path == found.path:
             if found.records and self._records_path is None:
                 self._records_path = found.path
                 self._fields = set(found.records[0])
+                self._other_paths.update(_find_longer_lists(found))
             return found.records
-        if found.records:
+        if found.records and found.path not in self._side_paths:
             self._other_paths.add(found.path)
         records = value_at(found.whole, self._records_path)
         if isinstance(records, list) and all(isinstance(record, dict) for record in records):
@@ -137,6 +151,21 @@ class PageReader:
         return None
 
 
+def ask_for_paging(cause: str) -> CannotGoOn:
+    advice = _(
+        'Give `paging`: `style` ("cursor", "page" or "offset") and `argument`, the name of the tool\'s argument. '
+        "For a cursor add `next`, its field in the reply, or `row_field`, its field in the last row. "
+        "For a page or an offset add `first`, 0 or 1."
+    )
+    return CannotGoOn(f"{cause} {advice}")
+
+
+def _find_longer_lists(found: RecordList) -> list[Path]:
+    """Finds the side lists that are longer than the one that was taken, since the pages may really be theirs."""
+    lists = {path: value_at(found.whole, path) for path in found.side_paths if not is_remark(path)}
+    return [path for path, each in lists.items() if isinstance(each, list) and len(each) > len(found.records)]
+
+
 def _reports_failure(reply: Any) -> bool:
     """Tells whether a reply says in its body that it failed, as many servers do in place of `isError`."""
     if not isinstance(reply, dict):
@@ -150,5 +179,9 @@ def _explain_failure(status: str, said: str) -> str:
     if status == "mocked":
         return _("An admin has mocked this tool, so it has no pages to follow: call it by itself.")
     if status in ("ok", "cached"):
-        return _("A page held no whole list of records in JSON. It said: %(said)s", said=said)
+        advice = _(
+            'If its pages are prose, loop over them in run_python with `await call("SERVER__TOOL", name=value)`, '
+            "and return a list of dicts."
+        )
+        return _("A page held no whole list of records in JSON. It said: %(said)s", said=said) + "\n" + advice
     return _("A page could not be read: %(said)s", said=said)

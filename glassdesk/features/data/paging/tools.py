@@ -1,5 +1,6 @@
 """Defines the tool that reads all pages of another tool into one table."""
 
+import asyncio
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from typing import Annotated, Any
 
 from glassdesk.agent.aliases import alias_for, guess_tool
 from glassdesk.core.builtin_servers import DATA
+from glassdesk.core.concurrency import stop
 from glassdesk.core.context import CallContext
 from glassdesk.core.errors import GlassdeskError, Invalid
 from glassdesk.core.i18n import _
@@ -53,11 +55,12 @@ class PagingTools:
     ) -> Result:
         """Read all pages of a tool's list into one table for SQL, as one call."""
         server, name, schema = await self._find_tool(call.user, tool)
-        walk = Walk(PageReader(call, server, name), schema, arguments or {}, _hints_of(paging, schema))
+        reader = PageReader(call, server, name)
+        walk = Walk(reader, schema, arguments or {}, _hints_of(paging, schema))
         writer = TableWriter(self.db, call)
         try:
             missing = await _write_pages(walk, writer, call)
-            return await writer.finish(missing=missing, pages=walk.page_count)
+            return await writer.finish(missing=missing, pages=walk.tally.page_count, **reader.describe_lists())
         except BaseException:  # It was refused or stopped, so its rows would only take room.
             with suppress(GlassdeskError):
                 await writer.discard()
@@ -78,20 +81,33 @@ class PagingTools:
 
 
 async def _write_pages(walk: Walk, writer: TableWriter, call: CallContext) -> str:
-    """Writes all pages that can be read. Returns why rows are missing, or an empty text if none are."""
+    """Writes all pages that can be read. Returns why rows are missing, or an empty text if none are.
+
+    A page is written while the next one is asked for, so at most two are in memory.
+    """
+    tally = walk.tally
     next_note = 0.0
+    writing: asyncio.Task[None] | None = None
+    missing = ""
     try:
-        async for records in walk.pages():
-            await writer.add(records)
-            if time.monotonic() >= next_note:
-                next_note = time.monotonic() + PROGRESS_SECONDS
-                progress = min(walk.row_count / walk.total, 1) if walk.total else None
-                call.note(_("Rows so far: %(n)d", n=walk.row_count), progress)
-    except CannotGoOn as cause:
-        if not writer.row_count:
-            raise
-        return str(cause)
-    return ""
+        try:
+            async for records in walk.pages():
+                if writing:
+                    await writing
+                writing = asyncio.create_task(writer.add(records))
+                if time.monotonic() >= next_note:
+                    next_note = time.monotonic() + PROGRESS_SECONDS
+                    progress = min(tally.row_count / tally.total, 1) if tally.total else None
+                    call.note(_("Rows so far: %(n)d", n=tally.row_count), progress)
+        except CannotGoOn as cause:
+            if not tally.row_count:
+                raise
+            missing = str(cause)
+        if writing:
+            await writing
+    finally:
+        await stop(writing)
+    return missing
 
 
 def _hints_of(paging: Arguments | None, schema: dict[str, Any]) -> Hints:

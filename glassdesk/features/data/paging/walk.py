@@ -1,6 +1,5 @@
 """Walks from the first page of a list to its last. It ends without an error only once it has seen the end."""
 
-import hashlib
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 from itertools import count
@@ -11,12 +10,10 @@ from glassdesk.core.arguments import as_number, with_value_at
 from glassdesk.core.i18n import _
 from glassdesk.core.record_lists import Record
 from glassdesk.core.tools import Arguments
-from glassdesk.features.data.paging.pages import CannotGoOn, Page, PageReader
+from glassdesk.features.data.paging.pages import CannotGoOn, Page, PageReader, ask_for_paging
+from glassdesk.features.data.paging.tally import ShiftWatch, Tally, digest_of
 from glassdesk.toolbox import paging
 from glassdesk.toolbox.paging import Path, Position, value_at
-
-# A server may send pages without rows and say that there is more, but only this many in a row.
-MAX_EMPTY_PAGES = 100
 
 
 @dataclass(frozen=True)
@@ -31,17 +28,12 @@ class Hints:
 
 class Walk:
     def __init__(self, reader: PageReader, schema: dict[str, Any], arguments: Arguments, hints: Hints) -> None:
-        self.page_count = 0
-        self.row_count = 0
-        self.total: int | None = None  # the rows that the server says there are
+        self.tally = Tally()
         self._reader = reader
         self._schema = schema
         self._arguments = arguments
         self._hints = hints
         self._positions = [hints.position] if hints.position else paging.find_positions(schema)
-        self._seen_pages: set[bytes] = set()
-        self._empty_pages = 0
-        self._last_records: list[Record] = []
 
     async def pages(self) -> AsyncIterator[list[Record]]:
         """Yields the records of each page. Raises `CannotGoOn` if they are not the whole list."""
@@ -51,8 +43,11 @@ class Walk:
             yield records
         if began_late:
             raise CannotGoOn(_("The arguments began at a later page: leave that argument out to get all rows."))
-        if self.total is not None and self.row_count < self.total:
-            raise CannotGoOn(_("The server counts %(total)d rows, and gave %(n)d.", total=self.total, n=self.row_count))
+        total = self.tally.total
+        if total is not None and self.tally.row_count < total:
+            raise CannotGoOn(
+                _("The server counts %(total)d rows, and gave %(n)d.", total=total, n=self.tally.row_count)
+            )
         self._reader.check_only_list()
 
     def _follow(self, page: Page) -> AsyncIterator[list[Record]]:
@@ -63,69 +58,82 @@ class Walk:
                 if position is self._positions[-1] or self._cursor_in(page, position) is not None:
                     return self._follow_cursors(page, position)
             elif position.style == "page":
-                return self._follow_numbers(page, position)
+                return self._take_numbered(self._follow_numbers(page, position))
             else:
-                return self._follow_offsets(page, position)
+                return self._take_numbered(self._follow_offsets(page, position))
         return self._take_only_page(page)
 
     async def _take_only_page(self, page: Page) -> AsyncIterator[list[Record]]:
-        yield self._take(page)
+        yield self.tally.take(page)
         if paging.lacks_rows(self._schema, self._arguments, page.reply, len(page.records)):
-            raise _paging_needed(_("There may be more rows, and no argument is known to page by."))
+            raise ask_for_paging(_("There may be more rows, and no argument is known to page by."))
 
     async def _follow_cursors(self, page: Page, position: Position) -> AsyncIterator[list[Record]]:
         sent = value_at(self._arguments, position.path)
-        seen = {_digest_of(sent)}
+        seen = {digest_of(sent)}
         while True:
-            yield self._take(page)
+            yield self.tally.take(page)
             if page.signs.is_flagged_last:
                 return
             cursor = self._cursor_in(page, position)
             if cursor is None:
-                if not self._is_end_of_cursors(page, position):
-                    raise _paging_needed(_("There may be more rows, and the reply shows no cursor."))
+                if not self._is_end_of_cursors(page, position) and not await self._gives_cursors(page, position):
+                    raise ask_for_paging(_("There may be more rows, and the reply shows no cursor."))
                 return
             if cursor == sent and not page.records:  # Some servers end by handing the last cursor back.
                 return
-            if _digest_of(cursor) in seen:
+            if digest_of(cursor) in seen:
                 raise CannotGoOn(_("The server's cursor goes round: it led to a page that had been read."))
-            seen.add(_digest_of(cursor))
+            seen.add(digest_of(cursor))
             sent = cursor
             page = await self._read(position, cursor)
 
-    async def _follow_numbers(self, page: Page, position: Position) -> AsyncIterator[list[Record]]:
+    async def _take_numbered(self, pages: AsyncIterator[Page]) -> AsyncIterator[list[Record]]:
+        """Takes pages that are found by counting, which goes wrong if the list changes meanwhile."""
+        watch = ShiftWatch()
+        previous = None
+        async for page in pages:
+            yield self.tally.take(page)
+            watch.note_total(page)
+            if previous:
+                watch.mark(previous)
+            previous = page
+        if not self.tally.has_steady_total:
+            await watch.check(self._reader)
+
+    async def _follow_numbers(self, page: Page, position: Position) -> AsyncIterator[Page]:
         number = self._start_of(position)
         if not number and not (page.records and self._is_last(page, 1)):
             # This was page 0 or the default page. Page 1 shows whether the server counts from 0 or from 1.
             try:
                 second = await self._read(position, 1)
             except CannotGoOn:
-                yield self._take(page)
+                yield page
                 raise
             if page.records and not _begin_alike(page, second):
-                yield self._take(page)
+                yield page
             page = second
             number = 1
         for following in count((number or 0) + 1):
-            yield self._take(page)
-            if self._is_last(page, self.page_count) or not (page.records or page.signs.has_more):
+            yield page
+            if self._is_last(page, self.tally.page_count) or not (page.records or page.signs.has_more):
                 return
             page = await self._read(position, following)
 
-    async def _follow_offsets(self, page: Page, position: Position) -> AsyncIterator[list[Record]]:
+    async def _follow_offsets(self, page: Page, position: Position) -> AsyncIterator[Page]:
         offset = self._start_of(position) or 0
         while True:
-            yield self._take(page)
-            if self._is_last(page, self.page_count) or not (page.records or page.signs.has_more):
+            yield page
+            if self._is_last(page, self.tally.page_count) or not (page.records or page.signs.has_more):
                 return
             named = value_at(page.reply, ("next_offset",))
             offset = named if type(named) is int else offset + len(page.records)
             last_row = page.records[-1:]
             page = await self._read(position, offset)
-            may_count_from_one = self.page_count == 1 and self._hints.first is None
-            is_repeat = _digest_of(page.records) in self._seen_pages
+            may_count_from_one = self.tally.page_count == 1 and self._hints.first is None
+            is_repeat = self.tally.has_seen(page)
             if may_count_from_one and last_row and page.records[:1] == last_row and not is_repeat:
-                raise _paging_needed(_("Two pages share a row, so the server may count its rows from 1."))
+                raise ask_for_paging(_("Two pages share a row, so the server may count its rows from 1."))
 
     async def _read_first(self) -> Page:
         """Reads the page that the arguments ask for, with a number for the first page only where one is needed."""
@@ -145,7 +153,7 @@ class Walk:
         except CannotGoOn as cause:
             is_guess = any(each.style == "page" and self._is_start_a_guess(each) for each in self._positions)
             if is_guess:
-                raise _paging_needed(str(cause)) from None
+                raise ask_for_paging(str(cause)) from None
             raise
 
     async def _read(self, position: Position, value: Any) -> Page:
@@ -173,37 +181,6 @@ class Walk:
             position = replace(position, schema={"default": self._hints.first})
         return paging.is_past_the_start(position, self._arguments)
 
-    def _take(self, page: Page) -> list[Record]:
-        """Counts a page, unless it has come before."""
-        if page.records:
-            digest = _digest_of(page.records)
-            if digest in self._seen_pages:
-                raise _paging_needed(
-                    _("The server sent the same page again, so it ignores the argument or goes round.")
-                )
-            if _overlap(self._last_records, page.records):
-                raise CannotGoOn(_("A page began with rows that the page before it had, so rows would count twice."))
-            self._seen_pages.add(digest)
-            self._last_records = page.records
-            self._empty_pages = 0
-            self._note_total(page)
-        else:
-            self._empty_pages += 1
-            if self._empty_pages > MAX_EMPTY_PAGES:
-                raise CannotGoOn(_("The server keeps sending empty pages, and says that there is more."))
-            if self.total is None:
-                self._note_total(page)
-        self.page_count += 1
-        self.row_count += len(page.records)
-        return page.records
-
-    def _note_total(self, page: Page) -> None:
-        """Keeps the server's latest count of all rows. Some servers give it on their first page alone."""
-        if page.signs.total is not None:
-            self.total = page.signs.total
-        elif page.signs.least_rows > len(page.records):
-            self.total = page.signs.least_rows
-
     def _is_last(self, page: Page, pages_read: int) -> bool:
         """Tells whether the reply itself says that a numbered page is the last."""
         signs = page.signs
@@ -212,7 +189,7 @@ class Walk:
         if signs.page_count is not None:
             return pages_read >= signs.page_count
         # On the first page, a total may count that page alone.
-        return pages_read > 1 and signs.total == self.row_count
+        return pages_read > 1 and signs.total == self.tally.row_count
 
     def _cursor_in(self, page: Page, position: Position) -> Any:
         cursor: Any = page.signs.cursor
@@ -234,24 +211,24 @@ class Walk:
             return True
         if self._hints.row_field:
             return False
-        if self.page_count > 1:
+        if self.tally.page_count > 1:
             return True
         if self._hints.next:
             holder = value_at(page.reply, self._hints.next[:-1])
             if isinstance(holder, dict) and self._hints.next[-1] in holder:
                 return True
         is_full = paging.is_full(self._schema, self._arguments, len(page.records))
-        ends_here = paging.ends_without_cursor(position, page.reply, page.signs, len(page.records))
+        ends_here = paging.ends_without_cursor(self._schema, self._arguments, position, page.reply, len(page.records))
         return ends_here and not is_full and not page.has_prose
 
-
-def _paging_needed(cause: str) -> CannotGoOn:
-    advice = _(
-        'Give `paging`: `style` ("cursor", "page" or "offset") and `argument`, the name of the tool\'s argument. '
-        "For a cursor add `next`, its field in the reply, or `row_field`, its field in the last row. "
-        "For a page or an offset add `first`, 0 or 1."
-    )
-    return CannotGoOn(f"{cause} {advice}")
+    async def _gives_cursors(self, page: Page, position: Position) -> bool:
+        """Asks for one row of a longer first page. If that comes with a cursor, the page without one was the end."""
+        size = paging.find_size(self._schema)
+        if size is None or len(page.records) < 2 or page.signs.has_more or self._hints.row_field:
+            return False
+        arguments, supplied = page.request
+        shorter = await self._reader.read(with_value_at(arguments, size[0], 1), [*supplied, size[0]])
+        return self._cursor_in(shorter, position) is not None
 
 
 def _without(arguments: Arguments, path: Path) -> Arguments:
@@ -265,17 +242,3 @@ def _without(arguments: Arguments, path: Path) -> Arguments:
 def _begin_alike(one: Page, other: Page) -> bool:
     shared = min(len(one.records), len(other.records))
     return shared > 0 and one.records[:shared] == other.records[:shared]
-
-
-def _overlap(earlier: list[Record], later: list[Record]) -> bool:
-    """Tells whether the later page begins with the rows that the earlier one ends with."""
-    for start, record in enumerate(earlier):
-        if record == later[0]:
-            shared = min(len(earlier) - start, len(later))
-            if earlier[start : start + shared] == later[:shared]:
-                return True
-    return False
-
-
-def _digest_of(value: Any) -> bytes:
-    return hashlib.blake2b(ascii(value).encode(), digest_size=12).digest()
