@@ -12,6 +12,7 @@ from glassdesk.core.concurrency import stop
 from glassdesk.core.context import CallContext
 from glassdesk.core.errors import GlassdeskError, Invalid
 from glassdesk.core.i18n import _
+from glassdesk.core.record_lists import Record
 from glassdesk.core.tools import Arguments, Result
 from glassdesk.core.users import User
 from glassdesk.features.data.paging.pages import CannotGoOn, PageReader
@@ -24,6 +25,8 @@ from glassdesk.toolbox.signatures import Schema
 from glassdesk.toolbox.table_writer import TableWriter
 
 PROGRESS_SECONDS = 2
+# The next page's request gets so long to go out, before the last page's rows compete with it for the interpreter.
+HEAD_START_SECONDS = 0.01
 
 _CUES = r"\bfetch[ _]all\b|\b(?:all|every) (?:the |of the )?pages?\b|所有页|全部页|全ページ|すべてのページ"
 _PAGING = Schema(
@@ -94,7 +97,7 @@ async def _write_pages(walk: Walk, writer: TableWriter, call: CallContext) -> st
             async for records in walk.pages():
                 if writing:
                     await writing
-                writing = asyncio.create_task(writer.add(records))
+                writing = asyncio.create_task(_write_soon(writer, records))
                 if time.monotonic() >= next_note:
                     next_note = time.monotonic() + PROGRESS_SECONDS
                     progress = min(tally.row_count / tally.total, 1) if tally.total else None
@@ -108,6 +111,11 @@ async def _write_pages(walk: Walk, writer: TableWriter, call: CallContext) -> st
     finally:
         await stop(writing)
     return missing
+
+
+async def _write_soon(writer: TableWriter, records: list[Record]) -> None:
+    await asyncio.sleep(HEAD_START_SECONDS)
+    await writer.add(records)
 
 
 def _hints_of(paging: Arguments | None, schema: dict[str, Any]) -> Hints:
