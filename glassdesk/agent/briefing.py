@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from datetime import datetime
 
-from glassdesk.core.builtin_servers import DATA, REPORTS
+from glassdesk.core.builtin_servers import DATA, REPORTS, SANDBOX
 from glassdesk.core.tools import Tool
 from glassdesk.core.users import User
 
@@ -18,6 +18,10 @@ _ADVICE = {
     (DATA, "fetch_all"): (
         "To get all the rows of a tool that returns pages, call data__fetch_all once. It counts as one call. "
         "Do not go through the pages yourself."
+    ),
+    (SANDBOX, "run_python"): (
+        "For one lookup for each row, or for results in prose, call the read tool from code in sandbox__run_python. "
+        "That counts as one call, for up to 5,000 reads. A read that fails raises RuntimeError."
     ),
     (REPORTS, "make_workbook"): "To hand over many rows, give their tables' names to reports__make_workbook.",
 }

@@ -14,7 +14,7 @@ def build(runtime: Runtime) -> Feature:
     databases = Databases(runtime.db, runtime.job_runner, runtime.settings)
     runner = SqlRunner(runtime.db, runtime.job_runner, databases)
     sql_tools = SqlTools(runtime.db, databases, runner)
-    sandbox = Sandbox(runtime.db, runtime.job_runner)
+    sandbox = Sandbox(runtime.db, runtime.job_runner, runtime.gate)
     paging_tools = PagingTools(runtime.db, runtime.gate)
     tools = [*tools_of(sql_tools), *tools_of(paging_tools), *tools_of(sandbox)]
     return Feature(services=[databases, runner], tools=tools)

@@ -20,7 +20,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or numpy reserves memory for each co
 os.chdir(sys.argv[2])
 language.set(sys.argv[3])
 try:
-    reply = {"value": importlib.import_module(sys.argv[1]).run(**json.load(sys.stdin))}
+    reply = {"value": importlib.import_module(sys.argv[1]).run(**json.loads(sys.stdin.buffer.readline()))}
 except (Invalid, TooLarge) as error:
     reply = {"error": str(error), "is_too_large": isinstance(error, TooLarge)}
 print(json.dumps(reply))

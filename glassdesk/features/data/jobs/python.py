@@ -18,6 +18,8 @@ import pydantic_monty as monty
 from glassdesk.core import rows
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
+from glassdesk.core.record_lists import find_records
+from glassdesk.features.data.jobs.python_calls import MAX_PAUSES, Calls
 
 MEMORY_BYTES = 256 * 2**20
 PRINTED_LENGTH = 1_000_000
@@ -52,7 +54,20 @@ def run(code: str, inputs: list[tuple[str, bool]], seconds: float) -> dict[str, 
 def _read(file: Path, is_table: bool) -> Any:
     if is_table:
         return _with_floats(rows.read(file.read_bytes()).records)
-    text = file.read_bytes().decode(errors="replace")
+    return _parse(file.read_bytes().decode(errors="replace"))
+
+
+def _parse_reply(text: str) -> Any:
+    """Parses a call's result. Many servers send a list as one block of JSON for each record."""
+    value = _parse(text)
+    if isinstance(value, str):
+        found = find_records(text)
+        if found and found.whole is found.records and not (found.prose or found.is_damaged or found.other_paths):
+            return _with_floats(found.records)
+    return value
+
+
+def _parse(text: str) -> Any:
     with suppress(ValueError, RecursionError):
         return _with_floats(json.loads(text, parse_float=Decimal))
     return text
@@ -94,11 +109,12 @@ class _Printer:
 
 def _evaluate(code: str, inputs: dict[str, Any], seconds: float) -> tuple[Any, str]:
     printer = _Printer()
-    limits = monty.ResourceLimits(max_feed_duration_secs=seconds, max_memory=MEMORY_BYTES)
+    limits = monty.ResourceLimits(max_feed_duration_secs=seconds, max_memory=MEMORY_BYTES, max_suspensions=MAX_PAUSES)
     try:
         with monty.Monty() as pool, pool.checkout(limits=limits, os_policy={"sleep": "zero"}) as session:
             printer.worker_pid = session.worker_pid
-            return session.feed_run(code, inputs=inputs, print_callback=printer), printer.text.getvalue()
+            value = Calls(_parse_reply).run(session, code, inputs=inputs, print_callback=printer)
+            return value, printer.text.getvalue()
     except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
         raise Invalid(printer.text.getvalue()[-2000:] + error.display()[-4000:]) from None
     except monty.MontyError as error:
