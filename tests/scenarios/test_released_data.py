@@ -83,6 +83,7 @@ def stored(request, tmp_path_factory, shared_model):
             desk.start()
             ana = set_up(desk, stored)
             save_routines(ana, stored, shared_model)
+            save_work_with_builtin_tools(Client(desk.url, stored.tokens["finance"]), stored, shared_model)
             leave_work_open(ana, stored, shared_model)
             note_replies({"admin": desk.admin, "ana": ana}, stored)
             desk.cli("backup", stored.backup)
@@ -125,6 +126,17 @@ def save_routines(ana, stored, model):
     schedule("Prompt", {"kind": "prompt", "target": "Greet", "assistant": "clerk"}, {"to": "boss"}, ["body"])
     letters = {"kind": "workflow", "target": "two_letters", "inputs": {"to": "boss"}}
     schedule("Workflow", letters, {"to": "boss", "words": "first"}, [])
+
+
+def save_work_with_builtin_tools(user, stored, model):
+    """Saves a routine of Python and mail, and schedules it. Python's definition has grown since the first release."""
+    letter = {"to": ["boss@example.com"], "subject": "Sum", "body": "It is done."}
+    model.play(Call("sandbox__run_python", code="sum(range(4))"), Call("mailer__send_mail", **letter), "Done.")
+    run = user.approve_all(user.chat("Add up, and mail boss@example.com under Sum: It is done."))
+    user.ok("POST", "/api/routines", {"name": "Sum", "run_id": run["id"]})
+    schedule = user.ok("POST", "/api/schedules", {"work": {"kind": "routine", "target": "Sum"}, "cron": YEARLY})
+    path = stored.schedules["Sum"] = f"/api/schedules/{schedule['id']}"
+    user.ok("PUT", f"{path}/approval", {"server": "mailer", "tool": "send_mail", "pinned": letter, "varying": []})
 
 
 def leave_work_open(ana, stored, model):
@@ -252,6 +264,13 @@ def test_schedules_fire_unasked_under_their_standing_approvals(stored, ana, mode
         {"to": "boss", "body": "Hello"},
         {"to": "boss", "words": "first"},
     ]
+
+
+def test_a_routine_and_a_standing_approval_outlive_the_growth_of_builtin_tools(opened, stored):
+    run = Client(opened.url, stored.tokens["finance"]).ok("POST", f"{stored.schedules['Sum']}/run")
+
+    assert [(step["tool"], step["status"]) for step in run["steps"]] == [("run_python", "ok"), ("send_mail", "ok")]
+    assert "standing approval" in run["steps"][1]["rule"]
 
 
 def test_a_tool_that_differs_from_its_stored_pin_is_withheld(opened, stored, ana):
