@@ -63,7 +63,8 @@ class PagingTools:
         writer = TableWriter(self.db, call)
         try:
             missing = await _write_pages(walk, writer, call)
-            return await writer.finish(missing=missing, pages=walk.tally.page_count, **reader.describe_lists())
+            more: dict[str, Any] = {"pages": walk.tally.page_count, **reader.describe_lists()}
+            return await writer.finish(missing=missing, **more)
         except BaseException:  # It was refused or stopped, so its rows would only take room.
             with suppress(GlassdeskError):
                 await writer.discard()
