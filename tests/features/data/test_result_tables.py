@@ -156,6 +156,17 @@ async def test_an_empty_list_is_a_table_with_the_columns_that_a_query_asks_for(r
     assert json.loads(python.result)["value"] == 0
 
 
+@slow
+async def test_an_empty_list_can_be_placed_in_a_workbook_and_a_report(runtime, till):
+    step = await read(runtime, till, {"invoices": []})
+    workbook = await use(runtime, "reports", "make_workbook", title="Due", sheets=[{"name": "Due", "table": step.table}])
+    report = await use(runtime, "reports", "make_report", title="Due", markdown=f"![Due]({step.table})")
+    chart = await use(runtime, "charts", "draw_chart", kind="bar", title="Due", result=step.table)
+
+    assert (workbook.status, report.status) == ("ok", "ok"), (workbook.result, report.result)
+    assert (chart.status, "no rows" in chart.result) == ("error", True), chart.result
+
+
 async def test_one_record_with_an_empty_list_is_no_table(runtime, till):
     assert (await read(runtime, till, {"id": 1, "tags": []})).table is None
 
