@@ -26,6 +26,8 @@ MAX_DEPTH = 5
 BIGINT_DIGITS = 18
 DECIMAL_DIGITS = 38
 DOUBLE_DIGITS = 17
+# The table of an empty list has this column wherever it must have one.
+NO_COLUMN = "empty"
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=str, separators=(",", ":")).encode

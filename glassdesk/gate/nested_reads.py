@@ -20,7 +20,7 @@ from glassdesk.gate.request import Call, Nesting, Request
 from glassdesk.gate.stages.limits import is_over_calls_a_minute
 from glassdesk.store import steps
 from glassdesk.toolbox.mcp.errors import Refused
-from glassdesk.toolbox.results import MAX_TEXT_LENGTH, WHOLE_TEXT_FILE
+from glassdesk.toolbox.results import whole_text_of
 
 # Once so many of a code's reads have waited for a person, it cannot call those tools again.
 MAX_ASKED = 20
@@ -63,7 +63,7 @@ class NestedReads:
         if outcome.status in SUCCEEDED and not was_edited:
             self._last_sent = (server, tool, authored)
         retry_after = outcome.failure.retry_after if isinstance(outcome.failure, Refused) else 0
-        return Reading(outcome.status, _whole_text_of(outcome), _is_rate_limited(outcome), was_edited, retry_after)
+        return Reading(outcome.status, whole_text_of(outcome), _is_rate_limited(outcome), was_edited, retry_after)
 
     def _check_call_by_code(self, server: str, tool: str) -> None:
         # An assistant's list does not bind a workflow, but the code that a workflow runs may be a model's.
@@ -85,13 +85,6 @@ class NestedReads:
         if any(step.id == call.id for step in unfinished):
             stopped = Outcome("cancelled", _("This was stopped, and nothing was changed."))
             await record_outcome(replace(self._request, call=call), stopped)
-
-
-def _whole_text_of(outcome: Outcome) -> str:
-    ends_with_whole_text = bool(outcome.files) and outcome.files[-1].name == WHOLE_TEXT_FILE
-    if ends_with_whole_text and len(outcome.result) > MAX_TEXT_LENGTH:
-        return outcome.files[-1].content.decode(errors="replace")
-    return outcome.result
 
 
 def _is_rate_limited(outcome: Outcome) -> bool:

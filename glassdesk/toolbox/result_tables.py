@@ -10,7 +10,7 @@ from typing import Any
 
 from glassdesk.core import long_json, rows
 from glassdesk.core.builtin_servers import holds_data, keeps_rows_in_parts
-from glassdesk.core.columns import TableShape, unpack_rows
+from glassdesk.core.columns import NO_COLUMN, TableShape, unpack_rows
 from glassdesk.core.context import CallContext
 from glassdesk.core.doubts import as_incomplete_field
 from glassdesk.core.errors import Invalid, NotFound, TooLarge
@@ -103,7 +103,7 @@ async def table_of(db: Database, context: CallContext, step: StepRow) -> rows.Ro
     if content:
         return await asyncio.to_thread(rows.read, content)
     if step.table_outline and not step.table_outline["columns"]:
-        return rows.Rows([], [])
+        return rows.Rows([(NO_COLUMN, "text")], [])
     if step.table_outline and step.table_outline["row_count"] > rows.MAX_ROWS:
         raise TooLarge(_("%(table)s has more than 100,000 rows: group or filter it with a query.", table=step.table))
     if step.table_outline and keeps_rows_in_parts(step.server, step.tool):

@@ -75,7 +75,9 @@ def of_text(text: str, scrub: Scrub, is_error: bool = False) -> Result:
 
 def whole_text_of(outcome: Outcome) -> str:
     """Returns an outcome's whole result, also where it was cut."""
-    if outcome.files and outcome.files[-1].name == WHOLE_TEXT_FILE:
+    ends_with_whole_text = bool(outcome.files) and outcome.files[-1].name == WHOLE_TEXT_FILE
+    was_cut = len(outcome.result) > MAX_TEXT_LENGTH  # A server's own file may have that name too.
+    if ends_with_whole_text and was_cut:
         return outcome.files[-1].content.decode(errors="replace")
     return outcome.result
 

@@ -8,8 +8,8 @@ import pytest
 from sqlmodel import select
 
 from glassdesk.agent.assistants import Assistant
-from glassdesk.features.data.paging import pages
 from glassdesk.features.data.paging.tally import MAX_REREAD_PAGES
+from glassdesk.features.data.patient_reads import Backoff
 from glassdesk.features.routines.launcher import Launcher, Work
 from glassdesk.features.routines.service import Routines
 from glassdesk.store import limits, policies, records
@@ -129,10 +129,11 @@ async def test_a_read_that_becomes_a_write_while_it_waits_is_refused(runtime, er
 
 
 async def test_the_admins_calls_a_minute_are_waited_out(runtime, erp, monkeypatch):
-    async def let_the_minute_pass(_reader, _seconds, _said):
+    async def let_the_minute_pass(_backoff, _refusal):
         monkeypatch.setattr(limits, "MINUTE", timedelta(0))
+        return True
 
-    monkeypatch.setattr(pages.PageReader, "_wait", let_the_minute_pass)
+    monkeypatch.setattr(Backoff, "wait", let_the_minute_pass)
     await erp.set(calls_per_minute=2)
     step = await fetch(runtime)
     assert (step.complete, await outcomes_in_log(runtime)) == (True, ["ok", "ok", "denied", "ok"])

@@ -25,6 +25,8 @@ _Point = tuple[Any, Any]
 
 def build_chart(table: Rows, title: str, source: str, kind: Kind, x: str, y: Sequence[str], split_by: str) -> Chart:
     """Builds the chart of the table of step `source`. Where `x` or `y` is empty, it chooses the columns."""
+    if not table.records:
+        raise Invalid(_("The table has no rows, so there is nothing to draw."))
     if len(table.records) > MAX_POINTS[kind]:
         raise _too_large(kind)
     if split_by:

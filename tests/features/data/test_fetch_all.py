@@ -6,16 +6,18 @@ import pytest
 
 from glassdesk.core.columns import unpack_rows
 from glassdesk.core.tools import NoReply, Result
-from glassdesk.features.data.paging import pages
+from glassdesk.features.data import patient_reads
 from glassdesk.store import table_parts
 from glassdesk.toolbox import table_writer
-from glassdesk.toolbox.mcp.errors import Refused
+from glassdesk.toolbox.mcp.errors import Refused, failure_for_status
 from tests.support.paged import CAP, NUMBER, ROWS, TEXT, Erp, by_cursor, cursor_after, fetch, rows_from
+
+FAR_AHEAD = "Thu, 01 Jan 2099 00:00:00 GMT"
 
 
 @pytest.fixture
 async def erp(runtime, monkeypatch):
-    monkeypatch.setattr(pages, "FIRST_WAIT_SECONDS", 0.001)
+    monkeypatch.setattr(patient_reads, "FIRST_WAIT_SECONDS", 0.001)
     return await Erp.added_to(runtime)
 
 
@@ -222,6 +224,8 @@ def failing_with(failure):
         ({"cursor": TEXT}, failing_with({"items": ROWS[20:], "next_cursor": "10"}), 25, "goes round"),
         ({"cursor": TEXT}, failing_with({"items": ROWS[20:22], "total": 25}), 22, "counts 25 rows"),
         ({"cursor": TEXT}, failing_with(Result("Rate limit. Retry after 9000", is_error=True)), 20, "did not lift"),
+        ({"cursor": TEXT}, failing_with(failure_for_status(429, {"retry-after": "9000"})), 20, "did not lift"),
+        ({"cursor": TEXT}, failing_with(failure_for_status(429, {"retry-after": FAR_AHEAD})), 20, "did not lift"),
         ({"cursor": TEXT}, lambda cursor=None: by_cursor(), 10, "same page again"),
         ({"page": NUMBER}, lambda page=1: rows_from(0), 10, "same page again"),
         ({"offset": NUMBER}, lambda offset=0: rows_from(0), 10, "same page again"),

@@ -159,7 +159,9 @@ async def test_an_empty_list_is_a_table_with_the_columns_that_a_query_asks_for(r
 @slow
 async def test_an_empty_list_can_be_placed_in_a_workbook_and_a_report(runtime, till):
     step = await read(runtime, till, {"invoices": []})
-    workbook = await use(runtime, "reports", "make_workbook", title="Due", sheets=[{"name": "Due", "table": step.table}])
+    workbook = await use(
+        runtime, "reports", "make_workbook", title="Due", sheets=[{"name": "Due", "table": step.table}]
+    )
     report = await use(runtime, "reports", "make_report", title="Due", markdown=f"![Due]({step.table})")
     chart = await use(runtime, "charts", "draw_chart", kind="bar", title="Due", result=step.table)
 

@@ -5,11 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import duckdb
 
-from glassdesk.core.columns import MAX_COLUMNS
+from glassdesk.core.columns import MAX_COLUMNS, NO_COLUMN
 from glassdesk.toolbox.jobs.duckdb_engine import quote_identifier
-
-# A table must have a column, so it has this one if the query names none.
-NO_COLUMN = "empty"
 
 _MISSING_COLUMN = re.compile(
     r'Referenced column "(.+)" not found|does not have a column named "(.+)"|Column "(.+)" does not exist on'

@@ -13,22 +13,16 @@ from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.record_lists import Record, RecordList, find_records, is_remark, name_lists
 from glassdesk.core.tools import Arguments
+from glassdesk.features.data.patient_reads import QUOTED_LENGTH, Backoff, has_time_for, is_rate_limited, reports_failure
 from glassdesk.toolbox.paging import Path, Signs, read_signs, value_at
 
-FIRST_WAIT_SECONDS = 1.0
-LONGEST_WAIT_SECONDS = 15.0
-# This share of the run's time is left for the model to say where things stand.
-RESERVED_SHARE = 0.1
 # A page this short is read sooner than a thread could be woken for it.
 QUICK_LENGTH = 50_000
-QUOTED_LENGTH = 500
 
-_RATE_LIMIT = re.compile(r"(?i)rate[ _-]?limit|too many requests|throttl|request_limit_exceeded|\b429\b")
 # An empty last page may well name its rate limit, or have 429 for an offset.
 _SAYS_RATE_LIMITED = re.compile(
     r"(?i)rate[ _-]?limit(?:ed|[ _](?:exceeded|reached))\b|too many requests|throttled|(?:code|status)\W{1,4}429\b"
 )
-_RETRY_AFTER = re.compile(r"(?i)retry[ _-]?after\W{1,4}(\d{1,5})\b(?! ?m)")
 
 
 class CannotGoOn(Invalid):
@@ -62,21 +56,19 @@ class PageReader:
 
     async def read(self, arguments: Arguments, supplied: list[Path]) -> Page:
         """Returns the page that the arguments ask for, or raises `CannotGoOn`."""
-        wait = FIRST_WAIT_SECONDS
+        backoff = Backoff(self._call)
         while True:
-            if not self._has_time_for(0):
+            if not has_time_for(self._call, 0):
                 raise CannotGoOn(_("The run's time was nearly over: ask for fewer rows at a time."))
             reading = await self._call.read(self._server, self._tool, arguments, supplied)
             page = await self._page_of(reading)
             if page:
                 return replace(page, request=(arguments, supplied))
             said = reading.text[:QUOTED_LENGTH]
-            is_servers_limit = reading.status != "denied" and _RATE_LIMIT.search(said)
-            if not reading.is_rate_limited and not is_servers_limit:
+            if not is_rate_limited(reading):
                 raise CannotGoOn(_explain_failure(reading.status, said))
-            asked = _RETRY_AFTER.search(said)
-            await self._wait(max(wait, reading.retry_after, int(asked[1]) if asked else 0), said)
-            wait = min(wait * 2, LONGEST_WAIT_SECONDS)
+            if not await backoff.wait(reading):
+                raise CannotGoOn(_("A rate limit did not lift within the run's time: %(said)s", said=said))
 
     def check_only_list(self) -> None:
         """Raises `CannotGoOn` if a page had another list of records, since that may be the one that was meant."""
@@ -89,16 +81,6 @@ class PageReader:
         if not self._side_paths:
             return {}
         return {"list": name_lists([self._records_path or ()]), "lists_left_out": name_lists(sorted(self._side_paths))}
-
-    async def _wait(self, seconds: float, said: str) -> None:
-        if not self._has_time_for(seconds):
-            raise CannotGoOn(_("A rate limit did not lift within the run's time: %(said)s", said=said))
-        self._call.note(_("Waiting %(n)g s for a rate limit.", n=seconds))
-        await asyncio.sleep(seconds)
-
-    def _has_time_for(self, seconds: float) -> bool:
-        clock = self._call.ctx.clock
-        return clock.left - seconds > (clock.left + clock.spent) * RESERVED_SHARE
 
     async def _page_of(self, reading: Reading) -> Page | None:
         if reading.status not in ("ok", "cached"):
@@ -115,7 +97,7 @@ class PageReader:
         found = find_records(text)
         if self._records_path == () and (found is None or found.path):
             return self._parse_single_record(text)
-        if found is None or found.is_damaged or _reports_failure(found.whole):
+        if found is None or found.is_damaged or reports_failure(found.whole):
             return None
         records = self._records_in(found)
         if records is None:
@@ -164,15 +146,6 @@ def _find_longer_lists(found: RecordList) -> list[Path]:
     """Finds the side lists that are longer than the one that was taken, since the pages may really be theirs."""
     lists = {path: value_at(found.whole, path) for path in found.side_paths if not is_remark(path)}
     return [path for path, each in lists.items() if isinstance(each, list) and len(each) > len(found.records)]
-
-
-def _reports_failure(reply: Any) -> bool:
-    """Tells whether a reply says in its body that it failed, as many servers do in place of `isError`."""
-    if not isinstance(reply, dict):
-        return False
-    has_errors = bool(reply.get("error") or reply.get("errors"))
-    is_named_an_error = "error" in (reply.get("object"), reply.get("status"))
-    return has_errors or is_named_an_error or reply.get("ok") is False or reply.get("success") is False
 
 
 def _explain_failure(status: str, said: str) -> str:
