@@ -12,6 +12,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
 
+from glassdesk.core.changes import RowEnding
 from glassdesk.core.questions import Question
 from glassdesk.core.tools import Arguments, CallFailed, File, Link, Policy
 
@@ -94,6 +95,8 @@ class Approval(BaseModel, frozen=True):
     origins: dict[str, Origin] = {}
     simulated: bool = False
     pause: Pause | None = None
+    change_id: str | None = None  # the change set that it decides, if the call is a write
+    reason: str = ""  # as the change set gives it
 
     @property
     def is_only_a_pause(self) -> bool:
@@ -152,6 +155,7 @@ class Outcome:
     exchange: Sequence[dict[str, Any]] = ()  # the MCP requests and replies
     table_outline: TableOutline | None = None  # it has one if its result is a table
     complete: bool = True
+    row: RowEnding | None = None  # how a single write's row ends, if its record was read
 
 
 def make_refusal(rule: str, text: str, status: StepStatus = "denied") -> Outcome:

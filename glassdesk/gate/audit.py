@@ -17,8 +17,12 @@ log = logging.getLogger(__name__)
 
 async def record_intent(request: Request) -> None:
     """Stores the step, and the audit entry which says that the call was asked for."""
+    await request.publish(steps.begin, await make_step(request))
+
+
+async def make_step(request: Request) -> StepRow:
     call = request.call
-    step = StepRow(
+    return StepRow(
         id=call.id,
         run_id=request.ctx.run_id,
         parent_id=call.parent_id,
@@ -28,7 +32,6 @@ async def record_intent(request: Request) -> None:
         tool=call.tool,
         **await argument_columns(call.arguments, request.db),
     )
-    await request.publish(steps.begin, step)
 
 
 async def record_outcome(request: Request, outcome: Outcome) -> Step:
@@ -45,16 +48,17 @@ async def record_outcome(request: Request, outcome: Outcome) -> Step:
     if step.approval:
         notify_inboxes(request, step.approval)
     if step.kind == "tool":
-        _count_and_log(step, request)
+        count_and_log(step, request)
     return step
 
 
-def _count_and_log(step: Step, request: Request) -> None:
+def count_and_log(step: Step | StepRow, request: Request) -> None:
     # A model can make up any number of names, and each would be a new series of the metric.
-    is_known = bool(request.catalogue.named(step.server, step.tool))
+    is_known = step.duration_ms is not None or bool(request.catalogue.named(step.server, step.tool))
     labels = (step.server, step.tool) if is_known else ("", "")
     metrics.tool_calls.labels(*labels, step.status).inc()
     if step.duration_ms is not None:
         metrics.tool_seconds.labels(*labels).observe(step.duration_ms / 1000)
-    facts = step.model_dump(include={"server", "tool", "status", "decision", "duration_ms"}, exclude_none=True)
+    values = {name: getattr(step, name) for name in ("server", "tool", "status", "decision", "duration_ms")}
+    facts = {name: value for name, value in values.items() if value is not None}
     log.info("Tool call", extra={"user": request.ctx.user.name, "step_id": step.id, **facts})

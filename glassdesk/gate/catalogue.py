@@ -2,10 +2,12 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from cachetools import LRUCache
 
+from glassdesk.core.call_facts import NO_FACTS, CallFacts
 from glassdesk.core.context import ToolSource
 from glassdesk.core.controls import ToolSettings
 from glassdesk.core.i18n import _
@@ -62,12 +64,21 @@ class AvailableTool:
     def is_usable(self) -> bool:
         return not self.is_withheld and self.policy != "deny"
 
-    def rule_for(self, arguments: Arguments) -> Rule | None:
+    def rule_for(self, arguments: Arguments, facts: CallFacts = NO_FACTS) -> Rule | None:
         """Returns the first rule that fits the arguments."""
-        return next((rule for rule in self.rules if rule.fits(self.tool, arguments)), None)
+        return next((rule for rule in self.rules if rule.fits(self.tool, arguments, facts)), None)
 
-    def verdict_on(self, arguments: Arguments) -> Verdict:
-        rule = self.rule_for(arguments)
+    def verdict_on(self, arguments: Arguments, facts: CallFacts = NO_FACTS) -> Verdict:
+        """Returns the verdict. A call asks if it escapes a rule only by the word of an unproved reader."""
+        rule = self.rule_for(arguments, facts)
+        verdict = self._verdict_by(rule)
+        if verdict.policy == "allow":
+            for earlier in takewhile(lambda each: each is not rule, self.rules):
+                if earlier.is_escaped_by_a_guess(self.tool, arguments, facts):
+                    return Verdict("ask", str(earlier))
+        return verdict
+
+    def _verdict_by(self, rule: Rule | None) -> Verdict:
         if rule:
             return Verdict(rule.policy, str(rule), rule.approvers)
         if self.settings.policy:

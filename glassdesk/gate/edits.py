@@ -3,6 +3,7 @@
 from typing import Any
 
 from glassdesk.core.bounds import check_bounds
+from glassdesk.core.changes import is_proposal
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Approval, Origin
@@ -22,13 +23,15 @@ async def columns_after_edit(editor: User, approval_id: str, edited: Arguments, 
     db = catalogue.db
     check_bounds(edited)
     step = await db.run(approvals.get_decidable_step, editor, approval_id)
+    card = Approval.model_validate(step.approval)
+    if card.change_id and is_proposal(step.server):
+        raise Invalid(_("The rows of a change set cannot be edited: skip some of them, or reject it and ask again."))
     original = db.vault.open(step.sealed_arguments)
     if not isinstance(original, dict):
         original = {}
     arguments = unmask_edit(edited, step.arguments, original)
     arguments = await _validate_edit(arguments, step, catalogue)
 
-    card = Approval.model_validate(step.approval)
     by_editor = Origin(source="edit", title=editor.name)
     for name in original | arguments:
         if arguments.get(name) != original.get(name):

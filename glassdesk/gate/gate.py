@@ -10,6 +10,7 @@ from typing import Any
 
 from glassdesk.core.bounds import excess_of
 from glassdesk.core.builtin_servers import has_inner_steps
+from glassdesk.core.changes import is_proposal
 from glassdesk.core.cleaning import as_storable
 from glassdesk.core.concurrency import Signal
 from glassdesk.core.context import RunContext, ToolSource
@@ -21,12 +22,13 @@ from glassdesk.core.users import User
 from glassdesk.gate.audit import record_intent, record_outcome
 from glassdesk.gate.catalogue import AvailableTool, Catalogue
 from glassdesk.gate.edits import columns_after_edit
-from glassdesk.gate.pipeline import Pipeline, Slots
+from glassdesk.gate.late_outcomes import LateOutcomes
+from glassdesk.gate.pipeline import Pipeline, Slots, WriteWatcher
 from glassdesk.gate.redaction import argument_columns
 from glassdesk.gate.request import Call, Nesting, Request
-from glassdesk.gate.stages.execute import unknown_outcome
+from glassdesk.gate.stages.execute import outcome_of_abandoned, unknown_outcome
 from glassdesk.gate.stages.validation import refuse_out_of_bounds
-from glassdesk.store import approvals, masks, questions, steps
+from glassdesk.store import approvals, changes, masks, questions, steps
 from glassdesk.store.db.database import Database
 from glassdesk.store.records import UNLISTED
 from glassdesk.store.tables.runs import StepRow
@@ -42,6 +44,11 @@ class Gate:
         self._inboxes = inboxes
         self._decisions = db.bus.signal("decisions")
         self._pipeline = Pipeline(slots)
+        self._late_outcomes = LateOutcomes()
+
+    def watch_writes(self, watcher: WriteWatcher) -> None:
+        """Has each single write pass the watcher. It must be set before any call is made."""
+        self._pipeline.watcher = watcher
 
     async def list(self, user: User | None, server: str | None = None) -> Sequence[AvailableTool]:
         """Lists the tools that the user can call now, of one server or of all."""
@@ -88,15 +95,19 @@ class Gate:
         decision: approvals.Decision,
         arguments: Arguments | None = None,
         reason: str | None = None,
+        skip: Sequence[int] = (),
     ) -> StepRow:
-        """Stores a decision, and wakes the call that waits for it. `arguments` are the approver's edit, if any."""
+        """Stores a decision, and wakes the call that waits for it.
+
+        `arguments` are the approver's edit, if any. `skip` has the numbers of the rows that they have left out.
+        """
         edits: dict[str, Any] = {}
         if decision != "reject" and arguments is not None:
             edits = await columns_after_edit(user, approval_id, arguments, self.catalogue)
         if reason:
             masker = await self._db.run(masks.get_masker)
             reason = masker.mask_text(as_storable(reason))
-        step = await self._db.run(approvals.decide, user, approval_id, decision, reason, edits)
+        step = await self._db.run(approvals.decide, user, approval_id, decision, reason, edits, skip)
         self._decisions.notify()
         return step
 
@@ -129,19 +140,21 @@ class Gate:
     async def abandon(self, ctx: RunContext) -> None:
         """Ends the steps that a stopped or failed run has left open."""
         for step in reversed(await self._db.run(steps.list_unfinished, ctx.run_id)):
-            await record_outcome(self._request_for(step, ctx), _outcome_of_abandoned(step))
+            await record_outcome(self._request_for(step, ctx), _outcome_of_open(step))
 
     async def _resume_step(self, step: StepRow, ctx: RunContext, origins: Mapping[str, Origin]) -> Step:
         """Goes on with an open step: one that waited waits on, a read is repeated, and a sent write ends as unknown."""
         request = self._request_for(step, ctx, origins)
         if not has_inner_steps(step.server):
-            await self._abandon_nested_reads(step, ctx)
+            await self._abandon_nested_calls(step.id, ctx)
         if step.question:  # the connection that asked it has gone, so no answer could reach the server
             await request.publish(questions.close, step.id)
         if step.may_have_written:
             return await record_outcome(request, unknown_outcome(_("Glassdesk restarted during this call.")))
         card = None
-        if step.approval:
+        if is_proposal(step.server) and await self._db.run(changes.exists, step.id):
+            request = replace(request, change_id=step.id)  # it goes on where it was, also with a card of its own
+        elif step.approval:
             # The card stays open, whatever the policy has become, and even if the server is slow to return.
             # The checks run once it has been decided.
             await self._refresh_shown_arguments(step, request)
@@ -149,11 +162,11 @@ class Gate:
         _outcome, ended = await self._run_pipeline(request, card)
         return ended
 
-    async def _abandon_nested_reads(self, outer: StepRow, ctx: RunContext) -> None:
-        """Ends the reads that a call had open before a restart, since the call begins again and makes its own."""
+    async def _abandon_nested_calls(self, outer_id: str, ctx: RunContext) -> None:
+        """Ends the calls that another had open when it broke off. If that one begins again, it makes its own."""
         for step in await self._db.run(steps.list_unfinished, ctx.run_id):
-            if step.parent_id == outer.id:
-                await record_outcome(self._request_for(step, ctx), _outcome_of_abandoned(step))
+            if step.parent_id == outer_id:
+                await record_outcome(self._request_for(step, ctx), _outcome_of_open(step))
 
     async def _refresh_shown_arguments(self, step: StepRow, request: Request) -> None:
         """Masks a waiting step's arguments anew, so that a card from before an upgrade shows all that cards show."""
@@ -165,8 +178,11 @@ class Gate:
         call = request.call
         attributes = {"gen_ai.tool.name": call.tool, "gen_ai.tool.call.id": call.id, "glassdesk.server": call.server}
         with traces.span("execute_tool", call.tool, attributes) as span:
-            outcome = await self._pipeline.run(request, card)
-            step = await record_outcome(request, outcome)
+            async with self._late_outcomes.settled_after(call):
+                outcome = await self._pipeline.run(request, card)
+            if is_proposal(call.server):
+                await self._abandon_nested_calls(call.id, request.ctx)
+            step = await self._late_outcomes.record(request, outcome)
             span.set_attribute("glassdesk.status", step.status)
             if step.status in ("error", "unknown"):
                 traces.fail(span, step.status)
@@ -180,12 +196,10 @@ class Gate:
         return self._new_request(call, ctx)
 
     def _new_request(self, call: Call, ctx: RunContext) -> Request:
-        return Request(call, ctx, self._db, self.catalogue, self._decisions, self._inboxes, self._call)
+        return Request(call, ctx, self._db, self.catalogue, self._decisions, self._inboxes, self._call, self._pipeline)
 
 
-def _outcome_of_abandoned(step: StepRow) -> Outcome:
-    if step.may_have_written:
-        return unknown_outcome(_("This was stopped after it had been sent."))
-    if step.kind == "stage" or has_inner_steps(step.server):  # a step inside it may have changed something
+def _outcome_of_open(step: StepRow) -> Outcome:
+    if step.kind == "stage":
         return Outcome("cancelled", _("This was stopped."))
-    return Outcome("cancelled", _("This was stopped, and nothing was changed."))
+    return outcome_of_abandoned(step.may_have_written, step.server)

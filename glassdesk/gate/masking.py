@@ -20,10 +20,11 @@ from glassdesk.core.tools import Arguments, File, Link
 from glassdesk.gate.request import Request
 from glassdesk.gate.stages.placeholders import load_secrets
 from glassdesk.store import masks, steps
+from glassdesk.store.audit.calls import RESULT_LENGTH
 from glassdesk.store.db.transactions import glancing
 from glassdesk.store.tables.gate import MaskedRow
 from glassdesk.text.masking.files import can_be_masked, mask_content
-from glassdesk.text.masking.masker import IssueIds, Masker
+from glassdesk.text.masking.masker import IssueIds, Masker, PatternTooSlow
 from glassdesk.text.masking.names import looks_like_credential
 from glassdesk.text.masking.placeholders import Issuer, may_hold_masks
 from glassdesk.text.masking.places import plain_arguments
@@ -127,6 +128,31 @@ class ResultMasking:
         if issuer:
             issuer.secrets.update(done.value)
         return done.files
+
+
+async def mask_for_row(request: Request, outcome: Outcome) -> Outcome:
+    """Returns what is kept of the outcome of a change set's call, which is its masked beginning."""
+    row = request.call.row
+    assert row
+    row.exact = outcome
+    masker = row.masker or (await request.db.run(masks.get_masker)).with_secrets_of(request.call.arguments)
+    masker = masker.with_known(row.secrets)
+    # More is masked than is kept, so that a secret which the cut goes through is still recognised.
+    text = outcome.result[: RESULT_LENGTH * 10]
+
+    def mask() -> str:
+        try:
+            findings = masker.find(text)
+        except PatternTooSlow as error:
+            return str(error)
+        if not findings:
+            return text
+        row.secrets += [finding.value for finding in findings if looks_like_credential(finding.value)]
+        return masker.mask_text(text)
+
+    is_quick = len(text) < SHORT_RESULT_LENGTH and not masker.rules.patterns
+    masked = mask() if is_quick else await asyncio.to_thread(mask)
+    return replace(outcome, result=masked[:RESULT_LENGTH], files=(), links=(), exchange=())
 
 
 @glancing

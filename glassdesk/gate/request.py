@@ -3,22 +3,26 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
 from sqlmodel import Session
 
+from glassdesk.core.call_facts import NO_FACTS, CallFacts
+from glassdesk.core.changes import is_proposal
 from glassdesk.core.concurrency import Signal
 from glassdesk.core.context import REHEARSING, RunContext
 from glassdesk.core.errors import StorageError
 from glassdesk.core.steps import Approval, Origin, Outcome, Step, Verdict
-from glassdesk.core.tools import Arguments, Tool
+from glassdesk.core.tools import Arguments, Tool, Withdrawn
 from glassdesk.core.users import User
 from glassdesk.gate.catalogue import AvailableTool, Catalogue
 from glassdesk.store import steps
 from glassdesk.store.access import AccessSnapshot
 from glassdesk.store.db.database import Database
 from glassdesk.store.publishing import publish_step
+from glassdesk.store.shared_commits import SharedCommits
 from glassdesk.store.tables.base import new_id
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.text.masking.masker import Masker
@@ -31,6 +35,29 @@ T = TypeVar("T")
 POLL_SECONDS = 3
 
 
+class Declined(Withdrawn):
+    """A proposal raises this if none of its rows was let through. Its step then ends as denied."""
+
+
+@dataclass
+class RowCall:
+    """A row's call is the write of one row of a change set, or a read of its record. See row_calls.py."""
+
+    commits: SharedCommits
+    told: set[str]  # what the set's calls have said in the chat, so that each thing is said once
+    is_write: bool
+    # These are the secrets that its record has shown, and which a reply may repeat. Masking adds those that it finds.
+    secrets: list[str] = field(default_factory=list)
+    standing_rule: str = ""
+    before_sending: Callable[[], None] = lambda: None
+
+    # The stages set these. They may hold secrets, so never show them.
+    is_sent: bool = False
+    sent_arguments: Arguments | None = None
+    masker: Masker | None = None
+    exact: Outcome | None = None
+
+
 @dataclass
 class Nesting:
     """A nesting marks a read that a running call makes. Unlike a workflow's call, it is not trusted code."""
@@ -40,6 +67,9 @@ class Nesting:
     new_words: Arguments
     # There may be thousands of such reads, so only one that needs a person becomes a step that is shown.
     is_shown: bool = False
+    # These lead to the arguments that the outer call has filled in itself, such as a page's cursor.
+    supplied: Sequence[Sequence[str]] = ()
+    row: RowCall | None = None
 
 
 @dataclass(frozen=True)
@@ -64,6 +94,10 @@ class Call:
         """Tells whether it is a nested read that only the audit log lists."""
         return self.nesting is not None and not self.nesting.is_shown
 
+    @property
+    def row(self) -> RowCall | None:
+        return self.nesting.row if self.nesting else None
+
 
 @dataclass(frozen=True)
 class GivenApproval:
@@ -71,6 +105,15 @@ class GivenApproval:
 
     approver: User
     card: Approval
+    at: datetime | None = None
+
+
+class Stages(Protocol):
+    """This is the pipeline, as the calls of a change set reach it."""
+
+    async def run(self, request: "Request") -> Outcome: ...
+
+    async def check(self, request: "Request") -> "Request | Outcome": ...
 
 
 @dataclass(frozen=True)
@@ -87,11 +130,16 @@ class Request:
     inboxes: Signal
     # This takes a read that the call makes through the gate.
     call_nested: Callable[[Call, RunContext], Awaitable[tuple[Outcome, Step]]]
+    stages: Stages
     # Stages set the remaining fields, for the stages after them.
     found: tuple[AvailableTool, AccessSnapshot] | None = None
     verdict: Verdict = Verdict("deny", "")  # noqa: RUF009
     warnings: Sequence[str] = ()
     approval: GivenApproval | None = None
+    # Rules may test these too: how many rows its change set has, and what its record holds now.
+    facts: CallFacts = NO_FACTS
+    # This is set once a single write's change set is stored, and for a proposal that goes on after a restart.
+    change_id: str | None = None
     # These are the secrets that the arguments' placeholders stand for, by their ids.
     secrets: Mapping[str, Secret] = field(default_factory=dict)
     # These are the arguments as the tool gets them, if secrets or files have been put in. Nothing else may see these.
@@ -135,7 +183,8 @@ class Request:
 
     @property
     def is_write(self) -> bool:
-        return self.tool.effect == "write"
+        """Tells whether the call itself sends a change. A proposal does not: each of its rows is a call."""
+        return self.tool.effect == "write" and not is_proposal(self.call.server)
 
     @property
     def is_simulated(self) -> bool:
@@ -160,6 +209,8 @@ class Request:
         """Makes an unlisted read a step like any other, so that a person can be asked about it."""
         nesting = self.call.nesting
         if nesting and not nesting.is_shown:
+            if nesting.row:
+                await nesting.row.commits.commit()
             await publish_step(self.db, self.ctx, steps.show, self.call.id)
             nesting.is_shown = True
 

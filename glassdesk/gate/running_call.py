@@ -10,13 +10,14 @@ from glassdesk.core.concurrency import stop
 from glassdesk.core.context import Reading
 from glassdesk.core.i18n import _
 from glassdesk.core.questions import Answer, Question
-from glassdesk.core.steps import Outcome
+from glassdesk.core.steps import Approval, Outcome, Verdict
 from glassdesk.core.tools import Arguments, Withdrawn
 from glassdesk.gate.nested_reads import NestedReads
 from glassdesk.gate.request import Check, Request
-from glassdesk.gate.stages.approval import needs_asking
-from glassdesk.store import questions, steps
+from glassdesk.gate.stages.approval import needs_asking, notify_inboxes
+from glassdesk.store import approvals, questions, steps
 from glassdesk.store.publishing import notify
+from glassdesk.store.tables.runs import ApprovalRow
 from glassdesk.text.masking.masker import Masker
 
 LOG_LINES = 50
@@ -25,9 +26,20 @@ NOTE_SECONDS = 0.25
 QUESTION_SECONDS = 15 * 60
 
 
-async def mark_if_write(request: Request) -> None:
-    """Marks a write as sent before it is sent, so that a restart never repeats it. A private write is not marked."""
-    if request.is_write and not request.tool.is_private:
+async def record_sending(request: Request) -> None:
+    """Marks a write as sent before it is sent, so that a restart never repeats it. A private write is not marked.
+
+    The call of a change set's row has its first audit entry stored here too, since it shares that commit.
+    """
+    row = request.call.row
+    if row:
+        if request.is_write:
+            row.is_sent = True
+            row.sent_arguments = request.outgoing_arguments
+            row.commits.mark_sent(request.call.id, request.call.server)
+            row.before_sending()
+        await row.commits.commit()
+    elif request.is_write and not request.tool.is_private:
         await request.db.run(steps.mark_sent, request.ctx, request.call.id, request.verdict)
 
 
@@ -38,7 +50,7 @@ class RunningCall:
         self.user = request.ctx.user
         self.ctx = request.ctx
         self.step_id = request.call.id
-        self._request = request
+        self.request = request
         self._masker = masker
         self._check = check
         self._log: deque[str] = deque(maxlen=LOG_LINES)
@@ -66,16 +78,16 @@ class RunningCall:
     async def sending_again(self) -> None:
         """Marks a write as sent again. If the call has waited for a person meanwhile, it is checked again first."""
         if not self.has_asked:
-            await mark_if_write(self._request)
+            await record_sending(self.request)
             return
-        checked = await self._check(self._request)
+        checked = await self._check(self.request)
         # It is withdrawn if it would now be refused, need an approval, or be simulated.
         if isinstance(checked, Outcome) or needs_asking(checked) or checked.is_simulated:
             raise Withdrawn(_("an admin changed what is allowed while it waited"))
-        await mark_if_write(checked)
+        await record_sending(checked)
 
     def note(self, line: str = "", progress: float | None = None) -> None:
-        if not self._is_open:
+        if not self._is_open or self.request.call.row:
             return
         if line:
             # More is masked than is shown, so that a secret which the cut goes through is still recognised.
@@ -88,7 +100,7 @@ class RunningCall:
             self._showing = asyncio.create_task(self._keep_showing())
 
     def witness(self, message: dict[str, Any]) -> None:
-        if not self._request.call.is_unlisted:
+        if not self.request.call.is_unlisted:
             self.exchange.append(message)
 
     async def read(
@@ -97,8 +109,27 @@ class RunningCall:
         return await self.nested_reads.read(server, tool, arguments, supplied)
 
     async def tell(self, text: str) -> str:
-        await notify(self._request.db, self.ctx, self._masker.mask_text(text))
+        row = self.request.call.row
+        if row:
+            if text in row.told:
+                return text
+            row.told.add(text)
+        await notify(self.request.db, self.ctx, self._masker.mask_text(text))
         return text
+
+    async def show_card(self, card: Approval, rule: str) -> None:
+        """Makes the step wait for an approval that the call has drawn up itself."""
+        await self._show()  # a note that came after the card would announce that a second time
+        await self.request.publish(approvals.ask, self.step_id, card, Verdict("ask", rule))
+
+    async def wait_for_card(self, card: Approval) -> ApprovalRow:
+        """Returns the approval once it has been decided or has expired, and lets the step run again."""
+        request = self.request
+        notify_inboxes(request, card)
+        decided = await request.wait_for_person(lambda session: approvals.check_decided(session, card.id))
+        notify_inboxes(request, card)
+        await request.publish(steps.go_on, self.step_id)
+        return decided
 
     async def ask(self, question: Question) -> Answer:
         """Puts a question to the person, and returns their answer. It is cancelled if none comes in time.
@@ -119,7 +150,7 @@ class RunningCall:
         return asking.result()
 
     async def _ask(self, question: Question) -> Answer:
-        request = self._request
+        request = self.request
         question = question.model_copy(update={"message": self._masker.mask_text(question.message)})
         async with self._changing_step:
             await request.show_step()
@@ -141,4 +172,4 @@ class RunningCall:
         async with self._changing_step:
             if self._has_unshown_notes:
                 self._has_unshown_notes = False
-                await self._request.publish(steps.note, self.step_id, list(self._log), self._progress)
+                await self.request.publish(steps.note, self.step_id, list(self._log), self._progress)

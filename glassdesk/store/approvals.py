@@ -1,17 +1,19 @@
 """Stores approvals: it asks for them, checks who may decide them, and records the decision or the expiry."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from sqlalchemy import ColumnElement
 from sqlmodel import Session, and_, col, false, func, or_, select, update
 
+from glassdesk.core.changes import is_proposal
 from glassdesk.core.context import UNATTENDED, RunContext
 from glassdesk.core.errors import Conflict, Forbidden, Invalid, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Approval, Verdict
 from glassdesk.core.users import User, is_in_group, makers_in
-from glassdesk.store import runs, steps
+from glassdesk.store import changes, runs, steps
 from glassdesk.store.audit import calls
 from glassdesk.store.db.transactions import reading
 from glassdesk.store.tables.base import now
@@ -126,15 +128,29 @@ def _check_makers_of_request(decider: User, run: RunRow) -> None:
 
 
 def decide(
-    session: Session, user: User, approval_id: str, decision: Decision, reason: str | None, edits: dict[str, Any]
+    session: Session,
+    user: User,
+    approval_id: str,
+    decision: Decision,
+    reason: str | None,
+    edits: dict[str, Any],
+    skip: Sequence[int] = (),
 ) -> StepRow:
     """Records a decision. If there are several, the first wins.
 
-    `edits` holds the step's columns that an edit of the arguments changes.
+    `edits` holds the step's columns that an edit of the arguments changes. `skip` has the numbers of the rows
+    of its change set that are left out.
     """
     runs.lock_run_of(session, select(ApprovalRow.step_id).filter_by(id=approval_id))
     step = get_decidable_step(session, user, approval_id)
     who_and_when = {"decided_by": user.name, "decided_at": now()}
+    if skip and decision != "reject":
+        card = Approval.model_validate(step.approval)
+        if not card.change_id:
+            raise Invalid(_("This approval has no rows to skip: approve it or reject it."))
+        changes.skip_chosen(session, card.change_id, skip, card.approvers.casefold(), user.name)
+        if not is_proposal(step.server):  # its only row has been left out
+            decision = "reject"
     if decision == "run_to_end":
         return _run_to_end(session, user, step, edits)
     undecided = update(ApprovalRow).where(col(ApprovalRow.id) == approval_id, col(ApprovalRow.decision).is_(None))

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from sqlalchemy import ColumnElement, Exists
 from sqlmodel import Session, col, delete, false, func, or_, select, update
 
+from glassdesk.core.changes import CHECK_ACTION
 from glassdesk.core.steps import OPEN
 from glassdesk.core.tools import Arguments
 from glassdesk.store.db.transactions import lock, reading
@@ -89,7 +90,10 @@ def _list_tools_called_since(session: Session, user: UserRow, since: datetime) -
         col(AuditRow.status).in_(("cached", "mocked", "unknown")), col(AuditRow.duration_ms).is_not(None)
     )
     ended = select(AuditRow.server, AuditRow.tool).where(
-        *_is_outcome_since(session, user, since), was_let_through, ~_is_counted(AuditRow.step_id)
+        *_is_outcome_since(session, user, since),
+        was_let_through,
+        col(AuditRow.action).is_distinct_from(CHECK_ACTION),
+        ~_is_counted(AuditRow.step_id),
     )
     under_way = select(StepRow.server, StepRow.tool).join(RunRow)
     under_way = under_way.where(*_is_open_step_of(user), col(StepRow.may_have_written), ~_is_counted(StepRow.id))

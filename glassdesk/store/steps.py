@@ -1,17 +1,18 @@
 """Stores a step from its beginning to its end. For a tool call, both are committed with their audit entries."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from sqlalchemy import bindparam
 from sqlmodel import Session, col, delete, func, select, update
 
+from glassdesk.core.changes import is_proposal
 from glassdesk.core.context import RunContext
 from glassdesk.core.errors import Conflict, LimitReached, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import OPEN, SUCCEEDED, Outcome, StepKind, Verdict
 from glassdesk.core.tools import SHORT_ID_LENGTH
-from glassdesk.store import files, limits, runs, servers
+from glassdesk.store import changes, files, limits, runs, servers
 from glassdesk.store.audit import calls
 from glassdesk.store.db import statements
 from glassdesk.store.db.transactions import reading
@@ -90,6 +91,13 @@ def touch(session: Session, seq: int, ctx: RunContext, step_id: str) -> StepRow:
     return step
 
 
+def go_on(session: Session, seq: int, ctx: RunContext, step_id: str) -> StepRow:
+    """Marks a step as running again after a wait, also if nobody has decided in time."""
+    step = touch(session, seq, ctx, step_id)
+    step.status = "running"
+    return step
+
+
 def show(session: Session, seq: int, ctx: RunContext, step_id: str) -> StepRow:
     """Makes an unlisted read a part of its run's record, as a step that begins at `seq`."""
     step = touch(session, seq, ctx, step_id)
@@ -126,23 +134,38 @@ def mark_sent(session: Session, ctx: RunContext, step_id: str, verdict: Verdict)
     servers.revise(session, step.server)
 
 
-def end(session: Session, seq: int, ctx: RunContext, step_id: str, outcome: Outcome) -> StepRow:
-    """Stores a step's outcome, and closes any question or approval that it was waiting for."""
+def end(
+    session: Session,
+    seq: int,
+    ctx: RunContext,
+    step_id: str,
+    outcome: Outcome,
+    logged_change: dict[str, Any] | None = None,
+) -> StepRow:
+    """Stores a step's outcome, and closes its change set, and any question or approval that it was waiting for."""
     runs.hold(session, ctx)
     stored = statements.execute(session, _BY_ID, step=step_id).mappings().one()
     step = StepRow(**stored)
     step.changed_seq = seq
     step.ended_at = now()
+    if is_proposal(step.server) and step.approval:  # it was allowed only so that it could ask
+        outcome = replace(outcome, verdict=None)
     _apply_outcome(session, ctx, step, outcome)
+    if step.kind == "tool":
+        changes.close(session, step, outcome)
     drop_question(session, step)
-    changes = {name: vars(step)[name] for name in stored if vars(step)[name] != stored[name]}
-    statements.change(session, StepRow, step_id, **changes)
+    changed = {name: vars(step)[name] for name in stored if vars(step)[name] != stored[name]}
+    statements.change(session, StepRow, step_id, **changed)
     if step.approval:
         undecided = update(ApprovalRow).where(col(ApprovalRow.step_id) == step_id, col(ApprovalRow.decision).is_(None))
         session.exec(undecided.values(decision="lapse", decided_at=now()))
     if step.kind in _CALLS:
-        _settle_limits(session, ctx, step)
-        calls.append(session, "outcome", step)
+        settle_limits(session, ctx, step)
+        if outcome.row:
+            logged_change = outcome.row.logged
+            if outcome.row.columns["status"] == "unchanged":
+                limits.give_back(session, step.id)
+        calls.append(session, "outcome", step, logged_change)
     return step
 
 
@@ -162,12 +185,17 @@ def _apply_outcome(session: Session, ctx: RunContext, step: StepRow, outcome: Ou
         step.rule = outcome.verdict.rule
     if step.may_have_written:
         servers.revise(session, step.server)  # a read that overlapped the write may have been cached
-        failed_without_acting = outcome.status == "error" and not outcome.tool_ran
-        if failed_without_acting or outcome.changed_nothing:
+        if has_done_nothing(outcome):
             step.may_have_written = False
 
 
-def _settle_limits(session: Session, ctx: RunContext, step: StepRow) -> None:
+def has_done_nothing(outcome: Outcome) -> bool:
+    """Tells whether a write that was marked as sent has proved to change nothing."""
+    failed_without_acting = outcome.status == "error" and not outcome.tool_ran
+    return failed_without_acting or outcome.changed_nothing
+
+
+def settle_limits(session: Session, ctx: RunContext, step: StepRow) -> None:
     if not step.may_have_written and step.status not in ("ok", "cached"):
         limits.give_back(session, step.id)
     elif step.status == "error":

@@ -67,6 +67,8 @@ class Entry(BaseModel, from_attributes=True):
     trace_id: str
     makers: Makers
     decider_makers: Makers
+    # The outcome of a write has its change set's `id`, its `row` and `status`, and its record `before` and `after`.
+    change: dict[str, Any] | None
 
 
 async def _read_call_filter(

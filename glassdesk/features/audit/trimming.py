@@ -52,4 +52,5 @@ def erase(session: Session, equal: dict[str, str], after: int) -> list[int]:
         entry.salt = chain.erasure_of(session, entry) if is_intact else chain.ERASED
         entry.arguments = {}
         entry.result = None
+        entry.change = None
     return [entry.id for entry in entries]

@@ -26,7 +26,7 @@ async def decide(
     approval_id: str, body: Decision, gate: Service[Gate], sessions: Service[Sessions], user: Caller
 ) -> RunReport:
     """Replies once the decision is stored. The run then goes on by itself."""
-    step = await gate.decide(user, approval_id, body.decision, body.arguments, body.reason)
+    step = await gate.decide(user, approval_id, body.decision, body.arguments, body.reason, body.skip)
     return await sessions.report_after_deciding(user, step)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from glassdesk.core.builtin_servers import has_inner_steps
+from glassdesk.core.changes import is_proposal
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import OPEN, SUCCEEDED
 from glassdesk.core.tools import title
@@ -59,6 +60,8 @@ def ending_of(step: StepRow, is_own: bool) -> Ending:
     reply = ""
     if is_own or was_not_run or has_tool_failed or step.may_have_written:
         reply = step.result or ""
+    if is_proposal(step.server) and not is_own:  # it also tells of rows that were not theirs to decide
+        reply = ""
     if len(reply) > REPLY_LENGTH:
         reply = reply[:REPLY_LENGTH] + "…"
     return Ending(_headline_of(step), make_visible(reply), has_failed=step.status not in (*OPEN, *SUCCEEDED))

@@ -3,12 +3,14 @@
 import asyncio
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 
 from glassdesk.core.bounds import look_through
 from glassdesk.core.context import EVAL, UNATTENDED
 from glassdesk.core.controls import Controls
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Approval, Origin, Outcome
+from glassdesk.core.tools import title
 from glassdesk.core.users import is_in_group
 from glassdesk.gate.card_warnings import warning_of_excess
 from glassdesk.gate.origins import USER, is_by_model
@@ -31,7 +33,7 @@ async def ask(request: Request) -> Approval:
 
 async def make_card(request: Request) -> Approval:
     """Makes the card for a call that has passed the checks. It is not stored."""
-    rule = await look_through(request.available.rule_for, request.arguments)
+    rule = await look_through(partial(request.available.rule_for, facts=request.facts), request.arguments)
     allowance = Allowance(request.available, request.access.controls)
     refusal = warning_of_excess(await allowance.preview(request.db, request.ctx.user.id, request.call))
     warnings = list(request.warnings)
@@ -54,6 +56,7 @@ async def make_card(request: Request) -> Approval:
         refusal=refusal,
         origins=origins,
         simulated=request.is_simulated,
+        change_id=request.change_id,
     )
 
 
@@ -82,7 +85,7 @@ async def wait_for_decision(request: Request, card: Approval) -> Request | Outco
     decided = await request.wait_for_person(lambda session: approvals.check_decided(session, card.id))
     notify_inboxes(request, card)
     if decided.decision != "approve":
-        return Outcome("denied", _explain_denial(card, decided))
+        return Outcome("denied", explain_denial(card, decided))
 
     await request.publish(steps.touch, request.call.id)
     step = await request.db.run(lambda session: session.get_one(StepRow, request.call.id))
@@ -99,7 +102,7 @@ def notify_inboxes(request: Request, card: Approval) -> None:
         request.inboxes.notify()
 
 
-def _explain_denial(card: Approval, decided: ApprovalRow) -> str:
+def explain_denial(card: Approval, decided: ApprovalRow) -> str:
     if decided.decision == "expire":
         return _("Nobody decided on this in time, so nothing was done.")
     if card.pause and not decided.reason:
@@ -119,4 +122,9 @@ async def _find_origins(request: Request) -> dict[str, Origin]:
         return dict.fromkeys(request.arguments, USER)
     files = await request.db.run(sources.read_contents, request.ctx.user.id, files_to_read(thread))
     schema = request.tool.schema
-    return await asyncio.to_thread(trace_origins, request.arguments, schema, thread, files, request.access)
+    origins = await asyncio.to_thread(trace_origins, request.arguments, schema, thread, files, request.access)
+    nesting = request.call.nesting
+    if nesting:
+        of_outer = Origin(source=nesting.outer.id, title=title(nesting.outer.server, nesting.outer.tool))
+        origins |= {path[0]: of_outer for path in nesting.supplied if len(path) == 1 and path[0] in request.arguments}
+    return origins

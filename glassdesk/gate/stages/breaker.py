@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import Outcome, make_refusal
+from glassdesk.core.steps import Outcome, Verdict, make_refusal
 from glassdesk.gate.request import Next, Request
 
 MAX_FAILURES = 5
@@ -23,6 +23,10 @@ class _Streak:
     def rest_if_due(self) -> None:
         if self.failures >= MAX_FAILURES:
             self.rests_until = time.monotonic() + REST_SECONDS
+
+
+def is_resting(outcome: Outcome) -> bool:
+    return outcome.verdict == Verdict("deny", _("Circuit breaker"))
 
 
 class Breakers:

@@ -28,7 +28,7 @@ class Cache:
 
     async def answer_if_cached(self, request: Request, proceed: Next) -> Outcome:
         seconds = request.available.settings.cache_seconds
-        if request.is_write or request.tool.is_private or not seconds:
+        if request.is_write or request.tool.is_private or request.call.row or not seconds:
             return await proceed(request)
         key = await _key_of(request)
         began = time.monotonic()

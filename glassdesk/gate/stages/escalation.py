@@ -49,15 +49,21 @@ async def list_untrusted_reads(request: Request) -> list[Read]:
     return [read for read in reads if read.untrusted or request.access.settings_of(read.server, read.tool).untrusted]
 
 
+def warn_of_misleading(source: Read) -> str:
+    return _name_source(source) + " " + _("What it read may have misled the assistant.")
+
+
+def _name_source(source: Read) -> str:
+    return _("This chat has read from an untrusted source (%(step)s).", step=title(source.server, source.tool))
+
+
 async def _warn_of_untrusted_source(request: Request) -> str | None:
     """Returns a warning if an untrusted source may have misled a write, or may make a read send words outside."""
     untrusted = await list_untrusted_reads(request)
     if not untrusted:
         return None
-    source = untrusted[0]
-    has_read = _("This chat has read from an untrusted source (%(step)s).", step=title(source.server, source.tool))
     if request.is_write:
-        return has_read + " " + _("What it read may have misled the assistant.")
+        return warn_of_misleading(untrusted[0])
     call = request.call
     arguments = request.arguments
     if call.nesting:
@@ -72,7 +78,8 @@ async def _warn_of_untrusted_source(request: Request) -> str | None:
     if not is_by_model(call, thread):
         return None
     if await asyncio.to_thread(has_untyped_words, arguments, request.tool.schema, thread):
-        return has_read + " " + _("This call would send words that you never typed to an outside service.")
+        would_send = _("This call would send words that you never typed to an outside service.")
+        return f"{_name_source(untrusted[0])} {would_send}"
     return None
 
 

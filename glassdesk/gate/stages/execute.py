@@ -6,11 +6,13 @@ import time
 from dataclasses import replace
 
 from glassdesk.core.bounds import look_through
+from glassdesk.core.builtin_servers import has_inner_steps
+from glassdesk.core.changes import is_proposal
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome
 from glassdesk.core.tools import BadReply, CallFailed, NoReply, Result, Tool, label
-from glassdesk.gate.request import Check, Request
-from glassdesk.gate.running_call import RunningCall, mark_if_write
+from glassdesk.gate.request import Check, Declined, Request
+from glassdesk.gate.running_call import RunningCall, record_sending
 
 # A read waits so many seconds before each retry. A killed server must still fail its step within 2 seconds.
 RETRY_WAITS = (0.15, 0.45)
@@ -19,7 +21,9 @@ RETRY_WAITS = (0.15, 0.45)
 async def call_tool(check: Check, request: Request) -> Outcome:
     """Sends the call. `check` runs the gate's checks again, for a call that is sent again after asking a person."""
     masker = await look_through(request.masker.with_secrets_of, request.arguments)
-    await mark_if_write(request)
+    if request.call.row:
+        request.call.row.masker = masker
+    await record_sending(request)
     async with RunningCall(request, masker, check).opened() as running:
         began = time.perf_counter()
         try:
@@ -36,6 +40,15 @@ async def call_tool(check: Check, request: Request) -> Outcome:
 def unknown_outcome(cause: str) -> Outcome:
     """Returns the outcome of a write that was sent, and of which nobody knows whether it was made."""
     return Outcome("unknown", cause + " " + _("The change may or may not have been made: check before trying again."))
+
+
+def outcome_of_abandoned(may_have_written: bool, server: str) -> Outcome:
+    """Returns the outcome of a call that was open when its work was stopped."""
+    if may_have_written:
+        return unknown_outcome(_("This was stopped after it had been sent."))
+    if has_inner_steps(server) or is_proposal(server):  # a call inside it may have changed something
+        return Outcome("cancelled", _("This was stopped."))
+    return Outcome("cancelled", _("This was stopped, and nothing was changed."))
 
 
 async def _call_with_retries(request: Request, running: RunningCall) -> Result:
@@ -64,6 +77,8 @@ def _outcome_of_result(tool: Tool, result: Result) -> Outcome:
 
 
 def _outcome_of_failure(tool: Tool, error: CallFailed) -> Outcome:
+    if isinstance(error, Declined):
+        return Outcome("denied", str(error))
     names = {"server": label(tool.server), "cause": error}
     if isinstance(error, BadReply):
         cause = _("%(server)s gave a faulty reply (%(cause)s). The action may have happened all the same.", **names)

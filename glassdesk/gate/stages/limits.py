@@ -18,6 +18,7 @@ from glassdesk.store.tables.gate import CountedCallRow
 
 # Sums are stored as floats. Rounding to this many places makes 0.1 three times fit a limit of 0.3.
 PLACES = 6
+_NO_CONTROLS = Controls()
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,11 @@ class Excess:
 
 
 async def enforce_limits(request: Request, proceed: Next) -> Outcome:
-    allowance = Allowance(request.available, request.access.controls)
+    controls = request.access.controls
+    if request.call.row and not request.is_write:
+        # A row counts as one call, so the reads of its record are held only to the limits of their own tool.
+        controls = _NO_CONTROLS
+    allowance = Allowance(request.available, controls)
     excess = await allowance.spend(request.db, request.ctx.user.id, request.call)
     if excess:
         return make_refusal(excess.rule, excess.refusal)
@@ -55,6 +60,26 @@ class Allowance:
     async def preview(self, db: Database, user_id: str, call: Call) -> Excess | None:
         """Returns the limit that the call would be over, and counts nothing."""
         return await self._check(db, user_id, call, counts=False)
+
+    async def measure_today(self, db: Database, user_id: str) -> float:
+        """Returns how much of the tool's daily sum the user has used."""
+        daily = self.available.settings.daily_limit
+        if daily is None:
+            return 0
+        tool = self.available.tool
+        row = CountedCallRow(step_id="", user_id=user_id, server=tool.server, tool=tool.name, argument=daily.argument)
+        return (await db.run(measure_use_before, row, self._amount_of)).amount
+
+    def add_to_today(self, used: float, arguments: Arguments) -> float | Excess:
+        """Returns the day's sum with this call in it, or else how the call is over the limit. Nothing is counted."""
+        daily = self.available.settings.daily_limit
+        if daily is None:
+            return used
+        amounts = self._amounts_in(arguments)
+        if not amounts or None in amounts:
+            return _excess_for_bad_amount(daily.argument)
+        amount = _sum_of(amounts)
+        return self._find_excess(amount, Used(0, 0, used)) or used + amount
 
     async def _check(self, db: Database, user_id: str, call: Call, *, counts: bool) -> Excess | None:
         settings = self.available.settings

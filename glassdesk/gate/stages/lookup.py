@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from glassdesk.core.context import RunContext
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import Outcome, make_refusal
+from glassdesk.core.steps import Outcome, Verdict, make_refusal
 from glassdesk.core.tools import label
 from glassdesk.gate.origins import is_by_model
 from glassdesk.gate.request import Request
@@ -37,6 +37,10 @@ async def look_up_tool(restrict: AccessRestriction, request: Request) -> Request
         text = _("This tool has changed, so nothing was done. It is withheld until an admin accepts the change.")
         return make_refusal(_("Withheld"), text)
     return replace(request, found=(available, access))
+
+
+def is_server_down(outcome: Outcome) -> bool:
+    return outcome.verdict == Verdict("deny", _("Server down"))
 
 
 async def _is_beyond_assistant(request: Request) -> bool:

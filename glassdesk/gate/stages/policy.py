@@ -4,6 +4,7 @@ A denied tool is never shown to a model, but a model can still name it.
 """
 
 from dataclasses import replace
+from functools import partial
 
 from glassdesk.core.bounds import look_through
 from glassdesk.core.i18n import _
@@ -14,7 +15,7 @@ from glassdesk.gate.request import Request
 async def check_policy(request: Request) -> Request | Outcome:
     available = request.available
     if available.rules:
-        verdict = await look_through(available.verdict_on, request.arguments)
+        verdict = await look_through(partial(available.verdict_on, facts=request.facts), request.arguments)
     else:  # no rule looks at the arguments, so this is quick however large they are
         verdict = available.verdict_on(request.arguments)
     request = replace(request, verdict=verdict)

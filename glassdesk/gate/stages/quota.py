@@ -25,7 +25,7 @@ async def enforce_room_for_result(request: Request, proceed: Next) -> Outcome:
     """Turns a read into an error if its files do not fit."""
     outcome = await proceed(request)
     size = sum(len(file.content) for file in outcome.files)
-    if request.is_write or size == 0:
+    if request.is_write or request.call.row or size == 0:
         return outcome
     if size <= await request.db.run(files.room_for_results, request.ctx.user.id):
         return outcome

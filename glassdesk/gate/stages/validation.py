@@ -31,7 +31,8 @@ async def validate_arguments(request: Request) -> Request | Outcome:
     if problems:
         return _refuse_invalid(problems)
     if arguments is not call.arguments:
-        await request.publish(steps.restate, call.id, await argument_columns(arguments, request.db))
+        if not call.row:  # its plan keeps the converted arguments
+            await request.publish(steps.restate, call.id, await argument_columns(arguments, request.db))
         request = replace(request, call=replace(call, arguments=arguments))
     return request
 

@@ -1,6 +1,9 @@
 """Writes a tool call to the audit log: one entry for its intent, one for each approval, and one for its outcome."""
 
-from typing import Literal
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from datetime import date
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import bindparam
 from sqlmodel import Session, select
@@ -26,37 +29,65 @@ _OF_RUN = (
 _DECIDERS_MAKERS = select(ApprovalRow.makers).where(ApprovalRow.id == bindparam("approval"))
 
 
-def append(session: Session, phase: Literal["intent", "approval", "outcome"], step: StepRow) -> None:
-    user, caller, trace_id, makers = statements.execute(session, _OF_RUN, run=step.run_id).one()
-    entry = AuditRow(
-        phase=phase,
-        user=user,
-        caller=caller,
-        makers=makers or [],
-        run_id=step.run_id,
-        trace_id=trace_id,
-        step_id=step.id,
-        server=as_storable(step.server)[:NAME_LENGTH],
-        tool=as_storable(step.tool)[:NAME_LENGTH],
-        arguments=step.logged_arguments or step.arguments,
-        result=step.result and as_storable(step.result[:RESULT_LENGTH]),
+Phase = Literal["intent", "approval", "outcome"]
+
+
+class CallEntry(NamedTuple):
+    phase: Phase
+    step: StepRow
+    action: str | None = None
+    change: dict[str, Any] | None = None
+
+
+def append(session: Session, phase: Phase, step: StepRow, change: dict[str, Any] | None = None) -> None:
+    append_all(session, [CallEntry(phase, step, change=change)])
+
+
+def append_all(session: Session, entries: Sequence[CallEntry]) -> None:
+    """Appends entries for calls of one run."""
+    user, caller, trace_id, makers = statements.execute(session, _OF_RUN, run=entries[0].step.run_id).one()
+    of_run = {"user": user, "caller": caller, "trace_id": trace_id, "makers": makers or []}
+    makers_by_approval: dict[str, Any] = {}
+    rows = []
+    for entry in entries:
+        step = entry.step
+        columns = of_run | _columns_of(entry)
+        if step.decided_by and step.approval:
+            id = step.approval["id"]
+            if id not in makers_by_approval:
+                makers_by_approval[id] = statements.execute(session, _DECIDERS_MAKERS, approval=id).scalar()
+            columns["decider_makers"] = makers_by_approval[id]
+        rows.append(AuditRow(**columns))
+    chain.append(session, *rows)
+    _tally(session, rows)
+
+
+def _columns_of(entry: CallEntry) -> dict[str, Any]:
+    step = entry.step
+    columns = {
+        "phase": entry.phase,
+        "action": entry.action,
+        "change": entry.change,
+        "run_id": step.run_id,
+        "step_id": step.id,
+        "server": as_storable(step.server)[:NAME_LENGTH],
+        "tool": as_storable(step.tool)[:NAME_LENGTH],
+        "arguments": step.logged_arguments or step.arguments,
+        "result": step.result and as_storable(step.result[:RESULT_LENGTH]),
         **{name: getattr(step, name) for name in _COPIED_FROM_STEP},
-    )
-    if step.decided_by and step.approval:
-        entry.decider_makers = statements.execute(session, _DECIDERS_MAKERS, approval=step.approval["id"]).scalar()
-    if is_kept_out_of_audit(step.server):
-        entry.arguments = {}
-        entry.result = None
-    chain.append(session, entry)
-    _tally(session, entry)
-
-
-def _tally(session: Session, entry: AuditRow) -> None:
-    counts = {
-        "calls": int(entry.phase == "intent"),
-        "failed": int(entry.status in ("error", "unknown")),
-        "denied": int(entry.status == "denied"),
     }
-    if any(counts.values()):
-        key = {"day": entry.time.date(), "server": entry.server, "tool": entry.tool}
-        statements.add_to(session, TallyRow, key, counts)
+    if is_kept_out_of_audit(step.server):
+        columns |= {"arguments": {}, "result": None}
+    return columns
+
+
+def _tally(session: Session, entries: Sequence[AuditRow]) -> None:
+    tallies: dict[tuple[date, str, str], Counter[str]] = defaultdict(Counter)
+    for entry in entries:
+        counts = tallies[entry.time.date(), entry.server, entry.tool]
+        counts["calls"] += entry.phase == "intent"
+        counts["failed"] += entry.status in ("error", "unknown")
+        counts["denied"] += entry.status == "denied"
+    for (day, server, tool), counts in tallies.items():
+        if any(counts.values()):
+            statements.add_to(session, TallyRow, {"day": day, "server": server, "tool": tool}, counts)

@@ -1,13 +1,14 @@
 """Keeps the audit log as a hash chain.
 
-Each link signs the link before it, the entry's facts, and a salted digest of its payload, which is its arguments and
-result. So a payload can be erased while the chain holds.
+Each link signs the link before it, the entry's facts, and a salted digest of its payload, which is its arguments, its
+result, and a changed record before and after. So a payload can be erased while the chain holds.
 """
 
 import hashlib
 import json
 import secrets
 import time
+from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 
@@ -40,8 +41,8 @@ _HIGHEST_ID = select(func.coalesce(func.max(AuditRow.id), 0))
 _ENDS = select(AuditEndsRow, _HIGHEST_ID.scalar_subquery().label("highest_id")).where(AuditEndsRow.id == 1)
 
 
-def append(session: Session, entry: AuditRow) -> None:
-    _add(session, compare_with_mark(session), entry)
+def append(session: Session, *entries: AuditRow) -> None:
+    _add(session, compare_with_mark(session), entries)
 
 
 def record(session: Session, action: str, target: str, before: State | None = None, after: State | None = None) -> None:
@@ -73,7 +74,7 @@ def compare_with_mark(session: Session) -> AuditEndsRow:
         ends.last_link = "broken"
     ends.last_id = max(ends.last_id, highest_id)
     if gap:
-        _add(session, ends, setup_log.make_row(session, gaps.GAP, "", None, asdict(gap), by=SYSTEM))
+        _add(session, ends, [setup_log.make_row(session, gaps.GAP, "", None, asdict(gap), by=SYSTEM)])
     return ends
 
 
@@ -128,7 +129,10 @@ def erasure_of(session: Session, entry: AuditRow) -> str:
 
 
 def digest_of(entry: AuditRow) -> str:
-    return hashlib.sha256(json.dumps([entry.salt, entry.arguments, entry.result], sort_keys=True).encode()).hexdigest()
+    payload = [entry.salt, entry.arguments, entry.result]
+    if entry.change is not None:
+        payload.append(entry.change)
+    return hashlib.sha256(json.dumps(payload, sort_keys=True).encode()).hexdigest()
 
 
 def sign(session: Session, *values: object) -> str:
@@ -136,16 +140,19 @@ def sign(session: Session, *values: object) -> str:
     return vault.sign(values)
 
 
-def _add(session: Session, ends: AuditEndsRow, entry: AuditRow) -> None:
-    entry.id = ends.last_id + 1
-    entry.salt = secrets.token_hex(16)
-    entry.digest = digest_of(entry)
-    entry.link = link_of(session, ends.last_link, entry)
-    ends.last_id = entry.id
-    ends.last_link = entry.link
-    statements.add(session, entry)
+def _add(session: Session, ends: AuditEndsRow, entries: Sequence[AuditRow]) -> None:
+    last_id, last_link = ends.last_id, ends.last_link
+    for entry in entries:
+        last_id += 1
+        # The row is in no session, so its columns can be set without the ORM's slow bookkeeping.
+        columns = vars(entry)
+        columns.update(id=last_id, salt=secrets.token_hex(16))
+        columns["digest"] = digest_of(entry)
+        last_link = columns["link"] = link_of(session, last_link, entry)
+    ends.last_id, ends.last_link = last_id, last_link
+    statements.add_all(session, entries)
     sign_and_keep(session, ends)
-    session.info["mark_due"] = Mark(entry.id, entry.link, time.time())
+    session.info["mark_due"] = Mark(last_id, last_link, time.time())
 
 
 def _read_ends_and_highest_id(session: Session) -> tuple[AuditEndsRow, int]:

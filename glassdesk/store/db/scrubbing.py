@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 # These tables hold people's words or secrets, and rows are deleted from them. Other such rows follow by cascade.
 _DELETED_FROM = {
     *("users", "threads", "files", "uploads", "memories", "outbox", "routines", "schedules", "diets"),
-    *("identities", "servers", "connected_databases", "audit"),
+    *("identities", "servers", "connected_databases", "audit", "changes"),
 }
 _OVERWRITTEN_IN = {"audit", "memories"}
 # Writers stand still while the scrubber waits for readers. A long read, such as a backup, is waited out between tries.

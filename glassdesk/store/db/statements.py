@@ -3,7 +3,7 @@
 They are built once and bypass the ORM, which cuts their time to a third.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -24,6 +24,12 @@ def add(session: Session, row: BaseTable) -> None:
     execute(session, _build_insert(type(row)), **_values_of(row))
 
 
+def add_all(session: Session, rows: Sequence[BaseTable]) -> None:
+    """Adds rows of one table, with one statement."""
+    if rows:
+        session.connection().execute(_build_insert(type(rows[0])), [_values_of(row) for row in rows])
+
+
 def put(session: Session, row: BaseTable) -> None:
     """Stores a row, in place of any that has its id."""
     values = _values_of(row)
@@ -42,7 +48,13 @@ def add_to(session: Session, table: type[BaseTable], key: dict[str, Any], amount
 
 
 def _values_of(row: BaseTable) -> dict[str, Any]:
-    return {name: vars(row)[name] for name in type(row).model_fields}
+    values = vars(row)
+    return {name: values[name] for name in _names_of(type(row))}
+
+
+@cache
+def _names_of(table: Any) -> tuple[str, ...]:
+    return tuple(table.model_fields)
 
 
 @cache

@@ -160,10 +160,12 @@ class AuditRow(BaseTable, table=True):
     decided_by: str | None = None
     decided_at: datetime | None = None
     # Entries from before these four columns have None in all of them, and later ones always have a list of makers.
-    action: str | None = None  # of a change to the set-up
+    action: str | None = None  # of a change to the set-up, or of a read that a change set makes
     target: str | None = None
     makers: list[Maker] | None = Field(default=None, sa_type=JSON)
     decider_makers: list[Maker] | None = Field(default=None, sa_type=JSON)
+    # The outcome of a change set's row has its set's id, its number, and its record before and after.
+    change: dict[str, Any] | None = Field(default=None, sa_type=JSON)
     salt: str = ""
     digest: str = ""
     link: str = ""

@@ -1,0 +1,92 @@
+"""Stores the calls that a change set makes, with one commit for all that are ready at the same moment.
+
+Such a call has a step only while it is open, so that a restart can end it. Afterwards its audit entries and its row
+tell of it, and fifty thousand rows do not weigh on their chat.
+"""
+
+import asyncio
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import bindparam
+from sqlmodel import Session, col, delete
+
+from glassdesk.core.context import RunContext
+from glassdesk.store import changes, runs, servers, steps
+from glassdesk.store.audit import calls
+from glassdesk.store.audit.calls import CallEntry
+from glassdesk.store.db import statements
+from glassdesk.store.db.database import Database
+from glassdesk.store.tables.runs import StepRow
+
+_ARE_THESE = col(StepRow.id).in_(bindparam("steps", expanding=True))
+_DELETE = delete(StepRow).where(_ARE_THESE)
+_MARK_SENT = StepRow.__table__.update().where(_ARE_THESE).values(may_have_written=True)  # type: ignore[attr-defined]
+
+
+@dataclass
+class _Work:
+    entries: list[CallEntry] = field(default_factory=list)
+    sent: list[str] = field(default_factory=list)
+    written_servers: set[str] = field(default_factory=set)
+    # These are the new columns of rows, by their set and their number.
+    rows: dict[str, dict[int, dict[str, Any]]] = field(default_factory=lambda: defaultdict(dict))
+
+
+class SharedCommits:
+    """Shared commits collect what is to be stored, in order. Nothing is on record until `commit` has returned."""
+
+    def __init__(self, db: Database, ctx: RunContext) -> None:
+        self._db = db
+        self._ctx = ctx
+        self._work = _Work()
+        self._last: asyncio.Task[None] | None = None
+        self._is_last_waiting = False
+
+    def add_entry(self, entry: CallEntry) -> None:
+        """Begins or ends a call. Its step must not be changed afterwards, since another thread reads it."""
+        self._work.entries.append(entry)
+        if entry.step.may_have_written:
+            self._work.written_servers.add(entry.step.server)
+
+    def mark_sent(self, step_id: str, server: str) -> None:
+        self._work.sent.append(step_id)
+        self._work.written_servers.add(server)
+
+    def update_row(self, change_id: str, number: int, **columns: Any) -> None:
+        self._work.rows[change_id].setdefault(number, {}).update(columns)
+
+    async def commit(self) -> None:
+        """Returns once all that was collected so far is stored. After one failure, every later commit fails too."""
+        if self._last is None or not self._is_last_waiting:
+            self._last = asyncio.create_task(self._commit_after(self._last))
+            self._is_last_waiting = True
+        await asyncio.shield(self._last)
+
+    async def _commit_after(self, previous: asyncio.Task[None] | None) -> None:
+        if previous:
+            await previous
+        work, self._work = self._work, _Work()
+        self._is_last_waiting = False
+        if work.entries or work.sent or work.rows:
+            await self._db.run(_store, self._ctx, work)
+
+
+def _store(session: Session, ctx: RunContext, work: _Work) -> None:
+    runs.hold(session, ctx)
+    statements.add_all(session, [entry.step for entry in work.entries if entry.phase == "intent"])
+    if work.sent:
+        statements.execute(session, _MARK_SENT, steps=work.sent)
+
+    ended = [entry.step for entry in work.entries if entry.phase == "outcome"]
+    if ended:
+        statements.execute(session, _DELETE, steps=[step.id for step in ended])
+    for server in work.written_servers:
+        servers.revise(session, server)
+    for step in ended:
+        steps.settle_limits(session, ctx, step)
+    for change_id, updates in work.rows.items():
+        changes.update_rows(session, change_id, updates)
+    if work.entries:
+        calls.append_all(session, work.entries)
