@@ -19,6 +19,7 @@
   const links = make("nav", { id: "gd-links" });
   const notices = make("div", { id: "gd-notices", role: "status" });
   const tools = make("div", { id: "gd-tools" });
+  const samples = make("p", { id: "gd-samples" });
   const panel = make("dialog", { id: "gd-panel", closedBy: "any" });
   let status = { thread_links: [], links: [], notices: [] };
 
@@ -86,6 +87,11 @@
     }
   }, true);
 
+  function drawSamples() {
+    const downloads = status.samples.map(({ href, text }) => make("a", { href, download: "" }, text));
+    samples.replaceChildren(make("span", {}, status.words.samples), ...downloads);
+  }
+
   function draw(...extra) {
     links.replaceChildren(...[...status.thread_links, ...status.links].map(link));
     notices.replaceChildren(...[...extra, ...status.notices].map(notice));
@@ -99,6 +105,7 @@
       header.after(notices);
     }
     if (!tools.isConnected) document.querySelector("#message-composer > :last-child > :first-child")?.append(tools);
+    if (!samples.isConnected) document.querySelector("#welcome-screen #starters")?.after(samples);
     labelMarks();
   }).observe(document.documentElement, { childList: true, subtree: true });
 
@@ -138,6 +145,7 @@
       links.ariaLabel = status.words.pages;
       draw();
       drawTools();
+      drawSamples();
     }
     if (message?.panel !== undefined) showPanel(message.panel);
     // The first message swaps the input for another, which must be there first.

@@ -3,11 +3,9 @@
 import chainlit
 
 from glassdesk.agent.assistants import DEFAULT_ASSISTANT, Assistant
-from glassdesk.core.i18n import _, as_name
-from glassdesk.core.settings import Settings
+from glassdesk.core.i18n import as_name
 from glassdesk.faces.chat.markdown import as_text
 from glassdesk.features.tour import script
-from glassdesk.features.uploads.sample_files import list_sample_files
 from glassdesk.runtime.runtime import Runtime
 
 
@@ -20,22 +18,12 @@ async def profiles_for(chainlit_user: chainlit.User | None, runtime: Runtime) ->
         chainlit.ChatProfile(
             name=name,
             display_name=assistant.title,
-            markdown_description=_describe(assistant, servers, runtime.settings),
+            markdown_description=as_text(as_name(assistant.description)),
             default=name == DEFAULT_ASSISTANT,
             starters=_starters_of(assistant, servers, has_tour),
         )
         for name, assistant in runtime.assistants.all.items()
     ]
-
-
-def _describe(assistant: Assistant, servers: set[str], settings: Settings) -> str:
-    """Returns the Markdown that a new chat shows. The default assistant's also links to the sample files."""
-    description = as_text(as_name(assistant.description))
-    files = list_sample_files(settings, servers)
-    if assistant.name != DEFAULT_ASSISTANT or not files:
-        return description
-    links = " · ".join(f"[{as_text(file.title)}]({settings.root_path}/files/sample/{file.name})" for file in files)
-    return f"{description}\n\n" + _("Sample files to attach: %(links)s", links=links)
 
 
 def _starters_of(assistant: Assistant, servers: set[str], has_tour: bool) -> list[chainlit.Starter]:

@@ -11,6 +11,7 @@ from glassdesk.faces.chat.prompts import Command
 from glassdesk.faces.routes import navigation
 from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.features.routines.launcher import Runnable
+from glassdesk.features.uploads.sample_files import SampleFiles
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.runtime.sessions import MESSAGE_LIMIT, too_long_message
 from glassdesk.store import approvals
@@ -35,9 +36,11 @@ async def status_for(user: User, runtime: Runtime, mode: Mode, thread_id: str | 
     is_rehearsing = mode in REHEARSING
     root = runtime.settings.root_path
     controls = await runtime.service(PolicyAdmin).controls()
+    samples = await runtime.service(SampleFiles).list_for(user)
     return {
         "notices": await ChatNotices(user, runtime).collect(controls, is_rehearsing),
         "links": await _links_for(user, runtime),
+        "samples": [{"href": f"{root}/files/sample/{file.name}", "text": file.title} for file in samples],
         "root": root,
         **status_of_thread(root, thread_id),
         "language": language.get(),
@@ -49,7 +52,13 @@ async def status_for(user: User, runtime: Runtime, mode: Mode, thread_id: str | 
             },
             "step": {"text": _("Step mode"), "is_on": mode in STEPPING, "is_fixed": False},
         },
-        "words": {"tools": _("Tools"), "pages": _("Pages"), "close": _("Close"), "remove": _("Remove")},
+        "words": {
+            "tools": _("Tools"),
+            "pages": _("Pages"),
+            "close": _("Close"),
+            "remove": _("Remove"),
+            "samples": _("Sample files to attach:"),
+        },
         "limit": {"length": MESSAGE_LIMIT, "text": too_long_message()},
     }
 

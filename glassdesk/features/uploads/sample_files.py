@@ -1,7 +1,6 @@
 """Hands out the sample company's files, for a newcomer to try attaching."""
 
 import asyncio
-from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from glassdesk.core.errors import NotFound
@@ -20,17 +19,14 @@ class SampleFile:
     hint: str
 
 
-def list_sample_files(settings: Settings, servers: Collection[str]) -> list[SampleFile]:
-    """Lists the files that go with these servers, in the reader's language."""
-    if not settings.demo:
-        return []
+def _list_files() -> list[SampleFile]:
+    """Lists the files in the reader's language."""
     bank_hint = _("Attach it in a chat, and ask which payments do not match the invoices.")
     price_hint = _("Attach it in a chat, and ask to update the costs in the catalogue.")
-    files = [
+    return [
         SampleFile("bank_statement.csv", "orders", _("Bank statement"), bank_hint),
         SampleFile("supplier_prices.csv", "inventory", _("Supplier's price list"), price_hint),
     ]
-    return [file for file in files if file.server in servers]
 
 
 @dataclass(frozen=True)
@@ -42,8 +38,10 @@ class SampleFiles:
     _writing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def list_for(self, user: User) -> list[SampleFile]:
+        if not self.settings.demo:
+            return []
         access = await self.catalogue.access_of(user)
-        return list_sample_files(self.settings, [name for name, is_on in access.switches.items() if is_on])
+        return [file for file in _list_files() if access.switches.get(file.server)]
 
     async def read(self, user: User, name: str) -> bytes:
         if name not in [file.name for file in await self.list_for(user)]:
