@@ -11,6 +11,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
 from glassdesk.agent.aliases import alias_for
+from glassdesk.agent.compact_rows import compact_rows
 from glassdesk.agent.pictures import Pictures
 from glassdesk.agent.window import RESULT_SHARE, cut, cut_result, describe_reading_on
 from glassdesk.core.builtin_servers import is_upload, keeps_rows_in_parts
@@ -126,6 +127,8 @@ def build_result_message(step: Step, window: int, note: str = "", uses_tables: b
             text = cut(table_text, window * RESULT_SHARE)
             if not keeps_rows_in_parts(step.server, step.tool):
                 text += f"\n{describe_reading_on(call_id, 0)}"
+        else:
+            text = compact_rows(step, text)
     elif not step.complete:
         note += _INCOMPLETE
     # The artifact is not sent. It lets the result be cut shorter when the window fills.

@@ -47,6 +47,26 @@ def simplify_for_model(schema: Schema, states_all_limits: bool = False) -> Schem
     }
 
 
+def shorten(parameters: Schema) -> Schema:
+    """Leaves out of a built-in tool's simplified schema what each request would pay for, and no model needs.
+
+    That is the ban on further arguments, and null as another way to leave an argument out. For another maker's tool,
+    null may clear a field.
+    """
+    fields = {name: _without_null(field) for name, field in parameters["properties"].items()}
+    shorter = parameters | {"properties": fields}
+    if shorter.get("additionalProperties") is False:
+        del shorter["additionalProperties"]
+    return shorter
+
+
+def _without_null(field: Schema) -> Schema:
+    match field:
+        case {"default": None, "anyOf": [dict(value), {"type": "null"}], **rest}:
+            return value | rest
+    return field
+
+
 def restore_argument_names(arguments: Arguments, schema: Schema) -> Arguments:
     """Gives a model's arguments the names that they have in the original schema."""
     names = {_alias_for_argument(name): name for name in as_one_object(schema)["properties"]}

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from glassdesk.agent.schemas import restore_argument_names, simplify_for_model
+from glassdesk.agent.schemas import restore_argument_names, shorten, simplify_for_model
 
 TEXT = {"type": "string"}
 
@@ -79,3 +79,12 @@ def test_every_limit_is_said_in_words_that_outlast_ollamas_client():
         "code": f"(pattern {'a' * 300})",
     }
     assert copy["properties"]["size"]["anyOf"][0] == {"type": "integer", "minimum": 0, "maximum": 100}
+
+
+def test_a_shortened_schema_keeps_its_limits_and_a_null_that_means_something():
+    number = [{"type": "integer", "maximum": 12}, {"type": "null"}]
+    fields = {"month": {"anyOf": number, "default": None}, "days": {"anyOf": number, "default": 7}}
+    whole = simplify_for_model({"properties": fields, "additionalProperties": False}, states_all_limits=True)
+    month = {"type": "integer", "maximum": 12, "description": "(maximum 12)"}
+
+    assert shorten(whole) == {"type": "object", "properties": whole["properties"] | {"month": month}, "required": []}

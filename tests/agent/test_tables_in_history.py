@@ -42,3 +42,21 @@ def test_a_model_that_does_not_use_tables_is_still_told_that_rows_are_missing():
         id="a" * 32, kind="tool", server="erp", tool="list", arguments={}, status="ok", result="[]", complete=False
     )
     assert build_result_message(step, 8000).text.startswith("(Incomplete: rows are missing")
+
+
+async def test_many_rows_of_a_query_name_their_columns_once_and_keep_every_digit(runtime, model):
+    sql = "SELECT range AS n, 12345678901234567.89::DECIMAL(38, 2) AS amount, NULL AS note FROM range(21)"
+    model.play(Call("data__query", sql=sql), "Done")
+    run = await ask(runtime)
+
+    sent = model.requests[-1]["messages"][-1]["content"]
+    assert '"columns": ["n", "amount", "note"], "rows": [[0, 12345678901234567.89, null], [1, ' in sent
+    assert sent.endswith("[20, 12345678901234567.89, null]]}")
+    assert '"rows": [{"n": 0, ' in run.steps[0].result
+
+
+async def test_a_workbook_of_an_uploads_table_says_to_query_it_first(runtime, model):
+    model.play(Call("reports__make_workbook", title="A", sheets=[{"name": "A", "table": "bank_statement"}]), "No")
+    await ask(runtime)
+
+    assert "query it first" in model.requests[-1]["messages"][-1]["content"]

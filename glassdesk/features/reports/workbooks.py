@@ -9,7 +9,7 @@ from typing import Annotated
 from glassdesk.core.builtin_servers import REPORTS
 from glassdesk.core.context import CallContext
 from glassdesk.core.doubts import as_doubts_field, as_incomplete_field, describe_incomplete
-from glassdesk.core.errors import TooLarge
+from glassdesk.core.errors import NotFound, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import File, Result
 from glassdesk.features.reports.service import SECONDS, XLSX_TYPE, name_file
@@ -63,7 +63,7 @@ class Workbooks:
         steps = []
         tables: dict[str, bytes] = {}
         for place, sheet in enumerate(sheets):
-            step, content = await find_rows_file(self.db, call, sheet["table"])
+            step, content = await self._find_rows(call, sheet["table"])
             steps.append(step)
             tables[f"table-{place}"] = content
             await asyncio.to_thread(_check_size, list(tables.values()))
@@ -77,6 +77,13 @@ class Workbooks:
         fields |= as_doubts_field(doubt for of_sheet in doubts for doubt in of_sheet)
         untrusted = any(step.untrusted for step in steps)
         return Result(json.dumps(fields, ensure_ascii=False), files=[file], untrusted=untrusted)
+
+    async def _find_rows(self, call: CallContext, table: str) -> tuple[StepRow, bytes]:
+        try:
+            return await find_rows_file(self.db, call, table)
+        except NotFound as error:
+            advice = _("For the table of an upload or a database, query it first and give that result.")
+            raise NotFound(f"{error} {advice}") from None
 
 
 def _warnings_on(step: StepRow, doubts: list[str]) -> list[str]:
