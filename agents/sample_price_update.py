@@ -25,7 +25,7 @@ async def sample_price_update(flow: Flow, inputs: NoInputs) -> Output:
         return Output(
             answer="You cannot propose changes here, so nothing was changed. The workbook compares the costs."
         )
-    await flow.call(
+    proposed = await flow.call(
         "changes",
         "propose",
         tool="inventory__update_product",
@@ -33,4 +33,5 @@ async def sample_price_update(flow: Flow, inputs: NoInputs) -> Output:
         arguments={"sku": "{{sku}}", "cost": "{{new_cost}}"},
         reason="Apply the supplier's new price list",
     )
-    return Output(answer="The supplier's costs were proposed as one change set. Its receipt shows what became of each.")
+    counts = ", ".join(f"{count} {status}" for status, count in proposed.value["counts"].items() if count)
+    return Output(answer=f"The supplier's costs were proposed as one change set. Its rows: {counts}.")

@@ -78,3 +78,11 @@ def test_with_no_key_the_page_states_the_download_and_a_provider_can_be_connecte
     say(page, "Hello")
     expect(answers(page).last).to_have_text("From the fallback")
     expect(page.get_by_text("15 tokens · $0.0100")).to_be_visible()
+
+
+def test_a_new_chat_offers_the_sample_files(desk, user, new_page):
+    sign_in(page := new_page(), desk, user.name)
+    with page.expect_download() as download:
+        ready(page).get_by_role("link", name="Supplier's price list").click()
+
+    assert download.value.path().read_text().startswith("sku,description,new_cost,currency\nSKU-1001,")
