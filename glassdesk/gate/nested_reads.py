@@ -47,7 +47,7 @@ class NestedReads:
             authored = with_value_at(authored, path, None)
         # Words that the tool has just been sent give nothing away when they are sent again.
         is_sent_already = self._last_sent == (server, tool, authored)
-        nesting = Nesting(outer, new_words={} if is_sent_already else authored)
+        nesting = Nesting(outer, new_words={} if is_sent_already else authored, supplied=supplied)
         if self._of_code:
             self._check_call_by_code(server, tool)
             if self._of_code.add(server, tool, arguments):

@@ -8,10 +8,12 @@ import pytest
 from sqlmodel import select
 
 from glassdesk.agent.assistants import Assistant
+from glassdesk.core.errors import StorageError
 from glassdesk.features.data.paging.tally import MAX_REREAD_PAGES
 from glassdesk.features.data.patient_reads import Backoff
 from glassdesk.features.routines.launcher import Launcher, Work
 from glassdesk.features.routines.service import Routines
+from glassdesk.gate import late_outcomes
 from glassdesk.store import limits, policies, records
 from glassdesk.store.rule_conditions import Condition
 from glassdesk.store.rules import NewRule
@@ -61,6 +63,29 @@ async def test_many_pages_are_one_call_that_only_the_audit_log_spells_out(runtim
     assert await outcomes_in_log(runtime) == ["ok"] * len(erp.calls)
     assert len(erp.calls) == 31 + MAX_REREAD_PAGES
     assert "Row 29." not in json.dumps(model.requests)
+
+
+async def test_a_page_is_on_record_before_it_is_asked_for(runtime, erp):
+    intents = select(AuditRow.id).filter_by(server="erp", phase="intent")
+    on_record = []
+
+    async def answer(cursor=None):
+        on_record.append(await runtime.db.run(lambda session: len(list(session.exec(intents)))))
+        return by_cursor(cursor)
+
+    erp.serve({"cursor": TEXT}, answer)
+    await fetch(runtime)
+    assert (on_record, await outcomes_in_log(runtime)) == ([1, 2, 3], ["ok"] * 3)
+
+
+async def test_a_fetch_stops_if_a_pages_outcome_cannot_be_recorded(runtime, erp, monkeypatch):
+    async def fail(_request, _outcome):
+        monkeypatch.undo()
+        raise StorageError("The disk is full.")
+
+    monkeypatch.setattr(late_outcomes, "record_outcome", fail)
+    step = await fetch(runtime)
+    assert (step.status == "ok", step.table, len(erp.calls)) == (False, None, 2)
 
 
 async def test_sql_reads_the_masked_rows(runtime, erp):
@@ -114,6 +139,7 @@ async def test_a_page_that_needs_approval_is_shown_and_waits(runtime, erp, decis
     run = await start_fetch(runtime)
     outer, page = await steps_of(runtime, run)
     assert (page.status, page.parent_id, len(erp.calls)) == ("waiting", outer.id, 1)
+    assert page.approval.origins["cursor"].source == outer.id
 
     outer, page = await decide(runtime, run, page, decision, edit)
     assert (rows_of(outer), outer.complete) == (rows, rows == len(ROWS))
