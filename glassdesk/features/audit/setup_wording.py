@@ -18,6 +18,8 @@ def action_words() -> dict[str, str]:
         "tool.change": _("Changed a tool's settings"),
         "tool.reset": _("Removed a tool's settings"),
         "tool.accept": _("Accepted a changed tool"),
+        "reader.change": _("Changed how a tool is read back or undone"),
+        "reader.reset": _("Reset how a tool is read back or undone"),
         "rule.add": _("Added a rule"),
         "rule.change": _("Changed or moved a rule"),
         "rule.remove": _("Removed a rule"),

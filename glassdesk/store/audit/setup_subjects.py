@@ -17,6 +17,7 @@ from glassdesk.store.tables.automations import AssistantRow, ScheduleRow
 from glassdesk.store.tables.base import BaseTable
 from glassdesk.store.tables.files import DatabaseRow
 from glassdesk.store.tables.gate import PinRow, RuleRow, ServerRow, ToolSettingsRow
+from glassdesk.store.tables.readers import ReaderRow
 from glassdesk.store.tables.runs import CredentialRow, PreferenceRow, UserRow
 
 
@@ -89,6 +90,11 @@ def _unseal_server(session: Session, stored: State) -> State:
 def _read_tool_settings(session: Session) -> Items:
     rows = _read_rows(session, select(ToolSettingsRow))
     return {(row["server"], row["tool"]): Item(_tool_name(row), row["settings"]) for row in rows if row["settings"]}
+
+
+def _read_readers(session: Session) -> Items:
+    rows = _read_rows(session, select(ReaderRow))
+    return {(row["server"], row["tool"]): Item(_tool_name(row), row["correction"]) for row in rows}
 
 
 def _read_pins(session: Session) -> Items:
@@ -178,6 +184,7 @@ SUBJECTS = (
         _read_tool_settings,
         mask=setup_secrets.mask_texts,
     ),
+    Subject(ReaderRow, Actions("reader.change", "reader.change", "reader.reset"), _read_readers),
     # A tool's first pin is nobody's decision.
     Subject(PinRow, Actions(None, "tool.accept", None), _read_pins, _parse_pins),
     Subject(RuleRow, _actions_for("rule"), _read_rules, mask=setup_secrets.mask_rule),

@@ -1,0 +1,1 @@
+"""Change sets: see what is and what will be, approve once, and undo."""

@@ -1,0 +1,9 @@
+"""Adds the services for writes' readers."""
+
+from glassdesk.features.changes.readers.service import Readers
+from glassdesk.runtime.feature import Feature
+from glassdesk.runtime.runtime import Runtime
+
+
+def build(runtime: Runtime) -> Feature:
+    return Feature(services=[Readers(runtime.db, runtime.gate.catalogue)])

@@ -1,0 +1,77 @@
+"""Spells a field's old value in the way that the write takes it."""
+
+from typing import Any
+
+from glassdesk.core.arguments import find_leaves, properties_of
+from glassdesk.features.changes.readers.places import find_key
+from glassdesk.features.changes.readers.slots import Schema, resolve, type_of
+from glassdesk.features.changes.readers.targets import spell_id
+from glassdesk.features.changes.readers.values import as_day, as_decimal
+from glassdesk.toolbox.config.secrets import MASK
+
+# The old value is not known exactly, or the write has no way to say it.
+UNKNOWN: Any = object()
+
+# The first stands for bytes that were not text, and the second for one of the server's own secrets.
+_LOSSES = ("\N{REPLACEMENT CHARACTER}", MASK)
+
+
+def spell_old_value(old: Any, sent: Any, schema: Schema, root: Schema) -> Any:
+    """Returns the old value in the form of the one that was sent, or `UNKNOWN`."""
+    if any(loss in leaf for leaf in find_leaves(old) if isinstance(leaf, str) for loss in _LOSSES):
+        return UNKNOWN
+    if old is None:
+        return _spell_nothing(sent, schema)
+    if isinstance(old, list):
+        return _drop_undeclared(old, schema, root)
+    if isinstance(sent, str):
+        return _spell_as_text(old, sent, schema)
+    if isinstance(sent, bool) and isinstance(old, str):
+        return {"true": True, "false": False}.get(old.lower(), UNKNOWN)
+    if type(sent) in (int, float) and isinstance(old, str) and type_of(schema) != "string":
+        return _spell_as_number(old)
+    return old
+
+
+def _spell_nothing(sent: Any, schema: Schema) -> Any:
+    """Spells an empty field. Where a schema gives a type, null tends to mean "leave it as it is"."""
+    if isinstance(sent, list):
+        return []
+    if isinstance(sent, str) and "enum" not in schema:
+        return ""
+    takes_null = not schema or "null" in str(schema.get("type"))
+    return None if takes_null else UNKNOWN
+
+
+def _spell_as_text(old: Any, sent: str, schema: Schema) -> Any:
+    if isinstance(old, bool):
+        return str(old).lower() if type_of(schema) == "string" else old
+    if isinstance(old, int | float):
+        return spell_id(old)
+    day = as_day(old)
+    if day and as_day(sent) and len(sent) == len(day.isoformat()):
+        return day.isoformat()
+    return old
+
+
+def _spell_as_number(old: str) -> Any:
+    amount = as_decimal(old)
+    if amount is None:
+        return old
+    if amount == amount.to_integral_value():
+        return int(amount)
+    return float(amount) if as_decimal(float(amount)) == amount else UNKNOWN
+
+
+def _drop_undeclared(value: Any, schema: Schema, root: Schema) -> Any:
+    """Keeps of the objects in a list what the write takes, since a server adds fields of its own to them."""
+    if isinstance(value, list):
+        return [_drop_undeclared(item, resolve(schema.get("items"), root), root) for item in value]
+    if not isinstance(value, dict) or not properties_of(schema):
+        return value
+    kept = {}
+    for name, inner in properties_of(schema).items():
+        key = find_key(value, name)
+        if key is not None and value[key] is not None:
+            kept[name] = _drop_undeclared(value[key], resolve(inner, root), root)
+    return kept
