@@ -70,7 +70,7 @@ async def test_a_thousand_calls_are_one_step_whose_records_are_a_table(runtime, 
 
     assert (step.complete, json.loads(total.result)["rows"]) == (True, [{"n": 500_500}])
     assert 1 < max(counts) <= 8
-    assert (len(step.log), step.log[-1]) == (50, "Calls by the code: 1001. Failed: 0.")
+    assert step.log[-1] == "Calls by the code: 1001. Failed: 0."
     assert await outcomes_in_log(runtime) == ["ok"] * 1001
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -19,9 +20,7 @@ from glassdesk.features.data.code_calls.lists import SeenLists, read_page
 from glassdesk.features.data.patient_reads import QUOTED_LENGTH, Backoff, has_time_for, is_rate_limited, reports_failure
 from glassdesk.gate.gate import Gate
 
-# The step's log ends with so many of the failures, and shows so much of each call's arguments.
-LOGGED_FAILURES = 10
-LOGGED_ARGUMENTS_LENGTH = 120
+PROGRESS_SECONDS = 2
 # A result this short is read sooner than a thread could be woken for it.
 QUICK_LENGTH = 20_000
 
@@ -35,7 +34,9 @@ class CodeCalls:
         self._tools: dict[str, Tool] | None = None
         self._running: set[asyncio.Task[dict[str, Any]]] = set()
         self._count = 0
-        self._failures: list[str] = []
+        self._next_note = 0.0
+        self._failure_count = 0
+        self._first_failure = ""
         self._doubts: list[str] = []
         self._lists = SeenLists()
         self._lacks_rows = False
@@ -57,23 +58,21 @@ class CodeCalls:
     async def close(self) -> None:
         """Stops the calls that the code no longer waits for, and sums all up in the step's log."""
         await stop(*self._running)
-        for failure in self._failures[:LOGGED_FAILURES]:
-            self._call.note(failure)
         if self._count:
             self._call.note(self._describe_counts())
 
     @property
     def is_complete(self) -> bool:
-        return not (self._failures or self._lacks_rows or self._lists.list_partly_read())
+        return not (self._failure_count or self._lacks_rows or self._lists.list_partly_read())
 
     def list_doubts(self) -> list[str]:
         doubts = list(self._doubts)
-        if self._failures:
-            doubts.append(f"{self._describe_counts()} {self._failures[0]}")
+        if self._failure_count:
+            doubts.append(f"{self._describe_counts()} {self._first_failure}")
         return doubts + [_describe_partly_read(name) for name in self._lists.list_partly_read()]
 
     def _describe_counts(self) -> str:
-        return _("Calls by the code: %(n)d. Failed: %(failed)d.", n=self._count, failed=len(self._failures))
+        return _("Calls by the code: %(n)d. Failed: %(failed)d.", n=self._count, failed=self._failure_count)
 
     async def _make(self, id: int, name: str, tool: Tool, arguments: Arguments) -> dict[str, Any]:
         try:
@@ -81,12 +80,15 @@ class CodeCalls:
         except Invalid as refusal:
             reading = Reading("error", str(refusal))
         self._count += 1
-        line = _describe_call(name, arguments, reading)
-        self._call.note(f"{self._count}. {line}")
+        said = f"{name}: {reading.text[:QUOTED_LENGTH]}"
         if _has_failed(reading):
-            self._failures.append(line)
+            self._failure_count += 1
+            self._first_failure = self._first_failure or " ".join(said.split())
+        if time.monotonic() >= self._next_note:
+            self._next_note = time.monotonic() + PROGRESS_SECONDS
+            self._call.note(self._describe_counts())
         if reading.status not in SUCCEEDED:
-            return {"id": id, "error": f"{name}: {reading.text[:QUOTED_LENGTH]}"}
+            return {"id": id, "error": said}
         await self._inherit(name, tool, arguments, reading)
         return {"id": id, "text": reading.text}
 
@@ -142,15 +144,6 @@ def _has_failed(reading: Reading) -> bool:
     with suppress(ValueError, RecursionError):
         return len(reading.text) < QUICK_LENGTH and reports_failure(json.loads(reading.text))
     return False
-
-
-def _describe_call(name: str, arguments: Arguments, reading: Reading) -> str:
-    """Describes a call on one line. Long arguments are left out, since a cut might hide a secret from the masking."""
-    asked = json.dumps(arguments, ensure_ascii=False)
-    if len(asked) > LOGGED_ARGUMENTS_LENGTH:
-        asked = "{…}"
-    mark = "✗" if _has_failed(reading) else "→"
-    return " ".join(f"{name} {asked} {mark} {reading.text[:QUOTED_LENGTH]}".split())
 
 
 def _describe_partly_read(name: str) -> str:
