@@ -8,10 +8,7 @@ from glassdesk.core.builtin_servers import CHARTS, REPORTS, holds_data
 from glassdesk.core.doubts import doubts_in
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
-from glassdesk.core.tools import in_words, short_id, table_name
-
-# A longer result is not read as an empty list.
-EMPTY_LENGTH = 5000
+from glassdesk.core.tools import short_id, table_name
 
 
 def nothing_to_report() -> str:
@@ -27,7 +24,8 @@ def is_sound(step: Step) -> bool:
     """Tells whether the step gave a real and whole result, with no doubt about it."""
     if step.status not in ("ok", "cached") or not step.complete:
         return False
-    return not doubts_in(step.server, _parse(step.result or ""))
+    result = _parse(step.result or "")
+    return not doubts_in(step.server, result) and not _tells_of_a_failure(result)
 
 
 def found_nothing(steps: Sequence[Step]) -> bool:
@@ -45,30 +43,16 @@ def found_nothing(steps: Sequence[Step]) -> bool:
 
 
 def is_empty(step: Step) -> bool:
-    """Tells whether the step's result is a sound table or list with no rows. Prose is never taken for one."""
-    if not is_sound(step):
+    """Tells whether the step's result is a sound table with no rows. Prose is never taken for one."""
+    return is_sound(step) and step.table_outline is not None and step.table_outline.row_count == 0
+
+
+def _tells_of_a_failure(result: Any) -> bool:
+    """Tells whether a reply has an error in its body, where many servers put one without marking it."""
+    if not isinstance(result, dict):
         return False
-    if step.table_outline:
-        return step.table_outline.row_count == 0
-    result = step.result or ""
-    return len(result) <= EMPTY_LENGTH and _is_empty_list(_parse(result))
-
-
-def _is_empty_list(value: Any) -> bool:
-    """Accepts `[]`, and an empty list beside fields that only say where it ends, such as a total of 0."""
-    if not isinstance(value, dict):
-        return bool(value == [])
-    others = {name: inner for name, inner in value.items() if not _is_empty_list(inner)}
-    has_list = len(others) < len(value)
-    return has_list and all(_says_nothing(name, inner) for name, inner in others.items())
-
-
-def _says_nothing(name: str, value: Any) -> bool:
-    """Tells whether a field beside an empty list can neither be a finding nor tell of a failure."""
-    words = in_words(name).lower()
-    if isinstance(value, bool):
-        return not value and words == "has more"
-    return not value or words in ("page", "limit", "per page", "page size")
+    has_error = any(result.get(name) for name in ("error", "errors", "warning", "warnings"))
+    return has_error or result.get("ok") is False or result.get("success") is False
 
 
 def _parse(text: str) -> Any:

@@ -24,7 +24,9 @@ from glassdesk.features.reports import pages as reports_pages
 from glassdesk.features.routines import api as routines_api
 from glassdesk.features.routines import pages as routines_pages
 from glassdesk.features.schedules import api as schedules_api
-from glassdesk.features.schedules import pages as schedules_pages
+from glassdesk.features.schedules.pages import approval as schedule_approval_pages
+from glassdesk.features.schedules.pages import editing as schedule_editing_pages
+from glassdesk.features.schedules.pages import listing as schedules_pages
 from glassdesk.features.servers.api import servers as servers_api
 from glassdesk.features.servers.api import tools as tools_api
 from glassdesk.features.servers.pages import oauth, server_form, servers, tool_settings, try_tool
@@ -71,7 +73,9 @@ PAGE_ROUTERS = [
     memories_pages.router,
     uploads_pages.router,
     routines_pages.router,
+    schedule_editing_pages.router,
     schedules_pages.router,
+    schedule_approval_pages.router,
     assistants_pages.router,
     data_pages.router,
     reports_pages.router,

@@ -26,6 +26,7 @@ from glassdesk.features.mail.message import MailMessage
 from glassdesk.features.nutrition.ingredients import Diet, Ingredient
 from glassdesk.features.routines.launcher import Launcher, Work
 from glassdesk.features.routines.plan import RoutinePlan
+from glassdesk.features.schedules.options import Options
 from glassdesk.features.schedules.standing_approval import StandingGrant
 from glassdesk.inference.choice import ModelChoice
 from glassdesk.store import pins
@@ -47,6 +48,7 @@ STORED_MODELS = {
     "scheduled work": Work,
     "assistant": Assistant,
     "standing approval": StandingGrant,
+    "schedule options": Options,
     "approval": Approval,
     "question": Question,
     "answer": Answer,

@@ -21,6 +21,7 @@ from glassdesk.features.routines.launcher import Work
 from glassdesk.features.schedules import queries as schedules_queries
 from glassdesk.features.schedules.dispatcher import ScheduleDispatcher
 from glassdesk.features.schedules.service import Schedules
+from glassdesk.features.schedules.standing_approval import Scope
 from glassdesk.features.uploads.service import Uploads
 from glassdesk.store import approvals, policies, threads
 from glassdesk.store.db.schema import migration_config
@@ -161,7 +162,9 @@ async def test_a_schedule_that_came_due_since_the_backup_asks_before_it_writes(
     if leave == "policy":
         await till.set("pay", policy="allow")
     else:
-        await runtime.service(Schedules).allow(admin, schedule.id, "till", "pay", {"amount": 5}, [])
+        await runtime.service(Schedules).allow(
+            admin, schedule.id, Scope(server="till", tool="pay", pinned={"amount": 5}, varying=[])
+        )
     await runtime.db.run(schedules_queries.change, admin.id, schedule.id, due_at=(due := now() - timedelta(days=1)))
     model.play(Call("till__pay", amount=5), Call("till__pay", amount=5), "Paid.")
 

@@ -96,6 +96,8 @@ async def test_every_form_for_such_a_route_holds_the_version_that_it_shows(pages
     gets = {route.path for route in form_routes()} | {"/account", "/admin/policy", "/routines", "/schedules"}
     plain = [page for page in sorted(gets) if "{" not in page and (await pages.get(page)).status_code == 200]
     reached = set()
+    (schedule,) = await pages.runtime.service(Schedules).list_rows(pages.user)
+    plain += [f"/schedules/{schedule.id}/edit", f"/schedules/{schedule.id}/approval?tool=mailer__send_mail"]
     for page in [*plain, TOOL, "/admin/server?name=crm", f"/routines/{ROUTINE}"]:
         for form in await pages.forms(page):
             guarded = [route_of(target).path for target in form.targets if is_guarded(route_of(target))]

@@ -11,8 +11,9 @@ from glassdesk.core.i18n import _
 from glassdesk.core.tools import title
 from glassdesk.features.inbox.outcomes import describe_approved, ending_of
 from glassdesk.features.inbox.service import Inbox
+from glassdesk.features.inbox.sources import CardSources
 from glassdesk.gate.gate import Gate
-from glassdesk.web.dependencies import Service
+from glassdesk.web.dependencies import Service, service_of
 from glassdesk.web.page import PageContext, PageRoute, UserPage
 from glassdesk.web.views.card_values import line_of
 from glassdesk.web.views.cards import Choice, card_for, decide_on
@@ -58,13 +59,14 @@ async def _show(page: PageContext, service: Inbox, done: str = "", error: Confli
     user = page.user
     waiting, has_more = await service.list_oldest_waiting(user, SHOWN)
     approved = await service.list_recently_approved(user)
+    sources = await service_of(page.request, CardSources).describe(user, waiting)
 
     def render() -> Response:
         lines = [describe_approved(each, user.name) for each in approved]
         cards = []
         for call in waiting:
             is_own = call.requester == user.name
-            cards.append(card_for(call.step, "" if is_own else call.requester))
+            cards.append(card_for(call.step, "" if is_own else call.requester) | {"source": sources[call.step.id]})
         return page.show(
             "inbox.html",
             error,

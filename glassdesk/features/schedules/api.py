@@ -1,13 +1,20 @@
 """These routes list, make, change and run schedules, and give and withdraw their standing approvals."""
 
+from datetime import datetime
+
 from fastapi import APIRouter
 from pydantic import Field
 
 from glassdesk.features.routines.launcher import Work
+from glassdesk.features.schedules.descriptions import Schedule
 from glassdesk.features.schedules.dispatcher import ScheduleDispatcher
-from glassdesk.features.schedules.service import Schedule, Schedules
+from glassdesk.features.schedules.drafts import Draft
+from glassdesk.features.schedules.edits import Edit
+from glassdesk.features.schedules.options import ReportCondition
+from glassdesk.features.schedules.service import Schedules
+from glassdesk.features.schedules.standing_approval import MoveBound, RowBound, Scope
 from glassdesk.runtime.report import RunReport
-from glassdesk.runtime.sessions import Sessions
+from glassdesk.runtime.sessions import MAX_ATTACHED, Sessions
 from glassdesk.web.dependencies import Caller, Service
 from glassdesk.web.shapes import Body, Limit, Offset, ToolArguments
 
@@ -18,22 +25,33 @@ class GivenWork(Work, frozen=True):
     inputs: ToolArguments = {}  # noqa: RUF012
 
 
-class NewSchedule(Body):
-    work: GivenWork
-    cron: str = Field(max_length=200)
-    timezone: str | None = None
-    name: str = ""
-
-
-class ScheduleChange(Body):
-    paused: bool
-
-
 class StandingApproval(Body):
     server: str
     tool: str
     pinned: ToolArguments
     varying: list[str] = []  # noqa: RUF012
+    max_rows: RowBound | None = None
+    max_move_percent: MoveBound | None = None
+
+    def as_scope(self) -> Scope:
+        return Scope(**dict(self))
+
+
+class NewSchedule(Body):
+    work: GivenWork
+    cron: str | None = Field(None, max_length=200)
+    timezone: str | None = None
+    name: str = ""
+    at: datetime | None = Field(None, description="One time, in place of cron")
+    condition: ReportCondition | None = None
+    files: list[str] = Field([], max_length=MAX_ATTACHED, description="Patterns, for the file inputs in order")
+    may_repeat: list[str] = Field([], max_length=MAX_ATTACHED)
+    keep_periods: bool = False
+    standing_approval: StandingApproval | None = None
+
+
+class ScheduleChange(Edit, Body):
+    work: GivenWork | None = None
 
 
 @router.get("")
@@ -46,14 +64,16 @@ async def list_schedules(
 
 @router.post("")
 async def create_schedule(body: NewSchedule, schedules: Service[Schedules], user: Caller) -> Schedule:
-    return await schedules.add(user, body.work, body.cron, body.timezone, body.name)
+    draft = Draft(body.work, body.condition, body.files, body.may_repeat, body.keep_periods)
+    approval = body.standing_approval.as_scope() if body.standing_approval else None
+    return await schedules.add(user, draft, body.cron, body.timezone, body.name, at=body.at, approval=approval)
 
 
 @router.patch("/{schedule_id}")
 async def change_schedule(
     schedule_id: str, body: ScheduleChange, schedules: Service[Schedules], user: Caller
 ) -> Schedule:
-    return await schedules.set_paused(user, schedule_id, body.paused)
+    return await schedules.edit(user, schedule_id, body)
 
 
 @router.delete("/{schedule_id}", status_code=204)
@@ -67,7 +87,7 @@ async def run_schedule(
 ) -> RunReport:
     """Runs the schedule once, now, as if it were due."""
     run = await dispatcher.run_now(user, schedule_id)
-    await run.settled()
+    await dispatcher.settle(run)
     return await sessions.report(user, run.id)
 
 
@@ -75,7 +95,7 @@ async def run_schedule(
 async def give_standing_approval(
     schedule_id: str, body: StandingApproval, schedules: Service[Schedules], user: Caller
 ) -> Schedule:
-    return await schedules.allow(user, schedule_id, body.server, body.tool, body.pinned, body.varying)
+    return await schedules.allow(user, schedule_id, body.as_scope())
 
 
 @router.delete("/{schedule_id}/approval", status_code=204)

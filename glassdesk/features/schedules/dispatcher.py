@@ -1,10 +1,11 @@
-"""Begins a schedule's run when it is due, and tells people by mail if the run waits for them or fails."""
+"""Begins a schedule's run when it is due, and notes how it has ended."""
 
 import asyncio
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
 
 from sqlmodel import Session
 
@@ -12,17 +13,21 @@ from glassdesk.core.concurrency import Signal
 from glassdesk.core.context import SCHEDULE
 from glassdesk.core.errors import GlassdeskError, StorageError, TooFast, Unavailable
 from glassdesk.core.i18n import _, using_language
-from glassdesk.core.settings import Settings
 from glassdesk.core.steps import Step
-from glassdesk.core.tools import CallFailed, title
-from glassdesk.core.users import User, is_in_group, makers_in
-from glassdesk.features.mail.service import Mail
+from glassdesk.core.users import User, makers_in
 from glassdesk.features.routines.launcher import Launcher, Work
-from glassdesk.features.schedules import queries
-from glassdesk.features.schedules.cron import times_after
+from glassdesk.features.schedules import newest_files, queries
+from glassdesk.features.schedules.announcements import FAILURE, Announcer
+from glassdesk.features.schedules.drafts import get_form
+from glassdesk.features.schedules.newest_files import ChosenFile
+from glassdesk.features.schedules.options import Options
+from glassdesk.features.schedules.outcomes import REJECTED, Outcomes, add_condition
+from glassdesk.features.schedules.timing import Timing
+from glassdesk.features.uploads.service import call_to_open
 from glassdesk.runtime.run import Run
-from glassdesk.store import accounts, threads
+from glassdesk.store import accounts
 from glassdesk.store.db.database import Database
+from glassdesk.store.files import list_uploads
 from glassdesk.store.tables.automations import FiringRow, ScheduleRow
 from glassdesk.store.tables.base import now
 
@@ -37,9 +42,9 @@ class ScheduleDispatcher:
     """The dispatcher is this feature's `TimedJobs`: the kernel calls it, and may repeat any call after a crash."""
 
     db: Database
-    settings: Settings
     launcher: Launcher
-    mail: Mail
+    outcomes: Outcomes
+    announcer: Announcer
     changes: Signal
     _start_lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -54,8 +59,9 @@ class ScheduleDispatcher:
         schedule = await self.db.run(queries.find, schedule_id)
         if schedule is None:
             return
-        next_due = next(times_after(max(due, now()), schedule.cron, schedule.timezone))
-        await self.db.run(queries.claim, schedule_id, due, next_due)
+        timing = Timing.of(schedule)
+        last_missed = timing.find_last_missed(due, now())
+        await self.db.run(queries.claim, schedule_id, due, next(timing.list_after(last_missed), None), last_missed)
         self.launcher.sessions.changes.notify()
 
     async def run_now(self, user: User, schedule_id: str) -> Run:
@@ -64,12 +70,20 @@ class ScheduleDispatcher:
         schedule.makers = list(dict.fromkeys([*makers_in(schedule.makers), *user.makers]))
         async with self._start_lock:
             # The user is there to see a failure, so none is mailed.
-            firing = FiringRow(schedule_id=schedule.id, announced=["failure"])
+            firing = FiringRow(schedule_id=schedule.id, announced=[FAILURE])
             await self.db.run(queries.add_firing, firing)
             try:
-                return await self._start(schedule, firing.id)
+                return await self._start(schedule, firing)
             finally:
                 self.launcher.sessions.changes.notify()
+
+    async def settle(self, run: Run) -> None:
+        """Waits until a firing's run ends or needs a person, and notes that without waiting for its durable job."""
+        await run.settled()
+        if run.feed.closed:
+            await self.finish(run.id)
+        else:
+            await self.db.run(queries.show_thread, run.id)
 
     async def begin(self, firing_id: str) -> None:
         """Starts a firing's run, unless it has been started before."""
@@ -82,31 +96,18 @@ class ScheduleDispatcher:
             if run or firing.has_begun or firing.error:
                 return
             try:
-                await self._start(schedule, firing_id)
+                await self._start(schedule, firing)
             except StorageError:
                 raise
             except GlassdeskError as error:
                 log.warning("The schedule %s did not begin: %s", schedule.id, error)
 
     async def announce_wait(self, firing_id: str, step: Step) -> None:
-        """Mails those who can answer the step's question or decide its approval."""
-        asked = step.question or step.approval
-        if not asked:
-            return
         found = await self.db.run(queries.find_with_firing, firing_id)
-        if not found:
-            return
-        schedule, _firing = found
-        owner = await self.db.run(accounts.get_by_id, schedule.user_id)
-        recipients = await self._list_deciders(step, owner)
-
-        def compose() -> tuple[str, str]:
-            names = {"owner": owner.name, "call": title(step.server, step.tool)}
-            text = _("%(call)s waits for you, in a schedule of %(owner)s.", **names)
-            return _("Waiting for you: %(call)s", **names), text
-
-        path = f"/thread/{firing_id}" if step.question else "/inbox"
-        await self._mail_once(firing_id, asked.id, recipients, compose, path)
+        if found:
+            schedule, _firing = found
+            await self.db.run(queries.show_thread, firing_id)
+            await self.announcer.announce_wait(schedule, firing_id, step)
 
     async def finish(self, firing_id: str) -> None:
         """Marks a firing as over, after reporting its failure if it has failed."""
@@ -115,69 +116,70 @@ class ScheduleDispatcher:
             return
         schedule, firing = found
         run = await self.db.run(queries.find_run, firing_id)
-        error = firing.error
-        if run and not error:
-            error = run.error
-        if error:
-            await self._report_failure(schedule, firing_id, error)
-        await self.db.run(queries.change_firing, firing_id, is_over=True)
+        end = await self.outcomes.judge(schedule, firing, run)
+        if end.error:
+            await self.db.run(queries.change_firing, firing_id, error=end.error)
+        await self.announcer.announce_end(schedule, firing_id, end)
+        # A trial by hand that came to nothing leaves its files for the next firing.
+        if run and (firing.due_at or (run.ending == "done" and end.outcome != REJECTED)):
+            await self.db.run(queries.mark_files_read, firing_id)
+        await self.db.run(queries.note_end, firing_id, end.outcome, end.error)
+        self.changes.notify()
 
-    async def _start(self, schedule: ScheduleRow, firing_id: str) -> Run:
+    async def _start(self, schedule: ScheduleRow, firing: FiringRow) -> Run:
         owner = await self.db.run(accounts.get_by_id, schedule.user_id)
         user = replace(owner, timezone=schedule.timezone, makers=makers_in(schedule.makers))
+        options = Options.of(schedule, self.db.vault)
         try:
             with using_language(user.language):
                 open_ids = await self.db.run(queries.list_open_firing_ids, schedule_id=schedule.id)
                 if len(open_ids) > MAX_OPEN_RUNS:
                     raise TooFast(_("%(n)d earlier runs are still open, so this one was left out.", n=MAX_OPEN_RUNS))
-                prepared = await self.launcher.prepare(user, Work(**self.db.vault.open(schedule.sealed_work)))
-                await self.db.run(queries.change_firing, firing_id, digest=prepared.digest)
-                run = await self.launcher.start_prepared(user, prepared, caller=SCHEDULE, id=firing_id)
+                run = await self._launch(user, schedule, options, firing)
         except GlassdeskError as error:
             # The firing has not failed if another replica has begun its run, or if the database failed, since it is
             # then tried again.
-            if not isinstance(error, Unavailable) and await self.db.run(queries.find_run, firing_id) is None:
-                await self.db.run(queries.change_firing, firing_id, error=str(error))
+            if not isinstance(error, Unavailable) and await self.db.run(queries.find_run, firing.id) is None:
+                await self.db.run(queries.change_firing, firing.id, error=str(error))
             raise
-        await self.db.run(queries.change_firing, firing_id, has_begun=True)
-        await self.db.run(threads.rename, user.id, firing_id, f"{schedule.name} · {run.ctx.today}")
+        title = f"{schedule.name} · {run.ctx.today}"
+        if not await self.db.run(queries.note_start, firing.id, title, is_listed=options.condition is None):
+            await run.cancel()
         return run
 
-    async def _list_deciders(self, step: Step, owner: User) -> list[User]:
-        """Lists the other members of the approvers' group if the step waits for one, and otherwise the owner."""
-        if step.question or not step.approval or not step.approval.approvers:
-            return [owner]
-        group = step.approval.approvers
-        users = await self.db.run(accounts.list_users, None, 0)
-        return [user for user in users if is_in_group(group, user.groups) and user.id != owner.id]
+    async def _launch(self, user: User, schedule: ScheduleRow, options: Options, firing: FiringRow) -> Run:
+        """Starts the work on the newest files, with the day on which it was due as its today."""
+        work = Work(**self.db.vault.open(schedule.sealed_work))
+        day = (firing.due_at or firing.at).astimezone(ZoneInfo(schedule.timezone)).date()
+        chosen = await self._choose_files(schedule, options, firing)
+        file_inputs = {}
+        if chosen and work.kind != "prompt":
+            file_inputs = newest_files.as_inputs(chosen, work, await get_form(self.launcher, user, work))
+        prepared = await self.launcher.prepare(user, work, overrides=file_inputs, today=day)
+        files = [file.as_stored() for file in chosen]
+        await self.db.run(queries.change_firing, firing.id, digest=prepared.digest, files=files)
 
-    async def _report_failure(self, schedule: ScheduleRow, firing_id: str, error: str) -> None:
-        await self.db.run(queries.change_firing, firing_id, error=error)
-        self.changes.notify()
-        owner = await self.db.run(accounts.get_by_id, schedule.user_id)
+        common: dict[str, Any] = {"caller": SCHEDULE, "id": firing.id, "due_on": day}
+        if work.kind == "prompt":
+            message = add_condition(prepared.text, options.condition)
+            attached = [call_to_open(file.upload.name) for file in chosen]
+            return await self.launcher.sessions.start(
+                user, message, assistant=work.assistant, attached=attached, **common
+            )
+        return await self.launcher.start_prepared(user, prepared, **common)
 
-        def compose() -> tuple[str, str]:
-            return _("Failed: %(name)s", name=schedule.name), _("This schedule has failed.")
-
-        await self._mail_once(firing_id, "failure", [owner], compose, "/schedules")
-
-    async def _mail_once(
-        self, firing_id: str, key: str, recipients: list[User], compose: Callable[[], tuple[str, str]], path: str
-    ) -> None:
-        """Sends a mail once for each firing and `key`. It says where to look, and nothing of the call's values.
-
-        `compose` returns the subject and the text, and is called in each recipient's language.
-        """
-        if self.settings.smtp_url is None:
-            return
-        if not await self.db.run(queries.claim_announcement, firing_id, key):
-            return
-        for user in recipients:
-            if user.disabled:
-                continue
-            with using_language(user.language):
-                subject, text = compose()
-            try:
-                await self.mail.announce(user, subject, f"{text}\n\n{self.settings.address}{path}\n")
-            except (GlassdeskError, CallFailed) as error:
-                log.warning("%s could not be told by mail: %s", user.name, error)
+    async def _choose_files(self, schedule: ScheduleRow, options: Options, firing: FiringRow) -> list[ChosenFile]:
+        """Chooses the files. A user who runs the schedule by hand may try an old one, but not repeat work on it."""
+        if not options.files:
+            return []
+        chosen = newest_files.choose_files(options.files, await self.db.run(list_uploads, schedule.user_id))
+        if firing.due_at:
+            newest_files.check_new(chosen, schedule.read_up_to or {})
+        used_ids = set()
+        for earlier, run, _is_waiting in await self.db.run(queries.list_past_firings, schedule.id, None):
+            if run and earlier.files and run.ending in (None, "done"):
+                end = await self.outcomes.judge(schedule, earlier, run)
+                if end.outcome != REJECTED:
+                    used_ids |= {file["id"] for file in earlier.files}
+        newest_files.check_unused(chosen, used_ids)
+        return chosen

@@ -9,7 +9,16 @@ from glassdesk.web.staleness import SubmittedForm
 
 def state_of(row: ScheduleRow) -> object:
     """Returns what the page's forms change. The next time is left out, since each firing moves it."""
-    return [row.due_at is None, row.sealed_leave]
+    return [
+        row.due_at is None,
+        row.sealed_leave,
+        row.name,
+        row.cron,
+        str(row.once_at),
+        row.timezone,
+        row.sealed_work,
+        row.sealed_options,
+    ]
 
 
 def read_schedule_state(session: Session, sent: SubmittedForm) -> object:

@@ -3,22 +3,27 @@
 A firing is one time that a schedule was due, or was run by hand. A firing, its run and that run's thread have one id.
 """
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlmodel import Session, col, delete, func, or_, select, update
+from sqlalchemy import ColumnElement
+from sqlmodel import Session, and_, col, delete, func, or_, select, update
 
+from glassdesk.core.builtin_servers import OPEN_FILE, UPLOADS
 from glassdesk.core.errors import NotFound, TooLarge
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import id_at
+from glassdesk.core.steps import SUCCEEDED, id_at
+from glassdesk.store import threads
 from glassdesk.store.db.transactions import reading
 from glassdesk.store.sources import HAS_ANSWERED
 from glassdesk.store.tables.automations import FiringRow, ScheduleRow
 from glassdesk.store.tables.base import now
-from glassdesk.store.tables.runs import RunRow, StepRow
+from glassdesk.store.tables.runs import ApprovalRow, RunRow, StepRow, ThreadRow
 
 MAX_PER_USER = 100
 FIRINGS_KEPT = 50
+QUIET = "quiet"
 
 
 def add(session: Session, row: ScheduleRow) -> None:
@@ -47,8 +52,14 @@ def change(session: Session, /, user_id: str, schedule_id: str, **columns: Any) 
     return get_owned(session, user_id, schedule_id).sqlmodel_update(columns)
 
 
-def remove(session: Session, user_id: str, schedule_id: str) -> None:
-    session.delete(get_owned(session, user_id, schedule_id))
+def remove(session: Session, user_id: str, schedule_id: str) -> list[str]:
+    """Deletes a schedule, and returns the ids of its open firings. No chat is left that only its history leads to."""
+    row = get_owned(session, user_id, schedule_id)
+    open_ids = list_open_firing_ids(session, schedule_id=schedule_id)
+    _delete_quiet_threads(session, col(FiringRow.schedule_id) == schedule_id)
+    session.exec(update(ThreadRow).where(col(ThreadRow.id).in_(open_ids)).values(is_listed=True))
+    session.delete(row)
+    return open_ids
 
 
 def list_due_times(session: Session) -> list[tuple[str, datetime]]:
@@ -57,11 +68,16 @@ def list_due_times(session: Session) -> list[tuple[str, datetime]]:
     return [(schedule_id, due) for schedule_id, due in rows if due]
 
 
-def claim(session: Session, schedule_id: str, due: datetime, next_due: datetime) -> None:
-    """Adds the firing for `due` and moves the schedule on. A compare-and-set on the time makes each fire once."""
+def claim(
+    session: Session, schedule_id: str, due: datetime, next_due: datetime | None, last_missed: datetime | None = None
+) -> None:
+    """Adds the firing for `due` and moves the schedule on. A compare-and-set on the time makes each fire once.
+
+    If later times have passed too, the firing stands for the last of them.
+    """
     still_due = update(ScheduleRow).where(col(ScheduleRow.id) == schedule_id, col(ScheduleRow.due_at) == due)
-    firing = FiringRow(id=_firing_id_for(schedule_id, due), schedule_id=schedule_id)
-    has_claimed = session.exec(still_due.values(due_at=next_due)).rowcount
+    firing = FiringRow(id=_firing_id_for(schedule_id, due), schedule_id=schedule_id, due_at=last_missed or due)
+    has_claimed = session.exec(still_due.values(due_at=next_due, has_run_once=next_due is None)).rowcount
     if has_claimed and not session.get(FiringRow, firing.id):
         add_firing(session, firing)
 
@@ -71,7 +87,86 @@ def add_firing(session: Session, firing: FiringRow) -> None:
     session.add(firing)
     is_own = col(FiringRow.schedule_id) == firing.schedule_id
     latest = select(FiringRow.id).where(is_own).order_by(col(FiringRow.at).desc()).limit(FIRINGS_KEPT)
-    session.exec(delete(FiringRow).where(is_own, col(FiringRow.is_over), col(FiringRow.id).not_in(latest)))
+    is_old = and_(is_own, col(FiringRow.is_over), col(FiringRow.id).not_in(latest))
+    _delete_quiet_threads(session, is_old)
+    session.exec(delete(FiringRow).where(is_old))
+
+
+def _delete_quiet_threads(session: Session, which_firings: ColumnElement[bool]) -> None:
+    """Deletes the chats of firings that had nothing to report. One in which its user has written since is kept."""
+    quiet = select(FiringRow.id).where(which_firings, FiringRow.outcome == QUIET)
+    thread_ids = session.exec(select(ThreadRow.id).where(col(ThreadRow.id).in_(quiet), ~col(ThreadRow.is_listed))).all()
+    if thread_ids:
+        session.exec(delete(ThreadRow).where(col(ThreadRow.id).in_(thread_ids)))
+
+
+def note_start(session: Session, firing_id: str, title: str, is_listed: bool) -> bool:
+    """Notes that a firing's run has begun, and names its chat. Returns False if the schedule has been deleted."""
+    firing = session.get(FiringRow, firing_id, with_for_update=True)
+    if firing is None:
+        return False
+    firing.has_begun = True
+    thread = session.get(ThreadRow, firing_id)
+    if thread:
+        thread.title = threads.as_title(title)
+        # Another replica may have seen the run wait or end already.
+        has_waited = session.exec(select(ApprovalRow.id).join(StepRow).where(StepRow.run_id == firing_id)).first()
+        thread.is_listed = is_listed or bool(has_waited) or (firing.is_over and firing.outcome != QUIET)
+    return True
+
+
+def note_end(session: Session, firing_id: str, outcome: str | None, error: str | None) -> None:
+    change_firing(session, firing_id, is_over=True, outcome=outcome, error=error)
+    if outcome != QUIET:
+        show_thread(session, firing_id)
+
+
+def show_thread(session: Session, thread_id: str) -> None:
+    session.exec(update(ThreadRow).where(col(ThreadRow.id) == thread_id).values(is_listed=True))
+
+
+def mark_files_read(session: Session, firing_id: str) -> None:
+    """Notes that the firing's files, and all that were uploaded before them, are no longer new to its schedule."""
+    firing = session.get(FiringRow, firing_id)
+    if firing is None or not firing.files:
+        return
+    schedule = session.get_one(ScheduleRow, firing.schedule_id, with_for_update=True)
+    read_up_to = dict(schedule.read_up_to or {})
+    for file in firing.files:
+        read_up_to[file["input"]] = max(file["uploaded_at"], read_up_to.get(file["input"], ""))
+    schedule.read_up_to = read_up_to
+
+
+@reading
+def list_opened_files(session: Session, user_id: str) -> set[str]:
+    """Lists the names and ids by which the user's runs have opened uploads."""
+    opens = (StepRow.server == UPLOADS, StepRow.tool == OPEN_FILE, col(StepRow.status).in_(SUCCEEDED))
+    found = session.exec(select(StepRow.arguments).join(RunRow).where(RunRow.user_id == user_id, *opens))
+    return {str(arguments.get("file")) for arguments in found}
+
+
+@reading
+def list_rejections(session: Session, run_id: str) -> list[StepRow]:
+    rejected = select(StepRow).join(ApprovalRow, col(ApprovalRow.step_id) == StepRow.id)
+    return list(session.exec(rejected.where(StepRow.run_id == run_id, ApprovalRow.decision == "reject")))
+
+
+@reading
+def list_used_servers(session: Session, schedule_id: str) -> set[str]:
+    used = select(StepRow.server).join(FiringRow, col(FiringRow.id) == StepRow.run_id)
+    return set(session.exec(used.where(FiringRow.schedule_id == schedule_id).distinct()))
+
+
+@reading
+def find_schedules_of_runs(session: Session, run_ids: Sequence[str]) -> dict[str, str]:
+    """Maps each of these runs that a schedule began to the name of that schedule."""
+    named = select(FiringRow.id, ScheduleRow.name).join(ScheduleRow).where(col(FiringRow.id).in_(run_ids))
+    return dict(session.exec(named).all())
+
+
+@reading
+def find_approver(session: Session, step_id: str) -> str | None:
+    return session.exec(select(StepRow.approved_by).where(StepRow.id == step_id)).first()
 
 
 def find_with_firing(session: Session, firing_id: str) -> tuple[ScheduleRow, FiringRow] | None:
@@ -96,7 +191,9 @@ def list_due_run_ids(session: Session) -> list[str]:
     return [*list_open_firing_ids(session), *due]
 
 
-def list_past_firings(session: Session, schedule_id: str, limit: int) -> list[tuple[FiringRow, RunRow | None, bool]]:
+def list_past_firings(
+    session: Session, schedule_id: str, limit: int | None
+) -> list[tuple[FiringRow, RunRow | None, bool]]:
     """Lists the firings, newest first, each with its run and whether that waits for a person."""
     is_waiting = select(StepRow.id).where(StepRow.run_id == FiringRow.id, StepRow.status == "waiting").exists()
     firings = select(FiringRow, RunRow, is_waiting).outerjoin(RunRow, col(RunRow.id) == FiringRow.id)

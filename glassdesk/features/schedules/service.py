@@ -1,102 +1,122 @@
-"""Makes, lists, pauses and deletes a user's schedules, and gives and withdraws their standing approvals."""
+"""Makes, lists, edits, pauses and deletes a user's schedules, and gives and withdraws their standing approvals."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import islice
 from typing import Any
-from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel
-
+from glassdesk.core.changes import is_proposal
 from glassdesk.core.concurrency import Signal
-from glassdesk.core.errors import Forbidden, GlassdeskError, Invalid, NotFound
+from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import Arguments, Tool
-from glassdesk.core.users import User
+from glassdesk.core.users import User, makers_in
 from glassdesk.features.routines.launcher import Launcher, PreparedWork, Work
-from glassdesk.features.schedules import queries
-from glassdesk.features.schedules.cron import times_after
-from glassdesk.features.schedules.standing_approval import Scope, StandingGrant, names_recipients
-from glassdesk.gate.gate import Gate
-from glassdesk.store import masks, pins, threads
+from glassdesk.features.schedules import newest_files, queries
+from glassdesk.features.schedules.descriptions import Descriptions, Schedule
+from glassdesk.features.schedules.drafts import Draft, check_condition, check_draft
+from glassdesk.features.schedules.edits import Edit, apply_to_draft, apply_to_timing
+from glassdesk.features.schedules.grants import Grants
+from glassdesk.features.schedules.options import Options
+from glassdesk.features.schedules.standing_approval import Scope
+from glassdesk.features.schedules.timing import Timing
+from glassdesk.store import masks, threads
 from glassdesk.store.db.database import Database
-from glassdesk.store.tables.automations import FiringRow, ScheduleRow
+from glassdesk.store.files import list_uploads
+from glassdesk.store.tables.automations import ScheduleRow
 from glassdesk.store.tables.base import now
-from glassdesk.store.tables.runs import RunRow, StepRow
+from glassdesk.store.tables.runs import StepRow
 from glassdesk.text.masking.masker import Masker
-
-NEXT_TIMES_SHOWN = 3
-PAST_RUNS_SHOWN = 10
-
-
-class Firing(BaseModel):
-    at: datetime
-    run_id: str | None  # This is also its thread's id. There is none if the run was deleted, or never began.
-    status: str
-    error: str | None
-
-
-# This is a standing approval as its owner is shown it. The class's name stands in /openapi.json.
-class Leave(Scope, frozen=True):
-    has_lapsed: bool
-
-
-class Schedule(BaseModel):
-    id: str
-    name: str
-    cron: str
-    timezone: str
-    work: Work
-    paused: bool
-    next_times: list[datetime]
-    past_runs: list[Firing]
-    standing_approval: Leave | None
 
 
 @dataclass(frozen=True)
 class Schedules:
     db: Database
-    gate: Gate
     launcher: Launcher
+    grants: Grants
+    descriptions: Descriptions
     changes: Signal  # It tells open pages that something which they show has changed.
 
-    async def add(self, user: User, work: Work, cron: str, timezone: str | None, name: str = "") -> Schedule:
-        cron = " ".join(cron.split())
-        timezone = timezone or user.timezone or "UTC"
-        due = next(times_after(now(), cron, timezone))
-        prepared = await self.launcher.prepare(replace(user, timezone=timezone), work)
+    async def add(
+        self,
+        user: User,
+        work: Work | Draft,
+        cron: str | None,
+        timezone: str | None,
+        name: str = "",
+        *,
+        at: datetime | None = None,
+        approval: Scope | None = None,
+    ) -> Schedule:
+        """Makes a schedule, together with its standing approval if one is given, or else makes nothing."""
+        draft = work if isinstance(work, Draft) else Draft(work)
+        timing = Timing.read(cron, at, timezone or user.timezone or "UTC")
+        due = timing.find_first(now())
+        owner = replace(user, timezone=timing.timezone)
+        prepared, options = await check_draft(self.launcher, owner, draft, repeats=bool(timing.cron))
         row = ScheduleRow(
             user_id=user.id,
             name=threads.as_title(name.strip() or _default_name_for(prepared)),
-            cron=cron,
-            timezone=timezone,
+            **vars(timing),
             sealed_work=self.db.vault.seal(prepared.work.model_dump()),
+            sealed_options=self.db.vault.seal(options.model_dump()),
+            read_up_to=await self._mark_opened_files(user, options, timing),
             due_at=due,
             makers=list(user.makers),
         )
+        if approval:
+            row.sealed_leave = self.db.vault.seal((await self.grants.make(owner, prepared.work, approval)).model_dump())
         await self.db.run(queries.add, row)
         self._wake_timers()
-        return await self._describe(user, row)
+        return await self.descriptions.describe(user, row)
+
+    async def get_row(self, user: User, schedule_id: str) -> ScheduleRow:
+        return await self.db.run(queries.get_owned, user.id, schedule_id)
 
     async def list_rows(self, user: User) -> list[ScheduleRow]:
         return await self.db.run(queries.list_owned, user.id)
 
     async def list_owned(self, user: User) -> list[Schedule]:
-        return [await self._describe(user, row) for row in await self.list_rows(user)]
+        return [await self.descriptions.describe(user, row) for row in await self.list_rows(user)]
 
-    async def set_paused(self, user: User, schedule_id: str, paused: bool) -> Schedule:
-        """Pauses or resumes a schedule. The runs that it misses while it is paused are not made up for."""
-        row = await self.db.run(queries.get_owned, user.id, schedule_id)
-        due = None
-        if not paused:
-            due = row.due_at or next(times_after(now(), row.cron, row.timezone))
-        row = await self.db.run(queries.change, user.id, schedule_id, due_at=due)
+    async def get_masker(self) -> Masker:
+        return await self.db.run(masks.get_masker)
+
+    def work_of(self, row: ScheduleRow) -> Work:
+        return Work(**self.db.vault.open(row.sealed_work))
+
+    def options_of(self, row: ScheduleRow) -> Options:
+        return Options.of(row, self.db.vault)
+
+    async def edit(self, user: User, schedule_id: str, edit: Edit, is_by_owner: bool = True) -> Schedule:
+        """Changes what the edit names. The runs that a schedule misses while it is paused are not made up for.
+
+        Only the owner in person can move a standing approval to other times or files: any other edit of those ends it.
+        """
+        row = await self.get_row(user, schedule_id)
+        timing = apply_to_timing(edit, Timing.of(row))
+        columns = await self._edit_work(replace(user, timezone=timing.timezone), row, edit, timing)
+        if timing != Timing.of(row):
+            columns |= vars(timing) | {"has_run_once": row.has_run_once and timing.once_at == row.once_at}
+        if columns:
+            columns["makers"] = list(dict.fromkeys([*makers_in(row.makers), *user.makers]))
+        if columns and (user.is_agent or not is_by_owner):
+            columns["sealed_leave"] = None
+        columns |= _find_due_time(row, timing, edit.paused)
+        if edit.name and edit.name.strip():
+            columns["name"] = threads.as_title(edit.name)
+        row = await self.db.run(queries.change, user.id, schedule_id, **columns)
         self._wake_timers()
-        return await self._describe(user, row)
+        return await self.descriptions.describe(user, row)
 
-    async def remove(self, user: User, schedule_id: str) -> None:
-        await self.db.run(queries.remove, user.id, schedule_id)
+    async def remove(self, user: User, schedule_id: str, asking_run_id: str | None = None) -> None:
+        """Deletes a schedule and stops its open runs, which withdraws their cards. A run cannot stop itself."""
+        await self.get_row(user, schedule_id)
+        # They are stopped before the deletion, in case of a crash, and after it, in case one has begun meanwhile.
+        open_ids = await self.db.run(queries.list_open_firing_ids, schedule_id=schedule_id)
+        await self._stop_runs(user, set(open_ids) - {asking_run_id or ""})
+        open_ids = await self.db.run(queries.remove, user.id, schedule_id)
+        await self._stop_runs(user, set(open_ids) - {asking_run_id or ""})
+        self.changes.notify()
 
     async def list_names_with_unseen_failures(self, user: User) -> list[str]:
         return await self.db.run(queries.list_names_with_unseen_failures, user.id)
@@ -105,12 +125,20 @@ class Schedules:
         if await self.db.run(queries.mark_failures_seen, user.id):
             self.changes.notify()
 
+    async def find_names_for_runs(self, run_ids: Sequence[str]) -> dict[str, str]:
+        """Maps each of these runs that a schedule began to its name. The caller must have checked who may see them."""
+        return await self.db.run(queries.find_schedules_of_runs, run_ids)
+
+    async def has_owner_approved(self, user: User, step_id: str) -> bool:
+        return await self.db.run(queries.find_approver, step_id) == user.name
+
     async def list_asked_calls(self, schedule_id: str) -> list[StepRow]:
-        """Lists the latest call of each tool that the schedule's owner was asked to approve."""
-        return await self.db.run(queries.list_asked_calls, schedule_id)
+        """Lists the latest single call of each tool that the schedule's owner was asked to approve."""
+        steps = await self.db.run(queries.list_asked_calls, schedule_id)
+        return [step for step in steps if not is_proposal(step.server)]
 
     async def get_asked_call(self, user: User, schedule_id: str, step_id: str) -> StepRow:
-        await self.db.run(queries.get_owned, user.id, schedule_id)
+        await self.get_row(user, schedule_id)
         for step in await self.list_asked_calls(schedule_id):
             if step.id == step_id:
                 return step
@@ -120,74 +148,78 @@ class Schedules:
         """Gives a standing approval for calls like this one, with all of its arguments pinned but the `varying`."""
         arguments = self.db.vault.open(step.sealed_arguments)
         pinned = {name: value for name, value in arguments.items() if name not in varying}
-        return await self.allow(user, schedule_id, step.server, step.tool, pinned, varying)
+        scope = Scope(server=step.server, tool=step.tool, pinned=pinned, varying=list(varying))
+        return await self.allow(user, schedule_id, scope)
 
-    async def allow(
-        self, user: User, schedule_id: str, server: str, tool: str, pinned: Arguments, varying: Sequence[str]
-    ) -> Schedule:
+    async def allow(self, user: User, schedule_id: str, scope: Scope) -> Schedule:
         """Gives a schedule a standing approval, in the place of any that it had."""
-        if user.is_agent:
-            raise Forbidden(_("A token that was issued to an agent cannot decide approvals: a person must."))
-        row = await self.db.run(queries.get_owned, user.id, schedule_id)
-        if not pinned or any(name in pinned or names_recipients(name) for name in varying):
-            raise Invalid(_("pinned: pin at least one argument, and all that name recipients."))
-        grant = StandingGrant(
-            server=server,
-            tool=tool,
-            pinned=pinned,
-            varying=list(varying),
-            tool_version=pins.version_of(await self._get_tool(user, server, tool)),
-            work_digest=await self.launcher.digest_of(user, Work(**self.db.vault.open(row.sealed_work))),
-        )
+        row = await self.get_row(user, schedule_id)
+        grant = await self.grants.make(user, self.work_of(row), scope)
         sealed = self.db.vault.seal(grant.model_dump())
         row = await self.db.run(queries.change, user.id, schedule_id, sealed_leave=sealed)
-        return await self._describe(user, row)
+        return await self.descriptions.describe(user, row)
 
     async def revoke(self, user: User, schedule_id: str) -> None:
         """Withdraws a schedule's standing approval."""
         await self.db.run(queries.change, user.id, schedule_id, sealed_leave=None)
 
-    async def _get_tool(self, user: User, server: str, name: str) -> Tool:
-        for available in await self.gate.list(user, server):
-            if available.tool.name == name:
-                return available.tool
-        raise NotFound(_("%(server)s has no tool named %(tool)s.", server=server, tool=name))
+    async def _edit_work(self, owner: User, row: ScheduleRow, edit: Edit, timing: Timing) -> dict[str, Any]:
+        """Returns the columns of the work and the options that the edit changes."""
+        old_work = work = self.work_of(row)
+        old_options = self.options_of(row)
+        masker = await self.get_masker()
+        old_draft = apply_to_draft(Edit(), work, old_options, masker)
+        draft = apply_to_draft(edit, work, old_options, masker)
+        begins_to_repeat = bool(timing.cron) and not row.cron
+        if begins_to_repeat or replace(draft, condition=old_draft.condition) != old_draft:
+            prepared, options = await check_draft(self.launcher, owner, draft, repeats=bool(timing.cron))
+            work = prepared.work
+        else:
+            check_condition(work, draft.condition)
+            options = old_options.model_copy(update={"condition": draft.condition})
+
+        columns: dict[str, Any] = {}
+        if work != old_work:
+            columns["sealed_work"] = self.db.vault.seal(work.model_dump())
+        if options != old_options:
+            columns["sealed_options"] = self.db.vault.seal(options.model_dump())
+        if options.files != old_options.files:
+            marks = await self._mark_opened_files(owner, options, timing)
+            old_marks = row.read_up_to or {}
+            columns["read_up_to"] = marks | {name: max(mark, marks.get(name, "")) for name, mark in old_marks.items()}
+        return columns
+
+    async def _mark_opened_files(self, user: User, options: Options, timing: Timing) -> dict[str, str]:
+        """Notes which files are old from the start. A schedule that runs once is meant for the files that there are."""
+        if not options.files or not timing.cron:
+            return {}
+        uploads = await self.db.run(list_uploads, user.id)
+        opened = await self.db.run(queries.list_opened_files, user.id)
+        return newest_files.mark_opened(options.files, uploads, opened)
+
+    async def _stop_runs(self, user: User, run_ids: set[str]) -> None:
+        for run_id in run_ids:
+            await self.launcher.sessions.cancel(user, id=run_id)
 
     def _wake_timers(self) -> None:
         """Has the durable jobs read the due times again."""
         self.launcher.sessions.changes.notify()
 
-    async def _describe(self, user: User, row: ScheduleRow) -> Schedule:
-        zone = ZoneInfo(row.timezone)
-        work = Work(**self.db.vault.open(row.sealed_work))
-        next_times = _next_times_of(row)
-        masker = await self.db.run(masks.get_masker)
-        past = await self.db.run(queries.list_past_firings, row.id, PAST_RUNS_SHOWN)
-        approval = None
-        if row.sealed_leave:
-            approval = await self._describe_approval(user, row.sealed_leave, work, masker)
-        return Schedule(
-            **row.model_dump(include={"id", "name", "cron", "timezone"}),
-            work=work.model_copy(update={"inputs": masker.mask_value(work.inputs)}),
-            paused=row.due_at is None,
-            next_times=[time.astimezone(zone) for time in next_times],
-            past_runs=[_describe_firing(firing, run, is_waiting, zone) for firing, run, is_waiting in past],
-            standing_approval=approval,
-        )
 
-    async def _describe_approval(self, user: User, sealed: str, work: Work, masker: Masker) -> Leave:
-        grant = StandingGrant(**self.db.vault.open(sealed))
-        has_lapsed = await self._has_lapsed(user, grant, work)
-        fields: dict[str, Any] = grant.model_dump() | {"pinned": masker.mask_arguments(grant.pinned)}
-        return Leave(**fields, has_lapsed=has_lapsed)
-
-    async def _has_lapsed(self, user: User, grant: StandingGrant, work: Work) -> bool:
-        try:
-            tool_version = pins.version_of(await self._get_tool(user, grant.server, grant.tool))
-            work_digest = await self.launcher.digest_of(user, work)
-        except GlassdeskError:  # The tool or the work is gone.
-            return True
-        return not grant.was_given_for(tool_version, work_digest)
+def _find_due_time(row: ScheduleRow, timing: Timing, pauses: bool | None) -> dict[str, datetime | None]:
+    """Returns the column of the next time if that changes. Otherwise it is left alone, as a firing may be moving it."""
+    is_paused = row.due_at is None and not row.has_run_once
+    is_retimed = timing != Timing.of(row)
+    is_spent = row.has_run_once and timing.once_at == row.once_at
+    if is_spent:
+        return {}
+    if pauses or (is_paused and pauses is None):
+        if is_retimed:
+            timing.find_first(now())  # This checks the new times.
+        return {"due_at": None}
+    if is_paused or is_retimed:
+        return {"due_at": timing.find_first(now())}
+    return {}
 
 
 def _default_name_for(prepared: PreparedWork) -> str:
@@ -195,27 +227,3 @@ def _default_name_for(prepared: PreparedWork) -> str:
     if prepared.plan:
         return prepared.text.partition("\n")[0]
     return prepared.text
-
-
-def _next_times_of(row: ScheduleRow) -> list[datetime]:
-    if not row.due_at:
-        return []
-    later = times_after(row.due_at, row.cron, row.timezone)
-    return [row.due_at, *islice(later, NEXT_TIMES_SHOWN - 1)]
-
-
-def _describe_firing(firing: FiringRow, run: RunRow | None, is_waiting: bool, zone: ZoneInfo) -> Firing:
-    status = _status_of(firing, run, is_waiting)
-    return Firing(at=firing.at.astimezone(zone), run_id=run.id if run else None, status=status, error=firing.error)
-
-
-def _status_of(firing: FiringRow, run: RunRow | None, is_waiting: bool) -> str:
-    if firing.error:
-        return "failed"
-    if firing.is_over and not run:
-        return "deleted"
-    if run and run.ending:
-        return run.ending
-    if is_waiting:
-        return "waiting"
-    return "running"

@@ -182,6 +182,9 @@ def change_standing_approvals(change, model):
     ]:
         change.browser.ok("PUT", f"/api/schedules/{schedule}/approval", leave)
         change(route, "standing_approval.remove", form, schedule)
+    made = change("POST /api/schedules", "standing_approval.add", work | {"standing_approval": leave}).json()["id"]
+    entered = {"tool": "inventory__deduct_stock", "field0": "A001", "vary1": "on"}
+    change("POST /schedules/{}/approval", "standing_approval.change", entered, made)
 
 
 def test_every_route_that_changes_the_set_up_leaves_an_entry(desk, raw, model, tmp_path):

@@ -25,3 +25,10 @@ def delete_schedule(rig, user, size):
     with refusal_with("Give the id"):
         call(user, "schedules.delete_schedule", id=words(size))
     call(user, "schedules.delete_schedule", id=schedule["id"])
+
+
+@case("schedules.change_schedule", 2000, 20_001, "too long")
+def change_schedule(rig, user, size):
+    schedule = add_schedule(user)
+    yield
+    call(user, "schedules.change_schedule", id=schedule["id"], prompt=words(size))

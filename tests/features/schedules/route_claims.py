@@ -2,10 +2,10 @@
 
 NO_CHANGE = {
     "They add, change or run a user's own schedule, and give no standing approval.": [
-        "POST /api/schedules",
         "PATCH /api/schedules/{schedule_id}",
         "POST /api/schedules/{schedule_id}/run",
         "POST /schedules/new",
+        "POST /schedules/{schedule_id}/edit",
     ],
 }
 

@@ -4,7 +4,7 @@ from itertools import islice
 import pytest
 
 from glassdesk.core.errors import Invalid
-from glassdesk.features.schedules.cron import times_after
+from glassdesk.features.schedules.timing import times_after
 from glassdesk.text.periods import span_of
 
 

@@ -1,0 +1,1 @@
+"""These pages list, make and edit schedules, and give them standing approvals."""
