@@ -114,6 +114,7 @@ class Step(BaseModel, frozen=True, from_attributes=True):
     result: str | None = None
     duration_ms: int | None = None
     may_have_written: bool = False
+    is_effect_unknown: bool = False  # it was treated as a write, and may only have read
     untrusted: bool = False
     decision: Policy | None = None
     rule: str | None = None

@@ -58,6 +58,8 @@ class Tool:
     composed: tuple[str, ...] = ()
     # This names the argument that lists files. Each file must exist before anyone is asked to approve the call.
     attaches: str = ""
+    # Neither its server nor an admin has said whether it only reads, so it is treated as a write.
+    is_effect_unknown: bool = False
 
 
 @dataclass(frozen=True)

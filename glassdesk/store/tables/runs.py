@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, Index, String, true
+from sqlalchemy import JSON, BigInteger, Index, String, false, true
 from sqlmodel import Field, col
 
 from glassdesk.core.context import Mode
@@ -148,6 +148,7 @@ class StepRow(BaseTable, table=True):
     status: StepStatus = Field(default="running", sa_type=String)
     # This is set before a write is sent, and cleared if the write proves to have changed nothing.
     may_have_written: bool = False
+    is_effect_unknown: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     result: str | None = None
     duration_ms: int | None = None
     # Unlike the duration, these two also span the step's waits.

@@ -142,6 +142,7 @@ def as_tool(server: str, item: Json) -> Tool:
         output_schema=tool.outputSchema,
         untrusted=bool(annotations.readOnlyHint) and is_open_world and not is_vouched_for,
         outside=is_open_world,
+        is_effect_unknown=annotations.readOnlyHint is None and not annotations.destructiveHint,
         definition=json.dumps(definition, sort_keys=True),
         cues=_as_cues((tool.meta or {}).get(CUES)),
     )

@@ -21,7 +21,18 @@ def receipt_of(steps: Sequence[Step]) -> list[tuple[str, Step | None]]:
     lines: list[tuple[str, Step | None]] = []
     if not any(step.may_have_written for step in steps):
         lines.append((_("Nothing was changed."), None))
-    return lines + [(_line_for(step), step) for step in steps if step.may_have_written or step.status == "mocked"]
+    listed = [step for step in steps if step.may_have_written or step.status == "mocked"]
+    lines += [(_line_for(step), step) for step in listed if not step.is_effect_unknown]
+    unknown = [step for step in listed if step.is_effect_unknown]
+    if unknown:
+        lines.append((_line_for_unknown_effects(unknown), unknown[0]))
+    return lines
+
+
+def _line_for_unknown_effects(steps: Sequence[Step]) -> str:
+    """Names in one line the tools whose server does not say whether they only read. Most such calls are lookups."""
+    tools = ", ".join(dict.fromkeys(title(step.server, step.tool) for step in steps))
+    return _("May have changed something, since the server does not say if they only read: %(tools)s", tools=tools)
 
 
 def _line_for(step: Step) -> str:
