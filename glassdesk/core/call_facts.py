@@ -67,3 +67,8 @@ def find_places(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
             yield from find_places(inner, (*place, index))
     else:
         yield place, value
+
+
+def name_place(place: Place) -> str:
+    """Returns the name by which a rule knows the place, such as `lines.quantity`."""
+    return ".".join(key for key in place if isinstance(key, str))

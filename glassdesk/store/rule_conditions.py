@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from glassdesk.core.arguments import as_number, as_words, values_at
-from glassdesk.core.call_facts import CallFacts, Move, find_places
+from glassdesk.core.call_facts import CallFacts, Move, find_places, name_place
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments
 from glassdesk.text.masking.masks import MASK
@@ -33,20 +33,6 @@ _NAMES = Names(masked=(), exempt=())
 
 def _spell_boolean(value: object) -> object:
     return as_words(value) if isinstance(value, bool) else value
-
-
-def describe_tests() -> dict[Test, str]:
-    """Words the tests of an argument."""
-    return {
-        "above": _("is above"),
-        "below": _("is below"),
-        "is": _("is"),
-        "is_not": _("is not"),
-        "contains": _("contains"),
-        "lacks": _("does not contain"),
-        "moves_more_than": _("moves by more than"),
-        "moves_at_most": _("moves by at most"),
-    }
 
 
 class Condition(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True):
@@ -110,7 +96,7 @@ class Condition(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=Tr
         """Yields the move of each value that the call gives the argument, or None where it cannot be measured."""
         is_sent = False
         for place, value in find_places(arguments):
-            name = ".".join(key for key in place if isinstance(key, str))
+            name = name_place(place)
             if name == self.argument or name.startswith(f"{self.argument}."):
                 is_sent = True
                 yield facts.measure_move(place, value)

@@ -1,9 +1,11 @@
 """These routes manage the policy's rules, the install's controls, and the tools that have changed."""
 
 from fastapi import APIRouter, Depends
+from pydantic import Field
 
 from glassdesk.core.controls import Controls
 from glassdesk.core.steps import Verdict
+from glassdesk.features.policy.conditions import suppose_facts
 from glassdesk.features.policy.sample_data import SampleData
 from glassdesk.features.policy.service import Change, PolicyAdmin
 from glassdesk.runtime.accounts import Accounts
@@ -19,6 +21,8 @@ class Case(Body):
     server: str
     tool: str
     arguments: ToolArguments = {}  # noqa: RUF012
+    rows: int = Field(1, ge=1, description="Of the change set")
+    present: ToolArguments = Field({}, description="What the record holds now, by the name of each argument")
 
 
 class Acceptance(Body):
@@ -45,7 +49,7 @@ async def check_rules(body: Case, policy_admin: Service[PolicyAdmin], accounts: 
     """Says which rule wins for this user and call. Nothing is called."""
     user = await accounts.named(body.user)
     available = await policy_admin.look_up_tool(body.server, body.tool, user)
-    return available.verdict_on(body.arguments)
+    return available.verdict_on(body.arguments, suppose_facts(body.arguments, body.rows, body.present))
 
 
 @router.put("/rules/{rule_id}")

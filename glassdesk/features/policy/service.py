@@ -76,7 +76,8 @@ class PolicyAdmin:
         await self.toolbox.settled()
         tools = self._tools_named_by(rule)
         for condition in rule.conditions:
-            _check_argument(condition.argument, tools)
+            if condition.argument:
+                _check_argument(condition.argument, tools)
         covers = None
         if rule.policy == "allow" and not rule.tool:
             covers = [tool.name for tool in tools]

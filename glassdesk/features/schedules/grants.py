@@ -13,12 +13,18 @@ from glassdesk.features.routines.launcher import Launcher, PlannedWrite, Work
 from glassdesk.features.schedules.standing_approval import Scope, StandingGrant, names_recipients
 from glassdesk.gate.gate import Gate
 from glassdesk.store import pins
+from glassdesk.store.db.expectations import version_of
 
 
 @dataclass(frozen=True)
 class Suggestion:
     scope: Scope
     is_change_set: bool  # Its owner has yet to give the bounds.
+
+    @property
+    def key(self) -> str:
+        """Names it by its contents, so that what is approved is what was shown."""
+        return version_of(self.scope.model_dump())
 
     @property
     def varying_recipients(self) -> list[str]:

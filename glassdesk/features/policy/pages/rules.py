@@ -12,10 +12,10 @@ from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
 from glassdesk.features.policy import form_state
+from glassdesk.features.policy.conditions import describe_tests, list_moving_arguments, read_conditions, suppose_facts
 from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.gate.catalogue import AvailableTool
 from glassdesk.runtime.accounts import Accounts
-from glassdesk.store.rule_conditions import ROW_TESTS, describe_tests
 from glassdesk.store.rules import NewRule
 from glassdesk.toolbox.toolbox import Toolbox
 from glassdesk.web.dependencies import Service
@@ -26,7 +26,6 @@ from glassdesk.web.staleness import unchanged
 router = APIRouter(prefix="/admin/policy", route_class=PageRoute)
 
 PAGE = "/admin/policy"
-MAX_CONDITIONS = 10
 
 
 @router.get("")
@@ -59,7 +58,11 @@ async def arrange(
 
 @router.post("/check")
 async def check(
-    page: AdminPage, policy_admin: Service[PolicyAdmin], accounts: Service[Accounts], toolbox: Service[Toolbox]
+    page: AdminPage,
+    policy_admin: Service[PolicyAdmin],
+    accounts: Service[Accounts],
+    toolbox: Service[Toolbox],
+    rows: Annotated[int, Form(ge=1)] = 1,
 ) -> Response:
     """Shows which rule wins. The form is also sent when a tool is chosen, and comes back with that tool's fields."""
     given = await read_form(page)
@@ -72,12 +75,16 @@ async def check(
         arguments = values_from({"properties": properties}, given.items())
     with_values = {name: part | {"default": arguments.get(name)} for name, part in properties.items()}
     obstacles = await _find_obstacles(policy_admin, toolbox, available, user)
+    present = {name: given.get(f"now:{name}", "") for name in list_moving_arguments(available.rules)}
+    facts = suppose_facts(arguments, rows, present)
     case = {
         "user": user.name,
         "target": given["target"],
         "schema": {"properties": with_values},
-        "verdict": available.verdict_on(arguments),
-        "rule": available.rule_for(arguments),
+        "verdict": available.verdict_on(arguments, facts),
+        "rule": available.rule_for(arguments, facts),
+        "present": present,
+        "rows": rows if available.tool.effect == "write" else None,
         "obstacles": obstacles,
     }
     return await _show(page, policy_admin, accounts, toolbox, case)
@@ -111,19 +118,9 @@ def _parse_rule(given: dict[str, str]) -> NewRule:
         "server": server,
         "tool": tool,
         "approvers": given.get("approvers", "") if policy == "ask" else "",  # the page hides the field otherwise
-        "conditions": _parse_conditions(given),
+        "conditions": read_conditions(given),
     }
     return validate_as(NewRule, rule)
-
-
-def _parse_conditions(given: dict[str, str]) -> list[dict[str, str]]:
-    conditions = []
-    for row in range(MAX_CONDITIONS):
-        condition = {name: given.get(f"{name}{row}", "") for name in ("argument", "test", "value")}
-        if condition["argument"] or condition["value"]:
-            conditions.append(condition)
-    conditions += [{"test": test, "value": given[test]} for test in ROW_TESTS if test in given]
-    return conditions
 
 
 def _parse_target(given: dict[str, str]) -> tuple[str, str]:

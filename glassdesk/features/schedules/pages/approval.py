@@ -13,7 +13,6 @@ from glassdesk.core.tools import Tool, label
 from glassdesk.features.schedules.form_state import read_schedule_state, state_of
 from glassdesk.features.schedules.service import Schedules
 from glassdesk.features.schedules.standing_approval import MAX_ROWS, Scope, names_recipients
-from glassdesk.store.db.expectations import version_of
 from glassdesk.web.dependencies import Service
 from glassdesk.web.forms import values_from
 from glassdesk.web.page import PageRoute, UserPage, go_to, read_form, user_page
@@ -31,7 +30,7 @@ async def form(page: UserPage, schedules: Service[Schedules], schedule_id: str, 
         "standing_approval.html",
         schedule=row,
         state=state_of(row),
-        suggestions={_key_of(each.scope): each for each in suggestions},
+        suggestions=suggestions,
         mask=(await schedules.get_masker()).mask_arguments,
         writes=writes,
         chosen=tool,
@@ -56,7 +55,7 @@ async def give(page: UserPage, schedules: Service[Schedules], schedule_id: str) 
 async def _read_suggested(schedules: Schedules, page: UserPage, schedule_id: str, key: str) -> dict[str, Any]:
     work = schedules.work_of(await schedules.get_row(page.user, schedule_id))
     for suggestion in await schedules.grants.suggest(page.user, work):
-        if _key_of(suggestion.scope) == key:
+        if suggestion.key == key:
             return dict(suggestion.scope)
     raise Invalid(_("The routine has changed meanwhile: reload the page."))
 
@@ -83,8 +82,3 @@ def _schema_of(tool: Tool) -> dict[str, Any]:
     """Returns the schema of the tool's arguments with nothing required or filled in."""
     properties = as_one_object(tool.schema)["properties"]
     return {"properties": {name: field | {"default": None} for name, field in properties.items()}}
-
-
-def _key_of(scope: Scope) -> str:
-    """Names a suggestion by its contents, so that what is approved is what was shown."""
-    return version_of(scope.model_dump())
