@@ -3,6 +3,7 @@
 from glassdesk.agent.desk_tools import DeskTools
 from glassdesk.core.settings import Settings
 from glassdesk.features.audit import feature as audit
+from glassdesk.features.changes import feature as changes
 from glassdesk.features.changes.readers import feature as readers
 from glassdesk.features.data import feature as data
 from glassdesk.features.evals import feature as evals
@@ -47,11 +48,12 @@ FEATURES = [
     mail.build,
     web_search.build,
     nutrition.build,
+    readers.build,
+    changes.build,
     routines.build,
     schedules.build,
     policy.build,
     servers.build,
-    readers.build,
     models.build,
     inbox.build,
     history.build,

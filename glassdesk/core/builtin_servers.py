@@ -5,6 +5,8 @@ therefore cannot be a property that the tool declares. It is stated here, as a p
 asks a predicate, and uses a name itself only to make a call or to write a query.
 """
 
+from glassdesk.core.changes import CHANGES
+
 CHARTS = "charts"
 DATA = "data"
 # The agent's own tools, which search for other tools and read a long result.
@@ -58,7 +60,7 @@ def holds_data(server: str, tool: str) -> bool:
 
 def takes_tables(server: str) -> bool:
     """Says whether the step's arguments may name the table of an earlier step."""
-    return server in (DATA, SANDBOX, CHARTS, REPORTS)
+    return server in (DATA, SANDBOX, CHARTS, REPORTS, CHANGES)
 
 
 def works_out_figures(server: str, tool: str) -> bool:

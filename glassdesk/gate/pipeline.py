@@ -41,7 +41,7 @@ class WriteWatcher(Protocol):
     """A watcher makes each single write a change set of one row."""
 
     async def add_facts(self, request: Request) -> Request:
-        """Reads the record, if a rule needs to know what it holds."""
+        """Reads the record, if a rule or a standing approval needs to know what it holds."""
 
     async def preview(self, request: Request) -> Request:
         """Reads and stores what a card shows of the record."""

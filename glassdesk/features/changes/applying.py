@@ -1,0 +1,138 @@
+"""Applies the approved rows: the first alone, then several at once, and never past a run of bad ones."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
+
+from glassdesk.core.concurrency import Signal, stop
+from glassdesk.core.i18n import _
+from glassdesk.features.changes import queries
+from glassdesk.features.changes.details import Notes
+from glassdesk.features.changes.queries import OpenRow
+from glassdesk.features.changes.turns import IN_FLIGHT, TurnResult, Turns
+from glassdesk.store.tables.changes import ChangeItemRow
+
+MAX_BAD_IN_A_ROW = 5
+ROWS_AT_A_TIME = 100
+# When the run is stopped, the rows that have been sent get this long to be answered and read back.
+STOPPING_SECONDS = 2
+
+
+def select_due(rows: Sequence[OpenRow], groups: Collection[str]) -> list[OpenRow]:
+    """Returns the rows of these groups, but for those that must wait for an undecided row on the same record."""
+    due = []
+    blocked_lanes = set()
+    for row in rows:
+        if row.approvers in groups and row.lane not in blocked_lanes:
+            due.append(row)
+        elif row.lane is not None and row.status == "planned":
+            blocked_lanes.add(row.lane)
+    return due
+
+
+class Applier:
+    """An applier makes one pass over the rows that are due. It notes in `notes.pause` why it has stopped short."""
+
+    def __init__(self, notes: Notes, note_progress: Callable[[], None]) -> None:
+        self._notes = notes
+        self._note_progress = note_progress
+        self._is_stopping = False
+        self._under_way = 0
+        self._bad_in_a_row = 0
+        # So many rows may be under way. It grows with each good row, so that few are sent to a server that refuses all.
+        self._window = 1
+        self._row_ended = Signal()
+
+    def is_halted(self) -> bool:
+        return self._is_stopping or bool(self._notes.pause)
+
+    async def apply(self, turns: Turns, due: list[OpenRow]) -> None:
+        work = asyncio.create_task(self._apply(turns, due))
+        try:
+            await asyncio.shield(work)
+        except asyncio.CancelledError:
+            self._is_stopping = True
+            await asyncio.wait([work], timeout=STOPPING_SECONDS)
+            raise
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+        finally:
+            await stop(work)
+
+    async def _apply(self, turns: Turns, due: list[OpenRow]) -> None:
+        done = set() if self._notes.has_sent_first_row else await self._send_first_alone(turns, due)
+        last_in_lane: dict[int, asyncio.Task[None]] = {}
+        async with asyncio.TaskGroup() as group:
+            async for row in _load(turns, [row.number for row in due if row.number not in done]):
+                await self._row_ended.until(lambda: self._under_way < self._window)
+                if self.is_halted():
+                    break
+                self._under_way += 1
+                task = group.create_task(self._take_turn(turns, row, last_in_lane.get(row.lane or 0)))
+                if row.lane is not None:
+                    last_in_lane[row.lane] = task
+
+    async def _send_first_alone(self, turns: Turns, due: list[OpenRow]) -> set[int]:
+        """Takes rows one at a time until one that would change something has been sent. Returns their numbers."""
+        done = set()
+        async for row in _load(turns, _list_first_candidates(due)):
+            result = await turns.take(row)
+            if result is None:
+                break
+            done.add(row.number)
+            self._count(result)
+            if result.is_bad or result.changed_unasked:
+                self._notes.pause = _describe_first(row.number, result)
+            if result.is_good or self._notes.pause:
+                self._notes.has_sent_first_row = True
+                break
+        return done
+
+    async def _take_turn(self, turns: Turns, row: ChangeItemRow, earlier: asyncio.Task[None] | None) -> None:
+        try:
+            if earlier:
+                await asyncio.wait([earlier])
+            result = await turns.take(row)
+            if result:
+                self._count(result)
+        finally:
+            self._under_way -= 1
+            self._row_ended.notify()
+
+    def _count(self, result: TurnResult) -> None:
+        self._note_progress()
+        if result.is_good:
+            self._bad_in_a_row = 0
+            self._notes.bears_bad_rows = False
+        if result.is_bad and not self._notes.bears_bad_rows:
+            self._bad_in_a_row += 1
+            self._window = 1
+        elif not self._bad_in_a_row:
+            self._window = min(self._window + 1, IN_FLIGHT)
+        if self._bad_in_a_row >= MAX_BAD_IN_A_ROW and not self._notes.pause:
+            self._notes.pause = _("Five rows in a row did not go as planned, so the rest wait for you.")
+            self._notes.bears_bad_rows = True
+
+
+def _list_first_candidates(due: list[OpenRow]) -> list[int]:
+    """Lists the rows that would change something, each after the rows that it must follow on its record."""
+    numbers = []
+    passed_over: dict[int | None, list[int]] = {}
+    for row in due:
+        if row.status == "planned" and not row.looks_done:
+            numbers += [*passed_over.pop(row.lane, []), row.number]
+        elif row.lane is not None:
+            passed_over.setdefault(row.lane, []).append(row.number)
+    return numbers
+
+
+def _describe_first(number: int, result: TurnResult) -> str:
+    if result.is_bad:
+        return _("Row %(n)d went first, and did not do what the card showed. The rest wait for you.", n=number)
+    return _("Row %(n)d went first, and also changed what it was not asked to. The rest wait for you.", n=number)
+
+
+async def _load(turns: Turns, numbers: list[int]) -> AsyncIterator[ChangeItemRow]:
+    db = turns.records.calls.request.db
+    for start in range(0, len(numbers), ROWS_AT_A_TIME):
+        for row in await db.run(queries.load_rows, turns.change.id, numbers[start : start + ROWS_AT_A_TIME]):
+            yield row

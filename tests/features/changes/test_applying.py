@@ -1,0 +1,154 @@
+"""Applying goes carefully: the first row alone, a halt after bad ones, and no row twice, whatever breaks."""
+
+import asyncio
+
+import pytest
+
+from glassdesk.core.errors import Conflict
+from glassdesk.core.tools import NoReply, NotSent, Result
+from glassdesk.features.changes import applying, patience
+from glassdesk.store import restoring
+from glassdesk.toolbox.mcp.errors import Refused
+
+
+@pytest.fixture(autouse=True)
+def short_waits(monkeypatch):
+    monkeypatch.setattr(patience, "SHORTEST_WAIT_SECONDS", 0.001)
+    monkeypatch.setattr(applying, "STOPPING_SECONDS", 0.05)
+
+
+def hang_after(erp, count):
+    """Lets so many writes through, and keeps the later ones waiting. The event is set once eight wait."""
+    is_full = asyncio.Event()
+
+    async def hang(arguments):
+        if len(erp.ledger) > count:
+            if erp.in_flight == 8:
+                is_full.set()
+            await asyncio.Event().wait()
+
+    erp.on_write = hang
+    return is_full
+
+
+async def test_the_rest_wait_if_the_first_row_does_not_do_what_was_shown(erp):
+    async def refuse_in_words(arguments):
+        return Result("The period is closed.") if arguments["sku"] == "P2" else None
+
+    erp.on_write = refuse_in_words
+    started = await erp.apply([{"sku": "P1", "cost": 101}, *erp.new_costs(4)[1:]])
+    assert await started.statuses() == ["planned", "unconfirmed", "planned", "planned"]
+    assert "Row 2 went first" in (await started.change()).pause
+    await started.decide(skip=[4])
+    assert await started.statuses() == ["applied", "unconfirmed", "applied", "skipped"]
+
+
+async def test_a_field_that_changes_unasked_is_shown_and_halts_the_rest(erp):
+    async def drop_name(arguments):
+        erp.products[arguments["sku"]]["name"] = ""
+
+    erp.on_write = drop_name
+    started = await erp.apply(erp.new_costs(3))
+    (first,) = await started.rows(flag="changed_unasked")
+    assert [(each.label, each.before, each.after) for each in first.unasked] == [("Name", "Reel 1", "")]
+    await started.decide("reject")
+    assert await started.statuses() == ["applied", "skipped", "skipped"]
+    assert (await started.step()).status == "ok"
+
+
+async def test_five_bad_rows_in_a_row_halt_the_rest(erp):
+    async def fail_later(arguments):
+        return Result("Locked", is_error=True) if len(erp.ledger) > 1 else None
+
+    erp.on_write = fail_later
+    started = await erp.apply(erp.new_costs(20))
+    assert await started.counts() == {"applied": 1, "failed": 5, "planned": 14}
+    await started.decide()
+    assert await started.counts() == {"applied": 1, "failed": 19}
+
+
+async def test_a_row_that_was_not_taken_is_tried_again_and_one_without_a_reply_is_not(erp):
+    failures = [Refused(429), NotSent("it is away"), None, NoReply("it ended")]
+
+    async def fail(arguments):
+        failure = failures.pop(0) if failures else None
+        if isinstance(failure, NotSent):
+            erp.ledger.pop()
+        if failure:
+            raise failure
+
+    erp.on_write = fail
+    started = await erp.apply([*erp.new_costs(2), {"sku": "P2", "cost": 1}])
+    assert await started.statuses() == ["applied", "unknown", "skipped"]
+    assert [each["sku"] for each in erp.ledger] == ["P1", "P2"]
+
+
+async def test_rows_wait_for_the_calls_of_a_minute(erp, runtime):
+    await erp.set("update_product", calls_per_minute=2)
+    started = await erp.propose(erp.new_costs(4))
+    await started.decide(waits=False)
+    while (await started.counts()).get("applied", 0) < 2:
+        await asyncio.sleep(0.01)
+    await asyncio.sleep(0.05)
+    assert await started.counts() == {"applied": 2, "planned": 2}
+    await erp.set("update_product", calls_per_minute=10)
+    await started.wait()
+    assert await started.counts() == {"applied": 4}
+
+
+async def test_stop_leaves_the_rest_and_tells_what_was_under_way(erp, runtime):
+    is_full = hang_after(erp, 20)
+    started = await erp.propose(erp.new_costs(40))
+    await started.decide(waits=False)
+    await is_full.wait()
+    await runtime.sessions.cancel(erp.user, id=started.run_id)
+    assert await started.counts() == {"applied": 20, "unknown": 8, "skipped": 12}
+    step = await started.step()
+    assert (step.status, step.may_have_written, '"unknown": 8' in step.result) == ("cancelled", True, True)
+    assert (await (await started.retry()).counts()) == {"planned": 12}
+
+
+async def test_after_a_restart_the_rows_go_on_and_none_is_sent_twice(erp, runtime):
+    started = await erp.propose(erp.new_costs(40))
+    card = (await started.step()).approval
+    await runtime.sessions.suspend()
+    await runtime.sessions.resume_open_runs()
+    assert (await started.step()).approval == card
+
+    is_full = hang_after(erp, 20)
+    await started.decide(waits=False)
+    await is_full.wait()
+    await runtime.sessions.suspend()
+    erp.on_write = None
+    await runtime.sessions.resume_open_runs()
+    await started.wait()
+    assert await started.counts() == {"applied": 32, "unknown": 8}
+    assert sorted(each["sku"] for each in erp.ledger) == sorted(erp.products)
+    assert erp.most_in_flight == 8
+
+
+async def test_a_restored_backup_never_sends_a_row_that_may_have_gone_since(erp, runtime):
+    is_full = hang_after(erp, 20)
+    started = await erp.propose(erp.new_costs(40))
+    await started.decide(waits=False)
+    await is_full.wait()
+    await runtime.sessions.suspend()
+    await runtime.db.run(restoring.mark_restored_work, [])
+    await runtime.sessions.resume_open_runs()
+    await started.wait()
+    assert (await started.counts(), len(erp.ledger)) == ({"applied": 20, "unknown": 20}, 28)
+    with pytest.raises(Conflict):
+        await started.retry()
+
+
+async def test_the_limits_of_a_run_do_not_cut_a_set_short(erp, runtime, monkeypatch):
+    async def take_time(arguments):
+        clock = next(iter(runtime.sessions.live.values())).ctx.clock
+        spent.append(clock.spent)
+
+    spent = []
+    monkeypatch.setattr(runtime.settings, "run_tool_calls", 2)
+    erp.on_write = take_time
+    started = await erp.apply(erp.new_costs(6))
+    assert await started.counts() == {"applied": 6}
+    assert len(set(spent)) == 1
