@@ -184,6 +184,8 @@ def _overrule_hints(tool: Tool, settings: ToolSettings) -> Tool:
     if is_made_a_read and overruled.get("outside", tool.outside):
         # It is treated as if its server had said that it reads an open world.
         overruled.setdefault("untrusted", True)
+    if settings.effect:
+        overruled["is_effect_unknown"] = False
     if not overruled:
         return tool
     return replace(tool, **overruled)

@@ -40,7 +40,9 @@ async def record_sending(request: Request) -> None:
             row.before_sending()
         await row.commits.commit()
     elif request.is_write and not request.tool.is_private:
-        await request.db.run(steps.mark_sent, request.ctx, request.call.id, request.verdict)
+        await request.db.run(
+            steps.mark_sent, request.ctx, request.call.id, request.verdict, request.tool.is_effect_unknown
+        )
 
 
 class RunningCall:

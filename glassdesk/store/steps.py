@@ -124,11 +124,12 @@ def drop_question(session: Session, step: StepRow) -> None:
         session.exec(delete(QuestionRow).where(col(QuestionRow.step_id) == step.id))
 
 
-def mark_sent(session: Session, ctx: RunContext, step_id: str, verdict: Verdict) -> None:
+def mark_sent(session: Session, ctx: RunContext, step_id: str, verdict: Verdict, is_effect_unknown: bool) -> None:
     """Records that a write is about to be sent, so that it is not sent again after a crash."""
     runs.hold(session, ctx)
     step = session.get_one(StepRow, step_id)
     step.may_have_written = True
+    step.is_effect_unknown = is_effect_unknown
     step.decision = verdict.policy
     step.rule = verdict.rule
     servers.revise(session, step.server)

@@ -79,6 +79,7 @@ class Notes(BaseModel):
     named_reader: NamedReader | None = None
     undo: Outlook = "no"
     is_simulated: bool = False
+    may_be_a_lookup: bool = False
     is_by_inverse: bool = False  # it is an undo by the tool that an admin has named, and not by old values
     digest: str = ""  # of its rows' arguments
     warnings: list[str] = []

@@ -35,6 +35,7 @@ class Change(BaseModel):
     no_reader: str  # why its records are not read, if they are not
     undo: Outlook  # whether it can be undone, as far as that was known beforehand
     simulated: bool
+    may_be_a_lookup: bool  # it is a single call of a tool that has no reader, and is not known to change anything
     pause: str  # why its remaining rows wait for the owner
 
 

@@ -112,6 +112,7 @@ async def _store(records: Records, aim: Aim, details: RowDetails, state: ChangeS
     ctx = request.ctx
     undo = foresee_undo(aim, details.shown, records.proofs)
     notes = Notes(no_reader=no_reader, undo=undo, is_simulated=details.is_simulated)
+    notes.may_be_a_lookup = request.tool.is_effect_unknown and records.pairing.reader is None
     of_run: dict[str, Any] = {"user_id": ctx.user.id, "run_id": ctx.run_id, "thread_id": ctx.thread_id}
     change = ChangeSetRow(
         id=request.call.id,

@@ -33,6 +33,7 @@ def describe_change(visible: Visible, masker: Masker) -> Change:
         no_reader=notes.no_reader,
         undo=notes.undo,
         simulated=notes.is_simulated,
+        may_be_a_lookup=notes.may_be_a_lookup,
         pause=notes.pause if change.state != "ended" else "",
     )
 
