@@ -5,6 +5,7 @@ from glassdesk.core.settings import Settings
 from glassdesk.features.audit import feature as audit
 from glassdesk.features.changes import feature as changes
 from glassdesk.features.changes.readers import feature as readers
+from glassdesk.features.changes.service import Changes
 from glassdesk.features.data import feature as data
 from glassdesk.features.evals import feature as evals
 from glassdesk.features.history import feature as history
@@ -17,7 +18,7 @@ from glassdesk.features.policy import feature as policy
 from glassdesk.features.reports import feature as reports
 from glassdesk.features.routines import feature as routines
 from glassdesk.features.schedules import feature as schedules
-from glassdesk.features.schedules.stage import standing_approval
+from glassdesk.features.schedules.stage import covers_change_set, standing_approval
 from glassdesk.features.servers import feature as servers
 from glassdesk.features.tables import feature as tables
 from glassdesk.features.tour import feature as tour
@@ -70,4 +71,5 @@ def build_runtime(settings: Settings) -> Runtime:
     runtime = Runtime(settings, GATE_SLOTS)
     for build in FEATURES:
         runtime.add(build(runtime))
+    runtime.service(Changes).covers.append(covers_change_set)
     return runtime
