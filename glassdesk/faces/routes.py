@@ -6,6 +6,9 @@ from glassdesk.features.assistants import api as assistants_api
 from glassdesk.features.assistants import pages as assistants_pages
 from glassdesk.features.audit import api as audit_api
 from glassdesk.features.audit.pages import log, overview
+from glassdesk.features.changes import api as changes_api
+from glassdesk.features.changes.readers import api as readers_api
+from glassdesk.features.changes.readers import pages as readers_pages
 from glassdesk.features.data import api as data_api
 from glassdesk.features.data import pages as data_pages
 from glassdesk.features.evals import api as evals_api
@@ -29,7 +32,7 @@ from glassdesk.features.schedules.pages import editing as schedule_editing_pages
 from glassdesk.features.schedules.pages import listing as schedules_pages
 from glassdesk.features.servers.api import servers as servers_api
 from glassdesk.features.servers.api import tools as tools_api
-from glassdesk.features.servers.pages import oauth, server_form, servers, tool_settings, try_tool
+from glassdesk.features.servers.pages import effects, oauth, server_form, servers, tool_settings, try_tool
 from glassdesk.features.tables import api as tables_api
 from glassdesk.features.tour import api as tour_api
 from glassdesk.features.uploads import api as uploads_api
@@ -48,6 +51,7 @@ API_ROUTERS = [
     history_api.timeline_router,
     runs.router,
     inbox_api.router,
+    changes_api.router,
     uploads_api.router,
     tables_api.router,
     history_api.export_router,
@@ -58,6 +62,7 @@ API_ROUTERS = [
     routines_api.router,
     schedules_api.router,
     servers_api.router,
+    readers_api.router,
     data_api.router,
     reports_api.router,
     policy_api.router,
@@ -85,6 +90,8 @@ PAGE_ROUTERS = [
     server_form.router,
     try_tool.router,
     tool_settings.router,
+    effects.router,
+    readers_pages.router,
     rules.router,
     controls.router,
     log.router,

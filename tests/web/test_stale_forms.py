@@ -29,6 +29,8 @@ ADVICE = (
     "glassdesk/web/staleness.py. If its form cannot undo a later change, {declare}."
 )
 TOOL = "/admin/server/tool?server=crm&tool=write"
+READER = "/admin/server/reader?server=crm&tool=write"
+EFFECTS = "/admin/server/effects?server=crm"
 ROUTINE = "0" * 32
 # A page, where its form goes, what is saved first, and what is then sent from the page as it was.
 EDITS = [
@@ -38,6 +40,7 @@ EDITS = [
     ("/admin/server?name=crm", "/server", {"audience": "some", "groups": "Sales"}, {"per_user": "no"}),
     ("/admin/server?name=crm", "/server", {"headers": "X-Team: a"}, {"audience": "some"}),
     (TOOL, "/tool", {"calls_per_minute": "1"}, {"fixture": "Done."}),
+    (READER, "/reader", {"do": "off"}, {"do": "reset"}),
     ("/admin/policy", "/rules?id=1", {"group": "Sales"}, {"policy": "allow"}),
     ("/admin/policy", "/rules/1", {"move": "down"}, {"move": "out"}),
     ("/admin/controls", "/frozen", {"is_on": "on"}, {}),
@@ -98,7 +101,7 @@ async def test_every_form_for_such_a_route_holds_the_version_that_it_shows(pages
     reached = set()
     (schedule,) = await pages.runtime.service(Schedules).list_rows(pages.user)
     plain += [f"/schedules/{schedule.id}/edit", f"/schedules/{schedule.id}/approval?tool=mailer__send_mail"]
-    for page in [*plain, TOOL, "/admin/server?name=crm", f"/routines/{ROUTINE}"]:
+    for page in [*plain, TOOL, READER, EFFECTS, "/admin/server?name=crm", f"/routines/{ROUTINE}"]:
         for form in await pages.forms(page):
             guarded = [route_of(target).path for target in form.targets if is_guarded(route_of(target))]
             is_a_new_rule = form.targets == ["/admin/policy/rules"]

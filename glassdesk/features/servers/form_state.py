@@ -29,6 +29,17 @@ def of_tool_form(own_settings: dict[str, object]) -> object:
     return {name: value for name, value in own_settings.items() if name != "policy"}
 
 
+def of_effects(snapshot: access.AccessSnapshot, server: str) -> object:
+    """Returns the state behind the suggestions: the accepted version of each tool, and what admins have said of it."""
+    names = sorted(tool for owner, tool in snapshot.pins if owner == server)
+    tools = [(name, sorted(snapshot.pins[server, name]), snapshot.settings_of(server, name).effect) for name in names]
+    return tools, snapshot.settings_of(server).untrusted
+
+
+def read_effects(session: Session, sent: SubmittedForm) -> object:
+    return of_effects(access.read(session, None, None, True), sent["server"])
+
+
 def read_switch(session: Session, sent: SubmittedForm) -> object:
     return of_switch(servers.get_by_name(session, sent["name"]))
 

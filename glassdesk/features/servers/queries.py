@@ -1,11 +1,12 @@
 """Finds the rules, settings, credentials, routines and schedules that depend on each server."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 from sqlmodel import Session, col, func, select
 
 from glassdesk.features.servers.dependants import Dependants
-from glassdesk.store import access
+from glassdesk.store import access, policies
 from glassdesk.store.db.transactions import reading
 from glassdesk.store.tables.automations import FiringRow, RoutineRow, ScheduleRow
 from glassdesk.store.tables.gate import IdentityRow
@@ -60,3 +61,10 @@ def _servers_of_schedules(session: Session, routines: dict[str, set[str]]) -> di
     for schedule_id, server in session.exec(called.distinct()):
         used[schedule_id].add(server)
     return used
+
+
+def set_effects(session: Session, server: str, effects: Mapping[str, str], is_trusted: bool) -> None:
+    for tool, effect in effects.items():
+        policies.change_settings(session, server, tool, {"effect": effect})
+    if is_trusted:
+        policies.change_settings(session, server, "", {"untrusted": False})

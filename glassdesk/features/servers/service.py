@@ -1,13 +1,17 @@
 """Gathers what the admin pages show about servers. The toolbox itself adds, switches and removes them."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from glassdesk.core.errors import NotFound
+from glassdesk.core.i18n import _
 from glassdesk.core.tools import Tool
 from glassdesk.features.policy.service import Change, PolicyAdmin
 from glassdesk.features.servers import form_state, queries
 from glassdesk.features.servers.dependants import Dependants
+from glassdesk.features.servers.effects import Suggestion, suggest_effect
 from glassdesk.gate.catalogue import AvailableTool, Catalogue, available_tool_of
 from glassdesk.inference.embeddings import Embeddings
 from glassdesk.store import servers
@@ -62,6 +66,28 @@ class ServerAdmin:
         """Returns what an admin has set for this very tool, without what it inherits from its server."""
         access = await self.catalogue.access_of(None, server)
         return access.settings.get((server, tool), {})
+
+    async def read_access(self, server: str) -> AccessSnapshot:
+        await self.toolbox.settled()
+        return await self.catalogue.access_of(None, self.toolbox.named(server).name)
+
+    def list_unknown_effects(self, access: AccessSnapshot, server: str) -> list[Tool]:
+        """Lists the tools of which neither their server nor an admin has said whether they only read."""
+        unhinted = [
+            self.apply_settings(access, tool) for tool in self.toolbox.named(server).tools if tool.is_effect_unknown
+        ]
+        return [each.tool for each in unhinted if each.tool.is_effect_unknown and not each.is_withheld]
+
+    def suggest_effects(self, access: AccessSnapshot, server: str) -> list[Suggestion]:
+        return [suggest_effect(tool) for tool in self.list_unknown_effects(access, server)]
+
+    async def confirm_effects(self, server: str, effects: Mapping[str, str], is_trusted: bool = False) -> None:
+        """Sets the effects of several tools, either all or none."""
+        await self.toolbox.settled()
+        known = {tool.name for tool in self.toolbox.named(server).tools}
+        for name in effects.keys() - known:
+            raise NotFound(_("%(server)s has no tool named %(tool)s.", server=server, tool=name))
+        await self.db.run(queries.set_effects, server, effects, is_trusted)
 
     def apply_settings(self, access: AccessSnapshot, tool: Tool) -> AvailableTool:
         """Returns the tool with the settings and rules that hold for it."""

@@ -92,6 +92,12 @@ def change_servers(change, raw):
     change("PATCH /api/tools/{}/{}", "tool.change", {"policy": "allow"}, "raw", "write")
     change("POST /admin/servers/{}/policy", "tool.change", {"tool": "write", "policy": "deny"}, "raw")
     change("POST /admin/server/tool", "tool.change", {"calls_per_minute": "3"}, server="raw", tool="write")
+    change("PATCH /api/readers/{}/{}", "reader.change", {"is_off": True}, "raw", "write")
+    change("POST /admin/server/inverse", "reader.change", {"inverse": "write"}, server="raw", tool="write")
+    change("POST /admin/server/inverse", "reader.change", {"do": "reset"}, server="raw", tool="write")
+    change("POST /admin/server/reader", "reader.reset", {"do": "reset"}, server="raw", tool="write")
+    change("PATCH /api/servers/{}/effects", "tool.change", {"effects": {"write": "read"}}, "raw")
+    change("POST /admin/server/effects", "tool.change", {"effect:write": "write"}, server="raw")
     change("POST /admin/servers/{}/trust", "tool.change", {"untrusted": "on"}, "raw")
     for route, names in (("POST /api/withheld/accept", ()), ("POST /admin/servers/{}/accept", ("raw",))):
         raw.replies["tools/list"] = {"tools": [tool("read", description=route), tool("write", reads=False)]}

@@ -1,5 +1,6 @@
 """Aims one write at its records: it reads them, and compares them with what the write requests."""
 
+import hashlib
 import json
 from collections.abc import Collection, Iterator
 from copy import deepcopy
@@ -86,12 +87,13 @@ class Aim:
 
     @cached_property
     def keys(self) -> list[str]:
-        """Returns a text for each record. Writes of one server that have the same text aim at the same record."""
+        """Returns a digest for each record. Writes of one server that have the same one aim at the same record."""
         tool = self.pairing.reader.tool if self.pairing.reader else self.pairing.write.name
-        return [
-            json.dumps([tool, *map(spell_id, target.scopes.values()), *map(spell_id, target.ids.values())])
-            for target in self.targets
-        ]
+        keys = []
+        for target in self.targets:
+            values = [*target.scopes.values(), *target.ids.values()]
+            keys.append(hashlib.sha256(json.dumps([tool, *map(spell_id, values)]).encode()).hexdigest()[:32])
+        return keys
 
     @property
     def can_read(self) -> bool:

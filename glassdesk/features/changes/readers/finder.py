@@ -24,7 +24,7 @@ from glassdesk.features.changes.readers.tool_names import (
 # An optional argument that has one of these words says where the record is, so the read must be given it too.
 _SCOPE_WORDS = KIND_WORDS | word_set(
     "base workspace tenant org organization branch namespace database schema sheet locale language environment "
-    "region warehouse store shop calendar cluster context"
+    "project region warehouse store shop calendar cluster context"
 )
 _FIELD_LISTS = word_set("fields properties fieldnames columns select")
 _PAGES = word_set("page pagenumber pageno")

@@ -153,6 +153,10 @@ def name_proof(argument: str, field: Place, manner: list[str]) -> str:
     return f"{digest[:32]} {argument[:200]}"
 
 
+def argument_of(proof: str) -> str:
+    return proof.partition(" ")[2]
+
+
 def label_field(names: tuple[str, ...], nouns: frozenset[str]) -> str:
     """Returns a field's name for people, without the objects that only wrap it."""
     parents = [name for name in names[:-1] if not is_container(name) and not set(words_of(name)) <= nouns]

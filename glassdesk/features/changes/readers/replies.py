@@ -32,6 +32,7 @@ MAX_FALSE_STARTS = 50
 MAX_REFUSAL_LENGTH = 500
 
 _JSON_START = re.compile(r'\[\s*\{|\{\s*"')
+_OWN_IDS = word_set("id uuid guid gid key sku")
 _ERROR_FIELDS = word_set("error errors message status code ok success found detail reason object")
 _REFUSAL = re.compile(
     r"^\W*(error|failed|cannot|could not|unable)\b|not found|no such|does not exist|denied|enoent", re.IGNORECASE
@@ -129,10 +130,12 @@ class Search:
         return [plain[spelling] for spelling in spellings if spelling in plain]
 
     def _is_same_id(self, found: Any, wanted: Any) -> bool:
-        """Compares two ids. A read by id may answer in another case, or with a UUID's dashes."""
+        """Compares two ids. A read by id may answer in another case, with a UUID's dashes, or with a global id."""
         one, other = spell_id(found), spell_id(wanted)
         if one == other or self.reader.reply == "list":
             return one == other
+        if one.startswith("gid://") and one.endswith(f"/{other}"):
+            return True
         if len(one.replace("-", "")) == 32:
             one, other = one.replace("-", ""), other.replace("-", "")
         return one.casefold() == other.casefold()
@@ -167,7 +170,9 @@ class Search:
             (value,) = value.values()
         if not isinstance(value, dict) or _looks_like_error(value) or not self._is_in_scope(value):
             return None
-        has_an_id = any(self._find_ids(value, key) for key in self.target.ids) or "id" in map(squash, value)
+        has_an_id = any(self._find_ids(value, key) for key in self.target.ids) or not _OWN_IDS.isdisjoint(
+            map(squash, value)
+        )
         if has_an_id or not self.target.values or self._count_answers(value) < len(self.target.values):
             return None
         return value

@@ -75,10 +75,11 @@ def _plan_inverse(aim: Aim, before: Record | None, after: Record | None, result:
     inverse, tool = aim.pairing.inverse, aim.pairing.inverse_tool
     if inverse is None or tool is None:
         raise Invalid(_("It cannot be undone, since you may not use the tool that takes it back."))
-    if before is not None and after is not None:
-        back = judge(aim, before, after)
-        has_moved = aim.find_stale(before, after) or back.unasked
-        if back.shows is False and not has_moved:  # it was refused, so its inverse would do harm
+    # A write may be refused in words, and its inverse would then do harm. What it made shows in its result.
+    goes_by_result = any(each.source == "field of the result" for each in inverse.arguments)
+    if before is not None and after is not None and not goes_by_result:
+        has_moved = aim.find_stale(before, after) or judge(aim, before, after).unasked
+        if not has_moved:
             raise Invalid(_("There is nothing to undo, since its record did not change."))
     return Undo(inverse.tool, fill_inverse(inverse, tool, aim.arguments, before, result))
 

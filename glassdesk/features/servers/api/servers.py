@@ -5,7 +5,9 @@ from pydantic import BaseModel
 
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
+from glassdesk.core.tools import Effect
 from glassdesk.features.policy.service import PolicyAdmin
+from glassdesk.features.servers.service import ServerAdmin
 from glassdesk.runtime.accounts import Accounts
 from glassdesk.toolbox.server import Status
 from glassdesk.toolbox.toolbox import Toolbox
@@ -39,6 +41,16 @@ class ServerChange(Body):
     enabled: bool | None = None
     audience: AudienceChoice | None = None  # null for everyone
     untrusted: bool | None = None  # null leaves it to each tool's hints
+
+
+class SuggestedEffect(BaseModel):
+    tool: str
+    effect: Effect
+    reason: str
+
+
+class Effects(Body):
+    effects: dict[str, Effect]  # by the tool's name
 
 
 @router.post("/import", openapi_extra=_FILE_BODY)
@@ -83,6 +95,19 @@ async def change_server(
     if body.enabled is not None:
         await toolbox.switch(name, body.enabled)
     return ServerReply.model_validate(toolbox.named(name))
+
+
+@router.get("/{name}/effects")
+async def suggest_effects(name: str, server_admin: Service[ServerAdmin]) -> list[SuggestedEffect]:
+    """Lists the tools that have no `readOnlyHint` and no effect from an admin, each with a suggestion."""
+    suggestions = server_admin.suggest_effects(await server_admin.read_access(name), name)
+    return [SuggestedEffect(tool=each.tool.name, effect=each.effect, reason=each.reason) for each in suggestions]
+
+
+@router.patch("/{name}/effects", status_code=204)
+async def confirm_effects(name: str, body: Effects, server_admin: Service[ServerAdmin]) -> None:
+    """Sets the effect of each tool that is named."""
+    await server_admin.confirm_effects(name, body.effects)
 
 
 @router.post("/{name}/refresh")

@@ -162,6 +162,10 @@ async def _show(
         search=overview.embeddings,
         access=overview.access,
         apply_settings=partial(server_admin.apply_settings, overview.access),
+        unknown_effects={
+            name: len(server_admin.list_unknown_effects(overview.access, name)) for name in overview.servers
+        },
+        is_just_added=bool(done),
         withheld=overview.withheld,
         preview=preview,
         masked=mask_secrets,

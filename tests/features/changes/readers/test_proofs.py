@@ -1,0 +1,113 @@
+"""Only a field that a write was seen to set is promised, skipped or put back."""
+
+import pytest
+
+from glassdesk.features.changes.readers.definitions import Inverse
+from glassdesk.features.changes.readers.read_back import Unasked, judge
+from glassdesk.features.changes.readers.undo import foresee_undo, plan_undo
+from tests.support.readers import make_tool, pair_with
+
+SCHEMAS = {"value": {}, "cost": {"type": "number"}, "quantity": {"type": "integer"}, "version": {"type": "integer"}}
+
+
+def aim_at(signature, inverse=None, **arguments):
+    write = make_tool(signature, "write", **SCHEMAS)
+    others = [make_tool("get_product sku"), make_tool("add_stock sku quantity", "write", **SCHEMAS)]
+    return pair_with(write, others, inverse=inverse).aim({"sku": "A"} | arguments)
+
+
+def product(**fields):
+    return {"sku": "A", "name": "Reel"} | fields
+
+
+@pytest.mark.parametrize(
+    ("before", "requested", "after", "is_proved"),
+    [
+        (7, 5, 5, True),
+        ("old", "new", "new", True),
+        (["a", "b"], ["c", "b"], ["b", "c"], True),
+        (True, False, False, True),
+        (0, 5, 5, False),  # adding would give the same
+        ("0.00", 5, 5, False),
+        (10, 5, 5, False),  # and here, subtracting
+        ("", "new", "new", False),
+        (None, 5, 5, False),
+        (["a"], ["a", "b"], ["a", "b"], False),
+        (5, 5, 5, False),  # it may have been refused
+        (7, 5, 12, False),
+    ],
+)
+def test_a_field_is_proved_only_if_nothing_but_setting_explains_it(before, requested, after, is_proved):
+    back = judge(aim_at("change_product sku value", value=requested), product(value=before), product(value=after))
+    assert bool(back.proved) == is_proved
+
+
+def test_a_field_that_goes_to_another_value_refutes_its_proof_but_rounding_does_not():
+    aim = aim_at("update_product sku cost", cost=5.004)
+    proofs = judge(aim, product(cost=7), product(cost=5.004)).proved
+    assert judge(aim, product(cost=7), product(cost=12.004)).refuted == proofs != set()
+    assert judge(aim, product(cost=7), product(cost=5)).refuted == set()
+
+
+def test_a_proof_in_one_mode_says_nothing_of_another():
+    setting, adding = (aim_at("adjust_product sku quantity mode", quantity=5, mode=mode) for mode in ("set", "add"))
+    proofs = judge(setting, product(quantity=7), product(quantity=5)).proved
+    assert setting.is_unchanged(product(quantity=5), proofs)
+    assert not adding.is_unchanged(product(quantity=5), proofs)
+    undo = plan_undo(setting, product(quantity=7), product(quantity=5), proofs)
+    assert undo.arguments == {"sku": "A", "quantity": 7, "mode": "set"}
+
+
+def test_what_changed_unasked_is_listed_without_the_stamps():
+    before = product(cost=7, lines=[{"n": 1}], updated_at="1", etag="a")
+    after = product(cost=5, lines=[], updated_at="2", etag="b")
+    back = judge(aim_at("update_product sku cost", cost=5), before, after)
+    assert back.unasked == [Unasked("Lines", [{"n": 1}], [])]
+
+
+def test_an_undo_leaves_out_a_field_that_is_not_proved_and_says_so():
+    aim = aim_at("update_product sku cost? note?", cost=5, note="Was 7")
+    before, after = product(cost=7, note=""), product(cost=5, note="Was 7")
+    undo = plan_undo(aim, before, after, judge(aim, before, after).proved)
+    assert (undo.arguments, undo.left) == ({"sku": "A", "cost": 7}, ["Note"])
+
+
+def test_an_undo_never_repeats_a_required_value_that_may_add():
+    aim = aim_at("update_product sku cost quantity", cost=5, quantity=2)
+    before, after = product(cost=7, quantity=0), product(cost=5, quantity=2)
+    undo = plan_undo(aim, before, after, judge(aim, before, after).proved)
+    assert (undo.arguments, undo.reason.endswith("put back: Quantity.")) == (None, True)
+
+
+@pytest.mark.parametrize("old", ["Key: <secret>", "caf\N{REPLACEMENT CHARACTER}"])
+def test_an_old_value_that_was_not_read_exactly_is_not_put_back(old):
+    aim = aim_at("update_product sku note", note="new")
+    proofs = judge(aim, product(note=old), product(note="new")).proved
+    assert foresee_undo(aim, product(note=old), proofs) == "no"
+    assert plan_undo(aim, product(note=old), product(note="new"), proofs).arguments is None
+
+
+def test_a_version_is_read_afresh_unless_it_is_the_value_to_set():
+    guarded = aim_at("update_product sku cost version", cost=5, version=3)
+    assert guarded.refreshed(product(cost=7, version=3), product(cost=7, version=4)).arguments["version"] == 4
+    assert guarded.find_stale(product(cost=7, version=3), product(cost=7, version=4)) == []
+    setting = aim_at("update_product sku cost? version?", cost=5, version=2)
+    assert setting.refreshed(product(cost=7, version=3), product(cost=7, version=4)).arguments["version"] == 2
+
+
+def test_an_inverse_takes_back_only_a_write_that_changed_its_record():
+    same = [{"argument": name, "source": "argument", "value": name} for name in ("sku", "quantity")]
+    aim = aim_at("deduct_stock sku quantity", Inverse(tool="add_stock", arguments=same), quantity=2)
+    undo = plan_undo(aim, product(stock=9), product(stock=7), ())
+    assert (undo.tool, undo.arguments) == ("add_stock", {"sku": "A", "quantity": 2})
+    assert plan_undo(aim, product(stock=9), product(stock=9), ()).arguments is None
+
+
+def test_an_inverse_can_negate_and_take_a_field_of_the_result():
+    arguments = [
+        {"argument": "sku", "source": "field of the result", "value": "sku"},
+        {"argument": "quantity", "source": "negated argument", "value": "quantity"},
+    ]
+    aim = aim_at("create_stock quantity", Inverse(tool="add_stock", arguments=arguments), quantity=2)
+    assert plan_undo(aim, None, None, (), '{"data": {"sku": "N"}}').arguments == {"sku": "N", "quantity": -2}
+    assert "Sku is not known" in plan_undo(aim, None, None, (), "Error: refused").reason
