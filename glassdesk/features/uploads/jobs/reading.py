@@ -26,6 +26,14 @@ def run(name: str, spelling: dict[str, Any]) -> dict[str, Any]:
     return _read(path, kind, Spelling(**spelling)).model_dump()
 
 
+def read_pages(path: Path, name: str, seconds: float = 90) -> Contents:
+    """Reads a document's pages, and makes no SQL tables."""
+    kind = _find_real_kind(path, kind_of(name))
+    if kind not in ("pdf", "word", "text"):
+        raise Invalid(_("It has no text."))
+    return _read(path, kind, Spelling())
+
+
 def _find_real_kind(path: Path, named_kind: str) -> str:
     """Corrects the kind that the extension gives by what the file holds. It refuses a damaged or huge ZIP file."""
     if named_kind not in ("workbook", "delimited", "word"):
