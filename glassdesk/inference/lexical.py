@@ -9,12 +9,11 @@ from functools import lru_cache
 import bm25s
 import numpy as np
 from bm25s.stopwords import STOPWORDS_EN_PLUS
-from numpy.typing import NDArray
 from py_rust_stemmers import SnowballStemmer
 
-logging.getLogger("bm25s").setLevel(logging.WARNING)  # it sets itself to DEBUG
+from glassdesk.inference.ranking import K1, B, Scores, scale_to_one
 
-Scores = NDArray[np.float32]
+logging.getLogger("bm25s").setLevel(logging.WARNING)  # it sets itself to DEBUG
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|[^\W_{_UNSPACED}]+")
@@ -63,17 +62,18 @@ class WordIndex:
     def __init__(self, texts: Sequence[str], split: Callable[[str], list[str]] = terms_of) -> None:
         self._count = len(texts)
         self._split = split
-        self._bm25 = bm25s.BM25(k1=1.2, b=0.6)
+        self._bm25 = bm25s.BM25(k1=K1, b=B)
         if texts:
             self._bm25.index([split(text) or ["-"] for text in texts], show_progress=False)
 
     def scores(self, query: str) -> Scores:
-        """Scores each text, from 0 up to nearly 1 for the best. If even that matches little, all scores stay low."""
+        """Scores each text, from 0 up to nearly 1 for the best."""
         if not self._count:
             return np.zeros(0, np.float32)
         words = list(dict.fromkeys(self._split(query)))
         if not words:
             return np.zeros(self._count, np.float32)
         scores: Scores = self._bm25.get_scores(words)
-        damping = 3 if self._split is terms_of else 10
-        return np.asarray(scores / (scores.max() + damping))
+        if self._split is terms_of:
+            return scale_to_one(scores)
+        return scale_to_one(scores, damping=10)

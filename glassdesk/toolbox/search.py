@@ -15,7 +15,8 @@ from glassdesk.core.concurrency import stop
 from glassdesk.core.tools import Tool
 from glassdesk.inference.embedders import Vectors
 from glassdesk.inference.embeddings import Embeddings
-from glassdesk.inference.lexical import Scores, WordIndex, fragments_of, is_english
+from glassdesk.inference.lexical import WordIndex, fragments_of, is_english
+from glassdesk.inference.ranking import Scores, best_first, blend
 from glassdesk.store import vectors
 from glassdesk.store.db.database import Database
 
@@ -69,8 +70,8 @@ class ToolSearch:
             async with asyncio.timeout(wait_seconds):
                 by_meaning = await self._score_by_meaning(index, query)
         if by_meaning is None:
-            return [tools[position] for position in np.argsort(-scores, kind="stable") if by_words[position] > 0]
-        return [tools[position] for position in np.argsort(-scores - by_meaning, kind="stable")]
+            scores[by_words == 0] = 0
+        return [tools[position] for position in best_first(blend(by_meaning, scores, weight_of_words=1))]
 
     async def prepare(self, tools: Sequence[Tool]) -> None:
         """Embeds the tools ahead of a search. It also loads the models, even if every vector is stored already."""

@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from sqlalchemy import bindparam
 from sqlalchemy.orm import defer
-from sqlmodel import Session, cast, col, func, select, update
+from sqlmodel import Session, col, select, update
 
 from glassdesk.core.errors import NotFound, TooLarge
 from glassdesk.core.i18n import _
+from glassdesk.store import vectors
 from glassdesk.store.db.statements import execute
-from glassdesk.store.db.transactions import glancing, is_shared, lock, reading
+from glassdesk.store.db.transactions import glancing, lock, reading
 from glassdesk.store.tables.base import now
-from glassdesk.store.tables.embedding import Embedding
 from glassdesk.store.tables.runs import MemoryRow
 
 MAX_MEMORIES = 2000
@@ -63,23 +62,13 @@ def remove(session: Session, user_id: str, memory_id: str) -> None:
 
 @reading
 def read_cosines(session: Session, user_id: str, model: str, asked: bytes) -> dict[str, float]:
-    """Returns the cosine between `asked` and each memory that has a vector of this model and size, by its id.
-
-    All vectors are of length 1, so the cosine is their inner product.
-    """
-    vector = col(MemoryRow.vector)
-    own = (MemoryRow.user_id == user_id, MemoryRow.model == model)
-    query = np.frombuffer(asked, np.float32)
-    if is_shared(session):
-        products = select(MemoryRow.id, func.inner_product(vector, cast(asked, Embedding)))
-        return dict(session.exec(products.where(*own, func.vector_dims(vector) == len(query))).all())
-    rows = session.exec(select(MemoryRow.id, vector).where(*own, func.length(vector) == len(asked)))
-    return {id: float(np.frombuffer(known or b"", np.float32) @ query) for id, known in rows}
+    """Returns the cosine between `asked` and each memory that has a vector of this model and size, by its id."""
+    return vectors.read_cosines(session, MemoryRow, asked, MemoryRow.user_id == user_id, MemoryRow.model == model)
 
 
-def store_vectors(session: Session, model: str, vectors: Sequence[tuple[MemoryRow, bytes]]) -> None:
+def store_vectors(session: Session, model: str, made: Sequence[tuple[MemoryRow, bytes]]) -> None:
     """Stores each memory's vector, unless its text has been edited meanwhile."""
-    for row, vector in vectors:
+    for row, vector in made:
         same = update(MemoryRow).where(col(MemoryRow.id) == row.id, col(MemoryRow.text) == row.text)
         session.exec(same.values(model=model, vector=vector))
 

@@ -14,12 +14,12 @@ from glassdesk.core.users import User
 from glassdesk.features.memories import queries
 from glassdesk.inference.embedders import Vectors
 from glassdesk.inference.embeddings import PATIENCE_SECONDS, Embeddings
-from glassdesk.inference.lexical import Scores, WordIndex
+from glassdesk.inference.lexical import WordIndex
+from glassdesk.inference.ranking import Scores, best_first, blend
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.runs import MemoryRow
 
 MAX_LENGTH = 2000
-WEIGHT_OF_WORDS = 0.15
 EMBEDDED_AT_ONCE = 32
 
 
@@ -58,7 +58,7 @@ class Memories:
         """Returns the memories with the best match first. A search by words alone leaves out those with no match."""
         rows = await self.all(user)
         scores = await self._score(rows, query)
-        return [rows[place] for place in np.argsort(-scores, kind="stable") if scores[place] > 0]
+        return [rows[place] for place in best_first(scores)]
 
     async def find_best(self, user: User, query: str, count: int) -> list[MemoryRow]:
         """Returns the `count` best matches. Where too few match, the newest fill up."""
@@ -80,7 +80,7 @@ class Memories:
                     return by_words
                 cosines = await self._compute_cosines(rows, asked[0])
                 if cosines:
-                    return np.asarray(1 + np.array(cosines) + WEIGHT_OF_WORDS * by_words, np.float32)
+                    return blend(np.array(cosines, np.float32), by_words)
         return by_words
 
     async def _compute_cosines(self, rows: Sequence[MemoryRow], asked: Vectors) -> list[float] | None:
