@@ -148,6 +148,10 @@ class CallContext(Protocol):
     @property
     def step_id(self) -> str: ...
 
+    @property
+    def is_witnessed(self) -> bool:
+        """Tells whether the inspector keeps this call's requests and replies."""
+
     async def tell(self, text: str) -> str:
         """Says in the chat what the user must know, whatever the model makes of it. Returns the text."""
 

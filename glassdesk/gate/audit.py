@@ -11,6 +11,7 @@ from glassdesk.store.audit.calls import RESULT_LENGTH
 from glassdesk.store.records import UNLISTED
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.telemetry import metrics
+from glassdesk.text.masking.masker import Masker
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +21,7 @@ async def record_intent(request: Request) -> None:
     await request.publish(steps.begin, await make_step(request))
 
 
-async def make_step(request: Request) -> StepRow:
+async def make_step(request: Request, masker: Masker | None = None) -> StepRow:
     call = request.call
     return StepRow(
         id=call.id,
@@ -30,7 +31,7 @@ async def make_step(request: Request) -> StepRow:
         message_id=call.message_id,
         server=call.server,
         tool=call.tool,
-        **await argument_columns(call.arguments, request.db),
+        **await argument_columns(call.arguments, request.db, masker),
     )
 
 

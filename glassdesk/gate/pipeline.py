@@ -23,7 +23,7 @@ from glassdesk.gate.stages.placeholders import ask_if_secret_moves, check_masks,
 from glassdesk.gate.stages.policy import check_policy
 from glassdesk.gate.stages.quota import check_room_for_write, enforce_room_for_result
 from glassdesk.gate.stages.restored import ask_if_restored
-from glassdesk.gate.stages.rows import apply_standing_rule, refuse_unapproved
+from glassdesk.gate.stages.rows import apply_standing_rule, look_up_once, refuse_unapproved
 from glassdesk.gate.stages.validation import validate_arguments
 from glassdesk.toolbox.table_outlines import add_outline
 
@@ -71,7 +71,7 @@ class Pipeline:
         ]
         # A change set has the room, the risks and the standing approval judged once, for all its rows.
         self._checks_of_rows: list[Check] = [
-            partial(look_up_tool, slots.restrict_access),
+            partial(look_up_once, partial(look_up_tool, slots.restrict_access)),
             check_only_reads,
             check_masks,
             validate_arguments,

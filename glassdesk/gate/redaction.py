@@ -13,18 +13,21 @@ from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments
 from glassdesk.store import masks
 from glassdesk.store.db.database import Database
+from glassdesk.text.masking.masker import Masker
 from glassdesk.text.masking.masks import MASK, PLACEHOLDER
 
 
-async def argument_columns(arguments: Arguments | str, db: Database) -> dict[str, Any]:
+async def argument_columns(arguments: Arguments | str, db: Database, known: Masker | None = None) -> dict[str, Any]:
     """Returns the step's columns for the arguments. `logged_arguments` is None if it would equal `arguments`."""
     if isinstance(arguments, str):
         return {"arguments": {}, "logged_arguments": None, "sealed_arguments": db.vault.seal(arguments)}
-    masker = await db.run(masks.get_masker)
+    masker = known or await db.run(masks.get_masker)
 
     def make_columns(exact: Arguments) -> dict[str, Any]:
-        shown = masker.mask_arguments(exact)
-        logged = masker.with_secrets_of(exact).mask_value(shown)
+        shown = logged = exact
+        if masker.mask_value(exact) != exact:
+            shown = masker.mask_arguments(exact)
+            logged = masker.with_secrets_of(exact).mask_value(shown)
         return {
             "arguments": shown,
             "logged_arguments": None if logged == shown else logged,

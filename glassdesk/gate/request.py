@@ -1,5 +1,6 @@
 """Defines what passes through the gate, and the two shapes of a stage: a check and a wrapper."""
 
+import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -40,11 +41,21 @@ class Declined(Withdrawn):
 
 
 @dataclass
+class SetUp:
+    """This holds what the calls of a change set have read of the set-up, for the others of the same moment."""
+
+    read_at: float = field(default_factory=time.monotonic)
+    masker: Masker | None = None
+    tools: dict[str, tuple[AvailableTool, AccessSnapshot]] = field(default_factory=dict)
+
+
+@dataclass
 class RowCall:
     """A row's call is the write of one row of a change set, or a read of its record. See row_calls.py."""
 
     commits: SharedCommits
     told: set[str]  # what the set's calls have said in the chat, so that each thing is said once
+    set_up: SetUp
     is_write: bool
     # These are the secrets that its record has shown, and which a reply may repeat. Masking adds those that it finds.
     secrets: list[str] = field(default_factory=list)

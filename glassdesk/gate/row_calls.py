@@ -5,6 +5,7 @@ their commits.
 """
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
@@ -18,17 +19,21 @@ from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.steps import Outcome
 from glassdesk.core.tools import Arguments, NotSent
 from glassdesk.gate.audit import count_and_log, make_step
-from glassdesk.gate.request import Call, GivenApproval, Nesting, Request, RowCall
+from glassdesk.gate.request import Call, GivenApproval, Nesting, Request, RowCall, SetUp
 from glassdesk.gate.stages.breaker import is_resting
 from glassdesk.gate.stages.execute import outcome_of_abandoned
 from glassdesk.gate.stages.limits import is_over_calls_a_minute
 from glassdesk.gate.stages.lookup import is_server_down
 from glassdesk.gate.stages.validation import refuse_out_of_bounds
-from glassdesk.store import steps
+from glassdesk.store import masks, steps
 from glassdesk.store.audit.calls import CallEntry
 from glassdesk.store.shared_commits import SharedCommits
 from glassdesk.store.tables.runs import StepRow
+from glassdesk.text.masking.masker import Masker
 from glassdesk.toolbox.mcp.errors import Refused
+
+# What was read of the set-up serves for this long at most, and never past a commit or the reply to a write.
+SET_UP_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -75,7 +80,8 @@ class RowCalls:
 
     def __init__(self, request: Request) -> None:
         self.request = request
-        self.commits = SharedCommits(request.db, request.ctx)
+        self.commits = SharedCommits(request.db, request.ctx, self._forget_set_up)
+        self._set_up = SetUp()
         self._told: set[str] = set()
 
     @asynccontextmanager
@@ -89,17 +95,23 @@ class RowCalls:
             raise
         await self.commits.commit()
 
+    async def get_masker(self) -> Masker:
+        set_up = self._get_set_up()
+        if set_up.masker is None:
+            set_up.masker = await self.request.db.run(masks.get_masker)
+        return set_up.masker
+
     async def check(self, server: str, tool: str, arguments: Arguments, facts: CallFacts) -> Request | Outcome:
         """Runs the checks on a row's write. Nothing is recorded, counted or sent."""
         excess = excess_of(arguments)
         if excess:
             return refuse_out_of_bounds(excess)
-        row = RowCall(self.commits, self._told, is_write=True)
+        row = RowCall(self.commits, self._told, self._get_set_up(), is_write=True)
         return await self.request.stages.check(self._request_for(server, tool, arguments, row, facts))
 
     async def read(self, server: str, tool: str, arguments: Arguments, secrets: Sequence[str] = ()) -> RowReply:
         """Reads afresh. The reply's `row.exact` is the outcome before masking, which must never be shown."""
-        row = RowCall(self.commits, self._told, is_write=False, secrets=list(secrets))
+        row = RowCall(self.commits, self._told, self._get_set_up(), is_write=False, secrets=list(secrets))
         async with self._calling(self._request_for(server, tool, arguments, row, NO_FACTS)) as reply:
             return reply
 
@@ -118,10 +130,19 @@ class RowCalls:
 
         What `before_sending` adds to the commits is stored together with the mark that the write is sent.
         """
-        row = RowCall(self.commits, self._told, True, list(secrets), permit.standing_rule, before_sending)
+        row = RowCall(self.commits, self._told, self._get_set_up(), True, list(secrets), permit.standing_rule, before_sending)
         request = replace(self._request_for(server, tool, arguments, row, facts), approval=permit.approval)
         async with self._calling(request) as reply:
+            self._forget_set_up()
             yield reply
+
+    def _get_set_up(self) -> SetUp:
+        if time.monotonic() > self._set_up.read_at + SET_UP_SECONDS:
+            self._forget_set_up()
+        return self._set_up
+
+    def _forget_set_up(self) -> None:
+        self._set_up = SetUp()
 
     def _request_for(self, server: str, tool: str, arguments: Arguments, row: RowCall, facts: CallFacts) -> Request:
         outer = self.request
@@ -133,7 +154,7 @@ class RowCalls:
     async def _calling(self, request: Request) -> AsyncIterator[RowReply]:
         row = request.call.row
         assert row
-        step = await make_step(request)
+        step = await make_step(request, await self.get_masker())
         step.seq = step.changed_seq = request.ctx.feed.position
         action = None if row.is_write else CHECK_ACTION
         self.commits.add_entry(CallEntry("intent", step, action))

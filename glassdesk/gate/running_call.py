@@ -13,7 +13,7 @@ from glassdesk.core.questions import Answer, Question
 from glassdesk.core.steps import Approval, Outcome, Verdict
 from glassdesk.core.tools import Arguments, Withdrawn
 from glassdesk.gate.nested_reads import NestedReads
-from glassdesk.gate.request import Check, Request
+from glassdesk.gate.request import Check, Request, SetUp
 from glassdesk.gate.stages.approval import needs_asking, notify_inboxes
 from glassdesk.store import approvals, questions, steps
 from glassdesk.store.publishing import notify
@@ -74,7 +74,8 @@ class RunningCall:
             yield self
         finally:
             self._is_open = False
-            await stop(self._showing, *self._asking)
+            if self._showing or self._asking:
+                await stop(self._showing, *self._asking)
         await self._show()
 
     async def sending_again(self) -> None:
@@ -82,6 +83,8 @@ class RunningCall:
         if not self.has_asked:
             await record_sending(self.request)
             return
+        if self.request.call.row:
+            self.request.call.row.set_up = SetUp()
         checked = await self._check(self.request)
         # It is withdrawn if it would now be refused, need an approval, or be simulated.
         if isinstance(checked, Outcome) or needs_asking(checked) or checked.is_simulated:
@@ -101,8 +104,12 @@ class RunningCall:
         if self._showing is None or self._showing.done():
             self._showing = asyncio.create_task(self._keep_showing())
 
+    @property
+    def is_witnessed(self) -> bool:
+        return not self.request.call.is_unlisted
+
     def witness(self, message: dict[str, Any]) -> None:
-        if not self.request.call.is_unlisted:
+        if self.is_witnessed:
             self.exchange.append(message)
 
     async def read(

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from sqlalchemy import bindparam
 from sqlmodel import Session, col, delete, insert, select, update
 
 from glassdesk.core.errors import NotFound
@@ -12,6 +13,8 @@ from glassdesk.store.db.config_version import SAME_CONFIG_VERSION
 from glassdesk.store.db.transactions import UNRECORDED, lock, reading
 from glassdesk.store.tables.base import new_id
 from glassdesk.store.tables.gate import LeftOutRow, PinRow, ServerRow
+
+_REVISE = update(ServerRow).where(col(ServerRow.name) == bindparam("server")).values(revision=ServerRow.revision + 1)
 
 
 @reading
@@ -57,8 +60,8 @@ def remove(session: Session, name: str) -> None:
 
 def revise(session: Session, name: str) -> None:
     """Raises the server's revision, which outdates the results that any process has cached from it."""
-    revised = update(ServerRow).where(col(ServerRow.name) == name).values(revision=ServerRow.revision + 1)
-    session.exec(revised, execution_options={SAME_CONFIG_VERSION: True, UNRECORDED: True})
+    options: dict[str, Any] = {SAME_CONFIG_VERSION: True, UNRECORDED: True}
+    session.connection().execute(_REVISE, {"server": name}, execution_options=options)
 
 
 @reading

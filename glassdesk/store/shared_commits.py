@@ -6,6 +6,8 @@ tell of it, and fifty thousand rows do not weigh on their chat.
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,6 +21,8 @@ from glassdesk.store.audit.calls import CallEntry
 from glassdesk.store.db import statements
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.runs import StepRow
+
+GATHERING_SECONDS = 0.01
 
 _ARE_THESE = col(StepRow.id).in_(bindparam("steps", expanding=True))
 _DELETE = delete(StepRow).where(_ARE_THESE)
@@ -37,12 +41,16 @@ class _Work:
 class SharedCommits:
     """Shared commits collect what is to be stored, in order. Nothing is on record until `commit` has returned."""
 
-    def __init__(self, db: Database, ctx: RunContext) -> None:
+    def __init__(self, db: Database, ctx: RunContext, after_commit: Callable[[], None]) -> None:
+        # A commit waits a moment for so many callers, since it costs far more than one caller's part of it.
+        self.sharers = 1
+        self._after_commit = after_commit
         self._db = db
         self._ctx = ctx
         self._work = _Work()
         self._last: asyncio.Task[None] | None = None
-        self._is_last_waiting = False
+        self._waiting = 0  # for the last commit, which has not begun
+        self._is_full = asyncio.Event()
 
     def add_entry(self, entry: CallEntry) -> None:
         """Begins or ends a call. Its step must not be changed afterwards, since another thread reads it."""
@@ -59,18 +67,26 @@ class SharedCommits:
 
     async def commit(self) -> None:
         """Returns once all that was collected so far is stored. After one failure, every later commit fails too."""
-        if self._last is None or not self._is_last_waiting:
+        if self._last is None or not self._waiting:
+            self._is_full = asyncio.Event()
             self._last = asyncio.create_task(self._commit_after(self._last))
-            self._is_last_waiting = True
+        self._waiting += 1
+        if self._waiting >= self.sharers:
+            self._is_full.set()
         await asyncio.shield(self._last)
 
     async def _commit_after(self, previous: asyncio.Task[None] | None) -> None:
         if previous:
             await previous
+        if not self._is_full.is_set():
+            with suppress(TimeoutError):
+                async with asyncio.timeout(GATHERING_SECONDS):
+                    await self._is_full.wait()
         work, self._work = self._work, _Work()
-        self._is_last_waiting = False
+        self._waiting = 0
         if work.entries or work.sent or work.rows:
             await self._db.run(_store, self._ctx, work)
+        self._after_commit()
 
 
 def _store(session: Session, ctx: RunContext, work: _Work) -> None:

@@ -17,7 +17,6 @@ from glassdesk.features.changes.readers.fields import Record
 from glassdesk.features.changes.readers.read_back import judge
 from glassdesk.features.changes.readers.service import Readers
 from glassdesk.gate.row_calls import RowCalls
-from glassdesk.store import masks
 from glassdesk.store.audit.calls import RESULT_LENGTH
 from glassdesk.text.masking.masker import Masker, serialise
 from glassdesk.toolbox.results import whole_text_of
@@ -144,7 +143,7 @@ class Records:
         columns["sealed"] = await details.seal(request.db.vault)
         logged = {"id": request.call.id, "row": number, "status": status, "before": None, "after": None}
         if details.checked is not None or details.after is not None:
-            masker = (await request.db.run(masks.get_masker)).with_known(details.secrets)
+            masker = (await self.calls.get_masker()).with_known(details.secrets)
             both = {"before": details.checked, "after": details.after}
             logged |= await look_through(lambda records: _mask_for_log(records, masker), both)
         return RowEnding(columns, logged)

@@ -4,7 +4,20 @@ from dataclasses import replace
 
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome, Verdict, make_refusal
-from glassdesk.gate.request import Request
+from glassdesk.gate.request import Check, Request
+
+
+async def look_up_once(look_up: Check, request: Request) -> Request | Outcome:
+    """Looks the tool up, unless another call of the set has just done so."""
+    row = request.call.row
+    assert row
+    found = row.set_up.tools.get(request.call.tool)
+    if found:
+        return replace(request, found=found)
+    checked = await look_up(request)
+    if isinstance(checked, Request) and checked.found:
+        row.set_up.tools[request.call.tool] = checked.found
+    return checked
 
 
 async def apply_standing_rule(request: Request) -> Request:

@@ -1,14 +1,16 @@
 """Makes one call on one connection."""
 
 import asyncio
+from contextlib import suppress
 
 from mcp import McpError, types
 
 from glassdesk.core import long_json
-from glassdesk.core.bounds import look_through
+from glassdesk.core.bounds import is_small, look_through
 from glassdesk.core.context import CallContext
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments, NoReply, Result, Tool, Withdrawn
+from glassdesk.core.validation import OutOfTime, time_limit
 from glassdesk.toolbox import results
 from glassdesk.toolbox.config.secrets import MASK
 from glassdesk.toolbox.mcp import synthetic_tools
@@ -21,6 +23,8 @@ from glassdesk.toolbox.mcp.user_connection import UserConnection
 _BROKE_OFF = (types.INTERNAL_ERROR, 0, -32001, 408)
 # One error can send a person to this many pages.
 MAX_URL_ELICITATIONS = 5
+# Checking a reply against its schema may hold up the event loop for this long.
+QUICK_SECONDS = 0.01
 
 
 async def call(
@@ -68,6 +72,9 @@ async def _send(
             reply = await connection.request("prompts/get", arguments, seconds, context)
             return await asyncio.to_thread(results.of_prompt, reply, scrub)
     reply = await connection.request("tools/call", {"name": tool.name, "arguments": arguments}, seconds, context)
+    if is_small(reply):  # converting it takes less time than waking a thread
+        with suppress(OutOfTime), time_limit(QUICK_SECONDS):
+            return results.of_tool(reply, tool.output_schema, scrub)
     return await asyncio.to_thread(results.of_tool, reply, tool.output_schema, scrub)
 
 

@@ -133,7 +133,7 @@ class Connection:
         request_id = None
 
         def record(**fields: object) -> None:
-            if context:
+            if context and context.is_witnessed:
                 context.witness(abridge({"jsonrpc": "2.0", "id": request_id, **fields}, self._identity.scrub))
 
         async def send() -> Json:
