@@ -130,7 +130,9 @@ class RowCalls:
 
         What `before_sending` adds to the commits is stored together with the mark that the write is sent.
         """
-        row = RowCall(self.commits, self._told, self._get_set_up(), True, list(secrets), permit.standing_rule, before_sending)
+        row = RowCall(
+            self.commits, self._told, self._get_set_up(), True, list(secrets), permit.standing_rule, before_sending
+        )
         request = replace(self._request_for(server, tool, arguments, row, facts), approval=permit.approval)
         async with self._calling(request) as reply:
             self._forget_set_up()
