@@ -3,15 +3,15 @@
 The file is outside the database, so it survives if the database is wiped.
 """
 
-import fcntl
 import json
 import logging
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
+
+from filelock import FileLock
 
 from glassdesk.core.errors import StorageError
 from glassdesk.core.i18n import _
@@ -60,7 +60,8 @@ class MarkFile:
         """Replaces the mark that was `seen`, or one that another process has written since for an earlier entry."""
         content = json.dumps([*astuple(mark), self._sign(mark)]).ljust(SIZE).encode()
         try:
-            with _locked(f"{self.path}.lock"), open(self.path, "r+b", buffering=0, opener=_open_or_create) as file:
+            lock = FileLock(f"{self.path}.lock", timeout=TRIES * WAIT_SECONDS, poll_interval=WAIT_SECONDS)
+            with lock, open(self.path, "r+b", buffering=0, opener=_open_or_create) as file:
                 current = self._parse(file.read(SIZE))
                 if current is None or current == seen or current.id < mark.id:
                     file.seek(0)
@@ -95,24 +96,6 @@ class MarkFile:
                 cause=error.strerror or error,
             )
         )
-
-
-@contextmanager
-def _locked(path: str) -> Iterator[None]:
-    """Holds a lock between processes. Every audited commit takes it, and filelock's would be a fifth of that commit."""
-    descriptor = _open_or_create(path, os.O_RDWR)
-    try:
-        for tries_left in reversed(range(TRIES)):
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if not tries_left:
-                    raise
-                time.sleep(WAIT_SECONDS)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def _open_or_create(path: str, flags: int) -> int:
