@@ -70,14 +70,17 @@ class ModelClient:
         reply = await self._try_with_fallback(attempt)
         return reply.text.strip()
 
+    async def ask_for_text(self, messages: list[AnyMessage]) -> str:
+        """Returns a whole text that the chat does not show."""
+        reply = await self._try_with_fallback(lambda: self._stream_unseen(messages, {}))
+        return _require_whole_text(reply)
+
     async def ask_unseen(self, messages: list[AnyMessage]) -> str:
         """Asks once, with no retry or fallback, for text that the chat does not show."""
         await self.db.run(budgets.check_budget, self.ctx.user.id)
         with explain_failures(self.model.choice):
             reply = await self._stream_unseen(messages, {})
-        if reply.cut_off or reply.calls or not reply.text.strip():
-            raise ModelError(_("The model's answer was empty, or cut off."))
-        return reply.text.strip()
+        return _require_whole_text(reply)
 
     async def _try_with_fallback(self, attempt: Attempt) -> StreamedReply:
         await self.db.run(budgets.check_budget, self.ctx.user.id)
@@ -149,3 +152,9 @@ class ModelClient:
                 await writer.finish(is_whole)
                 self._has_shown_text = writer.has_shown_text
         return reply
+
+
+def _require_whole_text(reply: StreamedReply) -> str:
+    if reply.cut_off or reply.calls or not reply.text.strip():
+        raise ModelError(_("The model's answer was empty, or cut off."))
+    return reply.text.strip()

@@ -253,11 +253,17 @@ def test_schedules_fire_unasked_under_their_standing_approvals(stored, ana, mode
     def fire(name):
         return ana.ok("POST", f"{stored.schedules[name]}/run")["status"]
 
+    refused = ana.post("/api/routines/Added up/run")
+    assert (refused.status_code, "We are owed $195." in refused.text) == (409, True)
+    assert ana.post(f"{stored.schedules['Added up']}/run").status_code == 409
+    assert "waits for its owner's review" in json.dumps(ana.ok("GET", "/api/schedules"))
+    (routine,) = (each for each in ana.ok("GET", "/api/routines") if each["name"] == "Added up")
+    waiting = [wire["number"] for wire in routine["steps"][1]["wires"] if wire["waits_for_review"]]
+    ana.ok("PATCH", "/api/routines/Added up", {"fixed": waiting})
     assert fire("Added up") == "done"
     stored.crm.owed.append(5000)
     model.play(Call("crm__write", to="boss", body="Hello"), "Done.")
     assert [fire("Wired"), fire("Prompt"), fire("Workflow")] == ["done", "done", "waiting"]
-    assert fire("Added up") == "failed"
     assert stored.crm.written == [
         {"to": "boss", "body": "We are owed $195."},
         {"to": "boss", "body": "We are owed $5,195."},

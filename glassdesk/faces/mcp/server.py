@@ -22,7 +22,7 @@ from glassdesk.core.users import User
 from glassdesk.faces.agent_replies import describe_run
 from glassdesk.faces.mcp.tools import CANCEL, FOLLOW_UP, RUN_TOOLS, published_tools_for
 from glassdesk.features.reports.service import Exports
-from glassdesk.features.routines.launcher import check_inputs
+from glassdesk.features.routines.checks import check_inputs
 from glassdesk.features.uploads.service import Uploads
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.runtime import Runtime

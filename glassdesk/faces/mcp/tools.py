@@ -11,7 +11,8 @@ from glassdesk.agent.assistants import Assistant
 from glassdesk.agent.schemas import as_one_object
 from glassdesk.core.tools import Arguments, Tool, title
 from glassdesk.core.users import User
-from glassdesk.features.routines.launcher import Launcher, Runnable, check_inputs
+from glassdesk.features.routines.checks import check_inputs
+from glassdesk.features.routines.launcher import Launcher, Runnable
 from glassdesk.gate.request import Call
 from glassdesk.runtime.run import Run
 from glassdesk.runtime.runtime import Runtime
@@ -79,7 +80,9 @@ def _tool_for_runnable(runnable: Runnable, user: User, runtime: Runtime) -> Publ
         return await runtime.service(Launcher).start(user, runnable.work(arguments), caller=CALLER)
 
     name = alias_for(f"{runnable.kind}s", runnable.name)
-    described = types.Tool(name=name, title=runnable.title, description=runnable.description, inputSchema=runnable.form)
+    described = types.Tool(
+        name=name, title=runnable.title, description=runnable.description, inputSchema=runnable.schema
+    )
     return PublishedTool(described, begin)
 
 

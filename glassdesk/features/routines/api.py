@@ -8,9 +8,10 @@ from pydantic import BaseModel, Field
 
 from glassdesk.core.context import Mode
 from glassdesk.core.users import User
-from glassdesk.features.routines.display import ShownRecipe, describe_plan
 from glassdesk.features.routines.launcher import Launcher, Work
 from glassdesk.features.routines.plan import Routine
+from glassdesk.features.routines.review.changes import Review, TextEdit
+from glassdesk.features.routines.review.display import ShownRecipe, describe_plan
 from glassdesk.features.routines.service import Routines
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.sessions import MAX_ATTACHED, Sessions
@@ -47,19 +48,34 @@ class Start(Body):
     wait: bool = True
 
 
-class NewRoutine(Body):
+class RoutineEdit(Body):
+    step: Annotated[int, Field(ge=1, description="From 1")]
+    at: Annotated[list[str | int], Field(min_length=1, description='The place in its arguments, such as ["body"]')]
+    template: Annotated[str | None, Field(description="With null, the model writes the text afresh at each run")]
+
+
+class RoutineReview(Body):
+    defaults: ToolArguments = {}  # noqa: RUF012
+    fixed: Annotated[set[int], Field(description="The numbers of wires to cut")] = set()  # noqa: RUF012
+    rules: Annotated[dict[int, int], Field(description="For a wire's number, the index of one of its rules")] = {}  # noqa: RUF012
+    edits: Annotated[list[RoutineEdit], Field(max_length=100)] = []  # noqa: RUF012
+
+    def as_review(self, is_complete: bool = False) -> Review:
+        edits = [TextEdit(edit.step - 1, edit.at, edit.template) for edit in self.edits]
+        return Review(self.fixed, self.rules, edits, self.defaults, is_complete)
+
+
+class NewRoutine(RoutineReview):
     name: str
     run_id: str
     group: Group | None = None
-    defaults: ToolArguments = {}  # noqa: RUF012
-    fixed: Annotated[set[int], Field(description="The numbers of wires to cut")] = set()  # noqa: RUF012
 
 
-class RoutineChange(Body):
+class RoutineChange(RoutineReview):
     name: str | None = None
     group: Group | None = None
-    defaults: ToolArguments = {}  # noqa: RUF012
     accept_changed_tools: bool = False
+    reviewed: Annotated[bool, Field(description="Ends a wait for review. Wires that are not cut stay")] = False
 
 
 @router.get("/workflows")
@@ -68,7 +84,7 @@ async def list_workflows(
 ) -> list[WorkflowReply]:
     workflows = [each for each in await launcher.list_runnables(user) if each.kind == "workflow"]
     return [
-        WorkflowReply(name=workflow.id, description=workflow.description, input_schema=workflow.form)
+        WorkflowReply(name=workflow.id, description=workflow.description, input_schema=workflow.schema)
         for workflow in workflows[offset : offset + limit]
     ]
 
@@ -97,7 +113,8 @@ async def list_routines(
 
 @router.post("/routines")
 async def save_routine(body: NewRoutine, routines: Service[Routines], user: Caller) -> RoutineReply:
-    return RoutineReply.of(await routines.save(user, body.name, body.run_id, body.group, body.defaults, body.fixed))
+    draft = await routines.draft(user, body.run_id)
+    return RoutineReply.of(await routines.add(user, body.name, body.group, draft, body.as_review()))
 
 
 @router.post("/routines/{name:path}/run")
@@ -116,7 +133,7 @@ async def change_routine(name: str, body: RoutineChange, routines: Service[Routi
         routine = replace(routine, name=body.name)
     if "group" in body.model_fields_set:
         routine = replace(routine, group=body.group)
-    return RoutineReply.of(await routines.put(user, routine, body.defaults))
+    return RoutineReply.of(await routines.put(user, routine, body.as_review(body.reviewed)))
 
 
 @router.delete("/routines/{name:path}", status_code=204)

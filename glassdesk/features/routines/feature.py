@@ -2,6 +2,7 @@
 
 from glassdesk.agent.workflows.tools import WorkflowTools
 from glassdesk.features.routines.launcher import Launcher
+from glassdesk.features.routines.migration.plans import Migrations
 from glassdesk.features.routines.playback import playback_kind
 from glassdesk.features.routines.service import Routines
 from glassdesk.runtime.feature import Feature
@@ -9,8 +10,9 @@ from glassdesk.runtime.runtime import Runtime
 
 
 def build(runtime: Runtime) -> Feature:
-    playback = playback_kind(runtime.gate, runtime.db)
-    launcher = Launcher(runtime.db, runtime.gate, runtime.toolbox, runtime.library, runtime.sessions, playback)
-    routines = Routines(runtime.db, runtime.gate, runtime.toolbox, runtime.changes)
+    db, gate, toolbox = runtime.db, runtime.gate, runtime.toolbox
+    playback = playback_kind(gate, db, runtime.models)
+    routines = Routines(db, gate, toolbox, Migrations(db, gate, toolbox), runtime.changes)
+    launcher = Launcher(db, gate, toolbox, runtime.library, runtime.sessions, routines, playback)
     workflows = WorkflowTools(runtime.library.workflows, runtime.db, runtime.gate, runtime.models)
     return Feature(services=[launcher, routines], tools=workflows.builtins(), run_kinds=[playback])

@@ -8,7 +8,7 @@ from glassdesk.web.staleness import SubmittedForm
 
 
 def state_of(routine: Routine) -> object:
-    return [routine.name, routine.group, routine.plan.digest]
+    return [routine.name, routine.group, routine.plan.digest, routine.plan.revision]
 
 
 def read_routine_state(session: Session, sent: SubmittedForm) -> object:

@@ -1,33 +1,37 @@
-"""Defines a routine's plan: tool calls that can be made again with no model, and what brings new values into them.
+"""Defines a routine's plan: tool calls, and the references that bring new values into them.
 
 Plans are stored and hashed, so the names, the order and the defaults of these models' fields must stay as they are.
 """
 
 import hashlib
+import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from decimal import Decimal
 from typing import Any, Literal
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel
 
 from glassdesk.core.arguments import Path
+from glassdesk.core.builtin_servers import UPLOADS, WORKFLOWS
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments
-from glassdesk.text.periods import Earlier, months_in, move_back, span_of
+from glassdesk.features.routines.inputs import FileTable, Input, schema_of
+from glassdesk.features.routines.values.periods import PeriodForm, describe_period, read_period, spellings_of
+from glassdesk.text.periods import Earlier, move_back
 
-DayForm = Literal["day", "first", "last", "before", "after"]
-MonthForm = Literal["month", "month_in_words", "month_name", "month_number", "month_digits", "year_of_month"]
-PeriodForm = DayForm | MonthForm | Literal["quarter_number", "year_of_quarter", "year"]
 # A form says how a value is written in the place that it goes to.
-Form = Literal["same", "list", "text", "id", "sql", "number", "grouped", "money"] | PeriodForm
+Form = Literal["same", "list", "text", "id", "sql", "python", "number", "grouped", "money"] | PeriodForm
+# A rule takes one value from a list: that of an item which it chooses, or one that it works out.
+Rule = Literal["last", "highest", "lowest", "sum", "count"]
+TextSpan = tuple[int, int]
 
-InputKind = Literal["value", "period", "secret", "file", "chosen"]
-
+# A stored plan of an earlier version is migrated when it is first read.
+PLAN_VERSION = 1
 NUMBER_FORMATS = {"number": "", "grouped": ",", "money": ",.2f"}
 
 # This matches a mail address, or a word with a digit. Neither has a quote or a space, so it is safe inside a query or
@@ -35,13 +39,9 @@ NUMBER_FORMATS = {"number": "", "grouped": ",", "money": ",.2f"}
 TOKEN = re.compile(
     r"(?a)(?<![\w@+-])(?<!\w\.)(?:[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|(?=[\w-]{0,64}\d)\w++(?:-\w++)*+(?![.,:]\d))"
 )
-_PROSE_FIELD = re.compile("(?i)body|subject|title|markdown|text|message|description|notes?|comment|summary")
-
-
-class Input(BaseModel):
-    name: str
-    default: JsonValue  # A period's default may be relative, such as "last month".
-    kind: InputKind = "value"
+_PROSE_FIELD = re.compile(
+    "(?i)body|subject|title|markdown|text|message|description|notes?|comment|summary|content|reason"
+)
 
 
 class Match(BaseModel):
@@ -52,11 +52,18 @@ class Match(BaseModel):
     value: str = ""
 
 
+class Rewrite(BaseModel):
+    """A rewrite has the model write a text afresh, in the manner of the recorded one."""
+
+    sources: list[int]  # The model reads the results of these steps.
+    blanks: list[TextSpan] = []  # The model is not shown these parts of the recorded text.
+
+
 class Binding(BaseModel):
-    """A binding fills one place in a call's arguments, either from an input or from an earlier step's result."""
+    """A binding fills one place in a call's arguments: from an input, from an earlier step, or by the model."""
 
     at: Path  # This is the place in the arguments.
-    span: tuple[int, int] | None = None  # This is set if the value fills only part of a text.
+    span: TextSpan | None = None  # This is set if the value fills only part of a text.
     form: Form = "same"
     input: str | None = None
     earlier: Earlier | None = None  # This moves the input's period back.
@@ -65,62 +72,38 @@ class Binding(BaseModel):
     # These lists on the path, each under its depth, have their item chosen by what it holds, and not by position.
     picks: dict[int, list[Match]] = {}
     behind: str | None = None  # If the value is an id inside a text, these are the words before it.
+    rule: Rule | None = None  # It applies to the first list on the path.
+    by: Path = []  # This is the field by which the rule ranks the items.
+    file: int | None = None  # The value is the name of that step's file of this number.
+    rewrite: Rewrite | None = None
+    is_heading: bool = False  # The value is the routine's name, with its files and periods.
+    offers: list["Binding"] = []  # These guesses would have given the recorded value. Only the owner can adopt them.
+    is_unreviewed: bool = False  # A migration has added it, and the routine waits until its owner has seen it.
+    is_added: bool = False  # The owner has written it into a text, so it has no recorded value.
 
     @property
     def matches(self) -> list[Match]:
         return [match for matches in self.picks.values() for match in matches]
 
+    @property
+    def replaces_a_text(self) -> bool:
+        """Tells whether it stands for a whole text, whose parts may have bindings of their own."""
+        return self.rewrite is not None or self.is_heading
 
-class Tie(BaseModel):
-    """A tie names something that must still be as it was when the step was recorded, since the model went by it."""
 
-    # The view says what is compared:
-    #   whole      all of a step's result
-    #   verdict    the same, unless an input has the step ask something else
-    #   value      an input, or a part of a result
-    #   standings  which items a list has, and how they rank by each of their numbers
-    #   named      which of a list's items have `words`, told by their field `fields[0]`
-    #   alike      that `fields` of a result are equal
-    #   order      the signs of the numbers that `quoted` bring into one text, and which of them are the greater
-    #   flags      a result's yes and no, which of its lists are empty, and its units, but for what `quoted` bring
-    #   states     its empty fields and its code words likewise, unless an input has the step ask something else
-    #   lengths    how many items each of its lists has
-    #   sum        that the cell which `source` takes from a list is also the sum of its column
-    #   uniform    the values that `fields` have in a list's items
-    #   condition  all of a result, by which the model judged an "if" in the message
-    #   day        the day of the run
-    #   open       that an input's period lasts until the day of the run
-    #   lost       a result that is no part of the routine
-    view: Literal[
-        "whole",
-        "verdict",
-        "value",
-        "standings",
-        "named",
-        "alike",
-        "order",
-        "flags",
-        "states",
-        "lengths",
-        "sum",
-        "uniform",
-        "condition",
-        "day",
-        "open",
-        "lost",
-    ]
-    source: Binding
-    what: str = ""  # This is the step's value that rests on the tie, as people are shown it.
-    words: list[str] = []
-    fields: list[Path] = []
-    quoted: list[Binding] = []
-    digest: str = ""  # This is the digest of the recorded view. It is empty if that is not known.
+class Premise(BaseModel):
+    """A premise is a result by which the model may have decided to make a write. It must still be the same."""
+
+    step: int
+    digest: str  # It is empty if the recorded result is not known.
+    is_condition: bool = False  # The write was asked for with an "if".
+    is_unreviewed: bool = False
 
 
 class Basis(BaseModel):
-    """A basis holds the circumstances in which a step is known to be right."""
+    """A basis holds what was wrong with a recorded result, which the user saw and went on with."""
 
-    ties: list[Tie] = []
+    ties: list[dict[str, Any]] = []  # Only a plan of an earlier version has these. The migration reads them.
     more: list[str] = []  # These are the signs of further pages that the recorded result had.
     doubts: list[str] = []  # These are the digests of the doubts that the recorded result had.
 
@@ -131,18 +114,44 @@ class PlannedCall(BaseModel):
     version: str = ""
     arguments: Arguments
     wires: list[Binding] = []  # These are the call's bindings.
-    basis: Basis | None = None  # A routine that was saved without one gets it when it is first run.
+    basis: Basis | None = None
+    premises: list[Premise] = []
+    tables: list[FileTable] = []  # If it opens a file that an earlier step made, these are that file's tables.
+    fields: list[Binding] = []  # These lead to the values of its result, which a template can take.
+
+    @property
+    def uses_model(self) -> bool:
+        is_models_work = self.server == WORKFLOWS or (self.server, self.tool) == (UPLOADS, "summarise_document")
+        return is_models_work or any(binding.rewrite for binding in self.wires)
+
+
+class TableMove(BaseModel):
+    """A move says which table of a run's file takes the place of a recorded one."""
+
+    old: str
+    new: str
+    columns: dict[str, str]  # Each recorded column that the new table has, in the recorded order, with its new name.
+    new_columns: list[str]
 
 
 class RoutinePlan(BaseModel):
     steps: list[PlannedCall]
     inputs: list[Input] = []
-    today: str = ""  # In a plan that is being run, periods are counted from this day.
+    # Only a plan that is being run has the next four.
+    today: str = ""  # Periods are counted from this day.
+    moves: list[TableMove] = []
+    heading: str = ""
+    stops_if_empty: bool = False  # It is a check, which ends silently if its reads find nothing.
+    version: int = 0
+    kept_digest: str = ""  # A migrated plan keeps its digest, and so its standing approvals, until it is changed.
+    revision: int = 0  # Each review raises it, since that may renumber the wires and yet keep the digest.
 
     @property
     def digest(self) -> str:
         """Hashes the plan without its bases. A basis only ever stops a run, so no standing approval depends on it."""
-        calls = self.model_dump_json(exclude_defaults=True, exclude={"steps": {"__all__": {"basis"}}})
+        if self.kept_digest:
+            return self.kept_digest
+        calls = self.model_dump_json(exclude_defaults=True, exclude={"steps": {"__all__": {"basis"}}, "revision": True})
         return hashlib.sha256(calls.encode()).hexdigest()
 
     @property
@@ -150,31 +159,57 @@ class RoutinePlan(BaseModel):
         return [binding for step in self.steps for binding in step.wires]
 
     @property
+    def premises(self) -> list[Premise]:
+        return [premise for step in self.steps for premise in step.premises]
+
+    @property
+    def file_inputs(self) -> list[Input]:
+        return [each for each in self.inputs if each.kind == "file"]
+
+    @property
+    def tables(self) -> list[FileTable]:
+        """Lists the tables of all files that it was recorded on."""
+        of_inputs = [table for each in self.inputs for table in each.tables]
+        return of_inputs + [table for step in self.steps for table in step.tables]
+
+    @property
+    def waits_for_review(self) -> bool:
+        has_unreviewed_premise = any(premise.is_unreviewed for premise in self.premises)
+        return has_unreviewed_premise or any(binding.is_unreviewed for binding in self.bindings)
+
+    @property
+    def uses_model(self) -> bool:
+        return any(step.uses_model for step in self.steps)
+
+    @property
     def input_schema(self) -> dict[str, Any]:
-        return _schema_of_inputs(self.inputs)
+        return schema_of(self.inputs)
 
     @property
     def defaults_schema(self) -> dict[str, Any]:
         """Returns the JSON schema of the inputs that can have a default, which are all but the secrets."""
-        return _schema_of_inputs([each for each in self.inputs if each.kind != "secret"])
+        return schema_of([each for each in self.inputs if each.kind != "secret"], is_for_a_run=False)
 
     def with_defaults(self, values: Arguments) -> "RoutinePlan":
         inputs = [each.model_copy(update={"default": values.get(each.name, each.default)}) for each in self.inputs]
-        return RoutinePlan(steps=self.steps, inputs=inputs)
+        return self.model_copy(update={"inputs": inputs})
+
+    def input_named(self, name: str | None) -> Input:
+        return next(each for each in self.inputs if each.name == name)
 
     def input_value_for(self, binding: Binding, today: date) -> Any:
         """Returns the value that a binding takes from its input. Raises `Invalid` if the input does not fit it."""
-        source = next(each for each in self.inputs if each.name == binding.input)
+        source = self.input_named(binding.input)
         if binding.form == "id" and not TOKEN.fullmatch(str(source.default)):
             raise Invalid(f"{source.name}: " + _("this must be %(wanted)s.", wanted=_("an id")))
         if source.kind != "period":
             return source.default
-        span = span_of(str(source.default), today)
+        span = read_period(str(source.default), today)
         if not span:
             raise Invalid(f"{source.name}: " + _('write a date as 2024-05-31 or 2024-05, or one such as "last month".'))
         spellings = spellings_of(*move_back(span, binding.earlier))
         if binding.form not in spellings:
-            raise Invalid(f"{source.name}: " + _("this must be %(wanted)s.", wanted=_describe_period(binding.form)))
+            raise Invalid(f"{source.name}: " + _("this must be %(wanted)s.", wanted=describe_period(binding.form)))
         return spellings[binding.form]
 
 
@@ -189,36 +224,14 @@ class Routine:
     plan: RoutinePlan
 
 
-def values_of(inputs: Iterable[Input]) -> Arguments:
-    """Returns each input's value under its name. In a plan that is being run, the defaults are the given values."""
-    return {each.name: each.default for each in inputs}
-
-
-def spellings_of(first: date, last: date) -> dict[Form, str]:
-    """Returns each form in which the period from `first` to `last` can be written."""
-    found: dict[Form, str] = {"first": str(first), "last": str(last)}
-    found |= {"before": str(first - timedelta(1)), "after": str(last + timedelta(1))}
-    months = months_in(first, last)
-    year = str(first.year)
-    if first == last:
-        found["day"] = str(first)
-    elif months == 1:
-        found |= {"month": f"{first:%Y-%m}", "month_in_words": f"{first:%B %Y}", "month_name": f"{first:%B}"}
-        found |= {"month_number": str(first.month), "month_digits": f"{first:%m}", "year_of_month": year}
-    elif months == 3 and first.month % 3 == 1:
-        found |= {"quarter_number": str(last.month // 3), "year_of_quarter": year}
-    elif months == 12 and first.month == 1:
-        found["year"] = year
-    return found
-
-
 def fill_arguments(arguments: Arguments, values: list[tuple[Binding, Any]]) -> Arguments:
     """Returns a copy of the arguments with each value in the place of its binding.
 
     Raises ValueError or TypeError if a value cannot be written in its binding's form.
     """
     filled = deepcopy(arguments)
-    # A text is filled from its end, so that the spans which are still to come stay where they are.
+    # A text is filled from its end, so that the spans which are still to come stay where they are. A binding of the
+    # whole text comes last, and so overrules those of its parts.
     for binding, value in sorted(values, key=lambda pair: pair[0].span or (0, 0), reverse=True):
         parent = value_at(filled, binding.at[:-1])
         key = binding.at[-1]
@@ -261,6 +274,8 @@ def format_value(value: Any, form: Form) -> str:
         raise ValueError(value)
     if form in NUMBER_FORMATS:
         return format(value + 0, NUMBER_FORMATS[form])  # Adding 0 raises TypeError for a text.
+    if form == "python":
+        return json.dumps(str(value), ensure_ascii=False)[1:-1].replace("'", "\\'")
     if form == "sql":
         return str(value).replace("'", "''")
     return str(value)
@@ -292,32 +307,3 @@ def is_id(word: str) -> bool:
 
 def _as_json_value(value: Any) -> Any:
     return float(value) if isinstance(value, Decimal) else value
-
-
-def _describe_period(form: Form) -> str:
-    """Names the kind of period that can be written in this form."""
-    if form == "day":
-        return _("a day")
-    if form == "year":
-        return _("a year")
-    if "quarter" in form:
-        return _("a quarter")
-    return _("a month")
-
-
-def _schema_of_inputs(inputs: list[Input]) -> dict[str, Any]:
-    required = [each.name for each in inputs if each.kind == "secret"]
-    properties = {each.name: _schema_of_input(each) for each in inputs}
-    return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
-
-
-def _schema_of_input(plan_input: Input) -> dict[str, Any]:
-    is_text = isinstance(plan_input.default, str) or plan_input.default is None
-    json_type = "string" if is_text else "number"
-    if plan_input.kind == "secret":
-        return {"type": json_type, "format": "password"}
-    schema = {"type": json_type, "default": plan_input.default}
-    if plan_input.kind == "period":
-        schema["format"] = "period"
-        schema["description"] = _('Such as 2024-05, 2024-05-31, "last month" or "yesterday"')
-    return schema

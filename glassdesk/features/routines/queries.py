@@ -10,7 +10,9 @@ from glassdesk.core.i18n import _
 from glassdesk.core.users import User
 from glassdesk.features.routines.plan import Routine, RoutinePlan
 from glassdesk.store.db.transactions import lock, reading
+from glassdesk.store.files import list_uploads
 from glassdesk.store.tables.automations import RoutineRow
+from glassdesk.store.tables.files import UploadRow
 from glassdesk.store.tables.runs import RunRow, StepRow, UserRow
 
 MAX_PER_USER = 200
@@ -76,15 +78,22 @@ def list_runs_with_last_call(session: Session, routine: Routine) -> list[tuple[s
     return [(user_id, run_id) for user_id, run_id, arguments in session.exec(calls) if arguments == last.arguments]
 
 
-def store_bases(session: Session, routine: Routine) -> None:
-    """Stores the basis of each step, and nothing else of the routine, which its owner may be changing."""
-    row = session.get(RoutineRow, routine.id, with_for_update=True)
+@reading
+def list_owners_uploads(session: Session, routine_id: str) -> list[UploadRow]:
+    row = session.get(RoutineRow, routine_id)
+    return list_uploads(session, row.user_id) if row else []
+
+
+def store_migrated(session: Session, routine_id: str, plan: RoutinePlan) -> RoutinePlan:
+    """Stores a migrated plan and returns it, unless another request has done so first. Then it returns that one's."""
+    row = session.get(RoutineRow, routine_id, with_for_update=True)
     if row is None:
-        return
+        return plan
     stored = _open_plan(session, row)
-    for stored_step, step in zip(stored.steps, routine.plan.steps, strict=True):
-        stored_step.basis = step.basis
-    row.sealed_recipe = _seal_plan(session, stored)
+    if stored.version == plan.version:
+        return stored
+    row.sealed_recipe = _seal_plan(session, plan)
+    return plan
 
 
 def remove(session: Session, user: User, name_or_id: str) -> None:

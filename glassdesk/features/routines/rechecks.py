@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
 
-from glassdesk.core.builtin_servers import DATA, UPLOADS, has_inner_steps
-from glassdesk.core.doubts import digest_of_doubt, doubts_in
+from glassdesk.core.builtin_servers import CHARTS, DATA, REPORTS, UPLOADS, has_inner_steps
+from glassdesk.core.changes import is_proposal
+from glassdesk.core.doubts import digest_of_doubt
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
-from glassdesk.core.tools import TABLE_PREFIX, Arguments, label, title
-from glassdesk.features.routines.plan import PlannedCall, RoutinePlan, Tie, field_name_of, value_at
+from glassdesk.core.tools import TABLE_PREFIX, Arguments, title
+from glassdesk.features.routines.plan import PlannedCall, RoutinePlan, TableMove, value_at
 from glassdesk.features.routines.values import paging
+from glassdesk.features.routines.values.outputs import StepOutput
 from glassdesk.features.routines.values.references import find_references
-from glassdesk.features.routines.values.ties import StepOutput, digest_for
+
+_NOT_AS_PLANNED = ("denied", "stale", "failed", "unconfirmed", "unknown")
 
 
 @dataclass(frozen=True)
@@ -22,23 +24,45 @@ class CompletedCall:
     output: StepOutput
 
 
-def check_ties(plan: RoutinePlan, completed: Sequence[CompletedCall], today: date) -> None:
-    """Checks the later steps' ties to the latest result. Before the first call, it checks the ties to no result."""
-    latest = len(completed) - 1 if completed else None
-    outputs = [call.output for call in completed]
+def check_premises(plan: RoutinePlan, completed: Sequence[CompletedCall], digest: str) -> None:
+    """Raises if the latest result, which has this digest, is not the one on which the model decided to write."""
     for planned in plan.steps[len(completed) :]:
-        if not planned.basis:
-            continue
-        for tie in planned.basis.ties:
-            if tie.source.step != latest:
+        for premise in planned.premises:
+            if premise.step != len(completed) - 1 or premise.digest == digest:
                 continue
-            if tie.view in ("verdict", "states") and _is_another_question(plan, completed):
-                continue
-            if not tie.digest or digest_for(tie, outputs, plan.inputs, today) != tie.digest:
-                raise Invalid(_explain_broken_tie(tie, planned, plan))
+            if premise.is_condition or not _is_another_question(plan, completed):
+                raise Invalid(
+                    _(
+                        "%(read)s gave something else than in the chat, where the model may have decided on "
+                        "%(call)s by it, so the rest was not run. If that step is right whatever the result, "
+                        "the routine's owner can confirm so under Routines.",
+                        read=completed[-1].output.title,
+                        call=title(planned.server, planned.tool),
+                    )
+                )
 
 
-def check_doubts(plan: RoutinePlan, completed: Sequence[CompletedCall]) -> None:
+def check_earlier_version(plan: RoutinePlan, completed: Sequence[CompletedCall]) -> None:
+    """Raises if a run that has waited through an upgrade has since read what a later step's old values rest on."""
+    if plan.version or not any(call.step.approved_by for call in completed[:-1]):
+        return
+    ties = [tie for step in plan.steps[len(completed) :] if step.basis for tie in step.basis.ties]
+    if any(tie["source"].get("step") == len(completed) - 1 for tie in ties):
+        raise Invalid(_("This run began before an upgrade and cannot check its values, so the rest was not run."))
+
+
+def check_charts(completed: Sequence[CompletedCall]) -> None:
+    """Raises if a report has taken in a chart that was drawn in the same chat before this run."""
+    report = completed[-1]
+    if report.step.server != REPORTS or not isinstance(report.output.value, dict):
+        return
+    places_its_own = any(find_references(REPORTS, report.step.arguments))
+    own_titles = [str(call.step.arguments.get("title")) for call in completed if call.step.server == CHARTS]
+    if not places_its_own and len(report.output.value.get("charts", "")) > len(", ".join(own_titles)):
+        raise Invalid(_("The report took in an earlier chart of this chat. Run the routine in a new chat."))
+
+
+def check_doubts(plan: RoutinePlan, completed: Sequence[CompletedCall], moves: Sequence[TableMove]) -> None:
     """Raises if the latest result has a doubt that the owner did not see in the chat.
 
     Nobody reads a result between two steps. The last step's result is read, so it may have any doubt.
@@ -47,8 +71,12 @@ def check_doubts(plan: RoutinePlan, completed: Sequence[CompletedCall]) -> None:
         return
     planned = plan.steps[len(completed) - 1]
     known = {digest for step in plan.steps if step.basis for digest in step.basis.doubts}
-    doubts = doubts_in(planned.server, completed[-1].output.value)
-    new = [doubt for doubt in doubts if digest_of_doubt(doubt) not in known]
+    recorded_names = {move.new: move.old for move in moves}
+    new = []
+    for doubt in completed[-1].output.doubts:
+        table, colon, rest = doubt.partition(": ")  # A doubt on a file begins with the name of its table.
+        if digest_of_doubt(recorded_names.get(table, table) + colon + rest) not in known:
+            new.append(doubt)
     if new:
         raise Invalid(
             _(
@@ -93,6 +121,17 @@ def check_complete(plan: RoutinePlan, completed: Sequence[CompletedCall]) -> Non
         )
 
 
+def check_changes(plan: RoutinePlan, completed: Sequence[CompletedCall]) -> None:
+    """Raises if a change set has left rows undone, since a later step may report it as made."""
+    latest = completed[-1]
+    if not is_proposal(latest.step.server) or latest.step.status != "ok" or len(completed) == len(plan.steps):
+        return
+    counts = latest.output.value["counts"]
+    left = sum(counts.get(status, 0) for status in _NOT_AS_PLANNED)
+    if left:
+        raise Invalid(_("Rows of the change set that did not go as planned: %(n)d. The rest was not run.", n=left))
+
+
 def check_pages(plan: RoutinePlan, completed: Sequence[CompletedCall]) -> None:
     """Raises if the latest result shows a sign of further pages that the recorded one did not show."""
     index = len(completed) - 1
@@ -114,7 +153,7 @@ def check_pages(plan: RoutinePlan, completed: Sequence[CompletedCall]) -> None:
 def _should_end_its_list(plan: RoutinePlan, index: int, call: CompletedCall) -> bool:
     """Tells whether a call read the last page that the routine takes of an outside list which it wants in full."""
     planned = plan.steps[index]
-    is_glassdesks_own = call.output.table is not None or planned.server in (UPLOADS, DATA)
+    is_glassdesks_own = call.output.rows_file_id is not None or planned.server in (UPLOADS, DATA)
     if is_glassdesks_own or call.step.may_have_written:
         return False
     has_typed_size = any(binding.input and paging.is_size(binding.at) for binding in planned.wires)
@@ -130,64 +169,3 @@ def _is_another_question(plan: RoutinePlan, completed: Sequence[CompletedCall]) 
     value_inputs = [each.name for each in plan.inputs if each.kind == "value"]
     paths = [binding.at for binding in recorded.wires if binding.input in value_inputs]
     return any(value_at(sent.arguments, path) != value_at(recorded.arguments, path) for path in paths)
-
-
-def _explain_broken_tie(tie: Tie, planned: PlannedCall, plan: RoutinePlan) -> str:
-    call = title(planned.server, planned.tool)
-    if tie.view == "open":
-        return _(
-            "%(call)s takes only the start of %(input)s, and would count all since, so nothing was run. "
-            "Give a period that lasts until today.",
-            call=call,
-            input=label(tie.source.input or ""),
-        )
-    if tie.view == "day":
-        return _(
-            "%(call)s holds the date %(what)s, which the model counted from the day of the chat, so nothing was run. "
-            'Do the job in a chat. To save it again, write the date out, or use words such as "last month".',
-            call=call,
-            what=tie.what,
-        )
-    fault, advice = _fault_and_advice_for(tie, call)
-    return " ".join([fault, _cause_of(tie, plan), advice])
-
-
-def _fault_and_advice_for(tie: Tie, call: str) -> tuple[str, str]:
-    if tie.view == "condition":
-        fault = _('%(call)s was asked for with an "if", which only a model can judge.', call=call)
-        return fault, _("Do the job in a chat, or schedule it as a message.")
-    if tie.view == "verdict" and not tie.what:
-        fault = _("%(call)s takes nothing from the reads before it, which may have been its condition.", call=call)
-        return fault, _("Do the job in a chat. If it has no condition, save it from a chat that reads nothing first.")
-    if tie.view == "uniform":
-        fault = _(
-            "%(call)s takes all items of a list, which the model may have chosen by: %(fields)s.",
-            call=call,
-            fields=", ".join(label(field_name_of(field)) for field in tie.fields),
-        )
-        return fault, _("Do the job in a chat. To save it again, have the read give only the wanted items.")
-    if tie.view in ("flags", "states", "lengths"):
-        fault = _("%(call)s holds words of the model, which may no longer be true.", call=call)
-        advice = _("Do the job in a chat. To save it again, have a query or Python give only what the text quotes.")
-        return fault, advice
-    if tie.what:
-        fault = _('%(call)s holds "%(what)s", which the model chose or worked out.', call=call, what=tie.what)
-    else:
-        fault = _("%(call)s holds a text in which the model may have drawn a conclusion.", call=call)
-    advice = _(
-        "Do the job in a chat. To save it again, type each constant in your message, name the record, "
-        "or have a query give each figure."
-    )
-    return fault, advice
-
-
-def _cause_of(tie: Tie, plan: RoutinePlan) -> str:
-    if tie.source.input:
-        return _("That was for another %(input)s, so nothing was run.", input=label(tie.source.input))
-    if tie.source.step is None:
-        return _("It comes from a result that is no part of this routine, so nothing was run.")
-    source = plan.steps[tie.source.step]
-    call = title(source.server, source.tool)
-    if not tie.digest:
-        return _("What %(call)s gave then was deleted with its chat, so the rest was not run.", call=call)
-    return _("The result of %(call)s has changed since, so the rest was not run.", call=call)

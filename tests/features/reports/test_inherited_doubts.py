@@ -83,7 +83,8 @@ def test_a_routine_stops_at_a_new_doubt_and_goes_on_with_one_that_was_recorded(u
     user.ok("DELETE", "/api/routines/Mine")
     record("1,750")
     sheet = replace_sheet(user, sheet, DOUBTFUL.replace(b"800", b"700"))
-    assert user.ok("POST", RUN)["steps"][1]["arguments"]["body"] == "The total is 1,650."
+    model.play("The total is 1,650.")
+    assert user.ok("POST", RUN)["steps"][-1]["arguments"]["body"] == "The total is 1,650."
 
     replace_sheet(user, sheet, DOUBTFUL + b"2026-11-30,Grand total,1900\n")
     assert "Grand total" in user.ok("POST", RUN)["error"]

@@ -73,19 +73,29 @@ def test_a_routine_never_reports_on_its_old_sheet_when_a_new_one_is_meant(user, 
     december = user.upload("december.csv", DECEMBER)
     chat = user.chat("Look", files=[december["id"]])
 
+    decembers = [{"region": "North", "total": 800}, {"region": "South", "total": 50}]
     for body in ({"files": [december["id"]]}, {"inputs": {"file": "december.csv"}}, {"thread_id": chat["thread_id"]}):
-        assert refusal(user, path, **body).startswith("This would read sales.csv and not december.csv")
-    assert user.ok("POST", path, {"files": [november["id"]]})["status"] == "done"
+        assert told(user.ok("POST", path, body), 1)["rows"] == decembers
+    mixed = refusal(user, path, files=[december["id"]], inputs={"file": "sales.csv"})
+    assert mixed.startswith("This would read sales.csv and not december.csv")
 
-    again = user.upload("sales.csv", DECEMBER)
-    schedule = user.ok("POST", "/api/schedules", {"work": {"kind": "routine", "target": "Mine"}, "cron": "0 8 1 1 *"})
-    for each in (path, f"/api/schedules/{schedule['id']}/run"):
-        assert refusal(user, each).startswith("This would read sales.csv and not sales (2).csv")
-
-    for upload in (november, again):
-        user.ok("DELETE", f"/api/files/{upload['id']}")
     user.upload("sales.csv", DECEMBER)
-    assert told(user.ok("POST", path), 1)["rows"][0] == {"region": "North", "total": 800}
+    schedule = user.ok("POST", "/api/schedules", {"work": {"kind": "routine", "target": "Mine"}, "cron": "0 8 1 1 *"})
+    assert told(user.ok("POST", f"/api/schedules/{schedule['id']}/run"), 1)["rows"] == decembers
+    assert told(user.ok("POST", path, {"files": [november["id"]]}), 1)["rows"] != decembers
+
+
+def test_a_shared_routine_asks_for_the_runners_file(desk, model):
+    owner, member = desk.new_user(groups=["Sales"]), desk.new_user(groups=["Sales"])
+    owners, path = owner.upload("sales.csv", SALES.encode()), "/api/routines/Mine/run"
+    model.play(Call("data__query", sql=BY_REGION), "Done.")
+    owner.ok("POST", "/api/routines", {"name": "Mine", "run_id": owner.chat("Sum it")["id"], "group": "Sales"})
+
+    assert refusal(member, path).startswith("This routine needs a file as File, and you have none named sales.csv.")
+    assert refusal(member, path, files=[owners["id"]]) == "There is no such file."
+    assert refusal(member, path, inputs={"file": owners["id"]}).startswith("This routine needs a file")
+    own = member.upload("mine.csv", DECEMBER)
+    assert told(member.ok("POST", path, {"files": [own["id"]]}))["rows"][0] == {"region": "North", "total": 800}
 
 
 def test_an_attached_document_goes_to_a_routines_file_input(user, model):

@@ -68,6 +68,7 @@ def test_dates_stay_relative_and_figures_in_a_text_are_fresh(user, model):
     summary = Call("orders__get_monthly_order_summary", year_month=month)
     ticket = Call("support__create_ticket", subject=f"Sales {month}", body=f"1. We sold {total:,.2f}.")
     routine = saved(user, model, "File last month's sales", summary, ticket)
+    model.play("1. We sold 12,450.00.")
     run = user.start("routine", "Mine", year_month="2024-05")
 
     assert routine["input_schema"]["properties"]["year_month"]["default"] == "last month"
@@ -170,22 +171,39 @@ def test_an_item_is_chosen_by_the_field_that_the_message_names(user, model, crm)
 
 
 @pytest.mark.parametrize(("message", "users"), [("Suspend him", [BOB, ANN]), ("Suspend Bob", [BOB])])
-def test_an_item_that_no_field_names_stays_that_item_and_the_draft_says_so(user, model, crm, message, users):
+def test_an_item_that_no_field_names_is_an_input_until_it_is_confirmed(user, model, crm, message, users):
     gives(crm, users)
-    routine = saved(user, model, message, READ, Call("raw__write", note="Bye, Bob Ray", id="u-82"))
-    assert routine["steps"][1]["warnings"] == ["These stay fixed, so every run uses the same ones: u-82"]
+    routine = saved(user, model, message, READ, Call("raw__write", id="u-82"))
+    (wire,) = routine["steps"][1]["wires"]
 
-    gives(crm, [ANN, BOB])
-    assert proposed(user) == {"note": "Bye, Bob Ray", "id": "u-82"}
-    gives(crm, [ANN])
-    assert "gave no" in proposed(user)
+    assert (wire["kind"], routine["input_schema"]["required"], refusal(user)[0]) == ("chosen", ["id"], 422)
+    assert proposed(user, id="u-71") == {"id": "u-71"}
+    assert user.patch("/api/routines/Mine", json={"fixed": [7]}).status_code == 422
+    fixed = user.ok("PATCH", "/api/routines/Mine", {"fixed": [wire["number"]]})
+    assert fixed["steps"][1]["warnings"] == ["These stay fixed, so every run uses the same ones: u-82"]
+    assert proposed(user) == {"id": "u-82"}
 
 
 def test_an_amount_stays_with_its_record(user, model, crm):
     gives(crm, [ANN | {"owed": 120}, BOB | {"owed": 450}])
-    saved(user, model, "Refund Bob", READ, Call("raw__write", amount=450, id="u-82"))
+    saved(user, model, "Refund Bob Ray", READ, Call("raw__write", amount=450, id="u-82"))
     gives(crm, [BOB | {"owed": 30}, ANN | {"owed": 450}])
     assert proposed(user) == {"amount": 30, "id": "u-82"}
+
+
+def test_rules_and_templates_are_given_over_the_api_and_a_rehearsal_sends_nothing(user, model, crm):
+    gives(crm, [ANN | {"owed": 120}, BOB | {"owed": 450}])
+    write = Call("raw__write", amount=570, body="Bob Ray owes most.")
+    edits = [{"step": 2, "at": ["body"], "template": "First is {{step1.row1.name}}."}]
+    saved(user, model, "Book it", READ, write, rules={0: 0}, edits=edits)
+    gives(crm, [BOB | {"owed": 30}, ANN | {"owed": 1}])
+    rehearsal = user.approve_all(user.ok("POST", "/api/routines/Mine/run", {"mode": "rehearsal"}))
+
+    assert proposed(user) == {"amount": 31, "body": "First is Bob Ray."}
+    assert [step["status"] for step in rehearsal["steps"]] == ["ok", "mocked"]
+    for bad in ({"template": "{{step2.name}}"}, {"template": " "}, {"at": ["to"]}, {"step": 9}):
+        assert user.patch("/api/routines/Mine", json={"edits": [edits[0] | bad]}).status_code == 422
+    assert user.patch("/api/routines/Mine", json={"rules": {0: 5}}).status_code == 422
 
 
 def test_a_search_that_found_one_must_find_one_again(user, model, crm):
@@ -231,7 +249,7 @@ def test_typed_numbers_in_a_query_are_inputs(user, model):
     user.upload("sales.csv", SALES.encode())
     sql = "SELECT amount FROM sales WHERE amount > {} AND quantity > 0 ORDER BY 1 DESC LIMIT {}"
     routine = saved(user, model, "Top 3 orders above 2000", Call("data__query", sql=sql.format(2000, 3)))
-    assert defaults(routine) == {"amount": 2000, "limit": 3}
+    assert defaults(routine) == {"amount": 2000, "limit": 3, "file": "sales.csv"}
     assert user.start("routine", "Mine", amount=50.5, limit=1)["steps"][0]["arguments"] == {"sql": sql.format(50.5, 1)}
 
 

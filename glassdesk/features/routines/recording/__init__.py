@@ -1,5 +1,5 @@
 """These modules make a routine's plan from a chat, with no model.
 
-`steps` chooses the calls, `recorder` binds their values to inputs and results, and `basis` ties what is left unbound
-to what the model had seen.
+`steps` chooses the calls, `pages` joins the pages of a list, and `recorder` gives each value a reference or else an
+input. `draft` runs them, and then plays the plan against the recorded results.
 """

@@ -1,19 +1,21 @@
 """Collects a routine's inputs while it is recorded, and decides when two typed values are the same input."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from glassdesk.core.arguments import Path, as_number, as_words
 from glassdesk.core.uploads import find_unused_name
-from glassdesk.features.routines.plan import Input, InputKind, field_name_of
+from glassdesk.features.routines.inputs import Input, InputKind
+from glassdesk.features.routines.plan import field_name_of
 from glassdesk.text.value_finder import ValueFinder
 
 
 class InputCollector:
     """Each method that finds or adds an input returns its name. A new input is named after the field at `path`."""
 
-    def __init__(self, typed: ValueFinder) -> None:
-        self.all: list[Input] = []
+    def __init__(self, typed: ValueFinder, existing: Iterable[Input] = ()) -> None:
+        self.all = list(existing)
         self._typed = typed
         # For each input, this holds what tells it from another with the same default.
         self._meanings: dict[str, object] = {}
@@ -36,7 +38,11 @@ class InputCollector:
         is_ambiguous = kind == "value" and as_number(default) is not None and self._count_typed(default) != 1
         meaning = (field, context if is_ambiguous else None)
         for each in self.of_kind(kind):
-            if each.default == default and self._meanings.get(each.name) == meaning:
+            if (
+                each.default == default
+                and type(each.default) is type(default)
+                and self._meanings.get(each.name) == meaning
+            ):
                 return each.name
         name = self._add(path, default, kind)
         self._meanings[name] = meaning
@@ -46,6 +52,10 @@ class InputCollector:
         """Finds or adds the input for a result's value, which the user may have typed in another case or width."""
         alike = (each.name for each in self.of_kind("value") if as_words(str(each.default)) == as_words(str(value)))
         return next(alike, None) or self.get_or_add(value, path)
+
+    def get_or_add_chosen(self, value: Any, path: Path) -> str:
+        """Finds or adds the input for a value that the model chose, which each run must then give."""
+        return self.get_or_add(value, path, "chosen")
 
     def _add(self, path: Path, default: Any, kind: InputKind) -> str:
         name = find_unused_name(field_name_of(path), [each.name for each in self.all], "{}_{}")

@@ -1,106 +1,226 @@
-"""Makes a plan of a chat's calls, by looking for where each of their values came from. No model is asked."""
+"""Makes a plan of a chat's calls, in which each value is a reference, an input, or a constant for the user to see."""
 
-from collections.abc import Collection, Sequence
-from itertools import islice
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from glassdesk.core.arguments import Path, find_leaves_with_paths
-from glassdesk.core.tools import Arguments, Tool
-from glassdesk.features.routines.plan import Binding, PlannedCall, RoutinePlan, fill_arguments, is_prose, value_at
+from glassdesk.core.arguments import Path, find_leaves_with_paths, properties_of
+from glassdesk.core.builtin_servers import CHARTS, DATA, REPORTS, SANDBOX, UPLOADS
+from glassdesk.core.changes import CHANGES
+from glassdesk.core.errors import TooLarge
+from glassdesk.core.i18n import _
+from glassdesk.core.tools import Tool, title
+from glassdesk.features.routines.files.recorded import names_a_file
+from glassdesk.features.routines.plan import (
+    PLAN_VERSION,
+    Binding,
+    PlannedCall,
+    RoutinePlan,
+    fill_arguments,
+    is_prose,
+    value_at,
+)
+from glassdesk.features.routines.recording.chat import RecordedCall, brings_facts
+from glassdesk.features.routines.recording.dates import bind_dates
 from glassdesk.features.routines.recording.inputs import InputCollector
-from glassdesk.features.routines.recording.sources import SourceFinder
-from glassdesk.features.routines.recording.steps import messages_of
-from glassdesk.features.routines.recording.texts import TextBinder, is_sql
-from glassdesk.features.routines.values.date_mentions import DateMention
-from glassdesk.features.routines.values.date_readings import readings_of
-from glassdesk.features.routines.values.dates import ExplainedDate, explain_dates
+from glassdesk.features.routines.recording.sources import Found, SourceFinder
+from glassdesk.features.routines.recording.steps import messages_of, steps_that_worked
+from glassdesk.features.routines.recording.texts import TextBinder
+from glassdesk.features.routines.recording.values import ValueBinder
+from glassdesk.features.routines.values.code import language_of
+from glassdesk.features.routines.values.figures import find_figures, has_a_date
+from glassdesk.features.routines.values.references import CELL
 from glassdesk.features.routines.values.results import MAX_VALUES, column_of
 from glassdesk.store.pins import version_of
 from glassdesk.store.records import RunRecord
-from glassdesk.store.tables.runs import StepRow
+from glassdesk.store.tables.files import UploadRow
 from glassdesk.text.masking.masks import MASK
 from glassdesk.text.value_finder import ValueFinder
 
+# These arguments of built-in tools name tools, tables and columns, and so hold no value.
+_NAMING_ARGUMENTS = {
+    CHANGES: ("tool", "table", "reader"),
+    CHARTS: ("kind", "result", "x", "y", "split_by"),
+    DATA: ("tool", "paging"),
+    REPORTS: ("table",),
+    SANDBOX: ("inputs",),
+}
+
+
+def is_naming(server: str, path: Path) -> bool:
+    names = _NAMING_ARGUMENTS.get(server, ())
+    return path[0] in names or (server == REPORTS and path[-1] in names)
+
+
+def is_for_people(server: str, path: Path) -> bool:
+    return is_prose(path) or (server == REPORTS and path[-1] == "name")
+
+
+def is_a_write(tool: Tool) -> bool:
+    return tool.effect == "write" or tool.server == CHANGES
+
 
 class RoutineRecorder:
-    def __init__(self, thread: Sequence[RunRecord], run_ids: Collection[str], only_reads: bool) -> None:
-        """Starts an empty plan. `run_ids` are the runs of the steps that will be added."""
-        self._thread = thread
-        self._typed = ValueFinder(messages_of(_runs_that_asked(thread, run_ids)), is_typed=True)
-        self._inputs = InputCollector(self._typed)
-        self._sources = SourceFinder(self._inputs, self._typed, ValueFinder(messages_of(thread)), only_reads)
-        self._texts = TextBinder(self._inputs, self._sources)
+    def __init__(self, thread: Sequence[RunRecord], run_ids: Collection[str], uploads: list[UploadRow]) -> None:
+        """Starts an empty plan. `run_ids` are the runs of the calls that will be added."""
+        typed = ValueFinder(messages_of(_runs_that_asked(thread, run_ids)), is_typed=True)
+        self._worked = steps_that_worked(thread)
+        self._uploads = uploads
+        self._inputs = InputCollector(typed)
+        self._sources = SourceFinder(self._inputs, typed)
+        self._values = ValueBinder(
+            self._inputs, self._sources, typed, ValueFinder(messages_of(thread)), ValueFinder("")
+        )
         self._steps: list[PlannedCall] = []
 
     @property
     def plan(self) -> RoutinePlan:
-        return RoutinePlan(steps=self._steps, inputs=self._inputs.all)
+        return RoutinePlan(steps=self._steps, inputs=self._inputs.all, version=PLAN_VERSION)
 
-    def add(self, step: StepRow, exact: Arguments, tool: Tool) -> None:
-        """Adds a step to the plan. `exact` are its arguments as they were sent, with no secret masked."""
-        leaves = list(islice(find_leaves_with_paths(step.arguments), MAX_VALUES))
-        logged = step.logged_arguments or step.arguments  # The log also masks the secrets within a text.
-        secret_paths = [path for path, value in leaves if column_of([exact, logged], path) != [value, value]]
-        dates = self._explain_dates(step, tool)
+    def add(self, call: RecordedCall, tool: Tool) -> None:
+        self._note_earlier_results(call)
+        leaves = _list_leaves(call)
+        secret_paths = [path for path, value in leaves if column_of(call.secret_arguments, path) != [value, value]]
+        bindings = [
+            Binding(at=path, input=self._inputs.add_secret(path, value_at(call.secret_arguments[0], path)))
+            for path in secret_paths
+        ]
+        bindings += self._bind_files(call, [leaf for leaf in leaves if leaf[0] not in secret_paths])
+        is_heading = [path for path, _value in leaves if (call.server, path) == (CHANGES, ["reason"])]
+        naming = [path for path, _value in leaves if is_naming(call.server, path)]
+        skipped = [*(binding.at for binding in bindings), *is_heading, *naming]
+        bindings += bind_dates(call, self._values, is_a_write(tool), skipped)
 
-        bindings: list[Binding] = []
-        for path, value in leaves:
-            dates_here = [date for date in dates if date.mention.at == path]
-            if path in secret_paths:
-                bindings.append(Binding(at=path, input=self._inputs.add_secret(path, value_at(exact, path))))
-            elif dates_here:
-                bindings += [self._bind_date(date, dates) for date in dates_here]
-            elif not _is_filled(path, bindings):
-                bindings += self._bind_whole_value(value, path, step.arguments, tool)
+        # Texts come last, so that they use the inputs that other values have settled.
+        for path, value in sorted(leaves, key=lambda leaf: is_for_people(call.server, leaf[0])):
+            if not _is_filled(path, bindings) and not names_a_file(call.server, path, value, self._uploads):
+                dates = [binding for binding in bindings if binding.at == path]
+                bindings = [binding for binding in bindings if binding.at != path]
+                bindings += self._bind(call, tool, path, value, dates)
 
-        # Texts come last, so that they use the inputs and the items that whole values have settled.
-        for path, value in leaves:
-            if isinstance(value, str) and not _is_filled(path, bindings):
-                taken = [binding.span for binding in bindings if binding.at == path and binding.span]
-                bindings += self._texts.bind_parts(value, path, tool, taken)
-
-        paths = [path for path, _value in leaves]
-        bindings.sort(key=lambda binding: _position_of(binding, paths))
-        arguments = fill_arguments(step.arguments, [(Binding(at=path), MASK) for path in secret_paths])
+        order = [path for path, _value in leaves]
+        bindings.sort(key=lambda binding: _position_of(binding, order))
+        arguments = fill_arguments(call.arguments, [(Binding(at=path), MASK) for path in secret_paths])
         self._steps.append(
             PlannedCall(
-                server=step.server, tool=step.tool, version=version_of(tool), arguments=arguments, wires=bindings
+                server=call.server, tool=call.tool, version=version_of(tool), arguments=arguments, wires=bindings
             )
         )
-        self._sources.add_result(step)
+        self._sources.calls.append(call)
 
-    def _explain_dates(self, step: StepRow, tool: Tool) -> list[ExplainedDate]:
-        def is_from_a_result(date: DateMention) -> bool:
-            can_be_bound = not date.span or is_sql(date.at, tool) or is_prose(date.at)
-            if not can_be_bound or date.is_part:
-                return False
-            return any(result.paths_of(date.text) for result in self._sources.results)
+    def _note_earlier_results(self, call: RecordedCall) -> None:
+        ids = [step.id for step in self._worked]
+        earlier = [step for step in self._worked[: ids.index(call.step.id)] if brings_facts(step.server, step.tool)]
+        self._values.seen = ValueFinder("\n".join(step.result or "" for step in earlier))
+        self._values.has_read = any(not step.may_have_written for step in earlier)
 
-        day = next(record.day for record in self._thread if record.run.id == step.run_id)
-        used_periods = [each.default for each in self._inputs.of_kind("period")]
-        return explain_dates(step.arguments, readings_of(self._typed, day), used_periods, is_from_a_result)
+    def _bind_files(self, call: RecordedCall, leaves: Sequence[tuple[Path, Any]]) -> Iterator[Binding]:
+        """Binds the names of files that earlier calls made, and those of uploads."""
+        for path, value in leaves:
+            if not isinstance(value, str) or is_naming(call.server, path):
+                continue
+            name = value.removeprefix("upload:")
+            span = (len(value) - len(name), len(value)) if name != value else None
+            maker = self._find_maker(name)
+            if maker and (span or not is_for_people(call.server, path)):
+                yield maker.model_copy(update={"at": path, "span": span})
 
-    def _bind_date(self, date: ExplainedDate, all_dates: Sequence[ExplainedDate]) -> Binding:
-        """Binds a date to an input. That is named after the argument, if the argument alone holds the period."""
-        mention, reading, form = date
-        uses_of_period = sum(each.reading.period == reading.period for each in all_dates)
-        is_whole_period = not mention.span and uses_of_period == 1
-        named_after: Path = mention.at if is_whole_period else ["period"]
-        name = self._inputs.get_or_add(reading.period, named_after, kind="period")
-        return Binding(at=mention.at, span=mention.span, input=name, form=form, earlier=reading.earlier)
+    def _find_maker(self, name: str) -> Binding | None:
+        for index, earlier in reversed(list(enumerate(self._sources.calls))):
+            names = [each.casefold() for each in earlier.output.file_names]
+            is_a_table = earlier.output.rows_file_id is not None and name == "table"
+            if name.casefold() in names and earlier.server != UPLOADS and not is_a_table:
+                return Binding(at=[], step=index, file=names.index(name.casefold()), form="text")
+        return None
 
-    def _bind_whole_value(self, value: Any, path: Path, arguments: Arguments, tool: Tool) -> list[Binding]:
-        """Binds a value, or the whole list of which it is the first item. Returns no binding if it has no source."""
-        parent = value_at(arguments, path[:-1])
-        if path[-1] == 0:
-            list_source = self._sources.find_for_list(parent)
-            if list_source:
-                return [Binding(at=path[:-1], **list_source)]
-        typed_beside = {
-            each for _path, each in find_leaves_with_paths(parent) if isinstance(each, str) and self._typed.holds(each)
-        }
-        source = self._sources.find(value, path, tool, context=typed_beside)
-        return [Binding(at=path, **source)] if source else []
+    def _bind(self, call: RecordedCall, tool: Tool, path: Path, value: Any, dates: list[Binding]) -> list[Binding]:
+        is_write = is_a_write(tool)
+        if path[-1] == 0 and not dates and not is_naming(call.server, path):
+            whole_list = self._bind_list(value_at(call.arguments, path[:-1]), path[:-1], is_write)
+            if whole_list:
+                return [whole_list]
+        if isinstance(value, str):
+            bindings = self._bind_text(call, is_write, TextBinder(self._values, value, path, dates))
+            if bindings is not None:
+                return bindings
+        if is_naming(call.server, path):
+            return []
+        schema = properties_of(tool.schema).get(str(path[0]))
+        if isinstance(schema, dict) and not self._values.is_typed(value):
+            is_the_reads_own = not is_write and value in schema.get("enum", ())
+            if is_the_reads_own or ("default" in schema and value == schema["default"]):
+                return []
+        siblings = find_leaves_with_paths(value_at(call.arguments, path[:-1]))
+        typed_beside = {each for _path, each in siblings if isinstance(each, str) and self._values.typed.holds(each)}
+        binding = self._values.bind_whole(value, path, is_write, typed_beside)
+        return [binding] if binding else []
+
+    def _bind_text(self, call: RecordedCall, is_write: bool, binder: TextBinder) -> list[Binding] | None:
+        """Returns the bindings of a text, or None if it is to be bound as one value."""
+        path = binder.path
+        text = binder.text
+        if is_naming(call.server, path) or text in [each.output.id for each in self._sources.calls]:
+            return binder.bindings
+        language = language_of(call.server, call.tool, path)
+        if language:
+            takes_no_result = not call.arguments.get("inputs") and "call(" not in text
+            return binder.bind_code(language, is_retyped=language == "python" and takes_no_result)
+        if call.server == CHANGES and path == ["reason"]:
+            return [Binding(at=path, is_heading=True)]
+        if call.server == CHANGES and CELL.search(text):
+            return binder.bind_letter(call.day)
+        is_read_by_people = is_for_people(call.server, path) and (is_write or call.server in (CHARTS, REPORTS))
+        may_name_a_files_month = is_read_by_people and self._values.has_read and has_a_date(text)
+        if call.server == REPORTS and path[-1] == "name":
+            # A sheet's name is a label even if a row holds the same word, unless an earlier call picked that row.
+            was_asked_for = any(earlier.result.sent.holds(text) for earlier in self._sources.calls)
+            is_label = not has_a_date(text) and not any(find_figures(text))
+            names_a_row = was_asked_for and bool(self._sources.find_places(text) or self._values.is_typed(text))
+            return binder.bindings if is_label and not names_a_row else binder.bind_prose(call.day)
+        if not binder.bindings and self._values.is_typed(text) and not may_name_a_files_month:
+            return None
+        if is_read_by_people:
+            return None if self._is_a_whole_field(text, path) else binder.bind_prose(call.day)
+        return binder.bind_other(is_write)
+
+    def _is_a_whole_field(self, text: str, path: Path) -> bool:
+        """Tells whether a text was copied whole from a field of the same name."""
+        return any(found[-1:] == path[-1:] for _index, found in self._sources.find_places(text, path[-1]))
+
+    def _bind_list(self, values: list[Any], path: Path, is_write: bool) -> Binding | None:
+        """Binds a list of plain values that came from a result as one."""
+        if any(isinstance(value, dict | list) or self._values.is_typed(value) for value in values):
+            return None
+        found = self._sources.find_list(values, is_write)
+        if not found and len(values) > 1 and all(self._sources.find_places(value) for value in values):
+            found = Found()
+        return self._values.bind_found(found, values, path) if found else None
+
+
+def _list_leaves(call: RecordedCall) -> list[tuple[Path, Any]]:
+    """Lists a call's texts, numbers and yes-or-no values. Raises if there are too many to account for."""
+    leaves = [*find_leaves_with_paths(call.arguments), *_find_flags(call.arguments, [])]
+    if len(leaves) > MAX_VALUES:
+        raise too_many_values_error(call)
+    return leaves
+
+
+def too_many_values_error(call: RecordedCall) -> TooLarge:
+    return TooLarge(
+        _(
+            "%(call)s holds many values that the model typed out, and a routine cannot repeat that. "
+            "Ask the assistant to work on the table instead, with a query or a change set, and save that answer.",
+            call=title(call.server, call.tool),
+        )
+    )
+
+
+def _find_flags(value: Any, path: Path) -> Iterator[tuple[Path, bool]]:
+    if isinstance(value, bool):
+        yield path, value
+    elif isinstance(value, dict | list):
+        children = value.items() if isinstance(value, dict) else enumerate(value)
+        for key, inner in children:
+            yield from _find_flags(inner, [*path, key])
 
 
 def _runs_that_asked(thread: Sequence[RunRecord], run_ids: Collection[str]) -> list[RunRecord]:
@@ -117,11 +237,12 @@ def _runs_that_asked(thread: Sequence[RunRecord], run_ids: Collection[str]) -> l
 
 
 def _is_filled(path: Path, bindings: Sequence[Binding]) -> bool:
-    """Tells whether a binding replaces all of this value, or the list that holds it."""
-    return any(not binding.span and binding.at == path[: len(binding.at)] for binding in bindings)
+    """Tells whether a binding replaces all of this value, or the list that holds it, or names a file in it."""
+    wholes = [binding for binding in bindings if not binding.span or binding.file is not None]
+    return any(binding.at == path[: len(binding.at)] for binding in wholes)
 
 
 def _position_of(binding: Binding, paths: list[Path]) -> tuple[int, tuple[int, ...]]:
     """Returns a key that sorts bindings as their values stand in the arguments."""
-    first_path = [*binding.at, 0] if binding.form == "list" else binding.at
-    return paths.index(first_path), binding.span or ()
+    first = next(place for place, path in enumerate(paths) if path[: len(binding.at)] == binding.at)
+    return first, binding.span or ()

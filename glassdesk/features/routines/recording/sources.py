@@ -1,138 +1,196 @@
-"""Finds where a value in a recorded call came from: the user's message, or an earlier step's result."""
+"""Finds the reference for a value that an earlier result holds, or else the rules that would have chosen it."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from glassdesk.core.arguments import Path, as_number, properties_of
-from glassdesk.core.builtin_servers import REPORTS
-from glassdesk.core.tools import TABLE_PREFIX, Tool, is_table_name, short_id
-from glassdesk.features.routines.plan import Match, is_id, value_at
+from glassdesk.core.arguments import Path, as_number, find_leaves_with_paths
+from glassdesk.core.builtin_servers import works_out_figures
+from glassdesk.core.errors import Invalid
+from glassdesk.features.routines.inputs import values_of
+from glassdesk.features.routines.plan import Binding, Match, Rule, value_at
+from glassdesk.features.routines.recording.chat import RecordedCall
 from glassdesk.features.routines.recording.inputs import InputCollector
-from glassdesk.features.routines.values.results import (
-    RecordedResult,
-    column_of,
-    hints_for,
-    is_key,
-    key_field_of,
-    list_depths_of,
-    typed_fields_of,
-)
-from glassdesk.store.tables.runs import StepRow
+from glassdesk.features.routines.resolving import take_from_result
+from glassdesk.features.routines.values.results import column_of, hints_for, is_key, list_depths_of, typed_fields_of
 from glassdesk.text.value_finder import ValueFinder
 
-# A source holds those fields of a `Binding` that say where its value comes from, and in which form it is written.
-Source = dict[str, Any]
+MAX_OFFERS = 6
+# Only so many places and fields are tried for an offer.
+MAX_TRIED = 12
+
+# A place is a call's index, with a path in its result.
+Place = tuple[int, Path]
 
 
+@dataclass(frozen=True)
+class Found:
+    """This says where results hold a value. Without a reference, the model chose among several, or worked it out."""
+
+    reference: Binding | None = None
+    offers: list[Binding] = field(default_factory=list)
+
+
+def is_same_value(one: Any, other: Any) -> bool:
+    if isinstance(one, list) and isinstance(other, list):
+        return set(map(_as_comparable, one)) == set(map(_as_comparable, other))
+    return _as_comparable(one) == _as_comparable(other)
+
+
+def _as_comparable(value: Any) -> object:
+    number = as_number(str(value))
+    return str(value) if number is None else number
+
+
+@dataclass
 class SourceFinder:
-    def __init__(self, inputs: InputCollector, typed: ValueFinder, ever_typed: ValueFinder, only_reads: bool) -> None:
-        """`typed` holds the messages that asked for the recorded calls, and `ever_typed` all those of the chat."""
-        self.results: list[RecordedResult] = []
-        self.result_ids: dict[str, Source] = {}
-        self._inputs = inputs
-        self._typed = typed
-        self._ever_typed = ever_typed
-        self._only_reads = only_reads
-        # These are the matches that have chosen an item, under the item's step and path.
-        self._chosen: dict[tuple[str | int, ...], list[Match]] = {}
+    inputs: InputCollector
+    typed: ValueFinder
+    calls: list[RecordedCall] = field(default_factory=list)  # These have been recorded so far.
 
-    def add_result(self, step: StepRow) -> None:
-        self.result_ids[short_id(step.id)] = {"step": len(self.results), "form": "text"}
-        self.results.append(RecordedResult(step.arguments, step.result or ""))
+    def list_latest_first(self) -> list[tuple[int, RecordedCall]]:
+        return [(index, call) for index, call in enumerate(self.calls) if call.holds_values][::-1]
 
-    def list_latest_first(self) -> list[tuple[int, RecordedResult]]:
-        return list(enumerate(self.results))[::-1]
+    def find_places(self, value: Any, name: str | int = "") -> list[Place]:
+        """Lists where results hold a value. If fields of this name do, it lists only those."""
+        places = [(index, path) for index, call in self.list_latest_first() for path in call.result.paths_of(value)]
+        return [(index, path) for index, path in places if path[-1:] == [name]] or places
 
-    def is_typed(self, value: Any) -> bool:
-        return self._typed.holds(value) or (is_id(str(value)) and self._ever_typed.holds(value))
-
-    def find(self, value: Any, path: Path, tool: Tool, context: object = None) -> Source | None:
-        """Finds the source of the value at `path` in a call's arguments. This may add an input."""
-        if value in self.result_ids:
-            return self.result_ids[value]
-        if isinstance(value, str) and is_table_name(value) and value.removeprefix(TABLE_PREFIX) in self.result_ids:
-            return None  # The id within it is bound as a part of a text.
-        if self.is_typed(value):
-            return {"input": self._inputs.get_or_add(value, path, context=context)}
-        if tool.server == REPORTS and path[-1] == "name":
-            return None  # A sheet's name is a label, even if some row happens to hold the same word.
-        schema = properties_of(tool.schema).get(str(path[0]))
-        if isinstance(schema, dict) and value in (schema.get("default"), *schema.get("enum", ())):
-            return None
-        return self._find_as_a_field(value, path) or self._find_inside_a_text(str(value))
-
-    def find_for_list(self, values: list[Any]) -> Source | None:
-        """Finds a list in a result of which these values are all items, or one field of all items."""
-        if any(isinstance(value, dict | list) or self.is_typed(value) for value in values):
-            return None
-        for step, result in self.list_latest_first():
-            path = result.find_list_of(values)
-            if path:
-                *outer_depths, depth = list_depths_of(path)
-                picks = self._picks_for(step, path, outer_depths)
-                return {"step": step, "path": path, "picks": picks | {depth: []}, "form": "list"}
-        return None
-
-    def source_at(self, step: int, path: Path, for_prose: bool = False) -> Source:
-        """Returns the source for a known place in a step's result. This may add an input that chooses an item."""
-        return {"step": step, "path": path, "picks": self._picks_for(step, path, list_depths_of(path), for_prose)}
-
-    def _find_as_a_field(self, value: Any, path: Path) -> Source | None:
-        """Finds the value in the latest result that has it, but prefers a field with the argument's name."""
-        places = [(step, found) for step, result in self.list_latest_first() for found in result.paths_of(value)]
-        same_name = [(step, found) for step, found in places if found[-1:] == path[-1:]]
-        is_small_number = as_number(value) is not None and len(str(value)) < 3 and not is_key(path)
-        if is_small_number:  # It stands in any long list by chance.
-            places = [(step, found) for step, found in places if self._is_in_only_items(step, found)]
-        candidates = same_name or places
-        if not candidates:
-            return None
+    def find(self, value: Any, path: Path, is_for_a_write: bool) -> Found | None:
+        places = self.find_places(value, path[-1])
+        is_number = as_number(value) is not None and not is_key(path)
+        if is_number and len(str(value)) < 3:  # It stands in any long list by chance.
+            places = [place for place in places if place[1][-1:] == path[-1:] or not self._is_in_long_list(*place)]
+        if not places:
+            return self._find_inside_a_text(str(value))
         form = "text" if isinstance(value, str) else "same"
-        return self.source_at(*candidates[0]) | {"form": form}
+        # A number that stands in several fields may have been meant as any of them.
+        is_ambiguous = is_number and len({str(found[-1:]) for _index, found in places}) > 1
+        for index, found in [] if is_ambiguous else places[:MAX_TRIED]:
+            picks = self._find_picks(index, found, list_depths_of(found), is_for_a_write)
+            reference = Binding(at=[], step=index, path=found, picks=picks or {}, form=form)
+            if picks is not None and self.gives(reference, value):
+                return Found(reference)
+        return Found(offers=self.list_offers(value, places))
 
-    def _find_inside_a_text(self, id: str) -> Source | None:
-        for step, result in self.list_latest_first():
-            for path, words in result.texts_with(id):
-                return self.source_at(step, path) | {"behind": words, "form": "text"}
+    def find_list(self, values: list[Any], is_for_a_write: bool) -> Found | None:
+        """Finds a list in a result of which these values are all items, or one field of all items."""
+        for index, call in self.list_latest_first():
+            path = call.result.find_list_of(values)
+            if not path:
+                continue
+            *outer_depths, depth = list_depths_of(path)
+            picks = self._find_picks(index, path, outer_depths, is_for_a_write)
+            whole = Binding(at=[], step=index, path=path, picks=(picks or {}) | {depth: []}, form="list")
+            if picks is None or not self.gives(whole, values):
+                return Found()
+            if is_for_a_write and self._may_have_been_filtered(call, path, depth):
+                return Found(offers=[whole])
+            return Found(whole)
         return None
 
-    def _is_in_only_items(self, step: int, path: Path) -> bool:
-        """Tells whether each list on the path has just one item."""
-        return all(len(value_at(self.results[step].value, path[:depth])) == 1 for depth in list_depths_of(path))
+    def list_offers(self, value: Any, places: Sequence[Place] = ()) -> list[Binding]:
+        """Lists the rules that would have given the value."""
+        rules = [rule for index, path in places[:MAX_TRIED] for rule in self._list_choices(index, path)]
+        if as_number(value) is not None:
+            rules += self._list_calculations()
+        form = "text" if isinstance(value, str) else "same"
+        offers = {rule.model_dump_json(): rule.model_copy(update={"form": form}) for rule in rules}
+        return [offer for offer in offers.values() if self.gives(offer, value)][:MAX_OFFERS]
 
-    def _picks_for(self, step: int, path: Path, depths: list[int], for_prose: bool = False) -> dict[int, list[Match]]:
-        picks = {depth: self._choose_item(step, path, depth, for_prose) for depth in depths}
-        return {depth: matches for depth, matches in picks.items() if matches is not None}
+    def gives(self, binding: Binding, value: Any) -> bool:
+        """Tells whether a binding would take this value from the recorded result."""
+        try:
+            taken = take_from_result(binding, self.calls[binding.step or 0].output, values_of(self.inputs.all))
+        except Invalid:
+            return False
+        return is_same_value(taken, value)
 
-    def _choose_item(self, step: int, path: Path, depth: int, for_prose: bool) -> list[Match] | None:
-        """Works out what chooses the path's item from the list at this depth.
+    def _list_choices(self, index: int, path: Path) -> Iterator[Binding]:
+        depths = list_depths_of(path)
+        if not depths:
+            yield Binding(at=[], step=index, path=path)
+            return
+        depth = depths[0]
+        items = value_at(self.calls[index].result.value, path[:depth])
+        from_first: Path = [*path[:depth], 0, *path[depth + 1 :]]
+        if len(items) == 1:
+            yield Binding(at=[], step=index, path=path, picks={depth: []})
+        for by, _value in list(find_leaves_with_paths(items[0]))[:MAX_TRIED]:
+            if not is_key(by):
+                yield Binding(at=[], step=index, path=from_first, rule="highest", by=by)
+                yield Binding(at=[], step=index, path=from_first, rule="lowest", by=by)
+        yield Binding(at=[], step=index, path=from_first)
+        yield Binding(at=[], step=index, path=from_first, rule="last")
 
-        Returns None if its position does, and no matches if every item has the same value, so that any will do.
-        """
-        key = (step, *path[: depth + 1])
-        if for_prose and key in self._chosen:
-            return self._chosen[key]
-        result = self.results[step]
-        items = value_at(result.value, path[:depth])
-        index = int(path[depth])
-        wanted = path[depth + 1 :]
-        fields = typed_fields_of(items, index, self._typed)
+    def _list_calculations(self) -> Iterator[Binding]:
+        for index, call in self.list_latest_first():
+            first_items = [path for path, _value in call.result.new_values if _is_in_first_item(path)][:MAX_TRIED]
+            rules: list[tuple[Rule, Path]] = [("sum", path) for path in first_items]
+            rules += [("count", path[: path.index(0) + 1]) for path in first_items]
+            yield from (Binding(at=[], step=index, path=path, rule=rule) for rule, path in rules)
+
+    def _find_inside_a_text(self, id: str) -> Found | None:
+        for index, call in self.list_latest_first():
+            for path, words in call.result.texts_with(id):
+                picks = self._find_picks(index, path, list_depths_of(path), is_for_a_write=True)
+                reference = Binding(at=[], step=index, path=path, picks=picks or {}, behind=words, form="text")
+                return Found(reference) if picks is not None and self.gives(reference, id) else Found()
+        return None
+
+    def _is_in_long_list(self, index: int, path: Path) -> bool:
+        return any(len(value_at(self.calls[index].result.value, path[:depth])) > 1 for depth in list_depths_of(path))
+
+    def _find_picks(
+        self, index: int, path: Path, depths: list[int], is_for_a_write: bool
+    ) -> dict[int, list[Match]] | None:
+        """Says how the path's item is known in each of its lists. Returns None if the model chose one of them."""
+        picks = {}
+        for depth in depths:
+            matches = self._find_matches(self.calls[index], path, depth, is_for_a_write)
+            if matches is None:
+                return None
+            picks[depth] = matches
+        return picks
+
+    def _find_matches(self, call: RecordedCall, path: Path, depth: int, is_for_a_write: bool) -> list[Match] | None:
+        """Returns the fields by which the message names the item, or no matches if there was nothing to choose."""
+        items = value_at(call.result.value, path[:depth])
+        place = int(path[depth])
+        fields = typed_fields_of(items, place, self.typed)
 
         # A hint is a word by which the message points at the item, without spelling out one of its fields.
         spelt_out = ValueFinder(" ".join(str(value) for _field, value in fields)).vocabulary
-        hints = hints_for(items, index, self._typed) - spelt_out
+        hints = hints_for(items, place, self.typed) - spelt_out
         if len(items) == 1:
-            hints -= result.sent.vocabulary
-
-        if for_prose and (hints or not fields or len(items) == 1):
-            return None
-        if fields and not hints:
-            matches = [Match(field=field, input=self._inputs.get_or_add_alike(value, field)) for field, value in fields]
-        elif not hints and len(set(map(str, column_of(items, wanted)))) == 1:
+            hints -= call.result.sent.vocabulary
+        is_querys_choice = len(items) == 1 and works_out_figures(call.server, call.tool)
+        if is_querys_choice:
             return []
-        elif not hints and index == 0 and self._only_reads:
+        if hints:
             return None
-        else:
-            key_field = key_field_of(items, index, wanted)
-            matches = [Match(field=key_field, value=str(value_at(items[index], key_field)))]
-        self._chosen[key] = matches
-        return matches
+        if fields:
+            return [Match(field=field, input=self.inputs.get_or_add_alike(value, field)) for field, value in fields]
+        if len(set(map(str, column_of(items, path[depth + 1 :])))) > 1:
+            return None
+        if is_for_a_write and self._may_have_been_filtered(call, path, depth):
+            return None
+        return []
+
+    def _may_have_been_filtered(self, call: RecordedCall, path: Path, depth: int) -> bool:
+        """Tells whether all items shared a state, such as unpaid, for which the model may have taken them."""
+        items = value_at(call.result.value, path[:depth])
+        if works_out_figures(call.server, call.tool) or not isinstance(items[0], dict):
+            return False
+        for name, value in items[0].items():
+            is_word = isinstance(value, str) and value.replace("_", "").isalpha() and not call.result.sent.holds(value)
+            is_code = is_word and (len(items) > 1 or value in (value.lower(), value.upper()))
+            is_state = value is None or isinstance(value, bool) or is_code
+            is_shared = all(other == value for other in column_of(items, [name]))
+            if is_state and is_shared and [name] != path[depth + 1 :]:
+                return True
+        return False
+
+
+def _is_in_first_item(path: Path) -> bool:
+    return [path[depth] for depth in list_depths_of(path)] == [0]

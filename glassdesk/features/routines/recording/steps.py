@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from glassdesk.core.arguments import Path, find_leaves_with_paths
-from glassdesk.core.builtin_servers import CHARTS, DATA, DESK, REPORTS, UPLOADS
+from glassdesk.core.builtin_servers import DESK, REPORTS, UPLOADS
 from glassdesk.core.charts import CHART_TYPE
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import SUCCEEDED
 from glassdesk.core.tools import short_id
-from glassdesk.features.routines.plan import TOKEN, PlannedCall, is_id, is_prose
-from glassdesk.features.routines.values.figures import figures_in, figures_in_prose, without_commas
+from glassdesk.features.routines.plan import TOKEN, is_id, is_prose
+from glassdesk.features.routines.recording.chat import brings_facts
+from glassdesk.features.routines.values.figures import is_a_label, untyped_figures_in
+from glassdesk.features.routines.values.paging import question_of
 from glassdesk.features.routines.values.results import RecordedResult, is_key
 from glassdesk.store.records import RunRecord
 from glassdesk.store.tables.runs import StepRow
@@ -28,9 +30,17 @@ def choose_steps(thread: Sequence[RunRecord]) -> list[StepRow]:
     for step in reversed(earlier):
         if not step.may_have_written and _is_needed(step, kept, results, typed):
             kept = [step, *kept]
-    if _stated_figures_in(kept, typed) and not any(map(_is_a_read, kept)):
+    says_something = _stated_figures_in(kept, typed) or _has_own_words(kept, typed)
+    if says_something and not any(map(_is_a_read, kept)):
         kept = _with_last_reads(kept, worked)
-    return kept
+    return _with_other_pages(kept, worked)
+
+
+def _with_other_pages(kept: list[StepRow], worked: Sequence[StepRow]) -> list[StepRow]:
+    """Adds the other pages of each list that a kept step read in the same turn."""
+    ids = {step.id for step in kept}
+    lists = [(step.run_id, question_of(step)) for step in kept if _is_a_read(step)]
+    return [step for step in worked if step.id in ids or (step.run_id, question_of(step)) in lists]
 
 
 def steps_that_worked(thread: Sequence[RunRecord]) -> list[StepRow]:
@@ -43,13 +53,8 @@ def messages_of(thread: Sequence[RunRecord]) -> str:
     return "\n".join(record.messages[0].text for record in thread)
 
 
-def brings_facts(step: StepRow | PlannedCall) -> bool:
-    """Tells whether a call gives data, and does not only lay it out or list what there is."""
-    return step.server not in (CHARTS, REPORTS) and (step.server, step.tool) != (DATA, "list_tables")
-
-
 def _is_a_read(step: StepRow) -> bool:
-    return brings_facts(step) and not step.may_have_written
+    return brings_facts(step.server, step.tool) and not step.may_have_written
 
 
 def _is_needed(step: StepRow, kept: Sequence[StepRow], results: dict[str, RecordedResult], typed: ValueFinder) -> bool:
@@ -65,11 +70,15 @@ def _stated_figures_in(steps: Sequence[StepRow], typed: ValueFinder) -> list[str
     figures = []
     for step in steps:
         for path, value in find_leaves_with_paths(step.arguments):
-            if is_prose(path):
-                figures += figures_in_prose(str(value), typed)
-            elif step.may_have_written:
-                figures += figures_in(value, typed)
-    return [without_commas(figure) for figure in figures if not is_id(figure)]
+            if is_prose(path) or step.may_have_written:
+                figures += untyped_figures_in(str(value), typed)
+    return [figure for figure in figures if not is_id(figure)]
+
+
+def _has_own_words(steps: Sequence[StepRow], typed: ValueFinder) -> bool:
+    """Tells whether these steps have a text in which the model may have said something of an earlier result."""
+    texts = [value for step in steps for path, value in find_leaves_with_paths(step.arguments) if is_prose(path)]
+    return not all(is_a_label(str(text), typed) for text in texts)
 
 
 def _gave_a_figure(step: StepRow, kept: Sequence[StepRow], typed: ValueFinder) -> bool:

@@ -1,129 +1,154 @@
-"""Binds the parts of a text argument: ids in any text, the values in a query, and words and numbers in prose."""
+"""Binds the parts of a text argument: a query, code, a text for people, or any other text."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
 from itertools import islice
-from typing import Any
 
 from glassdesk.core.arguments import Path
-from glassdesk.core.tools import TABLE_PREFIX, Tool
-from glassdesk.features.routines.plan import TOKEN, Binding, Form, format_value, is_id, is_prose
-from glassdesk.features.routines.recording.inputs import InputCollector
-from glassdesk.features.routines.recording.sources import Source, SourceFinder
+from glassdesk.core.tools import TABLE_PREFIX
+from glassdesk.features.routines.plan import TOKEN, Binding, Form, Rewrite, TextSpan, format_value, is_id, is_prose
+from glassdesk.features.routines.recording import prose
+from glassdesk.features.routines.recording.chat import RecordedCall, brings_facts
+from glassdesk.features.routines.recording.values import ValueBinder, place_binding
+from glassdesk.features.routines.values.code import Language, find_literals
+from glassdesk.features.routines.values.figures import MONTH, SpanSet, find_figures, find_words, without_commas
+from glassdesk.features.routines.values.periods import read_period, spellings_of
+from glassdesk.features.routines.values.references import CELL, PLACEMENT
 from glassdesk.features.routines.values.results import MAX_VALUES
 
-_SQL_VALUE = re.compile(
-    r"""(?i)'(?P<text>(?:[^']|'')*)'|"[^"]*"|(?:[=<>]|\b(?:limit|between|and)\b)\s*(?P<number>\d+(?:\.\d+)?)(?![\w.])"""
-)
 _NUMBER_FORMS: tuple[Form, ...] = ("money", "grouped", "number")
 
-TextSpan = tuple[int, int]
-# Finding a source may add an input, so that is put off until the part is known to be free.
-LazySource = Callable[[], Source | None]
 
-
+@dataclass
 class TextBinder:
-    def __init__(self, inputs: InputCollector, sources: SourceFinder) -> None:
-        self._inputs = inputs
-        self._sources = sources
+    """A binder serves one text. It begins with the bindings of the text's dates."""
 
-    def bind_parts(self, text: str, path: Path, tool: Tool, taken: list[TextSpan]) -> list[Binding]:
-        """Binds each part that has a source, and that overlaps no part which is bound already."""
-        bindings = []
-        taken = list(taken)
-        for span, find_source in self._candidates_in(text, path, tool):
-            if any(span[0] < end and start < span[1] for start, end in taken):
+    values: ValueBinder
+    text: str
+    path: Path
+    bindings: list[Binding]
+
+    def __post_init__(self) -> None:
+        self._taken = SpanSet(self.text, self._spans)
+        for index, call in enumerate(self.values.sources.calls):
+            in_names = re.finditer(rf"(?ai)\b{TABLE_PREFIX}({call.output.id})\b", self.text)
+            spans = [*find_words(call.output.id, self.text), *(found.span(1) for found in in_names)]
+            spans += [found.span() for found in re.finditer(call.step.id, self.text)]
+            for span in spans:
+                self._add(Binding(at=self.path, span=span, step=index, form="text"))
+
+    @property
+    def _spans(self) -> list[TextSpan]:
+        return [binding.span for binding in self.bindings if binding.span]
+
+    def _add(self, binding: Binding | None) -> None:
+        if binding and binding.span and self._taken.take(binding.span):
+            self.bindings.append(binding)
+
+    def bind_code(self, language: Language, is_retyped: bool) -> list[Binding]:
+        for literal in islice(find_literals(self.text, language), MAX_VALUES):
+            if self._taken.is_free(literal.span):
+                self._add(self.values.bind_literal(literal, self.path, language, is_retyped))
+        self._bind_ids("id", only_typed=True)
+        return self.bindings
+
+    def bind_prose(self, today: date) -> list[Binding]:
+        """Binds what the user typed in a text. If the rest may speak of results, the model writes it afresh."""
+        self._bind_inputs(today)
+        self._bind_ids("text", only_typed=True)
+        typed = self.values.typed
+        sources = self._list_sources()
+        if not sources:
+            self._bind_figures(is_dated=False)
+            return self.bindings
+        with_values = [(index, call) for index, call in self.values.sources.list_latest_first() if index in sources]
+        calls = [call for _index, call in with_values]
+        blanks = prose.find_blanks(self.text, self._spans, calls, typed)
+        if not prose.says_something(self.text, self._spans, blanks, calls, typed):
+            return self.bindings
+        offers = prose.offer_fields(self.text, self.path, self._spans, with_values)
+        return [Binding(at=self.path, rewrite=Rewrite(sources=sources, blanks=blanks), offers=offers), *self.bindings]
+
+    def bind_letter(self, today: date) -> list[Binding]:
+        """Binds a text that a change set fills with each row's cells. It is a template, and so stays as it is."""
+        for found in CELL.finditer(self.text):
+            self._taken.take(found.span())
+        if is_prose(self.path):
+            self._bind_inputs(today)
+        self._bind_figures(is_dated=True)
+        return self.bindings
+
+    def bind_other(self, is_write: bool) -> list[Binding] | None:
+        """Binds the ids in a text that may be a command. Returns None if it must be judged as one value."""
+        self._bind_ids("id", only_typed=False, is_write=is_write)
+        if not self.bindings:
+            return None
+        if not is_write:
+            return self.bindings
+        calls = [call for _index, call in self.values.sources.list_latest_first()]
+        blanks = prose.find_blanks(self.text, self._spans, calls, self.values.typed)
+        is_the_models = prose.says_something(self.text, self._spans, blanks, calls, self.values.typed)
+        return None if self.values.has_read and is_the_models else self.bindings
+
+    def _list_sources(self) -> list[int]:
+        """Lists the earlier reads, and those writes of which the text quotes something."""
+        sources = []
+        for index, call in enumerate(self.values.sources.calls):
+            if not brings_facts(call.server, call.tool):
                 continue
-            source = find_source()
-            if source:
-                taken.append(span)
-                bindings.append(Binding(at=path, span=span, **source))
-        return bindings
+            if not call.step.may_have_written or self._quotes(call):
+                sources.append(index)
+        return sources
 
-    def _candidates_in(self, text: str, path: Path, tool: Tool) -> Iterator[tuple[TextSpan, LazySource]]:
-        """Yields the parts that may have a source, the surest first.
+    def _quotes(self, call: RecordedCall) -> bool:
+        rest = self._taken.rest
+        figures = [without_commas(rest[start:end]) for start, end in find_figures(rest)]
+        names = [value for _path, value in call.result.new_values if isinstance(value, str) and len(value) >= 3]
+        in_result = any(figure in call.output.text and not self.values.typed.holds(figure) for figure in figures)
+        return in_result or any(name in rest for name in names)
 
-        Free words are put only into prose, since any other text may be a query or a command.
-        """
-        for result_id, source in self._sources.result_ids.items():
-            for span in _spans_of(result_id, text):
-                yield span, source.copy
-            for found in re.finditer(rf"(?ai)\b{TABLE_PREFIX}({re.escape(result_id)})\b", text):
-                yield found.span(1), source.copy
+    def _bind_inputs(self, today: date) -> None:
+        for words, name, form in sorted(self._spell_inputs(today), key=lambda each: -len(each[0])):
+            for span in find_words(words, self.text):
+                self._add(Binding(at=self.path, span=span, input=name, form=form))
 
-        if is_sql(path, tool):
-            for found in _SQL_VALUE.finditer(text):
-                if found["text"] or found["number"]:
-                    yield found.span(str(found.lastgroup)), partial(self._find_for_sql_value, found, tool)
-        elif is_prose(path):
-            yield from self._candidates_in_prose(text)
-
-        form: Form = "text" if is_prose(path) else "id"
-        for found in islice(TOKEN.finditer(text), MAX_VALUES):
-            if is_id(found[0]):
-                yield found.span(), partial(_find_in_form, form, partial(self._sources.find, found[0], ["id"], tool))
-
-    def _candidates_in_prose(self, text: str) -> Iterator[tuple[TextSpan, LazySource]]:
-        longest_first = sorted(self._spell_known_values(), key=lambda pair: -len(pair[0]))
-        for words, find_source in longest_first:
-            for span in _spans_of(words, text):
-                yield span, find_source
-
-    def _find_for_sql_value(self, found: re.Match[str], tool: Tool) -> Source | None:
-        """Finds the source of a value in a query. A new input is named after the column that it is compared with."""
-        before = found.string[: found.start(str(found.lastgroup))]
-        before = re.sub(r"(?i)\b(?:not|in|i?like|between|and|[\d.]+)\b|'[^']*'", "", before)
-        path: Path = ["value", *re.findall(r"\w+", before.replace("LIMIT", "limit"))[-1:]]
-        if found["text"]:
-            return _find_in_form("sql", partial(self._sources.find, found["text"].replace("''", "'"), path, tool))
-
-        number = float(found["number"]) if "." in found["number"] else int(found["number"])
-        is_the_querys_own = number <= 1 or path[-1] == "limit"
-        if is_the_querys_own and not self._sources.is_typed(number):
-            return None
-        source = self._sources.find(number, path, tool, context=found.start())
-        if not source:
-            return None
-        # The number has no quotes around it, so a text may take its place only if it is as safe as an id.
-        return source | {"form": "id" if source.get("form") == "text" else "number"}
-
-    def _spell_known_values(self) -> Iterator[tuple[str, LazySource]]:
-        """Yields each way in which prose may write the value of an input or of a result."""
-        inputs = self._inputs.of_kind("value")
-        values: list[tuple[Any, LazySource]] = [(each.default, {"input": each.name}.copy) for each in inputs]
-        for step, result in self._sources.list_latest_first():
-            for path, value in result.new_values:
-                values.append((value, partial(self._sources.source_at, step, path, for_prose=True)))
-
+    def _spell_inputs(self, today: date) -> Iterator[tuple[str, str, Form]]:
+        """Yields each way in which a text may write an input, with the input's name and that form."""
+        inputs = [each for each in self.values.inputs.all if each.kind in ("value", "chosen", "file")]
         defaults = [each.default for each in inputs]
-        for value, find_source in values:
-            if defaults.count(value) > 1:  # The text may mean either input.
+        for each in inputs:
+            if defaults.count(each.default) > 1:  # The text may mean either input.
                 continue
-            if not isinstance(value, str):
-                for form in _NUMBER_FORMS:
-                    yield format_value(value, form), partial(_find_in_form, form, find_source)
-            elif len(value) >= 3:
-                yield value, partial(_find_in_form, "text", find_source)
+            if isinstance(each.default, str) and len(each.default) >= 3:
+                yield each.default, each.name, "text"
+            elif type(each.default) in (int, float):
+                yield from ((format_value(each.default, form), each.name, form) for form in _NUMBER_FORMS)
+        for each in self.values.inputs.of_kind("period"):
+            span = read_period(str(each.default), today)
+            month = spellings_of(*span).get("month_name") if span else None
+            if month:
+                yield month, each.name, "month_name"
 
+    def _bind_ids(self, form: Form, only_typed: bool, is_write: bool = False) -> None:
+        for found in islice(TOKEN.finditer(self.text), MAX_VALUES):
+            word = found[0]
+            if not is_id(word) or word == self.text or not self._taken.is_free(found.span()):
+                continue
+            if self.values.is_typed(word):
+                name = self.values.inputs.get_or_add(word, ["id"])
+                self._add(place_binding(Binding(at=[], input=name), self.path, found.span(), form))
+            elif not only_typed and self.values.seen.holds(word):
+                self._add(self.values.bind_part(word, self.path, found.span(), form, is_write))
 
-def is_sql(path: Path, tool: Tool) -> bool:
-    return tool.is_builtin and path == ["sql"]
-
-
-def _find_in_form(form: Form, find_source: LazySource) -> Source | None:
-    source = find_source()
-    if not source:
-        return None
-    return source | {"form": form}
-
-
-def _spans_of(words: str, text: str) -> Iterator[TextSpan]:
-    """Yields where the words stand, but not inside a longer word, number or date, nor as a list item's number."""
-    if words not in text:
-        return
-    pattern = rf"(?a)(?<!\w)(?<!\d[-.,:/]){re.escape(words)}(?![^\WT]|T\D|[-.,:/]\d)"
-    for found in re.finditer(pattern, text):
-        with_neighbours = f"\n{text}"[found.start() : found.end() + 2]  # This has one character more on each side.
-        if not re.fullmatch(r"\n\d+[.)]", with_neighbours):
-            yield found.span()
+    def _bind_figures(self, is_dated: bool) -> None:
+        """Makes an input of each figure that nobody typed. With `is_dated`, a typed month becomes one too."""
+        for found in PLACEMENT.finditer(self.text):
+            self._taken.take(found.span(1))
+        for span in sorted([*find_figures(self.text), *(found.span() for found in MONTH.finditer(self.text))]):
+            figure = self.text[slice(*span)]
+            is_typed = self.values.typed.holds(without_commas(figure))
+            if self._taken.is_free(span) and (not is_typed or (is_dated and MONTH.fullmatch(figure))):
+                form: Form = "text" if is_prose(self.path) or not TOKEN.fullmatch(figure) else "id"
+                self._add(self.values.bind_part(figure, self.path, span, form, is_write=True))

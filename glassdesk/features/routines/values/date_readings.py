@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from decimal import Decimal
 
-from glassdesk.features.routines.plan import Form, spellings_of
 from glassdesk.features.routines.values.date_mentions import UNITS_BY_INITIAL
+from glassdesk.features.routines.values.periods import spellings_of
 from glassdesk.text.periods import Earlier, Span, months_in, move_back, periods_in, span_of
 from glassdesk.text.value_finder import ValueFinder
 
@@ -19,7 +19,7 @@ _SO_FAR = re.compile(r"(?i)so far|to[ -]date|\b[wmqy]td\b|至今|目前|以来|�
 @dataclass(frozen=True)
 class DateReading:
     period: str  # This becomes an input's default, such as "last month".
-    spellings: dict[Form, str]
+    spellings: dict[str, str]
     earlier: Earlier | None = None  # The spellings are those of the period before, or of a year earlier.
     is_typed: bool = False  # The message says this period itself.
 

@@ -1,39 +1,62 @@
-"""Finds the figures in a call's arguments that no person typed."""
+"""Finds what may be out of date in a text that the model wrote: its figures, months and names."""
 
+import calendar
 import re
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from typing import Any
 
 from glassdesk.core.arguments import as_number
-from glassdesk.features.routines.values.calendar import months_named_in
+from glassdesk.features.routines.plan import TextSpan
 from glassdesk.text.figures import values_in
+from glassdesk.text.figures.mentions import narrow
 from glassdesk.text.value_finder import ValueFinder
+
+MONTH = re.compile(rf"\b(?:{'|'.join(calendar.month_name[1:])})\b|(?<!\d)(?:1[0-2]|[1-9])月")
 
 _WORD = re.compile(r"(?a)\w+(?:[-.,:/@+]\w+)*")
 _ITEM_NUMBER = re.compile(r"(?m)^[ \t#]*\d{1,2}[.)] ")
+# Chinese and Japanese have no spaces, so each two of their signs count as a word.
+_WORDS = re.compile("[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\\W\\d_\u3040-\u30ff\u3400-\u9fff]+")
 
 
-def figures_in(value: Any, typed: ValueFinder) -> list[str]:
-    """Returns each word that has a digit and was not typed.
-
-    Dates and ids count. Mail addresses and the numbers of a list's items do not.
-    """
-    words = _WORD.findall(_ITEM_NUMBER.sub("", str(value)))
-    figures = [word for word in words if "@" not in word and any(character.isdigit() for character in word)]
-    return [word for word in dict.fromkeys(figures) if not typed.holds(without_commas(word))]
+def find_figures(text: str) -> Iterator[TextSpan]:
+    """Yields where each word with a digit stands. Dates and ids count. Addresses and the numbers of items do not."""
+    plain = _ITEM_NUMBER.sub(lambda found: " " * len(found[0]), narrow(text))
+    for found in _WORD.finditer(plain):
+        if "@" not in found[0] and any(character.isdigit() for character in found[0]):
+            yield found.span()
 
 
-def figures_in_prose(text: str, typed: ValueFinder) -> list[str]:
-    """Returns the same as `figures_in`, and also the names of months and the numbers in words or other digits."""
-    spelt = [figure for figure in spelt_numbers_in(text) if Decimal(figure) not in typed.values]
-    months = [month for month in months_named_in(text) if not typed.holds(month)]
-    return figures_in(text, typed) + months + sorted(spelt)
+def find_words(words: str, text: str, flags: int = 0) -> Iterator[TextSpan]:
+    """Yields where the words stand, but not inside a longer word, number or date, nor as a list item's number."""
+    if words.lower() not in text.lower():
+        return
+    pattern = rf"(?a)(?<!\w)(?<!\d[-.,:/]){re.escape(words)}(?![^\WT]|T\D|[-.,:/]\d)"
+    for found in re.finditer(pattern, text, flags):
+        with_neighbours = f"\n{text}"[found.start() : found.end() + 2]  # This has one character more on each side.
+        if not re.fullmatch(r"\n\d+[.)]", with_neighbours):
+            yield found.span()
 
 
-def spelt_numbers_in(text: str) -> set[str]:
-    """Returns the numbers that a text spells out, each written in digits."""
+def untyped_figures_in(text: str, typed: ValueFinder) -> list[str]:
+    figures = [without_commas(text[start:end]) for start, end in find_figures(text)]
+    return [figure for figure in dict.fromkeys(figures) if not typed.holds(figure)]
+
+
+def spelt_numbers_in(text: str) -> set[Decimal]:
+    """Returns the numbers that a text spells out. "One" is left out, since it is as often a pronoun."""
     without_digits = re.sub(r"(?a)\S*\d\S*", "", text)
-    return {str(each) for each in values_in(without_digits) if isinstance(each, Decimal)}
+    return {each for each in values_in(without_digits) if isinstance(each, Decimal) and each != 1}
+
+
+def has_a_date(text: str) -> bool:
+    return bool(MONTH.search(text)) or any(isinstance(value, str) for value in values_in(text))
+
+
+def is_a_label(text: str, typed: ValueFinder) -> bool:
+    """Tells whether a text has too few words of the model's to say anything, as in "Monthly sales" or "Attached"."""
+    words = _WORDS.findall(text)
+    return len(words) <= 2 or sum(not typed.holds(word) for word in set(words)) <= 1
 
 
 def is_precise(figure: str) -> bool:
@@ -46,3 +69,28 @@ def is_precise(figure: str) -> bool:
 
 def without_commas(figure: str) -> str:
     return re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", figure)
+
+
+class SpanSet:
+    """A span set holds parts of one text that do not overlap."""
+
+    def __init__(self, text: str, spans: Iterable[TextSpan] = ()) -> None:
+        self._text = text
+        self._marks = bytearray(len(text))
+        for span in spans:
+            self.take(span)
+
+    def is_free(self, span: TextSpan) -> bool:
+        return not any(self._marks[slice(*span)])
+
+    def take(self, span: TextSpan) -> bool:
+        """Adds a span unless it overlaps another, and tells whether it did."""
+        if not self.is_free(span):
+            return False
+        self._marks[slice(*span)] = b"\1" * (span[1] - span[0])
+        return True
+
+    @property
+    def rest(self) -> str:
+        """Returns the text with spaces in the place of the spans."""
+        return "".join(" " if mark else sign for sign, mark in zip(self._text, self._marks, strict=True))

@@ -7,6 +7,7 @@ from typing import Any
 from glassdesk.core.arguments import Path, as_number, find_leaves_with_paths
 from glassdesk.core.tools import Arguments
 from glassdesk.features.routines.plan import PlannedCall, RoutinePlan, field_name_of
+from glassdesk.store.tables.runs import StepRow
 
 # These match names in lower case, with only their letters.
 _POSITION = re.compile(r"page|cursor|offset|skip|after|token|^start(?:at|index|position)?$")
@@ -40,8 +41,8 @@ def is_size(path: Path) -> bool:
 
 def pages_up_to(plan: RoutinePlan, index: int) -> list[int]:
     """Returns the indexes of the steps, up to this one, that ask for the pages of the same list."""
-    question = _question_of(plan.steps[index])
-    alike = [each for each in range(index + 1) if _question_of(plan.steps[each]) == question]
+    question = question_of(plan.steps[index])
+    alike = [each for each in range(index + 1) if question_of(plan.steps[each]) == question]
     last_of_each_page = {str(plan.steps[each].arguments): each for each in alike}
     return sorted(last_of_each_page.values())
 
@@ -61,7 +62,7 @@ def signs_of_more(pages: Sequence[Page]) -> set[str]:
     return {FULL_PAGE} if _is_full(pages) else set()
 
 
-def _question_of(step: PlannedCall) -> tuple[str, str, set[str]]:
+def question_of(step: PlannedCall | StepRow) -> tuple[str, str, set[str]]:
     """Returns what a step asks, without the page that it asks for."""
     arguments = {str((path, value)) for path, value in find_leaves_with_paths(step.arguments) if not is_position(path)}
     return step.server, step.tool, arguments

@@ -5,7 +5,13 @@ from collections.abc import Iterator
 
 from glassdesk.core.arguments import Path, find_leaves_with_paths
 from glassdesk.core.builtin_servers import CHARTS, REPORTS, SANDBOX, takes_tables
+from glassdesk.core.changes import CHANGES
 from glassdesk.core.tools import SHORT_ID_LENGTH, TABLE_PREFIX, Arguments, is_table_name
+
+# In the arguments of a change set, this stands for a row's cell.
+CELL = re.compile(r"\{\{\s*([^{}]+?)\s*\}\}")
+# This is a table or a chart that Markdown places.
+PLACEMENT = re.compile(r"!\[[^\]\n]*\](\([^)\n]*\))")
 
 # A tool takes a step's whole id as well as its end.
 _ID = rf"(?:{TABLE_PREFIX})?[0-9a-f]{{{SHORT_ID_LENGTH},}}"
@@ -16,7 +22,7 @@ _DEFINITION = re.compile(rf"(?m)^ *\[[^\[\]]+\]:\s*<?(?:\w*:)*({_ID})>? *$")
 
 def find_references(server: str, arguments: Arguments) -> Iterator[str]:
     """Yields each reference. A bare id counts only where a tool takes one, since a number may look like one."""
-    if not takes_tables(server):
+    if not takes_tables(server) and server != CHANGES:
         return
     for path, value in find_leaves_with_paths(arguments):
         text = str(value)
@@ -31,4 +37,4 @@ def find_references(server: str, arguments: Arguments) -> Iterator[str]:
 def _takes_an_id(server: str, path: Path) -> bool:
     if server == REPORTS:
         return path[-1] == "table"
-    return (server, path[0]) in ((CHARTS, "result"), (SANDBOX, "inputs"))
+    return (server, path[0]) in ((CHARTS, "result"), (SANDBOX, "inputs"), (CHANGES, "table"))

@@ -20,6 +20,8 @@ MAX_VALUES = 2000
 # A text with more words is not taken for a name, since it shares words with any message.
 MAX_WORDS_IN_NAME = 4
 
+_ISO_DATE = re.compile(r"\d{4}-\d\d")
+
 
 @dataclass
 class RecordedResult:
@@ -101,33 +103,16 @@ def typed_fields_of(items: Sequence[Any], index: int, typed: ValueFinder) -> lis
     return fields if len(alike) == 1 else []
 
 
-def key_field_of(items: Sequence[Any], index: int, wanted: Path) -> Path:
-    """Returns the field that tells an item from the others: the wanted one if that is an id, or if there is no id."""
-    wanted_first = sorted(find_leaves_with_paths(items[index]), key=lambda pair: pair[0] != wanted)
-    for path, value in wanted_first:
-        if (is_key(path) or is_id(str(value))) and column_of(items, path).count(value) == 1:
-            return path
-    return wanted
-
-
 def hints_for(items: Sequence[Any], index: int, typed: ValueFinder) -> set[str]:
     """Returns the message's words that only this item has, such as the Bob of Bob Ray."""
     others = {word for other, item in enumerate(items) if other != index for word in _words_of(item)}
     return (_words_of(items[index]) & typed.vocabulary) - others
 
 
-def names_for(items: Sequence[Any], index: int, typed: ValueFinder) -> list[str]:
-    """Returns the hints that the message writes as names: with a capital, inside a sentence."""
-    names = {as_words(word) for word in re.findall(r"(?<=[\w,] )\w+", typed.raw) if word.istitle()}
-    return sorted(names & hints_for(items, index, typed))
-
-
-def items_with(words: Sequence[str], items: Sequence[Any]) -> list[Any]:
-    return [item for item in items if set(words) <= _words_of(item)]
-
-
 def values_for(binding: Binding, result: Any, inputs: Arguments) -> list[Any]:
-    """Returns the distinct values that fit a binding. There are none if one of the chosen items lacks its value."""
+    """Returns the values that fit a binding. There are none if one of the chosen items lacks its value."""
+    if binding.rule:
+        return _apply_rule(binding, result)
     found = [result]
     for depth, key in enumerate(binding.path or ()):
         if depth not in binding.picks:
@@ -141,7 +126,36 @@ def values_for(binding: Binding, result: Any, inputs: Arguments) -> list[Any]:
         found = [id for text in found if isinstance(text, str) for id in _ids_behind(binding.behind, text)]
     if None in found:
         return []
-    return list({str(value): value for value in found}.values())
+    return found
+
+
+def _apply_rule(binding: Binding, result: Any) -> list[Any]:
+    path = binding.path or []
+    depth = list_depths_of(path)[0]
+    items = _field_of(result, path[:depth])
+    if not isinstance(items, list):
+        return []
+    if binding.rule == "count":
+        return [len(items)]
+    cells = column_of(items, path[depth + 1 :])
+    if binding.rule == "sum":
+        numbers = [as_number(str(cell)) for cell in cells]
+        return [] if None in numbers else [sum(filter(None, numbers), Decimal())]
+    if binding.rule == "last":
+        chosen = cells[-1:]
+    else:
+        chosen = [cells[index] for index in _find_extremes(column_of(items, binding.by), binding.rule == "highest")]
+    return [] if None in chosen else chosen
+
+
+def _find_extremes(ranks: list[Any], is_highest: bool) -> list[int]:
+    """Returns the places of the highest or the lowest of some numbers or ISO dates. Other values have no rank."""
+    if not all(_ISO_DATE.match(str(rank)) for rank in ranks):
+        ranks = [as_number(str(rank)) for rank in ranks]
+    if not ranks or None in ranks:
+        return []
+    extreme = max(ranks) if is_highest else min(ranks)
+    return [index for index, rank in enumerate(ranks) if rank == extreme]
 
 
 def wanted_by(match: Match, inputs: Arguments) -> Any:
@@ -175,7 +189,7 @@ def _is_same(found: Any, value: Any) -> bool:
 
 def _is_name(path: Path, value: Any) -> bool:
     """Tells whether a field may name its item. An amount or a date that the message also holds is too often chance."""
-    if re.match(r"\d{4}-\d\d", str(value)) or list_depths_of(path):
+    if _ISO_DATE.match(str(value)) or list_depths_of(path):
         return False
     if isinstance(value, str) and as_number(value) is None:
         return len(value) > 1

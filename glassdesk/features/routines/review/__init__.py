@@ -1,0 +1,1 @@
+"""These modules show a plan to people, and make the changes that its owner asks for."""

@@ -1,0 +1,178 @@
+"""Reads the tables, names and literals of a query with sqlglot, and the literals of Python code with `ast`.
+
+Call these in a thread: the first call imports sqlglot, and long code takes a while.
+"""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from glassdesk.core.arguments import Path
+from glassdesk.core.builtin_servers import DATA, SANDBOX
+from glassdesk.features.routines.plan import TextSpan
+
+if TYPE_CHECKING:
+    from sqlglot import exp
+
+Language = Literal["sql", "python"]
+
+
+@dataclass(frozen=True)
+class CodeLiteral:
+    span: TextSpan  # That of a text leaves out its quotes.
+    value: str | int | float
+    name: str = "value"  # This is the column or the variable that it goes with.
+
+
+@dataclass(frozen=True)
+class TableUse:
+    name: str
+    span: TextSpan
+    has_alias: bool
+
+
+@dataclass(frozen=True)
+class Query:
+    """This is what a query names, in lower case."""
+
+    tables: list[TableUse]  # These are the tables of no database, which the query does not define itself.
+    qualifiers: list[tuple[str, TextSpan]]  # These stand before a column's name, as `sales` does in `sales.amount`.
+    aliases: set[str]
+    names: set[str]
+    takes_all_columns: bool
+    has_hidden_tables: bool  # It names a table inside a string, as in `query_table('sales')`.
+
+
+def language_of(server: str, tool: str, path: Path) -> Language | None:
+    if (server, tool, path) == (DATA, "query", ["sql"]):
+        return "sql"
+    if (server, path) == (SANDBOX, ["code"]):
+        return "python"
+    return None
+
+
+def parse_sql(sql: str) -> "exp.Expr | None":
+    """Returns a query's tree, or None if sqlglot cannot read it. It does not know all of DuckDB's syntax."""
+    import sqlglot
+
+    try:
+        tree = sqlglot.parse_one(sql, read="duckdb")
+    except (sqlglot.errors.SqlglotError, RecursionError):
+        return None
+    return None if tree.find(sqlglot.exp.Command) else tree
+
+
+def read_query(sql: str) -> Query | None:
+    from sqlglot import exp
+
+    tree = parse_sql(sql)
+    if tree is None:
+        return None
+    tables = []
+    for table in tree.find_all(exp.Table):
+        if "start" in table.this.meta and table.db.lower() in ("", "main") and _is_stored(table):
+            span = (_span_of(table.parts[0])[0], _span_of(table.this)[1])
+            tables.append(TableUse(table.name.lower(), span, bool(table.alias)))
+    qualified = [column for column in tree.find_all(exp.Column) if column.table]
+    has_star = any(not isinstance(star.parent, exp.Count) for star in tree.find_all(exp.Star))
+    has_natural_join = any(join.method == "NATURAL" for join in tree.find_all(exp.Join))
+    renames_by_position = any(alias.columns for alias in tree.find_all(exp.TableAlias))
+    takes_all_unnamed = tree.find(exp.Columns, exp.PositionalColumn, exp.Summarize, exp.Describe, exp.Pivot)
+    return Query(
+        tables=tables,
+        qualifiers=[(column.table.lower(), _span_of(column.args["table"])) for column in qualified],
+        aliases={alias.name.lower() for alias in tree.find_all(exp.TableAlias)},
+        names={identifier.name.lower() for identifier in tree.find_all(exp.Identifier)},
+        takes_all_columns=has_star or has_natural_join or renames_by_position or takes_all_unnamed is not None,
+        has_hidden_tables=any(call.name.lower() in ("query", "query_table") for call in tree.find_all(exp.Anonymous)),
+    )
+
+
+def find_literals(code: str, language: Language) -> list[CodeLiteral]:
+    literals = _find_in_sql(code) if language == "sql" else _find_in_python(code)
+    return sorted(literals, key=lambda literal: literal.span)
+
+
+def _is_stored(table: "exp.Table") -> bool:
+    """Tells whether a table is neither a function's result, nor one that the query defines with WITH."""
+    from sqlglot import exp
+
+    if not isinstance(table.this, exp.Identifier):
+        return False
+    inside = table.find_ancestor(exp.CTE)
+    node = table.parent
+    while node is not None:
+        for defined in getattr(node, "ctes", ()):
+            if defined is inside and not node.args["with_"].recursive:
+                break
+            if defined.alias.lower() == table.name.lower() and not table.db:
+                return False
+        node = node.parent
+    return True
+
+
+def _span_of(node: "exp.Expr") -> TextSpan:
+    return node.meta["start"], node.meta["end"] + 1
+
+
+def _find_in_sql(sql: str) -> Iterator[CodeLiteral]:
+    """Yields the literals by the query's tokens, so that a query which sqlglot cannot parse has them too."""
+    from sqlglot.dialects.duckdb import DuckDB
+    from sqlglot.errors import TokenError
+
+    try:
+        tokens = DuckDB().tokenize(sql)
+    except TokenError:
+        return
+    name = "value"
+    for token in tokens:
+        kind = token.token_type.name
+        if kind in ("VAR", "IDENTIFIER", "LIMIT"):
+            name = token.text.lower()
+        elif kind == "STRING" and sql[token.start] == "'":
+            yield CodeLiteral((token.start + 1, token.end), token.text, name)
+        elif kind == "NUMBER" and token.text.replace(".", "", 1).isdecimal() and sql[token.start - 1] != ".":
+            number = float(token.text) if "." in token.text else int(token.text)
+            yield CodeLiteral((token.start, token.end + 1), number, name)
+
+
+def _find_in_python(code: str) -> Iterator[CodeLiteral]:
+    try:
+        tree = ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return
+    lines = code.split("\n")
+    starts = [0]
+    for line in lines:
+        starts.append(starts[-1] + len(line) + 1)
+    names = _name_constants(tree)
+    for node in ast.walk(tree):
+        if not isinstance(node, ast.Constant) or type(node.value) not in (str, int, float) or node.lineno > len(lines):
+            continue
+        value: Any = node.value
+        line_bytes = lines[node.lineno - 1].encode()  # Columns are counted in bytes.
+        start = starts[node.lineno - 1] + len(line_bytes[: node.col_offset].decode(errors="ignore"))
+        written = line_bytes[node.col_offset : node.end_col_offset].decode(errors="ignore")
+        name = names.get(node, "value")
+        if not isinstance(value, str):
+            yield CodeLiteral((start, start + len(written)), value, name)
+        elif written[1:-1] == value and name:
+            yield CodeLiteral((start + 1, start + len(written) - 1), value, name)
+
+
+def _name_constants(tree: ast.AST) -> dict[ast.AST, str]:
+    """Names each value after its keyword or variable. A field's name, or a tool's, is no value and gets no name."""
+    names: dict[ast.AST, str] = {}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.keyword) and node.arg:
+            names[node.value] = node.arg
+        elif isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
+            names[node.value] = node.targets[0].id
+        elif isinstance(node, ast.Subscript):
+            names[node.slice] = ""
+        elif isinstance(node, ast.Dict):
+            names |= {key: "" for key in node.keys if key}
+        elif isinstance(node, ast.Call) and node.args and ast.unparse(node.func).rpartition(".")[2] in ("call", "get"):
+            names[node.args[0]] = ""
+    return names
