@@ -118,6 +118,11 @@ def restate(session: Session, seq: int, ctx: RunContext, step_id: str, columns: 
     return touch(session, seq, ctx, step_id).sqlmodel_update(columns)
 
 
+def allow_by(session: Session, seq: int, ctx: RunContext, step_id: str, rule: str) -> StepRow:
+    """Records the standing approval under which a change set goes ahead unasked."""
+    return touch(session, seq, ctx, step_id).sqlmodel_update({"decision": "allow", "rule": rule})
+
+
 def drop_question(session: Session, step: StepRow) -> None:
     if step.question:
         step.question = None
@@ -149,7 +154,8 @@ def end(
     step = StepRow(**stored)
     step.changed_seq = seq
     step.ended_at = now()
-    if is_proposal(step.server) and step.approval:  # it was allowed only so that it could ask
+    # A proposal was allowed only so that it could ask. It keeps the rule of its card, or of its standing approval.
+    if is_proposal(step.server) and (step.approval or step.rule):
         outcome = replace(outcome, verdict=None)
     _apply_outcome(session, ctx, step, outcome)
     if step.kind == "tool":

@@ -29,7 +29,7 @@ from glassdesk.gate.row_calls import Permit, RowCalls
 from glassdesk.gate.running_call import RunningCall
 from glassdesk.gate.stages.approval import expiry_for, explain_denial
 from glassdesk.gate.stages.escalation import list_untrusted_reads, warn_of_misleading
-from glassdesk.store import accounts, changes, masks, preferences
+from glassdesk.store import accounts, changes, masks, preferences, steps
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.base import new_id
 from glassdesk.store.tables.changes import ChangeSetRow
@@ -133,6 +133,7 @@ class Proposal:
         for cover in self.covers:
             rule = await cover(self._db, self._ctx, self._id, records.pairing.write, rows)
             if rule:
+                await self.call.request.publish(steps.allow_by, self._id, rule)
                 return rule
         return ""
 

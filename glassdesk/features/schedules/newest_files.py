@@ -66,7 +66,11 @@ def _is_pattern(value: str, work: Work, uploads: Sequence[UploadRow]) -> bool:
     """Tells a file's name or a pattern from an upload's id, and from a table that a workflow takes by its name."""
     if work.kind == "routine":
         return all(upload.id != value for upload in uploads)
-    return "*" in value or "?" in value or find_newest(value, uploads) is not None
+    return _has_wildcard(value) or find_newest(value, uploads) is not None
+
+
+def _has_wildcard(pattern: str) -> bool:
+    return "*" in pattern or "?" in pattern
 
 
 def find_newest(pattern: str, uploads: Sequence[UploadRow]) -> UploadRow | None:
@@ -114,14 +118,18 @@ def mark_opened(patterns: Sequence[FilePattern], uploads: list[UploadRow], opene
 
 
 def as_inputs(chosen: Sequence[ChosenFile], work: Work, form: dict[str, Any]) -> Arguments:
-    """Returns the inputs that name these files. A routine takes a file's id, and a workflow its name."""
+    """Returns the inputs that name these files.
+
+    A routine gets a plain name as it is, so that it still notices a newer file of the same kind under another name.
+    """
     inputs: Arguments = {}
     for file in chosen:
         name = file.wanted.input
         if name not in list_file_inputs(form):
             raise Conflict(_("This no longer takes a file as %(name)s: edit the schedule.", name=name))
         if work.kind == "routine":
-            inputs[name] = file.upload.id
+            pattern = file.wanted.pattern
+            inputs[name] = file.upload.id if _has_wildcard(pattern) else pattern
         elif takes_a_list(form["properties"][name]):
             inputs[name] = [file.upload.name]
         else:

@@ -23,6 +23,7 @@ class Planner:
 
     runtime: Runtime
     user: User
+    firings: int = 0
 
     @property
     def service(self):
@@ -42,7 +43,7 @@ class Planner:
         """Returns the firing, once its run has ended or waits."""
         db = self.runtime.db
         before = set(await db.run(queries.list_open_firing_ids))
-        self.firings = getattr(self, "firings", 0) + 1
+        self.firings += 1
         due = due or now() + timedelta(seconds=self.firings)
         await db.run(queries.change, self.user.id, schedule.id, due_at=due)
         await self.dispatcher.fire(schedule.id, due)

@@ -1,6 +1,7 @@
 """These pages make a schedule, and edit one."""
 
 from dataclasses import replace
+from typing import Any
 
 from fastapi import APIRouter, Response
 
@@ -88,7 +89,7 @@ async def _form_for_stored(schedules: Schedules, user: User, row: ScheduleRow) -
     return WorkForm(runnable, stored, schedules.options_of(row), today_of(replace(user, timezone=row.timezone)))
 
 
-async def _show(page: PageContext, work_form: WorkForm, **values: object) -> Response:
+async def _show(page: PageContext, work_form: WorkForm, **values: Any) -> Response:
     uploads = await service_of(page.request, Uploads).list_for(page.user)
     return page.show(
         "schedule.html",
