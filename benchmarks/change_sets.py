@@ -147,5 +147,8 @@ if __name__ == "__main__":
     if arguments.serve:
         serve()
     else:
-        with TemporaryDirectory() as temporary:
-            asyncio.run(main(arguments, Path(temporary)))
+        from uvicorn.loops.auto import auto_loop_factory
+
+        # Both run on the event loop that `glassdesk serve` uses.
+        with TemporaryDirectory() as temporary, asyncio.Runner(loop_factory=auto_loop_factory()) as runner:
+            runner.run(main(arguments, Path(temporary)))
