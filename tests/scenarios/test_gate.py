@@ -216,11 +216,12 @@ def test_the_audit_log_has_intent_and_outcome_and_outlives_the_chat(desk, user, 
     desk.signed_in(user.name).ok("DELETE", "/project/thread", {"threadId": run["thread_id"]})
     assert user.get(f"/api/runs/{run['id']}").status_code == 404
 
-    outcome, approval, intent = desk.admin.ok("GET", "/api/audit", user=user.name)
+    outcome, *between, intent = desk.admin.ok("GET", "/api/audit", user=user.name)
+    (approval,) = [entry for entry in between if entry["action"] != "change.check"]
     assert (approval["phase"], approval["approved_by"]) == ("approval", user.name)
     assert (intent["phase"], intent["arguments"]["quantity"], intent["trace_id"]) == ("intent", 2, run["trace_id"])
     assert (outcome["status"], outcome["approved_by"], outcome["tool"]) == ("ok", user.name, "deduct_stock")
-    assert desk.admin.ok("GET", "/api/audit", user=user.name, status="ok", since=intent["time"]) == [outcome]
+    assert desk.admin.ok("GET", "/api/audit", tool="deduct_stock", status="ok", since=intent["time"]) == [outcome]
     assert desk.admin.ok("GET", "/api/audit", user=user.name, since="2999-01-01") == []
     assert desk.admin.get("/api/audit", params={"since": "0001-01-01T00:00:00+14:00"}).status_code == 422
 

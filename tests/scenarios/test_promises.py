@@ -68,10 +68,10 @@ def test_the_promises_hold_for_each_caller(desk, model, name, caller):
         """The audit log's entry for the outcome."""
 
         def entries():
-            return admin.ok("GET", "/api/audit", user=user.name)[::-1][before:]
+            return admin.ok("GET", "/api/audit", user=user.name, tool="deduct_stock")[::-1][before:]
 
         before, arguments = (
-            len(admin.ok("GET", "/api/audit", user=user.name)),
+            len(admin.ok("GET", "/api/audit", user=user.name, tool="deduct_stock")),
             {"product_id": "A001", "quantity": quantity},
         )
         model.play(Call("inventory__deduct_stock", **arguments), echo)

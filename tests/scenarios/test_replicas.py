@@ -3,6 +3,7 @@
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
 import httpx
@@ -11,10 +12,12 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.browser import answers, card, launch, open_panel, ready, say, sign_in
+from tests.support.change_verdicts import find_faults
 from tests.support.cluster import Cluster
 from tests.support.desk import result, using
 from tests.support.lab import Lab
 from tests.support.loopback import eventually, listens
+from tests.support.price_book import PriceBook
 from tests.support.samples import SALES
 from tests.support.scripted_model import Call, Pause
 
@@ -159,6 +162,35 @@ def test_a_replica_that_was_paused_and_comes_back_writes_nothing(cluster, users,
     cluster.a.admin.set_tool("bank", "pay", policy=None)
 
     assert (paid(cluster), [step["status"] for step in a.run(run)["steps"]]) == (["paid INV-1"], ["ok"])
+
+
+def test_a_change_set_goes_on_when_its_replica_is_killed(cluster, users, tmp_path):
+    a, b = users
+    with ExitStack() as stack:
+        stack.callback((prices := Lab(tmp_path, "http", "prices")).kill)
+        stack.callback((book := PriceBook(tmp_path)).db.close)
+        book.add((f"P{number}", 10, 11, False, 1) for number in range(100))
+        cluster.b.admin.add_server("prices", prices.config)
+        stack.callback(cluster.b.admin.delete, "/api/servers/prices")
+        eventually(lambda: a.tools("prices"))
+
+        table = a.call("prices", "list_new_costs", batch=1)["steps"][0]["table"]
+        proposal = {"tool": "prices__update_product", "table": table, "reason": "January"}
+        run = a.ok("POST", "/api/changes", proposal | {"arguments": {"sku": "{{sku}}", "cost": "{{cost}}"}})
+        approved_at = book.last_place()
+        a.decide(run)
+        eventually(lambda: len(book.list_received(approved_at)) > 5)
+        cluster.a.stop(kill=True)
+        assert len(book.list_received(approved_at)) < 100
+        age_leases(cluster)
+
+        assert b.ended(run)["status"] == "done"
+        rows = b.ok("GET", f"/api/changes/{run['steps'][0]['id']}/rows")
+        events = book.events_by_sku(approved_at)
+    assert sum(row["status"] == "applied" for row in rows) >= 100 - 8
+    assert [
+        fault for row in rows for fault in find_faults(row, events[row["arguments"]["sku"]], approved_at, True)
+    ] == []
 
 
 def test_a_run_outlasts_a_restart_of_the_database(cluster, users, model, postgres):

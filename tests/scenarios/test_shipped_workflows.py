@@ -98,6 +98,26 @@ def test_the_meeting_pack_needs_no_model_and_asks_before_it_mails(user, model):
     assert user.ok("GET", "/api/outbox")[0]["attached"][0].startswith("Meeting pack")
 
 
+@pytest.mark.slow
+def test_the_sample_price_list_is_applied_without_its_odd_rows_and_undone(user):
+    run = user.start("workflow", "sample_price_update")
+    approval = user.approval_of(run)
+    path = f"/api/changes/{approval['change_id']}"
+    odd = [row["number"] for row in user.ok("GET", f"{path}/rows", flag="stands_out")]
+    assert odd
+    assert "untrusted" in approval["warnings"][0]
+
+    user.decide(run, skip=odd)
+    assert user.ended(run)["status"] == "done"
+    counts = user.ok("GET", path)["counts"]
+    assert (counts["skipped"], counts.keys() - {"unchanged"}) == (len(odd), {"applied", "skipped"})
+
+    (row,) = user.ok("GET", f"{path}/rows", status="applied", limit=1)
+    user.approve_all(user.ok("POST", f"{path}/undo", {"rows": [row["number"]]}))
+    assert user.ok("GET", path)["counts"]["undone"] == 1
+    assert told(user.call("inventory", "get_product", sku=row["arguments"]["sku"]))["cost"] == row["before"]["cost"]
+
+
 def test_triage_routes_and_votes(user, model):
     votes = iter(["high", "low", "high"])
     model.answer(Team={"team": "billing"}, Urgency=lambda asked: {"urgency": next(votes)})

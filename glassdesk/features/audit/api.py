@@ -69,6 +69,7 @@ class Entry(BaseModel, from_attributes=True):
     decider_makers: Makers
     # The outcome of a write has its change set's `id`, its `row` and `status`, and its record `before` and `after`.
     change: dict[str, Any] | None
+    action: str | None  # It is `change.check` if the call reads a write's record, and otherwise null.
 
 
 async def _read_call_filter(

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from glassdesk.core.call_facts import CallFacts
 from glassdesk.core.changes import ChangeState
-from glassdesk.core.context import EVAL, SCHEDULE, RunContext
+from glassdesk.core.context import EVAL, SCHEDULE, TOUR, RunContext
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Approval
 from glassdesk.core.tools import Arguments, Tool
@@ -24,6 +24,7 @@ from glassdesk.features.changes.readers.service import Readers
 from glassdesk.features.changes.records import Records
 from glassdesk.features.changes.turns import Turns
 from glassdesk.gate.catalogue import AvailableTool
+from glassdesk.gate.origins import is_by_model
 from glassdesk.gate.request import GivenApproval
 from glassdesk.gate.row_calls import Permit, RowCalls
 from glassdesk.gate.running_call import RunningCall
@@ -31,6 +32,7 @@ from glassdesk.gate.stages.approval import expiry_for, explain_denial
 from glassdesk.gate.stages.escalation import list_untrusted_reads, warn_of_misleading
 from glassdesk.store import accounts, changes, masks, preferences, steps
 from glassdesk.store.db.database import Database
+from glassdesk.store.records import load_thread
 from glassdesk.store.tables.base import new_id
 from glassdesk.store.tables.changes import ChangeSetRow
 
@@ -102,7 +104,7 @@ class Proposal:
         if is_repeated:
             self.notes.warnings.append(_("These very rows were proposed before in this chat, and some were sent."))
         untrusted = [*await list_untrusted_reads(self.call.request), *filter(None, [draft.untrusted_source])]
-        if untrusted and draft.kind == "table":
+        if untrusted and draft.kind == "table" and await self._may_be_a_models():
             self.notes.warnings.append(warn_of_misleading(untrusted[0]))
 
         owners = self.notes.groups.get(OWNER)
@@ -110,11 +112,19 @@ class Proposal:
             for group in self.notes.groups.values():
                 group.is_covered = True
         elif owners and draft.kind == "table" and planner.may_be_covered and not is_repeated:
-            is_plain_write = draft.row_count == 1 and planner.is_all_allowed and not self.notes.warnings
+            is_risky = bool(untrusted or self.notes.warnings)
+            is_plain_write = draft.row_count == 1 and planner.is_all_allowed and not is_risky
             owners.standing_rule = "" if is_plain_write else await self._find_cover(records, draft.row_count)
             owners.is_covered = is_plain_write or bool(owners.standing_rule)
         await self._save("applying")
         return change
+
+    async def _may_be_a_models(self) -> bool:
+        """Tells whether a model may have had a part in the proposal. It has none in a person's own, or in the tour."""
+        if self._ctx.caller == TOUR:
+            return False
+        thread = await self._db.run(load_thread, self._ctx.user.id, self._ctx.thread_id)
+        return is_by_model(self.call.request.call, thread)
 
     async def _find_cover(self, records: Records, row_count: int) -> str:
         if not self.covers or self._ctx.caller != SCHEDULE:

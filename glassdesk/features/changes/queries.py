@@ -208,6 +208,13 @@ def list_first_of_each(session: Session, change_id: str, statuses: Sequence[str]
 
 
 @reading
+def find_first_without_effect(session: Session, change_id: str) -> ChangeItemRow | None:
+    """Finds a row whose tool has said that it did nothing, as the mailer does when it has no server."""
+    rows = select(ChangeItemRow).where(_of(change_id)).filter_by(status="sent", is_sent=False)
+    return session.exec(rows.order_by(_NUMBER).limit(1)).first()
+
+
+@reading
 def list_rows(
     session: Session,
     change_id: str,

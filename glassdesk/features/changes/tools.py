@@ -111,6 +111,10 @@ class ChangeTools:
         notes = [proposal.denial, proposal.notes.no_reader]
         if any(tally.get("changed_unasked") for tally in change.tallies.values()):
             notes.append(_("Some rows also changed fields that they were not asked to."))
+        idle = await self.db.run(queries.find_first_without_effect, change.id)
+        if idle:
+            reply = (idle.result or "")[:PROBLEM_LENGTH]
+            notes.append(_("Rows that count as sent had no effect, as their tool says: %(reply)s", reply=reply))
         if any(notes):
             summary["note"] = " ".join(filter(None, notes))
         text = json.dumps(summary, ensure_ascii=False)

@@ -250,6 +250,7 @@ async def test_a_mail_merge_from_an_upload_is_one_approval(erp, runtime):
     letter = {"to": "{{mail}}", "subject": "[{{name}}]", "body": "Dear {{Name}}", "attachments": ["{{file}}"]}
     proposal = {"tool": "mailer__send_mail", "table": "people", "arguments": letter, "reason": "New terms"}
     started = await erp.start("changes", "propose", proposal)
+    assert (await started.step()).approval.warnings == []  # no model can have been misled by the upload
     kim, lee = await started.rows()
     assert kim.arguments == {
         "to": ["kim@example.com"],
@@ -261,6 +262,14 @@ async def test_a_mail_merge_from_an_upload_is_one_approval(erp, runtime):
     await started.decide()
     assert await started.statuses() == ["sent", "denied"]
     assert "outbox" in (await started.report()).notices[0]
+    assert "outbox" in json.loads((await started.step()).result)["note"]
+
+
+async def test_one_row_from_an_untrusted_table_asks_although_its_tool_is_allowed(erp):
+    await erp.set("update_product", policy="allow")
+    assert await (await erp.propose(erp.new_costs(1))).counts() == {"applied": 1}
+    await erp.set("give_table", untrusted=True)
+    assert await (await erp.propose([{"sku": "P2", "cost": 5}])).counts() == {"planned": 1}
 
 
 async def test_a_deleted_user_takes_their_change_sets_along(erp, runtime):

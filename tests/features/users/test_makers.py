@@ -26,7 +26,7 @@ def approve(client, run):
 
 
 def entries_of(desk, run):
-    return desk.admin.ok("GET", "/api/audit", trace_id=run["trace_id"])
+    return desk.admin.ok("GET", "/api/audit", trace_id=run["trace_id"], tool="deduct_stock")
 
 
 def make_token(desk, browser, **form):

@@ -3,7 +3,7 @@
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Tool
-from glassdesk.features.changes.readers.definitions import VALUE_MARK, Inverse, Link, NamedReader, Reader
+from glassdesk.features.changes.readers.definitions import VALUE_MARK, Inverse, NamedReader, Reader, ReaderLink
 from glassdesk.features.changes.readers.finder import find_reader, guess_keys
 from glassdesk.features.changes.readers.names import is_id_name, last_name_of
 from glassdesk.features.changes.readers.slots import find_slot, slots_of
@@ -15,7 +15,7 @@ def complete_reader(named: NamedReader, write: Tool, read: Tool) -> Reader:
     found = find_reader(write, [read])
     if found and not named.arguments:
         return found.model_copy(update={"fields": found.fields | named.fields})
-    links = [Link(argument=argument, source=source) for argument, source in named.arguments.items()]
+    links = [ReaderLink(argument=argument, source=source) for argument, source in named.arguments.items()]
     sources = list(named.arguments.values())
     ids = [source for source in sources if is_id_name(last_name_of(source))]
     keys = (ids or sources or guess_keys(write))[-1:]

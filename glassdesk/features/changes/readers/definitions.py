@@ -15,7 +15,7 @@ ToolName = Annotated[str, Field(min_length=1, max_length=300)]
 VALUE_MARK = "{value}"
 
 
-class Link(BaseModel, frozen=True, extra="forbid"):
+class ReaderLink(BaseModel, frozen=True, extra="forbid"):
     """A link fills one argument of the read: from an argument of the write, with a fixed text, or with both."""
 
     argument: ArgumentPath
@@ -29,7 +29,7 @@ class Reader(BaseModel, frozen=True, extra="forbid"):
     tool: ToolName
     # These arguments of the write tell which record is meant. The reply must agree with them.
     keys: list[ArgumentPath] = Field(min_length=1, max_length=5)
-    links: list[Link] = Field([], max_length=50)
+    links: list[ReaderLink] = Field([], max_length=50)
     # This gives the record's field for an argument of the write, or "" if it has none. All others go by their names.
     fields: dict[ArgumentPath, OptionalPath] = Field({}, max_length=300)
     reply: Literal["record", "list", "text", "record or text"] = "record"

@@ -6,7 +6,7 @@ from typing import Any
 
 from glassdesk.core.arguments import properties_of
 from glassdesk.core.tools import Tool
-from glassdesk.features.changes.readers.definitions import VALUE_MARK, Link, Reader
+from glassdesk.features.changes.readers.definitions import VALUE_MARK, Reader, ReaderLink
 from glassdesk.features.changes.readers.identifiers import Identifier, as_identifier
 from glassdesk.features.changes.readers.names import CONTAINERS, KIND_WORDS, is_container, squash, word_set, words_of
 from glassdesk.features.changes.readers.slots import Slot, slots_of, type_of
@@ -184,21 +184,21 @@ def _asks_for_record(identifier: Identifier, read: _Side) -> bool:
     return not has_own and identifier.slot.is_required and read.name.verb not in LISTS
 
 
-def _link(slot: Slot, write: _Side, read: _Side, key: Identifier) -> Link | None:
+def _link(slot: Slot, write: _Side, read: _Side, key: Identifier) -> ReaderLink | None:
     identifier = next((each for each in read.identifiers if each.slot is slot), None)
     name = squash(slot.name)
     if identifier and identifier.is_same_as(key):
-        return Link(argument=slot.path, source=key.slot.path)
+        return ReaderLink(argument=slot.path, source=key.slot.path)
     if name in _CONDITIONS and key.kind == "id":
-        return Link(argument=slot.path, source=key.slot.path, text=f"Id = '{VALUE_MARK}'")
+        return ReaderLink(argument=slot.path, source=key.slot.path, text=f"Id = '{VALUE_MARK}'")
     if name in _SEARCHES and read.name.verb in LISTS and key.kind in ("sku", "code", "email", "name"):
-        return Link(argument=slot.path, source=key.slot.path)
+        return ReaderLink(argument=slot.path, source=key.slot.path)
     if not slot.is_required and _SCOPE_WORDS.isdisjoint(words_of(slot.name)) and name != "ref":
         return None
     names = {name, "branch"} if name == "ref" else {name}
     for source in write.slots:
         if squash(source.name) in names and "[]" not in source.path + slot.path and not _is_a_value(source):
-            return Link(argument=slot.path, source=source.path)
+            return ReaderLink(argument=slot.path, source=source.path)
     return None
 
 
@@ -206,7 +206,7 @@ def _is_a_value(slot: Slot) -> bool:
     return type_of(slot.schema) == "object" or squash(slot.name) in _SEARCHES
 
 
-def _uses_all_own_ids(write: _Side, key: Identifier, links: list[Link]) -> bool:
+def _uses_all_own_ids(write: _Side, key: Identifier, links: list[ReaderLink]) -> bool:
     """Tells whether the read goes as deep as the write: `get_issue` does not read a comment's record."""
     used = {key.slot.path, *(link.source for link in links)}
     unused = [each for each in write.identifiers if each.slot.is_required and each.slot.path not in used]
@@ -215,7 +215,9 @@ def _uses_all_own_ids(write: _Side, key: Identifier, links: list[Link]) -> bool:
     return not any(write.owns(each) or not each.is_weak for each in unused)
 
 
-def _find_arguments_without_field(write: _Side, read: _Side, key: Identifier, links: list[Link]) -> dict[str, str]:
+def _find_arguments_without_field(
+    write: _Side, read: _Side, key: Identifier, links: list[ReaderLink]
+) -> dict[str, str]:
     """Names the arguments of something that is added to the record: a comment's body is not its issue's body."""
     added = write.name.nouns - read.name.nouns
     is_a_part = bool(added) and write.name.verb in ADDS

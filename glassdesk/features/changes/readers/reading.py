@@ -8,7 +8,7 @@ from typing import Any
 
 from glassdesk.core.record_lists import find_records
 from glassdesk.core.tools import Arguments
-from glassdesk.features.changes.readers.definitions import VALUE_MARK, Link, Reader
+from glassdesk.features.changes.readers.definitions import VALUE_MARK, Reader, ReaderLink
 from glassdesk.features.changes.readers.fields import Fields, Record
 from glassdesk.features.changes.readers.names import is_container
 from glassdesk.features.changes.readers.places import put_at_path
@@ -112,7 +112,7 @@ class Reading:
             put_at_path(arguments, self._reader.page_argument, page)
         return arguments
 
-    def _fill(self, link: Link, value: Any) -> Any:
+    def _fill(self, link: ReaderLink, value: Any) -> Any:
         """Returns a link's value in the type that the read takes."""
         if link.text:
             value = link.text.replace(VALUE_MARK, spell_id(value))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from glassdesk.core.tools import Arguments
-from glassdesk.features.changes.readers.definitions import Link
+from glassdesk.features.changes.readers.definitions import ReaderLink
 from glassdesk.features.changes.readers.places import Place, find_leaves, find_places, path_of, value_at
 
 
@@ -39,7 +39,7 @@ class Target:
     options: list[Value]
 
 
-def find_targets(arguments: Arguments, keys: Sequence[str], links: Sequence[Link]) -> list[Target]:
+def find_targets(arguments: Arguments, keys: Sequence[str], links: Sequence[ReaderLink]) -> list[Target]:
     """Returns a write's targets. There are none unless the arguments give the key of each record."""
     if not keys:
         return []
