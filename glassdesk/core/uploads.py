@@ -6,8 +6,10 @@ from collections.abc import Container
 from pathlib import PurePosixPath
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema
 
+from glassdesk.core.corrections import Correction, Habit, Preview
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 
@@ -26,10 +28,12 @@ _EXTENSIONS_BY_KIND = {
 
 
 class Spelling(BaseModel, frozen=True):
-    """A spelling says how to read numbers and dates that could be read in two ways."""
+    """A spelling says how to read what could be read in two ways: numbers, dates, and the tables on a sheet."""
 
     decimal_mark: Literal[".", ","] | None = None
     day_first: bool | None = None
+    corrections: SkipJsonSchema[list[Correction]] = []  # of this very file
+    habits: SkipJsonSchema[list[Habit]] = []  # from the user's earlier files
 
 
 class Doubt(BaseModel):
@@ -47,6 +51,8 @@ class Table(BaseModel):
     example: list[str | None] = []  # its first row
     notes: list[str] = []
     doubts: list[Doubt] = []  # those of the notes that go with each query's result
+    # Only a table that has just been read has this. It is stored apart, since each query loads all tables.
+    preview: SkipJsonSchema[Preview | None] = Field(None, exclude_if=lambda preview: preview is None)
 
 
 class Contents(BaseModel):

@@ -7,12 +7,13 @@ from functools import cached_property
 
 import duckdb
 
+from glassdesk.core.corrections import ColumnType
 from glassdesk.core.i18n import _
-from glassdesk.core.uploads import Spelling
-from glassdesk.features.uploads.jobs.columns import dates, numbers, texts
+from glassdesk.core.uploads import Spelling, find_unused_name
+from glassdesk.features.uploads.jobs.columns import chosen, dates, durations, numbers, texts
 from glassdesk.features.uploads.jobs.tables import headings
 from glassdesk.features.uploads.jobs.tables.cells import Cells, Shape
-from glassdesk.features.uploads.jobs.tables.grid import NUMBER, Notes
+from glassdesk.features.uploads.jobs.tables.grid import NUMBER, RAISED, Notes
 from glassdesk.toolbox.jobs.duckdb_engine import quote_identifier
 
 SCALES = (0, 2, 3, 4, 6, 8)
@@ -34,13 +35,27 @@ class Hints:
 
 
 def write_parquet(
-    db: duckdb.DuckDBPyConnection, kept: list[Cells], spelling: Spelling, delimiter: str, notes: Notes, path: str
+    db: duckdb.DuckDBPyConnection,
+    kept: list[Cells],
+    spelling: Spelling,
+    types: dict[str, ColumnType],
+    delimiter: str,
+    notes: Notes,
+    path: str,
 ) -> None:
-    """Writes these columns of the table `cells` to a Parquet file, each with its type."""
+    """Writes these columns of the table `cells` to a Parquet file. Those without one of `types` get their own."""
     columns = [Column(cells, spelling, notes) for cells in kept]
     hints = _gather_hints(columns, delimiter)
-    values = ", ".join(f"{column.convert(hints)} AS {quote_identifier(column.cells.name)}" for column in columns)
-    db.sql(f"SELECT {values} FROM cells").write_parquet(path, compression="zstd")
+    values = {}
+    for column in columns:
+        name = column.cells.name
+        values[name] = column.convert_to(types[name]) if name in types else column.convert(hints)
+    for cells in kept:
+        if types.get(cells.name) == "duration" or (cells.name not in types and durations.are_durations(cells)):
+            name = find_unused_name(f"{cells.name}_hours", values, "{}_{}")
+            values[name] = durations.convert(cells, name, notes)
+    selected = ", ".join(f"{value} AS {quote_identifier(name)}" for name, value in values.items())
+    db.sql(f"SELECT {selected} FROM cells").write_parquet(path, compression="zstd")
 
 
 @dataclass
@@ -106,6 +121,15 @@ class Column:
             self.notes.doubt(_("%(column)s was kept as text: %(cause)s", column=name, cause=cause), name)
             return texts.as_written(self.cells)
 
+    def convert_to(self, wanted: ColumnType) -> str:
+        """Returns the SQL for the column's values, in the type that the user or a format gives it."""
+        if wanted in ("text", "duration"):
+            return texts.as_written(self.cells)
+        if wanted in ("date_day_first", "date_month_first"):
+            return self._drop_time_if_midnight(chosen.convert_dates(self.cells, wanted, self.notes))
+        mark = "." if wanted == "number" else ","
+        return self._narrow_type(chosen.convert_numbers(self.cells, mark, self.notes), may_be_date=False)
+
     def _empty_the_blanks(self, sql: str) -> str:
         blanks = self.cells.blanks
         if not blanks:
@@ -127,7 +151,15 @@ class Column:
             self._note(_("its unit is %(unit)s.", unit=unit))
         elif not is_measure:
             self._note_twins(mark)
-        return self._narrow_type(sql)
+        self._doubt_raised_signs()
+        return self._narrow_type(sql, may_be_date=headings.is_date(self.cells.name))
+
+    def _doubt_raised_signs(self) -> None:
+        """Raises a doubt on a value such as 500¹, whose last sign was taken for a footnote's mark and not a power."""
+        marked = next((shape for shape in self.numbers if shape.text[-1] in RAISED), None)
+        if marked:
+            doubt = _("%(value)s in row %(row)d was read without its raised mark.", **marked.place)
+            self.notes.doubt(f"{self.cells.name}: {doubt}", self.cells.name)
 
     def _find_unit(self) -> str:
         """Returns the one unit that the numbers have, if any."""
@@ -226,7 +258,7 @@ class Column:
             self.notes.doubt(f"{self.cells.name}: {doubt}", self.cells.name)
         return "."
 
-    def _narrow_type(self, number: str) -> str:
+    def _narrow_type(self, number: str, may_be_date: bool) -> str:
         """Turns the SQL for a DOUBLE into that for a date, a whole number or a decimal, where all values allow it.
 
         With a decimal, sums of money come out to the cent.
@@ -238,7 +270,7 @@ class Column:
         )[0]
         if least is None:
             return number
-        if headings.is_date(self.cells.name):
+        if may_be_date:
             time = dates.conversion_of_numbers(number, least, most)
             if time and not self.cells.find_first_failing(time):
                 first = self.cells.values[0]

@@ -4,6 +4,10 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
+# Whole numbers between these ends may be dates.
+SPREADSHEET_DAYS = (20_000, 80_000)
+DIGITS_OF_DAYS = (1900_01_01, 2100_01_01)
+
 _MONTH = r"(?P<month>[^\W\d_]{3,12})"
 _LANGUAGES = ("en", "de", "de_AT", "fr", "es", "it", "pt", "nl", "sv", "da", "nb", "pl", "ru")
 _ENGLISH = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -106,8 +110,8 @@ def _sql_to_parse(cell: str, written: str) -> str:
 
 def conversion_of_numbers(number: str, least: float, most: float) -> str | None:
     """Returns the SQL that makes a TIMESTAMP of a number, if all lie among a spreadsheet's days or are as 20240131."""
-    if least >= 20_000 and most <= 80_000:
+    if SPREADSHEET_DAYS[0] <= least and most <= SPREADSHEET_DAYS[1]:
         return f"TIMESTAMP '1899-12-30' + to_seconds(round({number} * 86400))"
-    if least >= 1900_01_01 and most <= 2100_01_01:
+    if DIGITS_OF_DAYS[0] <= least and most <= DIGITS_OF_DAYS[1]:
         return f"try_strptime({number}::BIGINT::VARCHAR, '%Y%m%d')"
     return None

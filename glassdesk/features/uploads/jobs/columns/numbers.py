@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from glassdesk.features.uploads.jobs.tables.grid import NUMBER
+from glassdesk.features.uploads.jobs.tables.grid import NUMBER, RAISED
 
 _CODES = "USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|INR|SEK|NOK|DKK|PLN|BRL|HKD|SGD|KRW"
 _CURRENCY = rf"(?:[A-Z]{{0,2}}\$|[€£¥₹₩円元]|{_CODES})"
@@ -43,7 +43,9 @@ def number_of(shape: str) -> Number | None:
     """Returns how a shape or a value can be read as a number, or None if it is no number."""
     if shape.startswith(NUMBER):
         return Number(frozenset(".,"))
-    shape = unicodedata.normalize("NFKC", shape.translate(str.maketrans(_WIDE, _NARROW)))
+    if any(sign in RAISED for sign in shape.rstrip(RAISED)):  # Only a last one is a footnote's mark.
+        return None
+    shape = unicodedata.normalize("NFKC", shape.rstrip(RAISED + " ").translate(str.maketrans(_WIDE, _NARROW)))
     # Each digit becomes a 9, but for a zero that stands first.
     shape = re.sub(r"(?<!^)\d|[1-8]", "9", shape).replace("’", "'")
     zero = _DASH.fullmatch(shape)

@@ -6,12 +6,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise, takewhile
 
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.features.uploads.jobs.formats.values import clean_text
-from glassdesk.features.uploads.jobs.tables.grid import Grid, Row
+from glassdesk.features.uploads.jobs.tables import headers
+from glassdesk.features.uploads.jobs.tables.grid import NOTHING, Grid, Notes, Row, Structure
+from glassdesk.features.uploads.jobs.tables.headers import TITLE_ROWS
 
 _DELIMITERS = ",;\t|"
 _MARKUP = re.compile(r"(?i)\s*(?:<(?:!doctype|!--|\?xml|html|head|meta|style|body|div|table)|MIME-Version:)")
@@ -32,9 +34,44 @@ def read_grid(text: str) -> Grid:
     else:
         delimiter = max(_DELIMITERS, key=lambda each: _rate_delimiter(each, text[:200_000]))
     text = _drop_padding(text, delimiter)
+    notes = Notes()
+    titles = _find_titles(text[:20_000], delimiter, notes)
     # StringIO would hold four bytes for each letter.
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline=None)
-    return Grid("", _read_rows(lines, delimiter), delimiter=delimiter)
+    rows = _read_rows(lines, delimiter)
+    first_rows = [(line, [titles[line]] if line in titles else cells) for line, cells in islice(rows, TITLE_ROWS)]
+    return Grid("", chain(first_rows, rows), delimiter=delimiter, structure=Structure(notes=notes))
+
+
+def _find_titles(sample: str, delimiter: str, notes: Notes) -> dict[int, str]:
+    """Returns the lines above the header that are prose, such as "Sales, November", by their numbers.
+
+    Prose has a space after each comma, and the table's own lines have none.
+    """
+    lines = re.split(r"\r\n|\r|\n", sample)[: TITLE_ROWS + 5]
+    filled = [(number, line.rstrip(delimiter + " ")) for number, line in enumerate(lines, 1)]
+    split = [(number, line) for number, line in filled if delimiter in re.sub('"[^"]*"', "", line)]
+    is_tight = re.compile(f"{re.escape(delimiter)}(?! )").search
+    titles = list(takewhile(lambda each: not is_tight(each[1]) and '"' not in each[1], split))
+    table = split[len(titles) : len(titles) + 2]
+    if not titles or len(table) < 2 or f"{delimiter} " in re.sub('"[^"]*"', "", table[0][1]):
+        return {}
+    names, record = (next(csv.reader([line], delimiter=delimiter)) for _number, line in table)
+    if not headers.is_labels(names) or any(map(NOTHING.fullmatch, names)):
+        return {}
+    number, last = titles[-1]
+    parts = last.split(delimiter)
+    is_set_off = table[0][0] > number + 1
+    is_over_figures = any(name and headers.is_figure(cell) for name, cell in zip(names, record, strict=False))
+    if len(parts) != len(names) and len(names) == len(record) and (is_over_figures or len(parts) < len(names)):
+        return dict(titles)
+    is_prose = len(titles) > 1 or any(re.search(r"\d|\.$|\S \S+ \S", part) for part in parts)
+    if not (is_over_figures or (is_prose and is_set_off)):
+        notes.doubt(_("Row %(row)d was read as the column names, but may be a title.", row=titles[0][0]))
+        return {}
+    if not (is_prose or is_set_off):
+        notes.doubt(_("Row %(row)d was read as a title, but may hold the column names.", row=number))
+    return dict(titles)
 
 
 def _rate_delimiter(delimiter: str, sample: str) -> tuple[int, bool, int]:

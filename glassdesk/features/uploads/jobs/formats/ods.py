@@ -6,7 +6,7 @@ from typing import Any
 
 from lxml import etree
 
-from glassdesk.features.uploads.jobs.formats.xlsx import column_of
+from glassdesk.core.corrections import column_of
 from glassdesk.features.uploads.jobs.tables.grid import MAX_COLUMNS, Structure, Sum
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
+from glassdesk.core.corrections import Area
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.features.uploads.jobs.columns.numbers import number_of
@@ -33,7 +34,8 @@ def read_grids(path: Path) -> Iterator[Grid]:
                 structure.notes.doubt(_("This sheet is hidden in the workbook."))
             if sheet.start:
                 name = metadata.name if len(book.sheet_names) > 1 else ""
-                yield Grid(name, _read_rows(sheet, structure), structure=structure)
+                structure.merges = _list_merges(sheet)
+                yield Grid(name, _read_rows(sheet, structure), structure=structure, left=sheet.start[1])
     except PasswordError:
         raise Invalid(_("It is protected by a password: save a copy without one.")) from None
     except (CalamineError, zipfile.BadZipFile, SyntaxError) as error:
@@ -47,7 +49,7 @@ def _open_workbook(path: Path) -> CalamineWorkbook:
     except CalamineError:
         if not zipfile.is_zipfile(path):
             raise
-    # The reader is stricter than Excel metadata how the file was zipped.
+    # The reader is stricter than Excel about how the file was zipped.
     repacked = io.BytesIO()
     with zipfile.ZipFile(path) as old, zipfile.ZipFile(repacked, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new:
         for name in old.namelist():
@@ -79,6 +81,11 @@ def structure_of_xls(path: Path) -> Structure:
     return structure
 
 
+def _list_merges(sheet: CalamineSheet) -> list[Area]:
+    ranges = sheet.merged_cell_ranges or ()
+    return [Area(top=top + 1, left=left, bottom=bottom + 1, right=right) for (top, left), (bottom, right) in ranges]
+
+
 def _read_rows(sheet: CalamineSheet, structure: Structure) -> Iterator[Row]:
     """Yields the sheet's rows. A cell that is merged downwards fills each of its rows, and such figures are noted."""
     assert sheet.start
@@ -90,6 +97,11 @@ def _read_rows(sheet: CalamineSheet, structure: Structure) -> Iterator[Row]:
     above: list[str] = []
     for place, values in enumerate(sheet.iter_rows()):
         cells = ["" if value == "" else _as_cell(value) for value in values]
+        if timedelta in map(type, values):
+            structure.durations.update(at for at, value in enumerate(values, left) if type(value) is timedelta)
+        for column, text in structure.texts.get(place + 1, {}).items():
+            if 0 <= column - left < len(cells):
+                cells[column - left] = text
         if paddings or currencies:
             _show_formats(cells, place + 1, paddings, currencies)
         if merge_ends:
@@ -98,7 +110,7 @@ def _read_rows(sheet: CalamineSheet, structure: Structure) -> Iterator[Row]:
                     continue
                 cells[column] = above[column]
                 if number_of(cells[column].strip()):
-                    structure.repeats.setdefault(column, []).append(place + 1)
+                    structure.repeats.setdefault(left + column, []).append(place + 1)
             for column in range(len(cells)):
                 if (place, column) in merge_ends:
                     merged_until[column] = merge_ends[place, column]

@@ -6,24 +6,25 @@ A sheet's XML is searched for just those, since parsing all of it again would ta
 import posixpath
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from lxml import etree
 
+from glassdesk.core.corrections import column_of, parse_area
 from glassdesk.core.i18n import _
-from glassdesk.features.uploads.jobs.tables.grid import Structure, Sum
+from glassdesk.features.uploads.jobs.formats import xlsx_cells
+from glassdesk.features.uploads.jobs.tables.grid import DefinedTable, Structure, Sum
 
-_PARSER = etree.XMLParser(resolve_entities=False)
+_LAST_COLUMN = 16_384
 _ROW = re.compile(rb"<row ([^>]*)>")
 _CELL = re.compile(rb"<c ([^>]*?)(?:/>|>(.*?)</c>)", re.DOTALL)
 _FORMULA = re.compile(rb"<f(?: [^>]*?)?(?:/>|>([^<]*)</f>)")
 _SUMMING = re.compile(rb">\+?(?:SUM\(|SUBTOTAL\(|\$?[A-Z]{1,3}\$?\d+\+)")
 _SUM = re.compile(r"\+?(?:SUM\(|SUBTOTAL\((?:9|109), ?)([^()]+)\)")
 _RANGE = re.compile(r"([A-Z]{1,3})(\d+)(?::([A-Z]{1,3})(\d+))?")
-_RESULT = re.compile(rb"(?:</f>|<f [^>]*/>)(?:<v>([^<]*)</v>|<v ?/>)?</c>")
 _PADDING = re.compile(r'(?:"([^"#]*)")?(0(?:0|\\?[- ]|"[- ]")*0)')
 _CURRENCY = re.compile(r"\[\$([^-\]]+)|([A-Z]{0,2}\$|[€£¥￥₹₩])|\"\s*([A-Z]{3})\s*\"")
 
@@ -42,11 +43,15 @@ class Book:
         if prefix:  # The patterns know tags without a namespace's prefix.
             sheet = sheet.replace(b"<" + prefix[1], b"<").replace(b"</" + prefix[1], b"</")
         _read_sums(sheet, structure)
-        self._read_total_rows(path, structure)
+        self._read_defined_tables(path, structure)
         _read_outline(sheet, structure)
         self._read_paddings(sheet, structure)
         self._read_currencies(sheet, structure)
-        self._read_losses(sheet, structure)
+        self._read_struck_cells(sheet, structure)
+        _read_hidden_columns(sheet, structure)
+        asks_to_calculate = re.search(rb'fullCalcOnLoad="(?:1|true)"', self._read_part("xl/workbook.xml"))
+        xlsx_cells.read_losses(sheet, bool(asks_to_calculate), structure)
+        xlsx_cells.read_rich_cells(sheet, self._rich_strings, structure)
         return structure
 
     def _read_part(self, path: str) -> bytes:
@@ -58,7 +63,7 @@ class Book:
         content = self._read_part(path)
         if not content:
             return []
-        return list(etree.fromstring(content, _PARSER).iterfind(wanted))
+        return list(etree.fromstring(content, xlsx_cells.PARSER).iterfind(wanted))
 
     def _links_of(self, path: str) -> dict[str, str]:
         """Returns the paths of the parts to which a part refers, by their ids."""
@@ -86,19 +91,34 @@ class Book:
         ids = [style.get("numFmtId") for style in self._find_elements("xl/styles.xml", "{*}cellXfs/{*}xf")]
         return {style: codes[each] for style, each in enumerate(ids) if each in codes}
 
-    def _read_total_rows(self, path: str, structure: Structure) -> None:
-        """Notes the last row of each range that is formatted as a table, and says that it has a total row."""
+    @cached_property
+    def _rich_strings(self) -> dict[int, xlsx_cells.RichText]:
+        return xlsx_cells.read_rich_strings(self._read_part("xl/sharedStrings.xml"))
+
+    def _read_defined_tables(self, path: str, structure: Structure) -> None:
+        """Notes each range that is formatted as a table, and its total row if it has one."""
         parts = [part for part in self._links_of(path).values() if part.startswith("xl/tables/")]
         for part in parts:
-            for table in self._find_elements(part, ".[@totalsRowCount='1']"):
-                reference = _RANGE.fullmatch(table.get("ref", ""))
-                if not reference:
+            for table in self._find_elements(part, ".[@ref]"):
+                ends = _RANGE.fullmatch(table.get("ref"))
+                if not (ends and ends[3]):
                     continue
-                first = int(reference[2])
-                last = int(reference[4] or reference[2])
-                structure.summaries.add(last)
-                if len(parts) == 1:
-                    structure.sums[last] = [Sum("", range(first, last), is_subtotal=True)]
+                area = parse_area(ends[0])
+                has_total = table.get("totalsRowCount") == "1"
+                structure.tables.append(DefinedTable(area, table.get("headerRowCount") != "0", has_total))
+                if has_total:
+                    total = Sum(ends[1], range(area.top, int(ends[4])), is_subtotal=True)
+                    structure.sums.setdefault(int(ends[4]), []).append(total)
+
+    def _read_struck_cells(self, sheet: bytes, structure: Structure) -> None:
+        """Raises a doubt on cells that are struck out as a whole, as people do with a record that no longer counts."""
+        fonts = self._find_elements("xl/styles.xml", "{*}fonts/{*}font")
+        struck = {str(number) for number, font in enumerate(fonts) if xlsx_cells.is_struck(font)}
+        styles = self._find_elements("xl/styles.xml", "{*}cellXfs/{*}xf") if struck else []
+        wanted = [number for number, style in enumerate(styles) if style.get("fontId") in struck]
+        doubt = _("some cells are struck out in the sheet, but counted.")
+        for column, row, _style in _find_cells_in_styles(sheet, wanted):
+            structure.doubt_cell(column, row, doubt)
 
     def _read_paddings(self, sheet: bytes, structure: Structure) -> None:
         paddings = {}
@@ -121,36 +141,10 @@ class Book:
             for column, row, style in _find_cells_in_styles(sheet, currencies):
                 structure.currencies.setdefault(column, {})[row] = currencies[style]
 
-    def _read_losses(self, sheet: bytes, structure: Structure) -> None:
-        """Raises doubts on errors and unsaved results, which the reader of values gives as empty cells."""
-        results = set()
-        if b"</f>" in sheet:
-            results = {found[1] for found in _RESULT.finditer(sheet)}
-        if results & {None, b""} and _has_unsaved_number(sheet):
-            structure.notes.doubt(
-                _("Some formulas have no saved value, and count as empty: save the workbook in Excel.")
-            )
-        # A program that writes formulas without working them out stores a zero, and asks Excel to calculate.
-        if results == {b"0"} and re.search(rb'fullCalcOnLoad="(?:1|true)"', self._read_part("xl/workbook.xml")):
-            structure.notes.doubt(_("Its formulas were never calculated, and all read 0: save the workbook in Excel."))
-        if b' t="e"' in sheet:
-            structure.notes.doubt(_("Cells of this workbook that show an error, such as #N/A, count as empty."))
-
 
 def _pattern_of(padding: re.Match[str]) -> str:
     prefix, digits = padding.groups("")
     return prefix + re.sub(r'["\\]', "", digits).replace("0", "#")
-
-
-def _has_unsaved_number(sheet: bytes) -> bool:
-    """Says whether a formula has no saved result. One whose result is empty text has been calculated."""
-    for result in _RESULT.finditer(sheet):
-        if result[1]:
-            continue
-        cell_start = sheet.rfind(b"<c ", 0, result.start())
-        if b't="str"' not in sheet[cell_start : result.start()]:
-            return True
-    return False
 
 
 def _attribute_of(attributes: bytes, name: bytes) -> str:
@@ -158,15 +152,7 @@ def _attribute_of(attributes: bytes, name: bytes) -> str:
     return found[1].decode() if found else ""
 
 
-def column_of(letters: str) -> int:
-    """Returns 0 for column A, and 26 for column AA."""
-    number = 0
-    for letter in letters:
-        number = number * 26 + ord(letter) - ord("A") + 1
-    return number - 1
-
-
-def _find_cells_in_styles(sheet: bytes, styles: dict[int, str]) -> Iterator[tuple[int, int, int]]:
+def _find_cells_in_styles(sheet: bytes, styles: Collection[int]) -> Iterator[tuple[int, int, int]]:
     """Yields the column, row and style of each cell that has one of these styles."""
     if not styles:
         return
@@ -227,6 +213,14 @@ def _ranges_in(references: list[str], column: str, row: int) -> list[range]:
     if any(row in rows for rows in ranges):
         return []
     return ranges
+
+
+def _read_hidden_columns(sheet: bytes, structure: Structure) -> None:
+    before_cells = sheet[: max(sheet.find(b"<sheetData"), 0)]
+    for attributes in re.findall(rb'<col ([^>]*\bhidden="[1t][^>]*)>', before_cells):
+        first, last = _attribute_of(attributes, b"min"), _attribute_of(attributes, b"max")
+        if first.isdecimal() and last.isdecimal():
+            structure.hidden_columns.update(range(int(first) - 1, min(int(last), _LAST_COLUMN)))
 
 
 def _read_outline(sheet: bytes, structure: Structure) -> None:

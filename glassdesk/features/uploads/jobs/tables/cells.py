@@ -9,12 +9,10 @@ from typing import Any
 
 import duckdb
 
-from glassdesk.features.uploads.jobs.tables.grid import NUMBER, Row
+from glassdesk.features.uploads.jobs.tables.grid import NOTHING, NUMBER, Row
 
 # A column with more shapes is text.
 MAX_SHAPES = 500
-# A cell that matches this stands for no value.
-NOTHING = re.compile(r"(?i)n/?a|n\.a\.|nan|null|none|-?inf(?:inity)?|[-–—?]+|#[A-Z/09]+[!?]?")
 
 
 @dataclass(frozen=True)
@@ -57,6 +55,12 @@ class Cells:
         blanks = ", ".join(f"'{shape.example}'" for shape in self.blanks)
         return f"{self.cell} NOT IN ({blanks})"
 
+    @property
+    def shape(self) -> str:
+        """Returns the SQL for a cell's shape."""
+        nines = f"translate({self.cell}[:40], '012345678', '999999999')"
+        return f"CASE WHEN {self.cell} LIKE '0%' THEN '0' || {nines}[2:] ELSE {nines} END"
+
     def find_first_failing(self, conversion: str) -> Shape | None:
         """Returns the first value for which an SQL expression gives NULL."""
         found = self.query(
@@ -82,10 +86,8 @@ class Cells:
         share_of_words = self.query(f"SELECT avg({is_word}::INT) FROM ({sample})")[0][0] or 0
         if share_of_words > 0.9:
             return []
-        nines = f"translate({cell}[:40], '012345678', '999999999')"
-        shape = f"CASE WHEN {cell} LIKE '0%' THEN '0' || {nines}[2:] ELSE {nines} END"
         values = f"SELECT {cell}, count(*) AS n, min(line) AS line FROM cells WHERE {cell} IS NOT NULL GROUP BY 1"
-        shapes = f"SELECT {shape}, sum(n), min(line), arg_min({cell}, line) FROM ({values}) GROUP BY 1 ORDER BY 3"
+        shapes = f"SELECT {self.shape}, sum(n), min(line), arg_min({cell}, line) FROM ({values}) GROUP BY 1 ORDER BY 3"
         found = self.query(f"{shapes} LIMIT {MAX_SHAPES + 1}")
         if len(found) > MAX_SHAPES:
             return []

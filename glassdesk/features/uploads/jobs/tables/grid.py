@@ -1,8 +1,10 @@
 """Defines a sheet's rows as text, what its file says of them, and the notes for whoever reads the table."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
+from glassdesk.core.corrections import Area, column_of
 from glassdesk.core.errors import TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.uploads import Doubt
@@ -12,6 +14,9 @@ Row = tuple[int, list[str]]
 
 # This sign begins a cell that was stored as a number, so that no doubt arises on how it is spelt.
 NUMBER = "\x01"
+# A cell that matches this stands for no value.
+NOTHING = re.compile(r"(?i)n/?a|n\.a\.|nan|null|none|-?inf(?:inity)?|[-–—?]+|#[A-Z/09]+[!?]?")
+RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾˒ᵃᵇᶜᵈᵉ"
 MAX_COLUMNS = 1000
 MAX_CELLS = 25_000_000
 MAX_TABLES = 100
@@ -24,6 +29,12 @@ class Notes:
 
     texts: list[str] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
+    # These are the rows that the notes speak of, for the preview.
+    left_out: dict[int, list[str]] = field(default_factory=dict)
+    doubtful_rows: set[int] = field(default_factory=set)
+    # The user has said that the first are data. The second also has those that they leave out, and none is in doubt.
+    kept: set[int] = field(default_factory=set)
+    settled: set[int] = field(default_factory=set)
 
     def tell(self, text: str) -> None:
         """Says what was done. A note that quotes a cell begins with the name of its column."""
@@ -33,6 +44,13 @@ class Notes:
         """Says what could not be known. This is repeated with the result of each query that it bears on."""
         self.texts.append(text)
         self.doubts.append(Doubt(text=text, column=column))
+
+    def doubt_rows(self, lines: Iterable[int], word: Callable[[str], str]) -> None:
+        """Raises one doubt on those of the rows that the user has not settled. `word` is given their numbers."""
+        unsettled = set(lines) - self.settled
+        if unsettled:
+            self.doubtful_rows |= unsettled
+            self.doubt(word(join_numbers(unsettled)))
 
     def copy(self) -> "Notes":
         return Notes([*self.texts], [*self.doubts])
@@ -45,6 +63,15 @@ class Sum:
     column: str  # by its letters
     rows: range
     is_subtotal: bool
+
+
+@dataclass(frozen=True)
+class DefinedTable:
+    """A defined table is a range that the workbook formats as a table."""
+
+    area: Area
+    has_header: bool
+    has_total: bool
 
 
 @dataclass
@@ -61,7 +88,23 @@ class Structure:
     # By column and row, these have the pattern that pads a number with zeros, such as "###-####", and its currency.
     paddings: dict[int, dict[int, str]] = field(default_factory=dict)
     currencies: dict[int, dict[int, str]] = field(default_factory=dict)
+    tables: list[DefinedTable] = field(default_factory=list)
+    merges: list[Area] = field(default_factory=list)
+    hidden_columns: set[int] = field(default_factory=set)
+    durations: set[int] = field(default_factory=set)  # the columns with a format for elapsed time
+    # By row and column, this has the texts that take the place of a cell's value.
+    texts: dict[int, dict[int, str]] = field(default_factory=dict)
+    # By column and doubt, this has the rows whose cells it concerns.
+    cell_doubts: dict[int, dict[str, list[int]]] = field(default_factory=dict)
     notes: Notes = field(default_factory=Notes)
+
+    def doubt_cell(self, column: int, row: int, text: str) -> None:
+        self.cell_doubts.setdefault(column, {}).setdefault(text, []).append(row)
+
+    def within(self, columns: range) -> "Structure":
+        """Returns the structure without the sums in other columns, which are those of another table."""
+        sums = {row: [each for each in found if column_of(each.column) in columns] for row, found in self.sums.items()}
+        return replace(self, sums={row: own for row, own in sums.items() if own})
 
 
 @dataclass
@@ -73,6 +116,7 @@ class Grid:
     delimiter: str = ""  # if it came as text
     header: list[str] | None = None  # if there is no need to look for it
     structure: Structure = field(default_factory=Structure)
+    left: int = 0  # the sheet's column of each row's first cell
 
 
 def too_wide() -> TooLarge:

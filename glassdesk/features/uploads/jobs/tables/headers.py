@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from glassdesk.core.uploads import as_identifier, find_unused_name
-from glassdesk.features.uploads.jobs.tables.cells import NOTHING
+from glassdesk.features.uploads.jobs.tables.grid import NOTHING, RAISED
 
 TITLE_ROWS = 10
 
-_FIGURE = re.compile(r"\x01.*|\W{0,3}\d[\d\W]*|\d{4}-\d\d-\d\d[T ]\d.*")
+_FIGURE = re.compile(rf"\x01.*|\W{{0,3}}\d[\d\W]*[{RAISED}]*|\d{{4}}-\d\d-\d\d[T ]\d.*")
 _PERIOD = re.compile(r"\x01?(?:19|20)\d\d(?:[-/]\d\d?(?:[-/]01)?)?")
+# A raised sign after a word is a footnote's mark, while that in m² is part of the name.
+_FOOTNOTE = re.compile(rf"(?<=[^\W\d]{{3}}) ?[{RAISED}]+$")
 _DATE = re.compile(r"\d+([-/.])\d+\1\d")
 
 
@@ -55,7 +57,7 @@ def _find_below_titles(rows: Sequence[list[str]], numbers: Sequence[int]) -> tup
     first_try = 1 if place is None else start
     for at in range(first_try, min(TITLE_ROWS + 1, len(rows) - 1)):
         if _is_header_below_titles(rows[:at], rows[at], rows[at + 1 : at + 3], _is_set_off(numbers, at)):
-            if len(rows) > at + 2 and is_labels(rows[at + 1]) and _is_units(rows[at + 1], rows[at + 2]):
+            if len(rows) > at + 2 and is_labels(rows[at + 1]) and is_units(rows[at + 1], rows[at + 2]):
                 return at, at + 2
             return at, at + 1
     return place, start
@@ -132,7 +134,7 @@ def _find_by_width(rows: Sequence[list[str]], numbers: Sequence[int]) -> tuple[i
     place = above[0]
     if len(above) > 1 and _is_over_groups(rows[place], rows[above[1]]):
         place = above[1]
-    if first_data == place + 2 and _is_units(rows[place + 1], rows[first_data]):
+    if first_data == place + 2 and is_units(rows[place + 1], rows[first_data]):
         return place, place + 2
     return place, place + 1
 
@@ -163,7 +165,7 @@ def _is_over_groups(upper: list[str], lower: list[str]) -> bool:
     return missing > allowed
 
 
-def _is_units(cells: list[str], data: list[str]) -> bool:
+def is_units(cells: list[str], data: list[str]) -> bool:
     """Says whether a row gives the units of the data below it.
 
     Units stand over figures alone, or in brackets. A row with a name too, as in "Ann, sick, off", is a record.
@@ -177,6 +179,7 @@ def names_in(header: Sequence[str]) -> list[str]:
     """Returns a name for each column that SQL takes without quotes, and that no other column has."""
     names: dict[str, None] = {}  # A dict keeps their order, and is quick to search.
     for place, cell in enumerate(header, 1):
+        cell = _FOOTNOTE.sub("", cell)
         name = as_identifier(cell.replace("%", " pct ")) or f"column_{place}"
         names[find_unused_name(name, names, "{}_{}")] = None
     return list(names)

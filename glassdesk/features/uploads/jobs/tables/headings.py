@@ -15,6 +15,11 @@ _ID = re.compile(
     r"|_(?:no|nr|num|number)$|(?:nummer|编号|编码|代码|科目|番号|コード)$"
 )
 _GROUP = re.compile(r"(?:fiscal_|calendar_)?(?:year|quarter|month|week)|jahr|年[度份]?|月|no|nr|order|invoice|customer")
+_DURATION = re.compile(r"(?:^|_)(?:duration|worked|hours|elapsed|spent|overtime|break)(?:_|$)|dauer|stunden|时长|工时")
+
+
+def is_duration(name: str) -> bool:
+    return bool(_DURATION.search(name))
 
 
 def is_date(name: str) -> bool:

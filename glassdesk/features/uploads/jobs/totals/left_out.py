@@ -7,8 +7,8 @@ import duckdb
 
 from glassdesk.core.i18n import _
 from glassdesk.features.uploads.jobs.tables import headers
-from glassdesk.features.uploads.jobs.tables.cells import NOTHING, sql_line_in
-from glassdesk.features.uploads.jobs.tables.grid import LISTED_ROWS, Notes
+from glassdesk.features.uploads.jobs.tables.cells import sql_line_in
+from glassdesk.features.uploads.jobs.tables.grid import LISTED_ROWS, NOTHING, Notes
 from glassdesk.features.uploads.jobs.totals import labels
 
 LABEL_LENGTH = 80
@@ -27,7 +27,8 @@ def remove(
 ) -> dict[int, Label]:
     """Deletes these lines, and returns their labels by line. `note` names the rows, and says why they are no data."""
     found = labels_in(db, lines, names)
-    db.execute(f"DELETE FROM cells WHERE {sql_line_in(lines)}")
+    for line, *cells in db.execute(f"DELETE FROM cells WHERE {sql_line_in(lines)} RETURNING *").fetchall():
+        notes.left_out[line] = [cell or "" for cell in cells]
     notes.tell(note)
     _tell_labels(found, names, notes)
     return found

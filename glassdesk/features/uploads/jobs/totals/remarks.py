@@ -9,14 +9,14 @@ import duckdb
 from glassdesk.core.i18n import _
 from glassdesk.features.uploads.jobs.columns.numbers import number_of
 from glassdesk.features.uploads.jobs.tables import headers
-from glassdesk.features.uploads.jobs.tables.cells import NOTHING
-from glassdesk.features.uploads.jobs.tables.grid import Notes, join_numbers
+from glassdesk.features.uploads.jobs.tables.grid import NOTHING, Notes, join_numbers
 from glassdesk.features.uploads.jobs.totals.figures import Roles
 from glassdesk.features.uploads.jobs.totals.left_out import remove
 
 TAIL_ROWS = 50
 # It begins with a footnote sign or has a caption, as in "Source: the payroll". A time or an address has none.
 _ANNOTATED = re.compile(r"^(?:[*©※]|# )|:(?:\s|$)|[：。]")
+_SIGN_OFF = re.compile(r"(?i)[a-z]+ed by:?")
 
 Filled = dict[str, str]  # a row's cells that are not empty, by column
 
@@ -43,10 +43,13 @@ def remove_remarks(
     tail = [line for line in rows if line > records[-1]]
     first = db.execute("SELECT min(line) FROM cells").fetchall()[0][0]
     end = _find_end_of_table(first, records[-1], set_off, totals)
+    if tail and _is_sign_off(rows[tail[0]]):
+        end = tail[0]
     parted = [line for line in tail if end is not None and line >= end]
     above = [rows[line] for line in records]
     # Remarks are taken from the bottom up, since a row above one that stays is not below the table.
     remarks = list(takewhile(lambda line: _is_remark(rows[line], above), reversed(parted)))
+    remarks = [line for line in remarks if line not in notes.kept]
     if remarks:
         note = _("Left out, as remarks below the table: row %(rows)s.", rows=join_numbers(remarks))
         remove(db, remarks, names, notes, note)
@@ -57,10 +60,9 @@ def remove_remarks(
     captioned = [line for line in last_records if line > first and _has_caption(rows[line])]
     if len(captioned) < len(last_records) - 1:
         doubtful += captioned
-    if doubtful:
-        notes.doubt(
-            _("Counted as data, but may be a remark below the table: row %(rows)s.", rows=join_numbers(doubtful))
-        )
+    notes.doubt_rows(
+        doubtful, lambda rows: _("Counted as data, but may be a remark below the table: row %(rows)s.", rows=rows)
+    )
 
 
 def _read_last_rows(db: duckdb.DuckDBPyConnection, cells: list[str]) -> dict[int, Filled]:
@@ -92,11 +94,16 @@ def _has_caption(row: Filled) -> bool:
     return len(row) > 1 and headers.is_captioned(list(row.values()))
 
 
+def _is_sign_off(row: Filled) -> bool:
+    """Says whether it begins with a caption such as "Checked by", which needs no colon and ends the table."""
+    return len(row) > 1 and bool(_SIGN_OFF.fullmatch(row.get("c0", "")))
+
+
 def _is_remark(row: Filled, records: list[Filled]) -> bool:
     """Says whether it has a form that the records do not have. Its length proves nothing, as a name can be long."""
     texts = {cell: text for cell, text in row.items() if not NOTHING.fullmatch(text)}
     if len(texts) != 1:
-        return _has_caption(row)
+        return _has_caption(row) or _is_sign_off(row)
     ((cell, text),) = texts.items()
     column = _values_in(records, cell)
     if _ANNOTATED.search(text):

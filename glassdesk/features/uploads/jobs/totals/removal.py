@@ -33,7 +33,8 @@ def remove_totals(
 ) -> list[int]:
     """Removes the proved totals, and returns their lines. `names` has each column's name, by its name in SQL."""
     by_formula = formulas.judge(db, roles, list(names), structure.sums)
-    summed = dict(by_formula.totals)  # the lines that each total stands for
+    # This has the lines that each total stands for.
+    summed = {line: lines for line, lines in by_formula.totals.items() if line not in notes.kept}
     found_labels: dict[int, Label] = {}
     if summed:
         note = _("Left out, as formulas that sum other rows: row %(rows)s.", rows=join_numbers(summed))
@@ -41,7 +42,7 @@ def remove_totals(
     figures = read_figures(db, roles) if roles.marks else None
     if figures:
         found = find_candidates(db, roles, figures, structure, by_formula.totals.values())
-        judge = TotalsJudge(figures, found.rows)
+        judge = TotalsJudge(figures, [row for row in found.rows if row.line not in notes.kept])
         proved = {total.row.line: _lines_summed_by(total, figures) for total in judge.totals}
         if proved:
             note = _("Left out, as totals: row %(rows)s.", rows=join_numbers(proved))
@@ -64,19 +65,21 @@ def _tell_doubts(judge: TotalsJudge, unproved: set[int], names: dict[str, str], 
     doubtful = judge.find_doubtful()
     _name_doubts(doubtful, unproved, judge.partial, names, notes)
     below = set(judge.find_lines_below_total()) - {row.line for row in doubtful}
-    if below:
-        notes.doubt(_("Counted as data, though it stands below the total: row %(rows)s.", rows=join_numbers(below)))
+    notes.doubt_rows(
+        below, lambda rows: _("Counted as data, though it stands below the total: row %(rows)s.", rows=rows)
+    )
 
 
 def _name_doubts(
     rows: list[Candidate], others: set[int], adding_up: Collection[int], names: dict[str, str], notes: Notes
 ) -> None:
     """Raises a doubt on these rows and on the other lines. A few get one each, with a label, and many share one."""
-    lines = {row.line for row in rows} | others
+    lines = ({row.line for row in rows} | others) - notes.settled
+    notes.doubtful_rows |= lines
     if len(lines) <= LABELLED_ROWS:
         for row in rows:
             # A bare row's label is also that of its group's records, so it would not single the row out.
-            if row.label and row.mark != RowMark.BARE:
+            if row.line in lines and row.label and row.mark != RowMark.BARE:
                 notes.doubt(f"{names[row.column]}: {_doubt_on(row, row.line in adding_up)}")
                 lines.remove(row.line)
     if lines:
