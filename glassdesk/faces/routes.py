@@ -37,6 +37,7 @@ from glassdesk.features.tables import api as tables_api
 from glassdesk.features.tour import api as tour_api
 from glassdesk.features.uploads import api as uploads_api
 from glassdesk.features.uploads import pages as uploads_pages
+from glassdesk.features.uploads import table_pages as uploads_table_pages
 from glassdesk.features.users import api as users_api
 from glassdesk.features.users.pages import account, sso, users
 from glassdesk.web.navigation import Navigation
@@ -76,6 +77,7 @@ PAGE_ROUTERS = [
     inbox_pages.router,
     history_pages.router,
     memories_pages.router,
+    uploads_table_pages.router,
     uploads_pages.router,
     routines_pages.router,
     schedule_editing_pages.router,

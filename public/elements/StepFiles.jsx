@@ -1,5 +1,5 @@
 // What a step shows below itself. Props come from glassdesk/web/views/outputs.py.
-import { Download, FileText, Link, Paperclip } from "lucide-react";
+import { Download, FileText, Link, Paperclip, Table } from "lucide-react";
 
 function Upload({ name, tables, pages, notes }) {
   const told = (texts) => texts.map((text, place) => <p key={place} className="gd-note">{text}</p>);
@@ -11,6 +11,7 @@ function Upload({ name, tables, pages, notes }) {
           <p><code>{table.name}</code> <small>{table.count}</small></p>
           <ul>{table.columns.map(([column, type]) => <li key={column}>{column} <small>{type}</small></li>)}</ul>
           {told(table.notes)}
+          {table.link && <a className="gd-chip" href={apiClient.buildEndpoint(table.link.path)}><Table size={16} />{table.link.text}</a>}
         </div>
       ))}
       {told(notes)}

@@ -44,7 +44,7 @@ async def upload(request: Request, uploads: Service[Uploads], user: Caller) -> U
         file = form.get("file")
         if not isinstance(file, UploadFile):
             raise Invalid(_("Send the file as the multipart field named file."))
-        spelling = validate_as(Spelling, {name: value for name, value in form.items() if value})
+        spelling = validate_as(Spelling, {name: value for name, value in form.items() if value and name in _FIELDS})
         content = await file.read()
     return Upload.model_validate(await uploads.add(user, file.filename or "", content, spelling))
 

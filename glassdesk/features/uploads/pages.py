@@ -1,10 +1,13 @@
-"""Serves the page of a user's uploads and outbox, and the sample company's files."""
+"""Serves the page of a user's uploads, made files and outbox, and the sample company's files."""
 
 from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Response
 
+from starlette.datastructures import UploadFile
+from glassdesk.core.errors import Invalid
+from glassdesk.core.uploads import Spelling
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.features.mail.service import Mail
@@ -25,12 +28,14 @@ class _FilesView:
     samples: Service[SampleFiles]
     settings: Service[Settings]
 
-    async def show(self, done: str = "") -> Response:
+    async def show(self, done: str = "", opened: str = "") -> Response:
         user = self.page.user
         return self.page.show(
             "files.html",
             done=done,
+            opened=opened,
             uploads=await self.uploads.list_for(user),
+            made=await self.uploads.list_made(user),
             samples=await self.samples.list_for(user),
             unsent=await self.mail.list_outbox(user),
             can_send=bool(self.settings.smtp_url),
@@ -43,6 +48,15 @@ FilesView = Annotated[_FilesView, Depends()]
 @router.get("")
 async def files(view: FilesView) -> Response:
     return await view.show()
+
+
+@router.post("")
+async def upload(page: UserPage, uploads: Service[Uploads], view: FilesView) -> Response:
+    file = (await page.request.form()).get("file")
+    if not isinstance(file, UploadFile) or not file.filename:
+        raise Invalid(_("Choose a file first."))
+    added = await uploads.add(page.user, file.filename, await file.read(), Spelling())
+    return await view.show(_("%(name)s is uploaded.", name=added.name), opened=added.id)
 
 
 @router.get("/sample/{name}")

@@ -3,14 +3,19 @@
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from sqlmodel import Session, col, delete, func, select
 
 from glassdesk.core.builtin_servers import UPLOADS
+from glassdesk.core.charts import CHART_TYPE
+from glassdesk.core.rows import ROWS_TYPE
+from glassdesk.store.tables.runs import RunRow, StepRow
 from glassdesk.core.errors import Conflict, NotFound, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import File
-from glassdesk.core.uploads import Contents, Table, as_identifier, find_unused_name
+from glassdesk.core.uploads import Contents, Spelling, Table, as_identifier, find_unused_name
+from glassdesk.features.uploads import correction_queries
 from glassdesk.store import access
 from glassdesk.store.db.transactions import lock, reading
 from glassdesk.store.files import list_uploads
@@ -19,6 +24,7 @@ from glassdesk.store.tables.files import FileRow, UploadPartRow, UploadRow
 # These limits hold for each user.
 MAX_UPLOADS = 1000
 MAX_BYTES = 2_000_000_000
+MAX_LISTED_MADE = 100
 
 # These are likely names of files, which SQL would want in quotes as names of tables.
 _KEYWORDS = ("all", "check", "default", "end", "group", "order", "pivot", "select", "table", "union", "window")
@@ -33,6 +39,14 @@ class StoredTable:
     upload_id: str
     place: int
     table: Table
+
+
+class MadeFile(NamedTuple):
+    id: str
+    name: str
+    size: int
+    made_at: datetime
+    run_id: str
 
 
 @reading
@@ -67,14 +81,19 @@ def find_same_or_check_room(session: Session, user_id: str, digest: str, size: i
     return None
 
 
-def put(session: Session, user_id: str, digest: str, file: File, contents: Contents, parts: list[bytes]) -> UploadRow:
+def put(
+    session: Session, user_id: str, digest: str, file: File, spelling: Spelling, contents: Contents, parts: list[bytes]
+) -> UploadRow:
     """Stores an upload. One that is there already gets the new contents, and its tables keep their names."""
     lock(session, user_id)  # Without this, two uploads could take the same name.
     row = find_same_or_check_room(session, user_id, digest, len(file.content))
     if row is None:
         row = _create(session, user_id, digest, file)
     names = _name_tables(session, row, file.name, contents.tables)
-    row.tables = [table.model_dump() | {"name": name} for table, name in zip(contents.tables, names, strict=True)]
+    correction_queries.put_previews(session, row, contents.tables, names)
+    tables = [table.model_dump(exclude={"preview"}) for table in contents.tables]
+    row.tables = [table | {"name": name} for table, name in zip(tables, names, strict=True)]
+    row.spelling = spelling.model_dump(exclude_defaults=True)
     row.pages = len(contents.pages)
     row.notes = contents.notes
     session.exec(delete(UploadPartRow).where(col(UploadPartRow.upload_id) == row.id))
@@ -87,9 +106,12 @@ def put(session: Session, user_id: str, digest: str, file: File, contents: Conte
 def _name_tables(session: Session, row: UploadRow, file_name: str, tables: list[Table]) -> list[str]:
     """Returns the names that the upload's tables have, and for each further table a name that its user has free."""
     taken = {stored.table.name for stored in tables_of(session, row.user_id)}
-    names = [table["name"] for table in row.tables]
+    names: list[str] = []
     stem = PurePosixPath(file_name).stem[:35]
-    for table in tables[len(names) :]:
+    for table, former_name in zip(tables, correction_queries.find_former_names(session, row, tables), strict=True):
+        if former_name:
+            names.append(former_name)
+            continue
         name = as_identifier(f"{stem} {table.name}") or "upload"
         if name in _KEYWORDS:
             name = f"{name}_table"
@@ -130,6 +152,17 @@ def remove_older(session: Session, time: datetime) -> int:
     """Deletes one small batch of the uploads from before this time, and returns how many that was."""
     old = select(UploadRow.id).where(UploadRow.created_at < time).limit(10)
     return session.exec(delete(FileRow).where(col(FileRow.id).in_(old))).rowcount
+
+
+@reading
+def list_made(session: Session, user_id: str) -> list[MadeFile]:
+    """Lists the latest files that tools have returned. A step's rows and charts are no files to their user."""
+    made = select(FileRow.id, FileRow.name, func.length(FileRow.content), StepRow.run_id).join(StepRow).join(RunRow)
+    made = made.where(FileRow.user_id == user_id, StepRow.server != UPLOADS)
+    made = made.where(col(FileRow.media_type).not_in([ROWS_TYPE, CHART_TYPE]))
+    latest = made.add_columns(col(RunRow.created_at)).order_by(col(RunRow.created_at).desc(), col(StepRow.seq).desc())
+    rows = session.connection().execute(latest.limit(MAX_LISTED_MADE))
+    return [MadeFile(id, name, size, made_at, run_id) for id, name, size, run_id, made_at in rows]
 
 
 @reading

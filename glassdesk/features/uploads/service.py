@@ -15,7 +15,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.tools import File
 from glassdesk.core.uploads import MAX_UPLOAD_BYTES, Contents, Spelling, kind_of
 from glassdesk.core.users import User
-from glassdesk.features.uploads import queries
+from glassdesk.features.uploads import correction_queries, queries
 from glassdesk.features.uploads.queries import NumberedPage
 from glassdesk.gate.request import Call
 from glassdesk.store import files
@@ -49,15 +49,32 @@ class Uploads:
             # Tables that were stored without their doubts may lack rows, so the file is read again.
             if same and spelling == _NO_SPELLING and all("doubts" in table for table in same.tables):
                 return same
+        except GlassdeskError as error:
+            raise type(error)(f"{name}: {error}") from None
+        if same:  # What the user has said before still holds.
+            spelling = Spelling(**same.spelling | spelling.model_dump(exclude_defaults=True))
+        return await self._read(user, name, content, digest, spelling, same)
+
+    async def read_again(self, user: User, upload: UploadRow, spelling: Spelling) -> UploadRow:
+        await self.db.run(queries.check_switch, user.id)
+        file = await self.get_file(user, upload.id)
+        return await self._read(user, upload.given_name, file.content, upload.digest, spelling, upload)
+
+    async def _read(
+        self, user: User, name: str, content: bytes, digest: str, spelling: Spelling, stored: UploadRow | None
+    ) -> UploadRow:
+        habits = await self.db.run(correction_queries.list_habits, user.id, stored.id if stored else None)
+        choices = spelling.model_copy(update={"habits": habits}).model_dump()
+        try:
             output = await self.jobs.run(
-                user.id, READING_JOB, READING_SECONDS, {"upload": content}, name=name, spelling=spelling.model_dump()
+                user.id, READING_JOB, READING_SECONDS, {"upload": content}, name=name, spelling=choices
             )
         except GlassdeskError as error:
             raise type(error)(f"{name}: {error}") from None
         media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
         file = File(name, media_type, content)
         parts = [output.files[place] for place in sorted(output.files, key=int)]
-        return await self.db.run(queries.put, user.id, digest, file, Contents(**output.value), parts)
+        return await self.db.run(queries.put, user.id, digest, file, spelling, Contents(**output.value), parts)
 
     async def open(self, call: CallContext, name: str, spelling: Spelling = _NO_SPELLING) -> UploadRow:
         """Returns the upload that a tool's argument names, and reads it again if a spelling is given.
@@ -87,6 +104,10 @@ class Uploads:
     async def list_for(self, user: User) -> list[UploadRow]:
         """Returns the user's uploads, the newest first."""
         return await self.db.run(files.list_uploads, user.id)
+
+    async def list_made(self, user: User) -> list[queries.MadeFile]:
+        """Returns the latest files that tools have made for the user, such as reports."""
+        return await self.db.run(queries.list_made, user.id)
 
     async def name_of(self, user: User, upload_id: str) -> str:
         upload = await self.db.run(queries.owned, user.id, upload_id)

@@ -1,4 +1,4 @@
-"""Has the tool that opens a file, and tells the chat what was understood of it."""
+"""Has the tools that open a file and correct its reading, and tell the chat what was understood of it."""
 
 import json
 from dataclasses import dataclass
@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal
 
 from glassdesk.core.builtin_servers import UPLOADS
 from glassdesk.core.context import CallContext
+from glassdesk.core.corrections import ColumnType
+from glassdesk.features.uploads.corrections import Changes, Corrections
 from glassdesk.core.tools import File, Result
 from glassdesk.core.uploads import Spelling, Table
 from glassdesk.features.uploads import queries
@@ -28,11 +30,16 @@ _DecimalMark = Annotated[Literal[".", ","], Schema(description="Only once the us
 _DayFirst = Annotated[bool, Schema(description="Only once the user has settled a doubt on dates")]
 
 _CUES = r"\b(?:decimal|(?:day|month) first|(?:open|query) th\w+ file)\b|小数|打开文件|ファイルを開"
+_CORRECTION_CUES = (
+    r"\b(?:headers?|column names|rows? \d+|misread|[a-z]{1,2}\d+:[a-z]{1,2}\d+|(?:read|treat) .{1,40} as)\b"
+    r"|表头|列名|第 ?\d+ ?行|見出し|ヘッダー|\d+ ?行目"
+)
 
 
 @dataclass(frozen=True)
 class FileTools:
     uploads: Uploads
+    corrections: Corrections
     db: Database
 
     @tool(UPLOADS, "read", untrusted=True, cues=_CUES)
@@ -59,6 +66,25 @@ class FileTools:
         facts["notes"] = upload.notes
         filled = {key: value for key, value in facts.items() if value}
         return Result(json.dumps(filled, ensure_ascii=False), files=pictures)
+
+    @tool(UPLOADS, "write", untrusted=True, cues=_CORRECTION_CUES)
+    async def correct_table(
+        self,
+        call: CallContext,
+        table: str,
+        header_rows: list[int] | None = None,
+        range: Annotated[str, Schema(description="With header, as A3:F20")] = "",
+        types: dict[str, ColumnType] | None = None,
+        keep_rows: list[int] | None = None,
+        leave_out_rows: list[int] | None = None,
+    ) -> Result:
+        """Correct how an upload's table is read, by the file's row numbers."""
+        changes = Changes(header_rows, range, types or {}, keep_rows or [], leave_out_rows or [])
+        shown = await self.corrections.correct(call.user, table, changes)
+        assert shown.preview
+        facts = describe(shown.table, await self.db.run(masks.get_masker))
+        facts |= {"range": shown.preview.range, "header_rows": shown.preview.reading.header}
+        return Result(json.dumps(facts, ensure_ascii=False))
 
     async def _describe_document(self, upload: UploadRow) -> dict[str, Any]:
         pages = await self.db.run(queries.read_pages, upload.id, 1, WHOLE_PAGES)

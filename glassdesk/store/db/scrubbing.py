@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 _DELETED_FROM = {
     *("users", "threads", "files", "uploads", "memories", "outbox", "routines", "schedules", "diets"),
     *("identities", "servers", "connected_databases", "audit", "changes"),
+    "reading_habits",
 }
 _OVERWRITTEN_IN = {"audit", "memories"}
 # Writers stand still while the scrubber waits for readers. A long read, such as a backup, is waited out between tries.

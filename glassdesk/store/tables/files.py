@@ -35,6 +35,8 @@ class UploadRow(BaseTable, table=True):
     tables: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
     pages: int = 0
     notes: list[str] = Field(default_factory=list, sa_type=JSON)
+    # This holds what its user has said of how to read it.
+    spelling: dict[str, Any] = Field(default_factory=dict, sa_type=JSON, sa_column_kwargs={"server_default": "{}"})
 
 
 class UploadPartRow(BaseTable, table=True):
@@ -43,6 +45,28 @@ class UploadPartRow(BaseTable, table=True):
     upload_id: str = Field(foreign_key="uploads.id", ondelete="CASCADE", primary_key=True)
     place: int = Field(primary_key=True)
     content: bytes
+
+
+class UploadPreviewRow(BaseTable, table=True):
+    __tablename__ = "upload_previews"
+
+    upload_id: str = Field(foreign_key="uploads.id", ondelete="CASCADE", primary_key=True)
+    table_name: str = Field(primary_key=True)
+    sheet: int
+    number: int  # among the sheet's tables
+    content: dict[str, Any] = Field(sa_type=JSON)
+
+
+class ReadingHabitRow(BaseTable, table=True):
+    """A row holds what a user's correction says of any table with that header. It outlives the corrected upload."""
+
+    __tablename__ = "reading_habits"
+
+    user_id: str = Field(foreign_key="users.id", ondelete="CASCADE", primary_key=True)
+    shape: str = Field(primary_key=True)
+    upload_id: str | None = Field(foreign_key="uploads.id", ondelete="SET NULL", index=True)
+    made_at: datetime = Field(default_factory=now)
+    content: dict[str, Any] = Field(sa_type=JSON)
 
 
 class DatabaseRow(BaseTable, table=True):

@@ -68,7 +68,7 @@ def _refusal_for(scope: Scope) -> JSONResponse | None:
 
 
 def _is_upload(scope: Scope) -> bool:
-    return scope.get("path", "").removeprefix(scope.get("root_path", "")) in ("/api/files", "/project/file")
+    return scope.get("path", "").removeprefix(scope.get("root_path", "")) in ("/api/files", "/files", "/project/file")
 
 
 def _is_from_another_site(headers: Headers) -> bool:

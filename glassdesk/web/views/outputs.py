@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from jinja2.filters import do_filesizeformat
 
@@ -120,6 +120,7 @@ def _describe_upload(step: Step) -> dict[str, Any] | None:
             "count": _("Rows: %(n)s", n=table["rows"]),
             "columns": [_split_column(column) for column in table["columns"].split(", ")],
             "notes": table.get("notes", []),
+            "link": {"path": f"/files/tables/{quote(table['table'])}", "text": _("See or correct how it was read")},
         }
         for table in result.get("tables", [])
     ]

@@ -15,6 +15,14 @@ def open_file(rig, user, size):
     call(user, "uploads.open_file", file=upload(user, f"sales{size}.csv", content)["name"])
 
 
+@case("uploads.correct_table", 500_000, 50 * 2**20 + 1, "larger than 50 MB")
+def correct_table(rig, user, size):
+    content = sales(size // 30)[:size]
+    yield
+    (table,) = upload(user, f"wrong{size}.csv", content)["tables"]
+    call(user, "uploads.correct_table", table=table["name"], leave_out_rows=[2])
+
+
 @case("uploads.read_pages", 150_000, 15_100_000, "15 million")
 def read_pages(rig, user, size):
     yield

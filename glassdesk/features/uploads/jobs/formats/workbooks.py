@@ -99,9 +99,8 @@ def _read_rows(sheet: CalamineSheet, structure: Structure) -> Iterator[Row]:
         cells = ["" if value == "" else _as_cell(value) for value in values]
         if timedelta in map(type, values):
             structure.durations.update(at for at, value in enumerate(values, left) if type(value) is timedelta)
-        for column, text in structure.texts.get(place + 1, {}).items():
-            if 0 <= column - left < len(cells):
-                cells[column - left] = text
+        if place + 1 in structure.texts:
+            cells = [structure.texts[place + 1].get(column, cell) for column, cell in enumerate(cells, left)]
         if paddings or currencies:
             _show_formats(cells, place + 1, paddings, currencies)
         if merge_ends:
@@ -111,9 +110,7 @@ def _read_rows(sheet: CalamineSheet, structure: Structure) -> Iterator[Row]:
                 cells[column] = above[column]
                 if number_of(cells[column].strip()):
                     structure.repeats.setdefault(left + column, []).append(place + 1)
-            for column in range(len(cells)):
-                if (place, column) in merge_ends:
-                    merged_until[column] = merge_ends[place, column]
+            merged_until |= {at: merge_ends[place, at] for at in range(len(cells)) if (place, at) in merge_ends}
         above = cells
         yield place + 1, cells
 

@@ -30,7 +30,7 @@ class _Built:
 
 
 def build_tables(grids: Iterable[Grid], spelling: Spelling) -> list[Table]:
-    """Returns the tables in the grids, and leaves their rows in `out/0` and so on. Each sheet's main one comes first."""
+    """Returns the tables in the grids, and leaves their rows in `out/0` and so on. The sheets' main ones lead."""
     main: list[_Built] = []
     others: list[_Built] = []
     for sheet, grid in enumerate(grids):
@@ -94,7 +94,7 @@ def _build_table(block: Block, layout: Layout, spelling: Spelling, path: Path) -
 def _remove_what_is_no_data(
     db: duckdb.DuckDBPyConnection, block: Block, grid: Grid, cells: list[str], spelling: Spelling
 ) -> None:
-    """Removes totals and remarks. The rows that the user leaves out go last, so that a total over them still adds up."""
+    """Removes totals and remarks. Rows that the user leaves out go last, so that a total over them still adds up."""
     notes = block.notes
     names = dict(zip(cells, block.names, strict=True))
     notes.kept = set(block.reading.keep)

@@ -14,6 +14,7 @@ from glassdesk.features.uploads.jobs.totals.left_out import labels_in
 
 # Of so many rows that a user keeps or leaves out, the labels are remembered.
 MAX_LABELS = 100
+MAX_LABEL_LENGTH = 200
 
 
 def shape_of(names: Sequence[str]) -> str:
@@ -45,7 +46,7 @@ def label_rows(db: duckdb.DuckDBPyConnection, lines: Collection[int], cells: lis
     found: list[RowLabel | None] = []
     for label in labels_in(db, chosen, cells).values():
         own = RowLabel(column=label.column, text=label.text)
-        if _find_row(db, own, cells):
+        if len(own.text) <= MAX_LABEL_LENGTH and _find_row(db, own, cells):
             found.append(own)
     if len(found) < len(lines):
         found.append(None)
