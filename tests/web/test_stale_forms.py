@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 from pydantic import SecretStr
 
+from glassdesk.core.uploads import Spelling
 from glassdesk.faces.routes import PAGE_ROUTERS
 from glassdesk.features.data import queries as data_queries
 from glassdesk.features.memories.service import Memories
@@ -15,6 +16,7 @@ from glassdesk.features.routines import queries as routines_queries
 from glassdesk.features.routines.launcher import Work
 from glassdesk.features.routines.plan import PlannedCall, Routine, RoutinePlan
 from glassdesk.features.schedules.service import Schedules
+from glassdesk.features.uploads.service import Uploads
 from glassdesk.features.users.service import UserAdmin
 from glassdesk.store.rules import NewRule
 from glassdesk.store.tables.files import DatabaseRow
@@ -101,6 +103,8 @@ async def test_every_form_for_such_a_route_holds_the_version_that_it_shows(pages
     reached = set()
     (schedule,) = await pages.runtime.service(Schedules).list_rows(pages.user)
     plain += [f"/schedules/{schedule.id}/edit", f"/schedules/{schedule.id}/approval?tool=mailer__send_mail"]
+    await pages.runtime.service(Uploads).add(pages.user, "fees.csv", b"who,fee\nAnn,1", Spelling())
+    plain.append("/files/tables/fees")
     for page in [*plain, TOOL, READER, EFFECTS, "/admin/server?name=crm", f"/routines/{ROUTINE}"]:
         for form in await pages.forms(page):
             guarded = [route_of(target).path for target in form.targets if is_guarded(route_of(target))]

@@ -64,7 +64,9 @@ def _remember(session: Session, upload: UploadRow, habit: Habit) -> None:
     forget(session, user_id, habit.shape)
     session.add(ReadingHabitRow(user_id=user_id, shape=habit.shape, upload_id=upload.id, content=habit.model_dump()))
     session.flush()
-    latest_first = select(ReadingHabitRow.shape).filter_by(user_id=user_id).order_by(col(ReadingHabitRow.made_at).desc())
+    latest_first = (
+        select(ReadingHabitRow.shape).filter_by(user_id=user_id).order_by(col(ReadingHabitRow.made_at).desc())
+    )
     for shape in session.exec(latest_first.offset(MAX_HABITS)).all():
         forget(session, user_id, shape)
 
@@ -76,5 +78,7 @@ def forget(session: Session, user_id: str, shape: str) -> None:
 @reading
 def list_habits(session: Session, user_id: str, but_of_upload: str | None) -> list[Habit]:
     """Lists the habits that the user's other uploads have left, the latest first."""
-    rows = session.exec(select(ReadingHabitRow).filter_by(user_id=user_id).order_by(col(ReadingHabitRow.made_at).desc()))
+    rows = session.exec(
+        select(ReadingHabitRow).filter_by(user_id=user_id).order_by(col(ReadingHabitRow.made_at).desc())
+    )
     return [Habit(**row.content) for row in rows if but_of_upload is None or row.upload_id != but_of_upload]

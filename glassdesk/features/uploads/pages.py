@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Response
-
 from starlette.datastructures import UploadFile
+
 from glassdesk.core.errors import Invalid
-from glassdesk.core.uploads import Spelling
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
+from glassdesk.core.uploads import Spelling
 from glassdesk.features.mail.service import Mail
 from glassdesk.features.uploads.sample_files import SampleFiles
 from glassdesk.features.uploads.service import Uploads

@@ -9,10 +9,9 @@ from sqlmodel import Session, col, delete, func, select
 
 from glassdesk.core.builtin_servers import UPLOADS
 from glassdesk.core.charts import CHART_TYPE
-from glassdesk.core.rows import ROWS_TYPE
-from glassdesk.store.tables.runs import RunRow, StepRow
 from glassdesk.core.errors import Conflict, NotFound, TooLarge
 from glassdesk.core.i18n import _
+from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.tools import File
 from glassdesk.core.uploads import Contents, Spelling, Table, as_identifier, find_unused_name
 from glassdesk.features.uploads import correction_queries
@@ -20,6 +19,7 @@ from glassdesk.store import access
 from glassdesk.store.db.transactions import lock, reading
 from glassdesk.store.files import list_uploads
 from glassdesk.store.tables.files import FileRow, UploadPartRow, UploadRow
+from glassdesk.store.tables.runs import RunRow, StepRow
 
 # These limits hold for each user.
 MAX_UPLOADS = 1000
@@ -157,7 +157,8 @@ def remove_older(session: Session, time: datetime) -> int:
 @reading
 def list_made(session: Session, user_id: str) -> list[MadeFile]:
     """Lists the latest files that tools have returned. A step's rows and charts are no files to their user."""
-    made = select(FileRow.id, FileRow.name, func.length(FileRow.content), StepRow.run_id).join(StepRow).join(RunRow)
+    made = select(FileRow.id, FileRow.name, func.length(FileRow.content), StepRow.run_id)
+    made = made.select_from(FileRow).join(StepRow).join(RunRow)
     made = made.where(FileRow.user_id == user_id, StepRow.server != UPLOADS)
     made = made.where(col(FileRow.media_type).not_in([ROWS_TYPE, CHART_TYPE]))
     latest = made.add_columns(col(RunRow.created_at)).order_by(col(RunRow.created_at).desc(), col(StepRow.seq).desc())

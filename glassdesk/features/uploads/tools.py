@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal
 from glassdesk.core.builtin_servers import UPLOADS
 from glassdesk.core.context import CallContext
 from glassdesk.core.corrections import ColumnType
-from glassdesk.features.uploads.corrections import Changes, Corrections
 from glassdesk.core.tools import File, Result
 from glassdesk.core.uploads import Spelling, Table
 from glassdesk.features.uploads import queries
+from glassdesk.features.uploads.corrections import Changes, Corrections
 from glassdesk.features.uploads.descriptions import describe
 from glassdesk.features.uploads.queries import NumberedPage
 from glassdesk.features.uploads.service import Uploads

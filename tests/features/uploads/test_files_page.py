@@ -1,11 +1,13 @@
 """The page of files shows a user's uploads and unsent mail, and deletes them."""
 
 import lxml.html
+import pytest
 
 from glassdesk.core.uploads import Spelling
 from glassdesk.features.mail.message import MailMessage
 from glassdesk.features.mail.service import Mail
 from glassdesk.features.uploads.service import Uploads
+from tests.support.in_process import use
 from tests.support.pages import Pages
 from tests.support.samples import SALES
 
@@ -34,3 +36,16 @@ async def test_an_upload_and_an_unsent_mail_are_shown_to_their_user_until_they_a
         assert await entries_on(pages) == [mail]
         await (await pages.form("/files", "/files/outbox/")).send()
         assert await entries_on(pages) == []
+
+
+@pytest.mark.slow
+async def test_the_files_that_tools_made_are_listed_for_their_user(runtime):
+    async with Pages(runtime) as pages, Pages(runtime) as others:
+        await pages.sign_in_as_new_admin("zoe")
+        await others.sign_in_as_new_admin("ada")
+        await use(runtime, "data", "query", sql="SELECT 1")
+        (file,) = (await use(runtime, "reports", "make_pdf", title="May", markdown="It went well.")).files
+
+        listed = lxml.html.fromstring((await pages.get("/files")).text).xpath("//a[@download]/@href")
+        assert listed == [f"/api/files/{file.id}"]
+        assert file.id not in (await others.get("/files")).text

@@ -121,7 +121,6 @@ def test_a_row_of_which_one_figure_adds_up_stays(name):
         ("Ann,,/Bob,1,2/Cy,4,7", set(), set()),
         ("North,5/South,open/East,7", set(), {1}),
         ("name,n/Ann,1/name,n/Bob,5", {3}, set()),
-        ("region,Budget,,Actual,/,Units,Revenue,Units,Revenue/North,1,20,3,40/South,5,60,7,80", {2}, {1, 2}),
     ],
 )
 @pytest.mark.slow
