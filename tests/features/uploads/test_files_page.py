@@ -44,7 +44,7 @@ async def test_the_files_that_tools_made_are_listed_for_their_user(runtime):
         await pages.sign_in_as_new_admin("zoe")
         await others.sign_in_as_new_admin("ada")
         await use(runtime, "data", "query", sql="SELECT 1")
-        (file,) = (await use(runtime, "reports", "make_pdf", title="May", markdown="It went well.")).files
+        (file,) = (await use(runtime, "reports", "make_report", title="May", markdown="It went well.")).files
 
         listed = lxml.html.fromstring((await pages.get("/files")).text).xpath("//a[@download]/@href")
         assert listed == [f"/api/files/{file.id}"]
