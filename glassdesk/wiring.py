@@ -4,6 +4,7 @@ from glassdesk.agent.desk_tools import DeskTools
 from glassdesk.core.settings import Settings
 from glassdesk.features.audit import feature as audit
 from glassdesk.features.changes import feature as changes
+from glassdesk.features.changes.browsing import feature as change_browsing
 from glassdesk.features.changes.readers import feature as readers
 from glassdesk.features.changes.service import Changes
 from glassdesk.features.data import feature as data
@@ -51,6 +52,7 @@ FEATURES = [
     nutrition.build,
     readers.build,
     changes.build,
+    change_browsing.build,
     routines.build,
     schedules.build,
     policy.build,

@@ -4,7 +4,7 @@
 (() => {
   localStorage["vite-ui-theme"] ??= "system"; // Chainlit's settings offer only light or dark
   document.cookie = `glassdesk_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; samesite=lax`;
-  for (const name of ["keys.js", "rows.js"]) import(new URL(name, document.currentScript.src));
+  for (const name of ["keys.js", "rows.js", "changes.js"]) import(new URL(name, document.currentScript.src));
 
   const make = (tag, properties, ...children) => {
     const element = Object.assign(document.createElement(tag), properties);

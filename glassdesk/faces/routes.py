@@ -7,6 +7,9 @@ from glassdesk.features.assistants import pages as assistants_pages
 from glassdesk.features.audit import api as audit_api
 from glassdesk.features.audit.pages import log, overview
 from glassdesk.features.changes import api as changes_api
+from glassdesk.features.changes.pages import history as change_pages
+from glassdesk.features.changes.pages import new as new_change_pages
+from glassdesk.features.changes.pages import parts as change_parts
 from glassdesk.features.changes.readers import api as readers_api
 from glassdesk.features.changes.readers import pages as readers_pages
 from glassdesk.features.data import api as data_api
@@ -75,6 +78,9 @@ PAGE_ROUTERS = [
     account.router,
     sso.router,
     inbox_pages.router,
+    new_change_pages.router,
+    change_pages.router,
+    change_parts.router,
     history_pages.router,
     memories_pages.router,
     uploads_table_pages.router,
@@ -107,6 +113,7 @@ def navigation() -> Navigation:
     return Navigation(
         for_users={
             "/inbox": _("Inbox"),
+            "/changes": _("Changes"),
             "/files": _("Files"),
             "/routines": _("Routines"),
             "/schedules": _("Schedules"),

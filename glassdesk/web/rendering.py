@@ -7,7 +7,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from glassdesk.core.i18n import ENGLISH, _, as_name, language
 from glassdesk.core.tools import label, title
 from glassdesk.web.forms import fields_of
-from glassdesk.web.views.card_values import make_visible
+from glassdesk.web.views.card_values import describe_value, make_visible
+from glassdesk.web.views.changes import describe_part
 from glassdesk.web.views.wording import as_plain_text, describe_policies, format_time
 
 _PACKAGE = Path(__file__).parent.parent
@@ -29,7 +30,12 @@ _templates.filters |= {
     "plain": as_plain_text,
     "visible": make_visible,
 }
-_templates.globals |= {"policy_words": describe_policies, "call_title": title}
+_templates.globals |= {
+    "policy_words": describe_policies,
+    "call_title": title,
+    "describe_value": describe_value,
+    "describe_part": describe_part,
+}
 
 
 def render_template(template: str, **values: object) -> str:

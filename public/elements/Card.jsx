@@ -3,18 +3,19 @@
 import { useLayoutEffect, useRef } from "react";
 
 // Chainlit makes this component anew at any change of the chat. The form is kept apart, with what was typed.
+// The card that several writes share stands in the place of a form, and holds one for each of them.
 const forms = (window.glassdeskForms ??= new Map());
 
 function makeForm() {
-  const holder = Object.assign(document.createElement("div"), { innerHTML: props.html });
-  const form = holder.querySelector("form");
+  const form = Object.assign(document.createElement("div"), { innerHTML: props.html }).firstElementChild;
   form.addEventListener("focusin", ({ target }) => { form.lastFocused = target; });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    const body = { action: event.submitter.value, entries: [...new FormData(form)] };
+    const body = { action: event.submitter.value, entries: [...new FormData(event.target)] };
+    const path = event.target.getAttribute("action") || props.path;
     form.inert = true;
     // apiClient shows a failure as a toast.
-    apiClient.post(props.path, body).then(() => forms.delete(props.id), () => { form.inert = false; });
+    apiClient.post(path, body).then(() => forms.delete(props.id), () => { form.inert = false; });
   });
   return form;
 }
@@ -29,11 +30,12 @@ function keepInView(form) {
 
 // What the card warns of can change while it waits: an admin may freeze all changes.
 async function refreshNotes(form) {
-  const notes = form.querySelector(".gd-notes");
-  if (!notes || form.inert || document.hidden) return;
-  const reply = await fetch(apiClient.buildEndpoint(notes.dataset.path), { redirect: "error" }).catch(() => null);
-  const html = reply?.ok ? await reply.text() : notes.lastHtml;
-  if (html !== notes.lastHtml) notes.innerHTML = notes.lastHtml = html;
+  for (const notes of form.querySelectorAll(".gd-notes")) {
+    if (form.inert || document.hidden) return;
+    const reply = await fetch(apiClient.buildEndpoint(notes.dataset.path), { redirect: "error" }).catch(() => null);
+    const html = reply?.ok ? await reply.text() : notes.lastHtml;
+    if (html !== notes.lastHtml) notes.innerHTML = notes.lastHtml = html;
+  }
 }
 
 export default function Card() {

@@ -7,8 +7,11 @@ export default function Receipt() {
   return (
     <section className="gd-receipt" aria-label={props.heading}>
       <ul>
-        {props.lines.map(({ text, tone, step }, place) => (
-          <li key={place} className={tone}>{step ? <a href={`#gd-step-${step}`}>{text}</a> : text}</li>
+        {props.lines.map(({ text, tone, step, change }, place) => (
+          <li key={place} className={tone}>
+            {step ? <a href={`#gd-step-${step}`}>{text}</a> : text}
+            {change && <gd-change {...change} />}
+          </li>
         ))}
       </ul>
       <span>

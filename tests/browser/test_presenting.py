@@ -64,6 +64,8 @@ def test_the_tour_is_inspected_replayed_with_its_servers_off_and_exported(desk, 
     expect(page.locator(".js-plotly-plot")).to_be_visible()
     expect(page.get_by_role("button", name="Go on", exact=True)).to_be_in_viewport(ratio=1)
     press(page, "End", "Make report")
+    expect(card(page)).to_contain_text("Apply the supplier's new price list")
+    card(page).get_by_role("button", name="Reject").click()
     receipts(page).get_by_role("link", name="Inspect").click()
     page.locator(".timeline summary").first.click()
     expect(page.locator(".timeline pre").first).to_contain_text('"method": "tools/call"')

@@ -10,6 +10,7 @@ NO_CHANGE = {
         "POST /api/questions/{question_id}",
         "POST /project/answer/{question_id}",
         "POST /project/decide/{approval_id}",
+        "POST /project/decide",
         "POST /panel/{tab_id}/run",
     ],
     "They sign a user in or out.": ["POST /login", "POST /logout"],

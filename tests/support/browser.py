@@ -48,7 +48,9 @@ def steps(page):
 
 
 def answers(page):
-    return page.locator('[data-step-type="assistant_message"]:not(:has(.gd-receipt, .gd-answer-table, .gd-progress))')
+    return page.locator(
+        '[data-step-type="assistant_message"]:not(:has(.gd-receipt, .gd-answer-table, .gd-progress, .gd-applying))'
+    )
 
 
 def receipts(page):

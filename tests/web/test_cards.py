@@ -1,7 +1,6 @@
 """A card shows every argument whole, and nothing in it is invisible."""
 
 import json
-import re
 import unicodedata
 from datetime import UTC, datetime
 from html.parser import HTMLParser
@@ -32,18 +31,25 @@ class Arguments(HTMLParser):
     def __init__(self, html):
         super().__init__()
         self.names, self.values, self._into = [], [], None
+        self.leaves, self._is_in_leaf = [], False
         self.feed(html)
 
     def handle_starttag(self, tag, attributes):
+        if tag == "bdi":
+            self._is_in_leaf = True
+            self.leaves.append("")
         if tag == "dt" or (tag == "dd" and "class" not in dict(attributes)):
             self._into = self.names if tag == "dt" else self.values
             self._into.append("")
 
     def handle_endtag(self, tag):
+        self._is_in_leaf = False
         if tag in ("dt", "dd"):
             self._into = None
 
     def handle_data(self, data):
+        if self._is_in_leaf:
+            self.leaves[-1] += data
         if self._into is not None:
             self._into[-1] += data
 
@@ -63,20 +69,32 @@ def test_the_note_on_rows_that_differ_stands_above_the_rows():
     assert (f'<p class="gd-warning">Rows · {note}</p>' in above, note in below) == (True, False)
 
 
-def unspelt(text):
-    escape = r"(?<!\\)\\(?:x[0-9a-f]{2}|u(?!00[01])[0-9a-f]{4}|U[0-9a-f]{8})"
-    return re.sub(escape, lambda found: found[0].encode().decode("unicode_escape"), text)
+def leaves_of(value):
+    """Lists what a card must show of a value, in any order."""
+    if value in (None, [], {}):
+        return ["(empty)"]
+    if isinstance(value, dict | list):
+        return [leaf for inner in (value.values() if isinstance(value, dict) else value) for leaf in leaves_of(inner)]
+    if isinstance(value, bool):
+        return ["Yes" if value else "No"]
+    if isinstance(value, str):
+        return [value if value and value == value.strip() else f'"{value}"']
+    return [json.dumps(value)]
 
 
 @given(VALUES)
 def test_any_argument_that_is_no_secret_can_be_read_back_from_its_card(value):
-    (shown,) = on_card(Masker.of(Controls()).mask_arguments({"note": value})).values
+    card = on_card(Masker.of(Controls()).mask_arguments({"note": value}))
 
-    assert not [each for each in shown if unicodedata.category(each) in ("Cc", "Cf") and each not in "\n\t"]
-    if isinstance(value, str):
-        assert shown.encode("latin-1", "backslashreplace").decode("unicode_escape") in (value, f'"{value}"')
-    else:
-        assert json.loads(unspelt(shown)) == value
+    assert not [each for each in card.values[0] if unicodedata.category(each) in ("Cc", "Cf") and each not in "\n\t"]
+    shown = [leaf.encode("latin-1", "backslashreplace").decode("unicode_escape") for leaf in card.leaves if leaf]
+    assert sorted(shown) == sorted(leaves_of(value))
+
+
+def test_a_list_of_records_is_a_table_with_a_column_for_every_field():
+    card = on_card({"lines": [{"sku": "A1", "unit_price": 2.5}, {"sku": "B2", "is_gift": True}]})
+    assert card.values[0].split() == ["#SkuUnit", "priceIs", "gift", "1A12.52B2Yes"]
+    assert card.leaves == ["A1", "2.5", "", "B2", "", "Yes"]
 
 
 @pytest.mark.parametrize("character", UNSEEN)

@@ -36,7 +36,9 @@ def test_a_write_gets_no_tick_and_shows_the_servers_words():
 
     shown = transcript.messages["s"]
     assert (shown["name"], shown["metadata"]["icon"]) == (f"Till · Pay · 195, Ana · sent · “{REFUSAL}”", "send")
-    assert transcript.elements["receipt-r"]["props"]["lines"] == [{"text": SENT, "tone": "sent", "step": "s"}]
+    (line,) = transcript.elements["receipt-r"]["props"]["lines"]
+    assert line.pop("change")["data-id"] == "s"
+    assert line == {"text": SENT, "tone": "sent", "step": "s"}
 
 
 @pytest.mark.parametrize(

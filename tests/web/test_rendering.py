@@ -10,6 +10,7 @@ from glassdesk.core.events import RunEnded, StepEvent, Text
 from glassdesk.core.steps import Approval, Step, StepStatus
 from glassdesk.faces.chat.markdown import escape_for_display
 from glassdesk.faces.chat.transcript import Transcript
+from glassdesk.web.views.card_values import describe_value
 from glassdesk.web.views.cards import card_for
 from glassdesk.web.views.steps import details_of
 
@@ -50,7 +51,7 @@ def test_each_status_has_its_own_words_and_icon():
 
 def test_a_card_spells_out_what_would_hide_or_reorder_text():
     card = card_for(step(arguments={"to_account": "12\u202e34", "note": "注文\nok"}))
-    assert (card["title"], [field[:2] for field in card["fields"]]) == (
+    assert (card["title"], [(field.name, describe_value(field.value)["text"]) for field in card["fields"]]) == (
         "Crm · Find people",
         [("To account", "12\\u202e34"), ("Note", "注文\nok")],
     )

@@ -12,6 +12,7 @@ from glassdesk.core.steps import SUCCEEDED, Step
 from glassdesk.core.tools import label, title
 from glassdesk.web.rendering import render_template
 from glassdesk.web.views.cards import card_for
+from glassdesk.web.views.changes import describe_outcome, describe_part
 from glassdesk.web.views.receipts import describe_unsourced, receipt_of
 from glassdesk.web.views.wording import describe_usage, look_of
 
@@ -31,10 +32,38 @@ def approval_card_for(step: Step) -> dict[str, Any]:
     return {"id": approval.id, "path": f"/project/decide/{approval.id}", "heading": heading, "html": html}
 
 
+def shared_card_for(card_id: str, steps: list[Step]) -> dict[str, Any]:
+    """Returns the props of the card for the writes that wait at the same time. One alone has the usual card."""
+    if len(steps) == 1:
+        return approval_card_for(steps[0]) | {"id": card_id}
+    cards = [card_for(step) for step in steps]
+    html = render_template("shared_card.html", cards=cards, decide_path="/project/decide", csrf="")
+    return {"id": card_id, "heading": _("Needs your approval"), "html": html}
+
+
 def _receipt_lines_of(steps: list[Step]) -> list[dict[str, Any]]:
-    return [
-        {"text": text, "tone": step and look_of(step), "step": step and step.id} for text, step in receipt_of(steps)
-    ]
+    lines: list[dict[str, Any]] = []
+    for text, step in receipt_of(steps):
+        line: dict[str, Any] = {"text": text, "tone": step and look_of(step), "step": step and step.id}
+        if step and step.may_have_written and not step.is_effect_unknown:
+            line["change"] = _outcome_part_of(step)
+        lines.append(line)
+    lines += [{"text": "", "change": _outcome_part_of(step)} for step in steps if _was_held_back(step)]
+    return lines
+
+
+def _was_held_back(step: Step) -> bool:
+    """Tells whether a change set sent nothing though nobody rejected it, as when its rows were stale or already so."""
+    if step.may_have_written or step.status == "mocked":
+        return False
+    if step.approval is None or step.approval.change_id is None:
+        return bool(describe_outcome(step))
+    return step.approved_by is not None
+
+
+def _outcome_part_of(step: Step) -> dict[str, str]:
+    """A change set has the id of its step. In a receipt, those of the steps around it stand before that."""
+    return describe_part(step.id.rpartition("_")[2], "outcome")
 
 
 def receipt_for_replaced_runs(changes: list[Step]) -> dict[str, Any]:

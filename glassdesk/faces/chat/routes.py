@@ -9,7 +9,7 @@ from glassdesk.faces.dependencies import CurrentRuntime
 from glassdesk.web.dependencies import BrowserUser
 from glassdesk.web.forms import values_from
 from glassdesk.web.shapes import Body
-from glassdesk.web.views.cards import Choice, decide_on
+from glassdesk.web.views.cards import Choice, decide_on, decide_together
 
 router = APIRouter(include_in_schema=False)
 
@@ -37,6 +37,12 @@ class CardDecision(Body):
 @router.post("/project/decide/{approval_id}")
 async def decide(approval_id: str, body: CardDecision, runtime: CurrentRuntime, user: BrowserUser) -> dict[str, bool]:
     await decide_on(runtime.gate, user, approval_id, body.action, body.entries)
+    return DONE
+
+
+@router.post("/project/decide")
+async def decide_shared(body: CardDecision, runtime: CurrentRuntime, user: BrowserUser) -> dict[str, bool]:
+    await decide_together(runtime.gate, user, body.action, body.entries)
     return DONE
 
 

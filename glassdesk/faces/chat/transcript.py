@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from glassdesk.core.bounds import is_small
 from glassdesk.core.builtin_servers import has_inner_steps, keeps_rows_in_parts
+from glassdesk.core.changes import is_proposal
 from glassdesk.core.events import Event, RunEnded, Said, Sourced, StepEvent, Text
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
@@ -26,8 +27,11 @@ from glassdesk.faces.chat.details import (
     question_card_for,
     receipt_for_replaced_runs,
     receipt_for_run,
+    shared_card_for,
 )
 from glassdesk.faces.chat.markdown import escape_for_display, mark_figures
+from glassdesk.faces.chat.shared_cards import SharedCards
+from glassdesk.web.views.changes import describe_part
 from glassdesk.web.views.outputs import chart_paths_of, outputs_of
 from glassdesk.web.views.receipts import describe_not_undone
 from glassdesk.web.views.steps import live_details_of
@@ -58,6 +62,7 @@ class Transcript:
         default_factory=dict
     )  # the text so far of the message that streams, by its id
     _cards: dict[str, str] = field(default_factory=dict)  # the id of each open card, by its step's
+    _shared_cards: SharedCards = field(default_factory=SharedCards)
     _steps: dict[str, Step] = field(default_factory=dict)  # those of the whole thread
     _step_ids_of_run: dict[str, None] = field(default_factory=dict)  # a set that keeps its order
     _answer: tuple[str, str] | None = None  # the id and text of the run's last message
@@ -68,7 +73,8 @@ class Transcript:
 
     async def draw(self, events: Sequence[Event]) -> list[Change]:
         """Adds the events. If a step has large arguments, it works in another thread, so that nobody else waits."""
-        if all(is_small(event.step.arguments) for event in events if isinstance(event, StepEvent)):
+        steps = [event.step for event in events if isinstance(event, StepEvent)]
+        if all(is_small(step.arguments) for step in [*steps, *self._shared_cards.steps]):
             return self.add(events)
         return await asyncio.to_thread(self.add, events)
 
@@ -90,6 +96,7 @@ class Transcript:
             else:
                 streaming_id = None
                 changes += self._draw_event(event)
+        changes += self._draw_shared_cards()
         if streaming_id:
             changes.append(self._draw_text(streaming_id, streaming=True))
         return changes
@@ -173,28 +180,40 @@ class Transcript:
             yield self._put_element(make_chart(chart_id, self.root + charts[0]))
 
     def _draw_progress(self, step: Step) -> Iterator[Change]:
-        """Shows a bar below a step while it fetches pages, if their total is known."""
+        """Shows a bar below a step while it applies a change set, or fetches pages whose total is known."""
         bar_id = f"progress-{step.id}"
         has_progress = step.status == "running" and step.progress is not None and step.log
-        if has_progress and keeps_rows_in_parts(step.server, step.tool):
+        if step.status == "running" and is_proposal(step.server):
+            if bar_id not in self.messages:  # it keeps itself fresh
+                yield from self._put_block(bar_id, "ChangeProgress", describe_part(step.id, "progress"))
+        elif has_progress and keeps_rows_in_parts(step.server, step.tool):
             yield from self._put_block(bar_id, "StepProgress", {"share": step.progress, "text": step.log[-1]})
         elif bar_id in self.messages:
-            yield "remove_element", self.elements.pop(bar_id)
-            yield "delete_message", self.messages.pop(bar_id)
+            yield from self._remove_block(bar_id)
 
     def _draw_card(self, step: Step) -> Iterator[Change]:
         """Shows the question or approval that a step waits for, and removes a card that it has done with."""
         # Each time of asking has its own id, since Chainlit would keep the code of the element that had the id before.
         asked = step.question or step.approval
-        card_id = f"card-{asked.id}" if asked and step.status == "waiting" else None
+        is_sharing = self._shared_cards.note(step)
+        card_id = f"card-{asked.id}" if asked and step.status == "waiting" and not is_sharing else None
         shown_id = self._cards.pop(step.id, None)
         if shown_id and shown_id != card_id:
-            yield "remove_element", self.elements.pop(shown_id)
-            yield "delete_message", self.messages.pop(shown_id)
+            yield from self._remove_block(shown_id)
         if card_id:
             self._cards[step.id] = card_id
             props = question_card_for(step, step.question) if step.question else approval_card_for(step)
             yield from self._put_block(card_id, "Card", props)
+
+    def _draw_shared_cards(self) -> Iterator[Change]:
+        for shown_id, card in self._shared_cards.take_changed():
+            if shown_id:
+                yield from self._remove_block(shown_id)
+            if card.id:
+                yield from self._put_block(card.id, "Card", shared_card_for(card.id, list(card.steps.values())))
+
+    def _remove_block(self, message_id: str) -> list[Change]:
+        return [("remove_element", self.elements.pop(message_id)), ("delete_message", self.messages.pop(message_id))]
 
     def _put_block(self, message_id: str, name: str, props: Item) -> list[Change]:
         """Adds an element in an empty message of its own."""

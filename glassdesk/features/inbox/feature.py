@@ -8,5 +8,5 @@ from glassdesk.runtime.runtime import Runtime
 
 
 def build(runtime: Runtime) -> Feature:
-    sources = CardSources(runtime.db, runtime.gate.catalogue, runtime.service(Schedules))
+    sources = CardSources(runtime.db, runtime.service(Schedules))
     return Feature(services=[Inbox(runtime.db, runtime.gate.catalogue), sources])

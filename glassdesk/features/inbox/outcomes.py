@@ -6,12 +6,12 @@ from datetime import datetime, timedelta
 from glassdesk.core.builtin_servers import has_inner_steps
 from glassdesk.core.changes import is_proposal
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import OPEN, SUCCEEDED
-from glassdesk.core.tools import title
+from glassdesk.core.steps import OPEN, SUCCEEDED, Step
 from glassdesk.store.approvals import Pending
 from glassdesk.store.tables.base import now
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.web.views.card_values import line_of, make_visible
+from glassdesk.web.views.changes import report_of, title_of
 
 REPLY_LENGTH = 500
 # A call that has failed within this time stands above the cards, as does one that is still running.
@@ -34,6 +34,7 @@ class ApprovedLine:
     requester: str  # empty for the user's own call
     at: datetime | None
     is_news: bool
+    change_id: str | None
 
 
 def describe_approved(approved: Pending, user_name: str) -> ApprovedLine:
@@ -43,11 +44,23 @@ def describe_approved(approved: Pending, user_name: str) -> ApprovedLine:
     is_recent = step.ended_at is not None and step.ended_at > now() - NEWS_WITHIN
     return ApprovedLine(
         ending=ending,
-        call=line_of(step.arguments),
+        call=describe_values(step),
         requester="" if is_own else approved.requester,
         at=step.ended_at,
         is_news=step.status == "running" or (ending.has_failed and is_recent),
+        change_id=(step.approval or {}).get("change_id"),
     )
+
+
+def title_of_row(step: StepRow) -> str:
+    return make_visible(title_of(Step.model_validate(step)))
+
+
+def describe_values(step: StepRow) -> str:
+    """Tells a call from others of its tool: by its values, or for a change set by its reason."""
+    if is_proposal(step.server):
+        return make_visible((step.approval or {}).get("reason", ""))
+    return line_of(step.arguments)
 
 
 def ending_of(step: StepRow, is_own: bool) -> Ending:
@@ -60,7 +73,8 @@ def ending_of(step: StepRow, is_own: bool) -> Ending:
     reply = ""
     if is_own or was_not_run or has_tool_failed or step.may_have_written:
         reply = step.result or ""
-    if is_proposal(step.server) and not is_own:  # it also tells of rows that were not theirs to decide
+    # A change set shows its own counts. Its step also tells of rows that were not a second approver's to decide.
+    if is_proposal(step.server) and (not is_own or report_of(Step.model_validate(step))):
         reply = ""
     if len(reply) > REPLY_LENGTH:
         reply = reply[:REPLY_LENGTH] + "…"
@@ -68,7 +82,7 @@ def ending_of(step: StepRow, is_own: bool) -> Ending:
 
 
 def _headline_of(step: StepRow) -> str:
-    call = make_visible(title(step.server, step.tool))
+    call = title_of_row(step)
     match step.status:
         case "ok" if step.may_have_written:
             return _("Approved and sent: %(call)s", call=call)

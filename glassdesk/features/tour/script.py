@@ -1,8 +1,11 @@
 """Plays the guided tour, with no model: real calls to the sample company in step mode, and a few words before each."""
 
+import json
+from dataclasses import replace
 from itertools import count
 
-from glassdesk.core.context import TOUR, RunContext
+from glassdesk.core.changes import CHANGES
+from glassdesk.core.context import REHEARSING, TOUR, RunContext, mode_of
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import SUCCEEDED, Origin, Step, id_at
 from glassdesk.core.tools import short_id
@@ -33,9 +36,31 @@ async def play_tour(gate: Gate, db: Database, ctx: RunContext) -> None:
     async def tell(heading: str, text: str) -> None:
         await say(db, ctx, next(ids), f"**{heading}**\n\n{text}")
 
-    async def call(server: str, tool: str, **arguments: object) -> Step:
+    async def call(server: str, tool: str, within: RunContext = ctx, /, **arguments: object) -> Step:
         origins = dict.fromkeys(arguments, Origin(source=TOUR))
-        return await gate.call_once(Call(server, tool, arguments, id=next(ids), origins=origins), ctx)
+        return await gate.call_once(Call(server, tool, arguments, id=next(ids), origins=origins), within)
+
+    async def apply_price_list() -> None:
+        # A change set stops at its own card, so these calls need no pause.
+        unpaused = replace(ctx, mode=mode_of(ctx.mode in REHEARSING, steps=False))
+        await call("inventory", "get_supplier_price_list", unpaused)
+        opened = await call("uploads", "open_file", unpaused, file="supplier_prices.csv")
+        if opened.status != "ok":
+            return
+        proposed = await call(
+            CHANGES,
+            "propose",
+            unpaused,
+            tool="inventory__update_product",
+            table=json.loads(opened.result or "")["tables"][0]["table"],
+            arguments={"sku": "{{sku}}", "cost": "{{new_cost}}"},
+            reason=_("Apply the supplier's new price list"),
+        )
+        if proposed.may_have_written:
+            await tell(
+                _("An undo"), _("The old costs were kept. Putting them back is shown and approved in the same way.")
+            )
+            await call(CHANGES, "undo", unpaused, change=proposed.id)
 
     await tell(
         _("A read"),
@@ -61,5 +86,11 @@ async def play_tour(gate: Gate, db: Database, ctx: RunContext) -> None:
     if table.status in SUCCEEDED:
         await call("charts", "draw_chart", kind="bar", title=_("Sales by week"), result=short_id(table.id))
         await call("reports", "make_report", title=_("Sales in May 2024"), markdown=_("From the sample company."))
+
+    await tell(
+        _("A price list"),
+        _("One card shows all of a supplier's new costs. Untick the rows that stand out, and apply the rest."),
+    )
+    await apply_price_list()
 
     await tell(_("Your turn"), _("The receipt below lists what really changed. Now ask something in your own words."))

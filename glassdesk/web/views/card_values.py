@@ -6,10 +6,14 @@ from typing import Any
 
 import regex
 
+from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments, label
 
 VALUES_IN_A_LINE = 8
 LENGTH_IN_A_LINE = 60
+MAX_COLUMNS = 12
+# What lies deeper than this is shown as JSON.
+MAX_DEPTH = 12
 
 # These characters draw nothing, or move other text. The selector that turns the sign before it into an emoji
 # is not among them, since its effect shows.
@@ -32,25 +36,40 @@ def names_of(arguments: Arguments) -> list[str]:
     return [make_visible(words if uses[words] == 1 else name) for name, words in zip(arguments, labels, strict=True)]
 
 
-def lines_of(value: Any) -> list[str]:
-    """Returns the value in pieces that each begin a line: one for each row of a table, and otherwise just one."""
+def text_of(value: Any) -> str:
+    """Returns the whole value as one text."""
     if isinstance(value, str) and value and value == value.strip():
-        return [make_visible(value)]
+        return make_visible(value)
     if isinstance(value, str):  # the quotes show that it is empty, or has space at an end
-        return [f'"{make_visible(value)}"']
-    if not _is_table(value):
-        return [_as_json(value)]
-    lines = [_as_json(row) + ", " for row in value]
-    lines[0] = "[" + lines[0]
-    lines[-1] = lines[-1].removesuffix(", ") + "]"
-    return lines
+        return f'"{make_visible(value)}"'
+    return make_visible(json.dumps(value, ensure_ascii=False))
+
+
+def describe_value(value: Any, depth: int = 0) -> dict[str, Any]:
+    """Describes a value for values.html: as a table, as labelled fields, as numbered lines, or as text."""
+    if value in (None, [], {}):
+        return {"text": _("(empty)")}
+    if isinstance(value, bool):
+        return {"text": _("Yes") if value else _("No")}
+    if depth >= MAX_DEPTH or not isinstance(value, list | dict):
+        return {"text": text_of(value)}
+    if isinstance(value, dict):
+        views = [describe_value(inner, depth + 1) for inner in value.values()]
+        return {"fields": list(zip(names_of(value), views, strict=True))}
+    columns = _find_columns(value)
+    if not columns:
+        return {"lines": [describe_value(inner, depth + 1) for inner in value]}
+    rows = [
+        [describe_value(row[name], depth + 1) if name in row else {"text": ""} for name in columns] for row in value
+    ]
+    return {"columns": names_of(columns), "rows": rows}
 
 
 def line_of(arguments: Arguments) -> str:
     """Returns the beginning of each value, to tell a call that has been decided from others of its tool."""
     parts = []
     for name, value in zip(names_of(arguments)[:VALUES_IN_A_LINE], arguments.values(), strict=False):
-        parts.append(f"{shorten(name)}: {shorten(''.join(lines_of(value)))}")
+        parts.append(f"{shorten(name)}: {shorten(text_of(value))}")
     if len(arguments) > VALUES_IN_A_LINE:
         parts.append("…")
     return " · ".join(parts)
@@ -60,9 +79,9 @@ def shorten(text: str) -> str:
     return text if len(text) <= LENGTH_IN_A_LINE else text[:LENGTH_IN_A_LINE] + "…"
 
 
-def _is_table(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(row, dict | list) for row in value)
-
-
-def _as_json(value: Any) -> str:
-    return make_visible(json.dumps(value, ensure_ascii=False))
+def _find_columns(items: list[Any]) -> dict[str, None]:
+    """Returns the names of the items' fields in order, if the items are records that fit into a table."""
+    if not all(isinstance(item, dict) for item in items):
+        return {}
+    columns = dict.fromkeys(name for item in items for name in item)
+    return columns if len(columns) <= MAX_COLUMNS else {}

@@ -1,32 +1,36 @@
 """Fills in the approval card, and reads what a person did on it. The chat and our pages show the same card."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
+from glassdesk.core.changes import is_proposal
+from glassdesk.core.errors import Conflict, Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Approval, Pause, Step
-from glassdesk.core.tools import title
 from glassdesk.core.users import User
 from glassdesk.gate.gate import Gate
 from glassdesk.store import approvals
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.web.forms import values_from
-from glassdesk.web.views.card_values import lines_of, make_visible, names_of
+from glassdesk.web.views.card_values import make_visible, names_of
+from glassdesk.web.views.changes import read_row_numbers, title_of
 from glassdesk.web.views.origins import describe_origins
 from glassdesk.web.views.wording import format_time
 
 Choice = Literal["approve", "edit", "reject", "run_to_end"]
+
+# One card holds at most this many writes.
+MAX_SHARING = 50
 
 _TYPES = {str: "string", bool: "boolean", int: "number", float: "number"}
 
 
 class CardField(NamedTuple):
     name: str
-    value: str
+    value: Any
     origin: str
     tone: str
-    rows: list[str]  # the value in pieces, if it is a table
     warning: str  # what is amiss with its records, for the top of the card
 
 
@@ -34,17 +38,26 @@ def card_for(step: Step, requester: str = "") -> dict[str, Any]:
     """Returns the values for approval.html. `requester` is given when the card is for someone else to decide."""
     approval = step.approval
     assert approval
+    has_rows = is_proposal(step.server) and approval.change_id is not None
     return {
         "asked": approval,
-        "title": make_visible(title(step.server, step.tool)),
+        "title": make_visible(title_of(step)),
+        "has_rows": has_rows,
         "requester": requester,
         "can_decide": bool(requester) or not approval.approvers,
-        "fields": _fields_of(step, requester),
+        "fields": [] if has_rows else _fields_of(step, requester),
         "schema": _form_of(step.arguments),
         "forecast": _forecast_for(approval, approval.pause) if approval.pause else None,
         "call": (step.server, step.tool),
         "expires": format_time(approval.expires_at),
     }
+
+
+def can_share_card(step: Step) -> bool:
+    """Tells whether the step is a single write that waits for approval, outside step mode."""
+    if step.status != "waiting" or step.question or step.approval is None:
+        return False
+    return step.approval.change_id is not None and not step.approval.pause and not is_proposal(step.server)
 
 
 async def decide_on(
@@ -54,9 +67,35 @@ async def decide_on(
     fields = dict(entries)
     reason = str(fields.get("reason", "")).strip()[: approvals.REASON_LENGTH] or None
     if choice != "edit":
-        return await gate.decide(user, approval_id, choice, None, reason)
+        skip = read_row_numbers(str(fields.get("skip", "")))
+        return await gate.decide(user, approval_id, choice, None, reason, skip)
     step = await gate.waiting_step(user, approval_id)
     return await gate.decide(user, approval_id, "approve", _read_edit(step.arguments, fields), reason)
+
+
+async def decide_together(
+    gate: Gate, user: User, choice: Choice, entries: Sequence[tuple[str, object]]
+) -> list[StepRow]:
+    """Decides each write that a shared card has shown. One that was unticked is rejected.
+
+    If one has been decided meanwhile, or has expired, the others are still decided before that is raised.
+    """
+    shown = dict.fromkeys(str(value) for name, value in entries if name == "shown")
+    ticked = {str(value) for name, value in entries if name == "ticked"}
+    if choice not in ("approve", "reject") or not 0 < len(shown) <= MAX_SHARING:
+        raise Invalid(_("The choice of rows could not be read: reload the page, and try again."))
+    reasons = [(name, value) for name, value in entries if name == "reason"]
+    decided = []
+    too_late = None
+    for approval_id in shown:
+        own_choice = choice if approval_id in ticked else "reject"
+        try:
+            decided.append(await decide_on(gate, user, approval_id, own_choice, reasons))
+        except Conflict as error:
+            too_late = error
+    if too_late:
+        raise too_late
+    return decided
 
 
 def _read_edit(shown: dict[str, Any], fields: dict[str, object]) -> dict[str, Any]:
@@ -75,13 +114,11 @@ def _fields_of(step: Step, requester: str) -> list[CardField]:
     origins = describe_origins(step, requester)
     fields = []
     for name, (argument, value), (origin, tone) in zip(names, step.arguments.items(), origins, strict=True):
-        lines = lines_of(value)
         warning = ""
         if argument in noted and isinstance(value, list | dict):  # beside a long value, the note would be missed
             warning = make_visible(origin)
             origin = _("see the note above")
-        rows = lines if len(lines) > 1 else []
-        fields.append(CardField(name, "".join(lines), make_visible(origin), tone, rows, warning))
+        fields.append(CardField(name, value, make_visible(origin), tone, warning))
     return fields
 
 

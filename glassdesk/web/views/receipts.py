@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from glassdesk.core.changes import is_proposal
 from glassdesk.core.events import Sourced
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import title
 from glassdesk.web.views.card_values import names_of
+from glassdesk.web.views.changes import describe_outcome, title_of
 from glassdesk.web.views.wording import as_plain_text, fit_in_line, quote_answer
 
 # A receipt shows this much of one argument, of all of them, and of the server's answer. The step has them whole.
@@ -36,8 +38,11 @@ def _line_for_unknown_effects(steps: Sequence[Step]) -> str:
 
 
 def _line_for(step: Step) -> str:
-    call = title(step.server, step.tool)
-    if step.arguments:
+    call = title_of(step)
+    outcome = describe_outcome(step)
+    if outcome and step.status != "mocked":
+        return f"{call}: {outcome}"
+    if step.arguments and not is_proposal(step.server):
         named = zip(names_of(step.arguments), step.arguments.values(), strict=True)
         values = [f"{name}: {fit_in_line(as_plain_text(value), VALUE_LENGTH)}" for name, value in named]
         call += f" ({fit_in_line(', '.join(values), VALUES_LENGTH)})"
@@ -52,7 +57,7 @@ def _line_for(step: Step) -> str:
 
 
 def describe_not_undone(changes: Sequence[Step]) -> str:
-    calls = dict.fromkeys(title(step.server, step.tool) for step in changes)
+    calls = dict.fromkeys(title_of(step) for step in changes)
     return _("Editing does not undo what was done before: %(steps)s.", steps=", ".join(calls))
 
 

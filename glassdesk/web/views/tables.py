@@ -37,6 +37,8 @@ def table_of(step: Step, place: str) -> dict[str, Any] | None:
         if outline.row_count > MAX_ROWS:
             formats.remove("XLSX")
     table["downloads"] = [{"name": each, "path": f"{path}/table?format={each.lower()}"} for each in formats]
+    if step.complete:
+        table["links"] = [{"name": _("Apply as changes…"), "path": f"/changes/new?step={step.id}"}]
     table["notes"] = doubts_of(step)
     if not step.complete and not table["notes"]:
         table["notes"] = [describe_incomplete()]

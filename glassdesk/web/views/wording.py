@@ -5,12 +5,14 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Literal
 
+from glassdesk.core.changes import is_proposal
 from glassdesk.core.events import Usage
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step, StepStatus
 from glassdesk.core.tools import Policy, label, title
 from glassdesk.toolbox.server import Server
 from glassdesk.web.views.card_values import make_visible, names_of
+from glassdesk.web.views.changes import describe_outcome
 
 GLANCE_LENGTH = 40
 # A longer answer is quoted as it came.
@@ -39,9 +41,12 @@ def headline_of(step: Step) -> str:
     parts += [_("edited by %(name)s", name=name) for name in dict.fromkeys(step.editors.values())]
     if step.approved_by and not _is_only_paused(step):
         parts.append(_("approved by %(name)s", name=step.approved_by))
-    if look != "ok":
+    outcome = describe_outcome(step)
+    if look != "ok" and not (outcome and look == "sent"):
         parts.append(describe_status(step))
-    if look == "sent":
+    if outcome and look != "mocked":
+        parts.append(outcome)
+    elif look == "sent":
         parts.append(quote_answer(step, GLANCE_LENGTH * 2))
     if step.status == "running":
         parts.append(_progress_of(step))
@@ -54,6 +59,8 @@ def _is_only_paused(step: Step) -> bool:
 
 def _glance_of(step: Step) -> str:
     """Returns the beginning of the arguments' values, without their names."""
+    if is_proposal(step.server):  # its other arguments mean nothing to a person
+        return fit_in_line(str(step.arguments.get("reason", "")), GLANCE_LENGTH)
     values: list[object] = []
     for value in step.arguments.values():
         if isinstance(value, list):
@@ -65,13 +72,7 @@ def _glance_of(step: Step) -> str:
 
 
 def quote_answer(step: Step, length: int) -> str:
-    """Quotes the beginning of what the tool answered, with an object as labelled values."""
-    text = step.result or ""
-    if len(text) <= MAX_PARSED:
-        with suppress(ValueError, RecursionError):
-            text = _label_values(json.loads(text, parse_float=str, parse_int=str))
-    line = fit_in_line(text, length)
-    return f"“{line}”" if line else ""
+    return quote_text(step.result or "", length)
 
 
 def _label_values(value: object, is_inner: bool = False) -> str:
@@ -81,6 +82,15 @@ def _label_values(value: object, is_inner: bool = False) -> str:
         return as_plain_text(value)
     fields = ", ".join(f"{label(name)}: {_label_values(each, is_inner=True)}" for name, each in value.items())
     return f"({fields})" if is_inner else fields
+
+
+def quote_text(text: str, length: int) -> str:
+    """Quotes the beginning of a reply, with an object as labelled values."""
+    if len(text) <= MAX_PARSED:
+        with suppress(ValueError, RecursionError):
+            text = _label_values(json.loads(text, parse_float=str, parse_int=str))
+    line = fit_in_line(text, length)
+    return f"“{line}”" if line else ""
 
 
 def fit_in_line(text: str, length: int) -> str:

@@ -5,5 +5,18 @@ NO_CHANGE = {
         "POST /api/changes",
         "POST /api/changes/{change_id}/undo",
         "POST /api/changes/{change_id}/retry",
+        "POST /changes/new",
+        "POST /changes/{change_id}/undo",
+        "POST /changes/{change_id}/retry",
     ],
+    "It stops a run.": ["POST /changes/{change_id}/stop"],
+}
+
+OVERWRITE_NOTHING = {
+    "They propose a change set, whose card shows the records as they then are.": [
+        "POST /changes/new",
+        "POST /changes/{change_id}/undo",
+        "POST /changes/{change_id}/retry",
+    ],
+    "It stops a run, and edits nothing.": ["POST /changes/{change_id}/stop"],
 }

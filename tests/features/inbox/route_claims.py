@@ -5,8 +5,9 @@ NO_CHANGE = {
         "POST /api/approvals/{approval_id}",
         "POST /inbox/{approval_id}",
     ],
+    "It decides the calls on one card, which the log of calls records.": ["POST /inbox"],
 }
 
 OVERWRITE_NOTHING = {
-    "It names an approval, which is never edited.": ["POST /inbox/{approval_id}"],
+    "It names an approval, which is never edited.": ["POST /inbox/{approval_id}", "POST /inbox"],
 }

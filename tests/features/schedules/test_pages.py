@@ -2,7 +2,6 @@ import lxml.html
 import pytest
 
 from glassdesk.features.schedules.service import Schedules
-from glassdesk.store import files
 from glassdesk.store.tables.base import now
 from tests.features.schedules.conftest import Planner
 from tests.support.pages import Pages
@@ -50,8 +49,10 @@ async def test_the_inbox_card_of_a_scheduled_mail_names_the_schedule_and_opens_t
     model.play(Call("reports__make_report", title="Sales", markdown="All is well."), mail)
     await planner.fire(await planner.add())
 
-    (source,) = lxml.html.fromstring((await pages.get("/inbox")).text).find_class("card-source")
+    inbox = lxml.html.fromstring((await pages.get("/inbox")).text)
 
-    assert "From the schedule Check the till" in source.text_content()
-    file_id = source.xpath("a[text()='Open Sales.pdf']/@href")[0].removeprefix("/api/files/")
-    assert (await pages.runtime.db.run(files.get_owned, pages.user.id, file_id)).content.startswith(b"%PDF")
+    assert "From the schedule Check the till" in inbox.find_class("card-source")[0].text_content()
+    (change_id,) = inbox.xpath("//gd-change/@data-id")
+    record = lxml.html.fromstring((await pages.get(f"/changes/{change_id}/record")).text)
+    (link,) = record.xpath("//a[text()='Sales.pdf']/@href")
+    assert (await pages.get(link)).content.startswith(b"%PDF")

@@ -1,0 +1,1 @@
+"""These pages show change sets, and the parts of them that cards and receipts load."""
