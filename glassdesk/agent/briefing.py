@@ -16,12 +16,12 @@ _ADVICE = {
         "If a table is incomplete, say so with any figure that comes from it."
     ),
     (DATA, "fetch_all"): (
-        "To get all the rows of a tool that returns pages, call data__fetch_all once. It counts as one call. "
-        "Do not go through the pages yourself."
+        "To get all the rows of a tool that returns pages, call data__fetch_all once, and do not page yourself."
     ),
     (SANDBOX, "run_python"): (
-        "For one lookup for each row, or for results in prose, call the read tool from code in sandbox__run_python. "
-        "That counts as one call, for up to 5,000 reads. A read that fails raises RuntimeError."
+        "For one lookup for each row, or for results in prose, call the read tool from code in sandbox__run_python, "
+        "with the rows' table in inputs. That counts as one call, for up to 5,000 reads. "
+        "A read that fails raises RuntimeError."
     ),
     (REPORTS, "make_workbook"): "To hand over many rows, give their tables' names to reports__make_workbook.",
 }

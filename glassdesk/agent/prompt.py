@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from glassdesk.agent.aliases import alias_for
-from glassdesk.agent.schemas import Schema, shorten, simplify_for_model
-from glassdesk.core.builtin_servers import is_upload
+from glassdesk.agent.schemas import Schema, shorten, simplify_for_model, without_guards
+from glassdesk.core.builtin_servers import WORKFLOWS, is_upload
 from glassdesk.core.identity_cache import cache_by_identity
 from glassdesk.core.tools import Tool
 from glassdesk.inference.prompt import Function, Prompt
@@ -26,7 +26,10 @@ def build_prompt(instructions: str, tools: Sequence[Tool], is_constrained: bool)
 @cache_by_identity
 def as_function(tool: Tool) -> Function:
     """Returns the tool as a model's function. The result is shared, so it must not be changed."""
-    parameters = simplify_for_model(tool.schema, states_all_limits=True)
+    schema = tool.schema
+    if tool.is_builtin and tool.server != WORKFLOWS:  # A workflow's limits are its author's.
+        schema = without_guards(schema)
+    parameters = simplify_for_model(schema, states_all_limits=True)
     if tool.is_builtin:
         parameters = shorten(parameters)
     return _function_of(tool, parameters)

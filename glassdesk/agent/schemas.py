@@ -50,14 +50,28 @@ def simplify_for_model(schema: Schema, states_all_limits: bool = False) -> Schem
 def shorten(parameters: Schema) -> Schema:
     """Leaves out of a built-in tool's simplified schema what each request would pay for, and no model needs.
 
-    That is the ban on further arguments, and null as another way to leave an argument out. For another maker's tool,
-    null may clear a field.
+    That is the ban on further arguments, bounds that the description has in words, an empty default, and null as
+    another way to leave an argument out. For another maker's tool, null may clear a field.
     """
-    fields = {name: _without_null(field) for name, field in parameters["properties"].items()}
-    shorter = parameters | {"properties": fields}
-    if shorter.get("additionalProperties") is False:
-        del shorter["additionalProperties"]
+    shorter = {}
+    for key, value in _without_null(parameters).items():
+        is_needless = (key, value) in (("additionalProperties", False), ("default", ""), ("default", []))
+        if not is_needless and key not in _MORE_KEYS_PUT_IN_WORDS:
+            shorter[key] = value
+    if "properties" in shorter:
+        shorter["properties"] = {name: shorten(field) for name, field in shorter["properties"].items()}
+    if "items" in shorter:
+        shorter["items"] = shorten(shorter["items"])
     return shorter
+
+
+def without_guards(schema: Any) -> Any:
+    """Returns a built-in tool's schema without the bounds on a text's length, which no proper call comes near."""
+    if isinstance(schema, list):
+        return list(map(without_guards, schema))
+    if not isinstance(schema, dict):
+        return schema
+    return {key: without_guards(value) for key, value in schema.items() if key not in ("minLength", "maxLength")}
 
 
 def _without_null(field: Schema) -> Schema:

@@ -134,6 +134,15 @@ class Reading:
     is_rate_limited: bool = False  # by an admin's calls a minute, or by HTTP 429
     was_edited: bool = False  # an approver changed its arguments
     retry_after: float = 0  # the seconds that the server's HTTP header asks to wait
+    is_series_approved: bool | None = None  # None unless a person has answered its `Series.offer`
+
+
+@dataclass(frozen=True)
+class Series:
+    """A series is a run of like reads for which the check on words that go to an outside service asks only once."""
+
+    offer: str = ""  # if that check asks about this read, its card says in these words which others may follow
+    is_approved: bool = False  # this read is one of those others
 
 
 class CallContext(Protocol):
@@ -164,7 +173,12 @@ class CallContext(Protocol):
     async def ask(self, question: Question) -> Answer: ...
 
     async def read(
-        self, server: str, tool: str, arguments: Arguments, supplied: Sequence[Sequence[str]] = ()
+        self,
+        server: str,
+        tool: str,
+        arguments: Arguments,
+        supplied: Sequence[Sequence[str]] = (),
+        series: Series | None = None,
     ) -> Reading:
         """Calls a read through the gate, as a part of this call, whose result is then untrusted if the read's is.
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from glassdesk.core.arguments import with_value_at
 from glassdesk.core.builtin_servers import SANDBOX
 from glassdesk.core.concurrency import run_uninterrupted
-from glassdesk.core.context import Reading
+from glassdesk.core.context import Reading, Series
 from glassdesk.core.errors import GlassdeskError, Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import SUCCEEDED, Outcome, Step
@@ -38,7 +38,9 @@ class NestedReads:
             self._of_code = CodeReads(request.arguments["code"], bool(request.arguments.get("inputs")))
         self.is_untrusted = False
 
-    async def read(self, server: str, tool: str, arguments: Arguments, supplied: Sequence[Sequence[str]]) -> Reading:
+    async def read(
+        self, server: str, tool: str, arguments: Arguments, supplied: Sequence[Sequence[str]], series: Series
+    ) -> Reading:
         outer = self._request.call
         if outer.nesting:
             raise Invalid(_("This tool cannot be used from inside another call: call it by itself."))
@@ -47,12 +49,14 @@ class NestedReads:
             authored = with_value_at(authored, path, None)
         # Words that the tool has just been sent give nothing away when they are sent again.
         is_sent_already = self._last_sent == (server, tool, authored)
-        nesting = Nesting(outer, new_words={} if is_sent_already else authored, supplied=supplied)
+        nesting = Nesting(outer, new_words={} if is_sent_already else authored, supplied=supplied, offer=series.offer)
         if self._of_code:
             self._check_call_by_code(server, tool)
             if self._of_code.add(server, tool, arguments):
                 # Whatever its words, it may tell something new. An id stands for that, as nobody has typed one.
                 nesting.new_words = {"computed": outer.id}
+        if series.is_approved:
+            nesting.new_words = {}
         call = Call(server, tool, arguments, parent_id=outer.id, nesting=nesting)
 
         outcome, step = await self._call(call)
@@ -63,7 +67,11 @@ class NestedReads:
         if outcome.status in SUCCEEDED and not was_edited:
             self._last_sent = (server, tool, authored)
         retry_after = outcome.failure.retry_after if isinstance(outcome.failure, Refused) else 0
-        return Reading(outcome.status, whole_text_of(outcome), _is_rate_limited(outcome), was_edited, retry_after)
+        is_limited = _is_rate_limited(outcome)
+        is_series_approved = None
+        if nesting.is_offered and nesting.is_shown and not was_edited:
+            is_series_approved = bool(step.approved_by) and (outcome.status != "denied" or is_limited)
+        return Reading(outcome.status, whole_text_of(outcome), is_limited, was_edited, retry_after, is_series_approved)
 
     def _check_call_by_code(self, server: str, tool: str) -> None:
         # An assistant's list does not bind a workflow, but the code that a workflow runs may be a model's.

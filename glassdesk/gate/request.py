@@ -81,6 +81,9 @@ class Nesting:
     # These lead to the arguments that the outer call has filled in itself, such as a page's cursor.
     supplied: Sequence[Sequence[str]] = ()
     row: RowCall | None = None
+    # This says which like reads an approval covers too, and whether a card has said so.
+    offer: str = ""
+    is_offered: bool = False
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from glassdesk.core.concurrency import stop
-from glassdesk.core.context import Reading
+from glassdesk.core.context import Reading, Series
 from glassdesk.core.i18n import _
 from glassdesk.core.questions import Answer, Question
 from glassdesk.core.steps import Approval, Outcome, Verdict
@@ -113,9 +113,14 @@ class RunningCall:
             self.exchange.append(message)
 
     async def read(
-        self, server: str, tool: str, arguments: Arguments, supplied: Sequence[Sequence[str]] = ()
+        self,
+        server: str,
+        tool: str,
+        arguments: Arguments,
+        supplied: Sequence[Sequence[str]] = (),
+        series: Series | None = None,
     ) -> Reading:
-        return await self.nested_reads.read(server, tool, arguments, supplied)
+        return await self.nested_reads.read(server, tool, arguments, supplied, series or Series())
 
     async def tell(self, text: str) -> str:
         row = self.request.call.row

@@ -1,38 +1,20 @@
-"""Reads from a tool's schema how it pages, and from a reply whether there is more.
+"""Reads from a tool's schema how it pages, and tells whether one call's list is whole.
 
 A short page is no proof of the end, since a server may cap the size of its pages.
 """
 
-import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from glassdesk.core.arguments import as_number, properties_of
 from glassdesk.core.tools import Arguments
+from glassdesk.toolbox.paging_signs import CURSOR_NAME, OFFSET_NAME, PAGE_NAME, SIZE_NAME, letters_of, read_signs
 
 Style = Literal["cursor", "page", "offset"]
 Path = tuple[str, ...]
 
-# These match names in lower case, with only their letters. The first four are for arguments.
-_CURSOR = re.compile(r".*cursor|.*(?:page|next|continuation|pagination)token|continuation|(?:starting)?after|afterid")
-_PAGE = re.compile(r"page(?:number|num|no|index)?")
-_OFFSET = re.compile(r"offset|skip|start(?:at|index|position|row)?")
-_SIZE = re.compile(r"(?:page)?(?:limit|size)|perpage|max(?:results|records|rows|items)|top|first")
-_TRUE_IF_MORE = re.compile(r"(?:has|is)?(?:more|next)(?:pages?|records|results|items|rows)?")
-# If this is false, it says only that the page at hand was not cut.
-_TRUNCATED = re.compile(r"(?:is)?truncated")
-_FALSE_IF_MORE = re.compile(r"(?:is)?last(?:page)?|done")
-_NEXT = re.compile(r"(?:odata)?next(?:page|records)?(?:cursor|token|ur[il]|link|offset|start|after)?|continuation.*")
-# These may name the next page or the one at hand, so they come second.
-_MAYBE_NEXT = re.compile(r"(?:end)?cursor|after|offset|pagetoken")
-_TOTAL = re.compile(r"total(?:count|size|results|items|records|rows|entries|elements)?")
-# Unlike a bare `total`, none of these can be a sum of money.
-_ROW_COUNT = re.compile(r"(?:odata)?count|total(?:count|results|records|rows|entries|elements)")
-_PAGE_COUNT = re.compile(r"(?:total|num)pages|pagecount")
 
-_MAX_DEPTH = 4
 # A server is taken to give at least this many rows at a time, unless it is asked for fewer.
 SMALLEST_CAP = 10
 
@@ -46,24 +28,11 @@ class Position:
     schema: dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Signs:
-    """Signs are what a reply says about the rest of its list."""
-
-    has_more: bool | None = None  # None if it does not say
-    is_flagged_last: bool = False  # a true-or-false field says so, which overrules any cursor
-    cursor: str | int | None = None  # where the next page begins
-    total: int | None = None  # the rows of all pages
-    page_count: int | None = None
-    least_rows: int = 0  # the list has at least so many, by a count that is either of one page or of all
-    has_unknown_field: bool = False  # it has a field that could be a cursor under a name that is not known here
-
-
 def find_positions(schema: dict[str, Any]) -> list[Position]:
     """Lists the arguments by which a tool pages, cursors first. The list is empty if the schema shows none."""
     positions = []
     for path, field in find_arguments(schema):
-        style = _style_of(_letters_of(path[-1]), field)
+        style = _style_of(letters_of(path[-1]), field)
         if style:
             positions.append(Position(style, path, field))
     return sorted(positions, key=lambda position: position.style != "cursor")
@@ -72,59 +41,9 @@ def find_positions(schema: dict[str, Any]) -> list[Position]:
 def find_size(schema: dict[str, Any]) -> tuple[Path, dict[str, Any]] | None:
     """Returns the path and the schema of the argument that limits a page's rows, if there is one."""
     for path, field in find_arguments(schema):
-        if _SIZE.fullmatch(_letters_of(path[-1])) and _is_numeric(field):
+        if SIZE_NAME.fullmatch(letters_of(path[-1])) and _is_numeric(field):
             return path, field
     return None
-
-
-def read_signs(reply: Any) -> Signs:
-    """Reads the fields that stand around the records of a parsed reply."""
-    found: dict[str, list[Any]] = defaultdict(list)
-    least_rows = 0
-    for name, value in _fields_of(reply):
-        found[_meaning_of(name, value)].append(value)
-        if type(value) is int and _ROW_COUNT.fullmatch(name):
-            least_rows = max(least_rows, value)
-    flags = found["true if more"] + [not value for value in found["false if more"]]
-    cursors = found["next"]
-
-    named = cursors or found["maybe next"]
-    cursor = next((each for each in named if each and type(each) in (str, int)), None)
-    has_more = None
-    if flags:
-        has_more = any(flags)
-    elif cursor is not None:
-        has_more = True
-    elif cursors:
-        has_more = False
-    is_flagged_last = bool(flags) and not any(flags)
-    total = max(found["total"], default=None)
-    page_count = max(found["page count"], default=None)
-    return Signs(
-        has_more, is_flagged_last, cursor, total, page_count, least_rows, has_unknown_field=bool(found["unknown"])
-    )
-
-
-def _meaning_of(name: str, value: Any) -> str:
-    if isinstance(value, bool) and _TRUE_IF_MORE.fullmatch(name):
-        return "true if more"
-    if value is True and _TRUNCATED.fullmatch(name):
-        return "true if more"
-    if isinstance(value, bool) and _FALSE_IF_MORE.fullmatch(name):
-        return "false if more"
-    if _NEXT.fullmatch(name):
-        return "next"
-    is_own_offset = name == "offset" and type(value) is int
-    if _MAYBE_NEXT.fullmatch(name) and not is_own_offset:
-        return "maybe next"
-    if type(value) is int and value >= 0 and _TOTAL.fullmatch(name):
-        return "total"
-    if type(value) is int and _PAGE_COUNT.fullmatch(name):
-        return "page count"
-    is_about_this_page = name == "count" or any(each.fullmatch(name) for each in (_SIZE, _PAGE, _OFFSET, _TOTAL))
-    if type(value) in (str, int) and not is_about_this_page:
-        return "unknown"
-    return "other"
 
 
 def lacks_rows(schema: dict[str, Any], arguments: Arguments, reply: Any, count: int) -> bool:
@@ -150,9 +69,8 @@ def lacks_rows(schema: dict[str, Any], arguments: Arguments, reply: Any, count: 
         return True
     if not positions:
         return signs.total != count and may_be_capped(schema, arguments, count)
-    if signs.total == count and not may_be_capped(
-        schema, arguments, count
-    ):  # Some servers' total counts one page alone.
+    # Some servers' total counts one page alone.
+    if signs.total == count and not may_be_capped(schema, arguments, count):
         return False
     if all(position.style == "cursor" for position in positions):
         return not ends_without_cursor(schema, arguments, positions[0], reply, count)
@@ -175,7 +93,7 @@ def ends_without_cursor(
     schema: dict[str, Any], arguments: Arguments, position: Position, reply: Any, count: int
 ) -> bool:
     """Tells whether a reply ends its list by leaving out the cursor: it has a place for one, and nothing is there."""
-    name = _letters_of(position.path[-1])
+    name = letters_of(position.path[-1])
     if name in ("startingafter", "afterid"):  # These take the id of the last row.
         return False
     if name == "after" and may_be_capped(schema, arguments, count):  # This may take such an id too.
@@ -250,11 +168,11 @@ def _style_of(name: str, field: dict[str, Any]) -> Style | None:
     is_a_time = any(variant.get("format") in ("date", "date-time") for variant in _variants_of(field))
     if is_a_time:
         return None
-    if _CURSOR.fullmatch(name) or (name == "offset" and not _is_numeric(field)):
+    if CURSOR_NAME.fullmatch(name) or (name == "offset" and not _is_numeric(field)):
         return "cursor"
-    if _PAGE.fullmatch(name) and _is_numeric(field):
+    if PAGE_NAME.fullmatch(name) and _is_numeric(field):
         return "page"
-    if _OFFSET.fullmatch(name) and _is_numeric(field):
+    if OFFSET_NAME.fullmatch(name) and _is_numeric(field):
         return "offset"
     return None
 
@@ -277,20 +195,3 @@ def _resolve(field: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
         return field
     found = value_at(schema, tuple(reference.split("/")[1:]))
     return found if isinstance(found, dict) else field
-
-
-def _fields_of(value: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
-    """Yields the plain fields of nested objects, but not those of a list's items or of a link to an earlier page."""
-    if not isinstance(value, dict) or depth > _MAX_DEPTH:
-        return
-    for key, inner in value.items():
-        name = _letters_of(key)
-        if isinstance(inner, dict):
-            if not name.startswith("prev"):
-                yield from _fields_of(inner, depth + 1)
-        elif not isinstance(inner, list):
-            yield name, inner
-
-
-def _letters_of(name: str) -> str:
-    return re.sub("[^a-z]", "", name.lower())

@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from glassdesk.agent.prompt import as_function
 from glassdesk.agent.schemas import restore_argument_names, shorten, simplify_for_model
+from glassdesk.core.tools import Tool
 
 TEXT = {"type": "string"}
 
@@ -85,6 +87,14 @@ def test_a_shortened_schema_keeps_its_limits_and_a_null_that_means_something():
     number = [{"type": "integer", "maximum": 12}, {"type": "null"}]
     fields = {"month": {"anyOf": number, "default": None}, "days": {"anyOf": number, "default": 7}}
     whole = simplify_for_model({"properties": fields, "additionalProperties": False}, states_all_limits=True)
-    month = {"type": "integer", "maximum": 12, "description": "(maximum 12)"}
+    month = {"type": "integer", "description": "(maximum 12)"}
 
     assert shorten(whole) == {"type": "object", "properties": whole["properties"] | {"month": month}, "required": []}
+
+
+def test_only_a_built_in_tools_guards_on_length_are_left_out():
+    schema = {"type": "object", "properties": {"text": TEXT | {"maxLength": 280}}}
+    tools = [Tool(server, "post", "", schema, "read", is_builtin=True) for server in ("mailer", "workflows")]
+    tools.append(Tool("blog", "post", "", schema, "read"))
+
+    assert ["maxLength 280" in str(as_function(tool)) for tool in tools] == [False, True, True]

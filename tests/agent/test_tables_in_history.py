@@ -55,8 +55,8 @@ async def test_many_rows_of_a_query_name_their_columns_once_and_keep_every_digit
     assert '"rows": [{"n": 0, ' in run.steps[0].result
 
 
-async def test_a_workbook_of_an_uploads_table_says_to_query_it_first(runtime, model):
-    model.play(Call("reports__make_workbook", title="A", sheets=[{"name": "A", "table": "bank_statement"}]), "No")
+async def test_a_workbook_of_a_databases_table_says_to_query_it_first(runtime, model):
+    model.play(Call("reports__make_workbook", title="A", sheets=[{"name": "A", "table": "crm.customers"}]), "No")
     await ask(runtime)
 
     assert "query it first" in model.requests[-1]["messages"][-1]["content"]

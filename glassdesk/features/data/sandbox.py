@@ -13,6 +13,7 @@ from glassdesk.core.doubts import add_doubts, as_doubts_field
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.tools import Result, is_table_name
 from glassdesk.features.data.code_calls.calls import CodeCalls
+from glassdesk.features.data.code_calls.lookups import Lookups
 from glassdesk.gate.gate import Gate
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.runs import StepRow
@@ -33,7 +34,7 @@ Code = Annotated[str, Schema(maxLength=100_000)]
 Inputs = Annotated[
     dict[str, str],
     Schema(
-        description="Variables to set, each to an earlier result's id. A table arrives as a list of dicts",
+        description="Variables to set, each to an earlier result's id, or to its table's name for a list of dicts",
         additionalProperties={"type": "string", "maxLength": 64},
         maxProperties=10,
     ),
@@ -60,9 +61,8 @@ class Sandbox:
         is_untrusted = any(step.untrusted for step in steps.values())
         if is_untrusted:
             await self.db.run(_mark_untrusted, call.step_id)
-        calls = CodeCalls(call, self.gate)
         try:
-            done = await self._evaluate(call, code, steps, inputs or {}, calls)
+            done, calls = await self._evaluate(call, code, steps, inputs or {})
             doubts += calls.list_doubts()
             is_complete = is_complete and calls.is_complete
             result = await asyncio.to_thread(_as_result, call, done, doubts, is_complete)
@@ -71,21 +71,26 @@ class Sandbox:
         return replace(result, untrusted=is_untrusted)
 
     async def _evaluate(
-        self, call: CallContext, code: str, steps: dict[str, StepRow], references: dict[str, str], calls: CodeCalls
-    ) -> JobResult:
+        self, call: CallContext, code: str, steps: dict[str, StepRow], references: dict[str, str]
+    ) -> tuple[JobResult, CodeCalls]:
         user_id = call.user.id
         files: dict[str, bytes] = {}
+        tables: dict[str, bytes] = {}
         inputs = []
         for place, (name, step) in enumerate(steps.items()):
             table = await self._read_table(call, step, references[name])
             files[f"input-{place}"] = table or (await text_of(self.db, user_id, step)).encode()
             inputs.append((name, table is not None))
+            if table:
+                tables[step.table or references[name]] = table
+        calls = CodeCalls(call, self.gate, Lookups(call, tables))
         try:
-            return await self.jobs.run(
+            done = await self.jobs.run(
                 user_id, PYTHON_JOB, JOB_SECONDS, files, calls.answer, code=code, inputs=inputs, seconds=SECONDS
             )
         finally:
             await calls.close()
+        return done, calls
 
     async def _read_table(self, call: CallContext, step: StepRow, reference: str) -> bytes | None:
         """Returns the step's file of rows. The id of a server's result stands for all of it, and not for its table."""

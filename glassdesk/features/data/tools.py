@@ -49,7 +49,9 @@ class SqlTools:
 
     @tool(DATA, "read", untrusted=True, cues=_CUES, composed=("sql",))
     async def query(
-        self, call: CallContext, sql: Annotated[str, Schema(description="DuckDB's SQL", maxLength=50_000)]
+        self,
+        call: CallContext,
+        sql: Annotated[str, Schema(description="DuckDB's SQL, whose time zone is UTC", maxLength=50_000)],
     ) -> Result:
         """Answer a question on uploaded tables or databases with one SQL SELECT."""
         output = await self.runner.run(call.user, sql, call.ctx.thread_id)

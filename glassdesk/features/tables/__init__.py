@@ -1,1 +1,1 @@
-"""Lets a user page through, sort, filter and download the table of a step."""
+"""Lets a user page through, sort, filter and download the table of a step, and makes workbooks of tables."""

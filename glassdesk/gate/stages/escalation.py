@@ -38,6 +38,10 @@ async def ask_if_risky(request: Request) -> Request:
         first_rule = next(iter(reasons_to_ask))
         request = replace(request, verdict=Verdict("ask", first_rule))
     warnings = list(reasons_to_ask.values())
+    nesting = request.call.nesting
+    if untrusted_warning and nesting and nesting.offer:
+        warnings.append(nesting.offer)
+        nesting.is_offered = True
     if repeat and not repeat.needs_asking:  # it is shown if a person is asked for another reason
         warnings.append(repeat.warning)
     return replace(request, warnings=warnings)

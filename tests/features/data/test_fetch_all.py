@@ -63,6 +63,11 @@ def as_quickbooks(criteria=None):
     return "Found invoices:\n" + json.dumps(rows_from((criteria or {}).get("offset")))
 
 
+def as_query_response(offset=0):
+    rows = rows_from(offset)
+    return "Found invoices:\n" + json.dumps({"QueryResponse": {"Invoice": rows} if rows else {}})
+
+
 def as_blocks(offset=0):
     return "\n".join(map(json.dumps, ROWS[offset:][:12])) or {"result": []}
 
@@ -75,6 +80,7 @@ WAYS = {
     "page from 0": ({"page": NUMBER}, lambda page=0: rows_from(page * CAP)),
     "all without a page": ({"page": NUMBER}, lambda page=None: from_one(page) if page else ROWS),
     "quickbooks": ({"criteria": {"type": "object", "properties": {"offset": NUMBER}}}, as_quickbooks),
+    "a last page without the list": ({"offset": NUMBER}, as_query_response),
     "hubspot": ({"after": TEXT, "limit": NUMBER}, as_hubspot),
     "odoo": ({"offset": NUMBER}, lambda offset=0: {"records": rows_from(offset), "total": len(ROWS)}),
     "a total of the page": ({"skip": NUMBER}, lambda skip=0: {"rows": rows_from(skip), "total": len(rows_from(skip))}),

@@ -148,11 +148,14 @@ async def test_an_empty_list_is_a_table_with_the_columns_that_a_query_asks_for(r
         f"SELECT sum(amount) paid, count(d.net) due FROM {paid.table} LEFT JOIN {due.table} d USING (id)",
     )
     misspelt = await use(runtime, "data", "query", sql=f"SELECT p.amont FROM {paid.table} p, {due.table}")
+    unqualified = await query(runtime, f"SELECT sum(amont) FROM {paid.table} LEFT JOIN {due.table} USING (id)")
     python = await use(runtime, "sandbox", "run_python", code="len(x)", inputs={"x": due.table})
 
     assert (rows_of(months), months.complete) == ([], True)
     assert rows_of(joined) == [{"paid": 12, "due": 0}]
     assert (misspelt.status, "amont" in misspelt.result) == ("error", True)
+    assert "hold nothing: amont" in json.loads(unqualified.result)["doubts"]
+    assert "doubts" not in months.result + joined.result
     assert json.loads(python.result)["value"] == 0
 
 

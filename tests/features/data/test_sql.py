@@ -51,7 +51,7 @@ def test_the_engine_alone_changes_nothing_and_opens_no_file(text):
     query("SELECT 1")
     with pytest.raises(duckdb.Error, match=r"read-only|disabled|locked"):
         sql.result_of(text, "tables.duckdb")
-    assert sql.result_of("FROM sales", "tables.duckdb").endswith(b'{"n": 1}')
+    assert sql.result_of("FROM sales", "tables.duckdb")[0].endswith(b'{"n": 1}')
 
 
 def test_values_keep_their_digits_and_columns_their_names():

@@ -12,8 +12,8 @@ from python_calamine import CalamineWorkbook
 
 from glassdesk.core.doubts import describe_incomplete
 from glassdesk.features.policy.service import PolicyAdmin
-from glassdesk.features.reports import workbooks
 from glassdesk.features.reports.documents import Documents
+from glassdesk.features.tables import workbooks
 from glassdesk.store import files
 from glassdesk.toolbox.builtin import definition_of
 from tests.support.in_process import add_server, upload, use
@@ -163,3 +163,13 @@ async def test_quotients_are_numbers_and_no_column_mixes_numbers_with_text(runti
     assert ids == ("1234567890123456", "7")
     assert amounts == ("1234567890123.4567", "1.5000")
     assert coins == ("1.123456789012345678", "2.000000000000000000")
+
+
+@slow
+async def test_an_uploads_table_is_a_sheet_with_its_secrets_masked(runtime, admin):
+    await upload(runtime, "bank.csv", b"item,amount,password\nCable,1.50,hunter2-x9\n")
+    step = await make(runtime, ("Bank", "bank"))
+    stored = await runtime.db.run(files.get_owned, admin.id, step.files[0].id)
+    _heading, row = CalamineWorkbook.from_filelike(io.BytesIO(stored.content)).get_sheet_by_name("Bank").to_python()
+
+    assert (row[:2], "hunter2" in row[2], step.untrusted) == (["Cable", 1.5], False, True)

@@ -17,6 +17,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.steps import SUCCEEDED
 from glassdesk.core.tools import Arguments, Tool
 from glassdesk.features.data.code_calls.lists import SeenLists, read_page
+from glassdesk.features.data.code_calls.lookups import Lookups
 from glassdesk.features.data.patient_reads import QUOTED_LENGTH, Backoff, has_time_for, is_rate_limited, reports_failure
 from glassdesk.gate.gate import Gate
 
@@ -28,9 +29,10 @@ QUICK_LENGTH = 20_000
 class CodeCalls:
     """These are the calls of one piece of code. `jobs/python_calls.py` is the other end, and holds their limits."""
 
-    def __init__(self, call: CallContext, gate: Gate) -> None:
+    def __init__(self, call: CallContext, gate: Gate, lookups: Lookups) -> None:
         self._call = call
         self._gate = gate
+        self._lookups = lookups
         self._tools: dict[str, Tool] | None = None
         self._running: set[asyncio.Task[dict[str, Any]]] = set()
         self._count = 0
@@ -101,7 +103,10 @@ class CodeCalls:
             raise Invalid(_("The run's time was nearly over: ask for fewer rows at a time."))
         backoff = Backoff(self._call)
         while True:
-            reading = await self._call.read(tool.server, tool.name, arguments)
+            if tool.outside:
+                reading = await self._lookups.read(tool, arguments)
+            else:
+                reading = await self._call.read(tool.server, tool.name, arguments)
             if not _has_failed(reading) or not is_rate_limited(reading):
                 return reading
             if not await backoff.wait(reading):

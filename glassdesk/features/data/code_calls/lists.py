@@ -9,7 +9,8 @@ from glassdesk.core.record_lists import find_records
 from glassdesk.core.tools import Arguments, Tool
 from glassdesk.core.validation import fingerprint
 from glassdesk.toolbox import paging
-from glassdesk.toolbox.paging import Path, Position, Signs
+from glassdesk.toolbox.paging import Path, Position
+from glassdesk.toolbox.paging_signs import Signs, read_signs
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ def read_page(tool: Tool, arguments: Arguments, text: str) -> SeenPage:
         return SeenPage(None, Signs(), is_whole_list=not is_paged)
     count = len(found.records)
     lacks_rows = found.is_damaged or paging.lacks_rows(tool.schema, arguments, found.whole, count)
-    return SeenPage(count, paging.read_signs(found.whole), not lacks_rows, found.is_damaged)
+    return SeenPage(count, read_signs(found.whole), not lacks_rows, found.is_damaged)
 
 
 class SeenLists:

@@ -8,8 +8,9 @@ import duckdb
 from glassdesk.core.columns import MAX_COLUMNS, NO_COLUMN
 from glassdesk.toolbox.jobs.duckdb_engine import quote_identifier
 
+_UNQUALIFIED_COLUMN = re.compile(r'Referenced column "(.+)" not found')
 _MISSING_COLUMN = re.compile(
-    r'Referenced column "(.+)" not found|does not have a column named "(.+)"|Column "(.+)" does not exist on'
+    rf'{_UNQUALIFIED_COLUMN.pattern}|does not have a column named "(.+)"|Column "(.+)" does not exist on'
 )
 # A column of NULLs passes for any type, except where a function takes several kinds of time, as `year` does.
 _UNKNOWN_TYPE = re.compile(r'Could not choose a best candidate.*"NULL"')
@@ -18,20 +19,26 @@ _UNKNOWN_TYPE = re.compile(r'Could not choose a best candidate.*"NULL"')
 _Tables = dict[str, dict[str, str]]
 
 
-def create_empty_tables(db: duckdb.DuckDBPyConnection, names: Sequence[str], sql: str) -> None:
-    """Creates the tables, and adds to them for as long as that helps the query. Any other error is left to it."""
+def create_empty_tables(db: duckdb.DuckDBPyConnection, names: Sequence[str], sql: str) -> list[str]:
+    """Creates the tables, and adds to them for as long as that helps the query. Any other error is left to it.
+
+    Returns the columns that it has added although the query does not say whose they are.
+    """
     tables: _Tables = {name: {} for name in names}
+    assumed = []
     error = _find_error(db, tables, sql)
     for _round in range(MAX_COLUMNS):
         for changed in _propose_changes(tables, error):
             left = _find_error(db, changed, sql)
             if left != error and not _is_worse(left, error):
+                assumed += _UNQUALIFIED_COLUMN.findall(error)
                 tables = changed
                 error = left
                 break
         else:
             break
     _create_views(db, tables)
+    return assumed
 
 
 def _propose_changes(tables: _Tables, error: str) -> Iterator[_Tables]:

@@ -59,12 +59,13 @@ def run(
                     from glassdesk.features.data.jobs.databases import fetch
 
                     masking.create_table(db, database, *fetch(database, table, **databases[database]))
-        Path("out/rows").write_bytes(result_of(sql, _COPY, empty))
+        content, doubts_on_columns = result_of(sql, _COPY, empty)
+        Path("out/rows").write_bytes(content)
     except duckdb.OutOfMemoryException:
         raise TooLarge(_("The query needs more than 1.5 GB of memory: ask for less.")) from None
     except duckdb.Error as error:
         raise Invalid("\n".join([str(error)[:2000], *masking.note_on(sql).values()])) from None
-    return masking.note_on(sql) | as_doubts_field(doubts)
+    return masking.note_on(sql) | as_doubts_field(doubts + doubts_on_columns)
 
 
 def _doubts_on_masks(db: duckdb.DuckDBPyConnection, tables: Sequence[str], sql: str, takes_all: bool) -> list[str]:
@@ -88,7 +89,7 @@ def _doubts_on_masks(db: duckdb.DuckDBPyConnection, tables: Sequence[str], sql: 
 def tables_named_in(sql: str, db: duckdb.DuckDBPyConnection) -> set[tuple[str, str]]:
     """Returns the schema and name of each table in the query. Refuses all but one statement that reads."""
     db.extract_statements(sql)  # This raises a syntax error in DuckDB's own words.
-    tree = json.loads(db.execute("SELECT json_serialize_sql(?)", [sql]).fetchall()[0][0])
+    tree = _parse(sql, db)
     nodes = list(_walk(tree))
     makes_changes = any(str(node.get("type")).startswith(_CHANGES) for node in nodes)
     if tree["error"] or len(tree["statements"]) != 1 or makes_changes:
@@ -97,17 +98,32 @@ def tables_named_in(sql: str, db: duckdb.DuckDBPyConnection) -> set[tuple[str, s
     return {(node["schema_name"].lower(), node["table_name"].lower()) for node in tables}
 
 
-def result_of(sql: str, path: str, empty_tables: Sequence[str] = ()) -> bytes:
-    """Runs the query on a DuckDB file, which it can neither change nor leave."""
+def result_of(sql: str, path: str, empty_tables: Sequence[str] = ()) -> tuple[bytes, list[str]]:
+    """Runs the query on a DuckDB file, which it can neither change nor leave. Returns its rows and its doubts."""
     with connect(path, read_only=True) as db:
         db.execute("SET enable_external_access = false; SET lock_configuration = true")
+        doubts = []
         if empty_tables:
-            create_empty_tables(db, empty_tables, sql)
+            assumed = create_empty_tables(db, empty_tables, sql)
+            if assumed and any(node.get("type") == "JOIN" for node in _walk(_parse(sql, db))):
+                doubts.append(_describe_assumed(assumed))
         result = db.sql(sql)
         columns: dict[str, str] = {}
         for name, type in zip(result.columns, result.types, strict=True):
             columns[find_unused_name(name, columns, "{}_{}")] = kind_of(type)
-        return rows.write_rows(list(columns.items()), result.iter_rows())
+        return rows.write_rows(list(columns.items()), result.iter_rows()), doubts
+
+
+def _describe_assumed(columns: Sequence[str]) -> str:
+    return _(
+        "No table with rows has these columns, so they were taken for an empty table's and hold nothing: %(columns)s. "
+        "Check their spelling, and name their table in the query.",
+        columns=", ".join(dict.fromkeys(columns)),
+    )
+
+
+def _parse(sql: str, db: duckdb.DuckDBPyConnection) -> Any:
+    return json.loads(db.execute("SELECT json_serialize_sql(?)", [sql]).fetchall()[0][0])
 
 
 def _walk(value: Any) -> Iterator[dict[str, Any]]:

@@ -14,7 +14,8 @@ from glassdesk.core.i18n import _
 from glassdesk.core.record_lists import Record, RecordList, find_records, is_remark, name_lists
 from glassdesk.core.tools import Arguments
 from glassdesk.features.data.patient_reads import QUOTED_LENGTH, Backoff, has_time_for, is_rate_limited, reports_failure
-from glassdesk.toolbox.paging import Path, Signs, read_signs, value_at
+from glassdesk.toolbox.paging import Path, value_at
+from glassdesk.toolbox.paging_signs import Signs, read_signs
 
 # A page this short is read sooner than a thread could be woken for it.
 QUICK_LENGTH = 50_000
@@ -97,7 +98,9 @@ class PageReader:
         found = find_records(text)
         if self._records_path == () and (found is None or found.path):
             return self._parse_single_record(text)
-        if found is None or found.is_damaged or reports_failure(found.whole):
+        if found is None:
+            return self._parse_page_without_list(text)
+        if found.is_damaged or reports_failure(found.whole):
             return None
         records = self._records_in(found)
         if records is None:
@@ -120,6 +123,16 @@ class PageReader:
         records = value_at(found.whole, self._records_path)
         if isinstance(records, list) and all(isinstance(record, dict) for record in records):
             return records
+        return None
+
+    def _parse_page_without_list(self, text: str) -> Page | None:
+        """Reads a page in which the object that held the list is empty, as QuickBooks sends past its last row."""
+        holder_path = (self._records_path or ())[:-1]
+        with suppress(ValueError, RecursionError):
+            reply = json.loads(text[text.index("{") :])
+            is_failure = reports_failure(reply) or _SAYS_RATE_LIMITED.search(text[:QUOTED_LENGTH])
+            if holder_path and value_at(reply, holder_path) == {} and not is_failure:
+                return Page([], reply, read_signs(reply))
         return None
 
     def _parse_single_record(self, text: str) -> Page | None:

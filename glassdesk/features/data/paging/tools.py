@@ -29,14 +29,15 @@ PROGRESS_SECONDS = 2
 HEAD_START_SECONDS = 0.01
 
 _CUES = r"\bfetch[ _]all\b|\b(?:all|every) (?:the |of the )?pages?\b|所有页|全部页|全ページ|すべてのページ"
+# The result that asks for `paging` explains its fields, so that not every request pays for that.
 _PAGING = Schema(
     description="Only if a result asks for it",
     properties={
         "style": {"enum": ["cursor", "page", "offset"]},
-        "argument": {"type": "string", "minLength": 1, "description": "The tool's argument. Nest with dots"},
-        "next": {"type": "string", "description": "The reply's field with the next cursor"},
-        "row_field": {"type": "string", "description": "Or the last row's field that is the cursor"},
-        "first": {"enum": [0, 1], "description": "The first page or offset"},
+        "argument": {"type": "string", "minLength": 1},
+        "next": {"type": "string"},
+        "row_field": {"type": "string"},
+        "first": {"enum": [0, 1]},
     },
     required=["style", "argument"],
     additionalProperties=False,

@@ -12,14 +12,15 @@ from glassdesk.core.doubts import as_doubts_field, as_incomplete_field, describe
 from glassdesk.core.errors import NotFound, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import File, Result
+from glassdesk.features.data.sql_runner import SqlRunner
 from glassdesk.features.reports.service import SECONDS, XLSX_TYPE, name_file
 from glassdesk.store.db.database import Database
-from glassdesk.store.tables.runs import StepRow
 from glassdesk.toolbox.builtin import tool
 from glassdesk.toolbox.inherited_doubts import doubts_of
 from glassdesk.toolbox.jobs.runner import JobRunner
 from glassdesk.toolbox.result_tables import find_rows_file
 from glassdesk.toolbox.signatures import Schema
+from glassdesk.toolbox.table_text import quote_if_needed
 
 WORKBOOK_JOB = "glassdesk.features.reports.jobs.workbook"
 MAX_SHEETS = 30
@@ -37,7 +38,7 @@ _SHEET = {
         "name": {"type": "string", "maxLength": 200},
         "table": {
             "type": "string",
-            "description": "An earlier result's id, or its table's name",
+            "description": "A step's or an upload's",
             "minLength": 1,
             "maxLength": 64,
         },
@@ -48,9 +49,24 @@ _SHEET = {
 
 
 @dataclass(frozen=True)
+class _Table:
+    rows: bytes
+    doubts: list[str]
+    is_complete: bool
+    is_untrusted: bool
+
+    @property
+    def warnings(self) -> list[str]:
+        if self.is_complete:
+            return self.doubts
+        return [describe_incomplete(), *self.doubts]
+
+
+@dataclass(frozen=True)
 class Workbooks:
     db: Database
     jobs: JobRunner
+    runner: SqlRunner
 
     @tool(REPORTS, "read", cues=_CUES, composed=("title", "sheets"))
     async def make_workbook(
@@ -59,37 +75,33 @@ class Workbooks:
         title: Annotated[str, Schema(description="The file's name", minLength=1, maxLength=200)],
         sheets: Annotated[Sequence[dict[str, str]], Schema(items=_SHEET, minItems=1, maxItems=MAX_SHEETS)],
     ) -> Result:
-        """Make an Excel workbook. Each sheet holds all rows of an earlier result's table, so query those first."""
-        steps = []
-        tables: dict[str, bytes] = {}
-        for place, sheet in enumerate(sheets):
-            step, content = await self._find_rows(call, sheet["table"])
-            steps.append(step)
-            tables[f"table-{place}"] = content
-            await asyncio.to_thread(_check_size, list(tables.values()))
-        doubts = [await doubts_of(self.db, call, [step]) for step in steps]
-        warnings = list(map(_warnings_on, steps, doubts))
+        """Make an Excel workbook. Each sheet holds all rows of a table."""
+        tables = []
+        for sheet in sheets:
+            tables.append(await self._find_table(call, sheet["table"]))
+            await asyncio.to_thread(_check_size, [table.rows for table in tables])
+        files = {f"table-{place}": table.rows for place, table in enumerate(tables)}
+        warnings = [table.warnings for table in tables]
         names = [sheet["name"] for sheet in sheets]
-        done = await self.jobs.run(call.user.id, WORKBOOK_JOB, SECONDS, tables, names=names, doubts=warnings)
+        done = await self.jobs.run(call.user.id, WORKBOOK_JOB, SECONDS, files, names=names, doubts=warnings)
         file = File(name_file(title, ".xlsx"), XLSX_TYPE, done.files["file"])
-        fields = as_incomplete_field(all(step.complete for step in steps))
+        fields = as_incomplete_field(all(table.is_complete for table in tables))
         fields |= {"given_to_the_user": file.name, "sheets": ", ".join(done.value)}
-        fields |= as_doubts_field(doubt for of_sheet in doubts for doubt in of_sheet)
-        untrusted = any(step.untrusted for step in steps)
+        fields |= as_doubts_field(doubt for table in tables for doubt in table.doubts)
+        untrusted = any(table.is_untrusted for table in tables)
         return Result(json.dumps(fields, ensure_ascii=False), files=[file], untrusted=untrusted)
 
-    async def _find_rows(self, call: CallContext, table: str) -> tuple[StepRow, bytes]:
+    async def _find_table(self, call: CallContext, name: str) -> _Table:
+        if any(table.name == name for table in await self.runner.list_uploaded_tables(call.user)):
+            output = await self.runner.run(call.user, f"SELECT * FROM {quote_if_needed(name)}")
+            doubts = output.notes.get("doubts", "").splitlines()
+            return _Table(output.rows, doubts, is_complete=True, is_untrusted=True)
         try:
-            return await find_rows_file(self.db, call, table)
+            step, content = await find_rows_file(self.db, call, name)
         except NotFound as error:
-            advice = _("For the table of an upload or a database, query it first and give that result.")
+            advice = _("For the table of a database, query it first and give that result.")
             raise NotFound(f"{error} {advice}") from None
-
-
-def _warnings_on(step: StepRow, doubts: list[str]) -> list[str]:
-    if step.complete:
-        return doubts
-    return [describe_incomplete(), *doubts]
+        return _Table(content, await doubts_of(self.db, call, [step]), step.complete, step.untrusted)
 
 
 def _check_size(tables: Sequence[bytes]) -> None:
