@@ -44,7 +44,7 @@ def describe_for_model(step: Step) -> tuple[str, str]:
 
 
 def describe_columns(columns: Columns) -> str:
-    return ", ".join(f"{quote_if_needed(name)} {kind}" for name, kind in columns)
+    return ", ".join(f"{quote_if_needed(name)} {kind}".rstrip() for name, kind in columns)
 
 
 def quote_if_needed(name: str) -> str:

@@ -2,15 +2,19 @@
 
 import asyncio
 import json
+from datetime import timedelta
 
 import pytest
 from sqlmodel import select
 
 from glassdesk.agent.assistants import Assistant
+from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.tools import Result, short_id
 from glassdesk.features.data import patient_reads, sandbox
 from glassdesk.gate import nested_reads
 from glassdesk.gate.request import Call as GateCall
+from glassdesk.store import limits, policies
+from glassdesk.store.rules import NewRule
 from glassdesk.store.tables.gate import AuditRow
 from glassdesk.toolbox.jobs import runner
 from glassdesk.wiring import build_runtime
@@ -43,9 +47,9 @@ async def run(runtime, code, **more):
     return await use(runtime, "sandbox", "run_python", code=code, **more)
 
 
-async def start(runtime, code):
+async def start(runtime, code, **more):
     call = GateCall("sandbox", "run_python", {"code": code})
-    return await runtime.sessions.start_call(await runtime.accounts.first_admin(), call, caller="api")
+    return await runtime.sessions.start_call(await runtime.accounts.first_admin(), call, caller="api", **more)
 
 
 async def outcomes_in_log(runtime):
@@ -166,6 +170,57 @@ async def test_a_read_waits_for_approval_and_code_cannot_ask_without_end(runtime
     await started.task
     outer, read = await steps_of(runtime, started)
     assert (erp.calls, outer.complete, "may not ask again" in outer.result) == ([{"id": 0}], False, True)
+
+
+async def test_a_read_that_needs_a_second_approver_waits_for_one(runtime, erp, admin):
+    boss = await runtime.accounts.create("boss", "member", groups=["finance"])
+    rule = NewRule(server="erp", tool="list", conditions=[], policy="ask", approvers="finance")
+    await runtime.db.run(policies.put_rule, rule, None, None)
+    started = await start(runtime, GATHER.format(1))
+    _outer, read = await steps_of(runtime, started)
+
+    with pytest.raises(GlassdeskError):
+        await runtime.gate.decide(admin, read.approval.id, "approve")
+    assert erp.calls == []
+    await runtime.gate.decide(boss, read.approval.id, "approve")
+    await started.task
+    assert erp.calls == [{"id": 0}]
+
+
+@pytest.mark.parametrize(("effect", "calls"), [("read", 3), ("write", 0)])
+async def test_in_a_rehearsal_code_reads_and_still_cannot_write(runtime, erp, effect, calls):
+    await erp.set(effect=effect, policy="allow")
+    (step,) = await steps_of(runtime, await start(runtime, CATCHING, mode="rehearsal"))
+    assert (len(erp.calls), step.complete) == (calls, bool(calls))
+
+
+async def test_code_cannot_have_a_placeholder_put_back_into_a_read(runtime, erp):
+    erp.serve({"password": TEXT}, lambda password="": {"password": "hunter2-x9", "length": len(password)})
+    step = await run(runtime, "await call('erp__list', password=(await call('erp__list'))['password'])")
+    assert (step.status, erp.calls) == ("error", [{}])
+
+
+async def test_an_admins_daily_limit_stops_the_codes_reads(runtime, erp):
+    await erp.set(daily_limit={"argument": "id", "max": 2})
+    step = await run(runtime, CATCHING)
+    assert (erp.calls, step.complete) == ([{"id": 0}, {"id": 1}], False)
+
+
+async def test_an_admins_calls_a_minute_are_waited_out(runtime, erp, monkeypatch):
+    async def let_the_minute_pass(_backoff, _refusal):
+        monkeypatch.setattr(limits, "MINUTE", timedelta(0))
+        return True
+
+    monkeypatch.setattr(patient_reads.Backoff, "wait", let_the_minute_pass)
+    await erp.set(calls_per_minute=2)
+    step = await run(runtime, CATCHING)
+    assert (step.complete, await outcomes_in_log(runtime)) == (True, ["ok", "ok", "denied", "ok"])
+
+
+async def test_sql_reads_every_digit_of_a_table_that_code_made(runtime):
+    made = await run(runtime, "[{'id': 92001234567890123400 + n} for n in range(3)]")
+    found = await use(runtime, "data", "query", sql=f"SELECT max(id) AS id FROM {made.table}")
+    assert json.loads(found.result)["rows"] == [{"id": 92001234567890123402}]
 
 
 @pytest.mark.parametrize(

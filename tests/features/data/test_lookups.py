@@ -1,11 +1,12 @@
 """One approval covers a lookup at an outside service for each row, and nothing that its card did not name."""
 
+import asyncio
 import json
 
 import pytest
 
 from tests.support.in_process import use
-from tests.support.paged import NUMBER, TEXT, Erp
+from tests.support.paged import NUMBER, TEXT, Erp, steps_of
 from tests.support.scripted_model import Call
 
 pytestmark = pytest.mark.slow
@@ -27,6 +28,15 @@ async def erp(runtime):
     return erp
 
 
+async def next_card(runtime, run, seen):
+    async with asyncio.timeout(60):
+        while True:
+            for step in await steps_of(runtime, run):
+                if step.status == "waiting" and step.approval.id not in seen:
+                    return step.approval
+            await asyncio.sleep(0.02)
+
+
 @pytest.fixture
 def run(runtime, admin, model):
     """Has a model run code on 30 rows, and answers each card in turn. Returns the code's step and the cards."""
@@ -35,15 +45,13 @@ def run(runtime, admin, model):
         table = await use(runtime, "data", "query", sql="SELECT 'P' || range AS id, 'secret' AS pay FROM range(30)")
         model.play(Call("sandbox__run_python", code=code, inputs={"rows": table.table}), "Done.")
         started = await runtime.sessions.start(admin, "Look them up.", caller="api")
-        cards = []
+        cards = {}
         for decision in decisions:
-            await started.settled()
-            steps = (await runtime.sessions.report(admin, started.id)).steps
-            (card,) = [step.approval for step in steps if step.status == "waiting"]
-            cards.append(" ".join(card.warnings))
+            card = await next_card(runtime, started, cards)
+            cards[card.id] = " ".join(card.warnings)
             await runtime.gate.decide(admin, card.id, decision)
-        await started.settled()
-        return (await runtime.sessions.report(admin, started.id)).steps[0], cards
+        await asyncio.wait_for(started.task, 60)
+        return (await steps_of(runtime, started))[0], list(cards.values())
 
     return run_code
 
@@ -67,8 +75,8 @@ async def test_one_rejection_ends_all_the_lookups(erp, run):
 
 async def test_an_admins_policy_still_asks_for_each_row(erp, run):
     await erp.set(policy="ask")
-    step, _cards = await run(EACH_ROW.replace("in rows", "in rows[:1]") + "\n" + CATCHING, "approve")
-    assert (step.status, len(erp.calls)) == ("running", 1)
+    step, _cards = await run(CATCHING.replace("in rows", "in rows[:2]"), "approve", "reject")
+    assert (step.complete, erp.calls) == (False, [{"id": "P0"}])
 
 
 async def test_one_card_covers_the_pages_of_prose(erp, run):
