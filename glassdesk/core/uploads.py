@@ -22,8 +22,11 @@ _EXTENSIONS_BY_KIND = {
     "json": "json jsonl ndjson",
     "pdf": "pdf",
     "word": "docx",
+    "slides": "pptx",
+    "html": "html htm xhtml",
+    "mail": "eml msg",
     "picture": "png jpg jpeg gif webp",
-    "text": "txt text md markdown log xml html htm yaml yml eml ics rst sql py",
+    "text": "txt text md markdown log xml yaml yml ics rst sql py",
 }
 
 
@@ -67,7 +70,7 @@ def kind_of(name: str) -> str:
     for kind, extensions in _EXTENSIONS_BY_KIND.items():
         if extension in extensions.split():
             return kind
-    raise Invalid(_("This kind of file cannot be read: save it as CSV, XLSX, JSON, PDF, DOCX, text, PNG or JPEG."))
+    raise Invalid(_("This kind of file cannot be read: save it as CSV, XLSX, PDF, DOCX, PPTX, text, PNG or JPEG."))
 
 
 def as_identifier(words: str) -> str:

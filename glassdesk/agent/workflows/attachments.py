@@ -27,7 +27,9 @@ def fill_in(marked: Mapping[str, Attached], given: Arguments, files: Sequence[Up
             filled[name] = documents
 
     table_inputs = [name for name in empty if marked[name].takes == "table"]
-    attached_tables = [table["name"] for file in files for table in file.tables]
+    # A document's tables are taken only if no sheet is attached.
+    sheets = [file for file in files if file.tables and not file.pages]
+    attached_tables = [table["name"] for file in sheets or files for table in file.tables]
     tables = [table for table in attached_tables if table not in given.values()]
     if table_inputs and len(tables) > len(table_inputs):
         names = {"input": label(table_inputs[0]), "tables": ", ".join(tables)}

@@ -1,4 +1,4 @@
-"""Stores each upload with its parts: a Parquet file for each table, the text of each page, or a small picture."""
+"""Stores each upload with its parts: a Parquet file for each table and then each page's text, or a small picture."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -97,8 +97,7 @@ def put(
     row.pages = len(contents.pages)
     row.notes = contents.notes
     session.exec(delete(UploadPartRow).where(col(UploadPartRow.upload_id) == row.id))
-    if not parts:
-        parts = [page.encode() for page in contents.pages]
+    parts = parts + [page.encode() for page in contents.pages]
     session.add_all(UploadPartRow(upload_id=row.id, place=place, content=part) for place, part in enumerate(parts))
     return row
 
@@ -186,6 +185,10 @@ def read_part(session: Session, upload_id: str, place: int) -> bytes:
 @reading
 def read_pages(session: Session, upload_id: str, first: int, last: int) -> list[NumberedPage]:
     """Returns the pages from `first` to `last`, both included. Pages count from 1."""
+    upload = find(session, upload_id)
+    if upload is None:
+        raise NotFound(_("There is no such file."))
+    offset = len(upload.tables) - 1
     parts = select(UploadPartRow).where(UploadPartRow.upload_id == upload_id).order_by(col(UploadPartRow.place))
-    rows = session.exec(parts.where(col(UploadPartRow.place).between(first - 1, last - 1)))
-    return [(row.place + 1, row.content.decode()) for row in rows]
+    rows = session.exec(parts.where(col(UploadPartRow.place).between(first + offset, last + offset)))
+    return [(row.place - offset, row.content.decode()) for row in rows]

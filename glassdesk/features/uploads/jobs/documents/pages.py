@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from glassdesk.core.cleaning import as_storable
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
-from glassdesk.core.uploads import Contents
+from glassdesk.features.uploads.jobs.documents.document import Document
 
 MAX_PAGES = 5000
 MAX_CHARACTERS = 15_000_000
@@ -15,12 +15,12 @@ MAX_CHARACTERS = 15_000_000
 PAGE_LENGTH = 3000
 
 
-def read_text(text: str) -> Contents:
+def read_text(text: str) -> Document:
     """Reads plain text, in which a form feed begins a page."""
-    return contents_of(re.sub(r"\r\n?", "\n", text).split("\f"), is_paged=False)
+    return paginate(re.sub(r"\r\n?", "\n", text).split("\f"), is_paged=False)
 
 
-def contents_of(texts: list[str], is_paged: bool, notes: Sequence[str] = ()) -> Contents:
+def paginate(texts: list[str], is_paged: bool, notes: Sequence[str] = ()) -> Document:
     """Makes a page of each text. Unless they are the file's own pages, a long one becomes several."""
     if sum(map(len, texts)) > MAX_CHARACTERS:
         raise too_long()
@@ -28,12 +28,12 @@ def contents_of(texts: list[str], is_paged: bool, notes: Sequence[str] = ()) -> 
     if not any(texts):
         raise Invalid(_("It has no text."))
     if is_paged:
-        return Contents(pages=texts, notes=list(notes))
+        return Document(pages=texts, notes=list(notes))
     pages = [page for text in texts for page in _count_off_pages(text)]
     if len(pages) > len(texts):
         counted = _("It has no fixed pages, so one was counted for about every %(n)d characters.", n=PAGE_LENGTH)
         notes = [*notes, counted]
-    return Contents(pages=pages, notes=list(notes))
+    return Document(pages=pages, notes=list(notes))
 
 
 def _count_off_pages(text: str) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""These modules read a PDF: its text, forms, tables and scans."""
