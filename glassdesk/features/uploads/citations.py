@@ -57,5 +57,6 @@ def _find_only_page_with(wanted: set[str], figures: Mapping[int, set[str]]) -> i
 
 def figures_in(text: str) -> set[str]:
     """Returns the digits of each figure, without its decimal and thousands marks."""
-    figures = re.findall(r"\d+(?:[.,]\d+)*", unicodedata.normalize("NFKC", text))
+    without_marks = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹]", " ", text)  # NFKC would make digits of them.
+    figures = re.findall(r"\d+(?:[.,]\d+)*", unicodedata.normalize("NFKC", without_marks))
     return {re.sub("[.,]", "", figure) for figure in figures}

@@ -20,7 +20,10 @@ READ_LENGTH = 40_000
 PASSAGE_LENGTH = 600
 MAX_PASSAGES = 5
 
-CUES = r"\.(?:pdf|docx|pptx|txt|md|log|xml|html?|eml|msg)\b|\b(?:document|contract|pages?|slides?)\b|文档|合同|文書|契約|ページ"
+CUES = (
+    r"\.(?:pdf|docx|pptx|txt|md|log|xml|html?|eml|msg)\b|\b(?:document|contract|pages?|slides?)\b"
+    r"|文档|合同|文書|契約|ページ"
+)
 PageNumber = Annotated[int, Schema(minimum=1)]
 
 # A passage ends with a sentence if one ends within its length, and otherwise with a word.

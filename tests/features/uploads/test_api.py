@@ -57,6 +57,15 @@ def test_a_document_is_read_and_searched_by_page(user):
     assert page.startswith("[Page 17]\nSection 17\n" + TERMS[17])
 
 
+def test_a_document_has_both_pages_and_tables(user):
+    page = "<p>Our prices</p><table><tr><th>Item<th>Fee<tr><td>Lock<td>500<sup>1</sup><tr><td>Key<td>20</table>"
+    (table,) = user.upload("offer.html", page)["tables"]
+    total = result(user.call("data", "query", sql=f"SELECT sum(fee) AS total FROM {table['name']}"))
+
+    assert ("520" in total, "without its raised mark in row 2" in total) == (True, True)
+    assert result(user.call("uploads", "read_pages", file="offer.html")).startswith("[Page 1]\nOur prices")
+
+
 def test_a_model_is_shown_a_picture_until_it_has_refused_it(user, model):
     id = user.upload("photo.webp", picture("WEBP", (3000, 1000)))["id"]
     failed = user.chat("This?", files=[id])

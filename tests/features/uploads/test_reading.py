@@ -1,22 +1,18 @@
 """A file as people save it gives what a clean one gives, or says what is in doubt."""
 
-import io
 import json
 import re
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
 
-import docx
 import duckdb
 import pytest
-import typst
-from docx.oxml import parse_xml
 
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.uploads import Contents
-from glassdesk.features.uploads.jobs import reading
-from tests.support.samples import SALES, TERMS, contract, picture, workbook, zipped
+from glassdesk.features.uploads.jobs import kinds, reading
+from tests.support.samples import SALES, picture, workbook, zipped
 
 pytestmark = pytest.mark.slow
 
@@ -455,77 +451,6 @@ def test_lists_of_objects_in_json_are_tables():
     assert read('{"theme": "dark"}', "a.json").pages == ['{"theme": "dark"}']
 
 
-def test_a_pdf_keeps_its_pages_and_names_those_that_are_scans():
-    pages = read(contract(1), "contract.pdf").pages
-    assert (len(pages), TERMS[17] in pages[16]) == (40, True)
-
-    Path("scan.png").write_bytes(picture())
-    Path("mixed.typ").write_text('A first page with some text on it. #pagebreak() #image("scan.png")')
-    assert read(typst.compile("mixed.typ"), "a.pdf").notes == [
-        "These pages are only pictures, and could not be read: 2."
-    ]
-
-
-def test_word_is_read_in_order_with_nested_tables_and_text_boxes():
-    box = "<w:txbxContent><w:p><w:r><w:t>Boxed: 77</w:t></w:r></w:p></w:txbxContent>"
-    spaces = f'{docx.oxml.ns.nsdecls("w")} xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006"'
-    both = f"<mc:Choice Requires='w'><w:drawing>{box}</w:drawing></mc:Choice>"
-    both += f"<mc:Fallback><w:pict>{box}</w:pict></mc:Fallback>"
-    document = docx.Document()
-    document.add_paragraph("First")
-    document.add_table(1, 1).cell(0, 0).add_table(1, 2).cell(0, 1).text = "Nested: 42"
-    document.add_page_break()
-    document.add_paragraph()._p.append(
-        parse_xml(f"<w:r {spaces}><mc:AlternateContent>{both}</mc:AlternateContent></w:r>")
-    )
-    document.add_paragraph("Last")
-    document.save(content := io.BytesIO())
-
-    first, second = read(content.getvalue(), "offer.docx").pages
-
-    assert (re.findall(r"\w+", first), re.findall(r"\w+", second)) == (
-        ["First", "Nested", "42"],
-        ["Boxed", "77", "Last"],
-    )
-
-
-def test_raised_and_struck_out_figures_in_word_stay_apart_and_comments_are_named():
-    document = docx.Document()
-    paragraph = document.add_paragraph("Fee: 500")
-    paragraph.add_run("1").font.superscript = True
-    paragraph.add_run(", discount: ").font.strike = False
-    paragraph.add_run("10").font.strike = True
-    document.add_comment(paragraph.add_run("15%"), "Agreed?")
-    document.save(content := io.BytesIO())
-
-    contents = read(content.getvalue(), "offer.docx")
-
-    assert contents.pages == ["Fee: 500¹, discount: [struck out: 10]15%"]
-    assert contents.notes == ["Its comments were not read."]
-
-
-def test_a_pdf_names_its_tables_and_a_scan_that_has_a_stamp():
-    Path("scan.png").write_bytes(picture())
-    Path("a.typ").write_text(
-        "#table(columns: 3, [Payee], [Out], [In], [Acme], [120.00], [], [Bolt], [], [300.00])"
-        '#page(background: image("scan.png", width: 100%, height: 100%, fit: "stretch"))[Scanned with our own app]'
-    )
-    scans, tables = read(typst.compile("a.typ"), "a.pdf").notes
-    assert (scans.endswith("could not be read: 2."), tables.endswith("is not certain: page 1.")) == (True, True)
-
-
-def test_what_is_filled_in_a_pdf_form_is_read():
-    field = "<</Type/Annot/Subtype/Widget/FT/Tx/T(sum)/V(482.10)/Rect[9 9 99 29]/F 4/DA(/Helv 9 Tf)>>"
-    objects = [
-        "<</Type/Catalog/Pages 2 0 R/AcroForm<</Fields[4 0 R]/NeedAppearances true>>>>",
-        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 200]/Annots[4 0 R]>>",
-        field,
-    ]
-    body = "".join(f"{number} 0 obj {each} endobj\n" for number, each in enumerate(objects, 1))
-    assert read(f"%PDF-1.4\n{body}trailer <</Root 1 0 R>>", "claim.pdf").pages == ["482.10"]
-
-
 def test_long_text_is_counted_off_in_pages_and_none_is_lost():
     contents = read(text := "A line of the minutes.\n" * 1000, "minutes.txt")
 
@@ -541,13 +466,11 @@ def test_long_text_is_counted_off_in_pages_and_none_is_lost():
         ("\n\n", "a.csv", "no cells"),
         ("", "a.csv", "no cells"),
         ("{", "a.json", "not valid JSON"),
-        (picture("PDF"), "scan.pdf", "only pictures"),
         ("Not one", "a.pdf", "not a PDF"),
         ("Not one", "a.docx", "not a DOCX"),
         (zipped(a="b"), "a.xlsx", "not a workbook"),
         (sheet(["n"], [1])[:2000], "a.xlsx", "damaged"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(100), "a.xls", "not a workbook"),
-        ("<html><table><tr><td>a</td></tr>\n<tr><td>1</td></tr></table></html>", "a.xls", "web page"),
         ('<?xml version="1.0"?>\n<Workbook/>', "a.xls", "web page or XML"),
         (picture()[:60], "a.png", "not a whole"),
         ("MZ", "a.exe", "cannot be read"),
@@ -560,7 +483,7 @@ def test_what_cannot_be_read_says_why(content, name, said):
 
 
 def test_limits_are_refused_before_anything_is_unpacked(monkeypatch):
-    monkeypatch.setattr(reading, "MAX_UNPACKED_BYTES", 10**6)
+    monkeypatch.setattr(kinds, "MAX_UNPACKED_BYTES", 10**6)
     with pytest.raises(TooLarge, match="unpacks to more than 1 MB"):
         read(zipped(sheet=" " * (10**6 + 1)), "a.xlsx")
     with pytest.raises(TooLarge, match="1000 columns"):

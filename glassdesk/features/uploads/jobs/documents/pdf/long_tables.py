@@ -1,8 +1,8 @@
 """Joins the parts of a table that runs over several pages, and says what is unsure about each table."""
 
 import re
-from statistics import median
 from dataclasses import dataclass, field
+from statistics import median
 
 from glassdesk.core.i18n import _
 from glassdesk.features.uploads.jobs.documents.pdf.page_table import PageTable, find_column, join_rows

@@ -108,7 +108,7 @@ class _Reader:
         return _("[Read by OCR, so letters and figures may be wrong.]") + "\n" + text
 
     def _find_tables(self, words: list[Word], rules: list[Box], number: int, box: Box) -> list[PageTable]:
-        page_before = " ".join("".join(self.texts[-1:]).split())
+        page_before = " ".join("".join(self.texts[-1:]).replace("|", " ").split())
         parts = list(find_ruled_tables(words, rules))
         lines = without_running_lines(lines_of(words), box, number, page_before)
         words = [word for line in lines for word in line]
@@ -131,7 +131,10 @@ class _Reader:
             if ocr.is_installed():
                 yield _("There was no time for more: upload those pages as a file of their own.")
             else:
-                yield _("To read scans, an admin runs this where Glassdesk is installed: %(command)s", command=ocr.INSTALL_COMMAND)
+                yield _(
+                    "To read scans, an admin runs this where Glassdesk is installed: %(command)s",
+                    command=ocr.INSTALL_COMMAND,
+                )
         if self.with_pictures:
             yield _("Pictures were not read: page %(pages)s.", pages=join_numbers(self.with_pictures))
         if self.unsearched:

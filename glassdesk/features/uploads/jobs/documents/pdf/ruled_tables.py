@@ -73,6 +73,7 @@ def _fill_cells(boxes: list[Box], words: list[Word]) -> PageTable | None:
     cells = []
     inside: list[Word] = []
     has_stacked_figures = False
+    most_lines = 2 if len(tops) > 3 else 1  # Where lines part many rows, a cell may have a date over a time.
     words_by_row: dict[tuple[float, float], list[Word]] = {}
     for box in boxes:
         if (box.top, box.bottom) not in words_by_row:
@@ -80,7 +81,7 @@ def _fill_cells(boxes: list[Box], words: list[Word]) -> PageTable | None:
         own = [word for word in words_by_row[box.top, box.bottom] if box.holds(word)]
         inside += own
         texts = [text_of(line) for line in lines_of(own)]
-        has_stacked_figures |= len(texts) > 2 and all(map(is_figure, texts))
+        has_stacked_figures |= len(texts) > most_lines and all(map(is_figure, texts))
         text = re.sub(r"(?<=\w-)\n", "", "\n".join(texts))
         height = sum(box.top <= top < box.bottom for top in tops)
         cells.append(Cell(text, tops.index(box.top), lefts.index(box.left), rows=height))

@@ -28,7 +28,9 @@ def read_word(path: Path) -> Document:
             margins = dict.fromkeys(_texts_of(file.header_pars + file.footer_pars).values())
             body = file.docx_reader.file_of_type("officeDocument").root_element
             lines = [*margins, *_lines_of(body, texts)]
-            bare_texts = {paragraph: _LINK.sub(r"\2", text).replace(PAGE_BREAK, "") for paragraph, text in texts.items()}
+            bare_texts = {
+                paragraph: _LINK.sub(r"\2", text).replace(PAGE_BREAK, "") for paragraph, text in texts.items()
+            }
             grids = tables.grids_of(_rows_of(table, bare_texts) for table in body.iter(f"{W}tbl"))
     text = _LINK.sub(_write_link, "\n".join(filter(str.strip, lines)))
     document = paginate(re.split(rf"{PAGE_BREAK}(?:\s*{PAGE_BREAK})?", text), prepared.is_paged, prepared.notes)
