@@ -75,12 +75,13 @@ def _read_document(path: Path, kind: str, deadline: float, depth: int = 0) -> Do
 
 
 def _read_text_document(path: Path, kind: str) -> Document:
-    text, encoding_doubt = decoding.decode(path.read_bytes())
     if kind == "html":
-        from glassdesk.features.uploads.jobs.documents.web_page import read_web_page
+        from glassdesk.features.uploads.jobs.documents import web_page
 
-        document = read_web_page(text)
+        text, encoding_doubt = web_page.decode(path.read_bytes())
+        document = web_page.read_web_page(text)
     else:
+        text, encoding_doubt = decoding.decode(path.read_bytes())
         document = pages.read_text(text)
     _tell_of_encoding(document, encoding_doubt)
     return document

@@ -34,6 +34,11 @@ def test_a_web_page_gives_what_it_shows():
     assert contents.notes == ["Its hidden text was not read."]
 
 
+def test_a_web_page_is_read_in_the_encoding_that_it_names():
+    contents = read("<meta charset='iso-8859-2'><p>Łódź".encode("iso-8859-2"), "a.html")
+    assert (contents.pages, contents.notes) == (["Łódź"], [])
+
+
 def test_merged_cells_keep_the_others_in_their_columns():
     body = "<tr><td rowspan=2>North<td>Lock<td>5<tr><td>Key<td>6<tr><td colspan=2>Others<td>8"
     read(f"<table><tr><th>Region<th>Item<th>Fee{body}</table>", "a.html")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from inscriptis.css_profiles import CSS_PROFILES
@@ -14,12 +15,26 @@ from glassdesk.features.uploads.jobs.documents import tables
 from glassdesk.features.uploads.jobs.documents.document import Document, as_raised, as_struck_out, too_deep
 from glassdesk.features.uploads.jobs.documents.pages import paginate
 from glassdesk.features.uploads.jobs.documents.tables import Cell, Rows
+from glassdesk.features.uploads.jobs.formats import decoding
 
 _CONFIG = ParserConfig(css=CSS_PROFILES["strict"])
 _ROWS = "./tr | ./*[not(self::table)]/tr"
+_CHARSET = re.compile(rb"""(?i)<meta[^>]{0,200}charset=["']?([\w-]+)""")
 _HIDDEN = re.compile(r"(?i)display\s*:\s*none")
 _RAISED = re.compile(r"(?i)vertical-align\s*:\s*super")
 _STRUCK = re.compile(r"(?i)line-through")
+
+
+def decode(content: bytes) -> tuple[str, str]:
+    """Returns the text and any doubt on its encoding. UTF-8 comes first, since an editor may have saved it so."""
+    declared = _CHARSET.search(content[:4000])
+    if declared:
+        # Browsers read Latin-1 as Windows-1252, which has the euro sign.
+        name = re.sub(r"(?i)^(?:iso-8859-1|latin1)$", "cp1252", declared[1].decode())
+        for encoding in ("utf-8-sig", name):
+            with suppress(UnicodeError, LookupError):
+                return content.decode(encoding), ""
+    return decoding.decode(content)
 
 
 def read_web_page(markup: str) -> Document:

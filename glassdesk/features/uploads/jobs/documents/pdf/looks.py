@@ -35,7 +35,7 @@ def _find_raised(signs: Signs, start: int, end: int) -> range:
     if last > start and _is_raised(signs, last, start):
         return range(next(place for place in range(start + 1, end) if _is_raised(signs, place, start)), end)
     if last > start and _is_raised(signs, start, last):
-        return range(start, next(place for place in range(start + 1, end) if not _is_raised(signs, place, last)))
+        return range(start, max(place for place in range(start, last) if _is_raised(signs, place, last)) + 1)
     return range(0)
 
 
