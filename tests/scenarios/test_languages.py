@@ -34,5 +34,5 @@ def test_a_run_the_store_and_a_job_all_answer_in_the_callers_language(desk, user
     assert in_japanese("%(name)s rejected this, so nothing was done.", name=user.name) in user.ended(run)["answer"]
     assert user.get("/api/runs/none").json()["detail"] == in_japanese("There is no such run.")
     refused = user.post("/api/files", files={"file": ("a.pdf", b"No")}).json()["detail"]
-    assert in_japanese("It is not a PDF that can be read: export it again.") in refused
+    assert in_japanese("It is damaged, or not a PDF: export it again.") in refused
     assert desk.admin.get("/api/runs/none").json()["detail"] == "There is no such run."
