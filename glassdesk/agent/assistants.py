@@ -21,7 +21,7 @@ class Assistant(BaseModel, extra="forbid"):
     instructions: str = Field(min_length=1, max_length=50_000)
     description: str = Field("", max_length=500)
     tools: Annotated[list[str], Field(max_length=500)] | None = None  # see `RunContext.tools`
-    model: Annotated[str, Field(pattern=r"^(openai|anthropic|ollama):\S+$")] | None = None
+    model: Annotated[str, Field(pattern=r"^(openai|azure|gemini|anthropic|ollama):\S+$")] | None = None
     starters: list[Starter] = Field([], max_length=20)
 
     @property

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from contextvars import Context
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import langsmith
+from cachetools import LRUCache
 from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ToolCallRequest
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
@@ -16,6 +17,8 @@ from glassdesk.agent.history import build_history
 from glassdesk.agent.model_client import ModelClient
 from glassdesk.agent.pictures import load_pictures
 from glassdesk.agent.prompt_builder import PromptBuilder
+from glassdesk.agent.recalled import load_recalled, recalled_in
+from glassdesk.agent.standing_offer import StandingOffer
 from glassdesk.agent.summary import Past, summarise_history
 from glassdesk.agent.tool_selector import ToolSelector
 from glassdesk.agent.turn import Turn
@@ -33,6 +36,9 @@ from glassdesk.store.db.database import Database
 from glassdesk.store.records import RunRecord, Use
 from glassdesk.toolbox.search import ToolSearch
 from glassdesk.toolbox.toolbox import Toolbox
+
+# The offer of tools is kept for this many chats. A provider's cache lasts only minutes, so none is stored.
+REMEMBERED_OFFERS = 5000
 
 
 async def _run_in_place(
@@ -69,6 +75,7 @@ class ChatAgent:
     search: ToolSearch
     recent_messages: int
     _loop: Any = None
+    _offers: LRUCache[str, StandingOffer] = field(default_factory=lambda: LRUCache(REMEMBERED_OFFERS))
 
     async def __call__(self, assistant: Assistant, ctx: RunContext) -> None:
         with ctx.clock.paused():
@@ -90,7 +97,8 @@ class ChatAgent:
             # One loop serves all runs. LangChain demands a model for it, but each turn brings its own.
             self._loop = create_agent(model.chat, middleware=[ThroughTheGate()], context_schema=Turn)
         pictures = await load_pictures(past.records, model, ctx, self.db)
-        messages = build_history(past.records, model.window, pictures, past.uses_tables)
+        recalled = {} if model.constrain else await load_recalled(past.records, self.db)
+        messages = build_history(past.records, model.window, pictures, past.uses_tables, recalled)
         if continues:
             request = next(message for message in reversed(messages) if isinstance(message, HumanMessage))
             request.response_metadata[CONTINUES] = True
@@ -122,12 +130,15 @@ class ChatAgent:
         thread: Sequence[RunRecord] = (),
         earlier_uses: Sequence[Use] = (),
     ) -> PromptBuilder:
-        memories = ""
-        if thread:
-            memories = "".join(step.result or "" for step in thread[-1].steps if step.kind == "memory")
         uses = list(earlier_uses)
         for record in thread:
             uses += record.uses
         is_constrained = not isinstance(model, Model) or bool(model.constrain)
-        selector = ToolSelector(self.search, thread, uses, is_constrained)
+        memories = ""
+        offer = StandingOffer()
+        if thread and is_constrained:
+            memories = recalled_in(thread[-1])
+        elif thread:
+            offer = self._offers.setdefault(thread[-1].run.thread_id, offer)
+        selector = ToolSelector(self.search, thread, uses, is_constrained, offer)
         return PromptBuilder(assistant.instructions, self.gate, self.toolbox, selector, memories, is_constrained)

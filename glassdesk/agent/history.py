@@ -4,7 +4,7 @@ Calls and results both come from the steps, so no call can be without its result
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -17,7 +17,7 @@ from glassdesk.agent.window import RESULT_SHARE, cut, cut_result, describe_readi
 from glassdesk.core.builtin_servers import is_upload, keeps_rows_in_parts
 from glassdesk.core.steps import SUCCEEDED, Step, StepStatus
 from glassdesk.core.tools import short_id
-from glassdesk.inference.prompt import SENT_ON, TYPED
+from glassdesk.inference.prompt import SENT_ON, TYPED, describe_memories
 from glassdesk.inference.reasoning import REPLAY
 from glassdesk.store.records import RunRecord
 from glassdesk.store.tables.runs import MessageRow, StepRow
@@ -43,22 +43,24 @@ _INCOMPLETE = "(Incomplete: rows are missing, so say that a total or a count fro
 
 
 def build_history(
-    records: Sequence[RunRecord], window: int, pictures: Pictures | None = None, uses_tables: bool = False
+    records: Sequence[RunRecord],
+    window: int,
+    pictures: Pictures | None = None,
+    uses_tables: bool = False,
+    recalled: Mapping[str, str] | None = None,
 ) -> list[AnyMessage]:
     """Returns the runs as messages. If the model `uses_tables`, it reads their names, and a sample of a large one."""
     pictures = pictures or {}
+    recalled = recalled or {}
     messages: list[AnyMessage] = []
     for record in records:
-        messages += _messages_of(record, window, pictures.get(record.run.id), uses_tables)
+        messages.append(_request_of(record, window, pictures.get(record.run.id), recalled.get(record.run.id, "")))
+        messages += _replies_of(record, window, uses_tables)
     return messages
 
 
-def _messages_of(
-    record: RunRecord, window: int, pictures: list[dict[str, Any]] | None, uses_tables: bool
-) -> Iterator[AnyMessage]:
-    """Yields one run's turn: the request, each round of calls with its results, and the answer."""
-    yield _request_of(record, window, pictures)
-
+def _replies_of(record: RunRecord, window: int, uses_tables: bool) -> Iterator[AnyMessage]:
+    """Yields what followed a run's request: each round of calls with its results, and the answer."""
     rows_by_id = {message.id: message for message in record.messages}
     model_steps = [step for step in record.tool_steps if step.message_id != record.messages[0].id]
     for message_id, rows in groupby(model_steps, key=lambda step: step.message_id):
@@ -76,13 +78,15 @@ def _messages_of(
         yield _answer_of(record, after_seq=model_steps[-1].seq if model_steps else 0)
 
 
-def _request_of(record: RunRecord, window: int, pictures: list[dict[str, Any]] | None) -> HumanMessage:
+def _request_of(record: RunRecord, window: int, pictures: list[dict[str, Any]] | None, memories: str) -> HumanMessage:
     typed = record.messages[0].text
     attachments = [_format_attachment(step, window) for step in record.attached]
     text = "\n\n".join([typed, *attachments])
     if record.run.ending == "failed":
         # Its length may be why it failed, and it must not fail every later turn too.
         text = cut(text, window * RESULT_SHARE)
+    if memories:
+        text = f"<memories>\n{describe_memories(memories)}\n</memories>\n\n{text}"
     content: Any = text
     if pictures:
         content = [{"type": "text", "text": text}, *pictures]

@@ -77,13 +77,13 @@ class ModelClient:
 
     async def ask_unseen(self, messages: list[AnyMessage]) -> str:
         """Asks once, with no retry or fallback, for text that the chat does not show."""
-        await self.db.run(budgets.check_budget, self.ctx.user.id)
+        await self._check_budget()
         with explain_failures(self.model.choice):
             reply = await self._stream_unseen(messages, {})
         return _require_whole_text(reply)
 
     async def _try_with_fallback(self, attempt: Attempt) -> StreamedReply:
-        await self.db.run(budgets.check_budget, self.ctx.user.id)
+        await self._check_budget()
         try:
             return await self._try_with_retries(attempt)
         except ModelRefused:
@@ -99,7 +99,13 @@ class ModelClient:
         await notify(self.db, self.ctx, _("%(model)s did not answer, so %(other)s was asked instead.", **names))
         self.model = fallback
         self._replayer = Replayer(fallback.choice.identity)
+        await self._check_budget()
         return await self._try_with_retries(attempt)
+
+    async def _check_budget(self) -> None:
+        await self.db.run(budgets.check_budget, self.ctx.user.id)
+        if self.model.lacks_price:
+            await self.db.run(budgets.check_unpriced_use, self.model.choice.name)
 
     async def _stream_unseen(self, messages: list[AnyMessage], options: dict[str, Any]) -> StreamedReply:
         with self.ctx.clock.paused():

@@ -15,10 +15,9 @@ from glassdesk.core.tools import Arguments
 from glassdesk.inference.reasoning import Reasoning
 from glassdesk.store.tables.base import new_id
 
-# This is how OpenAI's two protocols, Anthropic and Ollama say that a reply ran into its length limit.
+# This is how OpenAI, Anthropic and Ollama say that a reply ran into its length limit.
 _OUT_OF_TOKENS = (
     ("finish_reason", "length"),
-    ("status", "incomplete"),
     ("stop_reason", "max_tokens"),
     ("stop_reason", "model_context_window_exceeded"),
     ("done_reason", "length"),

@@ -3,12 +3,11 @@
 It may be looser than the original. The gate validates against the original.
 """
 
-import hashlib
-import re
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
+from glassdesk.agent.argument_names import alias_names_in, restore_names_in
 from glassdesk.core.tools import Arguments
 
 Schema = dict[str, Any]
@@ -30,7 +29,7 @@ _TYPES = {name: name for name in ("string", "number", "integer", "boolean", "arr
 _TYPES |= {"str": "string", "float": "number", "int": "integer", "bool": "boolean", "list": "array", "dict": "object"}
 # llama.cpp cannot make a grammar of many patterns, nor of large bounds, and then refuses the whole request.
 _KEYS_PUT_IN_WORDS = ("pattern", "minLength", "maxLength", "minItems", "maxItems")
-# Providers differ in which of these they take, and Ollama's client drops them all. Words reach every model.
+# Providers differ in which of these they take, and Ollama drops them all. Words reach every model.
 _MORE_KEYS_PUT_IN_WORDS = (
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
     *("uniqueItems", "minProperties", "maxProperties"),
@@ -40,11 +39,7 @@ _MAX_LIMIT_LENGTH = 1000
 
 
 def simplify_for_model(schema: Schema, states_all_limits: bool = False) -> Schema:
-    root = as_one_object(schema, states_all_limits)
-    return root | {
-        "properties": {_alias_for_argument(name): field for name, field in root["properties"].items()},
-        "required": [_alias_for_argument(name) for name in root["required"]],
-    }
+    return alias_names_in(as_one_object(schema, states_all_limits))
 
 
 def shorten(parameters: Schema) -> Schema:
@@ -83,8 +78,8 @@ def _without_null(field: Schema) -> Schema:
 
 def restore_argument_names(arguments: Arguments, schema: Schema) -> Arguments:
     """Gives a model's arguments the names that they have in the original schema."""
-    names = {_alias_for_argument(name): name for name in as_one_object(schema)["properties"]}
-    return {names.get(name, name): value for name, value in arguments.items()}
+    restored: Arguments = restore_names_in(arguments, [as_one_object(schema)])
+    return restored
 
 
 def as_one_object(schema: Schema, states_all_limits: bool = False) -> Schema:
@@ -102,17 +97,6 @@ def as_one_object(schema: Schema, states_all_limits: bool = False) -> Schema:
     if "additionalProperties" in root:
         merged["additionalProperties"] = root["additionalProperties"]
     return merged
-
-
-def _alias_for_argument(name: str) -> str:
-    """Returns a name that fits the strictest rule, which is Gemini's: an identifier of at most 64 characters."""
-    if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,63}", name):
-        return name
-    words = "_".join(re.findall(r"[A-Za-z0-9]+", name))[:50]
-    if words[:1].isdigit():
-        words = f"_{words}"
-    digest = hashlib.sha256(ascii(name).encode()).hexdigest()[:8]
-    return f"{words}_{digest}"
 
 
 @dataclass
@@ -203,7 +187,7 @@ def _add_to_description(copy: Schema, limits: list[str]) -> None:
 
 
 def _lift_description(copy: Schema) -> None:
-    """Moves the description of an optional value out of its `anyOf`, which Ollama's client drops."""
+    """Moves the description of an optional value out of its `anyOf`, where some servers do not read it."""
     alternatives = [part for part in copy.get("anyOf", ()) if part.get("type") != "null"]
     if len(alternatives) == 1 and "description" in alternatives[0]:
         copy["description"] = f"{copy.get('description', '')} {alternatives[0].pop('description')}".strip()

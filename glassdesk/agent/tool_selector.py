@@ -9,6 +9,7 @@ from functools import cached_property
 from glassdesk.agent.aliases import alias_for
 from glassdesk.agent.desk_tools import READ_RESULT, SEARCH_TOOLS, names_found_by
 from glassdesk.agent.prompt import as_brief_function, as_function
+from glassdesk.agent.standing_offer import Room, StandingOffer
 from glassdesk.agent.window import count_tokens, tokens_in_function
 from glassdesk.core.builtin_servers import DATA, is_upload
 from glassdesk.core.steps import Step
@@ -23,6 +24,8 @@ ALL_UP_TO = 30
 # Past that, a search finds this many for the user's message, and for the message before it.
 FOR_THE_MESSAGE = 8
 FOR_THE_ONE_BEFORE = 3
+# An offer that already holds most tools is changed only for the best few of those.
+ESSENTIAL_MATCHES = 3
 MOST_CHOSEN = 50
 # OpenAI refuses a request with more tools than this.
 MOST_OFFERED = 128
@@ -55,6 +58,7 @@ class ToolSelector:
     thread: Sequence[RunRecord]  # the thread's latest runs
     uses: Sequence[Use]  # the tools used in the whole thread, the latest last
     is_constrained: bool = False  # such a model is small: it reads slowly, and chooses worse with each tool
+    offer: StandingOffer = field(default_factory=StandingOffer)
     _recent_names: list[str] = field(default_factory=list)  # used or found in this run, the latest first
     _best_names: list[str] | None = None
 
@@ -86,8 +90,13 @@ class ToolSelector:
         wanted = dict.fromkeys([*self._recent_names, *self._best_names, *self._names_from_earlier_runs()])
         chosen = _take_what_fits((by_name[name] for name in wanted if name in by_name), window, self._size_of)
         search_tools = _search_tools_for(external + held_back, tools)
-        # The order is fixed, so that the same set makes the same prompt.
-        return builtins + search_tools + sorted(chosen, key=lambda tool: (tool.server, tool.name))
+        if self.is_constrained:
+            # The order is fixed, so that the same set makes the same prompt.
+            return builtins + search_tools + sorted(chosen, key=lambda tool: (tool.server, tool.name))
+        essential = set(wanted).difference(self._best_names[ESSENTIAL_MATCHES:FOR_THE_MESSAGE])
+        essential.update(self._recent_names)
+        room = Room(window * WINDOW_SHARE, MOST_CHOSEN, MOST_OFFERED - len(builtins) - 2, self._size_of)
+        return [*builtins, *search_tools, *self.offer.renew(chosen, essential, by_name, room)]
 
     def _select_builtins(self, builtins: list[Tool], window: int, most: int) -> list[Tool]:
         room = min(window * BUILTIN_SHARE, window * WITH_MESSAGES_SHARE - self._tokens_in_messages)

@@ -16,12 +16,16 @@ from glassdesk.agent.schemas import restore_argument_names
 from glassdesk.core.context import SCHEDULE, RunContext
 from glassdesk.core.errors import LimitReached, ModelError
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import short_id
+from glassdesk.core.steps import Step
+from glassdesk.core.tools import Arguments, short_id, title
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.request import Call
 from glassdesk.inference.reasoning import REPLAY
 from glassdesk.store.db.database import Database
 from glassdesk.store.publishing import notify
+
+# A model is given up on after this many replies in a row whose calls all had invalid arguments.
+MAX_INVALID_REPLIES = 4
 
 
 @dataclass
@@ -33,8 +37,11 @@ class Turn:
     gate: Gate
     budget: CallBudget
     _calls: dict[str | None, Call] = field(default_factory=dict)
+    _invalid_replies: int = 0
+    _latest_steps: list[Step] = field(default_factory=list)  # those of the latest reply
 
     async def ask_model(self, messages: list[AnyMessage]) -> AIMessage:
+        self._check_progress()
         messages = self.budget.add_notes(messages, warns_early=not self.client.model.constrain)
         prompt = await self.prompt_builder.build(self.ctx, messages, self.client.model.window)
         reply = await self.client.ask(replace(prompt, may_call=bool(self.budget.left)), messages)
@@ -54,10 +61,29 @@ class Turn:
         call = self._calls.pop(tool_call_id)
         step = await self.gate.call(call, self.ctx)
         self.prompt_builder.selector.note(step)
+        self._latest_steps.append(step)
         note = ""
         if step.approved_by and step.arguments != call.arguments:
             note = f"(Approved with these arguments: {json.dumps(step.arguments, ensure_ascii=False)})\n"
         return build_result_message(step, self.client.model.window, note, self.prompt_builder.uses_tables)
+
+    def _check_progress(self) -> None:
+        """Fails if the model goes on sending arguments that no tool takes."""
+        steps = self._latest_steps
+        self._latest_steps = []
+        if not steps or not all(step.status == "error" and step.rule == _("Not valid") for step in steps):
+            self._invalid_replies = 0
+            return
+        self._invalid_replies += 1
+        if self._invalid_replies >= MAX_INVALID_REPLIES:
+            raise ModelError(
+                _(
+                    "The model sent invalid arguments for %(tool)s %(n)d times in a row, so it was stopped: "
+                    "try again, or ask an admin for another model.",
+                    tool=title(steps[-1].server, steps[-1].tool),
+                    n=self._invalid_replies,
+                )
+            )
 
     async def _check_answer(self, reply: StreamedReply) -> None:
         """Tells the user of markup left in the answer, and fails if the answer is cut off or empty."""
@@ -95,7 +121,16 @@ class Turn:
             return Call(*guess_tool(raw.name), arguments, message_id)
         if isinstance(arguments, dict):
             arguments = restore_argument_names(arguments, tool.schema)
+            if tool.is_builtin:
+                arguments = self._restore_passed_on(arguments)
         return Call(tool.server, tool.name, arguments, message_id)
+
+    def _restore_passed_on(self, arguments: Arguments) -> Arguments:
+        """Restores the names in the arguments that a tool such as `changes.propose` takes for another tool."""
+        match arguments:
+            case {"tool": str(name), "arguments": dict(inner)} if name in self.prompt_builder.tools:
+                return arguments | {"arguments": restore_argument_names(inner, self.prompt_builder.tools[name].schema)}
+        return arguments
 
 
 def _as_tool_call(call: Call) -> dict[str, object]:

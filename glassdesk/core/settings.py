@@ -15,6 +15,7 @@ Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve()
 Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]  # US dollars for a million tokens
 Days = Annotated[float, Field(gt=0, le=36_500)]
 ToolCalling = Literal["native", "constrained"]
+ModelApi = Literal["auto", "chat", "responses"]
 
 DEFAULT_EMBEDDING_MODEL = "local:ibm-granite/granite-embedding-107m-multilingual"
 
@@ -69,11 +70,19 @@ class Settings(BaseSettings):
     fallback_model: str | None = None
     input_price: Price | None = None
     output_price: Price | None = None
+    cache_read_price: Price | None = None
+    cache_write_price: Price | None = None
+    model_api: ModelApi = "auto"
     tool_calling: ToolCalling = "native"
     context_tokens: PositiveInt | None = None
     model_threads: PositiveInt | None = None
     openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
     openai_base_url: str | None = Field(None, validation_alias="OPENAI_BASE_URL")
+    azure_api_key: SecretStr | None = Field(None, validation_alias="AZURE_OPENAI_API_KEY")
+    azure_endpoint: str | None = Field(None, validation_alias="AZURE_OPENAI_ENDPOINT")
+    gemini_api_key: SecretStr | None = Field(None, validation_alias="GEMINI_API_KEY")
+    google_api_key: SecretStr | None = Field(None, validation_alias="GOOGLE_API_KEY")
+    gemini_base_url: str | None = Field(None, validation_alias="GOOGLE_GEMINI_BASE_URL")
     anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")
     anthropic_base_url: str | None = Field(None, validation_alias="ANTHROPIC_BASE_URL")
     ollama_host: str | None = Field(None, validation_alias="OLLAMA_HOST")

@@ -7,10 +7,11 @@ from pydantic import BaseModel, Field, SecretStr
 
 from glassdesk.core.errors import SetupError
 from glassdesk.core.i18n import _
-from glassdesk.core.settings import Price, Settings, ToolCalling
+from glassdesk.core.settings import ModelApi, Price, Settings, ToolCalling
 from glassdesk.inference.embedded.model import DEFAULT_MODEL
 
-Provider = Literal["openai", "anthropic", "ollama", "local"]
+Provider = Literal["openai", "azure", "gemini", "anthropic", "ollama", "local"]
+PRICES = ("input_price", "output_price", "cache_read_price", "cache_write_price")
 
 # These are used when a key is set and no model is named.
 DEFAULT_NAMES: dict[Provider, str] = {
@@ -26,8 +27,12 @@ class ModelChoice(BaseModel, frozen=True):
     base_url: str | None = None
     key: str | None = Field(None, repr=False)
     tool_calling: ToolCalling = "native"
+    api: ModelApi = "auto"
     input_price: Price | None = None
     output_price: Price | None = None
+    # Without these, tokens that are read from the cache, or written to it, cost the input price.
+    cache_read_price: Price | None = None
+    cache_write_price: Price | None = None
     fixed: bool = Field(False, exclude=True)  # a setting chose it, so the admin page cannot change it
 
     @property
@@ -47,7 +52,9 @@ def model_named_in(settings: Settings) -> ModelChoice | None:
         name = name or DEFAULT_MODEL
     if prefix not in get_args(Provider) or not name:
         raise SetupError(
-            _("GLASSDESK_MODEL is not valid: write openai:NAME, anthropic:NAME, ollama:NAME or local:NAME.")
+            _(
+                "GLASSDESK_MODEL is not valid: write PROVIDER:NAME, with openai, azure, gemini, anthropic, ollama or local."
+            )
         )
     return _add_prices(choice_from_environment(settings, cast(Provider, prefix), name, fixed=True), settings)
 
@@ -58,7 +65,11 @@ def fallback_named_in(settings: Settings) -> ModelChoice | None:
     prefix, _colon, name = settings.fallback_model.partition(":")
     is_hosted = prefix in get_args(Provider) and prefix != "local"
     if not is_hosted or not name:
-        raise SetupError(_("GLASSDESK_FALLBACK_MODEL is not valid: write openai:NAME, anthropic:NAME or ollama:NAME."))
+        raise SetupError(
+            _(
+                "GLASSDESK_FALLBACK_MODEL is not valid: write PROVIDER:NAME, with openai, azure, gemini, anthropic or ollama."
+            )
+        )
     return choice_from_environment(settings, cast(Provider, prefix), name, fixed=True)
 
 
@@ -75,6 +86,8 @@ def default_model_for(settings: Settings) -> ModelChoice:
 def choice_from_environment(settings: Settings, provider: Provider, name: str, fixed: bool = False) -> ModelChoice:
     access: dict[Provider, tuple[str | None, SecretStr | None]] = {
         "openai": (settings.openai_base_url, settings.openai_api_key),
+        "azure": (settings.azure_endpoint, settings.azure_api_key),
+        "gemini": (settings.gemini_base_url, settings.gemini_api_key or settings.google_api_key),
         "anthropic": (settings.anthropic_base_url, settings.anthropic_api_key),
         "ollama": (settings.ollama_host, None),
         "local": (None, None),
@@ -86,6 +99,7 @@ def choice_from_environment(settings: Settings, provider: Provider, name: str, f
         base_url=base_url,
         key=key.get_secret_value() if key else None,
         tool_calling=settings.tool_calling,
+        api=settings.model_api,
         fixed=fixed,
     )
 
@@ -95,4 +109,4 @@ def _add_prices(choice: ModelChoice, settings: Settings) -> ModelChoice:
     has_output_price = settings.output_price is not None
     if has_input_price != has_output_price:
         raise SetupError(_("Set both GLASSDESK_INPUT_PRICE and GLASSDESK_OUTPUT_PRICE, or neither."))
-    return choice.model_copy(update={"input_price": settings.input_price, "output_price": settings.output_price})
+    return choice.model_copy(update={name: getattr(settings, name) for name in PRICES})

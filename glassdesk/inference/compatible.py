@@ -7,33 +7,24 @@ import json
 from collections.abc import AsyncIterator
 from typing import Any
 
-import openai
 from langchain_core.language_models import LanguageModelInput
 from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.outputs import ChatGenerationChunk
 from langchain_openai import ChatOpenAI
 
-from glassdesk.inference.reasoning import EXTRAS, FIELDS, THOUGHT
+from glassdesk.inference.reasoning import EXTRAS, FIELDS, SUMMARY, THOUGHT
 from glassdesk.inference.refusals import REFUSAL
 
 
 class CompatibleChat(ChatOpenAI):
     async def _astream(self, *args: Any, **kwargs: Any) -> AsyncIterator[ChatGenerationChunk]:
         usage = None
-        try:
-            async for chunk in super()._astream(*args, **kwargs):
-                assert isinstance(chunk.message, AIMessageChunk)
-                # Some servers give the running total with every chunk.
-                usage = chunk.message.usage_metadata or usage
-                chunk.message.usage_metadata = None
-                yield chunk
-        except openai.APIStatusError as error:
-            rejects_usage = self.stream_usage and error.status_code in (400, 422) and "stream_options" in str(error)
-            if not rejects_usage:
-                raise
-            self.stream_usage = False
-            async for chunk in self._astream(*args, **kwargs):
-                yield chunk
+        async for chunk in super()._astream(*args, **kwargs):
+            assert isinstance(chunk.message, AIMessageChunk)
+            # Some servers give the running total with every chunk.
+            usage = chunk.message.usage_metadata or usage
+            chunk.message.usage_metadata = None
+            yield chunk
         if usage:
             yield ChatGenerationChunk(message=AIMessageChunk(content="", usage_metadata=usage))
 
@@ -73,7 +64,8 @@ def _dropped_fields_of(delta: dict[str, Any]) -> dict[str, Any]:
     named_calls = [call for call in delta.get("tool_calls") or [] if (call.get("function") or {}).get("name")]
     if named_calls:
         extras["calls"] = [call.get("extra_content") for call in named_calls]
-    thought = extras.get("reasoning_content") or extras.get("reasoning") or _thought_of(delta.get("content"))
+    thought = extras.get("reasoning_content") or extras.get("reasoning") or delta.get(SUMMARY)
+    thought = thought or _thought_of(delta.get("content"))
 
     fields: dict[str, Any] = {}
     if extras:

@@ -1,12 +1,12 @@
-"""Streams Chat Completions for LangChain, with far less work than the SDK's own method.
+"""Streams Chat Completions or Responses for LangChain, with far less work than the SDK's own methods.
 
-That checks every message against its types, and makes an object of every token, which LangChain then takes apart
+Those check every message against their types, and make an object of every token, which LangChain then takes apart
 again. Here the request goes as it is, and the tokens that have arrived together are passed on as one.
 """
 
 import asyncio
 import json
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
 from contextlib import AbstractAsyncContextManager, aclosing
 from dataclasses import dataclass
 from itertools import groupby
@@ -16,7 +16,9 @@ import httpx2
 import openai
 from pydantic_core import to_json
 
-Chunk = dict[str, Any]
+from glassdesk.inference.dialect import Body, Dialect, Negotiator
+from glassdesk.inference.reasoning import ITEMS, PHASE
+from glassdesk.inference.responses import Chunk, ResponseReader, as_responses_request
 
 # After some text has come, reading pauses for this long, so that more can gather.
 GATHER_SECONDS = 0.08
@@ -27,23 +29,45 @@ MUCH_BYTES = 8000
 @dataclass(frozen=True)
 class Completions:
     client: openai.AsyncOpenAI
+    negotiator: Negotiator
+    chat_options: Body
 
     async def create(
-        self, extra_body: dict[str, Any] | None = None, **body: Any
+        self, extra_body: Body | None = None, **body: Any
     ) -> AbstractAsyncContextManager[AsyncIterator[Chunk]]:
-        content = to_json(body | (extra_body or {}))
-        response = await self.client.post("/chat/completions", cast_to=httpx2.Response, content=content, stream=True)
-        return aclosing(_read_chunks(response))
+        body |= extra_body or {}
+        return aclosing(await self.negotiator.send(lambda dialect: self._open(body, dialect)))
+
+    async def _open(self, body: Body, dialect: Dialect) -> AsyncGenerator[Chunk]:
+        if dialect.uses_responses:
+            # Here the provider stores the chat unless it is told not to, so this field is never given up.
+            request = dialect.trim(as_responses_request(body)) | {"store": False}
+            return _read_chunks(await self._post("/responses", request), ResponseReader().read)
+        request = dialect.trim(body | self.chat_options)
+        request["messages"] = list(map(_without_items, body["messages"]))
+        return _read_chunks(await self._post("/chat/completions", request), list)
+
+    async def _post(self, path: str, request: Body) -> httpx2.Response:
+        return await self.client.post(path, cast_to=httpx2.Response, content=to_json(request), stream=True)
 
 
-async def _read_chunks(response: httpx2.Response) -> AsyncGenerator[Chunk]:
+def _without_items(message: Body) -> Body:
+    """Leaves out what only Responses takes."""
+    if ITEMS not in message and PHASE not in message:
+        return message
+    return {name: value for name, value in message.items() if name not in (ITEMS, PHASE)}
+
+
+async def _read_chunks(
+    response: httpx2.Response, as_chunks: Callable[[list[Chunk]], list[Chunk]]
+) -> AsyncGenerator[Chunk]:
     held = b""
     try:
         async for arrived in response.aiter_bytes():
             *lines, held = (held + arrived).split(b"\n")
             events = [line.removeprefix(b"data:").strip() for line in lines if line.startswith(b"data:")]
             chunk: Chunk = {}
-            for chunk in _join_texts(_parse_events(events)):
+            for chunk in _join_texts(as_chunks(_parse_events(events))):
                 error = chunk.get("error")
                 if error:
                     raise openai.APIError(str(error), response.request, body=error)

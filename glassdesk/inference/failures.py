@@ -16,6 +16,8 @@ _OVERFLOW = re.compile("context_length_exceeded|exceed_context_size")
 _SETTINGS = {
     "openai": ("OPENAI_API_KEY", "OPENAI_BASE_URL"),
     "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"),
+    "azure": ("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT"),
+    "gemini": ("GEMINI_API_KEY",),
     "ollama": ("OLLAMA_HOST",),
 }
 
@@ -78,5 +80,7 @@ def is_network_failure(error: Exception) -> bool:
 def _provider_message_of(error: Exception) -> str:
     match getattr(error, "body", None):
         case {"message": str(message)} | {"error": {"message": str(message)}}:
+            return message
+        case [{"error": {"message": str(message)}}]:  # Gemini's
             return message
     return str(error) or type(error).__name__

@@ -9,6 +9,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.inference import providers
 from glassdesk.inference.choice import (
+    PRICES,
     ModelChoice,
     Provider,
     choice_from_environment,
@@ -21,8 +22,6 @@ from glassdesk.inference.failures import explain_failures
 from glassdesk.inference.providers import Model
 from glassdesk.store import preferences
 from glassdesk.store.db.database import Database
-
-CHECK_SECONDS = 60
 
 
 class Models:
@@ -82,7 +81,7 @@ class Models:
         provider, _colon, model = name.partition(":")
         choice = choice_from_environment(self._settings, cast(Provider, provider), model)
         if provider == self.choice.provider:
-            choice = self.choice.model_copy(update={"name": model, "input_price": None, "output_price": None})
+            choice = self.choice.model_copy(update={"name": model, **dict.fromkeys(PRICES)})
         return await self._ready_other(choice)
 
     async def ready(self) -> Model:
@@ -110,16 +109,11 @@ class Models:
         self._built = {(choice, address): model}
         return model
 
-    async def check(self, choice: ModelChoice) -> None:
-        """Asks a model for a word, and raises `ModelError` if none comes."""
+    async def ready_for_check(self, choice: ModelChoice) -> Model:
+        """Returns a model that need not be the chosen one, and of whose server nothing has been learnt yet."""
         if choice.provider == "local" and choice == self.choice:
-            model = await self.ready()
-        else:
-            model = await self._build_hosted(choice)
-        with explain_failures(choice):
-            async with asyncio.timeout(CHECK_SECONDS):
-                async for _chunk in model.chat.astream("Reply with the one word: ready"):
-                    pass
+            return await self.ready()
+        return await self._build_hosted(choice)
 
     async def _read_saved(self, name: str) -> ModelChoice | None:
         sealed = await self._db.run(preferences.get, name)

@@ -1,8 +1,11 @@
-"""Talks to Ollama, and passes a model's thinking on."""
+"""Talks to Ollama, with whole schemas, and passes a model's thinking on."""
 
+from collections.abc import AsyncIterator
 from typing import Any
 
 from langchain_ollama import ChatOllama
+from ollama import ChatResponse
+from ollama._types import ChatRequest
 
 
 class ThinkingOllama(ChatOllama):
@@ -13,5 +16,11 @@ class ThinkingOllama(ChatOllama):
 
     reasoning: bool | str | None = True
 
-    def _chat_params(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
-        return super()._chat_params(*args, **kwargs) | {"think": None}
+    async def _acreate_chat_stream(self, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
+        """Sends the tools as they are. Ollama's Python client would drop `anyOf` and nested `properties`."""
+        fields = self._chat_params(*args, **kwargs) | {"think": None}
+        tools = fields.pop("tools", [])
+        fields["messages"] = [{key: value for key, value in each.items() if value} for each in fields["messages"]]
+        body = ChatRequest(**fields).model_dump(exclude_none=True) | {"tools": tools}
+        async for part in await self._async_client._request(ChatResponse, "POST", "/api/chat", json=body, stream=True):
+            yield part

@@ -27,7 +27,7 @@ class Prompt:
     unavailable: Sequence[str] = ()  # the names of servers
     today: date | None = None  # in the user's time zone, or by default in the server's
     summary: str = ""
-    memories: str = ""
+    memories: str = ""  # for a model without tool calling. Any other finds them in the user's messages
     # Only a model with tool calling of its own is given the last three.
     method_note: str = ""  # the budget of calls, and how to work with tables
     user_note: str = ""
@@ -49,6 +49,13 @@ class Prompt:
         return [{"type": "function", "function": function} for function in self.functions]
 
     @property
+    def tools_for_anthropic(self) -> list[dict[str, Any]]:
+        return [
+            {"name": each["name"], "description": each["description"], "input_schema": each["parameters"]}
+            for each in self.functions
+        ]
+
+    @property
     def today_note(self) -> str:
         today = self.today or datetime.now().astimezone()
         return f"Today is {today:%A, %Y-%m-%d}."
@@ -68,6 +75,10 @@ class Prompt:
 
     @property
     def memory_note(self) -> str:
-        if not self.memories:
-            return ""
-        return f"Saved facts about the user, which may be of no use here:\n{self.memories}"
+        return describe_memories(self.memories)
+
+
+def describe_memories(memories: str) -> str:
+    if not memories:
+        return ""
+    return f"Saved facts about the user, which may be of no use here:\n{memories}"

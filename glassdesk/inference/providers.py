@@ -3,14 +3,17 @@
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessageChunk, BaseMessage
 from pydantic import SecretStr
 
+from glassdesk.inference.addresses import address_of, chat_options_for, first_dialect_for, is_azure
 from glassdesk.inference.choice import ModelChoice
 from glassdesk.inference.constrained.reply import Constrain, ConstrainedReply
+from glassdesk.inference.dialect import Negotiator
+from glassdesk.inference.prices import has_price, listed_window_of
 from glassdesk.inference.prompt import Prompt
 from glassdesk.inference.refusals import watch_for_refusal
 
@@ -21,18 +24,25 @@ EXAMPLE_TOKENS = 600
 TINY_BYTES = 500_000_000
 # These options make a model answer in words, although it is sent its tools. Ollama has none.
 _NO_CALLS: dict[str, dict[str, Any]] = {
-    "openai": {"tool_choice": "none"},
+    **{provider: {"tool_choice": "none"} for provider in ("openai", "azure", "gemini")},
     "anthropic": {"tool_choice": {"type": "none"}},
 }
 
 
 @dataclass(frozen=True)
 class Model:
+    """A model holds its own settings, and in its client all that has been learnt about its server."""
+
     choice: ModelChoice
     chat: BaseChatModel
     window: int
     constrain: Constrain | None = None  # set if the model has no tool calling of its own
     learns_from_examples: bool = True
+
+    @cached_property
+    def lacks_price(self) -> bool:
+        """Tells whether the model may cost money that cannot be counted. The built-in one costs none."""
+        return self.choice.provider != "local" and not has_price(self.choice)
 
     @property
     def can_see(self) -> bool:
@@ -53,14 +63,12 @@ class Model:
         if self.constrain:
             return ConstrainedReply(self.chat, self.constrain, self.learns_from_examples, prompt, messages).stream()
         sent = self.messages_to_send(prompt, messages)
+        if not prompt.functions:
+            return watch_for_refusal(self.chat.astream(sent))
         options = {} if prompt.may_call else _NO_CALLS.get(self.choice.provider, {})
-        if self.choice.provider == "openai" and self.choice.base_url and prompt.functions:
-            # The tools already have this protocol's form, so `bind_tools` need not convert them.
-            return watch_for_refusal(self.chat.astream(sent, tools=prompt.tools, **options))
-        # OpenAI's Responses API would make every argument required.
-        lenient: dict[str, Any] = {"strict": False} if self.choice.provider == "openai" else {}
-        chat = self.chat.bind_tools(prompt.tools, **lenient, **options) if prompt.tools else self.chat
-        return watch_for_refusal(cast(AsyncIterator[AIMessageChunk], chat.astream(sent)))
+        # The tools are put in the protocol's form here, since `bind_tools` would copy and check each of them.
+        tools = prompt.tools_for_anthropic if self.choice.provider == "anthropic" else prompt.tools
+        return watch_for_refusal(self.chat.astream(sent, tools=tools, **options))
 
 
 class Connections:
@@ -90,7 +98,7 @@ def build_hosted(choice: ModelChoice, window: int | None, connections: Connectio
     else:
         chat = _build_openai(choice, connections)
         constrain = _constrain_openai
-    window = window or (chat.profile or {}).get("max_input_tokens") or DEFAULT_WINDOW
+    window = window or (chat.profile or {}).get("max_input_tokens") or listed_window_of(choice) or DEFAULT_WINDOW
     if constrain and choice.tool_calling == "constrained":
         return Model(choice, chat, _room_after_examples(window), constrain)
     return Model(choice, chat, window)
@@ -133,37 +141,40 @@ def _make_direct_client() -> Any:
 
 
 def _build_openai(choice: ModelChoice, connections: Connections) -> BaseChatModel:
-    from langchain_openai import ChatOpenAI
-
     from glassdesk.inference.compatible import CompatibleChat
     from glassdesk.inference.completions import Completions
 
-    chat_class = CompatibleChat if choice.base_url else ChatOpenAI
+    key = choice.key or "none"
     # Address and key are always given, or the package would pair a saved one with one from the environment.
-    chat = chat_class(
+    chat = CompatibleChat(
         model=choice.name,
-        base_url=choice.base_url or "https://api.openai.com/v1",
-        api_key=SecretStr(choice.key or "none"),
-        use_responses_api=False if choice.base_url else None,
+        base_url=address_of(choice),
+        api_key=SecretStr(key),
+        default_headers={"api-key": key} if is_azure(choice) else None,
+        use_responses_api=False,  # `Completions` translates, where that protocol is needed
         stream_usage=True,
         timeout=SILENCE_SECONDS,
         max_retries=0,
         http_async_client=connections.client,
     )
-    chat.async_client = Completions(chat.root_async_client)
+    negotiator = Negotiator(first_dialect_for(choice))
+    chat.async_client = Completions(chat.root_async_client, negotiator, chat_options_for(choice))
     return chat
 
 
 def _build_anthropic(choice: ModelChoice) -> BaseChatModel:
-    from langchain_anthropic import ChatAnthropic
+    from glassdesk.inference.anthropic import DEFAULT_OUTPUT_TOKENS, CachingAnthropic
 
-    return ChatAnthropic(
+    chat = CachingAnthropic(
         model=choice.name,
         base_url=choice.base_url or "https://api.anthropic.com",
         api_key=SecretStr(choice.key or "none"),
+        thinking={"type": "adaptive", "display": "summarized"},
         timeout=SILENCE_SECONDS,
         max_retries=0,
     )
+    chat.max_tokens = (chat.profile or {}).get("max_output_tokens", DEFAULT_OUTPUT_TOKENS)
+    return chat
 
 
 def _build_ollama(choice: ModelChoice, window: int) -> BaseChatModel:

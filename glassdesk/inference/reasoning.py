@@ -1,7 +1,7 @@
 """Keeps a model's reasoning: what is shown of it, and what its provider demands back with later requests.
 
-DeepSeek and Kimi want `reasoning_content` back, OpenRouter `reasoning_details`, Gemini a signature on its calls, and
-Anthropic its signed thinking blocks. None of it is ever sent to another model.
+DeepSeek and Kimi want `reasoning_content` back, OpenRouter `reasoning_details`, Gemini a signature on its calls,
+OpenAI its encrypted items, and Anthropic its signed thinking blocks. None of it is ever sent to another model.
 """
 
 import re
@@ -15,8 +15,12 @@ from langchain_core.messages import AIMessage, AIMessageChunk, AnyMessage, Human
 THOUGHT = "reasoning_content"
 EXTRAS = "extras"
 REPLAY = "replay"
-# Servers send reasoning in these fields of a message.
-FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
+# These carry what Responses sends: its reasoning items, whether a message is the final answer, and what is shown.
+ITEMS = "reasoning_items"
+PHASE = "message_phase"
+SUMMARY = "reasoning_summary"
+# These fields of a message are sent back.
+FIELDS = ("reasoning_content", "reasoning", "reasoning_details", ITEMS, PHASE)
 
 # Gemini accepts this in place of a signature, on a call that it did not make.
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
@@ -34,9 +38,8 @@ class Reasoning:
         if not isinstance(chunk.content, str):
             blocks = [block for block in chunk.content if isinstance(block, dict)]
         self._blocks += [block for block in blocks if block.get("type") in ("thinking", "redacted_thinking")]
-        summaries = [part.get("text", "") for block in blocks for part in block.get("summary") or ()]
         thoughts = [block.get("thinking") or "" for block in blocks]
-        return "".join([chunk.additional_kwargs.get(THOUGHT, ""), *thoughts, *summaries])
+        return "".join([chunk.additional_kwargs.get(THOUGHT, ""), *thoughts])
 
     def replay(self, model: str) -> dict[str, Any] | None:
         """Returns what must be sent back to this model with later requests, if anything must."""
@@ -49,6 +52,8 @@ class Reasoning:
             "reasoning_content": "".join(map(str, all_of("reasoning_content"))),
             "reasoning": "".join(map(str, all_of("reasoning"))),
             "reasoning_details": _join_pieces([part for piece in all_of("reasoning_details") for part in piece]),
+            ITEMS: [item for piece in all_of(ITEMS) for item in piece],
+            PHASE: next(reversed(all_of(PHASE)), None),
             "calls": calls if any(calls) else [],
             "blocks": [block for block in _join_pieces(self._blocks) if block.get("signature") or block.get("data")],
         }
@@ -63,15 +68,22 @@ class Replayer:
     """A replayer puts a model's reasoning back in the history, and learns from its provider's complaints."""
 
     model: str
-    _is_refused: bool = False
+    _omits_earlier_turns: bool = False
+    _omits_all: bool = False
+    _has_sent_earlier_turns: bool = False
     _demanded: dict[str, Any] = field(default_factory=dict)
 
     def restore(self, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+        """Puts back the reasoning of earlier turns too, since a provider's cache holds the chat with it."""
         asked_at = max(place for place, message in enumerate(messages) if isinstance(message, HumanMessage))
+        self._has_sent_earlier_turns = False
         restored = list(messages)
         for place, message in enumerate(messages):
             if isinstance(message, AIMessage):
-                restored[place] = self._restore_in(message, is_this_turn=place > asked_at)
+                is_earlier = place < asked_at
+                replay = self._replay_of(message, is_earlier)
+                self._has_sent_earlier_turns |= is_earlier and bool(replay)
+                restored[place] = _with_extras(message, self._demanded | replay)
         return restored
 
     def learn_from(self, error: Exception) -> bool:
@@ -79,27 +91,33 @@ class Replayer:
         if getattr(error, "status_code", None) not in (400, 422):
             return False
         complaint = str(error)
-        before = (self._is_refused, dict(self._demanded))
-        if not re.search(r"passed back|missing|is required", complaint, re.IGNORECASE):
+        before = (self._omits_earlier_turns, self._omits_all, dict(self._demanded))
+        if re.search(r"passed back|missing|is required", complaint, re.IGNORECASE):
+            if "reasoning_content" in complaint:
+                self._demanded["reasoning_content"] = ""
+            elif "thought_signature" in complaint:
+                self._demanded["calls"] = [_UNSIGNED]
+        elif re.search("reasoning|thinking|signature|extra_content|encrypted.content", complaint):
             # Anthropic ties a block to the tools and instructions before it, and a switch changes those.
-            self._is_refused |= bool(re.search("reasoning|thinking|signature|extra_content", complaint))
-        elif "reasoning_content" in complaint:
-            self._demanded["reasoning_content"] = ""
-        elif "thought_signature" in complaint:
-            self._demanded["calls"] = [_UNSIGNED]
-        return before != (self._is_refused, self._demanded)
+            self._omits_all = not self._has_sent_earlier_turns
+            self._omits_earlier_turns = True
+        return before != (self._omits_earlier_turns, self._omits_all, self._demanded)
 
-    def _restore_in(self, message: AIMessage, is_this_turn: bool) -> AIMessage:
-        extras = dict(self._demanded)
-        replay = message.additional_kwargs.get(REPLAY) or {}
-        if replay.get("model") == self.model and not self._is_refused:
-            extras |= replay
-        changes: dict[str, Any] = {"additional_kwargs": {EXTRAS: extras} if extras else {}}
-        if is_this_turn and extras.get("blocks"):  # the blocks of earlier turns may be omitted
-            changes["content"] = list(extras["blocks"])
-            if message.text.strip():
-                changes["content"].append({"type": "text", "text": message.text})
-        return message.model_copy(update=changes)
+    def _replay_of(self, message: AIMessage, is_earlier: bool) -> dict[str, Any]:
+        replay: dict[str, Any] = message.additional_kwargs.get(REPLAY) or {}
+        is_omitted = self._omits_all or (is_earlier and self._omits_earlier_turns)
+        if is_omitted or replay.get("model") != self.model:
+            return {}
+        return replay
+
+
+def _with_extras(message: AIMessage, extras: dict[str, Any]) -> AIMessage:
+    changes: dict[str, Any] = {"additional_kwargs": {EXTRAS: extras} if extras else {}}
+    if extras.get("blocks"):
+        changes["content"] = list(extras["blocks"])
+        if message.text.strip():
+            changes["content"].append({"type": "text", "text": message.text})
+    return message.model_copy(update=changes)
 
 
 def _join_pieces(pieces: Sequence[Any]) -> list[dict[str, Any]]:

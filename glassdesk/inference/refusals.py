@@ -69,14 +69,9 @@ def _ending_among(endings: set[str], chunk: AIMessageChunk) -> str:
 
 
 def _explanation_in(chunk: AIMessageChunk) -> str:
-    """Returns a refusal's explanation.
-
-    Chat Completions gives it in a field, Anthropic with its ending, and the Responses API as a block.
-    """
+    """Returns a refusal's explanation, which OpenAI gives in a field, and Anthropic with its ending."""
     pieces = [chunk.additional_kwargs.get(REFUSAL)]
     details = chunk.response_metadata.get("stop_details") or {}
     if details.get("type") == "refusal":
         pieces.append(details.get("explanation"))
-    if isinstance(chunk.content, list):
-        pieces += [block.get("refusal") for block in chunk.content if isinstance(block, dict)]
     return "".join(piece for piece in pieces if isinstance(piece, str))

@@ -31,8 +31,9 @@ def _is_transient(error: Exception) -> bool:
     body = str(getattr(error, "body", ""))
     if "insufficient_quota" in body:  # OpenAI's 429 for an account that has run out of money
         return False
-    # Anthropic can say that it is overloaded inside a stream that began with 200.
-    is_busy = status in (408, 409, 429) or status >= 500 or "overloaded_error" in body or "server_error" in body
+    # A provider can also say that it is busy inside a stream that began with 200.
+    says_busy = any(code in body for code in ("overloaded_error", "server_error", "rate_limit_exceeded"))
+    is_busy = status in (408, 409, 429) or status >= 500 or says_busy
     return is_busy or isinstance(error, IncompleteStreamError) or is_network_failure(error)
 
 

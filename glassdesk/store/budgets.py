@@ -14,7 +14,8 @@ from glassdesk.store.tables.gate import FormerUsageRow, UsageRow
 
 
 def add_usage(session: Session, user_id: str, usage: Usage) -> None:
-    amounts = {"tokens": usage.input_tokens + usage.output_tokens, "cost": usage.cost or 0}
+    tokens = usage.input_tokens + usage.output_tokens
+    amounts = {"tokens": tokens, "cost": usage.cost or 0, "unpriced_tokens": tokens if usage.cost is None else 0}
     statements.add_to(session, UsageRow, {"day": now().date(), "user_id": user_id}, amounts)
 
 
@@ -27,10 +28,23 @@ def check_budget(session: Session, user_id: str) -> None:
         raise _used_up_error(f"${controls.daily_cost:,.2f}")
 
 
+@glancing
+def check_unpriced_use(session: Session, model: str) -> None:
+    """Refuses a model whose price is unknown if there is a budget in dollars, which it would escape."""
+    if preferences.get_controls(session).daily_cost is not None:
+        raise LimitReached(
+            _(
+                "There is a daily budget in dollars, but the price of %(model)s is unknown: an admin can enter "
+                "its prices, 0 if it is free, or set the budget in tokens.",
+                model=model,
+            )
+        )
+
+
 def keep_usage_of(session: Session, user: User) -> None:
     """Keeps a user's usage under their name, since their own rows are deleted with their account."""
     for row in session.exec(select(UsageRow).filter_by(user_id=user.id)).all():
-        amounts = {"tokens": row.tokens, "cost": row.cost}
+        amounts = {"tokens": row.tokens, "cost": row.cost, "unpriced_tokens": row.unpriced_tokens}
         statements.add_to(session, FormerUsageRow, {"day": row.day, "name": user.name}, amounts)
 
 

@@ -1,7 +1,6 @@
 import json
 import re
 
-import ollama
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -59,12 +58,25 @@ def test_any_argument_names_are_aliased_and_mapped_back(names):
     assert set(restore_argument_names(dict.fromkeys(aliases, "x"), schema)) == names
 
 
+def test_nested_names_are_aliased_and_mapped_back_and_other_keys_stay():
+    line = {"type": "object", "properties": {"単価": TEXT, "Unit Price": TEXT}, "required": ["単価"]}
+    schema = {"properties": {"lines": {"anyOf": [{"items": {"$ref": "#/$defs/line"}}, {"type": "null"}]}}}
+    schema["$defs"] = {"line": line}
+    offered = simplify_for_model(schema)["properties"]["lines"]["anyOf"][0]["items"]
+    first, second = offered["properties"]
+    sent = {"lines": [{first: "1", second: {first: "free"}}]}
+
+    assert all(re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) for name in (first, second))
+    assert (offered["required"], offered["properties"][first]["description"]) == ([first], '(stands for "単価")')
+    assert restore_argument_names(sent, schema) == {"lines": [{"単価": "1", "Unit Price": {first: "free"}}]}
+
+
 def test_what_llama_cpp_cannot_make_a_grammar_of_is_said_in_words():
     copy = simplify_for_model({"properties": {"pattern": {"type": "string", "pattern": r"\d+", "maxLength": 2**31}}})
     assert copy["properties"] == {"pattern": TEXT | {"description": r"(pattern \d+, maxLength 2147483648)"}}
 
 
-def test_every_limit_is_said_in_words_that_outlast_ollamas_client():
+def test_every_limit_is_said_in_words():
     fields = {
         "size": {"description": "Rows", "anyOf": [{"type": "integer", "minimum": 0, "maximum": 100}, {"type": "null"}]},
         "price": {"type": "number", "exclusiveMinimum": 0, "multipleOf": 0.01},
@@ -72,9 +84,8 @@ def test_every_limit_is_said_in_words_that_outlast_ollamas_client():
         "code": {"type": "string", "pattern": "a" * 300},
     }
     copy = simplify_for_model({"properties": fields}, states_all_limits=True)
-    sent = ollama.Tool.Function.Parameters.model_validate(copy).properties
 
-    assert {name: field.description for name, field in sent.items()} == {
+    assert {name: field["description"] for name, field in copy["properties"].items()} == {
         "size": "Rows (minimum 0, maximum 100)",
         "price": "(exclusiveMinimum 0, multipleOf 0.01)",
         "tags": "(maxItems 3, uniqueItems True)",

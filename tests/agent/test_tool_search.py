@@ -77,7 +77,8 @@ async def test_a_search_unfolds_tools_as_a_step_and_what_was_used_stays(runtime,
     assert ["big__kc" in str(request["tools"]) for request in model.requests] == [False, True, True]
     for _turn in range(2):
         await ask(runtime, "Thanks", thread_id=run.thread_id)
-    assert theirs(model) == ["kc"]
+    assert "kc" in theirs(model)
+    assert model.requests[-1]["tools"] == model.requests[1]["tools"]
 
 
 async def test_a_search_by_server_and_an_answer_to_a_question_get_their_tools(runtime, raw, model):

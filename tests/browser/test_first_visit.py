@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import answers, ready, say, sign_in, steps
 from tests.support.desk import NOWHERE
-from tests.support.scripted_model import LOOK_UP, Refusal, echo
+from tests.support.scripted_model import LOOK_UP, PASSES_CHECK, Refusal, echo
 
 NOTHING_SET = dict.fromkeys(["GLASSDESK_MODEL", "OPENAI_API_KEY", "OPENAI_BASE_URL", "GLASSDESK_ADMIN_TOKEN"])
 
@@ -43,7 +43,7 @@ def test_with_no_key_the_page_states_the_download_and_a_provider_can_be_connecte
     form.get_by_label("Provider").select_option("openai")
     form.get_by_label("Address").fill(model.url)
     form.get_by_label("API key").fill("sk-typed-on-the-page")
-    model.play(Refusal(401), "ready", "Hello from the provider")
+    model.play(Refusal(401), *PASSES_CHECK, "Hello from the provider")
     form.get_by_role("button", name="Test").click()
     expect(page.get_by_role("alert")).to_contain_text("refused the API key")
     form.get_by_role("button", name="Test").click()
@@ -58,7 +58,7 @@ def test_with_no_key_the_page_states_the_download_and_a_provider_can_be_connecte
     page.goto(desk.url)
     say(page, "Hello")
     expect(answers(page).last).to_have_text("Hello from the provider")
-    assert model.keys == ["sk-typed-on-the-page"] * 3
+    assert model.keys == ["sk-typed-on-the-page"] * 4
 
     page.goto(f"{desk.url}/admin/model")
     form.get_by_label("Address").fill(f"{model.url}/elsewhere")

@@ -1,3 +1,4 @@
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from types import SimpleNamespace
@@ -5,6 +6,9 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
+from glassdesk.features.audit.pages.overview import _format_amount
+from glassdesk.features.audit.service import AuditLog
+from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.inference.choice import ModelChoice
 from glassdesk.inference.prices import cost_of
 from glassdesk.inference.retries import retry_delay_for
@@ -68,3 +72,31 @@ def test_list_prices_hold_only_at_the_providers_own_address_and_cached_tokens_co
 
     assert (cost_of(choice, usage), cost_of(choice, cached)) == pytest.approx((0.21, 0.135))
     assert cost_of(choice.model_copy(update={"base_url": "http://127.0.0.1:9"}), usage) is None
+
+
+def test_writes_to_the_cache_count_when_they_are_given_by_lifetime():
+    details = {"cache_creation": 0, "ephemeral_5m_input_tokens": 1000, "ephemeral_1h_input_tokens": 1000}
+    usage = {"input_tokens": 2000, "output_tokens": 0, "total_tokens": 2000, "input_token_details": details}
+
+    assert cost_of(ModelChoice(provider="anthropic", name="claude-sonnet-5"), usage) == pytest.approx(0.0025 + 0.004)
+
+
+async def test_a_model_without_a_price_shows_as_that_and_cannot_escape_a_budget_in_dollars(runtime, model):
+    model.play("Hello", "Never asked for")
+    assert (await ask(runtime)).usage.cost is None
+    usage = await runtime.service(AuditLog).summarise_usage(1)
+    [counts] = usage.by_user.values()
+    assert _format_amount("microdollars", counts) == "No price known"
+    assert _format_amount("microdollars", counts + Counter(microdollars=2_000_000)) == "At least $2.00"
+
+    await runtime.service(PolicyAdmin).change_controls({"daily_cost": 5})
+    assert "the price of scripted is unknown" in (await ask(runtime)).error
+    assert len(model.requests) == 1
+
+
+async def test_a_model_that_keeps_sending_broken_arguments_is_stopped_and_named_as_the_cause(runtime, till, model):
+    broken = Call("till__search", '{"words": ')
+    model.play(*[broken] * 3, Call("till__balance"), *[broken] * 30)
+    run = await ask(runtime)
+
+    assert ("invalid arguments" in run.error, len(model.requests)) == (True, 8)

@@ -6,7 +6,6 @@ from contextlib import asynccontextmanager
 
 import pytest
 from langchain_core.messages import HumanMessage
-from langchain_openai import ChatOpenAI
 from pydantic import BaseModel
 
 from glassdesk.agent.history import build_result_message
@@ -37,19 +36,10 @@ async def with_a_till(settings):
         yield runtime, till
 
 
-def responses_chat(**options):
-    """Glassdesk speaks this protocol only to OpenAI's own address."""
-    return ChatOpenAI(**options | {"use_responses_api": True})
-
-
-@asynccontextmanager
-async def speaking(protocol, server, folder):
+def speaking(protocol, server, folder):
     provider = "openai" if protocol in ("completions", "responses") else protocol
-    with pytest.MonkeyPatch.context() as patch:
-        if protocol == "responses":
-            patch.setattr("glassdesk.inference.compatible.CompatibleChat", responses_chat)
-        async with with_a_till(settings_in(folder, **server.settings(provider))) as parts:
-            yield parts
+    api = "responses" if protocol == "responses" else "auto"
+    return with_a_till(settings_in(folder, model_api=api, **server.settings(provider)))
 
 
 @pytest.mark.parametrize("protocol", ["completions", "responses", "anthropic", "ollama"])

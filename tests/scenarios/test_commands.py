@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.desk import GLASSDESK, NOWHERE, ROOT, Desk, environment, is_gone, run_cli, using
 from tests.support.loopback import eventually
-from tests.support.scripted_model import DEDUCT, LOOK_UP, Call, echo
+from tests.support.scripted_model import DEDUCT, LOOK_UP, PASSES_CHECK, Call, echo
 
 
 def test_ask_shows_the_steps_beside_the_answer(desk, model):
@@ -30,7 +30,7 @@ def test_ask_writes_only_after_a_yes(desk, model, typed, left):
 
 
 def test_doctor_passes_a_healthy_install(desk, model):
-    model.play("ready")
+    model.play(*PASSES_CHECK)
     done = desk.cli("doctor")
 
     assert done.returncode == 0

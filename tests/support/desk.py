@@ -29,7 +29,19 @@ NOWHERE = "http://127.0.0.1:9"
 
 def environment(folder, **settings):
     """Nothing of the developer's own settings, and every outside service on loopback."""
-    ours = ("GLASSDESK_", "OPENAI_", "ANTHROPIC_", "OLLAMA_", "CHAINLIT_", "LANGSMITH_", "LANGCHAIN_", "OTEL_")
+    ours = (
+        "GLASSDESK_",
+        "OPENAI_",
+        "ANTHROPIC_",
+        "OLLAMA_",
+        "AZURE_OPENAI_",
+        "GEMINI_",
+        "GOOGLE_",
+        "CHAINLIT_",
+        "LANGSMITH_",
+        "LANGCHAIN_",
+        "OTEL_",
+    )
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     defaults = {
         "GLASSDESK_DATA_DIR": folder / "data",

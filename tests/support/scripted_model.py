@@ -46,6 +46,8 @@ def echo(result):
     return f"The tool said: {result}"
 
 
+# A model passes the model check with these two replies.
+PASSES_CHECK = (Call("desk__get_status"), "ready")
 LOOK_UP = Call("orders__get_order_details", order_id="ORD-123456")
 DEDUCT = Call("inventory__deduct_stock", product_id="A001", quantity=2)
 
@@ -75,6 +77,8 @@ class ScriptedModel(Service):
 
     def handle(self, http):
         request = http.body()
+        if http.path.endswith("/responses"):
+            return http.json({"error": {"message": "Not Found"}}, 404)
         self.requests.append(request)
         self.keys.append(http.headers["authorization"].removeprefix("Bearer "))
         parts = self.reply_to(request)

@@ -4,11 +4,14 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
-from glassdesk.core.errors import ModelError
+from glassdesk.agent.model_check import check_model
+from glassdesk.core.errors import LimitReached, ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.inference.choice import ModelChoice
+from glassdesk.inference.prices import has_price
 from glassdesk.runtime.runtime import Runtime
+from glassdesk.store import budgets
 from glassdesk.toolbox.mcp.connection import CONNECT_SECONDS
 from glassdesk.toolbox.server import Server
 from glassdesk.web.views.wording import describe_server_state
@@ -50,10 +53,14 @@ async def _check_model(runtime: Runtime, choice: ModelChoice) -> Finding:
         await models.embedded.look_up_size()
         return True, _("Model %(name)s: %(state)s", name=choice, state=models.embedded.progress.describe())
     try:
-        await models.check(choice)
-    except ModelError as error:
+        await check_model(models, choice)
+        if choice.provider == "local":
+            return True, _("Model %(name)s: it answers", name=choice)
+        if not has_price(choice):
+            await runtime.db.run(budgets.check_unpriced_use, choice.name)
+    except (ModelError, LimitReached) as error:
         return False, _("Model %(name)s: %(state)s", name=choice, state=error)
-    return True, _("Model %(name)s: it answers", name=choice)
+    return True, _("Model %(name)s: it calls a tool, and answers", name=choice)
 
 
 def _check_server(name: str, server: Server) -> Finding:

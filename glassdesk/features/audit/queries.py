@@ -84,18 +84,18 @@ def list_tallies(session: Session, since: date) -> list[Row[Any]]:
 
 
 @reading
-def sum_usage_since(session: Session, day: date, by_user: bool) -> list[tuple[date | str, int, float]]:
-    """Returns tokens and costs by day, or by user's name.
+def sum_usage_since(session: Session, day: date, by_user: bool) -> list[tuple[date | str, int, float, int]]:
+    """Returns tokens, costs and the tokens without a price, by day, or by user's name.
 
     The rows of deleted users may repeat a key. The caller adds those up.
     """
     column: Any = UserRow.name if by_user else UsageRow.day
-    sums = select(column, func.sum(UsageRow.tokens), func.sum(UsageRow.cost)).join_from(UsageRow, UserRow)
-    sums = sums.where(UsageRow.day >= day).group_by(column)
-    usage = [(key, int(tokens), cost) for key, tokens, cost in session.exec(sums)]
+    sums = select(column, func.sum(UsageRow.tokens), func.sum(UsageRow.cost), func.sum(UsageRow.unpriced_tokens))
+    sums = sums.join_from(UsageRow, UserRow).where(UsageRow.day >= day).group_by(column)
+    usage = [(key, int(tokens), cost, int(unpriced)) for key, tokens, cost, unpriced in session.exec(sums)]
     for row in session.exec(select(FormerUsageRow).where(FormerUsageRow.day >= day)):
         key = _("%(name)s (deleted)", name=row.name) if by_user else row.day
-        usage.append((key, row.tokens, row.cost))
+        usage.append((key, row.tokens, row.cost, row.unpriced_tokens))
     return usage
 
 

@@ -14,7 +14,7 @@ from glassdesk.store.db.database import Database
 from glassdesk.store.tables.base import now
 from glassdesk.store.tables.gate import AuditRow
 
-# For each day, tool or user, it counts "calls", "failed", "denied", "tokens" and "microdollars".
+# For each day, tool or user, it counts "calls", "failed", "denied", "tokens", "unpriced_tokens" and "microdollars".
 Totals = defaultdict[object, Counter[str]]
 
 
@@ -70,5 +70,5 @@ class AuditLog:
         return usage
 
     async def _add_model_usage(self, totals: Totals, first_day: date, by_user: bool) -> None:
-        for key, tokens, cost in await self._db.run(queries.sum_usage_since, first_day, by_user):
-            totals[key].update(tokens=tokens, microdollars=round(cost * 1e6))
+        for key, tokens, cost, unpriced in await self._db.run(queries.sum_usage_since, first_day, by_user):
+            totals[key].update(tokens=tokens, unpriced_tokens=unpriced, microdollars=round(cost * 1e6))

@@ -6,9 +6,9 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
-from glassdesk.core.settings import Price
+from glassdesk.core.settings import ModelApi, Price
 from glassdesk.features.models.service import ModelRole
-from glassdesk.inference.choice import DEFAULT_NAMES, ModelChoice, Provider
+from glassdesk.inference.choice import DEFAULT_NAMES, PRICES, ModelChoice, Provider
 
 
 class ModelForm(BaseModel, str_strip_whitespace=True):
@@ -16,6 +16,9 @@ class ModelForm(BaseModel, str_strip_whitespace=True):
     provider: Provider | Literal["none"]
     input_price: str = ""
     output_price: str = ""
+    cache_read_price: str = ""
+    cache_write_price: str = ""
+    api: ModelApi = "auto"
     name: str = ""
     base_url: str = ""
     key: str = ""
@@ -31,18 +34,19 @@ class ModelForm(BaseModel, str_strip_whitespace=True):
             return ModelChoice(provider="local", name=name)
         if self.base_url and not self.base_url.startswith(("http://", "https://")):
             raise Invalid(_("The address must begin with http:// or https://."))
+        if self.provider == "azure" and not self.base_url:
+            raise Invalid(_("Enter the address of your Azure resource, such as https://NAME.openai.azure.com."))
         if not (self.key.isascii() and self.key.isprintable()):
             raise Invalid(_("The key holds a character that no key has: copy it again."))
-        input_price, output_price = self._parse_prices()
+        prices = self._parse_prices()
         return ModelChoice(
             provider=self.provider,
             name=name,
             base_url=self.base_url or None,
             key=self.key or self._key_kept_from(current),
             tool_calling="constrained" if self.constrained else "native",
-            input_price=input_price,
-            output_price=output_price,
-        )
+            api=self.api,
+        ).model_copy(update=prices)
 
     def _key_kept_from(self, current: ModelChoice | None) -> str | None:
         """Returns the saved key, unless it would then be sent to another provider or address."""
@@ -52,10 +56,12 @@ class ModelForm(BaseModel, str_strip_whitespace=True):
             return None
         return current.key
 
-    def _parse_prices(self) -> tuple[float, float] | tuple[None, None]:
-        if not (self.input_price or self.output_price):
-            return None, None
+    def _parse_prices(self) -> dict[str, float]:
+        given = {name: getattr(self, name) for name in PRICES if getattr(self, name)}
+        advice = _("Enter the input and output prices as numbers, or leave all prices empty.")
+        if given and not (self.input_price and self.output_price):
+            raise Invalid(advice)
         try:
-            return TypeAdapter(tuple[Price, Price]).validate_python((self.input_price, self.output_price))
+            return TypeAdapter(dict[str, Price]).validate_python(given)
         except ValidationError:
-            raise Invalid(_("Enter both prices as numbers, or neither.")) from None
+            raise Invalid(advice) from None

@@ -43,7 +43,10 @@ async def test(page: AdminPage, model_admin: Service[ModelAdmin], form: Annotate
     current = model_admin.choice_for(form.role)
     choice = current if current and current.fixed else form.to_choice(current)
     await model_admin.check(form.role, choice)
-    return await _show(page, model_admin, _("The test passed: %(model)s answered.", model=choice.name))
+    done = _("The test passed: %(model)s called a tool, and answered.", model=choice.name)
+    if choice.provider == "local":
+        done = _("The test passed: %(model)s answered.", model=choice.name)
+    return await _show(page, model_admin, done)
 
 
 async def _show(page: PageContext, model_admin: ModelAdmin, done: str = "") -> Response:

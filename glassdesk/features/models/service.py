@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from glassdesk.agent.model_check import check_model
 from glassdesk.core.errors import Invalid, ModelError
 from glassdesk.core.i18n import _
 from glassdesk.features.models import queries
@@ -41,12 +42,12 @@ class ModelAdmin:
         await self.models.choose_fallback(None)
 
     async def check(self, role: ModelRole, choice: ModelChoice) -> None:
-        """Raises an error unless the model answers. It never starts a download of the built-in model."""
+        """Raises an error unless the model can do a turn. It never starts a download of the built-in model."""
         if choice.provider == "local":
             embedded = self.models.embedded
             if choice != self.choice_for(role) or (embedded and embedded.needs_download):
                 raise Invalid(_("Save the built-in model and send it a message first: that downloads it."))
-        await self.models.check(choice)
+        await check_model(self.models, choice)
 
     async def load_overview(self) -> ModelOverview:
         sealed_choices = {role: await self.db.run(queries.sealed_choice_for, role) for role in ("main", "fallback")}

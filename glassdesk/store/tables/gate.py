@@ -118,6 +118,7 @@ class UsageRow(BaseTable, table=True):
     user_id: str = Field(foreign_key="users.id", ondelete="CASCADE", primary_key=True)
     tokens: int = Field(default=0, sa_type=BigInteger)
     cost: float = 0
+    unpriced_tokens: int = Field(default=0, sa_type=BigInteger)  # those of its tokens that `cost` leaves out
 
 
 class FormerUsageRow(BaseTable, table=True):
@@ -129,6 +130,7 @@ class FormerUsageRow(BaseTable, table=True):
     name: str = Field(primary_key=True)
     tokens: int = Field(default=0, sa_type=BigInteger)
     cost: float = 0
+    unpriced_tokens: int = Field(default=0, sa_type=BigInteger)  # those of its tokens that `cost` leaves out
 
 
 class AuditRow(BaseTable, table=True):

@@ -35,7 +35,7 @@ async def fill(runtime):
 
 
 def told(model):
-    return [fact for fact in FACTS if fact in model.requests[-1]["messages"][0]["content"]]
+    return [fact for fact in FACTS if fact in model.requests[-1]["messages"][-1]["content"]]
 
 
 async def test_remembering_and_forgetting_are_steps_that_need_no_approval_and_are_no_changes(runtime, admin, model):

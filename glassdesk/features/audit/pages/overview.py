@@ -19,14 +19,13 @@ TOP_ROWS = 10
 async def overview(page: AdminPage, audit: Service[AuditLog]) -> Response:
     usage = await audit.summarise_usage(DAYS)
     headings = {"calls": _("Tool calls"), "failed": _("Errors"), "tokens": _("Tokens"), "microdollars": _("Cost")}
-    charts = []
-    for measure, heading in headings.items():
-        counts = [usage.by_day[day][measure] for day in usage.days]
-        charts.append((heading, measure, counts))
+    by_day = [usage.by_day[day] for day in usage.days]
     return page.show(
         "overview.html",
         days=usage.days,
-        charts=charts,
+        headings=headings,
+        by_day=by_day,
+        total=sum(by_day, Counter[str]()),
         tools=_rank(usage.by_tool, "calls"),
         users=_rank(usage.by_user, "tokens"),
         amount=_format_amount,
@@ -37,9 +36,15 @@ def _rank(totals: Totals, measure: str) -> list[tuple[object, Counter[str]]]:
     return sorted(totals.items(), key=lambda pair: -pair[1][measure])[:TOP_ROWS]
 
 
-def _format_amount(measure: str, count: int) -> str:
+def _format_amount(measure: str, counts: Counter[str]) -> str:
+    count = counts[measure]
     if measure != "microdollars":
         return f"{count:,}"
     is_under_ten_cents = 0 < count < 1e5
     decimals = 4 if is_under_ten_cents else 2
-    return f"${count / 1e6:,.{decimals}f}"
+    dollars = f"${count / 1e6:,.{decimals}f}"
+    if not counts["unpriced_tokens"]:
+        return dollars
+    if not count:
+        return _("No price known")
+    return _("At least %(amount)s", amount=dollars)
