@@ -53,7 +53,8 @@ def model_named_in(settings: Settings) -> ModelChoice | None:
     if prefix not in get_args(Provider) or not name:
         raise SetupError(
             _(
-                "GLASSDESK_MODEL is not valid: write PROVIDER:NAME, with openai, azure, gemini, anthropic, ollama or local."
+                "GLASSDESK_MODEL is not valid: write PROVIDER:NAME, with one of %(names)s.",
+                names=", ".join(get_args(Provider)),
             )
         )
     return _add_prices(choice_from_environment(settings, cast(Provider, prefix), name, fixed=True), settings)
@@ -63,11 +64,12 @@ def fallback_named_in(settings: Settings) -> ModelChoice | None:
     if not settings.fallback_model:
         return None
     prefix, _colon, name = settings.fallback_model.partition(":")
-    is_hosted = prefix in get_args(Provider) and prefix != "local"
-    if not is_hosted or not name:
+    hosted = [provider for provider in get_args(Provider) if provider != "local"]
+    if prefix not in hosted or not name:
         raise SetupError(
             _(
-                "GLASSDESK_FALLBACK_MODEL is not valid: write PROVIDER:NAME, with openai, azure, gemini, anthropic or ollama."
+                "GLASSDESK_FALLBACK_MODEL is not valid: write PROVIDER:NAME, with one of %(names)s.",
+                names=", ".join(hosted),
             )
         )
     return choice_from_environment(settings, cast(Provider, prefix), name, fixed=True)

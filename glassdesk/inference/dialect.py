@@ -24,6 +24,11 @@ _NAMES_RESPONSES = re.compile(r"/responses\b|Responses API", re.IGNORECASE)
 _UNKNOWN_MODEL = ("model_not_found", "DeploymentNotFound")
 
 
+def complaint_in(error: Exception) -> str:
+    """Returns all that the server said. The SDK's message leaves out a body in another shape, such as Gemini's."""
+    return f"{error} {getattr(error, 'body', '')}"
+
+
 @dataclass(frozen=True)
 class Dialect:
     """A dialect says how to word a request for one model at one address."""
@@ -42,7 +47,7 @@ class Dialect:
             return replace(self, uses_responses=not self.uses_responses)
         if getattr(error, "status_code", None) not in (400, 422):
             return self
-        complaint = str(error)
+        complaint = complaint_in(error)
         limit = _OUTPUT_LIMIT.search(complaint)
         if limit:
             return replace(self, max_output_tokens=int(limit[1]))
@@ -56,9 +61,11 @@ class Dialect:
         status = getattr(error, "status_code", None)
         if self.uses_responses:
             # Azure says this of a deployment that has only Chat Completions.
-            is_named = re.search(r"OperationNotSupported|model is not supported|Model not supported", str(error))
+            is_named = re.search(
+                r"OperationNotSupported|model is not supported|Model not supported", complaint_in(error)
+            )
         else:
-            is_named = _NAMES_RESPONSES.search(str(error))
+            is_named = _NAMES_RESPONSES.search(complaint_in(error))
         if is_named and status in (400, 404, 422):
             return True
         return status in (404, 405, 501) and getattr(error, "code", None) not in _UNKNOWN_MODEL
@@ -74,15 +81,17 @@ class Negotiator:
         """Makes the request, and makes it again for as long as each refusal suggests another wording."""
         dialect = self.dialect
         errors: dict[Dialect, Exception] = {}
-        while dialect not in errors:
+        while True:
             try:
                 reply = await request(dialect)
             except Exception as error:
                 errors[dialect] = error
                 dialect = dialect.amend_for(error)
+                if errors.get(dialect) is error:
+                    raise
+                if dialect in errors:  # The other protocol was tried in vain, so the complaint before that counts.
+                    raise errors[dialect] from None
             else:
                 if errors:
                     self.dialect = dialect
                 return reply
-        # If the other protocol was tried in vain, this is the complaint about the one that came before.
-        raise errors[dialect]

@@ -11,6 +11,8 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, AIMessageChunk, AnyMessage, HumanMessage
 
+from glassdesk.inference.dialect import complaint_in
+
 # These are keys of a message's `additional_kwargs`. The first is LangChain's own.
 THOUGHT = "reasoning_content"
 EXTRAS = "extras"
@@ -70,18 +72,21 @@ class Replayer:
     model: str
     _omits_earlier_turns: bool = False
     _omits_all: bool = False
+    # These two say what the latest request held.
+    _has_sent_any: bool = False
     _has_sent_earlier_turns: bool = False
     _demanded: dict[str, Any] = field(default_factory=dict)
 
     def restore(self, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
         """Puts back the reasoning of earlier turns too, since a provider's cache holds the chat with it."""
         asked_at = max(place for place, message in enumerate(messages) if isinstance(message, HumanMessage))
-        self._has_sent_earlier_turns = False
+        self._has_sent_any = self._has_sent_earlier_turns = False
         restored = list(messages)
         for place, message in enumerate(messages):
             if isinstance(message, AIMessage):
                 is_earlier = place < asked_at
                 replay = self._replay_of(message, is_earlier)
+                self._has_sent_any |= bool(replay)
                 self._has_sent_earlier_turns |= is_earlier and bool(replay)
                 restored[place] = _with_extras(message, self._demanded | replay)
         return restored
@@ -90,14 +95,16 @@ class Replayer:
         """Adapts to a complaint about reasoning, and says whether that changed anything, so that a retry may help."""
         if getattr(error, "status_code", None) not in (400, 422):
             return False
-        complaint = str(error)
+        complaint = complaint_in(error)
         before = (self._omits_earlier_turns, self._omits_all, dict(self._demanded))
         if re.search(r"passed back|missing|is required", complaint, re.IGNORECASE):
             if "reasoning_content" in complaint:
                 self._demanded["reasoning_content"] = ""
             elif "thought_signature" in complaint:
                 self._demanded["calls"] = [_UNSIGNED]
-        elif re.search("reasoning|thinking|signature|extra_content|encrypted.content", complaint):
+        elif self._has_sent_any and re.search(
+            "reasoning|thinking|signature|extra_content|encrypted.content", complaint
+        ):
             # Anthropic ties a block to the tools and instructions before it, and a switch changes those.
             self._omits_all = not self._has_sent_earlier_turns
             self._omits_earlier_turns = True

@@ -97,10 +97,8 @@ class ResponseReader:
                 yield _chunk_with(_replay_of(event["item"]))
             case "response.completed" | "response.incomplete":
                 yield self._last_chunk_of(event["response"])
-            case "response.failed":
-                yield {"error": event["response"].get("error") or {"message": "The response failed."}}
-            case "error" | None:
-                yield {"error": event.get("error") or event}
+            case "response.failed" | "error" | None:
+                yield {"error": _error_in(event)}
 
     def _last_chunk_of(self, response: dict[str, Any]) -> Chunk:
         calls = []
@@ -128,6 +126,13 @@ def _place_of(event: Event) -> object:
     if "output_index" in event:
         return event["output_index"]
     return event.get("item_id") or event["item"]["call_id"]
+
+
+def _error_in(event: Event) -> object:
+    """Returns the error alone, since a failed response also repeats the tools and the instructions."""
+    if "response" in event:
+        return event["response"].get("error") or {"message": "response.failed"}
+    return event.get("error") or event
 
 
 def _replay_of(item: dict[str, Any]) -> dict[str, Any]:
