@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 
 from glassdesk.core.changes import RowFlag, RowStatus
 from glassdesk.features.changes.service import Changes
-from glassdesk.features.changes.shapes import Change, ChosenRows, NewChange, Row, RowFilter
+from glassdesk.features.changes.shapes import ChangeSet, ChosenRows, NewChange, Row, RowFilter
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.sessions import Sessions
 from glassdesk.web.dependencies import Caller, Service
@@ -18,7 +18,7 @@ router = APIRouter(prefix="/api/changes", tags=["changes"])
 @router.get("")
 async def list_changes(
     changes: Service[Changes], user: Caller, run_id: str | None = None, limit: Limit = 100, offset: Offset = 0
-) -> list[Change]:
+) -> list[ChangeSet]:
     """Lists the caller's change sets, newest first."""
     return await changes.list_owned(user, run_id, limit, offset)
 
@@ -34,7 +34,7 @@ async def propose_change(
 
 
 @router.get("/{change_id}")
-async def get_change(change_id: str, changes: Service[Changes], user: Caller) -> Change:
+async def get_change(change_id: str, changes: Service[Changes], user: Caller) -> ChangeSet:
     """Returns a change set to its owner, or to one who may decide some of its rows."""
     return await changes.get(user, change_id)
 

@@ -15,7 +15,7 @@ from glassdesk.features.changes import queries
 from glassdesk.features.changes.follow_ups import FollowUps
 from glassdesk.features.changes.proposals import Cover
 from glassdesk.features.changes.queries import Visible
-from glassdesk.features.changes.shapes import Change, Row, RowFilter
+from glassdesk.features.changes.shapes import ChangeSet, Row, RowFilter
 from glassdesk.features.changes.views import describe_change, describe_row
 from glassdesk.gate.request import Call
 from glassdesk.runtime.run import Run
@@ -36,13 +36,13 @@ class Changes:
 
     async def list_owned(
         self, user: User, run_id: str | None = None, limit: int = 100, offset: int = 0
-    ) -> list[Change]:
+    ) -> list[ChangeSet]:
         """Lists the user's change sets, newest first."""
         masker = await self.db.run(masks.get_masker)
         owned = await self.db.run(queries.list_owned, user.id, run_id, limit, offset)
         return [describe_change(Visible(change, user.name, "", None), masker) for change in owned]
 
-    async def get(self, user: User, id: str) -> Change:
+    async def get(self, user: User, id: str) -> ChangeSet:
         """Returns a change set to its owner, or to one who may decide some of its rows."""
         visible = await self.db.run(queries.get_visible, user, id)
         return await asyncio.to_thread(describe_change, visible, await self.db.run(masks.get_masker))

@@ -12,7 +12,7 @@ from glassdesk.features.changes.readers.undo import Outlook
 from glassdesk.web.shapes import Body, ToolArguments
 
 
-class Change(BaseModel):
+class ChangeSet(BaseModel):
     """For a second approver, all counts are of their own group's rows."""
 
     id: str

@@ -5,7 +5,7 @@ from typing import Any
 from glassdesk.core.changes import ROW_FLAGS
 from glassdesk.features.changes.details import Notes, RowDetails
 from glassdesk.features.changes.queries import Visible
-from glassdesk.features.changes.shapes import Change, FieldView, Row, UnaskedView
+from glassdesk.features.changes.shapes import ChangeSet, FieldView, Row, UnaskedView
 from glassdesk.store import changes
 from glassdesk.store.db.vault import Vault
 from glassdesk.store.tables.changes import ChangeItemRow
@@ -14,7 +14,7 @@ from glassdesk.text.masking.masker import Masker
 _COPIED = {"id", "run_id", "thread_id", "server", "tool", "reason", "kind", "source", "state", "created_at"}
 
 
-def describe_change(visible: Visible, masker: Masker) -> Change:
+def describe_change(visible: Visible, masker: Masker) -> ChangeSet:
     change = visible.change
     tallies = {
         name: tally for name, tally in change.tallies.items() if visible.groups is None or name in visible.groups
@@ -22,7 +22,7 @@ def describe_change(visible: Visible, masker: Masker) -> Change:
     counts = changes.count_statuses(tallies)
     flags = {flag: sum(tally.get(flag, 0) for tally in tallies.values()) for flag in ROW_FLAGS}
     notes = Notes(**change.notes)
-    return Change(
+    return ChangeSet(
         **{name: getattr(change, name) for name in _COPIED},
         counts=counts,
         row_count=sum(counts.values()),

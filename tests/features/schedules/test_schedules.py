@@ -65,7 +65,8 @@ def test_a_standing_approval_covers_one_call_with_its_pinned_arguments_within_po
     assert statuses(Call("inventory__deduct_stock", product_id="A001", quantity=6)) == ["waiting"]
     model.play(DEDUCT)
     assert (user.chat()["status"], desk.stock()) == ("waiting", 6)
-    assert "standing approval" in desk.admin.ok("GET", "/api/audit", user=user.name, status="ok")[0]["rule"]
+    (sent,) = desk.admin.ok("GET", "/api/audit", user=user.name, tool="deduct_stock", status="ok")
+    assert "standing approval" in sent["rule"]
     user.ok("DELETE", f"{path}/approval")
     assert statuses(DEDUCT) == ["waiting"]
 

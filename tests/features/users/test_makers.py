@@ -26,7 +26,9 @@ def approve(client, run):
 
 
 def entries_of(desk, run):
-    return desk.admin.ok("GET", "/api/audit", trace_id=run["trace_id"], tool="deduct_stock")
+    """The entries of its calls, without the reads of their records."""
+    entries = desk.admin.ok("GET", "/api/audit", trace_id=run["trace_id"])
+    return [entry for entry in entries if entry["action"] is None]
 
 
 def make_token(desk, browser, **form):

@@ -15,7 +15,7 @@ from glassdesk.features.changes import queries as change_queries
 from glassdesk.features.changes.browsing import queries
 from glassdesk.features.changes.details import Notes
 from glassdesk.features.changes.queries import Visible
-from glassdesk.features.changes.shapes import Change, Row, RowFilter
+from glassdesk.features.changes.shapes import ChangeSet, Row, RowFilter
 from glassdesk.features.changes.views import describe_change, describe_row
 from glassdesk.features.reports.service import Exports
 from glassdesk.gate.catalogue import Catalogue
@@ -30,7 +30,7 @@ FOLLOW_UPS_SHOWN = 10
 class OpenedChange:
     """This is a change set as it stands for one user, whose right to see it has been checked."""
 
-    change: Change
+    change: ChangeSet
     owner_id: str
     groups: list[str] | None  # whose rows the user may see. The owner has None, and sees all
     card: Approval | None  # the one that waits now, if it is this user's to decide
@@ -93,7 +93,7 @@ class ChangeBrowser:
             await self.is_in_outbox(change),
         )
 
-    async def is_in_outbox(self, change: Change) -> bool:
+    async def is_in_outbox(self, change: ChangeSet) -> bool:
         """Tells whether the set's letters were kept, for want of a mail server."""
         return (change.server, change.tool) == MAILER and await self.db.run(queries.is_in_outbox, change.id)
 
@@ -132,7 +132,7 @@ class ChangeBrowser:
             return title(step.server, step.tool)
         return table
 
-    async def name_records(self, owned: Sequence[Change]) -> dict[str, str]:
+    async def name_records(self, owned: Sequence[ChangeSet]) -> dict[str, str]:
         """Names the record of each set that has only one row, by the set's id."""
         return await self.db.run(queries.find_first_names, [change.id for change in owned if change.row_count == 1])
 
@@ -140,7 +140,7 @@ class ChangeBrowser:
         """Tells whether the user can still open the chat that the set was made in."""
         return opened.is_own and await self.db.run(queries.find_thread_id, opened.change.run_id) is not None
 
-    async def list_follow_ups(self, opened: OpenedChange) -> list[Change]:
+    async def list_follow_ups(self, opened: OpenedChange) -> list[ChangeSet]:
         """Lists for the owner the sets that undo this one, or try its rows again."""
         if not opened.is_own:
             return []
@@ -173,7 +173,7 @@ def list_attachments(row: Row, opened: OpenedChange) -> list[str]:
     return [name for name in names if isinstance(name, str)]
 
 
-def _look_up_count(change: Change, wanted: RowFilter) -> int | None:
+def _look_up_count(change: ChangeSet, wanted: RowFilter) -> int | None:
     """Returns the number of matching rows, if the set keeps that count."""
     if wanted.search or (wanted.status and wanted.flag):
         return None

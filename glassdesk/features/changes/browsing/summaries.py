@@ -7,7 +7,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.tools import title
 from glassdesk.features.changes.browsing.row_lines import LEFT, UNDOABLE
 from glassdesk.features.changes.browsing.service import OpenedChange
-from glassdesk.features.changes.shapes import Change
+from glassdesk.features.changes.shapes import ChangeSet
 from glassdesk.web.views.card_values import make_visible
 from glassdesk.web.views.changes import MAILER, describe_counts
 from glassdesk.web.views.wording import fit_in_line, join_parts
@@ -28,7 +28,7 @@ class Summary:
     may_retry: bool
 
 
-def summarise(change: Change, is_own: bool, is_in_outbox: bool) -> Summary:
+def summarise(change: ChangeSet, is_own: bool, is_in_outbox: bool) -> Summary:
     is_mail = (change.server, change.tool) == MAILER
     counts = describe_counts(change.counts, is_in_outbox)
     if is_mail and "planned" in counts:
@@ -72,7 +72,7 @@ def describe_decision(opened: OpenedChange, summary: Summary) -> dict[str, objec
     }
 
 
-def _describe_flags(change: Change) -> dict[RowFlag, str]:
+def _describe_flags(change: ChangeSet) -> dict[RowFlag, str]:
     def count(flag: RowFlag) -> str:
         return f"{change.flags.get(flag, 0):,}"
 
@@ -86,7 +86,7 @@ def _describe_flags(change: Change) -> dict[RowFlag, str]:
     return {flag: text for flag, text in words.items() if flag in change.flags}
 
 
-def _describe_outlook(change: Change) -> str:
+def _describe_outlook(change: ChangeSet) -> str:
     return {
         "yes": _("Can be undone afterwards."),
         "partly": _("Can be undone only in part."),
@@ -95,7 +95,7 @@ def _describe_outlook(change: Change) -> str:
     }[change.undo]
 
 
-def _quote_words(change: Change) -> str:
+def _quote_words(change: ChangeSet) -> str:
     """Returns what the requester wrote. A run that began with a button has only a tool's title in that place."""
     titles = {title(CHANGES, tool) for tool in ("propose", "undo", "retry")} | {title(change.server, change.tool)}
     return "" if change.words in titles else fit_in_line(change.words, WORDS_LENGTH)

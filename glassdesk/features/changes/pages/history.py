@@ -9,7 +9,7 @@ from glassdesk.core.i18n import _
 from glassdesk.features.changes.browsing.service import ChangeBrowser
 from glassdesk.features.changes.browsing.summaries import Summary, summarise
 from glassdesk.features.changes.service import Changes
-from glassdesk.features.changes.shapes import Change
+from glassdesk.features.changes.shapes import ChangeSet
 from glassdesk.runtime.sessions import Sessions
 from glassdesk.web.dependencies import Service
 from glassdesk.web.page import PageContext, PageRoute, UserPage, go_to, read_form
@@ -74,7 +74,7 @@ async def stop(
     return Response(status_code=204)
 
 
-async def _summarise_owned(browser: ChangeBrowser, owned: list[Change]) -> list[tuple[Change, Summary]]:
+async def _summarise_owned(browser: ChangeBrowser, owned: list[ChangeSet]) -> list[tuple[ChangeSet, Summary]]:
     return [
         (change, summarise(change, is_own=True, is_in_outbox=await browser.is_in_outbox(change))) for change in owned
     ]
