@@ -14,9 +14,11 @@ _COMPLAINTS = {
     "store": r"\bstore\b",
     "cache_control": r"cache_control",
     "extra_body": r"extra_body|thinking_config|include_thoughts",
+    "thinking": r"adaptive|thinking\.display|thinking: Extra",
+}
+_COMPLAINTS_IN_RESPONSES = {
     "reasoning": r"reasoning\.summary|reasoning\.effort|reasoning summar|['\"`]reasoning['\"`](?! was provided)",
     "include": r"Encrypted content is not supported|reasoning\.encrypted_content|['\"`]include['\"`]",
-    "thinking": r"adaptive|thinking\.display|thinking: Extra",
 }
 _OUTPUT_LIMIT = re.compile(r"max_tokens: \d+ > (\d+)")
 _NAMES_RESPONSES = re.compile(r"/responses\b|Responses API", re.IGNORECASE)
@@ -51,8 +53,9 @@ class Dialect:
         limit = _OUTPUT_LIMIT.search(complaint)
         if limit:
             return replace(self, max_output_tokens=int(limit[1]))
+        patterns = _COMPLAINTS_IN_RESPONSES if self.uses_responses else _COMPLAINTS
         # Some servers quote the whole request in their complaint, so only one field is given up at a time.
-        for name, pattern in _COMPLAINTS.items():
+        for name, pattern in patterns.items():
             if name not in self.refused and re.search(pattern, complaint):
                 return replace(self, refused=self.refused | {name})
         return self

@@ -100,10 +100,10 @@ async def test_what_deleted_users_have_cost_stays_in_the_totals(runtime, admin):
         await runtime.service(UserAdmin).delete("ana", admin)
 
     by_day = await runtime.db.run(audit_queries.sum_usage_since, now().date(), False)
-    assert sum(cost for _day, _tokens, cost in by_day) == 12.5
+    assert sum(cost for _day, _tokens, cost, _unpriced in by_day) == 12.5
     assert await runtime.db.run(audit_queries.sum_usage_since, now().date(), True) == [
-        ("admin", 1, 0.5),
-        ("ana (deleted)", 20, 12),
+        ("admin", 1, 0.5, 0),
+        ("ana (deleted)", 20, 12, 0),
     ]
 
 

@@ -26,7 +26,7 @@ async def test_the_overview_counts_calls_errors_and_tokens_by_day_tool_and_user(
     totals = {chart.get("aria-label"): chart.findtext(".//strong") for chart in page.iter("figure")}
     bars = page.xpath("//figure[@aria-label='Tool calls']//*[@role='img']/@title")
     tools, users = page.iter("table")
-    assert totals == {"Tool calls": "3", "Errors": "1", "Tokens": tokens, "Cost": "$0.00"}
+    assert totals == {"Tool calls": "3", "Errors": "1", "Tokens": tokens, "Cost": "No price known"}
     assert (len(bars), sum(int(bar.rpartition(": ")[2]) for bar in bars)) == (30, 3)
     assert cells_of(tools) == [["Till · Balance", "2", "1", "0"], ["Till · Search", "1", "0", "0"]]
-    assert cells_of(users) == [["admin", tokens, "$0.00"]]
+    assert cells_of(users) == [["admin", tokens, "No price known"]]
