@@ -142,6 +142,10 @@ def _check_unique_items(_validator: Any, is_asked: bool, value: Any, _schema: An
 
 
 def _describe(error: ValidationError) -> str:
+    # An optional argument is "this, or null", and its own fault says more than that it is neither.
+    causes = [cause for cause in error.context if (cause.validator, cause.validator_value) != ("type", "null")]
+    if len(causes) == 1:
+        return _describe(causes[0])
     message = error.message
     if len(message) >= 300:
         message = f"{message[:100]}…{message[-100:]}"
