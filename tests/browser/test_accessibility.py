@@ -12,7 +12,7 @@ from tests.support.scripted_model import DEDUCT, LOOK_UP, Call
 AXE = ROOT / ".venv/outside/node_modules/axe-core/axe.min.js"
 LOOKS = [(False, 1280), (True, 375)]
 OURS = ".gd-card, .gd-details, .gd-files, gd-rows, .gd-receipt, #gd-links, #gd-notices, #gd-tools"
-PAGES = "inbox files routines schedules schedules/new memories account"
+PAGES = "inbox changes files routines schedules schedules/new memories account"
 ADMIN = "overview servers server databases assistants policy controls audit model users"
 
 _CHECK = """async ([within, isDark]) => {
@@ -56,6 +56,7 @@ def test_no_page_or_element_of_ours_has_a_serious_fault(own_desk, new_page, mode
     paths = [page.locator("#gd-panel iframe").get_attribute("src")[1:], *PAGES.split(), f"routines/{routine['id']}"]
     paths += [f"runs/{run['id']}", f"runs/{run['id']}/replay", f"threads/{run['thread_id']}/export", "runs/none"]
     paths += [f"admin/{each}" for each in [*ADMIN.split(), f"server/try?{tool}", f"server/tool?{tool}"]]
+    paths.append("changes/new?upload=sales&tool=inventory__update_product")
     other = page.context.new_page()
     for path in paths:
         assert other.goto(f"{desk.url}/{path}").ok == (path != "runs/none"), path

@@ -101,4 +101,6 @@ def test_the_chat_and_its_cards_are_in_the_browsers_language(desk, user, new_pag
         desk.admin.switch("world", False)  # by an admin who asks in English
         expect(page.locator("#gd-notices")).to_contain_text(as_name("World"))
     expect(page.locator("html")).to_have_attribute("lang", "zh-CN")
-    assert re.findall("[A-Za-z]{3,}", page.locator(".gd-card").inner_text()) == ["UTC"]
+    record_name = page.locator(".gd-present strong").first.inner_text()  # which is the server's, in its language
+    words = page.locator(".gd-card").inner_text().replace(record_name, "")
+    assert re.findall("[A-Za-z]{3,}", words) == ["UTC"]
