@@ -167,7 +167,7 @@ def _write_text(words: list[Word], found: list[PageTable]) -> str:
     table_of = {word: table for table in found for word in table.words}
     waiting = set(found)
     lines: list[str] = []
-    before = None
+    before: Word | None = None
     for word in words:
         table = table_of.get(word)
         if table is None and before and share_line(before, word):

@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 from docx2python import numbering_formats
 
 from glassdesk.features.uploads.jobs.documents.word.markup import Styles, W, make_run, remove_all, value_of
 
-_SPELLINGS = {
+_SPELLINGS: dict[str, Callable[[int], str]] = {
     "lowerLetter": numbering_formats.lower_letter,
     "upperLetter": numbering_formats.upper_letter,
     "lowerRoman": numbering_formats.lower_roman,
@@ -17,9 +18,9 @@ _SPELLINGS = {
 }
 
 
-def spell_number(number: int, spelling: str) -> str:
+def _spell_number(number: int, spelling: str) -> str:
     if spelling in _SPELLINGS and 0 < number < 4000:
-        return str(_SPELLINGS[spelling](number))
+        return _SPELLINGS[spelling](number)
     return str(number)
 
 
@@ -68,7 +69,7 @@ class _Lists:
         if level is None:
             return ""
         number = counts.setdefault(depth, int(value_of(level, "start", "1")))
-        return spell_number(number, "decimal" if is_legal else value_of(level, "numFmt"))
+        return _spell_number(number, "decimal" if is_legal else value_of(level, "numFmt"))
 
     def _find_level(self, list_id: str, depth: int) -> Any:
         if list_id not in self._lists:
