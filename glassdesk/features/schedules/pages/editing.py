@@ -10,7 +10,8 @@ from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.time_zones import list_zones
 from glassdesk.core.users import User
-from glassdesk.features.routines.launcher import Launcher, today_of
+from glassdesk.features.routines.checks import today_of
+from glassdesk.features.routines.launcher import Launcher
 from glassdesk.features.schedules.drafts import find_runnable
 from glassdesk.features.schedules.edits import Edit
 from glassdesk.features.schedules.form_state import read_schedule_state, state_of
