@@ -265,13 +265,15 @@ async def test_a_price_list_is_applied_from_the_new_file(job, runtime):
 
 async def test_nobody_is_told_of_a_price_list_that_was_applied_only_in_part(job, runtime):
     erp = await catalogue.Erp().join(runtime)
-    prices = await upload(runtime, "prices.csv", b"sku,cost\nP1,103\n")
-    propose = Call(
-        "changes__propose", tool="erp__update_product", table="prices", arguments=catalogue.SET_COST, reason="New"
+    await upload(runtime, "prices.csv", b"sku,cost\nP1,103\n")
+    propose = job.later(
+        "changes__propose", tool="erp__update_product", table="t_@1", arguments=catalogue.SET_COST, reason="New"
     )
-    await job.record("Apply this, and pay Kim", [], propose, pay(to="Kim"), files=[prices])
+    await job.record("Apply the prices, and pay Kim", [], query("SELECT sku, cost FROM prices"), propose, pay(to="Kim"))
     await erp.add_rule("deny", "update_product", "cost", "above", "500")
 
-    assert await job.play(files=[await upload(runtime, "a.csv", b"sku,cost\nP2,104\n")]) == [{"to": "Kim"}]
+    february = await upload(runtime, "a.csv", b"sku,cost\nP2,104\n")
+    assert (await job.play(files=[february], mode="rehearsal"), erp.cost("P2")) == ([], 102)
+    assert (await job.play(files=[february]), erp.cost("P2")) == ([{"to": "Kim"}], 104)
     stopped = await job.play(files=[await upload(runtime, "b.csv", b"sku,cost\nP3,105\nP4,999\n")])
     assert (stopped.startswith("Rows of the change set that did not go as planned: 1."), erp.cost("P3")) == (True, 105)
