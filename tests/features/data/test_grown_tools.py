@@ -10,6 +10,7 @@ from glassdesk.features.routines.launcher import Work
 from glassdesk.features.routines.service import Routines
 from glassdesk.features.schedules.dispatcher import ScheduleDispatcher
 from glassdesk.features.schedules.service import Schedules
+from glassdesk.features.schedules.standing_approval import Scope
 from glassdesk.wiring import build_runtime
 from tests.support.in_process import scripted_settings
 from tests.support.paged import TEXT, steps_of
@@ -36,7 +37,8 @@ async def schedule_a_routine(runtime, admin, model):
     await run.task
     await runtime.service(Routines).save(admin, "Sum", run.id, None, {}, ())
     schedule = await runtime.service(Schedules).add(admin, Work(kind="routine", target="Sum"), "0 8 1 1 *", "UTC")
-    await runtime.service(Schedules).allow(admin, schedule.id, "mailer", "send_mail", LETTER, [])
+    scope = Scope(server="mailer", tool="send_mail", pinned=LETTER, varying=[])
+    await runtime.service(Schedules).allow(admin, schedule.id, scope)
     return schedule
 
 
