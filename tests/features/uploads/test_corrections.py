@@ -65,6 +65,11 @@ def test_a_range_never_cuts_a_longer_file_short(read):
     assert (len(rows), "read to its end" in later.doubts[0].text) == (5, True)
 
 
+def test_a_habit_drops_no_column_that_was_only_empty_before(read):
+    (table,), _rows = read(",a,b/,1,2/,5,9", types={"a": "text"})
+    assert read(",a,b/x,1,2/y,5,9", table.preview.habit)[1][0] == ("x", "1", 2)
+
+
 def test_a_range_joins_what_was_taken_for_two_tables_and_may_drop_columns(read):
     lines = "who,n,note/Ann,1,a//Bo,open,b/Cy,7,c"
     assert len(read(lines)[0]) == 2
@@ -168,3 +173,12 @@ async def test_the_model_corrects_a_table_that_an_earlier_release_stored_and_the
     assert [(table.name, table.columns[0], table.rows) for table in tables] == [("two", "who", 2), ("two_2", "item", 1)]
     with pytest.raises(NotFound):
         await runtime.service(Corrections).show(admin, "three")
+
+
+async def test_correcting_a_table_keeps_the_correction_of_the_one_beside_it(runtime):
+    await upload(runtime, "two.csv", b"who,n,,item,m\nAnn,1,,x,5\nBo,4,,y,60\n,,,z,8\n")
+    corrections, admin = runtime.service(Corrections), await runtime.accounts.first_admin()
+    await corrections.correct(admin, "two_2", Changes(types={"m": "text"}))
+    shown = await corrections.correct(admin, "two", Changes(leave_out=[2]))
+
+    assert [(table["rows"], table["types"][1]) for table in shown.upload.tables] == [(1, "integer"), (3, "text")]

@@ -64,6 +64,11 @@ def test_a_header_of_several_rows_gives_each_column_its_whole_name(header, merge
         assert (table.columns, table.rows, table.doubts) == (names.split(), 2, [])
 
 
+def test_a_first_record_with_gaps_is_no_part_of_the_header():
+    for (table,) in both("name,team,,bonus/,Sales,x,/Bo,Ops,1,2/Al,IT,5,500"):
+        assert table.rows == 3
+
+
 @pytest.mark.parametrize(
     ("lines", "found"),
     [

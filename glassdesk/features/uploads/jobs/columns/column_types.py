@@ -5,24 +5,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-import duckdb
-
 from glassdesk.core.corrections import ColumnType
 from glassdesk.core.i18n import _
-from glassdesk.core.uploads import Spelling, find_unused_name
-from glassdesk.features.uploads.jobs.columns import chosen, dates, durations, numbers, texts
+from glassdesk.core.uploads import Spelling
+from glassdesk.features.uploads.jobs.columns import chosen, dates, numbers, texts
+from glassdesk.features.uploads.jobs.columns.number_checks import NumberChecks, StaysText
 from glassdesk.features.uploads.jobs.tables import headings
 from glassdesk.features.uploads.jobs.tables.cells import Cells, Shape
-from glassdesk.features.uploads.jobs.tables.grid import NUMBER, RAISED, Notes
-from glassdesk.toolbox.jobs.duckdb_engine import quote_identifier
+from glassdesk.features.uploads.jobs.tables.grid import NUMBER, Notes
 
 SCALES = (0, 2, 3, 4, 6, 8)
 # In these currencies a comma before three digits parts the thousands.
 WRITTEN_WITH_POINTS = ("$", "US$", "£", "¥", "円", "元", "₩", "₹")
-
-
-class StaysText(Exception):
-    """This is raised with the reason why a column stays text."""
 
 
 @dataclass(frozen=True)
@@ -32,30 +26,6 @@ class Hints:
     marks: set[str]  # the decimal marks that its columns show
     day_first: bool | None
     delimiter: str  # empty unless it came as text
-
-
-def write_parquet(
-    db: duckdb.DuckDBPyConnection,
-    kept: list[Cells],
-    spelling: Spelling,
-    types: dict[str, ColumnType],
-    delimiter: str,
-    notes: Notes,
-    path: str,
-) -> None:
-    """Writes these columns of the table `cells` to a Parquet file. Those without one of `types` get their own."""
-    columns = [Column(cells, spelling, notes) for cells in kept]
-    hints = _gather_hints(columns, delimiter)
-    values = {}
-    for column in columns:
-        name = column.cells.name
-        values[name] = column.convert_to(types[name]) if name in types else column.convert(hints)
-    for cells in kept:
-        if types.get(cells.name) == "duration" or (cells.name not in types and durations.are_durations(cells)):
-            name = find_unused_name(f"{cells.name}_hours", values, "{}_{}")
-            values[name] = durations.convert(cells, name, notes)
-    selected = ", ".join(f"{value} AS {quote_identifier(name)}" for name, value in values.items())
-    db.sql(f"SELECT {selected} FROM cells").write_parquet(path, compression="zstd")
 
 
 @dataclass
@@ -139,79 +109,21 @@ class Column:
         return f"CASE WHEN {self.cells.has_value} THEN {sql} END"
 
     def _convert_numbers(self, hints: Hints) -> str:
-        unit = self._find_unit()
+        checks = NumberChecks(self.cells, self.numbers, self.notes)
+        unit = checks.find_unit()
         is_measure = headings.is_measure(self.cells.name)
         if not unit and headings.is_id(self.cells.name):
-            self._check_last_zeros()
+            checks.check_last_zeros()
         if not is_measure:
-            self._check_lost_digits()
+            checks.check_lost_digits()
         mark = self._choose_mark(hints, unit)
         sql = numbers.conversion_of(self.cells.cell, [shape.text for shape in self.numbers], mark)
         if unit:
             self._note(_("its unit is %(unit)s.", unit=unit))
         elif not is_measure:
-            self._note_twins(mark)
-        self._doubt_raised_signs()
+            checks.note_twins(mark)
+        checks.doubt_raised_signs()
         return self._narrow_type(sql, may_be_date=headings.is_date(self.cells.name))
-
-    def _doubt_raised_signs(self) -> None:
-        """Raises a doubt on a value such as 500¹, whose last sign was taken for a footnote's mark and not a power."""
-        marked = next((shape for shape in self.numbers if shape.text[-1] in RAISED), None)
-        if marked:
-            doubt = _("%(value)s in row %(row)d was read without its raised mark.", **marked.place)
-            self.notes.doubt(f"{self.cells.name}: {doubt}", self.cells.name)
-
-    def _find_unit(self) -> str:
-        """Returns the one unit that the numbers have, if any."""
-        shapes_by_unit = {number.unit: shape for shape, number in self.numbers.items()}
-        units = [unit for unit in shapes_by_unit if unit]
-        if not units:
-            return ""
-        unit = units[-1]
-        # A bare 12 beside $12 is money, but beside 12% it may be anything.
-        has_unclear_numbers = "" in shapes_by_unit and not numbers.is_currency(unit)
-        if len(units) > 1 or has_unclear_numbers:
-            raise StaysText(_("its units differ, as %(value)s in row %(row)d shows.", **shapes_by_unit[unit].place))
-        return unit
-
-    def _check_last_zeros(self) -> None:
-        """Keeps ids as text if one, such as 1000.10, would lose its last zero as a number."""
-        has_last_zero = rf"regexp_full_match({self.cells.cell}, '\d+[.,]\d*[1-9]0+')"
-        padded = self.cells.find_first_failing(f"nullif({has_last_zero}, true)")
-        if padded:
-            raise StaysText(_("it seems to hold ids, and %(value)s in row %(row)d would lose a zero.", **padded.place))
-
-    def _check_lost_digits(self) -> None:
-        """Keeps the column as text if it may hold long ids, which a spreadsheet saves as 1.23457E+17.
-
-        That happens to a whole number of twelve digits or more.
-        """
-        if not any("E+" in shape.text for shape in self.numbers):
-            return
-        is_cut = rf"regexp_full_match({self.cells.cell}, '\d(?:[.,]\d{{1,5}})?E\+(?:1[1-9]|2\d)')"
-        cut = self.cells.find_first_failing(f"nullif({is_cut}, true)")
-        if cut:
-            raise StaysText(
-                _(
-                    "%(value)s in row %(row)d may be an id whose last digits were lost on saving: export it as text.",
-                    **cut.place,
-                )
-            )
-
-    def _note_twins(self, mark: str) -> None:
-        """Notes two values such as 1000.10 and 1000.1, which are one amount, but would be two accounts."""
-        cell = self.cells.cell
-        form = rf"\d+[{mark}]\d+"
-        decimals = [shape.text.partition(mark)[2] for shape in self.numbers if re.fullmatch(form, shape.text)]
-        if len(set(map(len, decimals))) < 2:
-            return
-        twins = self.cells.query(
-            f"SELECT min({cell}), max({cell}) FROM cells WHERE regexp_full_match({cell}, '{form}') "
-            f"GROUP BY rtrim({cell}, '0') HAVING min({cell}) != max({cell}) ORDER BY min(line) LIMIT 1"
-        )
-        for one, other in twins:
-            pair = {"one": one, "other": other}
-            self._note(_('"%(one)s" and "%(other)s" are one number. If they are ids, end its name with "id".', **pair))
 
     def _choose_mark(self, hints: Hints, unit: str) -> str:
         """Chooses the decimal mark by the column's own values, or else by the user's word, the currency or the file."""
@@ -349,16 +261,3 @@ def _are_most(some: list[Shape], shapes: list[Shape]) -> bool:
 
 def _not_a_date(shape: Shape) -> StaysText:
     return StaysText(_("%(value)s in row %(row)d is not a date like the others.", **shape.place))
-
-
-def _gather_hints(columns: list[Column], delimiter: str) -> Hints:
-    """Gathers what the columns that can be read in only one way say of the file."""
-    marks: set[str] = set()
-    orders: set[bool] = set()
-    for column in columns:
-        if len(column.marks) == 1:
-            marks.update(column.marks)
-        if dates.has_order(column.formats) and len(column.orders) == 1:
-            orders.update(column.orders)
-    day_first = orders.pop() if len(orders) == 1 else None
-    return Hints(marks, day_first, delimiter)

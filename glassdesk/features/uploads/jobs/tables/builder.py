@@ -11,7 +11,7 @@ from glassdesk.core.corrections import Habit, Preview
 from glassdesk.core.errors import TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.uploads import Spelling, Table
-from glassdesk.features.uploads.jobs.columns import column_types
+from glassdesk.features.uploads.jobs.columns import parquet
 from glassdesk.features.uploads.jobs.tables import habits, previews, stated
 from glassdesk.features.uploads.jobs.tables.blocks import Block
 from glassdesk.features.uploads.jobs.tables.cells import Cells, columns_of, load
@@ -76,7 +76,7 @@ def _build_table(block: Block, layout: Layout, spelling: Spelling, path: Path) -
         stated.tell_of_cells(db, grid.structure, block)
         columns += stated.add_column_for_hidden_rows(db, grid.structure, block)
         types = stated.find_types(grid.structure, block) | block.reading.types
-        column_types.write_parquet(db, columns, spelling, types, grid.delimiter, notes, str(path))
+        parquet.write_parquet(db, columns, spelling, types, grid.delimiter, notes, str(path))
         stored = db.read_parquet(str(path))
         example = next(iter(stored.limit(1).project("COLUMNS(*)::VARCHAR").fetchall()), ())
         return Table(
@@ -142,10 +142,10 @@ def _make_preview(
     habit: Habit | None,
 ) -> Preview:
     names = {block.left + cells.index(column.cell): column.name for column in columns}
-    area = block.reading.area
-    is_open = area.right is None and not layout.grid.structure.tables
-    right = None if is_open else max(names)
-    block.reading.area = area.model_copy(update={"left": min(names), "bottom": bottom, "right": right})
+    ends = {"bottom": bottom}
+    if not layout.is_open_at_sides(block):
+        ends |= {"left": min(names), "right": max(names)}
+    block.reading.area = block.reading.area.model_copy(update=ends)
     own = previews.read_ends_and_doubtful(db, block, cells)
     return Preview(
         reading=block.reading,

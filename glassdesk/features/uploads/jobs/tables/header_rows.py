@@ -47,7 +47,8 @@ class HeaderRows:
                 here = self.left + column
                 belongs = any(each.has_column(here - 1) and each.has_column(here) for each in across)
             else:
-                is_named_below = any(self.head[other][1][column] for other in places if other > place)
+                below = [self.head[other][1] for other in places if other > place]
+                is_named_below = all(any(row[at] for row in below) for at in (column - 1, column))
                 begins_group = any(self.head[other][1][column] for other in places if other < place)
                 belongs = is_named_below and not begins_group
             if belongs and not cells[column]:
@@ -71,7 +72,9 @@ class HeaderRows:
         named = [column for column, cell in enumerate(upper) if cell]
         is_first_free = lower[named[0]] in ("", upper[named[0]]) or named[0] > 0
         filled_gaps = [column for column in range(named[0], len(upper)) if lower[column] and not upper[column]]
-        are_over_figures = all(headers.is_figure(data[column]) for column in filled_gaps)
+        # Where no merged cell shows a group, a record with gaps must not pass for names.
+        below_groups = filled_gaps if merges else [at for at in range(named[0] + 1, len(upper)) if lower[at]]
+        are_over_figures = all(headers.is_figure(data[column]) for column in below_groups)
         is_of_dates = any(headers.is_date(lower[column]) for column in filled_gaps) and not merges
         return is_first_free and bool(filled_gaps) and are_over_figures and not is_of_dates
 

@@ -23,6 +23,8 @@ class Layout:
     # These are the sheet's first rows, and the rows that have cells in no table.
     head: list[Row] = field(default_factory=list)
     outside: list[Row] = field(default_factory=list)
+    # These are the areas that the user or the workbook has stated so far.
+    stated: list[Area] = field(default_factory=list)
 
     def find_blocks(self) -> Iterator[Block]:
         """Yields the sheet's tables. The rows of each must be read before the next is asked for."""
@@ -34,6 +36,7 @@ class Layout:
             yield self._start_with_given_names(region, self.grid.header)
             return
         for correction in self.corrections:
+            self.stated.append(correction.area)
             cut = Cut(region, correction.area)
             block = blocks.start_stated(cut.read_inside(), correction, self.grid)
             if block is None:
@@ -43,6 +46,7 @@ class Layout:
             yield block
             region = cut.read_rest(is_leftover=True)
         for reading, grows_until in self._list_defined_tables(dict(first_rows)):
+            self.stated.append(reading.area)
             cut = Cut(region, reading.area, grows_until)
             block = blocks.start_stated(cut.read_inside(), reading, self.grid)
             if block:
@@ -50,6 +54,15 @@ class Layout:
                 yield block
             region = cut.read_rest(is_leftover=True)
         yield from self._search(region)
+
+    def is_open_at_sides(self, block: Block) -> bool:
+        """Says whether the table has its rows to itself, so that a cell beside it would be one of its own."""
+        area = block.reading.area
+        beside = [
+            other for other in self.stated if other != area and (other.has_row(area.top) or area.has_row(other.top))
+        ]
+        is_hemmed_in = any(other.left > self.grid.left or other.right is not None for other in beside)
+        return area.right is None and not is_hemmed_in
 
     def tell_of_outside(self, block: Block) -> Notes:
         """Returns the notes on the cells that are in no table. Figures among them are a doubt, unless a user chose."""
@@ -111,6 +124,7 @@ class Layout:
             recalled = habits.recall(self.habits, head, region.left)
             if recalled:
                 habit, reading = recalled
+                self.stated.append(reading.area)
                 cut = Cut(whole, reading.area)
                 block = blocks.start_stated(cut.read_inside(), reading, self.grid)
                 assert block
