@@ -11,6 +11,7 @@ from glassdesk.features.data import feature as data
 from glassdesk.features.evals import feature as evals
 from glassdesk.features.history import feature as history
 from glassdesk.features.inbox import feature as inbox
+from glassdesk.features.knowledge import feature as knowledge
 from glassdesk.features.mail import feature as mail
 from glassdesk.features.memories import feature as memories
 from glassdesk.features.models import feature as models
@@ -44,6 +45,7 @@ FEATURES = [
     memories.build,
     _desk_tools,
     uploads.build,
+    knowledge.build,
     data.build,
     reports.build,
     tables.build,

@@ -1,5 +1,6 @@
 """Defines an assistant: a set of instructions, optionally with its own tools, model and starter messages."""
 
+from operator import not_
 from typing import Annotated
 
 from pydantic import BaseModel, Field
@@ -21,6 +22,9 @@ class Assistant(BaseModel, extra="forbid"):
     instructions: str = Field(min_length=1, max_length=50_000)
     description: str = Field("", max_length=500)
     tools: Annotated[list[str], Field(max_length=500)] | None = None  # see `RunContext.tools`
+    # It searches only these, each given by its name or id. With none, it searches all that its user can.
+    # An empty list is not dumped, so that the digest in a standing approval stays as it was without this field.
+    collections: list[Annotated[str, Field(max_length=100)]] = Field([], max_length=100, exclude_if=not_)
     model: Annotated[str, Field(pattern=r"^(openai|azure|gemini|anthropic|ollama):\S+$")] | None = None
     starters: list[Starter] = Field([], max_length=20)
 

@@ -45,6 +45,7 @@ class PromptBuilder:
         if ctx:
             tools = [tool for tool in tools if ctx.may_call(tool.server, tool.name)]
         self.tools |= {alias_for(tool.server, tool.name): tool for tool in tools}
+        tools = [tool for tool in tools if not tool.offered_if or (ctx and await tool.offered_if(ctx))]
         company = describe_company(access.controls.about_company)
         selected = await self.selector.select(tools, window)
         prompt = self._build_with(selected, company, ctx)

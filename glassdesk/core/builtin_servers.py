@@ -11,6 +11,8 @@ CHARTS = "charts"
 DATA = "data"
 # The agent's own tools, which search for other tools and read a long result.
 DESK = "desk"
+# It searches collections of documents.
+KNOWLEDGE = "knowledge"
 MEMORIES = "memories"
 REPORTS = "reports"
 SANDBOX = "sandbox"
@@ -33,6 +35,11 @@ def opens_upload(server: str, tool: str) -> bool:
     return server == UPLOADS and tool == OPEN_FILE
 
 
+def links_to_own_pages(server: str) -> bool:
+    """Says whether the step's links are Glassdesk's own, and so need not show their address."""
+    return server == KNOWLEDGE
+
+
 def has_inner_steps(server: str) -> bool:
     """Says whether the step does its work through other steps, any of which may be a write."""
     return server == WORKFLOWS
@@ -53,7 +60,7 @@ def carries_doubts(server: str) -> bool:
 
 def holds_data(server: str, tool: str) -> bool:
     """Says whether the step's result is data itself, rather than an account of what there is to be had."""
-    if server in (UPLOADS, DESK, WORKFLOWS):
+    if server in (UPLOADS, KNOWLEDGE, DESK, WORKFLOWS):
         return False
     return (server, tool) != (DATA, "list_tables")
 

@@ -1,7 +1,7 @@
 """Defines a tool, its result, and the ways in which a call of it can fail."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -51,6 +51,8 @@ class Tool:
     memorises: bool = False
     # This says what is wrong with arguments that fit the schema, before anyone is asked to approve them.
     objection: Callable[[Arguments], str] | None = None
+    # This is given a `RunContext`, and says whether the tool is of any use there. If not, no model is offered it.
+    offered_if: Callable[[Any], Awaitable[bool]] | None = None
     # A model without tool calling, or with little room, is offered it only once the chat matches this pattern.
     cues: str = ""
     order: Order | None = None

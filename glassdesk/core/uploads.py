@@ -9,8 +9,9 @@ from typing import Literal
 from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
 
+from glassdesk.core.cleaning import as_storable
 from glassdesk.core.corrections import Correction, Habit, Preview
-from glassdesk.core.errors import Invalid
+from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 
 MAX_UPLOAD_BYTES = 50 * 2**20
@@ -71,6 +72,22 @@ def kind_of(name: str) -> str:
         if extension in extensions.split():
             return kind
     raise Invalid(_("This kind of file cannot be read: save it as CSV, XLSX, PDF, DOCX, PPTX, text, PNG or JPEG."))
+
+
+def check_kind_and_size(name: str, size: int) -> None:
+    kind_of(name)  # This raises if files of that kind cannot be read.
+    if size > MAX_UPLOAD_BYTES:
+        raise TooLarge(_("It is larger than 50 MB: split it."))
+    if not size:
+        raise Invalid(_("It is empty."))
+
+
+def as_file_name(name: str) -> str:
+    """Drops the folders and any unprintable signs. A long name keeps its end, which has the extension."""
+    path = unicodedata.normalize("NFC", as_storable(name))
+    base_name = re.split(r"[/\\]", path)[-1]
+    printable = "".join(sign for sign in base_name if sign.isprintable())
+    return printable.strip()[-150:] or "file"
 
 
 def as_identifier(words: str) -> str:

@@ -19,6 +19,8 @@ from glassdesk.features.history import api as history_api
 from glassdesk.features.history import pages as history_pages
 from glassdesk.features.inbox import api as inbox_api
 from glassdesk.features.inbox import pages as inbox_pages
+from glassdesk.features.knowledge import api as knowledge_api
+from glassdesk.features.knowledge import pages as knowledge_pages
 from glassdesk.features.mail import api as mail_api
 from glassdesk.features.memories import api as memories_api
 from glassdesk.features.memories import pages as memories_pages
@@ -61,6 +63,7 @@ API_ROUTERS = [
     history_api.export_router,
     mail_api.router,
     memories_api.router,
+    knowledge_api.router,
     tools_api.router,
     assistants_api.router,
     routines_api.router,
@@ -85,6 +88,7 @@ PAGE_ROUTERS = [
     memories_pages.router,
     uploads_table_pages.router,
     uploads_pages.router,
+    knowledge_pages.router,
     routines_pages.router,
     schedule_editing_pages.router,
     schedules_pages.router,
@@ -115,6 +119,7 @@ def navigation() -> Navigation:
             "/inbox": _("Inbox"),
             "/changes": _("Changes"),
             "/files": _("Files"),
+            "/knowledge": _("Knowledge"),
             "/routines": _("Routines"),
             "/schedules": _("Schedules"),
             "/memories": _("Memories"),

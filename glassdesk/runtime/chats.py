@@ -6,7 +6,7 @@ from functools import partial
 
 from glassdesk.agent.assistants import DEFAULT_ASSISTANT, Assistant
 from glassdesk.agent.chat import ChatAgent
-from glassdesk.core.builtin_servers import DESK
+from glassdesk.core.builtin_servers import DESK, KNOWLEDGE
 from glassdesk.core.context import RunContext
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
@@ -17,7 +17,7 @@ from glassdesk.gate.request import Call
 from glassdesk.inference.embeddings import Embeddings
 from glassdesk.runtime import deleted_assistants
 from glassdesk.runtime.assistants import Assistants
-from glassdesk.runtime.feature import BeforeTurn, RunKind
+from glassdesk.runtime.feature import AfterTurn, BeforeTurn, RunKind
 from glassdesk.runtime.notices import describe_absences
 from glassdesk.store import records, runs
 from glassdesk.store.db.database import Database
@@ -43,6 +43,7 @@ class Chats:
     assistants: Assistants
     agent: ChatAgent
     before_turn: list[BeforeTurn] = field(default_factory=list)
+    after_turn: list[AfterTurn] = field(default_factory=list)
 
     async def choose_assistant(self, user: User, thread_id: str | None, name: str | None) -> tuple[Assistant, str]:
         """Returns the named assistant, or else the thread's, with a notice for the user that is mostly empty.
@@ -97,6 +98,8 @@ class Chats:
             return (*deleted_assistants.tools_used_in(record), DESK)
         if assistant.tools is None:
             return None
+        if assistant.collections:
+            return (*assistant.tools, KNOWLEDGE, DESK)
         return (*assistant.tools, DESK)
 
     async def _open_turn(self, notice: str, attached: Sequence[Call], record: RunRecord, ctx: RunContext) -> None:
@@ -117,3 +120,5 @@ class Chats:
 
     async def _answer(self, assistant: Assistant, record: RunRecord, ctx: RunContext) -> None:
         await self.agent(assistant, ctx)
+        for hook in self.after_turn:
+            await hook(ctx)

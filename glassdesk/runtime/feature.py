@@ -15,6 +15,8 @@ from glassdesk.toolbox.builtin import Builtin
 
 # This hook is given the run and the user's message, before the model is.
 BeforeTurn = Callable[[RunContext, str], Awaitable[None]]
+# This hook is given the run once the model's answer is stored.
+AfterTurn = Callable[[RunContext], Awaitable[None]]
 # A task runs in the background until it returns, or until Glassdesk stops.
 Task = Callable[[], Coroutine[Any, Any, None]]
 # This does some of a run's work. The record is as it was when the run started, or was taken up again.
@@ -77,6 +79,7 @@ class Feature:
     tools: Sequence[Builtin] = ()
     run_kinds: Sequence[RunKind] = ()
     before_turn: Sequence[BeforeTurn] = ()
+    after_turn: Sequence[AfterTurn] = ()
     cleanups: Sequence[Cleanup] = ()
     jobs: Sequence[TimedJobs] = ()
     # These run in every process, also in a command beside the server.

@@ -94,6 +94,7 @@ class Runtime:
         self.toolbox.add_builtins(feature.tools)
         self.sessions.kinds += feature.run_kinds
         self._chats.before_turn += feature.before_turn
+        self._chats.after_turn += feature.after_turn
         self.cleanups += feature.cleanups
         self._timed_jobs += feature.jobs
         self._tasks += feature.tasks

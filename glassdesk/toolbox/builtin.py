@@ -57,6 +57,7 @@ def tool(
 
     A write needs approval by default. `is_private` says that it changes only the caller's own things, and needs none.
     `flags` are further fields of `Tool`. `objection` is a method of the same class, and fills the field of that name.
+    So is `offered_if`.
     """
 
     if is_private is None:
@@ -85,6 +86,8 @@ def tools_of(instance: object, needs: str = "") -> list[Builtin]:
         definition = declaration.tool
         if declaration.objection:
             definition = replace(definition, objection=partial(declaration.objection, instance))
+        if definition.offered_if:
+            definition = replace(definition, offered_if=partial(definition.offered_if, instance))
         builtins.append(Builtin(definition, getattr(instance, name), needs))
     return builtins
 

@@ -2,7 +2,7 @@
 
 from glassdesk.faces.routes import navigation
 
-FOR_USERS = ["Inbox", "Files", "Routines", "Schedules", "Memories", "Account"]
+FOR_USERS = ["Inbox", "Files", "Knowledge", "Routines", "Schedules", "Memories", "Account"]
 
 
 def test_a_user_has_the_released_links_in_their_order_and_none_to_an_admins_page():

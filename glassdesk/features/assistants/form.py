@@ -17,7 +17,9 @@ def assistant_from(fields: dict[str, str], name: str, before: Assistant | None) 
     """Makes an assistant from the fields that were filled in. `before` is the assistant that it replaces."""
     texts: dict[str, str] = {key: fields[key] for key in ("instructions", "description", "model") if key in fields}
     starters = _parse_starters(fields.get("starters", ""), before)
-    return validate_as(Assistant, {**texts, "name": name, "starters": starters, "tools": _parse_tools(fields)})
+    collections = [value for key, value in fields.items() if key.startswith("collection-")]
+    lists = {"starters": starters, "tools": _parse_tools(fields), "collections": collections}
+    return validate_as(Assistant, {**texts, "name": name, **lists})
 
 
 def _parse_starters(text: str, before: Assistant | None) -> list[dict[str, str | None]]:

@@ -8,6 +8,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.features.assistants import form_state
 from glassdesk.features.assistants.form import assistant_from, name_for
+from glassdesk.features.knowledge.service import Collections
 from glassdesk.runtime.assistants import Assistants
 from glassdesk.web.dependencies import Service, service_of
 from glassdesk.web.page import AdminPage, PageContext, PageRoute, read_form
@@ -19,7 +20,7 @@ router = APIRouter(prefix="/admin/assistants", route_class=PageRoute)
 @router.get("")
 async def listing(page: AdminPage, assistants: Service[Assistants]) -> Response:
     await assistants.load()  # another replica may have saved one
-    return _show(page, assistants)
+    return await _show(page, assistants)
 
 
 @router.post("", dependencies=[unchanged(form_state.read_assistant)])
@@ -31,16 +32,19 @@ async def save(page: AdminPage, assistants: Service[Assistants]) -> Response:
     if before and is_new:
         raise Conflict(_("There is an assistant named %(name)s already: choose another name.", name=name))
     await assistants.save(assistant_from(fields, name, before))
-    return _show(page, assistants, _("Saved. Users see it once they reload the chat."))
+    return await _show(page, assistants, _("Saved. Users see it once they reload the chat."))
 
 
 @router.post("/{name}/remove", dependencies=[unchanged(form_state.read_assistant)])
 async def remove(page: AdminPage, assistants: Service[Assistants], name: str) -> Response:
     await assistants.remove(name)
-    return _show(page, assistants, _("Done."))
+    return await _show(page, assistants, _("Done."))
 
 
-def _show(page: PageContext, assistants: Assistants, done: str = "") -> Response:
+async def _show(page: PageContext, assistants: Assistants, done: str = "") -> Response:
     library = service_of(page.request, Library)
     folder = service_of(page.request, Settings).own_agents
-    return page.show("assistants.html", done=done, assistants=assistants, library=library, folder=folder)
+    collections = await service_of(page.request, Collections).list_for(page.user)
+    return page.show(
+        "assistants.html", done=done, assistants=assistants, library=library, folder=folder, collections=collections
+    )

@@ -3,17 +3,14 @@
 import asyncio
 import hashlib
 import mimetypes
-import re
-import unicodedata
 from dataclasses import dataclass
 
 from glassdesk.core.builtin_servers import UPLOADS
-from glassdesk.core.cleaning import as_storable
 from glassdesk.core.context import CallContext
-from glassdesk.core.errors import GlassdeskError, Invalid, TooLarge
+from glassdesk.core.errors import GlassdeskError, Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import File
-from glassdesk.core.uploads import MAX_UPLOAD_BYTES, Contents, Spelling, kind_of
+from glassdesk.core.uploads import Contents, Spelling, as_file_name, check_kind_and_size
 from glassdesk.core.users import User
 from glassdesk.features.uploads import correction_queries, queries
 from glassdesk.features.uploads.queries import NumberedPage
@@ -41,9 +38,9 @@ class Uploads:
         The same file again is the same upload. Another file of the same name gets a number, and tables of its own.
         """
         await self.db.run(queries.check_switch, user.id)
-        name = _as_file_name(name)
+        name = as_file_name(name)
         try:
-            _check_kind_and_size(name, content)
+            check_kind_and_size(name, len(content))
             digest = await asyncio.to_thread(_digest_of, name, content)
             same = await self.db.run(queries.find_same_or_check_room, user.id, digest, len(content))
             # Tables that were stored without their doubts may lack rows, so the file is read again.
@@ -126,21 +123,5 @@ def call_to_open(file: str) -> Call:
     return Call(UPLOADS, "open_file", {"file": file})
 
 
-def _check_kind_and_size(name: str, content: bytes) -> None:
-    kind_of(name)  # This raises if files of that kind cannot be read.
-    if len(content) > MAX_UPLOAD_BYTES:
-        raise TooLarge(_("It is larger than 50 MB: split it."))
-    if not content:
-        raise Invalid(_("It is empty."))
-
-
 def _digest_of(name: str, content: bytes) -> str:
     return hashlib.sha256(name.encode() + content).hexdigest()
-
-
-def _as_file_name(name: str) -> str:
-    """Drops the folders and any unprintable signs. A long name keeps its end, which has the extension."""
-    path = unicodedata.normalize("NFC", as_storable(name))
-    base_name = re.split(r"[/\\]", path)[-1]
-    printable = "".join(sign for sign in base_name if sign.isprintable())
-    return printable.strip()[-150:] or "file"

@@ -17,6 +17,7 @@ from glassdesk.store.tables.automations import AssistantRow, ScheduleRow
 from glassdesk.store.tables.base import BaseTable
 from glassdesk.store.tables.files import DatabaseRow
 from glassdesk.store.tables.gate import PinRow, RuleRow, ServerRow, ToolSettingsRow
+from glassdesk.store.tables.knowledge import CollectionRow
 from glassdesk.store.tables.readers import ReaderRow
 from glassdesk.store.tables.runs import CredentialRow, PreferenceRow, UserRow
 
@@ -158,6 +159,13 @@ def _unseal_database(session: Session, stored: State) -> State:
     return {"url": _open(session, stored["sealed_url"]), "groups": stored["groups"]}
 
 
+def _read_shared_collections(session: Session) -> Items:
+    """Leaves out a collection that is for its owner alone, unless it follows a folder on the server."""
+    rows = _read_rows(session, select(CollectionRow, col(UserRow.name).label("owner")).join(UserRow))
+    shared = [row for row in rows if row["groups"] != [] or row["folder"]]
+    return {row["id"]: Item(row["name"], _pick(row, "name", "owner", "groups", "folder")) for row in shared}
+
+
 def _read_assistants(session: Session) -> Items:
     return {row["name"]: Item(row["name"], row["fields"]) for row in _read_rows(session, select(AssistantRow))}
 
@@ -201,6 +209,7 @@ SUBJECTS = (
     Subject(UserRow, Actions("password.set", "password.set", None), _read_passwords, mask=setup_secrets.mask_password),
     Subject(CredentialRow, _actions_for("token"), _read_tokens),
     Subject(DatabaseRow, _actions_for("database"), _read_databases, _unseal_database, setup_secrets.mask_database),
+    Subject(CollectionRow, _actions_for("collection"), _read_shared_collections),
     Subject(AssistantRow, _actions_for("assistant"), _read_assistants, mask=setup_secrets.mask_texts),
     Subject(
         ScheduleRow,

@@ -12,7 +12,7 @@ BATCH = 500
 # These tables mean nothing outside their own database.
 _LOCAL = ("edition", "replicas")
 # A server that has only been started has no row in these. Its audit log has entries, but tallies no call.
-_SIGNS_OF_USE = ("threads", "tallies", "files", "memories", "routines", "schedules", "replicas")
+_SIGNS_OF_USE = ("threads", "tallies", "files", "collections", "memories", "routines", "schedules", "replicas")
 
 
 def copy_rows(source: Engine, new: Connection) -> None:

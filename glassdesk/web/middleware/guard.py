@@ -68,7 +68,9 @@ def _refusal_for(scope: Scope) -> JSONResponse | None:
 
 
 def _is_upload(scope: Scope) -> bool:
-    return scope.get("path", "").removeprefix(scope.get("root_path", "")) in ("/api/files", "/files", "/project/file")
+    path: str = scope.get("path", "").removeprefix(scope.get("root_path", ""))
+    is_for_collection = path.startswith(("/api/collections/", "/knowledge/")) and path.endswith("/files")
+    return is_for_collection or path in ("/api/files", "/files", "/project/file")
 
 
 def _is_from_another_site(headers: Headers) -> bool:

@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode
 
 from jinja2.filters import do_filesizeformat
 
-from glassdesk.core.builtin_servers import carries_doubts, opens_upload
+from glassdesk.core.builtin_servers import carries_doubts, links_to_own_pages, opens_upload
 from glassdesk.core.charts import CHART_TYPE
 from glassdesk.core.doubts import describe_incomplete, doubts_in
 from glassdesk.core.i18n import _
@@ -70,6 +70,8 @@ def _describe_file(file: StepFile) -> dict[str, str]:
 
 
 def _describe_link(step: Step, link: Link) -> dict[str, str]:
+    if links_to_own_pages(step.server):
+        return {"name": link.name, "uri": "", "href": link.uri}
     if link.uri.lower().startswith(("https://", "http://")):
         return {"name": link.name, "uri": link.uri, "href": link.uri}
     query = urlencode({"server": step.server, "uri": link.uri})

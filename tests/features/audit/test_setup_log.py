@@ -127,6 +127,16 @@ def change_policy(change):
     change("POST /admin/controls/reset", "sample_data.reset")
 
 
+def change_collections(change):
+    shared = change("POST /api/collections", "collection.add", {"name": "Policies", "groups": None}).json()["id"]
+    change("PATCH /api/collections/{}", "collection.change", {"groups": ["Sales"]}, shared)
+    change("POST /knowledge/{}", "collection.change", {"name": "Rules", "audience": "everyone"}, shared)
+    change("DELETE /api/collections/{}", "collection.remove", None, shared)
+    change("POST /knowledge", "collection.add", {"name": "Manuals", "audience": "everyone"})
+    [manuals] = change.browser.ok("GET", "/api/collections")
+    change("POST /knowledge/{}/delete", "collection.remove", {}, manuals["id"])
+
+
 def change_people(change):
     change("POST /api/users", "user.add", {"name": "ana"})
     change("PATCH /api/users/{}", "user.change", {"groups": ["Finance"]}, "ana")
@@ -197,6 +207,7 @@ def test_every_route_that_changes_the_set_up_leaves_an_entry(desk, raw, model, t
     change = Changer(desk)
     change_servers(change, raw)
     change_policy(change)
+    change_collections(change)
     change_people(change)
     change_models_and_data(change, model, tmp_path / "crm.db")
     change_letterhead(change)

@@ -1,0 +1,1 @@
+"""These modules run in a child process, since reading and cutting a long document would hold up the server."""

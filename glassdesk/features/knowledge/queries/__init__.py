@@ -1,0 +1,1 @@
+"""These plain functions store collections, their documents, and the passages of those."""
