@@ -9,6 +9,7 @@ from pydantic import SecretStr
 from glassdesk.core.uploads import Spelling
 from glassdesk.faces.routes import PAGE_ROUTERS
 from glassdesk.features.data import queries as data_queries
+from glassdesk.features.knowledge.service import Collections
 from glassdesk.features.memories.service import Memories
 from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.features.reports import queries as reports_queries
@@ -105,6 +106,8 @@ async def test_every_form_for_such_a_route_holds_the_version_that_it_shows(pages
     plain += [f"/schedules/{schedule.id}/edit", f"/schedules/{schedule.id}/approval?tool=mailer__send_mail"]
     await pages.runtime.service(Uploads).add(pages.user, "fees.csv", b"who,fee\nAnn,1", Spelling())
     plain.append("/files/tables/fees")
+    collection = await pages.runtime.service(Collections).create(pages.user, "Policies", [])
+    plain.append(f"/knowledge/{collection.id}")
     for page in [*plain, TOOL, READER, EFFECTS, "/admin/server?name=crm", f"/routines/{ROUTINE}"]:
         for form in await pages.forms(page):
             guarded = [route_of(target).path for target in form.targets if is_guarded(route_of(target))]

@@ -206,8 +206,8 @@ def change_standing_approvals(change, model):
 def test_every_route_that_changes_the_set_up_leaves_an_entry(desk, raw, model, tmp_path):
     change = Changer(desk)
     change_servers(change, raw)
-    change_policy(change)
     change_collections(change)
+    change_policy(change)
     change_people(change)
     change_models_and_data(change, model, tmp_path / "crm.db")
     change_letterhead(change)
