@@ -277,3 +277,16 @@ async def test_nobody_is_told_of_a_price_list_that_was_applied_only_in_part(job,
     assert (await job.play(files=[february]), erp.cost("P2")) == ([{"to": "Kim"}], 104)
     stopped = await job.play(files=[await upload(runtime, "b.csv", b"sku,cost\nP3,105\nP4,999\n")])
     assert (stopped.startswith("Rows of the change set that did not go as planned: 1."), erp.cost("P3")) == (True, 105)
+
+
+async def test_a_name_and_a_figure_that_the_model_wrote_into_each_letter_are_asked_for(job, runtime):
+    november = await upload(runtime, "november.csv", NOVEMBER)
+    arguments = {"to": "{{region}}", "body": "You sold {{total}} of 34,594.23. North led."}
+    propose = job.later("changes__propose", tool="till__pay", table="t_@1", arguments=arguments, reason="Monthly")
+    await job.record("Write to each", [], query(BY_REGION), propose, files=[november])
+    december = await upload(runtime, "december.csv", b"region,amount\nWest,41\n")
+
+    assert "worked out in the chat: figure, name" in await job.play(files=[december])
+    assert await job.play(files=[december], figure="41", name="West") == [
+        {"to": "West", "body": "You sold 41 of 41. West led."}
+    ]

@@ -72,13 +72,28 @@ class TextBinder:
         return [Binding(at=self.path, rewrite=Rewrite(sources=sources, blanks=blanks), offers=offers), *self.bindings]
 
     def bind_letter(self, today: date) -> list[Binding]:
-        """Binds a text that a change set fills with each row's cells. It is a template, and so stays as it is."""
+        """Binds a text that a change set fills with each row's cells. It is a template, and so keeps its wording."""
         for found in CELL.finditer(self.text):
             self._taken.take(found.span())
         if is_prose(self.path):
             self._bind_inputs(today)
         self._bind_figures(is_dated=True)
+        self._bind_names()
         return self.bindings
+
+    def _bind_names(self) -> None:
+        """Binds each name that the model has copied from a result, such as North."""
+        calls = [call for _index, call in self.values.sources.list_latest_first()]
+        for start, end in prose.find_blanks(self.text, self._spans, calls, self.values.typed):
+            name = self.text[start:end]
+            is_copied = any(value == name for call in calls for _path, value in call.result.new_values)
+            if (
+                is_copied
+                and not name.islower()
+                and not self.values.is_typed(name)
+                and self._taken.is_free((start, end))
+            ):
+                self._add(self.values.bind_part(name, self.path, (start, end), "text", is_write=True, name=["name"]))
 
     def bind_other(self, is_write: bool) -> list[Binding] | None:
         """Binds the ids in a text that may be a command. Returns None if it must be judged as one value."""
