@@ -76,19 +76,21 @@ class ToolSelector:
 
     async def select(self, tools: Sequence[Tool], window: int) -> list[Tool]:
         all_builtins = [tool for tool in tools if tool.is_builtin and tool.server != SEARCH_TOOLS.server]
-        builtins = self._select_builtins(all_builtins, window, MOST_BUILTINS if are_many(tools) else MOST_OFFERED)
-        held_back = [] if self.is_constrained else [tool for tool in all_builtins if tool not in builtins]
         external = [tool for tool in tools if not tool.is_builtin]
         if not are_many(tools):
+            builtins = self._select_builtins(all_builtins, window, MOST_OFFERED)
             if self.is_constrained:
-                external = self._list_needed(external)
-            return external + builtins + _search_tools_for(held_back, tools)
+                return self._list_needed(external) + builtins
+            return external + builtins + _search_tools_for(_left_out_of(all_builtins, builtins), tools)
 
         if self._best_names is None:
             self._best_names = await self._search_for_messages(external)
         by_name = {alias_for(tool.server, tool.name): tool for tool in external}
         wanted = dict.fromkeys([*self._recent_names, *self._best_names, *self._names_from_earlier_runs()])
         chosen = _take_what_fits((by_name[name] for name in wanted if name in by_name), window, self._size_of)
+        overrun = max(sum(map(self._size_of, chosen)) - window * WINDOW_SHARE, 0)  # by one large tool
+        builtins = self._select_builtins(all_builtins, window, MOST_BUILTINS, overrun)
+        held_back = [] if self.is_constrained else _left_out_of(all_builtins, builtins)
         search_tools = _search_tools_for(external + held_back, tools)
         if self.is_constrained:
             # The order is fixed, so that the same set makes the same prompt.
@@ -98,8 +100,8 @@ class ToolSelector:
         room = Room(window * WINDOW_SHARE, MOST_CHOSEN, MOST_OFFERED - len(builtins) - 2, self._size_of)
         return [*builtins, *search_tools, *self.offer.renew(chosen, essential, by_name, room)]
 
-    def _select_builtins(self, builtins: list[Tool], window: int, most: int) -> list[Tool]:
-        room = min(window * BUILTIN_SHARE, window * WITH_MESSAGES_SHARE - self._tokens_in_messages)
+    def _select_builtins(self, builtins: list[Tool], window: int, most: int, overrun: float = 0) -> list[Tool]:
+        room = min(window * BUILTIN_SHARE - overrun, window * WITH_MESSAGES_SHARE - self._tokens_in_messages)
         if self.is_constrained:
             builtins = self._list_needed(builtins)
         elif len(builtins) > most or sum(map(self._size_of, builtins)) > room:
@@ -163,6 +165,10 @@ class ToolSelector:
 
 def result_readers_in(tools: Sequence[Tool]) -> list[Tool]:
     return [tool for tool in tools if _is_same(tool, READ_RESULT)]
+
+
+def _left_out_of(tools: Sequence[Tool], taken: Sequence[Tool]) -> list[Tool]:
+    return [tool for tool in tools if tool not in taken]
 
 
 def _is_same(tool: Tool, other: Tool) -> bool:

@@ -34,7 +34,7 @@ def test_doctor_passes_a_healthy_install(desk, model):
     done = desk.cli("doctor")
 
     assert done.returncode == 0
-    assert "Server orders: 3 tools" in done.stdout
+    assert "Server orders: 5 tools" in done.stdout
 
 
 def test_doctor_says_how_to_mend_a_model_and_a_server(desk):
