@@ -124,6 +124,7 @@ async def try_llama(program, model, folder):
     (folder / "template").write_text(JINJA_TEMPLATE)
     command = [program, "--model", model, "--chat-template-file", folder / "template", "--offline", "--no-ui"]
     command += f"--host 127.0.0.1 --port {port} --threads 1 --parallel 1 --ctx-size {WINDOW} --temp 0 -n 120".split()
+    command += ["--ubatch-size", "16"]  # A build with BLAS would unpack all weights for a larger batch.
     access = {"model": "openai:built-in", "openai_base_url": f"http://127.0.0.1:{port}/v1"}
     with serve(command, folder, port, "/health"):
         return [

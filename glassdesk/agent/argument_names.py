@@ -38,7 +38,7 @@ def restore_names_in(value: Any, schemas: list[Schema]) -> Any:
     if not isinstance(value, dict):
         return value
     originals = {_alias_for(name): name for option in options for name in option.get("properties", ())}
-    named = {originals.get(name, name): inner for name, inner in value.items()}
+    named: dict[Any, Any] = {originals.get(name, name): inner for name, inner in value.items()}
     return {name: restore_names_in(inner, _schemas_of_field(name, options)) for name, inner in named.items()}
 
 
