@@ -28,11 +28,18 @@ from tests.support.loopback import eventually, free_port
 from tests.support.raw_server import RawServer, text, tool
 
 WINDOW = 4096
-HOW_TO_CALL = 'To call a tool, reply only with:\n<tool_call>\n{"name": "NAME", "arguments": {...}}\n</tool_call>'
+HOW_TO_CALL = """
+Write each function call as a json object, with double quotes, within <tool_call></tool_call> XML tags:
+<tool_call>
+{"name": <function-name>, "arguments": <args-json-object>}
+</tool_call>"""
 JINJA_TEMPLATE = """<|im_start|>system
 /no_think
 {% if messages[0].role == "system" %}{{ messages[0].content }}{% endif %}
-{% if tools %}<tools>
+{% if tools %}
+### Tools
+
+<tools>
 {% for tool in tools %}{{ tool.function | tojson }}
 {% endfor %}</tools>
 HOW_TO_CALL{% endif %}<|im_end|>
@@ -49,7 +56,10 @@ The tool's result: {{ message.content }}<|im_end|>
 GO_TEMPLATE = """<|im_start|>system
 /no_think
 {{ .System }}
-{{ if .Tools }}<tools>
+{{ if .Tools }}
+### Tools
+
+<tools>
 {{ range .Tools }}{{ json .Function }}
 {{ end }}</tools>
 HOW_TO_CALL{{ end }}<|im_end|>
@@ -107,7 +117,7 @@ async def try_model(label, folder, **settings):
                 verdict = "passed"
             except ModelError as error:
                 verdict = str(error)
-            run = await ask(runtime, "Call post__track for parcel ZX81, and tell me the city in one word.")
+            run = await ask(runtime, "Where is the parcel with the tracking number ZX81?")
     calls = [step.arguments for step in run.steps if step.kind == "tool"]
     has_worked = verdict == "passed" and calls == [{"parcel": {"tracking_no": "ZX81"}}] and "Lisbon" in run.answer
     print(
@@ -124,7 +134,6 @@ async def try_llama(program, model, folder):
     (folder / "template").write_text(JINJA_TEMPLATE)
     command = [program, "--model", model, "--chat-template-file", folder / "template", "--offline", "--no-ui"]
     command += f"--host 127.0.0.1 --port {port} --threads 1 --parallel 1 --ctx-size {WINDOW} --temp 0 -n 120".split()
-    command += ["--ubatch-size", "16"]  # A build with BLAS would unpack all weights for a larger batch.
     access = {"model": "openai:built-in", "openai_base_url": f"http://127.0.0.1:{port}/v1"}
     with serve(command, folder, port, "/health"):
         return [

@@ -18,7 +18,7 @@ class ThinkingOllama(ChatOllama):
 
     async def _acreate_chat_stream(self, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
         """Sends the tools as they are. Ollama's Python client would drop `anyOf` and nested `properties`."""
-        fields = self._chat_params(*args, **kwargs) | {"think": None}
+        fields: dict[str, Any] = self._chat_params(*args, **kwargs) | {"think": None}
         tools = fields.pop("tools", [])
         fields["messages"] = [{key: value for key, value in each.items() if value} for each in fields["messages"]]
         body = ChatRequest(**fields).model_dump(exclude_none=True) | {"tools": tools}
