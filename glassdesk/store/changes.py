@@ -78,7 +78,7 @@ def recount(session: Session, change_id: str) -> dict[str, dict[str, int]]:
     statements.execute(session, _TALLIES, change=change_id)  # for its lock
     groups = (col(ChangeItemRow.approvers), col(ChangeItemRow.status))
     flagged = [func.sum(cast(getattr(ChangeItemRow, flag), Integer)) for flag in ROW_FLAGS]
-    counts = select(*groups, func.count(), *flagged).where(_OF_SET).group_by(*groups)  # type: ignore[call-overload]
+    counts = select(*groups, func.count(), *flagged).where(_OF_SET).group_by(*groups)
     tallies: dict[str, dict[str, int]] = {}
     for approvers, status, count, *flags in statements.execute(session, counts, change=change_id):
         tally = tallies.setdefault(approvers, {})
@@ -113,7 +113,7 @@ def skip_chosen(session: Session, change_id: str, numbers: Collection[int], appr
 def settle_interrupted(session: Session, change_id: str) -> None:
     """Ends the rows that were on their way when the work broke off. None of them is ever sent again."""
     result = _("This was sent, and the work broke off before its outcome was known: check before trying again.")
-    is_sent = col(ChangeItemRow.is_sent)
+    is_sent = col(ChangeItemRow.is_sent).is_(True)
     update_where(session, change_id, _IS_PLANNED, is_sent, status="unknown", result=result, is_settled=True)
 
 

@@ -226,7 +226,7 @@ def list_rows(
     offset: int,
     after: int = 0,
 ) -> list[ChangeItemRow]:
-    conditions = []
+    conditions: list[ColumnElement[bool]] = []
     if groups is not None:
         conditions.append(col(ChangeItemRow.approvers).in_(groups))
     if status:

@@ -139,7 +139,7 @@ class Records:
 
     async def make_ending(self, number: int, status: RowStatus, details: RowDetails) -> RowEnding:
         request = self.calls.request
-        columns = {"status": status, "changed_unasked": bool(details.unasked), "is_settled": True}
+        columns: dict[str, Any] = {"status": status, "changed_unasked": bool(details.unasked), "is_settled": True}
         columns["sealed"] = await details.seal(request.db.vault)
         logged = {"id": request.call.id, "row": number, "status": status, "before": None, "after": None}
         if details.checked is not None or details.after is not None:

@@ -65,9 +65,9 @@ class Turns:
                 return replace(result, is_bad=held[0] == "skipped")
             if self.is_halted():
                 break
-            reply, result = await self._send(row, aim, details, expected)
+            reply, outcome = await self._send(row, aim, details, expected)
             if not await self.patience.wait_to_retry(reply):
-                return result or await self._give_up(row, details, reply)
+                return outcome or await self._give_up(row, details, reply)
         return None
 
     async def _find_earlier(self, row: ChangeItemRow) -> ChangeItemRow | None:

@@ -60,7 +60,8 @@ class Segment:
 
     def compute_cosines(self, asked: RoughVectors) -> Scores:
         distances = simsimd.cdist(asked[None], self._vectors.reshape(-1, len(asked)), metric="cosine")
-        return 1 - np.asarray(distances, np.float32)[0]
+        cosines: Scores = 1 - np.asarray(distances, np.float32)[0]
+        return cosines
 
 
 def score_by_words(segments: Sequence[Segment], terms: Hashes) -> tuple[Scores, Scores]:

@@ -19,7 +19,7 @@ from glassdesk.store.db.database import Database
 from glassdesk.store.publishing import notify
 from glassdesk.store.records import RunRecord
 from glassdesk.store.tables.runs import StepRow
-from glassdesk.text.markdown import without_code
+from glassdesk.text.figures.markdown import without_code
 
 # A single word between quotation marks is a name or a term, and is not checked.
 MIN_WORDS = 2

@@ -33,7 +33,7 @@ class DocumentRow(BaseTable, table=True):
     size: int
     version: str  # the digest of an upload, or the size and time of a folder's file
     created_at: datetime = Field(default_factory=now)
-    status: str = Field("waiting", index=True)  # waiting, indexing, ready or failed
+    status: str = Field(default="waiting", index=True)  # waiting, indexing, ready or failed
     problem: str = ""
     notes: list[str] = Field(default_factory=list, sa_type=JSON)
     pages: int = 0

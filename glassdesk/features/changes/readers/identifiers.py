@@ -49,7 +49,8 @@ class Identifier:
         if self.is_explicit or not other.is_explicit or len(other.owner) != 1:
             return False
         words = words_of(self.slot.description[:200])
-        return (*other.owner, other.kind) in pairwise(words)
+        [owner] = other.owner
+        return (owner, other.kind) in pairwise(words)
 
 
 def as_identifier(slot: Slot, tool: ToolName) -> Identifier | None:

@@ -102,7 +102,7 @@ def is_rounded(stored: Any, requested: Any) -> bool:
     return kept is not None and wanted is not None and abs(kept - wanted) <= Decimal("0.005")
 
 
-def _as_truth(value: Any) -> Any:
+def _as_truth(value: object) -> object:
     return {"true": True, "false": False, "1": True, "0": False}.get(str(value).lower(), value)
 
 

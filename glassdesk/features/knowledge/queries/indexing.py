@@ -92,7 +92,7 @@ def add_vectors(session: Session, document_id: str, first: int, vectors: Sequenc
         collections.note_new_revision(session, document.collection_id)
 
 
-def change(session: Session, document_id: str, **fields: Any) -> None:
+def change(session: Session, document_id: str, /, **fields: Any) -> None:
     document = _hold(session, document_id)
     if document is None:
         return

@@ -62,7 +62,8 @@ def read_with_cosines(
     chosen = col(PassageRow.id).in_(ids)
     columns = (PassageRow.id, DocumentRow.name, PassageRow.page, PassageRow.text, DocumentRow.notes)
     rows = session.exec(select(*columns).join(DocumentRow).where(chosen))  # type: ignore[call-overload]
-    passages = {row.id: Passage(*row) for row in rows}
+    found = [Passage(*row) for row in rows]
+    passages = {passage.id: passage for passage in found}
     if asked is None:
         return passages, {}
     return passages, vectors.read_cosines(session, PassageRow, asked, chosen)
