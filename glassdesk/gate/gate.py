@@ -159,6 +159,8 @@ class Gate:
             # The checks run once it has been decided.
             await self._refresh_shown_arguments(step, request)
             card = Approval.model_validate(step.approval)
+            if step.status == "waiting" and card.change_id is None:
+                await self._add_record_to(card, request)
         _outcome, ended = await self._run_pipeline(request, card)
         return ended
 
@@ -173,6 +175,12 @@ class Gate:
         columns = await argument_columns(request.call.arguments, self._db)
         if step.status == "waiting" and columns["arguments"] != step.arguments:
             await request.publish(steps.restate, step.id, columns)
+
+    async def _add_record_to(self, card: Approval, request: Request) -> None:
+        """Lets a card from before an upgrade show its record and its attachments."""
+        change_id = await self._pipeline.preview_for(request, card)
+        if change_id:
+            await request.publish(approvals.add_change_set, request.call.id, change_id)
 
     async def _run_pipeline(self, request: Request, card: Approval | None = None) -> tuple[Outcome, Step]:
         call = request.call

@@ -142,6 +142,13 @@ class Pipeline:
             request = checked
         return request
 
+    async def preview_for(self, request: Request, card: Approval) -> str | None:
+        """Gives a change set to a write whose card is from before there were any, and returns the set's id."""
+        checked = await self.check(request)
+        if isinstance(checked, Outcome) or checked.verdict.approvers != card.approvers:
+            return None
+        return (await self._preview(checked)).change_id
+
     async def _add_facts(self, request: Request) -> Request:
         if self.watcher and _is_single_write(request):
             return await self.watcher.add_facts(request)

@@ -99,10 +99,11 @@ class Sessions:
         return await self._start(kind, user, record, new_thread=not thread_id, has_job=bool(id), replaces=replaces)
 
     async def start_call(
-        self, user: User, call: Call, *, caller: str, thread_id: str | None = None, mode: Mode = "live"
+        self, user: User, call: Call, *, caller: str, thread_id: str | None = None, mode: Mode = "live", text: str = ""
     ) -> Run:
-        """Starts a run that makes one call, with no model."""
-        record = _new_record(user, title(call.server, call.tool), None, thread_id, caller=caller, mode=mode)
+        """Starts a run that makes one call, with no model. `text` stands for it in the chat, or else its title does."""
+        text = as_storable(text) or title(call.server, call.tool)
+        record = _new_record(user, text, None, thread_id, caller=caller, mode=mode)
         return await self._start(single_call_kind(call, self.gate), user, record, new_thread=not thread_id)
 
     async def start_kind(

@@ -49,6 +49,12 @@ def ask(session: Session, seq: int, ctx: RunContext, step_id: str, approval: App
     return step
 
 
+def add_change_set(session: Session, seq: int, ctx: RunContext, step_id: str, change_id: str) -> StepRow:
+    step = steps.touch(session, seq, ctx, step_id)
+    step.approval = (step.approval or {}) | {"change_id": change_id}
+    return step
+
+
 def check_decided(session: Session, approval_id: str) -> ApprovalRow | None:
     """Returns the approval once it has been decided, and None until then. One that is overdue expires here."""
     approval = session.get_one(ApprovalRow, approval_id, with_for_update=True)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from glassdesk.core.controls import ToolSettings
 from glassdesk.core.tools import Tool
-from glassdesk.features.changes.readers.definitions import Correction
+from glassdesk.features.changes.readers.definitions import ReaderCorrection
 from glassdesk.features.changes.readers.service import pair
 from glassdesk.gate.catalogue import AvailableTool
 
@@ -19,7 +19,7 @@ def make_tool(signature, effect="read", **schemas):
 
 def pair_with(write, others, named=None, **correction):
     tools = [AvailableTool(None, tool, ToolSettings(), [], False) for tool in others]
-    return pair(write, tools, Correction(**correction), named)
+    return pair(write, tools, ReaderCorrection(**correction), named)
 
 
 def pair_shape(shape):

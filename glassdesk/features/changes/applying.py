@@ -116,11 +116,17 @@ class Applier:
 
 
 def _list_first_candidates(due: list[OpenRow]) -> list[int]:
-    """Lists the rows that would change something, each after the rows that it must follow on its record."""
+    """Lists the rows that would change something, each after the rows that it must follow on its record.
+
+    A row whose record was not read would show nothing of what the tool does, so it goes first only if all are so.
+    """
+    changing = [row for row in due if row.status == "planned" and not row.looks_done]
+    telling = [row for row in changing if not row.is_unread]
+    candidates = {row.number for row in telling or changing}
     numbers = []
     passed_over: dict[int | None, list[int]] = {}
     for row in due:
-        if row.status == "planned" and not row.looks_done:
+        if row.number in candidates:
             numbers += [*passed_over.pop(row.lane, []), row.number]
         elif row.lane is not None:
             passed_over.setdefault(row.lane, []).append(row.number)

@@ -34,6 +34,8 @@ class RowDetails:
     # An undo has the arguments of the row that it takes back, and the record as that row left it.
     undone_arguments: Arguments | None = None
     undone_after: Record | None = None
+    # This says which fields an undo leaves as they are. The row that it takes back keeps the words.
+    not_put_back: str = ""
 
     # These are in the forms of `FieldView` and `UnaskedView`.
     fields: list[dict[str, Any]] = field(default_factory=list)

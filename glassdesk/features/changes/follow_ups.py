@@ -65,7 +65,8 @@ class FollowUps:
             details.undone_arguments = done.exact_arguments
             details.undone_after = done.after
             if undo.left:
-                details.warnings = [_("This is not put back: %(fields)s.", fields=", ".join(undo.left))]
+                details.not_put_back = _("This is not put back: %(fields)s.", fields=", ".join(undo.left))
+                details.warnings = [details.not_put_back]
             return DraftRow(details, source_number=row.number)
 
         follow_up = FollowUp(source, pairing.inverse.tool if pairing.inverse else source.tool, bool(pairing.inverse))

@@ -28,6 +28,7 @@ class OpenRow(NamedTuple):
     approvers: str
     lane: int | None
     looks_done: bool
+    is_unread: bool
 
 
 class Visible(NamedTuple):

@@ -127,12 +127,17 @@ class Records:
         """Judges a write that was sent with no error. `aim` has the arguments as they were sent."""
         if not details.fields or details.shown is None:
             details.fields = [vars(change).copy() for change in aim.compare(details.checked, self.proofs)]
-        details.after = (await self.read(aim, details)).record
+        found = await self.read(aim, details)
+        details.after = found.record
         back = judge(aim, details.checked, details.after)
         self.proofs = await self.readers.learn(self.pairing, self.proofs, back)
         details.unasked = [vars(each).copy() for each in back.unasked]
         if details.after is not None:
             self._note_values(aim, details, details.after, "after")
+        # A reader that has proved itself finds a record that exists. Any other may just be the wrong one.
+        is_missing = aim.can_read and details.checked is None and found.record is None and not found.trouble
+        if is_missing and self.proofs:
+            return "unconfirmed"
         if back.shows is None:
             return "sent"
         return "applied" if back.shows else "unconfirmed"

@@ -18,6 +18,11 @@ REFERENCE = re.compile(r"\{\{([^{}]{1,200})\}\}")
 MAX_SCHEMA_DEPTH = 8
 COLUMNS_NAMED = 50
 
+# These are the ways in which a sheet says yes and no.
+_TRUTHS = dict.fromkeys(("true", "yes", "1", "是", "はい"), True) | dict.fromkeys(
+    ("false", "no", "0", "否", "いいえ"), False
+)
+
 Cells = Mapping[str, Any]
 Schemas = list[dict[str, Any]]
 
@@ -85,8 +90,10 @@ class RowTemplate:
             return value
         if "string" in wanted:
             return _as_text(cell)
+        if wanted - {"null"} == {"boolean"}:
+            return _TRUTHS.get(str(value).strip().lower(), value)
         if isinstance(value, str):
-            parsed = _parse(value.lower() if wanted <= {"boolean", "null"} else value)
+            parsed = _parse(value)
             if _type_of(parsed) in wanted & {"boolean", "array", "object"}:
                 return parsed
         if "array" in wanted and not isinstance(value, list):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from glassdesk.core.changes import CHANGES
 from glassdesk.core.errors import Conflict, NotFound
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import Arguments
+from glassdesk.core.tools import Arguments, title
 from glassdesk.core.users import User
 from glassdesk.features.changes import queries
 from glassdesk.features.changes.follow_ups import FollowUps
@@ -70,7 +70,7 @@ class Changes:
     ) -> Run:
         """Starts a run that proposes a change set, with no model."""
         call = Call(CHANGES, "propose", {"tool": tool, "table": table, "arguments": arguments, "reason": reason})
-        return await self.sessions.start_call(user, call, caller=caller, thread_id=thread_id)
+        return await self.sessions.start_call(user, call, caller=caller, thread_id=thread_id, text=reason)
 
     async def explain_no_undo(self, user: User, id: str) -> str:
         """Says why no row of the user's set can be undone, or returns an empty text if some can."""
@@ -82,20 +82,23 @@ class Changes:
 
     async def undo(self, user: User, id: str, rows: Sequence[int] | None = None, *, caller: str) -> Run:
         """Starts the undo in a new chat, and returns once it waits for approval."""
-        await self.follow_ups.find_undo(user, id, rows, is_a_trial=True)
+        source = (await self.follow_ups.find_undo(user, id, rows, is_a_trial=True)).source
         await self.db.run(queries.check_no_follow_up, id)
-        run = await self.sessions.start_call(user, _follow_up_call("undo", id, rows), caller=caller)
+        # The chat takes this for the user's own words, so it must not hold the reason, which a model may have written.
+        text = _("Undo: %(reason)s", reason=title(source.server, source.tool))
+        run = await self.sessions.start_call(user, _follow_up_call("undo", id, rows), caller=caller, text=text)
         return await self._wait_for_card(user, run)
 
     async def retry(self, user: User, id: str, rows: Sequence[int] | None = None, *, caller: str) -> Run:
         """Proposes the rows that were left, and returns once they wait for approval."""
-        follow_up = await self.follow_ups.find_retry(user, id, rows, is_a_trial=True)
+        source = (await self.follow_ups.find_retry(user, id, rows, is_a_trial=True)).source
         await self.db.run(queries.check_no_follow_up, id)
         call = _follow_up_call("retry", id, rows)
+        text = _("Another try: %(call)s", call=title(source.server, source.tool))
         try:  # in its own chat, where the files are that its rows may name
-            run = await self.sessions.start_call(user, call, caller=caller, thread_id=follow_up.source.thread_id)
+            run = await self.sessions.start_call(user, call, caller=caller, thread_id=source.thread_id, text=text)
         except (NotFound, Conflict):
-            run = await self.sessions.start_call(user, call, caller=caller)
+            run = await self.sessions.start_call(user, call, caller=caller, text=text)
         return await self._wait_for_card(user, run)
 
     async def _wait_for_card(self, user: User, run: Run) -> Run:

@@ -138,7 +138,7 @@ class Turns:
             ending = await records.make_ending(row.number, status, details)
             reply.logged_change = ending.logged
             records.calls.commits.update_row(row.change_id, row.number, result=reply.outcome.result, **ending.columns)
-            self._note_in_source(row, status)
+            self._note_in_source(row, details, status)
         return reply, TurnResult(status, status in ("unconfirmed", "failed", "unknown"), bool(details.unasked))
 
     def _permit_for(self, row: ChangeItemRow, details: RowDetails) -> Permit:
@@ -155,13 +155,14 @@ class Turns:
         if row.source_number:
             commits.update_row(self.change.source, row.source_number, taken_by=row.change_id if is_sent else None)
 
-    def _note_in_source(self, row: ChangeItemRow, status: RowStatus) -> None:
+    def _note_in_source(self, row: ChangeItemRow, details: RowDetails, status: RowStatus) -> None:
         if self.change.kind != "undo" or not row.source_number:
             return
         # An inverse, such as a refund, shows in no field. The record tells against an undo only if it sends old values.
         is_by_inverse = self.undone_records is not None
         if status == "applied" or (is_by_inverse and status == "sent"):
-            self.records.calls.commits.update_row(self.change.source, row.source_number, status="undone")
+            commits = self.records.calls.commits
+            commits.update_row(self.change.source, row.source_number, status="undone", result=details.not_put_back)
 
     async def _give_up(self, row: ChangeItemRow, details: RowDetails, reply: RowReply) -> TurnResult:
         status: RowStatus = "denied" if reply.outcome.status == "denied" else "skipped"

@@ -12,7 +12,7 @@ from cachetools import LRUCache
 from sqlalchemy import Connection, Engine, event
 from sqlmodel import Session, select, update
 
-from glassdesk.store.db.transactions import glancing
+from glassdesk.store.db.transactions import glancing, is_shared
 from glassdesk.store.tables.base import new_id
 from glassdesk.store.tables.runs import ConfigVersionRow
 
@@ -23,6 +23,7 @@ TABLES = {"collections", "left_out", "pins", "preferences", "rules", "servers", 
 SAME_CONFIG_VERSION = "same_config_version"
 
 _CURRENT = select(ConfigVersionRow.name)
+_CURRENT_IN_SQL = str(_CURRENT)
 
 
 class ConfigCache:
@@ -34,7 +35,11 @@ class ConfigCache:
 
 @glancing
 def read_current(session: Session) -> str:
-    return str(session.connection().scalar(_CURRENT))
+    connection = session.connection()
+    if is_shared(session):
+        return str(connection.scalar(_CURRENT))
+    # Every call reads this several times on the event loop, and the driver alone takes a tenth of the time.
+    return str(connection.connection.cursor().execute(_CURRENT_IN_SQL).fetchall()[0][0])
 
 
 def remember(session: Session, key: Hashable, read: Callable[[], T]) -> T:

@@ -9,6 +9,7 @@ from glassdesk.core.tools import NoReply, NotSent, Result
 from glassdesk.features.changes import applying, patience
 from glassdesk.store import restoring
 from glassdesk.toolbox.mcp.errors import Refused
+from tests.support.erp import SET_COST
 
 
 @pytest.fixture(autouse=True)
@@ -152,3 +153,23 @@ async def test_the_limits_of_a_run_do_not_cut_a_set_short(erp, runtime, monkeypa
     started = await erp.apply(erp.new_costs(6))
     assert await started.counts() == {"applied": 6}
     assert len(set(spent)) == 1
+
+
+async def test_a_row_for_a_record_that_does_not_exist_goes_late_and_is_not_confirmed(erp):
+    async def refuse_in_words(arguments):
+        return None if arguments["sku"] in erp.products else Result("Sorry, there is no such product.")
+
+    erp.on_write = refuse_in_words
+    started = await erp.apply([{"sku": "none", "cost": 5}, *erp.new_costs(1)])
+    assert [each["sku"] for each in erp.ledger] == ["P1", "none"]
+    assert await started.statuses() == ["unconfirmed", "applied"]
+
+
+async def test_an_undone_row_says_what_was_not_put_back_and_the_undo_has_a_telling_title(erp):
+    erp.products["P1"]["note"] = ""
+    started = await erp.apply(erp.new_costs(1), SET_COST | {"note": "Dearer"})
+    undo = await started.undo()
+    await undo.decide()
+    (row,) = await started.rows()
+    assert (row.status, row.result) == ("undone", "This is not put back: Note.")
+    assert (await undo.change()).words == "Undo: Erp · Update product"

@@ -1,10 +1,13 @@
 """A single write is a change set of one row."""
 
+import asyncio
+
 from sqlmodel import delete
 
 from glassdesk.gate.request import Call
 from glassdesk.store import preferences
 from glassdesk.store.tables.changes import ChangeSetRow
+from glassdesk.store.tables.runs import StepRow
 from tests.support.erp import Started
 
 
@@ -53,6 +56,27 @@ async def test_a_card_from_before_change_sets_is_still_approved(erp, runtime):
     await runtime.db.run(lambda session: session.exec(delete(ChangeSetRow)))
     await started.decide()
     assert (erp.cost("P1"), await started.counts()) == (7, {"applied": 1})
+
+
+async def test_a_card_from_before_change_sets_gets_its_record_at_the_restart(erp, runtime):
+    started = await erp.write(sku="P1", cost=7)
+    step_id = (await started.step()).id
+    await runtime.sessions.suspend()
+
+    def make_old(session):
+        session.exec(delete(ChangeSetRow))
+        step = session.get_one(StepRow, step_id)
+        step.approval = {name: value for name, value in step.approval.items() if name != "change_id"}
+
+    await runtime.db.run(make_old)
+    await runtime.sessions.resume_open_runs()
+    feed = await runtime.sessions.feed(erp.user, started.run_id)
+    async with asyncio.timeout(60):
+        await feed.until(lambda: any(step.approval.change_id for step in feed.steps))
+    assert (await started.rows())[0].before["cost"] == 101
+    erp.products["P1"]["cost"] = 55
+    await started.decide()
+    assert (erp.ledger, await started.counts()) == ([], {"stale": 1})
 
 
 async def test_the_reads_of_a_record_do_not_use_up_the_calls_of_a_minute(erp, runtime):

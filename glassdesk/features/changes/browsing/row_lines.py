@@ -121,7 +121,7 @@ def _list_marks(row: Row, opened: OpenedChange) -> list[str]:
 def _list_notes(row: Row) -> list[str]:
     if row.status == "planned":
         return [make_visible(warning) for warning in row.warnings]
-    if not row.result or row.status in ("applied", "undone", "unchanged"):
+    if not row.result or row.status in ("applied", "unchanged"):
         return []
     if row.status in _ANSWERED:
         return [_("The server answered: %(answer)s", answer=quote_text(row.result, RESULT_LENGTH))]

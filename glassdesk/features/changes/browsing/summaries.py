@@ -96,6 +96,8 @@ def _describe_outlook(change: ChangeSet) -> str:
 
 
 def _quote_words(change: ChangeSet) -> str:
-    """Returns what the requester wrote. A run that began with a button has only a tool's title in that place."""
-    titles = {title(CHANGES, tool) for tool in ("propose", "undo", "retry")} | {title(change.server, change.tool)}
-    return "" if change.words in titles else fit_in_line(change.words, WORDS_LENGTH)
+    """Returns what the requester wrote. A run that began with a button has a title or the reason in that place."""
+    stand_ins = (title(CHANGES, "propose"), title(change.server, change.tool), change.reason)
+    if change.kind in ("undo", "retry") or change.words in stand_ins:
+        return ""
+    return fit_in_line(change.words, WORDS_LENGTH)

@@ -10,7 +10,7 @@ from glassdesk.core.tools import Effect, Tool
 from glassdesk.features.changes.readers import queries
 from glassdesk.features.changes.readers.aim import Pairing
 from glassdesk.features.changes.readers.checks import check_inverse, check_reader
-from glassdesk.features.changes.readers.definitions import Correction
+from glassdesk.features.changes.readers.definitions import ReaderCorrection
 from glassdesk.features.changes.readers.matching import argument_of
 from glassdesk.features.changes.readers.service import Readers, pair
 from glassdesk.gate.catalogue import AvailableTool, available_tool_of
@@ -22,7 +22,7 @@ class WriteOverview:
     """An overview shows how a write is read back and undone, for a user whom no rule restricts."""
 
     pairing: Pairing
-    correction: Correction
+    correction: ReaderCorrection
     # These arguments were seen to set their fields.
     proved: list[str]
 

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 
 from glassdesk.features.changes.readers.admin import ReaderAdmin, WriteOverview
 from glassdesk.features.changes.readers.aim import Source
-from glassdesk.features.changes.readers.definitions import Correction, Inverse, Reader
+from glassdesk.features.changes.readers.definitions import Inverse, Reader, ReaderCorrection
 from glassdesk.web.dependencies import Service, admin
 from glassdesk.web.shapes import Limit, Offset
 
@@ -32,7 +32,7 @@ async def list_readers(
 
 
 @router.patch("/{server}/{tool:path}")
-async def correct_reader(server: str, tool: str, body: Correction, readers: Service[ReaderAdmin]) -> ReaderReply:
+async def correct_reader(server: str, tool: str, body: ReaderCorrection, readers: Service[ReaderAdmin]) -> ReaderReply:
     """Changes the fields that are given. A reader of null leaves the choice to Glassdesk."""
     changes = {name: getattr(body, name) for name in body.model_fields_set}
     return _reply_for(await readers.correct(server, tool, changes))

@@ -66,7 +66,7 @@ class Inverse(BaseModel, frozen=True, extra="forbid"):
     arguments: list[InverseArgument] = Field([], max_length=50)
 
 
-class Correction(BaseModel, frozen=True, extra="forbid"):
+class ReaderCorrection(BaseModel, frozen=True, extra="forbid"):
     """A correction is what an admin has set for one write."""
 
     reader: Reader | None = None

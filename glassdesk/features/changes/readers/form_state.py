@@ -3,15 +3,15 @@
 from sqlmodel import Session
 
 from glassdesk.features.changes.readers import queries
-from glassdesk.features.changes.readers.definitions import Correction
+from glassdesk.features.changes.readers.definitions import ReaderCorrection
 from glassdesk.web.staleness import SubmittedForm
 
 
-def of_reader(correction: Correction) -> object:
+def of_reader(correction: ReaderCorrection) -> object:
     return correction.model_dump(include={"reader", "is_off"})
 
 
-def of_inverse(correction: Correction) -> object:
+def of_inverse(correction: ReaderCorrection) -> object:
     return correction.model_dump(include={"inverse"})
 
 

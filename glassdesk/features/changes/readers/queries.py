@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlmodel import Session, col, delete, select
 
-from glassdesk.features.changes.readers.definitions import Correction
+from glassdesk.features.changes.readers.definitions import ReaderCorrection
 from glassdesk.store import servers
 from glassdesk.store.db.transactions import lock, reading
 from glassdesk.store.tables.gate import ServerRow
@@ -12,9 +12,9 @@ from glassdesk.store.tables.readers import ProofRow, ReaderRow
 
 
 @reading
-def get_correction(session: Session, server: str, tool: str) -> Correction:
+def get_correction(session: Session, server: str, tool: str) -> ReaderCorrection:
     row = session.get(ReaderRow, (server, tool))
-    return Correction.model_validate(row.correction if row else {})
+    return ReaderCorrection.model_validate(row.correction if row else {})
 
 
 def change_correction(session: Session, server: str, tool: str, changes: dict[str, object]) -> None:

@@ -9,6 +9,8 @@ from glassdesk.features.changes.readers.fields import Record
 from glassdesk.features.changes.readers.matching import POSSIBLE_VERSION_NAMES, VERSION_NAMES, Match, label_field
 from glassdesk.features.changes.readers.names import is_container, squash, word_set, words_of
 from glassdesk.features.changes.readers.places import Place, find_leaves, value_at
+from glassdesk.features.changes.readers.sums import find_sign, is_sum
+from glassdesk.features.changes.readers.tool_names import SETS, parse_name
 from glassdesk.features.changes.readers.values import (
     as_decimal,
     is_empty,
@@ -49,7 +51,7 @@ def judge(aim: Aim, before: Record | None, after: Record | None) -> ReadBack:
             verdicts.append(None)
             continue
         matches = aim.match_values(target, earlier, later)
-        verdicts.append(_is_shown(matches, earlier, later))
+        verdicts.append(_is_shown(aim.pairing.write.name, matches, earlier, later))
         if earlier is not None:
             _weigh_fields(matches, earlier, later, back)
             back.unasked += _find_unasked(matches, earlier, later, aim.pairing.matcher.nouns)
@@ -66,14 +68,27 @@ def has_arrived(match: Match, record: Record) -> bool:
     return match.is_shown_in(record) or is_reordered(match.read(record), match.value.requested)
 
 
-def _is_shown(matches: list[Match], before: Record | None, after: Record) -> bool | None:
-    read = [match for match in matches if match.field]
-    if not all(has_arrived(match, after) for match in read):
+def _is_shown(tool: str, matches: list[Match], before: Record | None, after: Record) -> bool | None:
+    verb = parse_name(tool).verb
+    if verb == "delete" and not matches and before == after:
         return False
-    has_moved = any(before is None or match.has_moved(before, after) for match in read)
-    if not read or (len(read) < len(matches) and not has_moved):  # all that it would change is out of sight
+    sign = find_sign(tool)
+    read = [match for match in matches if match.field]
+    for match in read:
+        is_added = is_sum(sign, match.read(before), match.value.requested, match.read(after))
+        if not (is_added or has_arrived(match, after)):
+            return False
+    if any(before is None or match.has_moved(before, after) for match in read):
+        return True
+
+    if not read or len(read) < len(matches):  # all that it would change is out of sight
         return None
-    return True
+    # The record had these values before. A setting asks for no more, but a refused credit of 5 onto 5 looks so too.
+    if verb in SETS:
+        return True
+    if sign and any(as_decimal(match.value.requested) for match in read):
+        return False
+    return None
 
 
 def _weigh_fields(matches: list[Match], before: Record, after: Record, back: ReadBack) -> None:

@@ -22,6 +22,7 @@ _NAMING_FIELDS = (
     ("deal_name",),
     ("label",),
 )
+_LAST_RESORTS = (("legal_name",), ("customer_name",), ("company",), ("email",))
 
 
 def name_record(target: Target, record: Record | None, nouns: frozenset[str]) -> str:
@@ -38,7 +39,7 @@ def name_record(target: Target, record: Record | None, nouns: frozenset[str]) ->
 def _find_name(record: Record, nouns: frozenset[str]) -> str:
     fields = Fields(record, nouns)
     by_noun = [(spelling,) for noun in sorted(nouns) for spelling in (f"{noun}_name", noun)]
-    for names in [*_NAMING_FIELDS, *by_noun]:
+    for names in [*_NAMING_FIELDS, *by_noun, *_LAST_RESORTS]:
         places = [fields.find_exactly(name) for name in names]
         texts = [_as_words(value_at(record, place)) for place in places if place]
         if any(texts):

@@ -11,7 +11,7 @@ from glassdesk.core.users import User
 from glassdesk.features.changes.readers import queries
 from glassdesk.features.changes.readers.aim import Pairing
 from glassdesk.features.changes.readers.checks import complete_reader
-from glassdesk.features.changes.readers.definitions import Correction, NamedReader
+from glassdesk.features.changes.readers.definitions import NamedReader, ReaderCorrection
 from glassdesk.features.changes.readers.finder import creates_a_record, find_reader
 from glassdesk.features.changes.readers.read_back import ReadBack
 from glassdesk.gate.catalogue import AvailableTool, Catalogue
@@ -50,7 +50,9 @@ class Readers:
         return await self.db.run(queries.change_proofs, write.server, write.name, digest, back.proved, back.refuted)
 
 
-def pair(write: Tool, tools: list[AvailableTool], correction: Correction, named: NamedReader | None = None) -> Pairing:
+def pair(
+    write: Tool, tools: list[AvailableTool], correction: ReaderCorrection, named: NamedReader | None = None
+) -> Pairing:
     """Pairs a write with a reader among the usable tools of its server."""
     reads = {each.tool.name: each for each in tools if each.tool.effect == "read" and each.policy == "allow"}
     pairing = _choose_reader(write, reads, correction, named)
@@ -61,7 +63,7 @@ def pair(write: Tool, tools: list[AvailableTool], correction: Correction, named:
 
 
 def _choose_reader(
-    write: Tool, reads: dict[str, AvailableTool], correction: Correction, named: NamedReader | None
+    write: Tool, reads: dict[str, AvailableTool], correction: ReaderCorrection, named: NamedReader | None
 ) -> Pairing:
     if correction.is_off:
         return Pairing(write, reason=_("An admin has chosen not to read this tool's records."))

@@ -42,6 +42,30 @@ def test_a_field_is_proved_only_if_nothing_but_setting_explains_it(before, reque
     assert bool(back.proved) == is_proved
 
 
+@pytest.mark.parametrize(
+    ("tool", "before", "requested", "after", "shows"),
+    [
+        ("add_to_product", 20, 5, "25.00", True),
+        ("add_to_product", 5, 5, 5, False),  # it was refused, and the credit happens to equal the amount
+        ("add_to_product", 20, 5, 30, False),
+        ("deduct_from_product", 20, 5, 15, True),
+        ("add_to_product", ["a"], ["b"], ["b", "a"], True),
+        ("add_to_product", ["a"], ["b"], ["b", "c"], False),
+        ("update_product", 20, 5, 25, False),  # it was taken for a setting, and it adds
+        ("adjust_product", 20, 5, 25, False),
+        ("update_product", 5, 5, 5, True),
+        ("top_up_product", 5, 5, 5, None),
+    ],
+)
+def test_a_write_is_confirmed_only_by_the_move_that_it_asks_for(tool, before, requested, after, shows):
+    back = judge(aim_at(f"{tool} sku value", value=requested), product(value=before), product(value=after))
+    assert (back.shows, back.proved) == (shows, set())
+
+
+def test_a_deletion_is_not_confirmed_if_its_record_is_still_there():
+    assert judge(aim_at("delete_product sku"), product(), product()).shows is False
+
+
 def test_a_field_that_goes_to_another_value_refutes_its_proof_but_rounding_does_not():
     aim = aim_at("update_product sku cost", cost=5.004)
     proofs = judge(aim, product(cost=7), product(cost=5.004)).proved
