@@ -166,7 +166,8 @@ class ScheduleDispatcher:
             return await self.launcher.sessions.start(
                 user, message, assistant=work.assistant, attached=attached, **common
             )
-        return await self.launcher.start_prepared(user, prepared, **common)
+        is_a_check = work.kind == "routine" and options.condition is not None
+        return await self.launcher.start_prepared(user, prepared, stops_if_empty=is_a_check, **common)
 
     async def _choose_files(self, schedule: ScheduleRow, options: Options, firing: FiringRow) -> list[ChosenFile]:
         """Chooses the files. A user who runs the schedule by hand may try an old one, but not repeat work on it."""

@@ -7,6 +7,7 @@ from glassdesk.core.tools import Result
 from glassdesk.features.routines.launcher import Work
 from glassdesk.features.schedules import queries
 from glassdesk.features.schedules.options import ReportCondition
+from tests.support.routine_jobs import Job, pay
 from tests.support.scripted_model import Call, Refusal
 
 ROWS = ReportCondition(kind="rows")
@@ -65,6 +66,18 @@ async def test_rows_decide_whatever_the_model_says(planner, model, till, replies
     till.replies = list(replies)
 
     assert (await planner.fire(await planner.add(condition=ROWS))).status == status
+
+
+async def test_a_routine_that_finds_no_rows_sends_nothing_and_stays_silent(planner, runtime, till, model):
+    job = Job(runtime, planner.user, till, model)
+    await job.record("Tell the boss who is late", [LATE], LOOK, pay(body="Two payments are late."))
+    schedule = await planner.add(Work(kind="routine", target="Mine"), condition=ROWS)
+    model.play("Some are late.")
+
+    job.serve(["[]"])
+    assert ((await planner.fire(schedule)).status, model.requests) == ("quiet", [])
+    job.serve([LATE])
+    assert (await planner.fire(schedule)).status == "waiting"
 
 
 async def test_silent_chats_go_with_their_history_unless_the_user_has_written_in_one(planner, model, monkeypatch):
