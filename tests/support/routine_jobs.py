@@ -70,6 +70,12 @@ class Job:
         self.routine = await self.routines.put(self.admin, routine, Review(**changes))
         return describe_plan(self.routine.plan)
 
+    async def confirm_all(self):
+        """Keeps each text and value as the model had it, as an owner does for a plain title or a state."""
+        steps = describe_plan((await self.routines.get(self.admin, "Mine")).plan).steps
+        wires = [wire for step in steps for wire in step.wires]
+        await self.review(fixed=[wire.number for wire in wires if wire.kind in ("text", "chosen")])
+
     async def play(self, *results, files=(), writes=(), mode="live", thread_id=None, **inputs):
         """Gives what was paid, or else why nothing was. The model answers with `writes`."""
         self.serve(results)

@@ -10,6 +10,7 @@ from glassdesk.text.periods import periods_in, span_of
 from glassdesk.text.value_finder import ValueFinder
 
 TODAY = date(2025, 1, 15)  # a Wednesday
+WHERE = "SELECT 1 FROM t WHERE "
 
 
 @pytest.mark.parametrize(
@@ -49,14 +50,14 @@ def test_a_span_may_end_at_a_relative_date(text):
 
 def replayed(message, query, recorded=date(2026, 12, 26), inputs=None):
     """The query as a routine makes it on 10 March 2027."""
-    arguments, values = {"q": query}, []
+    arguments, values = {"sql": WHERE + query}, []
     for mention, reading, form in explain_dates(
         arguments, readings_of(ValueFinder(message, True), recorded), [], lambda _: False
     ):
         given = Input(name="p", default=(inputs or {}).get(reading.period, reading.period), kind="period")
         binding = Binding(at=mention.at, span=mention.span, form=form, input="p", earlier=reading.earlier)
         values.append((binding, RoutinePlan(steps=[], inputs=[given]).input_value_for(binding, date(2027, 3, 10))))
-    return fill_arguments(arguments, values)["q"]
+    return fill_arguments(arguments, values)["sql"].removeprefix(WHERE)
 
 
 BETWEEN, FROM, BOTH = "d BETWEEN '{}' AND '{}'", "d >= '{}' AND d < '{}'", "m IN ('{}', '{}')"
@@ -83,6 +84,10 @@ NUMBERS = "year(d) = {} AND month(d) = {}"
         ("the last 2 months", BOTH, "2026-11 2026-10", "2027-02 2027-01"),
         ("last month", NUMBERS, "2026 11", "2027 2"),
         ("last month", "strftime(d, '%m') = '{}' AND EXTRACT(YEAR FROM d) = {}", "11 2026", "02 2027"),
+        ("last month", "{} = month(d::DATE) AND date_part('year', CAST(d AS DATE)) = {}", "11 2026", "2 2027"),
+        ("last month", "monthname(d) = '{}' AND order_year = {}", "November 2026", "February 2027"),
+        ("last 7 days", "'{}' >= d AND '{}'::DATE < d", "2026-12-26 2026-12-19", "2027-03-10 2027-03-03"),
+        ("last month", "d >= '{}' /* not 2019-03-07 */ AND d < '{}'", "2026-11-01 2026-12-01", "2027-02-01 2027-03-01"),
         ("last quarter", "year(d) = {} AND quarter(d) = {}", "2026 3", "2026 4"),
         ("last year", "year(d) = {}", "2025", "2026"),
     ],
@@ -102,7 +107,7 @@ def test_a_routines_dates_move_together(message, query, then, later):
     ],
 )
 def test_dates_that_cannot_all_be_explained_stay_fixed_together(message, query):
-    assert (replayed(message, query), len(dates_in({"q": query})) > 1) == (query, True)
+    assert (replayed(message, query), len(dates_in({"sql": WHERE + query})) > 1) == (query, True)
 
 
 def test_the_months_of_last_quarter_are_not_taken_for_the_last_three():
@@ -118,3 +123,7 @@ def test_a_range_follows_one_input_although_its_end_begins_another():
 def test_so_far_ends_today_on_whichever_day_it_was_saved(day):
     later = replayed("this month so far", BETWEEN.format("2026-12-01", day), day)
     assert later == BETWEEN.format("2027-03-01", "2027-03-10")
+
+
+def test_the_dates_in_another_systems_filter_are_found_too():
+    assert dates_in({"filter": "year=2026&month=11&since=2026-11-05"})[:2] == ["year 2026", "month 11"]

@@ -1,5 +1,6 @@
 """These routes list and run workflows and routines, and save and change routines."""
 
+import asyncio
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -35,8 +36,8 @@ class RoutineReply(ShownRecipe):
     group: str | None
 
     @classmethod
-    def of(cls, routine: Routine) -> "RoutineReply":
-        shown = describe_plan(routine.plan)
+    async def of(cls, routine: Routine) -> "RoutineReply":
+        shown = await asyncio.to_thread(describe_plan, routine.plan)
         return cls(id=routine.id, name=routine.name, owner=routine.owner, group=routine.group, **dict(shown))
 
 
@@ -99,7 +100,7 @@ async def run_workflow(
 @router.get("/runs/{run_id}/routine")
 async def draft_routine(run_id: str, routines: Service[Routines], user: Caller) -> ShownRecipe:
     """Shows what saving this run as a routine would give."""
-    return describe_plan(await routines.draft(user, run_id))
+    return await asyncio.to_thread(describe_plan, await routines.draft(user, run_id))
 
 
 @router.get("/routines")
@@ -108,13 +109,13 @@ async def list_routines(
 ) -> list[RoutineReply]:
     """Lists the caller's own routines, and then those that are shared with their groups."""
     visible = await routines.list_visible(user)
-    return [RoutineReply.of(routine) for routine in visible[offset : offset + limit]]
+    return [await RoutineReply.of(routine) for routine in visible[offset : offset + limit]]
 
 
 @router.post("/routines")
 async def save_routine(body: NewRoutine, routines: Service[Routines], user: Caller) -> RoutineReply:
     draft = await routines.draft(user, body.run_id)
-    return RoutineReply.of(await routines.add(user, body.name, body.group, draft, body.as_review()))
+    return await RoutineReply.of(await routines.add(user, body.name, body.group, draft, body.as_review()))
 
 
 @router.post("/routines/{name:path}/run")
@@ -133,7 +134,7 @@ async def change_routine(name: str, body: RoutineChange, routines: Service[Routi
         routine = replace(routine, name=body.name)
     if "group" in body.model_fields_set:
         routine = replace(routine, group=body.group)
-    return RoutineReply.of(await routines.put(user, routine, body.as_review(body.reviewed)))
+    return await RoutineReply.of(await routines.put(user, routine, body.as_review(body.reviewed)))
 
 
 @router.delete("/routines/{name:path}", status_code=204)

@@ -101,11 +101,12 @@ class Premise(BaseModel):
 
 
 class Basis(BaseModel):
-    """A basis holds what was wrong with a recorded result, which the user saw and went on with."""
+    """A basis holds the shape of a recorded result, and what was wrong with it when the user went on."""
 
     ties: list[dict[str, Any]] = []  # Only a plan of an earlier version has these. The migration reads them.
     more: list[str] = []  # These are the signs of further pages that the recorded result had.
     doubts: list[str] = []  # These are the digests of the doubts that the recorded result had.
+    columns: dict[str, str] = {}  # The recorded result's table had these, each with its type.
 
 
 class PlannedCall(BaseModel):

@@ -10,9 +10,9 @@ from glassdesk.core.errors import Invalid
 from glassdesk.core.findings import found_nothing, nothing_to_report
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import SUCCEEDED, Origin, id_at
-from glassdesk.core.tools import Arguments, title
+from glassdesk.core.tools import Arguments, table_name, title
 from glassdesk.features.routines import rechecks
-from glassdesk.features.routines.files.following import follow
+from glassdesk.features.routines.files.following import follow, give_columns, is_query
 from glassdesk.features.routines.files.matching import match_tables
 from glassdesk.features.routines.fresh_texts import TextWriter, make_brief
 from glassdesk.features.routines.plan import PlannedCall, RoutinePlan, fixed_arguments_of, recorded_value_of
@@ -132,7 +132,20 @@ class Playback:
                 if part.at == binding.at and part.step is not None:
                     text = text.replace(recorded_value_of(planned, part), value)
             texts.append((binding, text))
-        return follow(planned, fill_step(planned, values + texts), self.plan.moves)
+        arguments = follow(planned, fill_step(planned, values + texts), self.plan.moves)
+        empty_tables = self._list_empty_tables()
+        if is_query(planned) and empty_tables:
+            return arguments | {"sql": give_columns(arguments["sql"], empty_tables)}
+        return arguments
+
+    def _list_empty_tables(self) -> dict[str, dict[str, str]]:
+        """Returns the recorded columns of each table that shows none in this run, since its list is empty."""
+        tables = {}
+        for planned, call in zip(self.plan.steps, self._completed, strict=False):
+            outline = call.step.table_outline
+            if outline and not outline.columns and planned.basis and planned.basis.columns:
+                tables[table_name(call.step.id)] = planned.basis.columns
+        return tables
 
     async def _follow_opened_file(self, planned: PlannedCall) -> None:
         """Points the later steps at the tables of a file that an earlier step has made, and this one has opened."""

@@ -386,7 +386,7 @@ async def save_routine(runtime, admin, till, model, keeps_bindings=True):
 
     async def say(call, thread_id=None):
         model.play(call, "Done.")
-        run = await runtime.sessions.start(admin, "Go on.", caller="api", thread_id=thread_id)
+        run = await runtime.sessions.start(admin, "What is owed?", caller="api", thread_id=thread_id)
         await run.settled()
         return run, (await runtime.sessions.report(admin, run.id)).steps[-1]
 

@@ -148,7 +148,9 @@ def test_a_routine_mails_files_of_the_new_runs_table(user, model, prefix):
     )
     run = user.chat("Mail them to kim@example.com", thread_id=first["thread_id"])
     approve(run)
-    user.ok("POST", "/api/routines", {"name": "Mine", "run_id": run["id"]})
+    steps = user.ok("GET", f"/api/runs/{run['id']}/routine")["steps"]
+    texts = [wire["number"] for step in steps for wire in step["wires"] if wire["kind"] == "text"]
+    user.ok("POST", "/api/routines", {"name": "Mine", "run_id": run["id"], "fixed": texts})
     user.ok("DELETE", f"/api/files/{old['id']}")
     user.upload("sales.csv", b"region,amount\nEast,7\n")
     approve(user.ok("POST", "/api/routines/Mine/run", {}))

@@ -67,7 +67,7 @@ def test_a_routine_stops_at_a_new_doubt_and_goes_on_with_one_that_was_recorded(u
     def record(total):
         mail = Call("mailer__send_mail", to=["kim@example.com"], subject="Sales", body=f"The total is {total}.")
         model.play(TOTAL, mail, "Done.")
-        run = user.chat("Mail the total to kim@example.com")
+        run = user.chat("Mail the total of sales to kim@example.com")
         user.ok("POST", f"/api/approvals/{run['steps'][1]['approval']['id']}", {"decision": "approve"})
         user.events(run)
         user.ok("POST", "/api/routines", {"name": "Mine", "run_id": run["id"]})

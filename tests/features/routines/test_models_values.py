@@ -59,6 +59,9 @@ WRITTEN = {
     "a winner in small letters": (regions(950, 900), "The north won.", ["north"]),
     "a month": ({"total": 950}, "March sales", ["March"]),
     "a verdict": ({"stock": 3}, "We are running low.", []),
+    "two words": ({"total": 950}, "Sales rose", []),
+    "one word": ({"total": 950}, "Shortfall", []),
+    "the user's words in another order": ({"total": 950}, "It with deal", []),
     "another language": ({"total": 195}, "Zwei Kunden schulden uns 195 €.", ["195"]),
     "no spaces": ({"total": 195}, "在庫が少なくなっています。", []),
 }

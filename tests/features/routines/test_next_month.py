@@ -143,7 +143,7 @@ async def test_a_reconciliation_ends_in_a_workbook_of_the_new_mismatches(job, ru
         job.later("data__query", sql=f"{sql} ORDER BY amount"),
         job.later("reports__make_workbook", title="Mismatches", sheets=[{"name": "Open", "table": "t_@2"}]),
     ]
-    await job.record("Reconcile this with the invoices", [], *calls, files=[bank])
+    await job.record("Reconcile this with the invoices, and list the open mismatches", [], *calls, files=[bank])
     serve_pages(erp, invoices(5))
     await job.play(
         files=[await upload(runtime, "dec.csv", b"PAID,reference\n10,INV-1\n20,INV-2\n30,INV-3\n41,INV-4\n")]
@@ -242,7 +242,7 @@ async def test_a_template_stops_at_an_empty_list_and_edited_sql_takes_inputs_as_
 async def test_a_chart_of_an_earlier_run_does_not_get_into_a_report(job):
     calls = (
         Call("charts__draw_chart", kind="bar", title="Owed"),
-        Call("reports__make_report", title="Owed", markdown="Hi"),
+        Call("reports__make_report", title="Owed", markdown="What is owed"),
     )
     await job.record("Chart what is owed", [invoices(2)], READ, *calls)
 
@@ -279,14 +279,23 @@ async def test_nobody_is_told_of_a_price_list_that_was_applied_only_in_part(job,
     assert (stopped.startswith("Rows of the change set that did not go as planned: 1."), erp.cost("P3")) == (True, 105)
 
 
-async def test_a_name_and_a_figure_that_the_model_wrote_into_each_letter_are_asked_for(job, runtime):
+async def test_what_the_model_wrote_into_each_letter_is_written_afresh_with_the_same_fields(job, runtime, model):
     november = await upload(runtime, "november.csv", NOVEMBER)
-    arguments = {"to": "{{region}}", "body": "You sold {{total}} of 34,594.23. North led."}
+    arguments = {"to": "{{region}}", "body": "You sold {{total}}. North led with 33,694.23."}
     propose = job.later("changes__propose", tool="till__pay", table="t_@1", arguments=arguments, reason="Monthly")
     await job.record("Write to each", [], query(BY_REGION), propose, files=[november])
-    december = await upload(runtime, "december.csv", b"region,amount\nWest,41\n")
+    files = [await upload(runtime, "december.csv", b"region,amount\nWest,41\n")]
 
-    assert "worked out in the chat: figure, name" in await job.play(files=[december])
-    assert await job.play(files=[december], figure="41", name="West") == [
-        {"to": "West", "body": "You sold 41 of 41. West led."}
-    ]
+    sent = await job.play(files=files, writes=["You sold {{total}}. West led with 41."])
+    assert sent == [{"to": "West", "body": "You sold 41. West led with 41."}]
+    assert model.requests[0]["messages"][-1]["content"].endswith("You sold {{total}}. […] led with […].")
+    assert "changed the fields" in await job.play(files=files, writes=["You are {{region}}. West led with 41."])
+
+
+async def test_a_query_that_joins_an_empty_month_goes_on_with_the_recorded_columns(job):
+    refunds = [{"invoice": "INV-1", "refunded": 4, "day": "2026-11-03"}]
+    sql = "SELECT sum(amount - ifnull(refunded, 0)) AS net, max(year(day)) FROM t_@1 LEFT JOIN t_@2 USING (invoice)"
+    await job.record("Pay the net", [invoices(2), refunds], READ, READ, job.later("data__query", sql=sql), pay(net=26))
+
+    assert await job.play(invoices(3), []) == [{"net": 60}]
+    assert "amount" in await job.play([{"invoice": "INV-1", "gross": 10}], [])

@@ -11,6 +11,7 @@ from glassdesk.features.routines.values.references import find_references
 from tests.support.in_process import ask
 from tests.support.scripted_model import Call
 
+REQUEST = "Show all that is owed"
 CALLS = {
     "workbook": lambda id: Call("reports__make_workbook", title="Owed", sheets=[{"name": "All", "table": id}]),
     "document": lambda id: Call("reports__make_document", title="Owed", markdown=f"![Owed]({id})"),
@@ -34,9 +35,9 @@ async def test_a_bare_id_is_followed_within_a_chat_and_refused_from_another(runt
     read = await ask(runtime)
     old_id = short_id(read.steps[0].id)
     model.play(CALLS[kind](old_id), "Done.")
-    fresh = await save_and_play(runtime, admin, "Fresh", await ask(runtime, thread_id=read.thread_id))
+    fresh = await save_and_play(runtime, admin, "Fresh", await ask(runtime, REQUEST, thread_id=read.thread_id))
     model.play(CALLS[kind](old_id), "Done.")
-    stale = await save_and_play(runtime, admin, "Stale", await ask(runtime))
+    stale = await save_and_play(runtime, admin, "Stale", await ask(runtime, REQUEST))
 
     assert fresh.status == "done", fresh.error
     assert short_id(fresh.steps[0].id) in str(fresh.steps[1].arguments)

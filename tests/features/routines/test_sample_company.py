@@ -45,6 +45,7 @@ async def test_the_reconciliation_runs_again_on_another_statement_without_a_mode
             job = await start_job(runtime, model)
             recorded = await reconcile(runtime, statement)
             await job.routines.save(job.admin, "Mine", recorded.id, None, {}, ())
+            await job.confirm_all()
             requests = len(accountant.requests)
 
             heading, *lines = statement.splitlines()

@@ -44,6 +44,28 @@ def follow(step: PlannedCall, arguments: Arguments, moves: Sequence[TableMove]) 
     return arguments
 
 
+def give_columns(sql: str, empty_tables: dict[str, dict[str, str]]) -> str:
+    """Gives each table of an empty list its recorded columns, which the query would otherwise have to guess."""
+    query = read_query(sql)
+    if query is None:
+        return sql
+    for table in sorted(query.tables, key=lambda table: table.span, reverse=True):
+        if table.name not in empty_tables:
+            continue
+        nulls = [_write_null(name, kind) for name, kind in empty_tables[table.name].items()]
+        source = f"(SELECT {', '.join(nulls)} FROM {table.name})"
+        if not table.has_alias:
+            source += f" AS {table.name}"
+        sql = sql[: table.span[0]] + source + sql[table.span[1] :]
+    return sql
+
+
+def _write_null(column: str, kind: str) -> str:
+    sql_type = "DOUBLE" if kind == "number" else kind
+    quoted = column.replace('"', '""')
+    return f'NULL::{sql_type} AS "{quoted}"'
+
+
 def _find_table_arguments(server: str, arguments: Arguments) -> list[tuple[Path, str]]:
     if server == CHANGES and "table" in arguments:
         return [(["table"], str(arguments["table"]).lower())]

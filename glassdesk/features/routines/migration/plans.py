@@ -106,7 +106,7 @@ def _migrate_plan(
             step.basis = step.basis or find_basis(plan, index, calls)
         # Without the chat, these two signs are let pass, since neither proves that there is more.
         basis = step.basis or Basis(more=[paging.FULL_PAGE, "total"])
-        step.basis = Basis(more=basis.more, doubts=basis.doubts)
+        step.basis = Basis(more=basis.more, doubts=basis.doubts, columns=basis.columns)
     return plan
 
 

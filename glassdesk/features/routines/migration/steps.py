@@ -24,9 +24,10 @@ from glassdesk.features.routines.recording.premises import takes_from_results
 from glassdesk.features.routines.recording.recorder import is_for_people, is_naming
 from glassdesk.features.routines.recording.values import ValueBinder, place_binding
 from glassdesk.features.routines.review.changes import list_sources
-from glassdesk.features.routines.values.code import find_literals, language_of
+from glassdesk.features.routines.values.code import language_of
 from glassdesk.features.routines.values.date_mentions import mentions_in
 from glassdesk.features.routines.values.figures import MONTH, SpanSet, is_a_label, is_precise, untyped_figures_in
+from glassdesk.features.routines.values.literals import find_literals
 from glassdesk.features.routines.values.results import list_depths_of
 from glassdesk.store.tables.files import UploadRow
 

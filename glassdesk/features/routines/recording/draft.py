@@ -48,10 +48,10 @@ def make_draft(
 
 
 def find_basis(plan: RoutinePlan, index: int, calls: Sequence[RecordedCall]) -> Basis:
-    """Notes a result's doubts and signs of more pages. The user saw them in the chat, and went on all the same."""
+    """Notes a result's columns, and the doubts and signs of more pages with which the user went on."""
     pages = [(calls[each].arguments, calls[each].output.value) for each in paging.pages_up_to(plan, index)]
     doubts = list(map(digest_of_doubt, calls[index].output.doubts))
-    return Basis(more=sorted(paging.signs_of_more(pages)), doubts=doubts)
+    return Basis(more=sorted(paging.signs_of_more(pages)), doubts=doubts, columns=calls[index].output.columns)
 
 
 def list_fields(index: int, call: RecordedCall) -> list[Binding]:

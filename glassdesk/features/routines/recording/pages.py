@@ -106,7 +106,7 @@ def _as_fetch(pages: Sequence[RecordedCall], tool: Tool) -> RecordedCall:
         tool=FETCH_ALL,
         arguments=write_call(first.arguments),
         secret_arguments=list(map(write_call, first.secret_arguments)),
-        output=StepOutput(title(DATA, FETCH_ALL), first.output.id, text, parse(text)),
+        output=StepOutput(title(DATA, FETCH_ALL), first.output.id, text, parse(text), columns=dict(shape.columns)),
         digest="",
     )
 

@@ -6,15 +6,7 @@ from collections.abc import Iterator, Sequence
 from glassdesk.core.arguments import Path, as_number
 from glassdesk.features.routines.plan import Binding, Form, TextSpan, format_value
 from glassdesk.features.routines.recording.chat import RecordedCall
-from glassdesk.features.routines.values.figures import (
-    MONTH,
-    SpanSet,
-    find_figures,
-    find_words,
-    is_a_label,
-    spelt_numbers_in,
-    without_commas,
-)
+from glassdesk.features.routines.values.figures import MONTH, SpanSet, find_figures, find_words, without_commas
 from glassdesk.features.routines.values.references import PLACEMENT
 from glassdesk.features.routines.values.results import list_depths_of
 from glassdesk.text.figures import trace_figures
@@ -45,20 +37,25 @@ def find_blanks(
     return sorted(span for span in spans if taken.take(span))
 
 
-def says_something(
-    text: str, bound: Sequence[TextSpan], blanks: Sequence[TextSpan], calls: Sequence[RecordedCall], typed: ValueFinder
-) -> bool:
-    """Tells whether a text may say something of the results, and is no mere label."""
+def says_something(text: str, bound: Sequence[TextSpan], blanks: Sequence[TextSpan], typed: ValueFinder) -> bool:
+    """Tells whether a text may say something of the results. It may, unless it is the user's own wording."""
     for start, end in blanks:
         part = text[start:end]
         if MONTH.fullmatch(part) or any(find_figures(part)) or not typed.holds(part):
             return True
-    rest = PLACEMENT.sub(lambda found: found[0].removesuffix(found[1]), SpanSet(text, bound).rest)
-    if spelt_numbers_in(rest) - spelt_numbers_in(typed.raw) or not is_a_label(rest, typed):
-        return True
-    own_words = [word for word in ValueFinder(rest).vocabulary if len(word) >= 3 and not typed.holds(word)]
-    in_words = [ValueFinder(call.output.text) for call in calls if isinstance(call.output.value, str)]
-    return any(result.holds(word) for result in in_words for word in own_words)
+    return has_own_words(text, bound, typed)
+
+
+def has_own_words(text: str, bound: Sequence[TextSpan], typed: ValueFinder) -> bool:
+    """Tells whether any stretch of a text between its bindings is not in the user's messages, word for word."""
+    addresses = [found.span(1) for found in PLACEMENT.finditer(text)]
+    stretches = []
+    position = 0
+    for start, end in sorted([*bound, *addresses]):
+        stretches.append(text[position:start])
+        position = max(position, end)
+    stretches.append(text[position:])
+    return any(ValueFinder(stretch).vocabulary and not typed.holds(stretch) for stretch in stretches)
 
 
 def offer_fields(

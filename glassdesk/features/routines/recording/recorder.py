@@ -27,7 +27,7 @@ from glassdesk.features.routines.recording.steps import messages_of, steps_that_
 from glassdesk.features.routines.recording.texts import TextBinder
 from glassdesk.features.routines.recording.values import ValueBinder
 from glassdesk.features.routines.values.code import language_of
-from glassdesk.features.routines.values.figures import find_figures, has_a_date
+from glassdesk.features.routines.values.figures import has_a_date
 from glassdesk.features.routines.values.references import CELL
 from glassdesk.features.routines.values.results import MAX_VALUES, column_of
 from glassdesk.store.pins import version_of
@@ -146,9 +146,10 @@ class RoutineRecorder:
             return []
         schema = properties_of(tool.schema).get(str(path[0]))
         if isinstance(schema, dict) and not self._values.is_typed(value):
-            is_the_reads_own = not is_write and value in schema.get("enum", ())
-            if is_the_reads_own or ("default" in schema and value == schema["default"]):
+            if "default" in schema and value == schema["default"]:
                 return []
+            if not is_write and value in schema.get("enum", ()):
+                return [self._values.bind_picked(value, path)] if self._values.was_seen_as_a_cell(value) else []
         siblings = find_leaves_with_paths(value_at(call.arguments, path[:-1]))
         typed_beside = {each for _path, each in siblings if isinstance(each, str) and self._values.typed.holds(each)}
         binding = self._values.bind_whole(value, path, is_write, typed_beside)
@@ -167,15 +168,9 @@ class RoutineRecorder:
         if call.server == CHANGES and path == ["reason"]:
             return [Binding(at=path, is_heading=True)]
         if call.server == CHANGES and CELL.search(text):
-            return binder.bind_letter(call.day)
+            return binder.bind_row_text(call.day)
         is_read_by_people = is_for_people(call.server, path) and (is_write or call.server in (CHARTS, REPORTS))
         may_name_a_files_month = is_read_by_people and self._values.has_read and has_a_date(text)
-        if call.server == REPORTS and path[-1] == "name":
-            # A sheet's name is a label even if a row holds the same word, unless an earlier call picked that row.
-            was_asked_for = any(earlier.result.sent.holds(text) for earlier in self._sources.calls)
-            is_label = not has_a_date(text) and not any(find_figures(text))
-            names_a_row = was_asked_for and bool(self._sources.find_places(text) or self._values.is_typed(text))
-            return binder.bindings if is_label and not names_a_row else binder.bind_prose(call.day)
         if not binder.bindings and self._values.is_typed(text) and not may_name_a_files_month:
             return None
         if is_read_by_people:
@@ -184,7 +179,9 @@ class RoutineRecorder:
 
     def _is_a_whole_field(self, text: str, path: Path) -> bool:
         """Tells whether a text was copied whole from a field of the same name."""
-        return any(found[-1:] == path[-1:] for _index, found in self._sources.find_places(text, path[-1]))
+        return is_prose(path) and any(
+            found[-1:] == path[-1:] for _index, found in self._sources.find_places(text, path[-1])
+        )
 
     def _bind_list(self, values: list[Any], path: Path, is_write: bool) -> Binding | None:
         """Binds a list of plain values that came from a result as one."""

@@ -11,7 +11,8 @@ from glassdesk.core.steps import SUCCEEDED
 from glassdesk.core.tools import short_id
 from glassdesk.features.routines.plan import TOKEN, is_id, is_prose
 from glassdesk.features.routines.recording.chat import brings_facts
-from glassdesk.features.routines.values.figures import is_a_label, untyped_figures_in
+from glassdesk.features.routines.recording.prose import has_own_words
+from glassdesk.features.routines.values.figures import untyped_figures_in
 from glassdesk.features.routines.values.paging import question_of
 from glassdesk.features.routines.values.results import RecordedResult, is_key
 from glassdesk.store.records import RunRecord
@@ -78,7 +79,7 @@ def _stated_figures_in(steps: Sequence[StepRow], typed: ValueFinder) -> list[str
 def _has_own_words(steps: Sequence[StepRow], typed: ValueFinder) -> bool:
     """Tells whether these steps have a text in which the model may have said something of an earlier result."""
     texts = [value for step in steps for path, value in find_leaves_with_paths(step.arguments) if is_prose(path)]
-    return not all(is_a_label(str(text), typed) for text in texts)
+    return any(has_own_words(str(text), [], typed) for text in texts)
 
 
 def _gave_a_figure(step: StepRow, kept: Sequence[StepRow], typed: ValueFinder) -> bool:

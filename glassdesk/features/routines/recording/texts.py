@@ -12,8 +12,9 @@ from glassdesk.features.routines.plan import TOKEN, Binding, Form, Rewrite, Text
 from glassdesk.features.routines.recording import prose
 from glassdesk.features.routines.recording.chat import RecordedCall, brings_facts
 from glassdesk.features.routines.recording.values import ValueBinder, place_binding
-from glassdesk.features.routines.values.code import Language, find_literals
+from glassdesk.features.routines.values.code import Language
 from glassdesk.features.routines.values.figures import MONTH, SpanSet, find_figures, find_words, without_commas
+from glassdesk.features.routines.values.literals import find_literals
 from glassdesk.features.routines.values.periods import read_period, spellings_of
 from glassdesk.features.routines.values.references import CELL, PLACEMENT
 from glassdesk.features.routines.values.results import MAX_VALUES
@@ -31,6 +32,7 @@ class TextBinder:
     bindings: list[Binding]
 
     def __post_init__(self) -> None:
+        self._cells: list[TextSpan] = []  # A change set fills these parts with each row's cells.
         self._taken = SpanSet(self.text, self._spans)
         for index, call in enumerate(self.values.sources.calls):
             in_names = re.finditer(rf"(?ai)\b{TABLE_PREFIX}({call.output.id})\b", self.text)
@@ -41,14 +43,16 @@ class TextBinder:
 
     @property
     def _spans(self) -> list[TextSpan]:
-        return [binding.span for binding in self.bindings if binding.span]
+        return [binding.span for binding in self.bindings if binding.span] + self._cells
 
     def _add(self, binding: Binding | None) -> None:
         if binding and binding.span and self._taken.take(binding.span):
             self.bindings.append(binding)
 
     def bind_code(self, language: Language, is_retyped: bool) -> list[Binding]:
-        for literal in islice(find_literals(self.text, language), MAX_VALUES):
+        literals = find_literals(self.text, language)[:MAX_VALUES]
+        self.values.note_own_labels(literals)
+        for literal in literals:
             if self._taken.is_free(literal.span):
                 self._add(self.values.bind_literal(literal, self.path, language, is_retyped))
         self._bind_ids("id", only_typed=True)
@@ -61,39 +65,26 @@ class TextBinder:
         typed = self.values.typed
         sources = self._list_sources()
         if not sources:
-            self._bind_figures(is_dated=False)
+            self._bind_figures(is_dated=bool(self._cells))
             return self.bindings
         with_values = [(index, call) for index, call in self.values.sources.list_latest_first() if index in sources]
         calls = [call for _index, call in with_values]
         blanks = prose.find_blanks(self.text, self._spans, calls, typed)
-        if not prose.says_something(self.text, self._spans, blanks, calls, typed):
+        if not prose.says_something(self.text, self._spans, blanks, typed):
             return self.bindings
         offers = prose.offer_fields(self.text, self.path, self._spans, with_values)
         return [Binding(at=self.path, rewrite=Rewrite(sources=sources, blanks=blanks), offers=offers), *self.bindings]
 
-    def bind_letter(self, today: date) -> list[Binding]:
-        """Binds a text that a change set fills with each row's cells. It is a template, and so keeps its wording."""
-        for found in CELL.finditer(self.text):
-            self._taken.take(found.span())
+    def bind_row_text(self, today: date) -> list[Binding]:
+        """Binds a text that a change set fills with each row's cells. Its wording is judged like any other."""
+        self._cells = [found.span() for found in CELL.finditer(self.text)]
+        self._taken = SpanSet(self.text, self._spans)
         if is_prose(self.path):
-            self._bind_inputs(today)
+            return self.bind_prose(today)
         self._bind_figures(is_dated=True)
-        self._bind_names()
+        if self.values.has_read and prose.has_own_words(self.text, self._spans, self.values.typed):
+            return [self.values.bind_chosen(self.text, self.path)]
         return self.bindings
-
-    def _bind_names(self) -> None:
-        """Binds each name that the model has copied from a result, such as North."""
-        calls = [call for _index, call in self.values.sources.list_latest_first()]
-        for start, end in prose.find_blanks(self.text, self._spans, calls, self.values.typed):
-            name = self.text[start:end]
-            is_copied = any(value == name for call in calls for _path, value in call.result.new_values)
-            if (
-                is_copied
-                and not name.islower()
-                and not self.values.is_typed(name)
-                and self._taken.is_free((start, end))
-            ):
-                self._add(self.values.bind_part(name, self.path, (start, end), "text", is_write=True, name=["name"]))
 
     def bind_other(self, is_write: bool) -> list[Binding] | None:
         """Binds the ids in a text that may be a command. Returns None if it must be judged as one value."""
@@ -104,7 +95,7 @@ class TextBinder:
             return self.bindings
         calls = [call for _index, call in self.values.sources.list_latest_first()]
         blanks = prose.find_blanks(self.text, self._spans, calls, self.values.typed)
-        is_the_models = prose.says_something(self.text, self._spans, blanks, calls, self.values.typed)
+        is_the_models = prose.says_something(self.text, self._spans, blanks, self.values.typed)
         return None if self.values.has_read and is_the_models else self.bindings
 
     def _list_sources(self) -> list[int]:

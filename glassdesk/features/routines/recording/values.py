@@ -1,7 +1,8 @@
 """Decides what one value of a recorded call becomes: an input, a reference, or a constant."""
 
 import json
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from typing import Any
 
 from glassdesk.core.arguments import Path, as_number
@@ -9,8 +10,9 @@ from glassdesk.core.builtin_servers import keeps_rows_in_parts
 from glassdesk.features.routines.plan import Binding, Form, TextSpan, is_id, value_at
 from glassdesk.features.routines.recording.inputs import InputCollector
 from glassdesk.features.routines.recording.sources import Found, SourceFinder
-from glassdesk.features.routines.values.code import CodeLiteral, Language
-from glassdesk.features.routines.values.figures import find_figures, is_precise
+from glassdesk.features.routines.values.code import Language
+from glassdesk.features.routines.values.figures import find_figures, find_words, has_a_date, is_precise
+from glassdesk.features.routines.values.literals import CodeLiteral
 from glassdesk.features.routines.values.results import column_of, list_depths_of
 from glassdesk.text.value_finder import ValueFinder
 
@@ -23,10 +25,14 @@ class ValueBinder:
     ever_typed: ValueFinder  # These are all messages of the chat.
     seen: ValueFinder  # These are all results that the model had before the present call, also those left out.
     has_read: bool = False  # A read was among them.
+    # Code has made these up, as a query does with THEN 'missing'. No result had them before.
+    own_labels: set[str] = field(default_factory=set)
 
     def is_typed(self, value: Any) -> bool:
         if isinstance(value, bool):
             return False
+        if isinstance(value, str) and re.fullmatch("[A-Z]{1,3}", value) and self.was_seen_as_a_cell(value):
+            return any(find_words(value, self.typed.raw))  # "Tell us" does not name the country US.
         return self.typed.holds(value) or (is_id(str(value)) and self.ever_typed.holds(value))
 
     def bind_whole(self, value: Any, path: Path, is_write: bool, context: object = None) -> Binding | None:
@@ -42,7 +48,9 @@ class ValueBinder:
             return self.bind_chosen(value, path)
         if is_write and not isinstance(value, bool):  # The model had only the message to go by.
             return Binding(at=path, input=self.inputs.get_or_add(value, path, context=context))
-        return self.bind_chosen(value, path) if self._may_come_from_results(value) else None
+        if self.was_seen_as_a_cell(value) or self._may_come_from_results(value):
+            return self.bind_chosen(value, path)
+        return None
 
     def bind_found(self, found: Found, value: Any, path: Path) -> Binding:
         is_chosen_already = any(each.default == value for each in self.inputs.of_kind("chosen"))
@@ -53,6 +61,11 @@ class ValueBinder:
 
     def bind_chosen(self, value: Any, path: Path) -> Binding:
         offers = [] if isinstance(value, bool | list) else self.sources.list_offers(value)
+        return self.bind_found(Found(offers=offers), value, path)
+
+    def bind_picked(self, value: Any, path: Path) -> Binding:
+        """Binds a value that a result may hold only by chance, so that each of its places is just an offer."""
+        offers = self.sources.list_offers(value, self.sources.find_places(value))
         return self.bind_found(Found(offers=offers), value, path)
 
     def bind_part(
@@ -71,14 +84,14 @@ class ValueBinder:
         name: Path = [literal.name]
         is_text = isinstance(value, str)
         is_trivial = len(value) < 2 if isinstance(value, str) else value <= 1
-        if self.is_typed(value) and (is_text or not is_trivial or literal.name == "limit"):
+        if self.is_typed(value) and (is_text or not is_trivial or literal.name == "limit" or literal.role == "key"):
             binding = Binding(at=path, input=self.inputs.get_or_add(value, name, context=literal.span))
-        elif is_trivial or literal.name == "limit":
+        elif literal.name == "limit" or literal.role == "syntax" or value in self.own_labels:
             return None
-        elif self._is_from_a_result(value, is_retyped):
+        elif not is_trivial and self._is_from_a_result(value, is_retyped):
             binding = self.bind_found(self.sources.find(value, name, False) or Found(), value, name)
-        elif (isinstance(value, str) and self._is_a_name_that_was_seen(value)) or self._may_come_from_results(value):
-            binding = self.bind_chosen(value, name)
+        elif self._selects_rows(literal) or self.was_seen_as_a_cell(value) or self._may_come_from_results(value):
+            binding = self.bind_picked(value, name)
         else:
             return None
         return place_binding(binding, path, literal.span, language if is_text else "number")
@@ -102,15 +115,25 @@ class ValueBinder:
                 return True
         return False
 
-    def _is_a_name_that_was_seen(self, text: str) -> bool:
-        """Tells whether the model may have picked a name, such as 'North', from a sample or a repeating column."""
-        is_code_word = text.isascii() and text in (text.lower(), text.upper())
-        if is_code_word:
+    def note_own_labels(self, literals: list[CodeLiteral]) -> None:
+        """Notes the texts that a piece of code puts out, and that no result had. Comparing with one is no choice."""
+        texts = [each.value for each in literals if each.role == "other" and isinstance(each.value, str)]
+        self.own_labels.update(text for text in texts if not self.seen.holds(text) and not has_a_date(text))
+
+    def _selects_rows(self, literal: CodeLiteral) -> bool:
+        """Tells whether the model, having seen data, compared it with this value. `amount > 0` picks nothing."""
+        if not self.has_read or literal.role not in ("key", "bound"):
             return False
-        is_chosen_already = any(each.default == text for each in self.inputs.of_kind("chosen"))
-        is_a_querys_own_label = any(call.result.sent.holds(text) for call in self.sources.calls)
-        cells = {json.dumps(text), json.dumps(text, ensure_ascii=False)}
-        return is_chosen_already or (not is_a_querys_own_label and any(cell in self.seen.raw for cell in cells))
+        if isinstance(literal.value, str):
+            return any(character.isalnum() for character in literal.value)
+        return literal.value > 1 or (literal.role == "key" and literal.value == 1)
+
+    def was_seen_as_a_cell(self, value: Any) -> bool:
+        """Tells whether any result that the model had, also a file's sample, holds this text as a whole value."""
+        if not isinstance(value, str) or not any(character.isalnum() for character in value):
+            return False
+        spellings = {json.dumps(value), json.dumps(value, ensure_ascii=False)}
+        return any(re.search(re.escape(each) + r"(?!\s*:)", self.seen.raw) for each in spellings)
 
     def _may_come_from_results(self, value: Any) -> bool:
         if is_id(str(value)):

@@ -10,11 +10,12 @@ from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments
 from glassdesk.features.routines.files.following import tables_named_by
 from glassdesk.features.routines.files.recorded import add_file_inputs
-from glassdesk.features.routines.plan import Binding, PlannedCall, Premise, Rewrite, RoutinePlan, is_prose, value_at
+from glassdesk.features.routines.plan import Binding, PlannedCall, Premise, Rewrite, RoutinePlan, value_at
 from glassdesk.features.routines.recording.chat import brings_facts
+from glassdesk.features.routines.recording.recorder import is_for_people
 from glassdesk.features.routines.review.templates import read_template
 from glassdesk.features.routines.values.figures import MONTH, SpanSet, find_figures
-from glassdesk.features.routines.values.references import PLACEMENT
+from glassdesk.features.routines.values.references import CELL, PLACEMENT
 from glassdesk.store.tables.files import UploadRow
 
 MAX_TEXT_LENGTH = 200_000
@@ -132,12 +133,14 @@ def _have_rewritten(plan: RoutinePlan, index: int, path: Path) -> None:
     here = [binding for binding in step.wires if binding.at == path]
     if any(binding.rewrite for binding in here):
         return
-    if not isinstance(text, str) or not is_prose(path) or not list_sources(plan, index):
+    if not isinstance(text, str) or not is_for_people(step.server, path) or not list_sources(plan, index):
         raise Invalid(_("The model can write only a text for people, from the results of earlier steps."))
     step.wires = [binding for binding in step.wires if binding.at != path or binding.span]
     taken = SpanSet(text, [binding.span for binding in here if binding.span])
     for found in PLACEMENT.finditer(text):
         taken.take(found.span(1))
+    for found in CELL.finditer(text):
+        taken.take(found.span())
     blanks = [
         span for span in [*find_figures(text), *(found.span() for found in MONTH.finditer(text))] if taken.take(span)
     ]

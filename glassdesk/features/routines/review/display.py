@@ -57,6 +57,7 @@ class ShownRecipe(BaseModel):
 
 
 def describe_plan(plan: RoutinePlan) -> ShownRecipe:
+    """Describes each step. It reads SQL, so it must be called in a thread."""
     steps = [_describe_step(step, plan) for step in plan.steps]
     return ShownRecipe(input_schema=plan.input_schema, steps=steps, waits_for_review=plan.waits_for_review)
 

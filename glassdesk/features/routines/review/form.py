@@ -13,7 +13,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments, label, title
 from glassdesk.features.routines.files.following import tables_named_by
 from glassdesk.features.routines.plan import Binding, PlannedCall, RoutinePlan, is_prose, recorded_value_of, value_at
-from glassdesk.features.routines.recording.recorder import is_naming
+from glassdesk.features.routines.recording.recorder import is_for_people, is_naming
 from glassdesk.features.routines.review.changes import (
     Review,
     TextEdit,
@@ -128,6 +128,7 @@ def _list_texts(plan: RoutinePlan, index: int) -> list[TextField]:
         if names_a_source or (is_filled_whole and not is_prose(path)) or any(each.is_heading for each in here):
             continue
         recorded = value_at(step.arguments, path)
+        is_text = is_for_people(step.server, path) and isinstance(recorded, str)
         texts.append(
             TextField(
                 key=f"text{index}-{place}",
@@ -136,7 +137,7 @@ def _list_texts(plan: RoutinePlan, index: int) -> list[TextField]:
                 template=write_template(step, path, with_offers=True),
                 is_code=language_of(step.server, step.tool, path) is not None,
                 is_fresh=is_fresh,
-                can_be_fresh=is_prose(path) and isinstance(recorded, str) and bool(list_sources(plan, index)),
+                can_be_fresh=is_text and bool(list_sources(plan, index)),
                 recorded=PLACEMENT.sub(_describe_placement, str(recorded)),
             )
         )

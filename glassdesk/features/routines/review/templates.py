@@ -26,7 +26,8 @@ from glassdesk.features.routines.plan import (
     recorded_value_of,
     value_at,
 )
-from glassdesk.features.routines.values.code import Language, find_literals, language_of
+from glassdesk.features.routines.values.code import Language, language_of
+from glassdesk.features.routines.values.literals import find_literals
 from glassdesk.features.routines.values.periods import PeriodForm, read_period, spellings_of
 
 _FIELD = re.compile(r"\{\{\s*((?:input\.|step\d)[^{}|]*?)\s*(?:\|\s*(\w+)\s*)?\}\}")

@@ -1,12 +1,10 @@
-"""Reads the tables, names and literals of a query with sqlglot, and the literals of Python code with `ast`.
+"""Reads the tables and names of a query with sqlglot.
 
 Call these in a thread: the first call imports sqlglot, and long code takes a while.
 """
 
-import ast
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from glassdesk.core.arguments import Path
 from glassdesk.core.builtin_servers import DATA, SANDBOX
@@ -16,13 +14,6 @@ if TYPE_CHECKING:
     from sqlglot import exp
 
 Language = Literal["sql", "python"]
-
-
-@dataclass(frozen=True)
-class CodeLiteral:
-    span: TextSpan  # That of a text leaves out its quotes.
-    value: str | int | float
-    name: str = "value"  # This is the column or the variable that it goes with.
 
 
 @dataclass(frozen=True)
@@ -89,11 +80,6 @@ def read_query(sql: str) -> Query | None:
     )
 
 
-def find_literals(code: str, language: Language) -> list[CodeLiteral]:
-    literals = _find_in_sql(code) if language == "sql" else _find_in_python(code)
-    return sorted(literals, key=lambda literal: literal.span)
-
-
 def _is_stored(table: "exp.Table") -> bool:
     """Tells whether a table is neither a function's result, nor one that the query defines with WITH."""
     from sqlglot import exp
@@ -114,65 +100,3 @@ def _is_stored(table: "exp.Table") -> bool:
 
 def _span_of(node: "exp.Expr") -> TextSpan:
     return node.meta["start"], node.meta["end"] + 1
-
-
-def _find_in_sql(sql: str) -> Iterator[CodeLiteral]:
-    """Yields the literals by the query's tokens, so that a query which sqlglot cannot parse has them too."""
-    from sqlglot.dialects.duckdb import DuckDB
-    from sqlglot.errors import TokenError
-
-    try:
-        tokens = DuckDB().tokenize(sql)
-    except TokenError:
-        return
-    name = "value"
-    for token in tokens:
-        kind = token.token_type.name
-        if kind in ("VAR", "IDENTIFIER", "LIMIT"):
-            name = token.text.lower()
-        elif kind == "STRING" and sql[token.start] == "'":
-            yield CodeLiteral((token.start + 1, token.end), token.text, name)
-        elif kind == "NUMBER" and token.text.replace(".", "", 1).isdecimal() and sql[token.start - 1] != ".":
-            number = float(token.text) if "." in token.text else int(token.text)
-            yield CodeLiteral((token.start, token.end + 1), number, name)
-
-
-def _find_in_python(code: str) -> Iterator[CodeLiteral]:
-    try:
-        tree = ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return
-    lines = code.split("\n")
-    starts = [0]
-    for line in lines:
-        starts.append(starts[-1] + len(line) + 1)
-    names = _name_constants(tree)
-    for node in ast.walk(tree):
-        if not isinstance(node, ast.Constant) or type(node.value) not in (str, int, float) or node.lineno > len(lines):
-            continue
-        value: Any = node.value
-        line_bytes = lines[node.lineno - 1].encode()  # Columns are counted in bytes.
-        start = starts[node.lineno - 1] + len(line_bytes[: node.col_offset].decode(errors="ignore"))
-        written = line_bytes[node.col_offset : node.end_col_offset].decode(errors="ignore")
-        name = names.get(node, "value")
-        if not isinstance(value, str):
-            yield CodeLiteral((start, start + len(written)), value, name)
-        elif written[1:-1] == value and name:
-            yield CodeLiteral((start + 1, start + len(written) - 1), value, name)
-
-
-def _name_constants(tree: ast.AST) -> dict[ast.AST, str]:
-    """Names each value after its keyword or variable. A field's name, or a tool's, is no value and gets no name."""
-    names: dict[ast.AST, str] = {}
-    for node in ast.walk(tree):
-        if isinstance(node, ast.keyword) and node.arg:
-            names[node.value] = node.arg
-        elif isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
-            names[node.value] = node.targets[0].id
-        elif isinstance(node, ast.Subscript):
-            names[node.slice] = ""
-        elif isinstance(node, ast.Dict):
-            names |= {key: "" for key in node.keys if key}
-        elif isinstance(node, ast.Call) and node.args and ast.unparse(node.func).rpartition(".")[2] in ("call", "get"):
-            names[node.args[0]] = ""
-    return names

@@ -1,18 +1,28 @@
-"""Finds the dates in a call's arguments, whether they are written whole or as the numbers of their parts."""
+"""Finds the dates in a call's arguments, whether they are written whole or as the numbers of their parts.
+
+SQL is read with sqlglot, so call these in a thread. Patterns serve other texts, such as another system's filter.
+"""
 
 import calendar
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from glassdesk.core.arguments import Path, find_leaves_with_paths
 from glassdesk.core.tools import Arguments, in_words
 from glassdesk.features.routines.plan import field_name_of, is_prose
+from glassdesk.features.routines.values.code import parse_sql
+from glassdesk.features.routines.values.sql_dates import sign_of, unit_of
 from glassdesk.text.figures import values_in
+
+if TYPE_CHECKING:
+    from sqlglot import exp
 
 UNITS_BY_INITIAL = {"w": "week", "m": "month", "q": "quarter", "y": "year", "年": "year", "d": "day"}
 
 _MONTH_NAMES = "|".join(calendar.month_name[1:])
+_PART = re.compile(rf"\d{{1,4}}|{_MONTH_NAMES}")
 _DATE = re.compile(
     r"(?a)(?:(?P<sign>[<>]=?)\s*(?i:date|timestamp)?\s*['\"]?)?(?<!\w)(?<!\d[-.,:/])"
     rf"(?:(?P<day>\d{{4}}-\d\d-\d\d)|(?P<month>\d{{4}}-\d\d|(?<!\d )(?:{_MONTH_NAMES}) \d{{4}})"
@@ -50,11 +60,36 @@ def mentions_in(arguments: Arguments) -> Iterator[DateMention]:
     for path, value in find_leaves_with_paths(arguments):
         text = str(value)
         last_word = in_words(field_name_of(path)).lower().rpartition(" ")[2]
-        if last_word in UNITS_BY_INITIAL.values() and re.fullmatch(rf"\d{{1,4}}|{_MONTH_NAMES}", text):
+        if last_word in UNITS_BY_INITIAL.values() and _PART.fullmatch(text):
             yield DateMention(path, None, text, last_word, "=", is_part=True, is_quoted=isinstance(value, str))
+            continue
+        tree = parse_sql(text) if field_name_of(path) == "sql" else None
+        if tree is not None:
+            yield from sorted(_mentions_in_sql(text, tree, path), key=lambda mention: mention.span or ())
             continue
         for mention in _mentions_in_text(text, path):
             yield replace(mention, span=None) if mention.text == text else mention
+
+
+def _mentions_in_sql(sql: str, tree: "exp.Expr", path: Path) -> Iterator[DateMention]:
+    """Yields the dates among a query's literals, and those in its quoted names, which head the result's columns."""
+    from sqlglot import exp
+
+    for node in tree.find_all(exp.Literal, exp.Identifier):
+        is_quoted = node.is_string or bool(node.args.get("quoted"))
+        if "start" not in node.meta or not (is_quoted or node.is_number):
+            continue
+        start = node.meta["start"] + is_quoted
+        end = node.meta["end"] + 1 - is_quoted
+        written = sql[start:end]
+        unit = unit_of(node) if isinstance(node, exp.Literal) and _PART.fullmatch(written) else None
+        if unit:
+            yield DateMention(path, (start, end), written, unit, sign_of(node), is_part=True, is_quoted=is_quoted)
+            continue
+        for found in _DATE.finditer(written):
+            unit = str(found.lastgroup)
+            span = (start + found.start(unit), start + found.end(unit))
+            yield DateMention(path, span, found[unit], unit, sign_of(node))
 
 
 def _mentions_in_text(text: str, path: Path) -> Iterator[DateMention]:

@@ -35,6 +35,7 @@ class StepOutput:
     is_complete: bool = True
     doubts: list[str] = field(default_factory=list)
     rows_file_id: str | None = None  # This file has all rows, where the value has only the first ones.
+    columns: dict[str, str] = field(default_factory=dict)  # These are its table's, each with its type.
 
     @property
     def is_cut_short(self) -> bool:
@@ -56,7 +57,8 @@ async def load_output(db: Database, user_id: str, row: Step | StepRow) -> StepOu
     names = [file.name for file in step.files]
     rows_file_id = next((file.id for file in step.files if file.media_type == rows.ROWS_TYPE), None)
     call = title(step.server, step.tool)
-    return StepOutput(call, short_id(step.id), text, value, names, step.complete, doubts, rows_file_id)
+    columns = dict(step.table_outline.columns) if step.table_outline else {}
+    return StepOutput(call, short_id(step.id), text, value, names, step.complete, doubts, rows_file_id, columns)
 
 
 async def digest_of(db: Database, user_id: str, output: StepOutput) -> str:
