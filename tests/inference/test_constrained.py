@@ -254,7 +254,7 @@ def test_a_chart_cannot_be_chosen_before_there_is_a_result(admin, model):
         ("What does product A001 cost?", set()),
         ("Set the cost of SKU-1004 to 74.60", {"get_product", "update_product"}),
         ("Reconcile the sample bank statement", {"sample_bank_reconciliation"}),
-        ("Apply the sample price list", {"sample_price_update"}),
+        ("Apply the sample price list", {"sample_price_update", "propose"}),
     ],
 )
 def test_the_tools_for_the_catalogue_and_the_invoices_wait_for_a_cue(admin, model, message, added):

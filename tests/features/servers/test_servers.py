@@ -132,7 +132,7 @@ def test_an_import_keeps_the_good_entries_and_their_secrets_sealed(desk):
 
 
 def test_start_up_logs_the_tool_count(desk):
-    eventually(lambda: "9 tools from 4 MCP servers" in desk.log.read_text())
+    eventually(lambda: "15 tools from 4 MCP servers" in desk.log.read_text())
 
 
 def test_tools_are_listed_again_when_the_server_says_that_they_changed(desk, user, lab):
