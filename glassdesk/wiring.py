@@ -2,6 +2,7 @@
 
 from glassdesk.agent.desk_tools import DeskTools
 from glassdesk.core.settings import Settings
+from glassdesk.features.apps import feature as apps
 from glassdesk.features.audit import feature as audit
 from glassdesk.features.changes import feature as changes
 from glassdesk.features.changes.browsing import feature as change_browsing
@@ -59,6 +60,7 @@ FEATURES = [
     schedules.build,
     policy.build,
     servers.build,
+    apps.build,
     models.build,
     inbox.build,
     history.build,

@@ -4,7 +4,7 @@
 (() => {
   localStorage["vite-ui-theme"] ??= "system"; // Chainlit's settings offer only light or dark
   document.cookie = `glassdesk_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; samesite=lax`;
-  for (const name of ["keys.js", "rows.js", "changes.js"]) import(new URL(name, document.currentScript.src));
+  for (const name of ["keys.js", "rows.js", "changes.js", "apps.js"]) import(new URL(name, document.currentScript.src));
 
   const make = (tag, properties, ...children) => {
     const element = Object.assign(document.createElement(tag), properties);
@@ -31,6 +31,15 @@
     for (let waits = 0; waits < 100 && status.tab === tab; waits++) await new Promise((on) => setTimeout(on, 100));
     return fetch(status.root + status.tab + path, request);
   }
+
+  // Only this page's own scripts talk to it by window messages. Chainlit would pass an app's on to the server.
+  const fromFrames = new EventTarget();
+  addEventListener("message", (event) => {
+    if (event.origin === location.origin) return;
+    event.stopImmediatePropagation();
+    fromFrames.dispatchEvent(new CustomEvent("message", { detail: event }));
+  }, true);
+  window.glassdeskChat = { askTab, fromFrames, restoreDraft };
 
   async function showPanel(path) {
     if (path === null) return panel.close();

@@ -14,6 +14,7 @@ from glassdesk.agent.aliases import alias_for
 from glassdesk.agent.compact_rows import compact_rows
 from glassdesk.agent.pictures import Pictures
 from glassdesk.agent.window import RESULT_SHARE, cut, cut_result, describe_reading_on
+from glassdesk.core.apps import APP
 from glassdesk.core.builtin_servers import is_upload, keeps_rows_in_parts
 from glassdesk.core.steps import SUCCEEDED, Step, StepStatus
 from glassdesk.core.tools import short_id
@@ -53,10 +54,15 @@ def build_history(
     pictures = pictures or {}
     recalled = recalled or {}
     messages: list[AnyMessage] = []
-    for record in records:
+    for record in filter(_concerns_model, records):
         messages.append(_request_of(record, window, pictures.get(record.run.id), recalled.get(record.run.id, "")))
         messages += _replies_of(record, window, uses_tables)
     return messages
+
+
+def _concerns_model(record: RunRecord) -> bool:
+    """Tells whether a model reads this run. Of an app's calls, it reads only those that may have changed something."""
+    return record.run.caller != APP or any(step.may_have_written for step in record.steps)
 
 
 def _replies_of(record: RunRecord, window: int, uses_tables: bool) -> Iterator[AnyMessage]:

@@ -35,6 +35,8 @@ class ToolSettings(BaseModel, frozen=True, extra="forbid"):
     cache_seconds: Annotated[float, Field(ge=0, le=86_400)] | None = None
     fixture: Annotated[str, Field(max_length=100_000)] | None = None
     published: bool | None = None  # at /mcp
+    # An app may reach those of its declared domains that are listed here.
+    app_domains: Annotated[list[Annotated[str, Field(max_length=300)]], Field(max_length=200)] | None = None
 
 
 def _check_pattern(pattern: str) -> str:

@@ -62,6 +62,10 @@ class Tool:
     attaches: str = ""
     # Neither its server nor an admin has said whether it only reads, so it is treated as a write.
     is_effect_unknown: bool = False
+    # This names the resource of the MCP App that shows its results.
+    app_uri: str = ""
+    # The apps of its own server may call it.
+    for_apps: bool = False
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 from glassdesk.core.i18n import _
 from glassdesk.faces.api import chat, generate, health, metrics, runs
+from glassdesk.features.apps.pages import consent as app_consent
+from glassdesk.features.apps.pages import frames as app_frames
 from glassdesk.features.assistants import api as assistants_api
 from glassdesk.features.assistants import pages as assistants_pages
 from glassdesk.features.audit import api as audit_api
@@ -103,6 +105,8 @@ PAGE_ROUTERS = [
     try_tool.router,
     tool_settings.router,
     effects.router,
+    app_consent.router,
+    app_frames.router,
     readers_pages.router,
     rules.router,
     controls.router,

@@ -10,6 +10,7 @@ from typing import Any
 
 from sqlmodel import Session
 
+from glassdesk.core.apps import REPLY_TYPE
 from glassdesk.core.bounds import look_through
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.exchanges import abridge
@@ -172,7 +173,9 @@ def _find_repeated_secrets(earlier_secrets: list[str], outcome: Outcome, request
         for secret in request.db.vault.open(sealed)["secrets"].values():
             if not secret["last_four"]:
                 values.add(secret["spellings"][0])
-    found = (value for value in sorted(values) if looks_like_credential(value) and value in outcome.result)
+    replies = [file.content.decode(errors="replace") for file in outcome.files if file.media_type == REPLY_TYPE]
+    text = "\n".join([outcome.result, *replies])
+    found = (value for value in sorted(values) if looks_like_credential(value) and value in text)
     return list(islice(found, MAX_REPEATED_SECRETS))
 
 

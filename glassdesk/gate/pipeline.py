@@ -25,6 +25,7 @@ from glassdesk.gate.stages.quota import check_room_for_write, enforce_room_for_r
 from glassdesk.gate.stages.restored import ask_if_restored
 from glassdesk.gate.stages.rows import apply_standing_rule, look_up_once, refuse_unapproved
 from glassdesk.gate.stages.validation import validate_arguments
+from glassdesk.gate.stages.visibility import check_visibility
 from glassdesk.toolbox.table_outlines import add_outline
 
 
@@ -57,6 +58,7 @@ class Pipeline:
             # These can refuse the call.
             partial(look_up_tool, slots.restrict_access),
             check_only_reads,
+            check_visibility,
             check_masks,
             validate_arguments,
             self._add_facts,
@@ -73,6 +75,7 @@ class Pipeline:
         self._checks_of_rows: list[Check] = [
             partial(look_up_once, partial(look_up_tool, slots.restrict_access)),
             check_only_reads,
+            check_visibility,
             check_masks,
             validate_arguments,
             check_policy,

@@ -76,13 +76,17 @@ class Server:
         return None
 
     @property
+    def listings(self) -> list[Listing]:
+        """Returns each listing that the server has given to anyone."""
+        return list({id(each.listing): each.listing for each in self._all_connections() if each.listing}.values())
+
+    @property
     def versions(self) -> list[Tool]:
         """Returns each version of each tool that the server has listed to anyone."""
-        listings = {id(each.listing): each.listing for each in self._all_connections() if each.listing}
         tools = []
-        for listing in listings.values():
+        for listing in self.listings:
             tools += synthetic_tools.tools_with(listing, self.name, self._gives_links)
-        return [tool for tool in tools if tool.for_model or tool.is_builtin or tool.name == synthetic_tools.GET_PROMPT]
+        return [tool for tool in tools if tool.for_model or tool.name != synthetic_tools.READ_RESOURCE]
 
     @property
     def tools(self) -> list[Tool]:

@@ -12,6 +12,7 @@ NO_CHANGE = {
         "POST /project/decide/{approval_id}",
         "POST /project/decide",
         "POST /panel/{tab_id}/run",
+        "POST /panel/{tab_id}/apps/{step_id}/calls",
     ],
     "They sign a user in or out.": ["POST /login", "POST /logout"],
     "They change a user's own chats, their choice of tools, or their next message.": [

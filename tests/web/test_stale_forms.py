@@ -22,6 +22,7 @@ from glassdesk.features.users.service import UserAdmin
 from glassdesk.store.rules import NewRule
 from glassdesk.store.tables.files import DatabaseRow
 from glassdesk.wiring import build_runtime
+from tests.support.app_server import show_app
 from tests.support.claims import assert_claimed
 from tests.support.desk import PASSWORD
 from tests.support.in_process import add_server, settings_in
@@ -34,6 +35,7 @@ ADVICE = (
 TOOL = "/admin/server/tool?server=crm&tool=write"
 READER = "/admin/server/reader?server=crm&tool=write"
 EFFECTS = "/admin/server/effects?server=crm"
+APPS = "/admin/server/apps?server=crm"
 ROUTINE = "0" * 32
 # A page, where its form goes, what is saved first, and what is then sent from the page as it was.
 EDITS = [
@@ -43,6 +45,7 @@ EDITS = [
     ("/admin/server?name=crm", "/server", {"audience": "some", "groups": "Sales"}, {"per_user": "no"}),
     ("/admin/server?name=crm", "/server", {"headers": "X-Team: a"}, {"audience": "some"}),
     (TOOL, "/tool", {"calls_per_minute": "1"}, {"fixture": "Done."}),
+    (APPS, "/apps", {"domain": "https://example.com"}, {}),
     (READER, "/reader", {"do": "off"}, {"do": "reset"}),
     ("/admin/policy", "/rules?id=1", {"group": "Sales"}, {"policy": "allow"}),
     ("/admin/policy", "/rules/1", {"move": "down"}, {"move": "out"}),
@@ -78,6 +81,7 @@ async def pages(tmp_path, model, raw):
     async with build_runtime(settings).running() as runtime, Pages(runtime) as pages:
         await pages.sign_in_as_new_admin("zoe")
         await runtime.accounts.create("aiko", "member")
+        show_app(raw, connectDomains=["https://example.com"])
         await add_server(runtime, "crm", raw)
         for policy in ("deny", "ask"):
             await runtime.service(PolicyAdmin).put_rule(NewRule(server="crm", tool="write", policy=policy))
@@ -108,7 +112,7 @@ async def test_every_form_for_such_a_route_holds_the_version_that_it_shows(pages
     plain.append("/files/tables/fees")
     collection = await pages.runtime.service(Collections).create(pages.user, "Policies", [])
     plain.append(f"/knowledge/{collection.id}")
-    for page in [*plain, TOOL, READER, EFFECTS, "/admin/server?name=crm", f"/routines/{ROUTINE}"]:
+    for page in [*plain, TOOL, READER, EFFECTS, APPS, "/admin/server?name=crm", f"/routines/{ROUTINE}"]:
         for form in await pages.forms(page):
             guarded = [route_of(target).path for target in form.targets if is_guarded(route_of(target))]
             is_a_new_rule = form.targets == ["/admin/policy/rules"]

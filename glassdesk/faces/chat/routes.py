@@ -8,7 +8,7 @@ from glassdesk.faces.chat.tabs import find_own_tab
 from glassdesk.faces.dependencies import CurrentRuntime
 from glassdesk.web.dependencies import BrowserUser
 from glassdesk.web.forms import values_from
-from glassdesk.web.shapes import Body
+from glassdesk.web.shapes import Body, ToolArguments
 from glassdesk.web.views.cards import Choice, decide_on, decide_together
 
 router = APIRouter(include_in_schema=False)
@@ -63,3 +63,16 @@ async def turn(
 ) -> dict[str, bool]:
     await find_own_tab(runtime, user, tab_id).set_switch(switch, body.is_on)
     return DONE
+
+
+class AppCall(Body):
+    name: str
+    arguments: ToolArguments
+
+
+@router.post("/panel/{tab_id}/apps/{step_id}/calls")
+async def call_for_app(
+    tab_id: str, step_id: str, body: AppCall, runtime: CurrentRuntime, user: BrowserUser
+) -> dict[str, str]:
+    run_id = await find_own_tab(runtime, user, tab_id).start_app_call(step_id, body.name, body.arguments)
+    return {"run_id": run_id}

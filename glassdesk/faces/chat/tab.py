@@ -10,12 +10,14 @@ from glassdesk.core.builtin_servers import UPLOADS, is_upload
 from glassdesk.core.context import REHEARSING, STEPPING, Mode, mode_of
 from glassdesk.core.errors import Conflict, GlassdeskError, NotFound, NotSignedIn, TooLarge
 from glassdesk.core.i18n import _, using_language
+from glassdesk.core.tools import Arguments
 from glassdesk.core.users import User
 from glassdesk.faces.chat.compat.messages import make_failure
 from glassdesk.faces.chat.compat.page_socket import PageSocket
 from glassdesk.faces.chat.prompts import Command, commands_of
 from glassdesk.faces.chat.status import command_list_for, status_for, status_of_thread
 from glassdesk.faces.chat.thread_view import ThreadView
+from glassdesk.features.apps.service import Apps
 from glassdesk.features.routines.launcher import Launcher, Runnable, Work
 from glassdesk.features.tour.script import invitation
 from glassdesk.features.tour.service import Tour
@@ -124,6 +126,14 @@ class Tab:
             )
             await self._show(run)
             await self.socket.tell_script(panel=None)
+
+    async def start_app_call(self, step_id: str, tool: str, arguments: Arguments) -> str:
+        """Starts a call that the app of one of this thread's steps has asked for, and returns its run's id."""
+        async with self._in_order:
+            apps = self.runtime.service(Apps)
+            run = await apps.start_call(self.user, self.thread_id or "", step_id, tool, arguments)
+            await self._show(run)
+            return run.id
 
     async def start_work(self, work: Work) -> None:
         async with self._in_order:

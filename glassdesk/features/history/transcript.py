@@ -7,6 +7,7 @@ from typing import Any, Literal
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from glassdesk.core.apps import REPLY_TYPE
 from glassdesk.core.charts import CHART_TYPE
 from glassdesk.core.events import Sourced, Usage
 from glassdesk.core.i18n import _
@@ -60,7 +61,7 @@ class TranscriptItem:
         for file in self.step.files:
             if file.media_type in (CHART_TYPE, *PICTURES):
                 yield "picture", file
-            elif file.media_type != ROWS_TYPE:
+            elif file.media_type not in (ROWS_TYPE, REPLY_TYPE):
                 yield "file", file
         for inner in self.inside:
             yield from inner.outputs()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
+from glassdesk.core.apps import APP
 from glassdesk.core.steps import Outcome
 from glassdesk.gate.request import Next, Request
 from glassdesk.store import servers
@@ -48,5 +49,6 @@ async def _key_of(request: Request) -> str:
     call = request.call
     server_version = request.access.server_versions[call.server]
     revision = await request.db.run(servers.get_revision, call.server)
-    parts = [request.ctx.user.id, call.server, call.tool, [server_version, revision], call.arguments]
+    is_for_app = request.ctx.caller == APP  # which keeps the reply in another shape
+    parts = [request.ctx.user.id, call.server, call.tool, [server_version, revision], call.arguments, is_for_app]
     return json.dumps(parts, sort_keys=True)

@@ -13,8 +13,9 @@ from glassdesk.core.tools import Arguments, NoReply, Result, Tool, Withdrawn
 from glassdesk.core.validation import OutOfTime, time_limit
 from glassdesk.toolbox import results
 from glassdesk.toolbox.config.secrets import MASK
-from glassdesk.toolbox.mcp import synthetic_tools
+from glassdesk.toolbox.mcp import app_replies, apps, synthetic_tools
 from glassdesk.toolbox.mcp.callbacks import as_question
+from glassdesk.toolbox.mcp.connection import Json
 from glassdesk.toolbox.mcp.scrubbing import has_mask
 from glassdesk.toolbox.mcp.user_connection import UserConnection
 
@@ -56,7 +57,15 @@ async def _send(
     """Sends the request that the tool stands for. For any but a synthetic tool, that is `tools/call`."""
     scrub = user_connection.identity.scrub
     connection = user_connection.ensure_connected()
+
+    async def keep_for_app(result: Result, reply: Json) -> Result:
+        if not app_replies.is_read_by_app(tool, context.ctx.caller):
+            return result
+        return await asyncio.to_thread(app_replies.add_reply, result, reply, context.ctx.caller, scrub)
+
     match tool.name:
+        case name if name.startswith(apps.PREFIX):
+            return results.of_text(tool.definition, scrub)
         case synthetic_tools.CONNECT:
             listing = await user_connection.fetch_listing()
             names = ", ".join(listed.name for listed in listing.tools)
@@ -67,11 +76,15 @@ async def _send(
             return results.of_text(long_json.dumps(resources), scrub)
         case synthetic_tools.READ_RESOURCE:
             reply = await connection.request("resources/read", arguments, seconds, context)
-            return await asyncio.to_thread(results.of_resource, reply, scrub)
+            return await keep_for_app(await asyncio.to_thread(results.of_resource, reply, scrub), reply)
         case synthetic_tools.GET_PROMPT:
             reply = await connection.request("prompts/get", arguments, seconds, context)
             return await asyncio.to_thread(results.of_prompt, reply, scrub)
     reply = await connection.request("tools/call", {"name": tool.name, "arguments": arguments}, seconds, context)
+    return await keep_for_app(await _as_result(reply, tool, scrub), reply)
+
+
+async def _as_result(reply: Json, tool: Tool, scrub: results.Scrub) -> Result:
     if is_small(reply):  # converting it takes less time than waking a thread
         with suppress(OutOfTime), time_limit(QUICK_SECONDS):
             return results.of_tool(reply, tool.output_schema, scrub)

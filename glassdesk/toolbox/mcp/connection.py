@@ -22,6 +22,7 @@ from glassdesk.telemetry import traces
 from glassdesk.toolbox.config.server_config import Transport
 from glassdesk.toolbox.mcp.callbacks import Callbacks, handle_requests_concurrently
 from glassdesk.toolbox.mcp.errors import ProcessExited, Refused, as_call_failure, describe_exit
+from glassdesk.toolbox.mcp.extensions import announce_extensions
 from glassdesk.toolbox.mcp.identity import Identity
 from glassdesk.toolbox.mcp.large_arguments import LargeArguments
 from glassdesk.toolbox.mcp.large_replies import LargeReplies
@@ -249,6 +250,7 @@ class Connection:
             open_session(self._identity.resolve_config(), transport, self._transport_options) as session,
         ):
             handle_requests_concurrently(session)
+            announce_extensions(session)
             initialized = await self._race(session, session.initialize, CONNECT_SECONDS)
             self.capabilities = initialized.capabilities
             connecting.reschedule(None)

@@ -10,10 +10,11 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from mcp import McpError, types
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import NoReply, NotSent, Tool
+from glassdesk.toolbox.mcp.apps import SCHEME, App, fetch_apps, with_app_fields
 from glassdesk.toolbox.mcp.connection import CONNECT_SECONDS, Connection, Json
 
 T = TypeVar("T")
@@ -35,6 +36,7 @@ class Resource(BaseModel, frozen=True):
     name: str = ""
     description: str | None = None
     is_template: bool = False
+    meta: Any = Field(None, alias="_meta", exclude=True)
 
 
 class PromptArgument(BaseModel, frozen=True):
@@ -55,6 +57,7 @@ class Listing:
     resources: list[Resource] = field(default_factory=list)
     prompts: list[ServerPrompt] = field(default_factory=list)
     reads_resources: bool = False
+    apps: dict[str, App] = field(default_factory=dict)  # by the name of the tool that shows each
 
     @cached_property
     def has_untrusted_resources(self) -> bool:
@@ -89,7 +92,9 @@ async def fetch_listing(server: str, connection: Connection, scrub: Callable[[st
         ),
         _list_optional(connection, capabilities.prompts, "prompts/list", "prompts", ServerPrompt.model_validate),
     )
-    return Listing(tools, resources + templates, prompts, capabilities.resources is not None)
+    apps = await fetch_apps(tools, {each.uri: each.meta for each in resources}, connection, scrub)
+    documents = [each for each in resources + templates if not each.uri.startswith(SCHEME)]
+    return Listing(tools, documents, prompts, capabilities.resources is not None, apps)
 
 
 async def _list_optional(
@@ -133,7 +138,7 @@ def as_tool(server: str, item: Json) -> Tool:
     )
     is_open_world = annotations.openWorldHint is not False  # MCP's default is true
     is_vouched_for = (tool.meta or {}).get(UNTRUSTED) is False
-    return Tool(
+    converted = Tool(
         server,
         tool.name,
         tool.description or "",
@@ -146,6 +151,7 @@ def as_tool(server: str, item: Json) -> Tool:
         definition=json.dumps(definition, sort_keys=True),
         cues=_as_cues((tool.meta or {}).get(CUES)),
     )
+    return with_app_fields(converted, tool.meta or {})
 
 
 def _as_cues(words: object) -> str:

@@ -1,5 +1,6 @@
 """Adds tools to a server's own, so that resources, prompts and signing in pass the gate too."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 from glassdesk.core.tools import Tool
@@ -27,7 +28,7 @@ def tools_with(listing: Listing | None, server: str, gives_links: bool) -> list[
         gives_links=gives_links,
         has_untrusted_resources=listing.has_untrusted_resources,
     )
-    return [*listing.tools, *synthetic]
+    return [*listing.tools, *synthetic, *(app.tool for app in listing.apps.values())]
 
 
 @lru_cache(4096)  # the gate knows an unchanged set of tools by their identity
@@ -43,7 +44,8 @@ def _build_tools(
     def tool(name: str, description: str, required: list[str], for_model: bool = True, /, **fields: object) -> Tool:
         schema = {"type": "object", "properties": fields, "required": required}
         untrusted = has_untrusted_resources and name in (LIST_RESOURCES, READ_RESOURCE)
-        return Tool(server, name, description, schema, "read", for_model=for_model, untrusted=untrusted, outside=True)
+        made = Tool(server, name, description, schema, "read", for_model=for_model, untrusted=untrusted, outside=True)
+        return replace(made, for_apps=name == READ_RESOURCE)
 
     if not is_connected:
         return [tool(CONNECT, f"Call this first for anything about {server}: its other tools then appear.", [])]

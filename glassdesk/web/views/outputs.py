@@ -7,6 +7,7 @@ from urllib.parse import quote, urlencode
 
 from jinja2.filters import do_filesizeformat
 
+from glassdesk.core.apps import REPLY_TYPE
 from glassdesk.core.builtin_servers import carries_doubts, links_to_own_pages, opens_upload
 from glassdesk.core.charts import CHART_TYPE
 from glassdesk.core.doubts import describe_incomplete, doubts_in
@@ -20,6 +21,7 @@ MAX_CELL = 300
 # A browser can show these and run nothing. Any other, such as HTML or SVG, is only downloaded.
 PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 SOUNDS = ("audio/wav", "audio/x-wav", "audio/mpeg", "audio/mp3", "audio/ogg", "audio/mp4", "audio/webm", "audio/flac")
+_NOT_DOWNLOADS = (ROWS_TYPE, CHART_TYPE, REPLY_TYPE)
 
 
 class _Figure(str):
@@ -34,7 +36,7 @@ def outputs_of(step: Step) -> dict[str, Any] | None:
     links = []
     if not step.parent_id:
         links = [_describe_link(step, link) for link in step.links]
-    files = [_describe_file(file) for file in step.files if file.media_type not in (ROWS_TYPE, CHART_TYPE)]
+    files = [_describe_file(file) for file in step.files if file.media_type not in _NOT_DOWNLOADS]
     props = {
         "upload": _describe_upload(step),
         "doubts": doubts_of(step),

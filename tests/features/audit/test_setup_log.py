@@ -12,6 +12,7 @@ import httpx
 import pytest
 
 from glassdesk.features.audit.setup_wording import action_words
+from tests.support.app_server import show_app
 from tests.support.claims import assert_claimed
 from tests.support.desk import LARGE_DEDUCTIONS, NOWHERE, PASSWORD, ROOT, Client, Desk
 from tests.support.identity_provider import CLIENT, SECRET, IdentityProvider
@@ -98,6 +99,10 @@ def change_servers(change, raw):
     change("POST /admin/server/reader", "reader.reset", {"do": "reset"}, server="raw", tool="write")
     change("PATCH /api/servers/{}/effects", "tool.change", {"effects": {"write": "read"}}, "raw")
     change("POST /admin/server/effects", "tool.change", {"effect:write": "write"}, server="raw")
+    show_app(raw, connectDomains=["https://example.com"])
+    change.browser.ok("POST", "/api/servers/raw/refresh")
+    consent = {"tool": ".app_of_read", "domain": "https://example.com"}
+    change("POST /admin/server/apps", "tool.change", consent, server="raw")
     change("POST /admin/servers/{}/trust", "tool.change", {"untrusted": "on"}, "raw")
     for route, names in (("POST /api/withheld/accept", ()), ("POST /admin/servers/{}/accept", ("raw",))):
         raw.replies["tools/list"] = {"tools": [tool("read", description=route), tool("write", reads=False)]}
@@ -107,7 +112,7 @@ def change_servers(change, raw):
     change("POST /api/rules", "rule.add", {"server": "raw", "policy": "deny"})
     change("PATCH /api/servers/{}", "server.change", {"audience": {"groups": ["Sales"]}}, "raw")
     change("POST /admin/servers/{}/switch", "server.change", {}, "raw")
-    change("DELETE /api/servers/{}", "server.remove rule.remove tool.reset tool.reset", None, "raw")
+    change("DELETE /api/servers/{}", "server.remove rule.remove tool.reset tool.reset tool.reset", None, "raw")
     change("POST /admin/servers", "server.add", {"config": json.dumps(file)})
     change("POST /admin/server", "server.change", {"name": "raw", "url": raw.config["url"], "headers": "X-Team: a"})
     change("POST /admin/servers/{}/remove", "server.remove", {}, "raw")

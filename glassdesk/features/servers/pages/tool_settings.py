@@ -27,7 +27,7 @@ async def save(
     page: AdminPage, server_admin: Service[ServerAdmin], policy_admin: Service[PolicyAdmin], server: str, tool: str
 ) -> Response:
     given = await read_form(page)
-    names = ToolSettings.model_fields.keys() - {"policy"}
+    names = ToolSettings.model_fields.keys() - {"policy", "app_domains"}  # these are set on other pages
     changes: dict[str, object] = {name: given.get(name) for name in names}
     daily_limit = {name: given[name] for name in ("argument", "max") if name in given}
     if daily_limit:

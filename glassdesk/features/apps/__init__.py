@@ -1,0 +1,1 @@
+"""Shows a tool's own interface, an MCP App, in its step."""
