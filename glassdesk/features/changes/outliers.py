@@ -7,6 +7,7 @@ from statistics import median
 from glassdesk.core.call_facts import find_places
 from glassdesk.features.changes.details import RowDetails
 from glassdesk.features.changes.readers.aim import Aim
+from glassdesk.features.changes.readers.sums import find_sign
 from glassdesk.features.changes.readers.values import as_decimal
 
 # A row stands out if it is this many median deviations from the median, on a logarithmic scale.
@@ -32,14 +33,15 @@ class Outliers:
                 if type(value) in (int, float):
                     name = ".".join(key for key in place if isinstance(key, str))
                     self._values[name].append((number, _log_of(value)))
+        is_setting = not find_sign(aim.pairing.write.name)
         for field in details.fields:
             requested = as_decimal(field["requested"])
-            now = as_decimal(field["now"])
+            now = as_decimal(field["now"]) if is_setting else None
             if requested is None or requested == now:
                 continue
             if now:
                 self._moves[field["argument"]].append((number, _log_of(float(requested / now))))
-            elif not field["is_read"]:
+            elif not (is_setting and field["is_read"]):
                 self._values[field["argument"]].append((number, _log_of(float(requested))))
 
     def find_numbers(self) -> set[int]:

@@ -1,7 +1,11 @@
 """Makes each single write a change set of one row: its record is shown, checked at the commit, and read back."""
 
-from dataclasses import dataclass, replace
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field, replace
 from typing import Any
+from weakref import WeakValueDictionary
 
 from glassdesk.core.changes import ChangeState, RowStatus
 from glassdesk.core.context import SCHEDULE
@@ -26,6 +30,8 @@ class SingleWrites:
     """This is the gate's `WriteWatcher`."""
 
     readers: Readers
+    # These are by run, server and record.
+    _locks: WeakValueDictionary[tuple[str, str, str], asyncio.Lock] = field(default_factory=WeakValueDictionary)
 
     async def add_facts(self, request: Request) -> Request:
         is_measured = any(rule.tests_a_move for rule in request.available.rules)
@@ -49,10 +55,11 @@ class SingleWrites:
         return replace(request, change_id=request.call.id)
 
     async def send(self, request: Request, proceed: Next) -> Outcome:
-        async with RowCalls(request).opened() as calls:
-            records = await Records.of(request.tool, calls, self.readers, None)
-            details = _details_of(request)
-            aim = records.pairing.aim(request.outgoing_arguments)
+        calls = RowCalls(request)
+        records = await Records.of(request.tool, calls, self.readers, None)
+        details = _details_of(request)
+        aim = records.pairing.aim(request.outgoing_arguments)
+        async with self._taking_turns(request, aim), calls.opened():
             shown = await _find_shown(records, aim)
             found = await records.read(aim, details)
             records.show(records.pairing.aim(details.exact_arguments), details, shown or found.record)
@@ -70,6 +77,16 @@ class SingleWrites:
                 return outcome
             status = await records.read_back(aim, details)
             return replace(outcome, row=await records.make_ending(1, status, details))
+
+    @asynccontextmanager
+    async def _taking_turns(self, request: Request, aim: Aim) -> AsyncIterator[None]:
+        """Lets a run's writes to one record go one at a time, since each would take the other's change for its own."""
+        keys = set(aim.keys) if aim.can_read else set()
+        async with AsyncExitStack() as held:
+            for key in sorted(keys):
+                lock = self._locks.setdefault((request.ctx.run_id, request.call.server, key), asyncio.Lock())
+                await held.enter_async_context(lock)
+            yield
 
 
 def _details_of(request: Request) -> RowDetails:

@@ -5,6 +5,7 @@ import asyncio
 from sqlmodel import delete
 
 from glassdesk.gate.request import Call
+from glassdesk.runtime.feature import RunKind
 from glassdesk.store import preferences
 from glassdesk.store.tables.changes import ChangeSetRow
 from glassdesk.store.tables.runs import StepRow
@@ -34,6 +35,25 @@ async def test_an_approval_does_not_overwrite_what_a_colleague_changed_meanwhile
     step = await started.step()
     assert (step.status, step.may_have_written, erp.ledger) == ("denied", False, [])
     assert await started.counts() == {"stale": 1}
+
+
+async def test_writes_of_one_run_to_one_record_take_turns(erp, runtime):
+    async def write_both(record, ctx):
+        calls = [Call("erp", "update_product", {"sku": "P1"} | fields) for fields in ({"cost": 99}, {"note": "New"})]
+        await asyncio.gather(*(runtime.gate.call(call, ctx) for call in calls))
+
+    async def give_the_other_time(arguments):
+        for _turn in range(5):
+            await runtime.db.run(lambda session: None)
+
+    await erp.set("update_product", policy="allow")
+    erp.on_write = give_the_other_time
+    kind = RunKind(matches=lambda run: False, work=write_both)
+    run = await runtime.sessions.start_kind(kind, erp.user, "Two changes", caller="api")
+    await run.settled()
+    changes = await erp.changes.list_owned(erp.user, run.id)
+    assert [(change.counts, change.flags) for change in changes] == [({"applied": 1}, {})] * 2
+    assert erp.most_in_flight == 1
 
 
 async def test_a_write_that_is_proved_to_change_nothing_is_not_sent(erp):

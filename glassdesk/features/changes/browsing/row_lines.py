@@ -1,12 +1,12 @@
 """Words one row of a change set: its record, each field's present and requested value, and what is amiss with it."""
 
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any
 
 from glassdesk.core.changes import RowStatus
 from glassdesk.core.i18n import _
 from glassdesk.features.changes.browsing.service import OpenedChange, list_attachments
+from glassdesk.features.changes.readers.sums import find_sign
 from glassdesk.features.changes.readers.values import as_decimal, is_empty
 from glassdesk.features.changes.shapes import FieldView, Row
 from glassdesk.web.views.card_values import make_visible, names_of
@@ -68,7 +68,7 @@ def describe_row_line(row: Row, opened: OpenedChange) -> RowLine:
         stands_out="stands_out" in row.flags,
         marks=_list_marks(row, opened),
         notes=_list_notes(row),
-        fields=_describe_fields(row),
+        fields=_describe_fields(row, opened.change.tool),
         unasked=describe_unasked(row),
         arguments=row.arguments,
         attachments=list_attachments(row, opened),
@@ -128,13 +128,14 @@ def _list_notes(row: Row) -> list[str]:
     return [fit_in_line(row.result, RESULT_LENGTH)]
 
 
-def _describe_fields(row: Row) -> list[FieldLine]:
+def _describe_fields(row: Row, tool: str) -> list[FieldLine]:
     """Describes the fields that the row sets. If it names no record, those are all its arguments."""
     if not row.fields:
         named = zip(names_of(row.arguments), row.arguments.values(), strict=True)
         return [FieldLine("", name, False, None, value, False, "", _is_long(value), "") for name, value in named]
     lines = []
     last_record = ""
+    is_setting = not find_sign(tool)  # an amount that is added is no new value to compare the old one with
     for field in row.fields:
         is_read = field.is_read and row.before is not None
         now, requested = _align_decimals(field.now, field.requested)
@@ -146,7 +147,7 @@ def _describe_fields(row: Row) -> list[FieldLine]:
                 now=now,
                 requested=requested,
                 has_arrow=is_read and field.is_proved and not field.is_same and row.status in ("planned", "applied"),
-                difference=describe_difference(field.now, field.requested) if is_read else "",
+                difference=describe_difference(field.now, field.requested) if is_read and is_setting else "",
                 is_long=_is_long(now) or _is_long(requested),
                 remark=_remark_on(field, row),
             )
@@ -166,9 +167,9 @@ def _remark_on(field: FieldView, row: Row) -> str:
 
 def _align_decimals(*values: Any) -> tuple[Any, ...]:
     """Gives numbers the same count of decimals, as 74.60 beside 71.09. It only ever adds zeros."""
-    if not all(type(value) in (int, float) for value in values):
+    numbers = [number for number in map(as_decimal, values) if number is not None]
+    if len(numbers) < len(values) or all(isinstance(value, str) for value in values):
         return values
-    numbers = [Decimal(str(value)) for value in values]
     exponents = [number.as_tuple().exponent for number in numbers]
     if not all(isinstance(exponent, int) and -MAX_PADDED_DECIMALS <= exponent <= 0 for exponent in exponents):
         return values

@@ -2,6 +2,8 @@
 
 import pytest
 
+from glassdesk.features.changes.details import RowDetails
+from glassdesk.features.changes.outliers import Outliers
 from glassdesk.features.changes.readers.definitions import Inverse
 from glassdesk.features.changes.readers.read_back import Unasked, judge
 from glassdesk.features.changes.readers.undo import foresee_undo, plan_undo
@@ -60,6 +62,15 @@ def test_a_field_is_proved_only_if_nothing_but_setting_explains_it(before, reque
 def test_a_write_is_confirmed_only_by_the_move_that_it_asks_for(tool, before, requested, after, shows):
     back = judge(aim_at(f"{tool} sku value", value=requested), product(value=before), product(value=after))
     assert (back.shows, back.proved) == (shows, set())
+
+
+def test_an_added_amount_stands_out_by_its_size_and_not_by_the_balance():
+    outliers = Outliers()
+    for number, (balance, amount) in enumerate([(5, 5), (6, 5), (900, 5), (5, 6), (500, 500)], 1):
+        aim = aim_at("add_to_product sku value", value=amount)
+        fields = [vars(each) for each in aim.compare(product(value=balance))]
+        outliers.add(number, aim, RowDetails(aim.arguments, fields=fields))
+    assert outliers.find_numbers() == {5}
 
 
 def test_a_deletion_is_not_confirmed_if_its_record_is_still_there():
