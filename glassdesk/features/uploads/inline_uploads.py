@@ -7,8 +7,9 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from glassdesk.core.apps import APP
 from glassdesk.core.arguments import properties_of
-from glassdesk.core.errors import GlassdeskError, Invalid, TooLarge
+from glassdesk.core.errors import Forbidden, GlassdeskError, Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome
 from glassdesk.features.uploads import queries
@@ -60,6 +61,8 @@ async def inline_uploads(request: Request, proceed: Next) -> Outcome:
 
 
 async def _find_file(name: str, request: Request) -> FileRow:
+    if request.ctx.caller == APP:
+        raise Forbidden(_("An app cannot send your files."))
     user = request.ctx.user
     await request.db.run(queries.check_switch, user.id)
     file_id = await request.db.run(files.find_id, user.id, request.ctx.thread_id, name)

@@ -114,6 +114,12 @@ async def test_an_apps_write_waits_for_approval_and_only_its_writes_reach_the_mo
     assert "shop__refresh" not in history
 
 
+async def test_an_app_cannot_send_its_users_files(shop, call):
+    [step] = (await call("refresh", data="upload:payroll.csv")).steps
+    assert step.result == "An app cannot send your files. Nothing was changed."
+    assert shop.called == ["show"]
+
+
 async def test_a_cached_read_still_gives_an_app_its_structured_content(runtime, apps, admin, call):
     await runtime.service(PolicyAdmin).change_tool("shop", "refresh", {"cache_seconds": 60})
     await use(runtime, "shop", "refresh")
