@@ -11,7 +11,8 @@ import pytest
 from pydantic import BaseModel
 
 from glassdesk.core.errors import Invalid
-from glassdesk.features.routines.launcher import Launcher, Work
+from glassdesk.features.routines.launcher import Launcher
+from glassdesk.features.routines.work import Work
 from glassdesk.store import servers
 from glassdesk.workflows import Branch, Declared, Flow, Loop, Parallel, Stage, Stopped
 from tests.support.in_process import ask

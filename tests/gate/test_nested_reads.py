@@ -11,8 +11,9 @@ from glassdesk.agent.assistants import Assistant
 from glassdesk.core.errors import StorageError
 from glassdesk.features.data.paging.tally import MAX_REREAD_PAGES
 from glassdesk.features.data.patient_reads import Backoff
-from glassdesk.features.routines.launcher import Launcher, Work
+from glassdesk.features.routines.launcher import Launcher
 from glassdesk.features.routines.service import Routines
+from glassdesk.features.routines.work import Work
 from glassdesk.gate import late_outcomes
 from glassdesk.store import limits, policies, records
 from glassdesk.store.rule_conditions import Condition

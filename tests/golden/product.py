@@ -24,8 +24,9 @@ from glassdesk.features.data.service import DatabaseSource
 from glassdesk.features.evals.cases import EvalCase
 from glassdesk.features.mail.message import MailMessage
 from glassdesk.features.nutrition.ingredients import Diet, Ingredient
-from glassdesk.features.routines.launcher import Launcher, Work
+from glassdesk.features.routines.launcher import Launcher
 from glassdesk.features.routines.plan import RoutinePlan
+from glassdesk.features.routines.work import Work
 from glassdesk.features.schedules.options import Options
 from glassdesk.features.schedules.standing_approval import StandingGrant
 from glassdesk.inference.choice import ModelChoice

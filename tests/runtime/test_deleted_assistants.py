@@ -4,7 +4,8 @@ import pytest
 
 from glassdesk.agent.assistants import Assistant
 from glassdesk.core.errors import NotFound
-from glassdesk.features.routines.launcher import Launcher, Work
+from glassdesk.features.routines.launcher import Launcher
+from glassdesk.features.routines.work import Work
 from glassdesk.store import servers
 from tests.support.in_process import ask
 from tests.support.scripted_model import Call

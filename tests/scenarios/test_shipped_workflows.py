@@ -5,7 +5,8 @@ import pytest
 from pydantic import SecretStr
 
 from glassdesk.core.uploads import Spelling
-from glassdesk.features.routines.launcher import Launcher, Work
+from glassdesk.features.routines.launcher import Launcher
+from glassdesk.features.routines.work import Work
 from glassdesk.features.uploads.service import Uploads
 from tests.support.post_office import Searxng
 from tests.support.samples import SALES, contract, text_of, told

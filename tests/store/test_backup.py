@@ -17,7 +17,7 @@ from glassdesk.faces.cli.backup import backup, restore
 from glassdesk.features.audit import maintenance
 from glassdesk.features.memories import queries as memories_queries
 from glassdesk.features.memories.service import Memories
-from glassdesk.features.routines.launcher import Work
+from glassdesk.features.routines.work import Work
 from glassdesk.features.schedules import queries as schedules_queries
 from glassdesk.features.schedules.dispatcher import ScheduleDispatcher
 from glassdesk.features.schedules.service import Schedules

@@ -17,7 +17,7 @@ from glassdesk.features.audit import queries as audit_queries
 from glassdesk.features.audit.filters import CallFilter
 from glassdesk.features.memories import queries as memories_queries
 from glassdesk.features.memories.service import Memories
-from glassdesk.features.routines.launcher import Work
+from glassdesk.features.routines.work import Work
 from glassdesk.features.schedules.service import Schedules
 from glassdesk.features.uploads import queries as uploads_queries
 from glassdesk.features.uploads.service import Uploads

@@ -5,10 +5,11 @@ import re
 
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.tools import Tool
-from glassdesk.features.routines.launcher import Launcher, Work
+from glassdesk.features.routines.launcher import Launcher
 from glassdesk.features.routines.review.changes import Review
 from glassdesk.features.routines.review.display import describe_plan
 from glassdesk.features.routines.service import Routines
+from glassdesk.features.routines.work import Work
 from glassdesk.features.uploads.service import call_to_open
 from tests.support.scripted_model import Call
 

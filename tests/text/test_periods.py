@@ -2,7 +2,8 @@ from datetime import date
 
 import pytest
 
-from glassdesk.features.routines.plan import Binding, Input, RoutinePlan, fill_arguments
+from glassdesk.features.routines.filling import fill_arguments
+from glassdesk.features.routines.plan import Binding, Input, RoutinePlan
 from glassdesk.features.routines.values.date_mentions import dates_in
 from glassdesk.features.routines.values.date_readings import readings_of
 from glassdesk.features.routines.values.dates import explain_dates

@@ -14,8 +14,8 @@ from glassdesk.features.memories.service import Memories
 from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.features.reports import queries as reports_queries
 from glassdesk.features.routines import queries as routines_queries
-from glassdesk.features.routines.launcher import Work
 from glassdesk.features.routines.plan import PlannedCall, Routine, RoutinePlan
+from glassdesk.features.routines.work import Work
 from glassdesk.features.schedules.service import Schedules
 from glassdesk.features.uploads.service import Uploads
 from glassdesk.features.users.service import UserAdmin

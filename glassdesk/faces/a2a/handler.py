@@ -15,7 +15,8 @@ from glassdesk.core.errors import Conflict, GlassdeskError, Invalid, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
 from glassdesk.faces.a2a.tasks import Update, final_updates_of, task_of, updates_of
-from glassdesk.features.routines.launcher import Launcher, Runnable
+from glassdesk.features.routines.launcher import Launcher
+from glassdesk.features.routines.work import Runnable
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.run import Run
 from glassdesk.runtime.runtime import Runtime

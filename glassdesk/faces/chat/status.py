@@ -10,7 +10,7 @@ from glassdesk.faces.chat.notices import ChatNotices
 from glassdesk.faces.chat.prompts import Command
 from glassdesk.faces.routes import navigation
 from glassdesk.features.policy.service import PolicyAdmin
-from glassdesk.features.routines.launcher import Runnable
+from glassdesk.features.routines.work import Runnable
 from glassdesk.features.uploads.sample_files import SampleFiles
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.runtime.sessions import MESSAGE_LIMIT, too_long_message

@@ -18,7 +18,8 @@ from glassdesk.faces.chat.prompts import Command, commands_of
 from glassdesk.faces.chat.status import command_list_for, status_for, status_of_thread
 from glassdesk.faces.chat.thread_view import ThreadView
 from glassdesk.features.apps.service import Apps
-from glassdesk.features.routines.launcher import Launcher, Runnable, Work
+from glassdesk.features.routines.launcher import Launcher
+from glassdesk.features.routines.work import Runnable, Work
 from glassdesk.features.tour.script import invitation
 from glassdesk.features.tour.service import Tour
 from glassdesk.features.uploads.service import Uploads, call_to_open

@@ -12,7 +12,8 @@ from glassdesk.agent.schemas import as_one_object
 from glassdesk.core.tools import Arguments, Tool, title
 from glassdesk.core.users import User
 from glassdesk.features.routines.checks import check_inputs
-from glassdesk.features.routines.launcher import Launcher, Runnable
+from glassdesk.features.routines.launcher import Launcher
+from glassdesk.features.routines.work import Runnable
 from glassdesk.gate.request import Call
 from glassdesk.runtime.run import Run
 from glassdesk.runtime.runtime import Runtime

@@ -9,11 +9,12 @@ from pydantic import BaseModel, Field
 
 from glassdesk.core.context import Mode
 from glassdesk.core.users import User
-from glassdesk.features.routines.launcher import Launcher, Work
+from glassdesk.features.routines.launcher import Launcher
 from glassdesk.features.routines.plan import Routine
 from glassdesk.features.routines.review.changes import Review, TextEdit
 from glassdesk.features.routines.review.display import ShownRecipe, describe_plan
 from glassdesk.features.routines.service import Routines
+from glassdesk.features.routines.work import Work
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.sessions import MAX_ATTACHED, Sessions
 from glassdesk.store.rules import Group

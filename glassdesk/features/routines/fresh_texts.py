@@ -22,7 +22,8 @@ from glassdesk.core.errors import GlassdeskError, Invalid, ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import OPEN, Outcome, Step
 from glassdesk.core.tools import label, title
-from glassdesk.features.routines.plan import Binding, PlannedCall, RoutinePlan, field_name_of, fill_arguments, value_at
+from glassdesk.features.routines.filling import fill_arguments, value_at
+from glassdesk.features.routines.plan import Binding, PlannedCall, RoutinePlan, field_name_of
 from glassdesk.features.routines.values.figures import MONTH, find_figures, find_words, spelt_numbers_in
 from glassdesk.features.routines.values.outputs import StepOutput
 from glassdesk.features.routines.values.periods import read_period, spellings_of

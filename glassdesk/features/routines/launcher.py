@@ -6,28 +6,27 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any, Literal
-
-from pydantic import BaseModel, Field
+from typing import Any
 
 from glassdesk.agent.assistants import DEFAULT_ASSISTANT
 from glassdesk.agent.library import Library
 from glassdesk.agent.workflows.attachments import fill_in
 from glassdesk.agent.workflows.definition import Workflow
-from glassdesk.agent.workflows.entries import MAX_SUGGESTIONS, form_for, read_entries
+from glassdesk.agent.workflows.entries import form_for, read_entries
 from glassdesk.core.builtin_servers import WORKFLOWS
 from glassdesk.core.context import SCHEDULE, Mode
 from glassdesk.core.errors import Invalid, NotFound
 from glassdesk.core.i18n import _, as_name
-from glassdesk.core.tools import Arguments, label, title
+from glassdesk.core.tools import Arguments, label
 from glassdesk.core.uploads import find_unused_name
 from glassdesk.core.users import User
 from glassdesk.features.routines.checks import check_inputs, load_tools, today_of
 from glassdesk.features.routines.files import attached as attached_files
 from glassdesk.features.routines.files.choosing import assign_files, find_newest
-from glassdesk.features.routines.plan import PlannedCall, Routine, RoutinePlan
+from glassdesk.features.routines.plan import PlannedCall, RoutinePlan
 from glassdesk.features.routines.preparing import PlannedWrite, list_writes, prepare_plan
 from glassdesk.features.routines.service import Routines
+from glassdesk.features.routines.work import PreparedWork, Runnable, Work, as_runnable
 from glassdesk.gate.gate import Gate
 from glassdesk.runtime.feature import RunKind
 from glassdesk.runtime.run import Run
@@ -37,46 +36,6 @@ from glassdesk.store.db.database import Database
 from glassdesk.store.files import list_uploads
 from glassdesk.store.tables.files import UploadRow
 from glassdesk.toolbox.toolbox import Toolbox
-
-
-# Schedules store this and standing approvals hash it, so its fields must stay as they are.
-class Work(BaseModel, frozen=True, extra="forbid"):
-    kind: Literal["prompt", "workflow", "routine"]
-    target: str = Field(pattern=r"\S", max_length=MESSAGE_LIMIT - 1)  # This is the message, or a name.
-    inputs: Arguments = {}
-    assistant: str | None = None  # Only a prompt has one.
-
-
-@dataclass(frozen=True)
-class Runnable:
-    """A runnable is a workflow or a routine, as a user sees it in a list."""
-
-    kind: Literal["workflow", "routine"]
-    id: str
-    name: str  # No other runnable of this kind has this name for this user.
-    title: str
-    description: str
-    schema: dict[str, Any]  # This is the JSON schema of its inputs.
-    form: dict[str, Any]  # This is the same for people, with their files, tables and columns to choose from.
-    waits_for_review: bool = False
-
-    @property
-    def key(self) -> str:
-        return f"{self.kind}:{self.name}"
-
-    def work(self, inputs: Arguments) -> Work:
-        return Work(kind=self.kind, target=self.id, inputs=inputs)
-
-
-@dataclass(frozen=True)
-class PreparedWork:
-    """This is work that has been checked, and can be started."""
-
-    work: Work  # It names a routine by its id.
-    text: str  # This is the message with which the run begins.
-    digest: str
-    plan: RoutinePlan | None = None  # A prompt has none.
-    files: Sequence[UploadRow] = ()  # A routine reads these.
 
 
 @dataclass(frozen=True)
@@ -106,7 +65,7 @@ class Launcher:
             if routine.owner != user.name:
                 name += f" ({routine.owner})"
             name = find_unused_name("_".join(name.split()), [each.name for each in routines], "{}_{}")
-            routines.append(_as_runnable(routine, name, uploads))
+            routines.append(as_runnable(routine, name, uploads))
         return workflows + routines
 
     async def get_runnable(self, user: User, key: str, files: Sequence[str] = ()) -> Runnable:
@@ -275,15 +234,6 @@ class Launcher:
         masker = await self.db.run(masks.get_masker)
         lines = [f"{label(name)}: {_as_text(value)}" for name, value in masker.mask_value(inputs).items()]
         return "\n".join([heading, *lines])[: MESSAGE_LIMIT - 1]
-
-
-def _as_runnable(routine: Routine, name: str, uploads: Sequence[UploadRow]) -> Runnable:
-    plan = routine.plan
-    calls = ", ".join(dict.fromkeys(title(step.server, step.tool) for step in plan.steps))
-    form = plan.input_schema
-    for each in plan.file_inputs:
-        form["properties"][each.name]["suggestions"] = [(upload.name, "") for upload in uploads[:MAX_SUGGESTIONS]]
-    return Runnable("routine", routine.id, name, routine.name, calls, plan.input_schema, form, plan.waits_for_review)
 
 
 def _plan_for_workflow(name: str, inputs: Arguments) -> RoutinePlan:

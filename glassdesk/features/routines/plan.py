@@ -4,13 +4,9 @@ Plans are stored and hashed, so the names, the order and the defaults of these m
 """
 
 import hashlib
-import json
 import re
-from collections.abc import Callable
-from copy import deepcopy
 from dataclasses import dataclass
 from datetime import date
-from decimal import Decimal
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -32,7 +28,6 @@ TextSpan = tuple[int, int]
 
 # A stored plan of an earlier version is migrated when it is first read.
 PLAN_VERSION = 1
-NUMBER_FORMATS = {"number": "", "grouped": ",", "money": ",.2f"}
 
 # This matches a mail address, or a word with a digit. Neither has a quote or a space, so it is safe inside a query or
 # a command.
@@ -225,71 +220,6 @@ class Routine:
     plan: RoutinePlan
 
 
-def fill_arguments(arguments: Arguments, values: list[tuple[Binding, Any]]) -> Arguments:
-    """Returns a copy of the arguments with each value in the place of its binding.
-
-    Raises ValueError or TypeError if a value cannot be written in its binding's form.
-    """
-    filled = deepcopy(arguments)
-    # A text is filled from its end, so that the spans which are still to come stay where they are. A binding of the
-    # whole text comes last, and so overrules those of its parts.
-    for binding, value in sorted(values, key=lambda pair: pair[0].span or (0, 0), reverse=True):
-        parent = value_at(filled, binding.at[:-1])
-        key = binding.at[-1]
-        if binding.span:
-            start, end = binding.span
-            parent[key] = parent[key][:start] + format_value(value, binding.form) + parent[key][end:]
-        elif binding.form == "list":
-            parent[key] = [_as_json_value(each) for each in value]
-        elif binding.form == "same":
-            parent[key] = _as_json_value(value)
-        else:
-            recorded_type = type(parent[key])
-            parent[key] = recorded_type(format_value(value, binding.form))
-    return filled
-
-
-def mark_bindings(step: PlannedCall, mark_for: Callable[[Binding], str]) -> Arguments:
-    """Returns a step's arguments with a mark in the place of each bound value."""
-    marks = [(binding.model_copy(update={"form": "same"}), mark_for(binding)) for binding in step.wires]
-    return fill_arguments(step.arguments, marks)
-
-
-def fixed_arguments_of(step: PlannedCall) -> Arguments:
-    """Returns what stays the same in every run: the arguments, with empty brackets for each bound value."""
-    return mark_bindings(step, lambda _binding: "‹›")
-
-
-def recorded_value_of(step: PlannedCall, binding: Binding) -> Any:
-    """Returns the value, or the part of a text, that a binding replaces."""
-    value = value_at(step.arguments, binding.at)
-    if binding.span:
-        return value[slice(*binding.span)]
-    return value
-
-
-def format_value(value: Any, form: Form) -> str:
-    if value is None or isinstance(value, dict | list):
-        raise TypeError(value)
-    if form == "id" and not TOKEN.fullmatch(str(value)):
-        raise ValueError(value)
-    if form in NUMBER_FORMATS:
-        return format(value + 0, NUMBER_FORMATS[form])  # Adding 0 raises TypeError for a text.
-    if form == "python":
-        return json.dumps(str(value), ensure_ascii=False)[1:-1].replace("'", "\\'")
-    if form == "sql":
-        return str(value).replace("'", "''")
-    return str(value)
-
-
-def value_at(value: Any, path: Path) -> Any:
-    for key in path:
-        if not isinstance(value, dict | list):
-            raise LookupError(key)
-        value = value[key]  # type: ignore[index]
-    return value
-
-
 def field_name_of(path: Path) -> str:
     """Returns the last key of a path that is not a list's index."""
     return next((key for key in reversed(path) if isinstance(key, str)), "value")
@@ -304,7 +234,3 @@ def is_id(word: str) -> bool:
     """Tells whether a word is an id, such as ORD-123456, u-82 or a mail address, and not 2000, 10am or a date."""
     is_number_or_time = re.fullmatch(r"[\d-]+(?:T\d+)?|\d+-?[A-Za-z]+", word)
     return len(word) >= 4 and bool(TOKEN.fullmatch(word)) and not is_number_or_time
-
-
-def _as_json_value(value: Any) -> Any:
-    return float(value) if isinstance(value, Decimal) else value

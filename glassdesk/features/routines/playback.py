@@ -14,8 +14,9 @@ from glassdesk.core.tools import Arguments, table_name, title
 from glassdesk.features.routines import rechecks
 from glassdesk.features.routines.files.following import follow, give_columns, is_query
 from glassdesk.features.routines.files.matching import match_tables
+from glassdesk.features.routines.filling import fixed_arguments_of, recorded_value_of
 from glassdesk.features.routines.fresh_texts import TextWriter, make_brief
-from glassdesk.features.routines.plan import PlannedCall, RoutinePlan, fixed_arguments_of, recorded_value_of
+from glassdesk.features.routines.plan import PlannedCall, RoutinePlan
 from glassdesk.features.routines.rechecks import CompletedCall
 from glassdesk.features.routines.recording.recorder import is_a_write
 from glassdesk.features.routines.resolving import BoundValues, fill_step, is_overruled, resolve, resolve_references

@@ -10,7 +10,8 @@ from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import TABLE_PREFIX, Arguments, title
-from glassdesk.features.routines.plan import PlannedCall, RoutinePlan, TableMove, value_at
+from glassdesk.features.routines.filling import value_at
+from glassdesk.features.routines.plan import PlannedCall, RoutinePlan, TableMove
 from glassdesk.features.routines.values import paging
 from glassdesk.features.routines.values.outputs import StepOutput
 from glassdesk.features.routines.values.references import find_references

@@ -8,8 +8,9 @@ from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.rows import is_number
 from glassdesk.core.tools import Arguments, title
+from glassdesk.features.routines.filling import fill_arguments, value_at
 from glassdesk.features.routines.inputs import values_of
-from glassdesk.features.routines.plan import Binding, PlannedCall, RoutinePlan, fill_arguments, value_at
+from glassdesk.features.routines.plan import Binding, PlannedCall, RoutinePlan
 from glassdesk.features.routines.values.outputs import StepOutput
 from glassdesk.features.routines.values.results import values_for, wanted_by
 from glassdesk.text.addresses import split_addresses

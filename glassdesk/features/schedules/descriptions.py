@@ -10,7 +10,8 @@ from pydantic import BaseModel
 
 from glassdesk.core.errors import GlassdeskError, StorageError
 from glassdesk.core.users import User
-from glassdesk.features.routines.launcher import Launcher, Work
+from glassdesk.features.routines.launcher import Launcher
+from glassdesk.features.routines.work import Work
 from glassdesk.features.schedules import newest_files, queries
 from glassdesk.features.schedules.grants import Grants
 from glassdesk.features.schedules.options import Options, ReportCondition

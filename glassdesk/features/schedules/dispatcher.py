@@ -15,7 +15,8 @@ from glassdesk.core.errors import GlassdeskError, StorageError, TooFast, Unavail
 from glassdesk.core.i18n import _, using_language
 from glassdesk.core.steps import Step
 from glassdesk.core.users import User, makers_in
-from glassdesk.features.routines.launcher import Launcher, Work
+from glassdesk.features.routines.launcher import Launcher
+from glassdesk.features.routines.work import Work
 from glassdesk.features.schedules import newest_files, queries
 from glassdesk.features.schedules.announcements import FAILURE, Announcer
 from glassdesk.features.schedules.drafts import get_form

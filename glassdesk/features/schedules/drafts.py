@@ -9,7 +9,8 @@ from glassdesk.core.i18n import _
 from glassdesk.core.users import User
 from glassdesk.features.routines import queries as routine_queries
 from glassdesk.features.routines.checks import today_of
-from glassdesk.features.routines.launcher import Launcher, PreparedWork, Runnable, Work
+from glassdesk.features.routines.launcher import Launcher
+from glassdesk.features.routines.work import PreparedWork, Runnable, Work
 from glassdesk.features.schedules import newest_files, periods
 from glassdesk.features.schedules.options import FilePattern, Options, ReportCondition
 from glassdesk.features.schedules.outcomes import add_condition

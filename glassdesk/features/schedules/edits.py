@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from glassdesk.features.routines.launcher import Work
+from glassdesk.features.routines.work import Work
 from glassdesk.features.schedules.drafts import Draft
 from glassdesk.features.schedules.options import Options, ReportCondition
 from glassdesk.features.schedules.timing import Timing

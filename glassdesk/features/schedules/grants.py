@@ -9,8 +9,9 @@ from glassdesk.core.errors import Forbidden, GlassdeskError, Invalid, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Tool
 from glassdesk.core.users import User
-from glassdesk.features.routines.launcher import Launcher, Work
+from glassdesk.features.routines.launcher import Launcher
 from glassdesk.features.routines.preparing import PlannedWrite
+from glassdesk.features.routines.work import Work
 from glassdesk.features.schedules.standing_approval import Scope, StandingGrant, names_recipients
 from glassdesk.gate.gate import Gate
 from glassdesk.store import pins

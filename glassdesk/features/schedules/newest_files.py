@@ -11,7 +11,7 @@ from typing import Any
 from glassdesk.core.errors import Conflict, Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments
-from glassdesk.features.routines.launcher import Work
+from glassdesk.features.routines.work import Work
 from glassdesk.features.schedules.options import FilePattern
 from glassdesk.store import opened_files
 from glassdesk.store.tables.files import UploadRow

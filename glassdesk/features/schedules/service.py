@@ -10,7 +10,8 @@ from glassdesk.core.concurrency import Signal
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User, makers_in
-from glassdesk.features.routines.launcher import Launcher, PreparedWork, Work
+from glassdesk.features.routines.launcher import Launcher
+from glassdesk.features.routines.work import PreparedWork, Work
 from glassdesk.features.schedules import newest_files, queries
 from glassdesk.features.schedules.descriptions import Descriptions, Schedule
 from glassdesk.features.schedules.drafts import Draft, check_condition, check_draft

@@ -12,7 +12,7 @@ from glassdesk.core.controls import validate_as
 from glassdesk.core.errors import Forbidden, Invalid, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Result
-from glassdesk.features.routines.launcher import Work
+from glassdesk.features.routines.work import Work
 from glassdesk.features.schedules.descriptions import Schedule
 from glassdesk.features.schedules.drafts import Draft
 from glassdesk.features.schedules.edits import Edit

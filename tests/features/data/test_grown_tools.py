@@ -6,8 +6,8 @@ import pytest
 
 from glassdesk.features.data.sandbox import Sandbox
 from glassdesk.features.mail.tools import MailTools
-from glassdesk.features.routines.launcher import Work
 from glassdesk.features.routines.service import Routines
+from glassdesk.features.routines.work import Work
 from glassdesk.features.schedules.dispatcher import ScheduleDispatcher
 from glassdesk.features.schedules.service import Schedules
 from glassdesk.features.schedules.standing_approval import Scope

@@ -10,8 +10,9 @@ import pytest
 from glassdesk.agent.history import build_result_message
 from glassdesk.core.record_lists import find_records
 from glassdesk.core.tools import short_id
-from glassdesk.features.routines.launcher import Launcher, Work
+from glassdesk.features.routines.launcher import Launcher
 from glassdesk.features.routines.service import Routines
+from glassdesk.features.routines.work import Work
 from glassdesk.gate.request import Call
 from glassdesk.store import files
 from glassdesk.toolbox import results

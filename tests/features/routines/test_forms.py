@@ -5,7 +5,8 @@ from datetime import date
 import pytest
 
 from glassdesk.core.errors import Invalid
-from glassdesk.features.routines.launcher import Launcher, Work
+from glassdesk.features.routines.launcher import Launcher
+from glassdesk.features.routines.work import Work
 from glassdesk.web.forms import values_from
 from tests.support.in_process import upload
 

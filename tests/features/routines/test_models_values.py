@@ -5,9 +5,10 @@ from datetime import date
 import pytest
 
 from glassdesk.core.errors import Conflict
-from glassdesk.features.routines.launcher import Launcher, Work
+from glassdesk.features.routines.launcher import Launcher
 from glassdesk.features.routines.recording.sources import SourceFinder
 from glassdesk.features.routines.review.changes import TextEdit
+from glassdesk.features.routines.work import Work
 from glassdesk.store.records import RunRecord
 from tests.support.routine_jobs import READ, pay
 from tests.support.scripted_model import Call

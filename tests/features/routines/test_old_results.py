@@ -5,9 +5,10 @@ import json
 import pytest
 
 from glassdesk.core.tools import short_id
-from glassdesk.features.routines.launcher import Launcher, Work
+from glassdesk.features.routines.launcher import Launcher
 from glassdesk.features.routines.service import Routines
 from glassdesk.features.routines.values.references import find_references
+from glassdesk.features.routines.work import Work
 from tests.support.in_process import ask
 from tests.support.scripted_model import Call
 

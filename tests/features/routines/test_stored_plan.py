@@ -2,7 +2,8 @@
 
 import pytest
 
-from glassdesk.features.routines.launcher import Launcher, Work
+from glassdesk.features.routines.launcher import Launcher
+from glassdesk.features.routines.work import Work
 
 ECHO = """
 from glassdesk.workflows import Flow, Inputs, Output, workflow

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from glassdesk.core.users import User
-from glassdesk.features.routines.launcher import Work
+from glassdesk.features.routines.work import Work
 from glassdesk.features.schedules import queries
 from glassdesk.features.schedules.dispatcher import ScheduleDispatcher
 from glassdesk.features.schedules.drafts import Draft

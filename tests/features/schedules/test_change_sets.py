@@ -2,7 +2,7 @@
 
 import pytest
 
-from glassdesk.features.routines.launcher import Work
+from glassdesk.features.routines.work import Work
 from glassdesk.features.schedules.standing_approval import Scope
 from tests.support.erp import SET_COST, Erp
 from tests.support.in_process import upload

@@ -4,7 +4,7 @@ import pytest
 
 from glassdesk.core.errors import Invalid, NotFound
 from glassdesk.core.tools import Result
-from glassdesk.features.routines.launcher import Work
+from glassdesk.features.routines.work import Work
 from glassdesk.features.schedules import queries
 from glassdesk.features.schedules.options import ReportCondition
 from tests.support.routine_jobs import Job, pay

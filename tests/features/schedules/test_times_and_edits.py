@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from glassdesk.core.errors import Invalid, NotFound
-from glassdesk.features.routines.launcher import Work
+from glassdesk.features.routines.work import Work
 from glassdesk.features.schedules import queries
 from glassdesk.features.schedules.edits import Edit
 from glassdesk.features.schedules.periods import follow_firings

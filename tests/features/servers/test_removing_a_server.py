@@ -5,8 +5,8 @@ import pytest
 from glassdesk.core.users import Audience
 from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.features.routines import queries as routines_queries
-from glassdesk.features.routines.launcher import Work
 from glassdesk.features.routines.plan import PlannedCall, Routine, RoutinePlan
+from glassdesk.features.routines.work import Work
 from glassdesk.features.schedules.dispatcher import ScheduleDispatcher
 from glassdesk.features.schedules.service import Schedules
 from glassdesk.store import identities, pins

@@ -12,7 +12,8 @@ from glassdesk.core.changes import CHANGES
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments
-from glassdesk.features.routines.plan import Binding, PlannedCall, TableMove, TextSpan, fill_arguments, is_prose
+from glassdesk.features.routines.filling import fill_arguments
+from glassdesk.features.routines.plan import Binding, PlannedCall, TableMove, TextSpan, is_prose
 from glassdesk.features.routines.values.code import Query, read_query
 from glassdesk.features.routines.values.references import CELL
 from glassdesk.text.sql import names_in

@@ -8,16 +8,8 @@ from typing import Any
 from glassdesk.core.arguments import Path, as_number, find_leaves_with_paths
 from glassdesk.core.builtin_servers import CHARTS, REPORTS
 from glassdesk.features.routines.files.recorded import names_a_file
-from glassdesk.features.routines.plan import (
-    NUMBER_FORMATS,
-    Binding,
-    PlannedCall,
-    Rewrite,
-    RoutinePlan,
-    is_id,
-    recorded_value_of,
-    value_at,
-)
+from glassdesk.features.routines.filling import NUMBER_FORMATS, recorded_value_of, value_at
+from glassdesk.features.routines.plan import Binding, PlannedCall, Rewrite, RoutinePlan, is_id
 from glassdesk.features.routines.recording import prose
 from glassdesk.features.routines.recording.dates import is_near
 from glassdesk.features.routines.recording.premises import takes_from_results

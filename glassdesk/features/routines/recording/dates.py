@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 
 from glassdesk.core.arguments import Path
+from glassdesk.features.routines.filling import value_at
 from glassdesk.features.routines.inputs import Input
-from glassdesk.features.routines.plan import TOKEN, Binding, Form, is_prose, value_at
+from glassdesk.features.routines.plan import TOKEN, Binding, Form, is_prose
 from glassdesk.features.routines.recording.chat import RecordedCall
 from glassdesk.features.routines.recording.values import ValueBinder
 from glassdesk.features.routines.values.code import language_of

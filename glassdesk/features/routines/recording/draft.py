@@ -7,7 +7,8 @@ from glassdesk.core.errors import Conflict, Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import title
 from glassdesk.features.routines.files.recorded import add_file_inputs
-from glassdesk.features.routines.plan import Basis, Binding, PlannedCall, RoutinePlan, recorded_value_of
+from glassdesk.features.routines.filling import recorded_value_of
+from glassdesk.features.routines.plan import Basis, Binding, PlannedCall, RoutinePlan
 from glassdesk.features.routines.recording.chat import RecordedCall, Tools
 from glassdesk.features.routines.recording.pages import join_pages
 from glassdesk.features.routines.recording.premises import find_premises

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from glassdesk.core.arguments import Path, as_number
-from glassdesk.features.routines.plan import Binding, Form, TextSpan, format_value
+from glassdesk.features.routines.filling import format_value
+from glassdesk.features.routines.plan import Binding, Form, TextSpan
 from glassdesk.features.routines.recording.chat import RecordedCall
 from glassdesk.features.routines.values.figures import MONTH, SpanSet, find_figures, find_words, without_commas
 from glassdesk.features.routines.values.references import PLACEMENT

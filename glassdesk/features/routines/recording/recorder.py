@@ -10,15 +10,8 @@ from glassdesk.core.errors import TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Tool, title
 from glassdesk.features.routines.files.recorded import names_a_file
-from glassdesk.features.routines.plan import (
-    PLAN_VERSION,
-    Binding,
-    PlannedCall,
-    RoutinePlan,
-    fill_arguments,
-    is_prose,
-    value_at,
-)
+from glassdesk.features.routines.filling import fill_arguments, value_at
+from glassdesk.features.routines.plan import PLAN_VERSION, Binding, PlannedCall, RoutinePlan, is_prose
 from glassdesk.features.routines.recording.chat import RecordedCall, brings_facts
 from glassdesk.features.routines.recording.dates import bind_dates
 from glassdesk.features.routines.recording.inputs import InputCollector

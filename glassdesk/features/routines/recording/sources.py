@@ -7,8 +7,9 @@ from typing import Any
 from glassdesk.core.arguments import Path, as_number, find_leaves_with_paths
 from glassdesk.core.builtin_servers import works_out_figures
 from glassdesk.core.errors import Invalid
+from glassdesk.features.routines.filling import value_at
 from glassdesk.features.routines.inputs import values_of
-from glassdesk.features.routines.plan import Binding, Match, Rule, value_at
+from glassdesk.features.routines.plan import Binding, Match, Rule
 from glassdesk.features.routines.recording.chat import RecordedCall
 from glassdesk.features.routines.recording.inputs import InputCollector
 from glassdesk.features.routines.resolving import take_from_result

@@ -8,7 +8,8 @@ from itertools import islice
 
 from glassdesk.core.arguments import Path
 from glassdesk.core.tools import TABLE_PREFIX
-from glassdesk.features.routines.plan import TOKEN, Binding, Form, Rewrite, TextSpan, format_value, is_id, is_prose
+from glassdesk.features.routines.filling import format_value
+from glassdesk.features.routines.plan import TOKEN, Binding, Form, Rewrite, TextSpan, is_id, is_prose
 from glassdesk.features.routines.recording import prose
 from glassdesk.features.routines.recording.chat import RecordedCall, brings_facts
 from glassdesk.features.routines.recording.values import ValueBinder, place_binding

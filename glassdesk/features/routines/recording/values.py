@@ -7,7 +7,8 @@ from typing import Any
 
 from glassdesk.core.arguments import Path, as_number
 from glassdesk.core.builtin_servers import keeps_rows_in_parts
-from glassdesk.features.routines.plan import Binding, Form, TextSpan, is_id, value_at
+from glassdesk.features.routines.filling import value_at
+from glassdesk.features.routines.plan import Binding, Form, TextSpan, is_id
 from glassdesk.features.routines.recording.inputs import InputCollector
 from glassdesk.features.routines.recording.sources import Found, SourceFinder
 from glassdesk.features.routines.values.code import Language

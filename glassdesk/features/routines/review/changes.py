@@ -10,7 +10,8 @@ from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments
 from glassdesk.features.routines.files.following import tables_named_by
 from glassdesk.features.routines.files.recorded import add_file_inputs
-from glassdesk.features.routines.plan import Binding, PlannedCall, Premise, Rewrite, RoutinePlan, value_at
+from glassdesk.features.routines.filling import value_at
+from glassdesk.features.routines.plan import Binding, PlannedCall, Premise, Rewrite, RoutinePlan
 from glassdesk.features.routines.recording.chat import brings_facts
 from glassdesk.features.routines.recording.recorder import is_for_people
 from glassdesk.features.routines.review.templates import read_template

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from glassdesk.core.arguments import find_leaves_with_paths
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments, label, title
+from glassdesk.features.routines.filling import fixed_arguments_of, mark_bindings, recorded_value_of
 from glassdesk.features.routines.plan import (
     TOKEN,
     Binding,
@@ -16,10 +17,7 @@ from glassdesk.features.routines.plan import (
     Premise,
     RoutinePlan,
     field_name_of,
-    fixed_arguments_of,
     is_id,
-    mark_bindings,
-    recorded_value_of,
 )
 from glassdesk.features.routines.review.changes import number_wires
 from glassdesk.features.routines.values.date_mentions import dates_in

@@ -12,7 +12,8 @@ from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments, label, title
 from glassdesk.features.routines.files.following import tables_named_by
-from glassdesk.features.routines.plan import Binding, PlannedCall, RoutinePlan, is_prose, recorded_value_of, value_at
+from glassdesk.features.routines.filling import recorded_value_of, value_at
+from glassdesk.features.routines.plan import Binding, PlannedCall, RoutinePlan, is_prose
 from glassdesk.features.routines.recording.recorder import is_for_people, is_naming
 from glassdesk.features.routines.review.changes import (
     Review,

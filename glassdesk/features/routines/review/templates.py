@@ -13,19 +13,15 @@ from glassdesk.core.builtin_servers import DATA
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import SHORT_ID_LENGTH
-from glassdesk.features.routines.inputs import Input
-from glassdesk.features.routines.plan import (
+from glassdesk.features.routines.filling import (
     NUMBER_FORMATS,
-    Binding,
-    Form,
-    PlannedCall,
-    RoutinePlan,
     fill_arguments,
     format_value,
-    is_prose,
     recorded_value_of,
     value_at,
 )
+from glassdesk.features.routines.inputs import Input
+from glassdesk.features.routines.plan import Binding, Form, PlannedCall, RoutinePlan, is_prose
 from glassdesk.features.routines.values.code import Language, language_of
 from glassdesk.features.routines.values.literals import find_literals
 from glassdesk.features.routines.values.periods import PeriodForm, read_period, spellings_of

@@ -12,7 +12,8 @@ from typing import Any
 
 from glassdesk.core.arguments import Path, as_number, as_words, find_leaves_with_paths
 from glassdesk.core.tools import Arguments, in_words
-from glassdesk.features.routines.plan import TOKEN, Binding, Match, field_name_of, is_id, value_at
+from glassdesk.features.routines.filling import value_at
+from glassdesk.features.routines.plan import TOKEN, Binding, Match, field_name_of, is_id
 from glassdesk.text.value_finder import ValueFinder
 
 # Only this many values of one result, or of one call, are looked at.

@@ -11,7 +11,7 @@ from glassdesk.core.controls import validate_as
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments, label
-from glassdesk.features.routines.launcher import Runnable, Work
+from glassdesk.features.routines.work import Runnable, Work
 from glassdesk.features.schedules import periods
 from glassdesk.features.schedules.descriptions import Schedule
 from glassdesk.features.schedules.drafts import Draft
