@@ -68,3 +68,18 @@ async def test_a_heading_stays_only_if_the_user_worded_or_confirmed_it(job, mode
     await job.review(fixed=[wire.number for wire in shown.steps[1].wires if wire.kind in ("text", "premise")])
     assert await job.play({"total": 950}) == [{"title": "Weekly figures", "subject": "Sales rose"}]
     assert model.requests == []
+
+
+async def test_a_pick_that_has_its_rule_is_not_asked_for_again_by_the_texts_that_name_it(job, model):
+    def zones(**totals):
+        return [{"zone": zone, "total": total} for zone, total in totals.items()]
+
+    calls = READ, Call("till__balance", zone="EMEA"), pay(subject="EMEA", body="EMEA is ahead.")
+    shown = await job.record("Report on the best", [zones(EMEA=9, APAC=5), {"n": 1}], *calls)
+    chosen = [wire for step in shown.steps for wire in step.wires if wire.kind == "chosen"]
+    await job.review(rules={wire.number: 0 for wire in chosen})
+    sent = await job.play(zones(EMEA=2, APAC=5), {"n": 1}, writes=["APAC is ahead."])
+
+    assert [wire.argument for wire in chosen] == ["zone", "subject"]
+    assert sent == [{"subject": "APAC", "body": "APAC is ahead."}]
+    assert model.requests[0]["messages"][-1]["content"].endswith("[…] is ahead.")

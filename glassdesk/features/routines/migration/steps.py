@@ -138,7 +138,7 @@ class StepMigration:
         return may_be_copied or (is_in_results and bool(figures) and not is_small)
 
     def _add_chosen(self, value: Any, place: Binding) -> None:
-        offers = self.values.sources.list_offers(value, self.values.sources.find_places(value))
+        offers = self.values.list_rules_for(value)
         name = self.values.inputs.get_or_add_chosen(value, place.at)
         binding = Binding(at=place.at, input=name, offers=offers, is_unreviewed=True)
         if place.span:

@@ -73,8 +73,16 @@ class TextBinder:
         blanks = prose.find_blanks(self.text, self._spans, calls, typed)
         if not prose.says_something(self.text, self._spans, blanks, typed):
             return self.bindings
+        blanks = sorted([*blanks, *self._unbind_chosen()])
         offers = prose.offer_fields(self.text, self.path, self._spans, with_values)
         return [Binding(at=self.path, rewrite=Rewrite(sources=sources, blanks=blanks), offers=offers), *self.bindings]
+
+    def _unbind_chosen(self) -> list[TextSpan]:
+        """Drops the bindings of values that the model chose, since it will write those anew. Returns their spans."""
+        names = [each.name for each in self.values.inputs.of_kind("chosen")]
+        spans = [binding.span for binding in self.bindings if binding.span and binding.input in names]
+        self.bindings = [binding for binding in self.bindings if binding.input not in names]
+        return spans
 
     def bind_row_text(self, today: date) -> list[Binding]:
         """Binds a text that a change set fills with each row's cells. Its wording is judged like any other."""
@@ -117,9 +125,13 @@ class TextBinder:
         return in_result or any(name in rest for name in names)
 
     def _bind_inputs(self, today: date) -> None:
+        chosen = {each.name: each.default for each in self.values.inputs.of_kind("chosen")}
         for words, name, form in sorted(self._spell_inputs(today), key=lambda each: -len(each[0])):
             for span in find_words(words, self.text):
-                self._add(Binding(at=self.path, span=span, input=name, form=form))
+                binding = Binding(at=self.path, input=name)
+                if name in chosen:
+                    binding.offers = self.values.list_rules_for(chosen[name])
+                self._add(place_binding(binding, self.path, span, form))
 
     def _spell_inputs(self, today: date) -> Iterator[tuple[str, str, Form]]:
         """Yields each way in which a text may write an input, with the input's name and that form."""

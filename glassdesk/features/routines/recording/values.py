@@ -66,8 +66,10 @@ class ValueBinder:
 
     def bind_picked(self, value: Any, path: Path) -> Binding:
         """Binds a value that a result may hold only by chance, so that each of its places is just an offer."""
-        offers = self.sources.list_offers(value, self.sources.find_places(value))
-        return self.bind_found(Found(offers=offers), value, path)
+        return self.bind_found(Found(offers=self.list_rules_for(value)), value, path)
+
+    def list_rules_for(self, value: Any) -> list[Binding]:
+        return self.sources.list_offers(value, self.sources.find_places(value))
 
     def bind_part(
         self, value: Any, path: Path, span: TextSpan, form: Form, is_write: bool, name: Path | None = None
