@@ -15,6 +15,7 @@ from tests.support.embedding_service import EmbeddingService
 from tests.support.guarded_server import GuardedServer
 from tests.support.in_process import scripted_settings
 from tests.support.lab import Lab
+from tests.support.openid_provider import OpenIdProvider
 from tests.support.passwords import CheapHasher
 from tests.support.postgres import Postgres
 from tests.support.raw_server import RawServer
@@ -161,6 +162,12 @@ def office(desk, tmp_path, request):
 def raw():
     with RawServer() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def openid():
+    with OpenIdProvider() as provider:
+        yield provider
 
 
 @pytest.fixture

@@ -18,6 +18,8 @@ server = FastMCP("world", instructions=__doc__, log_level="WARNING")
 _GIVEN_URL = os.environ.get("GLASSDESK_WEATHER_URL")
 WEATHER_URL = _GIVEN_URL or "https://api.open-meteo.com"
 GEOCODING_URL = os.environ.get("GLASSDESK_GEOCODING_URL") or _GIVEN_URL or "https://geocoding-api.open-meteo.com"
+# Open-Meteo's licence asks for a link beside its data.
+CREDIT = "Weather data by Open-Meteo.com, https://open-meteo.com/"
 
 # WMO weather codes, as Open-Meteo uses them.
 _CONDITIONS = {
@@ -55,7 +57,7 @@ async def get_weather(
         cause = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else "no connection"
         return refusal("WEATHER_UNAVAILABLE", f"The weather service did not answer ({cause}). Try again later.")
     name = ", ".join(dict.fromkeys(found[part] for part in ("name", "admin1", "country") if found.get(part)))
-    return result({"place": name, **weather, "source": "Open-Meteo.com"})
+    return result({"place": name, **weather, "source": CREDIT})
 
 
 @server.tool(annotations=READS)

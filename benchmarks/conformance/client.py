@@ -45,7 +45,7 @@ async def answer_to(question: Question) -> Answer:
         return Answer(action="accept")
     async with httpx.AsyncClient(trust_env=False) as browser:
         back = httpx.URL((await browser.get(question.url or "")).headers["location"])
-    return Answer(action="accept", values={"code": back.params["code"]})
+    return Answer(action="accept", values=dict(back.params))
 
 
 async def call(runtime: Runtime, user: User, tool: Tool) -> None:

@@ -69,6 +69,11 @@ apiVersion: v1
 kind: Service
 metadata:
   name: glassdesk
+  annotations: # they keep a browser on one replica. Traefik reads them here, and not on the Ingress
+    traefik.ingress.kubernetes.io/service.sticky.cookie: "true"
+    traefik.ingress.kubernetes.io/service.sticky.cookie.name: glassdesk_route
+    traefik.ingress.kubernetes.io/service.sticky.cookie.secure: "true"
+    traefik.ingress.kubernetes.io/service.sticky.cookie.httponly: "true"
 spec:
   selector: { app: glassdesk }
   ports:
@@ -87,14 +92,12 @@ apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
   name: glassdesk
-  annotations: # those of ingress-nginx. Any controller needs cookie affinity, WebSockets, and these limits
-    nginx.ingress.kubernetes.io/affinity: cookie
-    nginx.ingress.kubernetes.io/affinity-mode: persistent
-    nginx.ingress.kubernetes.io/session-cookie-name: glassdesk_route
-    nginx.ingress.kubernetes.io/proxy-body-size: 51m
-    nginx.ingress.kubernetes.io/proxy-read-timeout: "900"
+  annotations:
+    traefik.ingress.kubernetes.io/router.entrypoints: websecure
 spec:
-  ingressClassName: nginx
+  # Another controller needs cookie affinity, WebSockets, bodies of 51 MB, and answers that take 900 seconds.
+  # Traefik gives an upload 60 seconds. For slow links, raise the entry point's respondingTimeouts.readTimeout.
+  ingressClassName: traefik
   tls:
     - { hosts: [glassdesk.example.com], secretName: glassdesk-tls }
   rules:

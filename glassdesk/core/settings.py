@@ -1,5 +1,6 @@
 """Reads every setting from the environment or `.env`. docs/settings.md describes each."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
@@ -14,6 +15,7 @@ from glassdesk.core.errors import SetupError
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]  # US dollars for a million tokens
 Days = Annotated[float, Field(gt=0, le=36_500)]
+SecureUrl = Annotated[str, Field(pattern=r"^(https://|http://(localhost|127\.0\.0\.1)[:/])\S+$")]
 ToolCalling = Literal["native", "constrained"]
 ModelApi = Literal["auto", "chat", "responses"]
 
@@ -40,6 +42,24 @@ def _parse_group_pairs(given: object) -> object:
     return {theirs.strip(): ours.strip() for theirs, _sign, ours in pairs}
 
 
+def _parse_domains(given: object) -> object:
+    if not isinstance(given, str):
+        return given
+    domains = [each.removeprefix("@") for each in re.findall(r"[^\s,;]+", given.lower())]
+    if not domains or not all(re.fullmatch(r"[\w-]+(\.[\w-]+)+", domain) for domain in domains):
+        raise ValueError("it must be like example.com, example.org")
+    return domains
+
+
+def _parse_groups(given: object) -> object:
+    if not isinstance(given, str):
+        return given
+    groups = [each.strip() for each in given.split(";") if each.strip()]
+    if not groups:
+        raise ValueError("it must be like staff; contractors")
+    return groups
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="GLASSDESK_",
@@ -58,13 +78,15 @@ class Settings(BaseSettings):
     admin_token: Annotated[SecretStr, Field(min_length=32)] | None = None
     public_url: Annotated[str, Field(pattern=r"^https?://[^/?#\s]+(/[A-Za-z0-9._~-]+)*/?$")] | None = None
 
-    oidc_issuer: Annotated[str, Field(pattern=r"^(https://|http://(localhost|127\.0\.0\.1)[:/])\S+$")] | None = None
+    oidc_issuer: SecureUrl | None = None
     oidc_client_id: str | None = None
     oidc_client_secret: SecretStr | None = None
     oidc_scopes: str = "openid profile email"
     oidc_groups_claim: str = "groups"
     oidc_groups: Annotated[dict[str, str] | None, NoDecode, BeforeValidator(_parse_group_pairs)] = None
     oidc_admin_group: str | None = None
+    oidc_allowed_domains: Annotated[list[str] | None, NoDecode, BeforeValidator(_parse_domains)] = None
+    oidc_allowed_groups: Annotated[list[str] | None, NoDecode, BeforeValidator(_parse_groups)] = None
 
     model: str | None = None
     fallback_model: str | None = None
@@ -99,6 +121,10 @@ class Settings(BaseSettings):
     geocoding_url: str | None = None
 
     smtp_url: Annotated[SecretStr, _url_validator("smtp", "smtps")] | None = None
+    smtp_token_url: SecureUrl | None = None
+    smtp_client_id: str | None = None
+    smtp_client_secret: SecretStr | None = None
+    smtp_scope: str = "https://outlook.office365.com/.default"
     mail_from: Annotated[str, Field(pattern=r"^(?:[^<>@]*<[!-;?-~]+@[\w.-]+>|[!-;?-~]+@[\w.-]+)$")] | None = None
     mail_domains: str | None = None
     searxng_url: Annotated[SecretStr, _url_validator("http", "https")] | None = None
@@ -147,6 +173,12 @@ def load_settings() -> Settings:
         raise SetupError("The file .env is not UTF-8 text: save it as UTF-8 and start again.") from None
     if settings.smtp_url and not settings.mail_from:
         raise SetupError("GLASSDESK_SMTP_URL needs a sender: set GLASSDESK_MAIL_FROM and start again.")
+    smtp_oauth = [settings.smtp_token_url, settings.smtp_client_id, settings.smtp_client_secret]
+    if any(smtp_oauth) and not all(smtp_oauth):
+        raise SetupError(
+            "OAuth for mail needs GLASSDESK_SMTP_TOKEN_URL, GLASSDESK_SMTP_CLIENT_ID and GLASSDESK_SMTP_CLIENT_SECRET: "
+            "set all three and start again."
+        )
     if settings.oidc_issuer and not settings.oidc_client_id:
         raise SetupError("GLASSDESK_OIDC_ISSUER needs a client: set GLASSDESK_OIDC_CLIENT_ID and start again.")
     return settings

@@ -74,18 +74,24 @@ class Accounts:
         user = await self.verify(name, password, address)
         return await self._grant(user, "browser", SIGN_IN_LIFE, user.makers)
 
-    async def sign_in_from_provider(self, subject: str, name: str, role: Role | None, groups: Iterable[str]) -> str:
+    async def sign_in_from_provider(self, subject: str, name: str, role: Role | None, groups: list[str] | None) -> str:
         """Signs in someone for whom the identity provider vouches, and returns the sign-in's token.
 
-        The first time makes the user. Each time sets their groups, and their role if one is given.
+        The first time makes the user. Each time sets their role and their groups, where those are given.
         """
         name = re.sub(r"[^\w.@+-]+", "-", name).strip(".@+-")[:90] or "user"
+        if groups is not None:
+            groups = _clean_group_names(groups)
         with acting_as(PROVIDER):
-            user = await self._db.run(accounts.sync_from_provider, subject, name, role, _clean_group_names(groups))
+            user = await self._db.run(accounts.sync_from_provider, subject, name, role, groups)
         self.changes.notify()
         if user.disabled:
             raise Forbidden(_("%(name)s is disabled: an admin can enable them under Admin, Users.", name=user.name))
         return await self._grant(user, "browser", PROVIDER_SIGN_IN_LIFE)
+
+    async def is_one_of_several_admins(self, subject: str) -> bool:
+        """Says whether the user whom the provider knows by this subject is an admin, and not the last."""
+        return await self._db.run(accounts.is_one_of_several_admins, subject)
 
     async def sign_out(self, token: str) -> None:
         await self._db.run(accounts.revoke, digest_of(token))

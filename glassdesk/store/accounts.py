@@ -84,7 +84,7 @@ def add(session: Session, name: str, role: Role, password_hash: str | None, grou
     return as_user(row)
 
 
-def sync_from_provider(session: Session, subject: str, name: str, role: Role | None, groups: list[str]) -> User:
+def sync_from_provider(session: Session, subject: str, name: str, role: Role | None, groups: list[str] | None) -> User:
     """Finds or adds a user who has signed in by single sign-on, and gives them the provider's groups and role.
 
     They are found by the subject alone. Whoever can choose a name at the provider must not get the account that has
@@ -95,10 +95,16 @@ def sync_from_provider(session: Session, subject: str, name: str, role: Role | N
     if not row:
         row = UserRow(name=_find_free_name(session, name), role="member", subject=subject)
         session.add(row)
-    row.groups = groups
+    if groups is not None:
+        row.groups = groups
     if role == "admin" or (role and _has_other_admin(session, row.id)):
         row.role = role
     return as_user(row)
+
+
+def is_one_of_several_admins(session: Session, subject: str) -> bool:
+    row = session.exec(select(UserRow).filter_by(subject=subject, role="admin", disabled=False)).first()
+    return row is not None and _has_other_admin(session, row.id)
 
 
 def _find_free_name(session: Session, name: str) -> str:

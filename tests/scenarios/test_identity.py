@@ -87,6 +87,12 @@ def test_each_user_signs_in_for_themselves_and_only_they_can_finish_it(desk, use
     assert not any(token.encode() in desk.stored_bytes() + desk.log.read_bytes() for token in guarded.issued)
 
 
+def test_a_provider_can_read_our_client_metadata_document_without_signing_in(desk):
+    document = httpx.get(address := f"{desk.url}/oauth/client.json").json()
+
+    assert (document["client_id"], document["redirect_uris"]) == (address, [f"{desk.url}/oauth/callback"])
+
+
 def test_twenty_calls_at_once_renew_a_token_once_even_on_a_fresh_connection(desk, user, guarded):
     connected(desk, user, guarded)
     guarded.access.clear()

@@ -6,8 +6,9 @@ import json
 import httpx
 import pytest
 
-from glassdesk.toolbox.mcp import identity, oauth
+from glassdesk.toolbox.mcp import identity
 from glassdesk.toolbox.mcp.identity import Identity
+from glassdesk.toolbox.mcp.oauth import grants
 from tests.support.guarded_server import GuardedServer
 
 
@@ -23,7 +24,7 @@ async def replicas(runtime, guarded):
     await runtime.toolbox.add(json.dumps({"crm": guarded.config}).encode())
     config, user = runtime.toolbox.named("crm").config, await runtime.accounts.first_admin()
     guarded.refresh.add("first")
-    grant = oauth.OAuthGrant(
+    grant = grants.OAuthGrant(
         tokens={"access_token": "expired", "refresh_token": "first"},
         client={"client_id": "registered", "redirect_uris": [guarded.url], "token_endpoint_auth_method": "none"},
         token_url=f"{guarded.url}/token",
@@ -52,7 +53,7 @@ async def test_a_replica_that_dies_while_it_renews_is_not_waited_for_forever(rep
 
     monkeypatch.setattr(identity, "CLAIM_SECONDS", 0.3)
     with monkeypatch.context() as dying:
-        dying.setattr(oauth, "refresh", die)
+        dying.setattr(grants, "refresh", die)
         with pytest.raises(SystemError):
             await status_as(replicas[0], guarded)
 

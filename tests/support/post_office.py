@@ -1,7 +1,9 @@
 """A real SMTP server on loopback, and a stand-in for SearXNG."""
 
+import base64
 from email import message_from_bytes, policy
 from urllib.parse import parse_qsl, urlsplit
+from uuid import uuid4
 
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
@@ -40,6 +42,38 @@ class PostOffice:
         if message["Subject"] == "Power cut":
             server.transport.abort()
         return "250 OK"
+
+
+class ExchangeOnline(PostOffice):
+    """It refuses every password, and takes a token only for the mailbox that the application may use."""
+
+    def __init__(self, tenant):
+        self.tenant = tenant
+
+    def _check(self, *given):
+        return AuthResult(success=False, handled=False)
+
+    async def auth_XOAUTH2(self, server, arguments):
+        good = [f"user=desk@example.com\x01auth=Bearer {token}\x01\x01" for token in self.tenant.tokens]
+        if base64.b64decode(arguments[1]).decode() in good:
+            return AuthResult(success=True)
+        return AuthResult(success=False, handled=False, message="535 5.7.3 Authentication unsuccessful")
+
+
+class EntraTenant(Service):
+    """Its token endpoint has the client credentials grant, for Exchange Online's scope only."""
+
+    def __init__(self):
+        self.tokens = []
+
+    def handle(self, http):
+        form = dict(parse_qsl(http.rfile.read(int(http.headers["content-length"])).decode()))
+        if (form["grant_type"], form["client_id"], form["client_secret"]) != ("client_credentials", "app", "s3cret"):
+            return http.json({"error": "invalid_client", "error_description": "AADSTS7000215: Invalid secret."}, 401)
+        if form.get("scope") != "https://outlook.office365.com/.default":
+            return http.json({"error": "invalid_scope"}, 400)
+        self.tokens.append(token := uuid4().hex)
+        return http.json({"token_type": "Bearer", "expires_in": 3599, "access_token": token})
 
 
 class Searxng(Service):

@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from glassdesk.core.tools import NotSent
-from glassdesk.toolbox.mcp import reach
+from glassdesk.toolbox.mcp.oauth import reach
 from tests.support.raw_server import RawServer, Status
 
 PUBLIC = "1.2.3.4"

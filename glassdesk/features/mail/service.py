@@ -11,6 +11,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.core.users import User
 from glassdesk.features.mail import queries, smtp
+from glassdesk.features.mail.access_token import AccessToken
 from glassdesk.features.mail.message import MailMessage, is_plain_address
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.files import OutboxRow
@@ -20,12 +21,17 @@ from glassdesk.store.tables.files import OutboxRow
 class Mail:
     db: Database
     settings: Settings
+    token: AccessToken
+
+    async def send(self, message: bytes, recipients: list[str]) -> dict[str, str]:
+        """Hands a message to the mail server, and returns each recipient that it refused, with its words."""
+        return await smtp.send(self.settings, self.token, message, recipients)
 
     async def announce(self, user: User, subject: str, body: str) -> None:
         """Sends a user a notice from Glassdesk, if there is a server and an address that it may write to."""
         if self.settings.smtp_url and user.email and not self.objection_to([user.email]):
             message = MailMessage(self.settings.mail_from, None, [user.email], [], " ".join(subject.split()), body)
-            await smtp.send(self.settings, message.as_bytes(), [user.email])
+            await self.send(message.as_bytes(), [user.email])
 
     def objection_to(self, addresses: Sequence[str]) -> str:
         """Says why mail may not go to one of these addresses, or is empty if it may go to all."""

@@ -13,7 +13,6 @@ from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.core.tools import Arguments, File, Order, Result
 from glassdesk.core.users import User
-from glassdesk.features.mail import smtp
 from glassdesk.features.mail.message import MailMessage, as_mail_file
 from glassdesk.features.mail.service import Mail
 from glassdesk.features.reports.service import SECONDS, Exports
@@ -99,7 +98,7 @@ class MailTools:
 
     async def _send(self, call: CallContext, message: MailMessage, attached: list[str], content: bytes) -> Result:
         recipients = list(dict.fromkeys([*message.to, *message.cc]))
-        refused = await smtp.send(self.settings, content, recipients)
+        refused = await self.mail.send(content, recipients)
         if refused:
             await call.tell(_("The mail server refused these recipients: %(names)s", names=", ".join(refused)))
         sent_to = [each for each in recipients if each not in refused]

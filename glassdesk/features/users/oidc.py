@@ -1,6 +1,7 @@
 """Signs users in through the code flow of OpenID Connect, with PKCE, and maps the provider's groups to ours."""
 
 import hmac
+import logging
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -12,8 +13,11 @@ from glassdesk.core.errors import Forbidden, SetupError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.core.users import Role
+from glassdesk.features.users import admission
 from glassdesk.runtime.accounts import Accounts
 from glassdesk.store.db.vault import Vault
+
+log = logging.getLogger(__name__)
 
 PATH = "/auth/oauth/sso"
 # A browser has this long to come back from the provider.
@@ -29,6 +33,7 @@ class SingleSignOn:
 
     async def begin(self) -> tuple[str, str]:
         """Returns the address to send the browser to, and the sealed attempt that it must bring back."""
+        admission.check_provider(self.settings)
         with _explain_failure():
             attempt = await self._provider.create_authorization_url(self._redirect_uri)
         url = attempt.pop("url")
@@ -36,18 +41,48 @@ class SingleSignOn:
 
     async def finish(self, sealed_attempt: str, reply: Mapping[str, str]) -> str:
         """Checks the provider's reply, signs the user in, and returns the token of that sign-in."""
+        admission.check_provider(self.settings)
         attempt = self._open_attempt(sealed_attempt, reply.get("state", ""))
         if not reply.get("code"):
             cause = reply.get("error_description") or reply.get("error", "")
             raise Forbidden(_("Your company's sign-in refused this (%(cause)s).", cause=cause[:200]))
         with _explain_failure():
             claims = await self._fetch_claims(reply["code"], attempt)
-        provider_groups = _groups_in(claims, self.settings.oidc_groups_claim)
+        admission.check_domain(claims, self.settings)
+        admission.check_groups(claims, self.settings)
         name = str(claims.get("preferred_username") or claims.get("email") or claims.get("name") or claims["sub"])
         subject = f"{claims['iss']} {claims['sub']}"
+        provider_groups = admission.groups_in(claims, self.settings)
+        if provider_groups is None:
+            return await self._sign_in_without_groups(subject, name, claims)
         return await self.accounts.sign_in_from_provider(
             subject, name, self._role_for(provider_groups), self._groups_for(provider_groups)
         )
+
+    async def _sign_in_without_groups(self, subject: str, name: str, claims: admission.Claims) -> str:
+        """Signs in someone whose claims have no list of groups. That never changes their role.
+
+        Providers leave the claim out for a person who is in no group, and also when they are set up wrongly.
+        So an admin is neither demoted nor let in as an admin, unless there is no other to set it right.
+        """
+        claim = self.settings.oidc_groups_claim
+        if self.settings.oidc_admin_group:
+            log.warning("The provider sent no claim %r for %r, so their role is unchanged.", claim, name)
+            if await self.accounts.is_one_of_several_admins(subject):
+                raise Forbidden(
+                    _(
+                        'The provider sent no claim "%(claim)s", so it is not known whether you are still an admin. '
+                        "Nothing was changed. Another admin must have it send the claim, or make you a member.",
+                        claim=claim,
+                    )
+                )
+        groups: list[str] | None = []
+        if admission.has_too_many_groups(claims, self.settings):
+            log.warning("%r is in more groups than the provider will list, so their groups are unchanged.", name)
+            groups = None
+        elif admission.is_google(self.settings):  # which never tells groups, so an admin has set them here
+            groups = None
+        return await self.accounts.sign_in_from_provider(subject, name, None, groups)
 
     def _groups_for(self, provider_groups: list[str]) -> list[str]:
         mapping = self.settings.oidc_groups
@@ -68,11 +103,15 @@ class SingleSignOn:
         claims = await provider.parse_id_token(token, attempt["nonce"])
         if not claims:
             raise ValueError("no id_token")
-        # Some providers tell the name and the groups only when asked.
-        if not _groups_in(claims, self.settings.oidc_groups_claim) and "userinfo_endpoint" in provider.server_metadata:
-            userinfo = await provider.userinfo(token={**token, "userinfo": claims})
-            return {**userinfo, **claims}
-        return dict(claims)
+        # Some providers tell the name, the address and the groups only when asked.
+        lacks_groups = not admission.groups_in(claims, self.settings)
+        lacks_address = self.settings.oidc_allowed_domains and "email_verified" not in claims
+        if not (lacks_groups or lacks_address) or "userinfo_endpoint" not in provider.server_metadata:
+            return dict(claims)
+        userinfo = dict(await provider.userinfo(token={**token, "userinfo": claims}))
+        if "email" in claims and claims["email"] != userinfo.get("email"):
+            userinfo.pop("email_verified", None)  # it speaks of another address
+        return {**userinfo, **claims}
 
     def _open_attempt(self, sealed_attempt: str, state: str) -> dict[str, str]:
         try:
@@ -101,24 +140,6 @@ class SingleSignOn:
             server_metadata_url=f"{(settings.oidc_issuer or '').rstrip('/')}/.well-known/openid-configuration",
             client_kwargs={"scope": scope, "code_challenge_method": "S256", "timeout": PROVIDER_SECONDS},
         )
-
-
-def _groups_in(claims: Mapping[str, Any], name: str) -> list[str]:
-    """Returns the groups that the claim of this name lists.
-
-    A name with dots may lead into an object, as Keycloak's `realm_access.roles` does.
-    """
-    path = [name] if name in claims else name.split(".")
-    found: Any = claims
-    for key in path:
-        if not isinstance(found, Mapping):
-            return []
-        found = found.get(key)
-    if isinstance(found, str):
-        return [found]
-    if isinstance(found, list):
-        return [str(group) for group in found]
-    return []
 
 
 @contextmanager

@@ -65,10 +65,20 @@ def restore_secrets(config: ServerConfig, before: ServerConfig | None) -> Server
     """Puts back each secret of `before` whose mask is still in its place."""
     entry = config.model_dump() | {"disabled": config.disabled}
     if before and before.origin == config.origin:  # a saved secret is never sent to another address
-        entry = _restore(entry, mask_secrets(before).model_dump(), before.model_dump())
+        shown = mask_secrets(before).model_dump()
+        if _names_another_provider(config, before):
+            del shown["oauth"]
+        entry = _restore(entry, shown, before.model_dump())
     if MASK in json.dumps(entry):
         raise Invalid(_("write each secret in the place of %(mask)s", mask=MASK))
     return ServerConfig.model_validate(entry)
+
+
+def _names_another_provider(config: ServerConfig, before: ServerConfig) -> bool:
+    if not (config.oauth and before.oauth):
+        return False
+    has_new_issuer = config.oauth.issuer not in (None, before.oauth.issuer)
+    return has_new_issuer or config.oauth.token_url != before.oauth.token_url
 
 
 def secrets_of(config: ServerConfig) -> set[str]:

@@ -17,6 +17,11 @@ INPUT = re.compile(r"\$\{input:([^}]+)\}")
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")]
 
+_OWN_OAUTH_PARAMS = {
+    *("client_id", "client_secret", "redirect_uri", "response_type", "response_mode", "grant_type"),
+    *("state", "code_challenge", "code_challenge_method", "scope", "resource"),
+}
+
 
 class _ConfigModel(BaseModel, frozen=True, alias_generator=to_camel, validate_by_name=True, coerce_numbers_to_str=True):
     pass
@@ -27,12 +32,35 @@ class OAuthClient(_ConfigModel, frozen=True):
 
     client_id: str | None = Field(None, validation_alias=AliasChoices("clientId", "CLIENT_ID"))
     client_secret: str | None = Field(None, validation_alias=AliasChoices("clientSecret", "CLIENT_SECRET"))
-    client_metadata_url: str | None = Field(None, pattern=r"^https://[^/]+/\S+$")
+    client_metadata_url: Annotated[str, Field(pattern=r"^https://[^/]+/\S+$")] | Literal[False] | None = None
     scopes: list[str] = []
     issuer: str | None = Field(None, pattern=r"^https?://\S+$")
     grant: Literal["authorization_code", "client_credentials"] = "authorization_code"
     private_key: str | None = None
     algorithm: str = "RS256"
+    authorization_url: str | None = Field(None, pattern=r"^https?://\S+$")
+    token_url: str | None = Field(None, pattern=r"^https?://\S+$")
+    # With False, no resource is named to the provider.
+    resource: str | Literal[False] | None = None
+    params: dict[str, str] = {}
+
+    @field_validator("params")
+    @classmethod
+    def _check_params(cls, params: dict[str, str]) -> dict[str, str]:
+        for name in params:
+            if name in _OWN_OAUTH_PARAMS:
+                raise ValueError(_('Glassdesk sets "%(name)s" itself, so take it out of "params"', name=name))
+        return params
+
+    @model_validator(mode="after")
+    def _check_endpoints(self) -> Self:
+        """Requires both endpoints or neither, so that a code from one provider is never taken to another."""
+        if not (self.authorization_url or self.token_url):
+            return self
+        lacks_page = self.grant == "authorization_code" and not self.authorization_url
+        if lacks_page or not (self.token_url and self.client_id):
+            raise ValueError(_('give "authorizationUrl", "tokenUrl" and "clientId" together'))
+        return self
 
     @model_validator(mode="after")
     def _check_credentials(self) -> Self:

@@ -8,13 +8,13 @@ from glassdesk.core.i18n import _
 from glassdesk.core.questions import Question
 from glassdesk.core.tools import Withdrawn, label
 from glassdesk.toolbox.config.server_config import OAuthClient, ServerConfig
-from glassdesk.toolbox.mcp import oauth
 from glassdesk.toolbox.mcp.errors import Refused
 from glassdesk.toolbox.mcp.identity import Identity
+from glassdesk.toolbox.mcp.oauth.sign_in import Callback, sign_in
 
 # The pattern allows only what both a header and an environment variable can hold.
 _SECRET = {"type": "string", "format": "password", "pattern": r"^[ -~]+\Z", "maxLength": 10_000}
-_CODE = {"type": "object", "properties": {"code": {"type": "string"}}, "required": ["code"]}
+_CODE = {"type": "object", "properties": {"code": {"type": "string"}, "iss": {"type": "string"}}, "required": ["code"]}
 
 
 def can_user_authorize(error: Exception, config: ServerConfig) -> bool:
@@ -54,19 +54,17 @@ async def _ask_for_values(identity: Identity, context: CallContext) -> None:
 
 
 async def _ask_to_sign_in(identity: Identity, refused: Refused, context: CallContext, redirect_uri: str) -> None:
-    async def authorize(address: str) -> str:
+    async def authorize(address: str) -> Callback:
         message = _("%(server)s needs you to sign in.", server=label(identity.server))
         # With the state as its id, only the user who was asked can bring the code back.
         state = httpx.URL(address).params["state"]
         answer = await context.ask(Question(id=state, kind="sign_in", message=message, url=address, form=_CODE))
         if answer.action != "accept":
             raise Withdrawn(_("it needs you to sign in, and that was not completed"))
-        return str(answer.values["code"])
+        return Callback(answer.values["code"], answer.values.get("iss"))
 
     config = identity.resolve_config()
     before = identity.credentials.grant
-    grant = await oauth.obtain_with_authorization_code(
-        config.url or "", config.oauth or OAuthClient(), refused, redirect_uri, before, authorize
-    )
+    grant = await sign_in(config.url or "", config.oauth or OAuthClient(), refused, redirect_uri, before, authorize)
     await identity.save(grant=grant)
     identity.changes.notify()

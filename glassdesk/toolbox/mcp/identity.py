@@ -15,12 +15,14 @@ from glassdesk.store.db.database import Database
 from glassdesk.toolbox.config import launch
 from glassdesk.toolbox.config.secrets import secrets_of
 from glassdesk.toolbox.config.server_config import ServerConfig
-from glassdesk.toolbox.mcp import oauth
 from glassdesk.toolbox.mcp.errors import Refused
+from glassdesk.toolbox.mcp.oauth import grants
+from glassdesk.toolbox.mcp.oauth.grants import OAuthGrant
+from glassdesk.toolbox.mcp.oauth.requests import PROVIDER_SECONDS
 from glassdesk.toolbox.mcp.scrubbing import scrub_secrets
 
 # A replica that dies while it renews a token holds the others up for this long.
-CLAIM_SECONDS = oauth.PROVIDER_SECONDS + 5
+CLAIM_SECONDS = PROVIDER_SECONDS + 5
 
 
 class Credentials(BaseModel, frozen=True):
@@ -28,7 +30,7 @@ class Credentials(BaseModel, frozen=True):
     # If an admin points the server elsewhere, they are not sent there.
     place: list[str] = []
     values: dict[str, str] = {}
-    grant: oauth.OAuthGrant | None = None
+    grant: OAuthGrant | None = None
     # Until this time, one process has claimed the right to renew the grant.
     claimed_until: float = 0
 
@@ -115,7 +117,7 @@ class Identity(httpx.Auth):
             if grant:
                 yield _with_token(request, grant)
 
-    async def _renew(self, stale: oauth.OAuthGrant | None, refused: Refused | None = None) -> oauth.OAuthGrant | None:
+    async def _renew(self, stale: OAuthGrant | None, refused: Refused | None = None) -> OAuthGrant | None:
         """Replaces a stale grant once, however many calls and processes need a new one.
 
         An authorization server may revoke everything if a refresh token is used twice.
@@ -135,11 +137,11 @@ class Identity(httpx.Auth):
                 config = self.resolve_config()
                 assert config.oauth
                 await self.save(
-                    grant=await oauth.obtain_with_client_credentials(config.url or "", config.oauth, refused)
+                    grant=await grants.obtain_with_client_credentials(config.url or "", config.oauth, refused)
                 )
             elif current:
                 try:
-                    await self.save(grant=await oauth.refresh(current))
+                    await self.save(grant=await grants.refresh(current))
                 except NotSent:
                     await self.save()  # which gives up the claim
                     if refused:  # until the server refuses it, the token that we have may do
@@ -155,7 +157,7 @@ class Identity(httpx.Auth):
         return await self._db.run(identities.swap, self.server, self._user_id or "", sealed, sealed_claim)
 
 
-def _with_token(request: httpx.Request, grant: oauth.OAuthGrant | None) -> httpx.Request:
+def _with_token(request: httpx.Request, grant: OAuthGrant | None) -> httpx.Request:
     if grant:
         request.headers["Authorization"] = f"Bearer {grant.tokens.access_token}"
     return request

@@ -8,7 +8,7 @@ from pydantic import SecretStr
 from glassdesk.store import accounts
 from tests.support.in_process import upload, use
 from tests.support.loopback import free_port
-from tests.support.post_office import LETTER, PostOffice
+from tests.support.post_office import LETTER, EntraTenant, ExchangeOnline, PostOffice
 from tests.support.samples import SALES
 
 pytestmark = pytest.mark.slow
@@ -75,3 +75,27 @@ async def test_the_step_says_truly_what_became_of_a_mail(mailing, post):
     for address in (post.url.replace("p%40ss", "wrong"), f"smtp://127.0.0.1:{free_port()}"):
         mailing.settings.smtp_url = SecretStr(address)
         assert (await send())[:2] == ("error", False)
+
+
+async def test_exchange_online_takes_mail_with_a_token_that_is_kept_until_it_is_refused(mailing):
+    async def send():
+        step = await use(mailing, "mailer", "send_mail", **LETTER)
+        return step.status, step.may_have_written, step.result
+
+    settings = mailing.settings
+    with EntraTenant() as tenant, ExchangeOnline(tenant) as exchange:
+        settings.smtp_url = SecretStr(exchange.url)
+        assert (await send())[:2] == ("error", False)
+
+        settings.smtp_url = SecretStr(exchange.url.replace("desk:p%40ss@", ""))
+        settings.smtp_token_url, settings.smtp_client_id = tenant.url, "app"
+        settings.smtp_client_secret = SecretStr("expired")
+        status, may_have_written, words = await send()
+        assert (status, may_have_written, "AADSTS7000215" in words) == ("error", False, True)
+
+        settings.smtp_client_secret = SecretStr("s3cret")
+        assert ([(await send())[0] for _mail in range(2)], len(tenant.tokens)) == (["ok", "ok"], 1)
+
+        tenant.tokens.clear()
+        assert "5.7.3" in (await send())[2]
+        assert ((await send())[0], len(exchange.received)) == ("ok", 3)

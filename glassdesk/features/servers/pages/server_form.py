@@ -62,7 +62,8 @@ class ServerForm(BaseModel, str_strip_whitespace=True):
     def _oauth_entry(self, before: ServerConfig | None) -> dict[str, Any]:
         """Returns the OAuth client. Those of its fields that only a file can set are kept."""
         kept = as_entry(before).get("oauth", {}) if before else {}
-        return _omit_empty(kept | {"clientId": self.client_id, "clientSecret": self.client_secret})
+        typed = {"clientId": self.client_id, "clientSecret": self.client_secret}
+        return {name: value for name, value in kept.items() if name not in typed} | _omit_empty(typed)
 
     def _parse_args(self, before: ServerConfig | None) -> list[str]:
         """Returns the command's arguments. Those that do not fit one to a line can be kept, but not edited."""

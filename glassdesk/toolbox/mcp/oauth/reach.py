@@ -1,7 +1,6 @@
 """Keeps a server from using its sign-in to send Glassdesk where the server itself cannot go.
 
-An MCP server names the addresses of its OAuth authorization server, which is called the provider here.
-They may lie no further inside the network than the MCP server does.
+An MCP server names the addresses of its provider. They may lie no further inside the network than the MCP server does.
 """
 
 import asyncio
@@ -38,9 +37,7 @@ async def check_provider(provider: httpx.URL, server: httpx.URL, issuer: str | N
                 host=provider.host,
             )
         )
-    provider_depth = max(await _depths_of(provider.host))
-    server_depth = min(await _depths_of(server.host))
-    if provider_depth > server_depth:
+    if await lies_deeper(provider, server):
         raise NotSent(
             _(
                 "its sign-in is at %(host)s, further inside the network than it is: if that is right, an admin must "
@@ -48,6 +45,10 @@ async def check_provider(provider: httpx.URL, server: httpx.URL, issuer: str | N
                 host=provider.host,
             )
         )
+
+
+async def lies_deeper(address: httpx.URL, other: httpx.URL) -> bool:
+    return max(await _depths_of(address.host)) > min(await _depths_of(other.host))
 
 
 async def addresses_of(host: str) -> list[str]:
