@@ -22,6 +22,8 @@ from glassdesk.runtime.runtime import Runtime
 from glassdesk.toolbox.mcp.synthetic_tools import CONNECT
 from glassdesk.wiring import build_runtime
 
+NOWHERE = "http://127.0.0.1:9"
+
 
 def configuration(url: str) -> dict[str, object]:
     scenario = os.environ["MCP_CONFORMANCE_SCENARIO"]
@@ -62,15 +64,18 @@ async def call(runtime: Runtime, user: User, tool: Tool) -> None:
 
 
 async def main(url: str, folder: Path) -> None:
-    settings = Settings.model_construct(data_dir=folder, cache_dir=folder, demo=False, tool_seconds=15)
+    # No scenario asks a model. Left to the defaults, it could download the built-in ones into each scenario's folder.
+    no_models = {"model": "openai:unused", "openai_base_url": NOWHERE, "hub_url": NOWHERE, "embedding_model": "none"}
+    settings = Settings.model_construct(data_dir=folder, cache_dir=folder, demo=False, tool_seconds=15, **no_models)
     async with build_runtime(settings).running() as runtime:
         user = await runtime.accounts.first_admin()
         await runtime.toolbox.add(json.dumps({"mcpServers": {"mock": configuration(url)}}).encode())
         print(runtime.toolbox.named("mock").error or "up", file=sys.stderr)
         for is_connecting in (True, False):
             for offer in await runtime.gate.list(user):
-                if offer.tool.for_model and (offer.tool.name == CONNECT) == is_connecting:
-                    await call(runtime, user, offer.tool)
+                tool = offer.tool
+                if tool.server == "mock" and tool.for_model and (tool.name == CONNECT) == is_connecting:
+                    await call(runtime, user, tool)
 
 
 if __name__ == "__main__":
