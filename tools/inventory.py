@@ -10,7 +10,7 @@ from mcp.types import CallToolResult
 from pydantic import Field
 from serving import READS, SETS, WRITES, csv_file, cued_by, refusal, result, serve
 
-server = FastMCP("inventory", instructions=__doc__, log_level="WARNING")
+server = FastMCP("inventory", log_level="WARNING")
 
 ProductId = Annotated[str, Field(description="A letter and three digits")]
 Sku = Annotated[str, Field(description="Begins with SKU-")]

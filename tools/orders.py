@@ -11,7 +11,7 @@ from mcp.types import CallToolResult
 from pydantic import Field
 from serving import READS, csv_file, cued_by, refusal, result, serve
 
-server = FastMCP("orders", instructions=__doc__, log_level="WARNING")
+server = FastMCP("orders", log_level="WARNING")
 
 _MEANINGS = {
     "PROCESSING": "It is being packed.",

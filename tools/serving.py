@@ -3,6 +3,7 @@
 import argparse
 import base64
 import json
+import sys
 from typing import Any
 
 from mcp.server.fastmcp import FastMCP
@@ -37,7 +38,7 @@ def refusal(code: str, message: str) -> CallToolResult:
 
 
 def serve(server: FastMCP) -> None:
-    parser = argparse.ArgumentParser(description=server.instructions)
+    parser = argparse.ArgumentParser(description=sys.modules["__main__"].__doc__)
     parser.add_argument("--http", type=int, metavar="PORT", help="serve http://HOST:PORT/mcp instead of stdio")
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on")
     parser.add_argument(

@@ -9,7 +9,7 @@ from mcp.types import CallToolResult
 from pydantic import Field
 from serving import READS, WRITES, refusal, result, serve
 
-server = FastMCP("support", instructions=__doc__, log_level="WARNING")
+server = FastMCP("support", log_level="WARNING")
 
 
 @server.tool(annotations=WRITES)

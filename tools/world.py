@@ -13,7 +13,7 @@ from mcp.types import CallToolResult, ToolAnnotations
 from pydantic import Field
 from serving import READS, refusal, result, serve
 
-server = FastMCP("world", instructions=__doc__, log_level="WARNING")
+server = FastMCP("world", log_level="WARNING")
 
 _GIVEN_URL = os.environ.get("GLASSDESK_WEATHER_URL")
 WEATHER_URL = _GIVEN_URL or "https://api.open-meteo.com"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from langchain_core.messages import AnyMessage
 
 from glassdesk.agent.aliases import alias_for
-from glassdesk.agent.briefing import describe_company, describe_method, describe_user
+from glassdesk.agent.briefing import describe_company, describe_method, describe_servers, describe_user
 from glassdesk.agent.prompt import build_prompt
 from glassdesk.agent.tool_selector import ToolSelector, result_readers_in
 from glassdesk.agent.window import may_be_cut, tokens_in_prompt
@@ -40,20 +40,21 @@ class PromptBuilder:
         """Returns the prompt for the next model call. Without a context, it is for no user in particular."""
         user = ctx.user if ctx else None
         access = await self.gate.catalogue.access_of(user)
-        usable = self.gate.catalogue.usable_tools(access, user)
-        tools = [available.tool for available in usable if available.tool.for_model]
+        usable = [available.tool for available in self.gate.catalogue.usable_tools(access, user)]
+        tools = [tool for tool in usable if tool.for_model]
         if ctx:
             tools = [tool for tool in tools if ctx.may_call(tool.server, tool.name)]
         self.tools |= {alias_for(tool.server, tool.name): tool for tool in tools}
         tools = [tool for tool in tools if not tool.offered_if or (ctx and await tool.offered_if(ctx))]
         company = describe_company(access.controls.about_company)
         selected = await self.selector.select(tools, window)
-        prompt = self._build_with(selected, company, ctx)
+        servers = describe_servers(usable, selected, window)
+        prompt = self._build_with(selected, company, servers, ctx)
         if may_be_cut(messages, window, tokens_in_prompt(prompt)):
-            return self._build_with(selected + result_readers_in(tools), company, ctx)
+            return self._build_with(selected + result_readers_in(tools), company, servers, ctx)
         return prompt
 
-    def _build_with(self, tools: Sequence[Tool], company: str, ctx: RunContext | None) -> Prompt:
+    def _build_with(self, tools: Sequence[Tool], company: str, servers: str, ctx: RunContext | None) -> Prompt:
         self.offered = tools
         user = ctx.user if ctx else None
         unavailable = [server.name for server in self.toolbox.unavailable(user)]
@@ -67,6 +68,5 @@ class PromptBuilder:
         )
         if self.is_constrained or not ctx:
             return prompt
-        return replace(
-            prompt, method_note=describe_method(tools, ctx.max_tool_calls), user_note=describe_user(ctx.user)
-        )
+        method = "\n".join(filter(None, [describe_method(tools, ctx.max_tool_calls), servers]))
+        return replace(prompt, method_note=method, user_note=describe_user(ctx.user))

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections import deque
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -266,7 +267,7 @@ class Server:
             await asyncio.sleep(delay)
 
     async def _keep_listed(self) -> None:
-        """Lists what the server offers, and again after each change, until the connection fails."""
+        """Lists what the server offers, and again when that changes or expires, until the connection fails."""
         if self.config.inputs and self.config.command:
             # This raises if the command cannot be found, which is all that can be checked without a user.
             launch.command_line(launch.fill_variables(self.config, {}))
@@ -277,7 +278,9 @@ class Server:
             await self.own.fetch_listing()
             self.needs_credentials = False
             self._set_status("up")
-            await self._listing_is_stale.wait()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(connection.subscription.keep_seconds):
+                    await self._listing_is_stale.wait()
             await asyncio.sleep(0.1)  # so that a burst of notifications leads to one listing
             latest = self.own.connection
             if latest and latest.is_usable:

@@ -15,7 +15,7 @@ from tests.support.loopback import eventually, free_port, listens
 from tests.support.raw_server import Cut, Error, Status, text, tool
 from tests.support.scripted_model import Call, echo
 
-NEWER = {"code": -32022, "message": "Unsupported protocol version", "data": {"supported": ["2026-07-28"]}}
+NEWER = {"code": -32022, "message": "Unsupported protocol version", "data": {"supported": ["2027-06-01"]}}
 
 
 def written(user):
@@ -131,8 +131,8 @@ def test_a_reply_that_breaks_its_output_schema_is_an_error_that_may_have_written
 @pytest.mark.parametrize(
     ("reply", "words"),
     [
-        (Status(400, {"jsonrpc": "2.0", "id": 0, "error": NEWER}), "only another revision of MCP (2026-07-28)"),
-        (Error(**NEWER), "only another revision of MCP (2026-07-28)"),
+        (Status(400, {"jsonrpc": "2.0", "id": 0, "error": NEWER}), "only another revision of MCP (2027-06-01)"),
+        (Error(**NEWER), "only another revision of MCP (2027-06-01)"),
         (
             {"protocolVersion": "2027-01-01", "capabilities": {}, "serverInfo": {"name": "", "version": ""}},
             "(2027-01-01)",

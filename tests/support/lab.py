@@ -11,11 +11,12 @@ URLS = {"http": "http://127.0.0.1:{}/mcp", "sse": "http://127.0.0.1:{}/sse", "we
 
 
 class Lab:
-    def __init__(self, folder, transport="stdio", name="lab"):
+    def __init__(self, folder, transport="stdio", name="lab", python=sys.executable, **env):
         self.script = str(Path(__file__).with_name(f"{name}_server.py"))
         self.log, self.port, self.process = folder / "lab.log", free_port(), None
         self.log.touch()
-        self.config = {"command": sys.executable, "args": [self.script], "env": {"LAB_LOG": str(self.log)}}
+        self.python, self.env = str(python), {"LAB_LOG": str(self.log), **env}
+        self.config = {"command": self.python, "args": [self.script], "env": self.env}
         self.transport = transport
         if transport != "stdio":
             self.config = {"url": URLS[transport].format(self.port)}
@@ -23,7 +24,7 @@ class Lab:
 
     def start(self):
         self.process = subprocess.Popen(
-            [sys.executable, self.script, self.transport, str(self.port)], env=os.environ | {"LAB_LOG": self.log}
+            [self.python, self.script, self.transport, str(self.port)], env=os.environ | self.env
         )
         eventually(lambda: listens(self.port))
 

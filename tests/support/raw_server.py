@@ -36,12 +36,24 @@ def text(words):
     return {"content": [{"type": "text", "text": words}]}
 
 
+def _stateless_refusal(message, http):
+    revision = message.get("params", {}).get("_meta", {}).get("io.modelcontextprotocol/protocolVersion")
+    if revision != "2026-07-28":
+        error = Error(-32022, "Unsupported protocol version", {"supported": ["2026-07-28"]})
+    elif (http.headers["mcp-protocol-version"], http.headers["mcp-method"]) != (revision, message["method"]):
+        error = Error(-32020, "The headers do not match")
+    else:
+        return None
+    return Status(400, {"jsonrpc": "2.0", "id": message.get("id"), "error": vars(error)})
+
+
 class RawServer(Service):
     """`replies` holds, for each method, a result, a `Status`, a `Cut`, an `Error`, or a function of the parameters."""
 
     def __init__(self):
         self.sessions, self.ended, self.calls, self.seen = set(), [], [], []
         self.unknown_session = 404
+        self.is_stateless = False  # if so, it speaks only 2026-07-28
         self.replies = {
             "initialize": {
                 "protocolVersion": "2025-06-18",
@@ -49,6 +61,7 @@ class RawServer(Service):
                 "serverInfo": {"name": "raw", "version": "1"},
             },
             "ping": {},
+            "server/discover": {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}},
             "tools/list": {"tools": [tool("read"), tool("write", reads=False)]},
             "tools/call": text("done"),
         }
@@ -68,7 +81,9 @@ class RawServer(Service):
         message = http.body()
         self.seen.append(message.get("method"))
         reply = self.refusal_of(http)
-        if message.get("method") == "initialize":
+        if self.is_stateless:
+            reply = reply or _stateless_refusal(message, http)
+        elif message.get("method") == "initialize":
             self.sessions.add(session := uuid4().hex)
         elif session not in self.sessions:
             reply = reply or Status(self.unknown_session)
@@ -79,7 +94,8 @@ class RawServer(Service):
             http.begin(kind="text/event-stream")
             return http.wfile.write(reply.text.encode())
         outcome = {"error": vars(reply)} if isinstance(reply, Error) else {"result": reply}
-        return http.json({"jsonrpc": "2.0", "id": message["id"], **outcome}, mcp_session_id=session)
+        headers = {} if self.is_stateless else {"mcp_session_id": session}
+        return http.json({"jsonrpc": "2.0", "id": message["id"], **outcome}, **headers)
 
     def _reply_to(self, message, http):
         if "id" not in message:

@@ -6,15 +6,14 @@ It keeps no session, so each request shows its token anew.
 from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Depends, Request, Response
-from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from starlette.types import Receive, Scope, Send
 
 from glassdesk.core.errors import Forbidden
 from glassdesk.core.i18n import _
-from glassdesk.core.users import User
 from glassdesk.faces.dependencies import CurrentRuntime
-from glassdesk.faces.mcp.server import server_for
-from glassdesk.runtime.runtime import Runtime
+from glassdesk.faces.mcp import stateless
+from glassdesk.faces.mcp.handshake import HandshakeExchange
+from glassdesk.faces.mcp.server import Handlers
+from glassdesk.faces.mcp.stateless_requests import is_stateless
 from glassdesk.web.dependencies import TokenUser
 
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
@@ -37,20 +36,11 @@ async def _require_own_origin(request: Request, runtime: CurrentRuntime) -> None
 router = APIRouter(include_in_schema=False, dependencies=[Depends(_require_own_origin)])
 
 
-class _Exchange(Response):
-    """This response hands the request to the MCP SDK, which answers it."""
-
-    def __init__(self, runtime: Runtime, user: User) -> None:
-        super().__init__()
-        self._manager = StreamableHTTPSessionManager(server_for(runtime, user), stateless=True)
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async with self._manager.run():
-            await self._manager.handle_request(scope, receive, send)
-
-
 @router.api_route("/mcp", methods=["GET", "POST", "DELETE"])
 async def exchange(request: Request, runtime: CurrentRuntime, user: TokenUser) -> Response:
     if request.method != "POST":
         return Response(None, 405, {"Allow": "POST"})
-    return _Exchange(runtime, user)
+    handlers = Handlers(runtime, user)
+    if is_stateless(request.headers):
+        return await stateless.answer(request, handlers)
+    return HandshakeExchange(handlers)

@@ -1,17 +1,17 @@
-"""Answers one user's requests at /mcp. No tool here can approve a call: that is left to a person."""
+"""Answers one user's requests at /mcp, in any revision. No tool here can approve a call: that is left to a person."""
 
+import asyncio
 import json
-from collections.abc import Iterable
-from importlib.metadata import version
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field
 from itertools import count
-from typing import Any
 
 from mcp import McpError, types
-from mcp.server.lowlevel import Server
 from mcp.server.lowlevel.helper_types import ReadResourceContents
 from pydantic import AnyUrl
 
 from glassdesk.agent.assistants import Starter
+from glassdesk.core.concurrency import first_of, run_uninterrupted
 from glassdesk.core.errors import GlassdeskError, Invalid, NotFound
 from glassdesk.core.events import StepEvent
 from glassdesk.core.feed import follow_until_settled
@@ -25,6 +25,7 @@ from glassdesk.features.reports.service import Exports
 from glassdesk.features.routines.checks import check_inputs
 from glassdesk.features.uploads.service import Uploads
 from glassdesk.runtime.report import RunReport
+from glassdesk.runtime.run import Run
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.web.views.wording import headline_of
 
@@ -32,42 +33,30 @@ FILES = "glassdesk://files/"
 RESOURCE_NOT_FOUND = -32002
 
 
-def server_for(runtime: Runtime, user: User) -> Any:
-    server: Any = Server("Glassdesk", version("glassdesk"))
-    handlers = _Handlers(runtime, user, server)
-    server.list_tools()(handlers.list_tools)
-    server.call_tool(validate_input=False)(handlers.call_tool)
-    server.list_resources()(handlers.list_resources)
-    server.read_resource()(handlers.read_resource)
-    server.list_prompts()(handlers.list_prompts)
-    server.get_prompt()(handlers.get_prompt)
-    # No prompt has arguments to complete. Steps are reported as progress and not as a log, so its level has no effect.
-    server.completion()(_do_nothing)
-    server.set_logging_level()(_do_nothing)
-    return server
+@dataclass(frozen=True)
+class Caller:
+    """A caller is the client that waits for one call's result."""
+
+    report_progress: Callable[[int, str], Awaitable[None]]
+    has_cancelled: asyncio.Event = field(default_factory=asyncio.Event)
 
 
-async def _do_nothing(*arguments: object) -> None:
-    pass
-
-
-class _Handlers:
-    def __init__(self, runtime: Runtime, user: User, server: Any) -> None:
+class Handlers:
+    def __init__(self, runtime: Runtime, user: User) -> None:
         self._runtime = runtime
         self._user = user
-        self._server = server
 
     async def list_tools(self) -> list[types.Tool]:
         published = await published_tools_for(self._user, self._runtime)
         return [*(published[name].tool for name in sorted(published)), *RUN_TOOLS.values()]
 
-    async def call_tool(self, name: str, arguments: Arguments) -> types.CallToolResult:
+    async def call_tool(self, name: str, arguments: Arguments, caller: Caller) -> types.CallToolResult:
         try:
             json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()  # refuses what could not be stored
             if name in RUN_TOOLS:
                 run_id = await self._act_on_run(name, arguments)
             else:
-                run_id = await self._begin(name, arguments)
+                run_id = await self._begin(name, arguments, caller)
             report = await self._runtime.sessions.report(self._user, run_id)
             return _result_of(report, self._runtime.settings.address)
         except GlassdeskError as error:
@@ -77,7 +66,7 @@ class _Handlers:
         """Lists nothing, since each result links its own files."""
         return []
 
-    async def read_resource(self, uri: AnyUrl) -> Iterable[ReadResourceContents]:
+    async def read_resource(self, uri: AnyUrl | str) -> Iterable[ReadResourceContents]:
         try:
             row = await self._runtime.service(Uploads).get_file(self._user, str(uri).removeprefix(FILES))
         except NotFound as error:
@@ -104,22 +93,18 @@ class _Handlers:
                 starters[f"{assistant.name}_{number}"] = starter
         return starters
 
-    async def _begin(self, name: str, arguments: Arguments) -> str:
+    async def _begin(self, name: str, arguments: Arguments, caller: Caller) -> str:
         """Begins a tool's run, reports its steps as progress until it ends or waits, and returns its id."""
         published = await published_tools_for(self._user, self._runtime)
         if name not in published:
             raise Invalid(_("There is no tool named %(tool)s, so nothing was done.", tool=name[:200]))
         run = await published[name].begin(arguments)
-        request = self._server.request_context
-        token = request.meta.progressToken if request.meta else None
-        progress = count(1)
-        async for batch in follow_until_settled(run.feed):
-            for event in batch:
-                if token is not None and isinstance(event, StepEvent):
-                    await request.session.send_progress_notification(
-                        token, next(progress), message=headline_of(event.step), related_request_id=request.request_id
-                    )
+        await first_of(_report_steps(run, caller), self._stop_if_cancelled(run, caller))
         return run.id
+
+    async def _stop_if_cancelled(self, run: Run, caller: Caller) -> None:
+        await caller.has_cancelled.wait()
+        await run_uninterrupted(self._runtime.sessions.cancel(self._user, id=run.id))
 
     async def _act_on_run(self, name: str, arguments: Arguments) -> str:
         check_inputs(arguments, RUN_TOOLS[name].inputSchema)
@@ -128,6 +113,14 @@ class _Handlers:
         feed = await self._runtime.sessions.feed(self._user, arguments["run_id"])
         await feed.until(lambda: False, arguments.get("wait_seconds", 2))
         return feed.run_id
+
+
+async def _report_steps(run: Run, caller: Caller) -> None:
+    progress = count(1)
+    async for batch in follow_until_settled(run.feed):
+        for event in batch:
+            if isinstance(event, StepEvent):
+                await caller.report_progress(next(progress), headline_of(event.step))
 
 
 def _result_of(run: RunReport, address: str) -> types.CallToolResult:

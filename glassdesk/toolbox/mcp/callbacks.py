@@ -17,7 +17,7 @@ from mcp import ClientSession, types
 
 from glassdesk.core.context import CallContext
 from glassdesk.core.i18n import _
-from glassdesk.core.questions import Question
+from glassdesk.core.questions import Answer, Question
 
 # An elicitation with more fields or characters than these is not shown.
 MAX_FIELDS = 100
@@ -25,7 +25,7 @@ MAX_ELICITATION_LENGTH = 100_000
 # For this long, a call that has ended or was given up may still be the one that an elicitation belongs to.
 RECENT_CALL_SECONDS = 120
 
-_CLIENT = types.Implementation(name="glassdesk", title="Glassdesk", version=version("glassdesk"))
+CLIENT = types.Implementation(name="glassdesk", title="Glassdesk", version=version("glassdesk"))
 
 
 class Callbacks:
@@ -49,7 +49,7 @@ class Callbacks:
         return {
             "message_handler": self._on_message,
             "elicitation_callback": self._on_elicitation,
-            "client_info": _CLIENT,
+            "client_info": CLIENT,
         }
 
     @contextmanager
@@ -121,8 +121,12 @@ class Callbacks:
             answer = await call.ask(question)
         finally:
             self._eliciting.remove(call)
-        has_content = answer.action == "accept" and question.kind == "form"
-        return types.ElicitResult(action=answer.action, content=answer.values if has_content else None)
+        return as_elicit_result(question, answer)
+
+
+def as_elicit_result(question: Question, answer: Answer) -> types.ElicitResult:
+    has_content = answer.action == "accept" and question.kind == "form"
+    return types.ElicitResult(action=answer.action, content=answer.values if has_content else None)
 
 
 def as_question(params: Any) -> Question | None:

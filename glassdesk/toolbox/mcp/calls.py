@@ -13,7 +13,7 @@ from glassdesk.core.tools import Arguments, NoReply, Result, Tool, Withdrawn
 from glassdesk.core.validation import OutOfTime, time_limit
 from glassdesk.toolbox import results
 from glassdesk.toolbox.config.secrets import MASK
-from glassdesk.toolbox.mcp import app_replies, apps, synthetic_tools
+from glassdesk.toolbox.mcp import app_replies, apps, instructions, synthetic_tools
 from glassdesk.toolbox.mcp.callbacks import as_question
 from glassdesk.toolbox.mcp.connection import Json
 from glassdesk.toolbox.mcp.scrubbing import has_mask
@@ -70,6 +70,8 @@ async def _send(
             listing = await user_connection.fetch_listing()
             names = ", ".join(listed.name for listed in listing.tools)
             return results.of_text(_("Connected. These tools can now be used: %(names)s", names=names), scrub)
+        case instructions.NAME:
+            return results.of_text(tool.description, scrub)
         case synthetic_tools.LIST_RESOURCES:
             listing = await user_connection.fetch_listing()
             resources = [resource.model_dump(exclude_defaults=True) for resource in listing.resources]
@@ -80,7 +82,8 @@ async def _send(
         case synthetic_tools.GET_PROMPT:
             reply = await connection.request("prompts/get", arguments, seconds, context)
             return await asyncio.to_thread(results.of_prompt, reply, scrub)
-    reply = await connection.request("tools/call", {"name": tool.name, "arguments": arguments}, seconds, context)
+    params = {"name": tool.name, "arguments": arguments}
+    reply = await connection.request("tools/call", params, seconds, context, tool.schema)
     return await keep_for_app(await _as_result(reply, tool, scrub), reply)
 
 

@@ -2,12 +2,16 @@
 
 The SDK's cancel scopes need one task to open and close a session, and its calls hang when a server dies.
 So an owner task holds the session and pings it, and every request races that task.
+A server that refuses the handshake is spoken to in revision 2026-07-28, for which the SDK only matches replies to
+requests. Such a server has no `ping`, and is asked `server/discover` in its place.
 """
 
 import asyncio
+import math
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 import anyio
@@ -26,6 +30,9 @@ from glassdesk.toolbox.mcp.extensions import announce_extensions
 from glassdesk.toolbox.mcp.identity import Identity
 from glassdesk.toolbox.mcp.large_arguments import LargeArguments
 from glassdesk.toolbox.mcp.large_replies import LargeReplies
+from glassdesk.toolbox.mcp.stateless import discovery, rounds, wire
+from glassdesk.toolbox.mcp.stateless.http import HeaderValues
+from glassdesk.toolbox.mcp.stateless.subscription import Subscription
 from glassdesk.toolbox.mcp.transports import TransportOptions, open_session
 
 T = TypeVar("T")
@@ -59,6 +66,9 @@ class Connection:
         self.failure: NotSent = NotSent(_("it was disconnected"))
         self.last_stderr_line = ""  # of the server's process, if that has exited
         self.capabilities = types.ServerCapabilities()
+        self.instructions = ""
+        self.is_stateless = False
+        self.subscription = Subscription(on_change)
         self.latency_ms: float | None = None
         self.used_at = time.monotonic()
         self._identity = identity
@@ -73,6 +83,7 @@ class Connection:
             auth=identity,
             on_failure=self._on_failure,
             on_output=lambda line: on_output(identity.scrub(line)),
+            on_subscribed=self.subscription.on_acknowledged,
             large_replies=self._large_replies,
             large_arguments=self._large_arguments,
         )
@@ -98,19 +109,42 @@ class Connection:
             raise self.failure.with_traceback(None)
         return self._session
 
-    async def request(self, method: str, params: Json, seconds: float, context: CallContext | None = None) -> Json:
-        """Returns a request's result. Raises `NotSent` or `NoReply`, or `McpError` if that is the server's reply."""
+    async def request(
+        self,
+        method: str,
+        params: Json,
+        seconds: float,
+        context: CallContext | None = None,
+        input_schema: Json | None = None,
+    ) -> Json:
+        """Returns a request's result. Raises `NotSent` or `NoReply`, or `McpError` if that is the server's reply.
+
+        A tool's `input_schema` says which of its arguments are repeated in headers.
+        """
         session = await self.wait_for_session()
+
+        async def send(params: Json) -> Json:
+            try:
+                return await self._exchange(session, method, params, seconds, context, input_schema)
+            except (Refused, McpError) as error:
+                # The error may have another cause. If the session is gone, a ping is refused as well, and ends it.
+                if _may_have_lost_session(error):
+                    with suppress(NotSent, NoReply):
+                        await self._ping(session)
+                    if self._has_ended and isinstance(error, McpError):
+                        raise NotSent(self.failure) from error
+                raise
+
         self._in_flight += 1
         self._changes.notify()
         try:
-            return await self._exchange(session, method, params, seconds, context)
-        except Refused as refused:
-            # These statuses have other causes too. If the session is unknown, a ping is refused as well, and ends it.
-            if refused.status in _UNKNOWN_SESSION:
-                with suppress(NotSent, NoReply):
-                    await self._ping(session)
-            raise
+            if not self.is_stateless:
+                return await send(params)
+            reply = await rounds.send_until_complete(send, params, context, self._identity.scrub)
+            if method.endswith("/list") and self.is_usable:
+                self.subscription.note_list(method, reply)
+                self.subscription.start(self.capabilities, partial(self._exchange, session, wire.LISTEN))
+            return reply
         finally:
             self._in_flight -= 1
             self.used_at = time.monotonic()
@@ -126,7 +160,13 @@ class Connection:
         await asyncio.wait([self._owner])
 
     async def _exchange(
-        self, session: ClientSession, method: str, params: Json, seconds: float, context: CallContext | None = None
+        self,
+        session: ClientSession,
+        method: str,
+        params: Json,
+        seconds: float = math.inf,
+        context: CallContext | None = None,
+        input_schema: Json | None = None,
     ) -> Json:
         """Sends one request, and cancels it at the server if its call is given up."""
         # The session's own methods would rewrite URIs, and raise at one odd item in a list or a result.
@@ -140,8 +180,13 @@ class Connection:
         async def send() -> Json:
             nonlocal request_id
             request_id = session._request_id
-            if context:
-                request.params = params | {"_meta": {"progressToken": request_id, **traces.make_trace_headers()}}
+            headers = None
+            meta = {"progressToken": request_id, **traces.make_trace_headers()} if context else {}
+            if self.is_stateless:
+                request.params = params | {"_meta": discovery.REQUEST_META | meta}
+                headers = HeaderValues(values=wire.header_values(method, request.params, input_schema))
+            elif meta:
+                request.params = params | {"_meta": meta}
             record(method=method, params=request.params)
             try:
                 with (
@@ -149,18 +194,20 @@ class Connection:
                     self._large_replies.awaiting(request_id) as large_result,
                     self._large_arguments.with_tokens(request.params) as request.params,
                 ):
-                    small_result = await session.send_request(request, types.Result)
+                    small_result = await session.send_request(request, types.Result, metadata=headers)
             except McpError as error:
                 record(error=error.error.model_dump(exclude_none=True))
                 raise
             reply = large_result or small_result.model_extra or {}
+            if small_result.meta:
+                reply["_meta"] = small_result.meta
             record(result=reply)
             return reply
 
         try:
             return await self._race(session, send, seconds)
         except (asyncio.CancelledError, NoReply):
-            if context and request_id is not None and not self._has_ended:
+            if (context or self.is_stateless) and request_id is not None and not self._has_ended:
                 await _send_cancellation(session, request_id)
             raise
 
@@ -180,6 +227,8 @@ class Connection:
         reply = asyncio.create_task(send_and_watch())
         reply.add_done_callback(lambda _reply: self._changes.notify())
         try:
+            if math.isinf(seconds):
+                await self._changes.until(is_over)
             seconds_left = seconds
             while not is_over() and seconds_left > 0:
                 tick = min(seconds_left, 1)
@@ -215,7 +264,8 @@ class Connection:
         raise NoReply(self.failure) from error
 
     def _on_failure(self, request_id: Any, failure: Exception) -> None:
-        if request_id in self._failures:
+        """Fails a request. Its first failure holds, since that names the cause."""
+        if request_id in self._failures and self._failures[request_id] is None:
             self._failures[request_id] = failure
             self._changes.notify()
 
@@ -225,7 +275,7 @@ class Connection:
         try:
             for transport in self._transports():
                 try:
-                    return await self._hold_session(transport)
+                    return await self._hold_in_either_revision(transport)
                 except Exception as error:  # noqa: BLE001
                     latest = as_call_failure(error)
                 wants_credentials = isinstance(latest, Refused) and latest.wants_credentials
@@ -244,15 +294,32 @@ class Connection:
         except NotSent:  # connecting will say why
             return self._identity.config.transports
 
+    async def _hold_in_either_revision(self, transport: Transport) -> None:
+        """Tries the handshake first, so that a server of an older revision is sent nothing that it does not know."""
+        self.is_stateless = False
+        try:
+            return await self._hold_session(transport)
+        except Exception as error:
+            if self._session or self._has_ended or transport == "sse" or not discovery.may_be_stateless(error):
+                raise
+            refusal = error
+        self.is_stateless = True
+        try:
+            await self._hold_session(transport)
+        except Exception as error:
+            if self._session:
+                raise
+            raise discovery.more_telling(refusal, error) from None
+
     async def _hold_session(self, transport: Transport) -> None:
         async with (
             asyncio.timeout(CONNECT_SECONDS) as connecting,
-            open_session(self._identity.resolve_config(), transport, self._transport_options) as session,
+            open_session(
+                self._identity.resolve_config(), transport, self._transport_options, self.is_stateless
+            ) as session,
         ):
             handle_requests_concurrently(session)
-            announce_extensions(session)
-            initialized = await self._race(session, session.initialize, CONNECT_SECONDS)
-            self.capabilities = initialized.capabilities
+            await self._greet(session)
             connecting.reschedule(None)
             self._session = session
             self._changes.notify()
@@ -260,6 +327,26 @@ class Connection:
                 await self._keep_alive(session)
             except (NotSent, NoReply) as error:
                 self._end(error)  # at once, since closing the transport can take seconds
+            finally:
+                await self.subscription.close()
+
+    async def _greet(self, session: ClientSession) -> None:
+        if self.is_stateless:
+            await self._discover(session, CONNECT_SECONDS)
+            return
+        announce_extensions(session)
+        initialized = await self._race(session, session.initialize, CONNECT_SECONDS)
+        self.capabilities = initialized.capabilities
+        self.instructions = initialized.instructions or ""
+
+    async def _discover(self, session: ClientSession, seconds: float) -> None:
+        """Asks what the server can do. That may change at any time, since a new release ends no session."""
+        found = discovery.read_discovery(await self._exchange(session, wire.DISCOVER, {}, seconds))
+        before = (self.capabilities, self.instructions)
+        self.capabilities = found.capabilities
+        self.instructions = found.instructions or ""
+        if self._session and before != (self.capabilities, self.instructions):
+            self._on_change()
 
     async def _keep_alive(self, session: ClientSession) -> None:
         """Pings the server until the connection is closed, has been idle for too long, or has gone silent."""
@@ -286,14 +373,15 @@ class Connection:
         """Sends a ping, and says whether it was answered. It ends a session that the server does not know."""
         began = time.perf_counter()
         try:
-            await self._exchange(session, "ping", {}, BUSY_PING_SECONDS)
-        except Refused as refused:
-            if refused.status in _UNKNOWN_SESSION:
+            if self.is_stateless:
+                await self._discover(session, BUSY_PING_SECONDS)
+            else:
+                await self._exchange(session, "ping", {}, BUSY_PING_SECONDS)
+        except (Refused, McpError) as error:
+            if _may_have_lost_session(error):
                 self._end(NotSent(_("it has forgotten the session")))
         except (NotSent, NoReply):
             return False
-        except McpError:
-            pass
         self.latency_ms = (time.perf_counter() - began) * 1000
         return True
 
@@ -312,6 +400,13 @@ class Connection:
         self._changes.notify()
         if not self._is_closing:
             self._on_change()
+
+
+def _may_have_lost_session(error: Refused | McpError) -> bool:
+    """Says whether this is what a server answers that has restarted, perhaps with another revision."""
+    if isinstance(error, Refused):
+        return error.status in _UNKNOWN_SESSION
+    return error.error.code == wire.UNSUPPORTED_PROTOCOL_VERSION
 
 
 async def _send_cancellation(session: ClientSession, request_id: int) -> None:

@@ -8,13 +8,12 @@ from typing import Any
 
 import httpx
 from mcp import McpError
-from mcp.types import CONNECTION_CLOSED, LATEST_PROTOCOL_VERSION
+from mcp.types import CONNECTION_CLOSED
 from websockets import InvalidStatus
 
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import NoReply, NotSent
-
-UNSUPPORTED_PROTOCOL_VERSION = -32022
+from glassdesk.toolbox.mcp.stateless.wire import REVISION, UNSUPPORTED_PROTOCOL_VERSION
 
 
 class Refused(NotSent):
@@ -76,14 +75,14 @@ def as_call_failure(error: BaseException) -> NotSent | NoReply:
     return NoReply(_cause_of(error))
 
 
-def _describe_version_mismatch(details: Any) -> str:
+def describe_version_mismatch(details: Any) -> str:
     revisions = details.get("supported") if isinstance(details, dict) else None
     theirs = ", ".join(map(str, revisions))[:100] if isinstance(revisions, list) else _("a newer one")
     return _(
         "it speaks only another revision of MCP (%(theirs)s), and Glassdesk speaks up to %(ours)s: "
         "use a release of the server that also speaks that",
         theirs=theirs,
-        ours=LATEST_PROTOCOL_VERSION,
+        ours=REVISION,
     )
 
 
@@ -100,11 +99,11 @@ def _cause_of(error: BaseException) -> str:
         case OSError() if error.filename:
             return f"{error.filename}: {error.strerror}"
         case McpError() if error.error.code == UNSUPPORTED_PROTOCOL_VERSION:
-            return _describe_version_mismatch(error.error.data)
+            return describe_version_mismatch(error.error.data)
         case McpError() if error.error.code == CONNECTION_CLOSED and error.error.message == "Connection closed":
             return _("it closed the connection")
         case RuntimeError() if str(error).startswith("Unsupported protocol version"):
-            return _describe_version_mismatch({"supported": [str(error).rpartition(" ")[2]]})
+            return describe_version_mismatch({"supported": [str(error).rpartition(" ")[2]]})
     return str(error)[:500] or _("it closed the connection")
 
 

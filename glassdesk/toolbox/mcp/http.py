@@ -18,9 +18,10 @@ from mcp import McpError, types
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import NoReply, NotSent
 from glassdesk.toolbox.mcp import messages
-from glassdesk.toolbox.mcp.errors import UNSUPPORTED_PROTOCOL_VERSION, as_call_failure, failure_for_status
+from glassdesk.toolbox.mcp.errors import as_call_failure, failure_for_status
 from glassdesk.toolbox.mcp.large_arguments import LargeArguments
 from glassdesk.toolbox.mcp.large_replies import LargeReplies
+from glassdesk.toolbox.mcp.stateless.wire import UNSUPPORTED_PROTOCOL_VERSION
 
 # It is given the id of a request, and why that failed.
 OnFailure = Callable[[Any, Exception], None]
@@ -48,13 +49,16 @@ class McpClient(httpx.AsyncClient):
         large_replies: LargeReplies,
         large_arguments: LargeArguments,
         is_streamable: bool,
+        is_stateless: bool = False,
     ) -> None:
+        """For the stateless revision, responses are returned as they come, since the SDK does not read them."""
         super().__init__(headers=headers, timeout=_TIMEOUT, limits=_LIMITS, verify=ssl_context())
         self._token_auth = auth
         self._on_failure = on_failure
         self._large_replies = large_replies
         self._large_arguments = large_arguments
         self._is_streamable = is_streamable
+        self._is_stateless = is_stateless
         # This holds each request whose stream ended before its reply, by the id of the stream's last event.
         # The SDK resumes the stream from there, with the header Last-Event-ID.
         self._resumable: dict[str, httpx.Request] = {}
@@ -81,7 +85,7 @@ class McpClient(httpx.AsyncClient):
         if failure is not None:
             await response.aclose()
             return self._fail(request, failure)
-        if self._is_streamable:
+        if self._is_streamable and not self._is_stateless:
             return self._watch_for_reply(response, request)
         return response
 
@@ -122,7 +126,7 @@ class McpClient(httpx.AsyncClient):
     async def _read_json(self, response: httpx.Response, request: httpx.Request | None) -> AsyncIterator[bytes]:
         body = b""
         with suppress(httpx.HTTPError):
-            body = b"".join([piece async for piece in _read_lines(response)])
+            body = b"".join([piece async for piece in read_lines(response)])
         _output, message = messages.split(await self._large_replies.divert(body))
         if message:
             yield message.model_dump_json(by_alias=True, exclude_unset=True).encode()
@@ -133,7 +137,7 @@ class McpClient(httpx.AsyncClient):
         """Yields an event stream's lines. The SDK stops reading at the reply, so at the end there has been none."""
         last_event_id = response.request.headers.get("last-event-id")
         try:
-            async for received in _read_lines(response):
+            async for received in read_lines(response):
                 lines = await self._large_replies.divert_in_lines(received)
                 ids = _EVENT_ID.findall(lines)
                 if ids:
@@ -185,7 +189,7 @@ class _Stream(httpx.AsyncByteStream):
         await self.source.aclose()
 
 
-async def _read_lines(response: httpx.Response) -> AsyncIterator[bytes]:
+async def read_lines(response: httpx.Response) -> AsyncIterator[bytes]:
     """Yields the body as whole lines, any number at a time."""
     held = bytearray()
     async for piece in response.aiter_bytes():

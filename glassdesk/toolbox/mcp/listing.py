@@ -58,6 +58,7 @@ class Listing:
     prompts: list[ServerPrompt] = field(default_factory=list)
     reads_resources: bool = False
     apps: dict[str, App] = field(default_factory=dict)  # by the name of the tool that shows each
+    instructions: str = ""
 
     @cached_property
     def has_untrusted_resources(self) -> bool:
@@ -94,7 +95,8 @@ async def fetch_listing(server: str, connection: Connection, scrub: Callable[[st
     )
     apps = await fetch_apps(tools, {each.uri: each.meta for each in resources}, connection, scrub)
     documents = [each for each in resources + templates if not each.uri.startswith(SCHEME)]
-    return Listing(tools, documents, prompts, capabilities.resources is not None, apps)
+    instructions = scrub(connection.instructions.strip())
+    return Listing(tools, documents, prompts, capabilities.resources is not None, apps, instructions)
 
 
 async def _list_optional(

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from glassdesk.core.tools import Tool
+from glassdesk.toolbox.mcp import instructions
 from glassdesk.toolbox.mcp.listing import Listing
 
 # The dot keeps them apart from a server's own read_resource.
@@ -28,6 +29,8 @@ def tools_with(listing: Listing | None, server: str, gives_links: bool) -> list[
         gives_links=gives_links,
         has_untrusted_resources=listing.has_untrusted_resources,
     )
+    if listing.instructions:
+        synthetic = [*synthetic, instructions.as_tool(server, listing.instructions)]
     return [*listing.tools, *synthetic, *(app.tool for app in listing.apps.values())]
 
 

@@ -12,8 +12,9 @@ from typing import Any
 
 import anyio
 import httpx
+from anyio.abc import ObjectReceiveStream, ObjectSendStream, TaskGroup
 from langchain_mcp_adapters.sessions import create_session
-from mcp import ClientSession
+from mcp import ClientSession, types
 from mcp.shared.message import SessionMessage
 from websockets import Subprotocol
 from websockets.asyncio.client import connect
@@ -25,6 +26,8 @@ from glassdesk.toolbox.mcp import child, messages
 from glassdesk.toolbox.mcp.http import McpClient, OnFailure, ssl_context
 from glassdesk.toolbox.mcp.large_arguments import LargeArguments
 from glassdesk.toolbox.mcp.large_replies import LargeReplies
+from glassdesk.toolbox.mcp.stateless import wire
+from glassdesk.toolbox.mcp.stateless.http import Poster
 
 
 @dataclass(frozen=True)
@@ -33,12 +36,13 @@ class TransportOptions:
     auth: httpx.Auth
     on_failure: OnFailure
     on_output: Callable[[str], None]  # takes each line of stderr, and each line that is not MCP
+    on_subscribed: Callable[[], None]
     large_replies: LargeReplies
     large_arguments: LargeArguments
 
 
 def open_session(
-    config: ServerConfig, transport: Transport, options: TransportOptions
+    config: ServerConfig, transport: Transport, options: TransportOptions, is_stateless: bool
 ) -> AbstractAsyncContextManager[ClientSession]:
     if transport == "stdio":
         return _over_stdio(config, options)
@@ -51,7 +55,10 @@ def open_session(
         options.large_replies,
         options.large_arguments,
         is_streamable=transport == "http",
+        is_stateless=is_stateless,
     )
+    if is_stateless:
+        return _over_stateless_http(config.url or "", client, options)
     connection: Any = {"transport": transport, "url": config.url, "session_kwargs": options.session_options}
     return create_session(connection | {"httpx_client_factory": lambda **_defaults: client})
 
@@ -82,35 +89,71 @@ async def _over_websocket(config: ServerConfig, options: TransportOptions) -> As
 
 
 @asynccontextmanager
+async def _over_stateless_http(url: str, client: McpClient, options: TransportOptions) -> AsyncIterator[ClientSession]:
+    async with client, _open_pipes(options) as pipes:
+        poster = Poster(client, url, pipes.deliver, options.on_failure, pipes.tasks)
+        pipes.tasks.start_soon(pipes.send_all, poster.send)
+        yield pipes.session
+
+
+@asynccontextmanager
 async def _session_on(
     incoming: AsyncIterable[str | bytes], send: Callable[[bytes], Awaitable[None]], options: TransportOptions
 ) -> AsyncIterator[ClientSession]:
     """Runs a session on a transport that yields and takes one JSON-RPC message at a time."""
-    to_session, session_reads = anyio.create_memory_object_stream[SessionMessage | Exception]()
-    session_writes, from_session = anyio.create_memory_object_stream[SessionMessage]()
 
     async def receive_all() -> None:
         async for text in incoming:
-            line = text.encode() if isinstance(text, str) else text
-            output, message = messages.split(await options.large_replies.divert(line))
-            if output:
-                options.on_output(output)
-            if message:
-                await to_session.send(SessionMessage(message))
-            else:
-                await anyio.sleep(0)  # a flood of other output must not hold up everyone else
+            await pipes.deliver(text.encode() if isinstance(text, str) else text)
         raise NoReply(_("it closed the connection"))
 
-    async def send_all() -> None:
-        async for item in from_session:
-            message = item.message.model_dump_json(by_alias=True, exclude_none=True).encode()
-            with suppress(NotSent):  # its call has been given up
-                await send(await options.large_arguments.restore(message))
+    async def send_one(item: SessionMessage) -> None:
+        message = item.message.model_dump_json(by_alias=True, exclude_none=True).encode()
+        with suppress(NotSent):  # its call has been given up
+            await send(await options.large_arguments.restore(message))
 
+    async with _open_pipes(options) as pipes:
+        pipes.tasks.start_soon(receive_all)
+        pipes.tasks.start_soon(pipes.send_all, send_one)
+        yield pipes.session
+
+
+@dataclass(frozen=True)
+class _Pipes:
+    """These join the SDK's session to a transport of ours. If one of their tasks fails, the session ends."""
+
+    session: ClientSession
+    tasks: TaskGroup
+    to_session: ObjectSendStream[SessionMessage | Exception]
+    from_session: ObjectReceiveStream[SessionMessage]
+    options: TransportOptions
+
+    async def deliver(self, text: bytes) -> types.JSONRPCMessage | None:
+        """Hands the session the message in a text, and returns it."""
+        output, message = messages.split(await self.options.large_replies.divert(text))
+        if output:
+            self.options.on_output(output)
+        if message is None:
+            await anyio.sleep(0)  # a flood of other output must not hold up everyone else
+        elif getattr(message.root, "method", None) == wire.ACKNOWLEDGED:  # which the SDK does not know
+            self.options.on_subscribed()
+        else:
+            await self.to_session.send(SessionMessage(message))
+        return message
+
+    async def send_all(self, send: Callable[[SessionMessage], Awaitable[None]]) -> None:
+        async for item in self.from_session:
+            await send(item)
+
+
+@asynccontextmanager
+async def _open_pipes(options: TransportOptions) -> AsyncIterator[_Pipes]:
+    to_session, session_reads = anyio.create_memory_object_stream[SessionMessage | Exception]()
+    session_writes, from_session = anyio.create_memory_object_stream[SessionMessage]()
     with to_session, session_reads, session_writes, from_session:
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(receive_all)
-            tasks.start_soon(send_all)
-            async with ClientSession(session_reads, session_writes, **options.session_options) as session:
-                yield session
-                tasks.cancel_scope.cancel()
+        async with (
+            anyio.create_task_group() as tasks,
+            ClientSession(session_reads, session_writes, **options.session_options) as session,
+        ):
+            yield _Pipes(session, tasks, to_session, from_session, options)
+            tasks.cancel_scope.cancel()

@@ -1,6 +1,7 @@
 """Holds one user's identity at a server, a connection that is made when needed, and what the server lists to them."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -27,6 +28,7 @@ class UserConnection:
         self.identity = identity
         self.connection: Connection | None = None
         self.listing: Listing | None = None
+        self.listing_expires_at = math.inf
         self._connect = connect
         self._input_values: dict[str, str] = {}  # that the connection was made with
         self._listing_task: asyncio.Task[None] | None = None
@@ -44,16 +46,20 @@ class UserConnection:
         return self.connection
 
     async def fetch_listing(self) -> Listing:
-        self.listing = await fetch_listing(self.identity.server, self.ensure_connected(), self.identity.scrub)
+        connection = self.ensure_connected()
+        self.listing = await fetch_listing(self.identity.server, connection, self.identity.scrub)
+        self.listing_expires_at = time.monotonic() + connection.subscription.keep_seconds
         return self.listing
 
     def list_soon(self, again: bool = False) -> asyncio.Task[None] | None:
-        """Lists in the background what the server offers, if that is not known yet or is wanted `again`.
+        """Lists in the background what the server offers, if that is not known, has expired or is wanted `again`.
 
         Only a user with credentials of their own needs this, since they may be offered other tools than the next.
         Returns the task, if there is one that is worth waiting for.
         """
-        if again or (self.listing is None and time.monotonic() > self._next_try):
+        now = time.monotonic()
+        is_due = self.listing is None or now > self.listing_expires_at
+        if again or (is_due and now > self._next_try):
             self._is_stale = True
         if self._listing_task and not self._listing_task.done():
             return self._listing_task if self.listing is None else None
