@@ -6,8 +6,8 @@ tell of it, and fifty thousand rows do not weigh on their chat.
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -43,7 +43,7 @@ class SharedCommits:
 
     def __init__(self, db: Database, ctx: RunContext, after_commit: Callable[[], None]) -> None:
         # A commit waits a moment for so many callers, since it costs far more than one caller's part of it.
-        self.sharers = 1
+        self._sharers = 0
         self._after_commit = after_commit
         self._db = db
         self._ctx = ctx
@@ -51,6 +51,15 @@ class SharedCommits:
         self._last: asyncio.Task[None] | None = None
         self._waiting = 0  # for the last commit, which has not begun
         self._is_full = asyncio.Event()
+
+    @contextmanager
+    def sharing(self) -> Iterator[None]:
+        """Makes commits wait for the caller during the block. A row that waits for another row must stay outside."""
+        self._sharers += 1
+        try:
+            yield
+        finally:
+            self._sharers -= 1
 
     def add_entry(self, entry: CallEntry) -> None:
         """Begins or ends a call. Its step must not be changed afterwards, since another thread reads it."""
@@ -71,7 +80,7 @@ class SharedCommits:
             self._is_full = asyncio.Event()
             self._last = asyncio.create_task(self._commit_after(self._last))
         self._waiting += 1
-        if self._waiting >= self.sharers:
+        if self._waiting >= self._sharers:
             self._is_full.set()
         await asyncio.shield(self._last)
 

@@ -56,7 +56,6 @@ class Applier:
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
         finally:
-            turns.records.calls.commits.sharers = 1
             await stop(work)
 
     async def _apply(self, turns: Turns, due: list[OpenRow]) -> None:
@@ -68,7 +67,6 @@ class Applier:
                 if self.is_halted():
                     break
                 self._under_way += 1
-                turns.records.calls.commits.sharers = self._under_way
                 task = group.create_task(self._take_turn(turns, row, last_in_lane.get(row.lane or 0)))
                 if row.lane is not None:
                     last_in_lane[row.lane] = task
@@ -93,7 +91,8 @@ class Applier:
         try:
             if earlier:
                 await asyncio.wait([earlier])
-            result = await turns.take(row)
+            with turns.records.calls.commits.sharing():
+                result = await turns.take(row)
             if result:
                 self._count(result)
         finally:

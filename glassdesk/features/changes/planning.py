@@ -86,22 +86,19 @@ class Planner:
         waiting = enumerate(chunk)
 
         async def work(rows: Iterator[tuple[int, DraftRow]]) -> None:
-            for index, row in rows:
-                looked[index] = await self._look_at(row)
-                await asyncio.sleep(0)
+            with self._records.calls.commits.sharing():
+                for index, row in rows:
+                    looked[index] = await self._look_at(row)
+                    await asyncio.sleep(0)
 
         # The first read goes alone, so that a server which wants its user to sign in asks only once.
         await work(iter([next(waiting)]))
-        commits = self._records.calls.commits
-        commits.sharers = min(IN_FLIGHT, len(chunk) - 1)
         try:
             async with asyncio.TaskGroup() as group:
                 for _worker in range(IN_FLIGHT):
                     group.create_task(work(waiting))
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
-        finally:
-            commits.sharers = 1
         return [looked[index] for index in range(len(chunk))]
 
     async def _look_at(self, row: DraftRow) -> _Looked:
