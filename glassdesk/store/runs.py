@@ -15,7 +15,7 @@ from glassdesk.core.users import User
 from glassdesk.store import accounts, budgets, preferences, threads
 from glassdesk.store.db import statements
 from glassdesk.store.db.statements import execute
-from glassdesk.store.db.transactions import glancing, lock
+from glassdesk.store.db.transactions import glancing, lock, reading
 from glassdesk.store.leases import IS_UNHELD
 from glassdesk.store.tables.base import now
 from glassdesk.store.tables.runs import IS_OPEN, MessageRow, RunRow, StepRow, ThreadRow, UserRow
@@ -191,6 +191,11 @@ def list_playing_ids(session: Session) -> list[str]:
 @glancing
 def find_last_assistant(session: Session, user_id: str, thread_id: str) -> str | None:
     return execute(session, _LAST_ASSISTANT, thread=thread_id, user=user_id).scalar()
+
+
+@reading
+def list_ids_by_caller(session: Session, thread_id: str, caller: str) -> list[str]:
+    return list(session.exec(select(RunRow.id).filter_by(thread_id=thread_id, caller=caller)))
 
 
 def list_open_ids(session: Session, /, **equal: str) -> list[str]:

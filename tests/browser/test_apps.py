@@ -76,7 +76,8 @@ def test_the_official_examples_work_and_survive_a_reload(page, desk, model):
     expect(page.locator("#chat-input")).to_have_value("This is message text.")
 
     page.reload()
-    expect(receipts(page)).to_have_count(2)
+    expect(steps(page)).to_have_count(4)
+    expect(page.locator('[data-step-type="user_message"]')).to_have_count(1)
     scroll_to_app(page, 0)
     expect(inside(page, "Budget").get_by_text("Engineering").first).to_be_visible()
     scroll_to_app(page, 1)
@@ -138,6 +139,8 @@ def test_an_app_gets_out_of_its_frame_only_as_far_as_people_allow(page, admin_pa
 
         page.locator("#chat-input").focus()
         run_in_app("() => { for (let calls = 0; calls < 11; calls++) callTool('refresh') }")
+        for place in range(4, 14):
+            expect(steps(page).nth(place)).to_contain_text("Refresh")
         expect(page.locator(".gd-app")).to_contain_text("it was paused")
         assert shop.called.count("refresh") == 10
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterable
 
 from glassdesk.agent.assistants import DEFAULT_ASSISTANT
+from glassdesk.core.apps import APP
 from glassdesk.core.concurrency import stop
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.events import Event, Said
@@ -53,6 +54,8 @@ class ThreadView:
         if bubble_id:
             self._runs_by_bubble[bubble_id] = run.id
         self._transcript = self._transcript.for_next_run()
+        if run.ctx.caller == APP:
+            self._transcript.app_run_ids.add(run.id)
         await self._follow(user, run.feed, self._transcript, after=asked.seq if bubble_id else 0)
 
     async def redraw(self, user: User) -> None:
@@ -65,6 +68,7 @@ class ThreadView:
             assistant = await self._runtime.db.run(runs.find_last_assistant, user.id, thread_id)
             feeds = await self._runtime.sessions.feeds(user, thread_id)
             before_edits = await self._runtime.db.run(records.list_changes_before_edits, user.id, thread_id)
+            app_run_ids = await self._runtime.db.run(runs.list_ids_by_caller, thread_id, APP)
         except GlassdeskError as error:
             self.thread_id = None
             self._runs_shown = 0
@@ -73,6 +77,7 @@ class ThreadView:
         if assistant not in self._runtime.assistants.all:  # the page goes blank for one that it does not know
             assistant = DEFAULT_ASSISTANT
         transcript = self._transcript = Transcript(self._runtime.settings.root_path)
+        transcript.app_run_ids.update(app_run_ids)
         self._note_bubbles(feed.events[0] for feed in feeds)
         self._runs_shown = len(feeds)
 

@@ -59,6 +59,7 @@ class Transcript:
     root: str = ""  # the path that Glassdesk is served under
     messages: dict[str, Item] = field(default_factory=dict)
     elements: dict[str, Item] = field(default_factory=dict)
+    app_run_ids: set[str] = field(default_factory=set)  # the runs that an app has asked for, and not the user
     _pieces: dict[str, list[str]] = field(
         default_factory=dict
     )  # the text so far of the message that streams, by its id
@@ -115,7 +116,7 @@ class Transcript:
 
     def _draw_event(self, event: Said | StepEvent | RunEnded) -> Iterator[Change]:
         match event:
-            case Said(type="asked"):
+            case Said(type="asked") if event.run_id not in self.app_run_ids:
                 yield self._put_message(make_user_message(event.message_id, event.text))
             case Said():
                 yield self._put_message(make_notice(event.message_id, event.text))
@@ -129,6 +130,9 @@ class Transcript:
             yield self._put_message(make_notice(f"end-{event.run_id}", _("Stopped.")))
         elif event.error:
             yield self._put_message(make_failure(f"end-{event.run_id}", event.error))
+        if self._is_mere_read_by_app(event.run_id):  # the app shows its result
+            self._step_ids_of_run = {}
+            return
         cited = dict.fromkeys(figure.source or "" for figure in event.figures)
         sources = [self._linkable_step_for(step_id) for step_id in cited if step_id in self._steps]
         if self._answer and event.figures:
@@ -143,6 +147,10 @@ class Transcript:
             yield from self._put_block(f"receipt-{event.run_id}", "Receipt", receipt_for_run(steps, sources, event))
         self._step_ids_of_run = {}
         self._answer = None
+
+    def _is_mere_read_by_app(self, run_id: str) -> bool:
+        steps = [self._steps[step_id] for step_id in self._step_ids_of_run]
+        return run_id in self.app_run_ids and not any(step.may_have_written or step.approval for step in steps)
 
     def _linkable_step_for(self, step_id: str) -> Step:
         """Returns a step whose id begins with those of the steps around it, so that a link can open each in turn."""
