@@ -5,6 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pytest
 
 from tests.support.desk import result
 from tests.support.lab import Lab
@@ -93,7 +94,9 @@ def test_a_provider_can_read_our_client_metadata_document_without_signing_in(des
     assert (document["client_id"], document["redirect_uris"]) == (address, [f"{desk.url}/oauth/callback"])
 
 
-def test_twenty_calls_at_once_renew_a_token_once_even_on_a_fresh_connection(desk, user, guarded):
+@pytest.mark.parametrize("is_stateless", [False, True])
+def test_twenty_calls_at_once_renew_a_token_once_even_on_a_fresh_connection(desk, user, guarded, is_stateless):
+    guarded.is_stateless = is_stateless
     connected(desk, user, guarded)
     guarded.access.clear()
     with ThreadPoolExecutor(20) as pool:
