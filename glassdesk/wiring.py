@@ -23,6 +23,7 @@ from glassdesk.features.routines import feature as routines
 from glassdesk.features.schedules import feature as schedules
 from glassdesk.features.schedules.stage import covers_change_set, standing_approval
 from glassdesk.features.servers import feature as servers
+from glassdesk.features.sharing import feature as sharing
 from glassdesk.features.tables import feature as tables
 from glassdesk.features.tour import feature as tour
 from glassdesk.features.tour.restrictions import restrict_tour
@@ -64,6 +65,7 @@ FEATURES = [
     models.build,
     inbox.build,
     history.build,
+    sharing.build,
     evals.build,
     users.build,
     audit.build,

@@ -40,6 +40,8 @@ from glassdesk.features.schedules.pages import listing as schedules_pages
 from glassdesk.features.servers.api import servers as servers_api
 from glassdesk.features.servers.api import tools as tools_api
 from glassdesk.features.servers.pages import effects, oauth, server_form, servers, tool_settings, try_tool
+from glassdesk.features.sharing import api as sharing_api
+from glassdesk.features.sharing import pages as sharing_pages
 from glassdesk.features.tables import api as tables_api
 from glassdesk.features.tour import api as tour_api
 from glassdesk.features.uploads import api as uploads_api
@@ -63,6 +65,7 @@ API_ROUTERS = [
     uploads_api.router,
     tables_api.router,
     history_api.export_router,
+    sharing_api.router,
     mail_api.router,
     memories_api.router,
     knowledge_api.router,
@@ -87,6 +90,7 @@ PAGE_ROUTERS = [
     change_pages.router,
     change_parts.router,
     history_pages.router,
+    sharing_pages.router,
     memories_pages.router,
     uploads_table_pages.router,
     uploads_pages.router,
@@ -122,6 +126,7 @@ def navigation() -> Navigation:
         for_users={
             "/inbox": _("Inbox"),
             "/changes": _("Changes"),
+            "/shared": _("Shared"),
             "/files": _("Files"),
             "/knowledge": _("Knowledge"),
             "/routines": _("Routines"),

@@ -115,7 +115,7 @@ async def test_every_form_for_such_a_route_holds_the_version_that_it_shows(pages
     for page in [*plain, TOOL, READER, EFFECTS, APPS, "/admin/server?name=crm", f"/routines/{ROUTINE}"]:
         for form in await pages.forms(page):
             guarded = [route_of(target).path for target in form.targets if is_guarded(route_of(target))]
-            is_a_new_rule = form.targets == ["/admin/policy/rules"]
+            is_a_new_rule = form.targets[0] == "/admin/policy/rules"
             assert "seen" in form.fields or not guarded or is_a_new_rule, (page, form.targets)
             reached.update(guarded)
 

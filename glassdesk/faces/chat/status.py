@@ -18,10 +18,14 @@ from glassdesk.store import approvals
 
 
 def status_of_thread(root: str, thread_id: str | None) -> dict[str, Any]:
+    links = []
+    if thread_id:
+        pages = {"share": _("Share"), "export": _("Export")}
+        links = [{"href": f"{root}/threads/{thread_id}/{page}", "text": text} for page, text in pages.items()]
     return {
         "is_new": thread_id is None,
         "thread": thread_id and f"{root}/thread/{thread_id}",
-        "thread_links": [{"href": f"{root}/threads/{thread_id}/export", "text": _("Export")}] if thread_id else [],
+        "thread_links": links,
     }
 
 

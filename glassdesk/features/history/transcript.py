@@ -104,7 +104,7 @@ def _describe_changes_before_edit(changes: Sequence[Step]) -> list[TranscriptIte
 def _describe_ending(record: RunRecord, steps: list[Step]) -> Iterator[TranscriptItem]:
     run = record.run
     if run.ending is None:
-        yield TranscriptItem("notice", _("This is still running."))
+        yield TranscriptItem("notice", _("This had not ended yet."))
         return
     if run.ending != "done":
         if run.error:

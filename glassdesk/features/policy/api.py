@@ -8,6 +8,7 @@ from glassdesk.core.steps import Verdict
 from glassdesk.features.policy.conditions import suppose_facts
 from glassdesk.features.policy.sample_data import SampleData
 from glassdesk.features.policy.service import Change, PolicyAdmin
+from glassdesk.features.policy.trial import RuleTrials, Trial
 from glassdesk.runtime.accounts import Accounts
 from glassdesk.store.rules import NewRule, Rule
 from glassdesk.web.dependencies import Caller, Service, admin
@@ -23,6 +24,11 @@ class Case(Body):
     arguments: ToolArguments = {}  # noqa: RUF012
     rows: int = Field(1, ge=1, description="Of the change set")
     present: ToolArguments = Field({}, description="What the record holds now, by the name of each argument")
+
+
+class DraftRule(Body):
+    rule: NewRule
+    replaces: int | None = Field(None, description="The id of the rule whose place it would take")
 
 
 class Acceptance(Body):
@@ -50,6 +56,12 @@ async def check_rules(body: Case, policy_admin: Service[PolicyAdmin], accounts: 
     user = await accounts.named(body.user)
     available = await policy_admin.look_up_tool(body.server, body.tool, user)
     return available.verdict_on(body.arguments, suppose_facts(body.arguments, body.rows, body.present))
+
+
+@router.post("/rules/trial")
+async def try_rule(body: DraftRule, trials: Service[RuleTrials]) -> Trial:
+    """Says which past calls a draft rule would have decided otherwise. Nothing is called or saved."""
+    return await trials.run(body.rule, body.replaces)
 
 
 @router.put("/rules/{rule_id}")

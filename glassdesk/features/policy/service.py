@@ -69,7 +69,12 @@ class PolicyAdmin:
         return await self.db.run(policies.list_rules)
 
     async def put_rule(self, rule: NewRule, rule_id: int | None = None) -> Rule:
-        """Adds a rule, or replaces the one with `rule_id`.
+        """Adds a rule, or replaces the one with `rule_id`."""
+        covers = await self.check_rule(rule)
+        return await self.db.run(policies.put_rule, rule, covers, rule_id)
+
+    async def check_rule(self, rule: NewRule) -> list[str] | None:
+        """Raises if the rule names something that is not there. Returns the tools that it covers, if they are fixed.
 
         A rule that allows a whole server covers only the tools that the server has when the rule is saved.
         """
@@ -78,10 +83,9 @@ class PolicyAdmin:
         for condition in rule.conditions:
             if condition.argument:
                 _check_argument(condition.argument, tools)
-        covers = None
         if rule.policy == "allow" and not rule.tool:
-            covers = [tool.name for tool in tools]
-        return await self.db.run(policies.put_rule, rule, covers, rule_id)
+            return [tool.name for tool in tools]
+        return None
 
     async def move_rule(self, rule_id: int, up: bool) -> None:
         await self.db.run(policies.move_rule, rule_id, up)

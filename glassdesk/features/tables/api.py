@@ -1,4 +1,4 @@
-"""These routes give the owner of a step its table, and the calls that it made."""
+"""These routes give a step's table to those who can read its chat, and to its owner the calls that it made."""
 
 from typing import Annotated
 

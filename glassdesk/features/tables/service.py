@@ -1,4 +1,4 @@
-"""Gives a user pages of their own steps' tables. The gate masked the rows before they were stored."""
+"""Gives a user pages of the tables that they can read. The gate masked the rows before they were stored."""
 
 import asyncio
 import json
@@ -19,6 +19,7 @@ from glassdesk.features.reports.service import XLSX_TYPE
 from glassdesk.features.tables import queries
 from glassdesk.features.tables.selection import ListedRows, RowsPage, Selection, select_page
 from glassdesk.features.tables.sources import Form, open_source
+from glassdesk.store import shares
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.toolbox.jobs.runner import JobRunner, temporary_folder
@@ -56,9 +57,9 @@ class Tables:
     jobs: JobRunner
 
     async def read_page(self, user: User, step_id: str, selection: Selection) -> RowsPage:
-        step = await self.db.run(queries.get_owned_step, user.id, step_id)
+        step, owner_id = await self.db.run(shares.get_readable_step, user, step_id)
         async with temporary_folder() as folder:
-            table = await self._write_table(user, step, folder / "table")
+            table = await self._write_table(owner_id, step, folder / "table")
             cells = _count_rows(step) * len(table.columns)
             if cells <= QUICK_CELLS and Path(table.path).stat().st_size <= QUICK_BYTES:
                 return await asyncio.to_thread(table.select, selection)
@@ -66,11 +67,11 @@ class Tables:
         return RowsPage(**done.value)
 
     async def download(self, user: User, step_id: str, format: SheetFormat) -> File:
-        step = await self.db.run(queries.get_owned_step, user.id, step_id)
+        step, owner_id = await self.db.run(shares.get_readable_step, user, step_id)
         if format == "xlsx" and _count_rows(step) > MAX_ROWS:
             raise TooLarge(_("This table has more than 100,000 rows: download it as CSV."))
         async with temporary_folder() as folder:
-            table = await self._write_table(user, step, folder / "table")
+            table = await self._write_table(owner_id, step, folder / "table")
             done = await self.jobs.run(user.id, DOWNLOAD_JOB, SECONDS, {}, **asdict(table), format=format)
         name = "table" if step.complete else "incomplete table"
         return File(f"{name}.{format}", _MEDIA_TYPES[format], done.files["file"])
@@ -81,9 +82,9 @@ class Tables:
         reads = await self.db.run(queries.list_nested_reads, step)
         return await asyncio.to_thread(_select_calls, reads, selection)
 
-    async def _write_table(self, user: User, step: StepRow, path: Path) -> _TableFile:
+    async def _write_table(self, owner_id: str, step: StepRow, path: Path) -> _TableFile:
         columns = step.table_outline["columns"] if step.table_outline else []
-        rows_file = await stored_rows_of(self.db, user.id, step)
+        rows_file = await stored_rows_of(self.db, owner_id, step)
         if rows_file:
             await asyncio.to_thread(path.write_bytes, rows_file)
             return _TableFile(str(path), "rows", columns)
@@ -91,10 +92,10 @@ class Tables:
             raise NotFound(_("The result %(id)s holds no table.", id=step.id))
         if keeps_rows_in_parts(step.server, step.tool):
             with path.open("wb") as file:
-                async for part in read_parts(self.db, user.id, step):
+                async for part in read_parts(self.db, owner_id, step):
                     await asyncio.to_thread(file.write, part)
             return _TableFile(str(path), "packed", columns)
-        text = await text_of(self.db, user.id, step)
+        text = await text_of(self.db, owner_id, step)
         await asyncio.to_thread(path.write_bytes, text.encode())
         return _TableFile(str(path), "text", columns)
 

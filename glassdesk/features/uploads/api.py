@@ -72,7 +72,7 @@ async def download(
     format: Literal["xlsx", "csv", "png", "plotly"] | None = None,
 ) -> Response:
     """Returns one of the caller's files. A step's table comes as `xlsx` or `csv`, its chart as `png` or `plotly`."""
-    file = await uploads.get_file(user, file_id)
+    file = await uploads.get_readable_file(user, file_id)
     if format == "plotly" and file.media_type == CHART_TYPE:
         figure: dict[str, Any] = figure_of(Chart.model_validate_json(file.content))
         return JSONResponse(figure, headers={"Cache-Control": "private, no-cache"})

@@ -119,7 +119,7 @@ def _name_tables(session: Session, row: UploadRow, file_name: str, tables: list[
 
 
 def _create(session: Session, user_id: str, digest: str, file: File) -> UploadRow:
-    name = _find_free_name(session, user_id, file.name)
+    name = find_free_name(session, user_id, file.name)
     stored = FileRow(user_id=user_id, step_id=None, name=name, media_type=file.media_type, content=file.content)
     session.add(stored)
     session.flush()
@@ -131,7 +131,7 @@ def _create(session: Session, user_id: str, digest: str, file: File) -> UploadRo
     return row
 
 
-def _find_free_name(session: Session, user_id: str, name: str) -> str:
+def find_free_name(session: Session, user_id: str, name: str) -> str:
     """Numbers a name that is taken in any letter case, so that a second "Sales.csv" becomes "Sales (2).csv"."""
     path = PurePosixPath(name)
     stem = path.stem.lower()

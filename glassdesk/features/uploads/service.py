@@ -15,7 +15,7 @@ from glassdesk.core.users import User
 from glassdesk.features.uploads import correction_queries, queries
 from glassdesk.features.uploads.queries import NumberedPage
 from glassdesk.gate.request import Call
-from glassdesk.store import files
+from glassdesk.store import files, shares
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.files import FileRow, UploadRow
 from glassdesk.toolbox.jobs.runner import JobRunner
@@ -113,6 +113,10 @@ class Uploads:
     async def get_file(self, user: User, file_id: str) -> FileRow:
         """Returns one of the user's files: an upload, or a file that a tool returned."""
         return await self.db.run(files.get_owned, user.id, file_id)
+
+    async def get_readable_file(self, user: User, file_id: str) -> FileRow:
+        """Returns one of the user's files, or one of a chat that is shared with them."""
+        return await self.db.run(shares.get_readable_file, user, file_id)
 
     async def delete(self, user: User, upload_id: str) -> None:
         await self.db.run(queries.remove, user.id, upload_id)

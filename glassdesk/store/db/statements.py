@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import CursorResult, Executable, Insert, Update, bindparam, insert, update
+from sqlalchemy import CursorResult, Executable, Insert, Update, bindparam, insert, literal, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlmodel import Session
 
@@ -28,6 +28,14 @@ def add_all(session: Session, rows: Sequence[BaseTable]) -> None:
     """Adds rows of one table, with one statement."""
     if rows:
         session.connection().execute(_build_insert(type(rows[0])), [_values_of(row) for row in rows])
+
+
+def copy_rows(session: Session, table: Any, equal: Mapping[str, str], /, **changes: str) -> None:
+    """Adds a changed copy of each row whose columns have these values. Their contents never leave the database."""
+    columns = table.__table__.columns
+    values = [literal(changes[each.name]) if each.name in changes else each for each in columns]
+    rows = select(*values).where(*(columns[name] == value for name, value in equal.items()))
+    session.connection().execute(insert(table).from_select(columns.keys(), rows))
 
 
 def put(session: Session, row: BaseTable) -> None:

@@ -14,6 +14,7 @@ from glassdesk.core.users import User
 from glassdesk.features.policy import form_state
 from glassdesk.features.policy.conditions import describe_tests, list_moving_arguments, read_conditions, suppose_facts
 from glassdesk.features.policy.service import PolicyAdmin
+from glassdesk.features.policy.trial import RuleTrials, Trial
 from glassdesk.gate.catalogue import AvailableTool
 from glassdesk.runtime.accounts import Accounts
 from glassdesk.store.rules import NewRule
@@ -90,6 +91,19 @@ async def check(
     return await _show(page, policy_admin, accounts, toolbox, case)
 
 
+@router.post("/trial")
+async def try_on_past_calls(
+    page: AdminPage,
+    policy_admin: Service[PolicyAdmin],
+    trials: Service[RuleTrials],
+    accounts: Service[Accounts],
+    toolbox: Service[Toolbox],
+    id: int | None = None,
+) -> Response:
+    trial = await trials.run(_parse_rule(await read_form(page)), id)
+    return await _show(page, policy_admin, accounts, toolbox, trials={id: trial})
+
+
 async def _find_obstacles(
     policy_admin: PolicyAdmin, toolbox: Toolbox, available: AvailableTool, user: User
 ) -> list[str]:
@@ -138,6 +152,7 @@ async def _show(
     accounts: Accounts,
     toolbox: Toolbox,
     case: dict[str, object] | None = None,
+    trials: dict[int | None, Trial] | None = None,
 ) -> Response:
     users = await accounts.listing()
     tools = toolbox.versions()
@@ -150,4 +165,5 @@ async def _show(
         arguments=sorted({name for tool in tools for name in properties_of(tool.schema)}),
         tests=describe_tests(),
         case=case,
+        trials=trials or {},
     )
