@@ -27,7 +27,10 @@ def test_one_user_shares_a_chat_another_goes_on_in_a_copy_and_a_third_reaches_no
     address = f"{desk.url}/shared/{run['thread_id']}"
 
     page.goto(f"{desk.url}/thread/{run['thread_id']}")
-    ready(page).get_by_role("link", name="Share", exact=True).click()
+    share = ready(page).get_by_role("link", name="Share", exact=True)
+    expect(share).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    share.click()
     expect(page.locator("#contents")).to_contain_text("Messages: 2 · Steps: 2 · Tables: 1")
     expect(page.locator("#contents")).to_contain_text("These files, whole: sales.csv")
     page.get_by_label("User").fill(colleague.name)

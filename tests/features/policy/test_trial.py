@@ -9,6 +9,7 @@ from glassdesk.features.policy.trial import RuleTrials
 from glassdesk.store import accounts
 from glassdesk.store.rules import NewRule
 from tests.support.desk import LARGE_DEDUCTIONS, statuses
+from tests.support.erp import Erp
 from tests.support.in_process import use
 from tests.support.pages import Pages
 
@@ -71,6 +72,19 @@ async def test_it_says_what_it_cannot_judge_and_judges_the_rest(runtime, till, t
     assert (await causes(("amount", "above", 1)), await causes()) == (["erased"], ["deny"])
     await runtime.db.run(accounts.remove, clerk)
     assert await causes(group="Sales") == ["user"]
+
+
+async def test_each_row_of_a_change_set_is_tried_with_the_size_of_its_set(runtime, monkeypatch):
+    erp = await Erp().join(runtime)
+    monkeypatch.setattr(PolicyAdmin, "_tools_named_by", lambda _self, _rule: erp.versions())
+    await erp.apply(erp.new_costs(3))
+
+    async def count_denied(most_rows):
+        conditions = [{"test": "rows_above", "value": most_rows}]
+        rule = NewRule(server="erp", tool="update_product", policy="deny", conditions=conditions)
+        return len((await runtime.service(RuleTrials).run(rule)).changed)
+
+    assert (await count_denied(2), await count_denied(3)) == (3, 0)
 
 
 async def test_the_rules_form_tries_it_and_saves_nothing(runtime):
