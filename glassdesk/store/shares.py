@@ -6,6 +6,7 @@ These queries are for reading and downloading only. A tool takes nothing but its
 from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, or_, select
 
+from glassdesk.core.apps import REPLY_TYPE
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
@@ -40,8 +41,10 @@ def get_readable_step(session: Session, user: User, step_id: str) -> tuple[StepR
 @reading
 def get_readable_file(session: Session, user: User, file_id: str) -> FileRow:
     """Returns a file that is the user's own or is shared with them."""
-    for owner_id, step_id in session.exec(select(FileRow.user_id, FileRow.step_id).filter_by(id=file_id)).all():
-        if owner_id == user.id or _is_file_shared(session, user, file_id, owner_id, step_id):
+    found = select(FileRow.user_id, FileRow.step_id, FileRow.media_type).filter_by(id=file_id)
+    for owner_id, step_id, media_type in session.exec(found).all():
+        is_for_app = media_type == REPLY_TYPE
+        if owner_id == user.id or (not is_for_app and _is_file_shared(session, user, file_id, owner_id, step_id)):
             return session.get_one(FileRow, file_id)
     raise NotFound(_("There is no such file."))
 

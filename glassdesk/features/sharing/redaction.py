@@ -7,6 +7,7 @@ import json
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from glassdesk.core.apps import REPLY_TYPE
 from glassdesk.core.builtin_servers import MEMORIES, may_be_model_written
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import short_id
@@ -23,7 +24,7 @@ _STEP_FIELDS = (
     *("duration_ms", "began_at", "ended_at", "decision", "rule"),
     *("may_have_written", "is_effect_unknown", "untrusted", "complete"),
 )
-_OUTPUT_FIELDS = ("result", "files", "links", "table_outline")
+_OUTPUT_FIELDS = ("result", "links", "table_outline")
 
 # This is the caller of each run that was copied.
 COPY = "copy"
@@ -80,6 +81,8 @@ def _redact_step(step: StepRow, is_withheld: bool, masker: Masker) -> StepRow:
         redacted.result = _("This is not shared, since it was made from a memory.")
         return redacted
     redacted.sqlmodel_update(_pick(step, _OUTPUT_FIELDS))
+    # What a server has sent for its app alone may be a credential, and the owner has not seen it.
+    redacted.files = [file for file in step.files if file["media_type"] != REPLY_TYPE]
     redacted.arguments = masker.mask_value(step.logged_arguments or step.arguments)
     redacted.log = [masker.mask_text(line) for line in step.log]
     is_masked_by_gate = step.kind == "tool" and not may_be_model_written(step.server)

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from glassdesk.core.apps import OPENING_REPLY, REPLY_TYPE
+from glassdesk.core.tools import File, Result
 from glassdesk.features.memories.service import Memories
 from glassdesk.features.uploads.service import call_to_open
 from glassdesk.store import threads
@@ -85,7 +87,7 @@ async def test_no_memory_travels(team, model):
 
 async def test_no_secret_and_no_approval_travels(team, till, model):
     ana, ben = team
-    till.replies = ['{"password": "read-from-the-till"}']
+    till.replies = [Result('{"password": "read-from-the-till"}', files=[File(OPENING_REPLY, REPLY_TYPE, b"{}")])]
     model.play(Call("till__balance"), Call("till__pay", amount=1, password="hunter2-secret"), "Paid.")
     run = await ana.chat("Pay with hunter2-secret")
     await ana.runtime.gate.decide(ana.user, run.steps[1].approval.id, "approve")
@@ -104,6 +106,8 @@ async def test_no_secret_and_no_approval_travels(team, till, model):
         assert [(step["approval"], step["approved_by"]) for step in paid["steps"]] == [(None, None)] * 2
         assert (len(paid["changes"]), unanswered["steps"]) == (1, [])
         assert "hunter2" not in await all_that_is_read_by(ben, thread)
+    for_app = await ben.get(f"/api/files/{run.steps[0].files[0].id}")
+    assert (paid["steps"][0]["files"], for_app.status_code) == ([], 404)
     placeholder = json.loads(paid["steps"][0]["result"])["password"]
     assert (await ben.call("till", "pay", copy, password=placeholder)).steps[0].status == "denied"
     assert (await ben.call("till", "pay", copy, amount=1)).status == "waiting"
