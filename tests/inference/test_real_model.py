@@ -1,23 +1,19 @@
 """Smoke tests on real models: fetched, converted, and run through the agent or the search."""
 
-import os
 import re
 import sys
 
-import httpx
-import platformdirs
 import pytest
 
 from glassdesk.core.settings import DEFAULT_EMBEDDING_MODEL
 from glassdesk.core.tools import Tool
 from tests.support.desk import is_gone
 from tests.support.loopback import eventually
+from tests.support.real_models import CACHE, HUB, need
 
 pytestmark = pytest.mark.model
 
 NAME = "HuggingFaceTB/SmolLM2-360M-Instruct"
-HUB = os.environ.get("HF_ENDPOINT", "https://huggingface.co")
-CACHE = platformdirs.user_cache_path("glassdesk-tests")
 # Or so small a model would answer differently from day to day.
 _SERVE = """
 from glassdesk.faces.cli.main import main
@@ -26,14 +22,6 @@ Prompt.today_note = "Today is Saturday, 2026-12-26."
 main()
 """
 ON_A_FIXED_DAY = (sys.executable, "-c", _SERVE, "serve")
-
-
-def need(name, cached):
-    if not any(CACHE.glob(cached)):
-        try:
-            httpx.get(f"{HUB}/api/models/{name}", timeout=30).raise_for_status()
-        except httpx.HTTPError as error:
-            pytest.skip(f"{name} cannot be downloaded: {error}")
 
 
 async def test_the_default_embeddings_find_english_tools_from_chinese_and_japanese(running):

@@ -1,6 +1,5 @@
 """Checks an answer's quotations and citations against the passages that the model was shown, and tells the user."""
 
-import json
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -27,11 +26,13 @@ SHOWN_LENGTH = 60
 
 _QUOTED = re.compile(
     r'(?<![A-Za-z0-9])"([^"\n]{1,2000})"|[“„]([^“”„]{1,2000})[”“]|「([^「」]{1,2000})」|『([^『』]{1,2000})』'
+    r"|«([^«»]{1,2000})»|(?<![A-Za-z0-9])['‘](?=\w)((?:[^'‘’\n]|(?<=\w)['’](?=[A-Za-z])){1,2000})['’](?![A-Za-z0-9])"
     r'|^((?: {0,3}>[^"“„「『\n]*(?:\n|\Z))+)',
     re.MULTILINE,
 )
 _LINK = re.compile(r"\[([^\[\]\n]{0,300})\]\(([^()\s]{1,500})\)")
 _PAGE = re.compile(r"(?i)(?:\bp\.|\bpage) ?(\d{1,6})|(\d{1,6}) ?(?:页|ページ)")
+_FILE_ENDING = re.compile(r"(?i)\w\.[a-z]{2,4}\b")
 _OMISSION = re.compile(r"\.{3}|…")
 # A figure is one word with its separators, and so is each Chinese or Japanese letter.
 _WORD = re.compile(r"\d+(?:[.,]\d+)*|[%$€£¥]|[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+")
@@ -44,6 +45,13 @@ class Shown(BaseModel):
     page: int
     text: str
     link: str
+
+
+class _Outcome(BaseModel):
+    """This is a search's result."""
+
+    passages: list[Shown] = []
+    is_loose: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,14 +72,18 @@ def _check_last_answer(thread: Sequence[RunRecord]) -> list[str]:
     present = thread[-1]
     if PASSAGES_PATH not in present.answer and not any(map(_list_searches, thread[-2:])):
         return []
-    shown = [passage for record in reversed(thread) for step in _list_searches(record) for passage in _parse(step)]
+    all_searches = [step for record in reversed(thread) for step in _list_searches(record)]
+    shown = [passage for step in all_searches for passage in _parse(step).passages]
     other_texts = [present.messages[0].text, *(passage.document for passage in shown)]
     other_texts += [step.result or "" for step in present.tool_steps if step.server != KNOWLEDGE]
-    other_texts += [str(step.arguments) for step in _list_searches(present) if not _parse(step)]
+    other_texts += [str(step.arguments) for step in _list_searches(present) if not _parse(step).passages]
     findings = check_answer(present.answer, shown, other_texts)
-    searches = _list_searches(present)
-    if searches and not any(map(_parse, searches)):
+    outcomes = [_parse(step) for step in _list_searches(present)]
+    with_passages = [outcome for outcome in outcomes if outcome.passages]
+    if outcomes and not with_passages:
         findings.insert(0, _("No good match was found in the documents."))
+    elif outcomes and all(outcome.is_loose for outcome in with_passages):
+        findings.insert(0, _("No good match was found. The nearest passages may not answer the question."))
     return findings
 
 
@@ -97,6 +109,7 @@ def check_answer(answer: str, shown: Sequence[Shown], other_texts: Sequence[str]
 
 
 def _describe_quotation(words: str, homes: list[Shown], cited: Shown | None) -> str:
+    has_gap = not any(_as_words(words) in _as_words(home.text) for home in homes)
     if len(words) > SHOWN_LENGTH:
         words = words[:SHOWN_LENGTH].rstrip() + "…"
     if not homes:
@@ -110,6 +123,9 @@ def _describe_quotation(words: str, homes: list[Shown], cited: Shown | None) -> 
             n=home.page,
         )
     home = cited or home
+    if has_gap:  # What it leaves out may be a "not".
+        values = {"words": words, "document": home.document, "n": home.page}
+        return _("“%(words)s” joins parts of %(document)s, page %(n)d: read there what it leaves out.", **values)
     return _(
         "Checked: “%(words)s” stands in %(document)s, page %(n)d.", words=words, document=home.document, n=home.page
     )
@@ -118,8 +134,10 @@ def _describe_quotation(words: str, homes: list[Shown], cited: Shown | None) -> 
 def _check_citation(label: str, cited: Shown | None) -> list[str]:
     if cited is None:
         return [_("The citation “%(label)s” is of no passage that was found.", label=label)]
-    page = _PAGE.search(label.replace(cited.document, ""))
-    if page and int(page[1] or page[2]) != cited.page:
+    file_name = cited.document.rpartition("/")[2]
+    names_other_file = file_name.casefold() not in label.casefold() and _FILE_ENDING.search(label)
+    page = _PAGE.search(label.replace(file_name, ""))
+    if names_other_file or (page and int(page[1] or page[2]) != cited.page):
         values = {"label": label, "document": cited.document, "n": cited.page}
         return [_("The citation “%(label)s” opens %(document)s, page %(n)d.", **values)]
     return []
@@ -153,7 +171,7 @@ def _list_searches(record: RunRecord) -> list[StepRow]:
     return [step for step in record.steps if step.server == KNOWLEDGE and step.status == "ok"]
 
 
-def _parse(step: StepRow) -> list[Shown]:
-    with suppress(ValueError, KeyError, TypeError):  # Masking may have withheld the result.
-        return [Shown.model_validate(passage) for passage in json.loads(step.result or "")["passages"]]
-    return []
+def _parse(step: StepRow) -> _Outcome:
+    with suppress(ValueError):  # Masking may have withheld the result.
+        return _Outcome.model_validate_json(step.result or "")
+    return _Outcome()

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glassdesk.features.knowledge.index import Index, Segment, find_id, roughen, score_by_words
 from glassdesk.features.knowledge.queries import collections, indexing, passages
@@ -13,7 +14,7 @@ from glassdesk.features.knowledge.queries.passages import Passage
 from glassdesk.features.knowledge.terms import hash_terms
 from glassdesk.inference.embedders import Vectors
 from glassdesk.inference.embeddings import PATIENCE_SECONDS, Embeddings
-from glassdesk.inference.ranking import best_first, blend
+from glassdesk.inference.ranking import Scores, best_first, blend
 from glassdesk.store.db.database import Database
 
 MAX_RESULTS = 5
@@ -33,7 +34,11 @@ _UNRELATED = (
 )
 MAX_UNRELATED_COSINE = 0.8
 LOOSE_CLOSENESS = 0.12
-GOOD_CLOSENESS = 0.3
+GOOD_CLOSENESS = 0.4
+# A question about the same trade is fairly close to all of its documents. So a passage that is only fairly close is a
+# good match only if it leads the last of the results by this much.
+FAIR_CLOSENESS = 0.25
+GOOD_LEAD = 0.16
 # A passage that has this share of the query's words is a good match, whatever its cosine.
 GOOD_COVERAGE = 0.5
 
@@ -86,7 +91,7 @@ class PassageSearch:
             cosines = np.array([known.get(each.id, 0) for each in shortlist], np.float32)
             unrelated = self._unrelated_cosine or 0
             closeness = (cosines - unrelated) / (1 - unrelated)
-            is_good |= closeness >= GOOD_CLOSENESS
+            is_good |= are_good_by_meaning(closeness)
             scores = blend(cosines, by_words) * (is_good | (closeness >= LOOSE_CLOSENESS))
         best = best_first(scores, MAX_RESULTS)
         return Found([texts[shortlist[place].id] for place in best], bool(is_good[best].any()), asked is None)
@@ -115,6 +120,14 @@ class PassageSearch:
             self._unrelated_cosine = None
             self._ask_for_indexing()
         return bool(outdated)
+
+
+def are_good_by_meaning(closeness: Scores) -> NDArray[np.bool_]:
+    last = 0.0
+    if len(closeness) >= MAX_RESULTS:
+        last = np.sort(closeness)[-MAX_RESULTS]
+    stand_out = (closeness >= FAIR_CLOSENESS) & (closeness >= last + GOOD_LEAD)
+    return stand_out | (closeness >= GOOD_CLOSENESS)
 
 
 def _make_shortlist(segments: Sequence[Segment], query: str, asked: Vectors | None) -> list[_Candidate]:

@@ -51,6 +51,8 @@ class KnowledgeTools:
             name = _("%(document)s, page %(n)d", document=passage.document, n=passage.page)
             links.setdefault(name, Link(name, link))
         result: dict[str, object] = {"passages": listed}
+        if found.passages and not found.has_good_match:
+            result["is_loose"] = True
         notes = self._list_notes(found, unfinished)
         if notes:
             result["notes"] = notes
@@ -71,7 +73,7 @@ class KnowledgeTools:
         if not found.passages:
             notes.append(_("No good match was found in the documents."))
         elif not found.has_good_match:
-            notes.append(_("These passages match only loosely, and may not answer the question."))
+            notes.append(_("No good match was found. The nearest passages may not answer the question."))
         if found.is_by_words_alone:
             catching_up = _("Search goes by words, not by meaning, until the documents have been embedded.")
             notes.append(self.embeddings.caveat or catching_up)

@@ -56,7 +56,7 @@ class FileTools:
         upload = await self.uploads.open(call, file, Spelling(decimal_mark=decimal_mark, day_first=day_first))
         masker = await self.db.run(masks.get_masker)
         tables = [describe(Table(**table), masker) for table in upload.tables]
-        facts: dict[str, Any] = {"file": upload.name, "tables": tables}
+        facts: dict[str, Any] = {"file": upload.name}
         pictures = []
         if upload.pages:
             facts |= await self._describe_document(upload)
@@ -64,6 +64,7 @@ class FileTools:
             picture = await self.db.run(queries.read_part, upload.id, 0)
             pictures.append(File(upload.name, "image/jpeg", picture))
         facts["notes"] = upload.notes
+        facts["tables"] = tables  # They come last, since a result that is too long for the model loses its end.
         filled = {key: value for key, value in facts.items() if value}
         return Result(json.dumps(filled, ensure_ascii=False), files=pictures)
 

@@ -19,7 +19,12 @@ SHOWN = [
     ("answer", "finding"),
     [
         ('It says "lodging isn\'t repaid above **150** euros".', "stands in travel.pdf, page 2"),
-        (f"“Lodging isn’t … a night” [travel.pdf, p. 2]({TRAVEL})", "stands in travel.pdf, page 2"),
+        (f"“Lodging isn’t … a night” [travel.pdf, p. 2]({TRAVEL})", "joins parts of travel.pdf, page 2"),
+        ('"Lodging … repaid above 150 euros"', "read there what it leaves out"),
+        ('"… above 150 euros …"', "stands in travel.pdf, page 2"),
+        ("It says 'lodging isn't repaid'.", "stands in travel.pdf, page 2"),
+        ("It says ‘lodging is free’.", "is not in the passages"),
+        (f"Yes [leave.docx, p. 2]({TRAVEL}).", "opens travel.pdf, page 2"),
         ("> Lodging isn't repaid\n> above 150 euros\n\nSo no.", "stands in travel.pdf, page 2"),
         ("「有給休暇は二十日」とあります。", "stands in 休暇.docx, page 7"),
         ("「有給休暇は三十日」とあります。", "is not in the passages"),
@@ -39,7 +44,13 @@ def test_a_quotation_or_citation_is_checked(answer, finding):
 
 @pytest.mark.parametrize(
     "answer",
-    ['A "hotel" is lodging.', 'You asked about "my trip".', 'Run `print("a b")`.', f"[travel.pdf, p. 2]({TRAVEL})"],
+    [
+        "It's the staff's and the guests' rule.",
+        'A "hotel" is lodging.',
+        'You asked about "my trip".',
+        'Run `print("a b")`.',
+        f"[travel.pdf, p. 2]({TRAVEL})",
+    ],
 )
 def test_what_is_no_quotation_from_a_document_is_passed_over(answer):
     assert check_answer(answer, SHOWN, ["Is my trip repaid?"]) == []

@@ -6,7 +6,7 @@ import pytest
 from glassdesk.agent.assistants import Assistant
 from glassdesk.core.errors import Forbidden, NotFound
 from glassdesk.faces.cli.backup import backup, restore
-from glassdesk.features.knowledge import index
+from glassdesk.features.knowledge import index, search
 from glassdesk.features.knowledge.queries.passages import Indexed
 from glassdesk.features.knowledge.terms import hash_terms
 from glassdesk.inference.lexical import WordIndex
@@ -80,6 +80,19 @@ async def test_the_tool_is_offered_only_with_a_collection_and_an_assistant_searc
 
     model.play(Call("knowledge__search", query="invoice"), "Within 30 days.")
     assert (await ask(team.runtime)).notices == ["No good match was found in the documents."]
+
+
+async def test_the_user_is_told_if_an_answer_rests_on_loose_matches_alone(start_team, model):
+    async with start_team(embedding_model="none") as team:
+        await team.collect("Policies", [], {"handbook.txt": HANDBOOK})
+        model.play(Call("knowledge__search", query="office dress code"), "Suits.")
+        run = await ask(team.runtime)
+    assert run.notices == ["No good match was found. The nearest passages may not answer the question."]
+
+
+def test_a_passage_that_is_only_fairly_close_is_a_good_match_if_it_stands_out():
+    assert search.are_good_by_meaning(np.array([0.27, 0.1, 0.1, 0.05, 0.05])).tolist() == [True] + [False] * 4
+    assert not search.are_good_by_meaning(np.array([0.35, 0.33, 0.3, 0.3, 0.28])).any()
 
 
 async def test_without_a_model_words_are_searched_and_the_vectors_follow_once_there_is_one(start_team, embeddings):

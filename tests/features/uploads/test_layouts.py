@@ -1,5 +1,8 @@
 """Each table on a sheet is found, with all rows of its header, and a doubt on cells stays with their column."""
 
+import io
+import re
+import zipfile
 from datetime import timedelta
 from pathlib import Path
 
@@ -141,3 +144,89 @@ def test_durations_can_be_added_up_and_times_of_day_cannot():
 def test_a_sign_off_ends_a_table_but_a_record_with_words_for_a_figure_stays():
     assert read(sheet("who,team,n/Ann,a,5/Bo,b,7/Checked by,Kim,on Friday"))[0].rows == 2
     assert read(sheet("who,team,n/Ann,a,5/Bo,b,7/Cy,b,on leave"))[0].rows == 3
+
+
+def formatted(*codes):
+    """Makes a sheet whose column n has a figure in each of these formats."""
+
+    def write(page, book):
+        page.write(1, 0, "Ann", book.add_format({"num_format": codes[0]}))
+        for row, code in enumerate(codes, 1):
+            page.write(row, 1, 1000 * row + 7, book.add_format({"num_format": code}))
+
+    return sheet("who,n/Ann/Bo", then=write)
+
+
+@pytest.mark.parametrize("codes", [('0" kg"', r"0\ \t"), ('""0.00" Dr"', '""0.00" Cr"')])
+def test_figures_whose_formats_show_different_units_are_not_added_up(codes):
+    (table,) = read(formatted(*codes))
+    assert (table.types[1], "its units differ" in table.doubts[0].text) == ("text", True)
+    assert read(formatted(codes[0], codes[0]))[0].types[1] == "integer"
+
+
+def test_what_a_title_a_row_of_units_or_a_format_says_of_the_figures_is_told():
+    for (table,) in both("Sales in thousands/who,n/,(kg)/Ann,1/Bo,5"):
+        assert {'Its title is "Sales in thousands".', 'n: its unit is "(kg)".'} <= set(table.notes)
+    assert read(formatted("#,##0,", '0.0,,"m"'))[0].notes == [
+        "n: the sheet shows it in thousands or millions, but here it is in full."
+    ]
+    assert read(formatted("#,##0", "#,##0.00"))[0].notes == []
+
+
+def test_the_comments_on_cells_are_quoted_or_named():
+    def comment(page, _book):
+        for row in range(5):
+            page.write_comment(row, 1, f"Remark\n{row}")
+
+    notes = read(sheet("who,n/Ann,1/Bo,50/Cy,7/Di,300", then=comment))[0].notes
+    assert notes[2:] == ['n: row 3 has the comment "Remark 2".', "n: further comments were not read: row 4, 5."]
+
+
+def test_sums_by_a_condition_are_left_out_also_where_the_formula_was_filled_down():
+    def add_sums(page, _book):
+        page.write_formula("C7", "=SUMIF(A$2:A$5,A7,C$2:C$5)", None, 440)
+        page.write_formula("C8", "=SUMIFS(C$2:C$5,A$2:A$5,A8)", None, 252)
+
+    content = sheet("area,who,n/N,Ann,110/S,Bo,205/N,Cy,330/S,Di,47//N/S", then=add_sums)
+    filled_down = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(filled_down, "w") as new:
+        for name in old.namelist():
+            part = old.read(name).replace(b"<f>SUMIF(", b'<f t="shared" ref="C7:C8" si="0">SUMIF(')
+            new.writestr(name, re.sub(b"<f>SUMIFS.*?</f>", b'<f t="shared" si="0"/>', part))
+    for each in (content, filled_down.getvalue()):
+        assert (read(each)[0].doubts, sum(row[2] for row in rows())) == ([], 692)
+
+
+def test_a_name_on_a_row_of_its_own_goes_to_the_rows_that_its_total_sums():
+    for (table,) in both(",item,n/Alpha/,x,200/,y,150/Total for Alpha,,350/Beta/,z,17/Total for Beta,,17/Total,,367"):
+        assert (rows(), table.doubts) == ([("Alpha", "x", 200), ("Alpha", "y", 150), ("Beta", "z", 17)], [])
+
+
+def test_a_balance_among_the_payments_is_a_doubt_on_their_column_alone():
+    lines = "date,text,amount,balance/,Opening balance,,100/2026-11-03,Rent,30,130/2026-11-15,Pay,4,134"
+    for (table,) in both(lines):
+        assert table.doubts == []
+    for (table,) in both(lines + "/2026-11-30,Closing balance,134,134"):
+        assert [(each.column, "row 5 is counted" in each.text) for each in table.doubts] == [("amount", True)]
+
+
+def test_a_header_that_only_repeats_its_merged_names_is_joined():
+    (table,) = read(b"Item,Price,,Qty\nItem,Net,Gross,Qty\nDesk,10,12,2\nLamp,50,60,1", "a.csv")
+    assert table.columns == ["item", "price_net", "price_gross", "qty"]
+
+
+def test_ids_that_an_export_writes_as_formulas_keep_just_their_digits():
+    read(b'id,zip,n\n="007","=""02134""",1\n="012","=""10001""",5', "a.csv")
+    assert rows() == [("007", "02134", 1), ("012", "10001", 5)]
+
+
+def test_a_text_file_that_a_spreadsheet_saved_is_a_table_and_other_text_is_none():
+    read("who\tn\r\nAnn\t1\r\nBo\t5\r\n".encode("utf-16"), "a.txt")
+    assert rows() == [("Ann", 1), ("Bo", 5)]
+    assert read(b"\tDear Ann,\n\tthank you.\nTo:\tBo\n", "a.txt") == []
+    assert read(b'1.\t"Staff" are those\n2.\t"Pay" is that\n', "a.txt") == []
+
+
+def test_a_title_with_a_comma_and_a_month_stands_above_a_table_of_text_alone():
+    (table,) = read(b"Staff list, November\nName,City\nAnn,Rome\nBo,Oslo", "a.csv")
+    assert (table.columns, "read as a title" in table.doubts[0].text) == (["name", "city"], True)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
@@ -16,10 +16,16 @@ from glassdesk.features.uploads.jobs.formats import decoding, delimited, json_ta
 from glassdesk.features.uploads.jobs.kinds import find_real_kind
 from glassdesk.features.uploads.jobs.tables.grid import MAX_TABLES, Grid
 
+if TYPE_CHECKING:
+    from PIL.Image import Image as Picture
+
 # A picture is scaled down to this width and height, since the providers of models would do that anyway.
 PICTURE_PIXELS = 1568
 # No scan is begun after this time, so that the job ends within its own with what it has read.
 SCAN_SECONDS = 90
+# A picture that is read as a scan is at most as large as an A4 page at this resolution.
+SCAN_DPI = 200
+SCAN_PIXELS = 2340
 # A mail may be attached to a mail so many times over.
 MAX_MAIL_DEPTH = 5
 
@@ -32,7 +38,12 @@ def run(name: str, spelling: dict[str, Any]) -> dict[str, Any]:
 
 def read_pages(path: Path, name: str, seconds: float = SCAN_SECONDS) -> Contents:
     """Reads a document's pages, and makes no SQL tables. Scans that take longer than `seconds` are named in a note."""
-    document = _read_document(path, find_real_kind(path, name), time.monotonic() + seconds)
+    kind = find_real_kind(path, name)
+    if kind == "picture":  # It is read as a scan is.
+        scan = path.with_name("scan.pdf")
+        _open_picture(path, SCAN_PIXELS).save(scan, resolution=SCAN_DPI, quality=95)
+        path, kind = scan, "pdf"
+    document = _read_document(path, kind, time.monotonic() + seconds)
     return Contents(pages=document.pages, notes=document.notes)
 
 
@@ -83,6 +94,11 @@ def _read_text_document(path: Path, kind: str) -> Document:
     else:
         text, encoding_doubt = decoding.decode(path.read_bytes())
         document = pages.read_text(text)
+        if delimited.is_tab_separated(text):
+            try:
+                document.grids = [delimited.read_grid(text, "\t")]
+            except Invalid as error:
+                document.notes.append(_("Its tables did not become SQL tables. %(why)s", why=error))
     _tell_of_encoding(document, encoding_doubt)
     return document
 
@@ -154,6 +170,12 @@ def _read_tables(grids: Iterable[Grid], spelling: Spelling) -> Contents:
 
 
 def _read_picture(path: Path) -> Contents:
+    _open_picture(path, PICTURE_PIXELS).save("out/0", "JPEG", quality=88)
+    return Contents()
+
+
+def _open_picture(path: Path, pixels: int) -> "Picture":
+    """Returns the picture upright, on white, and scaled down to this width and height."""
     from PIL import Image, ImageOps
 
     try:
@@ -162,7 +184,6 @@ def _read_picture(path: Path) -> Contents:
         raise TooLarge(_("The picture has too many pixels: scale it down.")) from None
     except (OSError, SyntaxError, ValueError):
         raise Invalid(_("It is not a whole PNG, JPEG, GIF or WebP picture.")) from None
-    picture.thumbnail((PICTURE_PIXELS, PICTURE_PIXELS))
+    picture.thumbnail((pixels, pixels))
     on_white = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture)
-    on_white.convert("RGB").save("out/0", "JPEG", quality=88)
-    return Contents()
+    return on_white.convert("RGB")

@@ -153,6 +153,12 @@ def test_a_scan_among_other_pages_is_read_by_ocr_and_marked(monkeypatch):
     assert (rows(), "read by OCR" in doubts(contents.tables[0])) == (PAID, True)
 
 
+@pytest.mark.slow
+def test_a_picture_is_read_as_a_scan_where_pages_are_wanted():
+    Path("document").write_bytes(typeset("#set page(width: 8cm, height: 3cm)\nLunch is repaid.", format="png", ppi=200))
+    assert reading.read_pages(Path("document"), "rule.png").pages[0].endswith("wrong.]\nLunch is repaid.")
+
+
 def test_without_ocr_a_scan_is_named_with_the_command_that_installs_it(monkeypatch):
     monkeypatch.setattr(ocr, "is_installed", lambda: False)
     named, command = read(mixed_file(), "a.pdf").notes

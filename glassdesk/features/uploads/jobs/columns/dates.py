@@ -54,6 +54,10 @@ def is_like_date(shape: str) -> bool:
     return bool(re.search(rf"(?:{day} {month},?|{month} {day},) \d{{4}}(?!\d)", shape))
 
 
+def is_month(word: str) -> bool:
+    return word.lower() in _load_month_names()
+
+
 @cache
 def _load_month_names() -> dict[str, str]:
     """Returns the English abbreviation for each name and abbreviation that means only one month."""

@@ -10,6 +10,7 @@ from itertools import chain, islice, pairwise, takewhile
 
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
+from glassdesk.features.uploads.jobs.columns import dates
 from glassdesk.features.uploads.jobs.formats.values import clean_text
 from glassdesk.features.uploads.jobs.tables import headers
 from glassdesk.features.uploads.jobs.tables.grid import NOTHING, Grid, Notes, Row, Structure
@@ -17,11 +18,13 @@ from glassdesk.features.uploads.jobs.tables.headers import TITLE_ROWS
 
 _DELIMITERS = ",;\t|"
 _MARKUP = re.compile(r"(?i)\s*(?:<(?:!doctype|!--|\?xml|html|head|meta|style|body|div|table)|MIME-Version:)")
+# Exports write ="007" so that Excel keeps the zeros.
+_TEXT_FORMULA = re.compile(r'\A="([^"]*)"\Z')
 
 csv.field_size_limit(2_000_000)
 
 
-def read_grid(text: str) -> Grid:
+def read_grid(text: str, delimiter: str = "") -> Grid:
     text = clean_text(text)
     if _MARKUP.match(text):
         raise Invalid(_("It is a web page or XML under a table's name: open it in Excel, and save it as XLSX or CSV."))
@@ -31,7 +34,7 @@ def read_grid(text: str) -> Grid:
     if declaration:
         delimiter = declaration[1]
         text = text[declaration.end() :]
-    else:
+    elif not delimiter:
         delimiter = max(_DELIMITERS, key=lambda each: _rate_delimiter(each, text[:200_000]))
     text = _drop_padding(text, delimiter)
     notes = Notes()
@@ -39,8 +42,23 @@ def read_grid(text: str) -> Grid:
     # StringIO would hold four bytes for each letter.
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline=None)
     rows = _read_rows(lines, delimiter)
+    if '="' in text:
+        rows = ((line, [_TEXT_FORMULA.sub(r"\1", cell) for cell in cells]) for line, cells in rows)
     first_rows = [(line, [titles[line]] if line in titles else cells) for line, cells in islice(rows, TITLE_ROWS)]
     return Grid("", chain(first_rows, rows), delimiter=delimiter, structure=Structure(notes=notes))
+
+
+def is_tab_separated(text: str) -> bool:
+    """Says whether a text is a table, as a spreadsheet saves one under the ending ".txt".
+
+    Most of its lines then have the same number of tabs. Numbered clauses do too, but have no header.
+    """
+    lines = [line for line in text[:200_000].splitlines()[:200] if line.strip()]
+    rows = [line.split("\t") for line in lines if "\t" in line.strip()]
+    if len(rows) < 2:
+        return False
+    [(width, count)] = Counter(map(len, rows)).most_common(1)
+    return count > len(lines) / 2 and (width > 2 or headers.is_labels(rows[0]))
 
 
 def _find_titles(sample: str, delimiter: str, notes: Notes) -> dict[int, str]:
@@ -66,10 +84,11 @@ def _find_titles(sample: str, delimiter: str, notes: Notes) -> dict[int, str]:
     if len(parts) != len(names) and len(names) == len(record) and (is_over_figures or len(parts) < len(names)):
         return dict(titles)
     is_prose = len(titles) > 1 or any(re.search(r"\d|\.$|\S \S+ \S", part) for part in parts)
-    if not (is_over_figures or (is_prose and is_set_off)):
+    is_dated = any(dates.is_month(word) for word in parts[-1].split())
+    if not (is_over_figures or is_dated or (is_prose and is_set_off)):
         notes.doubt(_("Row %(row)d was read as the column names, but may be a title.", row=titles[0][0]))
         return {}
-    if not (is_prose or is_set_off):
+    if not (is_set_off or (is_prose and is_over_figures)):
         notes.doubt(_("Row %(row)d was read as a title, but may hold the column names.", row=number))
     return dict(titles)
 

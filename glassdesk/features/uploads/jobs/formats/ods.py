@@ -67,4 +67,4 @@ def _read_format(cell: Any, column: int, rows: range, structure: Structure) -> N
         structure.paddings.setdefault(column, {}).update(dict.fromkeys(rows, re.sub(r"\d", "#", shown)))
     currency = cell.get(f"{_OFFICE}currency")
     if currency:
-        structure.currencies.setdefault(column, {}).update(dict.fromkeys(rows, currency))
+        structure.units.setdefault(column, {}).update(dict.fromkeys(rows, currency))

@@ -92,7 +92,7 @@ def _read_rows(sheet: CalamineSheet, structure: Structure) -> Iterator[Row]:
     left = sheet.start[1]  # The reader's rows begin at this column.
     merge_ends = {(top, column - left): bottom for (top, column), (bottom, _right) in sheet.merged_cell_ranges or ()}
     paddings = {column - left: rows for column, rows in structure.paddings.items()}
-    currencies = {column - left: rows for column, rows in structure.currencies.items() if len(set(rows.values())) > 1}
+    units = {column - left: rows for column, rows in structure.units.items() if len(set(rows.values())) > 1}
     merged_until: dict[int, int] = {}  # By column, this has the last row of its latest merged cell.
     above: list[str] = []
     for place, values in enumerate(sheet.iter_rows()):
@@ -101,8 +101,8 @@ def _read_rows(sheet: CalamineSheet, structure: Structure) -> Iterator[Row]:
             structure.durations.update(at for at, value in enumerate(values, left) if type(value) is timedelta)
         if place + 1 in structure.texts:
             cells = [structure.texts[place + 1].get(column, cell) for column, cell in enumerate(cells, left)]
-        if paddings or currencies:
-            _show_formats(cells, place + 1, paddings, currencies)
+        if paddings or units:
+            _show_formats(cells, place + 1, paddings, units)
         if merge_ends:
             for column, bottom in merged_until.items():
                 if place > bottom:
@@ -125,17 +125,17 @@ def _as_cell(value: object) -> str:
 
 
 def _show_formats(
-    cells: list[str], row: int, paddings: dict[int, dict[int, str]], currencies: dict[int, dict[int, str]]
+    cells: list[str], row: int, paddings: dict[int, dict[int, str]], units: dict[int, dict[int, str]]
 ) -> None:
-    """Writes into a number what only its format says: its leading zeros, or its currency where a column has several."""
+    """Writes into a number what only its format says: its leading zeros, or its unit where a column has several."""
     for column, cell in enumerate(cells):
         if not cell.startswith(NUMBER):
             continue
         number = cell.removeprefix(NUMBER)
         if number.isdecimal() and row in paddings.get(column, ()):
             cells[column] = _pad(number, paddings[column][row])
-        elif row in currencies.get(column, ()):
-            cells[column] = f"{number} {currencies[column][row]}"
+        elif row in units.get(column, ()):
+            cells[column] = f"{number} {units[column][row]}"
 
 
 def _pad(digits: str, pattern: str) -> str:

@@ -15,18 +15,17 @@ from lxml import etree
 
 from glassdesk.core.corrections import column_of, parse_area
 from glassdesk.core.i18n import _
-from glassdesk.features.uploads.jobs.formats import xlsx_cells
+from glassdesk.features.uploads.jobs.formats import xlsx_cells, xlsx_sums
+from glassdesk.features.uploads.jobs.formats.xlsx_cells import RANGE, attribute_of
 from glassdesk.features.uploads.jobs.tables.grid import DefinedTable, Structure, Sum
 
 _LAST_COLUMN = 16_384
-_ROW = re.compile(rb"<row ([^>]*)>")
-_CELL = re.compile(rb"<c ([^>]*?)(?:/>|>(.*?)</c>)", re.DOTALL)
-_FORMULA = re.compile(rb"<f(?: [^>]*?)?(?:/>|>([^<]*)</f>)")
-_SUMMING = re.compile(rb">\+?(?:SUM\(|SUBTOTAL\(|\$?[A-Z]{1,3}\$?\d+\+)")
-_SUM = re.compile(r"\+?(?:SUM\(|SUBTOTAL\((?:9|109), ?)([^()]+)\)")
-_RANGE = re.compile(r"([A-Z]{1,3})(\d+)(?::([A-Z]{1,3})(\d+))?")
 _PADDING = re.compile(r'(?:"([^"#]*)")?(0(?:0|\\?[- ]|"[- ]")*0)')
 _CURRENCY = re.compile(r"\[\$([^-\]]+)|([A-Z]{0,2}\$|[€£¥￥₹₩])|\"\s*([A-Z]{3})\s*\"")
+
+_SUFFIX = re.compile(r'[0#]((?:"[^"]*"|\\.| )+)(?:_.)?$')
+# A comma after the last digit shows a number in thousands.
+_SCALING = re.compile(r"[0#],+(?![,0#?])")
 
 
 @dataclass
@@ -42,11 +41,13 @@ class Book:
         prefix = re.search(rb"<(\w+:)worksheet\b", sheet[:2000])
         if prefix:  # The patterns know tags without a namespace's prefix.
             sheet = sheet.replace(b"<" + prefix[1], b"<").replace(b"</" + prefix[1], b"</")
-        _read_sums(sheet, structure)
+        xlsx_sums.read_sums(sheet, structure)
         self._read_defined_tables(path, structure)
         _read_outline(sheet, structure)
         self._read_paddings(sheet, structure)
-        self._read_currencies(sheet, structure)
+        self._read_units(sheet, structure)
+        self._read_scaled_cells(sheet, structure)
+        self._read_comments(path, structure)
         self._read_struck_cells(sheet, structure)
         _read_hidden_columns(sheet, structure)
         asks_to_calculate = re.search(rb'fullCalcOnLoad="(?:1|true)"', self._read_part("xl/workbook.xml"))
@@ -100,7 +101,7 @@ class Book:
         parts = [part for part in self._links_of(path).values() if part.startswith("xl/tables/")]
         for part in parts:
             for table in self._find_elements(part, ".[@ref]"):
-                ends = _RANGE.fullmatch(table.get("ref"))
+                ends = RANGE.fullmatch(table.get("ref"))
                 if not (ends and ends[3]):
                     continue
                 area = parse_area(ends[0])
@@ -129,27 +130,41 @@ class Book:
         for column, row, style in _find_cells_in_styles(sheet, paddings):
             structure.paddings.setdefault(column, {})[row] = paddings[style]
 
-    def _read_currencies(self, sheet: bytes, structure: Structure) -> None:
-        """Notes each cell's currency, if the workbook has more than one."""
-        currencies = {}
-        for style, code in self._formats.items():
-            without_locale = re.sub(r"\[\$-\w+]", "", code)
-            currency = _CURRENCY.search(without_locale)
-            if currency:
-                currencies[style] = "".join(currency.groups(""))
-        if len(set(currencies.values())) > 1:
-            for column, row, style in _find_cells_in_styles(sheet, currencies):
-                structure.currencies.setdefault(column, {})[row] = currencies[style]
+    def _read_units(self, sheet: bytes, structure: Structure) -> None:
+        """Notes the currency or unit that each cell's format shows, if the workbook has more than one."""
+        units = {style: _unit_of(code) for style, code in self._formats.items() if _unit_of(code)}
+        if len(set(units.values())) > 1:
+            for column, row, style in _find_cells_in_styles(sheet, units):
+                structure.units.setdefault(column, {})[row] = units[style]
+
+    def _read_scaled_cells(self, sheet: bytes, structure: Structure) -> None:
+        scaling = [style for style, code in self._formats.items() if _SCALING.search(code)]
+        for column, row, _style in _find_cells_in_styles(sheet, scaling):
+            structure.scaled.setdefault(column, []).append(row)
+
+    def _read_comments(self, path: str, structure: Structure) -> None:
+        parts = [part for part in self._links_of(path).values() if part.startswith("xl/comments")]
+        for part in parts:
+            for comment in self._find_elements(part, "{*}commentList/{*}comment"):
+                place = RANGE.fullmatch(comment.get("ref", ""))
+                # Excel puts a threaded comment here too, below a paragraph for its older versions.
+                text = "".join(comment.itertext("{*}t")).rpartition("\nComment:\n")[2]
+                if place and text.strip():
+                    structure.comments.setdefault(column_of(place[1]), {})[int(place[2])] = " ".join(text.split())
+
+
+def _unit_of(code: str) -> str:
+    currency = _CURRENCY.search(re.sub(r"\[\$-\w+]", "", code))
+    if currency:
+        return "".join(currency.groups(""))
+    suffix = _SUFFIX.search(code)
+    word = re.sub(r'["\\ ]', "", suffix[1]) if suffix else ""
+    return word if word.isalpha() and len(word) <= 8 else ""
 
 
 def _pattern_of(padding: re.Match[str]) -> str:
     prefix, digits = padding.groups("")
     return prefix + re.sub(r'["\\]', "", digits).replace("0", "#")
-
-
-def _attribute_of(attributes: bytes, name: bytes) -> str:
-    found = re.search(rb"(?:^|\s)" + name + rb'="([^"]*)"', attributes)
-    return found[1].decode() if found else ""
 
 
 def _find_cells_in_styles(sheet: bytes, styles: Collection[int]) -> Iterator[tuple[int, int, int]]:
@@ -161,64 +176,10 @@ def _find_cells_in_styles(sheet: bytes, styles: Collection[int]) -> Iterator[tup
         yield column_of(found[2].decode()), int(found[3]), int(found[1])
 
 
-def _read_sums(sheet: bytes, structure: Structure) -> None:
-    """Reads each row in which a formula adds something up."""
-    end = 0
-    for formula in _SUMMING.finditer(sheet):
-        if formula.start() < end:  # Its row has been read.
-            continue
-        start = sheet.rfind(b"<row", end, formula.start())
-        end = sheet.find(b"</row>", formula.start())
-        row = _ROW.match(sheet, max(start, 0))
-        if not row:
-            continue
-        number = _attribute_of(row[1], b"r")
-        if number.isdecimal():
-            _read_row(sheet[start:end], int(number), structure)
-
-
-def _read_row(content: bytes, number: int, structure: Structure) -> None:
-    """Notes the ranges that a row sums. A row that only adds others, as in B2+B3, is noted as a summary."""
-    sums: list[Sum] = []
-    has_own_figure = False
-    adds_rows = False
-    for attributes, inner in _CELL.findall(content):
-        column = _attribute_of(attributes, b"r").rstrip("0123456789")
-        formula = _FORMULA.search(inner)
-        if formula:
-            text = (formula[1] or b"").decode().replace("$", "")
-            sum_call = _SUM.fullmatch(text)
-            if sum_call:
-                ranges = _ranges_in(sum_call[1].split(","), column, number)
-                sums += [Sum(column, rows, "SUBTOTAL" in text) for rows in ranges]
-            terms = text.lstrip("+").split("+")
-            if len(_ranges_in(terms, column, number)) > 1:
-                adds_rows = True
-        elif b"<v>" in inner and _attribute_of(attributes, b"t") in ("", "n"):
-            has_own_figure = True
-    if sums:
-        structure.sums[number] = sums
-    elif adds_rows and not has_own_figure:
-        structure.summaries.add(number)
-
-
-def _ranges_in(references: list[str], column: str, row: int) -> list[range]:
-    """Returns the rows of each reference, if all lie in the formula's own column and none holds its own row."""
-    ranges = []
-    for reference in map(str.strip, references):
-        found = _RANGE.fullmatch(reference)
-        if not found or {found[1], found[3] or found[1]} != {column}:
-            return []
-        ranges.append(range(int(found[2]), int(found[4] or found[2]) + 1))
-    if any(row in rows for rows in ranges):
-        return []
-    return ranges
-
-
 def _read_hidden_columns(sheet: bytes, structure: Structure) -> None:
     before_cells = sheet[: max(sheet.find(b"<sheetData"), 0)]
     for attributes in re.findall(rb'<col ([^>]*\bhidden="[1t][^>]*)>', before_cells):
-        first, last = _attribute_of(attributes, b"min"), _attribute_of(attributes, b"max")
+        first, last = attribute_of(attributes, b"min"), attribute_of(attributes, b"max")
         if first.isdecimal() and last.isdecimal():
             structure.hidden_columns.update(range(int(first) - 1, min(int(last), _LAST_COLUMN)))
 
@@ -229,11 +190,11 @@ def _read_outline(sheet: bytes, structure: Structure) -> None:
         return
     levels: dict[int, int] = {}
     for attributes in re.findall(rb'<row ([^>]*\b(?:outlineLevel="[1-7]|hidden="[1t])[^>]*)>', sheet):
-        number = _attribute_of(attributes, b"r")
+        number = attribute_of(attributes, b"r")
         if not number.isdecimal():
             continue
-        levels[int(number)] = int(_attribute_of(attributes, b"outlineLevel") or 0)
-        if _attribute_of(attributes, b"hidden") in ("1", "true"):
+        levels[int(number)] = int(attribute_of(attributes, b"outlineLevel") or 0)
+        if attribute_of(attributes, b"hidden") in ("1", "true"):
             structure.hidden.add(int(number))
     step = -1 if re.search(rb'summaryBelow="(?:0|false)"', sheet[:5000]) else 1
     structure.summaries |= {row + step for row, level in levels.items() if level > levels.get(row + step, 0)}

@@ -12,6 +12,7 @@ from glassdesk.features.uploads.jobs.formats.values import clean_text
 from glassdesk.features.uploads.jobs.tables.grid import Structure
 
 PARSER = etree.XMLParser(resolve_entities=False)
+RANGE = re.compile(r"([A-Z]{1,3})(\d+)(?::([A-Z]{1,3})(\d+))?")
 _RESULT = re.compile(rb"(?:</f>|<f [^>]*/>)(?:<v>([^<]*)</v>|<v ?/>)?</c>")
 _PLACE = re.compile(rb'<c [^>]*?\br="([A-Z]+)(\d+)"')
 _MARKED = re.compile(rb'val="superscript"|<(?:\w+:)?strike\b')
@@ -19,6 +20,11 @@ _RAISED = str.maketrans("0123456789()+-,abcde", "⁰¹²³⁴⁵⁶⁷⁸⁹⁽�
 
 # A rich text has the text to read, and says whether a part of it was struck out.
 RichText = tuple[str, bool]
+
+
+def attribute_of(attributes: bytes, name: bytes) -> str:
+    found = re.search(rb"(?:^|\s)" + name + rb'="([^"]*)"', attributes)
+    return found[1].decode() if found else ""
 
 
 def read_losses(sheet: bytes, asks_to_calculate: bool, structure: Structure) -> None:

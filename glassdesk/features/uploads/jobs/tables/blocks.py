@@ -11,10 +11,12 @@ from glassdesk.core.i18n import _
 from glassdesk.features.uploads.jobs.tables import habits, headers
 from glassdesk.features.uploads.jobs.tables.areas import Cut, Region, is_filled, restore_empty_rows, strip_cells
 from glassdesk.features.uploads.jobs.tables.body import Body
-from glassdesk.features.uploads.jobs.tables.grid import MAX_COLUMNS, Grid, Notes, Row, join_numbers, too_wide
+from glassdesk.features.uploads.jobs.tables.grid import MAX_COLUMNS, NUMBER, Grid, Notes, Row, join_numbers, too_wide
 from glassdesk.features.uploads.jobs.tables.header_rows import HeaderRows
 
 HEAD_ROWS = 100
+QUOTED_TITLES = 5
+TITLE_LENGTH = 100
 
 
 @dataclass
@@ -62,6 +64,7 @@ def start_stated(region: Region, reading: Correction, grid: Grid) -> Block | Non
     block = _start(head, range(count), start, region, grid, reading.model_copy())
     block.is_stated = True
     _tell_of_titles(head[count:start], block.notes)
+    _quote_units(head[count:start], block)
     return block
 
 
@@ -138,6 +141,8 @@ def _account_for_head(above: list[Row], header: Row, units: list[Row], block: Bl
         block.notes.doubt(_("The rows above row %(row)d were read as a table of their own.", row=top))
         above = []
     _tell_of_titles([*above, *units], block.notes)
+    _quote_titles(above, block.notes)
+    _quote_units(units, block)
     if len(with_figures) == 1:
         block.notes.doubt(_("Figures above the column names in row %(row)d are not in the table.", row=top))
     if headers.has_amount(names):
@@ -160,3 +165,19 @@ def _tell_of_titles(rows: list[Row], notes: Notes) -> None:
     if rows:
         numbers = join_numbers(number for number, _cells in rows)
         notes.tell(_("Left out above the data, as titles or units: row %(rows)s.", rows=numbers))
+
+
+def _quote_titles(rows: list[Row], notes: Notes) -> None:
+    """Quotes the titles, since only they may say that the figures are in thousands, or which month they are of."""
+    titles = ["".join(cells) for _number, cells in rows if headers.count_filled(cells) == 1]
+    if titles:
+        text = " / ".join(title.lstrip(NUMBER)[:TITLE_LENGTH] for title in titles[:QUOTED_TITLES])
+        notes.tell(_('Its title is "%(title)s".', title=text))
+
+
+def _quote_units(rows: list[Row], block: Block) -> None:
+    for _number, cells in rows:
+        for name, cell in zip(block.names, cells, strict=False):
+            if cell:
+                quoted = f'"{cell}"'
+                block.notes.tell(f"{name}: " + _("its unit is %(unit)s.", unit=quoted))

@@ -17,7 +17,7 @@ from glassdesk.features.uploads.jobs.tables.blocks import Block
 from glassdesk.features.uploads.jobs.tables.cells import Cells, columns_of, load
 from glassdesk.features.uploads.jobs.tables.grid import MAX_TABLES, Grid, join_numbers
 from glassdesk.features.uploads.jobs.tables.layout import Layout
-from glassdesk.features.uploads.jobs.totals import left_out, remarks, removal
+from glassdesk.features.uploads.jobs.totals import balances, left_out, remarks, removal
 from glassdesk.features.uploads.jobs.totals.figures import find_roles
 from glassdesk.toolbox.jobs.duckdb_engine import connect, kind_of
 
@@ -105,6 +105,7 @@ def _remove_what_is_no_data(
     total_lines = removal.remove_totals(db, roles, names, structure, notes)
     if grid.header is None:
         remarks.remove_remarks(db, roles, names, block.set_off, total_lines, notes)
+        balances.doubt_balances(db, roles, names, notes)
     chosen = [line for line in block.reading.leave_out if line not in notes.left_out]
     if chosen:
         note = _("Left out, as you chose: row %(rows)s.", rows=join_numbers(chosen))

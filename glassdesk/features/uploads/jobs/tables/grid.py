@@ -85,9 +85,11 @@ class Structure:
     hidden: set[int] = field(default_factory=set)
     # By column, this has the rows that only repeat a figure that is merged down over them.
     repeats: dict[int, list[int]] = field(default_factory=dict)
-    # By column and row, these have the pattern that pads a number with zeros, such as "###-####", and its currency.
+    # By column and row, these have the pattern that pads a number with zeros, such as "###-####", and its unit.
     paddings: dict[int, dict[int, str]] = field(default_factory=dict)
-    currencies: dict[int, dict[int, str]] = field(default_factory=dict)
+    units: dict[int, dict[int, str]] = field(default_factory=dict)
+    comments: dict[int, dict[int, str]] = field(default_factory=dict)
+    scaled: dict[int, list[int]] = field(default_factory=dict)  # by column, the rows shown in thousands or millions
     tables: list[DefinedTable] = field(default_factory=list)
     merges: list[Area] = field(default_factory=list)
     hidden_columns: set[int] = field(default_factory=set)

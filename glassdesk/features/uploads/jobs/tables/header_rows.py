@@ -95,4 +95,7 @@ class HeaderRows:
             return tells_apart or any(names[each.left - self.left] for each in across)
         fills_gap = any(cell and not name for cell, name in zip(cells, names, strict=True))
         has_date = any(map(headers.is_date, cells))
-        return tells_apart or bool(across) or (fills_gap and not has_date and headers.is_labels(cells))
+        is_merged_down = any(cell and cell == name for cell, name in zip(cells, names, strict=True))
+        return (
+            tells_apart or bool(across) or is_merged_down or (fills_gap and not has_date and headers.is_labels(cells))
+        )

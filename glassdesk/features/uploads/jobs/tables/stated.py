@@ -1,5 +1,7 @@
 """Applies to a table what its workbook states of single cells, rows and columns."""
 
+from collections.abc import Collection
+
 import duckdb
 
 from glassdesk.core.corrections import ColumnType
@@ -9,6 +11,9 @@ from glassdesk.features.uploads.jobs.tables import headings
 from glassdesk.features.uploads.jobs.tables.blocks import Block
 from glassdesk.features.uploads.jobs.tables.cells import Cells, sql_line_in
 from glassdesk.features.uploads.jobs.tables.grid import Structure, join_numbers
+
+QUOTED_COMMENTS = 3
+COMMENT_LENGTH = 200
 
 
 def count_merged_once(db: duckdb.DuckDBPyConnection, structure: Structure, block: Block, cells: list[str]) -> None:
@@ -31,8 +36,29 @@ def tell_of_cells(db: duckdb.DuckDBPyConnection, structure: Structure, block: Bl
         if column in structure.hidden_columns:
             block.notes.tell(f"{name}: " + _("this column is hidden in the sheet."))
         for text, rows in structure.cell_doubts.get(column, {}).items():
-            if db.execute(f"SELECT 1 FROM cells WHERE {sql_line_in(rows)} LIMIT 1").fetchall():
+            if _keep_data_rows(db, rows):
                 block.notes.doubt(f"{name}: {text}", name)
+        is_number = f"starts_with(c{column - block.left}, chr(1))"
+        if _keep_data_rows(db, structure.scaled.get(column, []), is_number):
+            block.notes.tell(f"{name}: " + _("the sheet shows it in thousands or millions, but here it is in full."))
+        _quote_comments(db, structure.comments.get(column, {}), name, block)
+
+
+def _quote_comments(db: duckdb.DuckDBPyConnection, comments: dict[int, str], name: str, block: Block) -> None:
+    rows = [row for row in block.reading.header if row in comments] + _keep_data_rows(db, comments)
+    for row in rows[:QUOTED_COMMENTS]:
+        note = _('row %(row)d has the comment "%(text)s".', row=row, text=comments[row][:COMMENT_LENGTH])
+        block.notes.tell(f"{name}: {note}")
+    if rows[QUOTED_COMMENTS:]:
+        note = _("further comments were not read: row %(rows)s.", rows=join_numbers(rows[QUOTED_COMMENTS:]))
+        block.notes.tell(f"{name}: {note}")
+
+
+def _keep_data_rows(db: duckdb.DuckDBPyConnection, rows: Collection[int], condition: str = "true") -> list[int]:
+    if not rows:
+        return []
+    found = db.execute(f"SELECT line FROM cells WHERE {sql_line_in(rows)} AND {condition} ORDER BY line").fetchall()
+    return [line for (line,) in found]
 
 
 def find_types(structure: Structure, block: Block) -> dict[str, ColumnType]:

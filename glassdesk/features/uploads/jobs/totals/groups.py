@@ -10,6 +10,7 @@ from glassdesk.core.i18n import _
 from glassdesk.features.uploads.jobs.tables.cells import sql_line_in
 from glassdesk.features.uploads.jobs.tables.grid import NUMBER, Notes, join_numbers
 from glassdesk.features.uploads.jobs.totals import labels
+from glassdesk.features.uploads.jobs.totals.left_out import remove
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,11 @@ class Group:
 
 @dataclass(frozen=True)
 class _Gap:
-    """A gap has the rows of a group that are empty in a column which the group's first row fills."""
+    """A gap has the rows of a group that are empty in a column which its first row, or the one above, fills."""
 
+    name_line: int
     lines: list[int]
-    is_proved: bool  # by a total that bears the name in the first row
+    is_proved: bool  # by a total that bears that name
 
 
 def fill_in(
@@ -38,8 +40,10 @@ def fill_in(
     """
     if len(groups) < 2 and not any(labels.group_in(group.label) for group in groups):
         return
+    headings: set[int] = set()
     for cell in columns:
         gaps = _find_gaps(db, groups, cell)
+        headings |= {gap.name_line for gap in gaps if gap.is_proved}
         proved = {line for gap in gaps if gap.is_proved for line in gap.lines}
         unproved = {line for gap in gaps for line in gap.lines} - proved
         if proved:
@@ -54,6 +58,16 @@ def fill_in(
                 "empty in row %(rows)s, which may belong to the group named above it.", rows=join_numbers(unproved)
             )
             notes.doubt(f"{names[cell]}: {note}", names[cell])
+    if headings - notes.kept:
+        _remove_bare_headings(db, headings - notes.kept, names, notes)
+
+
+def _remove_bare_headings(db: duckdb.DuckDBPyConnection, lines: set[int], names: dict[str, str], notes: Notes) -> None:
+    """Removes those of the lines that hold nothing but a group's name, which its rows now have."""
+    rows = db.execute(f"SELECT line, {', '.join(names)} FROM cells WHERE {sql_line_in(lines)}").fetchall()
+    bare = [line for line, *cells in rows if sum(map(bool, cells)) == 1]
+    if bare:
+        remove(db, bare, names, notes, _("Left out, as the names of groups: row %(rows)s.", rows=join_numbers(bare)))
 
 
 def _find_gaps(db: duckdb.DuckDBPyConnection, groups: Collection[Group], cell: str) -> list[_Gap]:
@@ -65,11 +79,13 @@ def _find_gaps(db: duckdb.DuckDBPyConnection, groups: Collection[Group], cell: s
     found: list[tuple[Group, list[int]]] = []
     for group in groups:
         start, stop = np.searchsorted(lines, [group.lines.start, group.lines.stop])
+        if 0 < start < stop and not is_filled[start] and labels.group_in(group.label):
+            start -= 1  # Accounting programs write the name on a row of its own.
         if stop - start > 1 and is_filled[start] and not is_filled[start + 1 : stop].any():
             found.append((group, lines[start:stop].tolist()))
     firsts = [own[0] for _group, own in found]
     written = dict(db.execute(f"SELECT line, {cell} FROM cells WHERE {sql_line_in(firsts)}").fetchall())
-    return [_Gap(own[1:], _is_named_after(group.label, written[own[0]])) for group, own in found]
+    return [_Gap(own[0], own[1:], _is_named_after(group.label, written[own[0]])) for group, own in found]
 
 
 def _is_named_after(label: str, name: str) -> bool:
