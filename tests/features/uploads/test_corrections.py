@@ -97,6 +97,12 @@ def test_a_row_that_is_left_out_settles_its_doubt_and_a_record_never_leaves_the_
     assert (rows, later.doubts[0].text.endswith("may be data here: row 2.")) == ([("Di", 3)], True)
 
 
+def test_a_row_is_found_again_though_the_date_in_its_label_has_changed(read):
+    (table,), _rows = read("who,n/Ann,1/Bo,5/Total to 30.11.2026,99", leave_out=[4])
+    (later,), rows = read("who,n/Ann,2/Bo,5/Cy,20/Total to 31.12.2026,80", table.preview.habit)
+    assert (len(rows), later.doubts) == (3, [])
+
+
 @pytest.mark.parametrize(
     ("chosen", "written", "values", "has_doubt"),
     [

@@ -144,7 +144,7 @@ def test_an_empty_row_between_groups_begins_no_table():
 
 def test_what_is_left_out_is_told():
     notes = read("Sales\n\n" + SALES + "Total,,,,18,30187.00\n").tables[0].notes
-    assert [note.rpartition(": ")[2] for note in notes] == ["row 1.", "row 10."]
+    assert [note.rpartition(": ")[2] for note in notes] == ["row 1.", 'Its title is "Sales".', "row 10."]
 
 
 @pytest.mark.parametrize(

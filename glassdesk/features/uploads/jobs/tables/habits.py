@@ -1,6 +1,7 @@
 """Turns a correction into a habit, and a habit into the correction of another file."""
 
 import hashlib
+import re
 from collections.abc import Collection, Sequence
 from functools import cache
 
@@ -15,6 +16,8 @@ from glassdesk.features.uploads.jobs.totals.left_out import labels_in
 # Of so many rows that a user keeps or leaves out, the labels are remembered.
 MAX_LABELS = 100
 MAX_LABEL_LENGTH = 200
+# Both Python and DuckDB read this pattern.
+_DATE = "[0-9]{1,4}[-/.年][0-9]{1,2}[-/.月][0-9]{1,4}"
 
 
 def shape_of(names: Sequence[str]) -> str:
@@ -72,8 +75,12 @@ def apply(db: duckdb.DuckDBPyConnection, habit: Habit, reading: Correction, cell
 
 
 def _find_row(db: duckdb.DuckDBPyConnection, label: RowLabel | None, cells: list[str]) -> int | None:
-    """Returns the line that has this label, if just one has."""
+    """Returns the line that has this label, if just one has. A date within it may differ, as each month's does."""
     if label is None or label.column not in cells:
         return None
     found = db.execute(f"SELECT line FROM cells WHERE {label.column} = ? LIMIT 2", [label.text]).fetchall()
+    undated = re.sub(_DATE, "", label.text)
+    if not found and undated != label.text:
+        is_alike = f"regexp_replace({label.column}, '{_DATE}', '', 'g') = ?"
+        found = db.execute(f"SELECT line FROM cells WHERE {is_alike} LIMIT 2", [undated]).fetchall()
     return found[0][0] if len(found) == 1 else None

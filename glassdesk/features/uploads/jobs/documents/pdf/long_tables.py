@@ -82,7 +82,7 @@ class LongTables:
         return True
 
 
-def without_running_lines(lines: list[Line], page: Box, number: int, page_before: str) -> list[Line]:
+def without_running_lines(lines: list[Line], page: Box, number: int, neighbour: str) -> list[Line]:
     """Drops the head and the foot of a page, which would else pass for rows of a table that fills the page."""
     if len(lines) < 3:
         return lines
@@ -96,7 +96,7 @@ def without_running_lines(lines: list[Line], page: Box, number: int, page_before
             return False
         text = text_of(line)
         has_page_number = bool(re.search(rf"(?:^|\s){number}(?: ?(?:/|of) ?\d+)?$", text))
-        return has_page_number or text in page_before or line[0].height < 0.9 * usual_height
+        return has_page_number or text in neighbour or line[0].height < 0.9 * usual_height
 
     return [line for line in lines if line not in (lines[0], lines[-1]) or not is_running(line)]
 

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -108,9 +109,9 @@ class _Reader:
         return _("[Read by OCR, so letters and figures may be wrong.]") + "\n" + text
 
     def _find_tables(self, words: list[Word], rules: list[Box], number: int, box: Box) -> list[PageTable]:
-        page_before = " ".join("".join(self.texts[-1:]).replace("|", " ").split())
+        neighbour = " ".join(self._read_neighbour().replace("|", " ").split())
         parts = list(find_ruled_tables(words, rules))
-        lines = without_running_lines(lines_of(words), box, number, page_before)
+        lines = without_running_lines(lines_of(words), box, number, neighbour)
         words = [word for line in lines for word in line]
         # A ruled row that stands alone may be the header of rows without lines.
         taken = {word for part in parts if part.is_whole for word in part.words}
@@ -119,8 +120,17 @@ class _Reader:
         parts = [part for part in parts if part.is_whole or in_aligned.isdisjoint(part.words)]
         taken = {word for part in parts for word in part.words}
         parts += [part for part in aligned if part.is_whole or taken.isdisjoint(part.words)]
-        new_lines = [box_around(line) for line in lines if text_of(line) not in page_before]
+        new_lines = [box_around(line) for line in lines if text_of(line) not in neighbour]
         return self.long_tables.add(parts, PageFacts(number, box, number in self.scanned, new_lines))
+
+    def _read_neighbour(self) -> str:
+        """Returns the text of the page before, which shows the running head. For the first, it is the second's."""
+        if self.texts:
+            return self.texts[-1]
+        if len(self.pdf) < 2:
+            return ""
+        with closing(self.pdf[1]) as second:
+            return str(second.get_textpage().get_text_range())
 
     def _write_notes(self) -> Iterator[str]:
         if self.scanned:
