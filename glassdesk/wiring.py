@@ -16,6 +16,7 @@ from glassdesk.features.knowledge import feature as knowledge
 from glassdesk.features.mail import feature as mail
 from glassdesk.features.memories import feature as memories
 from glassdesk.features.models import feature as models
+from glassdesk.features.notices import feature as notices
 from glassdesk.features.nutrition import feature as nutrition
 from glassdesk.features.policy import feature as policy
 from glassdesk.features.reports import feature as reports
@@ -64,6 +65,7 @@ FEATURES = [
     apps.build,
     models.build,
     inbox.build,
+    notices.build,
     history.build,
     sharing.build,
     evals.build,

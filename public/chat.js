@@ -122,10 +122,18 @@
   // is answered last. Sending them in turn makes that the right one.
   const send = fetch;
   let connecting = Promise.resolve();
-  window.fetch = (url, options) =>
-    String(url).endsWith("/set-session-cookie")
-      ? (connecting = connecting.catch(() => {}).then(() => send(url, options)))
-      : send(url, options);
+  window.fetch = (url, options) => {
+    if (String(url).endsWith("/login")) return send(url, options).then(takeWayBack);
+    if (!String(url).endsWith("/set-session-cookie")) return send(url, options);
+    return (connecting = connecting.catch(() => {}).then(() => send(url, options)));
+  };
+
+  // After a sign-in Chainlit would show a new chat. Our front page knows the link that was opened: see web/way_back.py.
+  function takeWayBack(reply) {
+    if (!reply.ok || !document.cookie.includes("glassdesk_way_back=")) return reply;
+    location.replace(`./${location.hash}`);
+    return new Promise(() => {});
+  }
 
   function restoreDraft(text) {
     const input = document.getElementById("chat-input");

@@ -9,7 +9,7 @@ let sent = 0;
 async function load(url, options) {
   const reply = await fetch(url, options);
   const login = `${document.body.dataset.root}/login`;
-  if (new URL(reply.url).pathname === login) top.location.assign(login);
+  if (new URL(reply.url).pathname === login) top.location.reload(); // which comes back here after the sign-in
   return [reply, new DOMParser().parseFromString(await reply.text(), "text/html")];
 }
 

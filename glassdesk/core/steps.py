@@ -97,6 +97,7 @@ class Approval(BaseModel, frozen=True):
     pause: Pause | None = None
     change_id: str | None = None  # the change set that it decides, if the call is a write
     reason: str = ""  # as the change set gives it
+    withdrawn: bool = False  # by the user who asked
 
     @property
     def is_only_a_pause(self) -> bool:

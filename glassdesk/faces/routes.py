@@ -27,6 +27,8 @@ from glassdesk.features.mail import api as mail_api
 from glassdesk.features.memories import api as memories_api
 from glassdesk.features.memories import pages as memories_pages
 from glassdesk.features.models import pages as models_pages
+from glassdesk.features.notices import api as notices_api
+from glassdesk.features.notices import pages as notices_pages
 from glassdesk.features.policy import api as policy_api
 from glassdesk.features.policy.pages import controls, rules
 from glassdesk.features.reports import api as reports_api
@@ -78,6 +80,7 @@ API_ROUTERS = [
     data_api.router,
     reports_api.router,
     policy_api.router,
+    notices_api.router,
     users_api.router,
     audit_api.router,
 ]
@@ -86,6 +89,7 @@ PAGE_ROUTERS = [
     account.router,
     sso.router,
     inbox_pages.router,
+    notices_pages.router,
     new_change_pages.router,
     change_pages.router,
     change_parts.router,
@@ -142,6 +146,7 @@ def navigation() -> Navigation:
             "/admin/letterhead": _("Letterhead"),
             "/admin/policy": _("Policy"),
             "/admin/controls": _("Controls"),
+            "/admin/notices": _("Notices"),
             "/admin/audit": _("Audit"),
             "/admin/model": _("Model"),
             "/admin/users": _("Users"),

@@ -102,7 +102,7 @@ class Gate:
         `arguments` are the approver's edit, if any. `skip` has the numbers of the rows that they have left out.
         """
         edits: dict[str, Any] = {}
-        if decision != "reject" and arguments is not None:
+        if decision not in ("reject", "withdraw") and arguments is not None:
             edits = await columns_after_edit(user, approval_id, arguments, self.catalogue)
         if reason:
             masker = await self._db.run(masks.get_masker)

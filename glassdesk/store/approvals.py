@@ -13,13 +13,13 @@ from glassdesk.core.errors import Conflict, Forbidden, Invalid, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Approval, Verdict
 from glassdesk.core.users import User, is_in_group, makers_in
-from glassdesk.store import changes, runs, steps
+from glassdesk.store import changes, notices, runs, steps
 from glassdesk.store.audit import calls
 from glassdesk.store.db.transactions import reading
 from glassdesk.store.tables.base import now
 from glassdesk.store.tables.runs import ApprovalRow, RunRow, StepRow, UserRow
 
-Decision = Literal["approve", "reject", "run_to_end"]
+Decision = Literal["approve", "reject", "run_to_end", "withdraw"]
 
 REASON_LENGTH = 2000
 
@@ -37,15 +37,15 @@ def ask(session: Session, seq: int, ctx: RunContext, step_id: str, approval: App
     step.decision = "ask"
     step.rule = verdict.rule
     step.approved_by = step.decided_by = step.decided_at = None
-    session.add(
-        ApprovalRow(
-            id=approval.id,
-            step_id=step_id,
-            user_id=ctx.user.id,
-            approvers=approval.approvers.casefold(),
-            expires_at=approval.expires_at,
-        )
+    row = ApprovalRow(
+        id=approval.id,
+        step_id=step_id,
+        user_id=ctx.user.id,
+        approvers=approval.approvers.casefold(),
+        expires_at=approval.expires_at,
     )
+    session.add(row)
+    notices.note_request(session, row, ctx.caller)
     return step
 
 
@@ -65,13 +65,13 @@ def check_decided(session: Session, approval_id: str) -> ApprovalRow | None:
 
 
 @reading
-def list_pending(session: Session, user: User, limit: int, offset: int = 0) -> list[Pending]:
-    """Lists the approvals that are this user's to decide, oldest first.
+def list_pending(session: Session, user: User, limit: int, offset: int = 0, first_id: str = "") -> list[Pending]:
+    """Lists the approvals that are this user's to decide: the one with `first_id`, and then the oldest first.
 
     It includes those that they can decide only with a password or token of their own.
     """
     waiting = select(StepRow, UserRow.name).join(ApprovalRow, col(ApprovalRow.step_id) == StepRow.id).join(UserRow)
-    waiting = waiting.where(_is_open_to(user)).order_by(col(ApprovalRow.asked_at))
+    waiting = waiting.where(_is_open_to(user)).order_by(col(ApprovalRow.id) != first_id, col(ApprovalRow.asked_at))
     return [Pending(*row) for row in session.exec(waiting.limit(limit).offset(offset))]
 
 
@@ -84,13 +84,7 @@ def count_unannounced(session: Session, user: User) -> int:
 
 def get_decidable_step(session: Session, user: User, approval_id: str) -> StepRow:
     """Returns the step that waits for this approval, and raises an error unless the user may decide it now."""
-    if user.is_agent:
-        raise Forbidden(_("A token that was issued to an agent cannot decide approvals: a person must."))
-    approval = session.get(ApprovalRow, approval_id)
-    if approval is None or not (approval.user_id == user.id or is_in_group(approval.approvers, user.groups)):
-        raise NotFound(_("There is no such approval."))
-    if approval.decision or approval.expires_at <= now():
-        raise _too_late_error(approval)
+    approval = _get_open(session, user, approval_id)
     step = session.get_one(StepRow, approval.step_id)
     if approval.approvers and approval.user_id == user.id:
         group = Approval.model_validate(step.approval).approvers
@@ -107,6 +101,25 @@ def get_decidable_step(session: Session, user: User, approval_id: str) -> StepRo
     if approval.approvers:
         _check_makers_of_request(user, session.get_one(RunRow, step.run_id))
     return step
+
+
+def _get_withdrawable_step(session: Session, user: User, approval_id: str) -> StepRow:
+    approval = _get_open(session, user, approval_id)
+    if approval.user_id != user.id:
+        raise Forbidden(_("Only the user who asked can withdraw a request: reject it instead."))
+    return session.get_one(StepRow, approval.step_id)
+
+
+def _get_open(session: Session, user: User, approval_id: str) -> ApprovalRow:
+    """Returns an approval that is still open, if this person has asked for it or is among its approvers."""
+    if user.is_agent:
+        raise Forbidden(_("A token that was issued to an agent cannot decide approvals: a person must."))
+    approval = session.get(ApprovalRow, approval_id)
+    if approval is None or not (approval.user_id == user.id or is_in_group(approval.approvers, user.groups)):
+        raise NotFound(_("There is no such approval."))
+    if approval.decision or approval.expires_at <= now():
+        raise _too_late_error(approval)
+    return approval
 
 
 def _check_makers_of_request(decider: User, run: RunRow) -> None:
@@ -148,9 +161,10 @@ def decide(
     of its change set that are left out.
     """
     runs.lock_run_of(session, select(ApprovalRow.step_id).filter_by(id=approval_id))
-    step = get_decidable_step(session, user, approval_id)
+    get_step = _get_withdrawable_step if decision == "withdraw" else get_decidable_step
+    step = get_step(session, user, approval_id)
     who_and_when = {"decided_by": user.name, "decided_at": now()}
-    if skip and decision != "reject":
+    if skip and decision not in ("reject", "withdraw"):
         card = Approval.model_validate(step.approval)
         if not card.change_id:
             raise Invalid(_("This approval has no rows to skip: approve it or reject it."))
@@ -164,6 +178,8 @@ def decide(
     if not session.exec(deciding).rowcount:
         raise Conflict(_("This has been decided already."))
     step.sqlmodel_update({"status": "running", **who_and_when})
+    if decision == "withdraw":
+        step.approval = (step.approval or {}) | {"withdrawn": True}
     if decision == "approve":
         step.sqlmodel_update({"approved_by": user.name, **edits})
         # The audit log gets the approver and the final arguments before anything is sent.
@@ -198,6 +214,8 @@ def _is_open_to(user: User) -> ColumnElement[bool]:
 
 
 def _too_late_error(approval: ApprovalRow) -> Conflict:
+    if approval.decision == "withdraw":
+        return Conflict(_("%(name)s withdrew the request.", name=approval.decided_by))
     if approval.decided_by:
         return Conflict(_("%(name)s has decided this already.", name=approval.decided_by))
     if approval.decision == "lapse":

@@ -10,6 +10,7 @@ from glassdesk.core.users import User, is_in_group
 from glassdesk.store import accounts
 from glassdesk.store.approvals import Pending
 from glassdesk.store.db.transactions import reading
+from glassdesk.store.tables.gate import RuleRow
 from glassdesk.store.tables.runs import ApprovalRow, RunRow, StepRow, UserRow
 
 
@@ -32,6 +33,26 @@ def get_waiting_step(session: Session, user: User, approval_id: str) -> StepRow:
         if may_see:
             return session.get_one(StepRow, approval.step_id)
     raise NotFound(_("There is no such approval."))
+
+
+@reading
+def list_deciders(session: Session, approvers: str, requester_id: str) -> list[User]:
+    """Lists the members of a group who could decide this user's request."""
+    members = [user for user in accounts.list_users(session, None, 0) if is_in_group(approvers, user.groups)]
+    return [user for user in members if user.id != requester_id and not user.disabled]
+
+
+@reading
+def name_deciders_for_requester(session: Session, user: User, approval_id: str) -> list[str] | None:
+    approval = session.get(ApprovalRow, approval_id)
+    if approval is None or approval.user_id != user.id:
+        return None
+    return [decider.name for decider in list_deciders(session, approval.approvers, user.id)]
+
+
+@reading
+def list_approving_groups(session: Session) -> list[str]:
+    return list(session.exec(select(RuleRow.approvers).where(RuleRow.approvers != "").distinct()))
 
 
 @reading

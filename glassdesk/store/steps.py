@@ -12,7 +12,7 @@ from glassdesk.core.errors import Conflict, LimitReached, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import OPEN, SUCCEEDED, Outcome, StepKind, Verdict
 from glassdesk.core.tools import SHORT_ID_LENGTH
-from glassdesk.store import changes, files, limits, runs, servers
+from glassdesk.store import changes, files, limits, notices, runs, servers
 from glassdesk.store.audit import calls
 from glassdesk.store.db import statements
 from glassdesk.store.db.transactions import reading
@@ -166,6 +166,7 @@ def end(
     if step.approval:
         undecided = update(ApprovalRow).where(col(ApprovalRow.step_id) == step_id, col(ApprovalRow.decision).is_(None))
         session.exec(undecided.values(decision="lapse", decided_at=now()))
+        notices.note_outcome(session, step_id)
     if step.kind in _CALLS:
         settle_limits(session, ctx, step)
         if outcome.row:

@@ -19,6 +19,7 @@ from glassdesk.store.db.expectations import Stale, version_of
 from glassdesk.web.dependencies import BrowserUser, admin, root_of, sign_in_of
 from glassdesk.web.rendering import render_template
 from glassdesk.web.statuses import status_of
+from glassdesk.web.way_back import send_to_sign_in
 
 Route = Callable[[Request], Coroutine[Any, Any, Response]]
 
@@ -81,7 +82,7 @@ class PageRoute(APIRoute):
             try:
                 return await handle(request)
             except NotSignedIn:
-                return go_to("/login")
+                return send_to_sign_in(request)
             except GlassdeskError as error:
                 return _render(request, "error.html", error, done="", user=None)
 

@@ -172,7 +172,8 @@ class Proposal:
         if decided.decision != "approve":
             self.denial = explain_denial(card, decided)
             # The owner speaks for all rows, and a second approver only for their own.
-            await self._db.run(queries.skip_rest, self._ctx, self._id, self.denial, name or None)
+            is_by_owner = name == OWNER or decided.decision == "withdraw"
+            await self._db.run(queries.skip_rest, self._ctx, self._id, self.denial, None if is_by_owner else name)
         elif not self.notes.pause:
             group = self.notes.groups[name]
             group.approved_by = decided.decided_by or ""

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 from markupsafe import Markup
 
+from glassdesk.core.cleaning import as_storable
 from glassdesk.core.errors import Conflict
 from glassdesk.core.i18n import _
 from glassdesk.features.inbox.outcomes import describe_approved, describe_values, ending_of, title_of_row
@@ -31,7 +32,7 @@ async def inbox(page: UserPage, service: Service[Inbox]) -> Response:
 async def notes(page: UserPage, service: Service[Inbox], approval_id: str) -> Response:
     """Returns a card's current warnings, with which the chat keeps the card fresh."""
     step = await service.find_waiting_step(page.user, approval_id)
-    return page.show("approval_notes.html", asked=step.approval)
+    return page.show("approval_notes.html", asked=step.approval, deciders=await service.name_deciders(page.user, step))
 
 
 @router.post("")
@@ -83,7 +84,8 @@ def _group_by_card(waiting: list[WaitingCall]) -> list[list[WaitingCall]]:
 
 async def _show(page: PageContext, service: Inbox, done: str = "", error: Conflict | None = None) -> Response:
     user = page.user
-    waiting, has_more = await service.list_oldest_waiting(user, SHOWN)
+    linked_id = page.request.query_params.get("card", "")  # A notice's link has this card shown first.
+    waiting, has_more = await service.list_oldest_waiting(user, SHOWN, as_storable(linked_id))
     approved = await service.list_recently_approved(user)
     sources = await service_of(page.request, CardSources).describe(user, waiting)
 

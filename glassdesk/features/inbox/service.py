@@ -37,9 +37,9 @@ class Inbox:
         pending = await self.db.run(approvals.list_pending, user, limit, offset)
         return [await self._refresh(each) for each in pending]
 
-    async def list_oldest_waiting(self, user: User, limit: int) -> tuple[list[WaitingCall], bool]:
+    async def list_oldest_waiting(self, user: User, limit: int, first_id: str) -> tuple[list[WaitingCall], bool]:
         """Returns the oldest calls that the user may decide, and whether more follow them."""
-        pending = await self.db.run(approvals.list_pending, user, limit + 1)
+        pending = await self.db.run(approvals.list_pending, user, limit + 1, first_id=first_id)
         calls = [await self._refresh(each) for each in pending[:limit]]
         return calls, len(pending) > limit
 
@@ -47,6 +47,12 @@ class Inbox:
         """Returns the step that waits for an approval, with the warnings on its card brought up to date."""
         row = await self.db.run(decisions.get_waiting_step, user, approval_id)
         return await refresh_card_warnings(row, self.catalogue)
+
+    async def name_deciders(self, user: User, step: Step) -> list[str] | None:
+        """Names those for whom the user's own step waits. It returns None if they do not wait for others."""
+        if not step.approval or not step.approval.approvers:
+            return None
+        return await self.db.run(decisions.name_deciders_for_requester, user, step.approval.id)
 
     async def list_recently_approved(self, user: User) -> list[approvals.Pending]:
         return await self.db.run(decisions.list_approved_since, user, now() - APPROVED_WITHIN, APPROVED_SHOWN)

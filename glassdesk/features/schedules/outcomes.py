@@ -24,7 +24,6 @@ REJECTED = "rejected"
 class FiringEnd:
     outcome: str | None = None
     error: str | None = None
-    rejected_by: str | None = None
 
 
 def add_condition(message: str, condition: ReportCondition | None) -> str:
@@ -52,7 +51,7 @@ class Outcomes:
         for step in await self.db.run(queries.list_rejections, run.id):
             # A routine fails with the words of the rejection. Any other error is a failure of its own.
             if not run.error or (step.result and step.result in run.error):
-                return FiringEnd(REJECTED, rejected_by=step.decided_by)
+                return FiringEnd(REJECTED)
         condition = Options.of(schedule, self.db.vault).condition
         if condition and run.ending == "done":
             record = await self.db.run(records.load_run, run.user_id, run.id)

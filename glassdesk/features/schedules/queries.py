@@ -148,7 +148,8 @@ def list_opened_files(session: Session, user_id: str) -> set[str]:
 @reading
 def list_rejections(session: Session, run_id: str) -> list[StepRow]:
     rejected = select(StepRow).join(ApprovalRow, col(ApprovalRow.step_id) == StepRow.id)
-    return list(session.exec(rejected.where(StepRow.run_id == run_id, ApprovalRow.decision == "reject")))
+    is_rejected = col(ApprovalRow.decision).in_(("reject", "withdraw"))
+    return list(session.exec(rejected.where(StepRow.run_id == run_id, is_rejected)))
 
 
 @reading

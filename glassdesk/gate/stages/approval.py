@@ -105,6 +105,8 @@ def notify_inboxes(request: Request, card: Approval) -> None:
 def explain_denial(card: Approval, decided: ApprovalRow) -> str:
     if decided.decision == "expire":
         return _("Nobody decided on this in time, so nothing was done.")
+    if decided.decision == "withdraw":
+        return _("%(name)s withdrew this, so nothing was done.", name=decided.decided_by)
     if card.pause and not decided.reason:
         return _("%(name)s skipped this, so nothing was done.", name=decided.decided_by)
     rejected = _("%(name)s rejected this, so nothing was done.", name=decided.decided_by)

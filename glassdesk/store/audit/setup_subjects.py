@@ -18,6 +18,7 @@ from glassdesk.store.tables.base import BaseTable
 from glassdesk.store.tables.files import DatabaseRow
 from glassdesk.store.tables.gate import PinRow, RuleRow, ServerRow, ToolSettingsRow
 from glassdesk.store.tables.knowledge import CollectionRow
+from glassdesk.store.tables.notices import ChannelRow
 from glassdesk.store.tables.readers import ReaderRow
 from glassdesk.store.tables.runs import CredentialRow, PreferenceRow, UserRow
 
@@ -166,6 +167,11 @@ def _read_shared_collections(session: Session) -> Items:
     return {row["id"]: Item(row["name"], _pick(row, "name", "owner", "groups", "folder")) for row in shared}
 
 
+def _read_channels(session: Session) -> Items:
+    rows = _read_rows(session, select(ChannelRow))
+    return {row["id"]: Item(row["group"], _pick(row, "label", "shows_values")) for row in rows}
+
+
 def _read_assistants(session: Session) -> Items:
     return {row["name"]: Item(row["name"], row["fields"]) for row in _read_rows(session, select(AssistantRow))}
 
@@ -210,6 +216,7 @@ SUBJECTS = (
     Subject(CredentialRow, _actions_for("token"), _read_tokens),
     Subject(DatabaseRow, _actions_for("database"), _read_databases, _unseal_database, setup_secrets.mask_database),
     Subject(CollectionRow, _actions_for("collection"), _read_shared_collections),
+    Subject(ChannelRow, _actions_for("channel"), _read_channels),
     Subject(AssistantRow, _actions_for("assistant"), _read_assistants, mask=setup_secrets.mask_texts),
     Subject(
         ScheduleRow,

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 _DELETED_FROM = {
     *("users", "threads", "files", "uploads", "memories", "outbox", "routines", "schedules", "diets"),
     *("collections", "documents"),
-    *("identities", "servers", "connected_databases", "audit", "changes"),
+    *("identities", "servers", "connected_databases", "channels", "audit", "changes"),
     "reading_habits",
 }
 _OVERWRITTEN_IN = {"audit", "memories"}

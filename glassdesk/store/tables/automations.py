@@ -65,7 +65,7 @@ class FiringRow(BaseTable, table=True):
     # These are the uploads that its patterns chose, each with its pattern, id, name and time of upload.
     files: list[dict[str, str]] | None = Field(default=None, sa_type=JSON)
     is_seen: bool = False  # the user has seen that error
-    # This lists what has been announced by mail: the ids of approvals, and "failure".
+    # This lists what has been announced by mail: the ids of questions, and "failure".
     announced: list[str] = Field(default_factory=list, sa_type=JSON)
     digest: str = ""  # of the schedule's work, as it was then
     leave_step_id: str | None = None  # the one call that used the standing approval

@@ -208,7 +208,8 @@ class ApprovalRow(BaseTable, table=True):
     approvers: str = ""  # a group, case-folded
     asked_at: datetime = Field(default_factory=now)
     expires_at: datetime
-    decision: str | None = Field(default=None, index=True)  # approve, reject, expire, or lapse if the run ended first
+    # This is approve, reject, withdraw, expire, or lapse if the run ended first.
+    decision: str | None = Field(default=None, index=True)
     reason: str | None = None
     decided_by: str | None = None
     makers: list[Maker] | None = Field(default=None, sa_type=JSON)  # of the token or password that decided it

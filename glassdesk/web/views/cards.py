@@ -18,7 +18,7 @@ from glassdesk.web.views.changes import read_row_numbers, title_of
 from glassdesk.web.views.origins import describe_origins
 from glassdesk.web.views.wording import format_time
 
-Choice = Literal["approve", "edit", "reject", "run_to_end"]
+Choice = Literal["approve", "edit", "reject", "run_to_end", "withdraw"]
 
 # One card holds at most this many writes.
 MAX_SHARING = 50

@@ -128,6 +128,8 @@ def describe_status(step: Step) -> str:
     if step.status == "waiting" and _is_only_paused(step):
         return _("paused")
     if step.status == "denied" and step.decided_by and not step.approved_by:
+        if step.approval and step.approval.withdrawn:
+            return _("withdrawn by %(name)s", name=step.decided_by)
         if step.approval and step.approval.pause:
             return _("skipped by %(name)s", name=step.decided_by)
         return _("rejected by %(name)s", name=step.decided_by)

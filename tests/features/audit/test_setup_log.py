@@ -188,6 +188,16 @@ def change_letterhead(change):
     change("DELETE /api/letterhead", "letterhead.remove")
 
 
+def change_channels(change):
+    url = "json://127.0.0.1:9/in-an-address"
+    change("PUT /api/groups/{}/notifications", "channel.add", {"urls": [url]}, "Buyers")
+    change("PUT /api/groups/{}/notifications", "channel.change", {"urls": [url], "shows_values": True}, "Buyers")
+    change("PUT /api/groups/{}/notifications", "channel.remove", {"urls": []}, "Buyers")
+    change("POST /admin/notices", "channel.add", {"group": "Buyers", "url": url})
+    (channel,) = change.browser.ok("GET", "/api/groups/Buyers/notifications")
+    change("POST /admin/notices/{}/remove", "channel.remove", None, channel["id"])
+
+
 def change_standing_approvals(change, model):
     model.play(DEDUCT)
     work = {"work": {"kind": "prompt", "target": "Deduct"}, "cron": "0 0 1 1 *"}
@@ -216,6 +226,7 @@ def test_every_route_that_changes_the_set_up_leaves_an_entry(desk, raw, model, t
     change_people(change)
     change_models_and_data(change, model, tmp_path / "crm.db")
     change_letterhead(change)
+    change_channels(change)
     change_standing_approvals(change, model)
 
     page = change.browser.get("/admin/audit/setup").text

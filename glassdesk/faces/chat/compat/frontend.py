@@ -7,11 +7,13 @@ from typing import Any
 
 from chainlit.config import config, public_dir
 from chainlit.server import build_dir, get_html_template
-from fastapi import APIRouter, FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import HTMLResponse
 
 from glassdesk.core.i18n import TRANSLATED, _, language
-from glassdesk.web.dependencies import root_of
+from glassdesk.runtime.accounts import Accounts
+from glassdesk.web import way_back
+from glassdesk.web.dependencies import root_of, service_of, sign_in_of
 from glassdesk.web.static import FOR_EVER, WHILE_UNCHANGED, StaticFolder
 
 router = APIRouter(include_in_schema=False)
@@ -46,10 +48,26 @@ async def translations() -> dict[str, Any]:
 
 
 @router.get("/")
+async def front_page(request: Request) -> Response:
+    if way_back.COOKIE in request.cookies and await _is_signed_in(request):
+        return way_back.take_way_back(request)
+    return await page(request)
+
+
 @router.get("/login")
-@router.get("/thread/{thread_id}")
-async def page(request: Request) -> HTMLResponse:
+async def page(request: Request) -> Response:
     return HTMLResponse(_render_page(root_of(request)))
+
+
+@router.get("/thread/{thread_id}")
+async def thread_page(request: Request) -> Response:
+    if not await _is_signed_in(request):
+        return way_back.send_to_sign_in(request)
+    return await page(request)
+
+
+async def _is_signed_in(request: Request) -> bool:
+    return await service_of(request, Accounts).holder(sign_in_of(request), "browser") is not None
 
 
 @cache

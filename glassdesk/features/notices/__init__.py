@@ -1,0 +1,1 @@
+"""Tells approvers and requesters outside Glassdesk: by mail, and in the channels of their groups."""
