@@ -13,7 +13,7 @@ AXE = ROOT / ".venv/outside/node_modules/axe-core/axe.min.js"
 LOOKS = [(False, 1280), (True, 375)]
 OURS = ".gd-card, .gd-details, .gd-files, gd-rows, .gd-receipt, #gd-links, #gd-notices, #gd-tools"
 PAGES = "inbox changes files routines schedules schedules/new memories account"
-ADMIN = "overview servers server databases assistants policy controls audit model users"
+ADMIN = "overview servers server databases assistants policy controls notices audit model users"
 
 _CHECK = """async ([within, isDark]) => {
   document.documentElement.classList.toggle("dark", isDark);

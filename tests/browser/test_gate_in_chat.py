@@ -60,7 +60,7 @@ def test_a_second_approver_sees_a_badge_and_decides_in_the_inbox(desk, page, use
 
     waiting = page.get_by_role("region", name="Waiting for approval")
     expect(waiting).to_contain_text("Waiting for someone from Finance")
-    expect(waiting.get_by_role("button")).to_have_count(0)
+    expect(waiting.get_by_role("button")).to_have_text(["Withdraw the request"])
     expect(finance.locator(".gd-badge")).to_have_text("1")
     finance.get_by_role("link", name="Inbox").click()
     expect(finance.locator(".gd-card")).to_contain_text(f"{user.name} needs your approval")

@@ -66,6 +66,7 @@ def _send(url: str, message: Message) -> None:
 def _load(url: str) -> tuple[dict[str, Any], "NotifyBase"]:
     """Returns the parts of an address, and its service. No error repeats the address."""
     from apprise import Apprise, AppriseAsset
+    from apprise.logger import quiet_logs
     from apprise.plugins import url_to_dict
 
     logging.getLogger("apprise").propagate = False  # Its lines hold parts of addresses.
@@ -79,7 +80,8 @@ def _load(url: str) -> tuple[dict[str, Any], "NotifyBase"]:
     if url.partition("://")[0].lower() not in (*_SERVICES, "https") or not url.isprintable():
         raise unknown
     try:
-        parts: dict[str, Any] | None = url_to_dict(url)  # type: ignore[no-untyped-call]
+        with quiet_logs():
+            parts: dict[str, Any] | None = url_to_dict(url)  # type: ignore[no-untyped-call]
     except ValueError:
         raise unknown from None
     if not parts or parts["schema"] not in _SERVICES:
