@@ -15,6 +15,7 @@ from glassdesk.store.tables.base import now
 from glassdesk.store.tables.notices import DeliveryRow, NoticeRow
 from glassdesk.store.tables.runs import ApprovalRow
 from glassdesk.web.views.wording import describe_status
+from tests.support.scripted_model import Call as ModelCall
 from tests.support.webhook import Webhook
 
 pytestmark = pytest.mark.slow
@@ -93,6 +94,14 @@ async def test_a_change_set_of_300_rows_is_one_notice_and_withdrawing_it_sends_n
 
     await started.decide("withdraw")
     assert (await started.counts(), team.erp.ledger) == ({"skipped": 300}, [])
+
+
+async def test_the_calls_of_one_reply_are_one_notice(team, model):
+    model.play([ModelCall("erp__update_product", sku=f"P{n}", cost=900) for n in range(1, 8)])
+    await (await team.runtime.sessions.start(team.ana, "Raise them", caller="api")).settled()
+    await team.deliver()
+    ((_to, mail),) = team.post.received
+    assert "Further calls: 2" in mail.get_content()
 
 
 async def test_only_a_request_that_nobody_watches_is_told_to_its_own_user(team, hook):
