@@ -47,6 +47,13 @@ def test_a_button_signs_in_and_no_password_is_asked_for(new_page, desk, provider
     assert desk.cli("users", "reset-password", "kim", stdin="a new password\n").returncode == 1
 
 
+def test_a_link_opens_after_the_companys_sign_in(new_page, desk, provider):
+    provider.has(preferred_username="lee")
+    (page := new_page()).goto(f"{desk.url}/memories?from=mail")
+    page.get_by_role("button", name="Continue with single sign-on").click()
+    expect(page).to_have_url(f"{desk.url}/memories?from=mail")
+
+
 def test_each_sign_in_sets_groups_and_role_anew(desk, provider):
     provider.has(sub="1", email="ana@example.com", groups=["cn=money,dc=example", "it", "chess"])
     assert [sign_in(desk)[key] for key in ("name", "groups", "role")] == ["ana@example.com", ["Finance"], "admin"]

@@ -222,11 +222,11 @@ def test_every_route_that_changes_the_set_up_leaves_an_entry(desk, raw, model, t
     change = Changer(desk)
     change_servers(change, raw)
     change_collections(change)
+    change_channels(change)
     change_policy(change)
     change_people(change)
     change_models_and_data(change, model, tmp_path / "crm.db")
     change_letterhead(change)
-    change_channels(change)
     change_standing_approvals(change, model)
 
     page = change.browser.get("/admin/audit/setup").text
