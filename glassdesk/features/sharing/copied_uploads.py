@@ -80,7 +80,8 @@ def _point_at_copy(step: StepRow, original: UploadRow, copy: UploadRow) -> None:
     renamed = {old: new for old, new in ({original.name: copy.name} | table_names).items() if old != new}
     if not renamed:
         return
-    facts = _parse_result(step) | {"file": copy.name}
+    facts = _parse_result(step)
+    facts["file"] = copy.name
     for table in facts.get("tables", []):
         table["table"] = table_names.get(table["table"], table["table"])
     notes = [_("In this copy, %(old)s is named %(new)s.", old=old, new=new) for old, new in renamed.items()]

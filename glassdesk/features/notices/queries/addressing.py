@@ -52,10 +52,10 @@ def _add_deliveries(
         users = [requester]
         groups = []
 
-    common = {"kind": kind, "approval_ids": [approval.id for approval in approvals], "due_at": now()}
+    approval_ids = [approval.id for approval in approvals]
     for user in users:
         if can_mail and user.email:
-            session.add(DeliveryRow(user_id=user.id, **common))
+            session.add(DeliveryRow(user_id=user.id, kind=kind, approval_ids=approval_ids, due_at=now()))
     # Two groups may share an address.
     for channel in {each.label: each for each in channels.list_of_groups(session, groups)}.values():
-        session.add(DeliveryRow(channel_id=channel.id, **common))
+        session.add(DeliveryRow(channel_id=channel.id, kind=kind, approval_ids=approval_ids, due_at=now()))
