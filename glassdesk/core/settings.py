@@ -60,6 +60,19 @@ def _parse_groups(given: object) -> object:
     return groups
 
 
+def _parse_prices(given: object) -> object:
+    if not isinstance(given, str):
+        return given
+    prices = {}
+    for entry in filter(str.strip, given.split(";")):
+        model, _sign, figures = entry.rpartition("=")
+        amounts = figures.split("/")
+        if ":" not in model or not 2 <= len(amounts) <= 4:
+            raise ValueError("it must be like openai:my-model=2/10; ollama:qwen3=0/0")
+        prices[model.strip()] = [amount.strip() for amount in amounts]
+    return prices
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="GLASSDESK_",
@@ -94,6 +107,7 @@ class Settings(BaseSettings):
     output_price: Price | None = None
     cache_read_price: Price | None = None
     cache_write_price: Price | None = None
+    model_prices: Annotated[dict[str, list[Price]], NoDecode, BeforeValidator(_parse_prices)] = {}
     model_api: ModelApi = "auto"
     tool_calling: ToolCalling = "native"
     context_tokens: PositiveInt | None = None

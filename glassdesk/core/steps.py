@@ -7,11 +7,12 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, PlainSerializer
 from pydantic.json_schema import SkipJsonSchema
 
+from glassdesk.core.apps import OPENING_REPLY, REPLY_TYPE
 from glassdesk.core.changes import RowEnding
 from glassdesk.core.questions import Question
 from glassdesk.core.tools import Arguments, CallFailed, File, Link, Policy
@@ -32,6 +33,11 @@ class StepFile(BaseModel, frozen=True):
     name: str
     media_type: str
     size: int
+
+
+def _without_app_reply(files: list[StepFile]) -> list[StepFile]:
+    """Leaves out the reply that is kept for a tool's app, which no person or outside program is offered as a file."""
+    return [file for file in files if file.media_type != REPLY_TYPE]
 
 
 class TableOutline(BaseModel, frozen=True):
@@ -126,11 +132,24 @@ class Step(BaseModel, frozen=True, from_attributes=True):
     progress: float | None = None
     log: list[str] = []
     question: Question | None = None  # a step that waits without one waits for approval
-    files: list[StepFile] = []
+    files: Annotated[list[StepFile], PlainSerializer(_without_app_reply)] = []
     links: list[Link] = []
     table: str | None = None  # the name by which SQL takes its rows
     complete: bool = True  # no rows are known to be missing from its table, or from one that it was made from
     table_outline: SkipJsonSchema[TableOutline | None] = Field(None, exclude=True)
+
+    @property
+    def made_files(self) -> list[StepFile]:
+        return _without_app_reply(self.files)
+
+    @property
+    def app_reply(self) -> StepFile | None:
+        return next((file for file in self.files if file.media_type == REPLY_TYPE), None)
+
+    @property
+    def opens_app(self) -> bool:
+        reply = self.app_reply
+        return reply is not None and reply.name == OPENING_REPLY and not self.parent_id
 
     @property
     def editors(self) -> dict[str, str]:

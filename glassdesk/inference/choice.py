@@ -1,6 +1,7 @@
 """Says which model to use, and how to reach it."""
 
 import hashlib
+from itertools import zip_longest
 from typing import Literal, cast, get_args
 
 from pydantic import BaseModel, Field, SecretStr
@@ -95,7 +96,7 @@ def choice_from_environment(settings: Settings, provider: Provider, name: str, f
         "local": (None, None),
     }
     base_url, key = access[provider]
-    return ModelChoice(
+    choice = ModelChoice(
         provider=provider,
         name=name,
         base_url=base_url,
@@ -104,6 +105,13 @@ def choice_from_environment(settings: Settings, provider: Provider, name: str, f
         api=settings.model_api,
         fixed=fixed,
     )
+    return with_named_prices(choice, settings)
+
+
+def with_named_prices(choice: ModelChoice, settings: Settings) -> ModelChoice:
+    """Gives a model the prices that GLASSDESK_MODEL_PRICES has under its name, and no others."""
+    prices = settings.model_prices.get(str(choice), [])
+    return choice.model_copy(update=dict(zip_longest(PRICES, prices)))
 
 
 def _add_prices(choice: ModelChoice, settings: Settings) -> ModelChoice:
@@ -111,4 +119,5 @@ def _add_prices(choice: ModelChoice, settings: Settings) -> ModelChoice:
     has_output_price = settings.output_price is not None
     if has_input_price != has_output_price:
         raise SetupError(_("Set both GLASSDESK_INPUT_PRICE and GLASSDESK_OUTPUT_PRICE, or neither."))
-    return choice.model_copy(update={name: getattr(settings, name) for name in PRICES})
+    given = {name: getattr(settings, name) for name in PRICES if getattr(settings, name) is not None}
+    return choice.model_copy(update=given)

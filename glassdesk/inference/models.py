@@ -9,13 +9,13 @@ from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.inference import providers
 from glassdesk.inference.choice import (
-    PRICES,
     ModelChoice,
     Provider,
     choice_from_environment,
     default_model_for,
     fallback_named_in,
     model_named_in,
+    with_named_prices,
 )
 from glassdesk.inference.embedded.model import EmbeddedModel
 from glassdesk.inference.failures import explain_failures
@@ -81,7 +81,7 @@ class Models:
         provider, _colon, model = name.partition(":")
         choice = choice_from_environment(self._settings, cast(Provider, provider), model)
         if provider == self.choice.provider:
-            choice = self.choice.model_copy(update={"name": model, **dict.fromkeys(PRICES)})
+            choice = with_named_prices(self.choice.model_copy(update={"name": model}), self._settings)
         return await self._ready_other(choice)
 
     async def ready(self) -> Model:
@@ -106,6 +106,8 @@ class Models:
             )
         else:
             model = await self._build_hosted(choice)
+        # Another caller may have built it meanwhile, and may already have learnt how to speak to its server.
+        model = self._built.get((choice, address), model)
         self._built = {(choice, address): model}
         return model
 
@@ -123,7 +125,7 @@ class Models:
 
     async def _ready_other(self, choice: ModelChoice) -> Model:
         if choice not in self._others:
-            self._others[choice] = await self._build_hosted(choice)
+            self._others.setdefault(choice, await self._build_hosted(choice))
         return self._others[choice]
 
     async def _build_hosted(self, choice: ModelChoice) -> Model:

@@ -19,26 +19,32 @@ _CLOSED_MODEL = re.compile(r"(gemini-|claude-|gpt-\d)[^/]*$")
 def usage_of(choice: ModelChoice, counts: UsageMetadata | None) -> Usage:
     if not counts:
         return Usage()
-    # Gemini counts its thinking only in the total, and bills it as output.
-    output_tokens = max(counts["output_tokens"], counts["total_tokens"] - counts["input_tokens"])
     counts = counts.copy()
-    counts["output_tokens"] = output_tokens
-    return Usage(input_tokens=counts["input_tokens"], output_tokens=output_tokens, cost=cost_of(choice, counts))
+    read, written, _for_an_hour = _cached_tokens_in(counts)
+    if read + written > counts["input_tokens"]:  # Some gateways leave the cached tokens out of the input.
+        counts["input_tokens"] += read + written
+    # Gemini counts its thinking only in the total, and bills it as output.
+    counts["output_tokens"] = max(counts["output_tokens"], counts["total_tokens"] - counts["input_tokens"])
+    cost = cost_of(choice, counts)
+    return Usage(input_tokens=counts["input_tokens"], output_tokens=counts["output_tokens"], cost=cost)
 
 
-def cost_of(choice: ModelChoice, usage: UsageMetadata) -> float | None:
-    """Returns the cost at the admin's prices, or else at the provider's list prices. None means that it is unknown."""
+def _cached_tokens_in(usage: UsageMetadata) -> tuple[int, int, int]:
+    """Returns how many tokens were read from the cache, how many were written, and how many of those for an hour."""
     details = cast(dict[str, int], usage.get("input_token_details", {}))
     # LangChain puts a service tier before these names, and sets `cache_creation` to 0 if it has counts by lifetime.
     read = sum(count for name, count in details.items() if name.endswith("cache_read"))
     written = sum(count for name, count in details.items() if name.endswith("cache_creation"))
-    written_for_an_hour = details.get("ephemeral_1h_input_tokens", 0)
-    written = max(written, details.get("ephemeral_5m_input_tokens", 0) + written_for_an_hour)
-    # Some gateways leave the cached tokens out of the input.
-    input_tokens = max(usage["input_tokens"], read + written)
+    for_an_hour = details.get("ephemeral_1h_input_tokens", 0)
+    return read, max(written, details.get("ephemeral_5m_input_tokens", 0) + for_an_hour), for_an_hour
+
+
+def cost_of(choice: ModelChoice, usage: UsageMetadata) -> float | None:
+    """Returns the cost at the admin's prices, or else at the provider's list prices. None means that it is unknown."""
+    read, written, written_for_an_hour = _cached_tokens_in(usage)
 
     if choice.input_price is not None and choice.output_price is not None:
-        cost = input_tokens * choice.input_price + usage["output_tokens"] * choice.output_price
+        cost = usage["input_tokens"] * choice.input_price + usage["output_tokens"] * choice.output_price
         for tokens, price in ((read, choice.cache_read_price), (written, choice.cache_write_price)):
             if price is not None:
                 cost += tokens * (price - choice.input_price)
@@ -46,7 +52,7 @@ def cost_of(choice: ModelChoice, usage: UsageMetadata) -> float | None:
 
     listing = _look_up(
         choice,
-        input_tokens=input_tokens,
+        input_tokens=usage["input_tokens"],
         output_tokens=usage["output_tokens"],
         cache_read_tokens=read,
         cache_write_tokens=written,

@@ -35,7 +35,8 @@ def check_unpriced_use(session: Session, model: str) -> None:
         raise LimitReached(
             _(
                 "There is a daily budget in dollars, but the price of %(model)s is unknown: an admin can enter "
-                "its prices, 0 if it is free, or set the budget in tokens.",
+                "its prices, 0 if it is free, under Admin, Model or in GLASSDESK_MODEL_PRICES, "
+                "or set the budget in tokens.",
                 model=model,
             )
         )

@@ -1,3 +1,4 @@
+import asyncio
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
@@ -5,12 +6,14 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
+from pydantic import ValidationError
 
+from glassdesk.core.settings import Settings
 from glassdesk.features.audit.pages.overview import _format_amount
 from glassdesk.features.audit.service import AuditLog
 from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.inference.choice import ModelChoice
-from glassdesk.inference.prices import cost_of
+from glassdesk.inference.prices import cost_of, usage_of
 from glassdesk.inference.retries import retry_delay_for
 from glassdesk.wiring import build_runtime
 from tests.support.in_process import ask, scripted_settings
@@ -57,6 +60,14 @@ async def test_a_server_that_refuses_to_count_tokens_is_asked_without(tmp_path, 
     assert ["stream_options" in request for request in model.requests] == [True, False]
 
 
+@pytest.mark.parametrize("name", [None, "openai:other"])
+async def test_chats_that_begin_together_share_what_is_learnt_about_a_server(tmp_path, model, name):
+    async with build_runtime(scripted_settings(tmp_path, model)).running() as runtime:
+        await runtime.models._use(runtime.models.choice.model_copy(update={"name": "newly-chosen"}))
+        first, second = await asyncio.gather(runtime.models.ready_named(name), runtime.models.ready_named(name))
+    assert first is second
+
+
 async def test_tools_that_fill_the_window_are_named_as_the_cause(tmp_path, model, raw):
     raw.replies["tools/list"]["tools"][0]["description"] = "word " * 200
     async with build_runtime(scripted_settings(tmp_path, model, context_tokens=500)).running() as runtime:
@@ -90,8 +101,38 @@ async def test_a_model_without_a_price_shows_as_that_and_cannot_escape_a_budget_
     assert _format_amount("microdollars", counts + Counter(microdollars=2_000_000)) == "At least $2.00"
 
     await runtime.service(PolicyAdmin).change_controls({"daily_cost": 5})
-    assert "the price of scripted is unknown" in (await ask(runtime)).error
+    assert "the price of openai:scripted is unknown" in (await ask(runtime)).error
     assert len(model.requests) == 1
+
+
+async def test_an_assistants_model_and_a_fallback_from_settings_get_their_prices_by_name(tmp_path, model):
+    prices = Settings(model_prices="openai:small:8b = 1/2/0.5; openai:spare=0/0;").model_prices
+    own_prices = {"input_price": 7, "output_price": 9, "cache_write_price": 8}
+    settings = scripted_settings(tmp_path, model, fallback_model="openai:spare", model_prices=prices, **own_prices)
+    async with build_runtime(settings).running() as runtime:
+        small = await runtime.models.ready_named("openai:small:8b")
+        unnamed = await runtime.models.ready_named("openai:other")
+        fallback = await runtime.models.ready_fallback()
+
+    usage = {"input_tokens": 3_000_000, "output_tokens": 1_000_000}
+    usage["input_token_details"] = {"cache_read": 1_000_000, "cache_creation": 1_000_000}
+    assert (cost_of(small.choice, usage), cost_of(fallback.choice, usage)) == (4.5, 0)
+    assert (small.lacks_price, fallback.lacks_price, unnamed.lacks_price) == (False, False, True)
+
+
+@pytest.mark.parametrize("prices", ["small=1/2", "openai:small=1", "openai:small=1,5/2", "openai:small=-1/2"])
+def test_prices_by_name_that_cannot_be_read_are_refused(prices):
+    with pytest.raises(ValidationError, match="model_prices"):
+        Settings(model_prices=prices)
+
+
+@pytest.mark.parametrize(("reported_input", "total"), [(1010, 1015), (10, 1015), (10, 15)])
+def test_cached_tokens_count_once_whether_or_not_a_gateway_has_them_in_its_input(reported_input, total):
+    choice = ModelChoice(provider="openai", name="any", input_price=10, output_price=100, cache_read_price=1)
+    counts = {"input_tokens": reported_input, "output_tokens": 5, "total_tokens": total}
+    usage = usage_of(choice, counts | {"input_token_details": {"cache_read": 1000}})
+
+    assert (usage.input_tokens, usage.output_tokens, usage.cost) == (1010, 5, pytest.approx(0.0016))
 
 
 async def test_a_model_that_keeps_sending_broken_arguments_is_stopped_and_named_as_the_cause(runtime, till, model):

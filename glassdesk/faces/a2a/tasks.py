@@ -37,7 +37,7 @@ def task_of(run: RunReport, address: str) -> types.Task:
             parts=[types.Part(url=f"{address}/api/files/{file.id}", filename=file.name)],
         )
         for step in run.steps
-        for file in step.files
+        for file in step.made_files
     ]
     status_words = "" if run.status in ("done", "running") else words
     status = _status_of(run, run.status, status_words)

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from glassdesk.core.apps import opens_app
 from glassdesk.core.bounds import is_small
 from glassdesk.core.builtin_servers import has_inner_steps, keeps_rows_in_parts
 from glassdesk.core.changes import is_proposal
@@ -179,7 +178,7 @@ class Transcript:
         yield self._put_element(make_element(step.id, "StepDetails", live_details_of(step)))
         yield from self._draw_progress(step)
         yield from self._draw_card(step)
-        if opens_app(step):
+        if step.opens_app:
             yield from self._put_block(f"app-{step.id}", "StepApp", {"step": step.id})
         outputs = outputs_of(step)
         if outputs:

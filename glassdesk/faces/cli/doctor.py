@@ -5,9 +5,10 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 
 from glassdesk.agent.model_check import check_model
-from glassdesk.core.errors import LimitReached, ModelError
+from glassdesk.core.errors import LimitReached, ModelError, SetupError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
+from glassdesk.features.users import admission
 from glassdesk.inference.choice import ModelChoice
 from glassdesk.inference.prices import has_price
 from glassdesk.runtime.runtime import Runtime
@@ -34,6 +35,10 @@ async def doctor(settings: Settings) -> bool:
 
 async def _run_checks(runtime: Runtime) -> AsyncIterator[Finding]:
     yield True, _("Database: %(url)s", url=runtime.db.engine.url.render_as_string(hide_password=True))
+    try:
+        admission.check_provider(runtime.settings)
+    except SetupError as error:
+        yield False, str(error)
     for choice in filter(None, (runtime.models.choice, runtime.models.fallback)):
         yield await _check_model(runtime, choice)
     await runtime.toolbox.settled(seconds=CONNECT_SECONDS + 5)
@@ -57,7 +62,7 @@ async def _check_model(runtime: Runtime, choice: ModelChoice) -> Finding:
         if choice.provider == "local":
             return True, _("Model %(name)s: it answers", name=choice)
         if not has_price(choice):
-            await runtime.db.run(budgets.check_unpriced_use, choice.name)
+            await runtime.db.run(budgets.check_unpriced_use, str(choice))
     except (ModelError, LimitReached) as error:
         return False, _("Model %(name)s: %(state)s", name=choice, state=error)
     return True, _("Model %(name)s: it calls a tool, and answers", name=choice)

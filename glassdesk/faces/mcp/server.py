@@ -128,7 +128,7 @@ def _result_of(run: RunReport, address: str) -> types.CallToolResult:
     links = [
         types.ResourceLink(type="resource_link", uri=AnyUrl(FILES + file.id), name=file.name)
         for step in run.steps
-        for file in step.files
+        for file in step.made_files
     ]
     has_failed = run.status in ("failed", "cancelled") or (_is_one_call(run) and run.steps[0].status not in SUCCEEDED)
     structured = {"run_id": run.id, "thread_id": run.thread_id, "status": run.status, "text": text}

@@ -2,7 +2,6 @@
 
 from sqlmodel import Session, col, select
 
-from glassdesk.core.apps import opens_app
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
@@ -18,7 +17,7 @@ def get_opening_step(session: Session, user_id: str, step_id: str) -> tuple[Step
     if found:
         row, thread_id = found
         step = Step.model_validate(row)
-        if opens_app(step):
+        if step.opens_app:
             return step, thread_id
     raise no_such_app_error()
 

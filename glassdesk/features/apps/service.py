@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from glassdesk.core.apps import APP, find_reply
+from glassdesk.core.apps import APP
 from glassdesk.core.errors import Forbidden, Invalid, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import SUCCEEDED, Origin, Step
@@ -73,7 +73,7 @@ class Apps:
 
     async def read_reply(self, user: User, step: Step) -> str | None:
         """Returns the server's reply to a step, masked, as JSON."""
-        file = find_reply(step)
+        file = step.app_reply
         if file is None:
             return None
         stored = await self.db.run(files.get_owned, user.id, file.id)

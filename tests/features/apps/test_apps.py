@@ -6,6 +6,7 @@ import json
 import pytest
 
 from glassdesk.core.errors import Conflict, Forbidden, Invalid, NotFound
+from glassdesk.faces.a2a.tasks import task_of
 from glassdesk.features.apps import isolation
 from glassdesk.features.apps.consent import AppConsent
 from glassdesk.features.apps.service import Apps
@@ -63,6 +64,17 @@ async def test_a_model_is_not_offered_what_is_only_for_apps_and_cannot_call_it(r
     offered = {name for name in model.offered if name.startswith("shop")}
     assert offered == {"shop__show", "shop__export", "shop__set_price"}
     assert (step.status, step.rule, shop.called) == ("denied", "Only for apps", [])
+
+
+async def test_the_reply_that_is_kept_for_an_app_is_not_listed_among_the_files(runtime, shop, model):
+    picture = {"type": "image", "mimeType": "image/png", "data": base64.b64encode(b"dots").decode()}
+    shop.replies["tools/call"] = {"content": [picture]}
+    model.play(Call("shop__show"), "Here.")
+    run = await ask(runtime)
+
+    [listed] = json.loads(run.model_dump_json())["steps"][0]["files"]
+    assert (run.steps[0].opens_app, listed["media_type"]) == (True, "image/png")
+    assert [artifact.name for artifact in task_of(run, "").artifacts[1:]] == [listed["name"]]
 
 
 async def test_an_app_gets_every_part_of_a_reply_masked(runtime, shop, apps, admin):

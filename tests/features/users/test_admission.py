@@ -5,9 +5,11 @@ import pytest
 
 from glassdesk.core.errors import Forbidden, SetupError
 from glassdesk.core.settings import Settings, load_settings
+from glassdesk.faces.cli.doctor import doctor
 from glassdesk.features.users import admission
 from glassdesk.features.users.oidc import SingleSignOn
 from tests.support.identity_provider import CLIENT, SECRET, IdentityProvider
+from tests.support.in_process import scripted_settings
 
 GOOGLE = "https://accounts.google.com"
 ENTRA = "https://login.microsoftonline.com"
@@ -119,3 +121,10 @@ def test_a_limit_that_names_nothing_stops_the_start(monkeypatch, name, value):
     monkeypatch.setenv(f"GLASSDESK_OIDC_ALLOWED_{name}", value)
     with pytest.raises(SetupError, match=f"ALLOWED_{name} is not valid"):
         load_settings()
+
+
+async def test_doctor_says_that_a_public_provider_admits_nobody(tmp_path, model, capsys, caplog):
+    caplog.set_level("INFO", "glassdesk")  # so that the level that the command sets is put back
+    oidc = {"oidc_issuer": "https://accounts.google.com", "oidc_client_id": "ours"}
+    await doctor(scripted_settings(tmp_path, model, **oidc))
+    assert "FAIL  Anyone can open an account at accounts.google.com" in capsys.readouterr().out

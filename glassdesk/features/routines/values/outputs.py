@@ -54,7 +54,7 @@ async def load_output(db: Database, user_id: str, row: Step | StepRow) -> StepOu
     if keeps_rows_in_parts(step.server, step.tool) and step.table_outline:
         text = await _read_first_rows(db, user_id, step, step.table_outline.columns, step.table_outline.row_count)
         value = await asyncio.to_thread(parse, text)
-    names = [file.name for file in step.files]
+    names = [file.name for file in step.made_files]
     rows_file_id = next((file.id for file in step.files if file.media_type == rows.ROWS_TYPE), None)
     call = title(step.server, step.tool)
     columns = dict(step.table_outline.columns) if step.table_outline else {}
