@@ -1,0 +1,158 @@
+"""Sends single requests on a session, and waits for their replies.
+
+The SDK's calls hang when a server dies, so every request races the end of its connection.
+"""
+
+import asyncio
+import math
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import anyio
+from mcp import ClientSession, McpError, types
+
+from glassdesk.core.concurrency import stop
+from glassdesk.core.context import CallContext
+from glassdesk.core.exchanges import abridge
+from glassdesk.core.i18n import _
+from glassdesk.core.tools import NoReply, NotSent, TimedOut
+from glassdesk.telemetry import traces
+from glassdesk.toolbox.mcp.callbacks import Callbacks
+from glassdesk.toolbox.mcp.large_arguments import LargeArguments
+from glassdesk.toolbox.mcp.large_replies import LargeReplies
+from glassdesk.toolbox.mcp.lifetime import Lifetime
+from glassdesk.toolbox.mcp.stateless import discovery, wire
+from glassdesk.toolbox.mcp.stateless.http import HeaderValues
+from glassdesk.toolbox.mcp.stateless.wire import Json
+
+T = TypeVar("T")
+
+
+class Exchanges:
+    def __init__(self, lifetime: Lifetime, callbacks: Callbacks, scrub: Callable[[str], str]) -> None:
+        self.is_stateless = False  # the server speaks revision 2026-07-28
+        self.large_replies = LargeReplies()
+        self.large_arguments = LargeArguments()
+        self._lifetime = lifetime
+        self._callbacks = callbacks
+        self._scrub = scrub
+        self._failures: dict[Any, Exception | None] = {}  # by the id of each request under way
+
+    async def send(
+        self,
+        session: ClientSession,
+        method: str,
+        params: Json,
+        seconds: float = math.inf,
+        context: CallContext | None = None,
+        input_schema: Json | None = None,
+    ) -> Json:
+        """Sends one request, and cancels it at the server if its call is given up."""
+        # The session's own methods would rewrite URIs, and raise at one odd item in a list or a result.
+        request: Any = types.Request[Any, str](method=method, params=params or None)
+        request_id = None
+
+        def record(**fields: object) -> None:
+            if context and context.is_witnessed:
+                context.witness(abridge({"jsonrpc": "2.0", "id": request_id, **fields}, self._scrub))
+
+        async def send_and_record() -> Json:
+            nonlocal request_id
+            request_id = session._request_id
+            headers = None
+            meta = {"progressToken": request_id, **traces.make_trace_headers()} if context else {}
+            if self.is_stateless:
+                request.params = params | {"_meta": discovery.REQUEST_META | meta}
+                headers = HeaderValues(values=wire.header_values(method, request.params, input_schema))
+            elif meta:
+                request.params = params | {"_meta": meta}
+            record(method=method, params=request.params)
+            try:
+                with (
+                    self._callbacks.in_flight(request_id, context),
+                    self.large_replies.awaiting(request_id) as large_result,
+                    self.large_arguments.with_tokens(request.params) as request.params,
+                ):
+                    small_result = await session.send_request(request, types.Result, metadata=headers)
+            except McpError as error:
+                record(error=error.error.model_dump(exclude_none=True))
+                raise
+            reply = large_result or small_result.model_extra or {}
+            if small_result.meta:
+                reply["_meta"] = small_result.meta
+            record(result=reply)
+            return reply
+
+        try:
+            return await self.race(session, send_and_record, seconds)
+        except (asyncio.CancelledError, NoReply):
+            if (context or self.is_stateless) and request_id is not None and not self._lifetime.has_ended:
+                await _send_cancellation(session, request_id)
+            raise
+
+    async def race(self, session: ClientSession, send: Callable[[], Awaitable[T]], seconds: float) -> T:
+        """Waits for the reply to one request, or its failure in transport, or the connection's end."""
+        request_id = None
+
+        async def send_and_watch() -> T:
+            nonlocal request_id
+            request_id = session._request_id
+            self._failures[request_id] = None
+            return await send()
+
+        def is_over() -> bool:
+            return bool(reply.done() or self._lifetime.has_ended or self._failures.get(request_id))
+
+        reply = asyncio.create_task(send_and_watch())
+        reply.add_done_callback(lambda _reply: self._lifetime.changes.notify())
+        try:
+            if math.isinf(seconds):
+                await self._lifetime.changes.until(is_over)
+            seconds_left = seconds
+            while not is_over() and seconds_left > 0:
+                tick = min(seconds_left, 1)
+                await self._lifetime.changes.until(is_over, tick)
+                if not self._callbacks.is_eliciting:  # the time that a person takes to answer does not count
+                    seconds_left -= tick
+            failure = self._failures.get(request_id)
+            if failure:
+                raise failure
+            if reply.done():
+                return await self._result_of(reply)
+            if self._lifetime.has_ended:
+                raise NoReply(self._lifetime.failure)
+            raise TimedOut(_("it did not answer within %(n)g seconds", n=seconds))
+        finally:
+            await stop(reply)
+            self._failures.pop(request_id, None)
+
+    async def _result_of(self, reply: asyncio.Task[T]) -> T:
+        """Returns the reply's result, or raises its error. An error of the transport also ends the connection."""
+        error = reply.exception()
+        # The message decides, since servers use the code of "Connection closed" for errors of their own too.
+        is_servers_error = isinstance(error, McpError) and error.error.message != "Connection closed"
+        if error is None or is_servers_error:
+            return reply.result()
+        if isinstance(error, ValueError):
+            raise NoReply(_("its reply was not valid MCP")) from error
+        await self._lifetime.changes.until(lambda: self._lifetime.has_ended, 0.5)  # the transport may know the cause
+        self._lifetime.end(error)
+        # Nothing was sent on a closed stream. The SDK closes it silently when it cannot deliver a notification.
+        if isinstance(error, anyio.ClosedResourceError | anyio.BrokenResourceError):
+            raise NotSent(self._lifetime.failure) from error
+        raise NoReply(self._lifetime.failure) from error
+
+    def on_failure(self, request_id: Any, failure: Exception) -> None:
+        """Fails a request. Its first failure holds, since that names the cause."""
+        if request_id in self._failures and self._failures[request_id] is None:
+            self._failures[request_id] = failure
+            self._lifetime.changes.notify()
+
+
+async def _send_cancellation(session: ClientSession, request_id: int) -> None:
+    """Sends `notifications/cancelled`, which the SDK never does itself."""
+    notification = types.CancelledNotification(params=types.CancelledNotificationParams(requestId=request_id))
+    with suppress(Exception):  # the server may be gone
+        async with asyncio.timeout(1):
+            await session.send_notification(types.ClientNotification(notification))
