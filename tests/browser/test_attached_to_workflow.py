@@ -10,7 +10,7 @@ def test_a_sheet_that_is_attached_to_the_command_is_what_the_monthly_report_read
     page.locator("#chat-input").press_sequentially("/monthly")
     page.get_by_text("monthly_sales_report").click()
     page.locator("#chat-submit").click()
-    expect(panel(page).get_by_role("textbox", name="Table").first).to_have_value("sales")
+    expect(panel(page).get_by_role("combobox", name="Table").first).to_have_value("sales")
     panel(page).get_by_label("Month").fill("2026-11")
     panel(page).get_by_role("button", name="Run").click()
 

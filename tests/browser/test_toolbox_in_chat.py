@@ -89,7 +89,7 @@ def test_a_message_waits_for_its_file_and_a_bad_file_says_why(page):
 
     expect(page.locator("#chat-submit")).to_be_disabled()
     held[0].continue_()
-    expect(page.get_by_text("It is not a PDF")).to_be_visible()
+    expect(page.get_by_text("It is damaged, or not a PDF")).to_be_visible()
     expect(page.locator("#chat-input")).to_have_value("Read it.")
 
 

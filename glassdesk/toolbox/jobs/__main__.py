@@ -1,5 +1,6 @@
 """Runs one job in its folder: `python -m glassdesk.toolbox.jobs MODULE FOLDER LANGUAGE`, its arguments on stdin."""
 
+import gc
 import importlib
 import json
 import os
@@ -19,8 +20,15 @@ if sys.platform == "linux":
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or numpy reserves memory for each core
 os.chdir(sys.argv[2])
 language.set(sys.argv[3])
+
+# What is imported stays to the end, so no collection of garbage needs to walk it.
+gc.disable()
+job = importlib.import_module(sys.argv[1])
+gc.freeze()
+gc.enable()
+
 try:
-    reply = {"value": importlib.import_module(sys.argv[1]).run(**json.loads(sys.stdin.buffer.readline()))}
+    reply = {"value": job.run(**json.loads(sys.stdin.buffer.readline()))}
 except (Invalid, TooLarge) as error:
     reply = {"error": str(error), "is_too_large": isinstance(error, TooLarge)}
 print(json.dumps(reply))

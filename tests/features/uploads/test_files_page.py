@@ -27,7 +27,7 @@ async def test_an_upload_and_an_unsent_mail_are_shown_to_their_user_until_they_a
 
         upload, mail = await entries_on(pages)
         assert upload.startswith("Sales.csv")
-        assert "sales Rows: 6 order_id" in upload
+        assert "sales Rows: 6 · Apply as changes… order_id" in upload
         assert mail.startswith("Figures")
         assert "To bo@example.com They are <b>up</b>. May.pdf" in mail
         assert await entries_on(others) == []

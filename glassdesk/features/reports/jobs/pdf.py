@@ -8,10 +8,8 @@ from typing import Any, Literal
 
 import typst
 
-from glassdesk.core.charts import Chart
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
-from glassdesk.features.reports.jobs import plot
 from glassdesk.features.reports.jobs.fonts import MISSING, Fonts
 
 
@@ -25,9 +23,7 @@ def run(
     language = _language_of(json.dumps([report, charts], ensure_ascii=False))
     cjk = "Noto Sans CJK " + {"ja": "JP", "ko": "KR"}.get(language, "SC")
     for place, chart in enumerate(charts):
-        path = Path(f"{place}.svg")
-        plot.draw(Chart(**chart), str(path))
-        path.write_text(path.read_text("utf-8").replace("'Noto Sans CJK JP'", f"'{cjk}'"), "utf-8")
+        _draw(chart, Path(f"{place}.svg"), cjk)
     lacking = ""
     if fonts.missing:
         lacking = _("%(box)s stands for a sign that the fonts lack.", box=MISSING)
@@ -42,6 +38,15 @@ def run(
     except typst.TypstError as error:
         raise Invalid(_("The report could not be set (%(cause)s).", cause=error.message)) from None
     return list(fonts.missing)
+
+
+def _draw(chart: dict[str, Any], path: Path, cjk_font: str) -> None:
+    # These take a second to import, which a report without charts is spared.
+    from glassdesk.core.charts import Chart
+    from glassdesk.features.reports.jobs import plot
+
+    plot.draw(Chart(**chart), str(path))
+    path.write_text(path.read_text("utf-8").replace("'Noto Sans CJK JP'", f"'{cjk_font}'"), "utf-8")
 
 
 def _with_doubts(report: dict[str, Any], charts: list[dict[str, Any]]) -> dict[str, Any]:
