@@ -33,8 +33,12 @@ async def erp(runtime):
 
 
 async def outcomes_in_log(runtime):
-    outcomes = select(AuditRow.status).filter_by(server="erp", phase="outcome").order_by(AuditRow.id)
-    return await runtime.db.run(lambda session: list(session.exec(outcomes)))
+    """Lists them in the order of their calls, since a page's outcome is recorded while the next page is under way."""
+    query = select(AuditRow.step_id, AuditRow.phase, AuditRow.status).filter_by(server="erp").order_by(AuditRow.id)
+    entries = await runtime.db.run(lambda session: list(session.exec(query)))
+    calls = [entry.step_id for entry in entries if entry.phase == "intent"]
+    outcomes = [entry for entry in entries if entry.phase == "outcome"]
+    return [entry.status for entry in sorted(outcomes, key=lambda entry: calls.index(entry.step_id))]
 
 
 async def add_rule(runtime, policy, cursor):
