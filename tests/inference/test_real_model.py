@@ -48,7 +48,9 @@ async def test_an_embedding_model_that_cannot_be_had_is_named(running, tmp_path)
 def test_the_embedded_model_calls_a_tool_answers_and_ends_with_the_app(own_desk):
     pytest.importorskip("xllamacpp", reason="llama.cpp needs libgomp1.", exc_type=ImportError)
     need(NAME, "models/*.gguf")
-    desk = own_desk(command=ON_A_FIXED_DAY, GLASSDESK_MODEL=f"local:{NAME}", GLASSDESK_CACHE_DIR=CACHE, HF_ENDPOINT=HUB)
+    # Beside other tests, several threads would spend their time waiting for each other.
+    settings = {"GLASSDESK_MODEL": f"local:{NAME}", "GLASSDESK_MODEL_THREADS": 1}
+    desk = own_desk(command=ON_A_FIXED_DAY, GLASSDESK_CACHE_DIR=CACHE, HF_ENDPOINT=HUB, **settings)
     desk.admin.timeout = 900
 
     # This tests the plumbing. The model is too small to choose a tool well by itself.
