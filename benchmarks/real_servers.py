@@ -19,8 +19,9 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
-from glassdesk.agent.model_check import check_model
+from glassdesk.agent import model_check
 from glassdesk.core.errors import ModelError
+from glassdesk.inference import providers
 from glassdesk.wiring import build_runtime
 from tests.support.desk import NOWHERE
 from tests.support.in_process import add_server, ask, settings_in
@@ -28,6 +29,8 @@ from tests.support.loopback import eventually, free_port
 from tests.support.raw_server import RawServer, text, tool
 
 WINDOW = 4096
+# A build without vector instructions, such as conda-forge's llama.cpp, takes seconds for each token.
+PATIENCE_SECONDS = 600
 HOW_TO_CALL = """
 Write each function call as a json object, with double quotes, within <tool_call></tool_call> XML tags:
 <tool_call>
@@ -113,7 +116,7 @@ async def try_model(label, folder, **settings):
                 await runtime.toolbox.switch(name, enabled=False)
             await add_server(runtime, "post", server)
             try:
-                await check_model(runtime.models, runtime.models.choice)
+                await model_check.check_model(runtime.models, runtime.models.choice)
                 verdict = "passed"
             except ModelError as error:
                 verdict = str(error)
@@ -154,6 +157,7 @@ async def try_ollama(program, model, folder):
 
 
 async def main(arguments):
+    model_check.CHECK_SECONDS = providers.SILENCE_SECONDS = PATIENCE_SECONDS
     results = []
     for program, attempt in ((arguments.llama_server, try_llama), (arguments.ollama, try_ollama)):
         if program:
