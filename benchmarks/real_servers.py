@@ -55,6 +55,9 @@ The tool's result: {{ message.content }}<|im_end|>
 {% elif message.role == "user" %}<|im_start|>user
 {{ message.content }}<|im_end|>
 {% endif %}{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant
+<think>
+
+</think>
 {% endif %}""".replace("HOW_TO_CALL", HOW_TO_CALL)
 GO_TEMPLATE = """<|im_start|>system
 /no_think
