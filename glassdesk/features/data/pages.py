@@ -1,12 +1,11 @@
 """On this page an admin connects databases, and grants them to groups."""
 
-import re
-
 from fastapi import APIRouter, Response
 
 from glassdesk.core.i18n import _
 from glassdesk.features.data import form_state
 from glassdesk.features.data.service import Databases
+from glassdesk.text.name_lists import split_names
 from glassdesk.web.dependencies import Service
 from glassdesk.web.page import AdminPage, PageContext, PageRoute, read_form
 from glassdesk.web.staleness import unchanged
@@ -42,8 +41,7 @@ def _groups_of(fields: dict[str, str]) -> list[str] | None:
     """Returns the groups that a form names, or None for everyone."""
     if "everyone" in fields:
         return None
-    names = [" ".join(name.split()) for name in re.split("[,，、]", fields.get("groups", ""))]
-    return [name for name in names if name]
+    return split_names(fields.get("groups", ""))
 
 
 async def _show(page: PageContext, service: Databases, done: str = "") -> Response:

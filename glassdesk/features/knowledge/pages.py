@@ -1,7 +1,5 @@
 """On these pages users keep their collections, watch them being indexed, and read a passage that was cited."""
 
-import re
-
 from fastapi import APIRouter, Response
 from starlette.datastructures import UploadFile
 
@@ -9,6 +7,7 @@ from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.features.knowledge import form_state
 from glassdesk.features.knowledge.service import Collections
+from glassdesk.text.name_lists import split_names
 from glassdesk.web.dependencies import Service
 from glassdesk.web.page import PageContext, PageRoute, UserPage, go_to, read_form, user_page
 from glassdesk.web.shapes import Offset
@@ -87,7 +86,7 @@ def _groups_in(fields: dict[str, str]) -> list[str] | None:
         return None
     if fields.get("audience") != "groups":
         return []
-    groups = [name for name in re.split("[,，、]", fields.get("groups", "")) if name.strip()]
+    groups = split_names(fields.get("groups", ""))
     if not groups:
         raise Invalid(_("Name at least one group."))
     return groups

@@ -11,6 +11,7 @@ from glassdesk.core.settings import Settings
 from glassdesk.features.servers import form_state
 from glassdesk.features.servers.service import ServerAdmin
 from glassdesk.runtime.accounts import Accounts
+from glassdesk.text.name_lists import split_names
 from glassdesk.toolbox.config.file import as_entry, parse_entry
 from glassdesk.toolbox.config.server_config import ServerConfig
 from glassdesk.toolbox.server import Server
@@ -96,7 +97,7 @@ async def save(
 ) -> Response:
     await toolbox.catch_up()  # the secrets that the form keeps come from the toolbox's copy of the server
     config = _config_of(form, toolbox)
-    audience = await accounts.audience(form.users.split(","), form.groups.split(","))
+    audience = await accounts.audience(split_names(form.users), split_names(form.groups))
     await toolbox.save(form.name, config, audience if form.audience == "some" else None)
     return go_to("/admin/servers")
 

@@ -11,6 +11,7 @@ from glassdesk.core.users import Role
 from glassdesk.features.users import form_state
 from glassdesk.features.users.service import UserAdmin
 from glassdesk.runtime.accounts import Accounts, check_password
+from glassdesk.text.name_lists import split_names
 from glassdesk.web.dependencies import Service, sign_in_of
 from glassdesk.web.page import AdminPage, PageContext, PageRoute
 from glassdesk.web.staleness import unchanged
@@ -35,7 +36,7 @@ async def users(page: AdminPage, accounts: Service[Accounts]) -> Response:
 @router.post("")
 async def add(page: AdminPage, accounts: Service[Accounts], form: Annotated[UserForm, Form()]) -> Response:
     try:
-        user = await accounts.create(form.name.strip(), form.role, form.password, form.groups.split(","))
+        user = await accounts.create(form.name.strip(), form.role, form.password, split_names(form.groups))
     except GlassdeskError as error:
         return await _show(page, accounts, error)
     return await _show(page, accounts, done=_("%(name)s can now sign in.", name=user.name))
@@ -52,7 +53,7 @@ async def change(
     # The password is checked first and set last, so that a refused form changes nothing.
     if form.password:
         check_password(form.password)
-    await user_admin.change(name, form.role, form.groups.split(","), disabled=not form.active)
+    await user_admin.change(name, form.role, split_names(form.groups), disabled=not form.active)
     if form.password:
         await accounts.set_password(
             name, form.password, keep_sign_in=sign_in_of(page.request), revoke_tokens=form.revoke_tokens
