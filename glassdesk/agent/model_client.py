@@ -105,7 +105,7 @@ class ModelClient:
     async def _check_budget(self) -> None:
         await self.db.run(budgets.check_budget, self.ctx.user.id)
         if self.model.lacks_price:
-            await self.db.run(budgets.check_unpriced_use, str(self.model.choice))
+            await self.db.run(budgets.check_unpriced_use, str(self.model.choice), self.ctx.user.id)
 
     async def _stream_unseen(self, messages: list[AnyMessage], options: dict[str, Any]) -> StreamedReply:
         with self.ctx.clock.paused():

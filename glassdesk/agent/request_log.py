@@ -35,7 +35,7 @@ async def log_request(
         calls = [{"name": call.name, "arguments": call.arguments} for call in reply.calls]
         answer = {"role": "assistant", "text": reply.text, "calls": calls}
         runs.hold(session, ctx)
-        runs.count_usage(session, ctx, usage)
+        runs.count_usage(session, ctx, str(choice), usage)
         inspection.add_model_call(session, ctx, row, [tools, *map(_entry_for, seen), answer])
 
     with measure_request(choice) as count:

@@ -1,4 +1,4 @@
-"""Counts each user's use of models, and holds it to the daily budget. A day is a day in UTC."""
+"""Counts each user's use of models, and holds it to the daily budget and to their groups'. A day is a day in UTC."""
 
 from sqlmodel import Session, select
 
@@ -6,17 +6,18 @@ from glassdesk.core.errors import LimitReached
 from glassdesk.core.events import Usage
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
-from glassdesk.store import preferences
+from glassdesk.store import group_budgets, preferences
 from glassdesk.store.db import statements
 from glassdesk.store.db.transactions import glancing
 from glassdesk.store.tables.base import now
 from glassdesk.store.tables.gate import FormerUsageRow, UsageRow
 
 
-def add_usage(session: Session, user_id: str, usage: Usage) -> None:
+def add_usage(session: Session, user_id: str, model: str, usage: Usage) -> None:
     tokens = usage.input_tokens + usage.output_tokens
     amounts = {"tokens": tokens, "cost": usage.cost or 0, "unpriced_tokens": tokens if usage.cost is None else 0}
     statements.add_to(session, UsageRow, {"day": now().date(), "user_id": user_id}, amounts)
+    group_budgets.add_usage(session, user_id, model, amounts)
 
 
 @glancing
@@ -26,11 +27,15 @@ def check_budget(session: Session, user_id: str) -> None:
         raise _used_up_error(_("%(n)s tokens", n=f"{controls.daily_tokens:,}"))
     if controls.daily_cost is not None and _read_todays_usage(session, user_id).cost >= controls.daily_cost:
         raise _used_up_error(f"${controls.daily_cost:,.2f}")
+    group_budgets.check(session, user_id)
 
 
 @glancing
-def check_unpriced_use(session: Session, model: str) -> None:
-    """Refuses a model whose price is unknown if there is a budget in dollars, which it would escape."""
+def check_unpriced_use(session: Session, model: str, user_id: str | None = None) -> None:
+    """Refuses a model whose price is unknown if there is a budget in dollars, which it would escape.
+
+    Without a user, the budget of any group counts.
+    """
     if preferences.get_controls(session).daily_cost is not None:
         raise LimitReached(
             _(
@@ -40,6 +45,16 @@ def check_unpriced_use(session: Session, model: str) -> None:
                 model=model,
             )
         )
+    for budget in group_budgets.list_for(session, user_id):
+        if budget.cost is not None:
+            raise LimitReached(
+                _(
+                    "The group %(group)s has a budget in dollars, but the price of %(model)s is unknown: an admin can "
+                    "enter its prices, 0 if it is free, or set the budget in tokens.",
+                    group=budget.group,
+                    model=model,
+                )
+            )
 
 
 def keep_usage_of(session: Session, user: User) -> None:

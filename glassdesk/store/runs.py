@@ -160,12 +160,12 @@ def keep_summary(session: Session, ctx: RunContext, last_covered: str, summary: 
     session.get_one(RunRow, last_covered).summary = summary
 
 
-def count_usage(session: Session, ctx: RunContext, usage: Usage) -> None:
+def count_usage(session: Session, ctx: RunContext, model: str, usage: Usage) -> None:
     if usage.input_tokens or usage.output_tokens:
         execute(
             session, _ADD_USAGE, run=ctx.run_id, read=usage.input_tokens, written=usage.output_tokens, price=usage.cost
         )
-        budgets.add_usage(session, ctx.user.id, usage)
+        budgets.add_usage(session, ctx.user.id, model, usage)
 
 
 def end(

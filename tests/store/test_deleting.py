@@ -93,10 +93,10 @@ async def test_erasing_hides_no_alteration(runtime, till, admin):
 
 
 async def test_what_deleted_users_have_cost_stays_in_the_totals(runtime, admin):
-    await runtime.db.run(budgets.add_usage, admin.id, Usage(input_tokens=1, output_tokens=0, cost=0.5))
+    await runtime.db.run(budgets.add_usage, admin.id, "a:b", Usage(input_tokens=1, output_tokens=0, cost=0.5))
     for _life in range(2):
         ana = await runtime.accounts.create("ana", "member")
-        await runtime.db.run(budgets.add_usage, ana.id, Usage(input_tokens=7, output_tokens=3, cost=6))
+        await runtime.db.run(budgets.add_usage, ana.id, "a:b", Usage(input_tokens=7, output_tokens=3, cost=6))
         await runtime.service(UserAdmin).delete("ana", admin)
 
     by_day = await runtime.db.run(audit_queries.sum_usage_since, now().date(), False)

@@ -15,6 +15,7 @@ from glassdesk.store.audit import setup_secrets
 from glassdesk.store.audit.setup_log import State
 from glassdesk.store.tables.automations import AssistantRow, ScheduleRow
 from glassdesk.store.tables.base import BaseTable
+from glassdesk.store.tables.costs import GroupBudgetRow
 from glassdesk.store.tables.files import DatabaseRow
 from glassdesk.store.tables.gate import PinRow, RuleRow, ServerRow, ToolSettingsRow
 from glassdesk.store.tables.knowledge import CollectionRow
@@ -152,6 +153,17 @@ def _read_tokens(session: Session) -> Items:
     return {row["digest"]: Item(row["name"], {"id": row["digest"][:8], "kind": row["kind"]}) for row in rows}
 
 
+def _read_invitations(session: Session) -> Items:
+    links = select(col(CredentialRow.digest), col(CredentialRow.expires_at), col(UserRow.name)).join(UserRow)
+    rows = _read_rows(session, links.where(col(CredentialRow.kind) == "invitation"))
+    return {row["digest"]: Item(row["name"], {"expires": row["expires_at"].isoformat()}) for row in rows}
+
+
+def _read_group_budgets(session: Session) -> Items:
+    rows = _read_rows(session, select(GroupBudgetRow))
+    return {row["folded_group"]: Item(row["group"], _pick(row, "tokens", "cost")) for row in rows}
+
+
 def _read_databases(session: Session) -> Items:
     return {row["name"]: Item(row["name"], row) for row in _read_rows(session, select(DatabaseRow))}
 
@@ -214,6 +226,8 @@ SUBJECTS = (
     Subject(UserRow, _actions_for("user"), _read_users),
     Subject(UserRow, Actions("password.set", "password.set", None), _read_passwords, mask=setup_secrets.mask_password),
     Subject(CredentialRow, _actions_for("token"), _read_tokens),
+    Subject(CredentialRow, _actions_for("invitation"), _read_invitations),
+    Subject(GroupBudgetRow, _actions_for("budget"), _read_group_budgets),
     Subject(DatabaseRow, _actions_for("database"), _read_databases, _unseal_database, setup_secrets.mask_database),
     Subject(CollectionRow, _actions_for("collection"), _read_shared_collections),
     Subject(ChannelRow, _actions_for("channel"), _read_channels),

@@ -18,7 +18,17 @@ from glassdesk.store.tables.runs import ConfigVersionRow
 
 T = TypeVar("T")
 
-TABLES = {"collections", "left_out", "pins", "preferences", "rules", "servers", "tool_settings", "users"}
+TABLES = {
+    "collections",
+    "group_budgets",
+    "left_out",
+    "pins",
+    "preferences",
+    "rules",
+    "servers",
+    "tool_settings",
+    "users",
+}
 # This execution option marks a statement that changes nothing which is remembered.
 SAME_CONFIG_VERSION = "same_config_version"
 
