@@ -1,27 +1,36 @@
-// Adds to Chainlit's page what it has no place for: our links, notices on health, the Tools panel with what it
+// Adds to Chainlit's page what it has no place for: the sidebar's links, the chat's menu, notices on health, the Tools panel with what it
 // attaches, the switches for rehearsal and step mode, the marks on figures, and a refused message's return.
 // The server sends all words, in window messages (glassdesk/faces/chat/status.py).
 (() => {
   localStorage["vite-ui-theme"] ??= "system"; // Chainlit's settings offer only light or dark
   document.cookie = `glassdesk_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; samesite=lax`;
-  for (const name of ["keys.js", "rows.js", "changes.js", "apps.js"]) import(new URL(name, document.currentScript.src));
+  for (const name of ["navigation.js", "keys.js", "rows.js", "changes.js", "apps.js"]) import(new URL(name, document.currentScript.src));
 
   const make = (tag, properties, ...children) => {
     const element = Object.assign(document.createElement(tag), properties);
     element.append(...children.filter(Boolean));
     return element;
   };
-  const link = (to) => to && make("a", { href: to.href }, to.text, to.badge && make("span", { className: "gd-badge" }, to.badge));
+  const parse = (html) => make("template", { innerHTML: html }).content;
+  const sprite = new URL("icons.svg", document.currentScript.src);
+  const icon = (name) => parse(`<svg class="gd-icon" aria-hidden="true"><use href="${sprite}#${name}"/></svg>`).firstChild;
+  const link = (to) => to && make("a", { href: to.href }, to.icon && icon(to.icon), make("span", {}, to.text));
   const notice = ({ text, tone, percent, link: to }) =>
     make("p", { className: tone }, make("span", {}, text), link(to),
       percent != null && make("progress", { max: 100, value: percent, ariaLabel: text }));
 
-  const links = make("nav", { id: "gd-links" });
+  // Other scripts fill the slots, which stay on the page whenever React builds it anew.
+  const slots = Object.fromEntries(["sidebar", "header", "menu"].map((name) => [name, make("div", { id: `gd-${name}-slot` })]));
+  const [menuLinks, switches] = [make("div"), make("div")];
+  const menu = make("details", { className: "gd-menu" },
+    make("summary", {}, icon("ellipsis")), make("div", {}, slots.menu, menuLinks, make("hr"), switches));
+  const thisChat = make("div", { id: "gd-this-chat", hidden: true }, menu);
+  let [links, person] = [];
   const notices = make("div", { id: "gd-notices", role: "status" });
   const tools = make("div", { id: "gd-tools" });
   const samples = make("p", { id: "gd-samples" });
   const panel = make("dialog", { id: "gd-panel", closedBy: "any" });
-  let status = { thread_links: [], links: [], notices: [] };
+  let status = { notices: [] };
 
   // A replica that does not have our socket has it connect anew, which gives it another address.
   async function askTab(path, request) {
@@ -39,7 +48,7 @@
     event.stopImmediatePropagation();
     fromFrames.dispatchEvent(new CustomEvent("message", { detail: event }));
   }, true);
-  window.glassdeskChat = { askTab, fromFrames, restoreDraft };
+  window.glassdeskChat = { icon, slots, askTab, fromFrames, restoreDraft };
 
   async function showPanel(path) {
     if (path === null) return panel.close();
@@ -57,12 +66,13 @@
     const chip = (resource) =>
       make("button", { className: "gd-chip", ariaLabel: `${status.words.remove} ${resource[1]}`, onclick: () => postMessage({ detach: resource }) },
         make("span", {}, resource[1]), "×");
-    const toggle = ([name, { text, is_on, is_fixed }]) =>
-      make("button", { id: `gd-${name}`, ariaPressed: is_on, disabled: is_fixed, onclick: () => turn(name, !is_on) }, text);
+    const mode = ([name, { text, icon: picture, is_fixed, turn_off }]) =>
+      make("button", { className: `gd-mode ${name}-mode`, ariaLabel: is_fixed ? text : turn_off, disabled: is_fixed, onclick: () => turn(name, false) },
+        icon(picture), text, !is_fixed && icon("x"));
     const focused = tools.contains(document.activeElement) && document.activeElement.id;
     tools.replaceChildren(
-      make("button", { id: "gd-open-tools", onclick: () => showPanel("") }, status.words.tools),
-      ...Object.entries(status.switches).map(toggle),
+      make("button", { id: "gd-open-tools", onclick: () => showPanel("") }, icon("wrench"), status.words.tools),
+      ...Object.entries(status.switches).filter(([, { is_on }]) => is_on).map(mode),
       ...status.attached.map(chip));
     if (focused) document.getElementById(focused).focus();
     document.documentElement.classList.toggle("gd-rehearsing", status.switches.rehearsal.is_on);
@@ -101,22 +111,51 @@
     samples.replaceChildren(make("span", {}, status.words.samples), ...downloads);
   }
 
+  function drawHeader() {
+    const toggle = ([name, { text, hint, icon: picture, is_on, is_fixed }]) =>
+      make("button", { id: `gd-${name}`, ariaLabel: text, ariaPressed: is_on, disabled: is_fixed, onclick: () => turn(name, !is_on) },
+        icon(picture), make("span", {}, text, make("small", {}, hint)));
+    const [first, ...others] = status.thread_links.map(link);
+    menu.previousSibling?.remove();
+    if (first) menu.before(first);
+    menuLinks.replaceChildren(...others);
+    switches.replaceChildren(...Object.entries(status.switches).map(toggle));
+    menu.firstChild.ariaLabel = menu.firstChild.title = status.words.this_chat;
+    thisChat.hidden = false;
+  }
+
+  function drawSidebar(was) {
+    if (status.navigation !== was.navigation) {
+      links?.remove();
+      person?.remove();
+      [links, person] = parse(status.navigation).children;
+    }
+    links.querySelector("#gd-waiting").textContent = status.waiting || "";
+    document.documentElement.classList.toggle("gd-has-waiting", status.waiting > 0);
+  }
+
   function draw(...extra) {
-    links.replaceChildren(...[...status.thread_links, ...status.links].map(link));
     notices.replaceChildren(...[...extra, ...status.notices].map(notice));
   }
 
-  // React builds the header anew on each change of page.
-  new MutationObserver(() => {
+  // React builds the header anew on each change of page, and a phone's sidebar each time that it is opened.
+  function keepAttached() {
     const header = document.getElementById("header");
-    if (header && !links.isConnected) {
-      header.lastElementChild.before(links);
+    if (header && !thisChat.isConnected) {
+      header.lastElementChild.prepend(thisChat);
+      header.firstElementChild.after(slots.header);
       header.after(notices);
+    }
+    const top = links && !links.isConnected && document.querySelector('[data-sidebar="header"]');
+    if (top) {
+      top.after(links, slots.sidebar);
+      top.parentElement.append(person);
     }
     if (!tools.isConnected) document.querySelector("#message-composer > :last-child > :first-child")?.append(tools);
     if (!samples.isConnected) document.querySelector("#welcome-screen #starters")?.after(samples);
     labelMarks();
-  }).observe(document.documentElement, { childList: true, subtree: true });
+  }
+  new MutationObserver(keepAttached).observe(document.documentElement, { childList: true, subtree: true });
 
   // Opening a thread, Chainlit connects twice, without the thread and with it, and keeps whichever request
   // is answered last. Sending them in turn makes that the right one.
@@ -159,7 +198,8 @@
       for (const [name, { is_on, is_fixed }] of Object.entries(isAnew ? was.switches : {})) if (is_on && !is_fixed) turn(name, true);
       if (was.tab === status.tab && was.is_new && status.thread) takeAddress(status.thread);
       document.documentElement.lang = status.language;
-      links.ariaLabel = status.words.pages;
+      drawSidebar(was);
+      drawHeader();
       draw();
       drawTools();
       drawSamples();

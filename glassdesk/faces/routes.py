@@ -51,7 +51,7 @@ from glassdesk.features.uploads import pages as uploads_pages
 from glassdesk.features.uploads import table_pages as uploads_table_pages
 from glassdesk.features.users import api as users_api
 from glassdesk.features.users.pages import account, sso, users
-from glassdesk.web.navigation import Navigation
+from glassdesk.web.navigation import Link, Navigation
 
 API_ROUTERS = [
     health.router,
@@ -125,30 +125,37 @@ PAGE_ROUTERS = [
 
 
 def navigation() -> Navigation:
-    """Returns the links in the reader's language. The chat's header shows those for users too."""
+    """Returns the sidebar's links in the reader's language."""
     return Navigation(
-        for_users={
-            "/inbox": _("Inbox"),
-            "/changes": _("Changes"),
-            "/shared": _("Shared"),
-            "/files": _("Files"),
-            "/knowledge": _("Knowledge"),
-            "/routines": _("Routines"),
-            "/schedules": _("Schedules"),
-            "/memories": _("Memories"),
-            "/account": _("Account"),
-        },
+        daily=[
+            Link("/inbox", _("Inbox"), "inbox"),
+            Link("/files", _("Files"), "file-text"),
+            Link("/knowledge", _("Knowledge"), "book-open"),
+        ],
+        occasional=[
+            Link("/changes", _("Changes"), "history"),
+            Link("/routines", _("Routines"), "repeat"),
+            Link("/schedules", _("Schedules"), "calendar-clock"),
+            Link("/shared", _("Shared"), "users-round"),
+            Link("/memories", _("Memories"), "brain"),
+        ],
         for_admins={
-            "/admin/overview": _("Overview"),
-            "/admin/servers": _("Servers"),
-            "/admin/databases": _("Databases"),
-            "/admin/assistants": _("Assistants"),
-            "/admin/letterhead": _("Letterhead"),
-            "/admin/policy": _("Policy"),
-            "/admin/controls": _("Controls"),
-            "/admin/notices": _("Notices"),
-            "/admin/audit": _("Audit"),
-            "/admin/model": _("Model"),
-            "/admin/users": _("Users"),
+            _("Activity"): [
+                Link("/admin/overview", _("Overview"), "layout-dashboard"),
+                Link("/admin/audit", _("Audit"), "scroll-text"),
+            ],
+            _("Set-up"): [
+                Link("/admin/servers", _("Servers"), "server"),
+                Link("/admin/databases", _("Databases"), "database"),
+                Link("/admin/model", _("Model"), "cpu"),
+                Link("/admin/assistants", _("Assistants"), "bot"),
+                Link("/admin/letterhead", _("Letterhead"), "stamp"),
+            ],
+            _("People and rules"): [
+                Link("/admin/users", _("Users"), "users"),
+                Link("/admin/policy", _("Policy"), "shield-check"),
+                Link("/admin/controls", _("Controls"), "sliders-horizontal"),
+                Link("/admin/notices", _("Notices"), "bell"),
+            ],
         },
     )

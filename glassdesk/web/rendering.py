@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup
 
 from glassdesk.core.i18n import ENGLISH, _, as_name, language
 from glassdesk.core.tools import label, title
@@ -14,6 +16,13 @@ from glassdesk.web.views.wording import as_plain_text, describe_policies, format
 _PACKAGE = Path(__file__).parent.parent
 # A template is named by its file alone, so no two of these folders may hold the same name.
 FOLDERS = [_PACKAGE / "web/templates", _PACKAGE / "faces/chat/templates", *_PACKAGE.glob("features/*/templates")]
+
+
+@pass_context
+def _draw_icon(context: Context, name: str) -> Markup:
+    icon = Markup('<svg class="gd-icon" aria-hidden="true"><use href="{}/public/icons.svg#{}"/></svg>')
+    return icon.format(context["root"], name)
+
 
 _templates = Environment(
     loader=FileSystemLoader(FOLDERS),
@@ -31,6 +40,7 @@ _templates.filters |= {
     "visible": make_visible,
 }
 _templates.globals |= {
+    "icon": _draw_icon,
     "policy_words": describe_policies,
     "call_title": title,
     "describe_value": describe_value,

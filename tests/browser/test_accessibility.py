@@ -11,7 +11,8 @@ from tests.support.scripted_model import DEDUCT, LOOK_UP, Call
 
 AXE = ROOT / ".venv/outside/node_modules/axe-core/axe.min.js"
 LOOKS = [(False, 1280), (True, 375)]
-OURS = ".gd-card, .gd-details, .gd-files, gd-rows, .gd-receipt, #gd-links, #gd-notices, #gd-tools"
+OURS = ".gd-card, .gd-details, .gd-files, gd-rows, .gd-receipt, #gd-notices, #gd-tools"
+OURS += ", #gd-links, #gd-person, #gd-this-chat"
 PAGES = "inbox changes files routines schedules schedules/new memories account"
 ADMIN = "overview servers server databases assistants policy controls notices audit model users"
 

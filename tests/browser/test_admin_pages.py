@@ -3,8 +3,7 @@ import re
 
 from playwright.sync_api import expect
 
-from glassdesk.faces.routes import navigation
-from tests.support.browser import answers, ready, say, sign_in, steps
+from tests.support.browser import answers, go_to, open_sidebar, say, sign_in, steps
 from tests.support.built_in import built_in_servers
 from tests.support.scripted_model import LOOK_UP, Pause
 
@@ -19,7 +18,7 @@ def test_a_switch_stops_another_users_running_turn_and_their_chat_says_so(desk, 
     pause.wait()
 
     admin_page.goto(desk.url)
-    admin_page.get_by_role("link", name="Admin").click()
+    go_to(admin_page, "Admin", "Servers")
     expect(admin_page.get_by_role("switch")).to_have_count(4 + len(built_in_servers()))
     orders = section(admin_page, "orders")
     expect(orders.get_by_text("Up", exact=True)).to_be_visible()
@@ -72,7 +71,8 @@ def test_a_user_is_added_and_disabling_them_ends_their_open_chat(desk, admin_pag
     expect(row.locator(".badge")).to_have_text(["Finance", "Sales"])
 
     sign_in(page := new_page(), desk, "Aiko", "her own password")
-    expect(ready(page).locator("#gd-links a")).to_have_text(list(navigation().for_users.values()))
+    expect(open_sidebar(page).locator("a")).to_contain_text(["Inbox", "Account"])
+    expect(page.locator("a[href*='/admin']")).to_have_count(0)
     row.get_by_text("Edit").click()
     row.get_by_label("Can sign in").uncheck()
     row.get_by_role("button", name="Save").click()

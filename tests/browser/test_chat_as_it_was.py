@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.browser import answers, card, ready, receipts, say, steps
+from tests.support.browser import answers, card, mode_that_is_on, receipts, say, steps, switch_on
 from tests.support.raw_server import text
 from tests.support.samples import AS_WRITTEN
 from tests.support.scripted_model import DEDUCT, Call, Pause
@@ -75,9 +75,7 @@ def test_a_deleted_assistants_chat_opens_and_goes_on(desk, page, user, model):
 def test_on_a_phone_a_new_chat_survives_a_reload_while_it_streams_and_while_it_waits(desk, page, model):
     page.set_viewport_size(PHONE)
     page.reload()
-    rehearsal = ready(page).locator("#gd-rehearsal")
-    rehearsal.click()
-    expect(rehearsal).to_have_attribute("aria-pressed", "true")
+    switch_on(page, "Rehearsal")
     model.play(["Half", pause := Pause(), DEDUCT], "Rehearsed")
     say(page, "Take 2")
     expect(answers(page)).to_have_text(["Half"])
@@ -87,7 +85,7 @@ def test_on_a_phone_a_new_chat_survives_a_reload_while_it_streams_and_while_it_w
     pause.release()
     expect(card(page)).to_be_visible()
     page.reload()
-    expect(rehearsal).to_have_attribute("aria-pressed", "true")
+    expect(mode_that_is_on(page, "Rehearsal")).to_be_visible()
     card(page).get_by_role("button", name="Approve").click()
     expect(receipts(page)).to_contain_text("Only simulated")
     assert desk.stock() == 8

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import answers, card, ready, say, sign_in, steps
+from tests.support.browser import answers, card, ready, say, sign_in, sign_out, steps
 from tests.support.scripted_model import DEDUCT, LOOK_UP, Call, Pause, Refusal, echo
 
 
@@ -195,8 +195,7 @@ def test_the_enter_that_ends_a_composition_does_not_send(page):
 def test_logout_ends_the_other_tab_at_once(desk, page):
     (other := page.context.new_page()).goto(desk.url)
     ready(other)
-    page.locator("#user-nav-button").click()
-    page.get_by_role("menuitem", name="Logout").click()
+    sign_out(page)
 
     expect(other.get_by_text("Sign in to Glassdesk")).to_be_visible()
 

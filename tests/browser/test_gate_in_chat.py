@@ -4,7 +4,17 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.browser import answers, card, ready, receipts, say, sign_in, steps
+from tests.support.browser import (
+    answers,
+    card,
+    go_to,
+    ready,
+    receipts,
+    say,
+    sign_in,
+    steps,
+    switch_on,
+)
 from tests.support.desk import LARGE_DEDUCTIONS
 from tests.support.scripted_model import DEDUCT, LOOK_UP, Call, echo
 
@@ -62,7 +72,7 @@ def test_a_second_approver_sees_a_badge_and_decides_in_the_inbox(desk, page, use
     expect(waiting).to_contain_text("Waiting for someone from Finance")
     expect(waiting.get_by_role("button")).to_have_text(["Withdraw the request"])
     expect(finance.locator(".gd-badge")).to_have_text("1")
-    finance.get_by_role("link", name="Inbox").click()
+    go_to(finance, "Inbox")
     expect(finance.locator(".gd-card")).to_contain_text(f"{user.name} needs your approval")
     finance.get_by_role("button", name="Approve").click()
 
@@ -91,7 +101,7 @@ def test_a_figure_opens_its_step_and_an_invented_one_is_marked(page, model):
 
 def test_a_rehearsal_shows_everywhere_survives_a_reload_and_changes_nothing(desk, page, model):
     model.play(DEDUCT, "Done.")
-    page.get_by_role("button", name="Rehearsal").click()
+    switch_on(page, "Rehearsal")
     expect(page.locator("#gd-notices")).to_contain_text("every change is only simulated")
     say(page, "Take 2 of A001")
     page.wait_for_url("**/thread/*")

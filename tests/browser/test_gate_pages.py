@@ -4,6 +4,7 @@ import csv
 
 from playwright.sync_api import expect
 
+from tests.support.browser import go_to
 from tests.support.desk import result
 
 
@@ -37,7 +38,7 @@ def test_a_limit_and_the_freeze_are_set_by_form_and_hold(desk, admin_page, page,
     expect(admin_page.get_by_role("status")).to_be_visible()
     assert "daily limit" in result(user.call("inventory", "deduct_stock", product_id="A001", quantity=2))
 
-    admin_page.get_by_role("link", name="Controls").click()
+    go_to(admin_page, "Controls")
     admin_page.get_by_role("switch", name="Freeze all changes").click()
     expect(page.locator("#gd-notices")).to_contain_text("frozen all changes")
     assert "frozen" in result(user.call("inventory", "deduct_stock", product_id="A001", quantity=1))
@@ -60,5 +61,5 @@ def test_the_audit_page_filters_and_exports_and_the_overview_counts(desk, admin_
     (row,) = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
     assert (row["user"], row["tool"], row["status"]) == (user.name, "get_order_details", "error")
 
-    admin_page.get_by_role("link", name="Overview").click()
+    go_to(admin_page, "Overview")
     expect(admin_page.get_by_role("row", name="Inventory · Get product stock")).to_be_visible()

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.browser import answers, card, open_panel, panel, question, ready, say, steps
+from tests.support.browser import answers, card, go_to, open_panel, panel, question, ready, say, sign_out, steps
 from tests.support.built_in import usable_built_in_servers
 from tests.support.scripted_model import DEDUCT, LOOK_UP, Call, Pause, echo
 
@@ -143,11 +143,10 @@ def test_all_of_it_works_under_a_sub_path(own_desk, new_page, model):
     expect(open_panel(ready(page)).get_by_role("switch")).to_have_count(4 + len(usable_built_in_servers()))
 
     page.keyboard.press("Escape")
-    page.get_by_role("link", name="Admin").click()
+    go_to(page, "Admin", "Servers")
     page.get_by_role("switch", name="world").click()
     expect(page.get_by_text("Off", exact=True)).to_be_visible()
     page.get_by_role("link", name="Chat").click()
-    page.locator("#user-nav-button").click()
-    page.get_by_role("menuitem", name="Logout").click()
+    sign_out(page)
     expect(page.get_by_text("Sign in to Glassdesk")).to_be_visible()
     assert [url for url in asked if f":{desk.port}/assistant" not in url and not url.startswith("blob:")] == []

@@ -2,7 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.support.browser import receipts, say, steps
+from tests.support.browser import go_to, receipts, say, steps
 from tests.support.scripted_model import Call
 
 
@@ -16,7 +16,7 @@ def test_a_user_sees_what_was_remembered_and_edits_searches_exports_and_deletes_
         receipts(page).nth(1).get_by_role("link", name="Save as a test case").click()
     assert "message: Where do I sit?" in saved.value.path().read_text()
 
-    page.get_by_role("link", name="Memories").click()
+    go_to(page, "Memories")
     page.get_by_label("Add a memory").fill("I like tea")
     page.get_by_role("button", name="Add").click()
     expect(page.locator("summary")).to_have_text(["I like tea", "My desk is <b>12</b>"])

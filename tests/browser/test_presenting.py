@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from glassdesk.core.i18n import _, as_name, using_language
 from tests.browser.conftest import signed_in
-from tests.support.browser import card, ready, receipts, say, steps
+from tests.support.browser import card, choose, mode_that_is_on, ready, receipts, say, steps, switch_on
 from tests.support.scripted_model import DEDUCT, LOOK_UP, Call
 
 
@@ -34,14 +34,13 @@ def test_a_presenter_goes_on_edits_skips_and_runs_to_the_end_by_key(desk, page, 
     expect(receipts(page)).to_contain_text("Only simulated: Inventory · Deduct stock (Product id: A001, Quantity: 3)")
     expect(steps(page).nth(2)).to_contain_text("skipped by")
     page.reload()
-    expect(page.get_by_role("button", name="Step mode")).to_have_attribute("aria-pressed", "true")
+    expect(mode_that_is_on(page, "Step mode")).to_be_visible()
     assert desk.stock() == 8
 
 
 def test_a_key_approves_no_card_that_lacks_the_focus_or_is_out_of_sight(desk, page, model):
     model.play(["Long.\n\n" * 40, DEDUCT], "Done.")
-    page.get_by_role("button", name="Step mode").click()
-    expect(page.get_by_role("button", name="Step mode")).to_have_attribute("aria-pressed", "true")
+    switch_on(page, "Step mode")
     say(page, "Take two")
     expect(page.locator(".gd-pause:focus")).to_be_in_viewport()
     page.get_by_text("Long.").first.click()
@@ -81,7 +80,7 @@ def test_the_tour_is_inspected_replayed_with_its_servers_off_and_exported(desk, 
     assert desk.admin.ok("GET", "/api/audit") == audit
 
     page.get_by_role("link", name="Back to the chat").click()
-    page.get_by_role("link", name="Export").click()
+    choose(page, "Export")
     with page.expect_download() as download:
         page.get_by_role("link", name="Download HTML").click()
     download.value.save_as(file := tmp_path / "chat.html")

@@ -11,7 +11,7 @@ import psycopg
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.browser import answers, card, launch, open_panel, ready, say, sign_in
+from tests.support.browser import answers, card, launch, open_panel, ready, say, sign_in, switch_on
 from tests.support.change_verdicts import find_faults
 from tests.support.cluster import Cluster
 from tests.support.desk import result, using
@@ -250,8 +250,7 @@ def chat_through_a_kill(cluster, model):
 
         holder.start()
         eventually(lambda: replica_of(page, cluster) is holder)
-        page.get_by_role("button", name="Rehearsal").click()
-        expect(page.get_by_role("button", name="Rehearsal")).to_have_attribute("aria-pressed", "true")
+        switch_on(page, "Rehearsal")
     assert paid(cluster) == ["paid INV-1"]
 
 

@@ -1,6 +1,7 @@
 """Drives the chat page as a person would."""
 
 import os
+import re
 import shutil
 
 from playwright.sync_api import expect
@@ -27,8 +28,47 @@ def sign_in(page, desk, name, password=PASSWORD):
 
 
 def ready(page):
-    expect(page.locator("#gd-links a").first).to_be_visible()  # they come over the socket
+    expect(page.locator("#gd-this-chat")).to_be_visible()  # its words come over the socket
     return page
+
+
+def open_sidebar(page):
+    """Works in the chat and on any page. A phone has the sidebar as a drawer."""
+    expect(page.locator("#gd-this-chat, body > main")).to_be_visible()
+    if not page.locator("#gd-links").is_visible():
+        page.locator("#header #sidebar-trigger-button, #top > button").click()
+    return page.locator("#gd-links, #gd-person")
+
+
+def go_to(page, *names):
+    """Follows the sidebar's links, as in `go_to(page, "Admin", "Servers")`."""
+    for name in names:
+        link = open_sidebar(page).get_by_role("link", name=re.compile(rf"^{name}\s*\d*$"), include_hidden=True)
+        if not link.is_visible():
+            link.locator("xpath=ancestor::details/summary").click()
+        with page.expect_navigation():
+            link.click()
+
+
+def sign_out(page):
+    open_sidebar(page).locator(".gd-menu summary").click()
+    page.get_by_role("button", name="Sign out").click()
+
+
+def choose(page, name):
+    """Chooses from the menu in the chat's header."""
+    menu = ready(page).locator("#gd-this-chat .gd-menu")
+    menu.locator("summary").click()
+    menu.get_by_text(name).click()
+
+
+def mode_that_is_on(page, name):
+    return page.locator(".gd-mode", has_text=name)
+
+
+def switch_on(page, name):
+    choose(page, name)
+    expect(mode_that_is_on(page, name)).to_be_visible()
 
 
 def say(page, text):

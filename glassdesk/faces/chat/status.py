@@ -1,9 +1,10 @@
-"""Describes what public/chat.js shows around the chat: the header's links, the notices, and the composer's buttons."""
+"""Describes what public/chat.js shows around the chat: the sidebar's links, the header, the notices and the modes."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from glassdesk.core.context import REHEARSING, STEPPING, Mode
+from glassdesk.core.controls import Controls
 from glassdesk.core.i18n import _, language
 from glassdesk.core.users import User
 from glassdesk.faces.chat.notices import ChatNotices
@@ -15,13 +16,17 @@ from glassdesk.features.uploads.sample_files import SampleFiles
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.runtime.sessions import MESSAGE_LIMIT, too_long_message
 from glassdesk.store import approvals
+from glassdesk.web.rendering import render_template
 
 
 def status_of_thread(root: str, thread_id: str | None) -> dict[str, Any]:
     links = []
     if thread_id:
-        pages = {"share": _("Share"), "export": _("Export")}
-        links = [{"href": f"{root}/threads/{thread_id}/{page}", "text": text} for page, text in pages.items()]
+        # The first stands in the header, and the others in its menu.
+        links = [
+            {"href": f"{root}/threads/{thread_id}/share", "text": _("Share"), "icon": "share-2"},
+            {"href": f"{root}/threads/{thread_id}/export", "text": _("Export"), "icon": "download"},
+        ]
     return {
         "is_new": thread_id is None,
         "thread": thread_id and f"{root}/thread/{thread_id}",
@@ -43,22 +48,16 @@ async def status_for(user: User, runtime: Runtime, mode: Mode, thread_id: str | 
     samples = await runtime.service(SampleFiles).list_for(user)
     return {
         "notices": await ChatNotices(user, runtime).collect(controls, is_rehearsing),
-        "links": await _links_for(user, runtime),
+        "navigation": render_template("navigation.html", navigation=navigation(), user=user, root=root, path=""),
+        "waiting": await runtime.db.run(approvals.count_unannounced, user),
         "samples": [{"href": f"{root}/files/sample/{file.name}", "text": file.title} for file in samples],
         "root": root,
         **status_of_thread(root, thread_id),
         "language": language.get(),
-        "switches": {
-            "rehearsal": {
-                "text": _("Rehearsal"),
-                "is_on": is_rehearsing or controls.rehearsal,
-                "is_fixed": controls.rehearsal,
-            },
-            "step": {"text": _("Step mode"), "is_on": mode in STEPPING, "is_fixed": False},
-        },
+        "switches": _describe_switches(mode, controls),
         "words": {
             "tools": _("Tools"),
-            "pages": _("Pages"),
+            "this_chat": _("This chat"),
             "close": _("Close"),
             "remove": _("Remove"),
             "samples": _("Sample files to attach:"),
@@ -67,14 +66,22 @@ async def status_for(user: User, runtime: Runtime, mode: Mode, thread_id: str | 
     }
 
 
-async def _links_for(user: User, runtime: Runtime) -> list[dict[str, Any]]:
-    root = runtime.settings.root_path
-    waiting = await runtime.db.run(approvals.count_unannounced, user)
-    links: list[dict[str, Any]] = []
-    for path, text in navigation().for_users.items():
-        if path == "/account" and user.is_admin:
-            links.append({"href": f"{root}/admin/servers", "text": _("Admin")})
-        links.append({"href": root + path, "text": text})
-        if path == "/inbox":
-            links[-1]["badge"] = waiting
-    return links
+def _describe_switches(mode: Mode, controls: Controls) -> dict[str, dict[str, Any]]:
+    return {
+        "rehearsal": {
+            "text": _("Rehearsal"),
+            "hint": _("Changes are only simulated"),
+            "turn_off": _("Turn off Rehearsal"),
+            "icon": "flask-conical",
+            "is_on": mode in REHEARSING or controls.rehearsal,
+            "is_fixed": controls.rehearsal,
+        },
+        "step": {
+            "text": _("Step mode"),
+            "hint": _("Pause before each tool call"),
+            "turn_off": _("Turn off Step mode"),
+            "icon": "footprints",
+            "is_on": mode in STEPPING,
+            "is_fixed": False,
+        },
+    }

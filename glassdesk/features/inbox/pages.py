@@ -4,6 +4,7 @@ import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
+from fastapi.responses import JSONResponse
 from markupsafe import Markup
 
 from glassdesk.core.cleaning import as_storable
@@ -26,6 +27,12 @@ SHOWN = 100
 @router.get("")
 async def inbox(page: UserPage, service: Service[Inbox]) -> Response:
     return await _show(page, service)
+
+
+@router.get("/count")
+async def count(page: UserPage, service: Service[Inbox]) -> Response:
+    """Returns the figure beside the sidebar's link."""
+    return JSONResponse({"waiting": await service.count_unannounced(page.user)})
 
 
 @router.get("/{approval_id}/notes")

@@ -32,6 +32,10 @@ class Inbox:
     db: Database
     catalogue: Catalogue
 
+    async def count_unannounced(self, user: User) -> int:
+        """Counts the waiting calls whose card is in no chat that the user has begun."""
+        return await self.db.run(approvals.count_unannounced, user)
+
     async def list_waiting(self, user: User, limit: int, offset: int) -> list[WaitingCall]:
         """Lists the calls that the user may decide, oldest first."""
         pending = await self.db.run(approvals.list_pending, user, limit, offset)
