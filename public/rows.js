@@ -3,6 +3,7 @@
 //   key, name, path, columns, words   where its state is kept, its title, the route of its rows, and what it says
 //   total, first_rows                 what is known without asking
 //   notes, downloads, links           warnings above the rows, and { name, path } for each link below them
+//   counted                           { words, query }: what a query has counted, shown above the rows
 //   is_folded                         it shows as one line until it is opened, and not at all without rows
 //   version                           the rows are read again when this changes
 import { RowSource } from "./row_source.js";
@@ -41,7 +42,7 @@ class RowsView {
   }
 
   build() {
-    const { name, words, notes = [], downloads = [], links = [], is_folded } = this.options;
+    const { name, words, counted, notes = [], downloads = [], links = [], is_folded } = this.options;
     const button = (text, onclick, more) => make("button", { type: "button", onclick, ...more }, text);
     this.count = make("span", { role: "status" });
     this.search = this.makeInput(words.search, this.state.search, (search) => ({ search }));
@@ -69,7 +70,10 @@ class RowsView {
 
     const heading = make(is_folded ? "summary" : "div", { className: "gd-rows-head" }, make("strong", {}, name), " ", this.count);
     const warnings = notes.map((text) => make("p", { className: "gd-note" }, text));
-    const parts = [heading, ...warnings, this.tools, this.hint, this.scroller, this.problem, this.retry, footer];
+    const method = [];
+    if (counted) method.push(make("p", { className: "gd-rows-counted" }, counted.words));
+    if (counted?.query) method.push(make("pre", { className: "gd-rows-query", tabIndex: 0 }, counted.query));
+    const parts = [heading, ...method, ...warnings, this.tools, this.hint, this.scroller, this.problem, this.retry, footer];
     this.element = make(is_folded ? "details" : "div", { className: "gd-rows", hidden: Boolean(is_folded) }, ...parts);
     if (is_folded) {
       this.element.open = this.state.isOpen;

@@ -31,7 +31,7 @@ MAX_SUGGESTED_TABLES = 30
 class QueryOutput:
     # They are in the format of core/rows.py.
     rows: bytes
-    # This is what a result must say of doubts and masks.
+    # This is what a result must say of doubts, masks and filters.
     notes: dict[str, str]
     # The query read the tables of these steps.
     sources: list[StepRow]
@@ -79,6 +79,7 @@ class SqlRunner:
                     # A query's own table has masks that group well, or else a doubt to pass on.
                     masked_by_cell=[step.table for step in sources if (step.server, step.tool) != (DATA, "query")],
                     takes_all_columns=names.takes_all_columns,
+                    filters=await asyncio.to_thread(_find_filters, sql),
                 )
         except Invalid as error:
             if str(error).startswith("Catalog Error: Table"):
@@ -88,6 +89,12 @@ class SqlRunner:
         notes = [doubts_on(tables, names, masker), done.value]
         doubts = [line for each in notes for line in each.get("doubts", "").splitlines()]
         return QueryOutput(done.files["rows"], done.value | as_doubts_field(doubts), sources)
+
+
+def _find_filters(sql: str) -> Sequence[object]:
+    from glassdesk.text.query_words.filters import filters_in
+
+    return filters_in(sql)
 
 
 def _suggest_tables(error: Invalid, tables: Sequence[str], databases: Iterable[str]) -> Invalid:

@@ -8,13 +8,14 @@ from urllib.parse import quote, urlencode
 from jinja2.filters import do_filesizeformat
 
 from glassdesk.core.apps import REPLY_TYPE
-from glassdesk.core.builtin_servers import carries_doubts, links_to_own_pages, opens_upload
+from glassdesk.core.builtin_servers import DATA, carries_doubts, links_to_own_pages, opens_upload
 from glassdesk.core.charts import CHART_TYPE
 from glassdesk.core.doubts import describe_incomplete, doubts_in
 from glassdesk.core.i18n import _
 from glassdesk.core.rows import ROWS_TYPE
-from glassdesk.core.steps import Step, StepFile
+from glassdesk.core.steps import SUCCEEDED, Step, StepFile
 from glassdesk.core.tools import Link
+from glassdesk.text.query_words import describe_query
 from glassdesk.web.views.wording import as_plain_text
 
 MAX_CELL = 300
@@ -58,7 +59,19 @@ def doubts_of(step: Step) -> list[str]:
         return [] if step.complete else [_("Incomplete: this may be only a part of the list.")]
     result = _parse_result(step)
     missing = [] if step.complete else [result.get("incomplete") or describe_incomplete()]
-    return [*missing, *doubts_in(step.server, result)]
+    unmatched = result.get("unmatched", "").splitlines() if step.server == DATA else []
+    return [*missing, *unmatched, *doubts_in(step.server, result)]
+
+
+def describe_counted(step: Step) -> dict[str, str] | None:
+    """Says what a query has counted. If no words are sure to be true, it gives the query itself."""
+    if (step.server, step.tool) != (DATA, "query") or step.status not in SUCCEEDED:
+        return None
+    sql = str(step.arguments.get("sql", ""))
+    words = describe_query(sql)
+    if words:
+        return {"words": words}
+    return {"words": _("This query cannot be put into plain words, so here it is as it ran:"), "query": sql}
 
 
 def _describe_file(file: StepFile) -> dict[str, str]:

@@ -9,6 +9,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import label
 from glassdesk.web.views.card_values import make_visible
+from glassdesk.web.views.outputs import describe_counted
 from glassdesk.web.views.tables import calls_of, table_of
 from glassdesk.web.views.wording import (
     argument_fields_of,
@@ -72,6 +73,9 @@ def _fields_beside_table(step: Step, view: dict[str, Any]) -> dict[str, Any] | N
 def _facts_of(step: Step) -> list[tuple[str, str]]:
     facts = [(_("Server"), step.server), (_("Tool"), step.tool), (_("Status"), describe_status(step))]
     facts.append((_("Table"), step.table or ""))
+    counted = describe_counted(step)
+    if counted and "query" not in counted:  # The query itself stands among the arguments.
+        facts.append((_("Counted"), counted["words"]))
     if step.decision:
         facts.append((_("Policy"), f"{describe_policies()[step.decision]} · {step.rule}"))
     if step.decided_at:

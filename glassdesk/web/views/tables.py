@@ -10,7 +10,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.rows import MAX_ROWS, ROWS_TYPE, Columns, holds_numbers
 from glassdesk.core.steps import SUCCEEDED, Step
 from glassdesk.core.tools import short_id, title
-from glassdesk.web.views.outputs import doubts_of, preview_of
+from glassdesk.web.views.outputs import describe_counted, doubts_of, preview_of
 from glassdesk.web.views.wording import join_parts
 
 
@@ -39,6 +39,7 @@ def table_of(step: Step, place: str) -> dict[str, Any] | None:
     table["downloads"] = [{"name": each, "path": f"{path}/table?format={each.lower()}"} for each in formats]
     if step.complete:
         table["links"] = [{"name": _("Apply as changes…"), "path": f"/changes/new?step={step.id}"}]
+    table["counted"] = describe_counted(step)
     table["notes"] = doubts_of(step)
     if not step.complete and not table["notes"]:
         table["notes"] = [describe_incomplete()]

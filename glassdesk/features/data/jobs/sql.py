@@ -19,10 +19,12 @@ from glassdesk.core.uploads import find_unused_name
 from glassdesk.features.data.jobs import step_tables
 from glassdesk.features.data.jobs.empty_tables import create_empty_tables
 from glassdesk.features.data.jobs.masked_tables import TableMasker
+from glassdesk.features.data.jobs.unmatched_filters import note_unmatched
 from glassdesk.text.masking.masker import Masker
 from glassdesk.toolbox.jobs.duckdb_engine import connect, kind_of
 
 _COPY = "tables.duckdb"
+_SHUT_OFF = "SET enable_external_access = false; SET lock_configuration = true"
 _CHANGES = ("INSERT", "UPDATE", "DELETE", "MERGE", "COPY")
 
 
@@ -35,6 +37,7 @@ def run(
     results: Sequence[dict[str, Any]] = (),
     masked_by_cell: Sequence[str] = (),
     takes_all_columns: bool = False,
+    filters: Sequence[dict[str, Any]] = (),
 ) -> dict[str, str]:
     """Runs the query, leaves `out/rows`, and returns what the result must say.
 
@@ -61,11 +64,20 @@ def run(
                     masking.create_table(db, database, *fetch(database, table, **databases[database]))
         content, doubts_on_columns = result_of(sql, _COPY, empty)
         Path("out/rows").write_bytes(content)
+        unmatched = _check_filters(filters)
     except duckdb.OutOfMemoryException:
         raise TooLarge(_("The query needs more than 1.5 GB of memory: ask for less.")) from None
     except duckdb.Error as error:
         raise Invalid("\n".join([str(error)[:2000], *masking.note_on(sql).values()])) from None
-    return masking.note_on(sql) | as_doubts_field(doubts + doubts_on_columns)
+    return masking.note_on(sql) | unmatched | as_doubts_field(doubts + doubts_on_columns)
+
+
+def _check_filters(filters: Sequence[dict[str, Any]]) -> dict[str, str]:
+    if not filters:
+        return {}
+    with connect(_COPY, read_only=True) as db:
+        db.execute(_SHUT_OFF)
+        return note_unmatched(db, filters)
 
 
 def _doubts_on_masks(db: duckdb.DuckDBPyConnection, tables: Sequence[str], sql: str, takes_all: bool) -> list[str]:
@@ -101,7 +113,7 @@ def tables_named_in(sql: str, db: duckdb.DuckDBPyConnection) -> set[tuple[str, s
 def result_of(sql: str, path: str, empty_tables: Sequence[str] = ()) -> tuple[bytes, list[str]]:
     """Runs the query on a DuckDB file, which it can neither change nor leave. Returns its rows and its doubts."""
     with connect(path, read_only=True) as db:
-        db.execute("SET enable_external_access = false; SET lock_configuration = true")
+        db.execute(_SHUT_OFF)
         doubts = []
         if empty_tables:
             assumed = create_empty_tables(db, empty_tables, sql)

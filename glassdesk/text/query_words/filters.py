@@ -1,0 +1,54 @@
+"""Finds the values for which a query filters, so that its job can say which of them no row holds."""
+
+from collections.abc import Iterator
+from typing import TypedDict
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+from sqlglot.optimizer.scope import Scope, traverse_scope
+
+MAX_FILTERS = 50
+MAX_LENGTH = 10_000
+
+
+class Filter(TypedDict):
+    tables: list[list[str]]  # the column is in one of these, each given by the parts of its name
+    column: str
+    value: str
+
+
+def filters_in(sql: str) -> list[Filter]:
+    """Lists each comparison of a stored table's column with a text or a whole number by =, <> or IN."""
+    if len(sql) > MAX_LENGTH:
+        return []
+    try:
+        scopes = traverse_scope(sqlglot.parse_one(sql, read="duckdb"))
+        return [found for scope in scopes for found in _find_filters(scope)][:MAX_FILTERS]
+    except (SqlglotError, RecursionError):  # DuckDB judges the query, and knows more syntax.
+        return []
+
+
+def _find_filters(scope: Scope) -> Iterator[Filter]:
+    for test in scope.find_all(exp.EQ, exp.NEQ, exp.In):
+        column, *values = test.iter_expressions()
+        if isinstance(column, exp.Literal) and not isinstance(test, exp.In):
+            column, values = values[0], [column]
+        if not isinstance(column, exp.Column):
+            continue
+        tables = _find_tables_of(column, scope)
+        for value in values:
+            if tables and isinstance(value, exp.Literal) and (value.is_string or value.is_int):
+                yield Filter(tables=tables, column=column.name, value=value.name)
+
+
+def _find_tables_of(column: exp.Column, scope: Scope) -> list[list[str]]:
+    """Returns the tables that the column may be in, or none if it may be one that the query has worked out."""
+    tables = []
+    for name, (_node, source) in scope.selected_sources.items():
+        if column.table and column.table.lower() != name.lower():
+            continue
+        if not isinstance(source, exp.Table) or source.alias_column_names:
+            return []
+        tables.append([part.name for part in source.parts])
+    return tables
