@@ -21,6 +21,7 @@ from glassdesk.features.nutrition import feature as nutrition
 from glassdesk.features.policy import feature as policy
 from glassdesk.features.reports import feature as reports
 from glassdesk.features.routines import feature as routines
+from glassdesk.features.samples import feature as samples
 from glassdesk.features.schedules import feature as schedules
 from glassdesk.features.schedules.stage import covers_change_set, standing_approval
 from glassdesk.features.servers import feature as servers
@@ -32,6 +33,7 @@ from glassdesk.features.uploads import feature as uploads
 from glassdesk.features.uploads.inline_uploads import inline_uploads
 from glassdesk.features.users import feature as users
 from glassdesk.features.web_search import feature as web_search
+from glassdesk.features.workflows import feature as workflows
 from glassdesk.gate.pipeline import Slots
 from glassdesk.runtime.feature import Feature
 from glassdesk.runtime.runtime import Runtime
@@ -62,6 +64,8 @@ FEATURES = [
     schedules.build,
     policy.build,
     servers.build,
+    samples.build,
+    workflows.build,
     apps.build,
     models.build,
     inbox.build,

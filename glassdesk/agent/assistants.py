@@ -15,6 +15,7 @@ class Starter(BaseModel, extra="forbid"):
     label: str = Field(min_length=1, max_length=100)
     message: str = Field(min_length=1, max_length=2000)
     server: str | None = None  # shown only while this server is switched on
+    workflow: str | None = Field(None, exclude_if=not_)  # shown only to those who get this workflow
 
 
 class Assistant(BaseModel, extra="forbid"):
@@ -27,6 +28,10 @@ class Assistant(BaseModel, extra="forbid"):
     collections: list[Annotated[str, Field(max_length=100)]] = Field([], max_length=100, exclude_if=not_)
     model: Annotated[str, Field(pattern=r"^(openai|azure|gemini|anthropic|ollama):\S+$")] | None = None
     starters: list[Starter] = Field([], max_length=20)
+
+    def dump_for_digest(self) -> str:
+        """Omits the starters' workflows, so that a standing approval stays valid as it was without that field."""
+        return self.model_dump_json(exclude={"starters": {"__all__": {"workflow"}}})
 
     @property
     def title(self) -> str:

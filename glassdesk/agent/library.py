@@ -14,13 +14,17 @@ from types import ModuleType
 import frontmatter
 from pydantic import ValidationError
 
-from glassdesk.agent.assistants import DEFAULT_ASSISTANT, NAME, Assistant
+from glassdesk.agent.assistants import DEFAULT_ASSISTANT, NAME, Assistant, Starter
 from glassdesk.agent.workflows.definition import Workflow
+from glassdesk.core.assets import ASSETS
 from glassdesk.core.errors import GlassdeskError, Invalid
 from glassdesk.core.i18n import _
+from glassdesk.core.samples import SAMPLE_SERVERS
 from glassdesk.core.validation import faults_in
 
 log = logging.getLogger(__name__)
+
+SHIPPED = ASSETS / "agents"
 
 
 @dataclass
@@ -28,6 +32,8 @@ class Library:
     assistants: dict[str, Assistant] = field(default_factory=dict)
     workflows: dict[str, Workflow] = field(default_factory=dict)
     problems: dict[Path, str] = field(default_factory=dict)
+    sample_workflows: set[str] = field(default_factory=set)  # those that ship, unless a file has replaced them
+    _sample_messages: set[str] = field(default_factory=set)  # of the starters that ship for the sample company
     _code: dict[str, bytes] = field(default_factory=dict)  # each workflow's source, followed by its helpers'
 
     @classmethod
@@ -45,6 +51,10 @@ class Library:
                     log.warning("%s is left out: %s", path, library.problems[path])
         return library
 
+    def is_sample_starter(self, starter: Starter) -> bool:
+        """Tells whether the starter asks about the sample company, also in an assistant that an admin has changed."""
+        return starter.message in self._sample_messages
+
     def digest_of(self, name: str) -> str:
         """Returns a digest of a workflow's code, and of every workflow that it names, directly or through another."""
         names = [name]
@@ -60,6 +70,7 @@ class Library:
         """
         if path.suffix == ".py":
             self.workflows.pop(path.stem, None)
+            self.sample_workflows.discard(path.stem)
         elif path.stem != DEFAULT_ASSISTANT:
             self.assistants.pop(path.stem, None)
 
@@ -69,6 +80,9 @@ class Library:
             raise Invalid(_("Name it with up to 40 letters, digits, - and _, beginning with a letter."))
         if path.suffix == ".md":
             self.assistants[name] = _parse_assistant(path.read_text("utf-8-sig"), name)
+            if path.parent == SHIPPED:
+                starters = self.assistants[name].starters
+                self._sample_messages |= {each.message for each in starters if each.server in SAMPLE_SERVERS}
             return
 
         module = importlib.import_module(f"{package}.{name}")
@@ -79,6 +93,10 @@ class Library:
         helpers = sorted(path.parent.glob("_*.py"))
         self._code[name] = b"".join(file.read_bytes() for file in [path, *helpers])
         self.workflows[name] = defined_here[0]
+        if path.parent == SHIPPED:
+            self.sample_workflows.add(name)
+        else:
+            self.sample_workflows.discard(name)
 
 
 def _parse_assistant(text: str, name: str) -> Assistant:

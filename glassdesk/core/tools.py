@@ -66,6 +66,8 @@ class Tool:
     app_uri: str = ""
     # The apps of its own server may call it.
     for_apps: bool = False
+    # It is a workflow that ships with Glassdesk, and goes with the sample company.
+    is_sample: bool = False
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,8 @@ from glassdesk.features.reports import api as reports_api
 from glassdesk.features.reports import pages as reports_pages
 from glassdesk.features.routines import api as routines_api
 from glassdesk.features.routines import pages as routines_pages
+from glassdesk.features.samples import api as samples_api
+from glassdesk.features.samples import pages as samples_pages
 from glassdesk.features.schedules import api as schedules_api
 from glassdesk.features.schedules.pages import approval as schedule_approval_pages
 from glassdesk.features.schedules.pages import editing as schedule_editing_pages
@@ -51,6 +53,8 @@ from glassdesk.features.uploads import pages as uploads_pages
 from glassdesk.features.uploads import table_pages as uploads_table_pages
 from glassdesk.features.users import api as users_api
 from glassdesk.features.users.pages import account, sso, users
+from glassdesk.features.workflows import api as workflows_api
+from glassdesk.features.workflows import pages as workflows_pages
 from glassdesk.web.navigation import Link, Navigation
 
 API_ROUTERS = [
@@ -76,6 +80,8 @@ API_ROUTERS = [
     routines_api.router,
     schedules_api.router,
     servers_api.router,
+    samples_api.router,
+    workflows_api.router,
     readers_api.router,
     data_api.router,
     reports_api.router,
@@ -104,6 +110,8 @@ PAGE_ROUTERS = [
     schedules_pages.router,
     schedule_approval_pages.router,
     assistants_pages.router,
+    workflows_pages.router,
+    samples_pages.router,
     data_pages.router,
     reports_pages.router,
     oauth.router,
@@ -149,6 +157,7 @@ def navigation() -> Navigation:
                 Link("/admin/databases", _("Databases"), "database"),
                 Link("/admin/model", _("Model"), "cpu"),
                 Link("/admin/assistants", _("Assistants"), "bot"),
+                Link("/admin/workflows", _("Workflows"), "workflow"),
                 Link("/admin/letterhead", _("Letterhead"), "stamp"),
             ],
             _("People and rules"): [

@@ -124,7 +124,7 @@ class Catalogue:
             available_tool_of(source, tool, access)
             for source in self.sources
             for tool in source.tools(user)
-            if name in (None, tool.name) and access.switches.get(tool.server)
+            if name in (None, tool.name) and access.gives(tool)
         ]
 
     def find(self, access: AccessSnapshot, user: User, name: str) -> AvailableTool | None:

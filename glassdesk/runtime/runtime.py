@@ -6,9 +6,8 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TypeVar, cast
 
 from glassdesk.agent.chat import ChatAgent
-from glassdesk.agent.library import Library
+from glassdesk.agent.library import SHIPPED, Library
 from glassdesk.agent.tool_selector import are_many
-from glassdesk.core.assets import ASSETS
 from glassdesk.core.concurrency import stop
 from glassdesk.core.errors import StorageError
 from glassdesk.core.settings import Settings
@@ -64,7 +63,7 @@ class Runtime:
         self.gate = Gate(self.db, [self.toolbox], self.changes, slots)
         self.embeddings = Embeddings(settings.embedding_model, settings)
         self.search = ToolSearch(self.db, self.embeddings, english_embeddings_for(settings))
-        self.library = Library.of([ASSETS / "agents", settings.own_agents])
+        self.library = Library.of([SHIPPED, settings.own_agents])
         self.assistants = Assistants(self.db, self.library.assistants, self.changes)
         chat = ChatAgent(self.db, self.gate, self.toolbox, self.models, self.search, settings.recent_messages)
         self.warm_up = WarmUp(chat, self.assistants, self.models, self.toolbox)

@@ -1,14 +1,16 @@
 """Reads everything that decides which tools a user gets, as it stands at one moment."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlmodel import Session, select
 
+from glassdesk.core.builtin_servers import WORKFLOWS
 from glassdesk.core.controls import Controls, ToolSettings
-from glassdesk.core.users import Audience
-from glassdesk.store import accounts, policies, preferences, servers
+from glassdesk.core.tools import Tool
+from glassdesk.core.users import Audience, is_in_group
+from glassdesk.store import accounts, policies, preferences, samples, servers, workflow_grants
 from glassdesk.store.db.config_version import remember
 from glassdesk.store.db.transactions import glancing
 from glassdesk.store.rules import Rule
@@ -30,6 +32,28 @@ class AccessSnapshot:
     pins: dict[Key, set[str]]
     groups: tuple[str, ...] = ()
     left_out: frozenset[Key] = frozenset()
+    has_samples: bool = True  # no admin has removed the sample company
+    workflow_groups: workflow_grants.Grants = field(default_factory=dict)
+
+    def gives(self, tool: Tool) -> bool:
+        """Says whether the user gets this tool: its server is on for them, and if it is a workflow, it is theirs."""
+        if not self.switches.get(tool.server):
+            return False
+        if tool.server == WORKFLOWS and tool.is_builtin:
+            return self.gives_workflow(tool.name, tool.is_sample)
+        return True
+
+    def gives_workflow(self, name: str, is_sample: bool) -> bool:
+        groups = self.groups_of_workflow(name, is_sample)
+        return groups is None or any(is_in_group(group, self.groups) for group in groups)
+
+    def groups_of_workflow(self, name: str, is_sample: bool) -> list[str] | None:
+        """Returns the groups that get a workflow, or None if everyone does."""
+        if name in self.workflow_groups:
+            return self.workflow_groups[name]
+        if is_sample and not self.has_samples:
+            return []
+        return None
 
     def leaves_out(self, server: str, tool: str = "") -> bool:
         """Says whether the user has chosen to do without this tool, or its whole server."""
@@ -64,7 +88,7 @@ def _read_for_user(session: Session, user_id: str | None, holds_back: bool) -> A
         return access
     user = accounts.get_by_id(session, user_id)
     if not holds_back:
-        return replace(access, groups=user.groups)
+        return replace(access, groups=user.groups, workflow_groups=dict.fromkeys(access.workflow_groups))
     barred = {name for name, audience in audiences.items() if not audience.includes(user.name, user.groups)}
     left_out = session.exec(select(LeftOutRow.server, LeftOutRow.tool).where(LeftOutRow.user_id == user_id))
     return replace(
@@ -88,6 +112,8 @@ def _read_for_everyone(session: Session) -> tuple[AccessSnapshot, dict[str, Audi
         settings={(row.server, row.tool): row.settings for row in session.exec(select(ToolSettingsRow))},
         rules=policies.list_rules(session),
         pins=dict(pins),
+        has_samples=samples.is_present(session),
+        workflow_groups=workflow_grants.read_all(session),
     )
     audiences = {row.name: Audience(**row.audience) for row in rows if row.audience is not None}
     return access, audiences

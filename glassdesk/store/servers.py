@@ -8,7 +8,7 @@ from sqlmodel import Session, col, delete, insert, select, update
 
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
-from glassdesk.store import preferences
+from glassdesk.store import preferences, samples
 from glassdesk.store.db.config_version import SAME_CONFIG_VERSION
 from glassdesk.store.db.transactions import UNRECORDED, lock, reading
 from glassdesk.store.tables.base import new_id
@@ -19,11 +19,20 @@ _REVISE = update(ServerRow).where(col(ServerRow.name) == bindparam("server")).va
 
 @reading
 def list_servers(session: Session) -> list[ServerRow]:
-    return list(session.exec(select(ServerRow).order_by(ServerRow.name)))
+    """Lists the servers, but for those that have gone with the sample company."""
+    rows = session.exec(select(ServerRow).order_by(ServerRow.name)).all()
+    return [row for row in rows if not samples.is_removed(session, row)]
+
+
+def find(session: Session, name: str) -> ServerRow | None:
+    row = session.get(ServerRow, name)
+    if row and samples.is_removed(session, row):
+        return None
+    return row
 
 
 def get_by_name(session: Session, name: str) -> ServerRow:
-    if row := session.get(ServerRow, name):
+    if row := find(session, name):
         return row
     raise NotFound(_("There is no server named %(name)s.", name=name))
 
@@ -45,9 +54,20 @@ def add_bundled(session: Session, names: Iterable[str]) -> None:
 def put(session: Session, changes: Mapping[str, Mapping[str, Any]]) -> None:
     """Adds servers, or changes the given columns of those that exist."""
     for name, columns in changes.items():
-        row = session.get(ServerRow, name) or ServerRow(name=name)
+        row = find(session, name)
+        if row is None:
+            # A removed sample may have had this name. Its rules and settings must not pass to a real server unseen.
+            _delete_if_stored(session, name)
+            row = ServerRow(name=name)
         row.sqlmodel_update({**columns, "edition": new_id()})
         session.add(row)
+
+
+def _delete_if_stored(session: Session, name: str) -> None:
+    row = session.get(ServerRow, name)
+    if row:
+        session.delete(row)
+        session.flush()
 
 
 def switch(session: Session, name: str, enabled: bool) -> None:
@@ -71,7 +91,7 @@ def get_revision(session: Session, name: str) -> int | None:
 
 def take_from_audiences(session: Session, user_name: str) -> None:
     """Takes a name out of every audience, so that a later user of that name does not get those servers."""
-    for row in list_servers(session):
+    for row in session.exec(select(ServerRow)).all():
         if row.audience and user_name in row.audience["users"]:
             row.audience = row.audience | {"users": [name for name in row.audience["users"] if name != user_name]}
 

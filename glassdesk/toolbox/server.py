@@ -55,6 +55,7 @@ class Server:
         self.config = config
         self.enabled = enabled
         self.audience: Audience | None = None
+        self.is_sample = False  # it is one of the sample company's, as it was shipped
         self.status: Status = "connecting" if enabled else "off"
         self.error: str | None = None
         self.last_error: tuple[datetime, str] | None = None

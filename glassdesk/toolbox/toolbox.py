@@ -132,6 +132,8 @@ class Toolbox:
 
     async def save(self, name: str, config: ServerConfig | None, audience: Audience | None) -> None:
         """Stores a server's configuration and audience. Without a configuration, only the audience changes."""
+        if name in self._builtins and name not in self.servers:  # they have gone with the sample company
+            raise Conflict(_("There is a server named %(name)s already: choose another name.", name=name))
         fields = self._seal(config) if config else {}
         fields["audience"] = asdict(audience) if audience else None
         await self._put({name: fields})
@@ -273,6 +275,7 @@ class Toolbox:
                 server.last_error = old.last_error
                 server.stderr = old.stderr
         server.audience = None if row.audience is None else Audience(**row.audience)
+        server.is_sample = row.sealed_config is None and not server.builtin
         return server
 
     def _on_refresh_request(self, message: list[str]) -> None:

@@ -103,7 +103,13 @@ def test_every_route_that_edits_what_is_stored_refuses_a_stale_form():
 
 async def test_every_form_for_such_a_route_holds_the_version_that_it_shows(pages):
     await (await pages.form("/admin/assistants", "/assistants")).send(instructions="So that it can be removed.")
-    gets = {route.path for route in form_routes()} | {"/account", "/admin/policy", "/routines", "/schedules"}
+    gets = {route.path for route in form_routes()} | {
+        "/account",
+        "/admin/policy",
+        "/admin/workflows",
+        "/routines",
+        "/schedules",
+    }
     plain = [page for page in sorted(gets) if "{" not in page and (await pages.get(page)).status_code == 200]
     reached = set()
     (schedule,) = await pages.runtime.service(Schedules).list_rows(pages.user)

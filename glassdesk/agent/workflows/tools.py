@@ -2,13 +2,12 @@
 
 import inspect
 import logging
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from glassdesk.agent.library import describe_error
+from glassdesk.agent.library import Library, describe_error
 from glassdesk.agent.workflows.attachments import fill_in
 from glassdesk.agent.workflows.definition import Workflow
 from glassdesk.agent.workflows.flow import Flow, FlowDeps, Stopped
@@ -30,13 +29,13 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class WorkflowTools:
-    workflows: Mapping[str, Workflow]
+    library: Library
     db: Database
     gate: Gate
     models: Models
 
     def builtins(self) -> list[Builtin]:
-        return [self._builtin_for(name, workflow) for name, workflow in self.workflows.items()]
+        return [self._builtin_for(name, workflow) for name, workflow in self.library.workflows.items()]
 
     def _builtin_for(self, name: str, workflow: Workflow) -> Builtin:
         """Returns the workflow's tool. That is a read, since each write in the workflow passes the gate by itself.
@@ -54,6 +53,7 @@ class WorkflowTools:
             for_model=workflow.for_model,
             outside=True,
             cues=workflow.cues or name.replace("_", "[ _]"),
+            is_sample=name in self.library.sample_workflows,
         )
         return Builtin(tool, partial(self._run, workflow))
 

@@ -20,7 +20,7 @@ async def card(runtime: CurrentRuntime) -> dict[str, Any]:
     await asyncio.to_thread(import_module, "glassdesk.faces.a2a.card")
     from glassdesk.faces.a2a.card import card_of
 
-    return card_of(runtime)
+    return await card_of(runtime)
 
 
 @router.post("/a2a")

@@ -1,4 +1,4 @@
-"""Makes the agent card. Anyone can read it, so it names no routine, tool or server."""
+"""Makes the agent card. Anyone can read it, so it names no routine, tool or server, and no group's workflow."""
 
 from importlib.metadata import version
 from typing import Any
@@ -6,11 +6,13 @@ from typing import Any
 from a2a import types
 from a2a.server.request_handlers.response_helpers import agent_card_to_dict
 
+from glassdesk.core.builtin_servers import WORKFLOWS
 from glassdesk.core.tools import label
 from glassdesk.runtime.runtime import Runtime
 
 
-def card_of(runtime: Runtime) -> dict[str, Any]:
+async def card_of(runtime: Runtime) -> dict[str, Any]:
+    access = await runtime.gate.catalogue.access_of(None, WORKFLOWS)
     url = f"{runtime.settings.address}/a2a"
     skills = [
         types.AgentSkill(id=name, name=each.title, description=each.description or each.title, tags=["assistant"])
@@ -19,6 +21,7 @@ def card_of(runtime: Runtime) -> dict[str, Any]:
     skills += [
         types.AgentSkill(id=f"workflow:{name}", name=label(name), description=each.description, tags=["workflow"])
         for name, each in runtime.library.workflows.items()
+        if access.gives_workflow(name, name in runtime.library.sample_workflows)
     ]
     bearer = types.SecurityScheme(http_auth_security_scheme=types.HTTPAuthSecurityScheme(scheme="Bearer"))
     card = types.AgentCard(

@@ -27,6 +27,7 @@ from glassdesk.features.uploads.service import Uploads
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.run import Run
 from glassdesk.runtime.runtime import Runtime
+from glassdesk.runtime.starters import is_offered
 from glassdesk.web.views.wording import headline_of
 
 FILES = "glassdesk://files/"
@@ -75,22 +76,23 @@ class Handlers:
         return [ReadResourceContents(file.content, file.media_type)]
 
     async def list_prompts(self) -> list[types.Prompt]:
-        return [
-            types.Prompt(name=name, title=each.label, description=each.message) for name, each in self._starters.items()
-        ]
+        starters = await self._list_starters()
+        return [types.Prompt(name=name, title=each.label, description=each.message) for name, each in starters.items()]
 
     async def get_prompt(self, name: str, arguments: object) -> types.GetPromptResult:
-        if name not in self._starters:
+        starters = await self._list_starters()
+        if name not in starters:
             raise McpError(types.ErrorData(code=types.INVALID_PARAMS, message=_("There is no such prompt.")))
-        content = types.TextContent(type="text", text=self._starters[name].message)
+        content = types.TextContent(type="text", text=starters[name].message)
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
 
-    @property
-    def _starters(self) -> dict[str, Starter]:
+    async def _list_starters(self) -> dict[str, Starter]:
+        access = await self._runtime.gate.catalogue.access_of(self._user)
         starters = {}
         for assistant in self._runtime.assistants.all.values():
             for number, starter in enumerate(assistant.starters, 1):
-                starters[f"{assistant.name}_{number}"] = starter
+                if is_offered(starter, self._runtime.library, access):
+                    starters[f"{assistant.name}_{number}"] = starter
         return starters
 
     async def _begin(self, name: str, arguments: Arguments, caller: Caller) -> str:

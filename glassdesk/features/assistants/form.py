@@ -23,14 +23,15 @@ def assistant_from(fields: dict[str, str], name: str, before: Assistant | None) 
 
 
 def _parse_starters(text: str, before: Assistant | None) -> list[dict[str, str | None]]:
-    """Reads lines of the form `Label | Message`. A starter keeps the server that it needed under the same label."""
-    servers = {starter.label: starter.server for starter in before.starters} if before else {}
+    """Reads lines of the form `Label | Message`. A starter keeps what it needed under the same label."""
+    earlier = before.starters if before else []
+    needs = {starter.label: starter.model_dump(include={"server", "workflow"}) for starter in earlier}
     starters = []
     for line in text.splitlines():
         if line.strip():
             label, _bar, message = line.partition("|")
             label = label.strip()
-            starters.append({"label": label, "message": message.strip() or label, "server": servers.get(label)})
+            starters.append({"label": label, "message": message.strip() or label, **needs.get(label, {})})
     return starters
 
 

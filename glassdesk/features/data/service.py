@@ -78,7 +78,7 @@ class Databases:
         }
         path = self.settings.data_dir / "company.db"
         tables = [table for table, server in _SAMPLE_TABLES.items() if snapshot.switches.get(server)]
-        if self.settings.demo and tables and path.exists():
+        if self.settings.demo and snapshot.has_samples and tables and path.exists():
             granted[SAMPLE] = DatabaseSource(URL.create("sqlite", database=str(path)).render_as_string(), tables)
         return granted
 

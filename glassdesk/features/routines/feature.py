@@ -14,5 +14,5 @@ def build(runtime: Runtime) -> Feature:
     playback = playback_kind(gate, db, runtime.models)
     routines = Routines(db, gate, toolbox, Migrations(db, gate, toolbox), runtime.changes)
     launcher = Launcher(db, gate, toolbox, runtime.library, runtime.sessions, routines, playback)
-    workflows = WorkflowTools(runtime.library.workflows, runtime.db, runtime.gate, runtime.models)
+    workflows = WorkflowTools(runtime.library, runtime.db, runtime.gate, runtime.models)
     return Feature(services=[launcher, routines], tools=workflows.builtins(), run_kinds=[playback])

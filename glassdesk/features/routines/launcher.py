@@ -188,24 +188,28 @@ class Launcher:
         if work.kind == "routine":
             routine = await self.routines.get(user, work.target)
             return assign_files(routine.plan, work.inputs, attached)
-        workflow = self.library.workflows.get(work.target)
-        if not workflow:
-            return work.inputs
+        workflow = await self._get_workflow(user, work.target)
         uploads = await self.db.run(list_uploads, user.id)
         return fill_in(workflow.file_inputs, read_entries(workflow, work.inputs, uploads, today_of(user)), attached)
+
+    async def _get_workflow(self, user: User, name: str) -> Workflow:
+        """Returns a workflow. To a user who is not given it, it does not exist."""
+        access = await self.gate.catalogue.access_of(user, WORKFLOWS)
+        is_given = access.gives_workflow(name, name in self.library.sample_workflows)
+        if name not in self.library.workflows or not is_given:
+            raise NotFound(_("There is no workflow named %(name)s.", name=name[:100]))
+        return self.library.workflows[name]
 
     def _prepare_prompt(self, work: Work) -> PreparedWork:
         if work.inputs:
             raise Invalid(_("inputs: a prompt takes none."))
         assistant = self.sessions.assistants.named(work.assistant or DEFAULT_ASSISTANT)
-        return PreparedWork(work, work.target, _hash_work(work, assistant.model_dump_json()))
+        return PreparedWork(work, work.target, _hash_work(work, assistant.dump_for_digest()))
 
     async def _prepare_workflow(
         self, user: User, work: Work, given: Arguments, today: date, checks_files: bool
     ) -> PreparedWork:
-        workflow = self.library.workflows.get(work.target)
-        if not workflow:
-            raise NotFound(_("There is no workflow named %(name)s.", name=work.target[:100]))
+        workflow = await self._get_workflow(user, work.target)
         inputs = read_entries(workflow, given, await self.db.run(list_uploads, user.id), today)
         _check_workflow_inputs(workflow, inputs, checks_files)
         text = await self._write_message(label(work.target), inputs)

@@ -18,7 +18,7 @@ def of_switch(row: ServerRow) -> object:
 @reading
 def of_server_form(session: Session, name: str) -> object:
     """Returns the state behind a server's form, or None if no server has this name."""
-    row = session.get(ServerRow, name)
+    row = servers.find(session, name)
     if row is None:
         return None
     return row.sealed_config, row.audience

@@ -12,6 +12,7 @@ from glassdesk.gate.gate import Gate
 from glassdesk.runtime.feature import RunKind
 from glassdesk.runtime.run import Run
 from glassdesk.runtime.sessions import Sessions
+from glassdesk.store import samples
 from glassdesk.store.db.database import Database
 from glassdesk.store.records import RunRecord
 from glassdesk.toolbox.toolbox import Toolbox
@@ -30,7 +31,7 @@ class Tour:
         return RunKind(matches=lambda run: run.caller == TOUR, work=self._work)
 
     async def start(self, user: User, rehearses: bool = False) -> Run:
-        if not self.settings.demo:
+        if not self.settings.demo or not await self.db.run(samples.is_present):
             raise Conflict(_("The sample company is not set up here."))
         await self.toolbox.settled(user)
         mode = mode_of(rehearses, steps=True)

@@ -41,6 +41,8 @@ class SampleFiles:
         if not self.settings.demo:
             return []
         access = await self.catalogue.access_of(user)
+        if not access.has_samples:
+            return []
         return [file for file in _list_files() if access.switches.get(file.server)]
 
     async def read(self, user: User, name: str) -> bytes:

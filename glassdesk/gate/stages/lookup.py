@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from glassdesk.core.builtin_servers import WORKFLOWS
 from glassdesk.core.context import RunContext
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome, Verdict, make_refusal
@@ -62,7 +63,8 @@ def _refuse_missing_tool(request: Request, access: AccessSnapshot) -> Outcome:
     if access.switches.get(call.server) is False:
         text = _("%(server)s is switched off, so nothing was done. An admin can switch it on.", server=server)
         return make_refusal(_("Switched off"), text)
-    if call.server in access.switches and not request.catalogue.available_tools(access, request.ctx.user):
+    can_be_down = call.server in access.switches and call.server != WORKFLOWS
+    if can_be_down and not request.catalogue.available_tools(access, request.ctx.user):
         text = _("%(server)s is down, so nothing was done. Try again later.", server=server)
         return make_refusal(_("Server down"), text, "error")
     text = _("There is no tool named %(tool)s, so nothing was done.", tool=call.tool)

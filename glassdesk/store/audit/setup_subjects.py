@@ -10,10 +10,11 @@ from sqlalchemy import Executable, select
 from sqlmodel import Session, col
 
 from glassdesk.core.controls import Controls
+from glassdesk.store import samples
 from glassdesk.store.accounts import TOKEN_KINDS
 from glassdesk.store.audit import setup_secrets
 from glassdesk.store.audit.setup_log import State
-from glassdesk.store.tables.automations import AssistantRow, ScheduleRow
+from glassdesk.store.tables.automations import AssistantRow, ScheduleRow, WorkflowGrantRow
 from glassdesk.store.tables.base import BaseTable
 from glassdesk.store.tables.costs import GroupBudgetRow
 from glassdesk.store.tables.files import DatabaseRow
@@ -135,6 +136,16 @@ def _read_letterhead(session: Session) -> Items:
     return {row["name"]: Item(row["name"], loads(row["value"])) for row in rows}
 
 
+def _read_sample_company(session: Session) -> Items:
+    is_removed = _read_rows(session, select(PreferenceRow).filter_by(name=samples.PREFERENCE, value=samples.REMOVED))
+    return {} if is_removed else {"company": Item("company", {"enabled": True})}
+
+
+def _read_workflow_grants(session: Session) -> Items:
+    rows = _read_rows(session, select(WorkflowGrantRow))
+    return {row["name"]: Item(row["name"], _pick(row, "groups")) for row in rows}
+
+
 def _read_users(session: Session) -> Items:
     names = ("role", "groups", "disabled", "email", "subject")
     users = select(*(getattr(UserRow, name) for name in ("id", "name", *names)))
@@ -223,6 +234,8 @@ SUBJECTS = (
         setup_secrets.mask_model,
     ),
     Subject(PreferenceRow, _actions_for("letterhead"), _read_letterhead),
+    Subject(PreferenceRow, _actions_for("sample_company"), _read_sample_company),
+    Subject(WorkflowGrantRow, Actions("workflow.change", "workflow.change", None), _read_workflow_grants),
     Subject(UserRow, _actions_for("user"), _read_users),
     Subject(UserRow, Actions("password.set", "password.set", None), _read_passwords, mask=setup_secrets.mask_password),
     Subject(CredentialRow, _actions_for("token"), _read_tokens),

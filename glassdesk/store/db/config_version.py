@@ -28,6 +28,7 @@ TABLES = {
     "servers",
     "tool_settings",
     "users",
+    "workflow_grants",
 }
 # This execution option marks a statement that changes nothing which is remembered.
 SAME_CONFIG_VERSION = "same_config_version"

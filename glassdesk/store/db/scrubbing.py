@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 # These tables hold people's words or secrets, and rows are deleted from them. Other such rows follow by cascade.
 _DELETED_FROM = {
     *("users", "threads", "files", "uploads", "memories", "outbox", "routines", "schedules", "diets"),
-    *("collections", "documents"),
+    *("collections", "documents", "projects"),
     *("identities", "servers", "connected_databases", "channels", "audit", "changes"),
     "reading_habits",
 }

@@ -1,4 +1,4 @@
-"""Defines the tables of assistants, routines, schedules and diets."""
+"""Defines the tables of assistants, workflows' grants, routines, schedules and diets."""
 
 from datetime import datetime
 from typing import Any
@@ -15,6 +15,15 @@ class AssistantRow(BaseTable, table=True):
 
     name: str = Field(primary_key=True)
     fields: dict[str, Any] = Field(sa_type=JSON)
+
+
+class WorkflowGrantRow(BaseTable, table=True):
+    """A row says who gets a workflow. One without a row is for everyone, unless it went with the sample company."""
+
+    __tablename__ = "workflow_grants"
+
+    name: str = Field(primary_key=True)
+    groups: list[str] | None = Field(default=None, sa_type=JSON)  # none means everyone
 
 
 class RoutineRow(BaseTable, table=True):

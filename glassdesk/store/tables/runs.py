@@ -67,6 +67,8 @@ class ThreadRow(BaseTable, table=True):
     mode: Mode = Field(default="live", sa_type=String)  # as the chat's own switches set it
     # The thread of a scheduled check is left out of the list of chats, unless it has something to report.
     is_listed: bool = Field(default=True, sa_column_kwargs={"server_default": true()})
+    is_pinned: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
+    project_id: str | None = Field(default=None, foreign_key="projects.id", ondelete="SET NULL", index=True)
     updated_at: datetime = Field(default_factory=now)
 
 

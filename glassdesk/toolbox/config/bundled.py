@@ -9,10 +9,11 @@ import anyio
 from glassdesk.core.assets import ASSETS
 from glassdesk.core.errors import Conflict, StorageError
 from glassdesk.core.i18n import _
+from glassdesk.core.samples import SAMPLE_SERVERS
 from glassdesk.core.settings import Settings
 from glassdesk.toolbox.config.server_config import ServerConfig
 
-NAMES = ("orders", "inventory", "support", "world")
+NAMES: tuple[str, ...] = SAMPLE_SERVERS
 
 
 def bundled_servers(settings: Settings) -> dict[str, ServerConfig]:

@@ -132,6 +132,13 @@ def change_policy(change):
     change("POST /admin/controls/reset", "sample_data.reset")
 
 
+def change_samples(change):
+    change("PUT /api/workflow-grants/{}", "workflow.change", {"groups": ["Support"]}, "ticket_triage")
+    change("POST /admin/workflows/{}", "workflow.change", {"who": "everyone"}, "ticket_triage")
+    change("POST /admin/sample-company", "sample_company.remove")
+    change("PATCH /api/sample-company", "sample_company.add", {"enabled": True})
+
+
 def change_collections(change):
     shared = change("POST /api/collections", "collection.add", {"name": "Policies", "groups": None}).json()["id"]
     change("PATCH /api/collections/{}", "collection.change", {"groups": ["Sales"]}, shared)
@@ -221,6 +228,7 @@ def change_standing_approvals(change, model):
 def test_every_route_that_changes_the_set_up_leaves_an_entry(desk, raw, model, tmp_path):
     change = Changer(desk)
     change_servers(change, raw)
+    change_samples(change)
     change_collections(change)
     change_channels(change)
     change_policy(change)

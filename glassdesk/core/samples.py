@@ -1,0 +1,7 @@
+"""Names what ships as a sample, and goes when an admin removes the sample company."""
+
+# Each of these is a sample only until an admin gives it a configuration of their own.
+SAMPLE_SERVERS = ("orders", "inventory", "support", "world")
+# These built-in tools serve only the sample workflows whose names begin so.
+NUTRITION = "nutrition"
+NUTRITION_PLANNER = "nutrition_planner"

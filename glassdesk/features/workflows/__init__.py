@@ -1,0 +1,1 @@
+"""Admins give workflows to groups."""
