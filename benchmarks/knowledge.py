@@ -58,7 +58,7 @@ async def index_paragraphs(runtime, admin, data):
     service = runtime.service(Collections)
     collection = await service.create(admin, "Paragraphs", [])
     pages = [paragraph["context"] for paragraph in paragraphs_in(data / "xquad.en.json")]
-    await runtime.embeddings.of(["Load the model."])
+    await runtime.embeddings.of(["Load the model."], author=None)
     other_work = ("memories", "recall", {"query": "anything"})
     idle = [await time_call(runtime, admin, *other_work) for _ in range(30)][5:]
 
@@ -82,7 +82,7 @@ async def measure_recall(search, collection_id, path, count):
     first = within_five = unmatched = loose = 0
     questions = questions_in(path)[:count]
     for question, page in questions:
-        found = await search.find([collection_id], question)
+        found = await search.find([collection_id], question, author=None)
         pages = [passage.page for passage in found.passages]
         first += pages[:1] == [page]
         within_five += page in pages[:5]
@@ -119,12 +119,12 @@ async def measure_growth(runtime, admin, search, questions, largest):
         for number in range(size // PASSAGES_IN_DOCUMENT):
             await runtime.db.run(add_filler, ids[size], f"{number}.txt", real, runtime.embeddings.identity, random)
         began = time.perf_counter()
-        await search.find([ids[size]], "Load the index.")
+        await search.find([ids[size]], "Load the index.", author=None)
         print(f"{size} passages: the first search takes {time.perf_counter() - began:.2f} s")
 
     async def time_search(collection_id, question):
         began = time.perf_counter()
-        found = await search.find([collection_id], question)
+        found = await search.find([collection_id], question, author=None)
         assert not found.is_by_words_alone
         return time.perf_counter() - began
 

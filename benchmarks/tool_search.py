@@ -31,11 +31,11 @@ async def measure(name, folder, settings, count=None):
     tools, recalls, times = tools_in(folder), [], []
     async with build_runtime(settings).running() as runtime:
         began = time.perf_counter()
-        await runtime.search.best(tools, "Begin", 600)
+        await runtime.search.best(tools, "Begin", 600, author=None)
         ready = time.perf_counter() - began
         for row in rows_of(folder / "queries.jsonl")[:count]:
             began = time.perf_counter()
-            found = {tool.name for tool in (await runtime.search.best(tools, row["query"], 600))[:5]}
+            found = {tool.name for tool in (await runtime.search.best(tools, row["query"], 600, author=None))[:5]}
             times.append(1000 * (time.perf_counter() - began))
             recalls.append(len(found & set(row["tools"])) / len(set(row["tools"])))
     line = f"{folder.name:13} {name:14} {len(tools):5} tools  ready in {ready:5.1f} s"

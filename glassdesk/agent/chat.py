@@ -78,10 +78,9 @@ class ChatAgent:
     _offers: LRUCache[str, StandingOffer] = field(default_factory=lambda: LRUCache(REMEMBERED_OFFERS))
 
     async def __call__(self, assistant: Assistant, ctx: RunContext) -> None:
-        with ctx.clock.paused():
-            model = await self.models.ready_named(assistant.model)
+        client = await ModelClient.for_run(ctx, self.db, self.models)
+        model = client.model
         thread, earlier_uses = await self.db.run(records.load_recent, ctx.user.id, ctx.thread_id)
-        client = ModelClient(ctx, self.db, self.models, model)
         past = Past.of(thread)
         prompt_builder = self._prompt_builder_for(assistant, model, thread, earlier_uses)
         continues = len(past.records) > 1 and len(past.records[-2].tool_steps) >= ctx.max_tool_calls

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from glassdesk.agent.aliases import alias_for
+from glassdesk.agent.model_client import ModelClient
 from glassdesk.agent.window import RESULT_SHARE, head_of
 from glassdesk.core.builtin_servers import DESK
 from glassdesk.core.context import CallContext
@@ -55,11 +56,12 @@ class DeskTools:
             raise Invalid(_("Give a query, or one of these servers: %(names)s", names=", ".join(servers)))
 
         if has_query:
-            tools = await self.search.best(tools, query, PATIENCE_SECONDS)
+            tools = await self.search.best(tools, query, PATIENCE_SECONDS, call.ctx.author)
         if wanted:
             tools = [each for each in tools if each.server in wanted]
         if has_query:
-            found = {"tools": _describe(tools[:BY_WORDS]), "note": self.search.embeddings.caveat}
+            caveat = await self.search.embeddings.caveat_for(call.ctx.author)
+            found = {"tools": _describe(tools[:BY_WORDS]), "note": caveat}
         else:
             others = tools[BY_SERVER : BY_SERVER + NAMED]
             found = {"tools": _describe(tools[:BY_SERVER]), "others": ", ".join(each.name for each in others)}
@@ -87,7 +89,7 @@ class DeskTools:
                 raise NotFound(_("These words do not stand in the result from there on."))
             start = max(start, found - 200)
 
-        model = await self.models.ready()
+        model = (await ModelClient.for_run(call.ctx, self.db, self.models)).model
         page = head_of(text[start : start + MAX_TEXT_LENGTH // 2], model.window * RESULT_SHARE * 0.9)
         end = start + len(page)
         position = f"Characters {start} to {end} of {len(text)}."

@@ -1,4 +1,7 @@
-"""Gets one reply from a model. It tries again while that may help, and then falls back on another model."""
+"""Gets one reply from a model. It tries again while that may help, and then falls back on another model.
+
+This is the one way by which a run's words reach a model, so it checks before each request that they may go there.
+"""
 
 import asyncio
 import logging
@@ -15,7 +18,9 @@ from glassdesk.agent.window import fit_to_window, tokens_in_prompt
 from glassdesk.core.context import RunContext
 from glassdesk.core.errors import ModelError, ModelRefused
 from glassdesk.core.i18n import _
+from glassdesk.inference.choice import ModelChoice
 from glassdesk.inference.failures import explain_failures
+from glassdesk.inference.menu import MenuItem
 from glassdesk.inference.models import Models
 from glassdesk.inference.prompt import Prompt
 from glassdesk.inference.providers import Model
@@ -45,11 +50,31 @@ class ModelClient:
     db: Database
     models: Models
     model: Model
+    item: MenuItem | None = None  # an assistant's own model and the fallback are on no menu
     _replayer: Replayer = field(init=False)
     _has_shown_text: bool = False
 
     def __post_init__(self) -> None:
         self._replayer = Replayer(self.model.choice.identity)
+
+    @classmethod
+    async def for_run(cls, ctx: RunContext, db: Database, models: Models) -> "ModelClient":
+        """Takes the model that the user has picked, or else the assistant's own if they may use it, or their default."""
+        menu = await models.menu_for(ctx.author)
+        with ctx.clock.paused():
+            if ctx.assistants_model and not ctx.model:
+                own = models.choice_named(ctx.assistants_model)
+                if menu.permits(own):
+                    return cls(ctx, db, models, await models.ready_for(own))
+            item = menu.pick(ctx.model)
+            return cls(ctx, db, models, await models.ready_for(item.choice), item)
+
+    @property
+    def name(self) -> str:
+        """Returns the name by which users know the model."""
+        if self.item and self.item.offer:
+            return self.item.offer
+        return self.model.choice.name
 
     async def ask(self, prompt: Prompt, messages: list[AnyMessage]) -> StreamedReply:
         """Returns the model's reply, which the chat shows as it streams."""
@@ -89,15 +114,15 @@ class ModelClient:
         except ModelRefused:
             raise
         except ModelError as error:
-            if self._has_shown_text or not self._can_fall_back:
+            choice = await self._find_fallback()
+            if self._has_shown_text or choice is None:
                 raise
-            fallback = await self.models.ready_fallback()
-            if not fallback:
-                raise
+            fallback = await self.models.ready_for(choice)
             log.warning("Falling back on %s: %s", fallback.choice, error)
-        names = {"model": self.model.choice.name, "other": fallback.choice.name}
+        names = {"model": self.name, "other": fallback.choice.name}
         await notify(self.db, self.ctx, _("%(model)s did not answer, so %(other)s was asked instead.", **names))
         self.model = fallback
+        self.item = None
         self._replayer = Replayer(fallback.choice.identity)
         await self._check_budget()
         return await self._try_with_retries(attempt)
@@ -107,22 +132,37 @@ class ModelClient:
         if self.model.lacks_price:
             await self.db.run(budgets.check_unpriced_use, str(self.model.choice), self.ctx.user.id)
 
+    async def _check_access(self) -> None:
+        """Raises an error if the model has been withdrawn from the user, or they are now kept from its provider."""
+        menu = await self.models.menu_for(self.ctx.author)
+        is_withdrawn = self.item and all(item.offer != self.item.offer for item in menu.items)
+        if is_withdrawn or not menu.permits(self.model.choice):
+            raise menu.refusal_of(self.name)
+
     async def _stream_unseen(self, messages: list[AnyMessage], options: dict[str, Any]) -> StreamedReply:
+        await self._check_access()
         with self.ctx.clock.paused():
-            async with log_request(self.db, self.ctx, self.model.choice, messages) as reply:
+            async with log_request(self.db, self.ctx, self.model.choice, self.name, messages) as reply:
                 async for chunk in watch_for_refusal(self.model.chat.astream(messages, **options)):
                     reply.add(chunk)
                 reply.finish()
         return reply
 
-    @property
-    def _can_fall_back(self) -> bool:
-        return self.models.fallback not in (None, self.model.choice)
+    async def _find_fallback(self) -> ModelChoice | None:
+        fallback = self.models.fallback
+        if fallback is None or fallback == self.model.choice:
+            return None
+        menu = await self.models.menu_for(self.ctx.author)
+        return fallback if menu.permits(fallback) else None
+
+    async def _find_longest_wait(self) -> float:
+        if await self._find_fallback():
+            return LONGEST_WAIT_WITH_FALLBACK_SECONDS
+        return LONGEST_WAIT_SECONDS
 
     async def _try_with_retries(self, attempt: Attempt) -> StreamedReply:
         self._has_shown_text = False
         retries = 0
-        longest = LONGEST_WAIT_WITH_FALLBACK_SECONDS if self._can_fall_back else LONGEST_WAIT_SECONDS
         with explain_failures(self.model.choice):
             while True:
                 try:
@@ -133,7 +173,7 @@ class ModelClient:
                     if self._replayer.learn_from(error):
                         continue
                     wait = retry_delay_for(error, retries)
-                    if wait is None or wait > longest:
+                    if wait is None or wait > await self._find_longest_wait():
                         raise
                 if wait > SILENT_WAIT_SECONDS:
                     await notify(self.db, self.ctx, _("The model is busy: trying again in %(n)d seconds.", n=wait))
@@ -141,11 +181,11 @@ class ModelClient:
                 retries += 1
 
     async def _stream_to_chat(self, prompt: Prompt, messages: list[AnyMessage]) -> StreamedReply:
+        await self._check_access()
         choice = self.model.choice
         tools = [function["name"] for function in prompt.functions]
-        async with log_request(
-            self.db, self.ctx, choice, self.model.messages_to_send(prompt, messages), tools
-        ) as reply:
+        sent = self.model.messages_to_send(prompt, messages)
+        async with log_request(self.db, self.ctx, choice, self.name, sent, tools) as reply:
             writer = ReplyWriter(self.db, self.ctx, choice, reply)
             is_whole = False
             try:

@@ -24,9 +24,17 @@ _ROLES = {"human": "user", "ai": "assistant"}
 
 @asynccontextmanager
 async def log_request(
-    db: Database, ctx: RunContext, choice: ModelChoice, seen: Sequence[BaseMessage], tools: Sequence[str] = ()
+    db: Database,
+    ctx: RunContext,
+    choice: ModelChoice,
+    name: str,
+    seen: Sequence[BaseMessage],
+    tools: Sequence[str] = (),
 ) -> AsyncIterator[StreamedReply]:
-    """Yields the reply to fill. The request is counted and stored even if it is stopped or fails."""
+    """Yields the reply to fill. The request is counted and stored even if it is stopped or fails.
+
+    `name` is the one by which users know the model.
+    """
     row = ModelCallRow(run_id=ctx.run_id, seq=ctx.feed.position, model=choice.name)
     reply = StreamedReply()
     began = time.perf_counter()
@@ -36,6 +44,8 @@ async def log_request(
         answer = {"role": "assistant", "text": reply.text, "calls": calls}
         runs.hold(session, ctx)
         runs.count_usage(session, ctx, str(choice), usage)
+        if row.status == "ok" or reply.text:
+            runs.note_model(session, ctx, name)
         inspection.add_model_call(session, ctx, row, [tools, *map(_entry_for, seen), answer])
 
     with measure_request(choice) as count:

@@ -14,6 +14,7 @@ from glassdesk.agent.window import count_tokens, tokens_in_function
 from glassdesk.core.builtin_servers import DATA, is_upload
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import Tool
+from glassdesk.core.users import Author
 from glassdesk.inference.embeddings import PATIENCE_SECONDS
 from glassdesk.store.records import RunRecord, Use
 from glassdesk.store.tables.runs import StepRow
@@ -146,7 +147,8 @@ class ToolSelector:
         queries += [(record, FOR_THE_ONE_BEFORE) for record in self.thread[-2:-1] if not record.tool_steps]
         found: list[Tool] = []
         for record, count in queries:
-            ranked = await self.search.best(tools, record.messages[0].text, PATIENCE_SECONDS)
+            author = Author(record.run.user_id, record.run.thread_id)
+            ranked = await self.search.best(tools, record.messages[0].text, PATIENCE_SECONDS, author)
             found += ranked[:count]
         return [alias_for(tool.server, tool.name) for tool in found]
 

@@ -14,7 +14,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.questions import Answer, Question
 from glassdesk.core.steps import StepStatus
 from glassdesk.core.tools import Arguments, Result, Tool
-from glassdesk.core.users import User
+from glassdesk.core.users import Author, User
 
 Mode = Literal["live", "rehearsal", "step", "step_rehearsal"]
 REHEARSING: tuple[Mode, ...] = ("rehearsal", "step_rehearsal")
@@ -113,6 +113,12 @@ class RunContext:
     today: date  # the day on which the run began, in its user's time zone
     # Its assistant may call only these, each given as `server` or `server.tool`, with * as a wildcard. None allows all.
     tools: tuple[str, ...] | None = None
+    model: str | None = None  # the name that its user has picked, if they have
+    assistants_model: str | None = None  # its assistant's own, as PROVIDER:NAME
+
+    @property
+    def author(self) -> Author:
+        return Author(self.user.id, self.thread_id)
 
     def may_call(self, server: str, tool: str) -> bool:
         if self.tools is None:

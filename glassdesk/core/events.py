@@ -67,6 +67,7 @@ class RunEnded(_Event, frozen=True):
     status: Ending
     error: str | None = None
     usage: Usage = Usage()
+    model: str | None = None  # the model that answered last
     figures: list[Sourced] = []  # those in the last message from the model
 
 

@@ -51,6 +51,13 @@ class User:
         return [maker.name for maker in self.makers if maker.means != "first password"]
 
 
+class Author(NamedTuple):
+    """An author says whose words a text holds, which decides the providers that it may go to."""
+
+    user_id: str
+    thread_id: str | None = None  # a copy of a shared chat also holds the words of those who had it before
+
+
 @dataclass(frozen=True)
 class Audience:
     """An audience lists those who get a server, when not everyone does."""

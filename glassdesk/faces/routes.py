@@ -26,6 +26,7 @@ from glassdesk.features.knowledge import pages as knowledge_pages
 from glassdesk.features.mail import api as mail_api
 from glassdesk.features.memories import api as memories_api
 from glassdesk.features.memories import pages as memories_pages
+from glassdesk.features.models import api as models_api
 from glassdesk.features.models import pages as models_pages
 from glassdesk.features.notices import api as notices_api
 from glassdesk.features.notices import pages as notices_pages
@@ -77,6 +78,7 @@ API_ROUTERS = [
     knowledge_api.router,
     tools_api.router,
     assistants_api.router,
+    models_api.router,
     routines_api.router,
     schedules_api.router,
     servers_api.router,

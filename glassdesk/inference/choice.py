@@ -29,6 +29,7 @@ class ModelChoice(BaseModel, frozen=True):
     key: str | None = Field(None, repr=False)
     tool_calling: ToolCalling = "native"
     api: ModelApi = "auto"
+    window: int | None = None  # in tokens
     input_price: Price | None = None
     output_price: Price | None = None
     # Without these, tokens that are read from the cache, or written to it, cost the input price.

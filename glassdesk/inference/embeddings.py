@@ -12,8 +12,12 @@ from glassdesk.core.concurrency import stop
 from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import DEFAULT_EMBEDDING_MODEL, Settings
+from glassdesk.core.users import Author
 from glassdesk.inference import embedders
+from glassdesk.inference.destinations import provider_at
 from glassdesk.inference.embedders import Embedder, Vectors
+from glassdesk.store import model_access
+from glassdesk.store.db.database import Database
 
 log = logging.getLogger(__name__)
 
@@ -24,16 +28,17 @@ PATIENCE_SECONDS = 20
 MAX_LENGTH = 2000
 
 
-def english_embeddings_for(settings: Settings) -> "Embeddings | None":
+def english_embeddings_for(settings: Settings, db: Database) -> "Embeddings | None":
     """Returns the default model's English sibling, with which tools are found better. A chosen model works alone."""
     if settings.embedding_model != DEFAULT_EMBEDDING_MODEL:
         return None
-    return Embeddings("local:ibm-granite/granite-embedding-30m-english", settings)
+    return Embeddings("local:ibm-granite/granite-embedding-30m-english", settings, db)
 
 
 class Embeddings:
-    def __init__(self, name: str, settings: Settings) -> None:
+    def __init__(self, name: str, settings: Settings, db: Database) -> None:
         self._settings = settings
+        self._db = db
         self._provider, _colon, self._model = name.partition(":")
         # This is stored with each vector, so that those of another model are made anew.
         self.identity = name
@@ -64,16 +69,32 @@ class Embeddings:
     def needs_download(self) -> bool:
         return self._provider == "local" and not embedders.folder_of(self._model, self._settings).exists()
 
-    async def of(self, texts: Sequence[str]) -> Vectors | None:
-        """Returns a vector of length 1 for each text, or None if there is no working model.
+    @property
+    def hosted_by(self) -> str | None:
+        """Names the provider that is sent the texts, unless the model runs on this machine."""
+        return provider_at(str(self._client.base_url)) if self._client else None
 
-        Loading goes on if the caller is cancelled.
+    async def is_barred_to(self, author: Author) -> bool:
+        if self.hosted_by is None:
+            return False
+        grant = await self._db.run(model_access.read_grant, author)
+        return self.hosted_by in grant.barred_providers
+
+    async def caveat_for(self, author: Author) -> str:
+        if await self.is_barred_to(author):
+            return _("Search goes by words, not by meaning, as your words are kept from the embedding service.")
+        return self.caveat
+
+    async def of(self, texts: Sequence[str], author: Author | None) -> Vectors | None:
+        """Returns a vector of length 1 for each text, or None if there is no working model that may read them.
+
+        `author` is None only for texts that no user wrote. Loading goes on if the caller is cancelled.
         """
         has_just_failed = self.failure and time.monotonic() - self._failed_at < RETRY_SECONDS
         if self._provider == "none" or has_just_failed:
             return None
         embed = await asyncio.shield(self.load())
-        if not embed:
+        if not embed or (author and await self.is_barred_to(author)):
             return None
         try:
             vectors = await embed([text[:MAX_LENGTH].strip() or "-" for text in texts])

@@ -48,6 +48,8 @@ def _describe_failure(error: Exception, choice: ModelChoice) -> str:
         return _("The provider of %(model)s refused the API key: an admin can correct it %(where)s.", **names)
     if status == 404:
         return _("The model %(model)s was not found: an admin can correct its name or address %(where)s.", **names)
+    if status in (301, 302, 303, 307, 308):
+        return _("The address of %(model)s leads on to another: an admin can enter that one %(where)s.", **names)
     if status == 429:
         return _("The provider of %(model)s is limiting requests: wait a moment, or check the quota.", **names)
     if isinstance(error, IncompleteStreamError):

@@ -1,4 +1,4 @@
-"""Keeps the model in use and the one to fall back on. Each is chosen by a setting, by an admin, or by default."""
+"""Keeps the main model and the one to fall back on, and builds each model that a run may use."""
 
 import asyncio
 from typing import cast
@@ -7,6 +7,7 @@ from glassdesk.core.concurrency import Signal
 from glassdesk.core.errors import Conflict, ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
+from glassdesk.core.users import Author
 from glassdesk.inference import providers
 from glassdesk.inference.choice import (
     ModelChoice,
@@ -19,8 +20,9 @@ from glassdesk.inference.choice import (
 )
 from glassdesk.inference.embedded.model import EmbeddedModel
 from glassdesk.inference.failures import explain_failures
+from glassdesk.inference.menu import Menu
 from glassdesk.inference.providers import Model
-from glassdesk.store import preferences
+from glassdesk.store import model_access, preferences
 from glassdesk.store.db.database import Database
 
 
@@ -69,23 +71,27 @@ class Models:
         await self.load()
         self._changes.notify()
 
-    async def ready_fallback(self) -> Model | None:
-        if not self.fallback:
-            return None
-        return await self._ready_other(self.fallback)
+    async def menu_for(self, author: Author) -> Menu:
+        return Menu.of(await self._db.run(model_access.read_grant, author), self.choice)
 
-    async def ready_named(self, name: str | None) -> Model:
-        """Returns an assistant's own model. With the current model's provider, it gets the same address and key."""
-        if not name or name == str(self.choice):
-            return await self.ready()
+    def choice_named(self, name: str) -> ModelChoice:
+        """Returns an assistant's own model. With the main model's provider, it gets the same address and key."""
+        if name == str(self.choice):
+            return self.choice
         provider, _colon, model = name.partition(":")
-        choice = choice_from_environment(self._settings, cast(Provider, provider), model)
         if provider == self.choice.provider:
-            choice = with_named_prices(self.choice.model_copy(update={"name": model}), self._settings)
-        return await self._ready_other(choice)
+            return with_named_prices(self.choice.model_copy(update={"name": model, "window": None}), self._settings)
+        return choice_from_environment(self._settings, cast(Provider, provider), model)
+
+    async def ready_for(self, choice: ModelChoice) -> Model:
+        if choice == self.choice or choice.provider == "local":
+            return await self.ready()
+        if choice not in self._others:
+            self._others.setdefault(choice, await self._build_hosted(choice))
+        return self._others[choice]
 
     async def ready(self) -> Model:
-        """Returns the current model. The embedded one is first fetched and started, if need be."""
+        """Returns the main model. The embedded one is first fetched and started, if need be."""
         # An admin may choose another model during any wait below.
         choice = self.choice
         embedded = self.embedded
@@ -123,16 +129,10 @@ class Models:
             return None
         return ModelChoice.model_validate(self._db.vault.open(sealed))
 
-    async def _ready_other(self, choice: ModelChoice) -> Model:
-        if choice not in self._others:
-            self._others.setdefault(choice, await self._build_hosted(choice))
-        return self._others[choice]
-
     async def _build_hosted(self, choice: ModelChoice) -> Model:
+        window = choice.window or self._settings.context_tokens
         with explain_failures(choice):
-            return await asyncio.to_thread(
-                providers.build_hosted, choice, self._settings.context_tokens, self._connections
-            )
+            return await asyncio.to_thread(providers.build_hosted, choice, window, self._connections)
 
     async def _use(self, choice: ModelChoice) -> None:
         old = self.embedded

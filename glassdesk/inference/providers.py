@@ -1,5 +1,9 @@
-"""Builds the LangChain model for a choice. Each provider's package takes a second to import, so that waits for use."""
+"""Builds the LangChain model for a choice. Each provider's package takes a second to import, so that waits for use.
 
+No client follows a redirect, which would take the key and the chat to an address that no admin has given.
+"""
+
+import os
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -81,7 +85,7 @@ class Connections:
     def client(self) -> Any:
         import openai
 
-        return openai.DefaultAioHttpClient()
+        return openai.DefaultAioHttpClient(follow_redirects=False)
 
     async def close(self) -> None:
         if "client" in vars(self):
@@ -163,6 +167,8 @@ def _build_openai(choice: ModelChoice, connections: Connections) -> BaseChatMode
 
 
 def _build_anthropic(choice: ModelChoice) -> BaseChatModel:
+    import anthropic
+
     from glassdesk.inference.anthropic import DEFAULT_OUTPUT_TOKENS, CachingAnthropic
 
     chat = CachingAnthropic(
@@ -172,6 +178,7 @@ def _build_anthropic(choice: ModelChoice) -> BaseChatModel:
         thinking={"type": "adaptive", "display": "summarized"},
         timeout=SILENCE_SECONDS,
         max_retries=0,
+        http_async_client=anthropic.DefaultAsyncHttpxClient(follow_redirects=False),
     )
     chat.max_tokens = (chat.profile or {}).get("max_output_tokens", DEFAULT_OUTPUT_TOKENS)
     return chat
@@ -180,11 +187,14 @@ def _build_anthropic(choice: ModelChoice) -> BaseChatModel:
 def _build_ollama(choice: ModelChoice, window: int) -> BaseChatModel:
     from glassdesk.inference.ollama import ThinkingOllama
 
-    headers = {"Authorization": f"Bearer {choice.key}"} if choice.key else {}
+    headers = {}
+    is_environments_server = choice.base_url in (None, os.getenv("OLLAMA_HOST"))
+    # Without this header, the client would send OLLAMA_API_KEY to any address.
+    if choice.key or (os.getenv("OLLAMA_API_KEY") and not is_environments_server):
+        headers["Authorization"] = f"Bearer {choice.key or 'none'}"
+    options = {"headers": headers, "follow_redirects": False}
     # Without num_ctx, Ollama silently drops what does not fit its small default window.
-    return ThinkingOllama(
-        model=choice.name, base_url=choice.base_url, num_ctx=window, client_kwargs={"headers": headers}
-    )
+    return ThinkingOllama(model=choice.name, base_url=choice.base_url, num_ctx=window, client_kwargs=options)
 
 
 def _constrain_openai(schema: dict[str, Any]) -> dict[str, Any]:

@@ -102,6 +102,10 @@ class Chats:
             return (*assistant.tools, KNOWLEDGE, DESK)
         return (*assistant.tools, DESK)
 
+    def own_model_of(self, record: RunRecord) -> str | None:
+        assistant = self.assistants.all.get(record.run.assistant or "")
+        return assistant.model if assistant else None
+
     async def _open_turn(self, notice: str, attached: Sequence[Call], record: RunRecord, ctx: RunContext) -> None:
         """Does all that comes before the model is asked: the notices, the attachments, and the features' hooks."""
         if notice:

@@ -22,6 +22,7 @@ class RunReport(BaseModel):
     changes: list[Step]
     figures: list[Sourced]
     usage: Usage
+    model: str | None = None  # the model that answered last
     trace_id: str
 
 
@@ -40,6 +41,7 @@ def report_of(record: RunRecord) -> RunReport:
         changes=[Step.model_validate(step) for step in changes],
         figures=[Sourced(**figure) for figure in run.figures],
         usage=Usage.model_validate(run),
+        model=run.answered_by,
         trace_id=run.trace_id,
     )
 

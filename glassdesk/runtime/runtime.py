@@ -61,8 +61,8 @@ class Runtime:
         self.toolbox = Toolbox(self.db, settings, self.changes)
         self.job_runner = JobRunner()
         self.gate = Gate(self.db, [self.toolbox], self.changes, slots)
-        self.embeddings = Embeddings(settings.embedding_model, settings)
-        self.search = ToolSearch(self.db, self.embeddings, english_embeddings_for(settings))
+        self.embeddings = Embeddings(settings.embedding_model, settings, self.db)
+        self.search = ToolSearch(self.db, self.embeddings, english_embeddings_for(settings, self.db))
         self.library = Library.of([SHIPPED, settings.own_agents])
         self.assistants = Assistants(self.db, self.library.assistants, self.changes)
         chat = ChatAgent(self.db, self.gate, self.toolbox, self.models, self.search, settings.recent_messages)
@@ -81,6 +81,7 @@ class Runtime:
             self.accounts,
             self.assistants,
             self.library,
+            self.models,
             self.gate,
             self.sessions,
             self.toolbox,

@@ -83,11 +83,12 @@ class Sessions:
         replaces: str | None = None,
         id: str | None = None,
         due_on: date | None = None,
+        model: str | None = None,
     ) -> Run:
         """Starts a run in which an assistant answers a message.
 
         The `attached` calls read files or resources, or fill in a prompt. `replaces` is the run that it edits.
-        `due_on` is the day that a scheduled run takes for today.
+        `due_on` is the day that a scheduled run takes for today. The thread keeps a `model` for its later runs.
         """
         _check_message(text, attached)
         chosen, notice = await self.chats.choose_assistant(user, thread_id, assistant)
@@ -96,6 +97,7 @@ class Sessions:
         kind = self.chats.kind_to_start(chosen, notice, attached)
         record = _new_record(user, as_storable(text), id, thread_id, caller=caller, mode=mode, assistant=chosen.name)
         record.run.due_on = due_on
+        record.run.model = model
         return await self._start(kind, user, record, new_thread=not thread_id, has_job=bool(id), replaces=replaces)
 
     async def start_call(
@@ -119,9 +121,11 @@ class Sessions:
         due_on: date | None = None,
         plan: dict[str, Any] | None = None,
         thread_mode: Mode | None = None,
+        model: str | None = None,
     ) -> Run:
         """Starts a feature's kind of run. Its `plan` is stored encrypted, and a durable job then sees it through."""
         record = _new_record(user, as_storable(text), id, thread_id, caller=caller, mode=mode, due_on=due_on)
+        record.run.model = model
         if plan is not None:
             record.run.sealed_recipe = self.db.vault.seal(plan)
         has_job = bool(id) or plan is not None
@@ -275,6 +279,8 @@ class Sessions:
             feed=Feed(row.id, record.events(), position=row.epoch << 32),
             today=record.day,
             tools=self.chats.tools_of(record),
+            model=row.model,
+            assistants_model=self.chats.own_model_of(record),
         )
         run = Run(row, ctx, agent, self.db, self.gate)
         self.live[row.id] = run

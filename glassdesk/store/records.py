@@ -95,7 +95,15 @@ def end_event(run: RunRow) -> RunEnded:
     assert run.ending
     usage = Usage.model_validate(run)
     figures = [Sourced(**figure) for figure in run.figures]
-    return RunEnded(run_id=run.id, seq=run.end_seq, status=run.ending, error=run.error, usage=usage, figures=figures)
+    return RunEnded(
+        run_id=run.id,
+        seq=run.end_seq,
+        status=run.ending,
+        error=run.error,
+        usage=usage,
+        model=run.answered_by,
+        figures=figures,
+    )
 
 
 def message_event(row: MessageRow) -> Event:

@@ -29,7 +29,7 @@ _LAST_NUMBER = select(func.max(RunRow.number)).where(_THREAD)
 _TOUCH_THREAD = (
     update(ThreadRow)
     .where(col(ThreadRow.id) == bindparam("thread"), col(ThreadRow.user_id) == bindparam("user"))
-    .returning(col(ThreadRow.mode))
+    .returning(col(ThreadRow.mode), col(ThreadRow.model))
 )
 _LAST_ASSISTANT = (
     select(RunRow.assistant)
@@ -48,6 +48,7 @@ _ADD_USAGE = (
         + bindparam("price", type_=Float),
     )
 )
+_NOTE_MODEL = update(RunRow).where(_RUN)
 _END = update(RunRow).where(_RUN).returning(RunRow)
 
 
@@ -90,7 +91,7 @@ def begin(
 
 
 def _begin_thread(session: Session, run: RunRow, text: str, mode: Mode | None) -> Mode:
-    thread = ThreadRow(id=run.thread_id, user_id=run.user_id, title=threads.as_title(text))
+    thread = ThreadRow(id=run.thread_id, user_id=run.user_id, title=threads.as_title(text), model=run.model)
     if mode is not None:
         thread.mode = mode
     elif run.caller == "chat":
@@ -100,11 +101,15 @@ def _begin_thread(session: Session, run: RunRow, text: str, mode: Mode | None) -
 
 
 def _continue_thread(session: Session, run: RunRow) -> Mode:
-    mode: Mode | None = execute(
-        session, _TOUCH_THREAD, thread=run.thread_id, user=run.user_id, updated_at=now(), is_listed=True
-    ).scalar()
-    if mode is None:
+    """Returns the thread's mode. The thread remembers the run's model, and a run that names none takes the thread's."""
+    changes: dict[str, object] = {"updated_at": now(), "is_listed": True}
+    if run.model:
+        changes["model"] = run.model
+    thread = execute(session, _TOUCH_THREAD, thread=run.thread_id, user=run.user_id, **changes).first()
+    if thread is None:
         raise threads.not_found_error()
+    run.model = thread.model
+    mode: Mode = thread.mode
     return mode
 
 
@@ -166,6 +171,10 @@ def count_usage(session: Session, ctx: RunContext, model: str, usage: Usage) -> 
             session, _ADD_USAGE, run=ctx.run_id, read=usage.input_tokens, written=usage.output_tokens, price=usage.cost
         )
         budgets.add_usage(session, ctx.user.id, model, usage)
+
+
+def note_model(session: Session, ctx: RunContext, name: str) -> None:
+    execute(session, _NOTE_MODEL, run=ctx.run_id, answered_by=name)
 
 
 def end(

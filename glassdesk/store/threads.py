@@ -65,6 +65,18 @@ def set_mode(session: Session, user_id: str, thread_id: str, mode: Mode) -> None
     thread.mode = mode
 
 
+@glancing
+def get_model(session: Session, user_id: str, thread_id: str) -> str | None:
+    thread = session.get(ThreadRow, thread_id)
+    if thread is None or thread.user_id != user_id:
+        return None
+    return thread.model
+
+
+def set_model(session: Session, user_id: str, thread_id: str, name: str | None) -> None:
+    get_owned(session, user_id, thread_id).model = name
+
+
 def remove(session: Session, user_id: str, thread_id: str) -> None:
     session.delete(get_owned(session, user_id, thread_id))
 

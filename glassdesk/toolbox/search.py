@@ -13,6 +13,7 @@ from cachetools import LRUCache
 from glassdesk.core.arguments import find_leaves, properties_of
 from glassdesk.core.concurrency import stop
 from glassdesk.core.tools import Tool
+from glassdesk.core.users import Author
 from glassdesk.inference.embedders import Vectors
 from glassdesk.inference.embeddings import Embeddings
 from glassdesk.inference.lexical import WordIndex, fragments_of, is_english
@@ -55,7 +56,7 @@ class ToolSearch:
         self._one_index_at_a_time = asyncio.Lock()
         self._embedding_tasks: set[asyncio.Task[None]] = set()
 
-    async def best(self, tools: Sequence[Tool], query: str, wait_seconds: float) -> list[Tool]:
+    async def best(self, tools: Sequence[Tool], query: str, wait_seconds: float, author: Author | None) -> list[Tool]:
         """Returns the tools with the best match first.
 
         If the tools are not embedded within `wait_seconds`, it returns only those whose words match.
@@ -68,7 +69,7 @@ class ToolSearch:
         await asyncio.wait([self._embed_soon(index)], timeout=wait_seconds)
         with suppress(TimeoutError):
             async with asyncio.timeout(wait_seconds):
-                by_meaning = await self._score_by_meaning(index, query)
+                by_meaning = await self._score_by_meaning(index, query, author)
         if by_meaning is None:
             scores[by_words == 0] = 0
         return [tools[position] for position in best_first(blend(by_meaning, scores, weight_of_words=1))]
@@ -85,20 +86,22 @@ class ToolSearch:
         for model in self._models:
             await model.close()
 
-    async def _score_by_meaning(self, index: _Index, query: str) -> Scores | None:
+    async def _score_by_meaning(self, index: _Index, query: str, author: Author | None) -> Scores | None:
         english_model = self._english if is_english(query) else None
         general, english = await asyncio.gather(
-            self._cosines(self.embeddings, index, query), self._cosines(english_model, index, query)
+            self._cosines(self.embeddings, index, query, author), self._cosines(english_model, index, query, author)
         )
         if general is None or english is None:
             return general
         return general + ENGLISH_SHARE * (english - general)
 
-    async def _cosines(self, model: Embeddings | None, index: _Index, query: str) -> Scores | None:
+    async def _cosines(
+        self, model: Embeddings | None, index: _Index, query: str, author: Author | None
+    ) -> Scores | None:
         """Returns the cosine of the query with each tool, or None if this model cannot give them."""
         if model is None or model not in index.vectors:
             return None
-        query_vectors = await model.of([query])
+        query_vectors = await model.of([query], author)
         if query_vectors is None:
             return None
         if query_vectors.shape[1] != index.vectors[model].shape[1]:
@@ -163,7 +166,7 @@ class ToolSearch:
         missing = sorted(texts.keys() - known.keys(), key=lambda digest: len(texts[digest]))
         for start in range(0, len(missing), BATCH_SIZE):
             batch = missing[start : start + BATCH_SIZE]
-            found = await model.of([texts[digest] for digest in batch])
+            found = await model.of([texts[digest] for digest in batch], author=None)
             if found is None:
                 return False
             new = {digest: vector.tobytes() for digest, vector in zip(batch, found, strict=True)}

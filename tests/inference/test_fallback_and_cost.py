@@ -60,11 +60,12 @@ async def test_a_server_that_refuses_to_count_tokens_is_asked_without(tmp_path, 
     assert ["stream_options" in request for request in model.requests] == [True, False]
 
 
-@pytest.mark.parametrize("name", [None, "openai:other"])
+@pytest.mark.parametrize("name", ["openai:newly-chosen", "openai:other"])
 async def test_chats_that_begin_together_share_what_is_learnt_about_a_server(tmp_path, model, name):
     async with build_runtime(scripted_settings(tmp_path, model)).running() as runtime:
         await runtime.models._use(runtime.models.choice.model_copy(update={"name": "newly-chosen"}))
-        first, second = await asyncio.gather(runtime.models.ready_named(name), runtime.models.ready_named(name))
+        choice = runtime.models.choice_named(name)
+        first, second = await asyncio.gather(runtime.models.ready_for(choice), runtime.models.ready_for(choice))
     assert first is second
 
 
@@ -110,9 +111,9 @@ async def test_an_assistants_model_and_a_fallback_from_settings_get_their_prices
     own_prices = {"input_price": 7, "output_price": 9, "cache_write_price": 8}
     settings = scripted_settings(tmp_path, model, fallback_model="openai:spare", model_prices=prices, **own_prices)
     async with build_runtime(settings).running() as runtime:
-        small = await runtime.models.ready_named("openai:small:8b")
-        unnamed = await runtime.models.ready_named("openai:other")
-        fallback = await runtime.models.ready_fallback()
+        small = await runtime.models.ready_for(runtime.models.choice_named("openai:small:8b"))
+        unnamed = await runtime.models.ready_for(runtime.models.choice_named("openai:other"))
+        fallback = await runtime.models.ready_for(runtime.models.fallback)
 
     usage = {"input_tokens": 3_000_000, "output_tokens": 1_000_000}
     usage["input_token_details"] = {"cache_read": 1_000_000, "cache_creation": 1_000_000}

@@ -35,12 +35,12 @@ async def test_the_default_embeddings_find_english_tools_from_chinese_and_japane
     tools = [Tool("s", name, description, {}, "read") for name, description in described.items()]
     queries = ["明天会下雨吗？", "在庫はいくつありますか", "给供应商发邮件", "会議室を予約して"]
     async with running(embedding_model=DEFAULT_EMBEDDING_MODEL, cache_dir=CACHE, hub_url=HUB) as runtime:
-        assert [(await runtime.search.best(tools, query, 600))[0].name for query in queries] == list(described)
+        assert [(await runtime.search.best(tools, query, 600, None))[0].name for query in queries] == list(described)
 
 
 async def test_an_embedding_model_that_cannot_be_had_is_named(running, tmp_path):
     async with running(embedding_model=f"local:{tmp_path / 'missing'}") as runtime:
-        assert await runtime.embeddings.of(["text"]) is None
+        assert await runtime.embeddings.of(["text"], author=None) is None
         assert "missing" in runtime.embeddings.failure
         assert "by words" in runtime.embeddings.caveat
 

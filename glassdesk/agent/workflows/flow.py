@@ -133,8 +133,7 @@ class Flow:
         deps = self._deps
 
         async def answer(_id: str) -> M:
-            with deps.ctx.clock.paused():
-                client = ModelClient(deps.ctx, deps.db, deps.models, await deps.models.ready())
+            client = await ModelClient.for_run(deps.ctx, deps.db, deps.models)
             try:
                 return await ask_for_value(client, shape, instructions, data, check)
             except ModelError as error:

@@ -3,9 +3,10 @@
 from fastapi import APIRouter
 
 from glassdesk.core.context import Mode
-from glassdesk.core.users import User
+from glassdesk.core.users import Author, User
 from glassdesk.features.uploads.service import Uploads, call_to_open
 from glassdesk.gate.request import Call
+from glassdesk.inference.models import Models
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.sessions import MAX_ATTACHED, Sessions
 from glassdesk.toolbox.mcp.synthetic_tools import GET_PROMPT, READ_RESOURCE
@@ -33,13 +34,19 @@ class Chat(Body):
     prompt: PromptChoice | None = None
     thread_id: str | None = None
     assistant: str | None = None
+    model: str | None = None
     mode: Mode = "live"
     wait: bool = True
 
 
 @router.post("/agent/chat")
-async def chat(body: Chat, sessions: Service[Sessions], uploads: Service[Uploads], user: Caller) -> RunReport:
+async def chat(
+    body: Chat, sessions: Service[Sessions], uploads: Service[Uploads], models: Service[Models], user: Caller
+) -> RunReport:
     """Replies once the run ends or waits for a person, or at once with `wait: false`."""
+    if body.model is not None:
+        menu = await models.menu_for(Author(user.id, body.thread_id))
+        menu.pick(body.model)  # so that a refused name leaves the thread as it was
     run = await sessions.start(
         user,
         body.message,
@@ -48,6 +55,7 @@ async def chat(body: Chat, sessions: Service[Sessions], uploads: Service[Uploads
         thread_id=body.thread_id,
         assistant=body.assistant,
         mode=body.mode,
+        model=body.model,
     )
     if body.wait:
         await run.settled()

@@ -7,6 +7,7 @@ from glassdesk.core.errors import Conflict, ModelError
 from glassdesk.core.i18n import _
 from glassdesk.faces.api.chat import Chat, chat
 from glassdesk.features.uploads.service import Uploads
+from glassdesk.inference.models import Models
 from glassdesk.runtime.sessions import Sessions
 from glassdesk.web.dependencies import Service, TokenUser
 
@@ -14,9 +15,11 @@ router = APIRouter(tags=["runs"])
 
 
 @router.get("/api/generate", response_class=PlainTextResponse)
-async def generate(prompt: str, sessions: Service[Sessions], uploads: Service[Uploads], user: TokenUser) -> str:
+async def generate(
+    prompt: str, sessions: Service[Sessions], uploads: Service[Uploads], models: Service[Models], user: TokenUser
+) -> str:
     """Returns the answer as plain text. It takes a token only, since any link could make a browser send a GET."""
-    report = await chat(Chat(message=prompt), sessions, uploads, user)
+    report = await chat(Chat(message=prompt), sessions, uploads, models, user)
     if report.status == "failed":
         raise ModelError(report.error)
     if report.status == "waiting":

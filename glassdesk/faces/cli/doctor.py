@@ -12,7 +12,7 @@ from glassdesk.features.users import admission
 from glassdesk.inference.choice import ModelChoice
 from glassdesk.inference.prices import has_price
 from glassdesk.runtime.runtime import Runtime
-from glassdesk.store import budgets
+from glassdesk.store import budgets, model_access
 from glassdesk.toolbox.mcp.connection import CONNECT_SECONDS
 from glassdesk.toolbox.server import Server
 from glassdesk.web.views.wording import describe_server_state
@@ -39,7 +39,8 @@ async def _run_checks(runtime: Runtime) -> AsyncIterator[Finding]:
         admission.check_provider(runtime.settings)
     except SetupError as error:
         yield False, str(error)
-    for choice in filter(None, (runtime.models.choice, runtime.models.fallback)):
+    offered = [ModelChoice.model_validate(offer.choice) for offer in await runtime.db.run(model_access.list_offers)]
+    for choice in filter(None, (runtime.models.choice, *offered, runtime.models.fallback)):
         yield await _check_model(runtime, choice)
     await runtime.toolbox.settled(seconds=CONNECT_SECONDS + 5)
     for name, server in runtime.toolbox.servers.items():
@@ -81,7 +82,7 @@ async def _check_search(runtime: Runtime) -> Finding:
     embeddings = runtime.embeddings
     if embeddings.needs_download:
         return True, _("Search: its embedding model is downloaded when it is first needed.")
-    await embeddings.of(["ready"])
+    await embeddings.of(["ready"], author=None)
     if embeddings.failure:
         return False, embeddings.failure
     return True, embeddings.caveat or _("Search: it goes by meaning")

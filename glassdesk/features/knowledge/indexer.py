@@ -6,6 +6,7 @@ from contextlib import suppress
 from glassdesk.core.concurrency import Signal, stop
 from glassdesk.core.errors import Invalid, StorageError, TooLarge
 from glassdesk.core.i18n import language
+from glassdesk.core.users import Author
 from glassdesk.features.knowledge.index import roughen
 from glassdesk.features.knowledge.queries import collections, documents, indexing
 from glassdesk.inference.embeddings import Embeddings
@@ -56,7 +57,9 @@ class Indexer:
         model = self._model
         with suppress(StorageError):
             owner = await self._db.run(collections.find_owner, collection_id)
-            language.set(owner.language if owner else None)
+            if owner is None:  # The collection has just been deleted.
+                return
+            language.set(owner.language)
             while True:
                 changed = self._changes.next()
                 document = await self._db.run(indexing.claim_next, collection_id, model)
@@ -67,7 +70,7 @@ class Indexer:
                     await self._read(document)
                 elif model is None or document.embedded == document.passages:
                     await self._finish(document, status="ready")
-                elif not await self._embed_some(document):
+                elif not await self._embed_some(document, Author(owner.id)):
                     model = None
 
     async def _read(self, document: DocumentRow) -> None:
@@ -86,14 +89,14 @@ class Indexer:
             await self._db.run(indexing.add_passages, document.id, first, passages[first : first + STORED_AT_ONCE])
         await self._db.run(indexing.change, document.id, status="indexing", passages=len(passages), **output.value)
 
-    async def _embed_some(self, document: DocumentRow) -> bool:
-        """Embeds the document's next few passages, and tells whether the model worked."""
+    async def _embed_some(self, document: DocumentRow, owner: Author) -> bool:
+        """Embeds the document's next few passages, and tells whether the model worked and may read them."""
         numbers = range(document.embedded, min(document.embedded + EMBEDDED_AT_ONCE, document.passages))
         texts = await self._db.run(indexing.read_texts, document.id, numbers)
         if not texts:  # The document has just been removed.
             return True
         async with self._turn_to_embed:
-            vectors = await self._embeddings.of(texts)
+            vectors = await self._embeddings.of(texts, owner)
         if vectors is None:
             return False
         pairs = [(vector.tobytes(), roughen(vector).tobytes()) for vector in vectors]

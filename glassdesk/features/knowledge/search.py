@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from glassdesk.core.users import Author
 from glassdesk.features.knowledge.index import Index, Segment, find_id, roughen, score_by_words
 from glassdesk.features.knowledge.queries import collections, indexing, passages
 from glassdesk.features.knowledge.queries.passages import Passage
@@ -65,7 +66,7 @@ class PassageSearch:
         self._index = Index(db, embeddings.identity)
         self._unrelated_cosine: float | None = None
 
-    async def find(self, collection_ids: list[str], query: str) -> Found:
+    async def find(self, collection_ids: list[str], query: str, author: Author | None) -> Found:
         """Returns the best passages of these collections, as they stand now. The caller has checked the grants."""
         revisions = await self._db.run(collections.read_revisions, collection_ids)
         by_collection = {id: await self._index.segments_of(id, revision) for id, revision in revisions.items()}
@@ -74,7 +75,7 @@ class PassageSearch:
             return Found()
         asked = None
         if all(segment.has_vectors for segment in segments):
-            asked = await self._embed(query)
+            asked = await self._embed(query, author)
         if asked is not None and await self._discard_other_widths(by_collection, len(asked)):
             asked = None
         shortlist = await asyncio.to_thread(_make_shortlist, segments, query, asked)
@@ -96,17 +97,17 @@ class PassageSearch:
         best = best_first(scores, MAX_RESULTS)
         return Found([texts[shortlist[place].id] for place in best], bool(is_good[best].any()), asked is None)
 
-    async def _embed(self, query: str) -> Vectors | None:
+    async def _embed(self, query: str, author: Author | None) -> Vectors | None:
         """Returns the query's vector, or None if the model fails or is slow."""
         with suppress(TimeoutError):
             async with asyncio.timeout(PATIENCE_SECONDS):
                 if self._unrelated_cosine is None:
-                    unrelated = await self._embeddings.of(_UNRELATED)
+                    unrelated = await self._embeddings.of(_UNRELATED, author)
                     if unrelated is None:
                         return None
                     between = (unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)]
                     self._unrelated_cosine = min(float(between.mean()), MAX_UNRELATED_COSINE)
-                vectors = await self._embeddings.of([query])
+                vectors = await self._embeddings.of([query], author)
                 if vectors is not None:
                     return np.asarray(vectors[0])
         return None

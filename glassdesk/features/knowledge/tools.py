@@ -41,7 +41,7 @@ class KnowledgeTools:
     ) -> Result:
         """Search the team's documents, such as policies and manuals. Cite as [document, p. N](link)."""
         collection_ids = await self._choose_collections(call.ctx, collection)
-        found = await self.finder.find(collection_ids, query)
+        found = await self.finder.find(collection_ids, query, call.ctx.author)
         unfinished = await self.db.run(passages.count_unfinished, collection_ids)
         listed = []
         links: dict[str, Link] = {}
@@ -53,7 +53,7 @@ class KnowledgeTools:
         result: dict[str, object] = {"passages": listed}
         if found.passages and not found.has_good_match:
             result["is_loose"] = True
-        notes = self._list_notes(found, unfinished)
+        notes = self._list_notes(found, unfinished, await self.embeddings.caveat_for(call.ctx.author))
         if notes:
             result["notes"] = notes
         return Result(json.dumps(result, ensure_ascii=False), links=list(links.values()))
@@ -68,7 +68,7 @@ class KnowledgeTools:
             raise NotFound(_("There is no such collection. Leave it out, or name one of these: %(names)s", names=names))
         return chosen
 
-    def _list_notes(self, found: Found, unfinished: int) -> list[str]:
+    def _list_notes(self, found: Found, unfinished: int, caveat: str) -> list[str]:
         notes = []
         if not found.passages:
             notes.append(_("No good match was found in the documents."))
@@ -76,7 +76,7 @@ class KnowledgeTools:
             notes.append(_("No good match was found. The nearest passages may not answer the question."))
         if found.is_by_words_alone:
             catching_up = _("Search goes by words, not by meaning, until the documents have been embedded.")
-            notes.append(self.embeddings.caveat or catching_up)
+            notes.append(caveat or catching_up)
         if unfinished:
             notes.append(_("Documents that are still being indexed, and were not searched: %(n)d.", n=unfinished))
         notes += [f"{passage.document}: {note}" for passage in found.passages for note in passage.notes]

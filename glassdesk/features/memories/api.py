@@ -5,6 +5,7 @@ from datetime import datetime
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, TypeAdapter
 
+from glassdesk.core.users import Author
 from glassdesk.features.memories.service import Memories
 from glassdesk.web.dependencies import Caller, Service
 from glassdesk.web.shapes import Body, Limit, Offset, download_headers_for
@@ -32,7 +33,7 @@ async def list_memories(
 ) -> list[Memory]:
     """Lists the caller's memories, newest first. With `q`, the best match comes first."""
     if q.strip():
-        rows = await memories.search(user, q)
+        rows = await memories.search(Author(user.id), q)
     else:
         rows = await memories.all(user)
     return [Memory.model_validate(row) for row in rows[offset : offset + limit]]

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from glassdesk.core.i18n import _
+from glassdesk.core.users import Author
 from glassdesk.features.memories import form_state
 from glassdesk.features.memories.service import MAX_LENGTH, Memories
 from glassdesk.web.dependencies import Service
@@ -43,8 +44,8 @@ async def delete(page: UserPage, service: Service[Memories], memory_id: str, q: 
 async def _show(page: PageContext, service: Memories, query: str, done: str = "") -> Response:
     query = query.strip()
     if query:
-        rows = (await service.search(page.user, query))[:MAX_MATCHES]
-        caveat = service.caveat
+        rows = (await service.search(Author(page.user.id), query))[:MAX_MATCHES]
+        caveat = await service.caveat_for(Author(page.user.id))
     else:
         rows = await service.all(page.user)
         caveat = ""

@@ -10,7 +10,7 @@ import numpy as np
 from glassdesk.core.cleaning import as_storable
 from glassdesk.core.errors import Invalid, StorageError, TooLarge
 from glassdesk.core.i18n import _
-from glassdesk.core.users import User
+from glassdesk.core.users import Author, User
 from glassdesk.features.memories import queries
 from glassdesk.inference.embedders import Vectors
 from glassdesk.inference.embeddings import PATIENCE_SECONDS, Embeddings
@@ -28,10 +28,9 @@ class Memories:
     db: Database
     embeddings: Embeddings
 
-    @property
-    def caveat(self) -> str:
+    async def caveat_for(self, author: Author) -> str:
         """Says why a search went by words alone, or is empty if it did not."""
-        return self.embeddings.caveat
+        return await self.embeddings.caveat_for(author)
 
     async def load_embeddings(self) -> None:
         """Loads the embedding model before anyone waits for it, if there are any memories to search."""
@@ -54,36 +53,36 @@ class Memories:
     async def remove(self, user: User, memory_id: str) -> None:
         await self.db.run(queries.remove, user.id, memory_id)
 
-    async def search(self, user: User, query: str) -> list[MemoryRow]:
+    async def search(self, author: Author, query: str) -> list[MemoryRow]:
         """Returns the memories with the best match first. A search by words alone leaves out those with no match."""
-        rows = await self.all(user)
-        scores = await self._score(rows, query)
+        rows = await self.db.run(queries.list_all, author.user_id)
+        scores = await self._score(rows, query, author)
         return [rows[place] for place in best_first(scores)]
 
-    async def find_best(self, user: User, query: str, count: int) -> list[MemoryRow]:
+    async def find_best(self, author: Author, query: str, count: int) -> list[MemoryRow]:
         """Returns the `count` best matches. Where too few match, the newest fill up."""
-        rows = await self.all(user)
+        rows = await self.db.run(queries.list_all, author.user_id)
         if len(rows) <= count:
             return rows  # This spares loading the embedding model.
-        scores = await self._score(rows, query)
+        scores = await self._score(rows, query, author)
         return [rows[place] for place in np.argsort(-scores, kind="stable")[:count]]
 
-    async def _score(self, rows: Sequence[MemoryRow], query: str) -> Scores:
+    async def _score(self, rows: Sequence[MemoryRow], query: str, author: Author) -> Scores:
         """Scores by meaning and words, or by words alone if the embedding model fails or is slow."""
         by_words = await asyncio.to_thread(lambda: WordIndex([row.text for row in rows]).scores(query))
         if not rows:
             return by_words
         with suppress(TimeoutError):
             async with asyncio.timeout(PATIENCE_SECONDS):
-                asked = await self.embeddings.of([query])
+                asked = await self.embeddings.of([query], author)
                 if asked is None:
                     return by_words
-                cosines = await self._compute_cosines(rows, asked[0])
+                cosines = await self._compute_cosines(rows, asked[0], author)
                 if cosines:
                     return blend(np.array(cosines, np.float32), by_words)
         return by_words
 
-    async def _compute_cosines(self, rows: Sequence[MemoryRow], asked: Vectors) -> list[float] | None:
+    async def _compute_cosines(self, rows: Sequence[MemoryRow], asked: Vectors, author: Author) -> list[float] | None:
         """Returns each memory's cosine with `asked`, or None if embedding fails.
 
         It first embeds the memories that are new or edited, or whose vector is from another model.
@@ -93,7 +92,7 @@ class Memories:
         stale = [row for row in rows if row.id not in known]
         for start in range(0, len(stale), EMBEDDED_AT_ONCE):
             batch = stale[start : start + EMBEDDED_AT_ONCE]
-            vectors = await self.embeddings.of([row.text for row in batch])
+            vectors = await self.embeddings.of([row.text for row in batch], author)
             if vectors is None:
                 return None
             made = list(zip(batch, vectors, strict=True))

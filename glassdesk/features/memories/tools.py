@@ -59,17 +59,17 @@ class MemoryTools:
     @tool(SERVER, "read")
     async def recall(self, call: CallContext, query: str) -> Result:
         """Search the saved facts about the user."""
-        rows = await self.memories.search(call.user, query) or await self.memories.all(call.user)
+        rows = await self.memories.search(call.ctx.author, query) or await self.memories.all(call.user)
         if not rows:
             return Result(_("Nothing has been remembered yet."))
-        return Result(_as_list(rows[:MEMORIES_PER_SEARCH], self.memories.caveat))
+        return Result(_as_list(rows[:MEMORIES_PER_SEARCH], await self.memories.caveat_for(call.ctx.author)))
 
     @tool(SERVER, "write", is_private=True)
     async def forget(self, call: CallContext, text: Fact) -> Result:
         """Forget a fact that was remembered."""
         row = _find_named(await self.memories.all(call.user), text)
         if not row:
-            nearest = await self.memories.find_best(call.user, text, MEMORIES_PER_TURN)
+            nearest = await self.memories.find_best(call.ctx.author, text, MEMORIES_PER_TURN)
             texts = json.dumps([each.text for each in nearest], ensure_ascii=False)
             raise NotFound(_("Nothing was forgotten: give a memory's exact words. The nearest: %(texts)s", texts=texts))
         await self.memories.remove(call.user, row.id)
@@ -82,10 +82,10 @@ class MemoryTools:
             return
         if not await self._may_recall_without_approval(ctx.user):
             return
-        rows = await self.memories.find_best(ctx.user, message, MEMORIES_PER_TURN)
+        rows = await self.memories.find_best(ctx.author, message, MEMORIES_PER_TURN)
         if not rows:
             return
-        caveat = self.memories.caveat if len(rows) == MEMORIES_PER_TURN else ""
+        caveat = await self.memories.caveat_for(ctx.author) if len(rows) == MEMORIES_PER_TURN else ""
         masker = await db.run(masks.get_masker)
         text = masker.mask_text(_as_list(rows, caveat))
         step = await publish_step(db, ctx, steps.begin_own, new_id(), "memory", RECALL, server=SERVER)

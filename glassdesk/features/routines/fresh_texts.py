@@ -113,8 +113,7 @@ class TextWriter:
         return await publish_step(self.db, self.ctx, steps.end, step_id, outcome)
 
     async def _ask(self, brief: Brief) -> str:
-        with self.ctx.clock.paused():
-            client = ModelClient(self.ctx, self.db, self.models, await self.models.ready())
+        client = await ModelClient.for_run(self.ctx, self.db, self.models)
         shown = _show_results(brief, client.model.window)
         request = "\n\n".join([brief.inputs, *shown, f"The pattern ({brief.subject}):\n{brief.pattern}"])
         messages: list[AnyMessage] = [SystemMessage(_INSTRUCTIONS), HumanMessage(request.strip())]

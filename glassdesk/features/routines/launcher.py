@@ -87,6 +87,7 @@ class Launcher:
         thread_id: str | None = None,
         mode: Mode = "live",
         files: Sequence[str] = (),
+        model: str | None = None,
     ) -> Run:
         """Starts the work. `files` are the names or ids of the uploads that are attached to a workflow or a routine."""
         attached: list[UploadRow] = []
@@ -97,7 +98,9 @@ class Launcher:
         elif thread_id and work.kind == "routine":
             inputs = await self._add_files_to_inputs(user, work, await self._list_files_in_chat(user, thread_id))
         prepared = await self.prepare(user, work, overrides=inputs)
-        return await self.start_prepared(user, prepared, attached, caller=caller, thread_id=thread_id, mode=mode)
+        return await self.start_prepared(
+            user, prepared, attached, caller=caller, thread_id=thread_id, mode=mode, model=model
+        )
 
     async def start_prepared(
         self,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from glassdesk.core.context import Mode
 from glassdesk.core.errors import Conflict, NotFound
 from glassdesk.core.i18n import _
-from glassdesk.core.users import User
+from glassdesk.core.users import Author, User
 from glassdesk.gate.catalogue import AvailableTool
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.request import Call
@@ -32,7 +32,9 @@ class UserTools:
         if not query.strip():
             return available
         by_tool = {id(each.tool): each for each in available}
-        ranked = await self.search.best([each.tool for each in available], query, EMBEDDING_WAIT_SECONDS)
+        ranked = await self.search.best(
+            [each.tool for each in available], query, EMBEDDING_WAIT_SECONDS, Author(user.id)
+        )
         return [by_tool[id(tool)] for tool in ranked]
 
     async def call(self, user: User, call: Call, mode: Mode) -> RunReport:

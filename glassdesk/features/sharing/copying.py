@@ -35,6 +35,7 @@ def store_copy(session: Session, user: User, chat: SharedChat) -> str:
     bring_uploads(session, user, chat)
 
     thread = ThreadRow(user_id=user.id, title=chat.title, mode=original.mode)
+    thread.author_groups = sorted({*chat.owner.groups, *(original.author_groups or ())})
     statements.add(session, thread)
     # A step keeps the end of its id, so the names of tables in earlier queries and answers stay true.
     step_ids = {step.id: new_id()[:-SHORT_ID_LENGTH] + short_id(step.id) for step in chat.steps}

@@ -62,6 +62,7 @@ def redact(records: Sequence[RunRecord], share: ShareRow, masker: Masker) -> lis
         shown = [step for step in record.steps if step.server != MEMORIES and step.kind != "thinking"]
         steps = [_redact_step(step, step.id in withheld, masker) for step in shown]
         run.ending = record.run.ending
+        run.answered_by = record.run.answered_by
         run.end_seq = record.run.end_seq
         run.error = record.run.error and masker.mask_text(record.run.error)
         redacted.append(RunRecord(run, messages, steps))

@@ -67,8 +67,7 @@ class SummaryTools:
     ) -> Result:
         """Summarise a document of any length. Keep the page references in your answer."""
         upload, pages = await self.uploads.open_document(call, file, first_page, last_page)
-        with call.ctx.clock.paused():
-            client = ModelClient(call.ctx, self.db, self.models, await self.models.ready())
+        client = await ModelClient.for_run(call.ctx, self.db, self.models)
         masker = await self.db.run(masks.get_masker)
         parts = await _condense(call, client, pages, masker, focus)
         notes = [part.text for part in parts] + upload.notes

@@ -10,7 +10,7 @@ from sqlalchemy import Executable, select
 from sqlmodel import Session, col
 
 from glassdesk.core.controls import Controls
-from glassdesk.store import samples
+from glassdesk.store import model_access, samples
 from glassdesk.store.accounts import TOKEN_KINDS
 from glassdesk.store.audit import setup_secrets
 from glassdesk.store.audit.setup_log import State
@@ -21,6 +21,7 @@ from glassdesk.store.tables.files import DatabaseRow
 from glassdesk.store.tables.gate import PinRow, RuleRow, ServerRow, ToolSettingsRow
 from glassdesk.store.tables.knowledge import CollectionRow
 from glassdesk.store.tables.notices import ChannelRow
+from glassdesk.store.tables.offers import OfferRow
 from glassdesk.store.tables.readers import ReaderRow
 from glassdesk.store.tables.runs import CredentialRow, PreferenceRow, UserRow
 
@@ -131,6 +132,20 @@ def _unseal_model(session: Session, stored: State) -> State:
     return dict(_open(session, stored["value"]))
 
 
+def _read_offers(session: Session) -> Items:
+    return {row["name"]: Item(row["name"], row) for row in _read_rows(session, select(OfferRow))}
+
+
+def _unseal_offer(session: Session, stored: State) -> State:
+    return {**_open(session, stored["sealed_choice"]), "groups": stored["groups"]}
+
+
+def _read_model_access(session: Session) -> Items:
+    rows = _read_rows(session, select(PreferenceRow).filter_by(name=model_access.PREFERENCE))
+    access = model_access.ModelAccess.model_validate_json(rows[0]["value"] if rows else "{}")
+    return {"models": Item("models", access.model_dump())}
+
+
 def _read_letterhead(session: Session) -> Items:
     rows = _read_rows(session, select(PreferenceRow).filter_by(name="letterhead"))
     return {row["name"]: Item(row["name"], loads(row["value"])) for row in rows}
@@ -233,6 +248,8 @@ SUBJECTS = (
         _unseal_model,
         setup_secrets.mask_model,
     ),
+    Subject(OfferRow, _actions_for("offer"), _read_offers, _unseal_offer, setup_secrets.mask_model),
+    Subject(PreferenceRow, _actions_for("model_access"), _read_model_access),
     Subject(PreferenceRow, _actions_for("letterhead"), _read_letterhead),
     Subject(PreferenceRow, _actions_for("sample_company"), _read_sample_company),
     Subject(WorkflowGrantRow, Actions("workflow.change", "workflow.change", None), _read_workflow_grants),

@@ -19,7 +19,7 @@ _DELETED_FROM = {
     *("users", "threads", "files", "uploads", "memories", "outbox", "routines", "schedules", "diets"),
     *("collections", "documents", "projects"),
     *("identities", "servers", "connected_databases", "channels", "audit", "changes"),
-    "reading_habits",
+    *("reading_habits", "offered_models"),
 }
 _OVERWRITTEN_IN = {"audit", "memories"}
 # Writers stand still while the scrubber waits for readers. A long read, such as a backup, is waited out between tries.

@@ -70,6 +70,9 @@ class ThreadRow(BaseTable, table=True):
     is_pinned: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     project_id: str | None = Field(default=None, foreign_key="projects.id", ondelete="SET NULL", index=True)
     updated_at: datetime = Field(default_factory=now)
+    model: str | None = None  # the name that its user has picked
+    # A copy of a shared chat is also kept from the providers that these groups of its earlier owners are kept from.
+    author_groups: list[str] | None = Field(default=None, sa_type=JSON)
 
 
 class RunRow(BaseTable, table=True):
@@ -84,6 +87,8 @@ class RunRow(BaseTable, table=True):
     caller: str
     makers: list[Maker] | None = Field(default=None, sa_type=JSON)  # of the token or password that began it
     assistant: str | None = None
+    model: str | None = None  # its thread's, as it was when the run began
+    answered_by: str | None = None  # the model that answered last, which may be the fallback
     mode: Mode = Field(default="live", sa_type=String)
     # If the run plays a routine or a workflow, this holds its plan as it was when the run began, with the inputs.
     sealed_recipe: str | None = None

@@ -3,6 +3,7 @@ from sqlmodel import select
 
 from glassdesk.core.errors import Invalid, NotFound, TooLarge
 from glassdesk.core.tools import Tool
+from glassdesk.core.users import Author
 from glassdesk.features.memories import queries as store
 from glassdesk.features.memories.service import Memories
 from glassdesk.store import policies
@@ -80,16 +81,18 @@ async def test_another_model_behind_the_same_name_is_noticed_by_its_width(runnin
     async with running(embedding_model="openai:small", embedding_url=embeddings.url) as runtime:
         admin = await fill(runtime)
         for embeddings.wider in (0, 3):
-            assert (await runtime.service(Memories).search(admin, "lunch"))[0].text == FACTS[0]
-            await runtime.search.best(tools, "umbrella", 60)
-            assert (await runtime.search.best(tools, "umbrella", 60))[0].name == "rain"
+            assert (await runtime.service(Memories).search(Author(admin.id), "lunch"))[0].text == FACTS[0]
+            await runtime.search.best(tools, "umbrella", 60, author=None)
+            assert (await runtime.search.best(tools, "umbrella", 60, author=None))[0].name == "rain"
 
 
 async def test_when_the_service_fails_search_goes_by_words_and_says_so(running, model, embeddings):
     embeddings.status = 500
     async with running(embedding_model="openai:small", embedding_url=embeddings.url) as runtime:
         admin = await fill(runtime)
-        assert [row.text for row in await runtime.service(Memories).search(admin, "绿茶怎么泡")] == [FACTS[4]]
+        assert [row.text for row in await runtime.service(Memories).search(Author(admin.id), "绿茶怎么泡")] == [
+            FACTS[4]
+        ]
 
         model.play(Call("memories__recall", query="invoicing"), "Dana.")
         first, *_others, last = (await ask(runtime)).steps[-1].result.splitlines()
