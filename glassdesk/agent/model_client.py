@@ -59,7 +59,7 @@ class ModelClient:
 
     @classmethod
     async def for_run(cls, ctx: RunContext, db: Database, models: Models) -> "ModelClient":
-        """Takes the model that the user has picked, or else the assistant's own if they may use it, or their default."""
+        """Takes the user's pick, or else the assistant's own model if they may use it, or else their default."""
         menu = await models.menu_for(ctx.author)
         with ctx.clock.paused():
             if ctx.assistants_model and not ctx.model:

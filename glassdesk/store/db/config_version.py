@@ -22,6 +22,7 @@ TABLES = {
     "collections",
     "group_budgets",
     "left_out",
+    "offered_models",
     "pins",
     "preferences",
     "rules",
