@@ -44,7 +44,7 @@ from glassdesk.features.schedules.pages import editing as schedule_editing_pages
 from glassdesk.features.schedules.pages import listing as schedules_pages
 from glassdesk.features.servers.api import servers as servers_api
 from glassdesk.features.servers.api import tools as tools_api
-from glassdesk.features.servers.pages import effects, oauth, server_form, servers, tool_settings, try_tool
+from glassdesk.features.servers.pages import effects, oauth, server_form, server_page, servers, tool_settings, try_tool
 from glassdesk.features.sharing import api as sharing_api
 from glassdesk.features.sharing import pages as sharing_pages
 from glassdesk.features.tables import api as tables_api
@@ -119,6 +119,7 @@ PAGE_ROUTERS = [
     oauth.router,
     overview.router,
     servers.router,
+    server_page.router,
     server_form.router,
     try_tool.router,
     tool_settings.router,

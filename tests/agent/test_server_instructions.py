@@ -22,7 +22,7 @@ def test_the_model_reads_them_until_they_change_or_are_denied(desk, user, model,
     first = system_prompt(user, model)
     assert ("Read before you write." in first, system_prompt(user, model)) == (True, first)
     assert "instructions" not in str(model.offered)
-    assert "Read before you write." in desk.signed_in(desk.new_user("admin").name).get("/admin/servers").text
+    assert "Read before you write." in desk.signed_in(desk.new_user("admin").name).get("/admin/servers/raw").text
 
     desk.admin.set_tool("raw", ".instructions", policy="deny")
     assert "Read before" not in system_prompt(user, model)

@@ -8,8 +8,8 @@ from tests.support.built_in import built_in_servers
 from tests.support.scripted_model import LOOK_UP, Pause
 
 
-def section(page, name):
-    return page.locator("section", has=page.get_by_role("switch", name=name))
+def entry(page, name):
+    return page.locator("li", has=page.get_by_role("switch", name=name))
 
 
 def test_a_switch_stops_another_users_running_turn_and_their_chat_says_so(desk, admin_page, page, model):
@@ -20,9 +20,9 @@ def test_a_switch_stops_another_users_running_turn_and_their_chat_says_so(desk, 
     admin_page.goto(desk.url)
     go_to(admin_page, "Admin", "Servers")
     expect(admin_page.get_by_role("switch")).to_have_count(4 + len(built_in_servers()))
-    orders = section(admin_page, "orders")
+    orders = entry(admin_page, "orders")
     expect(orders.get_by_text("Up", exact=True)).to_be_visible()
-    expect(orders).to_contain_text("get_order_details")
+    expect(orders).to_contain_text(re.compile(r"\d+ tools"))
     orders.get_by_role("switch").click()
     expect(orders.get_by_text("Off", exact=True)).to_be_visible()
     pause.release()
@@ -44,16 +44,18 @@ def test_a_server_is_added_seen_to_be_down_and_removed(desk, admin_page, page):
 
     box.fill(json.dumps({"mcpServers": {"Sales <EU> #1": {"command": "no-such-command"}}}))
     add.click()
-    expect(section(admin_page, "Sales <EU> #1")).to_contain_text("Down the command no-such-command")
+    expect(admin_page.get_by_role("alert")).to_contain_text("does not work: the command no-such-command")
+    expect(entry(admin_page, "Sales <EU> #1")).to_contain_text(re.compile(r"no-such-command.*Down", re.DOTALL))
     expect(page.locator("#gd-notices")).to_contain_text("Sales <EU> #1 is down")
 
     admin_page.on("dialog", lambda dialog: dialog.accept())
-    section(admin_page, "Sales <EU> #1").get_by_role("button", name="Remove").click()
+    admin_page.get_by_role("link", name="Sales <EU> #1").click()
+    admin_page.get_by_role("button", name="Remove").click()
     expect(admin_page.get_by_role("switch")).to_have_count(4 + len(built_in_servers()))
 
 
 def test_a_policy_is_set_beside_its_tool(desk, admin_page):
-    admin_page.goto(f"{desk.url}/admin/servers")
+    admin_page.goto(f"{desk.url}/admin/servers/inventory")
     with admin_page.expect_response("**/policy"):
         admin_page.get_by_label("Policy for deduct_stock").select_option("Simulate")
 
@@ -97,7 +99,7 @@ def test_an_uploaded_file_is_previewed_added_and_exported_without_its_secret(des
     del servers["orders"], servers["bad"]
     upload()
     admin_page.get_by_role("button", name="Add", exact=True).click()
-    expect(section(admin_page, "crm")).to_contain_text(re.compile(r"Up\s+answers in \d+ ms"))
+    expect(entry(admin_page, "crm")).to_contain_text(re.compile(r"2 tools\s+Up"))
     with admin_page.expect_download() as download:
         admin_page.get_by_role("link", name="Export").click()
     exported = json.loads(download.value.path().read_text())
@@ -116,18 +118,19 @@ def test_a_server_is_tested_added_and_edited_by_form(desk, admin_page, user, raw
     expect(admin_page.get_by_role("status")).to_contain_text("2 tools")
     admin_page.get_by_role("button", name="Save").click()
 
-    section(admin_page, "crm").get_by_role("link", name="Edit").click()
+    expect(admin_page.locator("#state")).to_contain_text(re.compile(r"Up.*answers in \d+ ms", re.DOTALL))
+    admin_page.get_by_role("link", name="Edit").click()
     expect(admin_page.get_by_label("Headers")).to_have_value("Authorization: <secret>\n")
     admin_page.get_by_label("Who gets it").select_option("Chosen users and groups")
     admin_page.get_by_label("Users, with").fill(user.name.upper())
     admin_page.get_by_role("button", name="Save").click()
-    expect(section(admin_page, "crm")).to_contain_text(f"For {user.name}")
+    expect(admin_page.locator("#state")).to_contain_text(f"For {user.name}")
     user.call("crm", "read")
     assert (raw.calls, desk.admin.tools("crm")) == ([("read", "Bearer do-not-show")], [])
 
 
 def test_a_tool_is_tried_from_its_form_and_a_write_still_asks(desk, admin_page):
-    admin_page.goto(f"{desk.url}/admin/servers")
+    admin_page.goto(f"{desk.url}/admin/servers/inventory")
     admin_page.get_by_role("link", name="Try deduct_stock").click()
     admin_page.get_by_label("Product id").fill("A001")
     admin_page.get_by_label("Quantity").fill("2")

@@ -30,7 +30,7 @@ def test_a_rule_is_added_by_form_and_the_page_says_which_wins(desk, admin_page, 
 
 def test_a_limit_and_the_freeze_are_set_by_form_and_hold(desk, admin_page, page, user):
     desk.admin.set_tool("inventory", "deduct_stock", policy="allow")
-    admin_page.goto(f"{desk.url}/admin/servers")
+    admin_page.goto(f"{desk.url}/admin/servers/inventory")
     admin_page.get_by_role("link", name="Settings of deduct_stock").click()
     admin_page.get_by_label("Add up this argument").fill("quantity")
     admin_page.get_by_label("To at most").fill("1")

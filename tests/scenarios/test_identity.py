@@ -48,7 +48,7 @@ def test_a_secret_is_asked_for_on_first_use_and_reaches_only_its_own_process(des
     desk.admin.ended(theirs)
     assert result(desk.admin.call("office", "whoami")).startswith("bob holds <secret>")
 
-    page = desk.signed_in(desk.new_user("admin").name).get("/admin/servers").text
+    page = desk.signed_in(desk.new_user("admin").name).get("/admin/servers/office").text
     assert "signed in with &lt;secret&gt;" in page
     everywhere = [page, desk.log.read_text(), model.requests, user.events(run), desk.admin.ok("GET", "/api/audit")]
     assert "s3cret" not in json.dumps(everywhere)

@@ -58,7 +58,8 @@ def test_any_names_reach_the_model_and_come_back(desk, user, model, raw):
     assert sorted(step["tool"] for step in steps) == sorted(names)
     assert json.loads(steps[0]["result"]) == {"where[city]": "v", "config": "v", "self": "v"}
     assert len(offered[0]["description"]) == 1024
-    assert "only the first 1024" in desk.signed_in(desk.new_user("admin").name).get("/admin/servers").text
+    page = "/admin/servers/Sales (EU) and thirty letters."
+    assert "only the first 1024" in desk.signed_in(desk.new_user("admin").name).get(page).text
 
 
 @pytest.mark.parametrize("status", [404, 400])
@@ -173,7 +174,7 @@ def test_noise_on_stdout_is_skipped_and_shown_to_the_admin(desk, user, stdio_lab
     desk.admin.add_server("lab", stdio_lab.config | {"command": "sh", "args": ["-c", script]})
 
     assert result(user.call("lab", "repeat", text="heard")) == "heard"
-    page = desk.signed_in(desk.new_user("admin").name).get("/admin/servers").text
+    page = desk.signed_in(desk.new_user("admin").name).get("/admin/servers/lab").text
     assert ("Welcome!" in page, "warming up" in page) == (True, True)
 
 

@@ -78,7 +78,7 @@ def test_a_server_with_many_tools_is_listed_in_part_until_all_are_asked_for(desk
     browser = desk.signed_in(desk.new_user("admin").name)
     form = {"csrf": browser.csrf(), "tool": "tool_59", "policy": "deny"}
 
-    assert ("<code>tool_59" in (page := browser.get("/admin/servers").text), "Show all 60" in page) == (False, True)
+    assert ("<code>tool_59" in (page := browser.get("/admin/servers/big").text), "Show all 60" in page) == (False, True)
     assert (
-        "<code>tool_59" in browser.post("/admin/servers/big/policy?in_full=big", data=form, follow_redirects=True).text
+        "<code>tool_59" in browser.post("/admin/servers/big/policy?in_full=true", data=form, follow_redirects=True).text
     )

@@ -82,7 +82,7 @@ async def test_an_admin_vouches_for_a_whole_server_on_its_page(raw, runtime):
     async with Pages(runtime) as pages:
         await pages.sign_in_as_new_admin("zoe")
         for ticked, untrusted in [("on", False), (None, True)]:
-            form = await pages.form("/admin/servers", "/erp/trust")
+            form = await pages.form("/admin/servers/erp", "/erp/trust")
             assert "trusted" in form.element.inputs
             await form.send(trusted=ticked)
             assert (await runtime.service(PolicyAdmin).look_up_tool("erp", "read")).tool.untrusted is untrusted

@@ -32,6 +32,7 @@ ADVICE = (
     "{route} does not refuse a stale form. If it edits what is stored, give it the dependency `unchanged(...)` of "
     "glassdesk/web/staleness.py. If its form cannot undo a later change, {declare}."
 )
+SERVER = "/admin/servers/crm"
 TOOL = "/admin/server/tool?server=crm&tool=write"
 READER = "/admin/server/reader?server=crm&tool=write"
 EFFECTS = "/admin/server/effects?server=crm"
@@ -40,8 +41,8 @@ ROUTINE = "0" * 32
 # A page, where its form goes, what is saved first, and what is then sent from the page as it was.
 EDITS = [
     ("/admin/users", "/users/aiko", {"active": None}, {"groups": "Sales"}),
-    ("/admin/servers", "/crm/trust", {"untrusted": "on"}, {}),
-    ("/admin/servers", "/crm/policy", {"policy": "deny"}, {"policy": "ask"}),
+    (SERVER, "/crm/trust", {"untrusted": "on"}, {}),
+    (SERVER, "/crm/policy", {"policy": "deny"}, {"policy": "ask"}),
     ("/admin/server?name=crm", "/server", {"audience": "some", "groups": "Sales"}, {"per_user": "no"}),
     ("/admin/server?name=crm", "/server", {"headers": "X-Team: a"}, {"audience": "some"}),
     (TOOL, "/tool", {"calls_per_minute": "1"}, {"fixture": "Done."}),
@@ -118,7 +119,7 @@ async def test_every_form_for_such_a_route_holds_the_version_that_it_shows(pages
     plain.append("/files/tables/fees")
     collection = await pages.runtime.service(Collections).create(pages.user, "Policies", [])
     plain.append(f"/knowledge/{collection.id}")
-    for page in [*plain, TOOL, READER, EFFECTS, APPS, "/admin/server?name=crm", f"/routines/{ROUTINE}"]:
+    for page in [*plain, SERVER, TOOL, READER, EFFECTS, APPS, "/admin/server?name=crm", f"/routines/{ROUTINE}"]:
         for form in await pages.forms(page):
             guarded = [route_of(target).path for target in form.targets if is_guarded(route_of(target))]
             is_a_new_rule = form.targets[0] == "/admin/policy/rules"

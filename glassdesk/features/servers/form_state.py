@@ -25,7 +25,7 @@ def of_server_form(session: Session, name: str) -> object:
 
 
 def of_tool_form(own_settings: dict[str, object]) -> object:
-    """Returns the state behind a tool's form. That omits the policy, which is set on the servers page."""
+    """Returns the state behind a tool's form. That omits the policy, which is set on its server's page."""
     return {name: value for name, value in own_settings.items() if name != "policy"}
 
 

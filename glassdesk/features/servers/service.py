@@ -1,6 +1,5 @@
 """Gathers what the admin pages show about servers. The toolbox itself adds, switches and removes them."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -22,15 +21,24 @@ from glassdesk.toolbox.toolbox import Toolbox
 
 
 @dataclass(frozen=True)
-class ServerOverview:
-    """An overview holds what the servers page shows. Each mapping is by the server's name."""
+class ServerSummary:
+    """A summary holds a server, and what about it needs an admin's attention."""
 
-    servers: dict[str, Server]
-    switch_states: dict[str, object]
-    dependants: defaultdict[str, Dependants]
-    access: AccessSnapshot
+    server: Server
+    switch_state: object
     withheld: list[Change]
-    embeddings: Embeddings  # the page warns if tools cannot be searched by meaning
+    unknown_effects: int  # the number of tools of which nobody has said whether they only read
+
+
+@dataclass(frozen=True)
+class ServerOverview:
+    summaries: dict[str, ServerSummary]  # by the server's name
+    access: AccessSnapshot
+
+    def summary_of(self, name: str) -> ServerSummary:
+        if name not in self.summaries:
+            raise NotFound(_("There is no server named %(name)s.", name=name))
+        return self.summaries[name]
 
 
 @dataclass(frozen=True)
@@ -45,16 +53,22 @@ class ServerAdmin:
         rows = await self.db.run(servers.list_servers)
         switch_states = {row.name: form_state.of_switch(row) for row in rows}
         await self.toolbox.catch_up()  # so that the forms show nothing older than those states
-        dependants = await self.db.run(queries.dependants_by_server)
         access = await self.catalogue.access_of(None)
-        return ServerOverview(
-            servers=self.toolbox.servers,
-            switch_states=switch_states,
-            dependants=dependants,
-            access=access,
-            withheld=await self.policy_admin.withheld(),
-            embeddings=self.embeddings,
-        )
+        withheld = await self.policy_admin.withheld()
+        summaries = {
+            name: ServerSummary(
+                server=server,
+                switch_state=switch_states.get(name),
+                withheld=[change for change in withheld if change.server == name],
+                unknown_effects=len(self.list_unknown_effects(access, name)),
+            )
+            for name, server in self.toolbox.servers.items()
+        }
+        return ServerOverview(summaries, access)
+
+    async def read_dependants(self, name: str) -> Dependants:
+        by_server = await self.db.run(queries.dependants_by_server)
+        return by_server[name]
 
     async def read_for_editing(self, name: str) -> tuple[Server, object]:
         """Returns a server, with the state that its form is drawn from."""

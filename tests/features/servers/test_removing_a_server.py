@@ -15,7 +15,8 @@ from tests.support.in_process import add_server
 from tests.support.pages import Pages
 from tests.support.scripted_model import Call
 
-REMOVE = "/admin/servers/crm/remove"
+PAGE = "/admin/servers/crm"
+REMOVE = f"{PAGE}/remove"
 
 
 @pytest.fixture
@@ -27,7 +28,7 @@ async def pages(raw, runtime):
 
 
 async def question(pages):
-    form = await pages.form("/admin/servers", REMOVE)
+    form = await pages.form(PAGE, REMOVE)
     return form.element.xpath(".//@data-confirm")[0].splitlines()
 
 
@@ -66,11 +67,11 @@ async def test_it_names_rules_and_counts_the_rest(pages, runtime):
 
 
 async def test_a_server_is_not_removed_with_a_rule_that_the_question_did_not_name(pages, runtime):
-    form = await pages.form("/admin/servers", REMOVE)
+    form = await pages.form(PAGE, REMOVE)
     await runtime.service(PolicyAdmin).put_rule(NewRule(server="crm", policy="deny"))
     assert (await form.send(REMOVE)).status_code == 409
 
-    assert (await (await pages.form("/admin/servers", REMOVE)).send(REMOVE)).status_code == 303
+    assert (await (await pages.form(PAGE, REMOVE)).send(REMOVE)).status_code == 303
     assert "crm" not in runtime.toolbox.servers
 
 

@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Response
 
 from glassdesk.features.servers import form_state
+from glassdesk.features.servers.pages import addresses
 from glassdesk.features.servers.service import ServerAdmin
 from glassdesk.web.dependencies import Service
 from glassdesk.web.page import AdminPage, PageRoute, go_to, read_form
@@ -33,4 +34,4 @@ async def confirm(page: AdminPage, server_admin: Service[ServerAdmin], server: s
     given = await read_form(page)
     effects = {name.removeprefix(PREFIX): effect for name, effect in given.items() if name.startswith(PREFIX)}
     await server_admin.confirm_effects(server, effects, is_trusted="trusted" in given)
-    return go_to("/admin/servers")
+    return go_to(addresses.page_of(server))

@@ -9,6 +9,7 @@ from glassdesk.core.errors import Conflict, Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.features.servers import form_state
+from glassdesk.features.servers.pages import addresses
 from glassdesk.features.servers.service import ServerAdmin
 from glassdesk.runtime.accounts import Accounts
 from glassdesk.text.name_lists import split_names
@@ -99,7 +100,7 @@ async def save(
     config = _config_of(form, toolbox)
     audience = await accounts.audience(split_names(form.users), split_names(form.groups))
     await toolbox.save(form.name, config, audience if form.audience == "some" else None)
-    return go_to("/admin/servers")
+    return go_to(addresses.page_of(form.name))
 
 
 @router.post("/test")
