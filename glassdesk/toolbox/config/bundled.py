@@ -12,6 +12,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.samples import SAMPLE_SERVERS
 from glassdesk.core.settings import Settings
 from glassdesk.toolbox.config.server_config import ServerConfig
+from glassdesk.toolbox.mcp.shared_process import SharedConfig, SharedProcess
 
 NAMES: tuple[str, ...] = SAMPLE_SERVERS
 
@@ -24,8 +25,9 @@ def bundled_servers(settings: Settings) -> dict[str, ServerConfig]:
         "GLASSDESK_WEATHER_URL": settings.weather_url or "",
         "GLASSDESK_GEOCODING_URL": settings.geocoding_url or "",
     }
+    process = SharedProcess(ServerConfig(command=sys.executable, args=[_path_of("together.py")], env=env))
     return {
-        name: ServerConfig(command=sys.executable, args=[str(ASSETS / "tools" / f"{name}.py")], env=env)
+        name: SharedConfig(command=sys.executable, args=[_path_of(f"{name}.py")], env=env, process=process, module=name)
         for name in NAMES
     }
 
@@ -47,7 +49,11 @@ async def write_sample_file(settings: Settings, name: str) -> bytes:
 
 async def _run_program(settings: Settings, program: str, *arguments: str) -> CompletedProcess[bytes]:
     env = os.environ | {"GLASSDESK_DATA_DIR": str(settings.data_dir)}
-    return await anyio.run_process([sys.executable, ASSETS / "tools" / program, *arguments], check=False, env=env)
+    return await anyio.run_process([sys.executable, _path_of(program), *arguments], check=False, env=env)
+
+
+def _path_of(program: str) -> str:
+    return str(ASSETS / "tools" / program)
 
 
 def _read_cause(done: CompletedProcess[bytes]) -> str:

@@ -26,6 +26,7 @@ from glassdesk.toolbox.mcp import child, messages
 from glassdesk.toolbox.mcp.http import McpClient, OnFailure, ssl_context
 from glassdesk.toolbox.mcp.large_arguments import LargeArguments
 from glassdesk.toolbox.mcp.large_replies import LargeReplies
+from glassdesk.toolbox.mcp.shared_process import SharedConfig
 from glassdesk.toolbox.mcp.stateless import wire
 from glassdesk.toolbox.mcp.stateless.http import Poster
 
@@ -44,6 +45,8 @@ class TransportOptions:
 def open_session(
     config: ServerConfig, transport: Transport, options: TransportOptions, is_stateless: bool
 ) -> AbstractAsyncContextManager[ClientSession]:
+    if isinstance(config, SharedConfig):
+        return _over_shared_process(config, options)
     if transport == "stdio":
         return _over_stdio(config, options)
     if transport == "websocket":
@@ -68,6 +71,15 @@ async def _over_stdio(config: ServerConfig, options: TransportOptions) -> AsyncI
     async with (
         child.running(config, options.on_output) as process,
         _session_on(process.messages(), process.send, options) as session,
+    ):
+        yield session
+
+
+@asynccontextmanager
+async def _over_shared_process(config: SharedConfig, options: TransportOptions) -> AsyncIterator[ClientSession]:
+    async with (
+        config.process.channel_to(config.module, options.on_output) as channel,
+        _session_on(channel.messages(), channel.send, options) as session,
     ):
         yield session
 
