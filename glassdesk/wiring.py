@@ -19,6 +19,7 @@ from glassdesk.features.models import feature as models
 from glassdesk.features.notices import feature as notices
 from glassdesk.features.nutrition import feature as nutrition
 from glassdesk.features.policy import feature as policy
+from glassdesk.features.ratings import feature as ratings
 from glassdesk.features.reports import feature as reports
 from glassdesk.features.routines import feature as routines
 from glassdesk.features.samples import feature as samples
@@ -73,6 +74,7 @@ FEATURES = [
     history.build,
     sharing.build,
     evals.build,
+    ratings.build,
     users.build,
     audit.build,
     tour.build,

@@ -4,7 +4,7 @@
 (() => {
   localStorage["vite-ui-theme"] ??= "system"; // Chainlit's settings offer only light or dark
   document.cookie = `glassdesk_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; samesite=lax`;
-  for (const name of ["navigation.js", "keys.js", "rows.js", "changes.js", "apps.js"]) import(new URL(name, document.currentScript.src));
+  for (const name of ["navigation.js", "keys.js", "rows.js", "changes.js", "apps.js", "answers.js", "composer.js"]) import(new URL(name, document.currentScript.src));
 
   const make = (tag, properties, ...children) => {
     const element = Object.assign(document.createElement(tag), properties);
@@ -48,7 +48,8 @@
     event.stopImmediatePropagation();
     fromFrames.dispatchEvent(new CustomEvent("message", { detail: event }));
   }, true);
-  window.glassdeskChat = { icon, slots, askTab, fromFrames, restoreDraft };
+  const news = {}; // the latest of each kind that the server has sent, for scripts that load later
+  window.glassdeskChat = { news, icon, slots, askTab, fromFrames, restoreDraft };
 
   async function showPanel(path) {
     if (path === null) return panel.close();
@@ -78,7 +79,16 @@
     document.documentElement.classList.toggle("gd-rehearsing", status.switches.rehearsal.is_on);
   }
 
+  // Before its first message, only the connection knows a chat's switches, and a reload makes a new one.
+  function keepSwitches(was) {
+    for (const name of Object.keys(status.switches)) {
+      if (was.tab === status.tab && was.is_new && !status.is_new) sessionStorage.removeItem(`gd-switch-${name}`);
+      if (was.tab !== status.tab && status.is_new && sessionStorage[`gd-switch-${name}`] === "true") turn(name, true);
+    }
+  }
+
   async function turn(name, is_on) {
+    if (status.is_new) sessionStorage[`gd-switch-${name}`] = is_on;
     const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ is_on }) };
     const reply = await askTab(`/switch/${name}`, request);
     if (!reply.ok) draw({ text: (await reply.json()).detail, tone: "warning" });
@@ -190,12 +200,11 @@
 
   addEventListener("message", ({ source, data }) => {
     const message = source === window && data?.glassdesk;
+    Object.assign(news, message);
     if (message?.status) {
-      // Before its first message, only the connection knows a chat's switches, and that may be made anew.
       const was = status;
       status = message.status;
-      const isAnew = was.is_new && status.is_new && was.tab !== status.tab;
-      for (const [name, { is_on, is_fixed }] of Object.entries(isAnew ? was.switches : {})) if (is_on && !is_fixed) turn(name, true);
+      keepSwitches(was);
       if (was.tab === status.tab && was.is_new && status.thread) takeAddress(status.thread);
       document.documentElement.lang = status.language;
       drawSidebar(was);
@@ -204,6 +213,7 @@
       drawTools();
       drawSamples();
     }
+    if (message?.is_idle) draw(); // a switch is refused only while the chat is working
     if (message?.panel !== undefined) showPanel(message.panel);
     // The first message swaps the input for another, which must be there first.
     if (message?.draft) setTimeout(restoreDraft, 200, message.draft);

@@ -84,6 +84,7 @@ class ChatAgent:
         past = Past.of(thread)
         prompt_builder = self._prompt_builder_for(assistant, model, thread, earlier_uses)
         continues = len(past.records) > 1 and len(past.records[-2].tool_steps) >= ctx.max_tool_calls
+        continues = continues and not ctx.regenerates
         if len(past.records) > 1 or thread[-1].tool_steps:
             used = tokens_in_prompt(await prompt_builder.build(ctx, [], model.window))
             past = replace(past, uses_tables=prompt_builder.uses_tables)

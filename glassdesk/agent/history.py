@@ -20,7 +20,7 @@ from glassdesk.core.steps import SUCCEEDED, Step, StepStatus
 from glassdesk.core.tools import short_id
 from glassdesk.inference.prompt import SENT_ON, TYPED, describe_memories
 from glassdesk.inference.reasoning import REPLAY
-from glassdesk.store.records import RunRecord
+from glassdesk.store.records import RunRecord, turns_of
 from glassdesk.store.tables.runs import MessageRow, StepRow
 from glassdesk.toolbox.embedded_files import name_files_in
 from glassdesk.toolbox.mcp.synthetic_tools import GET_PROMPT
@@ -54,9 +54,14 @@ def build_history(
     pictures = pictures or {}
     recalled = recalled or {}
     messages: list[AnyMessage] = []
-    for record in filter(_concerns_model, records):
-        messages.append(_request_of(record, window, pictures.get(record.run.id), recalled.get(record.run.id, "")))
-        messages += _replies_of(record, window, uses_tables)
+    for turn in turns_of([record for record in records if _concerns_model(record)]):
+        first = turn[0]
+        messages.append(_request_of(first, window, pictures.get(first.run.id), recalled.get(first.run.id, "")))
+        for record in turn:
+            messages += _calls_of(record, window, uses_tables)
+        # Closing every turn keeps a model from taking up a request that was stopped.
+        if turn[-1].run.ending:
+            messages.append(_answer_of(turn[-1]))
     return messages
 
 
@@ -65,11 +70,10 @@ def _concerns_model(record: RunRecord) -> bool:
     return record.run.caller != APP or any(step.may_have_written for step in record.steps)
 
 
-def _replies_of(record: RunRecord, window: int, uses_tables: bool) -> Iterator[AnyMessage]:
-    """Yields what followed a run's request: each round of calls with its results, and the answer."""
+def _calls_of(record: RunRecord, window: int, uses_tables: bool) -> Iterator[AnyMessage]:
+    """Yields each round of a run's calls, with its results."""
     rows_by_id = {message.id: message for message in record.messages}
-    model_steps = [step for step in record.tool_steps if step.message_id != record.messages[0].id]
-    for message_id, rows in groupby(model_steps, key=lambda step: step.message_id):
+    for message_id, rows in groupby(record.chosen_steps, key=lambda step: step.message_id):
         steps = [Step.model_validate(row) for row in rows]
         calls = [
             {"id": short_id(step.id), "name": alias_for(step.server, step.tool), "args": step.arguments}
@@ -78,10 +82,6 @@ def _replies_of(record: RunRecord, window: int, uses_tables: bool) -> Iterator[A
         yield _ai_message_of(rows_by_id.get(message_id or ""), tool_calls=calls)
         for step in steps:
             yield build_result_message(step, window, uses_tables=uses_tables)
-
-    if record.run.ending:
-        # Closing every turn keeps a model from taking up a request that was stopped.
-        yield _answer_of(record, after_seq=model_steps[-1].seq if model_steps else 0)
 
 
 def _request_of(record: RunRecord, window: int, pictures: list[dict[str, Any]] | None, memories: str) -> HumanMessage:
@@ -99,7 +99,8 @@ def _request_of(record: RunRecord, window: int, pictures: list[dict[str, Any]] |
     return HumanMessage(content, response_metadata={SENT_ON: record.day, TYPED: typed})
 
 
-def _answer_of(record: RunRecord, after_seq: int) -> AIMessage:
+def _answer_of(record: RunRecord) -> AIMessage:
+    after_seq = max((step.seq for step in record.chosen_steps), default=0)
     answers = [row for row in record.messages if row.role == "assistant" and row.seq > after_seq and row.text.strip()]
     if not answers:
         return AIMessage("(This request ended without an answer.)")

@@ -19,7 +19,7 @@ from glassdesk.core.errors import ModelError, ModelRefused
 from glassdesk.core.i18n import _
 from glassdesk.store import runs
 from glassdesk.store.publishing import notify
-from glassdesk.store.records import RunRecord
+from glassdesk.store.records import RunRecord, turns_of
 
 log = logging.getLogger(__name__)
 
@@ -70,6 +70,7 @@ async def summarise_history(past: Past, recent: int, used: int, client: ModelCli
     due = _count_runs_due(past, recent, window * PROMPT_SHARE - used - count_tokens(past.summary), window)
     if keeps_last:
         due = min(due, len(past.records) - 2)
+    due = min(due, len(past.records) - len(turns_of(past.records)[-1]))  # a regenerated answer needs its turn's calls
     if due and client.model.choice.provider == "local":
         await notify(
             client.db, client.ctx, _("Summarising the earlier part of this chat, which takes a minute or two.")

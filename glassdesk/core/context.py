@@ -115,6 +115,7 @@ class RunContext:
     tools: tuple[str, ...] | None = None
     model: str | None = None  # the name that its user has picked, if they have
     assistants_model: str | None = None  # its assistant's own, as PROVIDER:NAME
+    regenerates: bool = False  # it gives another answer to the last message, so the gate lets it only read
 
     @property
     def author(self) -> Author:

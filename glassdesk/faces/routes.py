@@ -32,6 +32,8 @@ from glassdesk.features.notices import api as notices_api
 from glassdesk.features.notices import pages as notices_pages
 from glassdesk.features.policy import api as policy_api
 from glassdesk.features.policy.pages import controls, rules
+from glassdesk.features.ratings import api as ratings_api
+from glassdesk.features.ratings import pages as ratings_pages
 from glassdesk.features.reports import api as reports_api
 from glassdesk.features.reports import pages as reports_pages
 from glassdesk.features.routines import api as routines_api
@@ -73,6 +75,7 @@ API_ROUTERS = [
     tables_api.router,
     history_api.export_router,
     sharing_api.router,
+    ratings_api.router,
     mail_api.router,
     memories_api.router,
     knowledge_api.router,
@@ -103,6 +106,7 @@ PAGE_ROUTERS = [
     change_parts.router,
     history_pages.router,
     sharing_pages.router,
+    ratings_pages.router,
     memories_pages.router,
     uploads_table_pages.router,
     uploads_pages.router,
@@ -153,6 +157,7 @@ def navigation() -> Navigation:
         for_admins={
             _("Activity"): [
                 Link("/admin/overview", _("Overview"), "layout-dashboard"),
+                Link("/admin/ratings", _("Ratings"), "thumbs-up"),
                 Link("/admin/audit", _("Audit"), "scroll-text"),
             ],
             _("Set-up"): [

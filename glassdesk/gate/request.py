@@ -149,6 +149,8 @@ class Request:
     found: tuple[AvailableTool, AccessSnapshot] | None = None
     verdict: Verdict = Verdict("deny", "")  # noqa: RUF009
     warnings: Sequence[str] = ()
+    # This is the one among them about untrusted sources. A card adds which of its values came from those.
+    source_warning: str | None = None
     approval: GivenApproval | None = None
     # Rules may test these too: how many rows its change set has, and what its record holds now.
     facts: CallFacts = NO_FACTS

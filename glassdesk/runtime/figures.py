@@ -25,6 +25,9 @@ async def check_figures(ctx: RunContext, db: Database) -> list[Sourced]:
     """
     steps = ctx.feed.steps
     texts = [event for event in ctx.feed.events if isinstance(event, Text)]
+    if texts and ctx.regenerates:
+        recent, _earlier = await db.run(records.load_recent, ctx.user.id, ctx.thread_id)
+        steps = [Step.model_validate(row) for record in records.turns_of(recent)[-1] for row in record.steps]
     if not texts or not any(step.kind == "tool" for step in steps):
         return []
     answer = "".join(event.text for event in texts if event.message_id == texts[-1].message_id)

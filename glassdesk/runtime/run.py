@@ -32,6 +32,7 @@ class Run:
         self.ctx = ctx
         self.feed = ctx.feed
         self.number = row.number  # in its thread
+        self.assistant = row.assistant
         self._db = db
         self._gate = gate
         # The context is fresh, so that nothing of the request that began the run lives on in it.

@@ -11,6 +11,7 @@ from datetime import date
 from functools import partial
 from typing import Any
 
+from glassdesk.core.apps import APP
 from glassdesk.core.cleaning import as_storable
 from glassdesk.core.concurrency import Signal, run_uninterrupted
 from glassdesk.core.context import Agent, Clock, Mode, RunContext
@@ -41,6 +42,8 @@ from glassdesk.toolbox.toolbox import Toolbox
 MESSAGE_LIMIT = 100_000
 MAX_ATTACHED = 10
 STOP_SECONDS = 3
+# This topic of the bus has the ids of a thread that has gone on, and of its new run, for the pages that show it.
+CONTINUED = "continued"
 
 
 def too_long_message() -> str:
@@ -99,6 +102,21 @@ class Sessions:
         record.run.due_on = due_on
         record.run.model = model
         return await self._start(kind, user, record, new_thread=not thread_id, has_job=bool(id), replaces=replaces)
+
+    async def regenerate(self, user: User, run_id: str, *, caller: str) -> Run:
+        """Starts a run that answers the thread's last message again.
+
+        The earlier run stays in the thread with all its calls, which the model reads. The new one may only read.
+        """
+        earlier = await self.db.run(records.load_run, user.id, run_id)
+        if not is_chat(earlier.run):
+            raise Conflict(_("Only an assistant's answer can be regenerated: a routine or a workflow is run again."))
+        thread_id = earlier.run.thread_id
+        assistant, notice = await self.chats.choose_assistant(user, thread_id, None)
+        columns = {"caller": caller, "mode": earlier.run.mode, "assistant": assistant.name, "regenerates": True}
+        record = _new_record(user, earlier.messages[0].text, None, thread_id, due_on=earlier.day, **columns)
+        kind = self.chats.kind_to_start(assistant, notice, attached=[])
+        return await self._start(kind, user, record, new_thread=False, follows=run_id)
 
     async def start_call(
         self, user: User, call: Call, *, caller: str, thread_id: str | None = None, mode: Mode = "live", text: str = ""
@@ -218,6 +236,7 @@ class Sessions:
         has_job: bool = False,
         replaces: str | None = None,
         thread_mode: Mode | None = None,
+        follows: str | None = None,
     ) -> Run:
         """Stores a new run and launches it. If the caller is cancelled meanwhile, both still happen.
 
@@ -236,8 +255,13 @@ class Sessions:
                     per_minute=self.settings.runs_per_minute,
                     replaces=replaces,
                     thread_mode=thread_mode,
+                    follows=follows,
                 )
-                return self._launch(user, record, partial(self._start_work, kind, record))
+                run = self._launch(user, record, partial(self._start_work, kind, record))
+            # Drawing a chat anew reopens its apps, so two pages would answer each other's calls for ever.
+            if not new_thread and record.run.caller != APP:
+                self.db.bus.announce(CONTINUED, [record.run.thread_id, run.id])
+            return run
 
         return await run_uninterrupted(store_and_launch())
 
@@ -281,6 +305,7 @@ class Sessions:
             tools=self.chats.tools_of(record),
             model=row.model,
             assistants_model=self.chats.own_model_of(record),
+            regenerates=row.regenerates,
         )
         run = Run(row, ctx, agent, self.db, self.gate)
         self.live[row.id] = run

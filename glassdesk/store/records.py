@@ -2,7 +2,7 @@
 
 import json
 import typing
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
@@ -53,6 +53,11 @@ class RunRecord:
         return [step for step in self.tool_steps if step.message_id == self.messages[0].id]
 
     @property
+    def chosen_steps(self) -> list[StepRow]:
+        """Returns the tool calls that did not come with the user's message."""
+        return [step for step in self.tool_steps if step.message_id != self.messages[0].id]
+
+    @property
     def uses(self) -> list[Use]:
         user_message_id = self.messages[0].id
         uses = []
@@ -89,6 +94,17 @@ class RunRecord:
 def is_source(step: Step | StepRow) -> bool:
     """Says whether a value can come from this step."""
     return step.kind in ("tool", "memory") and not may_be_model_written(step.server)
+
+
+def turns_of(thread: Sequence[RunRecord]) -> list[list[RunRecord]]:
+    """Groups runs by the message that they answer. A turn has one run, and one more for each regenerated answer."""
+    turns: list[list[RunRecord]] = []
+    for record in thread:
+        if turns and record.run.regenerates:
+            turns[-1].append(record)
+        else:
+            turns.append([record])
+    return turns
 
 
 def end_event(run: RunRow) -> RunEnded:

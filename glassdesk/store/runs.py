@@ -61,11 +61,13 @@ def begin(
     per_minute: int,
     replaces: str | None,
     thread_mode: Mode | None,
+    follows: str | None = None,
 ) -> None:
     """Locks the thread for `run`, and stores the message that begins it.
 
     `replaces` names an earlier run, which leaves the thread together with all that followed it.
     `thread_mode` is the mode in which a new thread goes on. By default, one from the chat keeps its first run's.
+    `follows` names the run that must be the thread's last.
     """
     lock(session, run.user_id)
     recent_runs = execute(session, _COUNT_RECENT, user=run.user_id, since=now() - timedelta(minutes=1)).scalar_one()
@@ -81,6 +83,8 @@ def begin(
         if replaces:
             _rewind(session, run.thread_id, replaces)
         last_number = execute(session, _LAST_NUMBER, thread=run.thread_id).scalar() or 0
+        if follows and session.get_one(RunRow, follows).number != last_number:
+            raise Conflict(_("Only the latest answer of a chat can be regenerated."))
         run.number = last_number + 1
         run.lock = run.thread_id
         run.holder = session.info["process_id"]
@@ -203,8 +207,8 @@ def find_last_assistant(session: Session, user_id: str, thread_id: str) -> str |
 
 
 @reading
-def list_ids_by_caller(session: Session, thread_id: str, caller: str) -> list[str]:
-    return list(session.exec(select(RunRow.id).filter_by(thread_id=thread_id, caller=caller)))
+def list_rows(session: Session, thread_id: str) -> list[RunRow]:
+    return list(session.exec(select(RunRow).filter_by(thread_id=thread_id)))
 
 
 def list_open_ids(session: Session, /, **equal: str) -> list[str]:

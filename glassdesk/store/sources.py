@@ -44,6 +44,14 @@ def list_reads(session: Session, thread_id: str) -> list[Read]:
 
 
 @reading
+def has_asked_model(session: Session, run_id: str) -> bool:
+    """Tells whether a model has had a part in the run: as its assistant, or in a step of a workflow or a routine."""
+    if session.get_one(RunRow, run_id).assistant is not None:
+        return True
+    return session.exec(select(StepRow.id).filter_by(run_id=run_id, kind="model").limit(1)).first() is not None
+
+
+@reading
 def list_other_writes(session: Session, step_id: str) -> list[Write]:
     """Lists the thread's other calls of the step's tool that were sent, or are open and ahead of it in its run."""
     own = select(StepRow.server, StepRow.tool, StepRow.seq, RunRow).join(RunRow).where(StepRow.id == step_id)

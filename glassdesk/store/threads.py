@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlmodel import Session, col, delete, func, or_, select
 
 from glassdesk.core.context import Mode
-from glassdesk.core.errors import Conflict, NotFound
+from glassdesk.core.errors import Conflict, Invalid, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.store.db.transactions import glancing, lock, reading
 from glassdesk.store.tables.runs import MessageRow, RunRow, ThreadRow
@@ -46,7 +46,9 @@ def list_threads(session: Session, user_id: str, search: str, limit: int, offset
 
 def rename(session: Session, user_id: str, thread_id: str, title: str) -> None:
     thread = get_owned(session, user_id, thread_id)
-    thread.title = as_title(title) or thread.title
+    if not title.strip():
+        raise Invalid(_("A chat needs a name: type one."))
+    thread.title = as_title(title)
 
 
 @glancing

@@ -24,6 +24,8 @@ _RUN = re.compile(r"\*+|~+|\n[ \t]*\n")
 _RULE = re.compile(r"(?m)^[ >]*+\*[* ]*+$")
 _PYTHON_NAME = re.compile(r"(?<!\w)__[a-z]++__(?=\.\w|\()")
 _GREATER_THAN = re.compile(r"(?m)^ {0,3}+(?:[-*+] )?(>)(?=[0-9=$€£¥])")
+_TABLE_ROW = re.compile(r"(?m)^[^|\n]*+\|.*+")
+_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _CJK = re.compile("[\u3040-\u30ff\u4e00-\u9fff]")
 _OPENING = "([{\"'_~|>-:"
 _CLOSING = ")]}\"'_~|-.,;:!?"
@@ -44,6 +46,12 @@ def escapes_for(prose: str) -> list[Edit]:
     edits += [(*name.span(), name[0].replace("_", r"\_")) for name in _PYTHON_NAME.finditer(prose)]
     edits += [(*sign.span(1), r"\>") for sign in _GREATER_THAN.finditer(prose)]
     return edits
+
+
+def breaks_in_cells(prose: str) -> list[Edit]:
+    """Returns the edits that make a new line of each `<br>` in a table, for a renderer that shows HTML as text."""
+    rows = _TABLE_ROW.finditer(prose)
+    return [(*found.span(), "&#10;") for row in rows for found in _BREAK.finditer(prose, *row.span())]
 
 
 def prose_in(markdown: str) -> str:

@@ -8,12 +8,16 @@ const forms = (window.glassdeskForms ??= new Map());
 
 function makeForm() {
   const form = Object.assign(document.createElement("div"), { innerHTML: props.html }).firstElementChild;
-  form.addEventListener("focusin", ({ target }) => { form.lastFocused = target; });
+  form.addEventListener("focusin", ({ target }) => {
+    for (const other of forms.values()) other.lastFocused = null;
+    form.lastFocused = target;
+  });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     const body = { action: event.submitter.value, entries: [...new FormData(event.target)] };
     const path = event.target.getAttribute("action") || props.path;
     form.inert = true;
+    passKeys();
     // apiClient shows a failure as a toast.
     apiClient.post(path, body).then(() => forms.delete(props.id), () => { form.inert = false; });
   });
@@ -22,10 +26,23 @@ function makeForm() {
 
 // A chart above it takes its height later. So it is kept in view until the person does something.
 function keepInView(form) {
-  const growing = new ResizeObserver(() =>
-    form.isConnected ? form.parentElement.scrollIntoView({ block: "nearest" }) : forms.has(props.id) || growing.disconnect());
+  const growing = new ResizeObserver(() => {
+    const hasKeys = document.activeElement.closest(".gd-pause") ?? form;
+    if (form.inert) growing.disconnect();
+    else if (form.isConnected && hasKeys === form) form.parentElement.scrollIntoView({ block: "nearest" });
+  });
   growing.observe(form.closest(".step").parentElement);
   for (const name of ["wheel", "pointerdown", "keydown"]) addEventListener(name, () => growing.disconnect(), { once: true, capture: true });
+}
+
+// Of the calls that have paused, the first takes the keys, unless the person is typing or is at work on another card.
+function passKeys() {
+  const next = document.querySelector(".gd-pause:not([inert])");
+  const active = document.activeElement;
+  const isBusy = !active.closest("[inert]") && !active.matches(".gd-pause") && (active.value || active.closest(".gd-card"));
+  if (!next || isBusy) return;
+  next.focus({ preventScroll: true });
+  keepInView(next);
 }
 
 // What the card warns of can change while it waits: an admin may freeze all changes.
@@ -46,10 +63,8 @@ export default function Card() {
     const form = forms.get(props.id);
     card.current.replaceChildren(form);
     if (isNew) keepInView(form);
-    // A pause takes the keys, unless a message is being typed.
-    const takesKeys = isNew && form.matches(".gd-pause") && !document.activeElement.value && !document.activeElement.closest(".gd-card");
-    if (takesKeys) form.focus({ preventScroll: true });
     if (document.activeElement === document.body) form.lastFocused?.focus({ preventScroll: true });
+    if (isNew && form.matches(".gd-pause")) passKeys();
     refreshNotes(form);
     const timer = setInterval(refreshNotes, 3000, form);
     return () => clearInterval(timer);

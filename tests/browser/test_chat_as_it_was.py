@@ -4,7 +4,16 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.browser import answers, card, mode_that_is_on, receipts, say, steps, switch_on
+from tests.support.browser import (
+    answers,
+    card,
+    follow_from_receipt,
+    mode_that_is_on,
+    receipts,
+    say,
+    steps,
+    switch_on,
+)
 from tests.support.raw_server import text
 from tests.support.samples import AS_WRITTEN
 from tests.support.scripted_model import DEDUCT, Call, Pause
@@ -35,7 +44,7 @@ def test_text_shows_as_written_while_it_streams_after_a_reload_and_in_the_replay
     page.reload()
     expect(receipts(page)).to_be_visible()
     check(answers(page), page.locator('[data-step-type="user_message"]'))
-    page.get_by_role("link", name="Replay").click()
+    follow_from_receipt(receipts(page), "Replay")
     page.get_by_role("button", name="Show all").click()
     check(page.locator(".is-assistant"), page.locator(".is-user"))
 

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import answers, card, ready, say, sign_in, sign_out, steps
+from tests.support.browser import answers, card, ready, receipts, say, sign_in, sign_out, steps
 from tests.support.scripted_model import DEDUCT, LOOK_UP, Call, Pause, Refusal, echo
 
 
@@ -162,7 +162,7 @@ def test_a_wrong_key_gets_a_sentence_and_the_message_stays(page, model):
     page.reload()
 
     expect(page.locator(".step")).to_have_text(
-        ["My question", re.compile("refused the API key"), re.compile("Inspect")]
+        ["My question", re.compile("refused the API key"), re.compile("Nothing was changed")]
     )
 
 
@@ -172,17 +172,16 @@ def test_an_over_long_message_stays_in_the_box(page):
     assert len(page.locator("#chat-input").input_value()) == 100_000
 
 
-def test_a_refused_message_returns_to_the_box(page, user, model):
-    model.play("Hi", ["Busy", pause := Pause()])
+def test_a_refused_message_returns_to_the_box(desk, page, model):
+    model.play("Hi")
     say(page, "Hello")
     page.wait_for_url("**/thread/*")
-    expect(page.locator("#chat-submit")).to_be_visible()
-    user.chat(thread_id=page.url.rpartition("/")[2], wait=False)
+    expect(receipts(page)).to_be_visible()
+    assert page.request.delete(f"{desk.url}/project/thread", data={"threadId": page.url.rpartition("/")[2]}).ok
     say(page, "Typed with care")
 
-    expect(page.get_by_text("still working on a message")).to_be_visible()
+    expect(page.get_by_text("This chat does not exist")).to_be_visible()
     expect(page.locator("#chat-input")).to_have_value("Typed with care")
-    pause.release()
 
 
 def test_the_enter_that_ends_a_composition_does_not_send(page):
@@ -210,12 +209,13 @@ def test_a_card_is_in_plain_view_at_the_end_of_a_long_thread(page, model):
     expect(card(page)).to_be_in_viewport(ratio=0.99)
 
 
-def test_a_tab_that_missed_a_turn_shows_it_with_the_next(page, user, model):
+def test_a_tab_shows_a_turn_from_another_face(page, user, model):
     model.play("One", "Two", "**状态：**已送达，是**「A」**です")
     say(page, "First")
     expect(answers(page)).to_have_text(["One"])
     page.wait_for_url("**/thread/*")
     user.chat(thread_id=page.url.rpartition("/")[2])
+    expect(answers(page)).to_have_text(["One", "Two"])
     say(page, "Third")
 
     expect(answers(page)).to_have_text(["One", "Two", "状态：已送达，是「A」です"])

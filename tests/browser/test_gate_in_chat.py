@@ -54,8 +54,7 @@ def test_the_receipt_contradicts_a_model_that_claims_a_rejected_change(desk, pag
     model.play(DEDUCT, "Done, I have taken them out.")
     say(page, "Take 2 of A001")
     card(page).get_by_label("Reason").fill("Wrong shelf")
-    card(page).get_by_label("Reason").press("Enter")  # must not approve
-    card(page).get_by_role("button", name="Reject").click()
+    card(page).get_by_label("Reason").press("Enter")
 
     expect(receipts(page).locator("li")).to_have_text(["Nothing was changed."])
     assert (desk.stock(), "Wrong shelf" in model.requests[-1]["messages"][-1]["content"]) == (8, True)

@@ -2,7 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.support.browser import go_to, receipts, say, steps
+from tests.support.browser import follow_from_receipt, go_to, receipts, say, steps
 from tests.support.scripted_model import Call
 
 
@@ -13,7 +13,7 @@ def test_a_user_sees_what_was_remembered_and_edits_searches_exports_and_deletes_
     say(page, "Where do I sit?")
     expect(steps(page)).to_contain_text(["Memories · Remember", "Memories · Recall"])
     with page.expect_download() as saved:
-        receipts(page).nth(1).get_by_role("link", name="Save as a test case").click()
+        follow_from_receipt(receipts(page).nth(1), "Save as a test case")
     assert "message: Where do I sit?" in saved.value.path().read_text()
 
     go_to(page, "Memories")

@@ -6,7 +6,17 @@ from playwright.sync_api import expect
 
 from glassdesk.core.i18n import _, as_name, using_language
 from tests.browser.conftest import signed_in
-from tests.support.browser import card, choose, mode_that_is_on, ready, receipts, say, steps, switch_on
+from tests.support.browser import (
+    card,
+    choose,
+    follow_from_receipt,
+    mode_that_is_on,
+    ready,
+    receipts,
+    say,
+    steps,
+    switch_on,
+)
 from tests.support.scripted_model import DEDUCT, LOOK_UP, Call
 
 
@@ -65,7 +75,7 @@ def test_the_tour_is_inspected_replayed_with_its_servers_off_and_exported(desk, 
     press(page, "End", "Make report")
     expect(card(page)).to_contain_text("Apply the supplier's new price list")
     card(page).get_by_role("button", name="Reject").click()
-    receipts(page).get_by_role("link", name="Inspect").click()
+    follow_from_receipt(receipts(page), "Inspect")
     page.locator(".timeline summary").first.click()
     expect(page.locator(".timeline pre").first).to_contain_text('"method": "tools/call"')
 

@@ -97,6 +97,11 @@ def receipts(page):
     return page.get_by_role("region", name="Receipt")
 
 
+def follow_from_receipt(receipt, name):
+    receipt.get_by_role("button", name="More").click()
+    receipt.page.get_by_role("menuitem", name=name).click()
+
+
 def question(page):
     return page.locator(".gd-question")
 

@@ -23,6 +23,10 @@ class Reply(Body):
     values: ToolArguments = {}  # noqa: RUF012
 
 
+class Regeneration(Body):
+    wait: bool = True
+
+
 @router.get("/api/runs/{run_id}")
 async def read_run(run_id: str, sessions: Service[Sessions], user: Caller) -> RunReport:
     return await sessions.report(user, run_id)
@@ -61,6 +65,17 @@ async def follow_run(
 async def cancel_run(run_id: str, sessions: Service[Sessions], user: Caller) -> RunReport:
     await sessions.cancel(user, id=run_id)
     return await sessions.report(user, run_id)
+
+
+@router.post("/api/runs/{run_id}/regenerate")
+async def regenerate(
+    run_id: str, sessions: Service[Sessions], user: Caller, body: Regeneration | None = None
+) -> RunReport:
+    """Answers a thread's last message again, in a new run that may only read. It replies as `/agent/chat` does."""
+    run = await sessions.regenerate(user, run_id, caller="api")
+    if body is None or body.wait:
+        await run.settled()
+    return await sessions.report(user, run.id)
 
 
 @router.post("/api/questions/{question_id}")

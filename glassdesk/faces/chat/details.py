@@ -8,7 +8,7 @@ from typing import Any
 from glassdesk.core.events import RunEnded
 from glassdesk.core.i18n import _
 from glassdesk.core.questions import Question
-from glassdesk.core.steps import SUCCEEDED, Step
+from glassdesk.core.steps import Step
 from glassdesk.core.tools import label, title
 from glassdesk.web.rendering import render_template
 from glassdesk.web.views.cards import card_for
@@ -67,7 +67,7 @@ def _outcome_part_of(step: Step) -> dict[str, str]:
 
 
 def receipt_for_replaced_runs(changes: list[Step]) -> dict[str, Any]:
-    return {"heading": _("Receipt"), "lines": _receipt_lines_of(changes), "links": []}
+    return {"heading": _("Receipt"), "lines": _receipt_lines_of(changes)}
 
 
 def receipt_for_run(steps: list[Step], sources: list[Step], end: RunEnded) -> dict[str, Any]:
@@ -79,18 +79,7 @@ def receipt_for_run(steps: list[Step], sources: list[Step], end: RunEnded) -> di
     if unsourced:
         lines.append({"text": f"? {unsourced}"})
     usage = describe_usage(end.usage) if end.usage.input_tokens or end.usage.output_tokens else ""
-    case = {"path": f"/api/runs/{end.run_id}/case", "text": _("Save as a test case")}
-    return {"heading": _("Receipt"), "lines": lines, "usage": usage, "case": case, "links": _links_for(steps, end)}
-
-
-def _links_for(steps: list[Step], end: RunEnded) -> list[dict[str, str]]:
-    links = []
-    has_calls = any(step.kind == "tool" and step.status in SUCCEEDED and not step.parent_id for step in steps)
-    if has_calls and end.status == "done":
-        links.append({"path": f"/routines/new?run={end.run_id}", "text": _("Save as routine"), "icon": "routine"})
-    links.append({"path": f"/runs/{end.run_id}", "text": _("Inspect"), "icon": "inspect"})
-    links.append({"path": f"/runs/{end.run_id}/replay", "text": _("Replay"), "icon": "replay"})
-    return links
+    return {"heading": _("Receipt"), "lines": lines, "usage": usage}
 
 
 def question_card_for(step: Step, question: Question) -> dict[str, Any]:

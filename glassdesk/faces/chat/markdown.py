@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from glassdesk.core.events import Sourced
 from glassdesk.core.i18n import _
-from glassdesk.text.markdown import Edit, apply_edits, escapes_for, prose_in
+from glassdesk.text.markdown import Edit, apply_edits, breaks_in_cells, escapes_for, prose_in
 
 # The address of a figure's mark begins with this. It is removed from a model's own links, so that none passes for one.
 MARK = "#gd-"
@@ -47,7 +47,7 @@ def _edits_for(markdown: str) -> list[Edit]:
     prose = prose_in(markdown)
     colons = [(*colon.span(), r"\:") for colon in _COLON.finditer(prose)]
     false_marks = [(*mark.span(), "#") for mark in _FALSE_MARK.finditer(markdown)]
-    return escapes_for(prose) + colons + false_marks
+    return escapes_for(prose) + breaks_in_cells(prose) + colons + false_marks
 
 
 def as_text(text: str) -> str:

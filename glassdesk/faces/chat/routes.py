@@ -65,6 +65,12 @@ async def turn(
     return DONE
 
 
+@router.post("/panel/{tab_id}/runs/{run_id}/regenerate")
+async def regenerate(tab_id: str, run_id: str, runtime: CurrentRuntime, user: BrowserUser) -> dict[str, bool]:
+    await find_own_tab(runtime, user, tab_id).regenerate(run_id)
+    return DONE
+
+
 class AppCall(Body):
     name: str
     arguments: ToolArguments

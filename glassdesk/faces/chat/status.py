@@ -6,6 +6,7 @@ from typing import Any
 from glassdesk.core.context import REHEARSING, STEPPING, Mode
 from glassdesk.core.controls import Controls
 from glassdesk.core.i18n import _, language
+from glassdesk.core.tools import title
 from glassdesk.core.users import User
 from glassdesk.faces.chat.notices import ChatNotices
 from glassdesk.faces.chat.prompts import Command
@@ -39,6 +40,12 @@ def command_list_for(prompts: Mapping[str, Command], runnables: Mapping[str, Run
     entries = [(name, command.prompt.description or "", "message-square-text") for name, command in prompts.items()]
     entries += [(name, runnable.description, icons[runnable.kind]) for name, runnable in runnables.items()]
     return [{"id": name, "description": description[:200], "icon": icon} for name, description, icon in entries]
+
+
+def command_titles_for(prompts: Mapping[str, Command], runnables: Mapping[str, Runnable]) -> dict[str, str]:
+    """Returns the words that public/composer.js shows for each command, by the name that is typed for it."""
+    titles = {name: title(command.server, command.prompt.name) for name, command in prompts.items()}
+    return titles | {name: runnable.title for name, runnable in runnables.items()}
 
 
 async def status_for(user: User, runtime: Runtime, mode: Mode, thread_id: str | None) -> dict[str, Any]:

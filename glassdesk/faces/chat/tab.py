@@ -15,7 +15,7 @@ from glassdesk.core.users import User
 from glassdesk.faces.chat.compat.messages import make_failure
 from glassdesk.faces.chat.compat.page_socket import PageSocket
 from glassdesk.faces.chat.prompts import Command, commands_of
-from glassdesk.faces.chat.status import command_list_for, status_for, status_of_thread
+from glassdesk.faces.chat.status import command_list_for, command_titles_for, status_for, status_of_thread
 from glassdesk.faces.chat.thread_view import ThreadView
 from glassdesk.features.apps.service import Apps
 from glassdesk.features.routines.launcher import Launcher
@@ -108,6 +108,18 @@ class Tab:
                 await self.view.redraw(self.user)  # the page has dropped what followed the message
                 await self._give_back(text, error)
 
+    async def regenerate(self, run_id: str) -> None:
+        async with self._in_order:
+            await self.runtime.sessions.regenerate(self.user, run_id, caller="chat")
+            await self.view.redraw(self.user)
+
+    async def catch_up(self, run_id: str) -> None:
+        """Shows a run that has begun in this thread, unless this page began it."""
+        async with self._in_order:
+            if not self.view.has_shown(run_id):
+                with using_language(self.language):
+                    await self.view.redraw(self.user)
+
     async def find_command(self, command_id: str) -> Command:
         commands = await commands_of(self.user, self.runtime)
         if command_id not in commands:
@@ -191,9 +203,11 @@ class Tab:
         await self._send_status(status | own)
         runnables = await self.runtime.service(Launcher).list_runnables(self.user)
         self._runnables = {each.key.removeprefix("workflow:"): each for each in runnables}
-        commands = command_list_for(await commands_of(self.user, self.runtime), self._runnables)
+        prompts = await commands_of(self.user, self.runtime)
+        commands = command_list_for(prompts, self._runnables)
         if commands != self._commands:
             self._commands = commands
+            await self.socket.tell_script(command_titles=command_titles_for(prompts, self._runnables))
             await self.socket.set_commands(commands)
 
     async def _send_status(self, status: dict[str, Any]) -> None:
@@ -277,6 +291,9 @@ class Tab:
 
     async def _give_back(self, text: str, error: GlassdeskError) -> None:
         """Returns a message that was refused to the box where it was typed, and says why."""
-        await self.socket.add_message(make_failure(new_id(), str(error)))
+        failure = make_failure(new_id(), str(error))
+        await self.socket.add_message(failure)
+        if self.view.is_following:  # it was refused because the chat is still working
+            self.view.remove_at_end(failure["id"])
         await self.socket.tell_script(draft=text)
         await self.show_status()  # it shows what the message had attached

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
+from itertools import pairwise
 
 from glassdesk.agent.assistants import DEFAULT_ASSISTANT
 from glassdesk.core.apps import APP
@@ -12,6 +13,8 @@ from glassdesk.core.feed import Feed
 from glassdesk.core.users import User
 from glassdesk.faces.chat.compat.page_socket import PageSocket
 from glassdesk.faces.chat.transcript import Transcript
+from glassdesk.features.ratings.service import Ratings
+from glassdesk.runtime.chats import is_chat
 from glassdesk.runtime.run import Run
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.store import records, runs
@@ -30,6 +33,8 @@ class ThreadView:
         self._transcript = Transcript(runtime.settings.root_path)
         self._runs_by_bubble: dict[str, str] = {}
         self._runs_shown = 0
+        self._run_ids: set[str] = set()  # all that the page has shown
+        self._passing_ids: list[str] = []  # the messages that are true only until the live run ends
         self._following: asyncio.Task[None] | None = None
 
     @property
@@ -38,6 +43,12 @@ class ThreadView:
 
     def run_id_for(self, bubble_id: str) -> str:
         return self._runs_by_bubble.get(bubble_id, bubble_id)
+
+    def has_shown(self, run_id: str) -> bool:
+        return run_id in self._run_ids
+
+    def remove_at_end(self, message_id: str) -> None:
+        self._passing_ids.append(message_id)
 
     async def stop_following(self) -> None:
         await stop(self._following)
@@ -56,6 +67,8 @@ class ThreadView:
         self._transcript = self._transcript.for_next_run()
         if run.ctx.caller == APP:
             self._transcript.app_run_ids.add(run.id)
+        if run.assistant:
+            self._transcript.chat_run_ids.add(run.id)
         await self._follow(user, run.feed, self._transcript, after=asked.seq if bubble_id else 0)
 
     async def redraw(self, user: User) -> None:
@@ -68,7 +81,7 @@ class ThreadView:
             assistant = await self._runtime.db.run(runs.find_last_assistant, user.id, thread_id)
             feeds = await self._runtime.sessions.feeds(user, thread_id)
             before_edits = await self._runtime.db.run(records.list_changes_before_edits, user.id, thread_id)
-            app_run_ids = await self._runtime.db.run(runs.list_ids_by_caller, thread_id, APP)
+            transcript = await self._make_transcript(user, thread_id)
         except GlassdeskError as error:
             self.thread_id = None
             self._runs_shown = 0
@@ -76,8 +89,7 @@ class ThreadView:
             return
         if assistant not in self._runtime.assistants.all:  # the page goes blank for one that it does not know
             assistant = DEFAULT_ASSISTANT
-        transcript = self._transcript = Transcript(self._runtime.settings.root_path)
-        transcript.app_run_ids.update(app_run_ids)
+        self._transcript = transcript
         self._note_bubbles(feed.events[0] for feed in feeds)
         self._runs_shown = len(feeds)
 
@@ -87,11 +99,15 @@ class ThreadView:
         last_seq = last_feed.events[-1].seq
         events_by_run = {feed.run_id: list(feed.events) for feed in feeds}
 
+        replaced_ids = {one.run_id for one, after in pairwise(feeds) if after.run_id in transcript.regenerating_ids}
         for run_id, events in events_by_run.items():
             changes = before_edits.get(run_id)
             if changes:
                 await asyncio.to_thread(transcript.add_changes_before_edit, run_id, changes)
-            await transcript.draw(events)
+            if run_id in replaced_ids:
+                await asyncio.to_thread(transcript.add_replaced_answer, events)
+            else:
+                await transcript.draw(events)
         messages = list(transcript.messages.values())
         await self._socket.resume_thread(thread_id, assistant, messages, list(transcript.elements.values()))
         if is_live:
@@ -99,8 +115,20 @@ class ThreadView:
         else:
             await self._socket.show_idle()
 
+    async def _make_transcript(self, user: User, thread_id: str) -> Transcript:
+        """Returns an empty transcript that knows what the thread's events do not tell of its runs."""
+        rows = await self._runtime.db.run(runs.list_rows, thread_id)
+        return Transcript(
+            self._runtime.settings.root_path,
+            app_run_ids={row.id for row in rows if row.caller == APP},
+            chat_run_ids={row.id for row in rows if is_chat(row)},
+            regenerating_ids={row.id for row in rows if row.regenerates},
+            verdicts=await self._runtime.service(Ratings).list_verdicts(user, thread_id),
+        )
+
     def _note_bubbles(self, first_events: Iterable[Event]) -> None:
         for event in first_events:
+            self._run_ids.add(event.run_id)
             if isinstance(event, Said):
                 self._runs_by_bubble[event.message_id] = event.run_id
 
@@ -111,6 +139,8 @@ class ThreadView:
                 await self._socket.apply(await transcript.draw(batch))
                 if batch[-1].type == "text":
                     await feed.changes.until(lambda: feed.closed, BATCH_SECONDS)
+            while self._passing_ids:
+                await self._socket.delete_message(self._passing_ids.pop())
             await self._socket.show_idle()
 
         await self.stop_following()

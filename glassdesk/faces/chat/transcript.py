@@ -11,12 +11,14 @@ from glassdesk.core.events import Event, RunEnded, Said, Sourced, StepEvent, Tex
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import title
+from glassdesk.faces.chat.answer_actions import actions_for
 from glassdesk.faces.chat.compat.messages import (
     Change,
     Item,
     make_chart,
     make_element,
     make_failure,
+    make_folded_text,
     make_message,
     make_notice,
     make_step,
@@ -59,6 +61,9 @@ class Transcript:
     messages: dict[str, Item] = field(default_factory=dict)
     elements: dict[str, Item] = field(default_factory=dict)
     app_run_ids: set[str] = field(default_factory=set)  # the runs that an app has asked for, and not the user
+    chat_run_ids: set[str] = field(default_factory=set)  # the runs in which an assistant answers
+    regenerating_ids: set[str] = field(default_factory=set)  # the runs that answer the message before them again
+    verdicts: dict[str, bool] = field(default_factory=dict)  # whether each rated answer was good, by its run's id
     _pieces: dict[str, list[str]] = field(
         default_factory=dict
     )  # the text so far of the message that streams, by its id
@@ -67,6 +72,7 @@ class Transcript:
     _steps: dict[str, Step] = field(default_factory=dict)  # those of the whole thread
     _step_ids_of_run: dict[str, None] = field(default_factory=dict)  # a set that keeps its order
     _answer: tuple[str, str] | None = None  # the id and text of the run's last message
+    _first_run_id: str = ""  # of the turn
 
     def for_next_run(self) -> "Transcript":
         """Returns an empty transcript that knows the earlier steps, since the next run's figures may point to them."""
@@ -113,9 +119,25 @@ class Transcript:
         self._put_block(f"edit-receipt-{run_id}", "Receipt", receipt_for_replaced_runs(changes))
         self._step_ids_of_run = {}
 
+    def add_replaced_answer(self, events: Sequence[Event]) -> None:
+        """Shows a run whose answer has been regenerated, with that answer folded.
+
+        Its steps go into the receipt of the turn's last run. Regenerating redraws the page, so nothing is returned.
+        """
+        shown = [event for event in events if not isinstance(event, RunEnded)]
+        self.add(shown)
+        self._pieces = {}
+        if self._answer:
+            message_id, text = self._answer
+            self._put_message(make_folded_text(message_id, _("Earlier answer"), escape_for_display(text)))
+            self._answer = None
+
     def _draw_event(self, event: Said | StepEvent | RunEnded) -> Iterator[Change]:
         match event:
+            case Said(type="asked") if event.run_id in self.regenerating_ids:
+                pass  # the message stands above already
             case Said(type="asked") if event.run_id not in self.app_run_ids:
+                self._first_run_id = event.run_id
                 yield self._put_message(make_user_message(event.message_id, event.text))
             case Said():
                 yield self._put_message(make_notice(event.message_id, event.text))
@@ -143,9 +165,16 @@ class Transcript:
             yield from self._put_block(f"table-{step.id}", "AnswerTable", table_of(step, "answer") or {})
         steps = [self._linkable_step_for(step_id) for step_id in self._step_ids_of_run]
         if steps or self._answer or event.error:
-            yield from self._put_block(f"receipt-{event.run_id}", "Receipt", receipt_for_run(steps, sources, event))
+            props = receipt_for_run(steps, sources, event) | {"actions": self._actions_for(steps, event)}
+            yield from self._put_block(f"receipt-{event.run_id}", "Receipt", props)
         self._step_ids_of_run = {}
         self._answer = None
+
+    def _actions_for(self, steps: list[Step], end: RunEnded) -> Item:
+        first_run_id = self._first_run_id if end.run_id in self.regenerating_ids else end.run_id
+        answer = self._answer[1] if self._answer else ""
+        is_chat = end.run_id in self.chat_run_ids
+        return actions_for(steps, end, first_run_id, answer, is_chat, self.verdicts.get(end.run_id))
 
     def _is_mere_read_by_app(self, run_id: str) -> bool:
         steps = [self._steps[step_id] for step_id in self._step_ids_of_run]

@@ -4,6 +4,7 @@ All that it knows is stored, so after a restart it goes on from where it was.
 """
 
 import asyncio
+import json
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ from glassdesk.features.changes.patience import AWAY_SECONDS, Patience
 from glassdesk.features.changes.planning import Planner
 from glassdesk.features.changes.readers.service import Readers
 from glassdesk.features.changes.records import Records
+from glassdesk.features.changes.row_templates import REFERENCE
 from glassdesk.features.changes.turns import Turns
 from glassdesk.gate.catalogue import AvailableTool
 from glassdesk.gate.origins import is_by_model
@@ -29,10 +31,11 @@ from glassdesk.gate.request import GivenApproval
 from glassdesk.gate.row_calls import Permit, RowCalls
 from glassdesk.gate.running_call import RunningCall
 from glassdesk.gate.stages.approval import expiry_for, explain_denial
-from glassdesk.gate.stages.escalation import list_untrusted_reads, warn_of_misleading
+from glassdesk.gate.stages.escalation import list_untrusted_reads, name_values_from_sources, warn_of_sources
 from glassdesk.store import accounts, changes, masks, preferences, steps
 from glassdesk.store.db.database import Database
 from glassdesk.store.records import load_thread
+from glassdesk.store.sources import Read, has_asked_model
 from glassdesk.store.tables.base import new_id
 from glassdesk.store.tables.changes import ChangeSetRow
 
@@ -105,7 +108,7 @@ class Proposal:
             self.notes.warnings.append(_("These very rows were proposed before in this chat, and some were sent."))
         untrusted = [*await list_untrusted_reads(self.call.request), *filter(None, [draft.untrusted_source])]
         if untrusted and draft.kind == "table" and await self._may_be_a_models():
-            self.notes.warnings.append(warn_of_misleading(untrusted[0]))
+            self.notes.warnings.append(await self._warn_of_sources(untrusted, draft))
 
         owners = self.notes.groups.get(OWNER)
         if self._ctx.caller == EVAL and self.notes.is_simulated:
@@ -118,6 +121,14 @@ class Proposal:
             owners.is_covered = is_plain_write or bool(owners.standing_rule)
         await self._save("applying")
         return change
+
+    async def _warn_of_sources(self, untrusted: list[Read], draft: Draft) -> str:
+        has_model = await self._db.run(has_asked_model, self._ctx.run_id)
+        warning = warn_of_sources(untrusted, self.call.request.access, has_model)
+        if draft.untrusted_source is None:
+            return warning
+        names = [name for name, value in draft.written.items() if REFERENCE.search(json.dumps(value))]
+        return f"{warning} {name_values_from_sources(names)}"
 
     async def _may_be_a_models(self) -> bool:
         """Tells whether a model may have had a part in the proposal. It has none in a person's own, or in the tour."""

@@ -16,7 +16,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.sessions import MESSAGE_LIMIT
-from glassdesk.store.records import RunRecord
+from glassdesk.store.records import RunRecord, turns_of
 from glassdesk.text.periods import period_of
 from glassdesk.text.value_finder import ValueFinder
 
@@ -93,21 +93,27 @@ def read_cases(content: bytes) -> list[EvalCase]:
         raise Invalid(_("Case %(n)d is not valid (%(field)s: %(cause)s).", **names)) from None
 
 
-def write_case(thread: Sequence[RunRecord]) -> str:
-    """Writes a case that expects what the last run did: its calls, and the figures that it took from their results."""
-    *earlier, last = thread
-    steps = [step for step in last.tool_steps if step.message_id != last.messages[0].id and step.server != DESK]
+def draft_case(thread: Sequence[RunRecord]) -> EvalCase:
+    """Makes a case that expects what the last turn did: its calls, and the figures that it took from their results."""
+    *earlier, turn = turns_of(thread)
+    last = turn[-1]
+    # What a regenerated answer was refused, the case must not expect.
+    steps = turn[0].chosen_steps + [step for each in turn[1:] for step in each.chosen_steps if step.status != "denied"]
+    steps = [step for step in steps if step.server != DESK]
     # When the case is run, a write is simulated, and so gives no figures.
     read_ids = {step.id for step in steps if not step.may_have_written}
     figures = [figure["text"] for figure in last.run.figures if figure["source"] in read_ids]
-    case = {
-        "before": [record.messages[0].text for record in earlier if record.run.assistant],
-        "message": last.messages[0].text,
-        "calls": [{"server": step.server, "tool": step.tool, "arguments": step.arguments} for step in steps],
-        "facts": list(dict.fromkeys(figures)),
-    }
-    # An empty list of calls stays, since it says that no call is expected.
-    kept = {name: value for name, value in case.items() if value or name == "calls"}
+    return EvalCase.model_construct(
+        before=[first.messages[0].text for first, *_again in earlier if first.run.assistant],
+        message=last.messages[0].text,
+        calls=[ExpectedCall(server=step.server, tool=step.tool, arguments=step.arguments) for step in steps],
+        facts=list(dict.fromkeys(figures)),
+    )
+
+
+def write_case(case: EvalCase) -> str:
+    """Writes a file of one case. An empty list of calls stays, since it says that no call is expected."""
+    kept = {name: value for name, value in case.model_dump().items() if value or (name, value) == ("calls", [])}
     return yaml.safe_dump([kept], allow_unicode=True, sort_keys=False)
 
 

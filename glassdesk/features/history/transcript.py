@@ -14,7 +14,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.steps import Step
 from glassdesk.store.records import RunRecord
-from glassdesk.text.markdown import escape_literal_signs
+from glassdesk.text.markdown import apply_edits, breaks_in_cells, escapes_for, prose_in
 from glassdesk.web.views.outputs import PICTURES, outputs_of, preview_of
 from glassdesk.web.views.receipts import describe_not_undone, describe_unsourced, receipt_of
 from glassdesk.web.views.steps import details_of
@@ -37,7 +37,8 @@ class TranscriptItem:
 
     @property
     def html(self) -> Markup:
-        return Markup(_MARKDOWN.render(escape_literal_signs(self.text)))
+        prose = prose_in(self.text)
+        return Markup(_MARKDOWN.render(apply_edits(self.text, escapes_for(prose) + breaks_in_cells(prose))))
 
     @property
     def look(self) -> Look:
@@ -85,7 +86,9 @@ def transcript_of_run(record: RunRecord) -> list[TranscriptItem]:
             by_id[step.parent_id].inside.append(by_id[step.id])
     placed = [(row.seq, by_id[row.id]) for row in record.steps if not row.parent_id]
     for message in record.messages:
-        if message.text.strip():
+        if message.role == "user" and record.run.regenerates:
+            placed.append((message.seq, TranscriptItem("notice", _("The answer was regenerated."))))
+        elif message.text.strip():
             kind = _KINDS_BY_ROLE.get(message.role, "notice")
             placed.append((message.seq, TranscriptItem(kind, message.text)))
     placed.sort(key=lambda pair: pair[0])

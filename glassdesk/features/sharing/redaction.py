@@ -18,7 +18,10 @@ from glassdesk.store.tables.shares import ShareRow
 from glassdesk.text.masking.masker import Masker
 
 # A summary stays behind, since it may repeat memories.
-_RUN_FIELDS = ("id", "thread_id", "user_id", "assistant", "mode", "created_at", "timezone", "due_on", "language")
+_RUN_FIELDS = (
+    *("id", "thread_id", "user_id", "assistant", "mode", "regenerates"),
+    *("created_at", "timezone", "due_on", "language"),
+)
 _STEP_FIELDS = (
     *("id", "run_id", "parent_id", "message_id", "kind", "seq", "changed_seq", "server", "tool", "status"),
     *("duration_ms", "began_at", "ended_at", "decision", "rule"),

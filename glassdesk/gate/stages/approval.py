@@ -17,6 +17,7 @@ from glassdesk.gate.origins import USER, is_by_model
 from glassdesk.gate.provenance.sources import files_to_read
 from glassdesk.gate.provenance.tracing import trace_origins
 from glassdesk.gate.request import GivenApproval, Request
+from glassdesk.gate.stages.escalation import name_values_from_sources
 from glassdesk.gate.stages.limits import Allowance
 from glassdesk.store import accounts, approvals, records, sources, steps
 from glassdesk.store.tables.base import new_id, now
@@ -47,6 +48,9 @@ async def make_card(request: Request) -> Approval:
     else:  # this is a further card for the same call, and the last one knows which arguments were edited
         card_id = new_id()
         origins = request.approval.card.origins
+    if request.source_warning and request.source_warning in warnings:
+        place = warnings.index(request.source_warning)
+        warnings[place] += " " + name_values_from_sources([name for name in origins if origins[name].untrusted])
     return Approval(
         id=card_id,
         approvers=request.verdict.approvers,

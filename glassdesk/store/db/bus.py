@@ -40,6 +40,13 @@ class Bus:
             self._unsent.append((topic, news))
             self._changes.notify()
 
+    def announce(self, topic: str, news: object) -> None:
+        """Sends news that this process must hear even if it has no line to others, as on SQLite."""
+        if self._is_connected:
+            self.send(topic, news)
+        else:
+            self._deliver(topic, news)
+
     def hear(self, topic: str, listener: Listener) -> None:
         self._listeners.setdefault(topic, []).append(listener)
 
@@ -102,9 +109,12 @@ class Bus:
             pieces.append(piece)
             if still_to_come == "0":
                 for topic, news in json.loads("".join(pieces)):
-                    for listener in list(self._listeners.get(topic, ())):
-                        listener(news)
+                    self._deliver(topic, news)
                 pieces = []
+
+    def _deliver(self, topic: str, news: object) -> None:
+        for listener in list(self._listeners.get(topic, ())):
+            listener(news)
 
     async def _transmit(self, connection: Any) -> None:
         while True:

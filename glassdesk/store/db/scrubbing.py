@@ -19,9 +19,9 @@ _DELETED_FROM = {
     *("users", "threads", "files", "uploads", "memories", "outbox", "routines", "schedules", "diets"),
     *("collections", "documents", "projects"),
     *("identities", "servers", "connected_databases", "channels", "audit", "changes"),
-    *("reading_habits", "offered_models"),
+    *("reading_habits", "offered_models", "ratings"),
 }
-_OVERWRITTEN_IN = {"audit", "memories"}
+_OVERWRITTEN_IN = {"audit", "memories", "ratings"}
 # Writers stand still while the scrubber waits for readers. A long read, such as a backup, is waited out between tries.
 WAIT_SECONDS = 0.05
 RETRY_SECONDS = 0.5

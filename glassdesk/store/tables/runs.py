@@ -98,6 +98,8 @@ class RunRow(BaseTable, table=True):
     due_on: date | None = None  # A scheduled run counts its periods from this day, even if it began later.
     language: str | None = None
     runs_to_end: bool = False  # it began in step mode, and pauses no more
+    # It gives another answer to the message of the run before it, and may only read.
+    regenerates: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     # This holds the thread's id while the run is open. Since it is unique, it serves as the thread's lock.
     lock: str | None = Field(default=None, unique=True)
     # Each process that takes the run over raises this, which shuts out the process before it.

@@ -43,6 +43,11 @@ async def translations() -> dict[str, Any]:
     chat["watermark"] = _("The assistant can be wrong. Open a step to see what a tool really returned.")
     chat["messages"]["status"] = {"using": " ", "used": " "}  # "Used" would stand before a denied step too
     chat["commands"] = {"button": _("Commands"), "changeTool": _("Change the command"), "availableTools": _("Commands")}
+    # Only a change of the assistant opens this dialog, where Chainlit would say that the history is cleared.
+    words["navigation"]["newChat"]["dialog"] |= {
+        "title": _("Start a new chat with this assistant?"),
+        "description": _("This chat stays in your list of chats."),
+    }
     words["threadHistory"]["sidebar"]["empty"] = _("No chats found")
     return {"translation": words}
 

@@ -17,6 +17,7 @@ from glassdesk.faces.chat.tab import Tab
 from glassdesk.faces.chat.tabs import ASTRAY, tabs
 from glassdesk.faces.chat.thread_view import ThreadView
 from glassdesk.runtime.runtime import Runtime
+from glassdesk.runtime.sessions import CONTINUED
 from glassdesk.web.dependencies import COOKIE
 
 # public/chat.js sets this cookie to the browser's time zone.
@@ -32,6 +33,7 @@ def install(runtime: Runtime) -> None:
     sio.on("window_message", partial(_call_with_tab, _on_window_message))
     sio.on("stop", partial(_call_with_tab, _on_stop))
     runtime.db.bus.hear(ASTRAY, _reconnect_stray_tab)
+    runtime.db.bus.hear(CONTINUED, _bring_tabs_up_to_date)
 
 
 async def disconnect(socket_id: str) -> None:
@@ -49,6 +51,13 @@ def _reconnect_stray_tab(news: list[str]) -> None:
     tab = tabs.get(tab_id)
     if tab and tab.user.id == user_id:
         sio.start_background_task(_reconnect, tab)
+
+
+def _bring_tabs_up_to_date(news: list[str]) -> None:
+    thread_id, run_id = news
+    for tab in tabs.values():
+        if tab.thread_id == thread_id:
+            sio.start_background_task(tab.catch_up, run_id)
 
 
 async def _reconnect(tab: Tab) -> None:

@@ -35,6 +35,10 @@ def make_step(step_id: str, headline: str, icon: str, parent_id: str | None, is_
     )
 
 
+def make_folded_text(message_id: str, headline: str, markdown: str) -> Item:
+    return make_message(message_id, markdown, type="tool", name=headline, metadata={"icon": "history"})
+
+
 def make_element(message_id: str, name: str, props: Item) -> Item:
     """Makes an element that is drawn by the file of this name in public/elements. It shares its message's id."""
     return {"id": message_id, "forId": message_id, "type": "custom", "display": "inline", "name": name, "props": props}

@@ -16,6 +16,7 @@ class PageSocket:
 
     async def show_idle(self) -> None:
         await self.emit("task_end", {})
+        await self.tell_script(is_idle=True)
 
     async def apply(self, changes: Iterable[Change]) -> None:
         for name, payload in changes:

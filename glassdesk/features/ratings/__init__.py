@@ -1,0 +1,1 @@
+"""This feature lets users rate their answers, and send a rated answer to the admins."""
