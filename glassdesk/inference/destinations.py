@@ -38,16 +38,20 @@ def providers_of(choice: ModelChoice) -> frozenset[str]:
 
 
 def provider_at(address: str) -> str:
-    url = urlsplit(address)
+    try:
+        url = urlsplit(address)
+        port = url.port
+    except ValueError:  # No request can be sent there.
+        return "invalid"
     host = (url.hostname or "").rstrip(".")
     for provider, domains in _DOMAINS.items():
         if host.endswith(domains):
             return provider
     if host in _THIS_MACHINE:
         host = "localhost"
-    if url.port in (None, 80, 443):
+    if port in (None, 80, 443):
         return host
-    return f"{host}:{url.port}"
+    return f"{host}:{port}"
 
 
 def ollama_address_of(choice: ModelChoice) -> str:

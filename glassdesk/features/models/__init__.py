@@ -1,1 +1,1 @@
-"""Admins choose and test the model here."""
+"""Admins choose, offer and test models here, and keep groups from providers."""
