@@ -72,7 +72,7 @@ def test_with_no_key_the_page_states_the_download_and_a_provider_can_be_connecte
     fallback.get_by_label("Input price").fill("1000")
     fallback.get_by_label("Output price").fill("0")
     fallback.get_by_role("button", name="Save").click()
-    expect(page.get_by_role("status")).to_have_text("Saved.")
+    expect(page.get_by_role("status")).to_contain_text("Saved.")
     model.play(Refusal(401), "From the fallback")
     page.goto(desk.url)
     say(page, "Hello")

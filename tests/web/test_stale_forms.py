@@ -26,6 +26,7 @@ from tests.support.app_server import show_app
 from tests.support.claims import assert_claimed
 from tests.support.desk import PASSWORD
 from tests.support.in_process import add_server, settings_in
+from tests.support.offers import offer
 from tests.support.pages import Pages
 
 ADVICE = (
@@ -52,6 +53,9 @@ EDITS = [
     ("/admin/policy", "/rules/1", {"move": "down"}, {"move": "out"}),
     ("/admin/controls", "/frozen", {"is_on": "on"}, {}),
     ("/admin/model", "/model", {"name": "one"}, {"name": "another"}),
+    ("/admin/model", "/offers/change", {"window": "9000"}, {"everyone": None}),
+    ("/admin/model", "/default", {"default": "Own"}, {"everyone": None}),
+    ("/admin/model", "/kept", {"kept:openai": "Legal"}, {"kept:azure": "Sales"}),
     ("/admin/databases", "/erp", {"everyone": None, "groups": "Sales"}, {}),
     ("/admin/assistants", "/assistants", {"no_tools": "on"}, {"description": "Helps."}),
     ("/memories", "/delete", {"text": "I look after the south"}, {"text": "I look after the east"}),
@@ -89,6 +93,7 @@ async def pages(tmp_path, model, raw):
         await runtime.db.run(
             data_queries.add, DatabaseRow(name="erp", sealed_url=runtime.db.vault.seal("sqlite:///erp"))
         )
+        await offer(runtime, "Own", model)
         await runtime.service(Memories).add(pages.user, "I look after the north")
         await runtime.db.run(reports_queries.put_letterhead, "paper.docx", b"It is only listed.")
         recipe = RoutinePlan(steps=[PlannedCall(server="crm", tool="read", arguments={})])

@@ -2,7 +2,6 @@
 
 from typing import Annotated, Literal
 
-
 from pydantic import BaseModel, Field, HttpUrl, TypeAdapter, ValidationError
 
 from glassdesk.core.errors import Invalid
@@ -67,7 +66,9 @@ class ChoiceFields(BaseModel, str_strip_whitespace=True):
         try:
             return TypeAdapter(Window).validate_python(self.window)
         except ValidationError:
-            raise Invalid(_("Enter the context window as a number of tokens, at least 1,000, or leave it empty.")) from None
+            raise Invalid(
+                _("Enter the context window as a number of tokens, at least 1,000, or leave it empty.")
+            ) from None
 
     def _parse_prices(self) -> dict[str, float]:
         given = {name: getattr(self, name) for name in PRICES if getattr(self, name)}

@@ -21,7 +21,7 @@ async def check_new_address(choice: ModelChoice, before: ModelChoice | None) -> 
     except (httpx.TransportError, httpx.InvalidURL) as error:
         raise Invalid(
             _(
-                "Nothing was saved, since no server answers at that address (%(cause)s): correct it, or start the server.",
+                "Not saved, since no server answers at that address (%(cause)s): correct it, or start the server.",
                 cause=str(error) or type(error).__name__,
             )
         ) from None

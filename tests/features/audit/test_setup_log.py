@@ -172,6 +172,12 @@ def change_models_and_data(change, model, file):
     change("POST /admin/model", "model.change", form)
     change("POST /admin/model", "model.change", form | {"role": "fallback"})
     change("POST /admin/model", "model.remove", {"role": "fallback", "provider": "none"})
+    change("POST /admin/model/offers", "offer.add", form | {"title": "Own", "everyone": "on"})
+    change("POST /admin/model/offers/change", "offer.change", form | {"offer": "Own", "groups": "Sales"})
+    change("POST /admin/model/default", "model_access.change", {"groups": "Sales"})
+    change("POST /admin/model/kept", "model_access.change", {"kept:openai": "Legal"})
+    change("POST /admin/model/offers/remove", "offer.remove", {"offer": "Own"})
+    change("POST /admin/model/default", "model_access.change", {"everyone": "on"})
     with closing(sqlite3.connect(file)) as database:
         database.execute("CREATE TABLE leads (name)")
     change("POST /api/databases", "database.add", {"name": "crm", "url": f"sqlite:///{file}", "groups": []})
