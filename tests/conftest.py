@@ -22,6 +22,7 @@ from tests.support.raw_server import RawServer
 from tests.support.scripted_model import ScriptedModel
 from tests.support.shared_desk import SharedDesk
 from tests.support.till import Till
+from tests.support.warm_python import start_jobs_with, warm_python
 from tests.support.weather import Weather
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
@@ -70,6 +71,11 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"In CI a skip fails. {report.longrepr[-1]}"
     return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def warm_jobs():
+    start_jobs_with(warm_python())
 
 
 @pytest.fixture(autouse=True)

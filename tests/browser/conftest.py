@@ -1,8 +1,13 @@
+import re
+
 import pytest
 from playwright.sync_api import Error, sync_playwright
 
 from tests.support.browser import launch, ready
 from tests.support.desk import PASSWORD
+
+# The browser's driver matches a pattern itself, while a function would bring every request here.
+ANOTHER_HOST = re.compile(r"^(?!http://127\.0\.0\.1:)")
 
 
 # Not for the session: while Playwright is open, no other test could run an event loop.
@@ -28,7 +33,7 @@ def new_page(browser):
 
     def open_page(**options):
         contexts.append(context := browser.new_context(viewport={"width": 1280, "height": 900}, **options))
-        context.route(lambda url: not url.startswith("http://127.0.0.1:"), refuse)
+        context.route(ANOTHER_HOST, refuse)
         context.on("weberror", lambda error: faults.append(error.error.message))
         return context.new_page()
 

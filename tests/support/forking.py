@@ -12,6 +12,8 @@ from pathlib import Path
 
 import psutil
 
+from tests.support.warm_python import start_jobs_with, warm_python
+
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(["tests.support.preloaded"])
 
@@ -20,7 +22,8 @@ class Forked(psutil.Process):
     """With as much of Popen's interface as the tests use. `samples` names the bundled servers that it has."""
 
     def __init__(self, arguments, folder, env, streams, samples=None):
-        self._fork = _forks.Process(target=_main, args=(arguments, folder, env, streams, samples), daemon=True)
+        given = (arguments, folder, env, streams, samples, warm_python())
+        self._fork = _forks.Process(target=_main, args=given, daemon=True)
         self._fork.start()
         super().__init__(self._fork.pid)
 
@@ -41,7 +44,7 @@ def run(arguments, folder, env, stdin, samples=None):
         return subprocess.CompletedProcess(arguments, code, out.read_text(), errors.read_text())
 
 
-def _main(arguments, folder, env, streams, samples):
+def _main(arguments, folder, env, streams, samples, python):
     from glassdesk.faces.cli.main import main
     from glassdesk.toolbox.config import bundled
 
@@ -52,4 +55,5 @@ def _main(arguments, folder, env, streams, samples):
         os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND if number else os.O_RDONLY), number)
     sys.stdin, sys.argv = os.fdopen(0, closefd=False), ["glassdesk", *map(str, arguments)]
     bundled.NAMES = samples or bundled.NAMES
+    start_jobs_with(python)
     main()

@@ -2,20 +2,20 @@
 
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 from tests.support.loopback import eventually, free_port, listens
+from tests.support.warm_python import warm_python
 
 URLS = {"http": "http://127.0.0.1:{}/mcp", "sse": "http://127.0.0.1:{}/sse", "websocket": "ws://127.0.0.1:{}/"}
 
 
 class Lab:
-    def __init__(self, folder, transport="stdio", name="lab", python=sys.executable, **env):
+    def __init__(self, folder, transport="stdio", name="lab", python=None, **env):
         self.script = str(Path(__file__).with_name(f"{name}_server.py"))
         self.log, self.port, self.process = folder / "lab.log", free_port(), None
         self.log.touch()
-        self.python, self.env = str(python), {"LAB_LOG": str(self.log), **env}
+        self.python, self.env = str(python or warm_python()), {"LAB_LOG": str(self.log), **env}
         self.config = {"command": self.python, "args": [self.script], "env": self.env}
         self.transport = transport
         if transport != "stdio":
