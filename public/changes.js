@@ -230,11 +230,3 @@ customElements.define("gd-change", class extends HTMLElement {
     if (document.activeElement === document.body && this.contains(focused)) focused.focus({ preventScroll: true });
   }
 });
-
-// A time is shown in the reader's own zone.
-customElements.define("gd-time", class extends HTMLElement {
-  connectedCallback() {
-    const words = new Date(this.dataset.at).toLocaleString(document.documentElement.lang || undefined, { dateStyle: "medium", timeStyle: "short" });
-    (this.shadowRoot ?? this.attachShadow({ mode: "open" })).replaceChildren(words);
-  }
-});

@@ -9,11 +9,14 @@ from glassdesk.core.actors import Actor, actor
 from glassdesk.core.errors import Forbidden, NotSignedIn
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
+from glassdesk.core.time_zones import choose_zone, reader_zone
 from glassdesk.core.users import User
 from glassdesk.runtime.accounts import SIGN_IN_LIFE, Accounts
 from glassdesk.runtime.runtime import Runtime
 
 COOKIE = "glassdesk_sign_in"
+# public/chat.js sets this cookie to the browser's time zone.
+ZONE_COOKIE = "glassdesk_zone"
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
@@ -54,6 +57,7 @@ async def browser_user(request: Request) -> User:
     user = await service_of(request, Accounts).holder(sign_in_of(request), "browser")
     if user:
         actor.set(Actor.of(user, "page"))
+        reader_zone.set(choose_zone(request.cookies.get(ZONE_COOKIE), user.timezone))
         return user
     raise NotSignedIn(_("Sign in, or send an API token as Authorization: Bearer TOKEN."))
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from typing import Any, Literal
 from urllib.parse import urlencode
 
@@ -10,6 +11,7 @@ from glassdesk.core.builtin_servers import UPLOADS, is_upload
 from glassdesk.core.context import REHEARSING, STEPPING, Mode, mode_of
 from glassdesk.core.errors import Conflict, GlassdeskError, NotFound, NotSignedIn, TooLarge
 from glassdesk.core.i18n import _, using_language
+from glassdesk.core.time_zones import using_zone
 from glassdesk.core.tools import Arguments
 from glassdesk.core.users import User
 from glassdesk.faces.chat.compat.messages import make_failure
@@ -43,6 +45,7 @@ class Tab:
     sign_in: str
     user: User
     language: str
+    zone: tzinfo
     assistant: str | None = None  # for a new chat
     typed_with_command: str = ""
     _mode: Mode = "live"  # the thread keeps it, once there is one
@@ -192,7 +195,7 @@ class Tab:
                     await self.view.redraw(self.user)
 
     async def show_status(self) -> None:
-        with using_language(self.language):  # the caller may be acting for another user
+        with using_language(self.language), using_zone(self.zone):  # the caller may be acting for another user
             await self._show_status()
 
     async def _show_status(self) -> None:

@@ -1,7 +1,7 @@
 """Lets admins read and export the audit log over the API."""
 
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends
@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, TypeAdapter
 
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
+from glassdesk.core.time_zones import reader_zone
 from glassdesk.core.tools import Arguments
 from glassdesk.core.users import makers_in
 from glassdesk.features.audit.csv_export import stream_csv
@@ -100,7 +101,7 @@ def _parse_time(name: str, text: str) -> datetime | None:
     with suppress(ValueError):
         time = TypeAdapter(datetime).validate_python(text)
         if 1970 <= time.year < 9999:
-            return time.replace(tzinfo=time.tzinfo or UTC)
+            return time.replace(tzinfo=time.tzinfo or reader_zone.get())
     raise Invalid(_("%(name)s: give a time from 1970 on, such as 2026-05-01T09:00:00Z.", name=name))
 
 

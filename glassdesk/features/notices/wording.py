@@ -10,6 +10,7 @@ from glassdesk.core.changes import is_proposal
 from glassdesk.core.context import SCHEDULE
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
+from glassdesk.core.time_zones import choose_zone, using_zone
 from glassdesk.core.users import User
 from glassdesk.features.inbox.outcomes import describe_values, ending_of, title_of_row
 from glassdesk.features.notices.messages import Message
@@ -45,7 +46,11 @@ def compose(kind: NoticeKind, subjects: Sequence[Subject], reader: User | Channe
         lines = [_describe_asker(first), *_cut_short(calls)]
     if kind == "reminder":
         subject = _("Reminder · %(subject)s", subject=subject)
-    return Message(subject, [*lines, _("Open until %(time)s.", time=format_time(first.approval.expires_at))], link)
+    # A channel has many readers, so it gets the zone of whoever asked.
+    person = reader if isinstance(reader, User) else first.requester
+    with using_zone(choose_zone(person.timezone)):
+        lines.append(_("Open until %(time)s.", time=format_time(first.approval.expires_at)))
+    return Message(subject, lines, link)
 
 
 def describe_decision(subject: Subject) -> str:

@@ -2,13 +2,14 @@
 
 import json
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Literal
 
 from glassdesk.core.changes import is_proposal
 from glassdesk.core.events import Usage
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step, StepStatus
+from glassdesk.core.time_zones import reader_zone
 from glassdesk.core.tools import Policy, label, title
 from glassdesk.toolbox.server import Server
 from glassdesk.web.views.card_values import make_visible, names_of
@@ -109,8 +110,14 @@ def describe_policies() -> dict[Policy, str]:
     return {"allow": _("Allow"), "ask": _("Ask first"), "deny": _("Deny"), "mock": _("Simulate")}
 
 
-def format_time(time: datetime) -> str:
-    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+def format_time(time: datetime, seconds: bool = False) -> str:
+    """Writes a time in the reader's zone. It names the zone, since a mail or an export may be passed on."""
+    local = time.astimezone(reader_zone.get())
+    clock = f"{local:%H:%M:%S}" if seconds else f"{local:%H:%M}"
+    zone = f"{local:%Z}"
+    if zone.startswith(("+", "-")):  # many zones have no letters of their own
+        zone = f"UTC{zone}"
+    return f"{local:%Y-%m-%d} {clock} {zone}"
 
 
 def _progress_of(step: Step) -> str:

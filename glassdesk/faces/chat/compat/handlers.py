@@ -12,16 +12,14 @@ from chainlit.server import sio
 from starlette.requests import cookie_parser
 
 from glassdesk.core.i18n import choose_language, using_language
+from glassdesk.core.time_zones import choose_zone, using_zone
 from glassdesk.faces.chat.compat.page_socket import PageSocket
 from glassdesk.faces.chat.tab import Tab
 from glassdesk.faces.chat.tabs import ASTRAY, tabs
 from glassdesk.faces.chat.thread_view import ThreadView
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.runtime.sessions import CONTINUED
-from glassdesk.web.dependencies import COOKIE
-
-# public/chat.js sets this cookie to the browser's time zone.
-ZONE_COOKIE = "glassdesk_zone"
+from glassdesk.web.dependencies import COOKIE, ZONE_COOKIE
 
 
 def install(runtime: Runtime) -> None:
@@ -83,9 +81,10 @@ async def _on_connect(
     thread_id = _text_in(auth, "threadId")
     assistant = _text_in(auth, "chatProfile")
     language = choose_language(environ.get("HTTP_ACCEPT_LANGUAGE", ""))
+    zone = choose_zone(cookies.get(ZONE_COOKIE), user.timezone)
     socket = PageSocket(partial(sio.emit, to=socket_id))
     view = ThreadView(runtime, socket, thread_id)
-    tabs[socket_id] = Tab(socket_id, runtime, socket, view, sign_in, user, language, assistant)
+    tabs[socket_id] = Tab(socket_id, runtime, socket, view, sign_in, user, language, zone, assistant)
     await runtime.accounts.note_browser(user, cookies.get(ZONE_COOKIE, ""), language)
     return True
 
@@ -99,7 +98,7 @@ async def _on_disconnect(socket_id: str, reason: object = None) -> None:
 async def _call_with_tab(handler: Callable[[Tab, Any], Awaitable[None]], socket_id: str, payload: Any = None) -> None:
     tab = tabs.get(socket_id)
     if tab:  # on a reload, a message may be handled after its socket has closed
-        with using_language(tab.language):
+        with using_language(tab.language), using_zone(tab.zone):
             await handler(tab, payload)
 
 
