@@ -8,6 +8,7 @@ from glassdesk.features.changes import feature as changes
 from glassdesk.features.changes.browsing import feature as change_browsing
 from glassdesk.features.changes.readers import feature as readers
 from glassdesk.features.changes.service import Changes
+from glassdesk.features.checklist import feature as checklist
 from glassdesk.features.data import feature as data
 from glassdesk.features.evals import feature as evals
 from glassdesk.features.history import feature as history
@@ -78,6 +79,7 @@ FEATURES = [
     users.build,
     audit.build,
     tour.build,
+    checklist.build,
 ]
 
 GATE_SLOTS = Slots(restrict_access=restrict_tour, standing_approval=standing_approval, inline_uploads=inline_uploads)

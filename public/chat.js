@@ -5,6 +5,7 @@
   localStorage["vite-ui-theme"] ??= "system"; // Chainlit's settings offer only light or dark
   document.cookie = `glassdesk_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; samesite=lax`;
   for (const name of ["navigation.js", "keys.js", "rows.js", "changes.js", "apps.js", "answers.js", "composer.js"]) import(new URL(name, document.currentScript.src));
+  const welcome = import(new URL("welcome.js", document.currentScript.src));
 
   const make = (tag, properties, ...children) => {
     const element = Object.assign(document.createElement(tag), properties);
@@ -28,7 +29,6 @@
   let [links, person] = [];
   const notices = make("div", { id: "gd-notices", role: "status" });
   const tools = make("div", { id: "gd-tools" });
-  const samples = make("p", { id: "gd-samples" });
   const panel = make("dialog", { id: "gd-panel", closedBy: "any" });
   let status = { notices: [] };
 
@@ -49,7 +49,7 @@
     fromFrames.dispatchEvent(new CustomEvent("message", { detail: event }));
   }, true);
   const news = {}; // the latest of each kind that the server has sent, for scripts that load later
-  window.glassdeskChat = { news, icon, slots, askTab, fromFrames, restoreDraft };
+  window.glassdeskChat = { news, icon, make, slots, askTab, fromFrames, restoreDraft };
 
   async function showPanel(path) {
     if (path === null) return panel.close();
@@ -72,7 +72,7 @@
         icon(picture), text, !is_fixed && icon("x"));
     const focused = tools.contains(document.activeElement) && document.activeElement.id;
     tools.replaceChildren(
-      make("button", { id: "gd-open-tools", onclick: () => showPanel("") }, icon("wrench"), status.words.tools),
+      make("button", { id: "gd-open-tools", onclick: () => showPanel("") }, icon("wrench"), make("span", {}, status.words.tools)),
       ...Object.entries(status.switches).filter(([, { is_on }]) => is_on).map(mode),
       ...status.attached.map(chip));
     if (focused) document.getElementById(focused).focus();
@@ -116,11 +116,6 @@
     }
   }, true);
 
-  function drawSamples() {
-    const downloads = status.samples.map(({ href, text }) => make("a", { href, download: "" }, text));
-    samples.replaceChildren(make("span", {}, status.words.samples), ...downloads);
-  }
-
   function drawHeader() {
     const toggle = ([name, { text, hint, icon: picture, is_on, is_fixed }]) =>
       make("button", { id: `gd-${name}`, ariaLabel: text, ariaPressed: is_on, disabled: is_fixed, onclick: () => turn(name, !is_on) },
@@ -162,7 +157,6 @@
       top.parentElement.append(person);
     }
     if (!tools.isConnected) document.querySelector("#message-composer > :last-child > :first-child")?.append(tools);
-    if (!samples.isConnected) document.querySelector("#welcome-screen #starters")?.after(samples);
     labelMarks();
   }
   new MutationObserver(keepAttached).observe(document.documentElement, { childList: true, subtree: true });
@@ -211,7 +205,7 @@
       drawHeader();
       draw();
       drawTools();
-      drawSamples();
+      welcome.then((module) => module.draw(status.welcome));
     }
     if (message?.is_idle) draw(); // a switch is refused only while the chat is working
     if (message?.panel !== undefined) showPanel(message.panel);

@@ -14,6 +14,7 @@ from glassdesk.features.changes.pages import new as new_change_pages
 from glassdesk.features.changes.pages import parts as change_parts
 from glassdesk.features.changes.readers import api as readers_api
 from glassdesk.features.changes.readers import pages as readers_pages
+from glassdesk.features.checklist import pages as checklist_pages
 from glassdesk.features.data import api as data_api
 from glassdesk.features.data import pages as data_pages
 from glassdesk.features.evals import api as evals_api
@@ -122,6 +123,7 @@ PAGE_ROUTERS = [
     reports_pages.router,
     oauth.router,
     overview.router,
+    checklist_pages.router,
     servers.router,
     server_page.router,
     server_form.router,
@@ -161,6 +163,7 @@ def navigation() -> Navigation:
                 Link("/admin/audit", _("Audit"), "scroll-text"),
             ],
             _("Set-up"): [
+                Link("/admin/checklist", _("Checklist"), "list-checks"),
                 Link("/admin/servers", _("Servers"), "server"),
                 Link("/admin/databases", _("Databases"), "database"),
                 Link("/admin/model", _("Model"), "cpu"),

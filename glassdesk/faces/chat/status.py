@@ -10,10 +10,11 @@ from glassdesk.core.tools import title
 from glassdesk.core.users import User
 from glassdesk.faces.chat.notices import ChatNotices
 from glassdesk.faces.chat.prompts import Command
+from glassdesk.faces.chat.welcome import welcome_for
 from glassdesk.faces.routes import navigation
+from glassdesk.features.checklist.service import Checklist
 from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.features.routines.work import Runnable
-from glassdesk.features.uploads.sample_files import SampleFiles
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.runtime.sessions import MESSAGE_LIMIT, too_long_message
 from glassdesk.store import approvals
@@ -52,12 +53,11 @@ async def status_for(user: User, runtime: Runtime, mode: Mode, thread_id: str | 
     is_rehearsing = mode in REHEARSING
     root = runtime.settings.root_path
     controls = await runtime.service(PolicyAdmin).controls()
-    samples = await runtime.service(SampleFiles).list_for(user)
     return {
         "notices": await ChatNotices(user, runtime).collect(controls, is_rehearsing),
-        "navigation": render_template("navigation.html", navigation=navigation(), user=user, root=root, path=""),
+        "navigation": await _draw_navigation(user, runtime),
         "waiting": await runtime.db.run(approvals.count_unannounced, user),
-        "samples": [{"href": f"{root}/files/sample/{file.name}", "text": file.title} for file in samples],
+        "welcome": await welcome_for(user, runtime),
         "root": root,
         **status_of_thread(root, thread_id),
         "language": language.get(),
@@ -67,10 +67,15 @@ async def status_for(user: User, runtime: Runtime, mode: Mode, thread_id: str | 
             "this_chat": _("This chat"),
             "close": _("Close"),
             "remove": _("Remove"),
-            "samples": _("Sample files to attach:"),
         },
         "limit": {"length": MESSAGE_LIMIT, "text": too_long_message()},
     }
+
+
+async def _draw_navigation(user: User, runtime: Runtime) -> str:
+    progress = await runtime.service(Checklist).find_progress() if user.is_admin else None
+    root = runtime.settings.root_path
+    return render_template("navigation.html", navigation=navigation(), user=user, root=root, path="", setup=progress)
 
 
 def _describe_switches(mode: Mode, controls: Controls) -> dict[str, dict[str, Any]]:

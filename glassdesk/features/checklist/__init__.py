@@ -1,0 +1,1 @@
+"""Shows a new admin what is left to set up."""
