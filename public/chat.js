@@ -1,11 +1,11 @@
-// Adds to Chainlit's page what it has no place for: the sidebar's links, the chat's menu, notices on health, the Tools panel with what it
-// attaches, the switches for rehearsal and step mode, the marks on figures, and a refused message's return.
+// Adds to Chainlit's page what it has no place for: notices on health, the Tools panel with what it attaches,
+// the marks on figures, and a refused message's return. It loads the chat's other scripts, and lends them `glassdeskChat`.
 // The server sends all words, in window messages (glassdesk/faces/chat/status.py).
 (() => {
   localStorage["vite-ui-theme"] ??= "system"; // Chainlit's settings offer only light or dark
   document.cookie = `glassdesk_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; samesite=lax`;
   for (const name of ["navigation.js", "keys.js", "rows.js", "changes.js", "apps.js", "answers.js", "composer.js"]) import(new URL(name, document.currentScript.src));
-  const welcome = import(new URL("welcome.js", document.currentScript.src));
+  const views = ["chat_frame.js", "welcome.js"].map((name) => import(new URL(name, document.currentScript.src))); // each draws the status
 
   const make = (tag, properties, ...children) => {
     const element = Object.assign(document.createElement(tag), properties);
@@ -15,18 +15,13 @@
   const parse = (html) => make("template", { innerHTML: html }).content;
   const sprite = new URL("icons.svg", document.currentScript.src);
   const icon = (name) => parse(`<svg class="gd-icon" aria-hidden="true"><use href="${sprite}#${name}"/></svg>`).firstChild;
-  const link = (to) => to && make("a", { href: to.href }, to.icon && icon(to.icon), make("span", {}, to.text));
+  const link = (to) => to && make("a", { href: to.href }, to.text);
   const notice = ({ text, tone, percent, link: to }) =>
     make("p", { className: tone }, make("span", {}, text), link(to),
       percent != null && make("progress", { max: 100, value: percent, ariaLabel: text }));
 
   // Other scripts fill the slots, which stay on the page whenever React builds it anew.
   const slots = Object.fromEntries(["sidebar", "header", "menu"].map((name) => [name, make("div", { id: `gd-${name}-slot` })]));
-  const [menuLinks, switches] = [make("div"), make("div")];
-  const menu = make("details", { className: "gd-menu" },
-    make("summary", {}, icon("ellipsis")), make("div", {}, slots.menu, menuLinks, make("hr"), switches));
-  const thisChat = make("div", { id: "gd-this-chat", hidden: true }, menu);
-  let [links, person] = [];
   const notices = make("div", { id: "gd-notices", role: "status" });
   const tools = make("div", { id: "gd-tools" });
   const panel = make("dialog", { id: "gd-panel", closedBy: "any" });
@@ -49,7 +44,7 @@
     fromFrames.dispatchEvent(new CustomEvent("message", { detail: event }));
   }, true);
   const news = {}; // the latest of each kind that the server has sent, for scripts that load later
-  window.glassdeskChat = { news, icon, make, slots, askTab, fromFrames, restoreDraft };
+  window.glassdeskChat = { news, icon, make, parse, slots, turn, askTab, fromFrames, restoreDraft };
 
   async function showPanel(path) {
     if (path === null) return panel.close();
@@ -67,16 +62,11 @@
     const chip = (resource) =>
       make("button", { className: "gd-chip", ariaLabel: `${status.words.remove} ${resource[1]}`, onclick: () => postMessage({ detach: resource }) },
         make("span", {}, resource[1]), "×");
-    const mode = ([name, { text, icon: picture, is_fixed, turn_off }]) =>
-      make("button", { className: `gd-mode ${name}-mode`, ariaLabel: is_fixed ? text : turn_off, disabled: is_fixed, onclick: () => turn(name, false) },
-        icon(picture), text, !is_fixed && icon("x"));
     const focused = tools.contains(document.activeElement) && document.activeElement.id;
     tools.replaceChildren(
       make("button", { id: "gd-open-tools", onclick: () => showPanel("") }, icon("wrench"), make("span", {}, status.words.tools)),
-      ...Object.entries(status.switches).filter(([, { is_on }]) => is_on).map(mode),
       ...status.attached.map(chip));
     if (focused) document.getElementById(focused).focus();
-    document.documentElement.classList.toggle("gd-rehearsing", status.switches.rehearsal.is_on);
   }
 
   // Before its first message, only the connection knows a chat's switches, and a reload makes a new one.
@@ -116,50 +106,16 @@
     }
   }, true);
 
-  function drawHeader() {
-    const toggle = ([name, { text, hint, icon: picture, is_on, is_fixed }]) =>
-      make("button", { id: `gd-${name}`, ariaLabel: text, ariaPressed: is_on, disabled: is_fixed, onclick: () => turn(name, !is_on) },
-        icon(picture), make("span", {}, text, make("small", {}, hint)));
-    const [first, ...others] = status.thread_links.map(link);
-    menu.previousSibling?.remove();
-    if (first) menu.before(first);
-    menuLinks.replaceChildren(...others);
-    switches.replaceChildren(...Object.entries(status.switches).map(toggle));
-    menu.firstChild.ariaLabel = menu.firstChild.title = status.words.this_chat;
-    thisChat.hidden = false;
-  }
-
-  function drawSidebar(was) {
-    if (status.navigation !== was.navigation) {
-      links?.remove();
-      person?.remove();
-      [links, person] = parse(status.navigation).children;
-    }
-    links.querySelector("#gd-waiting").textContent = status.waiting || "";
-    document.documentElement.classList.toggle("gd-has-waiting", status.waiting > 0);
-  }
-
   function draw(...extra) {
     notices.replaceChildren(...[...extra, ...status.notices].map(notice));
   }
 
-  // React builds the header anew on each change of page, and a phone's sidebar each time that it is opened.
-  function keepAttached() {
-    const header = document.getElementById("header");
-    if (header && !thisChat.isConnected) {
-      header.lastElementChild.prepend(thisChat);
-      header.firstElementChild.after(slots.header);
-      header.after(notices);
-    }
-    const top = links && !links.isConnected && document.querySelector('[data-sidebar="header"]');
-    if (top) {
-      top.after(links, slots.sidebar);
-      top.parentElement.append(person);
-    }
+  // React builds the header anew on each change of page.
+  new MutationObserver(() => {
+    if (!notices.isConnected) document.getElementById("header")?.after(notices);
     if (!tools.isConnected) document.querySelector("#message-composer > :last-child > :first-child")?.append(tools);
     labelMarks();
-  }
-  new MutationObserver(keepAttached).observe(document.documentElement, { childList: true, subtree: true });
+  }).observe(document.documentElement, { childList: true, subtree: true });
 
   // Opening a thread, Chainlit connects twice, without the thread and with it, and keeps whichever request
   // is answered last. Sending them in turn makes that the right one.
@@ -201,11 +157,9 @@
       keepSwitches(was);
       if (was.tab === status.tab && was.is_new && status.thread) takeAddress(status.thread);
       document.documentElement.lang = status.language;
-      drawSidebar(was);
-      drawHeader();
       draw();
       drawTools();
-      welcome.then((module) => module.draw(status.welcome));
+      for (const view of views) view.then((module) => module.draw(status));
     }
     if (message?.is_idle) draw(); // a switch is refused only while the chat is working
     if (message?.panel !== undefined) showPanel(message.panel);

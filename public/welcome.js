@@ -5,7 +5,7 @@ const greeting = make("div", { id: "gd-greeting" });
 const samples = make("p", { id: "gd-samples" });
 let starters = {};
 
-export function draw(welcome) {
+export function draw({ welcome }) {
   starters = welcome.starters;
   greeting.replaceChildren(make("h1", {}, welcome.heading), make("p", {}, welcome.lead));
   const downloads = welcome.samples.map(({ href, text }) => make("a", { href, download: "" }, text));

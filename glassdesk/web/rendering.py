@@ -9,6 +9,7 @@ from markupsafe import Markup
 from glassdesk.core.i18n import ENGLISH, _, as_name, language
 from glassdesk.core.tools import label, title
 from glassdesk.web.forms import fields_of
+from glassdesk.web.static import lasting_path_of
 from glassdesk.web.views.card_values import describe_value, make_visible
 from glassdesk.web.views.changes import describe_part
 from glassdesk.web.views.wording import as_plain_text, describe_policies, format_time
@@ -20,8 +21,8 @@ FOLDERS = [_PACKAGE / "web/templates", _PACKAGE / "faces/chat/templates", *_PACK
 
 @pass_context
 def _draw_icon(context: Context, name: str) -> Markup:
-    icon = Markup('<svg class="gd-icon" aria-hidden="true"><use href="{}/public/icons.svg#{}"/></svg>')
-    return icon.format(context["root"], name)
+    icon = Markup('<svg class="gd-icon" aria-hidden="true"><use href="{}{}/icons.svg#{}"/></svg>')
+    return icon.format(context["root"], context["public"], name)
 
 
 _templates = Environment(
@@ -49,4 +50,6 @@ _templates.globals |= {
 
 
 def render_template(template: str, **values: object) -> str:
-    return _templates.get_template(template).render(language=language.get() or ENGLISH, **values)
+    return _templates.get_template(template).render(
+        language=language.get() or ENGLISH, public=lasting_path_of(), **values
+    )

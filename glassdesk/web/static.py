@@ -10,6 +10,7 @@ from pathlib import Path
 
 from fastapi import Request, Response
 
+from glassdesk.core.assets import ASSETS
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
 
@@ -44,6 +45,21 @@ class StaticFolder:
         if "gzip" in request.headers.get("accept-encoding", ""):
             return Response(compressed.content, 200, headers | {"Content-Encoding": "gzip"}, media_type)
         return Response(await asyncio.to_thread(path.read_bytes), 200, headers, media_type)
+
+
+@cache
+def version_of_folder(folder: Path) -> str:
+    """Returns a digest that changes with any file in the folder."""
+    digest = hashlib.sha256()
+    for path in sorted(folder.rglob("*")):
+        if path.is_file():
+            digest.update(path.relative_to(folder).as_posix().encode() + path.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+def lasting_path_of(folder: Path = ASSETS / "public") -> str:
+    """Returns the address of `public/` under which a browser never has to ask whether a file has changed."""
+    return f"/public-{version_of_folder(folder)}"
 
 
 @cache

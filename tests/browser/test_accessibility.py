@@ -14,7 +14,9 @@ LOOKS = [(False, 1280), (True, 375)]
 OURS = ".gd-card, .gd-details, .gd-files, gd-rows, .gd-receipt, #gd-notices, #gd-tools"
 OURS += ", #gd-links, #gd-person, #gd-this-chat"
 PAGES = "inbox changes files routines schedules schedules/new memories account"
-ADMIN = "overview servers servers/inventory server databases assistants policy controls notices audit model users"
+ADMIN = (
+    "overview checklist servers servers/inventory server databases assistants policy controls notices audit model users"
+)
 
 _CHECK = """async ([within, isDark]) => {
   document.documentElement.classList.toggle("dark", isDark);

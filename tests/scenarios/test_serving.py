@@ -12,7 +12,11 @@ from tests.support.scripted_model import Pause
 def test_scripts_are_sent_compressed_and_may_be_kept(desk):
     stranger = Client(desk.url)
     bundle = re.search(r'src="(/assets/[^"]+\.js)"', stranger.get("/").text)[1]
-    for path, keeping in ((bundle, "immutable"), ("/public/chat.js", "no-cache")):
+    ours = re.search(r'src="(/public-\w+/chat\.js)"', stranger.get("/").text)[1]
+    of_pages = re.search(r'href="([^"]+/pages\.css)"', stranger.get("/nope", headers={"Accept": "text/html"}).text)[1]
+    kept = dict.fromkeys([bundle, ours, of_pages], "immutable")
+    asked_again = dict.fromkeys(["/public/chat.js", "/public-older/chat.js"], "no-cache")
+    for path, keeping in (kept | asked_again).items():
         reply = stranger.get(path)
         assert (reply.headers["content-encoding"], keeping in reply.headers["cache-control"]) == ("gzip", True)
         assert stranger.get(path, headers={"Accept-Encoding": "identity"}).content == reply.content

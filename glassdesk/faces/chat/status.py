@@ -64,6 +64,9 @@ async def status_for(user: User, runtime: Runtime, mode: Mode, thread_id: str | 
         "switches": _describe_switches(mode, controls),
         "words": {
             "tools": _("Tools"),
+            "new-chat-button": _("New chat"),
+            "search-chats-button": _("Search the chats"),
+            "sidebar-trigger-button": _("Show or hide the sidebar"),
             "this_chat": _("This chat"),
             "close": _("Close"),
             "remove": _("Remove"),

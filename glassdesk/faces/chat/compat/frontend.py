@@ -14,7 +14,7 @@ from glassdesk.core.i18n import TRANSLATED, _, language
 from glassdesk.runtime.accounts import Accounts
 from glassdesk.web import way_back
 from glassdesk.web.dependencies import root_of, service_of, sign_in_of
-from glassdesk.web.static import FOR_EVER, WHILE_UNCHANGED, StaticFolder
+from glassdesk.web.static import FOR_EVER, WHILE_UNCHANGED, StaticFolder, lasting_path_of, version_of_folder
 
 router = APIRouter(include_in_schema=False)
 
@@ -23,8 +23,16 @@ def add_static_routes(app: FastAPI) -> None:
     """Serves Chainlit's scripts and ours compressed, in place of Chainlit's own routes for them."""
     assets = StaticFolder(Path(build_dir, "assets"), FOR_EVER)
     public = StaticFolder(Path(public_dir), WHILE_UNCHANGED)
+    lasting = StaticFolder(Path(public_dir), FOR_EVER)
+
+    async def serve_version(version: str, name: str, request: Request) -> Response:
+        """Lets browsers keep a file only if it is of the version asked for. An open page may outlive an upgrade."""
+        folder = lasting if version == version_of_folder(Path(public_dir)) else public
+        return await folder.serve(name, request)
+
     app.add_api_route("/assets/{name:path}", assets.serve, include_in_schema=False)
     app.add_api_route("/public/{name:path}", public.serve, include_in_schema=False)
+    app.add_api_route("/public-{version}/{name:path}", serve_version, include_in_schema=False)
 
 
 @router.get("/project/translations")
@@ -78,4 +86,5 @@ async def _is_signed_in(request: Request) -> bool:
 @cache
 def _render_page(root: str) -> str:
     """Returns Chainlit's page without the tags that name other hosts."""
-    return re.sub(r'<(link|meta)\b[^>]*"https://[^>]*>', "", get_html_template(root))
+    page = re.sub(r'<(link|meta)\b[^>]*"https://[^>]*>', "", get_html_template(root))
+    return page.replace("/public/", f"{lasting_path_of(Path(public_dir))}/")
