@@ -29,7 +29,7 @@ async def test_ticks_come_and_go_with_the_set_up(runtime, pages, raw, monkeypatc
     await runtime.toolbox.add(json.dumps({"crm": raw.config}).encode())
     await runtime.toolbox.settled()
     await runtime.accounts.create("ana", "member")
-    rule = await runtime.service(PolicyAdmin).put_rule(NewRule(server="memory", tool="remember", policy="ask"))
+    rule = await runtime.service(PolicyAdmin).put_rule(NewRule(server="crm", policy="ask"))
     assert await ticked(pages) - at_first == {
         "Connect one of your systems",
         "Add your colleagues",
