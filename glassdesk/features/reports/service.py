@@ -50,7 +50,7 @@ class Exports:
 
     async def draw_chart(self, user: User, chart: dict[str, Any], format: str) -> bytes:
         """Typesets a report that has only this chart."""
-        report = {"title": chart["title"], "children": [{"type": "chart", "file": "0.svg", "title": chart["title"]}]}
+        report = {"title": chart["title"], "children": [{"type": "chart", "number": 0, "title": chart["title"]}]}
         options = {"font_folder": str(self.font_folder), "format": format}
         done = await self.jobs.run(user.id, PDF_JOB, SECONDS, {}, report=report, charts=[chart], **options)
         return done.files["file"]

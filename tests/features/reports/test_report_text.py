@@ -38,6 +38,22 @@ async def test_no_digit_is_dropped_in_a_table_a_charts_labels_or_its_hover_text(
     assert [trace["hovertext"] for trace in figure["data"]] == [[f"EUR: {label}"] for label in labels]
 
 
+async def test_every_bar_has_its_name_and_its_value(runtime, admin):
+    markdown = []
+    for prefix, count in (("Shop", 30), ("Depot", 50)):
+        sql = f"SELECT '{prefix}' || (100 + n) AS place, {count}001 + 7 * n AS amount FROM range({count}) AS numbers(n)"
+        table = await use(runtime, "data", "query", sql=sql)
+        chart = await use(runtime, "charts", "draw_chart", kind="bar", title=prefix, result=table.id)
+        markdown.append(f"![]({chart.id})")
+    report = await use(runtime, "reports", "make_report", title="Sales", markdown="\n\n".join(markdown))
+    text = text_of(await file_of(runtime, admin, report))
+
+    for prefix, count in (("Shop", 30), ("Depot", 50)):
+        labels = [label for n in range(count) for label in (f"{prefix}{100 + n}", f"{count * 1000 + 1 + 7 * n:,}")]
+        assert [label for label in labels if label not in text] == []
+    assert ("Shop (1/" in text, "Depot (2/2)" in text) == (False, True)
+
+
 async def test_text_that_looks_like_markup_stays_as_written(runtime, admin):
     lines = [
         "10*20*30",

@@ -12,6 +12,11 @@ from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.features.reports.jobs.fonts import MISSING, Fonts
 
+# A chart with many bars is drawn in parts, which takes time. The charts of one report share this many.
+MAX_PARTS = 32
+# A picture cannot go on to the next page of the document that it is put in.
+MAX_PARTS_OF_A_PICTURE = 2
+
 
 def run(
     report: dict[str, Any], charts: list[dict[str, Any]], font_folder: str, format: Literal["pdf", "png"]
@@ -22,12 +27,14 @@ def run(
     charts = fonts.make_printable(charts)
     language = _language_of(json.dumps([report, charts], ensure_ascii=False))
     cjk = "Noto Sans CJK " + {"ja": "JP", "ko": "KR"}.get(language, "SC")
-    for place, chart in enumerate(charts):
-        _draw(chart, Path(f"{place}.svg"), cjk)
+    max_parts = MAX_PARTS_OF_A_PICTURE
+    if format == "pdf" and charts:
+        max_parts = max(MAX_PARTS // len(charts), max_parts)
+    drawings = [_draw(chart, str(place), cjk, max_parts) for place, chart in enumerate(charts)]
     lacking = ""
     if fonts.missing:
         lacking = _("%(box)s stands for a sign that the fonts lack.", box=MISSING)
-    facts = {"language": language, "font": cjk, "lacking": lacking, "is_picture": format == "png"}
+    facts = {"language": language, "font": cjk, "lacking": lacking, "is_picture": format == "png", "drawings": drawings}
     Path("report.json").write_text(json.dumps(report | facts))
     shutil.copy(Path(__file__).with_name("report.typ"), "report.typ")
     try:
@@ -40,13 +47,15 @@ def run(
     return list(fonts.missing)
 
 
-def _draw(chart: dict[str, Any], path: Path, cjk_font: str) -> None:
+def _draw(chart: dict[str, Any], stem: str, cjk_font: str, max_parts: int) -> list[str]:
     # These take a second to import, which a report without charts is spared.
     from glassdesk.core.charts import Chart
     from glassdesk.features.reports.jobs import plot
 
-    plot.draw(Chart(**chart), str(path))
-    path.write_text(path.read_text("utf-8").replace("'Noto Sans CJK JP'", f"'{cjk_font}'"), "utf-8")
+    files = plot.draw(Chart(**chart), stem, max_parts)
+    for path in map(Path, files):
+        path.write_text(path.read_text("utf-8").replace("'Noto Sans CJK JP'", f"'{cjk_font}'"), "utf-8")
+    return files
 
 
 def _with_doubts(report: dict[str, Any], charts: list[dict[str, Any]]) -> dict[str, Any]:

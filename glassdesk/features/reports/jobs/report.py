@@ -20,7 +20,7 @@ def run(title: str, byline: str, parts: list[tuple[str, str]], doubts: list[str]
     for place, (kind, caption) in enumerate(parts):
         content = json.loads(Path(f"part-{place}").read_bytes())
         if kind == "chart":
-            placed.append({"type": "chart", "file": f"{len(charts)}.svg", "title": caption or content["title"]})
+            placed.append({"type": "chart", "number": len(charts), "title": caption or content["title"]})
             charts.append(content)
         else:
             placed.append(table_of_texts(content, caption))

@@ -50,11 +50,15 @@
       list(..node.items.map(draw))
     })
   } else if kind == "chart" {
-    block(breakable: false, above: 1.6em, below: 1.6em, {
-      text(font: sans, size: 10pt, bold(node.title))
-      v(-0.4em)
-      image(node.file, width: 100%, alt: node.title)
-    })
+    let files = report.drawings.at(node.number)
+    for (place, file) in files.enumerate() {
+      let part = if files.len() > 1 { " (" + str(place + 1) + "/" + str(files.len()) + ")" } else { "" }
+      block(breakable: false, above: 1.6em, below: 1.6em, {
+        text(font: sans, size: 10pt, bold(node.title + part))
+        v(-0.4em)
+        image(file, width: 100%, alt: node.title + part)
+      })
+    }
   } else if kind == "table" {
     set text(font: sans, size: node.size * 1pt)
     block(breakable: node.rows.len() > 10 or node.is_wordy, above: 1.6em, below: 1.6em, {

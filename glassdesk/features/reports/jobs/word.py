@@ -46,6 +46,7 @@ class WordWriter:
         section = document.sections[0]
         margins = (section.left_margin or 0) + (section.right_margin or 0)
         self._width = (section.page_width or Mm(160)) - margins
+        self._height = (section.page_height or Mm(240)) - abs(section.top_margin or 0) - abs(section.bottom_margin or 0)
         # Text goes into this paragraph. If there is none, the next text begins one.
         self._paragraph: Any = None
         self._bullets: int | None = None
@@ -181,6 +182,9 @@ class WordWriter:
     def _write_chart(self, node: Node) -> None:
         self._paragraph = None
         picture = self._document.add_picture(node["file"], width=Emu(self._width))
+        if picture.height > self._height:
+            picture.width = Emu(picture.width * self._height // picture.height)
+            picture.height = Emu(self._height)
         picture._inline.docPr.set("descr", as_word_text(node["title"]))
 
     def _write_rule(self) -> None:
