@@ -1,5 +1,6 @@
 """Connects the databases that an admin names, and decides which of them a user may query."""
 
+import os
 import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -54,7 +55,7 @@ class Databases:
         if not re.fullmatch("[a-z][a-z0-9_]{0,39}", name) or name in _RESERVED:
             raise Invalid(_("Give it another name, of up to 40 letters, digits and underscores, such as crm."))
         url = url.strip()
-        _check_address(url)
+        _check_address(url, self.settings.data_dir)
         await self.list_tables(admin, name, DatabaseSource(url))
         row = DatabaseRow(name=name, sealed_url=self.db.vault.seal(url), groups=groups)
         return self._describe(await self.db.run(queries.add, row))
@@ -93,7 +94,7 @@ class Databases:
         return Connected(row.name, address, row.groups)
 
 
-def _check_address(address: str) -> None:
+def _check_address(address: str, data_dir: Path) -> None:
     wrong = Invalid(_("Give an address such as postgresql://user:password@host/name, or sqlite:////path/to/file.db."))
     try:
         url = make_url(address)
@@ -104,3 +105,7 @@ def _check_address(address: str) -> None:
     is_server = backend in ("postgresql", "postgres") and bool(url.host or url.query.get("host"))
     if not (is_file or is_server):
         raise wrong
+    if is_file and os.path.realpath(url.database or "") == os.path.realpath(data_dir / "dbos.db"):
+        raise Invalid(
+            _("This is a database of Glassdesk itself. It holds the work of every user, so SQL may not read it.")
+        )

@@ -21,6 +21,9 @@ MAX_ROWS = 1_000_000
 CONNECT_SECONDS = 5
 STATEMENT_SECONDS = 60
 
+# A database is known as Glassdesk's by these tables, since it has many addresses: links, host names and copies.
+_OWN_TABLES = frozenset({"audit_ends", "credentials", "steps", "threads"})
+
 _KINDS = {int: "integer", float: "number", Decimal: "number", bool: "boolean", date: "date", datetime: "timestamp"}
 _TYPES = {"integer": "BIGINT", "number": "DOUBLE", "boolean": "BOOLEAN", "date": "DATE", "timestamp": "TIMESTAMPTZ"}
 
@@ -80,6 +83,10 @@ def _read_columns(connection: sa.Connection, only: list[str] | None, wanted: str
     """Returns the columns of each table that may be read, or of the `wanted` one alone."""
     inspector = sa.inspect(connection)
     names = [*inspector.get_table_names(), *inspector.get_view_names()]
+    if _OWN_TABLES.issubset(names):
+        raise Invalid(
+            _("This is a database of Glassdesk itself. It holds the work of every user, so SQL may not read it.")
+        )
     if connection.dialect.name == "postgresql":
         names += inspector.get_materialized_view_names()
     if only is not None:
