@@ -5,10 +5,11 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from glassdesk.core.tools import label
+from glassdesk.core.tools import proper_name
 
 DEFAULT_ASSISTANT = "assistant"
 NAME = r"^[A-Za-z][A-Za-z0-9_-]{0,39}$"
+MODEL = r"^(openai|azure|gemini|anthropic|ollama):\S+$"
 
 
 class Starter(BaseModel, extra="forbid"):
@@ -26,7 +27,7 @@ class Assistant(BaseModel, extra="forbid"):
     # It searches only these, each given by its name or id. With none, it searches all that its user can.
     # An empty list is not dumped, so that the digest in a standing approval stays as it was without this field.
     collections: list[Annotated[str, Field(max_length=100)]] = Field([], max_length=100, exclude_if=not_)
-    model: Annotated[str, Field(pattern=r"^(openai|azure|gemini|anthropic|ollama):\S+$")] | None = None
+    model: Annotated[str, Field(pattern=MODEL)] | None = None
     starters: list[Starter] = Field([], max_length=20)
 
     def dump_for_digest(self) -> str:
@@ -35,4 +36,4 @@ class Assistant(BaseModel, extra="forbid"):
 
     @property
     def title(self) -> str:
-        return label(self.name)
+        return proper_name(self.name)

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
+from glassdesk.core.plain_problems import explain_faults
 from glassdesk.core.tools import Effect, Policy
 
 M = TypeVar("M", bound=BaseModel)
@@ -70,13 +71,9 @@ class Controls(BaseModel, frozen=True, extra="forbid"):
 
 
 def validate_as(model: type[M], values: dict[str, Any]) -> M:
-    """Builds the model from these values, or raises `Invalid` with the first problem in plain words."""
+    """Builds the model from these values, or raises `Invalid` with its problems in plain words."""
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        first = error.errors()[0]
-        field = ", ".join(part.replace("_", " ") for part in first["loc"] if isinstance(part, str))
-        problem = first["msg"].removeprefix("Value error, ")
-        if field:
-            problem = f"{field}: {problem}"
+        problem = explain_faults(error.errors())
         raise Invalid(_("Nothing was saved: %(problem)s.", problem=problem)) from None

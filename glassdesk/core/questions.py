@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
-from glassdesk.core.validation import problems_of
+from glassdesk.core.plain_problems import explain_problems
 
 Action = Literal["accept", "decline", "cancel"]
 
@@ -36,7 +36,7 @@ def check_answer(question: Question, answer: Answer) -> Answer:
     fields = question.form.get("properties", {})
     defaults = {name: field["default"] for name, field in fields.items() if field.get("default") is not None}
     values = defaults | {name: value for name, value in answer.values.items() if name in fields}
-    if problems := problems_of(values, question.form):
+    if problems := explain_problems(values, question.form):
         if question.kind == "secrets":  # the problems would quote them
             raise Invalid(_("Fill in each value, as one line of plain characters."))
         raise Invalid(_("The answer does not fit the form: %(problems)s", problems=problems))

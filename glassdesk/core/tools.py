@@ -145,6 +145,13 @@ def label(name: str) -> str:
     return as_name(in_words(name))
 
 
+def proper_name(name: str) -> str:
+    """Returns the name of a server or an assistant. One with a capital, such as "HubSpot", stays as it was written."""
+    if name.islower():
+        return label(name)
+    return name.replace("_", " ").strip() or name
+
+
 def in_words(name: str) -> str:
     """Turns a name into words: `get_order_details` and `getOrderDetails` both read "Get order details"."""
     words = re.sub(r"(?<=[a-z])[A-Z](?=[a-z])", lambda capital: f" {capital[0].lower()}", name)
@@ -154,4 +161,4 @@ def in_words(name: str) -> str:
 
 def title(server: str, tool: str) -> str:
     """Returns how a tool is named to people, together with its server."""
-    return f"{label(server)} · {label(tool)}" if server else label(tool)
+    return f"{proper_name(server)} · {label(tool)}" if server else label(tool)

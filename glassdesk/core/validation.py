@@ -41,7 +41,7 @@ def time_limit(seconds: float) -> Iterator[None]:
 
 def problems_of(value: Any, schema: dict[str, Any]) -> str:
     """Names the value's first five problems, or returns empty text if it has none."""
-    return "; ".join(_describe(error) for error in islice(errors_in(value, schema), 5))
+    return "; ".join(_describe(own_fault_of(error)) for error in islice(errors_in(value, schema), 5))
 
 
 def errors_in(value: Any, schema: dict[str, Any]) -> Iterator[ValidationError]:
@@ -55,6 +55,14 @@ def errors_in(value: Any, schema: dict[str, Any]) -> Iterator[ValidationError]:
         yield from validator.iter_errors(value)
     except RecursionError:
         yield ValidationError(_("they are nested too deeply, or the tool's own schema refers to itself without end"))
+
+
+def own_fault_of(error: ValidationError) -> ValidationError:
+    """Returns the fault of an optional value itself, which says more than that it is neither "this" nor null."""
+    causes = [cause for cause in error.context if (cause.validator, cause.validator_value) != ("type", "null")]
+    if len(causes) == 1:
+        return own_fault_of(causes[0])
+    return error
 
 
 def fingerprint(value: Any) -> str:
@@ -142,10 +150,6 @@ def _check_unique_items(_validator: Any, is_asked: bool, value: Any, _schema: An
 
 
 def _describe(error: ValidationError) -> str:
-    # An optional argument is "this, or null", and its own fault says more than that it is neither.
-    causes = [cause for cause in error.context if (cause.validator, cause.validator_value) != ("type", "null")]
-    if len(causes) == 1:
-        return _describe(causes[0])
     message = error.message
     if len(message) >= 300:
         message = f"{message[:100]}…{message[-100:]}"

@@ -6,7 +6,7 @@ from glassdesk.core.bounds import look_through
 from glassdesk.core.context import REHEARSING
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Approval, Step
-from glassdesk.core.tools import label
+from glassdesk.core.tools import proper_name
 from glassdesk.gate.catalogue import AvailableTool, Catalogue
 from glassdesk.gate.repeats import find_repeat
 from glassdesk.gate.request import Call
@@ -60,7 +60,7 @@ def _warning_of_refusal(cause: str) -> str:
 
 def _warning_of_absence(call: Call, access: AccessSnapshot) -> str:
     if access.switches.get(call.server) is False:
-        return _warning_of_refusal(_("%(server)s is switched off", server=label(call.server)))
+        return _warning_of_refusal(_("%(server)s is switched off", server=proper_name(call.server)))
     return _warning_of_refusal(_("this tool is not available"))
 
 

@@ -6,6 +6,7 @@ from glassdesk.core.bounds import check_bounds
 from glassdesk.core.changes import is_proposal
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
+from glassdesk.core.plain_problems import explain_problems
 from glassdesk.core.steps import Approval, Origin
 from glassdesk.core.tools import Arguments
 from glassdesk.core.users import User
@@ -47,7 +48,9 @@ async def _validate_edit(arguments: Arguments, step: StepRow, catalogue: Catalog
     owner_id = await db.run(lambda session: session.get_one(RunRow, step.run_id).user_id)
     secrets = await load_secrets(arguments, owner_id, db)
     versions = catalogue.named(step.server, step.tool)
-    arguments, problems = await fit_to_schema(arguments, versions, lambda each: put_back(each, secrets, masker))
+    arguments, problems = await fit_to_schema(
+        arguments, versions, lambda each: put_back(each, secrets, masker), explain_problems
+    )
     if problems:
         masker = masker.with_secrets_of(arguments).with_known(secret.value for secret in secrets.values())
         raise Invalid(_("These arguments are not valid: %(problems)s", problems=masker.mask_text(problems)))

@@ -5,7 +5,7 @@ import glob
 from glassdesk.agent.assistants import Assistant
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import SUCCEEDED
-from glassdesk.core.tools import label
+from glassdesk.core.tools import proper_name
 from glassdesk.store.records import RunRecord
 
 
@@ -20,7 +20,7 @@ def tools_used_in(record: RunRecord) -> list[str]:
 def notice_for_chat(deleted: str, default: Assistant) -> str:
     return _(
         "The assistant %(deleted)s has been deleted. This chat goes on with %(default)s, which may have more tools.",
-        deleted=label(deleted),
+        deleted=proper_name(deleted),
         default=default.title,
     )
 
@@ -28,6 +28,6 @@ def notice_for_chat(deleted: str, default: Assistant) -> str:
 def notice_for_run(deleted: str, default: Assistant) -> str:
     return _(
         "The assistant %(deleted)s has been deleted. %(default)s finishes this answer with only the tools used so far.",
-        deleted=label(deleted),
+        deleted=proper_name(deleted),
         default=default.title,
     )

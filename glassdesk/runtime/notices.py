@@ -2,7 +2,7 @@
 
 from glassdesk.agent.tool_selector import are_many
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import label
+from glassdesk.core.tools import proper_name
 from glassdesk.core.users import User
 from glassdesk.inference.embeddings import Embeddings
 from glassdesk.toolbox.server import Server
@@ -10,7 +10,7 @@ from glassdesk.toolbox.toolbox import Toolbox
 
 
 def describe_absence(server: Server) -> str:
-    name = label(server.name)
+    name = proper_name(server.name)
     if server.status == "off":
         return _("%(server)s is switched off, so its tools cannot be used.", server=name)
     if server.status == "down":

@@ -6,7 +6,7 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from glassdesk.core.call_facts import NO_FACTS, CallFacts
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import Arguments, Policy, Tool, label, title
+from glassdesk.core.tools import Arguments, Policy, Tool, proper_name, title
 from glassdesk.core.users import is_in_group
 from glassdesk.store.rule_conditions import MOVE_TESTS, Condition
 
@@ -39,7 +39,9 @@ class Rule(NewRule, frozen=True):
     covers: list[str] | None = None
 
     def __str__(self) -> str:
-        subject = title(self.server, self.tool) if self.tool else _("All of %(server)s", server=label(self.server))
+        subject = (
+            title(self.server, self.tool) if self.tool else _("All of %(server)s", server=proper_name(self.server))
+        )
         parts = [subject]
         if self.group:
             parts.append(_("for %(group)s", group=self.group))

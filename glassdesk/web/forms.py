@@ -26,7 +26,7 @@ class FormField:
     name: str
     label: str
     hint: str
-    kind: str  # the type of an <input>, or "choice", "choices", "long", "lines" or "json"
+    kind: str  # the type of an <input>, or "choice", "choices", "long", "lines", "numbers", "any" or "json"
     required: bool
     default: Any
     options: list[tuple[Any, str]]
@@ -36,9 +36,10 @@ class FormField:
     def text(self) -> str:
         if self.default is None:
             return ""
-        if self.kind == "lines" and isinstance(self.default, list):
+        if self.kind in ("lines", "numbers") and isinstance(self.default, list):
             return "\n".join(map(as_plain_text, self.default))
-        if self.kind == "json":
+        would_be_misread = self.kind == "any" and _parse_any(as_plain_text(self.default)) != self.default
+        if self.kind == "json" or would_be_misread:
             return json.dumps(self.default, ensure_ascii=False)
         return as_plain_text(self.default)
 
@@ -79,8 +80,11 @@ def _is_sent_when_empty(field: FormField) -> bool:
 
 def _field_for(key: str, name: str, schema: dict[str, Any], required: bool) -> FormField:
     alternatives = [part for part in _subschemas_in(schema.get("anyOf")) if part.get("type") != "null"]
+    lists = [part for part in alternatives if part.get("type") == "array"]
     if len(alternatives) == 1:  # an optional value
         schema = schema | alternatives[0]
+    elif len(alternatives) == 2 and len(lists) == 1 and _is_list_of(lists[0], alternatives):  # one, or several
+        schema = schema | lists[0]
     kind, options = _kind_and_options_of(schema)
     title = as_name(str(schema.get("title") or in_words(name)))
     hint = as_name(str(schema.get("description") or ""))
@@ -88,6 +92,18 @@ def _field_for(key: str, name: str, schema: dict[str, Any], required: bool) -> F
     if suggestions and kind == "long":
         kind = "text"
     return FormField(key, name, title, hint, kind, required, schema.get("default"), options, suggestions)
+
+
+def _is_list_of(list_schema: dict[str, Any], alternatives: list[dict[str, Any]]) -> bool:
+    items = list_schema.get("items")
+    return isinstance(items, dict) and any(part.get("type") == items.get("type") for part in alternatives)
+
+
+def _takes_text(schema: dict[str, Any]) -> bool:
+    alternatives = _subschemas_in(schema.get("anyOf") or schema.get("oneOf"))
+    if alternatives:
+        return any(part.get("type") == "string" for part in alternatives)
+    return not schema.keys() & {"type", "$ref", "allOf", "properties", "items"}
 
 
 def _suggestions_of(schema: dict[str, Any]) -> list[tuple[str, str]]:
@@ -124,6 +140,10 @@ def _kind_and_options_of(schema: dict[str, Any]) -> tuple[str, list[tuple[Any, s
         return _INPUT_TYPES.get(str(schema.get("format")), "long"), []
     if "number" in types or "integer" in types:
         return "number", []
+    if "array" in types and items.get("type") in ("number", "integer"):
+        return "numbers", []
+    if _takes_text(schema):
+        return "any", []
     return "json", []
 
 
@@ -153,8 +173,17 @@ def _read_value(field: FormField, texts: list[str]) -> Any:
     try:
         return _parse_value(field, texts)
     except (ValueError, IndexError):
-        wanted = _("a number") if field.kind == "number" else _('JSON, such as [1, 2] or "text"')
-        raise Invalid(_("%(field)s must be %(wanted)s.", field=field.label, wanted=wanted)) from None
+        raise Invalid(f"{field.label}: {_advice_for(field)}.") from None
+
+
+def _advice_for(field: FormField) -> str:
+    if field.options:
+        return _("choose from the list")
+    if field.kind == "number":
+        return _("enter a number, such as 1500.50")
+    if field.kind == "numbers":
+        return _("enter one number on each line")
+    return _('this could not be read, so check its brackets and quotes, as in [{"name": "Ann", "age": 30}]')
 
 
 def _parse_value(field: FormField, texts: list[str]) -> Any:
@@ -166,9 +195,21 @@ def _parse_value(field: FormField, texts: list[str]) -> Any:
         return [item for line in text.split("\n") if line.strip() for item in split_addresses(line.strip())]
     if field.kind == "number":
         return _require_finite(_parse_number(text))
-    if field.kind in ("lines", "json"):
+    if field.kind == "numbers" and not text.startswith("["):
+        return _require_finite([_parse_number(line.strip()) for line in text.split("\n") if line.strip()])
+    if field.kind == "any":
+        return _parse_any(text)
+    if field.kind in ("lines", "numbers", "json"):
         return _require_finite(from_json(text))
     return text
+
+
+def _parse_any(text: str) -> Any:
+    """Reads the value of a field that takes text among other things. What is not JSON is such text."""
+    try:
+        return _require_finite(from_json(text))
+    except ValueError:
+        return text
 
 
 def _parse_number(text: str) -> int | float:

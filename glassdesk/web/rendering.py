@@ -7,7 +7,7 @@ from jinja2.runtime import Context
 from markupsafe import Markup
 
 from glassdesk.core.i18n import ENGLISH, _, as_name, language
-from glassdesk.core.tools import label, title
+from glassdesk.core.tools import label, proper_name, title
 from glassdesk.web.forms import fields_of
 from glassdesk.web.static import lasting_path_of
 from glassdesk.web.views.card_values import describe_value, make_visible
@@ -34,6 +34,7 @@ _templates = Environment(
 _templates.install_gettext_callables(_, None, newstyle=True)  # type: ignore[attr-defined]
 _templates.filters |= {
     "label": label,
+    "proper_name": proper_name,
     "as_name": as_name,
     "fields": fields_of,
     "moment": format_time,

@@ -79,7 +79,7 @@ async def test_stages_nest_and_a_chain_stops_at_its_check(having):
     """
     async with having(body) as (runtime, till):
         run, refused = await play(runtime, amount=2), await play(runtime, amount=3)
-        with pytest.raises(Invalid, match="amount: Input should be a valid integer"):
+        with pytest.raises(Invalid, match="Amount: enter a whole number"):
             await play(runtime, amount="many")
 
     names = {step.id: step.tool for step in run.steps}

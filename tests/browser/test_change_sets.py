@@ -53,7 +53,7 @@ def test_a_price_list_is_applied_without_its_slip_and_chosen_rows_are_undone_wit
     assert_fits(page, card(page))
     card(page).get_by_role("button", name="Untick them").click()
     card(page).get_by_role("button", name="1 refused").click()
-    expect(rows).to_have_text([re.compile("SKU-0000.*Refused.*minimum", re.DOTALL)])
+    expect(rows).to_have_text([re.compile("SKU-0000.*Refused.*enter .* or more", re.DOTALL)])
     with page.expect_download() as download:
         card(page).get_by_role("link", name="Download").click()
     assert len(download.value.path().read_text().splitlines()) == 26

@@ -38,7 +38,7 @@ def test_an_edit_is_validated_and_then_sent_and_the_receipt_shows_it(desk, page,
     card(page).get_by_role("button", name="Edit").click()
     card(page).get_by_label("Quantity").fill("-1")
     card(page).get_by_role("button", name="Approve as edited").click()
-    expect(page.get_by_text("These arguments are not valid")).to_be_visible()
+    expect(page.get_by_text("These arguments are not valid: Quantity: enter 1 or more", exact=True)).to_be_visible()
 
     card(page).get_by_label("Quantity").fill("3")
     card(page).get_by_role("button", name="Approve as edited").dblclick()

@@ -133,7 +133,7 @@ async def test_the_policy_the_step_and_the_log_have_what_is_sent(runtime, typed_
 async def test_the_card_and_an_approvers_edit_are_converted(runtime, typed_till, admin):
     step = await typed_till.use(admin, "pay", amount="5", to=None)
     (run,) = runtime.sessions.live.values()
-    with pytest.raises(Invalid, match="not of type 'integer'"):
+    with pytest.raises(Invalid, match="Amount: enter a whole number"):
         await runtime.gate.decide(admin, step.id, "approve", {"amount": "007"})
     with pytest.raises(Invalid, match="at most 32 levels"):
         await runtime.gate.decide(admin, step.id, "approve", nested(600))

@@ -293,7 +293,7 @@ def test_a_pattern_that_runs_away_withholds_the_text(monkeypatch):
 
 @pytest.mark.parametrize("pattern", ["(", "x*"])
 def test_a_pattern_that_cannot_work_is_refused(pattern):
-    with pytest.raises(Invalid, match="masked patterns"):
+    with pytest.raises(Invalid, match="Masked patterns"):
         validate_as(Controls, {"masked_patterns": [pattern]})
 
 

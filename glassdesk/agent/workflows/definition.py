@@ -13,8 +13,8 @@ from glassdesk.agent.workflows.attachments import Attached
 from glassdesk.agent.workflows.flow import Flow, Stopped
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
+from glassdesk.core.plain_problems import explain_faults
 from glassdesk.core.tools import Arguments
-from glassdesk.core.validation import faults_in
 
 Body = Callable[[Flow, Any], Awaitable["Output"]]
 
@@ -49,7 +49,9 @@ class Workflow:
         try:
             return self.inputs.model_validate(given)
         except ValidationError as error:
-            raise Invalid(_("These inputs are not valid: %(problems)s", problems=faults_in(error))) from None
+            raise Invalid(
+                _("These inputs are not valid: %(problems)s", problems=explain_faults(error.errors()))
+            ) from None
 
 
 def workflow(*, cues: str = "", for_model: bool = True) -> Callable[[Body], Workflow]:

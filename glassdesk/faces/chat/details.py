@@ -9,7 +9,7 @@ from glassdesk.core.events import RunEnded
 from glassdesk.core.i18n import _
 from glassdesk.core.questions import Question
 from glassdesk.core.steps import Step
-from glassdesk.core.tools import label, title
+from glassdesk.core.tools import proper_name, title
 from glassdesk.web.rendering import render_template
 from glassdesk.web.views.cards import card_for
 from glassdesk.web.views.changes import describe_outcome, describe_part
@@ -85,7 +85,9 @@ def receipt_for_run(steps: list[Step], sources: list[Step], end: RunEnded) -> di
 def question_card_for(step: Step, question: Question) -> dict[str, Any]:
     heading = _("Needs your answer") if question.kind in ("form", "link") else _("Needs your credentials")
     host = _host_of(question.url) if question.url else ""
-    html = render_template("question.html", question=question, heading=heading, title=label(step.server), host=host)
+    html = render_template(
+        "question.html", question=question, heading=heading, title=proper_name(step.server), host=host
+    )
     return {"id": question.id, "path": f"/project/answer/{question.id}", "heading": heading, "html": html}
 
 

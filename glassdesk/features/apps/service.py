@@ -6,7 +6,7 @@ from glassdesk.core.apps import APP
 from glassdesk.core.errors import Forbidden, Invalid, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import SUCCEEDED, Origin, Step
-from glassdesk.core.tools import Arguments, Tool, label, title
+from glassdesk.core.tools import Arguments, Tool, proper_name, title
 from glassdesk.core.users import User
 from glassdesk.features.apps import queries
 from glassdesk.gate.catalogue import available_tool_of
@@ -59,10 +59,14 @@ class Apps:
         access = await self.gate.catalogue.access_of(user, step.server)
         listing = server.listing_for(user)
         if listing is None or not access.switches.get(step.server):
-            raise NotFound(_("This app cannot be shown while %(server)s is not connected.", server=label(step.server)))
+            raise NotFound(
+                _("This app cannot be shown while %(server)s is not connected.", server=proper_name(step.server))
+            )
         app = listing.apps.get(step.tool)
         if app is None:
-            raise NotFound(_("%(server)s did not supply this app. The step has the result.", server=label(step.server)))
+            raise NotFound(
+                _("%(server)s did not supply this app. The step has the result.", server=proper_name(step.server))
+            )
         available = available_tool_of(self.toolbox, app.tool, access)
         if available.is_withheld:
             raise Forbidden(_("This app has changed. It is withheld until an admin accepts the change."))

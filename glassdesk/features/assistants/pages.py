@@ -8,8 +8,10 @@ from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
 from glassdesk.features.assistants import form_state
 from glassdesk.features.assistants.form import assistant_from, name_for
+from glassdesk.features.assistants.tool_names import ToolNames
 from glassdesk.features.knowledge.service import Collections
 from glassdesk.runtime.assistants import Assistants
+from glassdesk.toolbox.toolbox import Toolbox
 from glassdesk.web.dependencies import Service, service_of
 from glassdesk.web.page import AdminPage, PageContext, PageRoute, read_form
 from glassdesk.web.staleness import unchanged
@@ -29,9 +31,9 @@ async def save(page: AdminPage, assistants: Service[Assistants]) -> Response:
     is_new = "is_new" in fields
     name = name_for(fields.get("name", ""), is_new)
     before = assistants.all.get(name)
-    if before and is_new:
+    if is_new and name.lower() in map(str.lower, assistants.all):
         raise Conflict(_("There is an assistant named %(name)s already: choose another name.", name=name))
-    await assistants.save(assistant_from(fields, name, before))
+    await assistants.save(assistant_from(fields, name, before, await _read_tool_names(page)))
     return await _show(page, assistants, _("Saved. Users see it once they reload the chat."))
 
 
@@ -41,10 +43,22 @@ async def remove(page: AdminPage, assistants: Service[Assistants], name: str) ->
     return await _show(page, assistants, _("Done."))
 
 
+async def _read_tool_names(page: PageContext) -> ToolNames:
+    toolbox = service_of(page.request, Toolbox)
+    await toolbox.catch_up()
+    return ToolNames(toolbox.servers.values())
+
+
 async def _show(page: PageContext, assistants: Assistants, done: str = "") -> Response:
     library = service_of(page.request, Library)
     folder = service_of(page.request, Settings).own_agents
     collections = await service_of(page.request, Collections).list_for(page.user)
     return page.show(
-        "assistants.html", done=done, assistants=assistants, library=library, folder=folder, collections=collections
+        "assistants.html",
+        done=done,
+        assistants=assistants,
+        library=library,
+        folder=folder,
+        collections=collections,
+        tool_names=await _read_tool_names(page),
     )

@@ -13,6 +13,7 @@ from glassdesk.core.arguments import as_number, as_words
 from glassdesk.core.builtin_servers import DESK
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
+from glassdesk.core.plain_problems import advice_for_fault
 from glassdesk.core.steps import Step
 from glassdesk.runtime.report import RunReport
 from glassdesk.runtime.sessions import MESSAGE_LIMIT
@@ -89,7 +90,7 @@ def read_cases(content: bytes) -> list[EvalCase]:
         if not first["loc"]:
             raise Invalid(_("The file must be a list of cases, each beginning with a dash.")) from None
         index, *fields = first["loc"]
-        names = {"n": int(index) + 1, "field": ".".join(map(str, fields)) or "-", "cause": first["msg"]}
+        names = {"n": int(index) + 1, "field": ".".join(map(str, fields)) or "-", "cause": advice_for_fault(first)}
         raise Invalid(_("Case %(n)d is not valid (%(field)s: %(cause)s).", **names)) from None
 
 

@@ -12,7 +12,7 @@ from glassdesk.core import rows
 from glassdesk.core.assets import ASSETS
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
-from glassdesk.core.validation import faults_in
+from glassdesk.core.plain_problems import explain_faults
 
 Allergen = Literal[
     "celery", "egg", "fish", "gluten", "lupin", "milk", "molluscs", "mustard", "nuts", "peanuts", "sesame", "shellfish",
@@ -92,7 +92,7 @@ class Pantry:
                 ingredient = Ingredient.model_validate(record)
             except ValidationError as error:
                 raise Invalid(
-                    _("In %(source)s, mend %(name)s (%(faults)s).", faults=faults_in(error), **names)
+                    _("In %(source)s, mend %(name)s (%(faults)s).", faults=explain_faults(error.errors()), **names)
                 ) from None
             if found.setdefault(_key_of(ingredient.name), ingredient) != ingredient:
                 raise Invalid(_("In %(source)s, %(name)s stands twice: keep one.", **names))

@@ -10,14 +10,16 @@ from typing import Any
 from glassdesk.core.arguments import properties_of, values_at
 from glassdesk.core.concurrency import Signal
 from glassdesk.core.controls import Controls, ToolSettings, validate_as
-from glassdesk.core.errors import Conflict, Invalid, StorageError
+from glassdesk.core.errors import Conflict, Invalid, NotFound, StorageError
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Tool
 from glassdesk.core.users import User
 from glassdesk.gate.catalogue import AvailableTool, Catalogue, available_tool_of
 from glassdesk.store import pins, policies, preferences
+from glassdesk.store.access import AccessSnapshot
 from glassdesk.store.db.database import Database
 from glassdesk.store.rules import NewRule, Rule
+from glassdesk.toolbox.server import Server
 from glassdesk.toolbox.toolbox import Toolbox
 
 
@@ -56,7 +58,7 @@ class PolicyAdmin:
         available = await self.look_up_tool(server, name)
         daily_limit = validate_as(ToolSettings, changes).daily_limit
         if daily_limit:
-            _check_argument(daily_limit.argument, [available.tool])
+            _check_argument(daily_limit.argument, [available.tool.schema])
         await self.db.run(policies.change_settings, server, name, changes)
         return await self.look_up_tool(server, name)
 
@@ -79,13 +81,28 @@ class PolicyAdmin:
         A rule that allows a whole server covers only the tools that the server has when the rule is saved.
         """
         await self.toolbox.settled()
-        tools = self._tools_named_by(rule)
+        server = self.toolbox.named(rule.server)
+        names = (await self.list_tool_names())[server.name]
+        if rule.tool and rule.tool not in names:
+            raise NotFound(_("%(server)s has no tool named %(tool)s.", server=server.name, tool=rule.tool))
+        schemas = await self._read_schemas(server, [rule.tool] if rule.tool else names)
         for condition in rule.conditions:
             if condition.argument:
-                _check_argument(condition.argument, tools)
+                _check_argument(condition.argument, schemas)
         if rule.policy == "allow" and not rule.tool:
-            return [tool.name for tool in tools]
+            return names
         return None
+
+    async def list_tool_names(self) -> dict[str, list[str]]:
+        """Lists the tools of each server. Of one that lists none now, as when it is off, these are the pinned ones."""
+        access = await self.read_access()
+        return {
+            name: [tool.name for tool in server.tools] or sorted(tool for owner, tool in access.pins if owner == name)
+            for name, server in self.toolbox.servers.items()
+        }
+
+    async def read_access(self) -> AccessSnapshot:
+        return await self.catalogue.access_of(None)
 
     async def move_rule(self, rule_id: int, up: bool) -> None:
         await self.db.run(policies.move_rule, rule_id, up)
@@ -118,10 +135,14 @@ class PolicyAdmin:
                 await self.catalogue.access_of(None)  # which pins the tools that it has not seen before
             await self.changes.until(changed)
 
-    def _tools_named_by(self, rule: NewRule) -> list[Tool]:
-        if rule.tool:
-            return [self.toolbox.tool(rule.server, rule.tool)]
-        return self.toolbox.named(rule.server).tools
+    async def _read_schemas(self, server: Server, names: list[str]) -> list[dict[str, Any]]:
+        if server.tools:
+            return [tool.schema for tool in server.tools if tool.name in names]
+        schemas = []
+        for name in names:
+            definitions = await self.db.run(pins.list_definitions, server.name, name)
+            schemas += [json.loads(each).get("inputSchema") or {} for each in definitions]
+        return schemas
 
     async def _change_of(self, tool: Tool) -> Change:
         accepted = await self.db.run(pins.list_definitions, tool.server, tool.name)
@@ -137,8 +158,8 @@ def _lines_of(definition: str) -> list[str]:
     return json.dumps(json.loads(definition), indent=2, ensure_ascii=False).split("\n")
 
 
-def _check_argument(path: str, tools: list[Tool]) -> None:
-    """Raises if none of the tools has this argument, since a misspelt name would make a rule that never fits."""
-    names = sorted({name for tool in tools for name in properties_of(tool.schema)})
-    if names and not any(values_at(path, {}, tool.schema) for tool in tools):
+def _check_argument(path: str, schemas: list[dict[str, Any]]) -> None:
+    """Raises if none of the schemas has this argument, since a misspelt name would make a rule that never fits."""
+    names = sorted({name for schema in schemas for name in properties_of(schema)})
+    if names and not any(values_at(path, {}, schema) for schema in schemas):
         raise Invalid(_("There is no argument %(path)s. There are: %(names)s.", path=path, names=", ".join(names[:30])))

@@ -7,9 +7,9 @@ from zoneinfo import ZoneInfo
 from glassdesk.core.bounds import check_bounds
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
+from glassdesk.core.plain_problems import explain_problems
 from glassdesk.core.tools import Arguments
 from glassdesk.core.users import User
-from glassdesk.core.validation import problems_of
 from glassdesk.features.routines.recording.chat import Tools
 from glassdesk.gate.gate import Gate
 
@@ -21,7 +21,7 @@ def today_of(user: User) -> date:
 
 def check_inputs(inputs: Arguments, schema: dict[str, Any]) -> None:
     check_bounds(inputs)
-    problems = problems_of(inputs, schema)
+    problems = explain_problems(inputs, schema)
     if problems:
         raise Invalid(_("These inputs are not valid: %(problems)s", problems=problems))
 

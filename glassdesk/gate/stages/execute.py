@@ -10,7 +10,7 @@ from glassdesk.core.builtin_servers import has_inner_steps
 from glassdesk.core.changes import is_proposal
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome
-from glassdesk.core.tools import BadReply, CallFailed, NoReply, Result, Tool, label
+from glassdesk.core.tools import BadReply, CallFailed, NoReply, Result, Tool, proper_name
 from glassdesk.gate.request import Check, Declined, Request
 from glassdesk.gate.running_call import RunningCall, record_sending
 
@@ -79,7 +79,7 @@ def _outcome_of_result(tool: Tool, result: Result) -> Outcome:
 def _outcome_of_failure(tool: Tool, error: CallFailed) -> Outcome:
     if isinstance(error, Declined):
         return Outcome("denied", str(error))
-    names = {"server": label(tool.server), "cause": error}
+    names = {"server": proper_name(tool.server), "cause": error}
     if isinstance(error, BadReply):
         cause = _("%(server)s gave a faulty reply (%(cause)s). The action may have happened all the same.", **names)
         return Outcome("error", cause, tool_ran=True, failure=error, untrusted=tool.untrusted)

@@ -7,7 +7,7 @@ from glassdesk.core.builtin_servers import WORKFLOWS
 from glassdesk.core.context import RunContext
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome, Verdict, make_refusal
-from glassdesk.core.tools import label
+from glassdesk.core.tools import proper_name
 from glassdesk.gate.origins import is_by_model
 from glassdesk.gate.request import Request
 from glassdesk.store import records
@@ -59,7 +59,7 @@ async def _is_beyond_assistant(request: Request) -> bool:
 
 def _refuse_missing_tool(request: Request, access: AccessSnapshot) -> Outcome:
     call = request.call
-    server = label(call.server)
+    server = proper_name(call.server)
     if access.switches.get(call.server) is False:
         text = _("%(server)s is switched off, so nothing was done. An admin can switch it on.", server=server)
         return make_refusal(_("Switched off"), text)

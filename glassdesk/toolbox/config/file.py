@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from glassdesk.core.cleaning import as_storable
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
+from glassdesk.core.plain_problems import advice_for_fault
 from glassdesk.toolbox.config.launch import find_command
 from glassdesk.toolbox.config.secrets import mask_secrets, restore_secrets
 from glassdesk.toolbox.config.server_config import ServerConfig
@@ -66,7 +67,7 @@ def parse_entry(name: str, entry: Any, before: ServerConfig | None, labels: Mapp
         config = restore_secrets(ServerConfig.model_validate(entry), before)
     except ValidationError as error:
         first = error.errors()[0]
-        raise Invalid(": ".join([*map(str, first["loc"]), first["msg"].removeprefix("Value error, ")])) from None
+        raise Invalid(": ".join([*map(str, first["loc"]), advice_for_fault(first)])) from None
     # The command is looked up at once, since whoever imports from a terminal may have a longer PATH than the service.
     found_at = find_command(config)
     if not found_at and before and before.command == config.command:

@@ -6,7 +6,7 @@ from glassdesk.core.concurrency import first_of
 from glassdesk.core.context import CallContext
 from glassdesk.core.i18n import _
 from glassdesk.core.questions import Question
-from glassdesk.core.tools import Withdrawn, label
+from glassdesk.core.tools import Withdrawn, proper_name
 from glassdesk.toolbox.config.server_config import OAuthClient, ServerConfig
 from glassdesk.toolbox.mcp.errors import Refused
 from glassdesk.toolbox.mcp.identity import Identity
@@ -39,7 +39,7 @@ async def obtain(identity: Identity, refused: Refused, context: CallContext, red
 
 
 async def _ask_for_values(identity: Identity, context: CallContext) -> None:
-    name = label(identity.server)
+    name = proper_name(identity.server)
     fields = {id: _SECRET | {"title": title} for id, title in identity.config.inputs.items()}
     if identity.lacks_values:
         message = _("%(server)s needs your own credentials.", server=name)
@@ -55,7 +55,7 @@ async def _ask_for_values(identity: Identity, context: CallContext) -> None:
 
 async def _ask_to_sign_in(identity: Identity, refused: Refused, context: CallContext, redirect_uri: str) -> None:
     async def authorize(address: str) -> Callback:
-        message = _("%(server)s needs you to sign in.", server=label(identity.server))
+        message = _("%(server)s needs you to sign in.", server=proper_name(identity.server))
         # With the state as its id, only the user who was asked can bring the code back.
         state = httpx.URL(address).params["state"]
         answer = await context.ask(Question(id=state, kind="sign_in", message=message, url=address, form=_CODE))

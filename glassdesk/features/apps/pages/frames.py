@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse
 
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
-from glassdesk.core.tools import label
+from glassdesk.core.tools import proper_name
 from glassdesk.features.apps import isolation
 from glassdesk.features.apps.service import Apps, OpenApp
 from glassdesk.web.dependencies import BrowserUser, Service, root_of, service_of
@@ -62,7 +62,7 @@ def _choose_domains(app: OpenApp, request: Request) -> isolation.Domains:
 
 
 def _title_of(app: OpenApp) -> str:
-    return _("An app of %(server)s", server=label(app.step.server))
+    return _("An app of %(server)s", server=proper_name(app.step.server))
 
 
 def _words_for(app: OpenApp, domains: isolation.Domains) -> dict[str, str]:

@@ -9,7 +9,7 @@ from glassdesk.agent.aliases import alias_for
 from glassdesk.core.builtin_servers import has_inner_steps
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import Tool, label
+from glassdesk.core.tools import Tool, label, proper_name
 from glassdesk.features.changes.browsing.matching import list_inputs, read_arguments
 from glassdesk.features.changes.browsing.source_tables import SourceTable, SourceTables
 from glassdesk.features.changes.service import Changes
@@ -46,7 +46,7 @@ Writes = Annotated[dict[str, Tool], Depends(list_writes)]
 async def match_columns(page: UserPage, table: ChosenTable, writes: Writes, tool: str = "") -> Response:
     by_server = defaultdict(list)
     for name, write in writes.items():
-        by_server[label(write.server)].append((name, label(write.name)))
+        by_server[proper_name(write.server)].append((name, label(write.name)))
     chosen = writes.get(tool)
     inputs = list_inputs(chosen) if chosen else []
     given = {name: value for name, value in page.request.query_params.items() if name in ("step", "upload")}

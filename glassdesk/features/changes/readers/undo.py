@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
+from glassdesk.core.plain_problems import explain_problems
 from glassdesk.core.tools import Arguments
-from glassdesk.core.validation import problems_of
 from glassdesk.features.changes.readers.aim import Aim
 from glassdesk.features.changes.readers.fields import Record
 from glassdesk.features.changes.readers.inverses import fill_inverse
@@ -139,7 +139,7 @@ class _Draft:
         for place in self.omitted:
             self._omit(arguments, place)
         arguments = close_json_texts(arguments, json_names)
-        problems = problems_of(arguments, self.aim.pairing.write.schema)
+        problems = explain_problems(arguments, self.aim.pairing.write.schema)
         if problems:
             raise Invalid(_("It cannot be undone, since the tool does not take the old values: %(why)s", why=problems))
         return arguments

@@ -14,6 +14,7 @@ from glassdesk.features.policy import form_state
 from glassdesk.features.policy.sample_data import SampleData
 from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.text.masking.names import ENDINGS
+from glassdesk.text.name_lists import split_names
 from glassdesk.web.dependencies import Service
 from glassdesk.web.page import AdminPage, PageContext, PageRoute, read_form
 from glassdesk.web.staleness import unchanged
@@ -62,7 +63,7 @@ async def save(page: AdminPage, policy_admin: Service[PolicyAdmin], settings: Se
 
 def _field_names_in(text: str) -> list[str]:
     """Returns the names, which commas may separate as well as line breaks."""
-    return _lines_of(text.replace(",", "\n"))
+    return split_names(text)
 
 
 def _lines_of(text: str) -> list[str]:

@@ -1,5 +1,6 @@
 """The policy page shows the rules in their order, and which of them wins for a user and a call."""
 
+import asyncio
 import json
 from typing import Annotated, Any, Literal
 
@@ -13,6 +14,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.users import User
 from glassdesk.features.policy import form_state
 from glassdesk.features.policy.conditions import describe_tests, list_moving_arguments, read_conditions, suppose_facts
+from glassdesk.features.policy.rule_warnings import RuleReview
 from glassdesk.features.policy.service import PolicyAdmin
 from glassdesk.features.policy.trial import RuleTrials, Trial
 from glassdesk.gate.catalogue import AvailableTool
@@ -156,10 +158,14 @@ async def _show(
 ) -> Response:
     users = await accounts.listing()
     tools = toolbox.versions()
+    rules = await policy_admin.list_rules()
+    tool_names = await policy_admin.list_tool_names()
+    review = RuleReview(rules, users, tool_names, await policy_admin.read_access())
     return page.show(
         "policy.html",
-        rules=await policy_admin.list_rules(),
-        servers=toolbox.servers,
+        rules=rules,
+        warnings=await asyncio.to_thread(review.warnings_by_rule),
+        tool_names=tool_names,
         users=users,
         groups=sorted({group for user in users for group in user.groups}),
         arguments=sorted({name for tool in tools for name in properties_of(tool.schema)}),
