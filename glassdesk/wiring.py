@@ -20,6 +20,7 @@ from glassdesk.features.models import feature as models
 from glassdesk.features.notices import feature as notices
 from glassdesk.features.nutrition import feature as nutrition
 from glassdesk.features.policy import feature as policy
+from glassdesk.features.projects import feature as projects
 from glassdesk.features.ratings import feature as ratings
 from glassdesk.features.reports import feature as reports
 from glassdesk.features.routines import feature as routines
@@ -74,6 +75,7 @@ FEATURES = [
     notices.build,
     history.build,
     sharing.build,
+    projects.build,
     evals.build,
     ratings.build,
     users.build,

@@ -4,7 +4,7 @@
 (() => {
   localStorage["vite-ui-theme"] ??= "system"; // Chainlit's settings offer only light or dark
   document.cookie = `glassdesk_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; samesite=lax`;
-  for (const name of ["navigation.js", "keys.js", "rows.js", "changes.js", "apps.js", "answers.js", "composer.js"]) import(new URL(name, document.currentScript.src));
+  for (const name of ["navigation.js", "keys.js", "rows.js", "changes.js", "apps.js", "projects.js", "answers.js", "composer.js"]) import(new URL(name, document.currentScript.src));
   const views = ["chat_frame.js", "welcome.js"].map((name) => import(new URL(name, document.currentScript.src))); // each draws the status
 
   const make = (tag, properties, ...children) => {
@@ -44,7 +44,7 @@
     fromFrames.dispatchEvent(new CustomEvent("message", { detail: event }));
   }, true);
   const news = {}; // the latest of each kind that the server has sent, for scripts that load later
-  window.glassdeskChat = { news, icon, make, parse, slots, turn, askTab, fromFrames, restoreDraft };
+  window.glassdeskChat = { news, icon, make, parse, slots, turn, askTab, fromFrames, restoreDraft, warn: (text) => draw({ text, tone: "warning" }) };
 
   async function showPanel(path) {
     if (path === null) return panel.close();

@@ -31,7 +31,7 @@ from glassdesk.inference.failures import explain_failures
 from glassdesk.inference.models import Models
 from glassdesk.inference.prompt import CONTINUES
 from glassdesk.inference.providers import Model
-from glassdesk.store import records
+from glassdesk.store import projects, records
 from glassdesk.store.db.database import Database
 from glassdesk.store.records import RunRecord, Use
 from glassdesk.toolbox.search import ToolSearch
@@ -83,6 +83,7 @@ class ChatAgent:
         thread, earlier_uses = await self.db.run(records.load_recent, ctx.user.id, ctx.thread_id)
         past = Past.of(thread)
         prompt_builder = self._prompt_builder_for(assistant, model, thread, earlier_uses)
+        prompt_builder.project_instructions = await self.db.run(projects.read_instructions, ctx.thread_id)
         continues = len(past.records) > 1 and len(past.records[-2].tool_steps) >= ctx.max_tool_calls
         continues = continues and not ctx.regenerates
         if len(past.records) > 1 or thread[-1].tool_steps:

@@ -27,6 +27,7 @@ class PromptBuilder:
     memories: str
     is_constrained: bool  # the model has no tool calling, and is told as little as will do
     summary: str = ""
+    project_instructions: str = ""
     # These are all the tools that the user has had in this run, offered or not, by the model's name for each.
     tools: dict[str, Tool] = field(default_factory=dict)
     offered: Sequence[Tool] = ()  # the tools in the latest prompt
@@ -63,6 +64,7 @@ class PromptBuilder:
             build_prompt(instructions, tools, self.is_constrained),
             today=ctx.today if ctx else None,
             unavailable=unavailable,
+            project_instructions=self.project_instructions,
             summary=self.summary,
             memories=self.memories,
         )

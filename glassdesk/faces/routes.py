@@ -33,6 +33,8 @@ from glassdesk.features.notices import api as notices_api
 from glassdesk.features.notices import pages as notices_pages
 from glassdesk.features.policy import api as policy_api
 from glassdesk.features.policy.pages import controls, rules
+from glassdesk.features.projects import api as projects_api
+from glassdesk.features.projects import pages as projects_pages
 from glassdesk.features.ratings import api as ratings_api
 from glassdesk.features.ratings import pages as ratings_pages
 from glassdesk.features.reports import api as reports_api
@@ -77,6 +79,7 @@ API_ROUTERS = [
     history_api.export_router,
     sharing_api.router,
     ratings_api.router,
+    projects_api.router,
     mail_api.router,
     memories_api.router,
     knowledge_api.router,
@@ -108,6 +111,7 @@ PAGE_ROUTERS = [
     history_pages.router,
     sharing_pages.router,
     ratings_pages.router,
+    projects_pages.router,
     memories_pages.router,
     uploads_table_pages.router,
     uploads_pages.router,
@@ -146,6 +150,7 @@ def navigation() -> Navigation:
     return Navigation(
         daily=[
             Link("/inbox", _("Inbox"), "inbox"),
+            Link("/projects", _("Projects"), "folder"),
             Link("/files", _("Files"), "file-text"),
             Link("/knowledge", _("Knowledge"), "book-open"),
         ],

@@ -26,6 +26,7 @@ class Prompt:
     orders: Mapping[str, Order] = field(default_factory=dict)  # by function, in the order of calling
     unavailable: Sequence[str] = ()  # the names of servers
     today: date | None = None  # in the user's time zone, or by default in the server's
+    project_instructions: str = ""  # the user has written these for the chat's project
     summary: str = ""
     memories: str = ""  # for a model without tool calling. Any other finds them in the user's messages
     # Only a model with tool calling of its own is given the last three.
@@ -41,8 +42,9 @@ class Prompt:
     def system_text(self) -> str:
         """Joins the parts. What changes least comes first, so that a provider can reuse what it has read."""
         for_everyone = [self.instructions, self.method_note]
-        for_this_chat = [self.today_note, self.user_note, self.absence_note, self.summary_note, self.memory_note]
-        return "\n".join(filter(None, for_everyone + for_this_chat))
+        for_this_user = [self.today_note, self.user_note, self.absence_note]
+        for_this_chat = [self.project_note, self.summary_note, self.memory_note]
+        return "\n".join(filter(None, for_everyone + for_this_user + for_this_chat))
 
     @property
     def tools(self) -> list[dict[str, Any]]:
@@ -66,6 +68,12 @@ class Prompt:
         if not names:
             return ""
         return f"These systems are switched off or down; if asked about them, say so: {names}."
+
+    @property
+    def project_note(self) -> str:
+        if not self.project_instructions:
+            return ""
+        return f"The user has written these instructions for this chat's project:\n{self.project_instructions}"
 
     @property
     def summary_note(self) -> str:

@@ -87,11 +87,13 @@ class Sessions:
         id: str | None = None,
         due_on: date | None = None,
         model: str | None = None,
+        project_id: str | None = None,
     ) -> Run:
         """Starts a run in which an assistant answers a message.
 
         The `attached` calls read files or resources, or fill in a prompt. `replaces` is the run that it edits.
         `due_on` is the day that a scheduled run takes for today. The thread keeps a `model` for its later runs.
+        A new thread begins in the project `project_id`.
         """
         _check_message(text, attached)
         chosen, notice = await self.chats.choose_assistant(user, thread_id, assistant)
@@ -101,7 +103,9 @@ class Sessions:
         record = _new_record(user, as_storable(text), id, thread_id, caller=caller, mode=mode, assistant=chosen.name)
         record.run.due_on = due_on
         record.run.model = model
-        return await self._start(kind, user, record, new_thread=not thread_id, has_job=bool(id), replaces=replaces)
+        return await self._start(
+            kind, user, record, new_thread=not thread_id, has_job=bool(id), replaces=replaces, project_id=project_id
+        )
 
     async def regenerate(self, user: User, run_id: str, *, caller: str) -> Run:
         """Starts a run that answers the thread's last message again.
@@ -236,6 +240,7 @@ class Sessions:
         has_job: bool = False,
         replaces: str | None = None,
         thread_mode: Mode | None = None,
+        project_id: str | None = None,
         follows: str | None = None,
     ) -> Run:
         """Stores a new run and launches it. If the caller is cancelled meanwhile, both still happen.
@@ -255,6 +260,7 @@ class Sessions:
                     per_minute=self.settings.runs_per_minute,
                     replaces=replaces,
                     thread_mode=thread_mode,
+                    project_id=project_id,
                     follows=follows,
                 )
                 run = self._launch(user, record, partial(self._start_work, kind, record))

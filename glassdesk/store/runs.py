@@ -12,7 +12,7 @@ from glassdesk.core.errors import Conflict, NotFound, TooFast
 from glassdesk.core.events import Ending, Sourced, Usage
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
-from glassdesk.store import accounts, budgets, preferences, threads
+from glassdesk.store import accounts, budgets, preferences, projects, threads
 from glassdesk.store.db import statements
 from glassdesk.store.db.statements import execute
 from glassdesk.store.db.transactions import glancing, lock, reading
@@ -61,12 +61,14 @@ def begin(
     per_minute: int,
     replaces: str | None,
     thread_mode: Mode | None,
+    project_id: str | None = None,
     follows: str | None = None,
 ) -> None:
     """Locks the thread for `run`, and stores the message that begins it.
 
     `replaces` names an earlier run, which leaves the thread together with all that followed it.
     `thread_mode` is the mode in which a new thread goes on. By default, one from the chat keeps its first run's.
+    `project_id` is the project in which a new thread begins.
     `follows` names the run that must be the thread's last.
     """
     lock(session, run.user_id)
@@ -76,7 +78,10 @@ def begin(
     if run.assistant:
         budgets.check_budget(session, run.user_id)
     try:
-        mode = _begin_thread(session, run, message.text, thread_mode) if new_thread else _continue_thread(session, run)
+        if new_thread:
+            mode = _begin_thread(session, run, message.text, thread_mode, project_id)
+        else:
+            mode = _continue_thread(session, run)
         # What begins as a rehearsal stays one, whatever is switched meanwhile.
         if mode in REHEARSING or preferences.get_controls(session).rehearsal:
             run.mode = mode_of(rehearses=True, steps=run.mode in STEPPING)
@@ -94,8 +99,10 @@ def begin(
     statements.add(session, message)
 
 
-def _begin_thread(session: Session, run: RunRow, text: str, mode: Mode | None) -> Mode:
+def _begin_thread(session: Session, run: RunRow, text: str, mode: Mode | None, project_id: str | None) -> Mode:
     thread = ThreadRow(id=run.thread_id, user_id=run.user_id, title=threads.as_title(text), model=run.model)
+    if project_id is not None:
+        thread.project_id = projects.get_owned(session, run.user_id, project_id).id
     if mode is not None:
         thread.mode = mode
     elif run.caller == "chat":

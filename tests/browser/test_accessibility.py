@@ -13,7 +13,7 @@ AXE = ROOT / ".venv/outside/node_modules/axe-core/axe.min.js"
 LOOKS = [(False, 1280), (True, 375)]
 OURS = ".gd-card, .gd-details, .gd-files, gd-rows, .gd-receipt, #gd-notices, #gd-tools"
 OURS += ", #gd-links, #gd-person, #gd-this-chat"
-PAGES = "inbox changes files routines schedules schedules/new memories account"
+PAGES = "inbox projects changes files routines schedules schedules/new memories account"
 ADMIN = (
     "overview checklist servers servers/inventory server databases assistants policy controls notices audit model users"
 )

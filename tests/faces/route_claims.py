@@ -22,6 +22,7 @@ NO_CHANGE = {
         "DELETE /project/thread",
         "POST /project/file",
         "POST /panel/{tab_id}/switch/{switch}",
+        "POST /panel/{tab_id}/project",
         "POST /panel/{tab_id}/choose",
         "POST /panel/{tab_id}/attach",
         "POST /panel/{tab_id}/prompt",

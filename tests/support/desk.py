@@ -21,7 +21,7 @@ ADMIN_TOKEN = "a-test-token-of-at-least-32-characters"
 PASSWORD = "correct horse"
 GLASSDESK = [sys.executable, "-m", "glassdesk"]
 SERVE = (*GLASSDESK, "serve")
-# Each bundled server takes a second to start, and most tests need only these.
+# Most tests need only these of the bundled servers.
 STOCK_AND_ORDERS = ("inventory", "orders")
 _TLS = httpx.create_ssl_context()  # or each client would load the certificates anew
 NOWHERE = "http://127.0.0.1:9"

@@ -12,6 +12,7 @@ from glassdesk.features.data import queries as data_queries
 from glassdesk.features.knowledge.service import Collections
 from glassdesk.features.memories.service import Memories
 from glassdesk.features.policy.service import PolicyAdmin
+from glassdesk.features.projects.service import Projects
 from glassdesk.features.reports import queries as reports_queries
 from glassdesk.features.routines import queries as routines_queries
 from glassdesk.features.routines.plan import PlannedCall, Routine, RoutinePlan
@@ -124,6 +125,8 @@ async def test_every_form_for_such_a_route_holds_the_version_that_it_shows(pages
     plain.append("/files/tables/fees")
     collection = await pages.runtime.service(Collections).create(pages.user, "Policies", [])
     plain.append(f"/knowledge/{collection.id}")
+    project = await pages.runtime.service(Projects).create(pages.user, {"name": "Audit"})
+    plain.append(f"/projects/{project.id}")
     for page in [*plain, SERVER, TOOL, READER, EFFECTS, APPS, "/admin/server?name=crm", f"/routines/{ROUTINE}"]:
         for form in await pages.forms(page):
             guarded = [route_of(target).path for target in form.targets if is_guarded(route_of(target))]

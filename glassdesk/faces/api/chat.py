@@ -3,6 +3,8 @@
 from fastapi import APIRouter
 
 from glassdesk.core.context import Mode
+from glassdesk.core.errors import Invalid
+from glassdesk.core.i18n import _
 from glassdesk.core.users import Author, User
 from glassdesk.features.uploads.service import Uploads, call_to_open
 from glassdesk.gate.request import Call
@@ -33,6 +35,7 @@ class Chat(Body):
     resources: list[Attachment] = []  # noqa: RUF012
     prompt: PromptChoice | None = None
     thread_id: str | None = None
+    project_id: str | None = None
     assistant: str | None = None
     model: str | None = None
     mode: Mode = "live"
@@ -44,6 +47,8 @@ async def chat(
     body: Chat, sessions: Service[Sessions], uploads: Service[Uploads], models: Service[Models], user: Caller
 ) -> RunReport:
     """Replies once the run ends or waits for a person, or at once with `wait: false`."""
+    if body.thread_id and body.project_id is not None:
+        raise Invalid(_("project_id is for a new thread. Move one that exists with PATCH /api/threads/{id}."))
     if body.model is not None:
         menu = await models.menu_for(Author(user.id, body.thread_id))
         menu.pick(body.model)  # so that a refused name leaves the thread as it was
@@ -53,6 +58,7 @@ async def chat(
         caller="api",
         attached=await _calls_to_attach(body, uploads, user),
         thread_id=body.thread_id,
+        project_id=body.project_id,
         assistant=body.assistant,
         mode=body.mode,
         model=body.model,

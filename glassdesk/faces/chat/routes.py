@@ -6,6 +6,7 @@ from glassdesk.core.questions import Action, Answer
 from glassdesk.faces.chat.tab import Switch
 from glassdesk.faces.chat.tabs import find_own_tab
 from glassdesk.faces.dependencies import CurrentRuntime
+from glassdesk.features.projects.service import Projects
 from glassdesk.web.dependencies import BrowserUser
 from glassdesk.web.forms import values_from
 from glassdesk.web.shapes import Body, ToolArguments
@@ -68,6 +69,20 @@ async def turn(
 @router.post("/panel/{tab_id}/runs/{run_id}/regenerate")
 async def regenerate(tab_id: str, run_id: str, runtime: CurrentRuntime, user: BrowserUser) -> dict[str, bool]:
     await find_own_tab(runtime, user, tab_id).regenerate(run_id)
+    return DONE
+
+
+class ProjectChoice(Body):
+    project_id: str
+
+
+@router.post("/panel/{tab_id}/project")
+async def choose_project(
+    tab_id: str, body: ProjectChoice, runtime: CurrentRuntime, user: BrowserUser
+) -> dict[str, bool]:
+    """Has the page's new chat begin in this project."""
+    project = await runtime.service(Projects).get(user, body.project_id)
+    find_own_tab(runtime, user, tab_id).project_id = project.id
     return DONE
 
 

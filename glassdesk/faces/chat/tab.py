@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import Any, Literal
@@ -20,6 +21,7 @@ from glassdesk.faces.chat.prompts import Command, commands_of
 from glassdesk.faces.chat.status import command_list_for, command_titles_for, status_for, status_of_thread
 from glassdesk.faces.chat.thread_view import ThreadView
 from glassdesk.features.apps.service import Apps
+from glassdesk.features.projects.service import Projects
 from glassdesk.features.routines.launcher import Launcher
 from glassdesk.features.routines.work import Runnable, Work
 from glassdesk.features.tour.script import invitation
@@ -47,6 +49,7 @@ class Tab:
     language: str
     zone: tzinfo
     assistant: str | None = None  # for a new chat
+    project_id: str | None = None  # a new chat begins in this project
     typed_with_command: str = ""
     _mode: Mode = "live"  # the thread keeps it, once there is one
     # These wait for the next message. Each has a server, and a URI or the name of an upload.
@@ -263,6 +266,7 @@ class Tab:
             assistant=None if self.thread_id else self.assistant,
             attached=prompts + self._calls_for_attached(),
             replaces=replaces,
+            project_id=self.project_id,
             mode=self._mode,
         )
         await self._show(run, bubble_id, is_edit=replaces is not None)
@@ -286,6 +290,9 @@ class Tab:
 
     async def _begin_thread(self, run: Run) -> None:
         thread_id = self.view.thread_id = run.ctx.thread_id
+        if self.project_id:  # a message's thread is in it already, but not that of a workflow or a single call
+            with suppress(NotFound):
+                await self.runtime.service(Projects).change_thread(self.user, thread_id, project_id=self.project_id)
         await self.socket.begin_thread(thread_id)
         if self._status and run.ctx.mode == self._mode:  # then nothing but the thread has changed
             await self._send_status(self._status | status_of_thread(self.runtime.settings.root_path, thread_id))

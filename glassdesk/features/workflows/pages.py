@@ -1,6 +1,5 @@
 """On this page an admin gives each workflow to everyone, to some groups, or to nobody."""
 
-import re
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
@@ -9,6 +8,7 @@ from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _, as_name
 from glassdesk.features.workflows import form_state
 from glassdesk.features.workflows.service import WorkflowGrants
+from glassdesk.text.name_lists import split_names
 from glassdesk.web.dependencies import Service
 from glassdesk.web.page import AdminPage, PageContext, PageRoute
 from glassdesk.web.staleness import unchanged
@@ -40,7 +40,7 @@ def _groups_for(who: Who, typed: str) -> list[str] | None:
         return None
     if who == "nobody":
         return []
-    groups = [name for name in re.split("[,，、]", typed) if name.strip()]
+    groups = split_names(typed)
     if not groups:
         raise Invalid(_("Name at least one group, or choose Nobody."))
     return groups

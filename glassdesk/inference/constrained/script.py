@@ -80,11 +80,12 @@ _EXAMPLE: list[tuple[str, list[dict[str, Any]]]] = [
 
 def build_opening(prompt: Prompt, grammar: ToolGrammar, with_example: bool) -> list[BaseMessage]:
     """Returns what the model reads before the conversation: the instructions, perhaps the example, and the tools."""
+    about_chat = "\n".join(filter(None, [prompt.project_note, prompt.summary_note]))
     if not with_example:
-        parts = [prompt.instructions + _PROTOCOL, f"Tools:\n{grammar}", prompt.today_note, prompt.summary_note]
+        parts = [prompt.instructions + _PROTOCOL, f"Tools:\n{grammar}", prompt.today_note, about_chat]
         return [SystemMessage(escape_markers("\n".join(parts)))]
     tools = f"Those tools are gone, and you have these tools:\n{grammar}"
-    change = f"That was an example. {prompt.today_note} {tools}\n{prompt.summary_note}"
+    change = f"That was an example. {prompt.today_note} {tools}\n{about_chat}"
     ready = [{REPLY: f"I can now use only: {', '.join(grammar.functions) or 'no tool'}."}]
     chat: list[BaseMessage] = [SystemMessage(escape_markers(prompt.instructions + _PROTOCOL))]
     for said, answer in [*_EXAMPLE, (change.strip(), ready)]:

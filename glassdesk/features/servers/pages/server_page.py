@@ -30,6 +30,7 @@ async def show(page: AdminPage, server_admin: Service[ServerAdmin], name: str, i
     tools = summary.server.tools
     return page.show(
         "server_page.html",
+        overview=overview,
         summary=summary,
         listed_tools=tools if in_full else tools[:MAX_LISTED_TOOLS],
         in_full=in_full,

@@ -97,6 +97,7 @@ async def _show(
         "servers.html",
         error,
         done,
+        overview=overview,
         summaries=overview.summaries,
         controls=overview.access.controls,
         search=server_admin.embeddings,
