@@ -1,5 +1,6 @@
 """Defines the dependencies that every HTTP route uses: the services that it needs, and who is calling."""
 
+from datetime import UTC
 from typing import TYPE_CHECKING, Annotated, TypeAlias, TypeVar
 
 from fastapi import Depends, Request, Response
@@ -48,6 +49,7 @@ async def token_user(request: Request, bearer: Bearer) -> User:
         user = await service_of(request, Accounts).holder(bearer.credentials, "api", "agent", "setting")
         if user:
             actor.set(Actor.of(user, "api"))
+            reader_zone.set(UTC)
             return user
     raise NotSignedIn(_("Send a valid API token, as Authorization: Bearer TOKEN."))
 
