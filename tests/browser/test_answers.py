@@ -103,7 +103,7 @@ def test_the_message_box_keeps_what_was_typed_and_chosen(desk, page, model):
     page.locator("#rename-thread").click()
     page.get_by_role("dialog").get_by_role("textbox").fill("  ")
     page.get_by_role("button", name="Confirm").click()
-    expect(page.get_by_text("A chat needs a name")).to_be_visible()
+    expect(page.locator("[data-sonner-toast]").first).to_have_text("A chat needs a name: type one.")
     expect(listed).to_have_text("Half a thought")
 
 

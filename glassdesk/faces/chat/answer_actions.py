@@ -1,5 +1,6 @@
 """Describes the buttons under an answer, which public/elements/Receipt.jsx draws."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from glassdesk.core.events import RunEnded
@@ -8,19 +9,22 @@ from glassdesk.core.steps import SUCCEEDED, Step
 
 
 def actions_for(
-    steps: list[Step], end: RunEnded, first_run_id: str, answer: str, is_chat: bool, is_good: bool | None
+    steps: list[Step], end: RunEnded, working_run_id: str, answer: str, is_chat: bool, is_good: bool | None
 ) -> dict[str, Any]:
-    """Returns the buttons' props. `first_run_id` differs from the run's own if its answer was regenerated."""
+    """Returns the buttons' props. `working_run_id` made the calls, which may be the run before a regenerated one."""
     actions: dict[str, Any] = {"run": end.run_id, "menu": {"text": _("More"), "links": _menu_for(end.run_id)}}
     if answer.strip():
         actions["copy"] = {"text": _("Copy the answer"), "done": _("Copied"), "answer": answer}
     if is_chat:
         actions["regenerate"] = {"text": _("Regenerate the answer, without changing anything")}
         actions["rate"] = {"good": _("Good answer"), "bad": _("Bad answer"), "is_good": is_good}
-    has_calls = any(step.kind == "tool" and step.status in SUCCEEDED and not step.parent_id for step in steps)
-    if has_calls and end.status == "done":
-        actions["routine"] = {"path": f"/routines/new?run={first_run_id}", "text": _("Save as routine")}
+    if has_calls(steps) and end.status == "done":
+        actions["routine"] = {"path": f"/routines/new?run={working_run_id}", "text": _("Save as routine")}
     return actions
+
+
+def has_calls(steps: Iterable[Step]) -> bool:
+    return any(step.kind == "tool" and step.status in SUCCEEDED and not step.parent_id for step in steps)
 
 
 def _menu_for(run_id: str) -> list[dict[str, str]]:

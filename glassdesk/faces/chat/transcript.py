@@ -11,7 +11,7 @@ from glassdesk.core.events import Event, RunEnded, Said, Sourced, StepEvent, Tex
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import title
-from glassdesk.faces.chat.answer_actions import actions_for
+from glassdesk.faces.chat.answer_actions import actions_for, has_calls
 from glassdesk.faces.chat.compat.messages import (
     Change,
     Item,
@@ -72,7 +72,7 @@ class Transcript:
     _steps: dict[str, Step] = field(default_factory=dict)  # those of the whole thread
     _step_ids_of_run: dict[str, None] = field(default_factory=dict)  # a set that keeps its order
     _answer: tuple[str, str] | None = None  # the id and text of the run's last message
-    _first_run_id: str = ""  # of the turn
+    _working_run_id: str | None = None  # the run whose answer was regenerated, if it made the turn's calls
 
     def for_next_run(self) -> "Transcript":
         """Returns an empty transcript that knows the earlier steps, since the next run's figures may point to them."""
@@ -127,6 +127,8 @@ class Transcript:
         shown = [event for event in events if not isinstance(event, RunEnded)]
         self.add(shown)
         self._pieces = {}
+        if not self._working_run_id and has_calls(self._steps[step_id] for step_id in self._step_ids_of_run):
+            self._working_run_id = events[0].run_id
         if self._answer:
             message_id, text = self._answer
             self._put_message(make_folded_text(message_id, _("Earlier answer"), escape_for_display(text)))
@@ -137,7 +139,6 @@ class Transcript:
             case Said(type="asked") if event.run_id in self.regenerating_ids:
                 pass  # the message stands above already
             case Said(type="asked") if event.run_id not in self.app_run_ids:
-                self._first_run_id = event.run_id
                 yield self._put_message(make_user_message(event.message_id, event.text))
             case Said():
                 yield self._put_message(make_notice(event.message_id, event.text))
@@ -169,12 +170,13 @@ class Transcript:
             yield from self._put_block(f"receipt-{event.run_id}", "Receipt", props)
         self._step_ids_of_run = {}
         self._answer = None
+        self._working_run_id = None
 
     def _actions_for(self, steps: list[Step], end: RunEnded) -> Item:
-        first_run_id = self._first_run_id if end.run_id in self.regenerating_ids else end.run_id
+        working_run_id = self._working_run_id or end.run_id
         answer = self._answer[1] if self._answer else ""
         is_chat = end.run_id in self.chat_run_ids
-        return actions_for(steps, end, first_run_id, answer, is_chat, self.verdicts.get(end.run_id))
+        return actions_for(steps, end, working_run_id, answer, is_chat, self.verdicts.get(end.run_id))
 
     def _is_mere_read_by_app(self, run_id: str) -> bool:
         steps = [self._steps[step_id] for step_id in self._step_ids_of_run]

@@ -4,11 +4,13 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from markupsafe import Markup
 from pydantic import BaseModel
 
 from glassdesk.core.builtin_servers import MEMORIES
 from glassdesk.core.i18n import _
 from glassdesk.features.evals.cases import ExpectedCall, draft_case
+from glassdesk.features.history.transcript import TranscriptItem
 from glassdesk.features.sharing.redaction import find_withheld_steps, redact
 from glassdesk.store.records import RunRecord
 from glassdesk.store.tables.shares import ShareRow
@@ -24,6 +26,10 @@ class Excerpt(BaseModel):
     answer: str
     error: str | None
     facts: list[str]  # These are the answer's figures that came from results.
+
+    @property
+    def answer_as_html(self) -> Markup:
+        return TranscriptItem("assistant", self.answer).html
 
 
 def make_excerpt(
