@@ -1,4 +1,6 @@
 // Mends Chainlit's message box: each chat keeps its draft, a double click only sends, and commands have their titles.
+import "./toasts.js";
+
 const DRAFT = "gd-draft-";
 const findBox = () => document.getElementById("chat-input");
 // The box on the page, and the chat whose draft it holds.

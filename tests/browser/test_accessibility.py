@@ -46,6 +46,7 @@ def test_no_page_or_element_of_ours_has_a_serious_fault(own_desk, new_page, mode
     model.play([LOOK_UP, Call("data__query", sql=BY_REGION)], "It cost 299.99, and weighs 12.", DEDUCT)
     run = user.chat("ORD-123456", files=[user.upload("sales.csv", SALES.encode())["id"]])
     user.chat(thread_id=run["thread_id"], mode="step_rehearsal")
+    user.ok("PUT", f"/api/runs/{run['id']}/rating", {"verdict": "bad", "comment": "Too short", "send": True})
     routine = user.ok("POST", "/api/routines", {"name": "Check", "run_id": run["id"]})
     user.ok("POST", "/api/schedules", {"work": {"kind": "routine", "target": "Check"}, "cron": "0 8 1 1 *"})
     page, tool = signed_in(new_page(), desk, user.name), "server=inventory&tool=deduct_stock"
@@ -55,6 +56,10 @@ def test_no_page_or_element_of_ours_has_a_serious_fault(own_desk, new_page, mode
     steps(page).nth(1).get_by_role("button").click()
     expect(page.locator(".gd-details")).to_be_visible()
     faults = list(faults_of(page, OURS))
+    page.get_by_role("button", name="Bad answer").click()
+    expect(page.locator("#gd-rating")).to_be_visible()
+    faults += faults_of(page, "#gd-rating")
+    page.keyboard.press("Escape")
     page.get_by_role("button", name="Tools").click()
     paths = [page.locator("#gd-panel iframe").get_attribute("src")[1:], *PAGES.split(), f"routines/{routine['id']}"]
     paths += [f"runs/{run['id']}", f"runs/{run['id']}/replay", f"threads/{run['thread_id']}/export", "runs/none"]

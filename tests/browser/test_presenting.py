@@ -28,8 +28,7 @@ def press(page, key, showing):
 def test_a_presenter_goes_on_edits_skips_and_runs_to_the_end_by_key(desk, page, model):
     model.play(LOOK_UP, DEDUCT, Call("support__list_tickets"), LOOK_UP, Call("support__list_tickets"), DEDUCT, "Done.")
     for name in ("Step mode", "Rehearsal"):
-        page.get_by_role("button", name=name).click()
-        expect(page.get_by_role("button", name=name)).to_have_attribute("aria-pressed", "true")
+        switch_on(page, name)
     say(page, "Show me")
 
     expect(page.locator(".gd-forecast .chosen")).to_have_text("Orders · Get order details")
