@@ -23,7 +23,7 @@ class Count(BaseModel):
 @workflow()
 async def count_up(flow: Flow, given: Inputs) -> Output:
     "Counts."
-    return Output(text=str((await flow.ask(Count, "Count.")).n))
+    return Output(answer=str((await flow.ask(Count, "Count.")).n))
 """
 
 
