@@ -4,7 +4,7 @@
 (() => {
   localStorage["vite-ui-theme"] ??= "system"; // Chainlit's settings offer only light or dark
   document.cookie = `glassdesk_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; samesite=lax`;
-  for (const name of ["navigation.js", "keys.js", "rows.js", "changes.js", "apps.js", "projects.js", "answers.js", "composer.js"]) import(new URL(name, document.currentScript.src));
+  for (const name of ["navigation.js", "keys.js", "rows.js", "changes.js", "apps.js", "projects.js", "answers.js", "model_picker.js", "composer.js"]) import(new URL(name, document.currentScript.src));
   const views = ["chat_frame.js", "welcome.js"].map((name) => import(new URL(name, document.currentScript.src))); // each draws the status
 
   const make = (tag, properties, ...children) => {

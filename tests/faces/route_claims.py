@@ -23,6 +23,7 @@ NO_CHANGE = {
         "POST /project/file",
         "POST /panel/{tab_id}/switch/{switch}",
         "POST /panel/{tab_id}/project",
+        "POST /panel/{tab_id}/model",
         "POST /panel/{tab_id}/choose",
         "POST /panel/{tab_id}/attach",
         "POST /panel/{tab_id}/prompt",

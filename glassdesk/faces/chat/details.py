@@ -14,7 +14,7 @@ from glassdesk.web.rendering import render_template
 from glassdesk.web.views.cards import card_for
 from glassdesk.web.views.changes import describe_outcome, describe_part
 from glassdesk.web.views.receipts import describe_unsourced, receipt_of
-from glassdesk.web.views.wording import describe_usage, look_of
+from glassdesk.web.views.wording import describe_usage, join_parts, look_of
 
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -79,7 +79,7 @@ def receipt_for_run(steps: list[Step], sources: list[Step], end: RunEnded) -> di
     if unsourced:
         lines.append({"text": f"? {unsourced}"})
     usage = describe_usage(end.usage) if end.usage.input_tokens or end.usage.output_tokens else ""
-    return {"heading": _("Receipt"), "lines": lines, "usage": usage}
+    return {"heading": _("Receipt"), "lines": lines, "usage": join_parts(end.model or "", usage)}
 
 
 def question_card_for(step: Step, question: Question) -> dict[str, Any]:

@@ -19,10 +19,11 @@ class ChatNotices:
     user: User
     runtime: Runtime
 
-    async def collect(self, controls: Controls, is_rehearsing: bool) -> list[Notice]:
+    async def collect(self, controls: Controls, is_rehearsing: bool, is_on_built_in_model: bool) -> list[Notice]:
         notices = self._about_controls(controls, is_rehearsing)
         notices += await self._about_tools()
-        notices += self._about_model()
+        if is_on_built_in_model:
+            notices += self._about_model()
         notices += await self._about_user()
         return notices
 

@@ -66,6 +66,16 @@ async def turn(
     return DONE
 
 
+class ModelPick(Body):
+    name: str | None
+
+
+@router.post("/panel/{tab_id}/model")
+async def pick_model(tab_id: str, body: ModelPick, runtime: CurrentRuntime, user: BrowserUser) -> dict[str, bool]:
+    await find_own_tab(runtime, user, tab_id).pick_model(body.name)
+    return DONE
+
+
 @router.post("/panel/{tab_id}/runs/{run_id}/regenerate")
 async def regenerate(tab_id: str, run_id: str, runtime: CurrentRuntime, user: BrowserUser) -> dict[str, bool]:
     await find_own_tab(runtime, user, tab_id).regenerate(run_id)

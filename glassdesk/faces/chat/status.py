@@ -8,6 +8,7 @@ from glassdesk.core.controls import Controls
 from glassdesk.core.i18n import _, language
 from glassdesk.core.tools import title
 from glassdesk.core.users import User
+from glassdesk.faces.chat.model_picker import ModelPicker
 from glassdesk.faces.chat.notices import ChatNotices
 from glassdesk.faces.chat.prompts import Command
 from glassdesk.faces.chat.welcome import welcome_for
@@ -49,12 +50,15 @@ def command_titles_for(prompts: Mapping[str, Command], runnables: Mapping[str, R
     return titles | {name: runnable.title for name, runnable in runnables.items()}
 
 
-async def status_for(user: User, runtime: Runtime, mode: Mode, thread_id: str | None) -> dict[str, Any]:
+async def status_for(
+    user: User, runtime: Runtime, mode: Mode, thread_id: str | None, picker: ModelPicker
+) -> dict[str, Any]:
     is_rehearsing = mode in REHEARSING
     root = runtime.settings.root_path
     controls = await runtime.service(PolicyAdmin).controls()
     return {
-        "notices": await ChatNotices(user, runtime).collect(controls, is_rehearsing),
+        "notices": await ChatNotices(user, runtime).collect(controls, is_rehearsing, picker.is_on_built_in_model),
+        "model_picker": picker.describe(),
         "navigation": await _draw_navigation(user, runtime),
         "waiting": await runtime.db.run(approvals.count_unannounced, user),
         "welcome": await welcome_for(user, runtime),

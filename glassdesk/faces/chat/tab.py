@@ -14,9 +14,10 @@ from glassdesk.core.errors import Conflict, GlassdeskError, NotFound, NotSignedI
 from glassdesk.core.i18n import _, using_language
 from glassdesk.core.time_zones import using_zone
 from glassdesk.core.tools import Arguments
-from glassdesk.core.users import User
+from glassdesk.core.users import Author, User
 from glassdesk.faces.chat.compat.messages import make_failure
 from glassdesk.faces.chat.compat.page_socket import PageSocket
+from glassdesk.faces.chat.model_picker import ModelPicker
 from glassdesk.faces.chat.prompts import Command, commands_of
 from glassdesk.faces.chat.status import command_list_for, command_titles_for, status_for, status_of_thread
 from glassdesk.faces.chat.thread_view import ThreadView
@@ -52,6 +53,7 @@ class Tab:
     project_id: str | None = None  # a new chat begins in this project
     typed_with_command: str = ""
     _mode: Mode = "live"  # the thread keeps it, once there is one
+    _model: str | None = None  # the user's pick, which the thread keeps too
     # These wait for the next message. Each has a server, and a URI or the name of an upload.
     _attached: list[tuple[str, str]] = field(default_factory=list)
     _runnables: dict[str, Runnable] = field(default_factory=dict)  # by their commands
@@ -73,6 +75,10 @@ class Tab:
     def attached_files(self) -> list[str]:
         """Names the uploads that wait for the next message or command."""
         return [name for server, name in dict.fromkeys(self._attached) if is_upload(server)]
+
+    @property
+    def _model_for_new_chat(self) -> str | None:
+        return None if self.thread_id else self._model
 
     @property
     def is_idle(self) -> bool:
@@ -125,6 +131,7 @@ class Tab:
             if not self.view.has_shown(run_id):
                 with using_language(self.language):
                     await self.view.redraw(self.user)
+                await self.show_status()  # the run may have named another model
 
     async def find_command(self, command_id: str) -> Command:
         commands = await commands_of(self.user, self.runtime)
@@ -157,7 +164,13 @@ class Tab:
     async def start_work(self, work: Work) -> None:
         async with self._in_order:
             run = await self.runtime.service(Launcher).start(
-                self.user, work, caller="chat", thread_id=self.thread_id, mode=self._mode, files=self.attached_files
+                self.user,
+                work,
+                caller="chat",
+                thread_id=self.thread_id,
+                mode=self._mode,
+                files=self.attached_files,
+                model=self._model_for_new_chat,
             )
             await self._show(run)
             self._attached = [(server, name) for server, name in self._attached if not is_upload(server)]
@@ -189,6 +202,19 @@ class Tab:
         if self.thread_id:
             self.runtime.changes.notify()  # for other tabs on this thread
 
+    async def pick_model(self, name: str | None) -> None:
+        """Sets the model for the chat's later runs. None stands for the assistant's own, or else the default."""
+        async with self._in_order:
+            if name is not None:
+                menu = await self.runtime.models.menu_for(Author(self.user.id, self.thread_id))
+                menu.pick(name)
+            if self.thread_id:
+                await self.runtime.db.run(threads.set_model, self.user.id, self.thread_id, name)
+            self._model = name
+        await self.show_status()
+        if self.thread_id:
+            self.runtime.changes.notify()  # for other tabs on this thread
+
     async def stop_run(self) -> None:
         async with self._in_order:
             if self.thread_id:
@@ -204,8 +230,10 @@ class Tab:
     async def _show_status(self) -> None:
         if self.thread_id:
             self._mode = await self.runtime.db.run(threads.get_mode, self.user.id, self.thread_id)
+            self._model = await self.runtime.db.run(threads.get_model, self.user.id, self.thread_id)
+        picker = await ModelPicker.load(self.runtime, Author(self.user.id, self.thread_id), self._model, self.assistant)
         own = {"tab": self.panel, "attached": list(self._attached)}
-        status = await status_for(self.user, self.runtime, self._mode, self.thread_id)
+        status = await status_for(self.user, self.runtime, self._mode, self.thread_id, picker)
         await self._send_status(status | own)
         runnables = await self.runtime.service(Launcher).list_runnables(self.user)
         self._runnables = {each.key.removeprefix("workflow:"): each for each in runnables}
@@ -266,6 +294,7 @@ class Tab:
             assistant=None if self.thread_id else self.assistant,
             attached=prompts + self._calls_for_attached(),
             replaces=replaces,
+            model=self._model_for_new_chat,
             project_id=self.project_id,
             mode=self._mode,
         )
@@ -289,6 +318,8 @@ class Tab:
         await self.view.show_run(self.user, run, bubble_id, is_edit)
 
     async def _begin_thread(self, run: Run) -> None:
+        if self._model and not run.ctx.model:  # a single call or the tour has begun it
+            await self.runtime.db.run(threads.set_model, self.user.id, run.ctx.thread_id, self._model)
         thread_id = self.view.thread_id = run.ctx.thread_id
         if self.project_id:  # a message's thread is in it already, but not that of a workflow or a single call
             with suppress(NotFound):
