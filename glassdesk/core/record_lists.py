@@ -1,23 +1,18 @@
 """Finds the list of records in a tool's result: inside wrappers, and in JSON that stands within text."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from json import JSONDecodeError
 from typing import Any
 
-from glassdesk.core import long_json
+from glassdesk.core.json_in_text import find_json
 
 MAX_DEPTH = 8
-# A text is searched no further once so many of its brackets have proved not to begin JSON.
-MAX_FALSE_STARTS = 50
 COMPARED_RECORDS = 20
 MAX_NAMED_LISTS = 5
 MAX_NAME_LENGTH = 60
 
-_JSON_START = re.compile(r'\[\s*[{\]]|\{\s*"')
 # A list under one of these keys is about the reply, so it is taken only if there is no other.
 _REMARKS = frozenset({"warnings", "errors", "notices", "links", "_links", "facets", "columns", "meta", "metadata"})
 
@@ -48,12 +43,12 @@ def find_records(text: str) -> RecordList | None:
     A list of remarks, such as `warnings`, comes last. Numbers with a fraction are Decimals.
     Call it in a thread if the text may be long.
     """
-    values, is_damaged, prose = _read_json_in(text)
-    blocks, rest = _split_off_blocks(values)
+    inside = find_json(text, Decimal)
+    blocks, rest = _split_off_blocks(inside.values)
     holders = [blocks, *rest] if blocks else rest
     found = [(holder, path, records) for holder in holders for path, records in _find_lists(holder, ())]
     if not found:
-        return _find_in_only_text(values)
+        return _find_in_only_text(inside.values)
     holder, path, records = min(found, key=lambda each: _rank_of(*each[1:]))
     others = []
     sides = []
@@ -67,7 +62,8 @@ def find_records(text: str) -> RecordList | None:
             sides.append(place)
     if blocks and _may_be_records(rest, blocks[0]):
         others.append(())
-    return RecordList(records, _with_neighbours(holder, rest), path, is_damaged, prose, tuple(others), tuple(sides))
+    whole = _with_neighbours(holder, rest)
+    return RecordList(records, whole, path, inside.is_damaged, inside.prose, tuple(others), tuple(sides))
 
 
 def _rank_of(path: Path, records: list[Record]) -> tuple[bool, bool]:
@@ -97,32 +93,6 @@ def name_lists(paths: Iterable[Path]) -> str:
     """Names the first few lists by their keys. A list without a key is `[…]`."""
     names = dict.fromkeys(".".join(path)[:MAX_NAME_LENGTH] or "[…]" for path in paths)
     return ", ".join(list(names)[:MAX_NAMED_LISTS])
-
-
-def _read_json_in(text: str) -> tuple[list[Any], bool, str]:
-    """Returns the objects and lists that stand in a text, whether any broke off, and the rest of the text."""
-    decoder = long_json.make_decoder(len(text), parse_float=Decimal)
-    values: list[Any] = []
-    false_starts = 0
-    prose = []
-    position = prose_start = 0
-    while false_starts < MAX_FALSE_STARTS:
-        start = _JSON_START.search(text, position)
-        if not start:
-            break
-        try:
-            value, position = decoder.raw_decode(text, start.start())
-        except JSONDecodeError as error:
-            false_starts += 1
-            position = max(error.pos, start.end())
-        except (ValueError, RecursionError):  # A number is too long, or the nesting is too deep.
-            false_starts = MAX_FALSE_STARTS
-        else:
-            values.append(value)
-            prose.append(text[prose_start : start.start()])
-            prose_start = position
-    prose.append(text[prose_start:])
-    return values, false_starts > 0, "".join(prose).strip()
 
 
 def _split_off_blocks(values: list[Any]) -> tuple[list[Record], list[Any]]:

@@ -29,6 +29,8 @@ class RowDetails:
     shown: Record | None = None
     checked: Record | None = None
     after: Record | None = None
+    # If the server gave no record for the card, this stands for its answer: see `Found`.
+    absence: str = ""
     # The next row on the same record is checked against this: see `carry_over`.
     left_as: Record | None = None
     # An undo has the arguments of the row that it takes back, and the record as that row left it.

@@ -141,6 +141,7 @@ class Planner:
         self._digest.update(json.dumps(details.arguments, sort_keys=True).encode())
         masker = self._request.masker.with_known(details.secrets)
         status, result = self._judge(looked)
+        details.absence = looked.found.absence
 
         approvers = ""
         is_unread = False

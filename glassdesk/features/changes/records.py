@@ -1,5 +1,6 @@
 """Reads a write's record through the gate, and judges the write by it. Single writes and rows of a set share this."""
 
+import hashlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
@@ -35,6 +36,9 @@ class Found:
     trouble: str = ""
     is_server_away: bool = False
     was_barred: bool = False  # the read was not made, since nobody has approved its words
+    # This is set if the server answered without the record. A short text that seems to be a refusal could also be a
+    # file's content, so each such text has a digest of its own.
+    absence: str = ""
 
 
 @dataclass
@@ -57,6 +61,7 @@ class Records:
     async def read(self, aim: Aim, details: RowDetails, may_read: MayRead | None = None) -> Found:
         """Reads the record, and adds the secrets in it to the row's."""
         found = Found()
+        texts = hashlib.sha256()
 
         async def make_read(tool: str, arguments: Arguments) -> str | None:
             if may_read and not await may_read(arguments):
@@ -71,6 +76,8 @@ class Records:
             details.secrets = list(dict.fromkeys(reply.row.secrets))
             if reply.outcome.status == "ok" and reply.row.exact:
                 text = whole_text_of(reply.row.exact)
+                if self.pairing.reader and self.pairing.reader.reply == "record or text":
+                    texts.update(text.encode(errors="replace"))
                 return text if len(text) <= MAX_REPLY_LENGTH else None
             has_server_answered = reply.outcome.duration_ms is not None and reply.outcome.failure is None
             if not has_server_answered:
@@ -79,6 +86,8 @@ class Records:
             return None
 
         found.record = await aim.read(make_read)
+        if aim.can_read and found.record is None and not (found.trouble or found.was_barred):
+            found.absence = texts.hexdigest()[:16]
         return found
 
     def show(self, aim: Aim, details: RowDetails, record: Record | None) -> None:
@@ -107,14 +116,18 @@ class Records:
         details.checked = found.record
         if aim.is_unchanged(found.record, self.proofs):
             return "unchanged", _("The record has these values already, so nothing was sent.")
-        if expected is None:
+        if expected is not None:
+            return self.find_stale(aim, details, expected, found)
+        if not details.absence or found.absence == details.absence:
             return None
-        return self.find_stale(aim, details, expected, found)
+        if found.trouble:
+            return _describe_trouble(found.trouble)
+        return "stale", _("Nothing was sent, as the record was not found before, and has since appeared or changed.")
 
     def find_stale(self, aim: Aim, details: RowDetails, expected: Record, found: Found) -> tuple[RowStatus, str] | None:
         trouble = found.trouble or aim.reason
         if trouble:
-            return "skipped", _("The record could not be read again, so nothing was sent: %(cause)s", cause=trouble)
+            return _describe_trouble(trouble)
         if found.record is None:
             return "stale", _("The record can no longer be found, so nothing was sent.")
         changed = aim.find_stale(expected, found.record)
@@ -161,6 +174,10 @@ class Records:
             change = by_order[index] if by_order else changes.get((field["record"], field["argument"]))
             if change:
                 field |= {name: change.now, "is_proved": change.is_proved}
+
+
+def _describe_trouble(trouble: str) -> tuple[RowStatus, str]:
+    return "skipped", _("The record could not be read again, so nothing was sent: %(cause)s", cause=trouble)
 
 
 def _is_on_one_path(one: tuple[Any, ...], other: tuple[Any, ...]) -> bool:

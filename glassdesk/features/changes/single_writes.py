@@ -60,7 +60,9 @@ class SingleWrites:
         details = _details_of(request)
         aim = records.pairing.aim(request.outgoing_arguments)
         async with self._taking_turns(request, aim), calls.opened():
-            shown = await _find_shown(records, aim)
+            previewed = await _find_previewed(records, aim) or details
+            shown = previewed.shown
+            details.absence = previewed.absence
             found = await records.read(aim, details)
             records.show(records.pairing.aim(details.exact_arguments), details, shown or found.record)
             held = records.hold_back(aim, details, shown, found)
@@ -104,6 +106,7 @@ async def _read_early(records: Records, aim: Aim, details: RowDetails) -> tuple[
     request = records.calls.request
     may_read = None if request.approval else await guard_early_reads(request, records.pairing, request.arguments)
     found = await records.read(aim, details, may_read)
+    details.absence = found.absence
     if found.record is not None:
         return found.record, ""
     if found.was_barred:
@@ -111,8 +114,8 @@ async def _read_early(records: Records, aim: Aim, details: RowDetails) -> tuple[
     return None, _("The record could not be read, or does not exist.")
 
 
-async def _find_shown(records: Records, aim: Aim) -> Record | None:
-    """Returns the record as the card showed it, unless there was none, or an edit has aimed the write at another."""
+async def _find_previewed(records: Records, aim: Aim) -> RowDetails | None:
+    """Returns the row as its card showed it, unless there was none, or an edit has aimed it at another record."""
     request = records.calls.request
     if request.approval is None:
         return None
@@ -121,7 +124,7 @@ async def _find_shown(records: Records, aim: Aim) -> Record | None:
         return None
     previewed = RowDetails.open(row.sealed, request.db.vault)
     is_same_record = records.pairing.aim(previewed.exact_arguments).keys == aim.keys
-    return previewed.shown if is_same_record else None
+    return previewed if is_same_record else None
 
 
 async def _store(records: Records, aim: Aim, details: RowDetails, state: ChangeState, no_reader: str) -> None:

@@ -55,6 +55,8 @@ class Turns:
         if earlier and earlier.status == "unknown":
             unknown = _("Row %(n)d is on the same record, and its outcome is unknown.", n=earlier.number)
             return await self._settle(row, details, "skipped", unknown)
+        if earlier:
+            details.absence = ""  # that row may have made the record
         if earlier and details.undone_arguments is None:
             expected = self._expect_after(earlier, aim) or expected
 

@@ -163,6 +163,8 @@ class Aim:
             if earlier is not None:
                 matches = self.match_values(target, earlier, later)
                 labels += [match.label for match in matches if match.has_moved(earlier, later or {})]
+            elif later is not None:  # one of the write's records has appeared
+                labels.append(self._name(target, later))
         return list(dict.fromkeys(labels))
 
     def refreshed(self, shown: Record | None, now: Record | None) -> "Aim":

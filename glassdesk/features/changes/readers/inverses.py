@@ -10,7 +10,7 @@ from glassdesk.features.changes.readers.fields import Fields, Record
 from glassdesk.features.changes.readers.places import find_places, open_json_texts, put_at_path, value_at
 from glassdesk.features.changes.readers.prose import find_prose_records
 from glassdesk.features.changes.readers.reading import as_type
-from glassdesk.features.changes.readers.replies import find_json
+from glassdesk.features.changes.readers.replies import find_values
 from glassdesk.features.changes.readers.slots import find_slot, type_of
 from glassdesk.features.changes.readers.values import as_decimal
 
@@ -38,7 +38,7 @@ def _find_values(each: InverseArgument, arguments: Arguments, before: Record | N
     if each.source == "field before":
         return _find_field([before], each.value)
     if each.source == "field of the result":
-        return _find_field(find_json(result) or find_prose_records(result), each.value)
+        return _find_field(find_values(result) or find_prose_records(result), each.value)
     opened, _names = open_json_texts(arguments)
     values = [value_at(opened, place) for place in find_places(opened, each.value)]
     if each.source == "negated argument":

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from glassdesk.core import long_json
 from glassdesk.core.i18n import _
+from glassdesk.core.json_in_text import find_json
 from glassdesk.features.changes.readers.definitions import Reader
 from glassdesk.features.changes.readers.fields import Fields, Record
 from glassdesk.features.changes.readers.names import (
@@ -28,10 +28,8 @@ from glassdesk.features.changes.readers.values import is_same_value
 
 # A record that is a whole text has it in this field.
 TEXT_FIELD = "content"
-MAX_FALSE_STARTS = 50
 MAX_REFUSAL_LENGTH = 500
 
-_JSON_START = re.compile(r'\[\s*\{|\{\s*"')
 _OWN_IDS = word_set("id uuid guid gid key sku")
 _ERROR_FIELDS = word_set("error errors message status code ok success found detail reason object")
 _REFUSAL = re.compile(
@@ -39,22 +37,9 @@ _REFUSAL = re.compile(
 )
 
 
-def find_json(text: str) -> list[Any]:
-    """Returns the objects and lists that stand in a text."""
-    decoder = long_json.make_decoder(len(text), parse_float=float)
-    values = []
-    position = false_starts = 0
-    while false_starts < MAX_FALSE_STARTS:
-        start = _JSON_START.search(text, position)
-        if not start:
-            break
-        try:
-            value, position = decoder.raw_decode(text, start.start())
-            values.append(value)
-        except (ValueError, RecursionError) as error:
-            false_starts += 1
-            position = max(getattr(error, "pos", 0), start.end())
-    return values
+def find_values(text: str) -> list[Any]:
+    """Returns the objects and lists that stand in a text, but for empty lists."""
+    return [value for value in find_json(text, float).values if value]
 
 
 @dataclass(frozen=True)
@@ -69,7 +54,7 @@ class Search:
     def find_in(self, text: str) -> Record | None:
         if self.reader.reply == "text":
             return self._as_text_record(text)
-        values = find_json(text)
+        values = find_values(text)
         record = self._choose([each for value in values for each in self._find_matches(value)])
         if record:
             return record
@@ -93,7 +78,7 @@ class Search:
             is_a_record = any(self._find_ids(value, key) for key in self.target.ids) or "id" in value
             for name, inner in value.items():
                 if len(value) == 1 and isinstance(inner, str):  # a wrapper may hold its JSON as a string
-                    inner = find_json(inner)
+                    inner = find_values(inner)
                 if not is_a_record or (self._is_wrapper(name) and isinstance(inner, dict)):
                     yield from self._find_matches(inner, depth + 1)
 

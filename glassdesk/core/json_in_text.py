@@ -1,0 +1,48 @@
+"""Finds the objects and lists that stand in a text, such as a tool's reply that explains them in prose."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from json import JSONDecodeError
+from typing import Any
+
+from glassdesk.core import long_json
+
+# A text is searched no further once so many of its brackets have proved not to begin JSON.
+MAX_FALSE_STARTS = 50
+
+_JSON_START = re.compile(r'\[\s*[{\]]|\{\s*"')
+
+
+@dataclass(frozen=True)
+class JsonInText:
+    values: list[Any]
+    # Some of the text began as JSON and broke off.
+    is_damaged: bool
+    # This is the text that stands outside the values.
+    prose: str
+
+
+def find_json(text: str, parse_float: Callable[[str], Any]) -> JsonInText:
+    decoder = long_json.make_decoder(len(text), parse_float=parse_float)
+    values: list[Any] = []
+    false_starts = 0
+    prose = []
+    position = prose_start = 0
+    while false_starts < MAX_FALSE_STARTS:
+        start = _JSON_START.search(text, position)
+        if not start:
+            break
+        try:
+            value, position = decoder.raw_decode(text, start.start())
+        except JSONDecodeError as error:
+            false_starts += 1
+            position = max(error.pos, start.end())
+        except (ValueError, RecursionError):  # A number is too long, or the nesting is too deep.
+            false_starts = MAX_FALSE_STARTS
+        else:
+            values.append(value)
+            prose.append(text[prose_start : start.start()])
+            prose_start = position
+    prose.append(text[prose_start:])
+    return JsonInText(values, false_starts > 0, "".join(prose).strip())
