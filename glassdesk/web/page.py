@@ -7,13 +7,15 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Request, Response
 from fastapi.exception_handlers import http_exception_handler
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.routing import APIRoute
 from markupsafe import Markup
 from starlette.exceptions import HTTPException
 
-from glassdesk.core.errors import Forbidden, GlassdeskError, NotFound, NotSignedIn
+from glassdesk.core.errors import Forbidden, GlassdeskError, Invalid, NotFound, NotSignedIn
 from glassdesk.core.i18n import _
+from glassdesk.core.plain_problems import explain_faults
 from glassdesk.core.users import User
 from glassdesk.store.db.expectations import Stale, version_of
 from glassdesk.web.dependencies import BrowserUser, admin, root_of, sign_in_of
@@ -83,6 +85,8 @@ class PageRoute(APIRoute):
                 return await handle(request)
             except NotSignedIn:
                 return send_to_sign_in(request)
+            except RequestValidationError as error:
+                return _render(request, "error.html", _explain_invalid(error), done="", user=None)
             except GlassdeskError as error:
                 return _render(request, "error.html", error, done="", user=None)
 
@@ -108,6 +112,12 @@ async def read_form(page: PageContext) -> dict[str, str]:
 
 def go_to(path: str) -> Response:
     return RedirectResponse(path, 303)
+
+
+def _explain_invalid(error: RequestValidationError) -> Invalid:
+    # A fault's place begins with the part of the request, such as "body", which means nothing to a person.
+    faults = [fault | {"loc": fault["loc"][1:]} for fault in error.errors()]
+    return Invalid(_("Nothing was done: %(problems)s.", problems=explain_faults(faults)))
 
 
 def _render(request: Request, template: str, error: GlassdeskError | None, **values: object) -> Response:
