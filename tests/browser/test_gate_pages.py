@@ -39,8 +39,11 @@ def test_a_limit_and_the_freeze_are_set_by_form_and_hold(desk, admin_page, page,
     assert "daily limit" in result(user.call("inventory", "deduct_stock", product_id="A001", quantity=2))
 
     go_to(admin_page, "Controls")
+    admin_page.get_by_label("Tokens a day").fill("5000")
     admin_page.get_by_role("switch", name="Freeze all changes").click()
     expect(page.locator("#gd-notices")).to_contain_text("frozen all changes")
+    expect(admin_page.locator("#switch-frozen[checked]")).to_be_visible()
+    expect(admin_page.get_by_label("Tokens a day")).to_have_value("5000")
     assert "frozen" in result(user.call("inventory", "deduct_stock", product_id="A001", quantity=1))
 
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter, Depends, Query
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, BeforeValidator, TypeAdapter
 
@@ -81,10 +81,11 @@ async def _read_call_filter(
     trace_id: str = "",
     since: str = "",
     until: str = "",
+    arguments: Annotated[str, Query(max_length=1000)] = "",
 ) -> CallFilter:
     given = {"user": user, "server": server, "tool": tool, "status": status, "trace_id": trace_id}
     equal = {column: value.strip() for column, value in given.items() if value.strip()}
-    return CallFilter(equal, _parse_time("since", since), _parse_time("until", until))
+    return CallFilter(equal, _parse_time("since", since), _parse_time("until", until), arguments.strip())
 
 
 async def _read_setup_filter(

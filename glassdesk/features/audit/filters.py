@@ -9,6 +9,7 @@ class CallFilter:
     equal: dict[str, str]  # the value that each named column must have
     since: datetime | None = None
     until: datetime | None = None
+    arguments: str = ""  # a text that stands anywhere in them
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """Reads the audit log's entries, and the figures of use."""
 
 import re
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import date, datetime
+from itertools import islice
 from typing import Any
 
 from sqlalchemy import ColumnElement, Row
@@ -11,8 +13,8 @@ from sqlmodel import Session, col, func, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import OPEN
 from glassdesk.core.users import Maker, makers_in
+from glassdesk.features.audit import argument_search
 from glassdesk.features.audit.filters import CallFilter, SetupFilter
 from glassdesk.store.audit.setup_log import IS_CALL, IS_SETUP, State, unseal_states
 from glassdesk.store.db.transactions import reading
@@ -38,7 +40,7 @@ def list_call_entries(
     session: Session, filters: CallFilter, limit: int, offset: int = 0, before: int | None = None
 ) -> list[AuditRow]:
     """Lists every entry of the calls, newest first. `before` is the id of an entry."""
-    return list(session.exec(_select_newest_first(session, filters, before).limit(limit).offset(offset)))
+    return _take(session, _select_newest_first(session, filters, before), filters, limit, offset)
 
 
 @reading
@@ -47,12 +49,16 @@ def list_calls(session: Session, filters: CallFilter, limit: int, before: int | 
     entries = _select_newest_first(session, filters, before)
     later = aliased(AuditRow)
     has_later = select(later.id).where(later.step_id == AuditRow.step_id, later.id > AuditRow.id).exists()
-    if filters.equal.get("status") in OPEN:
-        # Half of all entries have an open status, but hardly any call still does, so the search starts from open runs.
-        steps = select(StepRow.id).join(RunRow).where(IS_OPEN)
-        ids = session.exec(select(AuditRow.id).where(col(AuditRow.step_id).in_(steps))).all()
-        entries = entries.where(col(AuditRow.id).in_(ids))
-    return list(session.exec(entries.where(~has_later).limit(limit)))
+    if filters.equal.get("status") == "running":
+        entries = entries.where(_is_of_open_step(session, "running"))
+    return _take(session, entries.where(~has_later), filters, limit, 0)
+
+
+@reading
+def find_waiting(session: Session, step_ids: list[str]) -> dict[str, bool]:
+    """Returns those of the steps that wait now, and of each whether it waits for an answer and not for approval."""
+    waiting = select(StepRow.id, StepRow.question).where(col(StepRow.id).in_(step_ids), StepRow.status == "waiting")
+    return {step_id: bool(question) for step_id, question in session.exec(waiting)}
 
 
 @reading
@@ -99,6 +105,18 @@ def sum_usage_since(session: Session, day: date, by_user: bool) -> list[tuple[da
     return usage
 
 
+def _take(
+    session: Session, entries: SelectOfScalar[AuditRow], filters: CallFilter, limit: int, offset: int
+) -> list[AuditRow]:
+    """Returns one page of the entries, of those whose arguments hold the text that is searched for."""
+    if not filters.arguments:
+        return list(session.exec(entries.limit(limit).offset(offset)))
+    candidates = entries.where(argument_search.may_hold(filters.arguments)).execution_options(yield_per=500)
+    with closing(session.exec(candidates)) as rows:
+        found = (row for row in rows if argument_search.holds(row, filters.arguments))
+        return list(islice(found, offset, offset + limit))
+
+
 def _select_newest_first(session: Session, filters: CallFilter, before: int | None) -> SelectOfScalar[AuditRow]:
     conditions = [_condition_for(session, name, value) for name, value in filters.equal.items()]
     entries = select(AuditRow).where(IS_CALL, *conditions)
@@ -120,11 +138,22 @@ def _condition_for(session: Session, column: str, value: str) -> ColumnElement[b
 
     A server or a tool is also found by the name that pages show: "Deduct stock" finds deduct_stock.
     """
+    if (column, value) == ("status", "waiting"):  # a wait adds no entry, so only the step knows of it
+        return _is_of_open_step(session, value)
     matching = []
+    if column == "user":
+        matching = [name for name in session.exec(select(AuditRow.user).distinct()) if name.lower() == value.lower()]
     if column in ("server", "tool"):
         known = session.exec(select(getattr(TallyRow, column)).distinct())
         matching = [name for name in known if _normalise(name) == _normalise(value)]
     return col(getattr(AuditRow, column)).in_(matching or [value])
+
+
+def _is_of_open_step(session: Session, status: str) -> ColumnElement[bool]:
+    """Half of all entries have an open status, but hardly any call still does, so the search starts from open runs."""
+    steps = select(StepRow.id).join(RunRow).where(IS_OPEN, StepRow.status == status)
+    ids = session.exec(select(AuditRow.id).where(col(AuditRow.step_id).in_(steps))).all()
+    return col(AuditRow.id).in_(ids)
 
 
 def _normalise(name: str) -> str:

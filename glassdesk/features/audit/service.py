@@ -42,6 +42,10 @@ class AuditLog:
         """Lists only the latest entry of each call."""
         return await self._db.run(queries.list_calls, filters, limit, before)
 
+    async def find_waiting(self, entries: list[AuditRow]) -> dict[str, bool]:
+        """Returns the steps of these entries that wait now, and of each whether it waits for an answer."""
+        return await self._db.run(queries.find_waiting, [entry.step_id for entry in entries])
+
     async def list_setup_changes(
         self, filters: SetupFilter, limit: int, offset: int = 0, before: int | None = None
     ) -> list[SetupLogEntry]:

@@ -24,8 +24,9 @@ Before = Annotated[int | None, Query(ge=1, lt=2**31)]
 @router.get("")
 async def calls(page: AdminPage, audit: Service[AuditLog], filters: CallFilterQuery, before: Before = None) -> Response:
     entries = await audit.list_calls(filters, PAGE_SIZE + 1, before)
+    waiting = await audit.find_waiting(entries)
     writes = await audit.list_writing_tools()
-    return await _show(page, audit, "audit.html", entries, statuses=describe_statuses(), writes=writes)
+    return await _show(page, audit, "audit.html", entries, statuses=describe_statuses(), writes=writes, waiting=waiting)
 
 
 @router.get("/setup")
