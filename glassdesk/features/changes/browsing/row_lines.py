@@ -92,10 +92,12 @@ def describe_unasked(row: Row) -> list[str]:
     ]
 
 
-def describe_difference(now: Any, requested: Any) -> str:
+def describe_difference(field: FieldView, tool: str) -> str:
     """Says by how many percent the requested amount differs, or returns an empty text if that has no meaning."""
-    old = as_decimal(now)
-    new = as_decimal(requested)
+    if find_sign(tool):  # an amount that is added is no new value to compare the old one with
+        return ""
+    old = as_decimal(field.now)
+    new = as_decimal(field.requested)
     if not old or new is None or new == old:
         return ""
     percent = 100 * (new - old) / abs(old)
@@ -135,7 +137,6 @@ def _describe_fields(row: Row, tool: str) -> list[FieldLine]:
         return [FieldLine("", name, False, None, value, False, "", _is_long(value), "") for name, value in named]
     lines = []
     last_record = ""
-    is_setting = not find_sign(tool)  # an amount that is added is no new value to compare the old one with
     for field in row.fields:
         is_read = field.is_read and row.before is not None
         now, requested = _align_decimals(field.now, field.requested)
@@ -147,7 +148,7 @@ def _describe_fields(row: Row, tool: str) -> list[FieldLine]:
                 now=now,
                 requested=requested,
                 has_arrow=is_read and field.is_proved and not field.is_same and row.status in ("planned", "applied"),
-                difference=describe_difference(field.now, field.requested) if is_read and is_setting else "",
+                difference=describe_difference(field, tool) if is_read else "",
                 is_long=_is_long(now) or _is_long(requested),
                 remark=_remark_on(field, row),
             )

@@ -107,7 +107,7 @@ async def download(
     page: UserPage, browser: Service[ChangeBrowser], changes: Service[Changes], change_id: str
 ) -> Response:
     opened = await browser.open(page.user, change_id)
-    lines = stream_rows(changes.iterate_rows(page.user, change_id, RowFilter()), opened.is_in_outbox)
+    lines = stream_rows(changes.iterate_rows(page.user, change_id, RowFilter()), opened)
     return StreamingResponse(lines, media_type="text/csv", headers=download_headers_for("changes.csv"))
 
 
