@@ -9,6 +9,7 @@ from glassdesk.features.changes.browsing import feature as change_browsing
 from glassdesk.features.changes.readers import feature as readers
 from glassdesk.features.changes.service import Changes
 from glassdesk.features.checklist import feature as checklist
+from glassdesk.features.costs import feature as costs
 from glassdesk.features.data import feature as data
 from glassdesk.features.evals import feature as evals
 from glassdesk.features.history import feature as history
@@ -79,6 +80,7 @@ FEATURES = [
     evals.build,
     ratings.build,
     users.build,
+    costs.build,
     audit.build,
     tour.build,
     checklist.build,

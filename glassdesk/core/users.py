@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 Role = Literal["member", "admin"]
-# A "first password" comes with a new account, and a "password" replaces whatever its user had.
-AuthMethod = Literal["token", "password", "first password"]
+# A "first password" comes with a new account, and a "password" replaces whatever its user had. An "invitation" is the
+# link by which a first password was chosen.
+AuthMethod = Literal["token", "password", "first password", "invitation"]
+# Every account that an admin adds begins with one of these.
+FIRST_MEANS: frozenset[AuthMethod] = frozenset(("first password", "invitation"))
 
 
 class Maker(NamedTuple):
-    """A maker is an admin who made another user's token or set their password, and so could be the one using it."""
+    """A maker is an admin who made another user's token, password or invitation, and so could be the one using it."""
 
     name: str
     means: AuthMethod
@@ -45,10 +48,10 @@ class User:
     def barred_requesters(self) -> list[str]:
         """Names the users whose calls this token or sign-in cannot decide.
 
-        They are its makers, who could otherwise use it to approve their own calls. A first password bars nobody, since
-        every account that an admin adds begins with one.
+        They are its makers, who could otherwise use it to approve their own calls. An account's first means of
+        signing in bars nobody.
         """
-        return [maker.name for maker in self.makers if maker.means != "first password"]
+        return [maker.name for maker in self.makers if maker.means not in FIRST_MEANS]
 
 
 class Author(NamedTuple):

@@ -15,6 +15,8 @@ from glassdesk.features.changes.pages import parts as change_parts
 from glassdesk.features.changes.readers import api as readers_api
 from glassdesk.features.changes.readers import pages as readers_pages
 from glassdesk.features.checklist import pages as checklist_pages
+from glassdesk.features.costs import api as costs_api
+from glassdesk.features.costs import pages as costs_pages
 from glassdesk.features.data import api as data_api
 from glassdesk.features.data import pages as data_pages
 from glassdesk.features.evals import api as evals_api
@@ -58,6 +60,10 @@ from glassdesk.features.uploads import api as uploads_api
 from glassdesk.features.uploads import pages as uploads_pages
 from glassdesk.features.uploads import table_pages as uploads_table_pages
 from glassdesk.features.users import api as users_api
+from glassdesk.features.users.importing import api as user_import_api
+from glassdesk.features.users.importing import pages as user_import_pages
+from glassdesk.features.users.invitations import api as invitations_api
+from glassdesk.features.users.invitations import pages as invitations_pages
 from glassdesk.features.users.pages import account, sso, users
 from glassdesk.features.workflows import api as workflows_api
 from glassdesk.features.workflows import pages as workflows_pages
@@ -97,6 +103,9 @@ API_ROUTERS = [
     policy_api.router,
     notices_api.router,
     users_api.router,
+    user_import_api.router,
+    invitations_api.router,
+    costs_api.router,
     audit_api.router,
 ]
 
@@ -142,6 +151,9 @@ PAGE_ROUTERS = [
     log.router,
     models_pages.router,
     users.router,
+    user_import_pages.router,
+    invitations_pages.router,
+    costs_pages.router,
 ]
 
 
@@ -165,6 +177,7 @@ def navigation() -> Navigation:
             _("Activity"): [
                 Link("/admin/overview", _("Overview"), "layout-dashboard"),
                 Link("/admin/ratings", _("Ratings"), "thumbs-up"),
+                Link("/admin/costs", _("Costs"), "chart-column"),
                 Link("/admin/audit", _("Audit"), "scroll-text"),
             ],
             _("Set-up"): [

@@ -46,6 +46,11 @@ def digest_of(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
+def check_name(name: str) -> None:
+    if not re.fullmatch(r"\w[\w.@+-]{0,99}", name):
+        raise Invalid(_("A name has up to 100 letters, digits or the marks . @ + - _ and no spaces."))
+
+
 def check_password(password: str) -> None:
     if len(password) not in PASSWORD_LENGTHS:
         raise Invalid(_("A password has 8 to 1,024 characters."))
@@ -71,7 +76,10 @@ class Accounts:
 
     async def sign_in(self, name: str, password: str, address: str) -> str:
         """Checks a password, and returns the token of a new browser sign-in."""
-        user = await self.verify(name, password, address)
+        return await self.open_sign_in(await self.verify(name, password, address))
+
+    async def open_sign_in(self, user: User) -> str:
+        """Returns the token of a new browser sign-in, for a user who has shown who they are."""
         return await self._grant(user, "browser", SIGN_IN_LIFE, user.makers)
 
     async def sign_in_from_provider(self, subject: str, name: str, role: Role | None, groups: list[str] | None) -> str:
@@ -81,7 +89,7 @@ class Accounts:
         """
         name = re.sub(r"[^\w.@+-]+", "-", name).strip(".@+-")[:90] or "user"
         if groups is not None:
-            groups = _clean_group_names(groups)
+            groups = clean_group_names(groups)
         with acting_as(PROVIDER):
             user = await self._db.run(accounts.sync_from_provider, subject, name, role, groups)
         self.changes.notify()
@@ -130,12 +138,11 @@ class Accounts:
         return Audience(sorted(set(names)), sorted(group_names))
 
     async def create(self, name: str, role: Role, password: str | None = None, groups: Iterable[str] = ()) -> User:
-        if not re.fullmatch(r"\w[\w.@+-]{0,99}", name):
-            raise Invalid(_("A name has up to 100 letters, digits or the marks . @ + - _ and no spaces."))
+        check_name(name)
         password_hash = None
         if password is not None:
-            password_hash = await self._hash(password)
-        return await self._db.run(accounts.add, name, role, password_hash, _clean_group_names(groups))
+            password_hash = await self.hash_password(password)
+        return await self._db.run(accounts.add, name, role, password_hash, clean_group_names(groups))
 
     async def change(
         self,
@@ -149,7 +156,7 @@ class Accounts:
         if role is not None:
             fields["role"] = role
         if groups is not None:
-            fields["groups"] = _clean_group_names(groups)
+            fields["groups"] = clean_group_names(groups)
         if disabled is not None:
             fields["disabled"] = disabled
         user = await self._db.run(accounts.change, name, fields)
@@ -168,7 +175,7 @@ class Accounts:
     async def set_password(self, name: str, password: str, keep_sign_in: str = "", revoke_tokens: bool = False) -> None:
         """Sets a password, and ends every sign-in of the user but `keep_sign_in`."""
         await self._db.run(
-            accounts.set_password, name, await self._hash(password), digest_of(keep_sign_in), revoke_tokens
+            accounts.set_password, name, await self.hash_password(password), digest_of(keep_sign_in), revoke_tokens
         )
         self.changes.notify()
 
@@ -217,7 +224,7 @@ class Accounts:
         await self._db.run(accounts.grant, user.id, kind, digest_of(token), life, makers)
         return token
 
-    async def _hash(self, password: str) -> str:
+    async def hash_password(self, password: str) -> str:
         check_password(password)
         async with self._hashing:
             return await asyncio.to_thread(self._hasher.hash, password)
@@ -233,7 +240,7 @@ class Accounts:
                 return False
 
 
-def _clean_group_names(groups: Iterable[str]) -> list[str]:
+def clean_group_names(groups: Iterable[str]) -> list[str]:
     names = sorted({" ".join(group.split()) for group in groups} - {""})
     if len(names) > 100 or any(len(name) > 100 for name in names):
         raise Invalid(_("A user can be in 100 groups, each with a name of up to 100 characters."))

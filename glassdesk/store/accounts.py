@@ -18,8 +18,8 @@ from glassdesk.store.tables.base import now
 from glassdesk.store.tables.runs import AttemptRow, CredentialRow, UserRow
 
 # "setting" is the token in GLASSDESK_ADMIN_TOKEN. "agent" is an API token for another agent, and "metrics" is one that
-# reads /metrics and nothing else.
-CredentialKind = Literal["browser", "api", "agent", "metrics", "setting", "link"]
+# reads /metrics and nothing else. "link" signs the first admin in, and "invitation" sets a new user's password.
+CredentialKind = Literal["browser", "api", "agent", "metrics", "setting", "link", "invitation"]
 TokenKind = Literal["api", "agent", "metrics"]
 TOKEN_KINDS: tuple[TokenKind, ...] = get_args(TokenKind)
 
@@ -52,6 +52,13 @@ def as_user(row: UserRow | Row[Any]) -> User:
 @reading
 def find(session: Session, name: str) -> UserRow | None:
     return session.exec(select(UserRow).where(func.lower(UserRow.name) == name.lower())).first()
+
+
+@reading
+def find_all(session: Session, names: Sequence[str]) -> dict[str, UserRow]:
+    """Returns those of these users who exist, by their names in lower case."""
+    is_named = func.lower(UserRow.name).in_([name.lower() for name in names])
+    return {row.name.lower(): row for row in session.exec(select(UserRow).where(is_named))}
 
 
 @reading
@@ -125,6 +132,8 @@ def change(session: Session, name: str, fields: dict[str, Any]) -> User:
     row = get_by_name(session, name).sqlmodel_update(fields)
     if not list_active_admins(session):
         raise Conflict(_("Glassdesk needs one active admin: make someone else an admin first."))
+    if row.disabled:
+        revoke_all(session, "invitation", row.id)
     return as_user(row)
 
 
@@ -166,6 +175,7 @@ def set_password(session: Session, name: str, password_hash: str, keep: str, rev
     is_own_choice = actor.get().name == row.name
     row.password_makers = [] if is_own_choice else actor.get().makers_for(row.name, "password")
     revoke_all(session, "browser", row.id, keep)
+    revoke_all(session, "invitation", row.id)
     kept = session.get(CredentialRow, keep)
     if kept and kept.user_id == row.id:
         kept.makers = row.password_makers

@@ -12,7 +12,7 @@ from glassdesk.core.context import UNATTENDED, RunContext
 from glassdesk.core.errors import Conflict, Forbidden, Invalid, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Approval, Verdict
-from glassdesk.core.users import User, is_in_group, makers_in
+from glassdesk.core.users import FIRST_MEANS, User, is_in_group, makers_in
 from glassdesk.store import changes, notices, runs, steps
 from glassdesk.store.audit import calls
 from glassdesk.store.db.transactions import reading
@@ -128,13 +128,13 @@ def _check_makers_of_request(decider: User, run: RunRow) -> None:
     Two tokens from one admin pass, since a program has no other way to act for two users. The log names that admin.
     """
     for maker in makers_in(run.makers):
-        if maker.means == "first password":
+        if maker.means in FIRST_MEANS:
             continue
         if maker.name == decider.name:
             raise Forbidden(
                 _("This was asked for with a token that you made or a password that you set: someone else must decide.")
             )
-        made_for_decider = {each.means for each in decider.makers if each.name == maker.name} - {"first password"}
+        made_for_decider = {each.means for each in decider.makers if each.name == maker.name} - FIRST_MEANS
         has_set_a_password = maker.means == "password" or "password" in made_for_decider
         if made_for_decider and has_set_a_password:
             raise Forbidden(

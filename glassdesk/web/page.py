@@ -110,6 +110,11 @@ async def read_form(page: PageContext) -> dict[str, str]:
     return fields
 
 
+def show_signed_out(request: Request, template: str, **values: object) -> Response:
+    """Shows a page that needs no sign-in."""
+    return _render(request, template, None, done="", user=None, **values)
+
+
 def go_to(path: str) -> Response:
     return RedirectResponse(path, 303)
 

@@ -60,6 +60,7 @@ EDITS = [
     ("/admin/databases", "/erp", {"everyone": None, "groups": "Sales"}, {}),
     ("/admin/assistants", "/assistants", {"no_tools": "on"}, {"description": "Helps."}),
     ("/memories", "/delete", {"text": "I look after the south"}, {"text": "I look after the east"}),
+    ("/admin/costs", "/budget", {"cost": "5"}, {"tokens": "9"}),
     ("/account", "/email", {"email": "zoe@example.com"}, {"email": ""}),
     (f"/routines/{ROUTINE}", ROUTINE, {"name": "Weekly"}, {}),
     ("/schedules", "/schedules/", {"do": "pause"}, {"do": "resume"}),
@@ -86,7 +87,7 @@ async def pages(tmp_path, model, raw):
     settings = settings_in(tmp_path, openai_base_url=model.url, openai_api_key=SecretStr("sk-of-the-test"))
     async with build_runtime(settings).running() as runtime, Pages(runtime) as pages:
         await pages.sign_in_as_new_admin("zoe")
-        await runtime.accounts.create("aiko", "member")
+        await runtime.accounts.create("aiko", "member", groups=["Lab"])
         show_app(raw, connectDomains=["https://example.com"])
         await add_server(runtime, "crm", raw)
         for policy in ("deny", "ask"):
@@ -112,6 +113,7 @@ async def test_every_form_for_such_a_route_holds_the_version_that_it_shows(pages
     await (await pages.form("/admin/assistants", "/assistants")).send(instructions="So that it can be removed.")
     gets = {route.path for route in form_routes()} | {
         "/account",
+        "/admin/costs",
         "/admin/policy",
         "/admin/workflows",
         "/routines",

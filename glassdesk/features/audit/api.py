@@ -70,7 +70,8 @@ class Entry(BaseModel, from_attributes=True):
     decider_makers: Makers
     # The outcome of a write has its change set's `id`, its `row` and `status`, and its record `before` and `after`.
     change: dict[str, Any] | None
-    action: str | None  # It is `change.check` if the call reads a write's record, and otherwise null.
+    # It is `change.check` if the call reads a write's record, `request.withdraw` if it was withdrawn, or else null.
+    action: str | None
 
 
 async def _read_call_filter(

@@ -1,20 +1,26 @@
 """Says in a few words what an entry of the set-up log has changed, for the line that shows before it is opened."""
 
 from glassdesk.features.audit.queries import SetupLogEntry
-from glassdesk.features.audit.setup_wording import differences_in
+from glassdesk.features.audit.setup_wording import as_text, differences_in
 from glassdesk.web.views.card_values import shorten
 
 FIELDS_SHOWN = 3
 
-# An entry's target does not say which standing approval, rule or token is meant. These fields do.
-_NAMING = {"standing_approval": ("server", "tool", "schedule"), "rule": ("policy", "approvers"), "token": ("kind",)}
+# An entry's target does not say which standing approval, rule, token or share is meant. These fields do.
+_NAMING = {
+    "standing_approval": ("server", "tool", "schedule"),
+    "rule": ("policy", "approvers"),
+    "token": ("kind",),
+    "share": ("users", "groups", "owner"),
+    "budget": ("cost", "tokens"),
+}
 
 
 def gist_of(entry: SetupLogEntry) -> str:
     kind = entry.action.partition(".")[0]
     state = entry.after or entry.before or {}
     naming = {name: state[name] for name in _NAMING.get(kind, ()) if state.get(name)}
-    parts = {name: shorten(str(value)) for name, value in naming.items()}
+    parts = {name: shorten(as_text(value)) for name, value in naming.items()}
     changes = _changes_in(entry)
     parts |= dict(list(changes.items())[:FIELDS_SHOWN])
     words = [f"{shorten(name)}: {text}" for name, text in parts.items()]

@@ -86,8 +86,8 @@ def differences_in(entry: SetupLogEntry) -> list[tuple[str, str | None, str | No
         old, new = before.get(name), after.get(name)
         if old == new or (old in _NOTHING and new in _NOTHING):
             continue
-        old_text = None if entry.before is None else _as_text(old)
-        new_text = None if entry.after is None else _as_text(new)
+        old_text = None if entry.before is None else as_text(old)
+        new_text = None if entry.after is None else as_text(new)
         found.append((name, old_text, new_text))
     return found
 
@@ -98,7 +98,7 @@ def _fields_of(state: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in state.items() if name != "config"} | config
 
 
-def _as_text(value: object) -> str:
+def as_text(value: object) -> str:
     if value in _NOTHING:
         return "—"
     if value and isinstance(value, list) and all(isinstance(item, str) for item in value):

@@ -9,6 +9,7 @@ from email.utils import parseaddr
 from glassdesk.core.cleaning import as_storable
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
+from glassdesk.core.tools import NotSent
 from glassdesk.core.users import User
 from glassdesk.features.mail import queries, smtp
 from glassdesk.features.mail.access_token import AccessToken
@@ -30,8 +31,15 @@ class Mail:
     async def announce(self, user: User, subject: str, body: str) -> None:
         """Sends a user a notice from Glassdesk, if there is a server and an address that it may write to."""
         if self.settings.smtp_url and user.email and not self.objection_to([user.email]):
-            message = MailMessage(self.settings.mail_from, None, [user.email], [], " ".join(subject.split()), body)
-            await self.send(message.as_bytes(), [user.email])
+            await self.send_notice(user.email, subject, body)
+
+    async def send_notice(self, address: str, subject: str, body: str) -> None:
+        """Sends a mail from Glassdesk itself, or raises an error that says why it was not sent."""
+        objection = self.objection_to([address])
+        if objection:
+            raise NotSent(objection)
+        message = MailMessage(self.settings.mail_from, None, [address], [], " ".join(subject.split()), body)
+        await self.send(message.as_bytes(), [address])
 
     def objection_to(self, addresses: Sequence[str]) -> str:
         """Says why mail may not go to one of these addresses, or is empty if it may go to all."""

@@ -13,6 +13,7 @@ from glassdesk.core.users import User
 from glassdesk.features.sharing.copied_uploads import bring_uploads
 from glassdesk.features.sharing.shared_chat import SharedChat
 from glassdesk.store import files, shares, sources, threads
+from glassdesk.store.audit import chain
 from glassdesk.store.db import statements
 from glassdesk.store.db.transactions import lock
 from glassdesk.store.records import UNLISTED, RunRecord
@@ -42,6 +43,9 @@ def store_copy(session: Session, user: User, chat: SharedChat) -> str:
     _add_closing_notice(chat)
     for number, record in enumerate(chat.records, 1):
         _store_run(session, thread, number, record, step_ids)
+    if original.user_id != user.id:
+        copy = {"owner": chat.owner.name, "copy": thread.id, "messages": len(chat.records)}
+        chain.record(session, "share.copy", chat.thread_id, after=copy)
     return thread.id
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from sqlmodel import Session, col, delete, func, select
 
@@ -12,6 +13,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.users import Audience, User
 from glassdesk.features.sharing.shared_chat import MAX_READERS
 from glassdesk.store import accounts, records, shares, threads
+from glassdesk.store.audit import chain
 from glassdesk.store.db.transactions import lock, reading
 from glassdesk.store.records import UNLISTED, RunRecord
 from glassdesk.store.tables.runs import StepRow, ThreadRow, UserRow
@@ -47,7 +49,7 @@ def list_readers(session: Session, owner_id: str, thread_id: str) -> list[Reader
 
 def add(session: Session, owner_id: str, contents: ShareRow, audience: Audience) -> None:
     """Shares these contents with each of the audience, in place of what they had."""
-    withdraw(session, owner_id, contents.thread_id, audience)
+    _remove(session, owner_id, contents.thread_id, audience)
     columns = contents.model_dump(include=_CONTENTS)
     for user_id in {_get_user_id(session, name) for name in audience.users}:
         session.add(ShareRow(**columns, user_id=user_id))
@@ -56,6 +58,9 @@ def add(session: Session, owner_id: str, contents: ShareRow, audience: Audience)
     session.flush()
     if session.exec(select(func.count()).where(ShareRow.thread_id == contents.thread_id)).one() > MAX_READERS:
         raise TooLarge(_("A chat can be shared with %(n)d users and groups: use a group.", n=MAX_READERS))
+    if audience.users or audience.groups:
+        extent = {"messages": len(contents.run_ids), "uploads": len(contents.upload_ids)}
+        chain.record(session, "share.add", contents.thread_id, after=_describe(audience) | extent)
 
 
 def replace(session: Session, owner_id: str, contents: ShareRow, audience: Audience) -> None:
@@ -79,6 +84,24 @@ def replace(session: Session, owner_id: str, contents: ShareRow, audience: Audie
 
 
 def withdraw(session: Session, owner_id: str, thread_id: str, audience: Audience) -> None:
+    lock(session, thread_id)
+    readers = list_readers(session, owner_id, thread_id)
+    _remove(session, owner_id, thread_id, audience)
+    staying = {reader.share.id for reader in list_readers(session, owner_id, thread_id)}
+    gone = [reader for reader in readers if reader.share.id not in staying]
+    if gone:
+        users = [reader.name for reader in gone if not reader.is_group]
+        groups = [reader.name for reader in gone if reader.is_group]
+        chain.record(session, "share.remove", thread_id, before=_describe(Audience(users, groups)))
+
+
+def _describe(audience: Audience) -> dict[str, Any]:
+    """Names the readers for the audit log. That gets nothing of the chat, not even its title, since admins read it."""
+    readers = {"users": list(audience.users), "groups": list(audience.groups)}
+    return {kind: names for kind, names in readers.items() if names}
+
+
+def _remove(session: Session, owner_id: str, thread_id: str, audience: Audience) -> None:
     lock(session, thread_id)
     threads.get_owned(session, owner_id, thread_id)
     user_ids = [_get_user_id(session, name) for name in audience.users]

@@ -1,6 +1,8 @@
-"""Adds the services for users and single sign-on."""
+"""Adds the services for users, their import and invitations, and single sign-on."""
 
 from glassdesk.features.mail.service import Mail
+from glassdesk.features.users.importing.service import UserImport
+from glassdesk.features.users.invitations.service import Invitations
 from glassdesk.features.users.oidc import SingleSignOn
 from glassdesk.features.users.service import UserAdmin
 from glassdesk.runtime.feature import Feature
@@ -9,4 +11,8 @@ from glassdesk.runtime.runtime import Runtime
 
 def build(runtime: Runtime) -> Feature:
     users = UserAdmin(runtime.db, runtime.accounts, runtime.sessions, runtime.service(Mail), runtime.changes)
-    return Feature(services=[users, SingleSignOn(runtime.settings, runtime.db.vault, runtime.accounts)])
+    importer = UserImport(runtime.db, runtime.settings, runtime.accounts, users, runtime.job_runner)
+    invitations = Invitations(runtime.db, runtime.accounts, runtime.service(Mail))
+    return Feature(
+        services=[users, importer, invitations, SingleSignOn(runtime.settings, runtime.db.vault, runtime.accounts)]
+    )

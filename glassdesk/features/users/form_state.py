@@ -9,7 +9,7 @@ from glassdesk.web.staleness import SubmittedForm
 
 def state_of(user: User) -> object:
     """Returns the values that a user's form on the users page is drawn from."""
-    return user.id, user.role, user.groups, user.disabled
+    return user.id, user.role, user.groups, user.disabled, user.email
 
 
 def read_user(session: Session, sent: SubmittedForm) -> object:

@@ -16,6 +16,8 @@ from glassdesk.store.db.database import Database
 log = logging.getLogger(__name__)
 
 MAX_EMAIL_LENGTH = 254
+# Many users are stored in transactions of this size, so that other writers get their turns between.
+USERS_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -49,11 +51,16 @@ class UserAdmin:
 
     async def set_email(self, name: str, address: str) -> User:
         """Sets a user's mail address. An empty address removes it."""
-        address = address.strip()[:MAX_EMAIL_LENGTH]
-        if address:
-            objection = self.mail.objection_to([address])
-            if objection:
-                raise Invalid(_("Nothing was saved: %(problem)s.", problem=objection))
+        address = address.strip()
+        self.check_email(address)
         user = await self.accounts.named(name)
         await self.db.run(accounts.set_own, user.id, email=address or None)
         return await self.accounts.named(name)
+
+    def check_email(self, address: str) -> None:
+        """Raises `Invalid` unless the address is empty, or mail may go to it."""
+        if len(address) > MAX_EMAIL_LENGTH:
+            raise Invalid(_("A mail address has up to %(n)d characters.", n=MAX_EMAIL_LENGTH))
+        objection = address and self.mail.objection_to([address])
+        if objection:
+            raise Invalid(_("This address cannot be used: %(problem)s.", problem=objection))

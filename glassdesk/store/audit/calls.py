@@ -19,6 +19,8 @@ from glassdesk.store.tables.runs import ApprovalRow, RunRow, StepRow, UserRow
 RESULT_LENGTH = 2000
 # A model can make up a name of any length, and PostgreSQL indexes none of over 2,700 bytes.
 NAME_LENGTH = 200
+# The outcome of a call has this action if whoever asked for it has taken the request back.
+WITHDRAWN = "request.withdraw"
 
 _COPIED_FROM_STEP = ("status", "duration_ms", "decision", "rule", "approved_by", "decided_by", "decided_at")
 _OF_RUN = (
@@ -76,6 +78,8 @@ def _columns_of(entry: CallEntry) -> dict[str, Any]:
         "result": step.result and as_storable(step.result[:RESULT_LENGTH]),
         **{name: getattr(step, name) for name in _COPIED_FROM_STEP},
     }
+    if entry.action is None and step.approval and step.approval.get("withdrawn"):
+        columns["action"] = WITHDRAWN
     if is_kept_out_of_audit(step.server):
         columns |= {"arguments": {}, "result": None}
     return columns

@@ -167,6 +167,42 @@ def change_people(change):
     )
 
 
+def change_newcomers(change):
+    file = {"file": ("users.csv", b"name\ncai\n")}
+    plan = change.browser.post("/api/users/import/preview", files=file).json()["plan"]
+    change("POST /api/users/import", "user.add user.import invitation.add", {"plan": plan})
+    change("POST /admin/users/import/apply", "user.import", {"plan": plan})
+    change("DELETE /api/invitations/{}", "invitation.remove", None, "cai")
+    change("POST /admin/invitations", "invitation.add")
+    change("POST /admin/users/{}/uninvite", "invitation.remove", {}, "cai")
+    change("POST /admin/users/{}/invite", "invitation.add", {}, "cai")
+    [invitation] = change("POST /api/invitations", "invitation.remove invitation.add", {"users": ["cai"]}).json()
+    form = {"token": invitation["link"].partition("=")[2], "password": PASSWORD, "again": PASSWORD}
+    assert httpx.post(f"{change.desk.url}/invitation", data=form).is_redirect
+    assert [entry["action"] for entry in newest(change.desk, 2, user="cai")] == ["password.set", "invitation.use"]
+    change.used.add("POST /invitation")
+
+
+def change_budgets(change):
+    change("PUT /api/groups/{}/budget", "budget.add", {"cost": 5}, "Sales")
+    change("POST /admin/costs/budget", "budget.change", {"group": "sales", "tokens": "9"})
+    change("POST /admin/costs/budget", "budget.remove", {"group": "Sales"})
+
+
+def change_shares(change, model):
+    colleague = change.desk.new_user()
+    model.play("Yes.", "No.")
+    own = change.browser.chat()
+    readers = {"users": [colleague.name]}
+    change("PUT /api/threads/{}/shares", "share.add", readers, own["thread_id"])
+    change("POST /threads/{}/withdraw", "share.remove", {"user": colleague.name}, own["thread_id"])
+    change("POST /threads/{}/share", "share.add", {"group": "Sales", "end": f"{own['id']}/"}, own["thread_id"])
+    theirs = colleague.chat()["thread_id"]
+    colleague.ok("PUT", f"/api/threads/{theirs}/shares", {"users": [change.browser.name]})
+    change("POST /api/threads/{}/copy", "share.copy", None, theirs)
+    change("POST /shared/{}/copy", "share.copy", {}, theirs)
+
+
 def change_models_and_data(change, model, file):
     form = {"provider": "openai", "name": "scripted", "base_url": model.url, "key": "a-models-key"}
     change("POST /admin/model", "model.change", form)
@@ -239,8 +275,11 @@ def test_every_route_that_changes_the_set_up_leaves_an_entry(desk, raw, model, t
     change_channels(change)
     change_policy(change)
     change_people(change)
+    change_newcomers(change)
+    change_budgets(change)
     change_models_and_data(change, model, tmp_path / "crm.db")
     change_letterhead(change)
+    change_shares(change, model)
     change_standing_approvals(change, model)
 
     page = change.browser.get("/admin/audit/setup").text

@@ -15,6 +15,7 @@ from glassdesk.store.tables.base import now
 from glassdesk.store.tables.notices import DeliveryRow, NoticeRow
 from glassdesk.store.tables.runs import ApprovalRow
 from glassdesk.web.views.wording import describe_status
+from tests.support.pages import Pages
 from tests.support.scripted_model import Call as ModelCall
 from tests.support.webhook import Webhook
 
@@ -132,6 +133,10 @@ async def test_a_requester_sees_who_can_decide_and_can_withdraw(team):
     ended = await started.step()
     assert (ended.status, ended.result) == ("denied", "ana withdrew this, so nothing was done.")
     assert describe_status(ended) == "withdrawn by ana"
+    async with Pages(team.runtime) as pages:
+        await pages.sign_in_as_new_admin("auditor")
+        log = (await pages.get("/admin/audit")).text
+    assert ("Withdrawn by" in log, "Rejected by" in log) == (True, False)
     with pytest.raises(Conflict, match="ana withdrew"):
         await started.decide(user=team.bo)
     await team.deliver()

@@ -8,6 +8,7 @@ from glassdesk.core.i18n import _
 from glassdesk.features.audit.service import AuditLog, Totals
 from glassdesk.web.dependencies import Service
 from glassdesk.web.page import AdminPage, PageRoute
+from glassdesk.web.views.money import describe_cost
 
 router = APIRouter(route_class=PageRoute)
 
@@ -40,11 +41,4 @@ def _format_amount(measure: str, counts: Counter[str]) -> str:
     count = counts[measure]
     if measure != "microdollars":
         return f"{count:,}"
-    is_under_ten_cents = 0 < count < 1e5
-    decimals = 4 if is_under_ten_cents else 2
-    dollars = f"${count / 1e6:,.{decimals}f}"
-    if not counts["unpriced_tokens"]:
-        return dollars
-    if not count:
-        return _("No price known")
-    return _("At least %(amount)s", amount=dollars)
+    return describe_cost(count / 1e6, counts["unpriced_tokens"])

@@ -1,0 +1,1 @@
+"""This part of the feature makes and changes users from a file, after a preview."""

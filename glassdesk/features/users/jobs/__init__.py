@@ -1,0 +1,1 @@
+"""These modules run in a child process."""
