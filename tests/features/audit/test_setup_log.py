@@ -283,6 +283,7 @@ def test_every_route_that_changes_the_set_up_leaves_an_entry(desk, raw, model, t
     change_standing_approvals(change, model)
 
     page = change.browser.get("/admin/audit/setup").text
+    page += change.browser.get("/admin/audit/setup?action=controls").text
     lines = " ".join(re.findall(r"<summary.*?</summary>", page, re.DOTALL))
     assert "server: inventory · tool: deduct_stock · schedule: " in lines
     assert re.search(r"Changed the controls · <span[^>]*>frozen: false → true<", lines, re.IGNORECASE)
