@@ -33,7 +33,7 @@ function drawHeader() {
 
 function drawModes() {
   const toggle = ([name, mode]) =>
-    make("button", { id: `gd-${name}`, ariaLabel: mode.text, ariaPressed: mode.is_on, disabled: mode.is_fixed, onclick: () => turn(name, !mode.is_on) },
+    make("button", { id: `gd-${name}`, ariaPressed: mode.is_on, disabled: mode.is_fixed, onclick: () => turn(name, !mode.is_on) },
       icon(mode.icon), make("span", {}, mode.text, make("small", {}, mode.hint)));
   const chip = ([name, mode]) =>
     make("button", { className: `gd-mode ${name}-mode`, ariaLabel: mode.is_fixed ? null : mode.turn_off, disabled: mode.is_fixed, onclick: () => turn(name, false) },

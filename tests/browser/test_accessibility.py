@@ -51,11 +51,16 @@ def test_no_page_or_element_of_ours_has_a_serious_fault(own_desk, new_page, mode
     user.ok("POST", "/api/schedules", {"work": {"kind": "routine", "target": "Check"}, "cron": "0 8 1 1 *"})
     page, tool = signed_in(new_page(), desk, user.name), "server=inventory&tool=deduct_stock"
 
+    page.goto(desk.url)
+    expect(page.locator("#starters .gd-icon").first).to_be_visible()
+    expect(page.locator("#welcome-screen")).to_have_css("opacity", "1")
+    faults = list(faults_of(page, "#gd-greeting, #starters, #gd-samples"))
+    page.set_viewport_size({"width": 1280, "height": 900})
     page.goto(f"{desk.url}/thread/{run['thread_id']}")
     expect(ready(page).locator(".gd-card")).to_be_visible()
     steps(page).nth(1).get_by_role("button").click()
     expect(page.locator(".gd-details")).to_be_visible()
-    faults = list(faults_of(page, OURS))
+    faults += faults_of(page, OURS)
     page.get_by_role("button", name="Bad answer").click()
     expect(page.locator("#gd-rating")).to_be_visible()
     faults += faults_of(page, "#gd-rating")
