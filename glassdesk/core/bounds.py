@@ -34,7 +34,7 @@ def excess_of(arguments: Any) -> str:
             return ""
     if isinstance(arguments, dict) and len(arguments) > MAX_ARGUMENTS:
         return _("A call can have at most 1,000 arguments: send fewer.")
-    depth, values, characters = _measure(arguments, MAX_VALUES)
+    depth, values, characters = _measure(arguments)
     if depth > MAX_DEPTH:
         return describe_too_deep()
     if values > MAX_VALUES:
@@ -67,8 +67,20 @@ def is_deeper_than(levels: int, value: Any) -> bool:
 
 
 def is_small(arguments: Any) -> bool:
-    _depth, values, characters = _measure(arguments, FEW_VALUES)
-    return values <= FEW_VALUES and characters <= FEW_CHARACTERS
+    characters = 0
+    found = [arguments]
+    for value in found:  # which grows as the loop goes on
+        if isinstance(value, str):
+            characters += len(value)
+        elif isinstance(value, dict | list):
+            if len(found) + len(value) > FEW_VALUES + 1:
+                return False
+            if isinstance(value, dict):
+                characters += sum(map(len, value))
+                found += value.values()
+            else:
+                found += value
+    return characters <= FEW_CHARACTERS
 
 
 async def look_through(work: Callable[[Any], T], arguments: Any) -> T:
@@ -78,7 +90,7 @@ async def look_through(work: Callable[[Any], T], arguments: Any) -> T:
     return await asyncio.to_thread(work, arguments)
 
 
-def _measure(root: Any, max_values: int) -> tuple[int, int, int]:
+def _measure(root: Any) -> tuple[int, int, int]:
     """Counts levels, values and characters. It stops once there are too many levels or values."""
     depth = values = characters = 0
     level = [root]
@@ -88,7 +100,7 @@ def _measure(root: Any, max_values: int) -> tuple[int, int, int]:
         if containers:
             depth += 1
         values += sum(map(len, containers))
-        if values > max_values:
+        if values > MAX_VALUES:
             break
         level = []
         for container in containers:

@@ -20,6 +20,16 @@ from glassdesk.core.i18n import _
 
 PATTERN_SECONDS = 0.2
 
+# A value fits plainly only if the schema names each of its fields, so `additionalProperties` has nothing to judge.
+_PLAIN_KEYWORDS = {"type", "properties", "required", "additionalProperties", "title", "description", "default"}
+_JSON_TYPES: dict[type, tuple[str, ...]] = {
+    dict: ("object",),
+    str: ("string",),
+    int: ("integer", "number"),
+    float: ("number",),
+    bool: ("boolean",),
+}
+
 Keyword = Callable[[Any, Any, Any, Any], Iterator[ValidationError]]
 
 
@@ -41,6 +51,8 @@ def time_limit(seconds: float) -> Iterator[None]:
 
 def problems_of(value: Any, schema: dict[str, Any]) -> str:
     """Names the value's first five problems, or returns empty text if it has none."""
+    if _plainly_fits(value, schema):
+        return ""
     return "; ".join(_describe(own_fault_of(error)) for error in islice(errors_in(value, schema), 5))
 
 
@@ -83,6 +95,25 @@ def faults_in(error: pydantic.ValidationError) -> str:
         where = ".".join(map(str, fault["loc"]))
         faults.append(_locate(fault["msg"].removeprefix("Value error, "), where[:100]))
     return "; ".join(faults)
+
+
+def _plainly_fits(value: Any, schema: Any) -> bool:
+    """Tells whether the value fits a schema that only names types and required fields, as most schemas do.
+
+    That takes a twentieth of jsonschema's time. For any other schema, and for any fault, jsonschema has the word.
+    """
+    if not isinstance(schema, dict) or not schema.keys() <= _PLAIN_KEYWORDS:
+        return False
+    if schema.get("type") not in _JSON_TYPES.get(type(value), ()):
+        return False
+    if not isinstance(value, dict):
+        return True
+    properties = schema.get("properties")
+    required = schema.get("required", [])
+    if not isinstance(properties, dict) or not isinstance(required, list):
+        return False
+    has_required = all(isinstance(name, str) and name in value for name in required)
+    return has_required and all(_plainly_fits(inner, properties.get(name)) for name, inner in value.items())
 
 
 @cache

@@ -1,6 +1,7 @@
 """Stores a call's step and its two audit entries. If the first cannot be written, the call is not made."""
 
 import logging
+from typing import Any
 
 from glassdesk.core.steps import Outcome, Step
 from glassdesk.gate.redaction import argument_columns
@@ -18,21 +19,21 @@ log = logging.getLogger(__name__)
 
 async def record_intent(request: Request) -> None:
     """Stores the step, and the audit entry which says that the call was asked for."""
-    await request.publish(steps.begin, await make_step(request))
+    await request.publish(steps.begin, StepRow(**await make_step_columns(request)))
 
 
-async def make_step(request: Request, masker: Masker | None = None) -> StepRow:
+async def make_step_columns(request: Request, masker: Masker | None = None) -> dict[str, Any]:
     call = request.call
-    return StepRow(
-        id=call.id,
-        run_id=request.ctx.run_id,
-        parent_id=call.parent_id,
-        kind=UNLISTED if call.is_unlisted else "tool",
-        message_id=call.message_id,
-        server=call.server,
-        tool=call.tool,
+    return {
+        "id": call.id,
+        "run_id": request.ctx.run_id,
+        "parent_id": call.parent_id,
+        "kind": UNLISTED if call.is_unlisted else "tool",
+        "message_id": call.message_id,
+        "server": call.server,
+        "tool": call.tool,
         **await argument_columns(call.arguments, request.db, masker),
-    )
+    }
 
 
 async def record_outcome(request: Request, outcome: Outcome) -> Step:

@@ -44,8 +44,10 @@ class Declined(Withdrawn):
 class SetUp:
     """This holds what the calls of a change set have read of the set-up, for the others of the same moment."""
 
+    config_version: str = ""
     read_at: float = field(default_factory=time.monotonic)
     masker: Masker | None = None
+    is_restored: bool | None = None
     tools: dict[str, tuple[AvailableTool, AccessSnapshot]] = field(default_factory=dict)
 
 
@@ -61,6 +63,7 @@ class RowCall:
     secrets: list[str] = field(default_factory=list)
     standing_rule: str = ""
     before_sending: Callable[[], None] = lambda: None
+    is_on_record: bool = False  # its first audit entry was committed before its checks
 
     # The stages set these. They may hold secrets, so never show them.
     is_sent: bool = False

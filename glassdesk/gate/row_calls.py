@@ -5,9 +5,10 @@ their commits.
 """
 
 import asyncio
+import math
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,7 +19,7 @@ from glassdesk.core.concurrency import run_uninterrupted
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.steps import Outcome
 from glassdesk.core.tools import Arguments, NotSent
-from glassdesk.gate.audit import count_and_log, make_step
+from glassdesk.gate.audit import count_and_log, make_step_columns
 from glassdesk.gate.request import Call, GivenApproval, Nesting, Request, RowCall, SetUp
 from glassdesk.gate.stages.breaker import is_resting
 from glassdesk.gate.stages.execute import outcome_of_abandoned
@@ -27,13 +28,18 @@ from glassdesk.gate.stages.lookup import is_server_down
 from glassdesk.gate.stages.validation import refuse_out_of_bounds
 from glassdesk.store import masks, steps
 from glassdesk.store.audit.calls import CallEntry
+from glassdesk.store.db import config_version
 from glassdesk.store.shared_commits import SharedCommits
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.text.masking.masker import Masker
 from glassdesk.toolbox.mcp.errors import Refused
 
-# What was read of the set-up serves for this long at most, and never past a commit or the reply to a write.
+# What was read of the set-up serves for this long at most. After a commit or the reply to a write, it serves only if
+# the config version is still the same.
 SET_UP_SECONDS = 0.05
+
+# This waits until a call may go to its server, and holds that place for the block.
+Turn = Callable[[], AbstractAsyncContextManager[None]]
 
 
 @dataclass(frozen=True)
@@ -80,8 +86,10 @@ class RowCalls:
 
     def __init__(self, request: Request) -> None:
         self.request = request
-        self.commits = SharedCommits(request.db, request.ctx, self._forget_set_up)
+        self.commits = SharedCommits(request.db, request.ctx, self._doubt_set_up)
         self._set_up = SetUp()
+        self._doubted_at = time.monotonic()
+        self._confirmed_at = -math.inf
         self._told: set[str] = set()
 
     @asynccontextmanager
@@ -96,7 +104,7 @@ class RowCalls:
         await self.commits.commit()
 
     async def get_masker(self) -> Masker:
-        set_up = self._get_set_up()
+        set_up = await self._get_set_up()
         if set_up.masker is None:
             set_up.masker = await self.request.db.run(masks.get_masker)
         return set_up.masker
@@ -106,13 +114,19 @@ class RowCalls:
         excess = excess_of(arguments)
         if excess:
             return refuse_out_of_bounds(excess)
-        row = RowCall(self.commits, self._told, self._get_set_up(), is_write=True)
+        row = RowCall(self.commits, self._told, await self._get_set_up(), is_write=True)
         return await self.request.stages.check(self._request_for(server, tool, arguments, row, facts))
 
-    async def read(self, server: str, tool: str, arguments: Arguments, secrets: Sequence[str] = ()) -> RowReply:
-        """Reads afresh. The reply's `row.exact` is the outcome before masking, which must never be shown."""
-        row = RowCall(self.commits, self._told, self._get_set_up(), is_write=False, secrets=list(secrets))
-        async with self._calling(self._request_for(server, tool, arguments, row, NO_FACTS)) as reply:
+    async def read(
+        self, server: str, tool: str, arguments: Arguments, secrets: Sequence[str] = (), turn: Turn | None = None
+    ) -> RowReply:
+        """Reads afresh. The reply's `row.exact` is the outcome before masking, which must never be shown.
+
+        With a `turn`, the read is put on record first, and is checked and made within the turn. So many reads can share
+        a commit, and none takes up a turn while it waits for that.
+        """
+        row = RowCall(self.commits, self._told, await self._get_set_up(), is_write=False, secrets=list(secrets))
+        async with self._calling(self._request_for(server, tool, arguments, row, NO_FACTS), turn) as reply:
             return reply
 
     @asynccontextmanager
@@ -130,21 +144,25 @@ class RowCalls:
 
         What `before_sending` adds to the commits is stored together with the mark that the write is sent.
         """
-        row = RowCall(
-            self.commits, self._told, self._get_set_up(), True, list(secrets), permit.standing_rule, before_sending
-        )
+        set_up = await self._get_set_up()
+        row = RowCall(self.commits, self._told, set_up, True, list(secrets), permit.standing_rule, before_sending)
         request = replace(self._request_for(server, tool, arguments, row, facts), approval=permit.approval)
         async with self._calling(request) as reply:
-            self._forget_set_up()
+            self._doubt_set_up()
             yield reply
 
-    def _get_set_up(self) -> SetUp:
-        if time.monotonic() > self._set_up.read_at + SET_UP_SECONDS:
-            self._forget_set_up()
+    async def _get_set_up(self) -> SetUp:
+        now = time.monotonic()
+        is_old = now > self._set_up.read_at + SET_UP_SECONDS
+        if is_old or self._confirmed_at <= self._doubted_at:
+            version = await self.request.db.run(config_version.read_current)
+            if is_old or version != self._set_up.config_version:
+                self._set_up = SetUp(version)
+            self._confirmed_at = now
         return self._set_up
 
-    def _forget_set_up(self) -> None:
-        self._set_up = SetUp()
+    def _doubt_set_up(self) -> None:
+        self._doubted_at = time.monotonic()
 
     def _request_for(self, server: str, tool: str, arguments: Arguments, row: RowCall, facts: CallFacts) -> Request:
         outer = self.request
@@ -153,17 +171,17 @@ class RowCalls:
         return Request(call, *parts, facts=facts)
 
     @asynccontextmanager
-    async def _calling(self, request: Request) -> AsyncIterator[RowReply]:
+    async def _calling(self, request: Request, turn: Turn | None = None) -> AsyncIterator[RowReply]:
         row = request.call.row
         assert row
-        step = await make_step(request, await self.get_masker())
+        step = StepRow.plain(**await make_step_columns(request, await self.get_masker()))
         step.seq = step.changed_seq = request.ctx.feed.position
         action = None if row.is_write else CHECK_ACTION
         self.commits.add_entry(CallEntry("intent", step, action))
 
         reply = None
         try:
-            reply = RowReply(request.call, row, await request.stages.run(request))
+            reply = RowReply(request.call, row, await self._run(request, turn))
             yield reply
         except (asyncio.CancelledError, GlassdeskError):
             reply = reply or RowReply(request.call, row, outcome_of_abandoned(row.is_sent, request.call.server))
@@ -171,6 +189,17 @@ class RowCalls:
         finally:
             if reply:
                 await self._end(request, step, reply, action)
+
+    async def _run(self, request: Request, turn: Turn | None) -> Outcome:
+        row = request.call.row
+        assert row
+        if turn is None:
+            return await request.stages.run(request)
+        await self.commits.commit()
+        row.is_on_record = True
+        async with turn():
+            row.set_up = await self._get_set_up()
+            return await request.stages.run(request)
 
     async def _end(self, request: Request, begun: StepRow, reply: RowReply, action: str | None) -> None:
         outcome = reply.outcome
@@ -187,6 +216,8 @@ class RowCalls:
         if given:
             columns |= {"approved_by": given.approver.name, "decided_by": given.approver.name}
             columns |= {"decided_at": given.at, "approval": {"id": given.card.id}}
-        ended = StepRow(**columns, logged_arguments=begun.logged_arguments, may_have_written=reply.may_have_written)
+        ended = StepRow.plain(
+            **columns, logged_arguments=begun.logged_arguments, may_have_written=reply.may_have_written
+        )
         self.commits.add_entry(CallEntry("outcome", ended, action, reply.logged_change))
         count_and_log(ended, request)

@@ -38,7 +38,8 @@ async def record_sending(request: Request) -> None:
             row.sent_arguments = request.outgoing_arguments
             row.commits.mark_sent(request.call.id, request.call.server)
             row.before_sending()
-        await row.commits.commit()
+        if request.is_write or not row.is_on_record:
+            await row.commits.commit()
     elif request.is_write and not request.tool.is_private:
         await request.db.run(
             steps.mark_sent, request.ctx, request.call.id, request.verdict, request.tool.is_effect_unknown

@@ -50,7 +50,7 @@ def update_rows(session: Session, change_id: str, updates: Mapping[int, Mapping[
     for number, columns in updates.items():
         by_columns[frozenset(columns)].append({"change": change_id, "row": number, **columns})
     for alike in by_columns.values():
-        session.connection().execute(_UPDATE_ROW, alike)
+        statements.execute_many(session, _UPDATE_ROW, alike)
 
 
 def _move_counts(
@@ -80,7 +80,7 @@ def recount(session: Session, change_id: str) -> dict[str, dict[str, int]]:
     flagged = [func.sum(cast(getattr(ChangeItemRow, flag), Integer)) for flag in ROW_FLAGS]
     counts = select(*groups, func.count(), *flagged).where(_OF_SET).group_by(*groups)
     tallies: dict[str, dict[str, int]] = {}
-    for approvers, status, count, *flags in statements.execute(session, counts, change=change_id):
+    for approvers, status, count, *flags in session.connection().execute(counts, {"change": change_id}):
         tally = tallies.setdefault(approvers, {})
         tally[status] = count
         for flag, flag_count in zip(ROW_FLAGS, flags, strict=True):

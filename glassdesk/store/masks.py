@@ -7,6 +7,7 @@ from sqlalchemy import bindparam
 from sqlmodel import Session, col, select
 
 from glassdesk.store import preferences
+from glassdesk.store.db import statements
 from glassdesk.store.db.transactions import glancing, reading
 from glassdesk.store.tables.gate import MaskedRow
 from glassdesk.store.tables.runs import RunRow, StepRow
@@ -42,7 +43,7 @@ def keep(session: Session, row: MaskedRow) -> None:
 
 def list_latest_in_thread(session: Session, thread_id: str, server: str) -> list[str]:
     """Returns the sealed secrets of the thread's latest steps on this server that had any."""
-    return list(session.connection().scalars(_LATEST, {"thread": thread_id, "server": server}))
+    return list(statements.execute(session, _LATEST, thread=thread_id, server=server).scalars())
 
 
 @reading

@@ -23,7 +23,7 @@ from glassdesk.store.tables.runs import IS_OPEN, MessageRow, RunRow, StepRow, Th
 _RUN = col(RunRow.id) == bindparam("run")
 _THREAD = col(RunRow.thread_id) == bindparam("thread")
 _IS_OURS = (_RUN, col(RunRow.epoch) == bindparam("ours"), col(RunRow.lock).is_not(None))
-_HOLD = update(RunRow).where(*_IS_OURS).values(epoch=RunRow.epoch)
+_HOLD = update(RunRow).where(*_IS_OURS).values(epoch=RunRow.epoch).returning(col(RunRow.id))
 _COUNT_RECENT = select(func.count()).where(RunRow.user_id == bindparam("user"), RunRow.created_at > bindparam("since"))
 _LAST_NUMBER = select(func.max(RunRow.number)).where(_THREAD)
 _TOUCH_THREAD = (
@@ -162,7 +162,7 @@ def halt_unattended(engine: Engine, reason: str) -> None:
 
 def hold(session: Session, ctx: RunContext) -> None:
     """Lets the transaction go on only if the run is open and still ours, by a compare-and-set on its epoch."""
-    if not execute(session, _HOLD, run=ctx.run_id, ours=ctx.epoch).rowcount:
+    if not execute(session, _HOLD, run=ctx.run_id, ours=ctx.epoch).first():
         raise Conflict(_("Another Glassdesk process has taken this run over: reload the page."))
 
 

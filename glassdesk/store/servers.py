@@ -9,12 +9,19 @@ from sqlmodel import Session, col, delete, insert, select, update
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
 from glassdesk.store import preferences, samples
+from glassdesk.store.db import statements
 from glassdesk.store.db.config_version import SAME_CONFIG_VERSION
 from glassdesk.store.db.transactions import UNRECORDED, lock, reading
 from glassdesk.store.tables.base import new_id
 from glassdesk.store.tables.gate import LeftOutRow, PinRow, ServerRow
 
-_REVISE = update(ServerRow).where(col(ServerRow.name) == bindparam("server")).values(revision=ServerRow.revision + 1)
+_UNWATCHED: dict[str, Any] = {SAME_CONFIG_VERSION: True, UNRECORDED: True}
+_REVISE = (
+    update(ServerRow)
+    .where(col(ServerRow.name) == bindparam("server"))
+    .values(revision=ServerRow.revision + 1)
+    .execution_options(**_UNWATCHED)
+)
 
 
 @reading
@@ -80,8 +87,7 @@ def remove(session: Session, name: str) -> None:
 
 def revise(session: Session, name: str) -> None:
     """Raises the server's revision, which outdates the results that any process has cached from it."""
-    options: dict[str, Any] = {SAME_CONFIG_VERSION: True, UNRECORDED: True}
-    session.connection().execute(_REVISE, {"server": name}, execution_options=options)
+    statements.execute(session, _REVISE, server=name)
 
 
 @reading

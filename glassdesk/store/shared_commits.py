@@ -24,9 +24,7 @@ from glassdesk.store.tables.runs import StepRow
 
 GATHERING_SECONDS = 0.01
 
-_ARE_THESE = col(StepRow.id).in_(bindparam("steps", expanding=True))
-_DELETE = delete(StepRow).where(_ARE_THESE)
-_MARK_SENT = StepRow.__table__.update().where(_ARE_THESE).values(may_have_written=True)  # type: ignore[attr-defined]
+_DELETE = delete(StepRow).where(col(StepRow.id) == bindparam("step"))
 
 
 @dataclass
@@ -42,7 +40,8 @@ class SharedCommits:
     """Shared commits collect what is to be stored, in order. Nothing is on record until `commit` has returned."""
 
     def __init__(self, db: Database, ctx: RunContext, after_commit: Callable[[], None]) -> None:
-        # A commit waits a moment for so many callers, since it costs far more than one caller's part of it.
+        # A commit waits a moment for half of these, since it costs far more than one caller's part of it.
+        # The other half can then be at their server, so that neither it nor we stand idle.
         self._sharers = 0
         self._after_commit = after_commit
         self._db = db
@@ -80,7 +79,7 @@ class SharedCommits:
             self._is_full = asyncio.Event()
             self._last = asyncio.create_task(self._commit_after(self._last))
         self._waiting += 1
-        if self._waiting >= self._sharers:
+        if 2 * self._waiting >= self._sharers:
             self._is_full.set()
         await asyncio.shield(self._last)
 
@@ -101,12 +100,12 @@ class SharedCommits:
 def _store(session: Session, ctx: RunContext, work: _Work) -> None:
     runs.hold(session, ctx)
     statements.add_all(session, [entry.step for entry in work.entries if entry.phase == "intent"])
-    if work.sent:
-        statements.execute(session, _MARK_SENT, steps=work.sent)
+    for step_id in work.sent:
+        statements.change(session, StepRow, step_id, may_have_written=True)
 
     ended = [entry.step for entry in work.entries if entry.phase == "outcome"]
     if ended:
-        statements.execute(session, _DELETE, steps=[step.id for step in ended])
+        statements.execute_many(session, _DELETE, [{"step": step.id} for step in ended])
     for server in work.written_servers:
         servers.revise(session, server)
     for step in ended:

@@ -3,7 +3,8 @@
 import asyncio
 import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from glassdesk.core.call_facts import CallFacts
@@ -28,6 +29,8 @@ from glassdesk.store.tables.changes import ChangeItemRow
 
 MAX_STORED_BYTES = 250_000_000
 WARNINGS_SHOWN = 10
+# So many rows are looked at together, and their reads share commits. Only `IN_FLIGHT` of them are at the server.
+ROWS_AHEAD = 4 * IN_FLIGHT
 
 
 @dataclass
@@ -55,6 +58,7 @@ class Planner:
         self._allowance = Allowance(draft.available, self._request.access.controls)
         self._tests_a_move = any(rule.tests_a_move for rule in draft.available.rules)
         self._may_read: MayRead | None = None
+        self._at_server = asyncio.Semaphore(IN_FLIGHT)
         self._used_today = 0.0
         self._count = self._stored_bytes = self._real_rows = 0
         self._lanes = Lanes()
@@ -95,7 +99,7 @@ class Planner:
         await work(iter([next(waiting)]))
         try:
             async with asyncio.TaskGroup() as group:
-                for _worker in range(IN_FLIGHT):
+                for _worker in range(ROWS_AHEAD):
                     group.create_task(work(waiting))
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
@@ -129,10 +133,17 @@ class Planner:
         return _Looked(row, aim, found or await self._read(aim, details), checked)
 
     async def _read(self, aim: Aim, details: RowDetails) -> Found:
-        found = await self._records.read(aim, details, self._may_read)
+        found = await self._records.read(aim, details, self._may_read, self._take_turn)
         if found.is_server_away:  # a card without present values would pass for the best that can be had
             raise Conflict(_("The records could not be read, so nothing was proposed: %(cause)s", cause=found.trouble))
         return found
+
+    @asynccontextmanager
+    async def _take_turn(self) -> AsyncIterator[None]:
+        async with self._at_server:
+            if self._records.patience:
+                await self._records.patience.keep_pace()
+            yield
 
     async def _make_row(self, looked: _Looked) -> ChangeItemRow:
         self._count += 1

@@ -17,7 +17,7 @@ from glassdesk.features.changes.readers.definitions import NamedReader
 from glassdesk.features.changes.readers.fields import Record
 from glassdesk.features.changes.readers.read_back import judge
 from glassdesk.features.changes.readers.service import Readers
-from glassdesk.gate.row_calls import RowCalls
+from glassdesk.gate.row_calls import RowCalls, Turn
 from glassdesk.store.audit.calls import RESULT_LENGTH
 from glassdesk.text.masking.masker import Masker, serialise
 from glassdesk.toolbox.results import whole_text_of
@@ -58,7 +58,9 @@ class Records:
         pairing = await readers.find(calls.request.ctx.user, tool, named)
         return Records(calls, readers, pairing, await readers.read_proofs(pairing), patience)
 
-    async def read(self, aim: Aim, details: RowDetails, may_read: MayRead | None = None) -> Found:
+    async def read(
+        self, aim: Aim, details: RowDetails, may_read: MayRead | None = None, turn: Turn | None = None
+    ) -> Found:
         """Reads the record, and adds the secrets in it to the row's."""
         found = Found()
         texts = hashlib.sha256()
@@ -70,7 +72,7 @@ class Records:
             while True:
                 if self.patience:
                     await self.patience.keep_pace()
-                reply = await self.calls.read(self.pairing.write.server, tool, arguments, details.secrets)
+                reply = await self.calls.read(self.pairing.write.server, tool, arguments, details.secrets, turn)
                 if not (self.patience and await self.patience.wait_to_retry(reply)):
                     break
             details.secrets = list(dict.fromkeys(reply.row.secrets))

@@ -30,7 +30,9 @@ async def check_masks(request: Request) -> Request | Outcome:
     if isinstance(arguments, str):  # validation refuses it
         return request
     if not await look_through(may_hold_masks, arguments):
-        return replace(request, secrets={})
+        if request.secrets:  # an approver has edited their placeholders away
+            return replace(request, secrets={})
+        return request
     secrets = await load_secrets(arguments, request.ctx.user.id, request.db)
     request = replace(request, secrets=secrets)
     objection = await asyncio.to_thread(_objection_to_masks, request)

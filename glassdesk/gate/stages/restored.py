@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Verdict
-from glassdesk.gate.request import Request
+from glassdesk.gate.request import Request, SetUp
 from glassdesk.store import restoring
 
 
@@ -13,9 +13,17 @@ async def ask_if_restored(request: Request) -> Request:
     is_real_write = request.is_write and not request.is_simulated
     if not is_real_write:
         return request
-    if not await request.db.run(restoring.is_restored, request.ctx.run_id):
+    if not await _is_restored(request):
         return request
     request = replace(request, warnings=[restoring.describe_restored(), *request.warnings])
     if request.verdict.policy == "allow":
         request = replace(request, verdict=Verdict("ask", _("Restored from a backup")))
     return request
+
+
+async def _is_restored(request: Request) -> bool:
+    """Reads whether the run was restored, unless another row of the same change set has just done so."""
+    set_up = request.call.row.set_up if request.call.row else SetUp()
+    if set_up.is_restored is None:
+        set_up.is_restored = await request.db.run(restoring.is_restored, request.ctx.run_id)
+    return set_up.is_restored

@@ -59,7 +59,7 @@ def append_all(session: Session, entries: Sequence[CallEntry]) -> None:
             if id not in makers_by_approval:
                 makers_by_approval[id] = statements.execute(session, _DECIDERS_MAKERS, approval=id).scalar()
             columns["decider_makers"] = makers_by_approval[id]
-        rows.append(AuditRow(**columns))
+        rows.append(AuditRow.plain(**columns))
     chain.append(session, *rows)
     _tally(session, rows)
 

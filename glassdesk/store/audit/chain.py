@@ -144,11 +144,10 @@ def _add(session: Session, ends: AuditEndsRow, entries: Sequence[AuditRow]) -> N
     last_id, last_link = ends.last_id, ends.last_link
     for entry in entries:
         last_id += 1
-        # The row is in no session, so its columns can be set without the ORM's slow bookkeeping.
-        columns = vars(entry)
-        columns.update(id=last_id, salt=secrets.token_hex(16))
-        columns["digest"] = digest_of(entry)
-        last_link = columns["link"] = link_of(session, last_link, entry)
+        entry.id = last_id
+        entry.salt = secrets.token_hex(16)
+        entry.digest = digest_of(entry)
+        last_link = entry.link = link_of(session, last_link, entry)
     ends.last_id, ends.last_link = last_id, last_link
     statements.add_all(session, entries)
     sign_and_keep(session, ends)
@@ -157,7 +156,7 @@ def _add(session: Session, ends: AuditEndsRow, entries: Sequence[AuditRow]) -> N
 
 def _read_ends_and_highest_id(session: Session) -> tuple[AuditEndsRow, int]:
     if found := statements.execute(session, _ENDS).mappings().first():
-        return AuditEndsRow(**found), found["highest_id"]
+        return AuditEndsRow.plain(**found), found["highest_id"]
     ends = AuditEndsRow()
     highest_id = session.exec(_HIGHEST_ID).one() or 0
     if not highest_id:  # only an empty log may lack its ends. Those of any other stay unsigned

@@ -3,15 +3,17 @@
 The file is outside the database, so it survives if the database is wiped.
 """
 
+import errno
 import json
 import logging
 import os
 import time
-from contextlib import suppress
-from dataclasses import astuple, dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import lock_descriptor, unlock_descriptor
 
 from glassdesk.core.errors import StorageError
 from glassdesk.core.i18n import _
@@ -36,10 +38,12 @@ class Mark:
 ALTERED = Mark(-1, "", 0)
 
 
-@dataclass(frozen=True)
 class MarkFile:
-    path: Path
-    vault: Vault
+    def __init__(self, path: Path, vault: Vault) -> None:
+        self.path = path
+        self.vault = vault
+        # The file nearly always holds what this process wrote last, and that need not be verified again.
+        self._last_written: tuple[bytes, Mark | None] = (b"", None)
 
     def read(self) -> Mark | None:
         """Returns None if there is no mark, and ALTERED if it does not bear our signature."""
@@ -58,14 +62,14 @@ class MarkFile:
 
     def write(self, mark: Mark, seen: Mark | None) -> None:
         """Replaces the mark that was `seen`, or one that another process has written since for an earlier entry."""
-        content = json.dumps([*astuple(mark), self._sign(mark)]).ljust(SIZE).encode()
+        content = json.dumps([mark.id, mark.link, mark.time, self._sign(mark)]).ljust(SIZE).encode()
         try:
-            lock = FileLock(f"{self.path}.lock", timeout=TRIES * WAIT_SECONDS, poll_interval=WAIT_SECONDS)
-            with lock, open(self.path, "r+b", buffering=0, opener=_open_or_create) as file:
+            with self._locked(), open(self.path, "r+b", buffering=0, opener=_open_or_create) as file:
                 current = self._parse(file.read(SIZE))
                 if current is None or current == seen or current.id < mark.id:
                     file.seek(0)
                     file.write(content)
+                    self._last_written = (content, mark)
         except OSError as error:
             raise self._failure(error) from error
 
@@ -76,9 +80,27 @@ class MarkFile:
         except StorageError as error:
             log.error("%s", error)
 
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """Keeps other writers out. filelock's own class would take longer than all the rest of a write."""
+        with open(f"{self.path}.lock", "r+b", buffering=0, opener=_open_or_create) as lock:
+            for _try in range(TRIES):
+                if lock_descriptor(lock.fileno(), blocking=False):
+                    break
+                time.sleep(WAIT_SECONDS)
+            else:
+                raise TimeoutError(errno.EAGAIN, os.strerror(errno.EAGAIN))
+            try:
+                yield
+            finally:
+                unlock_descriptor(lock.fileno())
+
     def _parse(self, content: bytes) -> Mark | None:
         if not content:
             return None
+        last_content, last_mark = self._last_written
+        if content == last_content:
+            return last_mark
         with suppress(ValueError, TypeError):
             *values, signature = json.loads(content)
             mark = Mark(*values)

@@ -1,33 +1,46 @@
 """Runs the single-row statements that are on the path of every turn.
 
-They are built once and bypass the ORM, which cuts their time to a third.
+They are built once and bypass the ORM. On SQLite they are also compiled once: see prepared.py.
 """
 
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import CursorResult, Executable, Insert, Update, bindparam, insert, literal, select, update
+from sqlalchemy import Executable, Insert, Result, Update, bindparam, insert, literal, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlmodel import Session
 
+from glassdesk.store.db.prepared import prepare
 from glassdesk.store.db.transactions import is_shared
 from glassdesk.store.tables.base import BaseTable
 
 
-def execute(session: Session, statement: Executable, /, **values: Any) -> CursorResult[*tuple[Any, ...]]:
-    """Executes a statement. Unlike the session's own method, it does not first flush added or changed rows."""
-    return session.connection().execute(statement, values)
+def execute(session: Session, statement: Executable, /, **values: Any) -> Result[*tuple[Any, ...]]:
+    """Executes a statement that was built once. Unlike the session, it does not first flush added or changed rows."""
+    return execute_many(session, statement, [values])
+
+
+def execute_many(
+    session: Session, statement: Executable, value_sets: Sequence[Mapping[str, Any]]
+) -> Result[*tuple[Any, ...]]:
+    """Executes a statement for each set of values. There must be at least one, and all must have the same names."""
+    connection = session.connection()
+    if connection.dialect.name == "sqlite":
+        prepared = prepare(statement, tuple(value_sets[0]))
+        if prepared:
+            return prepared.run(connection, value_sets)
+    return connection.execute(statement, value_sets)
 
 
 def add(session: Session, row: BaseTable) -> None:
-    execute(session, _build_insert(type(row)), **_values_of(row))
+    add_all(session, [row])
 
 
 def add_all(session: Session, rows: Sequence[BaseTable]) -> None:
     """Adds rows of one table, with one statement."""
     if rows:
-        session.connection().execute(_build_insert(type(rows[0])), [_values_of(row) for row in rows])
+        execute_many(session, _build_insert(type(rows[0])), [_values_of(row) for row in rows])
 
 
 def copy_rows(session: Session, table: Any, equal: Mapping[str, str], /, **changes: str) -> None:

@@ -2,7 +2,8 @@
 
 from datetime import UTC, datetime
 from functools import cache
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, Self, cast
 from uuid import uuid4
 
 from sqlalchemy import MetaData
@@ -33,13 +34,32 @@ class BaseTable(SQLModel):
 
         Like SQLModel's own constructor for tables, it does not check the values.
         """
-        for name, default, factory in _defaults_of(type(self)):
-            if name not in values:
-                values[name] = factory() if factory else default
-        vars(self).update(values)
+        vars(self).update(_with_defaults(type(self), values))
+
+    @classmethod
+    def plain(cls, **values: Any) -> Self:
+        """Makes a row that has only its columns, and none of the ORM's bookkeeping, which is several times quicker.
+
+        It can be stored with store/db/statements.py, and cannot be added to a session.
+        """
+        return cast(Self, _plain_class_of(cls)(**_with_defaults(cls, values)))
+
+
+def _with_defaults(table: type[BaseTable], values: dict[str, Any]) -> dict[str, Any]:
+    constants, factories = _defaults_of(table)
+    made = {name: factory() for name, factory in factories.items() if name not in values}
+    return constants | made | values
 
 
 @cache
-def _defaults_of(table: type[BaseTable]) -> list[tuple[str, Any, Any]]:
-    fields = table.model_fields.items()
-    return [(name, field.default, field.default_factory) for name, field in fields if not field.is_required()]
+def _defaults_of(table: type[BaseTable]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Returns the defaults that are constants, and the functions that make the others."""
+    optional = {name: field for name, field in table.model_fields.items() if not field.is_required()}
+    factories = {name: field.default_factory for name, field in optional.items() if field.default_factory}
+    constants = {name: field.default for name, field in optional.items() if name not in factories}
+    return constants, factories
+
+
+@cache
+def _plain_class_of(table: Any) -> type:
+    return type(table.__name__, (SimpleNamespace,), {"__table__": table.__table__, "model_fields": table.model_fields})

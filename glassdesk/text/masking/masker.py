@@ -51,6 +51,8 @@ class Masker:
 
     def with_known(self, secrets: Iterable[str]) -> "Masker":
         long_enough = [secret for secret in secrets if len(secret) >= SHORTEST_ECHO]
+        if not long_enough:
+            return self
         return replace(self, known=tuple(dict.fromkeys([*self.known, *long_enough])))
 
     def with_secrets_of(self, arguments: Any) -> "Masker":
@@ -59,6 +61,8 @@ class Masker:
         return self.with_known(finding.value for finding in secrets if not finding.card)
 
     def find(self, text: str) -> list[Finding]:
+        if not self.known and self.rules.rules_out_secrets(text):
+            return []
         finder = Finder(self.rules, self.known)
         try:
             findings = finder.confirm(finder.find_in_text(text, NamedField()))
@@ -131,6 +135,8 @@ class Masker:
         return names.secrecy(name[-100:]) != "plain" and not names.is_added(name)
 
     def _find_secret_arguments(self, text: str) -> list[Finding]:
+        if self.rules.rules_out_secrets(text):
+            return []
         try:
             findings = replace(self, known=(), suspects_numbers=False).find(text)
         except PatternTooSlow:

@@ -13,6 +13,8 @@ from glassdesk.text.masking.scanning import LONG_TEXT
 _CARD_HINT = re.compile(cards.HINT)
 # Pieces of a text overlap by more than the length of any hint.
 _OVERLAP = 1000
+# A longer text is left to the finder, so that it is not searched for hints twice.
+SHORT_TEXT = 2000
 
 
 class MaskingRules:
@@ -31,6 +33,10 @@ class MaskingRules:
     def without_patterns(self) -> "MaskingRules":
         fields, exempt_fields, _patterns = self.settings
         return compile_rules(fields, exempt_fields, ())
+
+    def rules_out_secrets(self, text: str) -> bool:
+        """Tells at a glance whether a short text has no secret, other than one that is known from elsewhere."""
+        return len(text) <= SHORT_TEXT and not self.patterns and not self.has_hint(text)
 
     def has_hint(self, text: str) -> bool:
         """Looks for plain stems first, which is many times quicker than the pattern."""

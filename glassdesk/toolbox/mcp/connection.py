@@ -132,7 +132,8 @@ class Connection:
                 raise
 
         self._in_flight += 1
-        self._lifetime.changes.notify()
+        if self._in_flight == 1:
+            self._lifetime.changes.notify()
         try:
             if not self.is_stateless:
                 return await send(params)
@@ -144,7 +145,8 @@ class Connection:
         finally:
             self._in_flight -= 1
             self.used_at = time.monotonic()
-            self._lifetime.changes.notify()
+            if not self._in_flight:
+                self._lifetime.changes.notify()
 
     async def close(self) -> None:
         """Closes the session, once the requests that are under way have finished."""

@@ -7,12 +7,12 @@ import asyncio
 import math
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import anyio
 from mcp import ClientSession, McpError, types
 
-from glassdesk.core.concurrency import stop
 from glassdesk.core.context import CallContext
 from glassdesk.core.exchanges import abridge
 from glassdesk.core.i18n import _
@@ -28,6 +28,21 @@ from glassdesk.toolbox.mcp.stateless.wire import Json
 
 T = TypeVar("T")
 
+_PlainRequest = types.Request[Any, str]
+
+
+@dataclass
+class _Wait:
+    """A wait is one request's wait for its reply. It needs no task of its own, since its timeout can break it off."""
+
+    timeout: asyncio.Timeout
+    next_tick: asyncio.TimerHandle | None = None
+    failure: Exception | None = None  # in transport
+
+    def break_off(self) -> None:
+        if not self.timeout.expired():
+            self.timeout.reschedule(0)
+
 
 class Exchanges:
     def __init__(self, lifetime: Lifetime, callbacks: Callbacks, scrub: Callable[[str], str]) -> None:
@@ -37,7 +52,8 @@ class Exchanges:
         self._lifetime = lifetime
         self._callbacks = callbacks
         self._scrub = scrub
-        self._failures: dict[Any, Exception | None] = {}  # by the id of each request under way
+        self._waits: dict[Any, _Wait] = {}  # by the id of each request under way
+        lifetime.on_end = self._break_off_all
 
     async def send(
         self,
@@ -50,7 +66,7 @@ class Exchanges:
     ) -> Json:
         """Sends one request, and cancels it at the server if its call is given up."""
         # The session's own methods would rewrite URIs, and raise at one odd item in a list or a result.
-        request: Any = types.Request[Any, str](method=method, params=params or None)
+        request: Any = _PlainRequest(method=method, params=params or None)
         request_id = None
 
         def record(**fields: object) -> None:
@@ -93,61 +109,65 @@ class Exchanges:
 
     async def race(self, session: ClientSession, send: Callable[[], Awaitable[T]], seconds: float) -> T:
         """Waits for the reply to one request, or its failure in transport, or the connection's end."""
-        request_id = None
-
-        async def send_and_watch() -> T:
-            nonlocal request_id
-            request_id = session._request_id
-            self._failures[request_id] = None
-            return await send()
-
-        def is_over() -> bool:
-            return bool(reply.done() or self._lifetime.has_ended or self._failures.get(request_id))
-
-        reply = asyncio.create_task(send_and_watch())
-        reply.add_done_callback(lambda _reply: self._lifetime.changes.notify())
+        if self._lifetime.has_ended:
+            raise NoReply(self._lifetime.failure)
+        request_id = session._request_id
+        wait = _Wait(asyncio.timeout(None))
+        self._waits[request_id] = wait
         try:
-            if math.isinf(seconds):
-                await self._lifetime.changes.until(is_over)
-            seconds_left = seconds
-            while not is_over() and seconds_left > 0:
-                tick = min(seconds_left, 1)
-                await self._lifetime.changes.until(is_over, tick)
-                if not self._callbacks.is_eliciting:  # the time that a person takes to answer does not count
-                    seconds_left -= tick
-            failure = self._failures.get(request_id)
-            if failure:
-                raise failure
-            if reply.done():
-                return await self._result_of(reply)
-            if self._lifetime.has_ended:
-                raise NoReply(self._lifetime.failure)
-            raise TimedOut(_("it did not answer within %(n)g seconds", n=seconds))
+            async with wait.timeout:
+                self._count_down(wait, seconds)
+                return await send()
+        except Exception as error:
+            if wait.failure:
+                raise wait.failure from wait.failure.__cause__
+            if wait.timeout.expired() and self._lifetime.has_ended:
+                raise NoReply(self._lifetime.failure) from None
+            if wait.timeout.expired():
+                raise TimedOut(_("it did not answer within %(n)g seconds", n=seconds)) from None
+            # The message decides, since servers use the code of "Connection closed" for errors of their own too.
+            if isinstance(error, McpError) and error.error.message != "Connection closed":
+                raise
+            fault = error
         finally:
-            await stop(reply)
-            self._failures.pop(request_id, None)
+            del self._waits[request_id]
+            if wait.next_tick:
+                wait.next_tick.cancel()
+        raise await self._explain(fault) from fault
 
-    async def _result_of(self, reply: asyncio.Task[T]) -> T:
-        """Returns the reply's result, or raises its error. An error of the transport also ends the connection."""
-        error = reply.exception()
-        # The message decides, since servers use the code of "Connection closed" for errors of their own too.
-        is_servers_error = isinstance(error, McpError) and error.error.message != "Connection closed"
-        if error is None or is_servers_error:
-            return reply.result()
+    def _count_down(self, wait: _Wait, seconds_left: float) -> None:
+        """Breaks the wait off once its time is up. The time that a person takes to answer does not count."""
+        if seconds_left <= 0:
+            wait.break_off()
+            return
+        tick = min(seconds_left, 1)
+
+        def count() -> None:
+            self._count_down(wait, seconds_left if self._callbacks.is_eliciting else seconds_left - tick)
+
+        wait.next_tick = asyncio.get_running_loop().call_later(tick, count)
+
+    async def _explain(self, error: Exception) -> NoReply | NotSent:
+        """Says what an error that is not the server's reply means. One of the transport also ends the connection."""
         if isinstance(error, ValueError):
-            raise NoReply(_("its reply was not valid MCP")) from error
+            return NoReply(_("its reply was not valid MCP"))
         await self._lifetime.changes.until(lambda: self._lifetime.has_ended, 0.5)  # the transport may know the cause
         self._lifetime.end(error)
         # Nothing was sent on a closed stream. The SDK closes it silently when it cannot deliver a notification.
         if isinstance(error, anyio.ClosedResourceError | anyio.BrokenResourceError):
-            raise NotSent(self._lifetime.failure) from error
-        raise NoReply(self._lifetime.failure) from error
+            return NotSent(self._lifetime.failure)
+        return NoReply(self._lifetime.failure)
 
     def on_failure(self, request_id: Any, failure: Exception) -> None:
         """Fails a request. Its first failure holds, since that names the cause."""
-        if request_id in self._failures and self._failures[request_id] is None:
-            self._failures[request_id] = failure
-            self._lifetime.changes.notify()
+        wait = self._waits.get(request_id)
+        if wait and wait.failure is None:
+            wait.failure = failure
+            wait.break_off()
+
+    def _break_off_all(self) -> None:
+        for wait in self._waits.values():
+            wait.break_off()
 
 
 async def _send_cancellation(session: ClientSession, request_id: int) -> None:

@@ -14,7 +14,8 @@ class Lifetime:
         self.last_stderr_line = ""  # of the server's process, if that has exited
         self.is_closing = False
         self.has_ended = False
-        self.changes = Signal()  # the connection and all of its requests wait on this
+        self.changes = Signal()
+        self.on_end: Callable[[], None] = lambda: None
         self._on_loss = on_loss
         self._scrub = scrub
         self._is_shared = is_shared
@@ -32,5 +33,6 @@ class Lifetime:
             self.failure.args = (describe_exit(self.last_stderr_line),)
         self.has_ended = True
         self.changes.notify()
+        self.on_end()
         if not self.is_closing:
             self._on_loss()

@@ -12,7 +12,7 @@ from typing import Any
 
 import anyio
 import httpx
-from anyio.abc import ObjectReceiveStream, ObjectSendStream, TaskGroup
+from anyio.abc import TaskGroup
 from langchain_mcp_adapters.sessions import create_session
 from mcp import ClientSession, types
 from mcp.shared.message import SessionMessage
@@ -23,6 +23,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.tools import NoReply, NotSent
 from glassdesk.toolbox.config.server_config import ServerConfig, Transport
 from glassdesk.toolbox.mcp import child, messages
+from glassdesk.toolbox.mcp.channels import Channel
 from glassdesk.toolbox.mcp.http import McpClient, OnFailure, ssl_context
 from glassdesk.toolbox.mcp.large_arguments import LargeArguments
 from glassdesk.toolbox.mcp.large_replies import LargeReplies
@@ -136,8 +137,8 @@ class _Pipes:
 
     session: ClientSession
     tasks: TaskGroup
-    to_session: ObjectSendStream[SessionMessage | Exception]
-    from_session: ObjectReceiveStream[SessionMessage]
+    to_session: Channel[SessionMessage]
+    from_session: Channel[SessionMessage]
     options: TransportOptions
 
     async def deliver(self, text: bytes) -> types.JSONRPCMessage | None:
@@ -160,12 +161,13 @@ class _Pipes:
 
 @asynccontextmanager
 async def _open_pipes(options: TransportOptions) -> AsyncIterator[_Pipes]:
-    to_session, session_reads = anyio.create_memory_object_stream[SessionMessage | Exception]()
-    session_writes, from_session = anyio.create_memory_object_stream[SessionMessage]()
-    with to_session, session_reads, session_writes, from_session:
-        async with (
-            anyio.create_task_group() as tasks,
-            ClientSession(session_reads, session_writes, **options.session_options) as session,
-        ):
-            yield _Pipes(session, tasks, to_session, from_session, options)
-            tasks.cancel_scope.cancel()
+    to_session: Any = Channel()
+    from_session: Any = Channel()
+    async with (
+        to_session,
+        from_session,
+        anyio.create_task_group() as tasks,
+        ClientSession(to_session, from_session, **options.session_options) as session,
+    ):
+        yield _Pipes(session, tasks, to_session, from_session, options)
+        tasks.cancel_scope.cancel()

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal
 
 from glassdesk.core.tools import Tool, label
@@ -147,7 +148,8 @@ class Matcher:
         return is_behind and is_required_at(self.write.schema, value.place)
 
 
-def name_proof(argument: str, field: Place, manner: list[str]) -> str:
+@lru_cache(1000)
+def name_proof(argument: str, field: Place, manner: tuple[str, ...]) -> str:
     """Names a proof by its argument, and by a digest of the rest, which may hold values that a user gave."""
     digest = hashlib.sha256(json.dumps([argument, field, manner]).encode()).hexdigest()
     return f"{digest[:32]} {argument[:200]}"
@@ -157,6 +159,7 @@ def argument_of(proof: str) -> str:
     return proof.partition(" ")[2]
 
 
+@lru_cache(1000)
 def label_field(names: tuple[str, ...], nouns: frozenset[str]) -> str:
     """Returns a field's name for people, without the objects that only wrap it."""
     parents = [name for name in names[:-1] if not is_container(name) and not set(words_of(name)) <= nouns]
@@ -168,8 +171,8 @@ def label_field(names: tuple[str, ...], nouns: frozenset[str]) -> str:
     return " · ".join(map(label, own))
 
 
-def _describe_manner(target: Target, switches: list[Value]) -> list[str]:
+def _describe_manner(target: Target, switches: list[Value]) -> tuple[str, ...]:
     """Lists what a proof depends on beside the tool: that `mode: set` sets a field says nothing of `mode: add`."""
     kinds = [f"{path}={value}" for path, value in target.scopes.items() if is_kind_name(path)]
     options = [each for each in target.options if squash(each.path) in MODE_NAMES or isinstance(each.requested, bool)]
-    return sorted(kinds + [f"{each.path}={each.requested}" for each in switches + options])
+    return tuple(sorted(kinds + [f"{each.path}={each.requested}" for each in switches + options]))

@@ -1,0 +1,45 @@
+import pytest
+from sqlalchemy import bindparam, delete, insert, update
+from sqlalchemy.exc import IntegrityError
+from sqlmodel import select
+
+from glassdesk.store.audit import chain
+from glassdesk.store.audit.setup_subjects import SUBJECTS
+from glassdesk.store.db import config_version, scrubbing, statements
+from glassdesk.store.db.prepared import prepare
+from glassdesk.store.tables.base import BaseTable
+from glassdesk.store.tables.gate import AuditEndsRow, AuditRow
+
+
+def test_no_statement_that_a_listener_watches_goes_past_the_engine():
+    of_set_up = config_version.TABLES | {subject.table.__tablename__ for subject in SUBJECTS}
+    watched = {
+        insert: of_set_up,
+        update: of_set_up | scrubbing._OVERWRITTEN_IN,
+        delete: of_set_up | scrubbing._DELETED_FROM,
+    }
+    for build, names in watched.items():
+        for name in names:
+            table = BaseTable.metadata.tables[name]
+            assert prepare(build(table), tuple(table.columns.keys())) is None, (build, name)
+
+
+async def test_a_prepared_statement_stores_and_reads_what_sqlalchemy_does(db):
+    by_id = select(AuditRow).where(AuditRow.id == bindparam("entry"))
+    await db.run(chain.record, "test", "näme", {"a": [1.5, None]}, {"a": "日本"})
+
+    def read_both_ways(session):
+        entry = chain.ends_of(session).last_id
+        prepared = statements.execute(session, by_id, entry=entry).mappings().one()
+        return prepared, session.connection().execute(by_id, {"entry": entry}).mappings().one()
+
+    prepared, usual = await db.run(read_both_ways)
+    assert prepare(by_id, ("entry",))
+    assert dict(prepared) == dict(usual)
+    assert prepared["target"] == "näme"
+
+
+async def test_a_prepared_statement_fails_with_sqlalchemys_error_which_hides_its_values(db):
+    with pytest.raises(IntegrityError) as raised:
+        await db.run(statements.add_all, [AuditEndsRow(id=7, last_link="private")] * 2)
+    assert "private" not in str(raised.value)
