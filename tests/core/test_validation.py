@@ -1,6 +1,6 @@
 import pytest
 
-from glassdesk.core.validation import problems_of
+from glassdesk.core.validation import errors_in, problems_of
 
 
 @pytest.mark.parametrize(
@@ -25,3 +25,16 @@ def test_a_keyword_that_cannot_be_checked_leaves_the_tool_usable_and_the_rest_ch
 
 def test_a_pattern_in_javascripts_dialect_is_enforced():
     assert "does not match" in problems_of("1", {"pattern": r"^\p{L}+$"})
+
+
+def test_the_quick_check_of_plain_schemas_agrees_with_jsonschema():
+    values = ["a", 1, 1.0, 1.5, True, None, [], {}, {"x": 1}, {"x": "a"}, {"x": True}, {"y": 1}, {"x": 1, "y": 1}]
+    fields = [{"type": kind} for kind in ("string", "integer", "number", "boolean", "null", ["string", "null"])]
+    fields += [{"type": "integer", "minimum": 2}, {"type": "string", "enum": ["b"]}, False]
+    schemas = [field for field in fields if field]
+    for field in fields:
+        for more in ({}, {"required": ["x"]}, {"additionalProperties": False}, {"minProperties": 2}):
+            schemas.append({"type": "object", "properties": {"x": field}, **more})
+    for schema in schemas:
+        for value in values:
+            assert bool(problems_of(value, schema)) == any(errors_in(value, schema)), (value, schema)
