@@ -12,7 +12,7 @@ from tests.support.scripted_model import DEDUCT, LOOK_UP, Call
 AXE = ROOT / ".venv/outside/node_modules/axe-core/axe.min.js"
 LOOKS = [(False, 1280), (True, 375)]
 OURS = ".gd-card, .gd-details, .gd-files, gd-rows, .gd-receipt, #gd-notices, #gd-tools"
-OURS += ", #gd-links, #gd-person, #gd-this-chat"
+OURS += ", #gd-links, #gd-person, #gd-this-chat, #gd-projects, #gd-place"
 PAGES = "inbox projects changes files routines schedules schedules/new memories account"
 ADMIN = (
     "overview checklist servers servers/inventory server databases assistants policy controls notices audit model users"
@@ -49,6 +49,8 @@ def test_no_page_or_element_of_ours_has_a_serious_fault(own_desk, new_page, mode
     user.ok("PUT", f"/api/runs/{run['id']}/rating", {"verdict": "bad", "comment": "Too short", "send": True})
     routine = user.ok("POST", "/api/routines", {"name": "Check", "run_id": run["id"]})
     user.ok("POST", "/api/schedules", {"work": {"kind": "routine", "target": "Check"}, "cron": "0 8 1 1 *"})
+    project = user.ok("POST", "/api/projects", {"name": "Audit"})
+    user.ok("PATCH", f"/api/threads/{run['thread_id']}", {"is_pinned": True, "project_id": project["id"]})
     page, tool = signed_in(new_page(), desk, user.name), "server=inventory&tool=deduct_stock"
 
     page.goto(desk.url)
@@ -69,6 +71,7 @@ def test_no_page_or_element_of_ours_has_a_serious_fault(own_desk, new_page, mode
     paths = [page.locator("#gd-panel iframe").get_attribute("src")[1:], *PAGES.split(), f"routines/{routine['id']}"]
     paths += [f"runs/{run['id']}", f"runs/{run['id']}/replay", f"threads/{run['thread_id']}/export", "runs/none"]
     paths += [f"admin/{each}" for each in [*ADMIN.split(), f"server/try?{tool}", f"server/tool?{tool}"]]
+    paths += [f"projects/{project['id']}", "admin/workflows", "admin/sample-company"]
     paths.append("changes/new?upload=sales&tool=inventory__update_product")
     other = page.context.new_page()
     for path in paths:

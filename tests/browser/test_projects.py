@@ -17,7 +17,7 @@ def test_a_user_makes_a_project_chats_in_it_pins_and_moves_the_chat_and_deletes_
     place = ready(page).locator("#gd-place")
     expect(place).to_have_text(NAME)
     say(page, "What did we spend?")
-    expect(answers(page)).to_contain_text("In euros.")
+    expect(answers(page).first).to_contain_text("In euros.")
     assert model.requests[-1]["messages"][0]["content"].endswith("Give all amounts in euros.")
     expect(page.locator(".gd-project-chats")).to_have_text("What did we spend?")
 
@@ -32,7 +32,7 @@ def test_a_user_makes_a_project_chats_in_it_pins_and_moves_the_chat_and_deletes_
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Delete the project").click()
     expect(page.get_by_label("Name of a new project")).to_be_visible()
-    page.get_by_role("link", name="New chat").first.click()
+    go_to(page, "Chat")
     ready(page).locator("#gd-pinned a").click()
-    expect(answers(page)).to_contain_text("In euros.")
+    expect(answers(page).first).to_contain_text("In euros.")
     expect(page.locator("#gd-project-list")).to_have_count(0)

@@ -77,5 +77,8 @@ async def test_the_page_saves_groups_and_refuses_none_or_a_stale_form(runtime):
         assert "Name at least one group" in (await form.send(who="groups", groups=" , ")).text
         assert (await form.send(who="groups", groups="Support，  Key  accounts")).is_success
         assert (await form.send(who="everyone")).status_code == 409
+        checked = await pages.form("/admin/policy", "/check")
+        reply = await checked.send(user="zoe", target=f'["workflows", "{TRIAGE}"]')
+        assert "This user does not get this workflow." in reply.text
     groups = {each.name: each.groups for each in await runtime.service(WorkflowGrants).list_all()}
     assert (groups[TRIAGE], groups["code_change"]) == (["Key accounts", "Support"], None)

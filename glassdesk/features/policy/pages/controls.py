@@ -73,12 +73,13 @@ def _lines_of(text: str) -> list[str]:
 async def _show(page: PageContext, policy_admin: PolicyAdmin, settings: Settings, done: str = "") -> Response:
     controls = await policy_admin.controls()
     state = form_state.of_controls(controls)
+    access = await policy_admin.catalogue.access_of(None)
     return page.show(
         "controls.html",
         done=done,
         controls=controls,
         state=state,
         always=ENDINGS,
-        has_sample=settings.demo,
+        has_sample=settings.demo and access.has_samples,
         max_about_length=MAX_ABOUT_COMPANY_LENGTH,
     )

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Form, Response
 
 from glassdesk.agent.schemas import as_one_object
 from glassdesk.core.arguments import properties_of
+from glassdesk.core.builtin_servers import WORKFLOWS
 from glassdesk.core.controls import validate_as
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
@@ -114,6 +115,10 @@ async def _find_obstacles(
     obstacles = []
     if not server.is_for(user):
         obstacles.append(_("This user does not get this server."))
+    if server.name == WORKFLOWS:
+        access = await policy_admin.catalogue.access_of(user, WORKFLOWS)
+        if not access.gives_workflow(available.tool.name, available.tool.is_sample):
+            obstacles.append(_("This user does not get this workflow."))
     if not server.enabled:
         obstacles.append(_("The server is switched off."))
     if available.is_withheld:
