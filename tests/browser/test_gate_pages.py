@@ -17,6 +17,8 @@ def test_a_rule_is_added_by_form_and_the_page_says_which_wins(desk, admin_page, 
     form.get_by_label("Approvers' group").fill("Finance")
     form.get_by_role("button", name="Add rule").click()
     expect(admin_page.locator("#rules summary")).to_contain_text("when quantity is above 5")
+    admin_page.set_viewport_size({"width": 375, "height": 800})
+    assert admin_page.get_by_text("when quantity is above 5").bounding_box()["width"] > 200
 
     check.get_by_label("User").select_option(user.name)
     check.get_by_label("Tool").select_option("Inventory · Deduct stock")
