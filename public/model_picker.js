@@ -1,10 +1,9 @@
 // The picker of a chat's model. The server says what it shows (glassdesk/faces/chat/model_picker.py).
-const { askTab, news, slots } = glassdeskChat;
+const { askTab, news } = glassdeskChat;
 // Before its first message only the connection knows a chat's model, and that may be made anew.
 const KEPT = "gd-model";
 
 const select = Object.assign(document.createElement("select"), { id: "gd-model", hidden: true });
-slots.header.append(select);
 let status = {};
 let drawn;
 
@@ -21,12 +20,12 @@ function draw() {
 
 // No message can be sent meanwhile, since it might overtake the pick and go to the earlier model.
 async function pick(name) {
-  const composer = document.getElementById("message-composer");
-  composer?.toggleAttribute("inert", true);
+  const senders = document.querySelectorAll("#chat-input, #chat-submit, #starters");
+  for (const each of senders) each.inert = true;
   if (status.is_new) sessionStorage[KEPT] = name;
   const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ name: name || null }) };
   const reply = await askTab("/model", request).catch(() => null);
-  composer?.toggleAttribute("inert", false);
+  for (const each of senders) each.inert = false;
   if (reply?.ok) return;
   sessionStorage.removeItem(KEPT);
   draw();
@@ -41,6 +40,13 @@ function takeIn(fresh) {
   if (!isSameConnection && status.is_new && sessionStorage[KEPT]) pick(sessionStorage[KEPT]);
 }
 
+// React builds the message box anew after the first message.
+function keepAttached() {
+  if (!select.isConnected) document.getElementById("gd-tools")?.after(select);
+}
+
+new MutationObserver(keepAttached).observe(document.body, { childList: true, subtree: true });
+keepAttached();
 select.addEventListener("change", () => pick(select.value));
 addEventListener("message", ({ source, data }) => source === window && data?.glassdesk?.status && takeIn(data.glassdesk.status));
 if (news.status) takeIn(news.status);

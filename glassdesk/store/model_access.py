@@ -1,7 +1,7 @@
 """Stores who gets which model, and which groups are kept from which providers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import BaseModel
@@ -30,7 +30,7 @@ class ModelAccess(BaseModel, frozen=True):
 class Offer:
     name: str
     groups: list[str] | None
-    choice: dict[str, Any]  # the fields of a `ModelChoice`
+    choice: dict[str, Any] = field(repr=False)  # the fields of a `ModelChoice`, with its key
 
 
 @dataclass(frozen=True)

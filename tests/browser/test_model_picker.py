@@ -6,6 +6,11 @@ from tests.support.browser import answers, ready, receipts, say
 from tests.support.scripted_model import ScriptedModel
 
 
+def pick(page, name):
+    page.get_by_role("combobox", name="Model").select_option(name)
+    expect(page.locator("#chat-input[inert]")).to_have_count(0)
+
+
 def test_an_admin_offers_a_model_and_a_user_on_a_phone_picks_it_for_a_chat(page, admin_page, desk, user, model):
     page.set_viewport_size({"width": 375, "height": 800})
     picker = page.get_by_role("combobox", name="Model")
@@ -18,8 +23,7 @@ def test_an_admin_offers_a_model_and_a_user_on_a_phone_picks_it_for_a_chat(page,
             form.get_by_label(label, exact=True).fill(value)
         form.get_by_role("button", name="Offer it").click()
 
-        with page.expect_response(lambda reply: reply.url.endswith("/model")):
-            picker.select_option("In-house")
+        pick(page, "In-house")
         own.play("From our own", "Again")
         say(page, "Hello")
         expect(receipts(page).last).to_contain_text("In-house · 15 tokens")
@@ -35,7 +39,7 @@ def test_an_admin_offers_a_model_and_a_user_on_a_phone_picks_it_for_a_chat(page,
         admin_page.get_by_label(f"Kept from {provider_at(own.url)}").fill("Legal")
         admin_page.locator("#kept").get_by_role("button", name="Save").click()
         expect(picker.locator("option:checked")).to_have_text("Pick a model")
-        picker.select_option("scripted")
+        pick(page, "scripted")
         expect(picker).to_be_hidden()
         model.play("From the main one")
         say(page, "And now?")

@@ -1,4 +1,4 @@
-"""Describes what public/model_picker.js shows in the chat's header: the chat's model, and the others to pick from."""
+"""Describes what public/model_picker.js shows in the message box: the chat's model, and the others to pick from."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -11,7 +11,7 @@ from glassdesk.core.context import EVAL
 from glassdesk.core.events import StepEvent, Text
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
-from glassdesk.core.users import User
+from glassdesk.core.users import Author, User
 from glassdesk.faces.cli.terminal import cancel_on_signals, show
 from glassdesk.faces.cli.users import find_user
 from glassdesk.features.evals.cases import EvalCase, read_cases
@@ -35,9 +35,12 @@ async def evaluate(settings: Settings, content: bytes, user_name: str | None, th
         logging.getLogger(logger_name).setLevel(logging.ERROR)
     async with build_runtime(settings).running() as runtime:
         user = await find_user(runtime.accounts, user_name)
-        show(_("Preparing %(model)s. Every write will only be simulated.", model=runtime.models.choice), sys.stderr)
+        menu = await runtime.models.menu_for(Author(user.id))
+        choice = menu.pick(None).choice
+        show(_("Preparing %(model)s. Every write will only be simulated.", model=choice), sys.stderr)
         await runtime.toolbox.settled(user)
-        await runtime.warm_up.warm()
+        if choice == runtime.models.choice:
+            await runtime.warm_up.warm()
         for number, case in enumerate(cases, 1):
             attempt = await _try_case(runtime, user, case)
             faults = case.faults_of(attempt.run, datetime.now().astimezone().date())
