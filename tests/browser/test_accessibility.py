@@ -15,7 +15,8 @@ OURS = ".gd-card, .gd-details, .gd-files, gd-rows, .gd-receipt, #gd-notices, #gd
 OURS += ", #gd-links, #gd-person, #gd-this-chat, #gd-projects, #gd-place"
 PAGES = "inbox projects changes files routines schedules schedules/new memories account"
 ADMIN = (
-    "overview checklist servers servers/inventory server databases assistants policy controls notices audit model users"
+    "overview checklist servers servers/inventory server databases assistants "
+    "ratings policy controls notices audit model users"
 )
 
 _CHECK = """async ([within, isDark]) => {

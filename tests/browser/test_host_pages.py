@@ -43,7 +43,7 @@ def test_resources_are_attached_and_a_prompt_is_a_command_with_a_form(page, mode
 
     model.play("Drafted", "Greeted")
     page.locator("#chat-input").fill("/remi")
-    page.get_by_role("option", name="office:remind").click()
+    page.get_by_role("option", name="Office · Remind").click()
     say(page, "Acme")
     expect(panel(page).get_by_label("Customer")).to_have_value("Acme")
     panel(page).get_by_label("Tone").fill("firm")
@@ -54,7 +54,7 @@ def test_resources_are_attached_and_a_prompt_is_a_command_with_a_form(page, mode
     assert "Write a firm reminder to Acme." in model.requests[0]["messages"][-1]["content"]
 
     page.locator("#chat-input").fill("/greet")
-    page.get_by_role("option", name="office:greet").click()
+    page.get_by_role("option", name="Office · Greet").click()
     page.locator("#chat-submit").click()
     expect(answers(page)).to_have_text(["Drafted", "Greeted"])
 

@@ -82,6 +82,6 @@ def test_an_upload_makes_an_allowed_write_ask(desk, user, model):
     model.play(Call("inventory__deduct_stock", product_id="A001", quantity=1))
     run = user.chat(files=[user.upload("notes.txt", NOTES)["id"]])
 
-    assert re.search("untrusted source", run["steps"][1]["approval"]["warnings"][0])
+    assert re.search("uploaded file", run["steps"][1]["approval"]["warnings"][0])
     assert "40,000 euros" in model.requests[0]["messages"][-1]["content"]
     user.ok("POST", f"/api/runs/{run['id']}/cancel")
