@@ -94,7 +94,7 @@ async def test_each_refused_line_has_its_cause_and_a_preview_stores_nothing(runt
     before = await profiles(runtime)
     lines = {
         "ana,,,sales、Lab": None,
-        "BEN,,,SALES": None,
+        "BEN,,Ｍｅｍｂｅｒ,SALES": None,
         "Ana,,,": "Line 2 has the same name",
         "=1+1,,,": "A name has up to 100 letters",
         "cai,cai@,,": "not one plain mail address",

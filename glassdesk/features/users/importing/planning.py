@@ -1,5 +1,6 @@
 """Works out what each line of a file would do. It stores nothing."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
 
 from glassdesk.core.errors import Invalid
@@ -101,6 +102,7 @@ class Planner:
 def _read_role(cell: str, before: Role) -> Role:
     if not cell:
         return before
-    if cell.casefold() not in _ROLES:
+    word = unicodedata.normalize("NFKC", cell).casefold()
+    if word not in _ROLES:
         raise Invalid(_("%(role)s is not a role: write member or admin.", role=cell[:100]))
-    return _ROLES[cell.casefold()]
+    return _ROLES[word]
