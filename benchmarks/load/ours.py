@@ -6,6 +6,8 @@ import secrets
 import time
 from contextlib import closing
 
+from pydantic import SecretStr
+
 from benchmarks.load.chats import Chat
 from glassdesk.runtime.accounts import digest_of
 from glassdesk.store import accounts
@@ -44,7 +46,8 @@ class Glassdesk:
             self.cookies.append(f"{COOKIE}={token}")
 
         self.desk.admin.add_server(*self._server)
-        with closing(Database(settings_in(self.desk.folder))) as db:
+        url = self.desk.env.get("GLASSDESK_DATABASE_URL")
+        with closing(Database(settings_in(self.desk.folder, database_url=url and SecretStr(url)))) as db:
             for _user in range(count):
                 await db.run(signed_in)
 

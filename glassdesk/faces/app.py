@@ -11,6 +11,7 @@ from fastapi import FastAPI
 
 from glassdesk.core.feed import is_settled
 from glassdesk.core.settings import load_settings
+from glassdesk.core.worker import Worker
 from glassdesk.faces import a2a, http, mcp
 from glassdesk.faces.chat import site as chat
 from glassdesk.faces.chat.compat.handlers import reconnect_idle_tabs
@@ -24,7 +25,7 @@ from glassdesk.web.middleware.subpath import SubPath
 from glassdesk.wiring import build_runtime
 
 
-def install(runtime: Runtime) -> FastAPI:
+def install(runtime: Runtime, worker: Worker | None = None) -> FastAPI:
     """Puts every face on Chainlit's app. Our routes go in front of Chainlit's, since some replace them."""
     app = chainlit_app()
     stock_routes = [route for route in app.router.routes if getattr(route, "path", "") not in http.STOCK_DOCUMENTS]
@@ -36,6 +37,8 @@ def install(runtime: Runtime) -> FastAPI:
     http.install_pages(app)
     chat.install(app, runtime)
     app.router.routes.extend(stock_routes)
+    if worker:
+        chat.work_beside_others(app, worker)
     app.add_middleware(Guard)
     app.add_middleware(Language)
     if runtime.settings.root_path:
@@ -52,13 +55,12 @@ def serve_under_chainlit() -> None:
 
 
 @asynccontextmanager
-async def serving(runtime: Runtime, host: str, port: int) -> AsyncIterator[None]:
+async def serving(runtime: Runtime, host: str, port: int, announces: bool = True) -> AsyncIterator[None]:
     address = (runtime.settings.public_url or _address_of(host, port)).rstrip("/")
     runtime.settings.public_url = address
     async with runtime.serving(), chat.serving(runtime):
-        if token := await runtime.accounts.setup_link():
-            print(f"\nOpen this link to sign in as the admin. It works once:\n\n    {address}/setup?token={token}\n")
-        print(f"Glassdesk is at {address}", flush=True)
+        if announces:
+            await _announce(runtime, address)
         gc.freeze()  # or each full collection walks all that was imported, and pauses every stream
         sys.setswitchinterval(0.001)  # or each read and write of a stream waits 5 ms for any busy thread
         yield
@@ -75,6 +77,12 @@ async def drain(runtime: Runtime) -> None:
                 await asyncio.sleep(0.2)
     # Runs are suspended at once, so that a request that waits for one is told that it is still running.
     await runtime.sessions.suspend()
+
+
+async def _announce(runtime: Runtime, address: str) -> None:
+    if token := await runtime.accounts.setup_link():
+        print(f"\nOpen this link to sign in as the admin. It works once:\n\n    {address}/setup?token={token}\n")
+    print(f"Glassdesk is at {address}", flush=True)
 
 
 def _address_of(host: str, port: int) -> str:

@@ -1,6 +1,9 @@
 """Defines the Prometheus metrics of this process. docs/telemetry.md lists them."""
 
-from prometheus_client import Counter, Histogram
+import os
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client.multiprocess import MultiProcessCollector
 
 _SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 600)
 
@@ -14,3 +17,12 @@ model_calls = Counter("glassdesk_model_calls", "Requests to a model, retries inc
 model_seconds = Histogram("glassdesk_model_seconds", "The time of a model's whole reply", ["model"], buckets=_SECONDS)
 tokens = Counter("glassdesk_tokens", "Tokens, as the model's server counts them", ["model", "direction"])
 cost = Counter("glassdesk_cost_dollars", "The cost of the models whose price is known", ["model"])
+
+
+def render_metrics() -> bytes:
+    """Returns the metrics as Prometheus text. Under `serve --workers`, they are the sums over all workers."""
+    if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
+        return generate_latest()
+    registry = CollectorRegistry()
+    registry.register(MultiProcessCollector(None))
+    return generate_latest(registry)

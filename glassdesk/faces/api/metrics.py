@@ -1,8 +1,9 @@
 """This route serves the metrics to Prometheus."""
 
 from fastapi import APIRouter, Depends, Response
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
+from glassdesk.telemetry.metrics import render_metrics
 from glassdesk.web.dependencies import admin_or_scraper
 
 router = APIRouter(tags=["health"])
@@ -14,4 +15,4 @@ async def metrics() -> Response:
 
     They name servers, tools and models, so the route takes an admin, or a token made for it.
     """
-    return Response(generate_latest(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return Response(render_metrics(), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -8,9 +8,11 @@ import chainlit
 from fastapi import FastAPI
 
 from glassdesk.core.concurrency import stop
+from glassdesk.core.worker import Worker
 from glassdesk.faces.chat import panel, routes
 from glassdesk.faces.chat.compat import frontend, handlers, patches
 from glassdesk.faces.chat.compat import routes as replacing_routes
+from glassdesk.faces.chat.forwarding import Forwarding
 from glassdesk.faces.chat.profiles import profiles_for
 from glassdesk.faces.chat.tabs import keep_sign_ins_checked, keep_statuses_fresh
 from glassdesk.runtime.runtime import Runtime
@@ -25,6 +27,11 @@ def install(app: FastAPI, runtime: Runtime) -> None:
     frontend.add_static_routes(app)
     for router in (replacing_routes.router, routes.router, frontend.router, panel.router):
         app.include_router(router)
+
+
+def work_beside_others(app: FastAPI, worker: Worker) -> None:
+    patches.keep_sockets_at(worker.number)
+    app.add_middleware(Forwarding, worker=worker)
 
 
 @asynccontextmanager

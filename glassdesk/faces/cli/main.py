@@ -38,13 +38,20 @@ def name_the_operator(context: typer.Context) -> None:
 
 
 @app.command()
-def serve(host: str = "127.0.0.1", port: Annotated[int, typer.Option(min=0, max=65535)] = 8000) -> None:
+def serve(
+    host: str = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    workers: Annotated[int, typer.Option(min=1, max=64, help="Use this many processes. It needs PostgreSQL.")] = 1,
+) -> None:
     """Serve the chat, the admin pages and the API on one port."""
-    from glassdesk.faces.cli.serve import serve
+    from glassdesk.faces.cli.serve import serve, serve_with_workers
 
     settings = load_settings()
     log_to_terminal(settings.log_format == "json")
-    serve(settings, host, port)
+    if workers > 1:
+        serve_with_workers(settings, host, port, workers)
+    else:
+        serve(settings, host, port)
 
 
 @app.command()

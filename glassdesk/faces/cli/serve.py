@@ -3,8 +3,11 @@
 import asyncio
 import errno
 import gc
+import multiprocessing
+import platform
 import signal
 import socket
+import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import suppress
@@ -17,6 +20,7 @@ from uvicorn.loops.auto import auto_loop_factory
 from glassdesk.core.errors import SetupError
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
+from glassdesk.core.worker import Worker
 from glassdesk.faces.chat.compat.folder import chainlit_folder
 
 # Requests that wait for a run would hold up the exit. Their runs are resumed at the next start.
@@ -50,13 +54,29 @@ class _Server(uvicorn.Server):
             super().handle_exit(signal.SIGTERM, None)
 
 
-def serve(settings: Settings, host: str, port: int) -> None:
+def serve(settings: Settings, host: str, port: int, worker: Worker | None = None) -> None:
     runner = asyncio.Runner(loop_factory=auto_loop_factory())  # uvloop, where there is one
-    with _listen(host, port) as listener, chainlit_folder(), suppress(KeyboardInterrupt), runner:
-        runner.run(_serve(settings, listener, host))
+    listener = _listen(host, port, is_shared=worker is not None)
+    with listener, chainlit_folder(), suppress(KeyboardInterrupt), runner:
+        runner.run(_serve(settings, listener, host, worker))
 
 
-async def _serve(settings: Settings, listener: socket.socket, host: str) -> None:
+def serve_with_workers(settings: Settings, host: str, port: int, count: int) -> None:
+    """Serves from several processes. Each listens on the port, and Linux spreads the connections over them."""
+    from glassdesk.faces.cli.workers import supervise
+    from glassdesk.store.db.engines import url_in
+
+    if url_in(settings).get_backend_name() == "sqlite":
+        raise SetupError(_("Several workers need PostgreSQL: set GLASSDESK_DATABASE_URL, or leave out --workers."))
+    if platform.system() != "Linux":
+        raise SetupError(_("Several workers need Linux: leave out --workers, and run replicas behind a proxy."))
+    # This fails if the port is in use. Workers would share it with another Glassdesk's without a word.
+    with _listen(host, port) as listener:
+        port = listener.getsockname()[1]
+    supervise(count, partial(serve, settings, host, port))
+
+
+async def _serve(settings: Settings, listener: socket.socket, host: str, worker: Worker | None) -> None:
     # Importing makes many objects and little garbage, so collecting meanwhile would only delay the start.
     gc.disable()
     from glassdesk.faces import app  # imports Chainlit, which needs its folder
@@ -67,20 +87,43 @@ async def _serve(settings: Settings, listener: socket.socket, host: str) -> None
 
     runtime = build_runtime(settings)
     config = uvicorn.Config(
-        app.install(runtime), lifespan="off", log_config=None, timeout_graceful_shutdown=SHUTDOWN_SECONDS
+        app.install(runtime, worker), lifespan="off", log_config=None, timeout_graceful_shutdown=SHUTDOWN_SECONDS
     )
     server = _Server(config, partial(app.drain, runtime))
     # Uvicorn raises a signal again once it has stopped. That must not end us before our children.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, server.handle_exit)
-    async with app.serving(runtime, host, listener.getsockname()[1]):
-        await server.serve([listener])
+    async with app.serving(runtime, host, listener.getsockname()[1], announces=not worker or worker.is_first):
+        listeners = [listener]
+        if worker:
+            listeners.append(_listen_to_other_workers(worker))
+            _stop_when_supervisor_ends(server)
+            worker.report_ready()
+        await server.serve(listeners)
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def _listen_to_other_workers(worker: Worker) -> socket.socket:
+    path = worker.socket_of(worker.number)
+    path.unlink(missing_ok=True)  # a worker that was killed has left it behind
+    return socket.create_server(str(path), family=socket.AF_UNIX)
+
+
+def _stop_when_supervisor_ends(server: _Server) -> None:
+    """Keeps a worker from holding the port for ever after the command has been killed."""
+    supervisor = multiprocessing.parent_process()
+    assert supervisor
+
+    def wait_and_stop() -> None:
+        supervisor.join()
+        server.handle_exit(signal.SIGINT, None)
+
+    threading.Thread(target=wait_and_stop, daemon=True).start()
+
+
+def _listen(host: str, port: int, is_shared: bool = False) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=2048)
+        return socket.create_server((host, port), family=family, backlog=2048, reuse_port=is_shared)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             message = _("Port %(port)d is in use: stop what is using it, or choose another with --port.", port=port)

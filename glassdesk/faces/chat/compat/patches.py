@@ -6,7 +6,7 @@ import secrets
 import chainlit
 from chainlit.auth import get_current_user
 from chainlit.config import config
-from chainlit.server import app, router
+from chainlit.server import app, router, sio
 from chainlit.user import PersistedUser
 from fastapi import FastAPI
 
@@ -30,6 +30,16 @@ def patch(runtime: Runtime) -> None:
     handlers.install(runtime)
     # Chainlit only checks that these exist, before it starts and before it offers to resume threads.
     config.code.on_message = config.code.on_chat_resume = _do_nothing
+
+
+def keep_sockets_at(worker_number: int) -> None:
+    """Makes a page's socket one connection, and begins its id with the number of the worker that holds it.
+
+    A socket would otherwise begin with several requests, which might each reach another worker.
+    """
+    config.project.transports = ["websocket"]
+    generate_id = sio.eio.generate_id
+    sio.eio.generate_id = lambda: f"{worker_number}.{generate_id()}"
 
 
 def _use_our_sign_in() -> None:

@@ -1,0 +1,58 @@
+"""Passes a chat page's request on to the worker that holds its socket, since any worker may be handed a request."""
+
+import re
+
+import httpx
+from fastapi import Request, Response
+from fastapi.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from glassdesk.core.i18n import _
+from glassdesk.core.worker import Worker
+
+# The id of a tab begins with the number of its worker.
+_PATH_OF_A_TAB = re.compile(r"/panel/([0-9]{1,4})\.")
+_SET_BY_THE_SERVER = (b"date", b"server", b"transfer-encoding")
+TIMEOUT_SECONDS = 120
+
+
+class Forwarding:
+    def __init__(self, app: ASGIApp, worker: Worker) -> None:
+        self._app = app
+        self._worker = worker
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        holder = self._find_other_holder(scope)
+        if holder is None:
+            await self._app(scope, receive, send)
+            return
+        try:
+            response = await self._forward(Request(scope, receive), holder)
+        except httpx.TransportError:
+            # That worker has ended, so its pages are connecting to another.
+            response = JSONResponse(
+                {"detail": _("The chat has reconnected meanwhile: close this, and open it again.")}, 404
+            )
+        await response(scope, receive, send)
+
+    def _find_other_holder(self, scope: Scope) -> int | None:
+        found = _PATH_OF_A_TAB.match(scope["path"]) if scope["type"] == "http" else None
+        if found and int(found[1]) != self._worker.number:
+            return int(found[1])
+        return None
+
+    async def _forward(self, request: Request, holder: int) -> Response:
+        """Sends the request as it came. The other worker checks who is asking."""
+        url = httpx.URL("http://worker", raw_path=request.scope["raw_path"] + b"?" + request.scope["query_string"])
+        timeouts = httpx.Timeout(TIMEOUT_SECONDS).as_dict()
+        body = await request.body()
+        copy = httpx.Request(
+            request.method, url, headers=request.headers.raw, content=body, extensions={"timeout": timeouts}
+        )
+        # A Unix socket has no TLS, so no certificates need to be loaded.
+        async with httpx.AsyncHTTPTransport(uds=str(self._worker.socket_of(holder)), verify=False) as transport:
+            reply = await transport.handle_async_request(copy)
+            response = Response(b"".join([piece async for piece in reply.aiter_raw()]), reply.status_code)
+        headers = [(name.lower(), value) for name, value in reply.headers.raw]
+        response.raw_headers = [(name, value) for name, value in headers if name not in _SET_BY_THE_SERVER]
+        return response
