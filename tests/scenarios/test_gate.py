@@ -62,7 +62,7 @@ def test_the_first_decision_wins(desk, user, deduct):
 def test_edited_arguments_are_validated_and_recorded(desk, user, deduct):
     path = f"/api/approvals/{user.approval_of(run := deduct())['id']}"
     refused = user.post(path, json={"decision": "approve", "arguments": {"product_id": "A001", "quantity": -3}})
-    assert (refused.status_code, "quantity" in refused.text, desk.stock()) == (422, True, 8)
+    assert (refused.status_code, "Quantity" in refused.text, desk.stock()) == (422, True, 8)
 
     user.decide(run, arguments={"product_id": "A001", "quantity": 3})
     (step,) = user.ended(run)["steps"]

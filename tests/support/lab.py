@@ -32,6 +32,7 @@ class Lab:
         if self.process:
             self.process.kill()
             self.process.wait()
+            eventually(lambda: not listens(self.port))  # a forked server ends just after the process that stands for it
 
     @property
     def calls(self):
