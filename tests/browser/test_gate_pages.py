@@ -57,8 +57,10 @@ def test_the_audit_page_filters_and_exports_and_the_overview_counts(desk, admin_
     admin_page.get_by_label("Tool").fill("Get order details")
     admin_page.get_by_label("Outcome").select_option("failed")
     admin_page.get_by_role("button", name="Filter").click()
-    expect(admin_page.locator("#entries summary")).to_contain_text(["Get order details"])
-    admin_page.locator("#entries summary").click()
+    expect(admin_page.locator("#entries > details > summary")).to_contain_text(["Get order details"])
+    admin_page.locator("#entries > details > summary").click()
+    expect(admin_page.locator("#entries .gd-value-fields > *")).to_have_text(["Order id", "<i>x</i>"])
+    admin_page.get_by_text("As recorded").click()
     expect(admin_page.get_by_text('{"order_id": "<i>x</i>"}')).to_be_visible()
 
     with admin_page.expect_download() as download:

@@ -1,5 +1,6 @@
 """Says in a few words what an entry of the set-up log has changed, for the line that shows before it is opened."""
 
+from glassdesk.core.tools import label
 from glassdesk.features.audit.queries import SetupLogEntry
 from glassdesk.features.audit.setup_wording import as_text, differences_in
 from glassdesk.web.views.card_values import shorten
@@ -23,7 +24,7 @@ def gist_of(entry: SetupLogEntry) -> str:
     parts = {name: shorten(as_text(value)) for name, value in naming.items()}
     changes = _changes_in(entry)
     parts |= dict(list(changes.items())[:FIELDS_SHOWN])
-    words = [f"{shorten(name)}: {text}" for name, text in parts.items()]
+    words = [f"{shorten(label(name))}: {text}" for name, text in parts.items()]
     if len(changes) > FIELDS_SHOWN:
         words.append("…")
     return " · ".join(words)

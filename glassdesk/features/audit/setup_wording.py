@@ -101,6 +101,8 @@ def _fields_of(state: dict[str, Any]) -> dict[str, Any]:
 def as_text(value: object) -> str:
     if value in _NOTHING:
         return "—"
+    if isinstance(value, bool):
+        return _("Yes") if value else _("No")
     if value and isinstance(value, list) and all(isinstance(item, str) for item in value):
         return ", ".join(value)
     return as_plain_text(value)

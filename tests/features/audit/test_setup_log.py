@@ -285,8 +285,8 @@ def test_every_route_that_changes_the_set_up_leaves_an_entry(desk, raw, model, t
     page = change.browser.get("/admin/audit/setup").text
     page += change.browser.get("/admin/audit/setup?action=controls").text
     lines = " ".join(re.findall(r"<summary.*?</summary>", page, re.DOTALL))
-    assert "server: inventory · tool: deduct_stock · schedule: " in lines
-    assert re.search(r"Changed the controls · <span[^>]*>frozen: false → true<", lines, re.IGNORECASE)
+    assert "Server: inventory · Tool: deduct_stock · Schedule: " in lines
+    assert re.search(r"Changed the controls · <span[^>]*>Frozen: No → Yes<", lines)
     routes = all_routes()
     unused = {route: module for route, module in routes.items() if without_names(route) not in change.used}
     assert change.used <= set(map(without_names, routes))

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Query, Response
 
 from glassdesk.features.audit.api import CallFilterQuery, SetupFilterQuery
+from glassdesk.features.audit.call_values import describe_logged
 from glassdesk.features.audit.service import AuditLog
 from glassdesk.features.audit.setup_summary import gist_of
 from glassdesk.features.audit.setup_wording import action_words, differences_in
@@ -26,7 +27,16 @@ async def calls(page: AdminPage, audit: Service[AuditLog], filters: CallFilterQu
     entries = await audit.list_calls(filters, PAGE_SIZE + 1, before)
     waiting = await audit.find_waiting(entries)
     writes = await audit.list_writing_tools()
-    return await _show(page, audit, "audit.html", entries, statuses=describe_statuses(), writes=writes, waiting=waiting)
+    return await _show(
+        page,
+        audit,
+        "audit.html",
+        entries,
+        statuses=describe_statuses(),
+        writes=writes,
+        waiting=waiting,
+        describe_logged=describe_logged,
+    )
 
 
 @router.get("/setup")
