@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from datetime import UTC, tzinfo
+from datetime import UTC, datetime, time, timedelta, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
@@ -32,3 +32,19 @@ def using_zone(zone: tzinfo) -> Iterator[None]:
         yield
     finally:
         reader_zone.reset(before)
+
+
+def format_clock(moment: datetime, seconds: bool = False) -> str:
+    """Writes the time of day in the reader's zone. It names the zone, since a mail or an export may be passed on."""
+    local = moment.astimezone(reader_zone.get())
+    clock = f"{local:%H:%M:%S}" if seconds else f"{local:%H:%M}"
+    zone = f"{local:%Z}"
+    if zone.startswith(("+", "-")):  # many zones have no letters of their own
+        zone = f"UTC{zone}"
+    return f"{clock} {zone}"
+
+
+def format_end_of_day() -> str:
+    """Says when the daily limits next begin anew. That is at midnight in UTC, for every reader."""
+    tomorrow = datetime.now(UTC).date() + timedelta(days=1)
+    return format_clock(datetime.combine(tomorrow, time.min, UTC))

@@ -5,6 +5,7 @@ from sqlmodel import Session, select
 from glassdesk.core.errors import LimitReached
 from glassdesk.core.events import Usage
 from glassdesk.core.i18n import _
+from glassdesk.core.time_zones import format_end_of_day
 from glassdesk.core.users import User
 from glassdesk.store import group_budgets, preferences
 from glassdesk.store.db import statements
@@ -66,7 +67,11 @@ def keep_usage_of(session: Session, user: User) -> None:
 
 def _used_up_error(budget: str) -> LimitReached:
     return LimitReached(
-        _("Your daily budget of %(budget)s is used up: go on after midnight UTC, or ask an admin.", budget=budget)
+        _(
+            "Your daily budget of %(budget)s is used up: go on after %(time)s, or ask an admin.",
+            budget=budget,
+            time=format_end_of_day(),
+        )
     )
 
 

@@ -7,6 +7,7 @@ from jinja2.runtime import Context
 from markupsafe import Markup
 
 from glassdesk.core.i18n import ENGLISH, _, as_name, language
+from glassdesk.core.time_zones import format_end_of_day
 from glassdesk.core.tools import label, proper_name, title
 from glassdesk.web.forms import fields_of
 from glassdesk.web.static import lasting_path_of
@@ -43,6 +44,7 @@ _templates.filters |= {
 }
 _templates.globals |= {
     "icon": _draw_icon,
+    "end_of_day": format_end_of_day,
     "policy_words": describe_policies,
     "call_title": title,
     "describe_value": describe_value,

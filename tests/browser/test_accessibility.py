@@ -13,10 +13,10 @@ AXE = ROOT / ".venv/outside/node_modules/axe-core/axe.min.js"
 LOOKS = [(False, 1280), (True, 375)]
 OURS = ".gd-card, .gd-details, .gd-files, gd-rows, .gd-receipt, #gd-notices, #gd-tools"
 OURS += ", #gd-links, #gd-person, #gd-this-chat, #gd-projects, #gd-place"
-PAGES = "inbox projects changes files routines schedules schedules/new memories account"
+PAGES = "inbox projects changes files routines schedules schedules/new memories knowledge account"
 ADMIN = (
     "overview checklist servers servers/inventory server databases assistants "
-    "ratings policy controls notices audit model users"
+    "ratings policy controls notices audit audit/setup letterhead model users"
 )
 
 _CHECK = """async ([within, isDark]) => {
@@ -73,6 +73,7 @@ def test_no_page_or_element_of_ours_has_a_serious_fault(own_desk, new_page, mode
     paths += [f"runs/{run['id']}", f"runs/{run['id']}/replay", f"threads/{run['thread_id']}/export", "runs/none"]
     paths += [f"admin/{each}" for each in [*ADMIN.split(), f"server/try?{tool}", f"server/tool?{tool}"]]
     paths += [f"projects/{project['id']}", "admin/workflows", "admin/sample-company"]
+    paths += ["files/tables/sales", "admin/server/readers?server=inventory", f"admin/server/reader?{tool}"]
     paths.append("changes/new?upload=sales&tool=inventory__update_product")
     other = page.context.new_page()
     for path in paths:

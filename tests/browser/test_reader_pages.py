@@ -21,7 +21,7 @@ def test_an_admin_confirms_the_reads_and_corrects_a_reader(desk, admin_page):
 
         page.locator("#actions").get_by_role("link", name="Preview and undo").click()
         expect(page.get_by_text("Its record is read with “List items”, by Item id.")).to_be_visible()
-        page.get_by_role("link", name="Preview and undo of update-item").click()
+        page.get_by_role("link", name="Edit the preview and undo of update-item").click()
         page.get_by_text("Correct this").click()
         page.get_by_label("Cost", exact=True).fill("Purchase price")
         page.get_by_role("button", name="Save").click()

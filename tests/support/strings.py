@@ -9,8 +9,12 @@ from pathlib import Path
 from babel.messages import Catalog
 from babel.messages.extract import extract_from_dir
 
+from glassdesk.agent.assistants import Assistant
+from glassdesk.core.controls import Controls, DailyLimit, ToolSettings
 from glassdesk.core.i18n import NAME
 from glassdesk.core.tools import in_words
+from glassdesk.features.costs.shapes import Limits
+from glassdesk.store.rules import NewRule
 from glassdesk.toolbox.config import bundled
 from glassdesk.toolbox.mcp import synthetic_tools
 from glassdesk.wiring import build_runtime
@@ -33,9 +37,15 @@ def template():
             ROOT / "glassdesk", methods, {"**.html": {"silent": "0"}}
         ):
             strings.add(message)
-    for words in sorted({*_of_samples(), *_of_built_ins()} - {"", None}):
+    for words in sorted({*_of_samples(), *_of_built_ins(), *_of_forms()} - {"", None}):
         strings.add(" ".join(words.split()), context=NAME)
     return strings
+
+
+def _of_forms():
+    """Their fields are named in errors, and in the log of the set-up."""
+    for model in (Controls, ToolSettings, DailyLimit, NewRule, Assistant, Limits):
+        yield from map(in_words, model.model_fields)
 
 
 def _of_samples():

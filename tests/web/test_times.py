@@ -34,6 +34,7 @@ async def test_a_page_takes_the_browsers_zone_or_else_the_one_last_seen(runtime)
         await pages.sign_in_as_new_admin("zoe")
         await runtime.accounts.note_browser(pages.user, "Asia/Tokyo", "en")
         assert " JST" in (await pages.get("/admin/audit/setup")).text
+        assert "A day ends at 09:00 JST." in (await pages.get("/admin/controls")).text
 
         pages.cookies[ZONE_COOKIE] = "Asia/Kolkata"
         assert " IST" in (await pages.get("/admin/audit/setup")).text

@@ -25,6 +25,7 @@ class ServerSummary:
     """A summary holds a server, and what about it needs an admin's attention."""
 
     server: Server
+    is_sample: bool
     switch_state: object
     withheld: list[Change]
     unknown_effects: int  # the number of tools of which nobody has said whether they only read
@@ -58,6 +59,7 @@ class ServerAdmin:
         summaries = {
             name: ServerSummary(
                 server=server,
+                is_sample=self.toolbox.is_bundled(server),
                 switch_state=switch_states.get(name),
                 withheld=[change for change in withheld if change.server == name],
                 unknown_effects=len(self.list_unknown_effects(access, name)),

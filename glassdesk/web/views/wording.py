@@ -9,7 +9,7 @@ from glassdesk.core.changes import is_proposal
 from glassdesk.core.events import Usage
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step, StepStatus
-from glassdesk.core.time_zones import reader_zone
+from glassdesk.core.time_zones import format_clock, reader_zone
 from glassdesk.core.tools import Policy, label, title
 from glassdesk.toolbox.server import Server
 from glassdesk.web.views.card_values import make_visible, names_of
@@ -111,13 +111,8 @@ def describe_policies() -> dict[Policy, str]:
 
 
 def format_time(time: datetime, seconds: bool = False) -> str:
-    """Writes a time in the reader's zone. It names the zone, since a mail or an export may be passed on."""
-    local = time.astimezone(reader_zone.get())
-    clock = f"{local:%H:%M:%S}" if seconds else f"{local:%H:%M}"
-    zone = f"{local:%Z}"
-    if zone.startswith(("+", "-")):  # many zones have no letters of their own
-        zone = f"UTC{zone}"
-    return f"{local:%Y-%m-%d} {clock} {zone}"
+    """Writes a date with its time, in the reader's zone."""
+    return f"{time.astimezone(reader_zone.get()):%Y-%m-%d} {format_clock(time, seconds)}"
 
 
 def _progress_of(step: Step) -> str:
