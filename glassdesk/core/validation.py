@@ -51,12 +51,12 @@ def time_limit(seconds: float) -> Iterator[None]:
 
 def problems_of(value: Any, schema: dict[str, Any]) -> str:
     """Names the value's first five problems, or returns empty text if it has none."""
-    if _plainly_fits(value, schema):
-        return ""
     return "; ".join(_describe(own_fault_of(error)) for error in islice(errors_in(value, schema), 5))
 
 
 def errors_in(value: Any, schema: dict[str, Any]) -> Iterator[ValidationError]:
+    if _plainly_fits(value, schema):
+        return
     draft: Any = Draft202012Validator
     if isinstance(schema.get("$schema"), str):
         draft = validator_for(schema, Draft202012Validator)

@@ -1,6 +1,7 @@
 import pytest
+from jsonschema import Draft202012Validator
 
-from glassdesk.core.validation import errors_in, problems_of
+from glassdesk.core.validation import problems_of
 
 
 @pytest.mark.parametrize(
@@ -37,4 +38,4 @@ def test_the_quick_check_of_plain_schemas_agrees_with_jsonschema():
             schemas.append({"type": "object", "properties": {"x": field}, **more})
     for schema in schemas:
         for value in values:
-            assert bool(problems_of(value, schema)) == any(errors_in(value, schema)), (value, schema)
+            assert bool(problems_of(value, schema)) != Draft202012Validator(schema).is_valid(value), (value, schema)

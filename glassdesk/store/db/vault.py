@@ -26,11 +26,14 @@ class Vault:
         given = settings.secret_key
         secret = given.get_secret_value() if given else _read_or_make_secret(settings.data_dir / KEY_FILE)
         self._fernet = Fernet(base64.urlsafe_b64encode(hmac.digest(secret.encode(), b"vault", "sha256")))
-        self._signing_key = hmac.digest(secret.encode(), b"audit", "sha256")
+        # Each signature begins as a copy of this, which is quicker than setting the key anew.
+        self._signer = hmac.new(hmac.digest(secret.encode(), b"audit", "sha256"), digestmod="sha256")
         self.fingerprint = self.sign("key")
 
     def sign(self, value: object) -> str:
-        return hmac.digest(self._signing_key, json.dumps(value, sort_keys=True).encode(), "sha256").hex()
+        signer = self._signer.copy()
+        signer.update(json.dumps(value, sort_keys=True).encode())
+        return signer.hexdigest()
 
     def seal(self, value: object) -> str:
         return self._fernet.encrypt(json.dumps(value).encode()).decode()
