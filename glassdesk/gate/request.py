@@ -62,7 +62,7 @@ class RowCall:
     # These are the secrets that its record has shown, and which a reply may repeat. Masking adds those that it finds.
     secrets: list[str] = field(default_factory=list)
     standing_rule: str = ""
-    before_sending: Callable[[], None] = lambda: None
+    before_sending: Callable[[], Awaitable[None]] | None = None
     is_on_record: bool = False  # its first audit entry was committed before its checks
 
     # The stages set these. They may hold secrets, so never show them.

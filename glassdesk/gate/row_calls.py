@@ -1,15 +1,15 @@
 """Takes the calls of a change set through the gate: each row's write, and the reads of its record.
 
 They pass the same pipeline as any call. They differ in that nobody is asked about one alone, and in that they share
-their commits.
+their commits. A read can be announced, which puts it on record ahead, so that it has no commit to wait for.
 """
 
 import asyncio
 import math
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from dataclasses import dataclass, replace
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
 from typing import Any
 
 from glassdesk.core.bounds import excess_of
@@ -17,6 +17,7 @@ from glassdesk.core.call_facts import NO_FACTS, CallFacts
 from glassdesk.core.changes import CHECK_ACTION
 from glassdesk.core.concurrency import run_uninterrupted
 from glassdesk.core.errors import GlassdeskError
+from glassdesk.core.i18n import _
 from glassdesk.core.steps import Outcome
 from glassdesk.core.tools import Arguments, NotSent
 from glassdesk.gate.audit import count_and_log, make_step_columns
@@ -29,7 +30,7 @@ from glassdesk.gate.stages.validation import refuse_out_of_bounds
 from glassdesk.store import masks, steps
 from glassdesk.store.audit.calls import CallEntry
 from glassdesk.store.db import config_version
-from glassdesk.store.shared_commits import SharedCommits
+from glassdesk.store.shared_commits import Batch, SharedCommits
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.text.masking.masker import Masker
 from glassdesk.toolbox.mcp.errors import Refused
@@ -37,9 +38,6 @@ from glassdesk.toolbox.mcp.errors import Refused
 # What was read of the set-up serves for this long at most. After a commit or the reply to a write, it serves only if
 # the config version is still the same.
 SET_UP_SECONDS = 0.05
-
-# This waits until a call may go to its server, and holds that place for the block.
-Turn = Callable[[], AbstractAsyncContextManager[None]]
 
 
 @dataclass(frozen=True)
@@ -55,10 +53,14 @@ class RowReply:
     """A reply is what came of one call. Its outcome is masked and cut, as for the audit log."""
 
     call: Call
-    row: RowCall
     outcome: Outcome
     # A write's last audit entry gets this, if the caller has set it by the end of the block.
     logged_change: dict[str, Any] | None = None
+
+    @property
+    def row(self) -> RowCall:
+        assert self.call.row
+        return self.call.row
 
     @property
     def may_have_written(self) -> bool:
@@ -79,6 +81,15 @@ class RowReply:
         if failure is None or not failure.is_worth_retrying:
             return False
         return not self.row.is_write or isinstance(failure, NotSent)
+
+
+@dataclass(frozen=True)
+class BegunCall:
+    """A begun call has its step and its first audit entry in a batch. It has not passed any check."""
+
+    request: Request
+    step: StepRow
+    batch: Batch
 
 
 class RowCalls:
@@ -117,16 +128,31 @@ class RowCalls:
         row = RowCall(self.commits, self._told, await self._get_set_up(), is_write=True)
         return await self.request.stages.check(self._request_for(server, tool, arguments, row, facts))
 
+    async def announce_read(self, server: str, tool: str, arguments: Arguments) -> BegunCall:
+        """Lets the next commit put a read on record. It is checked and made by a later `read`, or else withdrawn."""
+        row = RowCall(self.commits, self._told, self._set_up, is_write=False)
+        return await self._begin(self._request_for(server, tool, arguments, row, NO_FACTS))
+
+    def withdraw(self, announced: list[BegunCall]) -> None:
+        """Ends the announced reads, and empties their list."""
+        for begun in announced:
+            outcome = Outcome("cancelled", _("This read was not needed, so it was not made."))
+            self._end_unlisted(begun, RowReply(begun.request.call, outcome))
+        announced.clear()
+
     async def read(
-        self, server: str, tool: str, arguments: Arguments, secrets: Sequence[str] = (), turn: Turn | None = None
+        self, server: str, tool: str, arguments: Arguments, secrets: Sequence[str], announced: list[BegunCall]
     ) -> RowReply:
         """Reads afresh. The reply's `row.exact` is the outcome before masking, which must never be shown.
 
-        With a `turn`, the read is put on record first, and is checked and made within the turn. So many reads can share
-        a commit, and none takes up a turn while it waits for that.
+        If the read is among the `announced`, it is taken out of that list.
         """
-        row = RowCall(self.commits, self._told, await self._get_set_up(), is_write=False, secrets=list(secrets))
-        async with self._calling(self._request_for(server, tool, arguments, row, NO_FACTS), turn) as reply:
+        begun = _take_out(announced, server, tool, arguments) or await self.announce_read(server, tool, arguments)
+        row = begun.request.call.row
+        assert row
+        row.secrets = list(secrets)
+        row.is_on_record = begun.batch.is_stored
+        async with self._calling(begun) as reply:
             return reply
 
     @asynccontextmanager
@@ -138,16 +164,16 @@ class RowCalls:
         facts: CallFacts,
         permit: Permit,
         secrets: Sequence[str],
-        before_sending: Callable[[], None],
+        before_sending: Callable[[], Awaitable[None]],
     ) -> AsyncIterator[RowReply]:
         """Makes a row's write, and ends it with the block, in which its record can be read back.
 
         What `before_sending` adds to the commits is stored together with the mark that the write is sent.
         """
-        set_up = await self._get_set_up()
-        row = RowCall(self.commits, self._told, set_up, True, list(secrets), permit.standing_rule, before_sending)
-        request = replace(self._request_for(server, tool, arguments, row, facts), approval=permit.approval)
-        async with self._calling(request) as reply:
+        self._doubt_set_up()  # a write never goes by rules that have changed
+        row = RowCall(self.commits, self._told, self._set_up, True, list(secrets), permit.standing_rule, before_sending)
+        request = self._request_for(server, tool, arguments, row, facts, permit.approval)
+        async with self._calling(await self._begin(request)) as reply:
             self._doubt_set_up()
             yield reply
 
@@ -164,60 +190,75 @@ class RowCalls:
     def _doubt_set_up(self) -> None:
         self._doubted_at = time.monotonic()
 
-    def _request_for(self, server: str, tool: str, arguments: Arguments, row: RowCall, facts: CallFacts) -> Request:
+    def _request_for(
+        self,
+        server: str,
+        tool: str,
+        arguments: Arguments,
+        row: RowCall,
+        facts: CallFacts,
+        approval: GivenApproval | None = None,
+    ) -> Request:
         outer = self.request
         call = Call(server, tool, arguments, parent_id=outer.call.id, nesting=Nesting(outer.call, {}, row=row))
         parts = (outer.ctx, outer.db, outer.catalogue, outer.decisions, outer.inboxes, outer.call_nested, outer.stages)
-        return Request(call, *parts, facts=facts)
+        return Request(call, *parts, facts=facts, approval=approval)
 
-    @asynccontextmanager
-    async def _calling(self, request: Request, turn: Turn | None = None) -> AsyncIterator[RowReply]:
-        row = request.call.row
-        assert row
+    async def _begin(self, request: Request) -> BegunCall:
         step = StepRow.plain(**await make_step_columns(request, await self.get_masker()))
         step.seq = step.changed_seq = request.ctx.feed.position
-        action = None if row.is_write else CHECK_ACTION
-        self.commits.add_entry(CallEntry("intent", step, action))
+        batch = self.commits.add_entry(CallEntry("intent", step, _action_of(request.call)))
+        return BegunCall(request, step, batch)
 
+    @asynccontextmanager
+    async def _calling(self, begun: BegunCall) -> AsyncIterator[RowReply]:
+        request = begun.request
+        row = request.call.row
+        assert row
         reply = None
         try:
-            reply = RowReply(request.call, row, await self._run(request, turn))
+            row.set_up = await self._get_set_up()
+            reply = RowReply(request.call, await request.stages.run(request))
             yield reply
         except (asyncio.CancelledError, GlassdeskError):
-            reply = reply or RowReply(request.call, row, outcome_of_abandoned(row.is_sent, request.call.server))
+            reply = reply or RowReply(request.call, outcome_of_abandoned(row.is_sent, request.call.server))
             raise
         finally:
             if reply:
-                await self._end(request, step, reply, action)
+                await self._end(begun, reply)
 
-    async def _run(self, request: Request, turn: Turn | None) -> Outcome:
-        row = request.call.row
-        assert row
-        if turn is None:
-            return await request.stages.run(request)
-        await self.commits.commit()
-        row.is_on_record = True
-        async with turn():
-            row.set_up = await self._get_set_up()
-            return await request.stages.run(request)
-
-    async def _end(self, request: Request, begun: StepRow, reply: RowReply, action: str | None) -> None:
-        outcome = reply.outcome
-        if not request.call.is_unlisted:  # its server has asked a question, so it has become a step like any other
-            await self.commits.commit()
-            await request.publish(steps.end, begun.id, outcome, reply.logged_change)
+    async def _end(self, begun: BegunCall, reply: RowReply) -> None:
+        if begun.request.call.is_unlisted:
+            self._end_unlisted(begun, reply)
             return
+        # Its server has asked a question, so it has become a step like any other.
+        await self.commits.commit()
+        await begun.request.publish(steps.end, begun.step.id, reply.outcome, reply.logged_change)
 
-        columns = {name: vars(begun)[name] for name in ("id", "run_id", "server", "tool", "arguments")}
+    def _end_unlisted(self, begun: BegunCall, reply: RowReply) -> None:
+        outcome = reply.outcome
+        kept = ("id", "run_id", "server", "tool", "arguments", "logged_arguments")
+        columns = {name: vars(begun.step)[name] for name in kept}
         columns |= {"status": outcome.status, "result": outcome.result, "duration_ms": outcome.duration_ms}
         if outcome.verdict:
             columns |= {"decision": outcome.verdict.policy, "rule": outcome.verdict.rule}
-        given = request.approval
+        given = begun.request.approval
         if given:
             columns |= {"approved_by": given.approver.name, "decided_by": given.approver.name}
             columns |= {"decided_at": given.at, "approval": {"id": given.card.id}}
-        ended = StepRow.plain(
-            **columns, logged_arguments=begun.logged_arguments, may_have_written=reply.may_have_written
-        )
-        self.commits.add_entry(CallEntry("outcome", ended, action, reply.logged_change))
-        count_and_log(ended, request)
+        ended = StepRow.plain(**columns, may_have_written=reply.may_have_written)
+        self.commits.add_entry(CallEntry("outcome", ended, _action_of(reply.call), reply.logged_change))
+        count_and_log(ended, begun.request)
+
+
+def _take_out(announced: list[BegunCall], server: str, tool: str, arguments: Arguments) -> BegunCall | None:
+    for place, begun in enumerate(announced):
+        call = begun.request.call
+        if (call.server, call.tool, call.arguments) == (server, tool, arguments):
+            return announced.pop(place)
+    return None
+
+
+def _action_of(call: Call) -> str | None:
+    assert call.row
+    return None if call.row.is_write else CHECK_ACTION

@@ -37,7 +37,8 @@ async def record_sending(request: Request) -> None:
             row.is_sent = True
             row.sent_arguments = request.outgoing_arguments
             row.commits.mark_sent(request.call.id, request.call.server)
-            row.before_sending()
+        if row.before_sending:
+            await row.before_sending()
         if request.is_write or not row.is_on_record:
             await row.commits.commit()
     elif request.is_write and not request.tool.is_private:

@@ -28,7 +28,10 @@ _DELETE = delete(StepRow).where(col(StepRow.id) == bindparam("step"))
 
 
 @dataclass
-class _Work:
+class Batch:
+    """A batch is what one commit stores."""
+
+    is_stored: bool = False
     entries: list[CallEntry] = field(default_factory=list)
     sent: list[str] = field(default_factory=list)
     written_servers: set[str] = field(default_factory=set)
@@ -46,7 +49,7 @@ class SharedCommits:
         self._after_commit = after_commit
         self._db = db
         self._ctx = ctx
-        self._work = _Work()
+        self._batch = Batch()
         self._last: asyncio.Task[None] | None = None
         self._waiting = 0  # for the last commit, which has not begun
         self._is_full = asyncio.Event()
@@ -60,18 +63,22 @@ class SharedCommits:
         finally:
             self._sharers -= 1
 
-    def add_entry(self, entry: CallEntry) -> None:
-        """Begins or ends a call. Its step must not be changed afterwards, since another thread reads it."""
-        self._work.entries.append(entry)
+    def add_entry(self, entry: CallEntry) -> Batch:
+        """Begins or ends a call, and returns the batch that will store it.
+
+        Its step must not be changed afterwards, since another thread reads it.
+        """
+        self._batch.entries.append(entry)
         if entry.step.may_have_written:
-            self._work.written_servers.add(entry.step.server)
+            self._batch.written_servers.add(entry.step.server)
+        return self._batch
 
     def mark_sent(self, step_id: str, server: str) -> None:
-        self._work.sent.append(step_id)
-        self._work.written_servers.add(server)
+        self._batch.sent.append(step_id)
+        self._batch.written_servers.add(server)
 
     def update_row(self, change_id: str, number: int, **columns: Any) -> None:
-        self._work.rows[change_id].setdefault(number, {}).update(columns)
+        self._batch.rows[change_id].setdefault(number, {}).update(columns)
 
     async def commit(self) -> None:
         """Returns once all that was collected so far is stored. After one failure, every later commit fails too."""
@@ -90,27 +97,28 @@ class SharedCommits:
             with suppress(TimeoutError):
                 async with asyncio.timeout(GATHERING_SECONDS):
                     await self._is_full.wait()
-        work, self._work = self._work, _Work()
+        batch, self._batch = self._batch, Batch()
         self._waiting = 0
-        if work.entries or work.sent or work.rows:
-            await self._db.run(_store, self._ctx, work)
+        if batch.entries or batch.sent or batch.rows:
+            await self._db.run(_store, self._ctx, batch)
+        batch.is_stored = True
         self._after_commit()
 
 
-def _store(session: Session, ctx: RunContext, work: _Work) -> None:
+def _store(session: Session, ctx: RunContext, batch: Batch) -> None:
     runs.hold(session, ctx)
-    statements.add_all(session, [entry.step for entry in work.entries if entry.phase == "intent"])
-    for step_id in work.sent:
+    statements.add_all(session, [entry.step for entry in batch.entries if entry.phase == "intent"])
+    for step_id in batch.sent:
         statements.change(session, StepRow, step_id, may_have_written=True)
 
-    ended = [entry.step for entry in work.entries if entry.phase == "outcome"]
+    ended = [entry.step for entry in batch.entries if entry.phase == "outcome"]
     if ended:
         statements.execute_many(session, _DELETE, [{"step": step.id} for step in ended])
-    for server in work.written_servers:
+    for server in batch.written_servers:
         servers.revise(session, server)
     for step in ended:
         steps.settle_limits(session, ctx, step)
-    for change_id, updates in work.rows.items():
+    for change_id, updates in batch.rows.items():
         changes.update_rows(session, change_id, updates)
-    if work.entries:
-        calls.append_all(session, work.entries)
+    if batch.entries:
+        calls.append_all(session, batch.entries)

@@ -3,8 +3,7 @@
 import asyncio
 import hashlib
 import json
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from glassdesk.core.call_facts import CallFacts
@@ -133,17 +132,18 @@ class Planner:
         return _Looked(row, aim, found or await self._read(aim, details), checked)
 
     async def _read(self, aim: Aim, details: RowDetails) -> Found:
-        found = await self._records.read(aim, details, self._may_read, self._take_turn)
+        calls = self._records.calls
+        announced = await self._records.announce(aim, self._may_read)
+        try:
+            if announced:
+                await calls.commits.commit()
+            async with self._at_server:
+                found = await self._records.read(aim, details, self._may_read, announced)
+        finally:
+            calls.withdraw(announced)
         if found.is_server_away:  # a card without present values would pass for the best that can be had
             raise Conflict(_("The records could not be read, so nothing was proposed: %(cause)s", cause=found.trouble))
         return found
-
-    @asynccontextmanager
-    async def _take_turn(self) -> AsyncIterator[None]:
-        async with self._at_server:
-            if self._records.patience:
-                await self._records.patience.keep_pace()
-            yield
 
     async def _make_row(self, looked: _Looked) -> ChangeItemRow:
         self._count += 1

@@ -17,13 +17,15 @@ from glassdesk.features.changes.readers.definitions import NamedReader
 from glassdesk.features.changes.readers.fields import Record
 from glassdesk.features.changes.readers.read_back import judge
 from glassdesk.features.changes.readers.service import Readers
-from glassdesk.gate.row_calls import RowCalls, Turn
+from glassdesk.gate.row_calls import BegunCall, RowCalls
 from glassdesk.store.audit.calls import RESULT_LENGTH
 from glassdesk.text.masking.masker import Masker, serialise
 from glassdesk.toolbox.results import whole_text_of
 
 # A longer reply is not taken for a record, since a row keeps its record several times over.
 MAX_REPLY_LENGTH = 2_000_000
+# A row has the reads of this many of its records announced. Each of the others waits for a commit.
+MAX_ANNOUNCED = 10
 
 # This tells whether a read may be made with these arguments.
 MayRead = Callable[[Arguments], Awaitable[bool]]
@@ -58,10 +60,22 @@ class Records:
         pairing = await readers.find(calls.request.ctx.user, tool, named)
         return Records(calls, readers, pairing, await readers.read_proofs(pairing), patience)
 
+    async def announce(self, aim: Aim, may_read: MayRead | None = None) -> list[BegunCall]:
+        """Announces the reads that a later `read` will begin with. The caller withdraws any that are left."""
+        announced = []
+        for reading in aim.readings[:MAX_ANNOUNCED]:
+            arguments = reading.build_first_arguments()
+            if arguments is None or (may_read and not await may_read(arguments)):
+                continue
+            tool = reading.search.reader.tool
+            announced.append(await self.calls.announce_read(self.pairing.write.server, tool, arguments))
+        return announced
+
     async def read(
-        self, aim: Aim, details: RowDetails, may_read: MayRead | None = None, turn: Turn | None = None
+        self, aim: Aim, details: RowDetails, may_read: MayRead | None = None, announced: list[BegunCall] | None = None
     ) -> Found:
         """Reads the record, and adds the secrets in it to the row's."""
+        server = self.pairing.write.server
         found = Found()
         texts = hashlib.sha256()
 
@@ -72,7 +86,7 @@ class Records:
             while True:
                 if self.patience:
                     await self.patience.keep_pace()
-                reply = await self.calls.read(self.pairing.write.server, tool, arguments, details.secrets, turn)
+                reply = await self.calls.read(server, tool, arguments, details.secrets, announced or [])
                 if not (self.patience and await self.patience.wait_to_retry(reply)):
                     break
             details.secrets = list(dict.fromkeys(reply.row.secrets))
@@ -138,11 +152,11 @@ class Records:
         self._note_values(aim, details, found.record, "found")
         return "stale", _("Nothing was sent, as this has changed meanwhile: %(fields)s.", fields=", ".join(changed))
 
-    async def read_back(self, aim: Aim, details: RowDetails) -> RowStatus:
+    async def read_back(self, aim: Aim, details: RowDetails, announced: list[BegunCall] | None = None) -> RowStatus:
         """Judges a write that was sent with no error. `aim` has the arguments as they were sent."""
         if not details.fields or details.shown is None:
             details.fields = [vars(change).copy() for change in aim.compare(details.checked, self.proofs)]
-        found = await self.read(aim, details)
+        found = await self.read(aim, details, announced=announced)
         details.after = found.record
         back = judge(aim, details.checked, details.after)
         self.proofs = await self.readers.learn(self.pairing, self.proofs, back)

@@ -13,7 +13,7 @@ from glassdesk.features.changes.patience import Patience
 from glassdesk.features.changes.readers.aim import Aim
 from glassdesk.features.changes.readers.fields import Record
 from glassdesk.features.changes.records import Records
-from glassdesk.gate.row_calls import Permit, RowReply
+from glassdesk.gate.row_calls import BegunCall, Permit, RowReply
 from glassdesk.store.tables.changes import ChangeItemRow, ChangeSetRow
 
 # At most this many rows are under way at once, so a crash leaves no more than these unknown.
@@ -33,6 +33,16 @@ class TurnResult:
 
 
 @dataclass(frozen=True)
+class ReadyRow:
+    """A ready row has its next reads announced: at first those of its check, and then those of its read-back."""
+
+    row: ChangeItemRow
+    details: RowDetails
+    aim: Aim
+    announced: list[BegunCall]
+
+
+@dataclass(frozen=True)
 class Turns:
     change: ChangeSetRow
     row_count: int
@@ -44,10 +54,24 @@ class Turns:
     has_rules: bool
     is_halted: Callable[[], bool]
 
-    async def take(self, row: ChangeItemRow) -> TurnResult | None:
-        """Returns None if the work was halted before the row was sent, which leaves it as it was."""
+    async def prepare(self, row: ChangeItemRow) -> ReadyRow:
         details = RowDetails.open(row.sealed, self.records.calls.request.db.vault)
         aim = self.records.pairing.aim(details.exact_arguments)
+        return ReadyRow(row, details, aim, await self.records.announce(aim))
+
+    def put_aside(self, ready: ReadyRow) -> None:
+        """Withdraws the row's reads that were announced and have not been made."""
+        self.records.calls.withdraw(ready.announced)
+
+    async def take(self, ready: ReadyRow) -> TurnResult | None:
+        """Returns None if the work was halted before the row was sent, which leaves it as it was."""
+        try:
+            return await self._take(ready)
+        finally:
+            self.put_aside(ready)
+
+    async def _take(self, ready: ReadyRow) -> TurnResult | None:
+        row, details, aim = ready.row, ready.details, ready.aim
         expected = details.shown
         if details.undone_after is not None and self.undone_records is None:
             expected = details.undone_after
@@ -61,13 +85,13 @@ class Turns:
             expected = self._expect_after(earlier, aim) or expected
 
         while not self.is_halted():
-            held = await self._check(row, aim, details, expected)
+            held = await self._check(ready, expected)
             if held:
                 result = await self._settle(row, details, *held)
                 return replace(result, is_bad=held[0] == "skipped")
             if self.is_halted():
                 break
-            reply, outcome = await self._send(row, aim, details, expected)
+            reply, outcome = await self._send(ready, expected)
             if not await self.patience.wait_to_retry(reply):
                 return outcome or await self._give_up(row, details, reply)
         return None
@@ -84,9 +108,8 @@ class Turns:
         is_same_record = self.records.pairing.aim(done.exact_arguments).keys == aim.keys
         return done.left_as if is_same_record else None
 
-    async def _check(
-        self, row: ChangeItemRow, aim: Aim, details: RowDetails, expected: Record | None
-    ) -> tuple[RowStatus, str] | None:
+    async def _check(self, ready: ReadyRow, expected: Record | None) -> tuple[RowStatus, str] | None:
+        row, details, aim = ready.row, ready.details, ready.aim
         if self.undone_records and details.undone_arguments and details.undone_after is not None:
             undone = self.undone_records.pairing.aim(details.undone_arguments)
             scratch = RowDetails(details.undone_arguments)
@@ -96,15 +119,15 @@ class Turns:
             if held:
                 return held
             expected = None  # an earlier row of this undo may have moved the record since the preview
-        held = self.records.hold_back(aim, details, expected, await self.records.read(aim, details))
+        found = await self.records.read(aim, details, announced=ready.announced)
+        held = self.records.hold_back(aim, details, expected, found)
         if held is None and row.status == "unchanged":  # nobody has approved sending it
             return "skipped", _("It is no longer sure that the record has these values, so nothing was sent.")
         return held
 
-    async def _send(
-        self, row: ChangeItemRow, aim: Aim, details: RowDetails, expected: Record | None
-    ) -> tuple[RowReply, TurnResult | None]:
+    async def _send(self, ready: ReadyRow, expected: Record | None) -> tuple[RowReply, TurnResult | None]:
         """Sends the row. There is no result if it certainly did not reach the tool, and is worth trying again."""
+        row, details, aim = ready.row, ready.details, ready.aim
         records = self.records
         arguments = details.arguments
         if details.checked is not None:
@@ -113,6 +136,10 @@ class Turns:
         facts = CallFacts(self.row_count)
         if self.has_rules:
             facts = records.find_facts(aim, details.checked, self.row_count)
+
+        async def before_sending() -> None:
+            self._mark(row, True)
+            ready.announced.extend(await records.announce(aim))  # for the read-back
 
         await self.patience.keep_pace()
         permit = self._permit_for(row, details)
@@ -123,7 +150,7 @@ class Turns:
             facts,
             permit,
             details.secrets,
-            lambda: self._mark(row, True),
+            before_sending,
         ) as reply:
             if reply.row.is_sent and not reply.may_have_written:
                 self._mark(row, False)
@@ -132,7 +159,8 @@ class Turns:
             status = _status_of(reply)
             if status == "sent":
                 sent = reply.row.sent_arguments or arguments
-                status = await records.read_back(aim if sent == aim.arguments else records.pairing.aim(sent), details)
+                as_sent = aim if sent == aim.arguments else records.pairing.aim(sent)
+                status = await records.read_back(as_sent, details, ready.announced)
             if row.lane is not None:
                 details.left_as = expected
                 if details.after is not None:

@@ -1,13 +1,17 @@
 """Applying goes carefully: the first row alone, a halt after bad ones, and no row twice, whatever breaks."""
 
 import asyncio
+from collections import Counter
 
 import pytest
+from sqlmodel import select
 
 from glassdesk.core.errors import Conflict
 from glassdesk.core.tools import NoReply, NotSent, Result
 from glassdesk.features.changes import applying, patience
-from glassdesk.store import restoring
+from glassdesk.store import restoring, shared_commits
+from glassdesk.store.tables.gate import AuditRow
+from glassdesk.store.tables.runs import StepRow
 from glassdesk.toolbox.mcp.errors import Refused
 from tests.support.erp import SET_COST
 
@@ -66,6 +70,48 @@ async def test_five_bad_rows_in_a_row_halt_the_rest(erp):
     assert await started.counts() == {"applied": 1, "failed": 5, "planned": 14}
     await started.decide()
     assert await started.counts() == {"applied": 1, "failed": 19}
+
+
+async def list_entries(runtime, *conditions):
+    entries = select(AuditRow).where(*conditions).order_by(AuditRow.id)
+    return await runtime.db.run(lambda session: session.exec(entries).all())
+
+
+async def test_each_call_is_on_record_before_it_is_made_and_a_row_waits_for_one_commit_at_most(
+    erp, runtime, monkeypatch
+):
+    call, store = erp.call, shared_commits._store
+    phases, batches = [], []
+
+    async def look_at_log(tool, arguments, context):
+        phases.append([entry.phase for entry in await list_entries(runtime, AuditRow.step_id == context.step_id)])
+        return await call(tool, arguments, context)
+
+    def note_batch(session, ctx, batch):
+        batches.append(batch)
+        store(session, ctx, batch)
+
+    monkeypatch.setattr(erp, "call", look_at_log)
+    monkeypatch.setattr(applying, "STORING_SECONDS", 60)
+    started = await erp.propose(erp.new_costs(30))
+    monkeypatch.setattr(shared_commits, "_store", note_batch)
+    await started.decide()
+    assert await started.counts() == {"applied": 30}
+    assert phases == [["intent"]] * (1 + 4 * 30)
+    # These store the checks of the first two rows, and the outcomes of the last.
+    assert len([batch for batch in batches if not batch.sent]) == 3
+
+
+async def test_reads_that_were_on_record_and_not_needed_end_as_cancelled(erp, runtime):
+    async def fail_later(arguments):
+        return Result("Locked", is_error=True) if len(erp.ledger) > 1 else None
+
+    erp.on_write = fail_later
+    await erp.apply(erp.new_costs(20))
+    statuses = Counter(entry.status for entry in await list_entries(runtime, AuditRow.tool == "get_product"))
+    assert statuses["ok"] == len(erp.reads) == 20 + 2 + 5
+    assert statuses["cancelled"] == statuses["running"] - statuses["ok"] > 5
+    assert not await runtime.db.run(lambda session: session.exec(select(StepRow).filter_by(kind="read")).all())
 
 
 async def test_a_row_that_was_not_taken_is_tried_again_and_one_without_a_reply_is_not(erp):

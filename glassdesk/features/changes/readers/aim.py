@@ -110,13 +110,17 @@ class Aim:
             return _("This call has more than %(n)d records, which is too many to read.", n=MAX_RECORDS)
         return ""
 
-    async def read(self, make_read: MakeRead) -> Record | None:
-        """Reads the write's records, and returns None if not one of them was found."""
+    @cached_property
+    def readings(self) -> list[Reading]:
+        """Returns the way to read each record. It is empty if they cannot be read."""
         reader, read = self.pairing.reader, self.pairing.read
         if reader is None or read is None or not self.can_read:
-            return None
-        searches = [Search(reader, target, self.pairing.matcher.nouns) for target in self.targets]
-        records = [await Reading(read, search, make_read).fetch_record() for search in searches]
+            return []
+        return [Reading(read, Search(reader, target, self.pairing.matcher.nouns)) for target in self.targets]
+
+    async def read(self, make_read: MakeRead) -> Record | None:
+        """Reads the write's records, and returns None if not one of them was found."""
+        records = [await reading.fetch_record(make_read) for reading in self.readings]
         if len(records) == 1:
             return records[0]
         return {"records": records} if any(records) else None

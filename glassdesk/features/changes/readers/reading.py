@@ -33,7 +33,6 @@ _PLAIN_VALUE = re.compile(r"[\w@.-]+")
 class Reading:
     read: AvailableTool
     search: Search
-    make_read: MakeRead
 
     @property
     def _reader(self) -> Reader:
@@ -43,21 +42,30 @@ class Reading:
     def _target(self) -> Target:
         return self.search.target
 
-    async def fetch_record(self) -> Record | None:
+    def build_first_arguments(self) -> Arguments | None:
+        """Returns the arguments of the read with which `fetch_record` begins, or None if it makes none."""
+        return self._build_allowed_arguments(self._name_first_fields(), page=1)
+
+    async def fetch_record(self, make_read: MakeRead) -> Record | None:
         """Returns the record. If the read gives only some fields by default, it is asked for the missing ones too."""
+        first = await self._look_through_pages(self._name_first_fields(), make_read)
         slot = find_slot(self.read.tool, self._reader.fields_argument)
         if slot is None:
-            return await self._look_through_pages([])
+            return first
         wanted = self._name_wanted_fields()
         if slot.is_required:
             # Not every kind of record has a name, and asking for one that it lacks is an error.
-            named = await self._look_through_pages(["Id", "Name", *wanted])
-            return named or await self._look_through_pages(["Id", *wanted])
-        usual = await self._look_through_pages([])
-        if usual is None or not wanted or self._has_all_fields(usual):
-            return usual
-        further = await self._look_through_pages(["id", *wanted])
-        return None if further is None else _merge(usual, further)
+            return first or await self._look_through_pages(["Id", *wanted], make_read)
+        if first is None or not wanted or self._has_all_fields(first):
+            return first
+        further = await self._look_through_pages(["id", *wanted], make_read)
+        return None if further is None else _merge(first, further)
+
+    def _name_first_fields(self) -> list[str]:
+        slot = find_slot(self.read.tool, self._reader.fields_argument)
+        if slot and slot.is_required:
+            return ["Id", "Name", *self._name_wanted_fields()]
+        return []
 
     def _name_wanted_fields(self) -> list[str]:
         """Names the fields that stand in an object such as `values`. Other arguments are no fields of the record."""
@@ -74,13 +82,13 @@ class Reading:
         inner = [value for value in self._target.values if len(value.place) > 1]
         return all(fields.find(value.names, value.requested) for value in inner)
 
-    async def _look_through_pages(self, fields: list[str]) -> Record | None:
+    async def _look_through_pages(self, fields: list[str], make_read: MakeRead) -> Record | None:
         last_text = None
         for page in range(1, MAX_PAGES + 1):
-            arguments = self._build_arguments(fields, page)
-            if arguments is None or self.read.verdict_on(arguments).policy != "allow":
+            arguments = self._build_allowed_arguments(fields, page)
+            if arguments is None:
                 return None
-            text = await self.make_read(self._reader.tool, arguments)
+            text = await make_read(self._reader.tool, arguments)
             if text is None or text == last_text:
                 return None
             if len(text) > SHORT_REPLY:
@@ -93,6 +101,12 @@ class Reading:
                 return None
             last_text = text
         return None
+
+    def _build_allowed_arguments(self, fields: list[str], page: int) -> Arguments | None:
+        arguments = self._build_arguments(fields, page)
+        if arguments is None or self.read.verdict_on(arguments).policy != "allow":
+            return None
+        return arguments
 
     def _build_arguments(self, fields: list[str], page: int) -> Arguments | None:
         arguments: Arguments = {}
