@@ -23,6 +23,8 @@ WORKFLOWS = "workflows"
 
 # The tool of UPLOADS that brings a file into a chat.
 OPEN_FILE = "open_file"
+# The tool of DATA that runs SQL.
+QUERY = "query"
 
 
 def is_upload(server: str) -> bool:
@@ -65,6 +67,11 @@ def holds_data(server: str, tool: str) -> bool:
     return (server, tool) != (DATA, "list_tables")
 
 
+def is_query(server: str, tool: str) -> bool:
+    """Says whether the step runs SQL, which may read uploads, other steps' tables and databases."""
+    return (server, tool) == (DATA, QUERY)
+
+
 def takes_tables(server: str) -> bool:
     """Says whether the step's arguments may name the table of an earlier step."""
     return server in (DATA, SANDBOX, CHARTS, REPORTS, CHANGES)
@@ -72,7 +79,7 @@ def takes_tables(server: str) -> bool:
 
 def works_out_figures(server: str, tool: str) -> bool:
     """Says whether the step's result may hold totals of other steps' rows."""
-    return server == SANDBOX or (server, tool) == (DATA, "query")
+    return server == SANDBOX or is_query(server, tool)
 
 
 def keeps_rows_in_parts(server: str, tool: str) -> bool:

@@ -2,6 +2,8 @@
 
 # Each of these is a sample only until an admin gives it a configuration of their own.
 SAMPLE_SERVERS = ("orders", "inventory", "support", "world")
+# SQL reads their tables as those of this database.
+SAMPLE_DATABASE = "company"
 # These built-in tools serve only the sample workflows whose names begin so.
 NUTRITION = "nutrition"
 NUTRITION_PLANNER = "nutrition_planner"

@@ -6,9 +6,12 @@ from typing import NamedTuple
 from sqlalchemy import bindparam
 from sqlmodel import Session, and_, col, func, or_, select
 
+from glassdesk.core.builtin_servers import DATA, QUERY
+from glassdesk.core.samples import SAMPLE_DATABASE
 from glassdesk.core.steps import OPEN, StepStatus
+from glassdesk.core.tools import table_name
 from glassdesk.store.db.transactions import reading
-from glassdesk.store.tables.files import FileRow
+from glassdesk.store.tables.files import DatabaseRow, FileRow, UploadRow
 from glassdesk.store.tables.runs import RunRow, StepRow
 
 
@@ -16,6 +19,15 @@ class Read(NamedTuple):
     server: str
     tool: str
     untrusted: bool  # as things stood when it was read
+
+
+class Queries(NamedTuple):
+    """This is a thread's SQL, with the names that tell what it has read."""
+
+    texts: set[str]
+    step_tables: set[str]  # those of the thread's own steps
+    uploaded_tables: set[str]
+    databases: set[str]
 
 
 class Write(NamedTuple):
@@ -41,6 +53,19 @@ _READS = (
 def list_reads(session: Session, thread_id: str) -> list[Read]:
     """Lists the tools that have answered in the thread, the earliest first."""
     return [Read(*row) for row in session.exec(_READS, params={"thread": thread_id})]
+
+
+@reading
+def read_queries(session: Session, user_id: str, thread_id: str) -> Queries:
+    in_thread = (col(RunRow.thread_id) == thread_id, col(RunRow.number).is_not(None))
+    queries = select(StepRow.arguments).filter_by(server=DATA, tool=QUERY).join(RunRow).where(*in_thread, HAS_ANSWERED)
+    uploads = session.exec(select(UploadRow.tables).where(UploadRow.user_id == user_id))
+    return Queries(
+        texts={str(arguments.get("sql", "")) for arguments in session.exec(queries)},
+        step_tables=set(map(table_name, session.exec(select(StepRow.id).join(RunRow).where(*in_thread)))),
+        uploaded_tables={table["name"] for tables in uploads for table in tables},
+        databases={SAMPLE_DATABASE, *session.exec(select(DatabaseRow.name))},
+    )
 
 
 @reading

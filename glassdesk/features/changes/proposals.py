@@ -30,12 +30,13 @@ from glassdesk.gate.origins import is_by_model
 from glassdesk.gate.request import GivenApproval
 from glassdesk.gate.row_calls import Permit, RowCalls
 from glassdesk.gate.running_call import RunningCall
+from glassdesk.gate.source_warnings import name_values_from_sources, warn_of_sources
 from glassdesk.gate.stages.approval import expiry_for, explain_denial
-from glassdesk.gate.stages.escalation import list_untrusted_reads, name_values_from_sources, warn_of_sources
+from glassdesk.gate.stages.escalation import list_untrusted_reads
 from glassdesk.store import accounts, changes, masks, preferences, steps
 from glassdesk.store.db.database import Database
 from glassdesk.store.records import load_thread
-from glassdesk.store.sources import Read, has_asked_model
+from glassdesk.store.sources import Read
 from glassdesk.store.tables.base import new_id
 from glassdesk.store.tables.changes import ChangeSetRow
 
@@ -123,8 +124,7 @@ class Proposal:
         return change
 
     async def _warn_of_sources(self, untrusted: list[Read], draft: Draft) -> str:
-        has_model = await self._db.run(has_asked_model, self._ctx.run_id)
-        warning = warn_of_sources(untrusted, self.call.request.access, has_model)
+        warning = await warn_of_sources(self.call.request, untrusted)
         if draft.untrusted_source is None:
             return warning
         names = [name for name, value in draft.written.items() if REFERENCE.search(json.dumps(value))]

@@ -10,6 +10,7 @@ from sqlalchemy.exc import ArgumentError
 
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
+from glassdesk.core.samples import SAMPLE_DATABASE
 from glassdesk.core.settings import Settings
 from glassdesk.core.users import User, is_in_group
 from glassdesk.features.data import queries
@@ -21,10 +22,9 @@ from glassdesk.toolbox.jobs.runner import JobRunner
 DATABASES_JOB = "glassdesk.features.data.jobs.databases"
 LISTING_SECONDS = 30
 
-SAMPLE = "company"
 # Each table of the sample goes with a bundled server. A user who does not get the server does not get the table.
 _SAMPLE_TABLES = {"orders": "orders", "users": "orders", "products": "inventory", "tickets": "support"}
-_RESERVED = (SAMPLE, "main", "temp", "system", "tables", "information_schema", "pg_catalog")
+_RESERVED = (SAMPLE_DATABASE, "main", "temp", "system", "tables", "information_schema", "pg_catalog")
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,8 @@ class Databases:
         path = self.settings.data_dir / "company.db"
         tables = [table for table, server in _SAMPLE_TABLES.items() if snapshot.switches.get(server)]
         if self.settings.demo and snapshot.has_samples and tables and path.exists():
-            granted[SAMPLE] = DatabaseSource(URL.create("sqlite", database=str(path)).render_as_string(), tables)
+            url = URL.create("sqlite", database=str(path)).render_as_string()
+            granted[SAMPLE_DATABASE] = DatabaseSource(url, tables)
         return granted
 
     async def list_tables(self, user: User, name: str, source: DatabaseSource) -> dict[str, list[tuple[str, str]]]:

@@ -17,7 +17,7 @@ from glassdesk.gate.origins import USER, is_by_model
 from glassdesk.gate.provenance.sources import files_to_read
 from glassdesk.gate.provenance.tracing import trace_origins
 from glassdesk.gate.request import GivenApproval, Request
-from glassdesk.gate.stages.escalation import name_values_from_sources
+from glassdesk.gate.source_warnings import name_values_from_sources
 from glassdesk.gate.stages.limits import Allowance
 from glassdesk.store import accounts, approvals, records, sources, steps
 from glassdesk.store.tables.base import new_id, now

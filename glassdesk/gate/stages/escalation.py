@@ -4,18 +4,15 @@ They are a call after untrusted words were read, a memory that may be a tool's w
 """
 
 import asyncio
-from collections.abc import Sequence
 from dataclasses import replace
 
-from glassdesk.core.builtin_servers import has_inner_steps, is_upload, takes_tables
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Verdict
-from glassdesk.core.tools import label, title
 from glassdesk.gate.origins import has_untyped_words, is_by_model, is_in_own_words
 from glassdesk.gate.repeats import find_repeat
 from glassdesk.gate.request import Request
+from glassdesk.gate.source_warnings import name_source, warn_of_sources
 from glassdesk.store import records, sources
-from glassdesk.store.access import AccessSnapshot
 from glassdesk.store.sources import Read
 
 
@@ -56,44 +53,13 @@ async def list_untrusted_reads(request: Request) -> list[Read]:
     return [read for read in reads if read.untrusted or request.access.settings_of(read.server, read.tool).untrusted]
 
 
-def warn_of_sources(untrusted: Sequence[Read], access: AccessSnapshot, has_model: bool) -> str:
-    """Says why a write waits after untrusted reads. Only a stranger is said to have misled, and only a model."""
-    strangers = [read for read in untrusted if not _may_hold_only_uploads(read, access)]
-    if not strangers and any(is_upload(read.server) for read in untrusted):
-        return _("This chat has read an uploaded file.")
-    named = _name_source((strangers or untrusted)[0])
-    if not has_model:
-        return named
-    return named + " " + _("What it read may have misled the assistant.")
-
-
-def name_values_from_sources(names: Sequence[str]) -> str:
-    """Names the arguments that were traced to an untrusted source. It follows `warn_of_sources`."""
-    if not names:
-        return _("No value here was traced to it.")
-    return _("Check the values that came from there: %(names)s.", names=", ".join(map(label, names)))
-
-
-def _may_hold_only_uploads(read: Read, access: AccessSnapshot) -> bool:
-    """Tells whether the step reads an upload, or is untrusted only because a step that it was made from is."""
-    if is_upload(read.server):
-        return True
-    is_derived = takes_tables(read.server) or has_inner_steps(read.server)
-    return is_derived and not access.settings_of(read.server, read.tool).untrusted
-
-
-def _name_source(source: Read) -> str:
-    return _("This chat has read from an untrusted source (%(step)s).", step=title(source.server, source.tool))
-
-
 async def _warn_of_untrusted_source(request: Request) -> str | None:
     """Returns a warning if an untrusted source may have misled a write, or may make a read send words outside."""
     untrusted = await list_untrusted_reads(request)
     if not untrusted:
         return None
     if request.is_write:
-        has_model = await request.db.run(sources.has_asked_model, request.ctx.run_id)
-        return warn_of_sources(untrusted, request.access, has_model)
+        return await warn_of_sources(request, untrusted)
     call = request.call
     arguments = request.arguments
     if call.nesting:
@@ -109,7 +75,7 @@ async def _warn_of_untrusted_source(request: Request) -> str | None:
         return None
     if await asyncio.to_thread(has_untyped_words, arguments, request.tool.schema, thread):
         would_send = _("This call would send words that you never typed to an outside service.")
-        return f"{_name_source(untrusted[0])} {would_send}"
+        return f"{name_source(untrusted[0])} {would_send}"
     return None
 
 
