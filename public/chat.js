@@ -27,8 +27,17 @@
   const panel = make("dialog", { id: "gd-panel", closedBy: "any" });
   let status = { notices: [] };
 
+  // A listener is given each status with the one before it, beginning with the present one.
+  const listeners = [];
+  function onStatus(listener) {
+    listeners.push(listener);
+    if (status.tab) listener(status, {});
+  }
+  const hasStatus = new Promise(onStatus);
+
   // A replica that does not have our socket has it connect anew, which gives it another address.
   async function askTab(path, request) {
+    await hasStatus;
     const { tab } = status;
     const reply = await fetch(status.root + tab + path, request);
     if (reply.status !== 404) return reply;
@@ -43,8 +52,7 @@
     event.stopImmediatePropagation();
     fromFrames.dispatchEvent(new CustomEvent("message", { detail: event }));
   }, true);
-  const news = {}; // the latest of each kind that the server has sent, for scripts that load later
-  window.glassdeskChat = { news, icon, make, parse, slots, turn, askTab, fromFrames, restoreDraft, warn: (text) => draw({ text, tone: "warning" }) };
+  window.glassdeskChat = { icon, make, parse, slots, onStatus, askTab, fromFrames, restoreDraft, warn: (text) => draw({ text, tone: "warning" }) };
 
   async function showPanel(path) {
     if (path === null) return panel.close();
@@ -67,21 +75,6 @@
       make("button", { id: "gd-open-tools", onclick: () => showPanel("") }, icon("wrench"), make("span", {}, status.words.tools)),
       ...status.attached.map(chip));
     if (focused) document.getElementById(focused).focus();
-  }
-
-  // Before its first message, only the connection knows a chat's switches, and a reload makes a new one.
-  function keepSwitches(was) {
-    for (const name of Object.keys(status.switches)) {
-      if (was.tab === status.tab && was.is_new && !status.is_new) sessionStorage.removeItem(`gd-switch-${name}`);
-      if (was.tab !== status.tab && status.is_new && sessionStorage[`gd-switch-${name}`] === "true") turn(name, true);
-    }
-  }
-
-  async function turn(name, is_on) {
-    if (status.is_new) sessionStorage[`gd-switch-${name}`] = is_on;
-    const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ is_on }) };
-    const reply = await askTab(`/switch/${name}`, request);
-    if (!reply.ok) draw({ text: (await reply.json()).detail, tone: "warning" });
   }
 
   // A mark's address holds its step, number and words: see glassdesk/faces/chat/markdown.py.
@@ -150,15 +143,14 @@
 
   addEventListener("message", ({ source, data }) => {
     const message = source === window && data?.glassdesk;
-    Object.assign(news, message);
     if (message?.status) {
       const was = status;
       status = message.status;
-      keepSwitches(was);
       if (was.tab === status.tab && was.is_new && status.thread) takeAddress(status.thread);
       document.documentElement.lang = status.language;
       draw();
       drawTools();
+      for (const listener of listeners) listener(status, was);
       for (const view of views) view.then((module) => module.draw(status));
     }
     if (message?.is_idle) draw(); // a switch is refused only while the chat is working

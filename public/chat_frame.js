@@ -1,6 +1,9 @@
 // Draws what frames the chat: our links in Chainlit's sidebar, the header with the chat's menu, and the modes that are on.
 // The words come from glassdesk/faces/chat/status.py.
-const { icon, make, parse, slots, turn } = window.glassdeskChat;
+import { choose } from "./choices.js";
+
+const { icon, make, parse, slots } = window.glassdeskChat;
+const turn = (mode, is_on) => choose(`/switch/${mode}`, { is_on });
 
 const [menuLinks, switches] = [make("div"), make("div")];
 const menu = make("details", { className: "gd-menu" },

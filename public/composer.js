@@ -44,13 +44,25 @@ addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest("#stop-button")) event.stopPropagation();
 }, true);
 
-// Chainlit shows a command by the name that is typed for it. Only the text is changed, since React holds on to its node.
+// Chainlit shows a command's id, which is its name, a tab and its title: see glassdesk/faces/chat/status.py.
+// Only the text is changed, since React holds on to its node.
 function showTitles() {
-  const titles = glassdeskChat.news.command_titles ?? {};
-  for (const { firstChild: text } of document.querySelectorAll("[cmdk-item] .font-medium, #command-button span, [id^=command-] > span")) {
-    if (Object.hasOwn(titles, text?.nodeValue) && titles[text.nodeValue] !== text.nodeValue) text.nodeValue = titles[text.nodeValue];
+  for (const { firstChild: text } of document.querySelectorAll("[cmdk-item] .font-medium, #command-button span, [id^=command-] > span, .command-span")) {
+    const [, title] = text?.nodeValue?.split("\t") ?? [];
+    if (title) text.nodeValue = title;
   }
 }
+
+// A plain space would close the menu in the middle of a title.
+addEventListener("beforeinput", (event) => {
+  if (event.target !== shown.box || event.data !== " ") return;
+  const typed = `${shown.box.value.slice(1)}\u00a0`.toLowerCase();
+  const titles = [...shown.box.parentElement.querySelectorAll("[cmdk-item] .font-medium")];
+  if (typed.trim() && titles.some((title) => title.textContent.toLowerCase().includes(typed))) {
+    event.preventDefault();
+    document.execCommand("insertText", false, "\u00a0");
+  }
+});
 
 function keepUp() {
   // Whoever signs in next in this tab must not get what was typed before.

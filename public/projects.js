@@ -1,4 +1,6 @@
 // Adds pinned chats and projects to the chat page. The server draws them: see features/projects/pages.py.
+import { project } from "./choices.js";
+
 const chat = window.glassdeskChat;
 const [inSidebar, inMenu, inMessageBox] = [1, 2, 3].map(() => document.createElement("div"));
 chat.slots.sidebar.append(inSidebar);
@@ -8,15 +10,12 @@ document.head.append(Object.assign(document.createElement("link"), { rel: "style
 
 let status;
 let latestDrawing = 0;
-let joining = null; // the request that puts a new chat in its project, while that is under way
 const threadId = () => status.thread?.split("/").at(-1) ?? "";
-const projectInAddress = () => (status.is_new && new URLSearchParams(location.search).get("project")) || "";
-const sending = (method, body) => ({ method, body, headers: { "Content-Type": "application/json" } });
 
 async function draw() {
   if (!status) return;
   const drawing = ++latestDrawing;
-  const query = new URLSearchParams({ thread: threadId(), project: projectInAddress() });
+  const query = new URLSearchParams({ thread: threadId(), project: project ?? "" });
   const reply = await fetch(`${status.root}/projects/in-chat?${query}`, { redirect: "manual" }).catch(() => null);
   const html = reply?.ok && (await reply.text());
   if (!html || drawing !== latestDrawing) return;
@@ -26,47 +25,17 @@ async function draw() {
   });
 }
 
-async function warnIfRefused(reply) {
-  if (!reply.ok) chat.warn((await reply.json()).detail);
-}
-
-// Before its first message, only the connection knows a chat's project, and that may be made anew.
-async function joinProject() {
-  const request = (joining = chat.askTab("/project", sending("POST", JSON.stringify({ project_id: projectInAddress() }))));
-  try {
-    await warnIfRefused(await request);
-  } finally {
-    if (joining === request) joining = null;
-  }
-}
-
-function takeStatus(next) {
-  const was = status;
-  status = next;
-  if (was?.tab !== status.tab && projectInAddress()) joinProject();
-  if (was?.tab !== status.tab || was.thread !== status.thread) draw();
-}
-
-addEventListener("message", ({ source, data }) => source === window && data?.glassdesk?.status && takeStatus(data.glassdesk.status));
-if (chat.news.status) takeStatus(chat.news.status);
-
-// A first message that is sent at once must not overtake that request.
-function sendOnceJoined(event) {
-  if (!joining) return;
-  event.preventDefault();
-  event.stopImmediatePropagation();
-  const button = event.target.closest("button") ?? document.getElementById("chat-submit");
-  joining.then(() => setTimeout(() => button.click(), 50));
-}
-addEventListener("click", (event) => event.target.closest("#chat-submit, #starters button") && sendOnceJoined(event), true);
-addEventListener("keydown", (event) => {
-  if (event.target.id === "chat-input" && event.key === "Enter" && !event.shiftKey && !event.isComposing) sendOnceJoined(event);
-}, true);
+chat.onStatus((fresh, was) => {
+  status = fresh;
+  if (was.tab !== status.tab || was.thread !== status.thread) draw();
+});
 
 inMenu.addEventListener("click", async ({ target }) => {
   const change = target.closest("[data-change]")?.dataset.change;
   if (!change) return;
-  await warnIfRefused(await fetch(`${status.root}/api/threads/${threadId()}`, sending("PATCH", change)));
+  const request = { method: "PATCH", headers: { "Content-Type": "application/json" }, body: change };
+  const reply = await fetch(`${status.root}/api/threads/${threadId()}`, request);
+  if (!reply.ok) chat.warn((await reply.json()).detail);
   draw();
 });
 

@@ -14,7 +14,7 @@ from typing import Any
 from glassdesk.core.apps import APP
 from glassdesk.core.cleaning import as_storable
 from glassdesk.core.concurrency import Signal, run_uninterrupted
-from glassdesk.core.context import Agent, Clock, Mode, RunContext
+from glassdesk.core.context import REHEARSING, Agent, Clock, Mode, RunContext, mode_of
 from glassdesk.core.errors import Conflict, Forbidden, Invalid, NotFound, StorageError, TooLarge
 from glassdesk.core.events import Event, RunEnded
 from glassdesk.core.feed import Feed
@@ -107,7 +107,7 @@ class Sessions:
             kind, user, record, new_thread=not thread_id, has_job=bool(id), replaces=replaces, project_id=project_id
         )
 
-    async def regenerate(self, user: User, run_id: str, *, caller: str) -> Run:
+    async def regenerate(self, user: User, run_id: str, *, caller: str, in_step_mode: bool = False) -> Run:
         """Starts a run that answers the thread's last message again.
 
         The earlier run stays in the thread with all its calls, which the model reads. The new one may only read.
@@ -117,7 +117,8 @@ class Sessions:
             raise Conflict(_("Only an assistant's answer can be regenerated: a routine or a workflow is run again."))
         thread_id = earlier.run.thread_id
         assistant, notice = await self.chats.choose_assistant(user, thread_id, None)
-        columns = {"caller": caller, "mode": earlier.run.mode, "assistant": assistant.name, "regenerates": True}
+        mode = mode_of(rehearses=earlier.run.mode in REHEARSING, steps=in_step_mode)
+        columns = {"caller": caller, "mode": mode, "assistant": assistant.name, "regenerates": True}
         record = _new_record(user, earlier.messages[0].text, None, thread_id, due_on=earlier.day, **columns)
         kind = self.chats.kind_to_start(assistant, notice, attached=[])
         return await self._start(kind, user, record, new_thread=False, follows=run_id)

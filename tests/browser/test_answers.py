@@ -58,17 +58,21 @@ def test_the_message_box_keeps_what_was_typed_and_chosen(desk, page, model):
     expect(commands).to_contain_text("Monthly sales report")
     expect(commands).not_to_contain_text("_")
     expect(commands).to_be_in_viewport(ratio=1)
+    box.press_sequentially("monthly sales r")
+    expect(commands.locator(".font-medium")).to_have_text(["Monthly sales report"])
 
     box.fill("Half a thought")
     switch_on(page, "Rehearsal")
     page.goto(f"{desk.url}/files")
-    page.goto(desk.url)
+    page.route("**/switch/rehearsal", lambda route: route.abort(), times=1)  # the message must not go without it
+    with page.expect_event("requestfailed", lambda request: "/switch/" in request.url):
+        page.goto(desk.url)
     expect(box).to_have_value("Half a thought")
-    expect(mode_that_is_on(page, "Rehearsal")).to_be_visible()
 
     model.play("Hello", ["Busy", pause := Pause(), " and done"])
     box.press("Enter")
     expect(receipts(page)).to_be_visible()
+    expect(mode_that_is_on(page, "Rehearsal")).to_be_visible()
     page.wait_for_url("**/thread/*")
     expect(box).to_have_value("")
     (second_tab := page.context.new_page()).goto(page.url)
@@ -119,3 +123,9 @@ def test_the_keys_go_from_one_paused_call_to_the_next_and_each_is_in_sight(page,
         expect(pauses.first.get_by_role("button", name="Skip")).to_be_in_viewport()
         page.keyboard.press("s")
     expect(answers(page)).to_have_text(["Done."])
+
+    model.play(LOOK_UP, "Again.")
+    mode_that_is_on(page, "Step mode").click()
+    expect(mode_that_is_on(page, "Step mode")).to_be_hidden()
+    receipts(page).get_by_role("button", name="Regenerate").click()
+    expect(answers(page)).to_have_text(["Again."])

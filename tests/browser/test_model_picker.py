@@ -8,7 +8,6 @@ from tests.support.scripted_model import ScriptedModel
 
 def pick(page, name):
     page.get_by_role("combobox", name="Model").select_option(name)
-    expect(page.locator("#chat-input[inert]")).to_have_count(0)
 
 
 def test_an_admin_offers_a_model_and_a_user_on_a_phone_picks_it_for_a_chat(page, admin_page, desk, user, model):

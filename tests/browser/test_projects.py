@@ -16,6 +16,10 @@ def test_a_user_makes_a_project_chats_in_it_pins_and_moves_the_chat_and_deletes_
     page.get_by_role("link", name="New chat in this project").click()
     place = ready(page).locator("#gd-place")
     expect(place).to_have_text(NAME)
+    page.locator("#chat-profiles").click()
+    with page.expect_response("**/panel/*/project"):  # another assistant has another connection
+        page.get_by_role("option", name="Data analyst").click()
+    page.wait_for_url("**/?project=*")
     say(page, "What did we spend?")
     expect(answers(page).first).to_contain_text("In euros.")
     assert model.requests[-1]["messages"][0]["content"].endswith("Give all amounts in euros.")

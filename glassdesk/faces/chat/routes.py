@@ -6,7 +6,6 @@ from glassdesk.core.questions import Action, Answer
 from glassdesk.faces.chat.tab import Switch
 from glassdesk.faces.chat.tabs import find_own_tab
 from glassdesk.faces.dependencies import CurrentRuntime
-from glassdesk.features.projects.service import Projects
 from glassdesk.web.dependencies import BrowserUser
 from glassdesk.web.forms import values_from
 from glassdesk.web.shapes import Body, ToolArguments
@@ -91,8 +90,7 @@ async def choose_project(
     tab_id: str, body: ProjectChoice, runtime: CurrentRuntime, user: BrowserUser
 ) -> dict[str, bool]:
     """Has the page's new chat begin in this project."""
-    project = await runtime.service(Projects).get(user, body.project_id)
-    find_own_tab(runtime, user, tab_id).project_id = project.id
+    await find_own_tab(runtime, user, tab_id).choose_project(body.project_id)
     return DONE
 
 

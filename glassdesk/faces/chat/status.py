@@ -39,15 +39,26 @@ def status_of_thread(root: str, thread_id: str | None) -> dict[str, Any]:
 
 def command_list_for(prompts: Mapping[str, Command], runnables: Mapping[str, Runnable]) -> list[dict[str, str]]:
     icons = {"routine": "repeat", "workflow": "workflow"}
-    entries = [(name, command.prompt.description or "", "message-square-text") for name, command in prompts.items()]
-    entries += [(name, runnable.description, icons[runnable.kind]) for name, runnable in runnables.items()]
-    return [{"id": name, "description": description[:200], "icon": icon} for name, description, icon in entries]
+    commands = []
+    for name, command in prompts.items():
+        words = title(command.server, command.prompt.name)
+        commands.append(_describe_command(name, words, command.prompt.description or "", "message-square-text"))
+    for name, runnable in runnables.items():
+        commands.append(_describe_command(name, runnable.title, runnable.description, icons[runnable.kind]))
+    return commands
 
 
-def command_titles_for(prompts: Mapping[str, Command], runnables: Mapping[str, Runnable]) -> dict[str, str]:
-    """Returns the words that public/composer.js shows for each command, by the name that is typed for it."""
-    titles = {name: title(command.server, command.prompt.name) for name, command in prompts.items()}
-    return titles | {name: runnable.title for name, runnable in runnables.items()}
+def command_name_in(command_id: str) -> str:
+    return command_id.partition("\t")[0]
+
+
+def _describe_command(name: str, words: str, description: str, icon: str) -> dict[str, str]:
+    """Puts both the name and the title into the id, since the page searches nothing else.
+
+    public/composer.js shows only the title. Its spaces do not break, because a plain one ends the search.
+    """
+    unbroken = "\N{NO-BREAK SPACE}".join(words.split())
+    return {"id": f"{name}\t{unbroken}", "description": description[:200], "icon": icon}
 
 
 async def status_for(

@@ -19,7 +19,7 @@ from glassdesk.faces.chat.compat.messages import make_failure
 from glassdesk.faces.chat.compat.page_socket import PageSocket
 from glassdesk.faces.chat.model_picker import ModelPicker
 from glassdesk.faces.chat.prompts import Command, commands_of
-from glassdesk.faces.chat.status import command_list_for, command_titles_for, status_for, status_of_thread
+from glassdesk.faces.chat.status import command_list_for, command_name_in, status_for, status_of_thread
 from glassdesk.faces.chat.thread_view import ThreadView
 from glassdesk.features.apps.service import Apps
 from glassdesk.features.projects.service import Projects
@@ -100,7 +100,7 @@ class Tab:
             try:
                 self._attached += [(UPLOADS, name) for name in await self._names_of(files)]
                 if command_id is not None:
-                    await self._send_command(command_id, text, bubble_id)
+                    await self._send_command(command_name_in(command_id), text, bubble_id)
                 elif files and not text.strip():
                     await self.socket.delete_message(bubble_id)
                     await self._start(_("Briefly, what is in this?"), [])
@@ -122,7 +122,9 @@ class Tab:
 
     async def regenerate(self, run_id: str) -> None:
         async with self._in_order:
-            await self.runtime.sessions.regenerate(self.user, run_id, caller="chat")
+            await self.runtime.sessions.regenerate(
+                self.user, run_id, caller="chat", in_step_mode=self._mode in STEPPING
+            )
             await self.view.redraw(self.user)
 
     async def catch_up(self, run_id: str) -> None:
@@ -215,6 +217,14 @@ class Tab:
         if self.thread_id:
             self.runtime.changes.notify()  # for other tabs on this thread
 
+    async def choose_project(self, project_id: str) -> None:
+        try:
+            project = await self.runtime.service(Projects).get(self.user, project_id)
+        except NotFound:
+            self.project_id = None
+            raise Conflict(_("That project no longer exists, so this chat will begin outside it.")) from None
+        self.project_id = project.id
+
     async def stop_run(self) -> None:
         async with self._in_order:
             if self.thread_id:
@@ -241,7 +251,6 @@ class Tab:
         commands = command_list_for(prompts, self._runnables)
         if commands != self._commands:
             self._commands = commands
-            await self.socket.tell_script(command_titles=command_titles_for(prompts, self._runnables))
             await self.socket.set_commands(commands)
 
     async def _send_status(self, status: dict[str, Any]) -> None:
