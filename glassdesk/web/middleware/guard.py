@@ -16,6 +16,7 @@ from glassdesk.web.middleware.nesting import NestingLimit
 
 MAX_BODY_BYTES = 2_000_000
 MAX_UPLOAD_BODY_BYTES = MAX_UPLOAD_BYTES + 100_000  # with the rest of its form
+_UPLOAD_PATHS = ("/api/files", "/files", "/project/file", "/routines/run")
 
 _HEADERS = {
     # Without this, a Markdown picture in an answer would send data to any host that a tool result names.
@@ -70,7 +71,7 @@ def _refusal_for(scope: Scope) -> JSONResponse | None:
 def _is_upload(scope: Scope) -> bool:
     path: str = scope.get("path", "").removeprefix(scope.get("root_path", ""))
     is_for_collection = path.startswith(("/api/collections/", "/knowledge/")) and path.endswith("/files")
-    return is_for_collection or path in ("/api/files", "/files", "/project/file")
+    return is_for_collection or path in _UPLOAD_PATHS
 
 
 def _is_from_another_site(headers: Headers) -> bool:
