@@ -38,7 +38,7 @@ def install(runtime: Runtime, worker: Worker | None = None) -> FastAPI:
     chat.install(app, runtime)
     app.router.routes.extend(stock_routes)
     if worker:
-        chat.work_beside_others(app, worker)
+        chat.work_beside_others(app, worker, runtime.settings.root_path)
     app.add_middleware(Guard)
     app.add_middleware(Language)
     if runtime.settings.root_path:

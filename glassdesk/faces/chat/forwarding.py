@@ -12,14 +12,16 @@ from glassdesk.core.worker import Worker
 
 # The id of a tab begins with the number of its worker.
 _PATH_OF_A_TAB = re.compile(r"/panel/([0-9]{1,4})\.")
-_SET_BY_THE_SERVER = (b"date", b"server", b"transfer-encoding")
+# These headers describe one connection, and are set anew on the next.
+_NOT_PASSED_ON = (b"date", b"server", b"transfer-encoding")
 TIMEOUT_SECONDS = 120
 
 
 class Forwarding:
-    def __init__(self, app: ASGIApp, worker: Worker) -> None:
+    def __init__(self, app: ASGIApp, worker: Worker, root: str) -> None:
         self._app = app
         self._worker = worker
+        self._root = root
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         holder = self._find_other_holder(scope)
@@ -36,7 +38,9 @@ class Forwarding:
         await response(scope, receive, send)
 
     def _find_other_holder(self, scope: Scope) -> int | None:
-        found = _PATH_OF_A_TAB.match(scope["path"]) if scope["type"] == "http" else None
+        if scope["type"] != "http":
+            return None
+        found = _PATH_OF_A_TAB.match(scope["path"])
         if found and int(found[1]) != self._worker.number:
             return int(found[1])
         return None
@@ -46,13 +50,17 @@ class Forwarding:
         url = httpx.URL("http://worker", raw_path=request.scope["raw_path"] + b"?" + request.scope["query_string"])
         timeouts = httpx.Timeout(TIMEOUT_SECONDS).as_dict()
         body = await request.body()
-        copy = httpx.Request(
-            request.method, url, headers=request.headers.raw, content=body, extensions={"timeout": timeouts}
-        )
+        headers = _headers_to_pass_on(request.headers.raw)
+        copy = httpx.Request(request.method, url, headers=headers, content=body, extensions={"timeout": timeouts})
         # A Unix socket has no TLS, so no certificates need to be loaded.
         async with httpx.AsyncHTTPTransport(uds=str(self._worker.socket_of(holder)), verify=False) as transport:
             reply = await transport.handle_async_request(copy)
             response = Response(b"".join([piece async for piece in reply.aiter_raw()]), reply.status_code)
-        headers = [(name.lower(), value) for name, value in reply.headers.raw]
-        response.raw_headers = [(name, value) for name, value in headers if name not in _SET_BY_THE_SERVER]
+        response.raw_headers = _headers_to_pass_on(reply.headers.raw)
+        if "location" in response.headers:  # The other worker has put the root before it, and this one will do so too.
+            response.headers["location"] = response.headers["location"].removeprefix(self._root)
         return response
+
+
+def _headers_to_pass_on(headers: list[tuple[bytes, bytes]]) -> list[tuple[bytes, bytes]]:
+    return [(name.lower(), value) for name, value in headers if name.lower() not in _NOT_PASSED_ON]

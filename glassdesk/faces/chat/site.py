@@ -29,9 +29,9 @@ def install(app: FastAPI, runtime: Runtime) -> None:
         app.include_router(router)
 
 
-def work_beside_others(app: FastAPI, worker: Worker) -> None:
+def work_beside_others(app: FastAPI, worker: Worker, root: str) -> None:
     patches.keep_sockets_at(worker.number)
-    app.add_middleware(Forwarding, worker=worker)
+    app.add_middleware(Forwarding, worker=worker, root=root)
 
 
 @asynccontextmanager

@@ -40,7 +40,8 @@ class _Server(uvicorn.Server):
         self._draining: Future[None] | None = None
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        if sig == signal.SIGTERM and self.started and not (self._draining or self.should_exit):
+        is_stopping = self._draining is not None or self.should_exit
+        if sig == signal.SIGTERM and self.started and not is_stopping:
             self._draining = asyncio.run_coroutine_threadsafe(self._drain_and_exit(), self._loop)
         else:
             super().handle_exit(sig, frame)
@@ -93,7 +94,8 @@ async def _serve(settings: Settings, listener: socket.socket, host: str, worker:
     # Uvicorn raises a signal again once it has stopped. That must not end us before our children.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, server.handle_exit)
-    async with app.serving(runtime, host, listener.getsockname()[1], announces=not worker or worker.is_first):
+    port = listener.getsockname()[1]
+    async with app.serving(runtime, host, port, announces=worker is None or worker.is_first):
         listeners = [listener]
         if worker:
             listeners.append(_listen_to_other_workers(worker))
@@ -121,8 +123,8 @@ def _stop_when_supervisor_ends(server: _Server) -> None:
 
 
 def _listen(host: str, port: int, is_shared: bool = False) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family, backlog=2048, reuse_port=is_shared)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:

@@ -67,7 +67,7 @@ class _Supervisor:
         # Signals wait meanwhile, or one could pass the new process by.
         signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
         if not self._is_stopping:
-            worker = Worker(number, self._folder, not self._processes, self._first_is_ready.set)
+            worker = Worker(number, self._folder, is_first=not self._processes, report_ready=self._first_is_ready.set)
             self._processes[number] = self._forking.Process(target=self._run_worker, args=[worker])
             self._processes[number].start()
         signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
