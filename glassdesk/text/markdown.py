@@ -8,10 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 
 from glassdesk.text.figures.markdown import without_code
-from glassdesk.text.figures.mentions import blank_spans
-
-# An edit says where a piece of the text begins and ends, and what stands there instead.
-Edit = tuple[int, int, str]
+from glassdesk.text.spans import Edit, blank_spans, splice
 
 # This finds an escape, a link's target, or an address without the markup that closes after it.
 _VERBATIM = re.compile(
@@ -65,12 +62,8 @@ def prose_in(markdown: str) -> str:
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
-    pieces = []
-    done = 0
-    for start, end, replacement in sorted(set(edits)):
-        pieces += [text[done:start], replacement]
-        done = end
-    return "".join([*pieces, text[done:]])
+    """Makes these edits, which may come in any order, and more than once."""
+    return splice(text, sorted(set(edits)))
 
 
 def _edits_of_runs(prose: str) -> Iterator[Edit]:

@@ -6,7 +6,8 @@ from urllib.parse import quote
 
 from glassdesk.core.events import Sourced
 from glassdesk.core.i18n import _
-from glassdesk.text.markdown import Edit, apply_edits, breaks_in_cells, escapes_for, prose_in
+from glassdesk.text.markdown import apply_edits, breaks_in_cells, escapes_for, prose_in
+from glassdesk.text.spans import Edit
 
 # The address of a figure's mark begins with this. It is removed from a model's own links, so that none passes for one.
 MARK = "#gd-"

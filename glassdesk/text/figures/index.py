@@ -52,7 +52,10 @@ class Index:
         return rank
 
     def has_exactly(self, mention: Mention) -> bool:
-        return self.rank_of(mention) is not None and min(self._find_exact(mention), default=None) is not None
+        """Tells whether a source has the mention without rounding."""
+        if mention.needs and mention.needs not in self._stated:
+            return False
+        return next(self._find_exact(mention), None) is not None
 
     def _add(self, record: Record, rank: int) -> None:
         for length in record.lengths:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from glassdesk.text.figures.mentions import Span, blank_spans
+from glassdesk.text.spans import Span, blank_spans
 
 _FENCE = re.compile(r"[ \t>]*+(?:(?:[-*+]|[0-9]{1,9}[.)]) ++)?(`{3,}+(?!.*`)|~{3,}+)(.*)")
 _ITEM = re.compile(r" *+(?:[-*+]|[0-9]{1,9}[.)])\s")

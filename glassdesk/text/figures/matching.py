@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from glassdesk.text.figures import dates, ids, numbers
 from glassdesk.text.figures.index import Index
 from glassdesk.text.figures.markdown import include_emphasis, prose_of
-from glassdesk.text.figures.mentions import Span, find_mentions, narrow
+from glassdesk.text.figures.mentions import find_mentions, narrow
+from glassdesk.text.spans import Span
 
 _RULES = (*dates.RULES, *ids.RULES, numbers.IN_ANSWER)
 # This is a start, an end, and the id of a source if there is one.

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
+from glassdesk.text.spans import BLANK, blank_spans
+
 Fact = tuple[str | int | None, ...]
 Kind = Literal["plain", "count", "money", "percent", "measure", "label"]
-Span = tuple[int, int]
 
-BLANK = "\0"
 # `\b` will not do, since Chinese and Japanese put letters right next to a figure.
 START = "(?<![0-9A-Za-z])"
 END = "(?![0-9A-Za-z])"
@@ -49,16 +49,6 @@ def narrow(text: str) -> str:
     if text.isascii():
         return text
     return _WIDE_COMMA.sub(",", text).translate(_NARROW)
-
-
-def blank_spans(text: str, spans: Iterable[Span]) -> str:
-    """Blanks these spans, which come in their order, and leaves every other character where it was."""
-    pieces = []
-    position = 0
-    for start, end in spans:
-        pieces += [text[position:start], BLANK * (end - start)]
-        position = end
-    return "".join([*pieces, text[position:]])
 
 
 def find_mentions(text: str, rules: Iterable[Rule], *, with_places: bool = True) -> Iterable[Mention]:

@@ -6,9 +6,10 @@ from decimal import Decimal
 from glassdesk.text.figures.mentions import Amount, Mention, Rule
 from glassdesk.text.figures.units import CJK_POWERS, UNITS
 
-_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+_ONES = "zero one two three four five six seven eight nine"
+_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_ENGLISH = {word: number for number, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())}
+_ENGLISH = {word: number for number, word in enumerate(f"{_ONES} {_TEENS}".split())}
 _ENGLISH |= {word: 10 * number for number, word in enumerate(_TENS.split(), 2)}
 _FACTORS = {"dozen": 12, "hundred": 100, "thousand": 1000, "million": 1_000_000}
 _HAN = {digit: number for number, digit in enumerate("零一二三四五六七八九")} | {"两": 2}

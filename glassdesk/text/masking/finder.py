@@ -51,7 +51,7 @@ class Finder:
         return self.find_in_text(value, field)
 
     def find_in_text(self, text: str, field: NamedField) -> list[Finding]:
-        if not self._may_hold_secret(text):
+        if not self._is_worth_parsing(text):
             return []
         if self._depth >= MAX_TEXT_DEPTH:
             return self._unstructured.find(text, field)
@@ -60,7 +60,7 @@ class Finder:
         self._depth -= 1
         return findings
 
-    def _may_hold_secret(self, text: str) -> bool:
+    def _is_worth_parsing(self, text: str) -> bool:
         return self._looks_everywhere or self._rules.has_hint(text)
 
     def _find_in_structures(self, text: str, field: NamedField) -> list[Finding]:
@@ -94,7 +94,7 @@ class Finder:
         return findings + move(self._unstructured.find(text[prose_start:], field), prose_start)
 
     def _names_a_secret(self, name: str) -> bool:
-        return len(name) <= 100 and self._names.secrecy(name) != "plain"
+        return len(name) <= 100 and self._names.may_hold_secret(name)
 
     def _find_in_table(self, text: str, table: TextTable, field: NamedField) -> Iterator[Finding]:
         for row in table.rows:
@@ -152,7 +152,7 @@ class Finder:
         keys = {
             normalise(name): _text_of(text, value, record)
             for name, value in members
-            if isinstance(value, range) and is_identifying(name) and self._names.secrecy(name[-100:]) == "plain"
+            if isinstance(value, range) and is_identifying(name) and not self._names.may_hold_secret(name)
         }
         inherited: Mapping[str, str] = {**record.keys, **keys} if keys else record.keys
         for name, value in members:
@@ -169,7 +169,7 @@ class Finder:
         for name, value in members:
             if isinstance(value, range) and is_label(name):
                 label = _text_of(text, value, record)
-                if self._names.secrecy(label[-100:]) != "plain":
+                if self._names.may_hold_secret(label):
                     return label
         return None
 

@@ -1,6 +1,6 @@
 """Defines a finding, which is a secret and the place where it stands."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -67,13 +67,3 @@ def enclose(findings: list[Finding], written: str, quoting: Quoting) -> list[Fin
         if finding.quote:
             finding.quote = quote(finding.quote, quoting)
     return findings
-
-
-def splice(text: str, replacements: Iterable[tuple[int, int, str]]) -> str:
-    """Replaces spans of the text, which come in their order."""
-    pieces = []
-    position = 0
-    for start, end, replacement in replacements:
-        pieces += [text[position:start], replacement]
-        position = end
-    return "".join([*pieces, text[position:]])

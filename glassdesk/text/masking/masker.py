@@ -9,9 +9,10 @@ from glassdesk.core.controls import Controls
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.text.masking.finder import Finder
-from glassdesk.text.masking.findings import Finding, NamedField, splice
+from glassdesk.text.masking.findings import Finding, NamedField
 from glassdesk.text.masking.masks import ANY_MASK, MASK
 from glassdesk.text.masking.rules import MaskingRules, compile_rules
+from glassdesk.text.spans import splice
 
 # A shorter secret would be found in words that have nothing to do with it.
 SHORTEST_ECHO = 6
@@ -42,11 +43,11 @@ class Masker:
     @staticmethod
     def load(dumped: dict[str, Any]) -> "Masker":
         rules = compile_rules(*map(tuple, dumped["rules"]))
-        return Masker(rules, tuple(dumped["known"]), *dumped["options"])
+        return Masker(rules, tuple(dumped["known"]), **dumped["options"])
 
     def dump(self) -> dict[str, Any]:
         """Returns JSON from which a job's process can load this masker."""
-        options = self.suspects_numbers, self.is_for_figures
+        options = {"suspects_numbers": self.suspects_numbers, "is_for_figures": self.is_for_figures}
         return {"rules": self.rules.settings, "known": self.known, "options": options}
 
     def with_known(self, secrets: Iterable[str]) -> "Masker":
@@ -132,7 +133,7 @@ class Masker:
             return False
         names = self.rules.names
         name = finding.field.name
-        return names.secrecy(name[-100:]) != "plain" and not names.is_added(name)
+        return names.may_hold_secret(name) and not names.is_added(name)
 
     def _find_secret_arguments(self, text: str) -> list[Finding]:
         if self.rules.rules_out_secrets(text):

@@ -106,6 +106,10 @@ class Names:
     def is_exempt(self, name: str) -> bool:
         return bool(self._exempt) and normalise(name) in self._exempt
 
+    def may_hold_secret(self, name: str) -> bool:
+        """Tells whether a field of this name holds a secret, or does with some values. Only the name's end counts."""
+        return self.secrecy(name[-100:]) != "plain"
+
     def holds_secret(self, name: str, value: str, in_table: bool = False) -> bool:
         secrecy = self.secrecy(name[-100:])
         if secrecy == "plain":

@@ -8,12 +8,13 @@ from functools import cached_property
 from typing import Any
 
 from glassdesk.core.tools import Arguments
-from glassdesk.text.masking.findings import Finding, splice
+from glassdesk.text.masking.findings import Finding
 from glassdesk.text.masking.masker import Masker, serialise
 from glassdesk.text.masking.masks import ANY_MASK, BRACKETED_ID, ID_LENGTH, PLACEHOLDER, make_id
 from glassdesk.text.masking.places import Place, places_of
 from glassdesk.text.masking.quoting import Quoting, quote
 from glassdesk.text.masking.scanning import search, search_all
+from glassdesk.text.spans import splice
 
 # A placeholder's id begins with letters that name its result, by which its secret is looked up.
 PREFIX_LENGTH = ID_LENGTH // 2

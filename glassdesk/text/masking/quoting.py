@@ -30,7 +30,7 @@ def unquote(written: str, quoting: Quoting) -> str:
 
 def map_positions(written: str, quoting: Quoting) -> Callable[[int], int]:
     """Returns a function that takes a position in the value, and gives the same position in what was written."""
-    escapes = _JSON_ESCAPE.finditer(written) if quoting == "json" else re.finditer(quoting * 2, written)
+    escapes = _JSON_ESCAPE.finditer(written) if quoting in _BY_BACKSLASH else re.finditer(quoting * 2, written)
     positions = []
     added = [0]
     for escape in escapes:

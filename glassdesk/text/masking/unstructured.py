@@ -61,10 +61,10 @@ class UnstructuredFinder:
             finding.spellings.insert(0, unquote(written, span.quoting))
             finding.quotings.append(span.quoting)
             finding.is_quoted = True
-        elif span.label and (quoting := _QUOTINGS.get(text[span.start - 1])):
+        elif span.label and text[span.start - 1] in _QUOTINGS:
             # Its mask may come to stand between proper quotes. It still goes back just as it is written here.
             finding.spellings.append(written)
-            finding.quotings.append(quoting)
+            finding.quotings.append(_QUOTINGS[text[span.start - 1]])
         return finding
 
     def _match_patterns(self, text: str) -> list[Span]:

@@ -46,13 +46,10 @@ class TableMasker:
             db.execute(f"CREATE SCHEMA IF NOT EXISTS {quote_identifier(schema)}")
             table = f"{quote_identifier(schema)}.{table}"
         rows = "temp.unmasked AS source"
-        if selected != [
-            quote_identifier(column) for column in unmasked.columns
-        ]:  # looking masks up would shuffle the rows
+        columns = list(map(quote_identifier, unmasked.columns))
+        if selected != columns:  # Looking masks up would shuffle the rows.
             rows = f"(SELECT *, row_number() OVER () AS {_PLACE} FROM temp.unmasked) AS source ORDER BY {_PLACE}"
-        named = [
-            f"{each} AS {quote_identifier(column)}" for each, column in zip(selected, unmasked.columns, strict=True)
-        ]
+        named = [f"{each} AS {column}" for each, column in zip(selected, columns, strict=True)]
         db.execute(f"CREATE TABLE {table} AS SELECT {', '.join(named)} FROM {rows}")
 
     def note_on(self, sql: str) -> dict[str, str]:
@@ -115,13 +112,11 @@ class TableMasker:
         """Returns the names of secrets in each column of names, if this is a table of settings."""
         if not any(map(is_value, columns)):
             return {}
-        secrecy = self._masker.rules.names.secrecy
-        return {
-            column: [
-                label for label in self._find_cells_to_check(db, column, "text") if secrecy(label[-100:]) != "plain"
-            ]
-            for column in filter(is_label, columns)
-        }
+        names = self._masker.rules.names
+        labels = {}
+        for column in filter(is_label, columns):
+            labels[column] = list(filter(names.may_hold_secret, self._find_cells_to_check(db, column, "text")))
+        return labels
 
     def _mask_by_labels(
         self,
