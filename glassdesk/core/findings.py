@@ -1,10 +1,10 @@
-"""Tells whether a check has found nothing, and words the answer by which a run says so."""
+"""Tells whether a reply has failed, and whether a check has found nothing. It words the answer that says so."""
 
 import json
 from collections.abc import Sequence
 from typing import Any
 
-from glassdesk.core.builtin_servers import CHARTS, REPORTS, holds_data
+from glassdesk.core.builtin_servers import holds_data, only_presents
 from glassdesk.core.doubts import doubts_in
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
@@ -25,7 +25,7 @@ def is_sound(step: Step) -> bool:
     if step.status not in ("ok", "cached") or not step.complete:
         return False
     result = _parse(step.result or "")
-    return not doubts_in(step.server, result) and not _tells_of_a_failure(result)
+    return not doubts_in(step.server, result) and not reports_failure(result) and not _has_warnings(result)
 
 
 def found_nothing(steps: Sequence[Step]) -> bool:
@@ -34,7 +34,7 @@ def found_nothing(steps: Sequence[Step]) -> bool:
     An earlier table with rows is a finding too, unless a later step has taken it as its input.
     """
     calls = [step for step in steps if step.kind == "tool"]
-    reads = [step for step in calls if holds_data(step.server, step.tool) and step.server not in (CHARTS, REPORTS)]
+    reads = [step for step in calls if holds_data(step.server, step.tool) and not only_presents(step.server)]
     if not reads or not all(map(is_sound, calls)) or not is_empty(reads[-1]):
         return False
     arguments = json.dumps([step.arguments for step in reads]).lower()
@@ -47,12 +47,17 @@ def is_empty(step: Step) -> bool:
     return is_sound(step) and step.table_outline is not None and step.table_outline.row_count == 0
 
 
-def _tells_of_a_failure(result: Any) -> bool:
-    """Tells whether a reply has an error in its body, where many servers put one without marking it."""
-    if not isinstance(result, dict):
+def reports_failure(reply: Any) -> bool:
+    """Tells whether a reply says in its body that it failed, as many servers do in place of `isError`."""
+    if not isinstance(reply, dict):
         return False
-    has_error = any(result.get(name) for name in ("error", "errors", "warning", "warnings"))
-    return has_error or result.get("ok") is False or result.get("success") is False
+    has_errors = bool(reply.get("error") or reply.get("errors"))
+    is_named_an_error = "error" in (reply.get("object"), reply.get("status"))
+    return has_errors or is_named_an_error or reply.get("ok") is False or reply.get("success") is False
+
+
+def _has_warnings(reply: Any) -> bool:
+    return isinstance(reply, dict) and bool(reply.get("warning") or reply.get("warnings"))
 
 
 def _parse(text: str) -> Any:

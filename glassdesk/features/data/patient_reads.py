@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from typing import Any
 
 from glassdesk.core.context import CallContext, Reading
 from glassdesk.core.i18n import _
@@ -48,12 +47,3 @@ def is_rate_limited(failed: Reading) -> bool:
     """Tells whether a read that has failed is worth another try after a wait."""
     is_servers_limit = failed.status != "denied" and _RATE_LIMIT.search(failed.text[:QUOTED_LENGTH])
     return failed.is_rate_limited or bool(is_servers_limit)
-
-
-def reports_failure(reply: Any) -> bool:
-    """Tells whether a reply says in its body that it failed, as many servers do in place of `isError`."""
-    if not isinstance(reply, dict):
-        return False
-    has_errors = bool(reply.get("error") or reply.get("errors"))
-    is_named_an_error = "error" in (reply.get("object"), reply.get("status"))
-    return has_errors or is_named_an_error or reply.get("ok") is False or reply.get("success") is False

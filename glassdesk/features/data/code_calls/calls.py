@@ -13,12 +13,13 @@ from glassdesk.core.concurrency import stop
 from glassdesk.core.context import CallContext, Reading
 from glassdesk.core.doubts import doubts_in, says_incomplete
 from glassdesk.core.errors import Invalid
+from glassdesk.core.findings import reports_failure
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import SUCCEEDED
 from glassdesk.core.tools import Arguments, Tool
 from glassdesk.features.data.code_calls.lists import SeenLists, read_page
 from glassdesk.features.data.code_calls.lookups import Lookups
-from glassdesk.features.data.patient_reads import QUOTED_LENGTH, Backoff, has_time_for, is_rate_limited, reports_failure
+from glassdesk.features.data.patient_reads import QUOTED_LENGTH, Backoff, has_time_for, is_rate_limited
 from glassdesk.gate.gate import Gate
 
 PROGRESS_SECONDS = 2

@@ -10,10 +10,11 @@ from typing import Any
 
 from glassdesk.core.context import CallContext, Reading
 from glassdesk.core.errors import Invalid
+from glassdesk.core.findings import reports_failure
 from glassdesk.core.i18n import _
 from glassdesk.core.record_lists import Record, RecordList, find_records, is_remark, name_lists
 from glassdesk.core.tools import Arguments
-from glassdesk.features.data.patient_reads import QUOTED_LENGTH, Backoff, has_time_for, is_rate_limited, reports_failure
+from glassdesk.features.data.patient_reads import QUOTED_LENGTH, Backoff, has_time_for, is_rate_limited
 from glassdesk.toolbox.paging import Path, value_at
 from glassdesk.toolbox.paging_signs import Signs, read_signs
 
