@@ -106,7 +106,7 @@ def _is_part_of_word(character: str) -> bool:
     return unicodedata.category(character)[0] in "LMN"
 
 
-def find_unused_name(name: str, taken: Container[str], numbered: str) -> str:
+def find_unused_name(name: str, taken: Container[str], numbered: str = "{}_{}") -> str:
     """Returns the name if it is free. Otherwise it fills the format `numbered` with the name and 2, 3 and so on."""
     candidate = name
     number = 1

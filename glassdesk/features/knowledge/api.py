@@ -4,20 +4,14 @@ from datetime import datetime
 
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
-from starlette.datastructures import UploadFile
 
-from glassdesk.core.errors import Invalid
-from glassdesk.core.i18n import _
 from glassdesk.features.knowledge.service import Collection, Collections
 from glassdesk.web.dependencies import Caller, Service
 from glassdesk.web.downloads import file_response
+from glassdesk.web.file_forms import describe_file_form, read_file_form
 from glassdesk.web.shapes import Body, Limit, Offset
 
 router = APIRouter(prefix="/api/collections", tags=["knowledge"])
-
-# The route reads its form itself, or FastAPI would take in 50 MB before it asks who sends them.
-_FILE = {"type": "object", "properties": {"file": {"type": "string", "format": "binary"}}, "required": ["file"]}
-_FORM = {"requestBody": {"content": {"multipart/form-data": {"schema": _FILE}}, "required": True}}
 
 
 class NewCollection(Body):
@@ -83,16 +77,13 @@ async def list_documents(
     return [Document.model_validate(row) for row in await service.list_documents(user, collection_id, limit, offset)]
 
 
-@router.post("/{collection_id}/files", openapi_extra=_FORM)
+@router.post("/{collection_id}/files", openapi_extra=describe_file_form())
 async def add_document(
     collection_id: str, request: Request, service: Service[Collections], user: Caller, wait: bool = True
 ) -> Document:
     """Takes in a document, and replies once a search can find it. With `wait=false` it replies at once."""
-    async with request.form(max_files=1, max_fields=10) as form:
-        file = form.get("file")
-        if not isinstance(file, UploadFile):
-            raise Invalid(_("Send the file as the multipart field named file."))
-        document = await service.add_document(user, collection_id, file.filename or "", await file.read())
+    sent = await read_file_form(request)
+    document = await service.add_document(user, collection_id, sent.name, sent.content)
     if wait:
         document = await service.wait_until_found(document)
     return Document.model_validate(document)

@@ -6,25 +6,21 @@ from typing import Any, Literal
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
-from starlette.datastructures import UploadFile
 
 from glassdesk.core.charts import CHART_TYPE, Chart
 from glassdesk.core.controls import validate_as
-from glassdesk.core.errors import Invalid
-from glassdesk.core.i18n import _
 from glassdesk.core.uploads import Spelling, Table
 from glassdesk.features.reports.plotly import figure_of
 from glassdesk.features.reports.service import Exports
 from glassdesk.features.uploads.service import Uploads
 from glassdesk.web.dependencies import Caller, Service
 from glassdesk.web.downloads import file_response
+from glassdesk.web.file_forms import describe_file_form, read_file_form
 from glassdesk.web.shapes import Limit, Offset
 
 router = APIRouter(prefix="/api", tags=["files"])
 
-# The route reads its form itself, or FastAPI would take in 50 MB before it asks who sends them.
-_FIELDS = {"file": {"type": "string", "format": "binary"}, **Spelling.model_json_schema()["properties"]}
-_FORM = {"multipart/form-data": {"schema": {"type": "object", "properties": _FIELDS, "required": ["file"]}}}
+_SPELLING_FIELDS = Spelling.model_json_schema()["properties"]
 
 
 class Upload(BaseModel, from_attributes=True):
@@ -37,16 +33,12 @@ class Upload(BaseModel, from_attributes=True):
     notes: list[str]
 
 
-@router.post("/files", openapi_extra={"requestBody": {"content": _FORM, "required": True}})
+@router.post("/files", openapi_extra=describe_file_form(**_SPELLING_FIELDS))
 async def upload(request: Request, uploads: Service[Uploads], user: Caller) -> Upload:
     """Takes in a file. Its tables become the caller's own SQL tables."""
-    async with request.form(max_files=1, max_fields=10) as form:
-        file = form.get("file")
-        if not isinstance(file, UploadFile):
-            raise Invalid(_("Send the file as the multipart field named file."))
-        spelling = validate_as(Spelling, {name: value for name, value in form.items() if value and name in _FIELDS})
-        content = await file.read()
-    return Upload.model_validate(await uploads.add(user, file.filename or "", content, spelling))
+    sent = await read_file_form(request)
+    spelling = validate_as(Spelling, {name: value for name, value in sent.fields.items() if name in _SPELLING_FIELDS})
+    return Upload.model_validate(await uploads.add(user, sent.name, sent.content, spelling))
 
 
 @router.get("/files")

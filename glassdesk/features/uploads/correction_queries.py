@@ -39,8 +39,8 @@ def find_former_names(session: Session, upload: UploadRow, tables: list[Table]) 
     stored = session.exec(columns.where(UploadPreviewRow.upload_id == upload.id))
     names = {(sheet, number): name for sheet, number, name in stored}
     if not names:
-        by_place = [table["name"] for table in upload.tables]
-        return [*by_place, *[None] * len(tables)][: len(tables)]
+        by_place = {place: table["name"] for place, table in enumerate(upload.tables)}
+        return [by_place.get(place) for place in range(len(tables))]
     readings = [table.preview.reading for table in tables if table.preview]
     return [names.get((each.sheet, each.number)) for each in readings]
 

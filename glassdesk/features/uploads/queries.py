@@ -57,7 +57,7 @@ def check_switch(session: Session, user_id: str) -> None:
 
 
 @reading
-def owned(session: Session, user_id: str, upload_id: str) -> UploadRow:
+def get_owned(session: Session, user_id: str, upload_id: str) -> UploadRow:
     row = session.get(UploadRow, upload_id)
     if row is None or row.user_id != user_id:
         raise NotFound(_("There is no such file."))
@@ -114,7 +114,7 @@ def _name_tables(session: Session, row: UploadRow, file_name: str, tables: list[
         name = as_identifier(f"{stem} {table.name}") or "upload"
         if name in _KEYWORDS:
             name = f"{name}_table"
-        names.append(find_unused_name(name, taken | set(names), "{}_{}"))
+        names.append(find_unused_name(name, taken | set(names)))
     return names
 
 
@@ -143,7 +143,7 @@ def find_free_name(session: Session, user_id: str, name: str) -> str:
 
 
 def remove(session: Session, user_id: str, upload_id: str) -> None:
-    upload = owned(session, user_id, upload_id)
+    upload = get_owned(session, user_id, upload_id)
     session.exec(delete(FileRow).where(col(FileRow.id) == upload.id))
 
 

@@ -5,7 +5,7 @@ import hashlib
 import mimetypes
 from dataclasses import dataclass
 
-from glassdesk.core.builtin_servers import UPLOADS
+from glassdesk.core.builtin_servers import OPEN_FILE, UPLOADS
 from glassdesk.core.context import CallContext
 from glassdesk.core.errors import GlassdeskError, Invalid
 from glassdesk.core.i18n import _
@@ -107,7 +107,7 @@ class Uploads:
         return await self.db.run(queries.list_made, user.id)
 
     async def name_of(self, user: User, upload_id: str) -> str:
-        upload = await self.db.run(queries.owned, user.id, upload_id)
+        upload = await self.db.run(queries.get_owned, user.id, upload_id)
         return upload.name
 
     async def get_file(self, user: User, file_id: str) -> FileRow:
@@ -124,7 +124,7 @@ class Uploads:
 
 def call_to_open(file: str) -> Call:
     """Makes the call that attaches an upload to a message."""
-    return Call(UPLOADS, "open_file", {"file": file})
+    return Call(UPLOADS, OPEN_FILE, {"file": file})
 
 
 def _digest_of(name: str, content: bytes) -> str:

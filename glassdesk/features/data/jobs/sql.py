@@ -122,7 +122,7 @@ def result_of(sql: str, path: str, empty_tables: Sequence[str] = ()) -> tuple[by
         result = db.sql(sql)
         columns: dict[str, str] = {}
         for name, type in zip(result.columns, result.types, strict=True):
-            columns[find_unused_name(name, columns, "{}_{}")] = kind_of(type)
+            columns[find_unused_name(name, columns)] = kind_of(type)
         return rows.write_rows(list(columns.items()), result.iter_rows()), doubts
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from glassdesk.core.corrections import ColumnType
 from glassdesk.core.i18n import _
 from glassdesk.features.uploads.jobs.columns import dates, numbers, texts
-from glassdesk.features.uploads.jobs.tables.cells import Cells
+from glassdesk.features.uploads.jobs.tables.cells import Cells, find_lines
 from glassdesk.features.uploads.jobs.tables.grid import NOTHING, NUMBER, Notes, join_numbers
 
 
@@ -21,7 +21,7 @@ def convert_numbers(cells: Cells, mark: str, notes: Notes) -> str:
     shapes = _empty_misfits(cells, fits, notes)
     units = {number.unit for number in map(numbers.number_of, shapes) if number and number.unit}
     if len(units) > 1:
-        notes.doubt(f"{cells.name}: " + _("its units differ, and were dropped."), cells.name)
+        notes.doubt_column(cells.name, _("its units differ, and were dropped."))
     return numbers.conversion_of(cell, shapes, mark)
 
 
@@ -38,8 +38,7 @@ def convert_dates(cells: Cells, chosen: ColumnType, notes: Notes) -> str:
     if formats:
         attempts.append(dates.conversion_of(cell, formats, day_first=chosen == "date_day_first"))
     time = f"coalesce({', '.join(attempts)})"
-    failing = cells.query(f"SELECT line FROM cells WHERE {cells.has_value} AND {time} IS NULL")
-    _tell_of_emptied(cells, [line for (line,) in failing], notes)
+    _tell_of_emptied(cells, cells.find_failing_lines(time), notes)
     return time
 
 
@@ -53,8 +52,7 @@ def _empty_misfits(cells: Cells, fits: Callable[[str], bool], notes: Notes) -> l
     misfits = [shape for shape, does_fit in fitting.items() if not does_fit]
     is_among = f"{cells.shape} IN (SELECT unnest(?::VARCHAR[]))"
     values = [shape for shape in misfits if not NOTHING.fullmatch(shape.lstrip(NUMBER))]
-    lines = cells.db.execute(f"SELECT line FROM cells WHERE {is_among}", [values]).fetchall()
-    _tell_of_emptied(cells, [line for (line,) in lines], notes)
+    _tell_of_emptied(cells, find_lines(cells.db, is_among, values), notes)
     cells.db.execute(f"UPDATE cells SET {cells.cell} = NULL WHERE {is_among}", [misfits])
     return [shape for shape, does_fit in fitting.items() if does_fit]
 
@@ -62,4 +60,4 @@ def _empty_misfits(cells: Cells, fits: Callable[[str], bool], notes: Notes) -> l
 def _tell_of_emptied(cells: Cells, lines: list[int], notes: Notes) -> None:
     if lines:
         note = _("not of the type that you chose, and so counted as empty: row %(rows)s.", rows=join_numbers(lines))
-        notes.doubt(f"{cells.name}: {note}", cells.name)
+        notes.doubt_column(cells.name, note)

@@ -167,7 +167,7 @@ class Column:
         else:
             # It names no value, so that a routine finds the same doubt on the next file of this kind.
             doubt = _('nothing in the file settles its decimal mark, so "." was taken. If it is ",", say so.')
-            self.notes.doubt(f"{self.cells.name}: {doubt}", self.cells.name)
+            self.notes.doubt_column(self.cells.name, doubt)
         return "."
 
     def _narrow_type(self, number: str, may_be_date: bool) -> str:
@@ -243,7 +243,7 @@ class Column:
         return texts.convert(self.cells, self.notes)
 
     def _note(self, text: str) -> None:
-        self.notes.tell(f"{self.cells.name}: {text}")
+        self.notes.tell_of_column(self.cells.name, text)
 
 
 def _find_rare_misfit(shapes: list[Shape], read: Callable[[str], object]) -> Shape | None:

@@ -24,11 +24,11 @@ def convert(cells: Cells, name: str, notes: Notes) -> str:
     """Returns the SQL for the hours, which go into a further column of this name."""
     hours = _hours_of(cells)
     note = _("to add it up, use %(column)s, which has it in hours: 7:30 is 7.5.", column=name)
-    notes.tell(f"{cells.name}: {note}")
-    lines = [line for (line,) in cells.query(f"SELECT line FROM cells WHERE {cells.has_value} AND {hours} IS NULL")]
+    notes.tell_of_column(cells.name, note)
+    lines = cells.find_failing_lines(hours)
     if lines:
         note = _("no length of time, and so counted as empty: row %(rows)s.", rows=join_numbers(lines))
-        notes.doubt(f"{name}: {note}", name)
+        notes.doubt_column(name, note)
     return hours
 
 

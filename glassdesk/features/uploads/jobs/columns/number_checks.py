@@ -24,7 +24,7 @@ class NumberChecks:
         marked = next((shape for shape in self.numbers if shape.text[-1] in RAISED), None)
         if marked:
             doubt = _("%(value)s in row %(row)d was read without its raised mark.", **marked.place)
-            self.notes.doubt(f"{self.cells.name}: {doubt}", self.cells.name)
+            self.notes.doubt_column(self.cells.name, doubt)
 
     def find_unit(self) -> str:
         """Returns the one unit that the numbers have, if any."""
@@ -76,7 +76,5 @@ class NumberChecks:
         )
         for one, other in twins:
             pair = {"one": one, "other": other}
-            self._note(_('"%(one)s" and "%(other)s" are one number. If they are ids, end its name with "id".', **pair))
-
-    def _note(self, text: str) -> None:
-        self.notes.tell(f"{self.cells.name}: {text}")
+            note = _('"%(one)s" and "%(other)s" are one number. If they are ids, end its name with "id".', **pair)
+            self.notes.tell_of_column(self.cells.name, note)

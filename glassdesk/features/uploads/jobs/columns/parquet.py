@@ -29,7 +29,7 @@ def write_parquet(
         values[name] = column.convert_to(types[name]) if name in types else column.convert(hints)
     for cells in kept:
         if types.get(cells.name) == "duration" or (cells.name not in types and durations.are_durations(cells)):
-            name = find_unused_name(f"{cells.name}_hours", values, "{}_{}")
+            name = find_unused_name(f"{cells.name}_hours", values)
             values[name] = durations.convert(cells, name, notes)
     selected = ", ".join(f"{value} AS {quote_identifier(name)}" for name, value in values.items())
     db.sql(f"SELECT {selected} FROM cells").write_parquet(path, compression="zstd")

@@ -1,5 +1,6 @@
 """Takes a mail apart into its head, its body and its attachments, from an EML file or from Outlook's MSG."""
 
+import codecs
 import email
 import email.policy
 import mimetypes
@@ -36,12 +37,11 @@ class Mail:
 
 
 def open_eml(path: Path) -> Mail:
-    damaged = _("It is damaged, or not a mail: save it again from your mail program.")
-    with refusing_damage(damaged):
-        content = path.read_bytes().removeprefix(b"\xef\xbb\xbf").lstrip()
+    with refusing_damage(_describe_damage()):
+        content = path.read_bytes().removeprefix(codecs.BOM_UTF8).lstrip()
         message = email.message_from_bytes(content, policy=email.policy.default)
         if not message.keys():
-            raise Invalid(damaged)
+            raise Invalid(_describe_damage())
         if message.get_content_type() in _ENCRYPTED:
             raise _encrypted()
         mail = Mail({name: str(message[name]) for name in _HEADERS if message[name]})
@@ -89,7 +89,7 @@ def _as_attachment(part: Any) -> Attachment:
 def open_msg(path: Path) -> Mail:
     import oxmsg
 
-    with refusing_damage(_("It is damaged, or not a mail: save it again from your mail program.")):
+    with refusing_damage(_describe_damage()):
         message = oxmsg.Message.load(path.read_bytes())
         if message.message_class.lower() in ("ipm.note.smime", "ipm.note.rpmsg.microsoft"):
             raise _encrypted()
@@ -119,6 +119,10 @@ def _headers_of(message: Any) -> dict[str, str]:
         headers[name] = ", ".join(f"{each.name} <{each.email_address}>" for each in people)
     headers |= {"Date": str(message.sent_date or ""), "Subject": message.subject}
     return {name: value for name, value in headers.items() if value}
+
+
+def _describe_damage() -> str:
+    return _("It is damaged, or not a mail: save it again from your mail program.")
 
 
 def _encrypted() -> Invalid:

@@ -43,9 +43,7 @@ def _read_body(mail: Mail) -> Document:
             notes += found.notes
             grids += found.grids
         texts.append(text.replace("\r\n", "\n"))
-    document = paginate(["\n\n".join(texts)], is_paged=False, notes=list(dict.fromkeys(notes)))
-    document.grids = grids
-    return document
+    return paginate(["\n\n".join(texts)], is_paged=False, notes=list(dict.fromkeys(notes)), grids=grids)
 
 
 def _read_attachment(attachment: Attachment, read_file: ReadFile) -> Document:

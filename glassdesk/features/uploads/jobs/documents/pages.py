@@ -8,6 +8,7 @@ from glassdesk.core.cleaning import as_storable
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.features.uploads.jobs.documents.document import Document
+from glassdesk.features.uploads.jobs.tables.grid import Grid
 
 MAX_PAGES = 5000
 MAX_CHARACTERS = 15_000_000
@@ -20,7 +21,7 @@ def read_text(text: str) -> Document:
     return paginate(re.sub(r"\r\n?", "\n", text).split("\f"), is_paged=False)
 
 
-def paginate(texts: list[str], is_paged: bool, notes: Sequence[str] = ()) -> Document:
+def paginate(texts: list[str], is_paged: bool, notes: Sequence[str] = (), grids: Sequence[Grid] = ()) -> Document:
     """Makes a page of each text. Unless they are the file's own pages, a long one becomes several."""
     if sum(map(len, texts)) > MAX_CHARACTERS:
         raise too_long()
@@ -28,12 +29,12 @@ def paginate(texts: list[str], is_paged: bool, notes: Sequence[str] = ()) -> Doc
     if not any(texts):
         raise Invalid(_("It has no text."))
     if is_paged:
-        return Document(pages=texts, notes=list(notes))
+        return Document(texts, list(notes), list(grids))
     pages = [page for text in texts for page in _count_off_pages(text)]
     if len(pages) > len(texts):
         counted = _("It has no fixed pages, so one was counted for about every %(n)d characters.", n=PAGE_LENGTH)
         notes = [*notes, counted]
-    return Document(pages=pages, notes=list(notes))
+    return Document(pages, list(notes), list(grids))
 
 
 def _count_off_pages(text: str) -> Iterator[str]:

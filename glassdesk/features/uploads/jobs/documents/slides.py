@@ -36,10 +36,11 @@ def read_slides(path: Path) -> Document:
     notes = []
     if partly_read:
         notes.append(_("Pictures were not read: page %(pages)s.", pages=join_numbers(partly_read)))
-    document = paginate(["\n".join(filter(str.strip, slide.lines)) for slide in read], is_paged=True, notes=notes)
+    grids = []
     for number, slide in enumerate(read, 1):
-        document.grids += [tables.grid_of(f"slide {number}", rows) for rows in slide.tables if tables.holds_data(rows)]
-    return document
+        grids += [tables.grid_of(f"slide {number}", rows) for rows in slide.tables if tables.holds_data(rows)]
+    texts = ["\n".join(filter(str.strip, slide.lines)) for slide in read]
+    return paginate(texts, is_paged=True, notes=notes, grids=grids)
 
 
 @dataclass

@@ -17,6 +17,7 @@ from glassdesk.features.uploads.jobs.documents.pages import paginate
 from glassdesk.features.uploads.jobs.documents.tables import Cell, Rows
 from glassdesk.features.uploads.jobs.formats import decoding
 
+_TOO_MANY_LEVELS = 400
 _CONFIG = ParserConfig(css=CSS_PROFILES["strict"])
 _ROWS = "./tr | ./*[not(self::table)]/tr"
 _CHARSET = re.compile(rb"""(?i)<meta[^>]{0,200}charset=["']?([\w-]+)""")
@@ -39,9 +40,7 @@ def decode(content: bytes) -> tuple[str, str]:
 
 def read_web_page(markup: str) -> Document:
     text, document = read_markup(markup)
-    paged = paginate([text], is_paged=False, notes=document.notes)
-    paged.grids = document.grids
-    return paged
+    return paginate([text], is_paged=False, notes=document.notes, grids=document.grids)
 
 
 def read_markup(markup: str) -> tuple[str, Document]:
@@ -67,7 +66,8 @@ def read_markup(markup: str) -> tuple[str, Document]:
 def _parse(markup: str) -> Any:
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = etree.fromstring(markup.encode(errors="replace") or b" ", parser)
-    if root is not None and root.xpath("boolean(" + "/*" * 400 + ")"):
+    path_to_deepest = "/*" * _TOO_MANY_LEVELS
+    if root is not None and root.xpath(f"boolean({path_to_deepest})"):
         raise too_deep()
     return root
 

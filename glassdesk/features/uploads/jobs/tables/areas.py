@@ -75,7 +75,8 @@ def widen(area: Area, header: list[str], left: int, others: Sequence[Area]) -> A
     """Adds the named columns that adjoin a defined table. `header` is its first row, from the column `left` on."""
     assert area.right is not None
     named = {column for column, cell in enumerate(header, left) if cell.strip()}
-    free = {column for column in named if not any(o.has_row(area.top) and o.has_column(column) for o in others)}
+    beside = [other for other in others if other.has_row(area.top)]
+    free = {column for column in named if not any(other.has_column(column) for other in beside)}
     first, last = area.left, area.right
     while first - 1 in free:
         first -= 1

@@ -60,7 +60,9 @@ def start_stated(region: Region, reading: Correction, grid: Grid) -> Block | Non
     start = count
     rows = [cells for _number, cells in head]
     if count and len(rows) > count + 1 and head[count][0] not in reading.keep:
-        start += headers.is_labels(rows[count]) and headers.is_units(rows[count], rows[count + 1])
+        has_row_of_units = headers.is_labels(rows[count]) and headers.is_units(rows[count], rows[count + 1])
+        if has_row_of_units:
+            start += 1
     block = _start(head, range(count), start, region, grid, reading.model_copy())
     block.is_stated = True
     _tell_of_titles(head[count:start], block.notes)
@@ -180,4 +182,4 @@ def _quote_units(rows: list[Row], block: Block) -> None:
         for name, cell in zip(block.names, cells, strict=False):
             if cell:
                 quoted = f'"{cell}"'
-                block.notes.tell(f"{name}: " + _("its unit is %(unit)s.", unit=quoted))
+                block.notes.tell_of_column(name, _("its unit is %(unit)s.", unit=quoted))

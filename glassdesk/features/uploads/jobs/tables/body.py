@@ -43,7 +43,7 @@ class Body:
         is_set_off = False
         for row in rows:
             cells = row[1]
-            if not (cells and (cells[0].strip() or "".join(cells).strip())):
+            if not (cells and (cells[0].strip() or "".join(cells).strip())):  # This is `is_filled`, only quicker.
                 is_set_off = True
                 continue
             if not (is_set_off or held):

@@ -71,6 +71,10 @@ class Cells:
         line, value = found[0]
         return Shape(text="", count=1, row=line, example=value)
 
+    def find_failing_lines(self, conversion: str) -> list[int]:
+        """Returns the numbers of the rows that have a value, for which an SQL expression gives NULL."""
+        return find_lines(self.db, f"{self.has_value} AND ({conversion}) IS NULL")
+
     def query(self, sql: str) -> list[Any]:
         return self.db.execute(sql).fetchall()
 
@@ -126,6 +130,12 @@ def columns_of(db: duckdb.DuckDBPyConnection, names: list[str], cells: list[str]
         if value_count or not re.fullmatch(r"column_\d+", column.name):
             kept.append(column)
     return row_count, kept or columns
+
+
+def find_lines(db: duckdb.DuckDBPyConnection, condition: str, *parameters: object) -> list[int]:
+    """Returns the numbers of the rows that meet an SQL condition, in their order."""
+    found = db.execute(f"SELECT line FROM cells WHERE {condition} ORDER BY line", parameters)
+    return [line for (line,) in found.fetchall()]
 
 
 def sql_line_in(lines: Collection[int]) -> str:

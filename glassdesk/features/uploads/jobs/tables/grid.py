@@ -13,6 +13,7 @@ from glassdesk.core.uploads import Doubt
 Row = tuple[int, list[str]]
 
 # This sign begins a cell that was stored as a number, so that no doubt arises on how it is spelt.
+# In SQL it is written chr(1).
 NUMBER = "\x01"
 # A cell that matches this stands for no value.
 NOTHING = re.compile(r"(?i)n/?a|n\.a\.|nan|null|none|-?inf(?:inity)?|[-–—?]+|#[A-Z/09]+[!?]?")
@@ -37,13 +38,21 @@ class Notes:
     settled: set[int] = field(default_factory=set)
 
     def tell(self, text: str) -> None:
-        """Says what was done. A note that quotes a cell begins with the name of its column."""
+        """Says what was done."""
         self.texts.append(text)
+
+    def tell_of_column(self, column: str, text: str) -> None:
+        """Says what was done to a column. A note that quotes a cell must begin with its column, to be masked."""
+        self.tell(f"{column}: {text}")
 
     def doubt(self, text: str, column: str = "") -> None:
         """Says what could not be known. This is repeated with the result of each query that it bears on."""
         self.texts.append(text)
         self.doubts.append(Doubt(text=text, column=column))
+
+    def doubt_column(self, column: str, text: str) -> None:
+        """Raises a doubt that bears only on the queries which read this column."""
+        self.doubt(f"{column}: {text}", column)
 
     def doubt_rows(self, lines: Iterable[int], word: Callable[[str], str]) -> None:
         """Raises one doubt on those of the rows that the user has not settled. `word` is given their numbers."""

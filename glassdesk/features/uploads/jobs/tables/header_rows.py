@@ -96,6 +96,5 @@ class HeaderRows:
         fills_gap = any(cell and not name for cell, name in zip(cells, names, strict=True))
         has_date = any(map(headers.is_date, cells))
         is_merged_down = any(cell and cell == name for cell, name in zip(cells, names, strict=True))
-        return (
-            tells_apart or bool(across) or is_merged_down or (fills_gap and not has_date and headers.is_labels(cells))
-        )
+        names_unnamed_column = fills_gap and not has_date and headers.is_labels(cells)
+        return tells_apart or bool(across) or is_merged_down or names_unnamed_column

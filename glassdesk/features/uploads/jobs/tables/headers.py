@@ -181,5 +181,5 @@ def names_in(header: Sequence[str]) -> list[str]:
     for place, cell in enumerate(header, 1):
         cell = _FOOTNOTE.sub("", cell)
         name = as_identifier(cell.replace("%", " pct ")) or f"column_{place}"
-        names[find_unused_name(name, names, "{}_{}")] = None
+        names[find_unused_name(name, names)] = None
     return list(names)

@@ -111,7 +111,8 @@ class Layout:
             area = areas.widen(table.area, first_rows.get(table.area.top, []), self.grid.left, others)
             below = {other.top for other in others if other.has_column(area.left) or area.has_column(other.left)}
             header = [area.top] if table.has_header else []
-            yield Correction(area=area, header=header), None if table.has_total else below
+            grows_until = None if table.has_total else below
+            yield Correction(area=area, header=header), grows_until
 
     def _search(self, region: Region) -> Iterator[Block]:
         waiting = [region]
@@ -147,7 +148,8 @@ class Layout:
             block.notes.tell(_("What stands to its right, past an empty column, was read as another table."))
             yield block
         assert cut.area.right is not None
-        right = Cut(cut.read_rest(False), cut.area.model_copy(update={"left": cut.area.right + 1, "right": None}))
+        to_the_right = cut.area.model_copy(update={"left": cut.area.right + 1, "right": None})
+        right = Cut(cut.read_rest(is_leftover=False), to_the_right)
         yield from self._search(right.read_inside())
         yield from self._search(right.read_rest(cut.region.is_leftover))
 

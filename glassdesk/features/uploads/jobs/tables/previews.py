@@ -2,9 +2,9 @@
 
 import duckdb
 
-from glassdesk.core.corrections import Correction, PreviewRow, RowRole
+from glassdesk.core.corrections import PreviewRow, RowRole
 from glassdesk.features.uploads.jobs.tables.blocks import Block
-from glassdesk.features.uploads.jobs.tables.cells import sql_line_in
+from glassdesk.features.uploads.jobs.tables.cells import find_lines, sql_line_in
 from glassdesk.features.uploads.jobs.tables.grid import NUMBER, Row
 
 # Beside the sheet's first rows, a preview has so many of the table's first and last rows, and of those that are marked.
@@ -18,8 +18,7 @@ def read_ends_and_doubtful(db: duckdb.DuckDBPyConnection, block: Block, cells: l
     columns = ", ".join(f"coalesce({cell}, '')" for cell in cells[:MAX_COLUMNS])
     marked = sorted({*block.notes.doubtful_rows, *block.reading.keep})[:MARKED_ROWS]
     ends = [f"line IN (SELECT line FROM cells ORDER BY line {order} LIMIT {END_ROWS})" for order in ("ASC", "DESC")]
-    lines = db.execute(f"SELECT line FROM cells WHERE {' OR '.join(ends)}").fetchall()
-    wanted = sql_line_in([*marked, *(line for (line,) in lines)])
+    wanted = sql_line_in(marked + find_lines(db, " OR ".join(ends)))
     found = db.execute(f"SELECT line, {columns} FROM cells WHERE {wanted}").fetchall()
     return [(line, row) for line, *row in found]
 
@@ -32,7 +31,7 @@ def list_rows(block: Block, own: list[Row], sheet_head: list[Row], sheet_left: i
     rows = {number: indent + cells for number, cells in [*block.head, *own, *marked]} | dict(sheet_head)
     found = []
     for number, cells in sorted(rows.items()):
-        role = _role_of(number, block, block.reading)
+        role = _role_of(number, block)
         if role in ("data", "doubtful") and not "".join(cells[len(indent) :][: len(block.names)]).strip():
             role = "outside"
         shown = [cell.lstrip(NUMBER)[:CELL_LENGTH] for cell in cells[:MAX_COLUMNS]]
@@ -40,10 +39,10 @@ def list_rows(block: Block, own: list[Row], sheet_head: list[Row], sheet_left: i
     return found
 
 
-def _role_of(number: int, block: Block, reading: Correction) -> RowRole:
-    if number in reading.header:
+def _role_of(number: int, block: Block) -> RowRole:
+    if number in block.reading.header:
         return "header"
-    if not reading.area.has_row(number):
+    if not block.reading.area.has_row(number):
         return "outside"
     if number in block.notes.left_out:
         return "left_out"

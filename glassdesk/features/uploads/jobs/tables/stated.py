@@ -9,7 +9,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.uploads import find_unused_name
 from glassdesk.features.uploads.jobs.tables import headings
 from glassdesk.features.uploads.jobs.tables.blocks import Block
-from glassdesk.features.uploads.jobs.tables.cells import Cells, sql_line_in
+from glassdesk.features.uploads.jobs.tables.cells import Cells, find_lines, sql_line_in
 from glassdesk.features.uploads.jobs.tables.grid import Structure, join_numbers
 
 QUOTED_COMMENTS = 3
@@ -27,20 +27,20 @@ def count_merged_once(db: duckdb.DuckDBPyConnection, structure: Structure, block
         lines = [line for (line,) in emptied.fetchall()]
         if lines:
             note = _("a number merged over rows counts once, and is empty in row %(rows)s.", rows=join_numbers(lines))
-            block.notes.tell(f"{name}: {note}")
+            block.notes.tell_of_column(name, note)
 
 
 def tell_of_cells(db: duckdb.DuckDBPyConnection, structure: Structure, block: Block) -> None:
     """Raises each doubt on single cells for just the columns that have such a cell among their data."""
     for column, name in enumerate(block.names, block.left):
         if column in structure.hidden_columns:
-            block.notes.tell(f"{name}: " + _("this column is hidden in the sheet."))
+            block.notes.tell_of_column(name, _("this column is hidden in the sheet."))
         for text, rows in structure.cell_doubts.get(column, {}).items():
             if _keep_data_rows(db, rows):
-                block.notes.doubt(f"{name}: {text}", name)
+                block.notes.doubt_column(name, text)
         is_number = f"starts_with(c{column - block.left}, chr(1))"
         if _keep_data_rows(db, structure.scaled.get(column, []), is_number):
-            block.notes.tell(f"{name}: " + _("the sheet shows it in thousands or millions, but here it is in full."))
+            block.notes.tell_of_column(name, _("the sheet shows it in thousands or millions, but here it is in full."))
         _quote_comments(db, structure.comments.get(column, {}), name, block)
 
 
@@ -48,17 +48,16 @@ def _quote_comments(db: duckdb.DuckDBPyConnection, comments: dict[int, str], nam
     rows = [row for row in block.reading.header if row in comments] + _keep_data_rows(db, comments)
     for row in rows[:QUOTED_COMMENTS]:
         note = _('row %(row)d has the comment "%(text)s".', row=row, text=comments[row][:COMMENT_LENGTH])
-        block.notes.tell(f"{name}: {note}")
+        block.notes.tell_of_column(name, note)
     if rows[QUOTED_COMMENTS:]:
         note = _("further comments were not read: row %(rows)s.", rows=join_numbers(rows[QUOTED_COMMENTS:]))
-        block.notes.tell(f"{name}: {note}")
+        block.notes.tell_of_column(name, note)
 
 
 def _keep_data_rows(db: duckdb.DuckDBPyConnection, rows: Collection[int], condition: str = "true") -> list[int]:
     if not rows:
         return []
-    found = db.execute(f"SELECT line FROM cells WHERE {sql_line_in(rows)} AND {condition} ORDER BY line").fetchall()
-    return [line for (line,) in found]
+    return find_lines(db, f"{sql_line_in(rows)} AND {condition}")
 
 
 def find_types(structure: Structure, block: Block) -> dict[str, ColumnType]:
@@ -74,10 +73,10 @@ def add_column_for_hidden_rows(db: duckdb.DuckDBPyConnection, structure: Structu
     if not structure.hidden:
         return []
     is_hidden = sql_line_in(structure.hidden)
-    lines = [line for (line,) in db.execute(f"SELECT line FROM cells WHERE {is_hidden}").fetchall()]
+    lines = find_lines(db, is_hidden)
     if not lines:
         return []
-    name = find_unused_name("is_hidden", block.names, "{}_{}")
+    name = find_unused_name("is_hidden", block.names)
     db.execute(f"ALTER TABLE cells ADD COLUMN hidden VARCHAR; UPDATE cells SET hidden = ({is_hidden})::VARCHAR")
     note = _(
         "Hidden in the sheet, but counted: row %(rows)s. To leave those out, take the rows where %(column)s is false.",

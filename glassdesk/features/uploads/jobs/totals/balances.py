@@ -29,4 +29,4 @@ def doubt_balances(db: duckdb.DuckDBPyConnection, roles: Roles, names: dict[str,
         for cell in amounts:
             if row[cell]:
                 notes.doubtful_rows.add(line)
-                notes.doubt(f"{names[cell]}: {doubt}", names[cell])
+                notes.doubt_column(names[cell], doubt)

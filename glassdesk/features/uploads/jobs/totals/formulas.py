@@ -7,7 +7,7 @@ from itertools import chain
 
 import duckdb
 
-from glassdesk.features.uploads.jobs.tables.cells import sql_line_in
+from glassdesk.features.uploads.jobs.tables.cells import find_lines, sql_line_in
 from glassdesk.features.uploads.jobs.tables.grid import Sum
 from glassdesk.features.uploads.jobs.totals import labels
 from glassdesk.features.uploads.jobs.totals.figures import Roles
@@ -44,7 +44,7 @@ def _find_spans_within_table(db: duckdb.DuckDBPyConnection, sums: dict[int, list
     """
     first, last = db.execute("SELECT min(line), max(line) FROM cells").fetchall()[0]
     spans = {}
-    for (line,) in db.execute(f"SELECT line FROM cells WHERE {sql_line_in(sums)}").fetchall():
+    for line in find_lines(db, sql_line_in(sums)):
         start = min(each.rows.start for each in sums[line])
         stop = max(each.rows.stop for each in sums[line])
         if start <= last and stop > first:
@@ -85,5 +85,4 @@ def _find_lines_in_two_tables(
     have_words = [f"(coalesce({', '.join(part)}) IS NOT NULL)::INT" for part in parts if part]
     if len(have_words) < 2:
         return set()
-    found = db.execute(f"SELECT line FROM cells WHERE {sql_line_in(lines)} AND {' + '.join(have_words)} > 1").fetchall()
-    return {line for (line,) in found}
+    return set(find_lines(db, f"{sql_line_in(lines)} AND {' + '.join(have_words)} > 1"))

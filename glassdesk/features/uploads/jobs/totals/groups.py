@@ -52,12 +52,12 @@ def fill_in(
                 "empty in row %(rows)s, which got the name of the group whose total counts it.",
                 rows=join_numbers(proved),
             )
-            notes.tell(f"{names[cell]}: {note}")
+            notes.tell_of_column(names[cell], note)
         if unproved and len(gaps) > 1 and cell == columns[0]:
             note = _(
                 "empty in row %(rows)s, which may belong to the group named above it.", rows=join_numbers(unproved)
             )
-            notes.doubt(f"{names[cell]}: {note}", names[cell])
+            notes.doubt_column(names[cell], note)
     if headings - notes.kept:
         _remove_bare_headings(db, headings - notes.kept, names, notes)
 

@@ -63,4 +63,4 @@ def _tell_labels(found: dict[int, Label], names: dict[str, str], notes: Notes) -
         by_column.setdefault(label.column, []).append(quote)
     for column, quotes in by_column.items():
         note = _("left out %(labels)s.", labels=", ".join(quotes))
-        notes.tell(f"{names[column]}: {note}")
+        notes.tell_of_column(names[column], note)

@@ -201,10 +201,9 @@ class Adder:
         """Says whether the figure is the mean of its column, plain or weighted by any column that is summed."""
         rows = self.figures.values[places.start : places.stop][is_data[places.start : places.stop]]
         rows = np.nan_to_num(rows[~np.isnan(rows[:, column])])
+        shown = self.values[row.place, column]
         for weights in [np.ones(len(rows)), *rows[:, is_sum].T]:
-            if weights.sum() and _is_rounded_to(
-                weights @ rows[:, column] / weights.sum(), self.values[row.place, column]
-            ):
+            if weights.sum() and _is_rounded_to(weights @ rows[:, column] / weights.sum(), shown):
                 return True
         return False
 

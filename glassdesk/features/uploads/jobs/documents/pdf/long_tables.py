@@ -124,10 +124,13 @@ def _fit_to_columns(part: PageTable, table: LongTable) -> Rows:
             row[place] = cell
     with_figures = {place for row in table.rows[1:][-20:] for place, cell in enumerate(row) if is_figure(cell)}
     if not with_figures:
-        return rows if part.is_ruled and len(places) == len(table.columns) else []
+        has_same_ruling = part.is_ruled and len(places) == len(table.columns)
+        return rows if has_same_ruling else []
     # Words over a column of figures head another table. The first row may be only the rest of a split one.
     first = next((row for row in rows[:2] if any(row[place] for place in with_figures)), None)
-    return rows if first and any(is_figure(first[place]) for place in with_figures) else []
+    if first and any(is_figure(first[place]) for place in with_figures):
+        return rows
+    return []
 
 
 def _as_grid(table: LongTable) -> Grid:

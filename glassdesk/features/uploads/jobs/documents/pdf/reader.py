@@ -70,9 +70,7 @@ class _Reader:
         has_text = any(text.strip() for number, text in enumerate(self.texts, 1) if number not in self.unread)
         if notes and not has_text:
             raise Invalid(" ".join(notes))
-        document = paginate(self.texts, is_paged=True, notes=notes)
-        document.grids = self.long_tables.as_grids()
-        return document
+        return paginate(self.texts, is_paged=True, notes=notes, grids=self.long_tables.as_grids())
 
     def _read_page(self, page: Page, number: int) -> str:
         fields = page.read_fields(self.pdf.formenv)

@@ -60,10 +60,8 @@ def prepare(path: Path) -> Prepared:
 
 
 def _is_needed(name: str) -> bool:
-    return bool(_BODY.fullmatch(name) or _OTHER_TEXT.fullmatch(name)) or name in (
-        "word/styles.xml",
-        "word/numbering.xml",
-    )
+    holds_text = bool(_BODY.fullmatch(name) or _OTHER_TEXT.fullmatch(name))
+    return holds_text or name in ("word/styles.xml", "word/numbering.xml")
 
 
 def _keep_what_is_shown(root: Any, styles: Styles) -> list[str]:

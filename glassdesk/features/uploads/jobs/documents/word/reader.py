@@ -33,9 +33,8 @@ def read_word(path: Path) -> Document:
             }
             grids = tables.grids_of(_rows_of(table, bare_texts) for table in body.iter(f"{W}tbl"))
     text = _LINK.sub(_write_link, "\n".join(filter(str.strip, lines)))
-    document = paginate(re.split(rf"{PAGE_BREAK}(?:\s*{PAGE_BREAK})?", text), prepared.is_paged, prepared.notes)
-    document.grids = grids
-    return document
+    pages = re.split(rf"{PAGE_BREAK}(?:\s*{PAGE_BREAK})?", text)
+    return paginate(pages, prepared.is_paged, prepared.notes, grids)
 
 
 def _texts_of(nested_paragraphs: Any) -> dict[Any, str]:
