@@ -1,4 +1,4 @@
-"""The sample company's SQLite database, which the business servers share and fill on first use.
+"""Opens the sample company's SQLite database, which the business servers share and fill on first use.
 
 Run as a program, it resets that data.
 """
@@ -34,7 +34,8 @@ _PRODUCTS = (
 )
 _USERS = [f"U{number}" for number in range(1001, 1061)]
 _KNOWN_ORDER = ("ORD-123456", "U1001", "DELIVERED", 299_99, "2024-05-15T10:30:00Z")
-_MAY_2024_ORDERS, _MAY_2024_CENTS = 89, 12_450_00
+_MAY_2024_ORDERS = 89
+_MAY_2024_CENTS = 12_450_00
 
 
 @contextmanager
@@ -75,35 +76,38 @@ def _fill_shop(db: sqlite3.Connection) -> None:
         db.execute(table)
     db.executemany("INSERT INTO products VALUES (?, ?, ?, ?)", _PRODUCTS)
     db.executemany("INSERT INTO users VALUES (?)", [(user,) for user in _USERS])
-    db.executemany("INSERT INTO orders VALUES (?, ?, ?, ?, ?)", [_KNOWN_ORDER, *_orders(datetime.now(UTC))])
+    db.executemany("INSERT INTO orders VALUES (?, ?, ?, ?, ?)", [_KNOWN_ORDER, *_make_orders(datetime.now(UTC))])
 
 
-def _orders(today: datetime) -> Iterator[tuple[str, str, str, int, str]]:
-    """May 2024 as documented, and the 24 months up to today, so that "last month" has an answer."""
+def _make_orders(today: datetime) -> Iterator[tuple[str, str, str, int, str]]:
+    """Yields the orders of May 2024 as documented, and of the last 24 months, so that "last month" has an answer."""
     this_month = today.year * 12 + today.month - 1
-    months = {divmod(index, 12) for index in range(this_month - 24, this_month + 1)} | {(2024, 4)}
+    months = {(index // 12, index % 12 + 1) for index in range(this_month - 24, this_month + 1)} | {(2024, 5)}
     number = 200_000
-    for year, month in sorted((year, index + 1) for year, index in months):
+    for year, month in sorted(months):
         dice = random.Random(f"{year}-{month}")
         start = datetime(year, month, 1, tzinfo=UTC)
         seconds = calendar.monthrange(year, month)[1] * 86_400
-        totals = _totals(dice, year, month)
+        totals = _make_totals(dice, year, month)
         for cents, second in zip(totals, sorted(dice.sample(range(seconds), len(totals))), strict=True):
-            if (placed := start + timedelta(seconds=second)) <= today:
+            placed = start + timedelta(seconds=second)
+            if placed <= today:
                 number += 1
-                yield f"ORD-{number}", dice.choice(_USERS), _status(today - placed), cents, timestamp(placed)
+                yield f"ORD-{number}", dice.choice(_USERS), _status_at(today - placed), cents, timestamp(placed)
 
 
-def _totals(dice: random.Random, year: int, month: int) -> list[int]:
+def _make_totals(dice: random.Random, year: int, month: int) -> list[int]:
     if (year, month) != (2024, 5):
         return [dice.randint(15_00, 320_00) for _ in range(dice.randint(70, 130))]
-    count, floor = _MAY_2024_ORDERS - 1, 15_00
+    # With the known order, these add up to the month's documented total.
+    count = _MAY_2024_ORDERS - 1
+    floor = 15_00
     spare = _MAY_2024_CENTS - _KNOWN_ORDER[3] - count * floor
     cuts = [0, *sorted(dice.sample(range(spare), count - 1)), spare]
     return [floor + end - begin for begin, end in pairwise(cuts)]
 
 
-def _status(age: timedelta) -> str:
+def _status_at(age: timedelta) -> str:
     if age.days < 2:
         return "PROCESSING"
     if age.days < 7:

@@ -24,8 +24,9 @@ def get_product_stock(product_id: ProductId) -> CallToolResult:
     """Get a product's name, price and units in stock. Use to see how many there are. Not for
     changing the stock."""
     with transaction() as db:
-        if (product := _find(db, product_id)) is None:
-            return _not_found(product_id)
+        product = _find_stocked(db, product_id)
+    if product is None:
+        return _refuse_product_id(product_id)
     return result(
         {
             "product_id": product["product_id"],
@@ -42,9 +43,11 @@ def deduct_stock(product_id: ProductId, quantity: Annotated[int, Field(ge=1, str
     """Take units of a product out of stock. Use when asked to take out, remove or ship units. Not for
     adding stock, nor for looking it up."""
     with transaction() as db:
-        if (product := _find(db, product_id)) is None:
-            return _not_found(product_id)
-        product_id, left = product["product_id"], product["stock"] - quantity
+        product = _find_stocked(db, product_id)
+        if product is None:
+            return _refuse_product_id(product_id)
+        product_id = product["product_id"]
+        left = product["stock"] - quantity
         if left < 0:
             message = f"Only {product['stock']} of {product_id} are in stock, so nothing was taken out."
             return refusal("INSUFFICIENT_STOCK", message)
@@ -120,12 +123,12 @@ def _refuse_sku(sku: str) -> CallToolResult:
     return refusal("PRODUCT_NOT_FOUND", message)
 
 
-def _find(db: sqlite3.Connection, product_id: str) -> sqlite3.Row | None:
+def _find_stocked(db: sqlite3.Connection, product_id: str) -> sqlite3.Row | None:
     rows = db.execute("SELECT * FROM products WHERE product_id = ?", [product_id.strip().upper()])
     return next(rows, None)
 
 
-def _not_found(product_id: str) -> CallToolResult:
+def _refuse_product_id(product_id: str) -> CallToolResult:
     return refusal("PRODUCT_NOT_FOUND", f"There is no product {product_id}. An id is a letter and three digits.")
 
 

@@ -28,7 +28,7 @@ def get_order_details(order_id: Annotated[str, Field(description="Begins with OR
         order = db.execute("SELECT * FROM orders WHERE order_id = ?", [order_id.strip().upper()]).fetchone()
     if order is None:
         return refusal("ORDER_NOT_FOUND", f"There is no order {order_id}. Order ids begin with ORD-.")
-    return result(_shown(order) | {"status_meaning": _MEANINGS[order["status"]]})
+    return result(_show_order(order) | {"status_meaning": _MEANINGS[order["status"]]})
 
 
 @server.tool(annotations=READS)
@@ -43,7 +43,7 @@ def list_recent_orders(
         if not db.execute("SELECT 1 FROM users WHERE user_id = ?", [user_id]).fetchone():
             return refusal("USER_NOT_FOUND", f"There is no customer {user_id}.")
         latest = "SELECT * FROM orders WHERE user_id = ? ORDER BY created_at DESC LIMIT ?"
-        return result({"orders": [_shown(order) for order in db.execute(latest, [user_id, limit])]})
+        return result({"orders": [_show_order(order) for order in db.execute(latest, [user_id, limit])]})
 
 
 @server.tool(annotations=READS)
@@ -95,7 +95,7 @@ def _show_invoice(invoice: sqlite3.Row) -> dict[str, Any]:
     }
 
 
-def _shown(order: sqlite3.Row) -> dict[str, Any]:
+def _show_order(order: sqlite3.Row) -> dict[str, Any]:
     return {
         "order_id": order["order_id"],
         "user_id": order["user_id"],
@@ -107,6 +107,6 @@ def _shown(order: sqlite3.Row) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    with transaction():  # which fills the database, so that SQL finds it before any call has
+    with transaction():  # This fills the database, so that SQL finds it even before the first call.
         pass
     serve(server)

@@ -1,4 +1,4 @@
-"""What the bundled servers share: a command line, and the shape of their results."""
+"""Gives the bundled servers their command line, and the shape of their results."""
 
 import argparse
 import base64

@@ -50,7 +50,8 @@ async def get_weather(
     Not for past weather, nor for the time."""
     try:
         async with httpx.AsyncClient(timeout=15) as client:
-            if (found := await _locate(client, place)) is None:
+            found = await _locate(client, place)
+            if found is None:
                 return refusal("PLACE_NOT_FOUND", f"No place is called {place}. Try its English name.")
             weather = await _forecast(client, found)
     except httpx.HTTPError as error:
@@ -92,7 +93,9 @@ async def _locate(client: httpx.AsyncClient, place: str) -> dict[str, Any] | Non
 
 
 def _spellings(name: str) -> list[tuple[str, str]]:
-    """The service matches names in the given language only, and two characters only exactly.
+    """Returns each spelling of a name to search for, with its language.
+
+    The service matches names in the given language only, and two characters only exactly.
     So 北京 finds two villages, and the capital needs its full name, 北京市."""
     if re.search("[\u3040-\u30ff]", name):
         return [(name, "ja"), (f"{name}市", "ja")]

@@ -7,7 +7,7 @@ lines of JSON, each with the cells of one row. A row has no cells for the column
 import gzip
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
@@ -134,9 +134,14 @@ def pack_rows(rows: Sequence[Sequence[Any]]) -> bytes:
 
 def unpack_rows(packed: bytes, columns: Columns) -> Iterator[list[Any]]:
     """Yields packed rows, with a cell for each column."""
+    yield from restore_rows(map(json.loads, gzip.decompress(packed).splitlines()), columns)
+
+
+def restore_rows(lines: Iterable[dict[str, Any]], columns: Columns) -> Iterator[list[Any]]:
+    """Yields the row of each parsed line, with a cell for each column, and its decimals as numbers again."""
     numeric = [place for place, (_name, kind) in enumerate(columns) if kind.startswith(("DECIMAL", "DOUBLE"))]
-    for line in gzip.decompress(packed).splitlines():
-        row = json.loads(line)["row"]
+    for line in lines:
+        row = line["row"]
         row += [None] * (len(columns) - len(row))
         for place in numeric:
             if isinstance(row[place], str):

@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
 from glassdesk.core.cleaning import as_storable
 from glassdesk.core.errors import Invalid, TooLarge
@@ -20,6 +20,8 @@ MAX_ROWS = 100_000
 MAX_BYTES = 20_000_000
 ROWS_AT_A_TIME = 200
 
+# A step keeps its rows packed (see columns.py), in a file of rows, or only in the text of its result.
+Form = Literal["packed", "rows", "text"]
 # Each column has a name and a type.
 Columns = Sequence[tuple[str, str]]
 

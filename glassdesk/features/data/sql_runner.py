@@ -29,12 +29,16 @@ MAX_SUGGESTED_TABLES = 30
 
 @dataclass(frozen=True)
 class QueryOutput:
-    # They are in the format of core/rows.py.
+    # The rows are in the format of core/rows.py.
     rows: bytes
     # This is what a result must say of doubts, masks and filters.
     notes: dict[str, str]
     # The query read the tables of these steps.
     sources: list[StepRow]
+
+    @property
+    def doubts(self) -> list[str]:
+        return self.notes.get("doubts", "").splitlines()
 
 
 @dataclass(frozen=True)
@@ -86,8 +90,7 @@ class SqlRunner:
                 in_chat = [step.table or "" for step in await self.list_steps_with_tables(thread_id)]
                 raise _suggest_tables(error, [*in_chat, *(table.name for table in tables)], granted) from None
             raise
-        notes = [doubts_on(tables, names, masker), done.value]
-        doubts = [line for each in notes for line in each.get("doubts", "").splitlines()]
+        doubts = doubts_on(tables, names, masker) + done.value.get("doubts", "").splitlines()
         return QueryOutput(done.files["rows"], done.value | as_doubts_field(doubts), sources)
 
 

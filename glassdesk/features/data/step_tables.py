@@ -8,6 +8,7 @@ from typing import Any
 from glassdesk.core.builtin_servers import keeps_rows_in_parts
 from glassdesk.core.errors import Invalid, NotFound, TooLarge
 from glassdesk.core.i18n import _
+from glassdesk.core.rows import Form
 from glassdesk.core.steps import TableOutline
 from glassdesk.core.tools import TABLE_PREFIX, is_table_name
 from glassdesk.store import steps
@@ -38,20 +39,26 @@ async def find_named_steps(db: Database, user_id: str, words: Iterable[str]) -> 
 async def write_table(db: Database, user_id: str, step: StepRow, folder: Path) -> dict[str, Any]:
     """Writes a step's rows to a file in the folder. Returns the arguments of `create_table` in jobs/step_tables.py."""
     path = folder / step.id
-    rows_file = await stored_rows_of(db, user_id, step)
-    if keeps_rows_in_parts(step.server, step.tool):
-        form = "packed"
-        async for part in read_parts(db, user_id, step):
-            await asyncio.to_thread(_append, path, part)
-    elif rows_file:
-        form = "rows"
-        await asyncio.to_thread(_append, path, rows_file)
-    else:
-        form = "text"
-        text = await text_of(db, user_id, step)
-        await asyncio.to_thread(_append, path, text.encode())
+    form = await write_rows_of(db, user_id, step, path)
     columns = TableOutline.model_validate(step.table_outline).columns
     return {"name": step.table, "path": str(path), "form": form, "columns": columns}
+
+
+async def write_rows_of(db: Database, user_id: str, step: StepRow, path: Path) -> Form:
+    """Writes a step's rows to a new file as the step keeps them, and returns which form that is."""
+    rows_file = await stored_rows_of(db, user_id, step)
+    if rows_file:
+        await asyncio.to_thread(_append, path, rows_file)
+        return "rows"
+    if not step.table:
+        raise NotFound(_("The result %(id)s holds no table.", id=step.id))
+    if keeps_rows_in_parts(step.server, step.tool):
+        async for part in read_parts(db, user_id, step):
+            await asyncio.to_thread(_append, path, part)
+        return "packed"
+    text = await text_of(db, user_id, step)
+    await asyncio.to_thread(_append, path, text.encode())
+    return "text"
 
 
 def _append(path: Path, content: bytes) -> None:

@@ -55,7 +55,7 @@ class SqlTools:
     ) -> Result:
         """Answer a question on uploaded tables or databases with one SQL SELECT."""
         output = await self.runner.run(call.user, sql, call.ctx.thread_id)
-        doubts = [*output.notes.get("doubts", "").splitlines(), *await doubts_of(self.db, call, output.sources)]
+        doubts = output.doubts + await doubts_of(self.db, call, output.sources)
         is_complete = all(step.complete for step in output.sources)
         return as_result(call, output.rows, is_complete, **output.notes | as_doubts_field(doubts))
 

@@ -96,6 +96,7 @@ class _Built:
     segments: list[Segment] = field(default_factory=list)
 
     def count_passages(self) -> int:
+        """Returns its size in the cache. An empty collection counts as one, so that it is dropped in time too."""
         return sum(len(segment.ids) for segment in self.segments) + 1
 
 

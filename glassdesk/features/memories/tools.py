@@ -99,6 +99,7 @@ class MemoryTools:
 
 
 def _are_related(one: str, other: str) -> bool:
+    """Tells whether two facts share a word other than "user", which most facts have."""
     shared = set(terms_of(one)) & set(terms_of(other))
     return bool(shared - set(terms_of("user")))
 

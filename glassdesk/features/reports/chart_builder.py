@@ -144,6 +144,7 @@ def _axis_type_of(table: Rows, name: str) -> str:
 
 
 def _are_consecutive(numbers: list[Any]) -> bool:
+    """Tells whether they are whole numbers below a billion, each one more than the last."""
     counted = range(int(numbers[0]), 10**9)[: len(numbers)]
     return numbers == list(counted)
 
@@ -173,5 +174,5 @@ def _as_label(value: object) -> str:
     if value is None:
         return _("(empty)")
     if isinstance(value, float | Decimal):
-        return write_number(value, False)
+        return write_number(value, is_grouped=False)
     return str(value).removesuffix(" 00:00:00")

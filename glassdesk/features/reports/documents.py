@@ -6,16 +6,13 @@ from typing import Annotated
 
 from glassdesk.core.builtin_servers import REPORTS
 from glassdesk.core.context import CallContext
-from glassdesk.core.doubts import as_doubts_field, as_incomplete_field
-from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import File, Result
 from glassdesk.features.reports import queries
+from glassdesk.features.reports.draft import MARKDOWN_JOB, ReportDraft
 from glassdesk.features.reports.service import DOCX_TYPE, SECONDS, Exports, name_file
-from glassdesk.features.reports.tools import MARKDOWN_JOB, MAX_PLACED, ReportDraft
 from glassdesk.store.db.database import Database
 from glassdesk.toolbox.builtin import tool
-from glassdesk.toolbox.inherited_doubts import doubts_on_quoted, is_all_complete
 from glassdesk.toolbox.signatures import Schema
 
 DOCUMENT_JOB = "glassdesk.features.reports.jobs.document"
@@ -45,14 +42,9 @@ class Documents:
         ![caption](id) places an earlier result's table or chart.
         """
         parsed = await self.exports.jobs.run(call.user.id, MARKDOWN_JOB, SECONDS, {}, title=None, markdown=markdown)
-        references = parsed.value
-        if len(references) > MAX_PLACED:
-            raise Invalid(_("A report places %(n)d tables and charts at most.", n=MAX_PLACED))
         draft = ReportDraft(self.db, call)
-        for result, caption in references:
-            await draft.place(result, caption)
-        draft.doubts += await doubts_on_quoted(self.db, call, markdown)
-        draft.is_complete &= await is_all_complete(self.db, call, [], markdown)
+        await draft.place_all(parsed.value)
+        await draft.inherit_from_quoted(markdown)
         files = {"tree": parsed.files["tree"], **await self._draw_parts(call, draft)}
         letterhead = await self.db.run(queries.find_letterhead_file)
         if letterhead:
@@ -68,8 +60,7 @@ class Documents:
             doubts=draft.warnings,
         )
         file = File(name_file(title, ".docx"), DOCX_TYPE, done.files["file"])
-        fields = as_incomplete_field(draft.is_complete)
-        fields |= {"given_to_the_user": file.name, **as_doubts_field(draft.doubts)}
+        fields = draft.describe_file(file.name)
         if not letterhead:
             fields["note"] = _("There is no letterhead.")
         return Result(json.dumps(fields, ensure_ascii=False), files=[file], untrusted=draft.untrusted)

@@ -8,22 +8,21 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from glassdesk.core.builtin_servers import keeps_rows_in_parts
-from glassdesk.core.errors import NotFound, TooLarge
+from glassdesk.core.errors import TooLarge
 from glassdesk.core.i18n import _
-from glassdesk.core.rows import MAX_ROWS, Columns
+from glassdesk.core.rows import MAX_ROWS, Columns, Form
 from glassdesk.core.steps import Step
 from glassdesk.core.tools import File, title
 from glassdesk.core.users import User
+from glassdesk.features.data.step_tables import write_rows_of
 from glassdesk.features.reports.service import XLSX_TYPE
 from glassdesk.features.tables import queries
 from glassdesk.features.tables.selection import ListedRows, RowsPage, Selection, select_page
-from glassdesk.features.tables.sources import Form, open_source
+from glassdesk.features.tables.sources import open_source
 from glassdesk.store import shares
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.toolbox.jobs.runner import JobRunner, temporary_folder
-from glassdesk.toolbox.result_tables import read_parts, stored_rows_of, text_of
 from glassdesk.web.views.tables import columns_of_calls
 from glassdesk.web.views.wording import argument_fields_of, describe_status, fit_in_line
 
@@ -84,20 +83,8 @@ class Tables:
 
     async def _write_table(self, owner_id: str, step: StepRow, path: Path) -> _TableFile:
         columns = step.table_outline["columns"] if step.table_outline else []
-        rows_file = await stored_rows_of(self.db, owner_id, step)
-        if rows_file:
-            await asyncio.to_thread(path.write_bytes, rows_file)
-            return _TableFile(str(path), "rows", columns)
-        if not step.table:
-            raise NotFound(_("The result %(id)s holds no table.", id=step.id))
-        if keeps_rows_in_parts(step.server, step.tool):
-            with path.open("wb") as file:
-                async for part in read_parts(self.db, owner_id, step):
-                    await asyncio.to_thread(file.write, part)
-            return _TableFile(str(path), "packed", columns)
-        text = await text_of(self.db, owner_id, step)
-        await asyncio.to_thread(path.write_bytes, text.encode())
-        return _TableFile(str(path), "text", columns)
+        form = await write_rows_of(self.db, owner_id, step, path)
+        return _TableFile(str(path), form, columns)
 
 
 def _count_rows(step: StepRow) -> int:

@@ -7,15 +7,11 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain, islice
 from pathlib import Path
-from typing import Literal
 
-from glassdesk.core.columns import TableShape
+from glassdesk.core.columns import TableShape, restore_rows
 from glassdesk.core.record_lists import find_records
-from glassdesk.core.rows import Columns
+from glassdesk.core.rows import Columns, Form
 from glassdesk.features.tables.selection import ListedRows, Row, Source
-
-# The rows are packed (see core/columns.py), in a file of rows (see core/rows.py), or only in the step's result.
-Form = Literal["packed", "rows", "text"]
 
 LINES_AT_A_TIME = 200
 BYTES_AT_A_TIME = 16_000
@@ -66,14 +62,7 @@ def _read_packed_lines(path: Path) -> Iterator[list[bytes]]:
 
 
 def _parse_packed(array: bytes, columns: Columns) -> list[Row]:
-    decimals = [place for place, (_name, kind) in enumerate(columns) if kind.startswith(("DECIMAL", "DOUBLE"))]
-    rows = [line["row"] for line in json.loads(array)]
-    for row in rows:
-        row += [None] * (len(columns) - len(row))
-        for place in decimals:
-            if isinstance(row[place], str):
-                row[place] = Decimal(row[place])
-    return rows
+    return list(restore_rows(json.loads(array), columns))
 
 
 def _parse_records(array: bytes, columns: Columns) -> list[Row]:

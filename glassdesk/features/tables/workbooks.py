@@ -94,8 +94,7 @@ class Workbooks:
     async def _find_table(self, call: CallContext, name: str) -> _Table:
         if any(table.name == name for table in await self.runner.list_uploaded_tables(call.user)):
             output = await self.runner.run(call.user, f"SELECT * FROM {quote_if_needed(name)}")
-            doubts = output.notes.get("doubts", "").splitlines()
-            return _Table(output.rows, doubts, is_complete=True, is_untrusted=True)
+            return _Table(output.rows, output.doubts, is_complete=True, is_untrusted=True)
         try:
             step, content = await find_rows_file(self.db, call, name)
         except NotFound as error:

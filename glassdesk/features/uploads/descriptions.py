@@ -34,8 +34,8 @@ def _mask_quotes(note: str, table: Table, masker: Masker) -> str:
     return re.sub(r'(?s)["“「].*["”」]', MASK, note)
 
 
-def doubts_on(tables: Iterable[Table], names: QueryNames, masker: Masker) -> dict[str, str]:
-    """Returns what a query's result must say of the tables and columns that it names, or nothing."""
+def doubts_on(tables: Iterable[Table], names: QueryNames, masker: Masker) -> list[str]:
+    """Returns what a query's result must say of the tables and columns that it names, a line for each doubt."""
     doubts = []
     for table in tables:
         if table.name not in names.mentioned:
@@ -43,9 +43,7 @@ def doubts_on(tables: Iterable[Table], names: QueryNames, masker: Masker) -> dic
         for doubt in table.doubts:
             if not doubt.column or doubt.column in names.mentioned or names.takes_all_columns:
                 doubts.append(f"{table.name}: {_mask_quotes(doubt.text, table, masker)}")
-    if not doubts:
-        return {}
     lines = [" ".join(doubt.split()) for doubt in doubts[:MAX_DOUBTS]]  # A quoted cell may hold a line break.
     if len(doubts) > MAX_DOUBTS:
         lines.append(_("Further doubts, which the file's own step lists: %(n)d.", n=len(doubts) - MAX_DOUBTS))
-    return {"doubts": "\n".join(lines)}
+    return lines

@@ -70,7 +70,8 @@ def _reaches_end(position: Position, pages: dict[str, SeenPage]) -> bool:
     """Follows the pages from the first, and tells whether they lead to the list's end without a gap."""
     start = paging.first_of(position)
     if start is None:
-        start = int(position.style == "page" and "0" not in pages)
+        counts_from_one = position.style == "page" and "0" not in pages
+        start = 1 if counts_from_one else 0
     unvisited = dict(pages)
     page = unvisited.pop("", None)
     if position.style == "page":
@@ -96,6 +97,7 @@ def _as_place(value: Any) -> str:
 
 
 def _without(arguments: Arguments, path: Path) -> Arguments:
+    """Returns the arguments without the one at this path, and without an object that held nothing else."""
     name, *inner = path
     others = {key: value for key, value in arguments.items() if key != name}
     if inner and isinstance(arguments.get(name), dict):

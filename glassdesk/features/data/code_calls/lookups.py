@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from glassdesk.core import rows
+from glassdesk.core.call_facts import Place, find_places
 from glassdesk.core.context import CallContext, Reading, Series
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
@@ -21,8 +22,6 @@ TRIAL_READS = 2
 MAX_PAGE = 5000
 QUOTED_VALUES = 3
 QUOTED_LENGTH = 40
-
-_Path = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
@@ -36,12 +35,12 @@ class _Column:
 class _Lookup:
     """A lookup is a read, with the other values that its card offers to let follow."""
 
-    values: dict[_Path, Any]
-    other_values: dict[_Path, set[str]]
+    values: dict[Place, Any]
+    other_values: dict[Place, set[str]]
     offer: str
     is_approved: bool = False
 
-    def covers(self, values: dict[_Path, Any]) -> bool:
+    def covers(self, values: dict[Place, Any]) -> bool:
         if values.keys() != self.values.keys():
             return False
         changed = [path for path, value in values.items() if value != self.values[path]]
@@ -63,7 +62,7 @@ class Lookups:
 
     async def read(self, tool: Tool, arguments: Arguments) -> Reading:
         key = (tool.server, tool.name)
-        values = dict(_values_in(arguments))
+        values = dict(find_places(arguments))  # A null or an empty object counts, since its key holds words too.
         async with self._turn:
             decided = next((each for each in self._decided[key] if each.covers(values)), None)
             if decided is None and self._unasked[key] < TRIAL_READS:
@@ -84,11 +83,11 @@ class Lookups:
             self._unasked[key] += 1
         return reading
 
-    def _describe(self, tool: Tool, values: dict[_Path, Any]) -> _Lookup:
+    def _describe(self, tool: Tool, values: dict[Place, Any]) -> _Lookup:
         if self._columns is None:
             self._columns = [each for name, table in self._tables.items() for each in _read_columns(name, table)]
         page_paths = [position.path for position in find_positions(tool.schema) if position.style == "page"]
-        other_values: defaultdict[_Path, set[str]] = defaultdict(set)
+        other_values: defaultdict[Place, set[str]] = defaultdict(set)
         offers = []
         for path, value in values.items():
             if path in page_paths:
@@ -118,15 +117,3 @@ def _read_columns(table: str, content: bytes) -> Iterator[_Column]:
     for name in read.names:
         cells = (record.get(name) for record in read.records)
         yield _Column(table, name, dict.fromkeys(str(cell) for cell in cells if cell is not None))
-
-
-def _values_in(value: Any, path: _Path = ()) -> Iterator[tuple[_Path, Any]]:
-    """Yields each innermost value with its path. A null or an empty object counts, since its key holds words too."""
-    if isinstance(value, dict) and value:
-        for name, inner in value.items():
-            yield from _values_in(inner, (*path, name))
-    elif isinstance(value, list) and value:
-        for place, inner in enumerate(value):
-            yield from _values_in(inner, (*path, place))
-    else:
-        yield path, value

@@ -54,9 +54,8 @@ def run(
             for result in results:
                 if result["columns"]:
                     step_tables.create_table(db, **result)
-            doubts = _doubts_on_masks(
-                db, [name for name in masked_by_cell if name not in empty], sql, takes_all_columns
-            )
+            with_masks = [name for name in masked_by_cell if name not in empty]
+            doubts = _doubts_on_masks(db, with_masks, sql, takes_all_columns)
             for database, table in sorted(named):
                 if database in databases:
                     from glassdesk.features.data.jobs.databases import fetch

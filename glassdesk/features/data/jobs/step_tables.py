@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
 
 import duckdb
 
@@ -11,13 +10,10 @@ from glassdesk.core.columns import TableShape, pack_rows
 from glassdesk.core.record_lists import find_records
 from glassdesk.toolbox.jobs.duckdb_engine import quote_identifier
 
-# A step keeps its rows packed (see core/columns.py), in a file of rows (see core/rows.py), or only in its result.
-Form = Literal["packed", "rows", "text"]
-
 _TYPES = {"integer": "BIGINT", "number": "DOUBLE", "boolean": "BOOLEAN", "date": "DATE", "timestamp": "TIMESTAMP"}
 
 
-def create_table(db: duckdb.DuckDBPyConnection, name: str, path: str, form: Form, columns: rows.Columns) -> None:
+def create_table(db: duckdb.DuckDBPyConnection, name: str, path: str, form: rows.Form, columns: rows.Columns) -> None:
     if form != "packed":
         columns = _pack_in_place(Path(path), form)
     typed = [f"row[{place}]::{kind} AS {quote_identifier(column)}" for place, (column, kind) in enumerate(columns, 1)]
@@ -36,7 +32,7 @@ def find_masked_columns(db: duckdb.DuckDBPyConnection, name: str, is_read: Calla
     ]
 
 
-def _pack_in_place(file: Path, form: Form) -> rows.Columns:
+def _pack_in_place(file: Path, form: rows.Form) -> rows.Columns:
     """Replaces the file's content with packed rows, and returns their columns."""
     if form == "text":
         found = find_records(file.read_bytes().decode(errors="replace"))

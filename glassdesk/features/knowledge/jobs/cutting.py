@@ -60,10 +60,12 @@ def _cut_long(paragraph: str) -> Iterator[str]:
         pieces = left // longest + 1
         end = _find_gap(paragraph, start + longest // 4, start + longest, start + left // pieces)
         end = next((key_end for key_start, key_end in keys if key_start < end < key_end), end)
-        if piece := paragraph[start:end].strip():
+        piece = paragraph[start:end].strip()
+        if piece:
             yield piece
         start = end
-    if rest := paragraph[start:].strip():
+    rest = paragraph[start:].strip()
+    if rest:
         yield rest
 
 

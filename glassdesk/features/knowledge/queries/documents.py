@@ -7,6 +7,7 @@ from sqlmodel import Session, case, col, delete, func, select
 
 from glassdesk.core.errors import NotFound, TooLarge
 from glassdesk.core.i18n import _
+from glassdesk.core.uploads import find_unused_name
 from glassdesk.features.knowledge.queries import collections
 from glassdesk.store.db.transactions import lock, reading
 from glassdesk.store.tables.knowledge import CollectionRow, DocumentFileRow, DocumentRow
@@ -35,10 +36,8 @@ def add(session: Session, row: DocumentRow, content: bytes) -> DocumentRow:
         else:
             taken.add(other.name)
     _check_room(session, collection, len(content))
-    number = 1
-    while row.name in taken:
-        number += 1
-        row.name = f"{stem} ({number}){path.suffix}"
+    taken_stems = {name.removesuffix(path.suffix) for name in taken if name.endswith(path.suffix)}
+    row.name = find_unused_name(stem, taken_stems, "{} ({})") + path.suffix
     session.add(row)
     session.flush()
     session.add(DocumentFileRow(id=row.id, content=content))

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from glassdesk.core.rows import Columns, Rows
+from glassdesk.core.rows import Columns, Form, Rows
 from glassdesk.features.reports.jobs.excel import Workbook
 from glassdesk.features.reports.jobs.sheet import write_csv
-from glassdesk.features.tables.sources import Form, open_source
+from glassdesk.features.tables.sources import open_source
 
 
 def run(path: str, form: Form, columns: Columns, format: str) -> None:

@@ -4,9 +4,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from glassdesk.core.rows import Columns
+from glassdesk.core.rows import Columns, Form
 from glassdesk.features.tables.selection import Selection, select_page
-from glassdesk.features.tables.sources import Form, open_source
+from glassdesk.features.tables.sources import open_source
 
 
 def run(path: str, form: Form, columns: Columns, selection: dict[str, Any]) -> dict[str, Any]:
