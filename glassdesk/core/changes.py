@@ -20,6 +20,9 @@ RowStatus = Literal[
     "undone",
 ]
 ROW_STATUSES: tuple[RowStatus, ...] = get_args(RowStatus)
+UNDOABLE: tuple[RowStatus, ...] = ("applied", "unconfirmed", "sent")
+# Rows that end so were left as they were, and can be tried again.
+LEFT: tuple[RowStatus, ...] = ("skipped", "denied", "stale", "failed")
 # Each of these is a column of a row, and is counted like a status.
 RowFlag = Literal["stands_out", "shares_record", "has_empty_cell", "is_unread", "changed_unasked"]
 ROW_FLAGS: tuple[RowFlag, ...] = get_args(RowFlag)

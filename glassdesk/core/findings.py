@@ -7,7 +7,7 @@ from typing import Any
 from glassdesk.core.builtin_servers import holds_data, only_presents
 from glassdesk.core.doubts import doubts_in
 from glassdesk.core.i18n import _
-from glassdesk.core.steps import Step
+from glassdesk.core.steps import ANSWERED, Step
 from glassdesk.core.tools import short_id, table_name
 
 
@@ -22,7 +22,7 @@ def says_nothing_to_report(answer: str) -> bool:
 
 def is_sound(step: Step) -> bool:
     """Tells whether the step gave a real and whole result, with no doubt about it."""
-    if step.status not in ("ok", "cached") or not step.complete:
+    if step.status not in ANSWERED or not step.complete:
         return False
     result = _parse(step.result or "")
     return not doubts_in(step.server, result) and not reports_failure(result) and not _has_warnings(result)

@@ -19,7 +19,9 @@ from glassdesk.core.tools import Arguments, CallFailed, File, Link, Policy
 
 StepStatus = Literal["running", "waiting", "ok", "error", "denied", "mocked", "cached", "cancelled", "unknown"]
 OPEN: tuple[StepStatus, ...] = ("running", "waiting")
-SUCCEEDED: tuple[StepStatus, ...] = ("ok", "cached", "mocked")
+# The result of such a step is the tool's own, and no mock's.
+ANSWERED: tuple[StepStatus, ...] = ("ok", "cached")
+SUCCEEDED: tuple[StepStatus, ...] = (*ANSWERED, "mocked")
 StepKind = Literal["tool", "thinking", "memory", "stage", "model"]
 
 

@@ -16,7 +16,7 @@ from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.exchanges import abridge
 from glassdesk.core.i18n import _
 from glassdesk.core.rows import ROWS_TYPE
-from glassdesk.core.steps import Outcome
+from glassdesk.core.steps import ANSWERED, Outcome
 from glassdesk.core.tools import Arguments, File, Link
 from glassdesk.gate.request import Request
 from glassdesk.gate.stages.placeholders import load_secrets
@@ -82,7 +82,7 @@ class ResultMasking:
 
     async def _add_embedded_files(self, masked: Outcome, masker: Masker, request: Request) -> Outcome:
         """Adds the files that stand as base64 in a masked result. One that stood in a secret field has gone by now."""
-        if len(masked.result) < embedded_files.MIN_LENGTH or masked.status not in ("ok", "cached"):
+        if len(masked.result) < embedded_files.MIN_LENGTH or masked.status not in ANSWERED:
             return masked
         text = whole_text_of(masked)
         if len(text) < SHORT_RESULT_LENGTH:
@@ -203,7 +203,7 @@ def _withhold(outcome: Outcome, error: GlassdeskError) -> Outcome:
     """Removes all of a result that could not be masked. A write that was sent still counts as sent."""
     text = _("The result could not be masked, so it is not shown: %(cause)s", cause=error)
     outcome = replace(outcome, result=text, files=(), links=(), exchange=())
-    if outcome.status in ("ok", "cached"):
+    if outcome.status in ANSWERED:
         return replace(outcome, status="error", tool_ran=True)
     return outcome
 
@@ -216,7 +216,7 @@ async def _keep_secrets(issuer: Issuer, read_with: dict[str, str], request: Requ
 
 def _can_be_written_back(outcome: Outcome, request: Request) -> bool:
     """Tells whether the outcome is a server's own reply, since only that has secrets which could go back to it."""
-    if outcome.status not in ("ok", "cached"):
+    if outcome.status not in ANSWERED:
         return False
     return not any(tool.is_builtin for tool in request.catalogue.named(request.call.server, request.call.tool))
 

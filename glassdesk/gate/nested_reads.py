@@ -17,7 +17,7 @@ from glassdesk.core.tools import Arguments
 from glassdesk.gate.audit import record_outcome
 from glassdesk.gate.code_reads import CodeReads
 from glassdesk.gate.request import Call, Nesting, Request
-from glassdesk.gate.stages.limits import is_over_calls_a_minute
+from glassdesk.gate.stages.limits import is_rate_limited
 from glassdesk.store import steps
 from glassdesk.toolbox.mcp.errors import Refused
 from glassdesk.toolbox.results import whole_text_of
@@ -67,7 +67,7 @@ class NestedReads:
         if outcome.status in SUCCEEDED and not was_edited:
             self._last_sent = (server, tool, authored)
         retry_after = outcome.failure.retry_after if isinstance(outcome.failure, Refused) else 0
-        is_limited = _is_rate_limited(outcome)
+        is_limited = is_rate_limited(outcome)
         is_series_approved = None
         if nesting.is_offered and nesting.is_shown and not was_edited:
             is_series_approved = bool(step.approved_by) and (outcome.status != "denied" or is_limited)
@@ -93,9 +93,3 @@ class NestedReads:
         if any(step.id == call.id for step in unfinished):
             stopped = Outcome("cancelled", _("This was stopped, and nothing was changed."))
             await record_outcome(replace(self._request, call=call), stopped)
-
-
-def _is_rate_limited(outcome: Outcome) -> bool:
-    if isinstance(outcome.failure, Refused):
-        return outcome.failure.status == 429
-    return is_over_calls_a_minute(outcome)

@@ -24,7 +24,7 @@ from glassdesk.gate.audit import count_and_log, make_step_columns
 from glassdesk.gate.request import Call, GivenApproval, Nesting, Request, RowCall, SetUp
 from glassdesk.gate.stages.breaker import is_resting
 from glassdesk.gate.stages.execute import outcome_of_abandoned
-from glassdesk.gate.stages.limits import is_over_calls_a_minute
+from glassdesk.gate.stages.limits import is_rate_limited
 from glassdesk.gate.stages.lookup import is_server_down
 from glassdesk.gate.stages.validation import refuse_out_of_bounds
 from glassdesk.store import masks, steps
@@ -33,7 +33,6 @@ from glassdesk.store.db import config_version
 from glassdesk.store.shared_commits import Batch, SharedCommits
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.text.masking.masker import Masker
-from glassdesk.toolbox.mcp.errors import Refused
 
 # What was read of the set-up serves for this long at most. After a commit or the reply to a write, it serves only if
 # the config version is still the same.
@@ -68,9 +67,7 @@ class RowReply:
 
     @property
     def is_rate_limited(self) -> bool:
-        if isinstance(self.outcome.failure, Refused):
-            return self.outcome.failure.status == 429
-        return is_over_calls_a_minute(self.outcome)
+        return is_rate_limited(self.outcome)
 
     @property
     def is_worth_retrying(self) -> bool:

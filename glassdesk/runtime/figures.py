@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from glassdesk.core.arguments import find_leaves
 from glassdesk.core.context import RunContext
 from glassdesk.core.events import Sourced, Text
-from glassdesk.core.steps import Step
+from glassdesk.core.steps import ANSWERED, Step
 from glassdesk.store import records
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.runs import StepRow
@@ -55,7 +55,7 @@ def _results_of(steps: Iterable[Step | StepRow]) -> list[tuple[str, str]]:
 def _text_to_trust(step: Step | StepRow) -> str:
     """Returns a step's result. A failed call that repeats its arguments ("No order ORD-7") is no source for them."""
     text = step.result or ""
-    if step.status not in ("ok", "cached"):
+    if step.status not in ANSWERED:
         values = {str(leaf) for leaf in find_leaves(step.arguments)}
         longest_first = sorted(values, key=lambda value: (-len(value), value))
         for value in longest_first:

@@ -11,7 +11,7 @@ from glassdesk.core.columns import TableShape, as_nested_json
 from glassdesk.core.doubts import says_incomplete
 from glassdesk.core.errors import TooLarge
 from glassdesk.core.record_lists import RecordList, find_records, name_lists
-from glassdesk.core.steps import Outcome, TableOutline
+from glassdesk.core.steps import ANSWERED, Outcome, TableOutline
 from glassdesk.core.tools import Arguments, Tool
 from glassdesk.toolbox.paging import lacks_rows
 from glassdesk.toolbox.result_tables import ROWS_FIELD, SHOWN_ROWS
@@ -30,7 +30,7 @@ QUICK_LENGTH = 2000
 
 async def add_outline(outcome: Outcome, tool: Tool, arguments: Arguments) -> Outcome:
     """Returns the outcome with the outline of its table, if it has one, and with whether it is complete."""
-    if outcome.status not in ("ok", "cached"):
+    if outcome.status not in ANSWERED:
         return outcome
     if len(outcome.result) < QUICK_LENGTH and not outcome.files:
         return _add_outline(outcome, tool, arguments)

@@ -48,8 +48,11 @@ def describe_columns(columns: Columns) -> str:
 
 
 def quote_if_needed(name: str) -> str:
-    if name.isidentifier():
-        return name
+    return name if name.isidentifier() else quote_name(name)
+
+
+def quote_name(name: str) -> str:
+    """Writes a table's or a column's name as SQL takes it, whatever its characters."""
     return '"' + name.replace('"', '""') + '"'
 
 

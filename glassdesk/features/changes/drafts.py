@@ -24,6 +24,7 @@ from glassdesk.gate.stages.lookup import is_server_down
 from glassdesk.store.sources import Read
 from glassdesk.toolbox.inherited_doubts import doubts_of
 from glassdesk.toolbox.result_tables import find_step, find_table
+from glassdesk.toolbox.table_text import quote_name
 
 MAX_ROWS = 50_000
 # Rows are planned, stored and loaded this many at a time.
@@ -125,11 +126,10 @@ async def _read_upload(
         return None
     check_row_count(table.rows)
     template = RowTemplate(arguments, schema, table.columns)
-    output = await runner.run(call.user, f"SELECT {', '.join(map(_quote, template.columns))} FROM {_quote(name)}")
+    columns = ", ".join(map(quote_name, template.columns))
+    output = await runner.run(call.user, f"SELECT {columns} FROM {quote_name(name)}")
     read = await asyncio.to_thread(rows.read, output.rows)
-    return _Table(
-        name, read.records, template, output.notes.get("doubts", "").splitlines(), Read(UPLOADS, OPEN_FILE, True)
-    )
+    return _Table(name, read.records, template, output.doubts, Read(UPLOADS, OPEN_FILE, True))
 
 
 async def _read_step_table(
@@ -165,7 +165,3 @@ async def _fill_rows(template: RowTemplate, records: list[dict[str, object]]) ->
 
     for start in range(0, len(records), CHUNK):
         yield await asyncio.to_thread(fill, records[start : start + CHUNK])
-
-
-def _quote(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

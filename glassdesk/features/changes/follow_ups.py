@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass, field
 
+from glassdesk.core.changes import LEFT, UNDOABLE
 from glassdesk.core.errors import Conflict, Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Tool, title
@@ -18,9 +19,6 @@ from glassdesk.gate.catalogue import Catalogue
 from glassdesk.store import changes
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.changes import ChangeItemRow, ChangeSetRow
-
-_MAY_BE_UNDONE = ("applied", "sent", "unconfirmed")
-_LEFT = ("skipped", "denied", "stale", "failed")
 
 # This makes a new row from an earlier one, or else says why it cannot.
 Derive = Callable[[ChangeItemRow], DraftRow | str]
@@ -71,7 +69,7 @@ class FollowUps:
 
         follow_up = FollowUp(source, pairing.inverse.tool if pairing.inverse else source.tool, bool(pairing.inverse))
         cannot_be_read = pairing.reader is None and pairing.inverse is None
-        await self._collect(follow_up, _MAY_BE_UNDONE, numbers, derive, is_a_trial, stops_early=cannot_be_read)
+        await self._collect(follow_up, UNDOABLE, numbers, derive, is_a_trial, stops_early=cannot_be_read)
         if not follow_up.rows:
             raise Conflict(next(iter(follow_up.left_out), _("None of these rows is known to have changed anything.")))
         follow_up.rows.reverse()
@@ -95,7 +93,7 @@ class FollowUps:
             return DraftRow(RowDetails(RowDetails.open(row.sealed, self.db.vault).arguments), source_number=row.number)
 
         follow_up = FollowUp(source, source.tool)
-        statuses = _LEFT if numbers is None else (*_LEFT, "unconfirmed")
+        statuses = LEFT if numbers is None else (*LEFT, "unconfirmed")
         await self._collect(follow_up, statuses, numbers, derive, is_a_trial)
         if not follow_up.rows:
             raise Conflict(" ".join([_("None of these rows is left to be tried again."), *follow_up.left_out]))

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from statistics import median
 
-from glassdesk.core.call_facts import find_places
+from glassdesk.core.call_facts import find_places, name_place
 from glassdesk.features.changes.details import RowDetails
 from glassdesk.features.changes.readers.aim import Aim
 from glassdesk.features.changes.readers.sums import find_sign
@@ -31,8 +31,7 @@ class Outliers:
         if not aim.targets:
             for place, value in find_places(details.arguments):
                 if type(value) in (int, float):
-                    name = ".".join(key for key in place if isinstance(key, str))
-                    self._values[name].append((number, _log_of(value)))
+                    self._values[name_place(place)].append((number, _log_of(value)))
         is_setting = not find_sign(aim.pairing.write.name)
         for field in details.fields:
             requested = as_decimal(field["requested"])

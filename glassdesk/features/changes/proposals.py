@@ -215,9 +215,9 @@ class Proposal:
 
         applier = Applier(self.notes, note_progress)
         undone = await self._find_undone_records(change)
-        has_rules = any(rule.tests_a_move for rule in available.rules)
+        needs_facts = any(rule.tests_a_move for rule in available.rules)
         self.call.note(progress=done / row_count)
-        turns = Turns(change, row_count, records, undone, self._patience, permits, has_rules, applier.is_halted)
+        turns = Turns(change, row_count, records, undone, self._patience, permits, needs_facts, applier.is_halted)
         await applier.apply(turns, due)
         await self.calls.commits.commit()
         await self._save("applying")

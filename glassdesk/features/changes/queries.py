@@ -7,16 +7,19 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, true
 from sqlmodel import Session, col, delete, func, select
 
-from glassdesk.core.changes import ROW_FLAGS, ChangeState, RowFlag, RowStatus
+from glassdesk.core.changes import ROW_FLAGS, ChangeState, RowStatus
 from glassdesk.core.context import RunContext
 from glassdesk.core.errors import Conflict, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.users import User
+from glassdesk.features.changes.shapes import RowFilter
 from glassdesk.store import changes, runs
 from glassdesk.store.db import statements
 from glassdesk.store.db.transactions import lock, reading
 from glassdesk.store.tables.changes import ChangeItemRow, ChangeSetRow
 from glassdesk.store.tables.runs import ApprovalRow, MessageRow, UserRow
+
+Conditions = Sequence[ColumnElement[bool]]
 
 _NUMBER = col(ChangeItemRow.number)
 _SENT = ("applied", "unconfirmed", "sent", "unknown")
@@ -215,30 +218,27 @@ def find_first_without_effect(session: Session, change_id: str) -> ChangeItemRow
     return session.exec(rows.order_by(_NUMBER).limit(1)).first()
 
 
-@reading
-def list_rows(
-    session: Session,
-    change_id: str,
-    groups: list[str] | None,
-    status: RowStatus | None,
-    flag: RowFlag | None,
-    search: str,
-    limit: int,
-    offset: int,
-    after: int = 0,
-) -> list[ChangeItemRow]:
-    conditions: list[ColumnElement[bool]] = []
+def conditions_for(change_id: str, groups: list[str] | None, wanted: RowFilter) -> Conditions:
+    """Returns what a row must meet to be shown. `groups` is None for the owner, who sees all rows."""
+    conditions = [_of(change_id)]
     if groups is not None:
         conditions.append(col(ChangeItemRow.approvers).in_(groups))
-    if status:
-        conditions.append(col(ChangeItemRow.status) == status)
-    if flag:
-        conditions.append(col(getattr(ChangeItemRow, flag)) == true())
-    if search:
-        conditions.append(func.lower(ChangeItemRow.name).contains(search.lower(), autoescape=True))
-    if not conditions:  # the numbers have no gaps, so a late page is as quick as the first
+    if wanted.status:
+        conditions.append(col(ChangeItemRow.status) == wanted.status)
+    if wanted.flag:
+        conditions.append(col(getattr(ChangeItemRow, wanted.flag)) == true())
+    if wanted.search:
+        conditions.append(func.lower(ChangeItemRow.name).contains(wanted.search.lower(), autoescape=True))
+    return conditions
+
+
+@reading
+def list_rows(
+    session: Session, change_id: str, groups: list[str] | None, wanted: RowFilter, limit: int, offset: int, after: int
+) -> list[ChangeItemRow]:
+    if groups is None and wanted == RowFilter():  # the numbers have no gaps, so a late page is as quick as the first
         after, offset = after + offset, 0
-    rows = select(ChangeItemRow).where(_of(change_id), after < _NUMBER, *conditions)
+    rows = select(ChangeItemRow).where(*conditions_for(change_id, groups, wanted), after < _NUMBER)
     return list(session.exec(rows.order_by(_NUMBER).limit(limit).offset(offset)))
 
 

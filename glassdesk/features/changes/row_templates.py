@@ -19,9 +19,10 @@ MAX_SCHEMA_DEPTH = 8
 COLUMNS_NAMED = 50
 
 # These are the ways in which a sheet says yes and no.
-_TRUTHS = dict.fromkeys(("true", "yes", "1", "是", "はい"), True) | dict.fromkeys(
-    ("false", "no", "0", "否", "いいえ"), False
-)
+_TRUTHS = {
+    **dict.fromkeys(("true", "yes", "1", "是", "はい"), True),
+    **dict.fromkeys(("false", "no", "0", "否", "いいえ"), False),
+}
 
 Cells = Mapping[str, Any]
 Schemas = list[dict[str, Any]]

@@ -116,9 +116,7 @@ class Changes:
         self, user: User, id: str, wanted: RowFilter, limit: int, offset: int, after: int
     ) -> list[Row]:
         groups = (await self.db.run(queries.get_visible, user, id)).groups
-        rows = await self.db.run(
-            queries.list_rows, id, groups, wanted.status, wanted.flag, wanted.search, limit, offset, after
-        )
+        rows = await self.db.run(queries.list_rows, id, groups, wanted, limit, offset, after)
         masker = await self.db.run(masks.get_masker)
         return await asyncio.to_thread(list, (describe_row(row, self.db.vault, masker, groups is None) for row in rows))
 

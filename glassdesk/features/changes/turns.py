@@ -51,7 +51,7 @@ class Turns:
     undone_records: Records | None
     patience: Patience
     permits: dict[str, Permit]
-    has_rules: bool
+    needs_facts: bool  # a rule of the tool tests how far a value moves
     is_halted: Callable[[], bool]
 
     async def prepare(self, row: ChangeItemRow) -> ReadyRow:
@@ -134,7 +134,7 @@ class Turns:
             to_send = aim if details.exact is None else records.pairing.aim(arguments)
             arguments = to_send.refreshed(details.shown, details.checked).arguments
         facts = CallFacts(self.row_count)
-        if self.has_rules:
+        if self.needs_facts:
             facts = records.find_facts(aim, details.checked, self.row_count)
 
         async def before_sending() -> None:

@@ -148,8 +148,9 @@ class _Judge:
         facts = CallFacts(rows=call.rows or 1)
         before = today.verdict_on(arguments, facts)
         after = drafted.verdict_on(arguments, facts)
-        if drafted.rule_for(arguments, facts) is not self.draft and self.draft in drafted.rules:
-            self.trial.decided_earlier += _may_fit(self.draft, today.tool, call)
+        is_passed_over = drafted.rule_for(arguments, facts) is not self.draft and self.draft in drafted.rules
+        if is_passed_over and _may_fit(self.draft, today.tool, call):
+            self.trial.decided_earlier += 1
         if (before.policy, before.approvers) == (after.policy, after.approvers):
             return None
         was = call.decision or before.policy

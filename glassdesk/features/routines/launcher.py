@@ -64,7 +64,7 @@ class Launcher:
             name = routine.name
             if routine.owner != user.name:
                 name += f" ({routine.owner})"
-            name = find_unused_name("_".join(name.split()), [each.name for each in routines], "{}_{}")
+            name = find_unused_name("_".join(name.split()), [each.name for each in routines])
             routines.append(as_runnable(routine, name, uploads))
         return workflows + routines
 

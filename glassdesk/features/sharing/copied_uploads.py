@@ -53,7 +53,7 @@ def _copy_upload(session: Session, user: User, original: UploadRow) -> UploadRow
     copy = UploadRow(**kept, id=new_id(), user_id=user.id, name=name, digest=digest)
     taken = {stored.table.name for stored in uploads_queries.tables_of(session, user.id)}
     for table in original.tables:
-        table_name = find_unused_name(table["name"], taken, "{}_{}")
+        table_name = find_unused_name(table["name"], taken)
         taken.add(table_name)
         copy.tables.append(table | {"name": table_name})
 

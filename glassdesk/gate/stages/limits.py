@@ -15,6 +15,7 @@ from glassdesk.gate.request import Call, Next, Request
 from glassdesk.store.db.database import Database
 from glassdesk.store.limits import Used, count, measure_use_before
 from glassdesk.store.tables.gate import CountedCallRow
+from glassdesk.toolbox.mcp.errors import Refused
 
 # Sums are stored as floats. Rounding to this many places makes 0.1 three times fit a limit of 0.3.
 PLACES = 6
@@ -42,7 +43,10 @@ async def enforce_limits(request: Request, proceed: Next) -> Outcome:
     return await proceed(request)
 
 
-def is_over_calls_a_minute(outcome: Outcome) -> bool:
+def is_rate_limited(outcome: Outcome) -> bool:
+    """Tells whether the server or the gate has refused the call for coming too soon after others."""
+    if isinstance(outcome.failure, Refused):
+        return outcome.failure.status == 429
     return outcome.verdict == Verdict("deny", _("Calls a minute"))
 
 

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from glassdesk.core.arguments import properties_of
+from glassdesk.core.call_facts import Place
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _, as_name
 from glassdesk.core.tools import Arguments, Tool, label
@@ -26,7 +27,6 @@ FIXED = "fixed"
 COLUMN = "column:"
 
 # A place is the path to an argument. A list stands for its only item, as 0.
-Place = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)

@@ -2,32 +2,16 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, false, true
+from sqlalchemy import false, true
 from sqlmodel import Session, col, func, select
 
-from glassdesk.features.changes.shapes import RowFilter
+from glassdesk.features.changes.queries import Conditions
 from glassdesk.store.db.transactions import reading
 from glassdesk.store.tables.changes import ChangeItemRow, ChangeSetRow
 from glassdesk.store.tables.runs import RunRow
 
-Conditions = Sequence[ColumnElement[bool]]
-
 _NUMBER = col(ChangeItemRow.number)
 _STANDS_OUT = col(ChangeItemRow.stands_out)
-
-
-def conditions_for(change_id: str, groups: list[str] | None, wanted: RowFilter) -> Conditions:
-    """Returns what a row must meet to be shown. `groups` is None for the owner, who sees all rows."""
-    conditions = [col(ChangeItemRow.change_id) == change_id]
-    if groups is not None:
-        conditions.append(col(ChangeItemRow.approvers).in_(groups))
-    if wanted.status:
-        conditions.append(col(ChangeItemRow.status) == wanted.status)
-    if wanted.flag:
-        conditions.append(col(getattr(ChangeItemRow, wanted.flag)) == true())
-    if wanted.search:
-        conditions.append(func.lower(ChangeItemRow.name).contains(wanted.search.lower(), autoescape=True))
-    return conditions
 
 
 @reading

@@ -19,8 +19,6 @@ RESULT_LENGTH = 400
 MAX_PADDED_DECIMALS = 6
 
 # On the Changes page, these rows can be chosen for an undo or for another try.
-UNDOABLE: tuple[RowStatus, ...] = ("applied", "unconfirmed", "sent")
-LEFT: tuple[RowStatus, ...] = ("skipped", "denied", "stale", "failed")
 # Their results are the server's own words.
 _ANSWERED: tuple[RowStatus, ...] = ("unconfirmed", "sent", "failed")
 

@@ -1,6 +1,7 @@
 """Opens a change set for its owner or a second approver, and gives them the rows and files that they may see."""
 
 import asyncio
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,12 +10,12 @@ from glassdesk.core.changes import RowStatus
 from glassdesk.core.errors import NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Approval
-from glassdesk.core.tools import File, title
+from glassdesk.core.tools import TABLE_PREFIX, File, title
 from glassdesk.core.users import User
 from glassdesk.features.changes import queries as change_queries
 from glassdesk.features.changes.browsing import queries
 from glassdesk.features.changes.details import Notes
-from glassdesk.features.changes.queries import Visible
+from glassdesk.features.changes.queries import Visible, conditions_for
 from glassdesk.features.changes.shapes import ChangeSet, Row, RowFilter
 from glassdesk.features.changes.views import describe_change, describe_row
 from glassdesk.features.reports.service import Exports
@@ -99,11 +100,11 @@ class ChangeBrowser:
 
     async def read_page(self, opened: OpenedChange, wanted: RowFilter, number: int, size: int) -> PageOfRows:
         """Returns a page of the rows, or the last page if there are fewer."""
-        conditions = queries.conditions_for(opened.change.id, opened.groups, wanted)
+        conditions = conditions_for(opened.change.id, opened.groups, wanted)
         matching = _look_up_count(opened.change, wanted)
         if matching is None:
             matching = await self.db.run(queries.count_rows, conditions)
-        last_number = max(1, -(-matching // size))
+        last_number = max(1, math.ceil(matching / size))
         number = min(number, last_number)
         stored = await self.db.run(queries.list_page, conditions, size, (number - 1) * size)
         masker = await self.db.run(masks.get_masker)
@@ -116,7 +117,7 @@ class ChangeBrowser:
         self, opened: OpenedChange, wanted: RowFilter, statuses: Sequence[RowStatus]
     ) -> list[tuple[int, str]]:
         """Lists the matching rows of all pages that have one of the statuses, each with the group that decides it."""
-        conditions = queries.conditions_for(opened.change.id, opened.groups, wanted)
+        conditions = conditions_for(opened.change.id, opened.groups, wanted)
         return await self.db.run(queries.list_numbers, conditions, statuses)
 
     async def name_source(self, opened: OpenedChange) -> str:
@@ -128,7 +129,7 @@ class ChangeBrowser:
             if any(each["name"] == table for each in upload.tables):
                 return upload.name
         with suppress(NotFound):
-            step = await self.db.run(steps.get_succeeded, opened.owner_id, table.removeprefix("t_"))
+            step = await self.db.run(steps.get_succeeded, opened.owner_id, table.removeprefix(TABLE_PREFIX))
             return title(step.server, step.tool)
         return table
 

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from glassdesk.core.changes import CHANGES, RowFlag
+from glassdesk.core.changes import CHANGES, LEFT, UNDOABLE, RowFlag
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import title
-from glassdesk.features.changes.browsing.row_lines import LEFT, UNDOABLE
 from glassdesk.features.changes.browsing.service import OpenedChange
 from glassdesk.features.changes.shapes import ChangeSet
 from glassdesk.web.views.card_values import make_visible

@@ -6,10 +6,10 @@ from typing import Annotated, cast
 from fastapi import APIRouter, Depends, Path, Query, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
-from glassdesk.core.changes import ROW_FLAGS, RowFlag, RowStatus
+from glassdesk.core.changes import LEFT, ROW_FLAGS, UNDOABLE, RowFlag, RowStatus
 from glassdesk.core.errors import NotFound
 from glassdesk.features.changes.browsing.download import stream_rows
-from glassdesk.features.changes.browsing.row_lines import LEFT, UNDOABLE, describe_row_line
+from glassdesk.features.changes.browsing.row_lines import describe_row_line
 from glassdesk.features.changes.browsing.service import ChangeBrowser, OpenedChange, PageOfRows
 from glassdesk.features.changes.browsing.summaries import describe_decision, summarise
 from glassdesk.features.changes.service import Changes
@@ -47,12 +47,11 @@ async def card(
     """Returns the inside of the card on which the rows of a set are approved."""
     opened = await browser.open(page.user, change_id, approval)
     shown = await browser.read_page(opened, wanted, at, ROWS_ON_A_CARD)
-    decision = (
-        describe_decision(opened, summarise(opened.change, opened.is_own, opened.is_in_outbox)) if opened.card else None
-    )
-    return await _show(
-        page, "change_card.html", opened, shown, source=await browser.name_source(opened), decision=decision
-    )
+    decision = None
+    if opened.card:
+        decision = describe_decision(opened, summarise(opened.change, opened.is_own, opened.is_in_outbox))
+    source = await browser.name_source(opened)
+    return await _show(page, "change_card.html", opened, shown, source=source, decision=decision)
 
 
 @router.get("/record")

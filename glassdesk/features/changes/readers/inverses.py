@@ -7,7 +7,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments, Tool, label
 from glassdesk.features.changes.readers.definitions import Inverse, InverseArgument
 from glassdesk.features.changes.readers.fields import Fields, Record
-from glassdesk.features.changes.readers.places import find_places, open_json_texts, put_at_path, value_at
+from glassdesk.features.changes.readers.places import follow_path, open_json_texts, put_at_path, value_at
 from glassdesk.features.changes.readers.prose import find_prose_records
 from glassdesk.features.changes.readers.reading import as_type
 from glassdesk.features.changes.readers.replies import find_values
@@ -40,7 +40,7 @@ def _find_values(each: InverseArgument, arguments: Arguments, before: Record | N
     if each.source == "field of the result":
         return _find_field(find_values(result) or find_prose_records(result), each.value)
     opened, _names = open_json_texts(arguments)
-    values = [value_at(opened, place) for place in find_places(opened, each.value)]
+    values = [value_at(opened, place) for place in follow_path(opened, each.value)]
     if each.source == "negated argument":
         return [_negate(value) for value in values]
     return values
@@ -50,7 +50,7 @@ def _find_field(records: list[Any], path: str) -> list[Any]:
     for record in records:
         if isinstance(record, dict):
             wrapped = Fields(record).find_exactly(path)
-            places = find_places(record, path) or ([wrapped] if wrapped else [])
+            places = follow_path(record, path) or ([wrapped] if wrapped else [])
             if places:
                 return [value_at(record, place) for place in places]
     return []

@@ -13,7 +13,7 @@ MAX_DEPTH = 8
 Place = tuple[str | int, ...]
 
 
-def find_places(value: Any, path: str) -> list[Place]:
+def follow_path(value: Any, path: str) -> list[Place]:
     """Returns the places that a dotted path leads to. Names match in any style, so `id` also finds `Id`."""
     found: list[tuple[Place, Any]] = [((), value)]
     for part in path.split("."):
@@ -71,13 +71,13 @@ def put_at_path(arguments: Arguments, path: str, value: Any) -> None:
     holder[last.removesuffix("[]")] = value
 
 
-def find_leaves(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
+def find_fields(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
     """Yields what stands in nested objects, each with its place. A list is one value."""
     if not isinstance(value, dict) or len(place) >= MAX_DEPTH:
         yield place, value
         return
     for name, inner in value.items():
-        yield from find_leaves(inner, (*place, name))
+        yield from find_fields(inner, (*place, name))
 
 
 def open_json_texts(arguments: Arguments) -> tuple[Arguments, list[str]]:

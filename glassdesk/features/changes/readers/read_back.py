@@ -8,7 +8,7 @@ from glassdesk.features.changes.readers.aim import Aim
 from glassdesk.features.changes.readers.fields import Record
 from glassdesk.features.changes.readers.matching import POSSIBLE_VERSION_NAMES, VERSION_NAMES, Match, label_field
 from glassdesk.features.changes.readers.names import is_container, squash, word_set, words_of
-from glassdesk.features.changes.readers.places import Place, find_leaves, value_at
+from glassdesk.features.changes.readers.places import Place, find_fields, value_at
 from glassdesk.features.changes.readers.sums import find_sign, is_sum
 from glassdesk.features.changes.readers.tool_names import SETS, parse_name
 from glassdesk.features.changes.readers.values import (
@@ -120,7 +120,7 @@ def _only_setting_explains(old: Any, requested: Any) -> bool:
 
 def _find_unasked(matches: list[Match], before: Record, after: Record, nouns: frozenset[str]) -> Iterator[Unasked]:
     asked = [match.field for match in matches if match.field]
-    places = dict.fromkeys(place for record in (before, after) for place, _value in find_leaves(record))
+    places = dict.fromkeys(place for record in (before, after) for place, _value in find_fields(record))
     for place in places:
         old = value_at(before, place)
         new = value_at(after, place)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from glassdesk.features.changes.readers.fields import Fields, Record
-from glassdesk.features.changes.readers.places import find_leaves, value_at
+from glassdesk.features.changes.readers.places import find_fields, value_at
 from glassdesk.features.changes.readers.targets import Target, spell_id
 
 MAX_NAME_LENGTH = 80
@@ -51,6 +51,6 @@ def _as_words(value: Any) -> str:
     """Returns a name's text, also where that stands in pieces of rich text."""
     if isinstance(value, str):
         return value
-    pieces = [leaf for _place, leaf in find_leaves(value) if isinstance(leaf, list)]
+    pieces = [leaf for _place, leaf in find_fields(value) if isinstance(leaf, list)]
     texts = [piece.get("plain_text") for each in pieces for piece in each if isinstance(piece, dict)]
     return "".join(text for text in texts if isinstance(text, str))

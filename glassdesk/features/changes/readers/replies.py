@@ -155,10 +155,9 @@ class Search:
             (value,) = value.values()
         if not isinstance(value, dict) or _looks_like_error(value) or not self._is_in_scope(value):
             return None
-        has_an_id = any(self._find_ids(value, key) for key in self.target.ids) or not _OWN_IDS.isdisjoint(
-            map(squash, value)
-        )
-        if has_an_id or not self.target.values or self._count_answers(value) < len(self.target.values):
+        if any(self._find_ids(value, key) for key in self.target.ids) or not _OWN_IDS.isdisjoint(map(squash, value)):
+            return None
+        if not self.target.values or self._count_answers(value) < len(self.target.values):
             return None
         return value
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from glassdesk.core.tools import Arguments
 from glassdesk.features.changes.readers.definitions import ReaderLink
-from glassdesk.features.changes.readers.places import Place, find_leaves, find_places, path_of, value_at
+from glassdesk.features.changes.readers.places import Place, find_fields, follow_path, path_of, value_at
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,9 @@ def find_targets(arguments: Arguments, keys: Sequence[str], links: Sequence[Read
     if not keys:
         return []
     list_path, is_a_list, _rest = keys[0].partition("[]")
-    items: list[Place] = find_places(arguments, list_path + is_a_list) if is_a_list else [()]
+    items: list[Place] = follow_path(arguments, list_path + is_a_list) if is_a_list else [()]
     paths = dict.fromkeys([*keys, *(link.source for link in links if link.source)])
-    places = {path: _by_item(find_places(arguments, path)) for path in paths}
+    places = {path: _by_item(follow_path(arguments, path)) for path in paths}
     targets = []
     for item in items:
         own = {path: by_item.get(item) or by_item.get(()) for path, by_item in places.items()}
@@ -81,8 +81,8 @@ def _is_an_id(value: Any) -> bool:
 
 
 def _split_values(arguments: Arguments, item: Place, used: set[Place]) -> tuple[list[Value], list[Value]]:
-    outer = [Value(*leaf) for leaf in find_leaves(arguments) if leaf[0] not in used and leaf[0] != item[:-1]]
+    outer = [Value(*leaf) for leaf in find_fields(arguments) if leaf[0] not in used and leaf[0] != item[:-1]]
     record = value_at(arguments, item)
     if not item or not isinstance(record, dict):  # a list of plain ids shares all values
         return outer, []
-    return [Value(*leaf) for leaf in find_leaves(record, item) if leaf[0] not in used], outer
+    return [Value(*leaf) for leaf in find_fields(record, item) if leaf[0] not in used], outer

@@ -50,9 +50,8 @@ def parse_name(name: str, prefix: str = "") -> ToolName:
     verb = verbs[0] if verbs else ""
     if verb in CREATES | LISTS and not SETS.isdisjoint(verbs) and ("or" in words or words[-1] in SETS):
         verb = "update"  # as in `create_or_update_file` and `post_update`
-    if (
-        verb in GETS and "by" in words and words[0] != "by"
-    ):  # `get_cards_by_list_id` lists cards, and gives no list's record
+    # `get_cards_by_list_id` lists cards, and gives no list's record.
+    if verb in GETS and "by" in words and words[0] != "by":
         words = words[: words.index("by")]
         if words[-1] not in FILLERS and f"{words[-1]}s" in name.lower():
             verb = "list"

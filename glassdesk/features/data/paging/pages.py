@@ -13,6 +13,7 @@ from glassdesk.core.errors import Invalid
 from glassdesk.core.findings import reports_failure
 from glassdesk.core.i18n import _
 from glassdesk.core.record_lists import Record, RecordList, find_records, is_remark, name_lists
+from glassdesk.core.steps import ANSWERED
 from glassdesk.core.tools import Arguments
 from glassdesk.features.data.patient_reads import QUOTED_LENGTH, Backoff, has_time_for, is_rate_limited
 from glassdesk.toolbox.paging import Path, value_at
@@ -85,7 +86,7 @@ class PageReader:
         return {"list": name_lists([self._records_path or ()]), "lists_left_out": name_lists(sorted(self._side_paths))}
 
     async def _page_of(self, reading: Reading) -> Page | None:
-        if reading.status not in ("ok", "cached"):
+        if reading.status not in ANSWERED:
             return None
         if reading.was_edited:
             raise CannotGoOn(_("An approver changed the arguments of a page, so it is no part of this list."))
@@ -165,7 +166,7 @@ def _find_longer_lists(found: RecordList) -> list[Path]:
 def _explain_failure(status: str, said: str) -> str:
     if status == "mocked":
         return _("An admin has mocked this tool, so it has no pages to follow: call it by itself.")
-    if status in ("ok", "cached"):
+    if status in ANSWERED:
         advice = _(
             'If its pages are prose, loop over them in run_python with `await call("SERVER__TOOL", name=value)`, '
             "and return a list of dicts."

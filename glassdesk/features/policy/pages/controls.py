@@ -53,17 +53,12 @@ async def save(page: AdminPage, policy_admin: Service[PolicyAdmin], settings: Se
     given = await read_form(page)
     numbers = {name: given.get(name) for name in ("approval_hours", "calls_per_minute", "daily_tokens", "daily_cost")}
     lists = {
-        "masked_fields": _field_names_in(given.get("masked_fields", "")),
-        "unmasked_fields": _field_names_in(given.get("unmasked_fields", "")),
+        "masked_fields": split_names(given.get("masked_fields", "")),
+        "unmasked_fields": split_names(given.get("unmasked_fields", "")),
         "masked_patterns": _lines_of(given.get("masked_patterns", "")),
     }
     await policy_admin.change_controls({**numbers, **lists, "about_company": given.get("about_company", "")})
     return await _show(page, policy_admin, settings, _("Saved."))
-
-
-def _field_names_in(text: str) -> list[str]:
-    """Returns the names, which commas may separate as well as line breaks."""
-    return split_names(text)
 
 
 def _lines_of(text: str) -> list[str]:

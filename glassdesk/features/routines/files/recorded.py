@@ -89,7 +89,7 @@ def _get_or_add(plan: RoutinePlan, upload: UploadRow | None, name: str) -> Input
         is_same = each.upload_id == upload.id if upload else each.default == name
         if is_same:
             return each
-    added = Input(name=find_unused_name("file", [each.name for each in plan.inputs], "{}_{}"), default=name)
+    added = Input(name=find_unused_name("file", [each.name for each in plan.inputs]), default=name)
     _describe_file(added, upload)
     plan.inputs.append(added)
     return added

@@ -58,7 +58,7 @@ class InputCollector:
         return self.get_or_add(value, path, "chosen")
 
     def _add(self, path: Path, default: Any, kind: InputKind) -> str:
-        name = find_unused_name(field_name_of(path), [each.name for each in self.all], "{}_{}")
+        name = find_unused_name(field_name_of(path), [each.name for each in self.all])
         self.all.append(Input(name=name, default=default, kind=kind))
         return name
 

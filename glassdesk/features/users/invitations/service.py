@@ -69,8 +69,10 @@ class Invitations:
             tokens = {name: secrets.token_urlsafe(32) for name in names[start : start + USERS_AT_ONCE]}
             digests = {name: digest_of(token) for name, token in tokens.items()}
             invited = {user.name: user for user in await self.db.run(queries.put, digests, expires_at)}
-            for name in filter(invited.__contains__, tokens):
-                link = f"{address}{PATH}?token={tokens[name]}"
+            for name, token in tokens.items():
+                if name not in invited:
+                    continue
+                link = f"{address}{PATH}?token={token}"
                 invitations.append(Invitation(name=name, email=invited[name].email, link=link, expires_at=expires_at))
         if by_mail:
             await self._mail_all(admin, invitations)
