@@ -84,11 +84,12 @@ class Feed:
 
 async def follow_until_settled(feed: Feed) -> AsyncIterator[list[Event]]:
     """Follows a run until it has ended, or can do nothing but wait for a person."""
-    steps: dict[str, Step] = {}
+    open_steps: dict[str, Step] = {}
     async for batch in feed.follow():
         yield batch
-        steps |= _latest_steps_in(batch)
-        if _are_only_waiting(steps.values()):
+        latest = open_steps | _latest_steps_in(batch)
+        open_steps = {id: step for id, step in latest.items() if step.status in OPEN}
+        if _are_only_waiting(open_steps.values()):
             return
 
 

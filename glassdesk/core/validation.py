@@ -104,6 +104,8 @@ def _plainly_fits(value: Any, schema: Any) -> bool:
     """
     if not isinstance(schema, dict) or not schema.keys() <= _PLAIN_KEYWORDS:
         return False
+    if not schema:
+        return True
     if schema.get("type") not in _JSON_TYPES.get(type(value), ()):
         return False
     if not isinstance(value, dict):

@@ -119,7 +119,7 @@ def settle_interrupted(session: Session, change_id: str) -> None:
 
 def close(session: Session, step: StepRow, outcome: Outcome) -> None:
     """Ends the change set of a step that has ended, if it has one, so that no row stays planned."""
-    if statements.execute(session, _TALLIES, change=step.id).first() is None:
+    if statements.find_row(session, _TALLIES, change=step.id) is None:
         return
     if is_proposal(step.server):
         _close_proposal(session, step, outcome)

@@ -162,7 +162,7 @@ def halt_unattended(engine: Engine, reason: str) -> None:
 
 def hold(session: Session, ctx: RunContext) -> None:
     """Lets the transaction go on only if the run is open and still ours, by a compare-and-set on its epoch."""
-    if not execute(session, _HOLD, run=ctx.run_id, ours=ctx.epoch).first():
+    if not statements.find_row(session, _HOLD, run=ctx.run_id, ours=ctx.epoch):
         raise Conflict(_("Another Glassdesk process has taken this run over: reload the page."))
 
 

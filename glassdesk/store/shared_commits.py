@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import bindparam
-from sqlmodel import Session, col, delete
+from sqlmodel import Session, col, delete, update
 
 from glassdesk.core.context import RunContext
 from glassdesk.store import changes, runs, servers, steps
@@ -24,7 +24,9 @@ from glassdesk.store.tables.runs import StepRow
 
 GATHERING_SECONDS = 0.01
 
-_DELETE = delete(StepRow).where(col(StepRow.id) == bindparam("step"))
+_NAMED = col(StepRow.id).in_(bindparam("steps", expanding=True))
+_DELETE = delete(StepRow).where(_NAMED)
+_MARK_SENT = update(StepRow).where(_NAMED).values(may_have_written=True)
 
 
 @dataclass
@@ -108,12 +110,12 @@ class SharedCommits:
 def _store(session: Session, ctx: RunContext, batch: Batch) -> None:
     runs.hold(session, ctx)
     statements.add_all(session, [entry.step for entry in batch.entries if entry.phase == "intent"])
-    for step_id in batch.sent:
-        statements.change(session, StepRow, step_id, may_have_written=True)
+    if batch.sent:
+        statements.execute(session, _MARK_SENT, steps=batch.sent)
 
     ended = [entry.step for entry in batch.entries if entry.phase == "outcome"]
     if ended:
-        statements.execute_many(session, _DELETE, [{"step": step.id} for step in ended])
+        statements.execute(session, _DELETE, steps=[step.id for step in ended])
     for server in batch.written_servers:
         servers.revise(session, server)
     for step in ended:

@@ -80,7 +80,7 @@ def find_replayed(session: Session, step_id: str, server: str, tool: str) -> Ste
 
 
 def get_sealed_arguments(session: Session, step_id: str) -> str:
-    return str(statements.execute(session, _SEALED, step=step_id).scalar_one())
+    return str(statements.get_row(session, _SEALED, step=step_id)["sealed_arguments"])
 
 
 def touch(session: Session, seq: int, ctx: RunContext, step_id: str) -> StepRow:
@@ -150,7 +150,7 @@ def end(
 ) -> StepRow:
     """Stores a step's outcome, and closes its change set, and any question or approval that it was waiting for."""
     runs.hold(session, ctx)
-    stored = statements.execute(session, _BY_ID, step=step_id).mappings().one()
+    stored = statements.get_row(session, _BY_ID, step=step_id)
     step = StepRow(**stored)
     step.changed_seq = seq
     step.ended_at = now()

@@ -39,6 +39,28 @@ async def test_a_prepared_statement_stores_and_reads_what_sqlalchemy_does(db):
     assert prepared["target"] == "näme"
 
 
+@pytest.mark.parametrize("count", [1, 3, 4, 87, 150])
+async def test_rows_that_are_inserted_together_all_arrive_as_they_were(db, count):
+    rows = [AuditEndsRow(id=100 + number, last_link=f"link {number}") for number in range(count)]
+    await db.run(statements.add_all, rows)
+    stored = select(AuditEndsRow).where(AuditEndsRow.id >= 100).order_by(AuditEndsRow.id)
+    found = await db.run(lambda session: session.exec(stored).all())
+    assert [row.model_dump() for row in found] == [row.model_dump() for row in rows]
+
+
+async def test_a_transaction_that_fails_keeps_nothing_whether_or_not_it_has_used_the_orm(db):
+    def add_and_fail(session, uses_orm):
+        statements.add(session, AuditEndsRow(id=7))
+        if uses_orm:
+            session.get_one(AuditEndsRow, 7)
+        raise ValueError
+
+    for uses_orm in (False, True):
+        with pytest.raises(ValueError):  # noqa: PT011
+            await db.run(add_and_fail, uses_orm)
+        assert await db.run(lambda session: session.get(AuditEndsRow, 7)) is None
+
+
 async def test_a_prepared_statement_fails_with_sqlalchemys_error_which_hides_its_values(db):
     with pytest.raises(IntegrityError) as raised:
         await db.run(statements.add_all, [AuditEndsRow(id=7, last_link="private")] * 2)

@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import bindparam
-from sqlmodel import Session, select
+from sqlmodel import Session, col, select
 
 from glassdesk.core.builtin_servers import is_kept_out_of_audit
 from glassdesk.core.cleaning import as_storable
@@ -24,7 +24,7 @@ WITHDRAWN = "request.withdraw"
 
 _COPIED_FROM_STEP = ("status", "duration_ms", "decision", "rule", "approved_by", "decided_by", "decided_at")
 _OF_RUN = (
-    select(UserRow.name, RunRow.caller, RunRow.trace_id, RunRow.makers)
+    select(col(UserRow.name).label("user"), RunRow.caller, RunRow.trace_id, RunRow.makers)
     .join(RunRow)
     .where(RunRow.id == bindparam("run"))
 )
@@ -47,8 +47,8 @@ def append(session: Session, phase: Phase, step: StepRow, change: dict[str, Any]
 
 def append_all(session: Session, entries: Sequence[CallEntry]) -> None:
     """Appends entries for calls of one run."""
-    user, caller, trace_id, makers = statements.execute(session, _OF_RUN, run=entries[0].step.run_id).one()
-    of_run = {"user": user, "caller": caller, "trace_id": trace_id, "makers": makers or []}
+    of_run = statements.get_row(session, _OF_RUN, run=entries[0].step.run_id)
+    of_run["makers"] = of_run["makers"] or []
     makers_by_approval: dict[str, Any] = {}
     rows = []
     for entry in entries:

@@ -34,6 +34,7 @@ _FACTS = (
 # An entry that has any of these is signed over them too.
 _LATER_FACTS = ("action", "target", "makers", "decider_makers")
 ERASED = "erased:"
+SALT_BYTES = 16
 # One transaction checks, prunes or erases this many entries.
 BATCH = 1000
 
@@ -142,10 +143,12 @@ def sign(session: Session, *values: object) -> str:
 
 def _add(session: Session, ends: AuditEndsRow, entries: Sequence[AuditRow]) -> None:
     last_id, last_link = ends.last_id, ends.last_link
-    for entry in entries:
+    # The salts are drawn together, since each draw gives up the GIL.
+    salts = secrets.token_bytes(SALT_BYTES * len(entries)).hex(" ", SALT_BYTES).split()
+    for entry, salt in zip(entries, salts, strict=True):
         last_id += 1
         entry.id = last_id
-        entry.salt = secrets.token_hex(16)
+        entry.salt = salt
         entry.digest = digest_of(entry)
         last_link = entry.link = link_of(session, last_link, entry)
     ends.last_id, ends.last_link = last_id, last_link
@@ -155,7 +158,8 @@ def _add(session: Session, ends: AuditEndsRow, entries: Sequence[AuditRow]) -> N
 
 
 def _read_ends_and_highest_id(session: Session) -> tuple[AuditEndsRow, int]:
-    if found := statements.execute(session, _ENDS).mappings().first():
+    found = statements.find_row(session, _ENDS)
+    if found:
         return AuditEndsRow.plain(**found), found["highest_id"]
     ends = AuditEndsRow()
     highest_id = session.exec(_HIGHEST_ID).one() or 0

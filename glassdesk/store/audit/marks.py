@@ -49,8 +49,8 @@ class MarkFile:
         """Returns None if there is no mark, and ALTERED if it does not bear our signature."""
         for _try in range(TRIES):
             try:
-                with self.path.open("rb", buffering=0) as file:
-                    mark = self._parse(file.read(SIZE))
+                with _opened(self.path, os.O_RDONLY) as file:
+                    mark = self._parse(os.read(file, SIZE))
             except FileNotFoundError:
                 return None
             except OSError as error:
@@ -64,11 +64,11 @@ class MarkFile:
         """Replaces the mark that was `seen`, or one that another process has written since for an earlier entry."""
         content = json.dumps([mark.id, mark.link, mark.time, self._sign(mark)]).ljust(SIZE).encode()
         try:
-            with self._locked(), open(self.path, "r+b", buffering=0, opener=_open_or_create) as file:
-                current = self._parse(file.read(SIZE))
+            with self._locked(), _opened(self.path, os.O_RDWR | os.O_CREAT) as file:
+                current = self._parse(os.read(file, SIZE))
                 if current is None or current == seen or current.id < mark.id:
-                    file.seek(0)
-                    file.write(content)
+                    os.lseek(file, 0, os.SEEK_SET)
+                    os.write(file, content)
                     self._last_written = (content, mark)
         except OSError as error:
             raise self._failure(error) from error
@@ -83,9 +83,9 @@ class MarkFile:
     @contextmanager
     def _locked(self) -> Iterator[None]:
         """Keeps other writers out. filelock's own class would take longer than all the rest of a write."""
-        with open(f"{self.path}.lock", "r+b", buffering=0, opener=_open_or_create) as lock:
+        with _opened(f"{self.path}.lock", os.O_RDWR | os.O_CREAT) as lock:
             for _try in range(TRIES):
-                if lock_descriptor(lock.fileno(), blocking=False):
+                if lock_descriptor(lock, blocking=False):
                     break
                 time.sleep(WAIT_SECONDS)
             else:
@@ -93,7 +93,7 @@ class MarkFile:
             try:
                 yield
             finally:
-                unlock_descriptor(lock.fileno())
+                unlock_descriptor(lock)
 
     def _parse(self, content: bytes) -> Mark | None:
         if not content:
@@ -120,5 +120,11 @@ class MarkFile:
         )
 
 
-def _open_or_create(path: str, flags: int) -> int:
-    return os.open(path, flags | os.O_CREAT, 0o600)
+@contextmanager
+def _opened(path: Path | str, flags: int) -> Iterator[int]:
+    """Yields a file's descriptor. Python's own file objects make further system calls, for each audited commit."""
+    descriptor = os.open(path, flags | getattr(os, "O_BINARY", 0), 0o600)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)

@@ -12,7 +12,7 @@ from cachetools import LRUCache
 from sqlalchemy import Connection, Engine, event
 from sqlmodel import Session, select, update
 
-from glassdesk.store.db.transactions import glancing, is_shared
+from glassdesk.store.db.transactions import connection_of, glancing, is_shared
 from glassdesk.store.tables.base import new_id
 from glassdesk.store.tables.runs import ConfigVersionRow
 
@@ -47,7 +47,7 @@ class ConfigCache:
 
 @glancing
 def read_current(session: Session) -> str:
-    connection = session.connection()
+    connection = connection_of(session)
     if is_shared(session):
         return str(connection.scalar(_CURRENT))
     # Every call reads this several times on the event loop, and the driver alone takes a tenth of the time.
@@ -89,7 +89,7 @@ def watch(engine: Engine) -> None:
 def before_commit(session: Session) -> None:
     """Changes the config version if the transaction has changed one of the tables."""
     session.flush()
-    if session.connection().info.pop("is_outdated", False):
+    if connection_of(session).info.pop("is_outdated", False):
         session.exec(update(ConfigVersionRow).values(name=new_id()))
 
 

@@ -6,11 +6,12 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from itertools import count
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from sqlalchemy import Connection
 from sqlalchemy.exc import DatabaseError, IntegrityError
 from sqlmodel import Session
 
@@ -26,7 +27,7 @@ from glassdesk.store.audit.setup_subjects import hide_all
 from glassdesk.store.db import config_version, engines, expectations, schema
 from glassdesk.store.db.bus import Bus
 from glassdesk.store.db.scrubbing import Scrubber
-from glassdesk.store.db.transactions import GLANCING, READING, is_shared
+from glassdesk.store.db.transactions import GLANCING, READING, connection_of
 from glassdesk.store.db.vault import Vault
 from glassdesk.store.tables.base import new_id
 
@@ -70,7 +71,7 @@ class Database:
         self._writers = ThreadPoolExecutor(engines.WRITERS[self.engine.name], "writer")
         self._readers = ThreadPoolExecutor(engines.READERS, "reader")
         self._reading_engine = engines.for_reading(self.engine)
-        self._glances = Session(engines.for_glancing(self.engine), info=self._info)
+        self._glances: Session | None = None
         self._scrubber = Scrubber(self.engine, self._writers)
 
     async def run(self, query: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -121,21 +122,34 @@ class Database:
     def close(self) -> None:
         self._writers.shutdown()
         self._readers.shutdown()
-        self._glances.close()
+        if self._glances:
+            self._glances.close()
+            connection_of(self._glances).close()
+            self._glances = None
         self._scrubber.close()
         self.engine.dispose()
 
     def _glance(self, query: Callable[[Session], T]) -> T:
         """Runs a small read on the event loop itself, in a session that is reused."""
-        config_version.forget(self._glances)
-        self._glances.expunge_all()
         with explaining_failures():
+            if self._glances is None:
+                self._glances = self._open_session(engines.for_glancing(self.engine).connect())
+            config_version.forget(self._glances)
+            if self._glances.identity_map:
+                self._glances.expunge_all()
             return query(self._glances)
+
+    def _open_session(self, connection: Connection) -> Session:
+        """Begins a transaction, which the ORM joins only if a query uses it."""
+        connection.begin()
+        return Session(connection, expire_on_commit=False, info=self._info, join_transaction_mode="control_fully")
 
     def _transact(self, query: Callable[[Session], T], is_reading: bool) -> T:
         engine = self._reading_engine if is_reading else self.engine
-        with Session(engine, expire_on_commit=False, info=self._info) as session:
-            with explaining_failures(may_retry=is_shared(session)):
+        with ExitStack() as stack:
+            with explaining_failures(may_retry=self.is_shared):
+                connection = stack.enter_context(engine.connect())
+                session = stack.enter_context(self._open_session(connection))
                 if is_reading:
                     result = query(session)
                 else:
@@ -144,7 +158,9 @@ class Database:
                         result = query(session)
                     config_version.before_commit(session)
             with explaining_failures():  # a commit that broke off may have held, so it must not be tried again
-                session.commit()
+                if session.in_transaction():
+                    session.commit()
+                connection.commit()
             chain.after_commit(session)
         if not is_reading:
             self._scrubber.after_commit()

@@ -90,6 +90,7 @@ def check(session: Session) -> None:
     def end(_session: Session) -> None:
         expectation.is_over = True
 
+    session.connection()  # The ORM calls its listeners only for a transaction that it has joined.
     event.listen(session, "before_commit", note_change)
 
 

@@ -6,6 +6,7 @@ SQLAlchemy's own work for each execution takes several times as long as SQLite's
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import Connection, Result
@@ -26,6 +27,8 @@ UNWATCHED_INSERTS = {"audit", "threads", "changes"}
 UNWATCHED_UPDATES = {"threads", "changes"}
 
 _DIALECT = sqlite.dialect()
+# One statement inserts one of these numbers of rows. They are few, so that the driver keeps each statement compiled.
+_ROWS_AT_A_TIME = (64, 16, 4, 1)
 
 # Each of these gives a value's place in a row, and the function that converts it.
 Converters = list[tuple[int, Callable[[Any], Any]]]
@@ -39,22 +42,42 @@ class Prepared:
         self._constants = {name: bind.value for name, bind in compiled.binds.items() if not bind.required}
         self._to_sqlite = _by_place([bind.type.dialect_impl(_DIALECT).bind_processor(_DIALECT) for bind in binds])
 
+        self._row_of_values = f"({', '.join('?' * len(self._names))})"
+        self._is_plain_insert = self._sql.endswith(f" VALUES {self._row_of_values}")
+
         columns = compiled._result_columns
-        self._metadata = SimpleResultMetaData([column.keyname for column in columns])
+        self.columns = [column.keyname for column in columns]
+        self._metadata = SimpleResultMetaData(self.columns)
         types = [column.type.dialect_impl(_DIALECT) for column in columns]
         self._from_sqlite = _by_place([each.result_processor(_DIALECT, None) for each in types])
 
-    def run(self, connection: Connection, value_sets: Sequence[Mapping[str, Any]]) -> Result[*tuple[Any, ...]]:
-        """Executes the statement once for each set of values, and returns the rows of the last."""
+    def run(self, connection: Connection, value_sets: Sequence[Mapping[str, Any]]) -> list[tuple[Any, ...]]:
+        """Executes the statement for each set of values, and returns the rows of the last."""
         driver: Any = connection.connection.driver_connection
         rows = []
         try:
-            for values in value_sets:
-                rows = driver.execute(self._sql, self._to_parameters(values)).fetchall()
+            for sql, parameters in self._list_executions(value_sets):
+                rows = driver.execute(sql, parameters).fetchall()
         except sqlite3.Error as error:
             raise DBAPIError.instance(self._sql, None, error, sqlite3.Error, hide_parameters=True) from error
-        converted = [tuple(_convert(list(row), self._from_sqlite)) for row in rows]
-        return IteratorResult(self._metadata, iter(converted))
+        return [tuple(_convert(list(row), self._from_sqlite)) for row in rows]
+
+    def as_result(self, rows: list[tuple[Any, ...]]) -> Result[*tuple[Any, ...]]:
+        return IteratorResult(self._metadata, iter(rows))
+
+    def _list_executions(self, value_sets: Sequence[Mapping[str, Any]]) -> list[tuple[str, list[Any]]]:
+        """Joins inserts, since after each execution this thread must wait for a busy event loop to give up the GIL."""
+        rows = [self._to_parameters(values) for values in value_sets]
+        if not self._is_plain_insert:
+            return [(self._sql, row) for row in rows]
+        executions = []
+        start = 0
+        for size in _ROWS_AT_A_TIME:
+            while len(rows) - start >= size:
+                sql = self._sql + f", {self._row_of_values}" * (size - 1)
+                executions.append((sql, list(chain.from_iterable(rows[start : start + size]))))
+                start += size
+        return executions
 
     def _to_parameters(self, values: Mapping[str, Any]) -> list[Any]:
         if self._constants:

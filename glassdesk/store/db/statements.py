@@ -9,28 +9,46 @@ from typing import Any
 
 from sqlalchemy import Executable, Insert, Result, Update, bindparam, insert, literal, select, update
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import NoResultFound
 from sqlmodel import Session
 
-from glassdesk.store.db.prepared import prepare
-from glassdesk.store.db.transactions import is_shared
+from glassdesk.store.db.prepared import Prepared, prepare
+from glassdesk.store.db.transactions import connection_of, is_shared
 from glassdesk.store.tables.base import BaseTable
 
 
 def execute(session: Session, statement: Executable, /, **values: Any) -> Result[*tuple[Any, ...]]:
     """Executes a statement that was built once. Unlike the session, it does not first flush added or changed rows."""
-    return execute_many(session, statement, [values])
+    prepared = _find_prepared(session, statement, values)
+    if prepared:
+        return prepared.as_result(prepared.run(connection_of(session), [values]))
+    return connection_of(session).execute(statement, values)
 
 
-def execute_many(
-    session: Session, statement: Executable, value_sets: Sequence[Mapping[str, Any]]
-) -> Result[*tuple[Any, ...]]:
+def find_row(session: Session, statement: Executable, /, **values: Any) -> dict[str, Any] | None:
+    """Executes a statement, and returns the columns of its first row. That is quicker than reading it from a result."""
+    prepared = _find_prepared(session, statement, values)
+    if prepared:
+        rows = prepared.run(connection_of(session), [values])
+        return dict(zip(prepared.columns, rows[0], strict=True)) if rows else None
+    row = connection_of(session).execute(statement, values).mappings().first()
+    return dict(row) if row else None
+
+
+def get_row(session: Session, statement: Executable, /, **values: Any) -> dict[str, Any]:
+    row = find_row(session, statement, **values)
+    if row is None:
+        raise NoResultFound
+    return row
+
+
+def execute_many(session: Session, statement: Executable, value_sets: Sequence[Mapping[str, Any]]) -> None:
     """Executes a statement for each set of values. There must be at least one, and all must have the same names."""
-    connection = session.connection()
-    if connection.dialect.name == "sqlite":
-        prepared = prepare(statement, tuple(value_sets[0]))
-        if prepared:
-            return prepared.run(connection, value_sets)
-    return connection.execute(statement, value_sets)
+    prepared = _find_prepared(session, statement, value_sets[0])
+    if prepared:
+        prepared.run(connection_of(session), value_sets)
+    else:
+        connection_of(session).execute(statement, value_sets)
 
 
 def add(session: Session, row: BaseTable) -> None:
@@ -55,17 +73,23 @@ def put(session: Session, row: BaseTable) -> None:
     """Stores a row, in place of any that has its id."""
     values = _values_of(row)
     upsert = _build_upsert(is_shared(session), type(row), ("id",), tuple(values), sums=False)
-    execute(session, upsert, **values)
+    execute_many(session, upsert, [values])
 
 
 def change(session: Session, table: type[BaseTable], id: object, /, **values: Any) -> None:
-    execute(session, _build_update(table), which=id, **values)
+    execute_many(session, _build_update(table), [{"which": id, **values}])
 
 
 def add_to(session: Session, table: type[BaseTable], key: dict[str, Any], amounts: Mapping[str, float]) -> None:
     """Adds to the columns of one row, which is made if need be."""
     upsert = _build_upsert(is_shared(session), table, tuple(key), tuple(amounts), sums=True)
-    execute(session, upsert, **key, **amounts)
+    execute_many(session, upsert, [{**key, **amounts}])
+
+
+def _find_prepared(session: Session, statement: Executable, values: Mapping[str, Any]) -> Prepared | None:
+    if is_shared(session):
+        return None
+    return prepare(statement, tuple(values))
 
 
 def _values_of(row: BaseTable) -> dict[str, Any]:

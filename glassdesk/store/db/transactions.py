@@ -35,15 +35,21 @@ def glancing(query: Q) -> Q:
     return reading(query)
 
 
+def connection_of(session: Session) -> Connection:
+    """Returns the session's connection. Unlike `session.connection()`, it does not make the ORM begin its own work."""
+    assert isinstance(session.bind, Connection)
+    return session.bind
+
+
 def lock(session: Session, name: str) -> None:
     """Takes a named lock until the transaction ends. On SQLite it does nothing, since writers take turns anyway."""
     if is_shared(session):
-        session.connection().execute(_LOCK, {"name": name})
+        connection_of(session).execute(_LOCK, {"name": name})
 
 
 def is_shared(session: Session) -> bool:
     """Says whether the database is PostgreSQL, which replicas may share."""
-    return session.get_bind().dialect.name == "postgresql"
+    return connection_of(session).dialect.name == "postgresql"
 
 
 def allow_stalls(connection: Connection) -> None:

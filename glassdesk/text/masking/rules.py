@@ -44,8 +44,9 @@ class MaskingRules:
             pieces = (text[start : start + LONG_TEXT] for start in range(0, len(text), LONG_TEXT - _OVERLAP))
             return any(map(self.has_hint, pieces))
         lower = text.lower()
-        if any(stem in lower for stem in self._stems):
-            return self.hint.search(text, concurrent=False) is not None
+        for stem in self._stems:  # This takes half the time of `any`, and runs many times in each call.
+            if stem in lower:
+                return self.hint.search(text, concurrent=False) is not None
         return _CARD_HINT.search(text) is not None
 
     def _is_plain_key(self, key: str) -> bool:
