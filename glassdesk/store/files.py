@@ -46,6 +46,11 @@ def get_owned(session: Session, user_id: str, file_id: str) -> FileRow:
     return row
 
 
+def fold_file_name(given: str) -> str:
+    """Returns a name as files are looked up by it. A model or a user may write it in any case, or as `upload:NAME`."""
+    return given.strip().removeprefix("upload:").casefold()
+
+
 @reading
 def find_id(session: Session, user_id: str, thread_id: str, name: str) -> str:
     """Finds a file by its id, its name or the id of its step, and returns its id.
@@ -53,7 +58,7 @@ def find_id(session: Session, user_id: str, thread_id: str, name: str) -> str:
     The thread's own files come first, the latest first, and then the user's uploads.
     """
     candidates = _list_candidates(session, user_id, thread_id, name)
-    wanted = name.strip().removeprefix("upload:").casefold()
+    wanted = fold_file_name(name)
     for file in candidates:
         if wanted in (file.id, file.name.casefold(), file.short_id):
             return file.id

@@ -5,7 +5,7 @@ from sqlmodel import Session, col, select
 from glassdesk.core.builtin_servers import OPEN_FILE, UPLOADS
 from glassdesk.core.steps import SUCCEEDED
 from glassdesk.store.db.transactions import reading
-from glassdesk.store.files import list_uploads
+from glassdesk.store.files import fold_file_name, list_uploads
 from glassdesk.store.tables.files import UploadRow
 from glassdesk.store.tables.runs import RunRow, StepRow
 
@@ -28,5 +28,9 @@ def list_latest(session: Session, user_id: str, thread_id: str) -> list[UploadRo
 
 def find(among: list[UploadRow], name: str) -> UploadRow | None:
     """Finds an upload as tools do: by its name in any case, or by its id."""
-    wanted = name.strip().removeprefix("upload:").casefold()
+    wanted = fold_file_name(name)
     return next((upload for upload in among if wanted in (upload.id, upload.name.casefold())), None)
+
+
+def find_with_table(among: list[UploadRow], name: str) -> UploadRow | None:
+    return next((upload for upload in among if any(table["name"] == name for table in upload.tables)), None)

@@ -12,7 +12,6 @@ from glassdesk.core.errors import StorageError
 from glassdesk.features.data.paging.tally import MAX_REREAD_PAGES
 from glassdesk.features.data.patient_reads import Backoff
 from glassdesk.features.routines.launcher import Launcher
-from glassdesk.features.routines.service import Routines
 from glassdesk.features.routines.work import Work
 from glassdesk.gate import late_outcomes
 from glassdesk.store import limits, policies, records
@@ -22,6 +21,7 @@ from glassdesk.store.tables.gate import AuditRow, LeftOutRow
 from glassdesk.wiring import build_runtime
 from tests.support.in_process import ask, scripted_settings, use
 from tests.support.paged import NUMBER, ROWS, TEXT, Erp, by_cursor, fetch, start_fetch, steps_of
+from tests.support.routine_jobs import save_as_routine
 from tests.support.scripted_model import Call
 
 FETCH = Call("data__fetch_all", tool="erp__list")
@@ -226,7 +226,7 @@ async def test_after_a_restart_it_begins_again_and_no_row_comes_twice(tmp_path, 
 
 async def test_a_routine_follows_the_pages_that_there_are_when_it_runs(runtime, erp, admin, model):
     model.play(FETCH, "Done.")
-    await runtime.service(Routines).save(admin, "All", (await ask(runtime)).id, None, {}, ())
+    await save_as_routine(runtime, admin, "All", (await ask(runtime)).id)
     erp.serve({"cursor": TEXT}, lambda cursor=None: by_cursor("20"))
     run = await runtime.service(Launcher).start(admin, Work(kind="routine", target="All"), caller="api")
     assert [rows_of(step) for step in await steps_of(runtime, run)] == [5]

@@ -20,6 +20,12 @@ def pay(**arguments):
     return Call("till__pay", **arguments)
 
 
+async def save_as_routine(runtime, user, name, run_id, fixed=()):
+    """Saves a run as a routine. `fixed` has the numbers of the wires whose recorded values are to stay."""
+    routines = runtime.service(Routines)
+    return await routines.add(user, name, None, await routines.draft(user, run_id), Review(fixed))
+
+
 class Later(Call):
     """A call whose arguments name earlier results of the chat: `@1` stands for the id of the first."""
 
@@ -63,7 +69,7 @@ class Job:
 
     async def record(self, message, results, *calls, files=(), fixed=()):
         await self.say(message, results, *calls, files=files)
-        self.routine = await self.routines.save(self.admin, "Mine", self.run.id, None, {}, fixed)
+        self.routine = await save_as_routine(self.runtime, self.admin, "Mine", self.run.id, fixed)
         return describe_plan(self.routine.plan)
 
     async def review(self, **changes):

@@ -31,6 +31,7 @@ from glassdesk.inference.models import Models
 from glassdesk.store import masks, steps
 from glassdesk.store.db.database import Database
 from glassdesk.store.files import list_uploads
+from glassdesk.store.opened_files import find_with_table
 from glassdesk.store.publishing import publish_step
 from glassdesk.toolbox.result_tables import value_of
 
@@ -95,10 +96,9 @@ class Flow:
 
     async def file_of(self, table: str) -> str | None:
         """Gives the name of the user's upload that has this table, if one has."""
-        for upload in await self._deps.db.run(list_uploads, self._deps.ctx.user.id):
-            if any(each["name"] == table.lower() for each in upload.tables):
-                return upload.name
-        return None
+        uploads = await self._deps.db.run(list_uploads, self._deps.ctx.user.id)
+        upload = find_with_table(uploads, table.lower())
+        return upload.name if upload else None
 
     async def call(self, server: str, tool: str, /, **arguments: object) -> Returned:
         """Calls a tool through the gate. A call that fails or is not allowed stops the workflow."""

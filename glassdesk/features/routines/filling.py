@@ -70,6 +70,12 @@ def format_value(value: Any, form: Form) -> str:
     return str(value)
 
 
+def spell_number(number: Any) -> list[tuple[str, Form]]:
+    """Returns each way in which a text may write a number, with its form. The longest comes first."""
+    forms: tuple[Form, ...] = ("money", "grouped", "number")
+    return [(format_value(number, form), form) for form in forms]
+
+
 def value_at(value: Any, path: Path) -> Any:
     for key in path:
         if not isinstance(value, dict | list):

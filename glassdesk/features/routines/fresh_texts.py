@@ -23,7 +23,7 @@ from glassdesk.core.i18n import _
 from glassdesk.core.steps import OPEN, Outcome, Step
 from glassdesk.core.tools import label, title
 from glassdesk.features.routines.filling import fill_arguments, value_at
-from glassdesk.features.routines.plan import Binding, PlannedCall, RoutinePlan, field_name_of
+from glassdesk.features.routines.plan import Binding, PlannedCall, RoutinePlan, field_name_of, spans_of
 from glassdesk.features.routines.values.figures import MONTH, find_figures, find_words, spelt_numbers_in
 from glassdesk.features.routines.values.outputs import StepOutput
 from glassdesk.features.routines.values.periods import read_period, spellings_of
@@ -67,8 +67,8 @@ def make_brief(
 ) -> Brief:
     assert binding.rewrite
     recorded = value_at(step.arguments, binding.at)
-    parts = [each for each in step.wires if each.at == binding.at and each.span]
-    blanks = binding.rewrite.blanks + [each.span for each in parts if each.span and each.path is not None]
+    parts = [each for each in step.bindings_at(binding.at) if each.span]
+    blanks = binding.rewrite.blanks + spans_of(each for each in parts if each.path is not None)
     values = [(each, plan.input_value_for(each, today)) for each in parts if each.input]
     values += [(Binding(at=binding.at, span=span), BLANK) for span in blanks]
     blanked = [recorded[start:end] for start, end in blanks]

@@ -147,9 +147,10 @@ class Launcher:
             return self._prepare_prompt(work)
         await self.toolbox.settled(user)
         given = work.inputs | (overrides or {})
+        today = today or today_of(user)
         if work.kind == "workflow":
-            return await self._prepare_workflow(user, work, given, today or today_of(user), checks_files)
-        return await self._prepare_routine(user, work, given, today or today_of(user), checks_files)
+            return await self._prepare_workflow(user, work, given, today, checks_files)
+        return await self._prepare_routine(user, work, given, today, checks_files)
 
     async def list_writes(self, user: User, prepared: PreparedWork) -> list[PlannedWrite]:
         """Lists the steps of a routine that change something."""

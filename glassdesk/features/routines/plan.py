@@ -5,6 +5,7 @@ Plans are stored and hashed, so the names, the order and the defaults of these m
 
 import hashlib
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, Literal
@@ -15,8 +16,8 @@ from glassdesk.core.arguments import Path
 from glassdesk.core.builtin_servers import UPLOADS, WORKFLOWS
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
-from glassdesk.core.tools import Arguments
-from glassdesk.features.routines.inputs import FileTable, Input, schema_of
+from glassdesk.core.tools import Arguments, in_words
+from glassdesk.features.routines.inputs import FileTable, Input, InputKind, schema_of
 from glassdesk.features.routines.values.periods import PeriodForm, describe_period, read_period, spellings_of
 from glassdesk.text.periods import Earlier, move_back
 
@@ -85,6 +86,10 @@ class Binding(BaseModel):
         """Tells whether it stands for a whole text, whose parts may have bindings of their own."""
         return self.rewrite is not None or self.is_heading
 
+    def covers(self, path: Path) -> bool:
+        """Tells whether it goes to the value at this path, or to a list that holds that value."""
+        return self.at == path[: len(self.at)]
+
 
 class Premise(BaseModel):
     """A premise is a result by which the model may have decided to make a write. It must still be the same."""
@@ -119,6 +124,9 @@ class PlannedCall(BaseModel):
     def uses_model(self) -> bool:
         is_models_work = self.server == WORKFLOWS or (self.server, self.tool) == (UPLOADS, "summarise_document")
         return is_models_work or any(binding.rewrite for binding in self.wires)
+
+    def bindings_at(self, path: Path) -> list[Binding]:
+        return [binding for binding in self.wires if binding.at == path]
 
 
 class TableMove(BaseModel):
@@ -190,6 +198,9 @@ class RoutinePlan(BaseModel):
         inputs = [each.model_copy(update={"default": values.get(each.name, each.default)}) for each in self.inputs]
         return self.model_copy(update={"inputs": inputs})
 
+    def input_names_of(self, *kinds: InputKind) -> list[str]:
+        return [each.name for each in self.inputs if each.kind in kinds]
+
     def input_named(self, name: str | None) -> Input:
         return next(each for each in self.inputs if each.name == name)
 
@@ -218,6 +229,16 @@ class Routine:
     owner: str
     group: str | None
     plan: RoutinePlan
+
+
+def spans_of(bindings: Iterable[Binding]) -> list[TextSpan]:
+    """Returns the spans of those bindings that fill only a part of their text."""
+    return [binding.span for binding in bindings if binding.span]
+
+
+def last_word_of(name: str) -> str:
+    """Returns the last word of a field's or a column's name in lower case, such as "id" for `orderId`."""
+    return in_words(name).lower().rpartition(" ")[2]
 
 
 def field_name_of(path: Path) -> str:

@@ -60,7 +60,7 @@ def prepare_plan(
 
 def list_writes(plan: RoutinePlan, tools: Tools) -> list[PlannedWrite]:
     """Lists the writes of a plan that has been prepared."""
-    plain = [each.name for each in plan.inputs if each.kind in ("value", "chosen")]
+    plain = plan.input_names_of("value", "chosen")
     writes = []
     for step in plan.steps:
         if not is_a_write(tools[step.server, step.tool]):
@@ -92,7 +92,7 @@ def _check_reviewed(routine: Routine) -> None:
 
 
 def _check_chosen_given(plan: RoutinePlan, inputs: Arguments) -> None:
-    missing = [each.name for each in plan.inputs if each.kind == "chosen" and each.name not in inputs]
+    missing = [name for name in plan.input_names_of("chosen") if name not in inputs]
     if missing:
         raise Invalid(
             _(

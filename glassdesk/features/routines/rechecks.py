@@ -167,6 +167,6 @@ def _is_another_question(plan: RoutinePlan, completed: Sequence[CompletedCall]) 
     """Tells whether an input had the latest read look at something else, such as another order."""
     recorded = plan.steps[len(completed) - 1]
     sent = completed[-1].step
-    value_inputs = [each.name for each in plan.inputs if each.kind == "value"]
+    value_inputs = plan.input_names_of("value")
     paths = [binding.at for binding in recorded.wires if binding.input in value_inputs]
     return any(value_at(sent.arguments, path) != value_at(recorded.arguments, path) for path in paths)

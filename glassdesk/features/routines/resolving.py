@@ -28,7 +28,7 @@ def resolve_references(step: PlannedCall, plan: RoutinePlan, outputs: Sequence[S
 
 
 def is_overruled(binding: Binding, step: PlannedCall) -> bool:
-    return binding.path is not None and any(other.replaces_a_text and other.at == binding.at for other in step.wires)
+    return binding.path is not None and any(other.replaces_a_text for other in step.bindings_at(binding.at))
 
 
 def resolve(binding: Binding, plan: RoutinePlan, outputs: Sequence[StepOutput], today: date) -> Any:

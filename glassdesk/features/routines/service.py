@@ -1,7 +1,6 @@
 """Saves a run as a routine, and lists, changes, shares and deletes routines."""
 
 import asyncio
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from glassdesk.core.concurrency import Signal
@@ -62,18 +61,10 @@ class Routines:
         uploads = await self.db.run(list_uploads, user.id)
         return await asyncio.to_thread(make_draft, thread, calls, tools, uploads)
 
-    async def save(
-        self, user: User, name: str, run_id: str, group: str | None, defaults: Arguments, fixed: Collection[int]
-    ) -> Routine:
-        """Saves a run. `fixed` has the numbers of the wires whose recorded values are to stay."""
-        return await self.add(user, name, group, await self.draft(user, run_id), Review(fixed, defaults=defaults))
-
     async def add(self, user: User, name: str, group: str | None, draft: RoutinePlan, review: Review) -> Routine:
         """Saves a draft with the review's changes. A number that no wire has is ignored."""
-        review = replace(
-            review, fixed=[number for number, _step, _wire in number_wires(draft) if number in review.fixed]
-        )
-        return await self.put(user, Routine(new_id(), name, user.name, group, draft), review)
+        fixed = [number for number, _step, _wire in number_wires(draft) if number in review.fixed]
+        return await self.put(user, Routine(new_id(), name, user.name, group, draft), replace(review, fixed=fixed))
 
     async def put(self, user: User, routine: Routine, review: Review) -> Routine:
         """Checks a new or changed routine, and stores it with the review's changes."""

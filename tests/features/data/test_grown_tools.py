@@ -6,7 +6,6 @@ import pytest
 
 from glassdesk.features.data.sandbox import Sandbox
 from glassdesk.features.mail.tools import MailTools
-from glassdesk.features.routines.service import Routines
 from glassdesk.features.routines.work import Work
 from glassdesk.features.schedules.dispatcher import ScheduleDispatcher
 from glassdesk.features.schedules.service import Schedules
@@ -14,6 +13,7 @@ from glassdesk.features.schedules.standing_approval import Scope
 from glassdesk.wiring import build_runtime
 from tests.support.in_process import scripted_settings
 from tests.support.paged import TEXT, steps_of
+from tests.support.routine_jobs import save_as_routine
 from tests.support.scripted_model import Call
 
 pytestmark = pytest.mark.slow
@@ -35,7 +35,7 @@ async def schedule_a_routine(runtime, admin, model):
     _python, mail = await steps_of(runtime, run)
     await runtime.gate.decide(admin, mail.approval.id, "approve")
     await run.task
-    await runtime.service(Routines).save(admin, "Sum", run.id, None, {}, ())
+    await save_as_routine(runtime, admin, "Sum", run.id)
     schedule = await runtime.service(Schedules).add(admin, Work(kind="routine", target="Sum"), "0 8 1 1 *", "UTC")
     scope = Scope(server="mailer", tool="send_mail", pinned=LETTER, varying=[])
     await runtime.service(Schedules).allow(admin, schedule.id, scope)

@@ -11,7 +11,6 @@ from glassdesk.agent.history import build_result_message
 from glassdesk.core.record_lists import find_records
 from glassdesk.core.tools import short_id
 from glassdesk.features.routines.launcher import Launcher
-from glassdesk.features.routines.service import Routines
 from glassdesk.features.routines.work import Work
 from glassdesk.gate.request import Call
 from glassdesk.store import files
@@ -22,6 +21,7 @@ from glassdesk.web.views.outputs import outputs_of
 from tests.support import scripted_model
 from tests.support.in_process import ask, upload, use
 from tests.support.paged import NUMBER, TEXT, Erp, by_cursor, cursor_after, fetch, rows_from
+from tests.support.routine_jobs import save_as_routine
 
 slow = pytest.mark.slow
 
@@ -399,7 +399,7 @@ async def save_routine(runtime, admin, till, model, keeps_bindings=True):
     run, _chart = await say(
         scripted_model.Call("charts__draw_chart", kind="bar", title="Owed", result=total.table), chat
     )
-    await runtime.service(Routines).save(admin, "Mine", run.id, None, {}, () if keeps_bindings else (0,))
+    await save_as_routine(runtime, admin, "Mine", run.id, () if keeps_bindings else (0,))
 
 
 async def play_routine(runtime, admin, till, reply):

@@ -6,10 +6,10 @@ import pytest
 
 from glassdesk.core.tools import short_id
 from glassdesk.features.routines.launcher import Launcher
-from glassdesk.features.routines.service import Routines
 from glassdesk.features.routines.values.references import find_references
 from glassdesk.features.routines.work import Work
 from tests.support.in_process import ask
+from tests.support.routine_jobs import save_as_routine
 from tests.support.scripted_model import Call
 
 REQUEST = "Show all that is owed"
@@ -22,7 +22,7 @@ CALLS = {
 
 
 async def save_and_play(runtime, admin, name, run):
-    await runtime.service(Routines).save(admin, name, run.id, None, {}, ())
+    await save_as_routine(runtime, admin, name, run.id)
     played = await runtime.service(Launcher).start(admin, Work(kind="routine", target=name, inputs={}), caller="api")
     await played.settled()
     return await runtime.sessions.report(admin, played.id)

@@ -10,7 +10,7 @@ from glassdesk.wiring import build_runtime
 from tests.support.desk import STOCK_AND_ORDERS
 from tests.support.in_process import scripted_settings, upload
 from tests.support.reconciliation import Accountant, read_mismatches, reconcile, work_out_mismatches
-from tests.support.routine_jobs import Job
+from tests.support.routine_jobs import Job, save_as_routine
 from tests.support.scripted_model import Call
 from tests.support.till import Till
 
@@ -44,7 +44,7 @@ async def test_the_reconciliation_runs_again_on_another_statement_without_a_mode
         async with build_runtime(settings).running() as runtime:
             job = await start_job(runtime, model)
             recorded = await reconcile(runtime, statement)
-            await job.routines.save(job.admin, "Mine", recorded.id, None, {}, ())
+            await save_as_routine(job.runtime, job.admin, "Mine", recorded.id)
             await job.confirm_all()
             requests = len(accountant.requests)
 

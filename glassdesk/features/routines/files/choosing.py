@@ -14,7 +14,8 @@ from glassdesk.features.routines.inputs import Input
 from glassdesk.features.routines.plan import RoutinePlan, TableMove, is_prose
 from glassdesk.features.routines.values.figures import has_a_date
 from glassdesk.features.routines.values.periods import is_relative
-from glassdesk.store.opened_files import find
+from glassdesk.store.files import fold_file_name
+from glassdesk.store.opened_files import find, find_with_table
 from glassdesk.store.tables.files import UploadRow
 
 # So many of the newest uploads are compared with a routine's usual file.
@@ -30,12 +31,12 @@ class ChosenFiles:
 
 def find_newest(name: str, uploads: list[UploadRow]) -> UploadRow | None:
     """Finds the newest upload that was given this name, or else the one that has this id, name or table."""
-    wanted = name.strip().removeprefix("upload:").casefold()
+    wanted = fold_file_name(name)
     same_name = next((each for each in uploads if each.given_name.casefold() == wanted), None)
     found = same_name or find(uploads, name)
     if found:
         return found
-    with_table = next((each for each in uploads if any(table["name"] == wanted for table in each.tables)), None)
+    with_table = find_with_table(uploads, wanted)
     return find_newest(with_table.given_name, uploads) if with_table else None
 
 

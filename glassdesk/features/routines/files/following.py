@@ -23,6 +23,13 @@ def is_query(step: PlannedCall) -> bool:
     return (step.server, step.tool) == (DATA, "query")
 
 
+def query_of(step: PlannedCall) -> Query | None:
+    """Returns what a step's query names. It is None if the step is no query, or if its SQL cannot be read."""
+    if not is_query(step):
+        return None
+    return read_query(str(step.arguments["sql"]))
+
+
 def tables_named_by(step: PlannedCall) -> list[str]:
     """Lists the words of a call that may name an uploaded table, in their order."""
     if not is_query(step):
@@ -107,7 +114,9 @@ def _follow_in_sql(sql: str, moves: dict[str, TableMove]) -> str:
         source = _write_source(move, query)
         # Two inputs may be given the same file, and a query may give the recorded name to something else too.
         is_name_shared = sum(other.new == move.new for other in moves.values()) > 1
-        keeps_name = is_name_shared or move.old in query.aliases or move.new in query.aliases | set(moves) - {move.old}
+        other_tables = set(moves) - {move.old}
+        is_new_name_taken = move.new in query.aliases or move.new in other_tables
+        keeps_name = is_name_shared or move.old in query.aliases or is_new_name_taken
         alias = move.old if keeps_name else move.new
         if not table.has_alias and source != alias:
             source += f" AS {alias}"

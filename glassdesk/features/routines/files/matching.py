@@ -11,10 +11,9 @@ from typing import Any
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import in_words
 from glassdesk.core.uploads import Table, as_identifier
-from glassdesk.features.routines.files.following import is_query, tables_named_by
+from glassdesk.features.routines.files.following import is_query, query_of, tables_named_by
 from glassdesk.features.routines.inputs import FileTable
 from glassdesk.features.routines.plan import RoutinePlan, TableMove
-from glassdesk.features.routines.values.code import read_query
 from glassdesk.store.tables.files import UploadRow
 
 
@@ -61,7 +60,7 @@ def _list_needed_columns(plan: RoutinePlan, table: FileTable) -> list[str] | Non
         return None
     words: set[str] = set()
     for step in readers:
-        query = read_query(str(step.arguments["sql"])) if is_query(step) else None
+        query = query_of(step)
         if not is_query(step):
             words |= _words_in(step.arguments)
         elif query and not query.takes_all_columns:

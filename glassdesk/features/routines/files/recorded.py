@@ -6,12 +6,11 @@ from glassdesk.core.arguments import Path, find_leaves_with_paths
 from glassdesk.core.builtin_servers import OPEN_FILE, UPLOADS
 from glassdesk.core.tools import is_table_name
 from glassdesk.core.uploads import as_identifier, find_unused_name
-from glassdesk.features.routines.files.following import is_query, tables_named_by
+from glassdesk.features.routines.files.following import query_of, tables_named_by
 from glassdesk.features.routines.files.matching import sheet_of
 from glassdesk.features.routines.inputs import FileTable, Input
 from glassdesk.features.routines.plan import Binding, PlannedCall, RoutinePlan, is_prose
-from glassdesk.features.routines.values.code import read_query
-from glassdesk.store.opened_files import find
+from glassdesk.store.opened_files import find, find_with_table
 from glassdesk.store.tables.files import UploadRow
 
 _PREFIX = "upload:"
@@ -49,7 +48,7 @@ def add_file_inputs(plan: RoutinePlan, uploads: list[UploadRow]) -> None:
 
 def _bind_file(plan: RoutinePlan, index: int, path: Path, value: str, uploads: list[UploadRow]) -> None:
     step = plan.steps[index]
-    bound = [each for each in step.wires if each.at == path[: len(each.at)]]
+    bound = [each for each in step.wires if each.covers(path)]
     if any(each.step is not None for each in bound):  # An earlier step makes this file.
         made = find(uploads, value)
         if made and step.tool == OPEN_FILE and not step.tables:
@@ -69,11 +68,11 @@ def _bind_file(plan: RoutinePlan, index: int, path: Path, value: str, uploads: l
 def _add_for_table(plan: RoutinePlan, step: PlannedCall, name: str, uploads: list[UploadRow]) -> None:
     if is_table_name(name) or any(table.name == name for table in plan.tables):
         return
-    upload = next((each for each in uploads if any(table["name"] == name for table in each.tables)), None)
+    upload = find_with_table(uploads, name)
     if upload:
         _get_or_add(plan, upload, upload.name)
         return
-    query = read_query(str(step.arguments["sql"])) if is_query(step) else None
+    query = query_of(step)
     if query is None or query.has_hidden_tables:
         return
     # Its file has been deleted, so only the table's name is known.

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from glassdesk.core.arguments import Path, as_number, find_leaves_with_paths
+from glassdesk.core.arguments import Path, find_leaves_with_paths
 from glassdesk.core.builtin_servers import CHARTS, REPORTS
 from glassdesk.features.routines.files.recorded import names_a_file
 from glassdesk.features.routines.filling import NUMBER_FORMATS, recorded_value_of, value_at
-from glassdesk.features.routines.plan import Binding, PlannedCall, Rewrite, RoutinePlan, is_id
+from glassdesk.features.routines.plan import Binding, PlannedCall, Rewrite, RoutinePlan, is_id, spans_of
 from glassdesk.features.routines.recording import prose
 from glassdesk.features.routines.recording.dates import is_near
 from glassdesk.features.routines.recording.premises import takes_from_results
@@ -18,7 +18,14 @@ from glassdesk.features.routines.recording.values import ValueBinder, place_bind
 from glassdesk.features.routines.review.changes import list_sources
 from glassdesk.features.routines.values.code import language_of
 from glassdesk.features.routines.values.date_mentions import mentions_in
-from glassdesk.features.routines.values.figures import MONTH, SpanSet, is_a_label, is_precise, untyped_figures_in
+from glassdesk.features.routines.values.figures import (
+    MONTH,
+    SpanSet,
+    is_a_label,
+    is_precise,
+    is_small_number,
+    untyped_figures_in,
+)
 from glassdesk.features.routines.values.literals import find_literals
 from glassdesk.features.routines.values.results import list_depths_of
 from glassdesk.store.tables.files import UploadRow
@@ -44,7 +51,7 @@ class StepMigration:
     def run(self) -> None:
         step = self._step
         for path, value in list(find_leaves_with_paths(step.arguments)):
-            here = [binding for binding in step.wires if binding.at == path[: len(binding.at)]]
+            here = [binding for binding in step.wires if binding.covers(path)]
             chosen = [binding for binding in here if self._takes_a_chosen_item(binding)]
             is_whole = any(not binding.span for binding in here)
             is_text = is_for_people(step.server, path) and (self.is_write or step.server in (CHARTS, REPORTS))
@@ -61,11 +68,11 @@ class StepMigration:
         """Tells whether the model chose the binding's item. An item by its position must otherwise be the only one."""
         if any(not match.input for match in binding.matches):
             return True
-        for depth in list_depths_of(binding.path or []):
-            path = binding.path or []
+        path = binding.path or []
+        calls = self.values.sources.calls
+        for depth in list_depths_of(path):
             if depth in binding.picks or (self.only_reads and not binding.span):
                 continue
-            calls = self.values.sources.calls
             length = len(value_at(calls[binding.step or 0].result.value, path[:depth])) if self.has_chat else 1
             if length > 1 or path[depth] != 0:
                 return True
@@ -81,9 +88,8 @@ class StepMigration:
 
     def _migrate_text(self, path: Path, text: str, here: list[Binding], quotes_a_chosen_item: bool) -> None:
         """Leaves a text as a template if all that it says of the results is in its bindings."""
-        spans = [binding.span for binding in here if binding.span]
         calls = [call for _index, call in self.values.sources.list_latest_first()]
-        blanks = prose.find_blanks(text, spans, calls, self.values.typed)
+        blanks = prose.find_blanks(text, spans_of(here), calls, self.values.typed)
         parts = [text[start:end] for start, end in blanks]
         has_own_values = any(not self.values.typed.holds(part) and self._is_unaccounted(part) for part in parts)
         is_dated = bool(self.plan.file_inputs) and any(map(MONTH.fullmatch, parts))
@@ -95,7 +101,7 @@ class StepMigration:
         """Tells whether a sentence compares figures, or speaks of the results without quoting one."""
         quotes = [binding for binding in here if binding.path is not None and binding.span]
         is_a_cover_note = not quotes and takes_from_results(self.plan, self.index)
-        rest = SpanSet(text, [binding.span for binding in here if binding.span]).rest
+        rest = SpanSet(text, spans_of(here)).rest
         for sentence in _SENTENCE.finditer(text):
             inside = [each for each in quotes if each.span and sentence.start() <= each.span[0] < sentence.end()]
             if sum(binding.form in NUMBER_FORMATS for binding in inside) > 1:
@@ -107,7 +113,7 @@ class StepMigration:
     def _migrate_value(self, path: Path, value: Any, here: list[Binding]) -> None:
         step = self._step
         text = str(value)
-        taken = SpanSet(text, [binding.span for binding in here if binding.span])
+        taken = SpanSet(text, spans_of(here))
         for mention in mentions_in(step.arguments):
             span = mention.span or (0, len(text))
             is_counted = is_near(mention, self.day) and not self.values.typed.holds(mention.text)
@@ -133,9 +139,8 @@ class StepMigration:
         is_in_results = bool(self.values.sources.find_places(value)) and not self.values.typed.holds(value)
         if self.is_write:
             return bool(figures) or (is_in_results and self._is_unaccounted(str(value)))
-        is_small = as_number(value) is not None and len(str(value)) < 3
         may_be_copied = has_results and any(is_id(each) or is_precise(each) for each in figures)
-        return may_be_copied or (is_in_results and bool(figures) and not is_small)
+        return may_be_copied or (is_in_results and bool(figures) and not is_small_number(value))
 
     def _add_chosen(self, value: Any, place: Binding) -> None:
         offers = self.values.list_rules_for(value)

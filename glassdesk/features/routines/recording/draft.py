@@ -36,7 +36,7 @@ def make_draft(
     plan = recorder.plan
     add_file_inputs(plan, uploads)
     drop_unused_inputs(plan)
-    chosen = {each.name for each in plan.inputs if each.kind == "chosen"}
+    chosen = set(plan.input_names_of("chosen"))
     for index, (step, call) in enumerate(zip(plan.steps, calls, strict=True)):
         if len(chosen & {binding.input for binding in step.wires}) > MAX_CHOSEN_IN_STEP:
             raise too_many_values_error(call)

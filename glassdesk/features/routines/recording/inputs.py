@@ -38,11 +38,8 @@ class InputCollector:
         is_ambiguous = kind == "value" and as_number(default) is not None and self._count_typed(default) != 1
         meaning = (field, context if is_ambiguous else None)
         for each in self.of_kind(kind):
-            if (
-                each.default == default
-                and type(each.default) is type(default)
-                and self._meanings.get(each.name) == meaning
-            ):
+            is_same_value = each.default == default and type(each.default) is type(default)
+            if is_same_value and self._meanings.get(each.name) == meaning:
                 return each.name
         name = self._add(path, default, kind)
         self._meanings[name] = meaning

@@ -31,7 +31,7 @@ def is_a_lookup(step: PlannedCall) -> bool:
 def takes_from_results(plan: RoutinePlan, index: int) -> bool:
     step = plan.steps[index]
     follows_their_use = any(earlier.server in (CHANGES, CHARTS, REPORTS) for earlier in plan.steps[:index])
-    chosen = [each.name for each in plan.inputs if each.kind == "chosen"]
+    chosen = plan.input_names_of("chosen")
     is_bound = any(binding.step is not None or binding.rewrite or binding.input in chosen for binding in step.wires)
     return is_bound or follows_their_use or step.server == CHANGES
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from glassdesk.core.arguments import Path, as_number
-from glassdesk.features.routines.filling import format_value
-from glassdesk.features.routines.plan import Binding, Form, TextSpan
+from glassdesk.features.routines.filling import spell_number
+from glassdesk.features.routines.plan import Binding, TextSpan
 from glassdesk.features.routines.recording.chat import RecordedCall
 from glassdesk.features.routines.values.figures import MONTH, SpanSet, find_figures, find_words, without_commas
 from glassdesk.features.routines.values.references import PLACEMENT
@@ -16,7 +16,6 @@ from glassdesk.text.value_finder import ValueFinder
 MAX_NAME_LENGTH = 200
 MAX_OFFERED_FIELDS = 200
 MAX_TRACED_LENGTH = 100_000
-_NUMBER_FORMS: tuple[Form, ...] = ("money", "grouped", "number")
 
 
 def find_blanks(
@@ -88,7 +87,8 @@ def _spell_values(index: int, call: RecordedCall) -> Iterator[tuple[str, Binding
     for path, value in call.result.new_values:
         field = field_at(index, call, path)
         if not isinstance(value, str):
-            yield from ((format_value(value, form), field.model_copy(update={"form": form})) for form in _NUMBER_FORMS)
+            for words, form in spell_number(value):
+                yield words, field.model_copy(update={"form": form})
         elif 3 <= len(value) <= MAX_NAME_LENGTH:
             yield value, field
 

@@ -78,9 +78,9 @@ class RoutineRecorder:
             for path in secret_paths
         ]
         bindings += self._bind_files(call, [leaf for leaf in leaves if leaf[0] not in secret_paths])
-        is_heading = [path for path, _value in leaves if (call.server, path) == (CHANGES, ["reason"])]
+        headings = [path for path, _value in leaves if (call.server, path) == (CHANGES, ["reason"])]
         naming = [path for path, _value in leaves if is_naming(call.server, path)]
-        skipped = [*(binding.at for binding in bindings), *is_heading, *naming]
+        skipped = [*(binding.at for binding in bindings), *headings, *naming]
         bindings += bind_dates(call, self._values, is_a_write(tool), skipped)
 
         # Texts come last, so that they use the inputs that other values have settled.
@@ -172,9 +172,9 @@ class RoutineRecorder:
 
     def _is_a_whole_field(self, text: str, path: Path) -> bool:
         """Tells whether a text was copied whole from a field of the same name."""
-        return is_prose(path) and any(
-            found[-1:] == path[-1:] for _index, found in self._sources.find_places(text, path[-1])
-        )
+        if not is_prose(path):
+            return False
+        return any(found[-1:] == path[-1:] for _index, found in self._sources.find_places(text, path[-1]))
 
     def _bind_list(self, values: list[Any], path: Path, is_write: bool) -> Binding | None:
         """Binds a list of plain values that came from a result as one."""
@@ -229,10 +229,10 @@ def _runs_that_asked(thread: Sequence[RunRecord], run_ids: Collection[str]) -> l
 def _is_filled(path: Path, bindings: Sequence[Binding]) -> bool:
     """Tells whether a binding replaces all of this value, or the list that holds it, or names a file in it."""
     wholes = [binding for binding in bindings if not binding.span or binding.file is not None]
-    return any(binding.at == path[: len(binding.at)] for binding in wholes)
+    return any(binding.covers(path) for binding in wholes)
 
 
 def _position_of(binding: Binding, paths: list[Path]) -> tuple[int, tuple[int, ...]]:
     """Returns a key that sorts bindings as their values stand in the arguments."""
-    first = next(place for place, path in enumerate(paths) if path[: len(binding.at)] == binding.at)
+    first = next(place for place, path in enumerate(paths) if binding.covers(path))
     return first, binding.span or ()

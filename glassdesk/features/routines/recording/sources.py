@@ -13,6 +13,7 @@ from glassdesk.features.routines.plan import Binding, Match, Rule
 from glassdesk.features.routines.recording.chat import RecordedCall
 from glassdesk.features.routines.recording.inputs import InputCollector
 from glassdesk.features.routines.resolving import take_from_result
+from glassdesk.features.routines.values.figures import is_small_number
 from glassdesk.features.routines.values.results import column_of, hints_for, is_key, list_depths_of, typed_fields_of
 from glassdesk.text.value_finder import ValueFinder
 
@@ -60,14 +61,16 @@ class SourceFinder:
     def find(self, value: Any, path: Path, is_for_a_write: bool) -> Found | None:
         places = self.find_places(value, path[-1])
         is_number = as_number(value) is not None and not is_key(path)
-        if is_number and len(str(value)) < 3:  # It stands in any long list by chance.
+        if is_number and is_small_number(value):
             places = [place for place in places if place[1][-1:] == path[-1:] or not self._is_in_long_list(*place)]
         if not places:
             return self._find_inside_a_text(str(value))
-        form = "text" if isinstance(value, str) else "same"
         # A number that stands in several fields may have been meant as any of them.
         is_ambiguous = is_number and len({str(found[-1:]) for _index, found in places}) > 1
-        for index, found in [] if is_ambiguous else places[:MAX_TRIED]:
+        if is_ambiguous:
+            return Found(offers=self.list_offers(value, places))
+        form = "text" if isinstance(value, str) else "same"
+        for index, found in places[:MAX_TRIED]:
             picks = self._find_picks(index, found, list_depths_of(found), is_for_a_write)
             reference = Binding(at=[], step=index, path=found, picks=picks or {}, form=form)
             if picks is not None and self.gives(reference, value):

@@ -8,19 +8,24 @@ from itertools import islice
 
 from glassdesk.core.arguments import Path
 from glassdesk.core.tools import TABLE_PREFIX
-from glassdesk.features.routines.filling import format_value
-from glassdesk.features.routines.plan import TOKEN, Binding, Form, Rewrite, TextSpan, is_id, is_prose
+from glassdesk.features.routines.filling import spell_number
+from glassdesk.features.routines.plan import TOKEN, Binding, Form, Rewrite, TextSpan, is_id, is_prose, spans_of
 from glassdesk.features.routines.recording import prose
 from glassdesk.features.routines.recording.chat import RecordedCall, brings_facts
 from glassdesk.features.routines.recording.values import ValueBinder, place_binding
 from glassdesk.features.routines.values.code import Language
-from glassdesk.features.routines.values.figures import MONTH, SpanSet, find_figures, find_words, without_commas
+from glassdesk.features.routines.values.figures import (
+    MONTH,
+    SpanSet,
+    find_figures,
+    find_figures_and_months,
+    find_words,
+    without_commas,
+)
 from glassdesk.features.routines.values.literals import find_literals
 from glassdesk.features.routines.values.periods import read_period, spellings_of
 from glassdesk.features.routines.values.references import CELL, PLACEMENT
 from glassdesk.features.routines.values.results import MAX_VALUES
-
-_NUMBER_FORMS: tuple[Form, ...] = ("money", "grouped", "number")
 
 
 @dataclass
@@ -44,7 +49,7 @@ class TextBinder:
 
     @property
     def _spans(self) -> list[TextSpan]:
-        return [binding.span for binding in self.bindings if binding.span] + self._cells
+        return spans_of(self.bindings) + self._cells
 
     def _add(self, binding: Binding | None) -> None:
         if binding and binding.span and self._taken.take(binding.span):
@@ -80,7 +85,7 @@ class TextBinder:
     def _unbind_chosen(self) -> list[TextSpan]:
         """Drops the bindings of values that the model chose, since it will write those anew. Returns their spans."""
         names = [each.name for each in self.values.inputs.of_kind("chosen")]
-        spans = [binding.span for binding in self.bindings if binding.span and binding.input in names]
+        spans = spans_of(binding for binding in self.bindings if binding.input in names)
         self.bindings = [binding for binding in self.bindings if binding.input not in names]
         return spans
 
@@ -105,7 +110,9 @@ class TextBinder:
         calls = [call for _index, call in self.values.sources.list_latest_first()]
         blanks = prose.find_blanks(self.text, self._spans, calls, self.values.typed)
         is_the_models = prose.says_something(self.text, self._spans, blanks, self.values.typed)
-        return None if self.values.has_read and is_the_models else self.bindings
+        if self.values.has_read and is_the_models:
+            return None
+        return self.bindings
 
     def _list_sources(self) -> list[int]:
         """Lists the earlier reads, and those writes of which the text quotes something."""
@@ -143,7 +150,8 @@ class TextBinder:
             if isinstance(each.default, str) and len(each.default) >= 3:
                 yield each.default, each.name, "text"
             elif type(each.default) in (int, float):
-                yield from ((format_value(each.default, form), each.name, form) for form in _NUMBER_FORMS)
+                for words, form in spell_number(each.default):
+                    yield words, each.name, form
         for each in self.values.inputs.of_kind("period"):
             span = read_period(str(each.default), today)
             month = spellings_of(*span).get("month_name") if span else None
@@ -165,7 +173,7 @@ class TextBinder:
         """Makes an input of each figure that nobody typed. With `is_dated`, a typed month becomes one too."""
         for found in PLACEMENT.finditer(self.text):
             self._taken.take(found.span(1))
-        for span in sorted([*find_figures(self.text), *(found.span() for found in MONTH.finditer(self.text))]):
+        for span in sorted(find_figures_and_months(self.text)):
             figure = self.text[slice(*span)]
             is_typed = self.values.typed.holds(without_commas(figure))
             if self._taken.is_free(span) and (not is_typed or (is_dated and MONTH.fullmatch(figure))):

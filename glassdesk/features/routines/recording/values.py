@@ -12,7 +12,7 @@ from glassdesk.features.routines.plan import Binding, Form, TextSpan, is_id
 from glassdesk.features.routines.recording.inputs import InputCollector
 from glassdesk.features.routines.recording.sources import Found, SourceFinder
 from glassdesk.features.routines.values.code import Language
-from glassdesk.features.routines.values.figures import find_figures, find_words, has_a_date, is_precise
+from glassdesk.features.routines.values.figures import find_figures, find_words, has_a_date, is_precise, is_small_number
 from glassdesk.features.routines.values.literals import CodeLiteral
 from glassdesk.features.routines.values.results import column_of, list_depths_of
 from glassdesk.text.value_finder import ValueFinder
@@ -41,8 +41,7 @@ class ValueBinder:
         if self.is_typed(value):
             return Binding(at=path, input=self.inputs.get_or_add(value, path, context=context))
         found = None if isinstance(value, bool) else self.sources.find(value, path, is_write)
-        is_small_number = as_number(value) is not None and len(str(value)) < 3
-        is_chance = not is_write and is_small_number and found is not None and not found.reference
+        is_chance = not is_write and is_small_number(value) and found is not None and not found.reference
         if found and not is_chance:
             return self.bind_found(found, value, path)
         if is_write and (self.has_read or self._may_be_worked_out(value)):

@@ -11,11 +11,11 @@ from glassdesk.core.tools import Arguments
 from glassdesk.features.routines.files.following import tables_named_by
 from glassdesk.features.routines.files.recorded import add_file_inputs
 from glassdesk.features.routines.filling import value_at
-from glassdesk.features.routines.plan import Binding, PlannedCall, Premise, Rewrite, RoutinePlan
+from glassdesk.features.routines.plan import Binding, PlannedCall, Premise, Rewrite, RoutinePlan, spans_of
 from glassdesk.features.routines.recording.chat import brings_facts
 from glassdesk.features.routines.recording.recorder import is_for_people
 from glassdesk.features.routines.review.templates import read_template
-from glassdesk.features.routines.values.figures import MONTH, SpanSet, find_figures
+from glassdesk.features.routines.values.figures import SpanSet, find_figures_and_months
 from glassdesk.features.routines.values.references import CELL, PLACEMENT
 from glassdesk.store.tables.files import UploadRow
 
@@ -58,10 +58,10 @@ def can_be_fixed(wire: Binding | Premise, plan: RoutinePlan) -> bool:
 
 def list_editable_paths(step: PlannedCall, plan: RoutinePlan) -> list[Path]:
     """Lists the texts and numbers that are not a secret, nor items of a list that is filled as one."""
-    secrets = [each.name for each in plan.inputs if each.kind == "secret"]
-    closed = [binding.at for binding in step.wires if binding.input in secrets or binding.form == "list"]
+    secrets = plan.input_names_of("secret")
+    closed = [binding for binding in step.wires if binding.input in secrets or binding.form == "list"]
     paths = [path for path, _value in find_leaves_with_paths(step.arguments)]
-    return [path for path in paths if not any(path[: len(each)] == each for each in closed)]
+    return [path for path in paths if not any(binding.covers(path) for binding in closed)]
 
 
 def list_sources(plan: RoutinePlan, index: int) -> list[int]:
@@ -131,20 +131,18 @@ def _edit_text(plan: RoutinePlan, edit: TextEdit, today: date) -> None:
 def _have_rewritten(plan: RoutinePlan, index: int, path: Path) -> None:
     step = plan.steps[index]
     text = value_at(step.arguments, path)
-    here = [binding for binding in step.wires if binding.at == path]
+    here = step.bindings_at(path)
     if any(binding.rewrite for binding in here):
         return
     if not isinstance(text, str) or not is_for_people(step.server, path) or not list_sources(plan, index):
         raise Invalid(_("The model can write only a text for people, from the results of earlier steps."))
     step.wires = [binding for binding in step.wires if binding.at != path or binding.span]
-    taken = SpanSet(text, [binding.span for binding in here if binding.span])
+    taken = SpanSet(text, spans_of(here))
     for found in PLACEMENT.finditer(text):
         taken.take(found.span(1))
     for found in CELL.finditer(text):
         taken.take(found.span())
-    blanks = [
-        span for span in [*find_figures(text), *(found.span() for found in MONTH.finditer(text))] if taken.take(span)
-    ]
+    blanks = [span for span in find_figures_and_months(text) if taken.take(span)]
     step.wires.append(Binding(at=path, rewrite=Rewrite(sources=list_sources(plan, index), blanks=blanks)))
 
 
@@ -158,7 +156,8 @@ def _set_defaults(plan: RoutinePlan, defaults: Arguments) -> None:
         if each.kind == "chosen":
             each.kind = "value"
             for binding in plan.bindings:
-                binding.is_unreviewed &= binding.input != each.name
+                if binding.input == each.name:
+                    binding.is_unreviewed = False
 
 
 def _is_as_approved(plan: RoutinePlan, before: RoutinePlan, review: Review) -> bool:

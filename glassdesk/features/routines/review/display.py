@@ -21,9 +21,9 @@ from glassdesk.features.routines.plan import (
 )
 from glassdesk.features.routines.review.changes import number_wires
 from glassdesk.features.routines.values.date_mentions import dates_in
+from glassdesk.web.views import card_values
 
 MAX_VALUES_IN_WARNING = 10
-MAX_SHOWN_LENGTH = 60
 
 WireKind = Literal["input", "reference", "chosen", "text", "premise"]
 
@@ -86,9 +86,7 @@ def kind_of(wire: Binding | Premise, plan: RoutinePlan) -> WireKind:
 def shorten(value: Any) -> str:
     """Writes a value on one short line."""
     text = ", ".join(map(str, value)) if isinstance(value, list) else " ".join(str(value).split())
-    if len(text) > MAX_SHOWN_LENGTH:
-        return text[:MAX_SHOWN_LENGTH] + "…"
-    return text
+    return card_values.shorten(text)
 
 
 def _describe_step(step: PlannedCall, plan: RoutinePlan) -> ShownStep:

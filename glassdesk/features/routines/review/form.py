@@ -122,7 +122,7 @@ def _list_texts(plan: RoutinePlan, index: int) -> list[TextField]:
     step = plan.steps[index]
     texts = []
     for place, path in enumerate(list_editable_paths(step, plan)):
-        here = [binding for binding in step.wires if binding.at == path]
+        here = step.bindings_at(path)
         is_fresh = any(binding.rewrite for binding in here)
         is_filled_whole = any(not binding.span and not binding.rewrite for binding in here)
         names_a_source = is_naming(step.server, path) and (here or path[0] in ("tool", "table", "paging"))

@@ -50,7 +50,8 @@ def read_template(plan: RoutinePlan, index: int, path: Path, template: str, toda
     """Puts a template in the place of a step's text, with a binding for each field. A new input's name adds it."""
     step = plan.steps[index]
     known = {_name_of(field): (field, None) for earlier in plan.steps[:index] for field in earlier.fields}
-    in_text = {_name_of(each): (each, recorded_value_of(step, each)) for each in _list_parts(step, path, True)}
+    parts = _list_parts(step, path, with_offers=True)
+    in_text = {_name_of(each): (each, recorded_value_of(step, each)) for each in parts}
     text = ""
     bindings = []
     position = 0
@@ -73,7 +74,7 @@ def read_template(plan: RoutinePlan, index: int, path: Path, template: str, toda
 
 
 def _list_parts(step: PlannedCall, path: Path, with_offers: bool) -> list[Binding]:
-    here = [binding for binding in step.wires if binding.at == path]
+    here = step.bindings_at(path)
     offers = [offer for binding in here if binding.rewrite and with_offers for offer in binding.offers]
     return [binding for binding in here if not binding.replaces_a_text] + offers
 
@@ -92,7 +93,8 @@ def _name_of(binding: Binding) -> str:
         words.append(f"file{binding.file + 1}")
     for depth, key in enumerate(binding.path or ()):
         if isinstance(key, str):
-            words += [] if (depth, key) == (0, "rows") else [key]
+            if (depth, key) != (0, "rows"):
+                words.append(key)
         elif binding.rule:
             words.append("_".join([binding.rule, *map(str, binding.by)]))
         elif depth in binding.picks:
@@ -114,8 +116,8 @@ def _find_field(plan: RoutinePlan, index: int, name: str) -> Binding:
             plan.inputs.append(Input(name=input_name, default="", kind="chosen"))
         if plan.input_named(input_name).kind != "secret":
             return Binding(at=[], input=input_name)
+    found = _ROW_FIELD.fullmatch(name)
     for earlier, step in enumerate(plan.steps[:index]):
-        found = _ROW_FIELD.fullmatch(name)
         if name == f"step{earlier + 1}":
             return Binding(at=[], step=earlier)
         if found and int(found[1]) == earlier + 1 and step.server == DATA:
@@ -149,14 +151,12 @@ def _make_sample(binding: Binding, plan: RoutinePlan, today: date) -> str:
     """Returns what stands in the stored text for a new field, so that a query can still be parsed."""
     if not binding.input:
         return "0" * SHORT_ID_LENGTH if binding.path is None else "0"
+    if plan.input_named(binding.input).kind != "period" and binding.form not in NUMBER_FORMATS:
+        return "0"
     try:
-        return format_value(plan.input_value_for(binding, today), binding.form) if _is_plain(binding, plan) else "0"
+        return format_value(plan.input_value_for(binding, today), binding.form)
     except (TypeError, ValueError):
         raise Invalid(f"{binding.input}: " + _("this must be %(wanted)s.", wanted=_("a number"))) from None
-
-
-def _is_plain(binding: Binding, plan: RoutinePlan) -> bool:
-    return plan.input_named(binding.input).kind == "period" or binding.form in NUMBER_FORMATS
 
 
 def _fit_forms(bindings: Sequence[Binding], text: str, language: Language | None, plan: RoutinePlan) -> None:

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from glassdesk.core.arguments import Path, find_leaves_with_paths
-from glassdesk.core.tools import Arguments, in_words
-from glassdesk.features.routines.plan import field_name_of, is_prose
+from glassdesk.core.tools import Arguments
+from glassdesk.features.routines.plan import field_name_of, is_prose, last_word_of
 from glassdesk.features.routines.values.code import parse_sql
 from glassdesk.features.routines.values.sql_dates import sign_of, unit_of
 from glassdesk.text.figures import values_in
@@ -59,7 +59,7 @@ def dates_in(arguments: Arguments) -> list[str]:
 def mentions_in(arguments: Arguments) -> Iterator[DateMention]:
     for path, value in find_leaves_with_paths(arguments):
         text = str(value)
-        last_word = in_words(field_name_of(path)).lower().rpartition(" ")[2]
+        last_word = last_word_of(field_name_of(path))
         if last_word in UNITS_BY_INITIAL.values() and _PART.fullmatch(text):
             yield DateMention(path, None, text, last_word, "=", is_part=True, is_quoted=isinstance(value, str))
             continue
@@ -79,8 +79,9 @@ def _mentions_in_sql(sql: str, tree: "exp.Expr", path: Path) -> Iterator[DateMen
         is_quoted = node.is_string or bool(node.args.get("quoted"))
         if "start" not in node.meta or not (is_quoted or node.is_number):
             continue
-        start = node.meta["start"] + is_quoted
-        end = node.meta["end"] + 1 - is_quoted
+        quote_length = 1 if is_quoted else 0
+        start = node.meta["start"] + quote_length
+        end = node.meta["end"] + 1 - quote_length
         written = sql[start:end]
         unit = unit_of(node) if isinstance(node, exp.Literal) and _PART.fullmatch(written) else None
         if unit:

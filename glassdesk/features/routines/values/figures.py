@@ -27,6 +27,10 @@ def find_figures(text: str) -> Iterator[TextSpan]:
             yield found.span()
 
 
+def find_figures_and_months(text: str) -> list[TextSpan]:
+    return [*find_figures(text), *(found.span() for found in MONTH.finditer(text))]
+
+
 def find_words(words: str, text: str, flags: int = 0) -> Iterator[TextSpan]:
     """Yields where the words stand, but not inside a longer word, number or date, nor as a list item's number."""
     if words.lower() not in text.lower():
@@ -65,6 +69,11 @@ def is_precise(figure: str) -> bool:
     if number is None or re.fullmatch(r"(?:19|20)\d\d", figure):
         return False
     return len(number.normalize().as_tuple().digits) >= 3
+
+
+def is_small_number(value: object) -> bool:
+    """Tells whether a value is a number of one or two characters, which any long result holds by chance."""
+    return as_number(value) is not None and len(str(value)) < 3
 
 
 def without_commas(figure: str) -> str:

@@ -8,6 +8,7 @@ from glassdesk.core.arguments import Path, as_number, find_leaves_with_paths
 from glassdesk.core.tools import Arguments
 from glassdesk.features.routines.plan import PlannedCall, RoutinePlan, field_name_of
 from glassdesk.store.tables.runs import StepRow
+from glassdesk.toolbox.paging_signs import letters_of
 
 # These match names in lower case, with only their letters.
 _POSITION = re.compile(r"page|cursor|offset|skip|after|token|^start(?:at|index|position)?$")
@@ -31,12 +32,12 @@ Page = tuple[Arguments, Any]
 
 def is_position(path: Path) -> bool:
     """Tells whether an argument says where a page begins."""
-    name = _letters_of(field_name_of(path))
+    name = letters_of(field_name_of(path))
     return bool(_POSITION.search(name)) and not is_size(path)
 
 
 def is_size(path: Path) -> bool:
-    return bool(_SIZE.fullmatch(_letters_of(field_name_of(path))))
+    return bool(_SIZE.fullmatch(letters_of(field_name_of(path))))
 
 
 def pages_up_to(plan: RoutinePlan, index: int) -> list[int]:
@@ -103,8 +104,4 @@ def _fields_of(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
     yield name, value
     if isinstance(value, dict):
         for key, inner in value.items():
-            yield from _fields_of(inner, _letters_of(key))
-
-
-def _letters_of(name: str) -> str:
-    return re.sub("[^a-z]", "", name.lower())
+            yield from _fields_of(inner, letters_of(key))

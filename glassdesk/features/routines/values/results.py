@@ -11,9 +11,9 @@ from itertools import islice
 from typing import Any
 
 from glassdesk.core.arguments import Path, as_number, as_words, find_leaves_with_paths
-from glassdesk.core.tools import Arguments, in_words
+from glassdesk.core.tools import Arguments
 from glassdesk.features.routines.filling import value_at
-from glassdesk.features.routines.plan import TOKEN, Binding, Match, field_name_of, is_id
+from glassdesk.features.routines.plan import TOKEN, Binding, Match, field_name_of, is_id, last_word_of
 from glassdesk.text.value_finder import ValueFinder
 
 # Only this many values of one result, or of one call, are looked at.
@@ -39,16 +39,17 @@ class RecordedResult:
 
     @cached_property
     def sent(self) -> ValueFinder:
-        return ValueFinder(
-            "\n".join(str(value) for _path, value in islice(find_leaves_with_paths(self.arguments), MAX_VALUES))
-        )
+        return ValueFinder("\n".join(map(str, self._sent_values)))
+
+    @cached_property
+    def _sent_values(self) -> list[Any]:
+        return [value for _path, value in islice(find_leaves_with_paths(self.arguments), MAX_VALUES)]
 
     @cached_property
     def new_values(self) -> list[tuple[Path, Any]]:
         """Lists the values that came from this result, which leaves out what it only repeats of its arguments."""
-        sent = [value for _path, value in islice(find_leaves_with_paths(self.arguments), MAX_VALUES)]
         found = islice(find_leaves_with_paths(self.value), MAX_VALUES)
-        return [(path, value) for path, value in found if value not in sent and path != ["row_count"]]
+        return [(path, value) for path, value in found if value not in self._sent_values and path != ["row_count"]]
 
     def paths_of(self, value: Any) -> list[Path]:
         return [path for path, found in self.new_values if _is_same(found, value)]
@@ -165,7 +166,7 @@ def wanted_by(match: Match, inputs: Arguments) -> Any:
 
 def is_key(path: Path) -> bool:
     """Tells whether a field's name says that it identifies a record."""
-    return in_words(field_name_of(path)).lower().rpartition(" ")[2] in ("id", "number", "no", "key", "code")
+    return last_word_of(field_name_of(path)) in ("id", "number", "no", "key", "code")
 
 
 def _field_of(item: Any, path: Path) -> Any:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from glassdesk.core.tools import in_words
+from glassdesk.features.routines.plan import last_word_of
 from glassdesk.features.routines.values.literals import find_comparison
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def unit_of(literal: "exp.Expr") -> str | None:
     while isinstance(other, exp.Cast | exp.Paren):
         other = other.this
     if isinstance(other, exp.Column):
-        return _UNITS.get(in_words(other.name).lower().rpartition(" ")[2])
+        return _UNITS.get(last_word_of(other.name))
     if isinstance(other, exp.Extract):
         return _UNITS.get(other.this.name.lower())
     if isinstance(other, exp.TimeToStr):  # DuckDB takes the format in either place.
