@@ -20,6 +20,7 @@ from glassdesk.core.users import Audience, Maker, Role, User, makers_in
 from glassdesk.store import accounts
 from glassdesk.store.accounts import CredentialKind, TokenKind
 from glassdesk.store.db.database import Database
+from glassdesk.text.name_lists import tidy_names
 
 SIGN_IN_LIFE = timedelta(days=14)
 # This is short, since only a new sign-in shows that the provider has removed someone, or changed their groups.
@@ -125,6 +126,10 @@ class Accounts:
     async def listing(self, limit: int | None = None, offset: int = 0) -> list[User]:
         return await self._db.run(accounts.list_users, limit, offset)
 
+    async def list_groups(self) -> dict[str, str]:
+        """Returns each group that has a member, by its case-folded name."""
+        return await self._db.run(accounts.list_groups)
+
     async def named(self, name: str) -> User:
         return accounts.as_user(await self._db.run(accounts.get_by_name, name))
 
@@ -134,8 +139,7 @@ class Accounts:
             names = [(await self.named(name.strip())).name for name in users if name.strip()]
         except NotFound as error:
             raise Invalid(str(error)) from None
-        group_names = {group.strip() for group in groups} - {""}
-        return Audience(sorted(set(names)), sorted(group_names))
+        return Audience(sorted(set(names)), sorted(tidy_names(groups)))
 
     async def create(self, name: str, role: Role, password: str | None = None, groups: Iterable[str] = ()) -> User:
         check_name(name)
@@ -240,8 +244,15 @@ class Accounts:
                 return False
 
 
+def clean_group_name(group: str) -> str:
+    name = "".join(tidy_names([group]))
+    if not 0 < len(name) <= 100:
+        raise Invalid(_("A group's name has 1 to 100 characters."))
+    return name
+
+
 def clean_group_names(groups: Iterable[str]) -> list[str]:
-    names = sorted({" ".join(group.split()) for group in groups} - {""})
+    names = sorted(tidy_names(groups))
     if len(names) > 100 or any(len(name) > 100 for name in names):
         raise Invalid(_("A user can be in 100 groups, each with a name of up to 100 characters."))
     return names

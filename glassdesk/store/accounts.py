@@ -80,6 +80,13 @@ def list_users(session: Session, limit: int | None, offset: int) -> list[User]:
     return [as_user(row) for row in session.exec(select(UserRow).order_by(UserRow.name).limit(limit).offset(offset))]
 
 
+@reading
+def list_groups(session: Session) -> dict[str, str]:
+    """Returns each group that has a member, by its case-folded name and in that order."""
+    groups = {group.casefold(): group for groups in session.exec(select(UserRow.groups)) for group in groups}
+    return dict(sorted(groups.items()))
+
+
 def add(session: Session, name: str, role: Role, password_hash: str | None, groups: list[str]) -> User:
     lock(session, "policy")
     if find(session, name):

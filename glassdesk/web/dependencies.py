@@ -93,6 +93,11 @@ def sign_in_of(request: Request) -> str:
     return request.cookies.get(COOKIE, "")
 
 
+def public_address_of(request: Request) -> str:
+    """Returns the address at which people reach Glassdesk. Unless that is set, it is the one that this request used."""
+    return (service_of(request, Settings).public_url or str(request.base_url)).rstrip("/")
+
+
 def root_of(request: Request) -> str:
     """Returns the path that Glassdesk is served under, which is empty at the root."""
     return service_of(request, Settings).root_path

@@ -9,6 +9,7 @@ from markupsafe import Markup
 from glassdesk.core.i18n import ENGLISH, _, as_name, language
 from glassdesk.core.time_zones import format_end_of_day
 from glassdesk.core.tools import label, proper_name, title
+from glassdesk.text.name_lists import join_names
 from glassdesk.web.forms import fields_of
 from glassdesk.web.static import lasting_path_of
 from glassdesk.web.views.card_values import describe_value, make_visible
@@ -39,6 +40,7 @@ _templates.filters |= {
     "as_name": as_name,
     "fields": fields_of,
     "moment": format_time,
+    "name_list": join_names,
     "plain": as_plain_text,
     "visible": make_visible,
 }

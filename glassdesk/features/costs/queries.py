@@ -8,7 +8,6 @@ from glassdesk.features.costs.shapes import GroupBudget, Limits, Use, UseLine
 from glassdesk.store import group_budgets
 from glassdesk.store.db.transactions import lock, reading
 from glassdesk.store.tables.costs import GroupBudgetRow, MonthlyUsageRow
-from glassdesk.store.tables.runs import UserRow
 
 
 @reading
@@ -44,12 +43,6 @@ def list_budgets(session: Session) -> list[GroupBudget]:
         is_used_up = budget.find_limit_reached(used[folded].tokens, used[folded].cost) is not None
         listed.append(GroupBudget(**budget._asdict(), used=used[folded], is_used_up=is_used_up))
     return listed
-
-
-@reading
-def list_groups(session: Session) -> dict[str, str]:
-    """Returns each group that has a member, by its case-folded name."""
-    return {group.casefold(): group for groups in session.exec(select(UserRow.groups)) for group in groups}
 
 
 def put_budget(session: Session, group: str, limits: Limits) -> None:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from datetime import date
 
-from glassdesk.core.cleaning import as_storable
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
 from glassdesk.features.costs import queries
 from glassdesk.features.costs.shapes import GroupBudget, Limits, UseLine
-from glassdesk.store import group_budgets
+from glassdesk.runtime.accounts import clean_group_name
+from glassdesk.store import accounts, group_budgets
 from glassdesk.store.db.database import Database
 
 
@@ -33,14 +33,11 @@ class Costs:
         return await self.db.run(queries.list_budgets)
 
     async def list_groups(self) -> dict[str, str]:
-        return await self.db.run(queries.list_groups)
+        return await self.db.run(accounts.list_groups)
 
     async def set_budget(self, group: str, limits: Limits) -> None:
         """Sets a group's budget, which holds at once. Without any limit, it removes the budget."""
-        group = " ".join(as_storable(group).split())
-        if not 0 < len(group) <= 100:
-            raise Invalid(_("A group's name has 1 to 100 characters."))
-        await self.db.run(queries.put_budget, group, limits)
+        await self.db.run(queries.put_budget, clean_group_name(group), limits)
 
 
 def _first_day_of(month: str) -> date:

@@ -19,6 +19,7 @@ from glassdesk.features.knowledge.queries import collections, documents, indexin
 from glassdesk.features.knowledge.queries.passages import CitedPage
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.knowledge import CollectionRow, DocumentRow
+from glassdesk.text.name_lists import tidy_names
 
 MAX_NAME_LENGTH = 100
 MAX_GROUPS = 100
@@ -158,7 +159,7 @@ def _clean_name(name: str) -> str:
 def _clean_groups(groups: list[str] | None) -> list[str] | None:
     if groups is None:
         return None
-    names = sorted({" ".join(as_storable(group).split()) for group in groups} - {""})
+    names = sorted(tidy_names(groups))
     if len(names) > MAX_GROUPS or any(len(name) > MAX_NAME_LENGTH for name in names):
         raise Invalid(_("A collection can go to 100 groups, each with a name of up to 100 characters."))
     return names

@@ -4,6 +4,7 @@ from fastapi import APIRouter, Response
 
 from glassdesk.core.i18n import _
 from glassdesk.features.notices.service import Notices
+from glassdesk.text.name_lists import read_one_group
 from glassdesk.web.dependencies import Service
 from glassdesk.web.page import AdminPage, PageContext, PageRoute, UserPage, go_to, read_form
 
@@ -26,7 +27,8 @@ async def list_channels(page: AdminPage, notices: Service[Notices]) -> Response:
 @router.post("/admin/notices")
 async def add_channel(page: AdminPage, notices: Service[Notices]) -> Response:
     fields = await read_form(page)
-    await notices.add_channel(fields.get("group", ""), fields.get("url", ""), "shows_values" in fields)
+    group = read_one_group(fields.get("group", ""))
+    await notices.add_channel(group, fields.get("url", ""), "shows_values" in fields)
     return await _show(page, notices, _("Saved."))
 
 
@@ -48,7 +50,7 @@ async def _show(page: PageContext, notices: Notices, done: str = "") -> Response
         None,
         done,
         channels=await notices.list_channels(),
-        groups=await notices.list_group_names(),
+        groups=await notices.list_groups(),
         unreached=await notices.list_unreached(),
         can_mail=notices.settings.smtp_url is not None,
         address=notices.settings.address,

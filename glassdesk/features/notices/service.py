@@ -14,13 +14,14 @@ from glassdesk.features.notices import sending, wording
 from glassdesk.features.notices.messages import Message
 from glassdesk.features.notices.queries import channels, deliveries, subjects
 from glassdesk.features.notices.queries.deliveries import Failure
+from glassdesk.runtime.accounts import clean_group_name
 from glassdesk.store import accounts, decisions
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.notices import ChannelRow
+from glassdesk.text.name_lists import tidy_names
 
 MAX_URLS = channels.MAX_FOR_A_GROUP
 MAX_URL_LENGTH = 2000
-MAX_GROUP_LENGTH = 100
 FINGERPRINT_LENGTH = 8
 
 
@@ -63,19 +64,19 @@ class Notices:
         return [
             Channel(row.id, row.group, row.label, row.shows_values, failures.get(row.id))
             for row in await self.db.run(channels.list_all)
-            if group is None or is_in_group(row.group, [" ".join(group.split())])
+            if group is None or is_in_group(row.group, tidy_names([group]))
         ]
 
-    async def list_group_names(self) -> list[str]:
-        return await self.db.run(channels.list_group_names)
+    async def list_groups(self) -> dict[str, str]:
+        return await self.db.run(accounts.list_groups)
 
     async def add_channel(self, group: str, url: str, shows_values: bool) -> None:
-        await self.db.run(channels.add, await self._make_channel(_check_group(group), url, shows_values))
+        await self.db.run(channels.add, await self._make_channel(clean_group_name(group), url, shows_values))
         self.changes.notify()
 
     async def replace_channels(self, group: str, urls: Sequence[str], shows_values: bool) -> None:
         """Gives a group exactly these addresses. If one of them is refused, nothing changes."""
-        group = _check_group(group)
+        group = clean_group_name(group)
         wanted = {}
         for number, url in enumerate(urls, 1):
             try:
@@ -138,10 +139,3 @@ class Notices:
             shows_values=shows_values,
             language=language.get(),
         )
-
-
-def _check_group(name: str) -> str:
-    name = " ".join(name.split())
-    if not 0 < len(name) <= MAX_GROUP_LENGTH or not name.isprintable():
-        raise Invalid(_("Name a group, in %(n)d characters at most.", n=MAX_GROUP_LENGTH))
-    return name

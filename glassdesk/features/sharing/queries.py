@@ -53,8 +53,8 @@ def add(session: Session, owner_id: str, contents: ShareRow, audience: Audience)
     columns = contents.model_dump(include=_CONTENTS)
     for user_id in {_get_user_id(session, name) for name in audience.users}:
         session.add(ShareRow(**columns, user_id=user_id))
-    for folded, group in {group.casefold(): group for group in audience.groups}.items():
-        session.add(ShareRow(**columns, group=group, folded_group=folded))
+    for group in audience.groups:
+        session.add(ShareRow(**columns, group=group, folded_group=group.casefold()))
     session.flush()
     if session.exec(select(func.count()).where(ShareRow.thread_id == contents.thread_id)).one() > MAX_READERS:
         raise TooLarge(_("A chat can be shared with %(n)d users and groups: use a group.", n=MAX_READERS))

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from glassdesk.core.cleaning import as_storable
 from glassdesk.core.errors import Conflict, Invalid, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.users import Audience, User
@@ -13,12 +12,14 @@ from glassdesk.features.sharing.attachments import SecretCheck, find_opened, lis
 from glassdesk.features.sharing.queries import ListedChat, Reader
 from glassdesk.features.sharing.redaction import find_withheld_steps, learn_secrets, redact
 from glassdesk.features.sharing.shared_chat import SharedChat
+from glassdesk.runtime.accounts import clean_group_name
 from glassdesk.store import files, masks, records, shares, threads
 from glassdesk.store.db.database import Database
 from glassdesk.store.records import RunRecord
 from glassdesk.store.tables.runs import ThreadRow
 from glassdesk.store.tables.shares import ShareRow
 from glassdesk.text.masking.masker import Masker
+from glassdesk.text.name_lists import tidy_names
 
 MAX_LISTED = 1000
 
@@ -33,9 +34,7 @@ class Draft:
 
 def make_audience(users: Iterable[str], groups: Iterable[str]) -> Audience:
     """Tidies the names as they were typed, and leaves out the empty ones."""
-    user_names = {as_storable(name).strip() for name in users} - {""}
-    group_names = {" ".join(as_storable(group).split()) for group in groups} - {""}
-    return Audience(sorted(user_names), sorted(group_names))
+    return Audience(sorted(tidy_names(users)), sorted(map(clean_group_name, tidy_names(groups))))
 
 
 def describe_end(share: ShareRow) -> str:
@@ -98,6 +97,11 @@ class Sharing:
     async def list_shared_by(self, owner: User) -> list[ThreadRow]:
         return await self.db.run(queries.list_shared_by, owner.id, MAX_LISTED)
 
+    async def is_reader(self, user: User, thread_id: str) -> bool:
+        """Tells whether this is someone else's chat, and is shared with the user."""
+        share = await self.db.run(shares.find, user, thread_id)
+        return share is not None and not await self.db.run(queries.is_owner, user.id, thread_id)
+
     async def read(self, user: User, thread_id: str) -> SharedChat:
         """Returns a chat as it is shared with the user. Its owner gets it as it would be shared now."""
         if await self.db.run(queries.is_owner, user.id, thread_id):
@@ -116,10 +120,9 @@ class Sharing:
 
     async def find_for_export(self, user: User, thread_id: str) -> tuple[str, list[RunRecord]] | None:
         """Returns the title and the runs of another user's chat, if it is shared with this one."""
-        share = await self.db.run(shares.find, user, thread_id)
-        if share is None or await self.db.run(queries.is_owner, user.id, thread_id):
+        if not await self.is_reader(user, thread_id):
             return None
-        chat = await self.open(share)
+        chat = await self.read(user, thread_id)
         return chat.title, chat.records
 
     async def copy(self, user: User, thread_id: str) -> str:

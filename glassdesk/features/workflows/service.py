@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 
 from glassdesk.agent.library import Library
-from glassdesk.core.cleaning import as_storable
 from glassdesk.core.concurrency import Signal
 from glassdesk.core.errors import Invalid, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.store import access, workflow_grants
 from glassdesk.store.access import AccessSnapshot
 from glassdesk.store.db.database import Database
+from glassdesk.text.name_lists import tidy_names
 from glassdesk.toolbox.toolbox import Toolbox
 
 MAX_GROUPS = 100
@@ -57,7 +57,7 @@ class WorkflowGrants:
 def _clean_groups(groups: list[str] | None) -> list[str] | None:
     if groups is None:
         return None
-    names = sorted({" ".join(as_storable(group).split()) for group in groups} - {""})
+    names = sorted(tidy_names(groups))
     if len(names) > MAX_GROUPS or any(len(name) > MAX_NAME_LENGTH for name in names):
         raise Invalid(_("A workflow can go to 100 groups, each with a name of up to 100 characters."))
     return names

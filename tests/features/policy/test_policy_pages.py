@@ -115,3 +115,18 @@ async def test_wrong_values_in_a_form_are_explained_on_a_page(pages):
     assert "Nothing was saved: Approval hours: fill this in." in hours.text
     rows = await (await pages.form(PAGE, "/check")).send(rows="0")
     assert (rows.status_code, 'role="alert">Nothing was done: Rows: enter 1 or more.' in rows.text) == (422, True)
+
+
+async def test_a_group_with_a_comma_stays_one_group_when_its_forms_are_saved(runtime):
+    await runtime.accounts.create("ana", "member", groups=["Sales, EMEA"])
+    async with Pages(runtime) as pages:
+        await pages.sign_in_as_new_admin("boss")
+        (await (await pages.form("/admin/users", "users/ana")).send()).raise_for_status()
+        assert (await runtime.accounts.named("ana")).groups == ("Sales, EMEA",)
+
+        new_rule = await pages.form("/admin/policy", "/rules")
+        denial = {"target": '["data", "query"]', "policy": "deny"}
+        assert "Name one group here" in (await new_rule.send(**denial, group="Sales, HR")).text
+        await new_rule.send(**denial, group='"Sales, EMEA"')
+        assert (await (await pages.form("/admin/policy", "/rules?id=")).send()).status_code == 303
+    assert [rule.group for rule in await runtime.service(PolicyAdmin).list_rules()] == ["Sales, EMEA"]

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -64,6 +65,20 @@ async def test_the_dialog_shares_no_more_than_it_has_shown(team, model):
     row = await ana.form(f"/threads/{thread}/share", "/withdraw")
     await row.send(to=row.targets[1])
     assert await ben.requests_in(thread) == ["first", "second"]
+
+
+async def test_the_dialog_takes_lists_and_suggests_only_the_owners_groups_and_their_members(team, model):
+    _ana, ben = team
+    await ben.runtime.accounts.create("cy", "member", groups=["finance", "Merger, secret"])
+    model.play("One.")
+    dialog = f"/threads/{(await ben.chat()).thread_id}/share"
+    assert re.findall('<option value="(.*?)"', (await ben.get(dialog)).text) == ["cy", "Finance"]
+
+    await (await ben.form(dialog, "/share")).send(user="ana, cy", group='財務、営業, "Merger, secret"')
+    readers = {"users": ["ana", "cy"], "groups": ["Merger, secret", "営業", "財務"]}
+    assert await ben.ok("GET", f"/api{dialog}s") == readers
+    await next(form for form in await ben.forms(dialog) if "Merger" in form.fields.get("group", "")).send()
+    assert (await ben.ok("GET", f"/api{dialog}s"))["groups"] == ["営業", "財務"]
 
 
 async def test_no_memory_travels(team, model):

@@ -11,9 +11,12 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import HTMLResponse
 
 from glassdesk.core.i18n import TRANSLATED, _, language
+from glassdesk.core.users import User
+from glassdesk.features.sharing.service import Sharing
 from glassdesk.runtime.accounts import Accounts
 from glassdesk.web import way_back
 from glassdesk.web.dependencies import root_of, service_of, sign_in_of
+from glassdesk.web.page import go_to
 from glassdesk.web.static import FOR_EVER, WHILE_UNCHANGED, StaticFolder, lasting_path_of, version_of_folder
 
 router = APIRouter(include_in_schema=False)
@@ -62,7 +65,7 @@ async def translations() -> dict[str, Any]:
 
 @router.get("/")
 async def front_page(request: Request) -> Response:
-    if way_back.COOKIE in request.cookies and await _is_signed_in(request):
+    if way_back.COOKIE in request.cookies and await _find_user(request):
         return way_back.take_way_back(request)
     return await page(request)
 
@@ -73,14 +76,17 @@ async def page(request: Request) -> Response:
 
 
 @router.get("/thread/{thread_id}")
-async def thread_page(request: Request) -> Response:
-    if not await _is_signed_in(request):
+async def thread_page(request: Request, thread_id: str) -> Response:
+    user = await _find_user(request)
+    if user is None:
         return way_back.send_to_sign_in(request)
+    if await service_of(request, Sharing).is_reader(user, thread_id):  # The owner has sent them the chat's own address.
+        return go_to(f"/shared/{thread_id}")
     return await page(request)
 
 
-async def _is_signed_in(request: Request) -> bool:
-    return await service_of(request, Accounts).holder(sign_in_of(request), "browser") is not None
+async def _find_user(request: Request) -> User | None:
+    return await service_of(request, Accounts).holder(sign_in_of(request), "browser")
 
 
 @cache

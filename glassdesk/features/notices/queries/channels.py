@@ -10,7 +10,6 @@ from glassdesk.core.users import is_in_group
 from glassdesk.store.db.transactions import lock, reading
 from glassdesk.store.tables.base import now
 from glassdesk.store.tables.notices import ChannelRow, DeliveryRow
-from glassdesk.store.tables.runs import UserRow
 
 MAX_FOR_A_GROUP = 20
 
@@ -22,12 +21,6 @@ def list_all(session: Session) -> list[ChannelRow]:
 
 def list_of_groups(session: Session, groups: Sequence[str]) -> list[ChannelRow]:
     return [channel for channel in list_all(session) if is_in_group(channel.group, groups)]
-
-
-@reading
-def list_group_names(session: Session) -> list[str]:
-    """Lists the groups that have a member."""
-    return sorted({group for groups in session.exec(select(UserRow.groups)) for group in groups})
 
 
 @reading

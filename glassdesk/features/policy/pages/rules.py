@@ -21,6 +21,7 @@ from glassdesk.features.policy.trial import RuleTrials, Trial
 from glassdesk.gate.catalogue import AvailableTool
 from glassdesk.runtime.accounts import Accounts
 from glassdesk.store.rules import NewRule
+from glassdesk.text.name_lists import read_one_group
 from glassdesk.toolbox.toolbox import Toolbox
 from glassdesk.web.dependencies import Service
 from glassdesk.web.forms import values_from
@@ -134,13 +135,14 @@ def _parse_rule(given: dict[str, str]) -> NewRule:
     server, tool = _parse_target(given)
     policy = given.get("policy", "")
     rule = {
-        "group": given.get("group", ""),
+        "group": read_one_group(given.get("group", "")),
         "policy": policy,
         "server": server,
         "tool": tool,
-        "approvers": given.get("approvers", "") if policy == "ask" else "",  # the page hides the field otherwise
         "conditions": read_conditions(given),
     }
+    if policy == "ask":  # The page hides the field otherwise.
+        rule["approvers"] = read_one_group(given.get("approvers", ""))
     return validate_as(NewRule, rule)
 
 
@@ -172,7 +174,7 @@ async def _show(
         warnings=await asyncio.to_thread(review.warnings_by_rule),
         tool_names=tool_names,
         users=users,
-        groups=sorted({group for user in users for group in user.groups}),
+        groups=(await accounts.list_groups()).values(),
         arguments=sorted({name for tool in tools for name in properties_of(tool.schema)}),
         tests=describe_tests(),
         case=case,

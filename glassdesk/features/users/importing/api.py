@@ -5,9 +5,8 @@ from pydantic import BaseModel
 
 from glassdesk.features.users.importing.service import UserImport
 from glassdesk.features.users.importing.shapes import PlannedRow, Preview
-from glassdesk.features.users.invitations.address import public_address_of
 from glassdesk.features.users.invitations.service import Invitation, Invitations
-from glassdesk.web.dependencies import Caller, Service, admin
+from glassdesk.web.dependencies import Caller, Service, admin, public_address_of
 from glassdesk.web.shapes import Body
 
 router = APIRouter(prefix="/api/users/import", tags=["users"], dependencies=[Depends(admin)])

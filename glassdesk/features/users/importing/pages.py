@@ -7,10 +7,9 @@ from fastapi import APIRouter, Form, Response, UploadFile
 
 from glassdesk.features.users.importing.service import UserImport
 from glassdesk.features.users.importing.shapes import MAX_USERS
-from glassdesk.features.users.invitations.address import public_address_of
 from glassdesk.features.users.invitations.pages import show_links
 from glassdesk.features.users.invitations.service import Invitations
-from glassdesk.web.dependencies import Service
+from glassdesk.web.dependencies import Service, public_address_of
 from glassdesk.web.page import AdminPage, PageRoute
 
 router = APIRouter(prefix="/admin/users/import", route_class=PageRoute)

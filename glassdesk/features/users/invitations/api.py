@@ -6,9 +6,8 @@ from fastapi import APIRouter, Depends, Request
 from pydantic import BaseModel, Field
 
 from glassdesk.features.users.importing.shapes import MAX_USERS
-from glassdesk.features.users.invitations.address import public_address_of
 from glassdesk.features.users.invitations.service import Invitation, Invitations
-from glassdesk.web.dependencies import Caller, Service, admin
+from glassdesk.web.dependencies import Caller, Service, admin, public_address_of
 from glassdesk.web.shapes import Body, Limit, Offset
 
 router = APIRouter(prefix="/api/invitations", tags=["users"], dependencies=[Depends(admin)])

@@ -9,10 +9,9 @@ from fastapi import APIRouter, Form, Request, Response
 
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
-from glassdesk.features.users.invitations.address import public_address_of
 from glassdesk.features.users.invitations.service import PATH, Invitation, Invitations
 from glassdesk.web.csv_text import BYTE_ORDER_MARK, write_csv_lines
-from glassdesk.web.dependencies import Service, keep_sign_in
+from glassdesk.web.dependencies import Service, keep_sign_in, public_address_of
 from glassdesk.web.page import AdminPage, PageContext, PageRoute, go_to, show_signed_out
 
 router = APIRouter(route_class=PageRoute)

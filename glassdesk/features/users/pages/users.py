@@ -11,13 +11,12 @@ from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.i18n import _
 from glassdesk.core.users import Role, User
 from glassdesk.features.users import form_state
-from glassdesk.features.users.invitations.address import public_address_of
 from glassdesk.features.users.invitations.pages import show_links
 from glassdesk.features.users.invitations.service import Invitations
 from glassdesk.features.users.service import UserAdmin
 from glassdesk.runtime.accounts import Accounts, check_password
 from glassdesk.text.name_lists import split_names
-from glassdesk.web.dependencies import Service, sign_in_of
+from glassdesk.web.dependencies import Service, public_address_of, sign_in_of
 from glassdesk.web.page import AdminPage, PageRoute
 from glassdesk.web.shapes import Offset
 from glassdesk.web.staleness import unchanged
