@@ -61,6 +61,8 @@ async def decide(
 ) -> Response:
     step = await decide_on(gate, page.user, approval_id, choice, await page.form_entries())
     values = await asyncio.to_thread(describe_values, step)
+    if choice == "withdraw":
+        return await _show(page, service, _("%(name)s withdrew the request.", name=page.user.name))
     if not step.approved_by:
         rejected = _("Rejected: %(call)s", call=title_of_row(step))
         return await _show(page, service, join_parts(rejected, values))

@@ -22,7 +22,7 @@ from glassdesk.features.schedules.announcements import FAILURE, Announcer
 from glassdesk.features.schedules.drafts import get_form
 from glassdesk.features.schedules.newest_files import ChosenFile
 from glassdesk.features.schedules.options import Options
-from glassdesk.features.schedules.outcomes import REJECTED, Outcomes, add_condition
+from glassdesk.features.schedules.outcomes import Outcomes, add_condition
 from glassdesk.features.schedules.timing import Timing
 from glassdesk.features.uploads.service import call_to_open
 from glassdesk.runtime.run import Run
@@ -122,7 +122,7 @@ class ScheduleDispatcher:
             await self.db.run(queries.change_firing, firing_id, error=end.error)
         await self.announcer.announce_end(schedule, firing_id, end)
         # A trial by hand that came to nothing leaves its files for the next firing.
-        if run and (firing.due_at or (run.ending == "done" and end.outcome != REJECTED)):
+        if run and (firing.due_at or (run.ending == "done" and not end.was_called_off)):
             await self.db.run(queries.mark_files_read, firing_id)
         await self.db.run(queries.note_end, firing_id, end.outcome, end.error)
         self.changes.notify()
@@ -181,7 +181,7 @@ class ScheduleDispatcher:
         for earlier, run, _is_waiting in await self.db.run(queries.list_past_firings, schedule.id, None):
             if run and earlier.files and run.ending in (None, "done"):
                 end = await self.outcomes.judge(schedule, earlier, run)
-                if end.outcome != REJECTED:
+                if not end.was_called_off:
                     used_ids |= {file["id"] for file in earlier.files}
         newest_files.check_unused(chosen, used_ids)
         return chosen

@@ -1,4 +1,4 @@
-"""Judges how a firing has ended: whether it failed, was rejected, or had nothing to report."""
+"""Judges how a firing has ended: whether it failed, was rejected or withdrawn, or had nothing to report."""
 
 from dataclasses import dataclass
 
@@ -18,12 +18,17 @@ from glassdesk.store.tables.runs import RunRow
 from glassdesk.toolbox.toolbox import Toolbox
 
 REJECTED = "rejected"
+WITHDRAWN = "withdrawn"
 
 
 @dataclass(frozen=True)
 class FiringEnd:
     outcome: str | None = None
     error: str | None = None
+
+    @property
+    def was_called_off(self) -> bool:
+        return self.outcome in (REJECTED, WITHDRAWN)
 
 
 def add_condition(message: str, condition: ReportCondition | None) -> str:
@@ -51,7 +56,8 @@ class Outcomes:
         for step in await self.db.run(queries.list_rejections, run.id):
             # A routine fails with the words of the rejection. Any other error is a failure of its own.
             if not run.error or (step.result and step.result in run.error):
-                return FiringEnd(REJECTED)
+                is_withdrawn = (step.approval or {}).get("withdrawn")
+                return FiringEnd(WITHDRAWN if is_withdrawn else REJECTED)
         condition = Options.of(schedule, self.db.vault).condition
         if condition and run.ending == "done":
             record = await self.db.run(records.load_run, run.user_id, run.id)

@@ -69,7 +69,7 @@ class FiringRow(BaseTable, table=True):
     has_begun: bool = False  # its run has begun, though the user may have deleted that since
     is_over: bool = Field(default=False, index=True)
     error: str | None = None  # why its run failed, or never began
-    # This is "quiet" if its run had nothing to report, and "rejected" if a person rejected one of its calls.
+    # This is "quiet" if its run had nothing to report, and "rejected" or "withdrawn" if one of its calls was.
     outcome: str | None = None
     # These are the uploads that its patterns chose, each with its pattern, id, name and time of upload.
     files: list[dict[str, str]] | None = Field(default=None, sa_type=JSON)

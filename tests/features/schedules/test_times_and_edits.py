@@ -148,12 +148,13 @@ async def test_a_model_words_a_standing_approval_and_only_the_owners_decision_gi
 
 async def test_a_rejected_run_is_no_failure_and_deleting_withdraws_what_waits(planner, model, till):
     schedule = await planner.add()
-    model.play(PAY, "It was rejected.", PAY)
+    model.play(PAY, "It was rejected.", PAY, "It was withdrawn.", PAY)
     await planner.decide(await planner.fire(schedule), "reject")
+    await planner.decide(await planner.fire(schedule), "withdraw")
     waiting = await planner.fire(schedule)
 
     past = [(each.status, each.error) for each in (await planner.read(schedule)).past_runs]
-    assert past == [("waiting", None), ("rejected", None)]
+    assert past == [("waiting", None), ("withdrawn", None), ("rejected", None)]
     assert await planner.service.list_names_with_unseen_failures(planner.user) == []
     await planner.service.remove(planner.user, schedule.id)
     assert await planner.runtime.db.run(approvals.list_pending, planner.user, 10) == []
