@@ -17,7 +17,8 @@ REMINDER_SHARE = 0.75
 
 def note_request(session: Session, approval: ApprovalRow, caller: str) -> None:
     """Stores the request and its reminder, unless the card is for someone who has it before them in their chat."""
-    if not approval.approvers and caller not in UNATTENDED:
+    is_for_own_chat = not approval.approvers and caller not in UNATTENDED
+    if is_for_own_chat and not _has_waited_for_a_group(session, approval.step_id):
         return
     session.flush()  # The approval must be there before the rows that refer to it.
     reminder_at = approval.asked_at + (approval.expires_at - approval.asked_at) * REMINDER_SHARE
@@ -30,3 +31,9 @@ def note_outcome(session: Session, step_id: str) -> None:
     for approval in session.exec(select(ApprovalRow).where(ApprovalRow.step_id == step_id)).all():
         if approval.approvers and approval.decision in ("approve", "reject", "expire"):
             session.merge(NoticeRow(approval_id=approval.id, kind="outcome", due_at=now() + GATHERING))
+
+
+def _has_waited_for_a_group(session: Session, step_id: str) -> bool:
+    """Tells whether others were asked about this step. Its user may then have left the chat long ago."""
+    asked = select(ApprovalRow.id).where(ApprovalRow.step_id == step_id, ApprovalRow.approvers != "")
+    return session.exec(asked).first() is not None

@@ -108,7 +108,11 @@ class ChangeTools:
         problems = [f"{row.number} ({row.status}): {(row.result or '')[:PROBLEM_LENGTH]}" for row in rows]
         if problems:
             summary["first_problems"] = "\n".join(problems)
-        notes = [proposal.denial, proposal.notes.no_reader]
+        is_nothing_sent = counts.keys() <= {"denied", "skipped", "stale", "unchanged"}
+        denial = proposal.denial
+        if denial and not is_nothing_sent:  # Its words say that nothing was done.
+            denial = _("This holds only for the skipped rows: %(denial)s", denial=denial)
+        notes = [denial, proposal.notes.no_reader]
         if any(tally.get("changed_unasked") for tally in change.tallies.values()):
             notes.append(_("Some rows also changed fields that they were not asked to."))
         idle = await self.db.run(queries.find_first_without_effect, change.id)
@@ -119,7 +123,6 @@ class ChangeTools:
             summary["note"] = " ".join(filter(None, notes))
         text = json.dumps(summary, ensure_ascii=False)
 
-        is_nothing_sent = counts.keys() <= {"denied", "skipped", "stale", "unchanged"}
         if is_nothing_sent and (proposal.denial or counts.keys() == {"denied"}):
             raise Declined(text)
         has_servers_words = any(row.status in ("failed", "unconfirmed", "unknown") for row in rows)

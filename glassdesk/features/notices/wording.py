@@ -7,7 +7,7 @@ requester's own groups are told no more than that there is something for the req
 from collections.abc import Sequence
 
 from glassdesk.core.changes import is_proposal
-from glassdesk.core.context import SCHEDULE
+from glassdesk.core.context import SCHEDULE, UNATTENDED
 from glassdesk.core.i18n import _
 from glassdesk.core.steps import Step
 from glassdesk.core.time_zones import choose_zone, using_zone
@@ -72,9 +72,11 @@ def _describe_asker(subject: Subject) -> str:
     name = subject.requester.name
     if subject.run.caller == SCHEDULE:
         return _("A schedule of %(name)s asks for approval.", name=name)
-    if not subject.approval.approvers:
+    if subject.approval.approvers:
+        return _("%(name)s asks for approval.", name=name)
+    if subject.run.caller in UNATTENDED:
         return _("An agent that works for you asks for approval.")
-    return _("%(name)s asks for approval.", name=name)
+    return _("Others have decided on your request, and the rest of it now waits for you.")
 
 
 def _describe_call(subject: Subject, shows_values: bool) -> str:

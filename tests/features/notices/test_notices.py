@@ -119,6 +119,23 @@ async def test_only_a_request_that_nobody_watches_is_told_to_its_own_user(team, 
     assert "product" not in notice["message"]
 
 
+async def test_a_requester_is_told_when_an_approved_change_set_stops_to_ask_them(team):
+    async def drop_name(arguments):
+        team.erp.products[arguments["sku"]]["name"] = ""
+
+    team.erp.on_write = drop_name
+    started = await team.erp.propose([{"sku": f"P{n}", "cost": 900} for n in (1, 2)])
+    await started.decide(user=team.bo)
+    await team.deliver()
+    assert team.mails == [("ana", WAITING)]
+    assert "the rest of it now waits for you" in team.post.received[0][1].get_content()
+
+    await started.decide("reject")
+    assert await started.statuses() == ["applied", "skipped"]
+    note = json.loads((await started.step()).result)["note"]
+    assert note.startswith("This holds only for the skipped rows: ana rejected this")
+
+
 async def test_a_requester_sees_who_can_decide_and_can_withdraw(team):
     started = await ask(team)
     step = await started.step()

@@ -48,7 +48,7 @@ def _add_deliveries(
     elif kind == "outcome" or run.caller == SCHEDULE:
         users = [requester]
         groups = list(requester.groups)
-    else:  # The user's own agent has asked, which is nothing for their colleagues.
+    else:  # The user's own agent or chat has asked, which is nothing for their colleagues.
         users = [requester]
         groups = []
 
