@@ -15,7 +15,7 @@ from glassdesk.core.uploads import as_file_name, check_kind_and_size
 from glassdesk.core.users import User
 from glassdesk.features.users.importing import queries
 from glassdesk.features.users.importing.planning import Planner
-from glassdesk.features.users.importing.shapes import MAX_FILE_BYTES, PlannedRow, Preview, UserList
+from glassdesk.features.users.importing.shapes import MAX_FILE_BYTES, ImportPreview, PlannedRow, UserList
 from glassdesk.features.users.service import USERS_AT_ONCE, UserAdmin
 from glassdesk.runtime.accounts import Accounts
 from glassdesk.store.db.database import Database
@@ -41,7 +41,7 @@ class UserImport:
     user_admin: UserAdmin
     jobs: JobRunner
 
-    async def preview(self, admin: User, file_name: str, content: bytes) -> Preview:
+    async def preview(self, admin: User, file_name: str, content: bytes) -> ImportPreview:
         file_name = as_file_name(file_name)
         try:
             listed = await self._read(admin, file_name, content)
@@ -75,7 +75,7 @@ class UserImport:
         output = await self.jobs.run(admin.id, READING_JOB, READING_SECONDS, {"upload": content}, name=file_name)
         return UserList.model_validate(output.value)
 
-    def _make_preview(self, admin: User, file_name: str, listed: UserList, users: list[User]) -> Preview:
+    def _make_preview(self, admin: User, file_name: str, listed: UserList, users: list[User]) -> ImportPreview:
         planner = Planner(users, admin, self.user_admin.check_email)
         rows = [planner.plan(entry) for entry in listed.entries]
         notes = list(listed.notes)
@@ -89,7 +89,7 @@ class UserImport:
         sealed = self.db.vault.seal(b64encode(zlib.compress(plan.model_dump_json().encode())).decode())
         if len(sealed) > MAX_PLAN_LENGTH:
             raise _too_large_error()
-        return Preview(rows=rows, notes=notes, plan=sealed)
+        return ImportPreview(rows=rows, notes=notes, plan=sealed)
 
     def _open(self, admin: User, sealed: str) -> _Plan:
         unknown = Invalid(_("This is not a preview that you have made: preview the file again."))

@@ -58,7 +58,7 @@ class PlannedRow(BaseModel, frozen=True):
         return PlannedRow(line=self.line, name=self.name, action="refused", cause=cause)
 
 
-class Preview(BaseModel):
+class ImportPreview(BaseModel):
     rows: list[PlannedRow]
     notes: list[str]
     # This holds the rows, sealed. Nothing is stored until it is sent back.
