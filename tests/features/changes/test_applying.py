@@ -13,6 +13,7 @@ from glassdesk.store import restoring, shared_commits
 from glassdesk.store.tables.gate import AuditRow
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.toolbox.mcp.errors import Refused
+from tests.support import erp as erp_module
 from tests.support.erp import SET_COST
 
 
@@ -219,3 +220,12 @@ async def test_an_undone_row_says_what_was_not_put_back_and_the_undo_has_a_telli
     (row,) = await started.rows()
     assert (row.status, row.result) == ("undone", "This is not put back: Note.")
     assert (await undo.change()).words == "Undo: Erp · Update product"
+
+
+async def test_an_undo_empties_a_number_again_if_the_write_takes_null(erp, monkeypatch):
+    monkeypatch.setitem(erp_module._UPDATE, "cost", {"anyOf": [{"type": "number"}, {"type": "null"}]})
+    erp.products["P2"]["cost"] = None
+    started = await erp.apply(erp.new_costs(2))
+    await (await started.undo()).decide()
+    assert await started.statuses() == ["undone", "undone"]
+    assert (erp.cost("P1"), erp.cost("P2")) == (101, None)

@@ -3,8 +3,8 @@
 from typing import Any
 
 from glassdesk.core.arguments import find_leaves, properties_of
-from glassdesk.features.changes.readers.places import find_key
-from glassdesk.features.changes.readers.slots import Schema, resolve, type_of
+from glassdesk.features.changes.readers.places import Place, find_key
+from glassdesk.features.changes.readers.slots import Schema, is_required_at, resolve, schema_at, takes_null_at, type_of
 from glassdesk.features.changes.readers.targets import spell_id
 from glassdesk.features.changes.readers.values import as_day, as_decimal
 from glassdesk.toolbox.config.secrets import MASK
@@ -16,12 +16,13 @@ UNKNOWN: Any = object()
 _LOSSES = ("\N{REPLACEMENT CHARACTER}", MASK)
 
 
-def spell_old_value(old: Any, sent: Any, schema: Schema, root: Schema) -> Any:
-    """Returns the old value in the form of the one that was sent, or `UNKNOWN`."""
+def spell_old_value(old: Any, sent: Any, root: Schema, place: Place) -> Any:
+    """Returns the old value in the form of the one that was sent at this place in the arguments, or `UNKNOWN`."""
+    schema = schema_at(root, place)
     if any(loss in leaf for leaf in find_leaves(old) if isinstance(leaf, str) for loss in _LOSSES):
         return UNKNOWN
     if old is None:
-        return _spell_nothing(sent, schema)
+        return _spell_nothing(sent, root, place)
     if isinstance(old, list):
         return _drop_undeclared(old, schema, root)
     if isinstance(sent, str):
@@ -33,14 +34,17 @@ def spell_old_value(old: Any, sent: Any, schema: Schema, root: Schema) -> Any:
     return old
 
 
-def _spell_nothing(sent: Any, schema: Schema) -> Any:
-    """Spells an empty field. Where a schema gives a type, null tends to mean "leave it as it is"."""
+def _spell_nothing(sent: Any, root: Schema, place: Place) -> Any:
+    """Spells an empty field. For an optional argument, null may mean "leave it as it is", so it is the last resort."""
+    schema = schema_at(root, place)
+    takes_null = takes_null_at(root, place)
+    if takes_null and is_required_at(root, place):
+        return None
     if isinstance(sent, list):
         return []
-    if isinstance(sent, str) and "enum" not in schema:
+    if isinstance(sent, str) and "enum" not in schema and not (takes_null and "format" in schema):
         return ""
-    takes_null = not schema or "null" in str(schema.get("type"))
-    return None if takes_null else UNKNOWN
+    return None if takes_null or not schema else UNKNOWN
 
 
 def _spell_as_text(old: Any, sent: str, schema: Schema) -> Any:

@@ -73,6 +73,18 @@ def is_required_at(root: Schema, place: Sequence[str | int]) -> bool:
     return place[-1] in _required_names(schema_at(root, place[:-1]))
 
 
+def takes_null_at(root: Schema, place: Sequence[str | int]) -> bool:
+    """Tells whether null is a value for this place. It is none if it only stands for leaving the argument out."""
+    name = place[-1]
+    schema = properties_of(schema_at(root, place[:-1])).get(name) if isinstance(name, str) else None
+    if not isinstance(schema, dict) or ("default" in schema and schema["default"] is None):
+        return False
+    alternatives = schema.get("anyOf") or schema.get("oneOf")
+    if not isinstance(alternatives, list):
+        alternatives = [schema]
+    return any(isinstance(each, dict) and "null" in str(each.get("type")) for each in alternatives)
+
+
 def resolve(schema: Any, root: Schema) -> Schema:
     """Follows a reference within the schema, and takes the first alternative that is not null."""
     for _turn in range(MAX_REFERENCES):

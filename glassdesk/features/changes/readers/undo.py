@@ -17,7 +17,7 @@ from glassdesk.features.changes.readers.names import word_set, words_of
 from glassdesk.features.changes.readers.old_values import UNKNOWN, spell_old_value
 from glassdesk.features.changes.readers.places import Place, close_json_texts, open_json_texts, put_at, value_at
 from glassdesk.features.changes.readers.read_back import has_arrived, judge
-from glassdesk.features.changes.readers.slots import is_required_at, schema_at
+from glassdesk.features.changes.readers.slots import is_required_at
 from glassdesk.features.changes.readers.values import is_empty
 
 # A required argument that ends in one of these only explains the write, so it can be sent again.
@@ -171,8 +171,7 @@ class _Draft:
 
 
 def _old_value(aim: Aim, match: Match, before: Record) -> Any:
-    root = aim.pairing.write.schema
-    return spell_old_value(match.read(before), match.value.requested, schema_at(root, match.value.place), root)
+    return spell_old_value(match.read(before), match.value.requested, aim.pairing.write.schema, match.value.place)
 
 
 def _must_be_sent(aim: Aim, match: Match) -> bool:

@@ -5,6 +5,7 @@ import pytest
 from glassdesk.features.changes.details import RowDetails
 from glassdesk.features.changes.outliers import Outliers
 from glassdesk.features.changes.readers.definitions import Inverse
+from glassdesk.features.changes.readers.old_values import UNKNOWN, spell_old_value
 from glassdesk.features.changes.readers.read_back import Unasked, judge
 from glassdesk.features.changes.readers.undo import foresee_undo, plan_undo
 from tests.support.readers import make_tool, pair_with
@@ -146,3 +147,27 @@ def test_an_inverse_can_negate_and_take_a_field_of_the_result():
     aim = aim_at("create_stock quantity", Inverse(tool="add_stock", arguments=arguments), quantity=2)
     assert plan_undo(aim, None, None, (), '{"data": {"sku": "N"}}').arguments == {"sku": "N", "quantity": -2}
     assert "Sku is not known" in plan_undo(aim, None, None, (), "Error: refused").reason
+
+
+def or_null(kind, **more):
+    return {"anyOf": [{"type": kind, **more}, {"type": "null"}]}
+
+
+@pytest.mark.parametrize(
+    ("schema", "is_required", "sent", "spelt"),
+    [
+        (or_null("number"), False, 5, None),
+        ({"type": ["number", "null"]}, False, 5, None),
+        ({}, False, 5, None),
+        ({"type": "number"}, False, 5, UNKNOWN),
+        (or_null("number") | {"default": None}, False, 5, UNKNOWN),  # the tool could not tell it from no value
+        (or_null("string"), True, "new", None),
+        (or_null("string", format="date"), False, "2026-01-05", None),
+        (or_null("string", enum=["new"]), False, "new", None),
+        (or_null("string"), False, "new", ""),
+        ({"type": "string"}, True, "new", ""),
+    ],
+)
+def test_an_empty_field_is_put_back_as_null_where_the_write_can_say_that(schema, is_required, sent, spelt):
+    root = {"type": "object", "properties": {"value": schema}, "required": ["value"] if is_required else []}
+    assert spell_old_value(None, sent, root, ("value",)) == spelt
