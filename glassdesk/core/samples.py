@@ -4,6 +4,6 @@
 SAMPLE_SERVERS = ("orders", "inventory", "support", "world")
 # SQL reads their tables as those of this database.
 SAMPLE_DATABASE = "company"
-# These built-in tools serve only the sample workflows whose names begin so.
+# These built-in tools serve only the sample workflows below.
 NUTRITION = "nutrition"
-NUTRITION_PLANNER = "nutrition_planner"
+NUTRITION_PLANNERS = ("nutrition_planner", "nutrition_planner_by_goal", "nutrition_planner_declared")

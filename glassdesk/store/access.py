@@ -8,6 +8,7 @@ from sqlmodel import Session, select
 
 from glassdesk.core.builtin_servers import WORKFLOWS
 from glassdesk.core.controls import Controls, ToolSettings
+from glassdesk.core.samples import NUTRITION, NUTRITION_PLANNERS
 from glassdesk.core.tools import Tool
 from glassdesk.core.users import Audience, is_in_group
 from glassdesk.store import accounts, policies, preferences, samples, servers, workflow_grants
@@ -36,11 +37,13 @@ class AccessSnapshot:
     workflow_groups: workflow_grants.Grants = field(default_factory=dict)
 
     def gives(self, tool: Tool) -> bool:
-        """Says whether the user gets this tool: its server is on for them, and if it is a workflow, it is theirs."""
+        """Says whether the user gets this tool: its server is on for them, and so is its workflow, if it has one."""
         if not self.switches.get(tool.server):
             return False
         if tool.server == WORKFLOWS and tool.is_builtin:
             return self.gives_workflow(tool.name, tool.is_sample)
+        if tool.server == NUTRITION and tool.is_builtin:
+            return any(self.gives_workflow(name, is_sample=True) for name in NUTRITION_PLANNERS)
         return True
 
     def gives_workflow(self, name: str, is_sample: bool) -> bool:

@@ -2,7 +2,7 @@
 
 from sqlmodel import Session, select
 
-from glassdesk.core.samples import NUTRITION, NUTRITION_PLANNER, SAMPLE_SERVERS
+from glassdesk.core.samples import NUTRITION, NUTRITION_PLANNERS, SAMPLE_SERVERS
 from glassdesk.store import preferences
 from glassdesk.store.db.transactions import reading
 from glassdesk.store.tables.automations import WorkflowGrantRow
@@ -27,7 +27,7 @@ def is_sample(session: Session, server: ServerRow) -> bool:
         return False
     if server.name == NUTRITION:
         granted = session.exec(select(WorkflowGrantRow.name))
-        return not any(name.startswith(NUTRITION_PLANNER) for name in granted)
+        return not any(name in NUTRITION_PLANNERS for name in granted)
     return server.name in SAMPLE_SERVERS
 
 

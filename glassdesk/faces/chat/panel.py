@@ -40,6 +40,8 @@ async def panel(page: UserPage, tab: OwnTab) -> Response:
     entries = []
     for server in runtime.toolbox.of(user):
         listing = server.listing_for(user) if server.status == "up" else None
+        if listing and listing.tools and not any(map(access.gives, listing.tools)):
+            continue
         allowed = {tool.name for tool in usable if tool.server == server.name}
         tools = []
         resources = []

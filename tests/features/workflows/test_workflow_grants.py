@@ -43,6 +43,13 @@ async def test_only_its_groups_are_offered_a_workflow(runtime, people, model):
     assert f"workflow:{TRIAGE}" not in skills
 
 
+async def test_the_nutrition_tools_go_with_the_planners(runtime, people):
+    for name in runtime.library.workflows:
+        if name.startswith("nutrition"):
+            await runtime.service(WorkflowGrants).grant(name, ["Support"])
+    assert [bool(await runtime.gate.list(user, "nutrition")) for user in people] == [True, False]
+
+
 async def test_others_cannot_start_schedule_or_call_it(runtime, people):
     _sam, fay = people
     work = Work(kind="workflow", target=TRIAGE)
