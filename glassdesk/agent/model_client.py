@@ -103,7 +103,7 @@ class ModelClient:
     async def ask_unseen(self, messages: list[AnyMessage]) -> str:
         """Asks once, with no retry or fallback, for text that the chat does not show."""
         await self._check_budget()
-        with explain_failures(self.model.choice):
+        with explain_failures(self.model.choice, self.name):
             reply = await self._stream_unseen(messages, {})
         return _require_whole_text(reply)
 
@@ -163,7 +163,7 @@ class ModelClient:
     async def _try_with_retries(self, attempt: Attempt) -> StreamedReply:
         self._has_shown_text = False
         retries = 0
-        with explain_failures(self.model.choice):
+        with explain_failures(self.model.choice, self.name):
             while True:
                 try:
                     return await attempt()

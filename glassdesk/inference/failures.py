@@ -23,8 +23,8 @@ _SETTINGS = {
 
 
 @contextmanager
-def explain_failures(choice: ModelChoice) -> Iterator[None]:
-    """Turns any error from a provider into a `ModelError` with a message for the user."""
+def explain_failures(choice: ModelChoice, name: str = "") -> Iterator[None]:
+    """Turns any error from a provider into a `ModelError` with a message for the user, who calls the model `name`."""
     try:
         yield
     except GlassdeskError:
@@ -32,15 +32,15 @@ def explain_failures(choice: ModelChoice) -> Iterator[None]:
     except Exception as error:
         if getattr(error, "code", None) == "content_filter":  # Azure's answer to a prompt that it filters
             raise make_refusal_error("content_filter", _cause_of(error, choice)) from error
-        raise ModelError(_describe_failure(error, choice)) from error
+        raise ModelError(_describe_failure(error, choice, name or choice.name)) from error
 
 
 def describe_overflow() -> str:
     return _("This is more than the model can read at once: shorten the message, or start a new chat.")
 
 
-def _describe_failure(error: Exception, choice: ModelChoice) -> str:
-    names = {"model": choice.name, "where": _describe_where_to_fix(choice)}
+def _describe_failure(error: Exception, choice: ModelChoice, name: str) -> str:
+    names = {"model": name, "where": _describe_where_to_fix(choice)}
     status = getattr(error, "status_code", None)
     if isinstance(error, ContextOverflowError) or _OVERFLOW.search(str(getattr(error, "body", ""))):
         return describe_overflow()

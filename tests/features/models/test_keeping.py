@@ -74,7 +74,7 @@ async def test_the_fallback_is_not_asked(runtime, legal, model, own):
     await runtime.models.choose_fallback(ModelChoice(provider="openai", name="spare", base_url=model.url))
     own.play(Refusal(401))
     run = await ask(runtime)
-    assert ("refused the API key" in run.error, run.notices) == (True, [])
+    assert ("The provider of Own refused the API key" in run.error, run.notices) == (True, [])
 
 
 async def test_an_assistants_own_model_gives_way_to_the_users_default(runtime, legal):
