@@ -47,7 +47,7 @@ addEventListener("click", (event) => {
 // Chainlit shows a command's id, which is its name, a tab and its title: see glassdesk/faces/chat/status.py.
 // Only the text is changed, since React holds on to its node.
 function showTitles() {
-  for (const { firstChild: text } of document.querySelectorAll("[cmdk-item] .font-medium, #command-button span, [id^=command-] > span, .command-span")) {
+  for (const { firstChild: text } of document.querySelectorAll("[cmdk-item] .font-medium, [id^=command-] span, .command-span")) {
     const [, title] = text?.nodeValue?.split("\t") ?? [];
     if (title) text.nodeValue = title;
   }

@@ -1,10 +1,17 @@
-const FIELD = ':is(.gd-approval, .gd-together) input:is([name="reason"], [name^="field"]):not([type="checkbox"])';
+const FIELD = ':is(.gd-approval, .gd-question, .gd-together) :is([name="reason"], [name^="field"]):is(input, textarea):not([type="checkbox"])';
+
+// Any text has a box of several lines. Someone who writes a letter there expects a new line, and must not send it by that.
+function wantsNewLine({ target, shiftKey, ctrlKey, metaKey }) {
+  if (!target.matches("textarea") || ctrlKey || metaKey) return false;
+  const isOneWord = [target.defaultValue, target.value].every((text) => /^[!-~]+$/.test(text));
+  return shiftKey || !isOneWord || target.dataset.kind !== "long";
+}
 
 // Enter in a card's field presses the button that belongs to the field. The browser would press the first, which approves.
 function submitFrom(event) {
   const { target, repeat, isComposing, keyCode } = event;
-  const button = target.form.querySelector(`button[value="${target.name === "reason" ? "reject" : "edit"}"]`);
-  if (!button || repeat || isComposing || keyCode === 229) return;
+  const button = target.form.querySelector(target.name === "reason" ? 'button[value="reject"]' : 'button:is([value="edit"], [value="accept"])');
+  if (!button || repeat || isComposing || keyCode === 229 || wantsNewLine(event)) return;
   event.preventDefault();
   button.click();
 }

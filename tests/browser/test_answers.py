@@ -17,7 +17,12 @@ def test_an_answer_is_regenerated_copied_rated_and_made_a_case(desk, page, admin
     say(page, "Take 2 of A001")
     card(page).get_by_role("button", name="Edit").click()
     card(page).get_by_label("Quantity").fill("3")
-    page.keyboard.press("Enter")
+    product = card(page).get_by_label("Product id")
+    product.fill("Dear Sam,")
+    product.press("Enter")
+    expect(product).to_have_value("Dear Sam,\n")
+    product.fill("A001")
+    product.press("Enter")
     receipts(page).get_by_role("button", name="Regenerate").click()
 
     cell = answers(page).get_by_role("cell").last
