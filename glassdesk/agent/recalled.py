@@ -27,5 +27,10 @@ async def load_recalled(records: Sequence[RunRecord], db: Database) -> dict[str,
     return recalled
 
 
+def memories_listed_in(result: str) -> set[str]:
+    """Reads the memories from a step's result, which has each on a line of its own."""
+    return {line.removeprefix("- ") for line in result.split("\n") if line.startswith("- ")}
+
+
 def _texts_in(record: RunRecord) -> set[str]:
-    return {line.removeprefix("- ") for line in recalled_in(record).split("\n") if line.startswith("- ")}
+    return memories_listed_in(recalled_in(record))

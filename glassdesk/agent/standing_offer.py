@@ -57,7 +57,8 @@ class StandingOffer:
         if still_fits and not missing:
             return tools
 
-        self._changes += bool(standing)
+        if standing:
+            self._changes += 1
         names = self._choose_names(wanted, standing, by_name, room)
         # What stays keeps its place, so that a provider can reuse at least that.
         self._names = [name for name in standing if name in names] + sorted(names.difference(standing))

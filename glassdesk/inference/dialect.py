@@ -22,6 +22,8 @@ _COMPLAINTS_IN_RESPONSES = {
 }
 _OUTPUT_LIMIT = re.compile(r"max_tokens: \d+ > (\d+)")
 _NAMES_RESPONSES = re.compile(r"/responses\b|Responses API", re.IGNORECASE)
+# Azure says this of a deployment that has only Chat Completions.
+_LACKS_RESPONSES = re.compile(r"OperationNotSupported|model is not supported|Model not supported")
 # With these codes of OpenAI and Azure, a 404 is about the model and not about the route.
 _UNKNOWN_MODEL = ("model_not_found", "DeploymentNotFound")
 
@@ -63,10 +65,7 @@ class Dialect:
     def _points_to_other_protocol(self, error: Exception) -> bool:
         status = getattr(error, "status_code", None)
         if self.uses_responses:
-            # Azure says this of a deployment that has only Chat Completions.
-            is_named = re.search(
-                r"OperationNotSupported|model is not supported|Model not supported", complaint_in(error)
-            )
+            is_named = _LACKS_RESPONSES.search(complaint_in(error))
         else:
             is_named = _NAMES_RESPONSES.search(complaint_in(error))
         if is_named and status in (400, 404, 422):

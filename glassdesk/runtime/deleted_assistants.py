@@ -11,9 +11,7 @@ from glassdesk.store.records import RunRecord
 
 def tools_used_in(record: RunRecord) -> list[str]:
     """Names the tools that the run's assistant is known to have had. Its own list was deleted with it."""
-    users_message_id = record.messages[0].id
-    chosen = [step for step in record.tool_steps if step.message_id != users_message_id]
-    admitted = [step for step in chosen if step.approval or step.status in SUCCEEDED]
+    admitted = [step for step in record.chosen_steps if step.approval or step.status in SUCCEEDED]
     return [glob.escape(f"{step.server}.{step.tool}") for step in admitted]
 
 

@@ -39,10 +39,10 @@ class Rule(NewRule, frozen=True):
     covers: list[str] | None = None
 
     def __str__(self) -> str:
-        subject = (
-            title(self.server, self.tool) if self.tool else _("All of %(server)s", server=proper_name(self.server))
-        )
-        parts = [subject]
+        if self.tool:
+            parts = [title(self.server, self.tool)]
+        else:
+            parts = [_("All of %(server)s", server=proper_name(self.server))]
         if self.group:
             parts.append(_("for %(group)s", group=self.group))
         if self.conditions:

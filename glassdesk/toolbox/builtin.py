@@ -56,8 +56,8 @@ def tool(
     that schema, and they reach the method as the JSON values that they are, without conversion.
 
     A write needs approval by default. `is_private` says that it changes only the caller's own things, and needs none.
-    `flags` are further fields of `Tool`. `objection` is a method of the same class, and fills the field of that name.
-    So is `offered_if`.
+    `flags` are further fields of `Tool`. `objection` and `offered_if` are methods of the same class, and fill the
+    fields of those names.
     """
 
     if is_private is None:

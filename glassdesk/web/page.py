@@ -86,9 +86,9 @@ class PageRoute(APIRoute):
             except NotSignedIn:
                 return send_to_sign_in(request)
             except RequestValidationError as error:
-                return _render(request, "error.html", _explain_invalid(error), done="", user=None)
+                return _show_error(request, _explain_invalid(error))
             except GlassdeskError as error:
-                return _render(request, "error.html", error, done="", user=None)
+                return _show_error(request, error)
 
         return handle_or_explain
 
@@ -97,7 +97,7 @@ async def show_not_found(request: Request, error: HTTPException) -> Response:
     """Answers an unknown address with a page for a browser, and with the usual JSON for a program."""
     if "text/html" not in request.headers.get("accept", ""):
         return await http_exception_handler(request, error)
-    return _render(request, "error.html", NotFound(_("There is no page at this address.")), done="", user=None)
+    return _show_error(request, NotFound(_("There is no page at this address.")))
 
 
 async def read_form(page: PageContext) -> dict[str, str]:
@@ -123,6 +123,10 @@ def _explain_invalid(error: RequestValidationError) -> Invalid:
     # A fault's place begins with the part of the request, such as "body", which means nothing to a person.
     faults = [fault | {"loc": fault["loc"][1:]} for fault in error.errors()]
     return Invalid(_("Nothing was done: %(problems)s.", problems=explain_faults(faults)))
+
+
+def _show_error(request: Request, error: GlassdeskError) -> Response:
+    return _render(request, "error.html", error, done="", user=None)
 
 
 def _render(request: Request, template: str, error: GlassdeskError | None, **values: object) -> Response:

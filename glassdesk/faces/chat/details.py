@@ -62,7 +62,10 @@ def _was_held_back(step: Step) -> bool:
 
 
 def _outcome_part_of(step: Step) -> dict[str, str]:
-    """A change set has the id of its step. In a receipt, those of the steps around it stand before that."""
+    """Names the outcome of a step's change set, which has the step's id.
+
+    In a receipt, the id of a nested step begins with the ids of the steps that hold it, so only its end is taken.
+    """
     return describe_part(step.id.rpartition("_")[2], "outcome")
 
 

@@ -20,7 +20,7 @@ class ModelPicker:
 
     @classmethod
     async def load(cls, runtime: Runtime, author: Author, picked: str | None, assistant: str | None) -> "ModelPicker":
-        """`assistant` is the one with which a new chat would begin."""
+        """Reads the menu, and the model of the chat's assistant. A new chat would begin with `assistant`."""
         menu = await runtime.models.menu_for(author)
         if author.thread_id:
             assistant = await runtime.db.run(runs.find_last_assistant, author.user_id, author.thread_id)

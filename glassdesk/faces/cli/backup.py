@@ -150,9 +150,9 @@ def _unpack(path: Path, contents: Path) -> str:
 
 def _key_for(fingerprint: str, contents: Path, settings: Settings) -> SecretStr:
     packed = contents / KEY_FILE
-    key = settings.secret_key
-    if not key:
-        key = SecretStr(packed.read_text().strip()) if packed.exists() else None
+    key = settings.secret_key or None
+    if key is None and packed.exists():
+        key = SecretStr(packed.read_text().strip())
     if key is None or Vault(settings.model_copy(update={"secret_key": key})).fingerprint != fingerprint:
         raise SetupError(
             _("This backup has another secret key: set GLASSDESK_SECRET_KEY to that, or to the secret.key inside it.")

@@ -7,6 +7,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
 from glassdesk.web.csv_text import BYTE_ORDER_MARK, write_csv_lines
+from glassdesk.web.shapes import download_headers_for
 
 
 def stream_csv(
@@ -21,5 +22,4 @@ def stream_csv(
             yield write_csv_lines(shape.model_validate(row).model_dump(mode="json").values() for row in rows)
             before = rows[-1].id
 
-    headers = {"Content-Disposition": f'attachment; filename="{file_name}"', "Cache-Control": "no-store"}
-    return StreamingResponse(generate(), media_type="text/csv", headers=headers)
+    return StreamingResponse(generate(), media_type="text/csv", headers=download_headers_for(file_name))

@@ -10,7 +10,7 @@ from glassdesk.core.steps import OPEN, SUCCEEDED, Step
 from glassdesk.store.approvals import Pending
 from glassdesk.store.tables.base import now
 from glassdesk.store.tables.runs import StepRow
-from glassdesk.web.views.card_values import line_of, make_visible
+from glassdesk.web.views.card_values import line_of, make_visible, shorten
 from glassdesk.web.views.changes import report_of, title_of
 
 REPLY_LENGTH = 500
@@ -76,8 +76,7 @@ def ending_of(step: StepRow, is_own: bool) -> Ending:
     # A change set shows its own counts. Its step also tells of rows that were not a second approver's to decide.
     if is_proposal(step.server) and (not is_own or report_of(Step.model_validate(step))):
         reply = ""
-    if len(reply) > REPLY_LENGTH:
-        reply = reply[:REPLY_LENGTH] + "…"
+    reply = shorten(reply, REPLY_LENGTH)
     return Ending(_headline_of(step), make_visible(reply), has_failed=step.status not in (*OPEN, *SUCCEEDED))
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from markupsafe import Markup
 from pydantic import BaseModel
 
+from glassdesk.agent.recalled import memories_listed_in
 from glassdesk.core.builtin_servers import MEMORIES
 from glassdesk.core.i18n import _
 from glassdesk.features.evals.cases import ExpectedCall, draft_case
@@ -63,8 +64,7 @@ def _memories_in(thread: Sequence[RunRecord]) -> set[str]:
     for record in thread:
         for step in record.steps:
             if step.server == MEMORIES:
-                lines = (step.result or "").split("\n")
-                texts |= {line.removeprefix("- ") for line in lines if line.startswith("- ")}
+                texts |= memories_listed_in(step.result or "")
                 texts |= {str(step.arguments.get(name) or "") for name in ("text", "replaces")}
     return texts
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from sqlmodel import Session, select
 
@@ -17,7 +18,8 @@ from glassdesk.store.tables.runs import UserRow
 _SAMPLE_TABLE = re.compile(r'\bcompany"?\.', re.IGNORECASE)
 
 
-class Dependant(NamedTuple):
+@dataclass(frozen=True, order=True)
+class Dependant:
     name: str
     owner: str
 

@@ -9,15 +9,11 @@ from glassdesk.core.concurrency import Signal
 from glassdesk.core.samples import SAMPLE_SERVERS
 from glassdesk.core.settings import Settings
 from glassdesk.features.samples import queries
+from glassdesk.features.samples.queries import Dependant
 from glassdesk.runtime.assistants import Assistants
 from glassdesk.store import samples, workflow_grants
 from glassdesk.store.db.database import Database
 from glassdesk.toolbox.toolbox import Toolbox
-
-
-class Dependant(BaseModel, from_attributes=True):
-    name: str
-    owner: str
 
 
 class SampleParts(BaseModel):
@@ -55,8 +51,8 @@ class SampleCompany:
             starters=self._list_starters(),
             workflows=workflows,
             kept_workflows=sorted(self.library.sample_workflows & grants.keys()),
-            routines=[Dependant.model_validate(each) for each in routines],
-            schedules=[Dependant.model_validate(each) for each in schedules],
+            routines=routines,
+            schedules=schedules,
         )
 
     async def switch(self, enabled: bool) -> None:

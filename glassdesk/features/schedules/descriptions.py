@@ -17,7 +17,7 @@ from glassdesk.features.schedules.grants import Grants
 from glassdesk.features.schedules.options import Options, ReportCondition
 from glassdesk.features.schedules.outcomes import FiringEnd, Outcomes
 from glassdesk.features.schedules.standing_approval import Scope, StandingGrant
-from glassdesk.features.schedules.timing import Timing
+from glassdesk.features.schedules.timing import Timing, is_paused
 from glassdesk.store import masks
 from glassdesk.store.db.database import Database
 from glassdesk.store.files import list_uploads
@@ -78,7 +78,7 @@ class Descriptions:
         return Schedule(
             **row.model_dump(include={"id", "name", "cron", "timezone"}),
             work=work.model_copy(update={"inputs": masker.mask_value(work.inputs)}),
-            paused=row.due_at is None and not row.has_run_once,
+            paused=is_paused(row),
             next_times=[time.astimezone(zone) for time in _next_times_of(row)],
             past_runs=await self._describe_firings(row, zone),
             standing_approval=approval,

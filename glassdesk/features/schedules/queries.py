@@ -255,5 +255,5 @@ def list_approved_reads(session: Session, schedule_id: str, server: str, tool: s
     found: set[tuple[str, str]] = set()
     for step in session.exec(approved.where(col(StepRow.approved_by).is_not(None))).all():
         before = select(StepRow.server, StepRow.tool).where(StepRow.run_id == step.run_id, StepRow.seq < step.seq)
-        found.update((server, tool) for server, tool in session.exec(before.where(HAS_ANSWERED)))
+        found.update((read_server, read_tool) for read_server, read_tool in session.exec(before.where(HAS_ANSWERED)))
     return found

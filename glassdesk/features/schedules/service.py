@@ -19,7 +19,7 @@ from glassdesk.features.schedules.edits import Edit, apply_to_draft, apply_to_ti
 from glassdesk.features.schedules.grants import Grants
 from glassdesk.features.schedules.options import Options
 from glassdesk.features.schedules.standing_approval import Scope
-from glassdesk.features.schedules.timing import Timing
+from glassdesk.features.schedules.timing import Timing, is_paused
 from glassdesk.store import masks, threads
 from glassdesk.store.db.database import Database
 from glassdesk.store.files import list_uploads
@@ -112,11 +112,12 @@ class Schedules:
     async def remove(self, user: User, schedule_id: str, asking_run_id: str | None = None) -> None:
         """Deletes a schedule and stops its open runs, which withdraws their cards. A run cannot stop itself."""
         await self.get_row(user, schedule_id)
-        # They are stopped before the deletion, in case of a crash, and after it, in case one has begun meanwhile.
+        spared = {asking_run_id} if asking_run_id else set()
+        # Runs are stopped before the deletion, in case of a crash, and after it, in case one has begun meanwhile.
         open_ids = await self.db.run(queries.list_open_firing_ids, schedule_id=schedule_id)
-        await self._stop_runs(user, set(open_ids) - {asking_run_id or ""})
+        await self._stop_runs(user, set(open_ids) - spared)
         open_ids = await self.db.run(queries.remove, user.id, schedule_id)
-        await self._stop_runs(user, set(open_ids) - {asking_run_id or ""})
+        await self._stop_runs(user, set(open_ids) - spared)
         self.changes.notify()
 
     async def list_names_with_unseen_failures(self, user: User) -> list[str]:
@@ -209,16 +210,15 @@ class Schedules:
 
 def _find_due_time(row: ScheduleRow, timing: Timing, pauses: bool | None) -> dict[str, datetime | None]:
     """Returns the column of the next time if that changes. Otherwise it is left alone, as a firing may be moving it."""
-    is_paused = row.due_at is None and not row.has_run_once
     is_retimed = timing != Timing.of(row)
     is_spent = row.has_run_once and timing.once_at == row.once_at
     if is_spent:
         return {}
-    if pauses or (is_paused and pauses is None):
+    if pauses or (is_paused(row) and pauses is None):
         if is_retimed:
             timing.find_first(now())  # This checks the new times.
         return {"due_at": None}
-    if is_paused or is_retimed:
+    if is_paused(row) or is_retimed:
         return {"due_at": timing.find_first(now())}
     return {}
 

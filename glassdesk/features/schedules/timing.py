@@ -69,6 +69,10 @@ class Timing:
         return latest
 
 
+def is_paused(row: ScheduleRow) -> bool:
+    return row.due_at is None and not row.has_run_once
+
+
 def times_after(moment: datetime, cron: str, timezone: str) -> Iterator[datetime]:
     """Yields each time after `moment` at which the schedule is due, in UTC.
 

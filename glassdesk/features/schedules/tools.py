@@ -116,8 +116,14 @@ class ScheduleTools:
         if prompt and work.kind != "prompt":
             raise Invalid(_("This schedule runs no prompt."))
         work = work.model_copy(update={"target": prompt or work.target, "inputs": work.inputs | (inputs or {})})
-        given = {"work": work, "cron": cron, "at": _read_time(at), "timezone": timezone, "paused": paused}
-        fields: dict[str, Any] = given | {"files": files}
+        fields: dict[str, Any] = {
+            "work": work,
+            "cron": cron,
+            "at": _read_time(at),
+            "timezone": timezone,
+            "paused": paused,
+            "files": files,
+        }
         if only_if is not None:
             fields["condition"] = _read_condition(only_if)
         is_by_owner = await self.schedules.has_owner_approved(call.user, call.step_id)

@@ -36,7 +36,9 @@ def suggest_effect(tool: Tool) -> Suggestion:
     words = re.findall("[a-z]+", in_words(tool.name).lower())
     changing = [word for word in words if _WRITES.fullmatch(word)]
     verbs = [word for word in words if _READS.fullmatch(word) or _ACTIONS.fullmatch(word)]
-    if not changing and verbs and (_ACTIONS.fullmatch(verbs[0]) or (len(verbs) > 1 and {"and", "or"} & set(words))):
+    begins_with_an_action = bool(verbs and _ACTIONS.fullmatch(verbs[0]))
+    joins_verbs = len(verbs) > 1 and ("and" in words or "or" in words)
+    if not changing and (begins_with_an_action or joins_verbs):
         changing = [word for word in verbs if _ACTIONS.fullmatch(word)]
     if changing:
         return Suggestion(tool, "write", _("Its name has “%(word)s”.", word=changing[0]))

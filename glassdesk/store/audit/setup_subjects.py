@@ -117,9 +117,13 @@ def _read_rules(session: Session) -> Items:
     return {row["id"]: Item(_tool_name(row), row) for row in _read_rows(session, select(RuleRow))}
 
 
+def _read_json_preference(session: Session, name: str) -> str:
+    rows = _read_rows(session, select(PreferenceRow).filter_by(name=name))
+    return str(rows[0]["value"]) if rows else "{}"
+
+
 def _read_controls(session: Session) -> Items:
-    rows = _read_rows(session, select(PreferenceRow).filter_by(name="controls"))
-    controls = Controls.model_validate_json(rows[0]["value"] if rows else "{}")
+    controls = Controls.model_validate_json(_read_json_preference(session, "controls"))
     return {"controls": Item("controls", controls.model_dump(mode="json"))}
 
 
@@ -141,8 +145,7 @@ def _unseal_offer(session: Session, stored: State) -> State:
 
 
 def _read_model_access(session: Session) -> Items:
-    rows = _read_rows(session, select(PreferenceRow).filter_by(name=model_access.PREFERENCE))
-    access = model_access.ModelAccess.model_validate_json(rows[0]["value"] if rows else "{}")
+    access = model_access.ModelAccess.model_validate_json(_read_json_preference(session, model_access.PREFERENCE))
     return {"models": Item("models", access.model_dump())}
 
 

@@ -1,6 +1,7 @@
 """Presents an A2A agent as a server with one tool. Nothing says what it changes, so each message to it is a write."""
 
 import asyncio
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from glassdesk.core.context import CallContext
@@ -41,7 +42,7 @@ class RemoteAgent(Server):
         return True
 
     async def _keep_connected(self) -> None:
-        await asyncio.to_thread(__import__, "glassdesk.toolbox.a2a.client")  # which takes most of a second
+        await asyncio.to_thread(import_module, "glassdesk.toolbox.a2a.client")  # which takes most of a second
         while True:
             is_up = await self.refresh()
             await asyncio.sleep(UP_SECONDS if is_up else DOWN_SECONDS)

@@ -75,8 +75,8 @@ def line_of(arguments: Arguments) -> str:
     return " · ".join(parts)
 
 
-def shorten(text: str) -> str:
-    return text if len(text) <= LENGTH_IN_A_LINE else text[:LENGTH_IN_A_LINE] + "…"
+def shorten(text: str, length: int = LENGTH_IN_A_LINE) -> str:
+    return text if len(text) <= length else text[:length] + "…"
 
 
 def _find_columns(items: list[Any]) -> dict[str, None]:

@@ -16,6 +16,7 @@ from glassdesk.core.rows import ROWS_TYPE
 from glassdesk.core.steps import SUCCEEDED, Step, StepFile
 from glassdesk.core.tools import Link
 from glassdesk.text.query_words import describe_query
+from glassdesk.web.views.card_values import shorten
 from glassdesk.web.views.wording import as_plain_text
 
 MAX_CELL = 300
@@ -120,8 +121,7 @@ def _has_figure(records: list[dict[str, Any]], column: str) -> bool:
 def _cell_for(value: object) -> str:
     if value is None:
         return ""
-    text = as_plain_text(value)
-    return text if len(text) <= MAX_CELL else text[:MAX_CELL] + "…"
+    return shorten(as_plain_text(value), MAX_CELL)
 
 
 def _describe_upload(step: Step) -> dict[str, Any] | None:

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Response, UploadFile
+from fastapi import APIRouter, Depends, Form, Response, UploadFile
 
 from glassdesk.core.errors import GlassdeskError, Invalid
 from glassdesk.core.i18n import _
@@ -18,6 +18,18 @@ from glassdesk.web.page import AdminPage, PageContext, PageRoute, go_to
 router = APIRouter(prefix="/admin", route_class=PageRoute)
 
 
+async def _read_config(config: Annotated[str, Form()] = "", file: UploadFile | None = None) -> bytes:
+    """Returns the configuration that was pasted, or the one that was uploaded."""
+    if not (file and file.filename):
+        return config.encode()
+    if config.strip():
+        raise Invalid(_("Paste a configuration or choose a file, not both."))
+    return await file.read()
+
+
+SentConfig = Annotated[bytes, Depends(_read_config)]
+
+
 @router.get("")
 async def home(page: AdminPage) -> Response:
     return go_to(addresses.LIST)
@@ -30,13 +42,9 @@ async def servers(page: AdminPage, server_admin: Service[ServerAdmin]) -> Respon
 
 @router.post("/servers")
 async def add(
-    page: AdminPage,
-    server_admin: Service[ServerAdmin],
-    toolbox: Service[Toolbox],
-    config: Annotated[str, Form()] = "",
-    file: UploadFile | None = None,
+    page: AdminPage, server_admin: Service[ServerAdmin], toolbox: Service[Toolbox], config: SentConfig
 ) -> Response:
-    entries = await toolbox.add(await _read_config(config, file))
+    entries = await toolbox.add(config)
     saved = [toolbox.named(name) for name in entries.configs]
     sound = [_label_of(server) for server in saved if server.status != "down"]
     done = ""
@@ -53,13 +61,9 @@ async def add(
 
 @router.post("/servers/preview")
 async def preview(
-    page: AdminPage,
-    server_admin: Service[ServerAdmin],
-    toolbox: Service[Toolbox],
-    config: Annotated[str, Form()] = "",
-    file: UploadFile | None = None,
+    page: AdminPage, server_admin: Service[ServerAdmin], toolbox: Service[Toolbox], config: SentConfig
 ) -> Response:
-    entries = await toolbox.preview(await _read_config(config, file))
+    entries = await toolbox.preview(config)
     return await _show(page, server_admin, preview=entries)
 
 
@@ -74,15 +78,6 @@ def _label_of(server: Server) -> str:
 def _describe_failure(server: Server) -> str:
     cause = (server.error or "").rstrip(".")
     return _("%(name)s is saved, but does not work: %(cause)s.", name=server.name, cause=cause)
-
-
-async def _read_config(pasted: str, file: UploadFile | None) -> bytes:
-    """Returns the configuration that was pasted, or the one that was uploaded."""
-    if not (file and file.filename):
-        return pasted.encode()
-    if pasted.strip():
-        raise Invalid(_("Paste a configuration or choose a file, not both."))
-    return await file.read()
 
 
 async def _show(
