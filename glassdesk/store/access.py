@@ -85,6 +85,12 @@ def read(session: Session, user_id: str | None, server: str | None, holds_back: 
     return replace(access, switches={server: access.switches[server]})
 
 
+@glancing
+def read_set_up(session: Session) -> AccessSnapshot:
+    """Returns what the admins have set for all servers, without regard to any user."""
+    return read(session, user_id=None, server=None, holds_back=True)
+
+
 def _read_for_user(session: Session, user_id: str | None, holds_back: bool) -> AccessSnapshot:
     access, audiences = remember(session, "everyone's access", lambda: _read_for_everyone(session))
     if user_id is None:

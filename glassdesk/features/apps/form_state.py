@@ -7,5 +7,5 @@ from glassdesk.web.staleness import SubmittedForm
 
 
 def read_domains(session: Session, sent: SubmittedForm) -> object:
-    snapshot = access.read(session, None, None, True)
+    snapshot = access.read_set_up(session)
     return snapshot.settings_of(sent["server"], sent["tool"]).app_domains or []

@@ -37,7 +37,7 @@ def of_effects(snapshot: access.AccessSnapshot, server: str) -> object:
 
 
 def read_effects(session: Session, sent: SubmittedForm) -> object:
-    return of_effects(access.read(session, None, None, True), sent["server"])
+    return of_effects(access.read_set_up(session), sent["server"])
 
 
 def read_switch(session: Session, sent: SubmittedForm) -> object:
@@ -50,7 +50,7 @@ def read_switch_and_dependants(session: Session, sent: SubmittedForm) -> object:
 
 def read_settings(session: Session, sent: SubmittedForm) -> ToolSettings:
     """Reads the settings of the tool that the form names, or those of the whole server if it names none."""
-    snapshot = access.read(session, None, None, True)
+    snapshot = access.read_set_up(session)
     server = servers.get_by_name(session, sent["name"])
     return snapshot.settings_of(server.name, sent["tool"])
 
@@ -60,5 +60,5 @@ def read_server_form(session: Session, sent: SubmittedForm) -> object:
 
 
 def read_tool_form(session: Session, sent: SubmittedForm) -> object:
-    snapshot = access.read(session, None, None, True)
+    snapshot = access.read_set_up(session)
     return of_tool_form(snapshot.settings.get((sent["server"], sent["tool"]), {}))

@@ -18,7 +18,7 @@ from glassdesk.store.tables.runs import StepRow
 @reading
 def dependants_by_server(session: Session) -> defaultdict[str, Dependants]:
     found: defaultdict[str, Dependants] = defaultdict(Dependants)
-    snapshot = access.read(session, None, None, True)
+    snapshot = access.read_set_up(session)
     for rule in snapshot.rules:
         found[rule.server].rules.append(rule)
     for server, tool in sorted(snapshot.settings):

@@ -7,5 +7,5 @@ from glassdesk.web.staleness import SubmittedForm
 
 
 def read_groups(session: Session, sent: SubmittedForm) -> object:
-    snapshot = access.read(session, None, None, True)
+    snapshot = access.read_set_up(session)
     return [snapshot.groups_of_workflow(sent["name"], is_sample=bool(sent["is_sample"]))]

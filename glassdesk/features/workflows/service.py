@@ -33,7 +33,7 @@ class WorkflowGrants:
     changes: Signal
 
     async def list_all(self) -> list[WorkflowGrant]:
-        snapshot = await self.db.run(access.read, None, None, True)
+        snapshot = await self.db.run(access.read_set_up)
         return [self._describe(name, snapshot) for name in sorted(self.library.workflows)]
 
     async def grant(self, name: str, groups: list[str] | None) -> WorkflowGrant:
@@ -42,7 +42,7 @@ class WorkflowGrants:
         await self.db.run(workflow_grants.put, name, _clean_groups(groups))
         await self.toolbox.catch_up()  # a sample workflow that is given out again brings its tools back
         self.changes.notify()
-        return self._describe(name, await self.db.run(access.read, None, None, True))
+        return self._describe(name, await self.db.run(access.read_set_up))
 
     def _describe(self, name: str, snapshot: AccessSnapshot) -> WorkflowGrant:
         is_sample = name in self.library.sample_workflows
