@@ -9,7 +9,7 @@ from tests.support.scripted_model import DEDUCT, LOOK_UP
 def test_a_workflow_starts_from_a_command_and_shows_nested_steps(page, model):
     model.answer(Team={"team": "billing"}, Urgency={"urgency": "high"})
     page.locator("#chat-input").press_sequentially("/ticket")
-    page.get_by_text("ticket_triage").click()
+    page.get_by_text("Ticket triage").click()
     page.locator("#chat-submit").click()
     panel(page).get_by_label("Text").fill("Charged twice for ORD-123456")
     panel(page).get_by_role("button", name="Run").click()
@@ -79,4 +79,4 @@ def test_an_admins_assistant_is_a_chat_profile_that_its_threads_keep(desk, admin
     expect(receipts(page)).to_have_count(2)
 
     assert model.offered == ["orders__get_order_details"]
-    desk.admin.ok("DELETE", "/api/assistants/order_clerk")
+    desk.admin.ok("DELETE", "/api/assistants/Order_clerk")
