@@ -7,21 +7,19 @@ import asyncio
 import time
 from tempfile import TemporaryDirectory
 
-from langchain_core.callbacks import BaseCallbackHandler
-
+from glassdesk.agent import request_log
 from glassdesk.core.events import StepEvent, Text
 from glassdesk.core.settings import Settings
+from glassdesk.inference.prices import usage_of
 from glassdesk.wiring import build_runtime
 from tests.support.weather import Weather
 
 
-class Profile(BaseCallbackHandler):
-    run_inline = True
-
-    def on_llm_end(self, response, **_more):
-        usage = response.generations[0][0].message.usage_metadata
-        reused = usage["input_token_details"].get("cache_read", 0)
-        print(f"    reused {reused}, read {usage['input_tokens'] - reused}, wrote {usage['output_tokens']} tokens")
+def print_usage(choice, counts):
+    if counts:
+        reused = counts["input_token_details"].get("cache_read", 0)
+        print(f"    reused {reused}, read {counts['input_tokens'] - reused}, wrote {counts['output_tokens']} tokens")
+    return usage_of(choice, counts)
 
 
 async def time_of(message, runtime, thread_id=None):
@@ -45,7 +43,7 @@ async def main(folder, weather):
         began = time.perf_counter()
         await runtime.warm_up.warm()
         print(f"Loaded and warm after {time.perf_counter() - began:.0f} s")
-        (await runtime.models.ready()).chat.callbacks = [Profile()]
+        request_log.usage_of = print_usage
         for starter in runtime.assistants.named("assistant").starters:
             thread_id = await time_of(starter.message, runtime)
         await time_of("And in Paris?", runtime, thread_id)
