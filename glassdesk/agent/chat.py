@@ -58,7 +58,8 @@ class ThroughTheGate(AgentMiddleware[AgentState[Any], Turn]):
     """
 
     async def awrap_model_call(self, request: ModelRequest[Turn], handler: object) -> AIMessage:
-        return await request.runtime.context.ask_model(request.messages)
+        turn = request.runtime.context
+        return await turn.ask_model([*turn.history, *request.messages])
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: object) -> ToolMessage:
         return await cast(Turn, request.runtime.context).call_tool(request.tool_call["id"])
@@ -77,10 +78,10 @@ class ChatAgent:
     _loop: Any = None
     _offers: LRUCache[str, StandingOffer] = field(default_factory=lambda: LRUCache(REMEMBERED_OFFERS))
 
-    async def __call__(self, assistant: Assistant, ctx: RunContext) -> None:
+    async def __call__(self, assistant: Assistant, record: RunRecord, ctx: RunContext) -> None:
         client = await ModelClient.for_run(ctx, self.db, self.models)
         model = client.model
-        thread, earlier_uses = await self.db.run(records.load_recent, ctx.user.id, ctx.thread_id)
+        thread, earlier_uses = await self._load_recent(record, ctx)
         past = Past.of(thread)
         prompt_builder = self._prompt_builder_for(assistant, model, thread, earlier_uses)
         prompt_builder.project_instructions = await self.db.run(projects.read_instructions, ctx.thread_id)
@@ -103,7 +104,9 @@ class ChatAgent:
         if continues:
             request = next(message for message in reversed(messages) if isinstance(message, HumanMessage))
             request.response_metadata[CONTINUES] = True
-        await self._loop.ainvoke({"messages": messages}, context=turn)
+        # The graph goes through all its messages at each move, so it is given only those that are new.
+        turn.history = messages
+        await self._loop.ainvoke({"messages": []}, context=turn)
 
     async def check_crowding(self, assistant: Assistant) -> str | None:
         """Returns a warning for the admin if the instructions and tools fill more than half of the model's window."""
@@ -123,6 +126,12 @@ class ChatAgent:
             with explain_failures(model.choice):
                 await warm(model.chat, prompt, model.learns_from_examples)
             embedded.note_warm()
+
+    async def _load_recent(self, record: RunRecord, ctx: RunContext) -> tuple[list[RunRecord], list[Use]]:
+        is_all_there_is = record.run.number == 1 and len(ctx.feed.events) == 1
+        if is_all_there_is:
+            return [record], []
+        return await self.db.run(records.load_recent, ctx.user.id, ctx.thread_id)
 
     def _prompt_builder_for(
         self,

@@ -30,6 +30,7 @@ from glassdesk.inference.retries import retry_delay_for
 from glassdesk.store import budgets
 from glassdesk.store.db.database import Database
 from glassdesk.store.publishing import notify
+from glassdesk.store.tables.runs import MessageRow
 
 log = logging.getLogger(__name__)
 
@@ -185,7 +186,8 @@ class ModelClient:
         choice = self.model.choice
         tools = [function["name"] for function in prompt.functions]
         sent = self.model.messages_to_send(prompt, messages)
-        async with log_request(self.db, self.ctx, choice, self.name, sent, tools) as reply:
+        said: list[MessageRow] = []
+        async with log_request(self.db, self.ctx, choice, self.name, sent, tools, said) as reply:
             writer = ReplyWriter(self.db, self.ctx, choice, reply)
             is_whole = False
             try:
@@ -195,7 +197,9 @@ class ModelClient:
                         self.models.embedded.note_warm()
                 is_whole = True
             finally:
-                await writer.finish(is_whole)
+                message = await writer.close(is_whole)
+                if message:
+                    said.append(message)
                 self._has_shown_text = writer.has_shown_text
         return reply
 

@@ -38,12 +38,22 @@ class ReplyWriter:
 
     async def finish(self, is_whole: bool) -> None:
         """Stores what was shown, also after Stop or a failure."""
+        message = await self.close(is_whole)
+        if message:
+            await self.db.run(runs.say, self.ctx, message)
+
+    async def close(self, is_whole: bool) -> MessageRow | None:
+        """Shows the rest of the reply. Returns its message if that is still to be stored, as the caller then must."""
         await self._show(*self.reply.finish())
         message = self._build_message()
         message.replay = self.reply.reasoning.replay(self.choice.identity) if is_whole else None
-        if message.text or message.replay:
+        has_content = bool(message.text or message.replay)
+        if not self._thoughts:
+            return message if has_content else None
+        if has_content:  # the record must not have the step of a thought without the text that came before it
             await self.db.run(runs.say, self.ctx, message)
         await self._end_thinking("ok" if is_whole else "cancelled")
+        return None
 
     async def _show(self, thought: str, text: str) -> None:
         if thought:

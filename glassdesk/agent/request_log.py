@@ -16,8 +16,10 @@ from glassdesk.inference.choice import ModelChoice
 from glassdesk.inference.measuring import measure_request
 from glassdesk.inference.prices import usage_of
 from glassdesk.store import inspection, runs
+from glassdesk.store.db import statements
 from glassdesk.store.db.database import Database
 from glassdesk.store.tables.inspection import ModelCallRow
+from glassdesk.store.tables.runs import MessageRow
 
 _ROLES = {"human": "user", "ai": "assistant"}
 
@@ -30,10 +32,11 @@ async def log_request(
     name: str,
     seen: Sequence[BaseMessage],
     tools: Sequence[str] = (),
+    said: Sequence[MessageRow] = (),
 ) -> AsyncIterator[StreamedReply]:
     """Yields the reply to fill. The request is counted and stored even if it is stopped or fails.
 
-    `name` is the one by which users know the model.
+    `name` is the one by which users know the model. Any message that is in `said` by then shares the commit.
     """
     row = ModelCallRow(run_id=ctx.run_id, seq=ctx.feed.position, model=choice.name)
     reply = StreamedReply()
@@ -43,6 +46,8 @@ async def log_request(
         calls = [{"name": call.name, "arguments": call.arguments} for call in reply.calls]
         answer = {"role": "assistant", "text": reply.text, "calls": calls}
         runs.hold(session, ctx)
+        for message in said:
+            statements.put(session, message)
         runs.count_usage(session, ctx, str(choice), usage)
         if row.status == "ok" or reply.text:
             runs.note_model(session, ctx, name)

@@ -123,11 +123,11 @@ class ToolSelector:
         """Returns the tools that the chat needs, and as many others as fit, beginning with those for tables."""
         taken = self._list_needed(builtins)
         room -= sum(map(self._size_of, taken))
-        for tool in sorted(builtins, key=lambda tool: tool.server != DATA):
-            if tool not in taken and len(taken) < most and self._size_of(tool) <= room:
+        for tool in sorted(_left_out_of(builtins, taken), key=lambda tool: tool.server != DATA):
+            if len(taken) < most and self._size_of(tool) <= room:
                 taken.append(tool)
                 room -= self._size_of(tool)
-        return [tool for tool in builtins if tool in taken]
+        return _left_out_of(builtins, _left_out_of(builtins, taken))  # in their first order
 
     def _size_of(self, tool: Tool) -> int:
         return tokens_in_function(as_brief_function(tool) if self.is_constrained else as_function(tool))
@@ -170,7 +170,8 @@ def result_readers_in(tools: Sequence[Tool]) -> list[Tool]:
 
 
 def _left_out_of(tools: Sequence[Tool], taken: Sequence[Tool]) -> list[Tool]:
-    return [tool for tool in tools if tool not in taken]
+    ids = set(map(id, taken))  # comparing two tools would compare all their fields
+    return [tool for tool in tools if id(tool) not in ids]
 
 
 def _is_same(tool: Tool, other: Tool) -> bool:

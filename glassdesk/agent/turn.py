@@ -36,6 +36,7 @@ class Turn:
     db: Database
     gate: Gate
     budget: CallBudget
+    history: list[AnyMessage] = field(default_factory=list)  # all that came before the loop began
     _calls: dict[str | None, Call] = field(default_factory=dict)
     _invalid_replies: int = 0
     _latest_steps: list[Step] = field(default_factory=list)  # those of the latest reply

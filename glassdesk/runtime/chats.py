@@ -123,6 +123,6 @@ class Chats:
             await hook(ctx, message.text)
 
     async def _answer(self, assistant: Assistant, record: RunRecord, ctx: RunContext) -> None:
-        await self.agent(assistant, ctx)
+        await self.agent(assistant, record, ctx)
         for hook in self.after_turn:
             await hook(ctx)

@@ -19,7 +19,7 @@ from glassdesk.runtime.run import Run
 from glassdesk.runtime.runtime import Runtime
 from glassdesk.store import records, runs
 
-# Tokens are sent in batches, since a message for each would freeze the browser.
+# Events are sent in batches, since a message for each token would freeze the browser. A quick step is drawn only once.
 BATCH_SECONDS = 0.1
 
 
@@ -135,13 +135,22 @@ class ThreadView:
     async def _follow(self, user: User, feed: Feed, transcript: Transcript, after: int) -> None:
         async def draw_until_end() -> None:
             await self._socket.show_busy()
+            await _let_gather(feed, after, is_streaming=False)
             async for batch in self._runtime.sessions.follow(user, feed, after):
                 await self._socket.apply(await transcript.draw(batch))
-                if batch[-1].type == "text":
-                    await feed.changes.until(lambda: feed.closed, BATCH_SECONDS)
+                await _let_gather(feed, batch[-1].seq, is_streaming=batch[-1].type == "text")
             while self._passing_ids:
                 await self._socket.delete_message(self._passing_ids.pop())
             await self._socket.show_idle()
 
         await self.stop_following()
         self._following = asyncio.create_task(draw_until_end())
+
+
+async def _let_gather(feed: Feed, after: int, is_streaming: bool) -> None:
+    """Waits until the next batch is due. The first token of a message and the end of the run are due at once."""
+
+    def has_first_token() -> bool:
+        return not is_streaming and feed.last_seq > after and feed.events[-1].type == "text"
+
+    await feed.until(has_first_token, BATCH_SECONDS)

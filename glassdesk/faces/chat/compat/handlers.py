@@ -3,12 +3,14 @@
 Its own tie a run to a tab, and lose the run on a reload. Ours hand each socket to a `Tab`.
 """
 
+import json
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
 import chainlit.socket
 from chainlit.server import sio
+from socketio.packet import EVENT
 from starlette.requests import cookie_parser
 
 from glassdesk.core.i18n import choose_language, using_language
@@ -42,6 +44,13 @@ async def reconnect_idle_tabs() -> None:
     idle = [tab for tab in tabs.values() if tab.is_idle]
     for tab in idle:
         await _reconnect(tab)
+
+
+async def _emit(socket_id: str, name: str, payload: object) -> None:
+    """Sends one event. `sio.emit` would start a task for it, and search the whole payload for binary data."""
+    transport_id = sio.manager.eio_sid_from_sid(socket_id, "/")
+    if transport_id in sio.eio.sockets:
+        await sio.eio.send(transport_id, f"{EVENT}{json.dumps([name, payload], separators=(',', ':'))}")
 
 
 def _reconnect_stray_tab(news: list[str]) -> None:
@@ -82,7 +91,7 @@ async def _on_connect(
     assistant = _text_in(auth, "chatProfile")
     language = choose_language(environ.get("HTTP_ACCEPT_LANGUAGE", ""))
     zone = choose_zone(cookies.get(ZONE_COOKIE), user.timezone)
-    socket = PageSocket(partial(sio.emit, to=socket_id))
+    socket = PageSocket(partial(_emit, socket_id))
     view = ThreadView(runtime, socket, thread_id)
     tabs[socket_id] = Tab(socket_id, runtime, socket, view, sign_in, user, language, zone, assistant)
     await runtime.accounts.note_browser(user, cookies.get(ZONE_COOKIE, ""), language)

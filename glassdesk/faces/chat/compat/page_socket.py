@@ -6,6 +6,8 @@ from typing import Any
 
 from glassdesk.faces.chat.compat.messages import Change, Item
 
+_UNDOES = {"delete_message": "new_message", "remove_element": "element"}
+
 
 @dataclass(frozen=True)
 class PageSocket:
@@ -19,8 +21,14 @@ class PageSocket:
         await self.tell_script(is_idle=True)
 
     async def apply(self, changes: Iterable[Change]) -> None:
-        for name, payload in changes:
-            await self.emit(name, payload)
+        """Sends the changes. Of several versions of an item, the last is sent in the place of the first."""
+        latest: dict[tuple[str, str], Item] = {}
+        for name, item in changes:
+            if name in _UNDOES:  # so that an item which comes back is sent after its removal
+                latest.pop((_UNDOES[name], item["id"]), None)
+            latest[name, item["id"]] = item
+        for (name, _id), item in latest.items():
+            await self.emit(name, item)
 
     async def add_message(self, message: Item) -> None:
         await self.emit("new_message", message)
