@@ -60,11 +60,13 @@ async def crowd(started):
     await chats[-1].turn()
     cpu, began = cpu_seconds(product.process), time.perf_counter()
     await asyncio.gather(*(keep_asking(chat, place) for place, chat in enumerate(chats[:100])))
-    load = (cpu_seconds(product.process) - cpu) / (time.perf_counter() - began)
+    cpu = cpu_seconds(product.process) - cpu
+    load = cpu / (time.perf_counter() - began)
     print(f"{len(firsts)} whole answers, {sum(chat.socket.connected for chat in chats)} users still connected")
     print(f"First token: median {median(firsts):.2f} s, slowest {max(firsts):.2f} s")
     print(f"A stream of {seconds:.0f} s takes {median(streams):.2f} s, at most {max(streams):.2f} s")
-    print(f"{load:.0%} of a core, {mebibytes(product.process):.0f} MiB")
+    print(f"{load:.0%} of a core, or {cpu / len(firsts) * 1000:.0f} ms of CPU for an answer")
+    print(f"{mebibytes(product.process):.0f} MiB")
     await close(chats)
 
 

@@ -15,15 +15,37 @@ from statistics import mean, median
 from benchmarks.load import chart, stand_ins
 from benchmarks.load.baselines import PLAIN, RAW, Baseline
 from benchmarks.load.chats import close, cpu_a_turn, mebibytes
-from benchmarks.load.gate import cost_of_a_read
 from benchmarks.load.open_webui import OpenWebUI
 from benchmarks.load.ours import Glassdesk
+from tests.support.desk import statuses
+from tests.support.loopback import eventually
 
 CPU, FIRST, CROWD = "Server CPU a turn, ms", "First token, ms", "First token with 20 at once, ms"
 START, MEMORY = "Start to healthy, s", "Idle memory, MiB"
 ROUNDS, CHATS, TURNS, AT_ONCE = 4, 4, 4, 20
-_SHARES = {CPU: 1 / 5, FIRST: 1 / 5, CROWD: 1 / 8, START: 1 / 3, MEMORY: 1 / 2}
-TARGETS = [(CPU, PLAIN, 1 / 2), *((measure, OpenWebUI.name, share) for measure, share in _SHARES.items())]
+SAMPLE = "With the sample company"
+# Each has a measure, whose figure is judged, whose it is compared with, and the share of that which it may be.
+TARGETS = [
+    (CPU, Glassdesk.name, PLAIN, 0.5),
+    (CPU, Glassdesk.name, OpenWebUI.name, 0.15),
+    (FIRST, Glassdesk.name, OpenWebUI.name, 0.15),
+    (CROWD, Glassdesk.name, OpenWebUI.name, 0.10),
+    (START, Glassdesk.name, OpenWebUI.name, 0.33),
+    (MEMORY, SAMPLE, OpenWebUI.name, 0.40),
+]
+SAMPLE_CALLS = {
+    "inventory": ("get_product_stock", {"product_id": "A001"}),
+    "orders": ("get_order_details", {"order_id": "ORD-123456"}),
+    "support": ("list_tickets", {}),
+    "world": ("get_time", {"timezone": "Europe/Paris"}),
+}
+
+
+def use_each_sample_server(product):
+    admin = product.desk.admin
+    for server, (tool, arguments) in SAMPLE_CALLS.items():
+        eventually(lambda server=server: admin.server(server)["status"] == "up")
+        assert statuses(admin.call(server, tool, **arguments)) == ["ok"]
 
 
 async def started(product, figures, name=None):
@@ -33,6 +55,8 @@ async def started(product, figures, name=None):
     began = time.perf_counter()
     product.start()
     figures[START][name or product.name] = time.perf_counter() - began
+    if name == SAMPLE:
+        use_each_sample_server(product)
     await asyncio.sleep(10)
     figures[MEMORY][name or product.name] = mebibytes(product.process)
 
@@ -61,7 +85,7 @@ async def main(folder, services, command, picture=None):
     with ExitStack() as stack:
         sample = Glassdesk(folder / "sample", services, GLASSDESK_DEMO="true")
         stack.callback(sample.stop)
-        await started(sample, figures, "With the sample company")
+        await started(sample, figures, SAMPLE)
         sample.stop()
         (folder / "theirs").mkdir()
         products = [Glassdesk(folder / "ours", services), OpenWebUI(command, folder / "theirs", services)]
@@ -78,12 +102,10 @@ async def main(folder, services, command, picture=None):
         print(measure)
         for name, value in values.items():
             print(f"  {name:24} {value:8.1f}  {value / values[OpenWebUI.name]:.2f} of Open WebUI's")
-    for measure, other, share in TARGETS:
-        found = figures[measure][Glassdesk.name] / figures[measure][other]
-        print(
-            f"{measure}: {found:.2f} of {other}, for a target of {share:.3g}: {'met' if found <= share else 'MISSED'}"
-        )
-    print(f"The gate's own cost for a read: {await cost_of_a_read(folder / 'gate'):.1f} ms, for a target of 3")
+    for measure, ours, other, share in TARGETS:
+        found = figures[measure][ours] / figures[measure][other]
+        verdict = "met" if found <= share else "MISSED"
+        print(f"{measure}, {ours}: {found:.3f} of {other}, for a target of {share}: {verdict}")
     if picture:
         chart.draw(figures, Glassdesk.name, picture)
 
