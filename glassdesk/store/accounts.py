@@ -1,6 +1,6 @@
 """Stores users, their credentials, and tries at their passwords."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any, Literal, get_args
@@ -13,6 +13,7 @@ from glassdesk.core.errors import Conflict, NotFound
 from glassdesk.core.i18n import _
 from glassdesk.core.users import Maker, Role, User, makers_in
 from glassdesk.store import budgets, servers
+from glassdesk.store.db import statements
 from glassdesk.store.db.transactions import UNRECORDED, glancing, is_shared, lock, reading
 from glassdesk.store.tables.base import now
 from glassdesk.store.tables.runs import AttemptRow, CredentialRow, UserRow
@@ -26,12 +27,13 @@ TOKEN_KINDS: tuple[TokenKind, ...] = get_args(TokenKind)
 FIRST_ADMIN = "admin"
 
 
-_HOLDERS = (
+_WITH_CREDENTIAL = (
     select(UserRow, CredentialRow.digest, CredentialRow.kind, CredentialRow.expires_at)
     .add_columns(col(CredentialRow.makers))
     .join(CredentialRow)
-    .where(col(CredentialRow.digest).in_(bindparam("digests")))
 )
+_HOLDER = _WITH_CREDENTIAL.where(col(CredentialRow.digest) == bindparam("digest"))
+_HOLDERS = _WITH_CREDENTIAL.where(col(CredentialRow.digest).in_(bindparam("digests")))
 
 
 def as_user(row: UserRow | Row[Any]) -> User:
@@ -236,14 +238,18 @@ def grant(
 
 @glancing
 def find_holder(session: Session, digest: str, kinds: tuple[CredentialKind, ...]) -> User | None:
-    return find_holders(session, [digest], kinds).get(digest)
+    return _holders_in(statements.execute(session, _HOLDER, digest=digest), kinds).get(digest)
 
 
 @reading
 def find_holders(session: Session, digests: list[str], kinds: tuple[CredentialKind, ...]) -> dict[str, User]:
     """Maps each digest to its user, if its credential is valid and of one of these kinds."""
+    return _holders_in(session.connection().execute(_HOLDERS, {"digests": digests}), kinds)
+
+
+def _holders_in(rows: Iterable[Row[Any]], kinds: tuple[CredentialKind, ...]) -> dict[str, User]:
     users = {}
-    for row in session.connection().execute(_HOLDERS, {"digests": digests}):
+    for row in rows:
         has_expired = row.expires_at is not None and row.expires_at <= now()
         if row.kind in kinds and not row.disabled and not has_expired:
             users[row.digest] = replace(as_user(row), is_agent=row.kind == "agent", makers=makers_in(row.makers))

@@ -97,6 +97,6 @@ async def test_a_web_page_is_not_taken_for_an_empty_answer():
 def test_openais_models_have_the_window_that_langchain_lists():
     from langchain_openai import ChatOpenAI
 
-    model = providers.build_hosted(ModelChoice(provider="openai", name="gpt-5"), None, Connections())
+    model = providers.build_hosted(ModelChoice(provider="openai", name="gpt-5.1"), None, Connections())
 
-    assert model.window == ChatOpenAI(model="gpt-5", api_key="none").profile["max_input_tokens"]
+    assert model.window == ChatOpenAI(model="gpt-5.1", api_key="none").profile["max_input_tokens"]
