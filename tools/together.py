@@ -11,6 +11,11 @@ from importlib import import_module
 
 import anyio
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
+
+if __name__ == "__main__":
+    # The SDK and httpx load these if they can, only to colour a terminal. They would take a tenth of the memory.
+    sys.modules.update(dict.fromkeys(["pygments", "rich"]))  # type: ignore[arg-type]
+
 from mcp.shared.message import SessionMessage
 from mcp.types import JSONRPCMessage
 

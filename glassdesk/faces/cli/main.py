@@ -13,8 +13,8 @@ import typer
 
 from glassdesk.core.actors import Actor, actor
 from glassdesk.core.errors import GlassdeskError
+from glassdesk.core.lean_imports import import_without
 from glassdesk.core.settings import load_settings
-from glassdesk.telemetry.logs import log_to_terminal
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 users = typer.Typer(no_args_is_help=True, help="Manage users.")
@@ -45,6 +45,7 @@ def serve(
 ) -> None:
     """Serve the chat, the admin pages and the API on one port."""
     from glassdesk.faces.cli.serve import serve, serve_with_workers
+    from glassdesk.telemetry.logs import log_to_terminal
 
     settings = load_settings()
     log_to_terminal(settings.log_format == "json")
@@ -167,6 +168,9 @@ def _exit(succeeded: bool) -> NoReturn:
 def main() -> None:
     # At Python's own threshold, a quarter of the start goes to collections that find nothing.
     gc.set_threshold(50_000)
+    import_without("structlog", "rich")
+    from glassdesk.telemetry.logs import log_to_terminal
+
     log_to_terminal()
     try:
         app()

@@ -19,6 +19,7 @@ from uvicorn.loops.auto import auto_loop_factory
 
 from glassdesk.core.errors import SetupError
 from glassdesk.core.i18n import _
+from glassdesk.core.lean_imports import import_without
 from glassdesk.core.settings import Settings
 from glassdesk.core.worker import Worker
 from glassdesk.faces.chat.compat.folder import chainlit_folder
@@ -80,6 +81,9 @@ def serve_with_workers(settings: Settings, host: str, port: int, count: int) -> 
 async def _serve(settings: Settings, listener: socket.socket, host: str, worker: Worker | None) -> None:
     # Importing makes many objects and little garbage, so collecting meanwhile would only delay the start.
     gc.disable()
+    for library in ("httpx", "httpx2"):
+        import_without(library, "pygments")  # which only its own command needs
+    import_without("requests", "charset_normalizer")  # it prefers chardet
     from glassdesk.faces import app  # imports Chainlit, which needs its folder
     from glassdesk.wiring import build_runtime
 
