@@ -28,6 +28,8 @@ OnFailure = Callable[[Any, Exception], None]
 
 # The DELETE that terminates a session may take this long, and so may reading the body of an error.
 BRIEF_WAIT_SECONDS = 2
+# The end of a stream is awaited this long after its reply, since only then can its connection serve another call.
+END_SECONDS = 0.05
 MAX_ERROR_BYTES = 65_536
 # Each request has a deadline of its own, which stands still while a person is asked.
 _TIMEOUT = httpx.Timeout(30, read=None, pool=None)
@@ -120,24 +122,27 @@ class McpClient(httpx.AsyncClient):
             for name, value in response.headers.items()
             if name not in ("content-encoding", "content-length")
         }
-        content = self._read_events(response, request) if is_stream else self._read_json(response, request)
-        return httpx.Response(200, headers=headers, stream=_Stream(content, response), request=response.request)
+        body = read_lines(response)
+        content = self._read_events(body, response, request) if is_stream else self._read_json(body, request)
+        return httpx.Response(200, headers=headers, stream=_Stream(content, body, response), request=response.request)
 
-    async def _read_json(self, response: httpx.Response, request: httpx.Request | None) -> AsyncIterator[bytes]:
+    async def _read_json(self, pieces: AsyncIterator[bytes], request: httpx.Request | None) -> AsyncIterator[bytes]:
         body = b""
         with suppress(httpx.HTTPError):
-            body = b"".join([piece async for piece in read_lines(response)])
+            body = b"".join([piece async for piece in pieces])
         _output, message = messages.split(await self._large_replies.divert(body))
         if message:
             yield message.model_dump_json(by_alias=True, exclude_unset=True).encode()
         else:
             self._fail_unanswered(request)
 
-    async def _read_events(self, response: httpx.Response, request: httpx.Request | None) -> AsyncIterator[bytes]:
+    async def _read_events(
+        self, body: AsyncIterator[bytes], response: httpx.Response, request: httpx.Request | None
+    ) -> AsyncIterator[bytes]:
         """Yields an event stream's lines. The SDK stops reading at the reply, so at the end there has been none."""
         last_event_id = response.request.headers.get("last-event-id")
         try:
-            async for received in read_lines(response):
+            async for received in body:
                 lines = await self._large_replies.divert_in_lines(received)
                 ids = _EVENT_ID.findall(lines)
                 if ids:
@@ -180,13 +185,20 @@ class McpClient(httpx.AsyncClient):
 @dataclass
 class _Stream(httpx.AsyncByteStream):
     content: AsyncIterator[bytes]
+    unread: AsyncIterator[bytes]  # what `content` has not yet taken from the source
     source: httpx.Response
 
     def __aiter__(self) -> AsyncIterator[bytes]:
         return self.content
 
     async def aclose(self) -> None:
-        await self.source.aclose()
+        try:
+            with suppress(TimeoutError, httpx.HTTPError):
+                async with asyncio.timeout(END_SECONDS):
+                    async for _lines in self.unread:
+                        pass
+        finally:
+            await self.source.aclose()
 
 
 async def read_lines(response: httpx.Response) -> AsyncIterator[bytes]:
