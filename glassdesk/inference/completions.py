@@ -15,6 +15,10 @@ from glassdesk.inference.responses import Chunk, ResponseReader, as_responses_re
 
 # After some text has come, reading pauses for this long, so that more can gather.
 GATHER_SECONDS = 0.1
+# Each batch costs CPU all the way to the page. With many streams the pause grows, so that together they make about this
+# many batches a second, and leave time for those who wait for a first token.
+BATCHES_A_SECOND = 250
+LONGEST_GATHER_SECONDS = 0.4
 # There is no pause if this much came at once, since more must then be waiting.
 MUCH_BYTES = 8000
 
@@ -45,10 +49,11 @@ class Completions:
     ) -> AsyncGenerator[Chunk]:
         reader = _EventReader(response.content)
         chunk: Chunk = {}
-        async with response:
+        connections = self.endpoint.connections
+        async with connections.reading(response):
             while not reader.has_ended:
                 if _text_of(chunk) and not reader.is_behind:
-                    await _let_gather(response)
+                    await _let_gather(response, _pause_among(connections.streams))
                 async with asyncio.timeout(self.silence_seconds):
                     events = await reader.read()
                 for chunk in _join_texts(as_chunks(_parse_events(events))):
@@ -79,14 +84,18 @@ class _EventReader:
         return events
 
 
-async def _let_gather(response: aiohttp.ClientResponse) -> None:
+def _pause_among(streams: int) -> float:
+    return min(max(GATHER_SECONDS, streams / BATCHES_A_SECOND), LONGEST_GATHER_SECONDS)
+
+
+async def _let_gather(response: aiohttp.ClientResponse, seconds: float) -> None:
     """Leaves the next tokens in the system's buffer for a moment, or each of them would wake the event loop."""
     transport = response.connection and response.connection.transport
     if not (transport and transport.is_reading()):  # all has arrived, or more than aiohttp will hold
         return
     transport.pause_reading()
     try:
-        await asyncio.sleep(GATHER_SECONDS)
+        await asyncio.sleep(seconds)
     finally:
         if not transport.is_closing():
             transport.resume_reading()

@@ -1,8 +1,8 @@
 """Posts requests to a server that speaks OpenAI's protocols, and turns its refusals into errors."""
 
 import json
-from collections.abc import Mapping
-from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -35,6 +35,19 @@ class ProviderError(Exception):
 
 class Connections:
     """One pool of connections serves all OpenAI-compatible servers."""
+
+    def __init__(self) -> None:
+        self.streams = 0  # the replies that are being read
+
+    @asynccontextmanager
+    async def reading(self, response: aiohttp.ClientResponse) -> AsyncIterator[None]:
+        """Counts a reply among the streams, and releases its connection afterwards."""
+        self.streams += 1
+        try:
+            async with response:
+                yield
+        finally:
+            self.streams -= 1
 
     @cached_property
     def session(self) -> aiohttp.ClientSession:
