@@ -26,6 +26,8 @@ class OpenWebUI:
         self._env |= {"DATA_DIR": str(folder), "WEBUI_SECRET_KEY": uuid4().hex, "OPENAI_API_KEY": "none"}
         self._env |= {"OFFLINE_MODE": "true", "ANONYMIZED_TELEMETRY": "false", "RAG_EMBEDDING_ENGINE": "openai"}
         self._env |= {f"ENABLE_{name}": "false" for name in _OFF.split()}
+        # At its default of 5 seconds, a busy machine could fail one of 20 turns at once, and with it the whole run.
+        self._env["DATABASE_SQLITE_PRAGMA_BUSY_TIMEOUT"] = "60000"
         for use in ("", "RAG_", "IMAGES_", "AUDIO_STT_", "AUDIO_TTS_"):
             self._env[f"{use}OPENAI_API_BASE_URL"] = stand_ins.model_url
 
@@ -60,6 +62,9 @@ class OpenWebUI:
         post("/configs/tool_servers", admin, TOOL_SERVER_CONNECTIONS=[server])
         post("/models/model/access/update", admin, id="scripted", access_grants=_FOR_ALL)
         self._tokens = [post("/auths/add", admin, role="user", **person(f"user{n}"))["token"] for n in range(count)]
+        # Its page asks for the models before any message can be sent.
+        models = await self._http.get("/api/models", headers={"Authorization": f"Bearer {admin}"})
+        assert "scripted" in models.text, models.text
 
     async def chat(self, user=0):
         return await _Chat().open(self._http, self._tokens[user])
@@ -91,7 +96,8 @@ class _Chat(Chat):
         reply = await self._http.post(
             "/api/chat/completions", json=body, headers={"Authorization": f"Bearer {self._token}"}
         )
-        self._chat_id = reply.raise_for_status().json()["chat_id"]
+        assert reply.is_success, reply.text
+        self._chat_id = reply.json()["chat_id"]
 
     def _event(self, event):
         kind, data = event["data"].get("type"), event["data"].get("data") or {}
