@@ -16,10 +16,14 @@ from tests.support.pages import Pages
 pytestmark = pytest.mark.slow
 
 
+async def accept_any_rule(_self, _rule):
+    """Stands in for the check that a rule's server exists, as the till and the ERP are not in the toolbox."""
+
+
 @pytest.fixture
 def tried(runtime, till, monkeypatch):
     """Tries a rule on the till's payments, which are allowed."""
-    monkeypatch.setattr(PolicyAdmin, "_tools_named_by", lambda _self, _rule: till.versions())
+    monkeypatch.setattr(PolicyAdmin, "check_rule", accept_any_rule)
 
     async def run(policy, *conditions, replaces=None, **more):
         return await runtime.service(RuleTrials).run(rule_for(policy, *conditions, **more), replaces)
@@ -76,7 +80,7 @@ async def test_it_says_what_it_cannot_judge_and_judges_the_rest(runtime, till, t
 
 async def test_each_row_of_a_change_set_is_tried_with_the_size_of_its_set(runtime, monkeypatch):
     erp = await Erp().join(runtime)
-    monkeypatch.setattr(PolicyAdmin, "_tools_named_by", lambda _self, _rule: erp.versions())
+    monkeypatch.setattr(PolicyAdmin, "check_rule", accept_any_rule)
     await erp.apply(erp.new_costs(3))
 
     async def count_denied(most_rows):
