@@ -13,14 +13,15 @@ from glassdesk.web.middleware.subpath import SubPath
 REDIRECT = b"HTTP/1.1 303 See Other\r\nlocation: /desk/panel/2.tab\r\ncontent-length: 0\r\n\r\n"
 
 
-async def post_through_another_worker(content):
+async def post_through_another_worker(content, answer=REDIRECT):
     """Returns the reply to a form of worker 2's tab that reaches worker 1, and the headers that worker 2 got."""
     heads = []
 
     async def hold_tab(reader, writer):
         heads.append((await reader.readuntil(b"\r\n\r\n")).decode().lower())
         await reader.readuntil(b"server=orders")
-        writer.write(REDIRECT)
+        writer.write(answer)
+        writer.write_eof()
         await reader.read()
         writer.close()
 
@@ -48,3 +49,9 @@ async def test_a_body_that_came_in_chunks_is_passed_on_with_its_length_alone():
 
     assert "content-length: 13" in head
     assert "transfer-encoding" not in head
+
+
+async def test_a_request_whose_worker_ends_before_it_answers_may_have_been_done():
+    reply, _head = await post_through_another_worker(b"server=orders", answer=b"")
+
+    assert (reply.status_code, "may or may not" in reply.text) == (502, True)

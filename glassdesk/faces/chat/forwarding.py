@@ -30,11 +30,14 @@ class Forwarding:
             return
         try:
             response = await self._forward(Request(scope, receive), holder)
-        except httpx.TransportError:
+        except httpx.ConnectError:
             # That worker has ended, so its pages are connecting to another.
             response = JSONResponse(
                 {"detail": _("The chat has reconnected meanwhile: close this, and open it again.")}, 404
             )
+        except httpx.TransportError:
+            message = _("No answer came, so this may or may not have been done: reload the chat to see.")
+            response = JSONResponse({"detail": message}, 502)
         await response(scope, receive, send)
 
     def _find_other_holder(self, scope: Scope) -> int | None:

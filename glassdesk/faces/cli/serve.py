@@ -8,9 +8,9 @@ import platform
 import signal
 import socket
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from types import FrameType
 
@@ -56,11 +56,9 @@ class _Server(uvicorn.Server):
             super().handle_exit(signal.SIGTERM, None)
 
 
-def serve(settings: Settings, host: str, port: int, worker: Worker | None = None) -> None:
-    runner = asyncio.Runner(loop_factory=auto_loop_factory())  # uvloop, where there is one
-    listener = _listen(host, port, is_shared=worker is not None)
-    with listener, chainlit_folder(), suppress(KeyboardInterrupt), runner:
-        runner.run(_serve(settings, listener, host, worker))
+def serve(settings: Settings, host: str, port: int) -> None:
+    with _listen(host, port) as listener:
+        _run(_serve_alone(settings, host, listener))
 
 
 def serve_with_workers(settings: Settings, host: str, port: int, count: int) -> None:
@@ -75,10 +73,31 @@ def serve_with_workers(settings: Settings, host: str, port: int, count: int) -> 
     # This fails if the port is in use. Workers would share it with another Glassdesk's without a word.
     with _listen(host, port) as listener:
         port = listener.getsockname()[1]
-    supervise(count, partial(serve, settings, host, port))
+    supervise(count, lambda worker: _run(_serve_as_worker(settings, host, port, worker)))
 
 
-async def _serve(settings: Settings, listener: socket.socket, host: str, worker: Worker | None) -> None:
+def _run(serving: Coroutine[None, None, None]) -> None:
+    runner = asyncio.Runner(loop_factory=auto_loop_factory())  # uvloop, where there is one
+    with chainlit_folder(), suppress(KeyboardInterrupt), runner:
+        runner.run(serving)
+
+
+async def _serve_alone(settings: Settings, host: str, listener: socket.socket) -> None:
+    async with _started(settings, host, listener.getsockname()[1]) as server:
+        await server.serve([listener])
+
+
+async def _serve_as_worker(settings: Settings, host: str, port: int, worker: Worker) -> None:
+    async with _started(settings, host, port, worker) as server:
+        # It listens only now, or its share of the connections would have waited for its start.
+        listeners = [_listen(host, port, is_shared=True), _listen_to_other_workers(worker)]
+        _stop_when_supervisor_ends(server)
+        worker.report_ready()
+        await server.serve(listeners)
+
+
+@asynccontextmanager
+async def _started(settings: Settings, host: str, port: int, worker: Worker | None = None) -> AsyncIterator[_Server]:
     # Importing makes many objects and little garbage, so collecting meanwhile would only delay the start.
     gc.disable()
     for library in ("httpx", "httpx2"):
@@ -98,14 +117,8 @@ async def _serve(settings: Settings, listener: socket.socket, host: str, worker:
     # Uvicorn raises a signal again once it has stopped. That must not end us before our children.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, server.handle_exit)
-    port = listener.getsockname()[1]
     async with app.serving(runtime, host, port, announces=worker is None or worker.is_first):
-        listeners = [listener]
-        if worker:
-            listeners.append(_listen_to_other_workers(worker))
-            _stop_when_supervisor_ends(server)
-            worker.report_ready()
-        await server.serve(listeners)
+        yield server
 
 
 def _listen_to_other_workers(worker: Worker) -> socket.socket:
