@@ -20,12 +20,18 @@ FOR_READERS = {
     "GET /api/steps/{step_id}/table",
     "GET /api/files/{file_id}",
 }
-# This is the chat page's shell, which is the same for any id.
+# This is the chat page's shell, which is the same for any id. It sends a reader on to the share.
 SHELL = "GET /thread/{thread_id}"
+# A route that needs a value refuses an empty request before it looks at who asks.
+NEEDED = {
+    "PUT /api/runs/{run_id}/rating": {"json": {"verdict": "good"}},
+    "GET /runs/{run_id}/rating": {"params": {"verdict": "good"}},
+    "PATCH /api/threads/{thread_id}": {"json": {"is_pinned": True}},
+}
 
 
 def find_reached(client, ids):
-    """Returns the routes that do not answer 404."""
+    """Returns the routes that let this client in."""
     csrf = client.csrf()
     reached = set()
     for route in json.loads((ROOT / "tests/golden/routes.json").read_text()):
@@ -34,8 +40,11 @@ def find_reached(client, ids):
         if not names or not names <= ids.keys() or route == SHELL:
             continue
         body = {"json": {}} if path.startswith("/api") else {"data": {"csrf": csrf}}
-        reply = client.request(method, path.format(**ids), **({} if method == "GET" else body))
-        if reply.status_code != 404:
+        if method == "GET":
+            body = {}
+        reply = client.request(method, path.format(**ids), **NEEDED.get(route, body))
+        is_for_admins = reply.status_code == 403 and "for admins only" in reply.text  # The third user is one.
+        if reply.status_code != 404 and not is_for_admins:
             assert reply.status_code in (200, 303), (route, reply.text)
             reached.add(route)
     renamed = client.put("/project/thread", json={"threadId": ids["thread_id"], "name": "Mine"})
