@@ -20,7 +20,7 @@ class OpenWebUI:
 
     def __init__(self, command, folder, stand_ins):
         self._command, self._folder, self._stand_ins, self._port = command, folder, stand_ins, free_port()
-        self.url, self._tokens = f"http://127.0.0.1:{self._port}", []
+        self.url, self.tokens = f"http://127.0.0.1:{self._port}", []
         self._http = httpx.AsyncClient(base_url=self.url, timeout=120)
         self._env = {name: os.environ[name] for name in ("PATH", "HOME")}
         self._env |= {"DATA_DIR": str(folder), "WEBUI_SECRET_KEY": uuid4().hex, "OPENAI_API_KEY": "none"}
@@ -61,13 +61,13 @@ class OpenWebUI:
         server |= {"config": {"enable": True, "access_grants": _FOR_ALL}, "info": {"id": "shop", "name": "shop"}}
         post("/configs/tool_servers", admin, TOOL_SERVER_CONNECTIONS=[server])
         post("/models/model/access/update", admin, id="scripted", access_grants=_FOR_ALL)
-        self._tokens = [post("/auths/add", admin, role="user", **person(f"user{n}"))["token"] for n in range(count)]
+        self.tokens = [post("/auths/add", admin, role="user", **person(f"user{n}"))["token"] for n in range(count)]
         # Its page asks for the models before any message can be sent.
         models = await self._http.get("/api/models", headers={"Authorization": f"Bearer {admin}"})
         assert "scripted" in models.text, models.text
 
     async def chat(self, user=0):
-        return await _Chat().open(self._http, self._tokens[user])
+        return await _Chat().open(self._http, self.tokens[user])
 
 
 class _Chat(Chat):

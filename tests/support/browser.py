@@ -10,16 +10,19 @@ from tests.support.desk import PASSWORD
 
 expect.set_options(timeout=30_000)
 
-_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 # A page of a test is gone before its optimised code has paid for the compiling.
 _NO_OPTIMISING = "--js-flags=--no-opt --no-maglev"
 
 
-def launch(playwright):
-    """A Chromium on PATH or in CHROMIUM, else Playwright's own."""
+def find_chromium():
+    """A Chromium on PATH or in CHROMIUM, else None for Playwright's own."""
     names = [os.environ.get("CHROMIUM", "chromium-headless-shell"), "chromium", "chromium-browser", "google-chrome"]
-    found = map(shutil.which, names)
-    return playwright.chromium.launch(executable_path=next(filter(None, found), None), args=[*_QUIET, _NO_OPTIMISING])
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+def launch(playwright):
+    return playwright.chromium.launch(executable_path=find_chromium(), args=[*QUIET, _NO_OPTIMISING])
 
 
 def sign_in(page, desk, name, password=PASSWORD):
