@@ -4,7 +4,7 @@
 (() => {
   localStorage["vite-ui-theme"] ??= "system"; // Chainlit's settings offer only light or dark
   document.cookie = `glassdesk_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; samesite=lax`;
-  for (const name of ["navigation.js", "keys.js", "rows.js", "changes.js", "apps.js", "projects.js", "answers.js", "model_picker.js", "composer.js"]) import(new URL(name, document.currentScript.src));
+  for (const name of ["navigation.js", "keys.js", "rows.js", "changes.js", "apps.js", "projects.js", "answers.js", "earlier.js", "model_picker.js", "composer.js"]) import(new URL(name, document.currentScript.src));
   const views = ["chat_frame.js", "welcome.js"].map((name) => import(new URL(name, document.currentScript.src))); // each draws the status
 
   const make = (tag, properties, ...children) => {
@@ -91,7 +91,9 @@
     const found = MARK.exec(event.target.closest("a")?.getAttribute("href"));
     if (!found) return;
     event.preventDefault();
-    for (const id of found[1]?.split("_") ?? []) { // a step, after those that it is inside
+    const ids = found[1]?.split("_") ?? []; // a step, after those that it is inside
+    if (ids.length) await glassdeskEarlier.showUntil(`step-${ids[0]}`);
+    for (const id of ids) {
       const step = document.getElementById(`step-${id}`);
       if (step?.querySelector("h3 > button").ariaExpanded === "false") step.querySelector("h3 > button").click();
       step?.scrollIntoView({ block: "center", behavior: "smooth" });
@@ -115,10 +117,24 @@
   const send = fetch;
   let connecting = Promise.resolve();
   window.fetch = (url, options) => {
+    const element = /\/public\/(elements\/\w+\.jsx)$/.exec(url)?.[1];
+    if (element) return loadElement(element);
     if (String(url).endsWith("/login")) return send(url, options).then(takeWayBack);
     if (!String(url).endsWith("/set-session-cookie")) return send(url, options);
     return (connecting = connecting.catch(() => {}).then(() => send(url, options)));
   };
+
+  // Chainlit asks the server for an element's code once for each message that has one.
+  const elements = {};
+  async function loadElement(path) {
+    elements[path] ??= send(new URL(path, sprite)).then((reply) => reply.ok ? reply.text() : Promise.reject(new Error(reply.statusText)));
+    try {
+      return new Response(await elements[path]);
+    } catch (error) {
+      delete elements[path]; // so that the next message tries again
+      throw error;
+    }
+  }
 
   // After a sign-in Chainlit would show a new chat. Our front page knows the link that was opened: see web/way_back.py.
   function takeWayBack(reply) {

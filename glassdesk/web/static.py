@@ -4,6 +4,7 @@ import asyncio
 import gzip
 import hashlib
 import mimetypes
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,9 @@ FOR_EVER = "public, max-age=31536000, immutable"
 # With this one, a browser asks each time whether the file has changed.
 WHILE_UNCHANGED = "no-cache"
 
+# An edit makes what is served from what a file holds.
+Edit = Callable[[bytes], bytes]
+
 
 @dataclass(frozen=True)
 class _Compressed:
@@ -27,7 +31,8 @@ class _Compressed:
 
 
 class StaticFolder:
-    def __init__(self, folder: Path, cache_control: str) -> None:
+    def __init__(self, folder: Path, cache_control: str, edit: Edit = bytes) -> None:
+        self._edit = edit
         self._files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
         self._cache_control = cache_control
         self._compressing = asyncio.Lock()  # or a crowd's first requests would each compress the file
@@ -37,14 +42,23 @@ class StaticFolder:
         if path is None:
             raise NotFound(_("There is no such file."))
         async with self._compressing:
-            compressed = await asyncio.to_thread(_compress, path)
+            compressed = await asyncio.to_thread(_compress, path, self._edit)
         headers = {"Cache-Control": self._cache_control, "ETag": compressed.etag, "Vary": "Accept-Encoding"}
         media_type = mimetypes.guess_type(name)[0] or "text/plain"
         if compressed.etag in request.headers.get("if-none-match", ""):
             return Response(None, 304, headers)
         if "gzip" in request.headers.get("accept-encoding", ""):
             return Response(compressed.content, 200, headers | {"Content-Encoding": "gzip"}, media_type)
-        return Response(await asyncio.to_thread(path.read_bytes), 200, headers, media_type)
+        return Response(await asyncio.to_thread(gzip.decompress, compressed.content), 200, headers, media_type)
+
+
+def reply_unless_kept(request: Request, reply: Response) -> Response:
+    """Lets a browser keep the reply, and sends only "not modified" if the browser has the same one."""
+    headers = {"Cache-Control": WHILE_UNCHANGED, "ETag": _etag_of(bytes(reply.body))}
+    if headers["ETag"] in request.headers.get("if-none-match", ""):
+        return Response(None, 304, headers)
+    reply.headers.update(headers)
+    return reply
 
 
 @cache
@@ -63,6 +77,10 @@ def lasting_path_of(folder: Path = ASSETS / "public") -> str:
 
 
 @cache
-def _compress(path: Path) -> _Compressed:
-    content = path.read_bytes()
-    return _Compressed(gzip.compress(content), f'W/"{hashlib.sha256(content).hexdigest()[:24]}"')
+def _compress(path: Path, edit: Edit) -> _Compressed:
+    content = edit(path.read_bytes())
+    return _Compressed(gzip.compress(content), _etag_of(content))
+
+
+def _etag_of(content: bytes) -> str:
+    return f'W/"{hashlib.sha256(content).hexdigest()[:24]}"'

@@ -3,6 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from glassdesk.faces.chat.thread_view import TURNS_AT_FIRST
 from tests.support.browser import answers, card, ready, receipts, say, sign_in, sign_out, steps
 from tests.support.scripted_model import DEDUCT, LOOK_UP, Call, Pause, Refusal, echo
 
@@ -207,6 +208,29 @@ def test_a_card_is_in_plain_view_at_the_end_of_a_long_thread(page, model):
     expect(card(page)).to_be_in_viewport(ratio=0.99)
     page.reload()
     expect(card(page)).to_be_in_viewport(ratio=0.99)
+
+
+def test_a_long_chat_opens_on_its_last_turns_and_a_figure_leads_to_an_earlier_one(desk, page, user, model):
+    model.play(LOOK_UP, "Found.", *["Yes.\n\n" * 6] * TURNS_AT_FIRST, "It cost 299.99.")
+    thread_id = user.chat("ORD-123456")["thread_id"]
+    for _turn in range(TURNS_AT_FIRST + 1):
+        user.chat(thread_id=thread_id)
+    asked = page.locator('[data-step-type="user_message"]')
+    earlier = page.get_by_role("button", name="Show earlier messages")
+
+    page.goto(f"{desk.url}/thread/{thread_id}")
+    expect(asked).to_have_count(TURNS_AT_FIRST)
+    expect(answers(page).last).to_be_in_viewport()
+    page.mouse.move(700, 300)
+    page.mouse.wheel(0, -5000)
+    expect(asked).to_have_count(TURNS_AT_FIRST + 2)
+    expect(earlier).to_have_count(0)
+    expect(asked.nth(2)).to_be_in_viewport()
+
+    page.reload()
+    expect(earlier).to_be_enabled()
+    page.locator('a[data-mark="1"]').click()
+    expect(page.locator(".gd-details")).to_be_in_viewport()
 
 
 def test_a_tab_shows_a_turn_from_another_face(page, user, model):

@@ -13,6 +13,7 @@ NO_CHANGE = {
         "POST /project/decide/{approval_id}",
         "POST /project/decide",
         "POST /panel/{tab_id}/run",
+        "POST /panel/{tab_id}/earlier",
         "POST /panel/{tab_id}/runs/{run_id}/regenerate",
         "POST /panel/{tab_id}/apps/{step_id}/calls",
     ],

@@ -22,6 +22,12 @@ def test_scripts_are_sent_compressed_and_may_be_kept(desk):
         assert stranger.get(path, headers={"Accept-Encoding": "identity"}).content == reply.content
         assert stranger.get(path, headers={"If-None-Match": reply.headers["etag"]}).status_code == 304
     assert stranger.get("/public/..%2F.chainlit/config.toml").status_code == 404
+    script = stranger.get(bundle).text
+    assert (script.count('"ChatProfile",default:"assistant"'), script.count("window.gdConnect=")) == (1, 1)
+
+    kept_words = {"If-None-Match": stranger.get("/project/translations").headers["etag"]}
+    assert stranger.get("/project/translations", headers=kept_words).status_code == 304
+    assert stranger.get("/project/translations", headers=kept_words | {"Accept-Language": "ja"}).status_code == 200
 
 
 def test_an_unknown_address_is_a_page_for_a_browser_and_json_for_a_program(desk):

@@ -81,6 +81,12 @@ async def regenerate(tab_id: str, run_id: str, runtime: CurrentRuntime, user: Br
     return DONE
 
 
+@router.post("/panel/{tab_id}/earlier")
+async def show_earlier(tab_id: str, runtime: CurrentRuntime, user: BrowserUser) -> dict[str, bool]:
+    await find_own_tab(runtime, user, tab_id).show_earlier()
+    return DONE
+
+
 class ProjectChoice(Body):
     project_id: str
 

@@ -127,6 +127,10 @@ class Tab:
             )
             await self.view.redraw(self.user)
 
+    async def show_earlier(self) -> None:
+        async with self._in_order:
+            await self.view.show_earlier(self.user)
+
     async def catch_up(self, run_id: str) -> None:
         """Shows a run that has begun in this thread, unless this page began it."""
         async with self._in_order:

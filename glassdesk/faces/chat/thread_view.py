@@ -21,6 +21,9 @@ from glassdesk.store import records, runs
 
 # Events are sent in batches, since a message for each token would freeze the browser. A quick step is drawn only once.
 BATCH_SECONDS = 0.1
+# A chat opens on its last turns, since the page takes time for each message that it draws.
+TURNS_AT_FIRST = 5
+RUNS_ADDED_AT_A_TIME = 20
 
 
 class ThreadView:
@@ -33,6 +36,7 @@ class ThreadView:
         self._transcript = Transcript(runtime.settings.root_path)
         self._runs_by_bubble: dict[str, str] = {}
         self._runs_shown = 0
+        self._runs_left_out: int | None = None if thread_id else 0  # it is settled when the thread is first drawn
         self._run_ids: set[str] = set()  # all that the page has shown
         self._passing_ids: list[str] = []  # the messages that are true only until the live run ends
         self._following: asyncio.Task[None] | None = None
@@ -71,8 +75,13 @@ class ThreadView:
             self._transcript.chat_run_ids.add(run.id)
         await self._follow(user, run.feed, self._transcript, after=asked.seq if bubble_id else 0)
 
+    async def show_earlier(self, user: User) -> None:
+        if self._runs_left_out:
+            self._runs_left_out = max(self._runs_left_out - RUNS_ADDED_AT_A_TIME, 0)
+            await self.redraw(user)
+
     async def redraw(self, user: User) -> None:
-        """Shows the whole thread, and goes on live from there."""
+        """Shows the thread as it is stored, and goes on live from there."""
         thread_id = self.thread_id
         if thread_id is None:
             return
@@ -85,6 +94,7 @@ class ThreadView:
         except GlassdeskError as error:
             self.thread_id = None
             self._runs_shown = 0
+            self._runs_left_out = 0
             await self._socket.refuse_thread(str(error))
             return
         if assistant not in self._runtime.assistants.all:  # the page goes blank for one that it does not know
@@ -97,7 +107,10 @@ class ThreadView:
         last_feed = feeds[-1]
         is_live = not last_feed.closed
         last_seq = last_feed.events[-1].seq
-        events_by_run = {feed.run_id: list(feed.events) for feed in feeds}
+        left_out = self._count_runs_to_leave_out(feeds, transcript)
+        events_by_run = {feed.run_id: list(feed.events) for feed in feeds[left_out:]}
+        if left_out:
+            transcript.leave_out(event for feed in feeds[:left_out] for event in feed.events)
 
         replaced_ids = {one.run_id for one, after in pairwise(feeds) if after.run_id in transcript.regenerating_ids}
         for run_id, events in events_by_run.items():
@@ -114,6 +127,16 @@ class ThreadView:
             await self._follow(user, last_feed, transcript, after=last_seq)
         else:
             await self._socket.show_idle()
+
+    def _count_runs_to_leave_out(self, feeds: list[Feed], transcript: Transcript) -> int:
+        """Cuts only between turns, and never takes away what the page has shown. An app's call is not a turn."""
+        within_turns = transcript.regenerating_ids | transcript.app_run_ids
+        starts = [place for place, feed in enumerate(feeds) if feed.run_id not in within_turns]
+        most = starts[-TURNS_AT_FIRST] if len(starts) > TURNS_AT_FIRST else 0
+        if self._runs_left_out is not None:
+            most = min(most, self._runs_left_out)
+        self._runs_left_out = max((start for start in starts if start <= most), default=0)
+        return self._runs_left_out
 
     async def _make_transcript(self, user: User, thread_id: str) -> Transcript:
         """Returns an empty transcript that knows what the thread's events do not tell of its runs."""

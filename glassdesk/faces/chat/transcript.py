@@ -108,6 +108,11 @@ class Transcript:
             changes.append(self._draw_text(streaming_id, streaming=True))
         return changes
 
+    def leave_out(self, events: Iterable[Event]) -> None:
+        """Puts a button in the place of the thread's first runs. Later figures may still point to their steps."""
+        self._steps.update((event.step.id, event.step) for event in events if isinstance(event, StepEvent))
+        self._put_block("earlier", "Earlier", {"text": _("Show earlier messages")})
+
     def add_changes_before_edit(self, run_id: str, changes: list[Step]) -> None:
         """Shows the writes of the runs that this one has replaced.
 

@@ -3,28 +3,35 @@
 import re
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from chainlit.config import config, public_dir
 from chainlit.server import build_dir, get_html_template
 from fastapi import APIRouter, FastAPI, Request, Response
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 
 from glassdesk.core.i18n import TRANSLATED, _, language
 from glassdesk.core.users import User
+from glassdesk.faces.chat.compat import bundle
 from glassdesk.features.sharing.service import Sharing
 from glassdesk.runtime.accounts import Accounts
 from glassdesk.web import way_back
 from glassdesk.web.dependencies import root_of, service_of, sign_in_of
 from glassdesk.web.page import go_to
-from glassdesk.web.static import FOR_EVER, WHILE_UNCHANGED, StaticFolder, lasting_path_of, version_of_folder
+from glassdesk.web.static import (
+    FOR_EVER,
+    WHILE_UNCHANGED,
+    StaticFolder,
+    lasting_path_of,
+    reply_unless_kept,
+    version_of_folder,
+)
 
 router = APIRouter(include_in_schema=False)
 
 
 def add_static_routes(app: FastAPI) -> None:
     """Serves Chainlit's scripts and ours compressed, in place of Chainlit's own routes for them."""
-    assets = StaticFolder(Path(build_dir, "assets"), FOR_EVER)
+    assets = StaticFolder(Path(build_dir, "assets"), FOR_EVER, bundle.quicken)
     public = StaticFolder(Path(public_dir), WHILE_UNCHANGED)
     lasting = StaticFolder(Path(public_dir), FOR_EVER)
 
@@ -39,7 +46,7 @@ def add_static_routes(app: FastAPI) -> None:
 
 
 @router.get("/project/translations")
-async def translations() -> dict[str, Any]:
+async def translations(request: Request) -> Response:
     """Returns the page's words in our language for this browser, so that a page never mixes two."""
     chosen = language.get()
     words = config.load_translation(chosen if chosen in TRANSLATED else "en-US")
@@ -60,7 +67,7 @@ async def translations() -> dict[str, Any]:
         "description": _("This chat stays in your list of chats."),
     }
     words["threadHistory"]["sidebar"]["empty"] = _("No chats found")
-    return {"translation": words}
+    return reply_unless_kept(request, JSONResponse({"translation": words}))
 
 
 @router.get("/")
