@@ -220,7 +220,7 @@ def test_a_long_chat_opens_on_its_last_turns_and_a_figure_leads_to_an_earlier_on
 
     page.goto(f"{desk.url}/thread/{thread_id}")
     expect(asked).to_have_count(TURNS_AT_FIRST)
-    expect(answers(page).last).to_be_in_viewport()
+    expect(receipts(page).last).to_be_in_viewport(ratio=0.99)
     page.mouse.move(700, 300)
     page.mouse.wheel(0, -5000)
     expect(asked).to_have_count(TURNS_AT_FIRST + 2)
