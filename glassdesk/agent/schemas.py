@@ -84,7 +84,15 @@ def restore_argument_names(arguments: Arguments, schema: Schema) -> Arguments:
 
 def as_one_object(schema: Schema, states_all_limits: bool = False) -> Schema:
     """Returns a copy whose root is a plain object, as providers demand, with all its alternatives' fields."""
-    root = _Copier(schema, states_all_limits).copy(schema)
+    return _merge_alternatives(_Copier(schema, states_all_limits).copy(schema))
+
+
+def as_form(schema: Schema) -> Schema:
+    """Returns it as one object whose descriptions are for people, and so have no limits in the schema's terms."""
+    return _merge_alternatives(_Copier(schema, states_all_limits=False, states_limits=False).copy(schema))
+
+
+def _merge_alternatives(root: Schema) -> Schema:
     properties = dict(root.get("properties", {}))
     for key in _KEYS_WITH_SCHEMAS:
         for part in root.get(key, ()):
@@ -103,6 +111,7 @@ def as_one_object(schema: Schema, states_all_limits: bool = False) -> Schema:
 class _Copier:
     root: Schema
     states_all_limits: bool
+    states_limits: bool = True
     parts: int = 0
 
     def copy(self, schema: Any, depth: int = 0, followed: tuple[str, ...] = ()) -> Schema:
@@ -113,7 +122,9 @@ class _Copier:
         reference = schema.get("$ref")
         if not isinstance(reference, str):
             copy = _copy_plain_keys(schema)
-            _add_to_description(copy, _all_limits_of(schema) if self.states_all_limits else _brief_limits_of(schema))
+            if self.states_limits:
+                limits = _all_limits_of(schema) if self.states_all_limits else _brief_limits_of(schema)
+                _add_to_description(copy, limits)
             copy |= self._copy_subschemas(schema, depth + 1, followed)
             if self.states_all_limits:
                 _lift_description(copy)

@@ -12,6 +12,7 @@ from glassdesk.store.tables.base import now
 from glassdesk.store.tables.runs import StepRow
 from glassdesk.web.views.card_values import line_of, make_visible, shorten
 from glassdesk.web.views.changes import report_of, title_of
+from glassdesk.web.views.wording import word_reply
 
 REPLY_LENGTH = 500
 # A call that has failed within this time stands above the cards, as does one that is still running.
@@ -72,7 +73,7 @@ def ending_of(step: StepRow, is_own: bool) -> Ending:
     has_tool_failed = step.status == "error" and not has_inner_steps(step.server)
     reply = ""
     if is_own or was_not_run or has_tool_failed or step.may_have_written:
-        reply = step.result or ""
+        reply = word_reply(step.result or "")
     # A change set shows its own counts. Its step also tells of rows that were not a second approver's to decide.
     if is_proposal(step.server) and (not is_own or report_of(Step.model_validate(step))):
         reply = ""

@@ -59,7 +59,7 @@ class ServerAdmin:
         summaries = {
             name: ServerSummary(
                 server=server,
-                is_sample=self.toolbox.is_bundled(server),
+                is_sample=not server.builtin and self.toolbox.is_bundled(server),
                 switch_state=switch_states.get(name),
                 withheld=[change for change in withheld if change.server == name],
                 unknown_effects=len(self.list_unknown_effects(access, name)),

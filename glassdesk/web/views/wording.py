@@ -85,12 +85,17 @@ def _label_values(value: object, is_inner: bool = False) -> str:
     return f"({fields})" if is_inner else fields
 
 
-def quote_text(text: str, length: int) -> str:
-    """Quotes the beginning of a reply, with an object as labelled values."""
+def word_reply(text: str) -> str:
+    """Returns a tool's reply with an object as labelled values. Any other text stays as it is."""
     if len(text) <= MAX_PARSED:
         with suppress(ValueError, RecursionError):
-            text = _label_values(json.loads(text, parse_float=str, parse_int=str))
-    line = fit_in_line(text, length)
+            return _label_values(json.loads(text, parse_float=str, parse_int=str))
+    return text
+
+
+def quote_text(text: str, length: int) -> str:
+    """Quotes the beginning of a reply."""
+    line = fit_in_line(word_reply(text), length)
     return f"“{line}”" if line else ""
 
 

@@ -67,7 +67,8 @@ def test_a_card_that_is_over_a_limit_says_so_first_until_the_limit_is_lifted(des
 
 
 def test_the_inbox_tells_a_write_that_was_sent_from_one_that_failed(user, approver):
-    assert "Approved and sent" in approve(approver, deduct(user, 6))[1]
+    words = approve(approver, deduct(user, 6))[1]
+    assert ("Approved and sent" in words, "Remaining" in words, "{" in words) == (True, True, False)
     tone, words = approve(approver, deduct(user, 6, "NO-SUCH"))
     assert (tone, words.startswith("Failed"), "NO-SUCH" in words) == ("error", True, True)
 

@@ -29,8 +29,16 @@ async def test_the_list_counts_the_tools_and_the_servers_page_names_them(pages):
     (entry,) = words_at(listing, "//li[.//a[@href='/admin/servers/crm']]")
     assert entry.endswith("2 tools Up")
     assert words_at(listing, "//select") == []
+    assert "Sample" not in words_at(listing, "//*[@class='badge']")
     assert words_at(await pages.get(f"{LIST}/crm"), "//*[@id='tools']//code") == ["read", "write"]
     assert (await pages.get(f"{LIST}/gone")).status_code == 404
+
+
+async def test_a_tools_form_has_no_words_of_its_schema(pages):
+    form = await pages.get("/admin/server/try?server=mailer&tool=send_mail")
+
+    assert "Names of files, or ids of results" in form.text
+    assert "maxItems" not in form.text
 
 
 async def test_a_server_that_fails_is_not_reported_as_added(pages, raw):

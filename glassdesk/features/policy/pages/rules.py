@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, Response
 
-from glassdesk.agent.schemas import as_one_object
+from glassdesk.agent.schemas import as_form
 from glassdesk.core.arguments import properties_of
 from glassdesk.core.builtin_servers import WORKFLOWS
 from glassdesk.core.controls import validate_as
@@ -74,7 +74,7 @@ async def check(
     user = await accounts.named(given.get("user", ""))
     server, tool = _parse_target(given)
     available = await policy_admin.look_up_tool(server, tool, user)
-    properties = as_one_object(available.tool.schema)["properties"]
+    properties = as_form(available.tool.schema)["properties"]
     arguments: dict[str, Any] = {}
     if given.get("fields_of") == given["target"]:  # otherwise the fields are those of the tool chosen before
         arguments = values_from({"properties": properties}, given.items())

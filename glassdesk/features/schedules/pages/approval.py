@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from glassdesk.agent.aliases import alias_for
-from glassdesk.agent.schemas import as_one_object
+from glassdesk.agent.schemas import as_form
 from glassdesk.core.controls import validate_as
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
@@ -68,7 +68,7 @@ async def _read_entered(schedules: Schedules, page: UserPage, fields: dict[str, 
     varying = [name for index, name in enumerate(schema["properties"]) if f"vary{index}" in fields]
     entered = values_from(schema, await page.form_entries())
     pinned = {name: value for name, value in entered.items() if name not in varying}
-    for name in as_one_object(tool.schema).get("required", []):
+    for name in as_form(tool.schema).get("required", []):
         if name not in pinned and name not in varying:
             raise Invalid(_("Every call has %(name)s: give its value, or let it vary.", name=label(name)))
     return {"server": tool.server, "tool": tool.name, "pinned": pinned, "varying": varying}
@@ -80,5 +80,5 @@ async def _list_writes(schedules: Schedules, page: UserPage) -> dict[str, Tool]:
 
 def _schema_of(tool: Tool) -> dict[str, Any]:
     """Returns the schema of the tool's arguments with nothing required or filled in."""
-    properties = as_one_object(tool.schema)["properties"]
+    properties = as_form(tool.schema)["properties"]
     return {"properties": {name: field | {"default": None} for name, field in properties.items()}}

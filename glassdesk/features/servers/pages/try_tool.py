@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Form, Response
 
-from glassdesk.agent.schemas import as_one_object
+from glassdesk.agent.schemas import as_form
 from glassdesk.core.concurrency import first_of
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.request import Call
@@ -38,7 +38,7 @@ async def form(
     report = None
     if run:
         report = await sessions.report(page.user, run)
-    schema = as_one_object(found.schema)
+    schema = as_form(found.schema)
     return page.show("try.html", tool=found, schema=schema, run=report, headline=headline_of, card_for=card_for)
 
 
@@ -46,7 +46,7 @@ async def form(
 async def call(
     page: AdminPage, toolbox: Service[Toolbox], sessions: Service[Sessions], server: Field, tool: Field
 ) -> Response:
-    schema = as_one_object(toolbox.tool(server, tool).schema)
+    schema = as_form(toolbox.tool(server, tool).schema)
     arguments = values_from(schema, await page.form_entries())
     run = await sessions.start_call(page.user, Call(server, tool, arguments), caller="admin")
     await first_of(run.settled(), asyncio.sleep(WAIT_SECONDS))
