@@ -27,7 +27,7 @@ def _describe_starters() -> dict[str, dict[str, Any]]:
     """Gives each starter that comes with Glassdesk an icon and a line on what it shows, by its label."""
     shipped = {
         "Check an order": ("package-search", _("An answer with the source of each figure")),
-        "Take stock out": ("package-minus", _("See before and after, then approve")),
+        "Take stock out": ("package-minus", _("See what is sent, then approve")),
         "Sales in May 2024": ("chart-column", _("Totals, straight from the order system")),
         "Weather in Tokyo": ("cloud-sun", _("Live data from an outside service")),
         "Reconcile a bank statement": ("landmark", _("Match payments, and get a workbook of the rest")),
