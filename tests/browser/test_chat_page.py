@@ -211,7 +211,8 @@ def test_a_card_is_in_plain_view_at_the_end_of_a_long_thread(page, model):
 
 
 def test_a_long_chat_opens_on_its_last_turns_and_a_figure_leads_to_an_earlier_one(desk, page, user, model):
-    model.play(LOOK_UP, "Found.", *["Yes.\n\n" * 6] * TURNS_AT_FIRST, "It cost 299.99.")
+    stock = Call("inventory__get_product_stock", product_id="A001")
+    model.play(LOOK_UP, "Found.", *["Yes.\n\n" * 6] * TURNS_AT_FIRST, stock, "The order cost 299.99.")
     thread_id = user.chat("ORD-123456")["thread_id"]
     for _turn in range(TURNS_AT_FIRST + 1):
         user.chat(thread_id=thread_id)
@@ -230,7 +231,7 @@ def test_a_long_chat_opens_on_its_last_turns_and_a_figure_leads_to_an_earlier_on
     page.reload()
     expect(earlier).to_be_enabled()
     page.locator('a[data-mark="1"]').click()
-    expect(page.locator(".gd-details")).to_be_in_viewport()
+    expect(page.locator(".gd-details", has_text="ORD-123456")).to_be_in_viewport()
 
 
 def test_a_tab_shows_a_turn_from_another_face(page, user, model):
