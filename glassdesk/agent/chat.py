@@ -20,14 +20,14 @@ from glassdesk.agent.prompt_builder import PromptBuilder
 from glassdesk.agent.recalled import load_recalled, recalled_in
 from glassdesk.agent.standing_offer import StandingOffer
 from glassdesk.agent.summary import Past, summarise_history
+from glassdesk.agent.table_questions.flow import TableQuestions
 from glassdesk.agent.tool_selector import ToolSelector
 from glassdesk.agent.turn import Turn
 from glassdesk.agent.window import describe_crowding, tokens_in_prompt
 from glassdesk.core.context import RunContext
 from glassdesk.gate.gate import Gate
-from glassdesk.inference.constrained.reply import warm
+from glassdesk.inference.constrained.reply import list_openings
 from glassdesk.inference.embedded.model import EmbeddedModel
-from glassdesk.inference.failures import explain_failures
 from glassdesk.inference.models import Models
 from glassdesk.inference.prompt import CONTINUES
 from glassdesk.inference.providers import Model
@@ -94,7 +94,8 @@ class ChatAgent:
         prompt_builder.summary = past.summary
 
         budget = CallBudget(ctx.max_tool_calls, used=len(thread[-1].tool_steps))
-        turn = Turn(ctx, prompt_builder, client, self.db, self.gate, budget)
+        table_questions = TableQuestions(ctx, self.gate, client, thread)
+        turn = Turn(ctx, prompt_builder, client, self.db, self.gate, budget, table_questions)
         if not self._loop:
             # One loop serves all runs. LangChain demands a model for it, but each turn brings its own.
             self._loop = create_agent(model.chat, middleware=[ThroughTheGate()], context_schema=Turn)
@@ -117,14 +118,15 @@ class ChatAgent:
             return describe_crowding(used, model.window)
         return None
 
-    async def warm(self, assistant: Assistant) -> None:
+    async def warm(self, assistant: Assistant, only_chat: bool = False) -> None:
         """Builds the model, and has the embedded one read the instructions, before anyone waits for it."""
         model = await self.models.ready()
         embedded = self.models.embedded
         if embedded:
             prompt = await self._prompt_builder_for(assistant, model).build(None, [], model.window)
-            with explain_failures(model.choice):
-                await warm(model.chat, prompt, model.learns_from_examples)
+            for name, opening in list_openings(prompt, model.learns_from_examples).items():
+                if name == "chat" or not only_chat:
+                    await embedded.prefixes.keep(name, opening)
             embedded.note_warm()
 
     async def _load_recent(self, record: RunRecord, ctx: RunContext) -> tuple[list[RunRecord], list[Use]]:

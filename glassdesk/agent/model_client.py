@@ -4,12 +4,14 @@ This is the one way by which a run's words reach a model, so it checks before ea
 """
 
 import asyncio
+import json
 import logging
+import math
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from langchain_core.messages import AnyMessage
+from langchain_core.messages import AIMessageChunk, AnyMessage
 
 from glassdesk.agent.reply import StreamedReply
 from glassdesk.agent.reply_writer import ReplyWriter
@@ -19,6 +21,7 @@ from glassdesk.core.context import RunContext
 from glassdesk.core.errors import ModelError, ModelRefused
 from glassdesk.core.i18n import _
 from glassdesk.inference.choice import ModelChoice
+from glassdesk.inference.constrained.runaways import FORM_BYTES, stop_runaway
 from glassdesk.inference.failures import explain_failures
 from glassdesk.inference.menu import MenuItem
 from glassdesk.inference.models import Models
@@ -96,6 +99,27 @@ class ModelClient:
         reply = await self._try_with_fallback(attempt)
         return reply.text.strip()
 
+    async def ask_for_choice(self, messages: list[AnyMessage], schema: dict[str, Any]) -> tuple[str, float]:
+        """Returns a short JSON string that the chat does not show, and the probability of its least likely token."""
+
+        def attempt() -> Awaitable[StreamedReply]:
+            options = self.model.constrain(schema) if self.model.constrain else {}
+            return self._stream_unseen(messages, options, FORM_BYTES)
+
+        reply = await self._try_with_fallback(attempt)
+        self._note_warm()
+        try:
+            return str(json.loads(reply.text)), math.exp(reply.least_logprob)
+        except ValueError:
+            return "", 0
+
+    async def say(self, text: str) -> StreamedReply:
+        """Shows and stores a reply that code has written in the model's place."""
+        writer = ReplyWriter(self.db, self.ctx, self.model.choice, StreamedReply())
+        await writer.add(AIMessageChunk(content=text))
+        await writer.finish(is_whole=True)
+        return writer.reply
+
     async def ask_for_text(self, messages: list[AnyMessage]) -> str:
         """Returns a whole text that the chat does not show."""
         reply = await self._try_with_fallback(lambda: self._stream_unseen(messages, {}))
@@ -140,11 +164,18 @@ class ModelClient:
         if is_withdrawn or not menu.permits(self.model.choice):
             raise menu.refusal_of(self.name)
 
-    async def _stream_unseen(self, messages: list[AnyMessage], options: dict[str, Any]) -> StreamedReply:
+    async def _stream_unseen(
+        self, messages: list[AnyMessage], options: dict[str, Any], max_bytes: int | None = None
+    ) -> StreamedReply:
         await self._check_access()
         with self.ctx.clock.paused():
             async with log_request(self.db, self.ctx, self.model.choice, self.name, messages) as reply:
-                async for chunk in watch_for_refusal(self.model.chat.astream(messages, **options)):
+                stream = self.model.chat.astream(messages, **options)
+                if self.model.constrain:
+                    stream = stop_runaway(stream, lambda _text: max_bytes)
+                else:
+                    stream = watch_for_refusal(stream)
+                async for chunk in stream:
                     reply.add(chunk)
                 reply.finish()
         return reply
@@ -193,8 +224,7 @@ class ModelClient:
             try:
                 async for chunk in self.model.stream(prompt, messages):
                     await writer.add(chunk)
-                    if choice.provider == "local" and self.models.embedded:
-                        self.models.embedded.note_warm()
+                    self._note_warm()
                 is_whole = True
             finally:
                 message = await writer.close(is_whole)
@@ -202,6 +232,10 @@ class ModelClient:
                     said.append(message)
                 self._has_shown_text = writer.has_shown_text
         return reply
+
+    def _note_warm(self) -> None:
+        if self.model.choice.provider == "local" and self.models.embedded:
+            self.models.embedded.note_warm()
 
 
 def _require_whole_text(reply: StreamedReply) -> str:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from glassdesk.agent.aliases import alias_for
 from glassdesk.agent.schemas import Schema, shorten, simplify_for_model, without_guards
-from glassdesk.core.builtin_servers import WORKFLOWS, is_upload
+from glassdesk.core.builtin_servers import DATA, WORKFLOWS, is_upload
 from glassdesk.core.identity_cache import cache_by_identity
 from glassdesk.core.tools import Tool
+from glassdesk.inference.constrained.tool_grammar import NO_PARAMETERS
 from glassdesk.inference.prompt import Function, Prompt
 
 # This is OpenAI's limit, which is the tightest.
@@ -38,6 +39,8 @@ def as_function(tool: Tool) -> Function:
 @cache_by_identity
 def as_brief_function(tool: Tool) -> Function:
     """Does the same for a model without tool calling, which reads only the start of an argument's description."""
+    if tool.is_builtin and (tool.server, tool.name) == (DATA, "query"):  # table_questions/ writes its SQL
+        return _function_of(tool, NO_PARAMETERS) | {"description": "Answer a question on uploaded tables or databases."}
     return _function_of(tool, simplify_for_model(tool.schema))
 
 

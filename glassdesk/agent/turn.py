@@ -13,6 +13,7 @@ from glassdesk.agent.model_client import ModelClient
 from glassdesk.agent.prompt_builder import PromptBuilder
 from glassdesk.agent.reply import RawCall, StreamedReply
 from glassdesk.agent.schemas import restore_argument_names
+from glassdesk.agent.table_questions.flow import QUERY, TableQuestions
 from glassdesk.core.context import SCHEDULE, RunContext
 from glassdesk.core.errors import LimitReached, ModelError
 from glassdesk.core.i18n import _
@@ -36,6 +37,7 @@ class Turn:
     db: Database
     gate: Gate
     budget: CallBudget
+    table_questions: TableQuestions
     history: list[AnyMessage] = field(default_factory=list)  # all that came before the loop began
     _calls: dict[str | None, Call] = field(default_factory=dict)
     _invalid_replies: int = 0
@@ -45,7 +47,11 @@ class Turn:
         self._check_progress()
         messages = self.budget.add_notes(messages, warns_early=not self.client.model.constrain)
         prompt = await self.prompt_builder.build(self.ctx, messages, self.client.model.window)
-        reply = await self.client.ask(replace(prompt, may_call=bool(self.budget.left)), messages)
+        prompt = replace(prompt, may_call=bool(self.budget.left))
+        if self.prompt_builder.is_constrained and QUERY in self.prompt_builder.tools:
+            reply = await self.table_questions.ask(prompt, messages)
+        else:
+            reply = await self.client.ask(prompt, messages)
         if not reply.calls:
             await self._check_answer(reply)
         if not self.budget.left:
@@ -62,6 +68,7 @@ class Turn:
         call = self._calls.pop(tool_call_id)
         step = await self.gate.call(call, self.ctx)
         self.prompt_builder.selector.note(step)
+        self.table_questions.note(step)
         self._latest_steps.append(step)
         note = ""
         if step.approved_by and step.arguments != call.arguments:

@@ -108,7 +108,9 @@ class Models:
             return model
         if embedded:
             size = embedded.path.stat().st_size
-            model = providers.build_embedded(choice, address, embedded.key, embedded.window, size, self._connections)
+            model = providers.build_embedded(
+                choice, address, embedded.key, embedded.window, size, self._connections, embedded.prefixes
+            )
         else:
             model = await self._build_hosted(choice)
         # Another caller may have built it meanwhile, and may already have learnt how to speak to its server.

@@ -19,6 +19,7 @@ from glassdesk.inference.compatible import CompatibleChat, find_profile
 from glassdesk.inference.completions import Completions
 from glassdesk.inference.constrained.reply import Constrain, ConstrainedReply
 from glassdesk.inference.dialect import Dialect, Negotiator
+from glassdesk.inference.embedded.prefixes import Prefixes
 from glassdesk.inference.endpoint import Connections, Endpoint, authorize, find_route_to
 from glassdesk.inference.prices import has_price, listed_window_of
 from glassdesk.inference.prompt import Prompt
@@ -45,6 +46,7 @@ class Model:
     window: int
     constrain: Constrain | None = None  # set if the model has no tool calling of its own
     learns_from_examples: bool = True
+    prefixes: Prefixes | None = None  # set for the embedded model
 
     @cached_property
     def lacks_price(self) -> bool:
@@ -95,14 +97,15 @@ def build_hosted(choice: ModelChoice, window: int | None, connections: Connectio
 
 
 def build_embedded(
-    choice: ModelChoice, address: str, key: str, window: int, size: int, connections: Connections
+    choice: ModelChoice, address: str, key: str, window: int, size: int, connections: Connections, prefixes: Prefixes
 ) -> Model:
     # A company's proxy cannot reach our loopback, and should not see it. llama.cpp drops connections that are kept.
-    endpoint = Endpoint(connections, f"{address}/v1", authorize(address, key) | {"Connection": "close"})
+    headers = authorize(address, key) | {"Connection": "close"}
+    endpoint = Endpoint(connections, f"{address}/v1", headers, guard=prefixes.lock)
     settings = {"temperature": 0, "logprobs": True, "top_logprobs": 1, "max_completion_tokens": min(1024, window // 4)}
     # Reading a long prompt on a CPU takes minutes, so silence has no limit. The run's own time limit bounds it.
     chat = CompatibleChat(model="embedded", completions=Completions(endpoint, Negotiator(Dialect())), settings=settings)
-    return Model(choice, chat, _room_after_examples(window), _constrain_openai, learns_from_examples=size >= TINY_BYTES)
+    return Model(choice, chat, _room_after_examples(window), _constrain_openai, size >= TINY_BYTES, prefixes)
 
 
 def _room_after_examples(window: int) -> int:

@@ -49,6 +49,10 @@ class WarmUp:
         if embedded and embedded.needs_download:
             await embedded.look_up_size()
             log.info(embedded.progress.describe())
+            # The first message has the model read its opening, which then costs little to save.
+            await embedded.wait_until_warm()
+            with suppress(ModelError):
+                await self.chat.warm(self.assistants.named(DEFAULT_ASSISTANT), only_chat=True)
             return
         with suppress(ModelError):  # the first message will say what is wrong
             warning = await self.check_crowding()

@@ -1,4 +1,4 @@
-"""Works out relative dates in English, Chinese and Japanese: "last month", 上周五, 3日前."""
+"""Works out relative dates in English, Chinese, Japanese and German: "last month", 上周五, 3日前, "letzte Woche"."""
 
 import re
 import unicodedata
@@ -12,11 +12,11 @@ Span = tuple[date, date]  # a first and a last day
 Earlier = Literal["period", "year"]
 
 _UNITS = {
-    "day": "day 天 日",
-    "week": "week 周 週 週間 星期 礼拜",
-    "month": "month 月",
-    "quarter": "quarter 季度 四半期",
-    "year": "year 年",
+    "day": "day 天 日 tag tage tagen",
+    "week": "week 周 週 週間 星期 礼拜 woche wochen",
+    "month": "month 月 monat monate monaten monats",
+    "quarter": "quarter 季度 四半期 quartal quartals",
+    "year": "year 年 jahr jahre jahren jahres",
 }
 _UNIT_OF = {word: unit for unit, words in _UNITS.items() for word in words.split()}
 _STEPS = {
@@ -27,10 +27,12 @@ _STEPS = {
     2: "下下 再来",
 }
 _STEP_OF = {word: step for step, words in _STEPS.items() for word in words.split()}
+_GERMAN_STEPS = {"vorletzt": -2, "letzt": -1, "vergangen": -1, "vorig": -1, "dies": 0, "laufend": 0, "nächst": 1}
+_STEP_OF |= {f"{stem}e{ending}": step for stem, step in _GERMAN_STEPS.items() for ending in ("", "m", "n", "r", "s")}
 _DAYS = {
-    -2: "day before yesterday,前天,一昨日,おととい",
-    -1: "yesterday,昨天,きのう",
-    0: "today,今天,きょう",
+    -2: "day before yesterday,前天,一昨日,おととい,vorgestern",
+    -1: "yesterday,昨天,きのう,gestern",
+    0: "today,今天,きょう,heute",
     1: "tomorrow,明天,あした",
     2: "day after tomorrow,后天,明後日,あさって",
 }
@@ -178,6 +180,10 @@ def _resolve_step(match: re.Match[str], today: date) -> str:
     return period_of(_UNIT_OF[match["unit"]], _STEP_OF[match["step"]], today)
 
 
+def _resolve_previous(match: re.Match[str], today: date) -> str:
+    return period_of(_UNIT_OF[match["unit"]], -1, today)
+
+
 def _resolve_before_last(match: re.Match[str], today: date) -> str:
     return period_of(match["unit"], -2, today)
 
@@ -228,7 +234,7 @@ _UNIT = f"(?P<unit>{_pattern_for(_UNIT_OF)})"
 _STEP = f"(?<![a-z])(?P<step>{_pattern_for(_STEP_OF)})"
 # Chinese and Japanese put a counter word between a number and its unit.
 _COUNTER = " ?[个ヶかカケ箇]?"
-_RECENT = "(?:last |past |最近|过去|過去|直近)"
+_RECENT = "(?:last |past |letzten |vergangenen |最近|过去|過去|直近)"
 # The rules are tried in this order, and each takes the words that it finds away from those after it.
 _RULES = [
     (re.compile(pattern), resolve)
@@ -237,11 +243,15 @@ _RULES = [
         (rf"{_STEP} (?P<weekday>{'|'.join(_WEEKDAYS)})", _resolve_english_weekday),
         (rf"{_STEP}个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])(?![共下起直])", _resolve_weekday_of_week),
         (rf"{_STEP}週の?(?P<weekday>[月火水木金土日])曜", _resolve_weekday_of_week),
-        (rf"{_RECENT}{_COUNT}{_COUNTER}(?P<unit>day|week|month|天|日|周|週|月)s?", _resolve_recent),
+        (
+            rf"{_RECENT}{_COUNT}{_COUNTER}(?P<unit>day|week|month|tagen?|wochen|monaten?|天|日|周|週|月)s?",
+            _resolve_recent,
+        ),
         (rf"{_COUNT}(?: |(?={_COUNTER}[^月])|(?=[个ヶかカケ箇])){_COUNTER}{_UNIT}(?:s? ago|[以之]?前)", _resolve_ago),
         (rf"{_COUNT}(?:(?={_COUNTER}[^月])|(?=[个ヶかカケ箇])){_COUNTER}{_UNIT}[以之]?[后後]", _resolve_ahead),
         (rf"\bin {_COUNT} {_UNIT}s?\b", _resolve_ahead),
         (r"\b(?P<unit>week|month|quarter|year) before last\b", _resolve_before_last),
-        (rf"{_STEP}(?: (?!day)|一?个|(?![a-z])){_UNIT}(?![a-z])", _resolve_step),
+        (r"\bvor(?P<unit>woche|monat|quartal|jahr)\b", _resolve_previous),
+        (rf"{_STEP}(?: (?!day|tag)|一?个|(?![a-z])){_UNIT}(?![a-z])", _resolve_step),
     )
 ]

@@ -14,9 +14,10 @@ pytestmark = pytest.mark.slow
 
 async def test_a_small_model_is_offered_a_business_tool_only_on_its_cue(running, model):
     async def offered(text, *files):
-        model.play('[{"reply": "Yes."}]')
+        not_on_the_table = ['"OTHER"'] if "sales.csv" in files else []
+        model.play(*not_on_the_table, '[{"reply": "Yes."}]')
         run = await ask(runtime, text, attached=[call_to_open(name) for name in files])
-        return run, set(re.findall(r"(query|draw_chart|send_mail)\(", json.dumps(model.requests[0]["messages"])))
+        return run, set(re.findall(r"(query|draw_chart|send_mail)\(", json.dumps(model.requests[-1]["messages"])))
 
     async with running(tool_calling="constrained") as runtime:
         await runtime.toolbox.switch("memories", False)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage, AIMessageChunk, AnyMessage, BaseMessage, HumanMessage, ToolMessage
 from langchain_core.messages.ai import UsageMetadata, add_usage
 from langchain_core.messages.tool import ToolCallChunk, tool_call_chunk
 from pydantic_core import from_json
@@ -17,6 +17,7 @@ from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments
 from glassdesk.core.validation import problems_of
+from glassdesk.inference.constrained import runaways
 from glassdesk.inference.constrained.call_verifier import (
     DOES_IT_FIT,
     IS_IT_GIVEN,
@@ -33,11 +34,11 @@ from glassdesk.inference.constrained.script import (
     has_attachment,
     language_of_chat,
     to_plain_chat,
+    typed_text_of,
 )
 from glassdesk.inference.constrained.tool_grammar import REPLY, ToolGrammar
 from glassdesk.inference.prompt import Prompt
 from glassdesk.inference.reasoning import THOUGHT
-from glassdesk.inference.refusals import watch_for_refusal
 
 Schema = dict[str, Any]
 # It returns the arguments that make a model keep to a schema.
@@ -54,12 +55,14 @@ _REFUSALS = {
 }
 
 
-async def warm(chat: BaseChatModel, prompt: Prompt, with_example: bool) -> None:
-    """Has the model read the parts that its prompts begin with, so that its server can reuse them."""
+def list_openings(prompt: Prompt, with_example: bool) -> dict[str, list[BaseMessage]]:
+    """Returns the chats with which the model's prompts begin, by name. Its server reads each only once."""
     grammar = ToolGrammar(prompt.functions, prompt.unavailable, OTHER)
-    questions = [question.build_chat("Request: .", "") for question in (IS_IT_GIVEN, DOES_IT_FIT)]
-    for messages in [*questions, [*build_opening(prompt, grammar, with_example), HumanMessage(".")]]:
-        await chat.ainvoke(messages, max_tokens=1)
+    return {
+        "value": [*IS_IT_GIVEN.build_chat("Request: .", "")],
+        "fit": [*DOES_IT_FIT.build_chat("Request: .", "")],
+        "chat": [*build_opening(prompt, grammar, with_example), HumanMessage(".")],
+    }
 
 
 @dataclass
@@ -223,7 +226,8 @@ class ConstrainedReply:
         self._raw = ""
         self._certainty = 1
         shown = 0
-        async for chunk in watch_for_refusal(self.chat.astream(script, **self.constrain(schema))):
+        stream = self.chat.astream(script, **self.constrain(schema))
+        async for chunk in runaways.stop_runaway(stream, self._bound_for):
             is_in_first_name = '"' in self._raw and ":" not in self._raw
             if is_in_first_name:
                 self._certainty *= _certainty_of(chunk)
@@ -237,10 +241,26 @@ class ConstrainedReply:
             )
             shown = max(shown, len(text))
 
-    async def _ask_yes_or_no(self, question: list[BaseMessage]) -> float:
+    def _bound_for(self, raw: str) -> int | None:
+        """Returns how long the reply may be. What the model composes, such as a report or an essay, has no bound."""
+        kinds = re.findall(r'[\[,]\s*{\s*"([^"]+)"\s*:', raw)
+        functions = [self._grammar.functions[name]["name"] for name in kinds if name in self._grammar.functions]
+        if any(name in self.prompt.composed for name in functions):
+            return None
+        if functions:
+            requests = [typed_text_of(each) for each in self.messages if isinstance(each, HumanMessage)]
+            return runaways.CALLS_BYTES + _count_bytes(requests[-2:])
+        if REPLY not in kinds:
+            return runaways.QUESTION_BYTES
+        if not self._has_results:
+            return None
+        return runaways.REPORT_BYTES + _count_bytes([each.text for each in self.messages])
+
+    async def _ask_yes_or_no(self, question: list[AnyMessage]) -> float:
         answer = ""
         certainty = 1.0
-        async for chunk in watch_for_refusal(self.chat.astream(question, **self.constrain(YES_OR_NO))):
+        stream = self.chat.astream(question, **self.constrain(YES_OR_NO))
+        async for chunk in runaways.stop_runaway(stream, lambda _text: runaways.YES_OR_NO_BYTES):
             answer += chunk.text
             if "y" in chunk.text:
                 certainty *= _certainty_of(chunk)
@@ -274,6 +294,10 @@ class ConstrainedReply:
 
 def _add_reminder(script: list[BaseMessage], reminder: str) -> list[BaseMessage]:
     return [*script[:-1], HumanMessage(f"{script[-1].text}\n{reminder}")]
+
+
+def _count_bytes(texts: list[str]) -> int:
+    return len("".join(texts).encode(errors="replace"))
 
 
 def _certainty_of(chunk: BaseMessage) -> float:

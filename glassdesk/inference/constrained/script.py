@@ -85,7 +85,7 @@ def build_opening(prompt: Prompt, grammar: ToolGrammar, with_example: bool) -> l
         parts = [prompt.instructions + _PROTOCOL, f"Tools:\n{grammar}", prompt.today_note, about_chat]
         return [SystemMessage(escape_markers("\n".join(parts)))]
     tools = f"Those tools are gone, and you have these tools:\n{grammar}"
-    change = f"That was an example. {prompt.today_note} {tools}\n{about_chat}"
+    change = f"That was an example. {tools}\n{prompt.today_note}\n{about_chat}"
     ready = [{REPLY: f"I can now use only: {', '.join(grammar.functions) or 'no tool'}."}]
     chat: list[BaseMessage] = [SystemMessage(escape_markers(prompt.instructions + _PROTOCOL))]
     for said, answer in [*_EXAMPLE, (change.strip(), ready)]:
@@ -110,7 +110,7 @@ def to_plain_chat(prompt: Prompt, grammar: ToolGrammar, messages: Sequence[BaseM
         elif isinstance(message, AIMessage):
             calls = message.tool_calls
             results = []
-            answer: list[dict[str, Any]] = [{grammar.name_of(call["name"]): call["args"]} for call in calls]
+            answer: list[dict[str, Any]] = [grammar.restate(call["name"], call["args"]) for call in calls]
             chat.append(AIMessage(as_json(answer or [{REPLY: message.text}])))
         elif isinstance(message, ToolMessage):
             sent = calls[0]["args"] if len(calls) == 1 else {}

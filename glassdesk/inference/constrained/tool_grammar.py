@@ -16,6 +16,7 @@ MAX_CALLS = 4
 # With no more tools than this, there is time to read more about their arguments.
 FEW = 5
 _TEXT = {"type": "string"}
+NO_PARAMETERS = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
 
 # With a server's tools gone, a small model takes any other tool, unless the server is still there to choose.
 _UNAVAILABLE_LINE = (
@@ -43,6 +44,13 @@ class ToolGrammar:
         if self._uses[short_name] > 1:
             return alias
         return short_name
+
+    def restate(self, alias: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Returns a past call as the model would write it. Code may have given arguments to a tool that shows none."""
+        name = self.name_of(alias)
+        if name in self.functions and self.functions[name]["parameters"] == NO_PARAMETERS:
+            return {name: {}}
+        return {name: arguments}
 
     def __str__(self) -> str:
         in_full = len(self.functions) <= FEW

@@ -18,6 +18,7 @@ from glassdesk.core.settings import Settings
 from glassdesk.inference.embedded import hub
 from glassdesk.inference.embedded.child import run_python_child
 from glassdesk.inference.embedded.fetch import fetch, format_gigabytes
+from glassdesk.inference.embedded.prefixes import Prefixes
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +54,7 @@ class EmbeddedModel:
         self.name = name
         self.window = settings.context_tokens or DEFAULT_WINDOW
         self.key = secrets.token_urlsafe()
+        self.prefixes = Prefixes(settings.data_dir / "prefixes", self.key)
         self._settings = settings
         self._changes = changes
         self._address = ""
@@ -94,6 +96,9 @@ class EmbeddedModel:
             self.is_warm = True
             self._changes.notify()
 
+    async def wait_until_warm(self) -> None:
+        await self._changes.until(lambda: self.is_warm)
+
     async def close(self) -> None:
         await stop(self._task)
 
@@ -121,11 +126,14 @@ class EmbeddedModel:
         self._report(Progress("loading"))
         threads = self._settings.model_threads
         options = {"path": str(self.path), "key": self.key, "window": self.window, "threads": threads}
+        options["prefix_folder"] = str(self.prefixes.folder)
+        self.prefixes.folder.mkdir(parents=True, exist_ok=True)
         async with run_python_child(f"{__package__}.llama") as child:
             child.input.write(json.dumps(options).encode() + b"\n")
             async for line in child.output:
                 if line.startswith(b"http"):
                     self._address = line.decode().strip()
+                    await self.prefixes.restore(self._address, self.path)
                     self._report(Progress("ready"))
             cause = await child.failure() or ""
         if "libgomp" in cause:

@@ -1,0 +1,225 @@
+"""Takes a small model through a question on a table: look up the values, fill in the form, run it, and answer."""
+
+import asyncio
+import importlib
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from langchain_core.messages import AnyMessage, HumanMessage
+
+from glassdesk.agent.aliases import alias_for
+from glassdesk.agent.model_client import ModelClient
+from glassdesk.agent.reply import RawCall, StreamedReply
+from glassdesk.agent.table_questions import examples, wording
+from glassdesk.agent.table_questions.form import build_pattern
+from glassdesk.agent.table_questions.question import TODAY, Question, Unclear
+from glassdesk.agent.table_questions.tables import (
+    Column,
+    Table,
+    add_profile,
+    as_plain,
+    choose_tables,
+    tables_in,
+    write_profile_query,
+    write_search_query,
+)
+from glassdesk.core.builtin_servers import DATA, UPLOADS
+from glassdesk.core.context import RunContext
+from glassdesk.core.i18n import ENGLISH, _, language, using_language
+from glassdesk.core.steps import Step
+from glassdesk.core.tools import Arguments
+from glassdesk.gate.gate import Gate
+from glassdesk.gate.request import Call, Nesting
+from glassdesk.inference.constrained.call_verifier import IS_IT_GIVEN, YES_OR_NO
+from glassdesk.inference.constrained.script import language_of_chat
+from glassdesk.inference.prompt import Prompt
+from glassdesk.store.records import RunRecord
+from glassdesk.text.query_words import describe_query
+
+QUERY = alias_for(DATA, "query")
+MAX_QUESTION_LENGTH = 600
+# If the model gave any token of its form less probability than this, it wanted something that the form lacks.
+LEAST_CERTAINTY = 0.0
+_CATALOGUES = {"English": ENGLISH, "中文": "zh-CN", "日本語": "ja"}
+
+
+class NoForm(Unclear):
+    """The table could not be read, or the model did not keep to the form. The message may be about something else."""
+
+
+@dataclass
+class TableQuestions:
+    """This serves one run of a model without tool calling, and asks the model in `Turn`'s place."""
+
+    ctx: RunContext
+    gate: Gate
+    client: ModelClient
+    thread: Sequence[RunRecord]
+    _has_queried: bool = False
+    _result: Step | None = None
+
+    def note(self, step: Step) -> None:
+        if (step.server, step.tool) == (DATA, "query") and step.status in ("ok", "cached"):
+            self._result = step
+
+    async def ask(self, prompt: Prompt, messages: list[AnyMessage]) -> StreamedReply:
+        """Returns the next reply. In a chat with a file of tables, a message is first tried as a question on them."""
+        reply = None
+        if self._result and not self._orders_more(prompt):
+            reply = await self._answer(self._result, messages)
+        elif isinstance(messages[-1], HumanMessage) and prompt.may_call and self._opened_tables:
+            reply = await self._try_query(self._opened_tables, messages, [examples.OTHER])
+        if reply:
+            return reply
+
+        reply = await self.client.ask(prompt, messages)
+        others = [call for call in reply.calls if call.name != QUERY]
+        if len(others) == len(reply.calls):
+            return reply
+        if others:  # They may fetch the table.
+            return replace(reply, calls=others)
+        if self._result:
+            return await self._answer(self._result, messages)
+        return await self._try_query(None, messages, []) or reply
+
+    @property
+    def _typed(self) -> str:
+        return self.thread[-1].messages[0].text
+
+    @property
+    def _opened_tables(self) -> list[dict[str, Any]]:
+        """Describes the tables of the files that this chat has opened, the latest first."""
+        steps = [step for record in self.thread for step in record.tool_steps if step.server == UPLOADS]
+        return [table for step in reversed(steps) for table in tables_in(step.result)]
+
+    def _orders_more(self, prompt: Prompt) -> bool:
+        """Tells whether the message also asks for a chart, a report or a mail, which the model goes on to make."""
+        orders = [order for order in prompt.orders.values() if order.works_on != "file"]
+        return any(re.search(order.pattern, self._typed, re.IGNORECASE | re.ASCII) for order in orders)
+
+    async def _answer(self, result: Step, messages: list[AnyMessage]) -> StreamedReply:
+        with using_language(_language_of(messages)):
+            return await self.client.say(wording.write_answer(result))
+
+    async def _try_query(
+        self, described: list[dict[str, Any]] | None, messages: list[AnyMessage], ways_out: list[str]
+    ) -> StreamedReply | None:
+        """Returns a call of the query, or a question or refusal. It returns None if the model took a way out."""
+        if ways_out and not 0 < len(self._typed.strip()) <= MAX_QUESTION_LENGTH:
+            return None
+        try:
+            with using_language(_language_of(messages)):
+                sql = await self._write_query(described, ways_out)
+        except Unclear as unclear:
+            if ways_out and isinstance(unclear, NoForm):
+                return None
+            return await self.client.say(str(unclear))
+        if not sql:
+            return None
+        self._has_queried = True
+        return StreamedReply(calls=[RawCall(0, "0", QUERY, json.dumps({"sql": sql}))])
+
+    async def _write_query(self, described: list[dict[str, Any]] | None, ways_out: list[str]) -> str | None:
+        if self._has_queried:
+            raise Unclear(_("The query gave no result. Its step says why."))
+        if len(self._typed) > MAX_QUESTION_LENGTH:
+            raise Unclear(_("That is more than I can turn into a query. Can you ask one short question?"))
+        described = described or await self._list_tables()
+
+        question = Question(self._typed, self.ctx.today)
+        earlier = self._describe_earlier()
+        form, tables = await self._fill_in(described, question, [*ways_out, examples.FOLLOW_UP])
+        if form == examples.FOLLOW_UP and earlier:
+            question = Question(self._typed, self.ctx.today, earlier)
+            form, tables = await self._fill_in(described, question, ways_out)
+        if form == examples.OTHER:
+            return None
+        if form == examples.UNKNOWN:
+            raise Unclear(wording.decline(tables))
+        if form == examples.FOLLOW_UP:
+            raise Unclear(wording.ask_again(*tables))
+
+        compiler = await asyncio.to_thread(importlib.import_module, f"{__package__}.compiler")  # It imports sqlglot.
+        query = await compiler.compile_form(form, tables, question, self._search)
+        for test in query.implied:
+            if not await self._is_implied(test, question):
+                raise Unclear(wording.ask_again(query.table))
+        return str(query.sql)
+
+    async def _list_tables(self) -> list[dict[str, Any]]:
+        listed = tables_in(await self._read("list_tables", {}))
+        described = [table for table in listed if table.get("result_of") != f"{DATA}.query"]
+        if not described:
+            raise Unclear(_("There is no table to query yet. Can you attach one?"))
+        return described
+
+    def _describe_earlier(self) -> str:
+        """Says what the message before this one has counted, or else what it asked."""
+        if len(self.thread) < 2:
+            return ""
+        record = self.thread[-2]
+        queries = [step for step in record.tool_steps if (step.server, step.tool) == (DATA, "query")]
+        with using_language(ENGLISH):
+            counted = describe_query(str(queries[-1].arguments.get("sql"))) if queries else None
+        return (counted or record.messages[0].text)[:MAX_QUESTION_LENGTH]
+
+    async def _fill_in(
+        self, described: list[dict[str, Any]], question: Question, ways_out: list[str]
+    ) -> tuple[str, list[Table]]:
+        tables = choose_tables(described, question.text)
+        for table in tables:
+            add_profile(table, await self._read_rows(write_profile_query(table, f"{question.typed} {question.text}")))
+        pattern = build_pattern(tables, question, [examples.UNKNOWN, *ways_out])
+        if self.client.model.prefixes:
+            with self.ctx.clock.paused():
+                await self.client.model.prefixes.keep("table", examples.build_chat("."))
+        chat = examples.build_chat(_write_request(tables, question))
+        form, certainty = await self.client.ask_for_choice(chat, {"type": "string", "pattern": pattern})
+        if not re.fullmatch(pattern, form):  # Not every server keeps to a pattern.
+            raise NoForm(wording.ask_again(*tables))
+        if form.startswith("SELECT") and certainty < LEAST_CERTAINTY:
+            raise Unclear(wording.ask_again(*tables))
+        return form, tables
+
+    async def _is_implied(self, test: str, question: Question) -> bool:
+        chat = IS_IT_GIVEN.build_chat(f"Request: {question.text}", test.replace("'", '"'))
+        answer, certainty = await self.client.ask_for_choice(chat, YES_OR_NO)
+        return answer == "yes" and certainty > IS_IT_GIVEN.certainty
+
+    async def _search(self, table: Table, column: Column, words: str) -> list[str]:
+        return [row["cell"] for row in await self._read_rows(write_search_query(table, column, words))]
+
+    async def _read_rows(self, sql: str) -> list[dict[str, Any]]:
+        return list(json.loads(await self._read("query", {"sql": sql}))["rows"])
+
+    async def _read(self, tool: str, arguments: Arguments) -> str:
+        """Reads through the gate on behalf of the query to come. Only the audit log lists such a read."""
+        call = Call(DATA, tool, arguments, nesting=Nesting(Call(DATA, "query", arguments), new_words={}))
+        step = await self.gate.call(call, self.ctx)
+        if step.status not in ("ok", "cached"):
+            raise NoForm(wording.tell_of_failure(step))
+        return step.result or ""
+
+
+def _language_of(messages: Sequence[AnyMessage]) -> str | None:
+    """Returns the language of the message if there is a catalogue for it, or else that of the page."""
+    return _CATALOGUES.get(language_of_chat(messages), language.get())
+
+
+def _write_request(tables: Sequence[Table], question: Question) -> str:
+    """Puts the tables first, so that the server has read them already at the next question."""
+    lines = [str(table) for table in tables]
+    if question.earlier:
+        lines.append(f"Earlier: {question.earlier}")
+    lines.append(question.typed.strip())
+    for table in tables:
+        shown = {value for column in table.columns for value in column.shown}
+        named = question.list_named_values(table)
+        lines += [f"({alias} has '{as_plain(value)}')" for alias, value, _place in named if value not in shown]
+    periods = [f"'{words}'" for words in reversed(question.periods) if words != TODAY]
+    if periods and any(table.of_kind("date") for table in tables):
+        lines.append(f"(Dates: {', '.join(periods)})")
+    return "\n".join(lines)

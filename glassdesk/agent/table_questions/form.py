@@ -1,0 +1,84 @@
+"""Makes the form that a small model fills in: a pattern for a few shapes of query, over one table's real columns.
+
+It reads like SQL, which the model knows best. Its numbers and periods can only be the question's, and its texts only
+the table's or made of the question's letters. What is written in it is never run: compiler.py makes the query.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from glassdesk.agent.table_questions.question import TODAY, Question
+from glassdesk.agent.table_questions.tables import Kind, Table, as_plain
+
+_COMPARISON = "(=|!=|>=|<=|>|<)"
+
+
+def build_pattern(tables: Sequence[Table], question: Question, other_answers: Iterable[str]) -> str:
+    """Returns the pattern. It has only the syntax that servers can turn into a grammar."""
+    return f"^{_any_of([*other_answers, *(_pattern_for_query(table, question) for table in tables)])}$"
+
+
+def _pattern_for_query(table: Table, question: Question) -> str:
+    column = _any_word(each.alias for each in table.columns)
+    number = _any_word(["0", "1", *(f"{each.value:f}" for each in question.numbers)])
+    dates = _columns_of(table, "date")
+    key = _any_of([column, *(rf"(YEAR|QUARTER|MONTH|WEEK|WEEKDAY)\({date}\)" for date in dates)])
+    amounts = [f"{each}( [-+*/] {each}){{0,2}}" for each in _columns_of(table, "number")]
+    amounts += [f"{date} - {date}" for date in dates]
+
+    totals = [r"COUNT\(\*\)", rf"COUNT\((DISTINCT )?{column}\)", *(rf"(MIN|MAX)\({date}\)" for date in dates)]
+    if amounts:
+        totals.append(rf"(SUM|AVG|MEDIAN|MIN|MAX)\({_any_of(amounts)}\)")
+    total = _any_of(totals)
+    term = _any_of([key, *amounts, f"{total}( [-/] {total})?"])
+    item = _any_of([term, rf"(DIFFERENCE|SHARE)\({total}\)"])
+
+    tests = [f"{column} IS (NOT )?NULL", *_list_tests(table, question)]
+    tests += [
+        f"{amount} ({_COMPARISON} {_any_of([number, *amounts[:1]])}|BETWEEN {number} AND {number})"
+        for amount in amounts
+    ]
+    test = _any_of(tests)
+    counts = [f"{each.value:.0f}" for each in question.numbers if each.value > 0 and each.value % 1 == 0]
+    return (
+        rf"SELECT (\*|(DISTINCT )?{item}(, {item}){{0,3}}) FROM {_any_word([table.alias])}"
+        f"( WHERE {test}( (AND|OR) {test}){{0,3}})?"
+        f"( GROUP BY {key}(, {key})?( HAVING {total} {_COMPARISON} {number})?)?"
+        f"( ORDER BY {term}( DESC| ASC)?( LIMIT {_any_word(['1', *counts])})?)?"
+    )
+
+
+def _list_tests(table: Table, question: Question) -> list[str]:
+    values = [as_plain(value) for column in table.columns for value in (*column.shown, *column.named)]
+    letters = "".join(sorted({letter for letter in question.text if letter.isalnum() or letter in " .&/@_#’ー・"}))
+    words = f"[{letters}-]{{1,40}}"
+    text = f"'{_any_of([*map(_escape, filter(None, dict.fromkeys(values))), words])}'"
+    period = f"'{_any_word(question.periods)}'"
+    one_period = [f"(=|{question.direction_of(each)}) '{_escape(name)}'" for name, each in question.periods.items()]
+
+    tests = [f"{column} = (TRUE|FALSE)" for column in _columns_of(table, "yes/no")]
+    for column in _columns_of(table, "text"):
+        tests.append(rf"{column} (!?= {text}|(NOT )?IN \({text}(, {text}){{0,5}}\)|LIKE '%{words}%')")
+    for column in _columns_of(table, "date"):
+        in_periods = rf"IN \({period}(, {period}){{0,5}}\)|BETWEEN {period} AND {period}"
+        tests.append(f"{column} ({_any_of(one_period)}|{in_periods}|(=|>=|<=|>|<) ('{TODAY}'|{column}))")
+    return tests
+
+
+def _columns_of(table: Table, kind: Kind) -> list[str]:
+    """Returns a list of the one pattern for any column of this kind, which is empty if there is no such column."""
+    columns = table.of_kind(kind)
+    return [_any_word(column.alias for column in columns)] if columns else []
+
+
+def _any_of(patterns: Iterable[str]) -> str:
+    return f"({'|'.join(patterns)})"
+
+
+def _any_word(words: Iterable[str]) -> str:
+    return _any_of(map(_escape, dict.fromkeys(words)))
+
+
+def _escape(text: str) -> str:
+    """Escapes less than `re.escape`, since llama.cpp refuses an escaped space or hyphen."""
+    return re.sub(r"[\^$.\[\]()|{}*+?]", r"\\\g<0>", text)

@@ -1,0 +1,137 @@
+"""Finds what a question gives a query to work with: its numbers, its periods, and the values that it names."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from functools import cached_property
+
+from glassdesk.agent.table_questions.tables import Table, as_plain
+from glassdesk.inference.lexical import is_english
+from glassdesk.text.figures import ids, numbers, words
+from glassdesk.text.figures.mentions import blank_spans, find_mentions
+from glassdesk.text.named_periods import Period, find_periods
+
+Place = tuple[int, int]
+
+TODAY = "today"
+_GERMAN_NUMBERS = ("zwei", "drei", "vier", "fünf", "sechs", "sieben", "acht", "neun", "zehn", "elf", "zwölf")
+_HAN_RANK = re.compile("(?:前|上位|下位|トップ)([二两三四五六七八九十])")
+# Each operator has the words that may stand before a period, and those that may follow it.
+_DIRECTIONS = {
+    ">=": (r"\b(?:since|seit|ab|on or after|starting(?: in| from)?)|自从", "onwards?|or later|以来|以降|起|至今|から"),
+    "<=": (
+        r"\b(?:until|till|through|up to|on or before|(?:by|bis)(?: the end of| Ende| zum)?)|截[至止]到?",
+        "or earlier|为止|末?まで",
+    ),
+    ">": (r"\b(?:after|later than|nach)", "[之以]?后|以後|より後"),
+    "<": (r"\b(?:before|earlier than|prior to|vor)", "[之以]前|より前"),
+}
+_LETTER = "[0-9A-Za-zÀ-ÿ]"
+
+
+class Unclear(Exception):
+    """No query is run. The message tells the user why, and what to say."""
+
+
+@dataclass(frozen=True)
+class Number:
+    place: Place
+    value: Decimal
+    is_percent: bool = False
+
+
+@dataclass
+class Question:
+    typed: str
+    today: date
+    earlier: str = ""  # what it follows up on. A query may use this, and need not use all of it
+
+    @cached_property
+    def text(self) -> str:
+        return as_plain(unicodedata.normalize("NFKC", f"{self.typed.replace('，', '、')} {self.earlier}"))
+
+    def is_new(self, place: Place) -> bool:
+        return place[0] < len(Question(self.typed, self.today).text)
+
+    def words_at(self, place: Place) -> str:
+        return self.text[place[0] : place[1]]
+
+    @cached_property
+    def periods(self) -> dict[str, Period]:
+        """Maps the words for each period to it. Today is always among them, for what is overdue."""
+        found = {TODAY: Period(0, 0, span=(self.today, self.today))}
+        for period in reversed(find_periods(self.text, self.today)):
+            found[self.words_at((period.start, period.end))] = period
+        return found
+
+    @cached_property
+    def numbers(self) -> list[Number]:
+        """Lists the numbers that are no part of a date. A year by itself may be either."""
+        in_dates = [(each.start, each.end) for each in self.periods.values() if not each.is_a_year]
+        text = blank_spans(self.text, sorted(in_dates))
+        found = []
+        for mention in find_mentions(text, (*ids.RULES, numbers.IN_SOURCE, *words.RULES)):
+            if mention.amounts:
+                # The last reading of 1.500 is the German one.
+                amount = mention.amounts[0] if is_english(self.typed) and "," in text else mention.amounts[-1]
+                found.append(Number((mention.start, mention.end), amount.value, amount.kind == "percent"))
+        for value, word in enumerate(_GERMAN_NUMBERS, 2):
+            found += [Number(match.span(), Decimal(value)) for match in re.finditer(rf"(?i)\b{word}\b", text)]
+        for match in _HAN_RANK.finditer(text):
+            found.append(Number(match.span(1), Decimal("二三四五六七八九十".find(match[1].replace("两", "二")) + 2)))
+        return found
+
+    def direction_of(self, period: Period) -> str:
+        """Returns the operator that the words around a period ask for, such as >= for "since March"."""
+        before, after = self.text[: period.start], self.text[period.end :]
+        for operator, (words_before, words_after) in _DIRECTIONS.items():
+            if re.search(rf"(?ai)(?:{words_before})(?: the| de[mr])? ?$", before) or re.match(
+                rf" ?(?:{words_after})", after
+            ):
+                return operator
+        return "="
+
+    def find(self, value: str) -> Place | None:
+        """Returns where a value or a name stands. It may be inflected, but not inside another word."""
+        value = as_plain(unicodedata.normalize("NFKC", value))
+        if not value:
+            return None
+        pattern = re.escape(value)
+        if re.match(_LETTER, value):
+            pattern = f"(?<!{_LETTER}){pattern}"
+        if re.search("[A-Za-zÀ-ÿ]{4}$", value):
+            pattern += "(?:e?[snrm]?)"
+        if re.match(_LETTER, value[-1]):
+            pattern += f"(?!{_LETTER})"
+        # In lower case, a code such as IT or US is another word.
+        match = re.search(pattern, self.text, re.IGNORECASE if len(value) > 2 else re.NOFLAG)
+        return match.span() if match else None
+
+    def find_names(self, table: Table) -> Iterator[Place]:
+        """Yields where the names of the table and of its columns stand."""
+        for alias in (table.alias, *(column.alias for column in table.columns)):
+            place = self.find(alias.replace("_", " "))
+            if place:
+                yield place
+
+    def list_named_values(self, table: Table) -> list[tuple[str, str, Place]]:
+        """Lists each value that the question names, with its column's alias, unless it is part of a longer one."""
+        found = []
+        for column in table.columns:
+            for value in column.named:
+                place = self.find(value)
+                if place:
+                    found.append((column.alias, value, place))
+        places = {place for _alias, _value, place in found}
+        return [each for each in found if not any(is_within(each[2], other) for other in places - {each[2]})]
+
+
+def is_within(inner: Place, outer: Place) -> bool:
+    return outer[0] <= inner[0] and inner[1] <= outer[1]
+
+
+def do_overlap(one: Place, other: Place) -> bool:
+    return one[0] < other[1] and other[0] < one[1]

@@ -1,0 +1,182 @@
+"""A model without tool calling fills in a form, and code makes the query and the answer."""
+
+import json
+import re
+from datetime import date
+
+import duckdb
+import pytest
+
+from glassdesk.agent.table_questions import tables
+from glassdesk.agent.table_questions.compiler import compile_form
+from glassdesk.agent.table_questions.form import build_pattern
+from glassdesk.agent.table_questions.question import Question, Unclear
+from glassdesk.gate.request import Call
+from glassdesk.text.query_words import describe_query
+from tests.support.in_process import ask, upload
+
+TODAY = date(2025, 7, 9)
+SALES = """Order,Day,Due,Client,Branch,Units,Revenue,Discount
+A-1,2024-12-30,2025-01-09,O'Neill (UK),North,1,100.50,0.05
+A-2,2025-03-31,2025-04-20,Ada Lind,North,2,200,0.2
+A-3,2025-04-01,2025-08-01,Bo Lind,South,3,50,0
+A-4,2025-06-15,2025-06-16,Cy Marsh,South,3,1600,0
+"""
+COLUMNS = "order text, day date, due date, client text, branch text, units integer, revenue number, discount number"
+
+
+@pytest.fixture(scope="module")
+def db(tmp_path_factory):
+    path = tmp_path_factory.mktemp("sales") / "sales.csv"
+    path.write_text(SALES)
+    with duckdb.connect() as db:
+        db.execute("CREATE TABLE sales AS FROM read_csv(?)", [str(path)])
+        yield db
+
+
+def read(db, sql):
+    found = db.sql(sql)
+    return [dict(zip(found.columns, row, strict=True)) for row in found.fetchall()]
+
+
+def prepare(db, typed):
+    (table,) = tables.choose_tables([{"table": "sales", "columns": COLUMNS}], typed)
+    tables.add_profile(table, read(db, tables.write_profile_query(table, typed)))
+    return [table], Question(typed, TODAY)
+
+
+async def run_form(db, typed, form):
+    async def search(table, column, words):
+        return [row["cell"] for row in read(db, tables.write_search_query(table, column, words))]
+
+    chosen, question = prepare(db, typed)
+    assert re.fullmatch(build_pattern(chosen, question, []), f"SELECT {form}")
+    query = await compile_form(f"SELECT {form}", chosen, question, search)
+    assert describe_query(query.sql)
+    return db.sql(query.sql).fetchall()
+
+
+@pytest.mark.parametrize(
+    ("typed", "form", "rows"),
+    [
+        ("Revenue of north?", "SUM(revenue) FROM sales WHERE branch = 'north'", [(300.5,)]),
+        ("Orders of O'Neill (UK)", "order FROM sales WHERE client = 'O’Neill (UK)'", [("A-1",)]),
+        ("Units for Marsh", "SUM(units) FROM sales WHERE client = 'Marsh'", [(3,)]),
+        ("Units not in North", "SUM(units) FROM sales WHERE client != 'North'", [(6,)]),
+        ("All but North", "COUNT(*) FROM sales WHERE branch NOT IN ('North')", [(2,)]),
+        ("上个月的收入", "SUM(revenue) FROM sales WHERE day = '上个月'", [(1600,)]),
+        ("去年の12月は？", "COUNT(*) FROM sales WHERE day = '去年の12月'", [(1,)]),
+        ("Umsatz im letzten Quartal", "SUM(revenue) FROM sales WHERE day = 'letzten Quartal'", [(1650,)]),
+        ("Orders since April", "COUNT(*) FROM sales WHERE day = 'April'", [(2,)]),
+        ("四月之前的订单", "COUNT(*) FROM sales WHERE day < '四月'", [(2,)]),
+        ("From March to April 2025", "COUNT(*) FROM sales WHERE day BETWEEN 'March' AND 'April 2025'", [(2,)]),
+        ("How many are overdue?", "COUNT(*) FROM sales WHERE due < 'today'", [(3,)]),
+        ("Longest term?", "MAX(due - day) FROM sales", [(122,)]),
+        ("Wie viele über 1.500?", "COUNT(*) FROM sales WHERE revenue > 1500", [(1,)]),
+        ("Discount over 10%", "order FROM sales WHERE discount > 10", [("A-2",)]),
+        ("Most units?", "client FROM sales ORDER BY units DESC LIMIT 1", [("Bo Lind", 3), ("Cy Marsh", 3)]),
+        ("Best order?", "order, MAX(revenue) FROM sales", [("A-4", 1600)]),
+        ("Best branch?", "branch FROM sales ORDER BY SUM(revenue) DESC LIMIT 1", [("South", 1650)]),
+        (
+            "Best month?",
+            "MONTH(day) FROM sales GROUP BY MONTH(day) ORDER BY SUM(revenue) DESC LIMIT 1",
+            [("2025-06", 1600)],
+        ),
+        ("By quarter", "COUNT(*) FROM sales GROUP BY QUARTER(day)", [(2024, 4, 1), (2025, 1, 1), (2025, 2, 2)]),
+        (
+            "South against North",
+            "DIFFERENCE(SUM(units)) FROM sales WHERE branch IN ('South', 'North')",
+            [(6, 3, 3, 100)],
+        ),
+        (
+            "3月から4月の変化",
+            "DIFFERENCE(SUM(revenue)) FROM sales WHERE day IN ('3月', '4月')",
+            [(50, 200, -150, -75)],
+        ),
+        (
+            "North's share in 2025",
+            "SHARE(SUM(units)) FROM sales WHERE branch = 'North' AND day = '2025'",
+            [(2, 8, 25)],
+        ),
+    ],
+)
+async def test_a_form_is_compiled_to_a_query_that_can_be_described(db, typed, form, rows):
+    assert sorted(await run_form(db, typed, form)) == rows
+
+
+@pytest.mark.parametrize(
+    ("typed", "form", "reply"),
+    [
+        ("Sales in Paris", "SUM(revenue) FROM sales WHERE branch = 'Paris'", 'No row has "Paris".*North, South'),
+        ("Sales in Paris", "SUM(revenue) FROM sales WHERE branch = 'Sass'", "not sure what to count"),
+        ("Sales to Lind", "SUM(revenue) FROM sales WHERE client = 'Lind'", "Bo Lind, Ada Lind"),
+        ("Sales in North", "SUM(revenue) FROM sales", 'how "North" bears'),
+        ("Sales in March", "SUM(revenue) FROM sales", 'how "March" bears'),
+        ("Sales over 70", "SUM(revenue) FROM sales", 'how "70" bears'),
+        ("How many units?", "COUNT(*) FROM sales", 'how "units" bears'),
+        ("Sales in October", "SUM(revenue) FROM sales WHERE day = 'October'", "Which year"),
+        ("2024年度の売上", "SUM(revenue) FROM sales WHERE day = '2024年'", "Which days"),
+        ("North and South", "COUNT(*) FROM sales WHERE branch = 'North' AND branch = 'South'", "not sure"),
+        ("Best branch", "branch FROM sales GROUP BY branch ORDER BY revenue DESC LIMIT 1", "not sure"),
+    ],
+)
+async def test_a_form_that_may_miss_the_question_is_not_run(db, typed, form, reply):
+    with pytest.raises(Unclear, match=reply):
+        await run_form(db, typed, form)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "SUM(profit) FROM sales",
+        "SUM(client) FROM sales",
+        "* FROM other",
+        "* FROM sales WHERE revenue > 7",
+        "* FROM sales WHERE branch = 'Lyon'",
+        "* FROM sales WHERE day = '2025-01-01'",
+        "* FROM sales; DROP TABLE sales",
+    ],
+)
+def test_the_form_has_only_real_names_and_the_users_words(db, form):
+    assert not re.fullmatch(build_pattern(*prepare(db, "Sales over 5 in March"), []), f"SELECT {form}")
+
+
+def say(text):
+    return json.dumps(text, ensure_ascii=False)
+
+
+@pytest.fixture
+async def small(running):
+    async with running(tool_calling="constrained") as runtime:
+        await upload(runtime, "sales.csv", SALES.encode())
+        yield runtime
+
+
+ATTACHED = [Call("uploads", "open_file", {"file": "sales.csv"})]
+
+
+@pytest.mark.slow
+async def test_a_question_and_its_follow_up_are_answered_from_their_queries(small, model):
+    model.play(say("SELECT SUM(revenue) FROM sales WHERE branch = 'North'"))
+    run = await ask(small, "What did North take?", attached=ATTACHED)
+
+    assert [(step.server, step.tool) for step in run.steps] == [("uploads", "open_file"), ("data", "query")]
+    assert run.answer == "Sum of Revenue, where Branch is North (in sales): **300.50**"
+    assert [figure.source for figure in run.figures] == [run.steps[1].id]
+    assert "branch ('North', 'South')" in model.requests[0]["messages"][-1]["content"]
+
+    model.play(say("FOLLOW-UP"), say("SELECT SUM(revenue) FROM sales WHERE branch = 'South'"), say("yes"))
+    run = await ask(small, "那南区呢？", thread_id=run.thread_id)
+
+    assert "Earlier: Sum of Revenue, where Branch is North" in model.requests[1]["messages"][-1]["content"]
+    assert run.answer.endswith("Branch为 South（来自 sales）：**1,650.00**")
+
+
+@pytest.mark.slow
+async def test_another_request_goes_to_the_tools_and_free_sql_never_runs(small, model):
+    model.play(say("OTHER"), json.dumps([{"query": {}}]), say("SELECT sum(revenue) * 2 FROM sales"))
+    run = await ask(small, "Double it all", attached=ATTACHED)
+
+    assert "- query(): " in str(model.requests[1]["messages"])
+    assert [step.tool for step in run.steps] == ["open_file"]
+    assert run.answer.startswith("I am not sure what to count.")
