@@ -1,5 +1,7 @@
 """The time to the first word for each starter on the built-in model, and what each request read, reused and wrote.
 
+Glassdesk is then started again, and asked at once, to compare its first answer with a warm one.
+
 python -m benchmarks.first_word
 """
 
@@ -37,8 +39,8 @@ async def time_of(message, runtime, thread_id=None):
     return run.ctx.thread_id
 
 
-async def main(folder, weather):
-    async with build_runtime(Settings(data_dir=folder, model="local:", weather_url=weather.url)).running() as runtime:
+async def time_starters(settings):
+    async with build_runtime(settings).running() as runtime:
         await runtime.toolbox.settled(seconds=60)
         began = time.perf_counter()
         await runtime.warm_up.warm()
@@ -46,10 +48,26 @@ async def main(folder, weather):
         request_log.usage_of = print_usage
         for starter in runtime.assistants.named("assistant").starters:
             thread_id = await time_of(starter.message, runtime)
-        await time_of("And in Paris?", runtime, thread_id)
+            if "weather" in starter.message:
+                await time_of("And in Paris?", runtime, thread_id)
         await time_of("Cancel order ORD-123456", runtime)
+
+
+async def time_restart(settings):
+    async with build_runtime(settings).running() as runtime:
+        await runtime.toolbox.settled(seconds=60)
+        began = time.perf_counter()
+        (await runtime.models.ready()).chat.callbacks = [Profile()]
+        await time_of("What is the status of order ORD-123456?", runtime)
+        first = time.perf_counter() - began
+        began = time.perf_counter()
+        await time_of("Where does order ORD-123456 stand now?", runtime)
+        warm = time.perf_counter() - began
+    print(f"After a restart: {first:.0f} s with loading, then {warm:.0f} s. The ratio is {first / warm:.2f}")
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder, Weather() as weather:
-        asyncio.run(main(folder, weather))
+        settings = Settings(data_dir=folder, model="local:", weather_url=weather.url)
+        asyncio.run(time_starters(settings))
+        asyncio.run(time_restart(settings))

@@ -4,10 +4,8 @@ This is the one way by which a run's words reach a model, so it checks before ea
 """
 
 import asyncio
-import json
 import logging
-import math
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,6 +19,7 @@ from glassdesk.core.context import RunContext
 from glassdesk.core.errors import ModelError, ModelRefused
 from glassdesk.core.i18n import _
 from glassdesk.inference.choice import ModelChoice
+from glassdesk.inference.constrained.filled_form import FilledForm
 from glassdesk.inference.constrained.runaways import FORM_BYTES, stop_runaway
 from glassdesk.inference.failures import explain_failures
 from glassdesk.inference.menu import MenuItem
@@ -44,6 +43,7 @@ LONGEST_WAIT_WITH_FALLBACK_SECONDS = 10
 SILENT_WAIT_SECONDS = 5
 
 Attempt = Callable[[], Awaitable[StreamedReply]]
+Chunks = AsyncIterator[AIMessageChunk]
 
 
 @dataclass
@@ -99,19 +99,24 @@ class ModelClient:
         reply = await self._try_with_fallback(attempt)
         return reply.text.strip()
 
-    async def ask_for_choice(self, messages: list[AnyMessage], schema: dict[str, Any]) -> tuple[str, float]:
-        """Returns a short JSON string that the chat does not show, and the probability of its least likely token."""
+    async def ask_for_form(self, messages: list[AnyMessage], pattern: str) -> FilledForm:
+        """Returns a short text that the chat does not show. A model without tool calling is held to the pattern."""
+        form = FilledForm()
+
+        async def watch(stream: Chunks) -> Chunks:
+            nonlocal form
+            form = FilledForm()
+            async for chunk in stop_runaway(stream, lambda _text: FORM_BYTES):
+                form.add(chunk)
+                yield chunk
 
         def attempt() -> Awaitable[StreamedReply]:
-            options = self.model.constrain(schema) if self.model.constrain else {}
-            return self._stream_unseen(messages, options, FORM_BYTES)
+            options = self.model.constrain({"type": "string", "pattern": pattern}) if self.model.constrain else {}
+            return self._stream_unseen(messages, options, watch)
 
-        reply = await self._try_with_fallback(attempt)
+        await self._try_with_fallback(attempt)
         self._note_warm()
-        try:
-            return str(json.loads(reply.text)), math.exp(reply.least_logprob)
-        except ValueError:
-            return "", 0
+        return form
 
     async def say(self, text: str) -> StreamedReply:
         """Shows and stores a reply that code has written in the model's place."""
@@ -122,14 +127,14 @@ class ModelClient:
 
     async def ask_for_text(self, messages: list[AnyMessage]) -> str:
         """Returns a whole text that the chat does not show."""
-        reply = await self._try_with_fallback(lambda: self._stream_unseen(messages, {}))
+        reply = await self._try_with_fallback(lambda: self._stream_unseen_text(messages))
         return _require_whole_text(reply)
 
     async def ask_unseen(self, messages: list[AnyMessage]) -> str:
         """Asks once, with no retry or fallback, for text that the chat does not show."""
         await self._check_budget()
         with explain_failures(self.model.choice, self.name):
-            reply = await self._stream_unseen(messages, {})
+            reply = await self._stream_unseen_text(messages)
         return _require_whole_text(reply)
 
     async def _try_with_fallback(self, attempt: Attempt) -> StreamedReply:
@@ -165,20 +170,18 @@ class ModelClient:
             raise menu.refusal_of(self.name)
 
     async def _stream_unseen(
-        self, messages: list[AnyMessage], options: dict[str, Any], max_bytes: int | None = None
+        self, messages: list[AnyMessage], options: dict[str, Any], watch: Callable[[Chunks], Chunks] = watch_for_refusal
     ) -> StreamedReply:
         await self._check_access()
         with self.ctx.clock.paused():
             async with log_request(self.db, self.ctx, self.model.choice, self.name, messages) as reply:
-                stream = self.model.chat.astream(messages, **options)
-                if self.model.constrain:
-                    stream = stop_runaway(stream, lambda _text: max_bytes)
-                else:
-                    stream = watch_for_refusal(stream)
-                async for chunk in stream:
+                async for chunk in watch(self.model.chat.astream(messages, **options)):
                     reply.add(chunk)
                 reply.finish()
         return reply
+
+    async def _stream_unseen_text(self, messages: list[AnyMessage]) -> StreamedReply:
+        return await self._stream_unseen(messages, {}, stop_runaway if self.model.constrain else watch_for_refusal)
 
     async def _find_fallback(self) -> ModelChoice | None:
         fallback = self.models.fallback

@@ -61,7 +61,6 @@ class StreamedReply:
     usage: UsageMetadata | None = None
     reasoning: Reasoning = field(default_factory=Reasoning)
     cut_off: bool = False
-    least_logprob: float = 0  # that of its least likely token, if the server tells
     _has_ended: bool = False
     _splitter: ThinkingSplitter = field(default_factory=ThinkingSplitter)
 
@@ -79,8 +78,6 @@ class StreamedReply:
             call.text += part["args"] or ""
         self.cut_off |= any(chunk.response_metadata.get(key) == value for key, value in _OUT_OF_TOKENS)
         self._has_ended |= any(chunk.response_metadata.get(key) for key, _value in _OUT_OF_TOKENS)
-        for token in (chunk.response_metadata.get("logprobs") or {}).get("content") or ():
-            self.least_logprob = min(self.least_logprob, token["logprob"])
         if chunk.usage_metadata:
             self.usage = add_usage(self.usage, chunk.usage_metadata)
         thought, text = self._splitter.add(chunk.text)

@@ -1,6 +1,7 @@
 """A model without tool calling fills in a form, and code makes the query and the answer."""
 
 import json
+import math
 import re
 from datetime import date
 
@@ -62,6 +63,7 @@ async def run_form(db, typed, form):
         ("Revenue of north?", "SUM(revenue) FROM sales WHERE branch = 'north'", [(300.5,)]),
         ("Orders of O'Neill (UK)", "order FROM sales WHERE client = 'O’Neill (UK)'", [("A-1",)]),
         ("Units for Marsh", "SUM(units) FROM sales WHERE client = 'Marsh'", [(3,)]),
+        ("Units for Marsh", "SUM(units) FROM sales WHERE branch = 'Marsh'", [(3,)]),
         ("Units not in North", "SUM(units) FROM sales WHERE client != 'North'", [(6,)]),
         ("All but North", "COUNT(*) FROM sales WHERE branch NOT IN ('North')", [(2,)]),
         ("上个月的收入", "SUM(revenue) FROM sales WHERE day = '上个月'", [(1600,)]),
@@ -74,7 +76,19 @@ async def run_form(db, typed, form):
         ("Longest term?", "MAX(due - day) FROM sales", [(122,)]),
         ("Wie viele über 1.500?", "COUNT(*) FROM sales WHERE revenue > 1500", [(1,)]),
         ("Discount over 10%", "order FROM sales WHERE discount > 10", [("A-2",)]),
+        ("2個以上の注文は？", "COUNT(*) FROM sales WHERE units > 2", [(3,)]),
+        ("At most 2 units", "COUNT(*) FROM sales WHERE units < 2", [(2,)]),
+        ("More than 2 units", "COUNT(*) FROM sales WHERE units > 2", [(2,)]),
+        ("How many branches?", "DISTINCT branch FROM sales", [(2,)]),
+        ("Which branches?", "DISTINCT branch FROM sales", [("North",), ("South",)]),
+        ("Units in each", "SUM(units) FROM sales WHERE branch IN ('South', 'North')", [("North", 3), ("South", 6)]),
         ("Most units?", "client FROM sales ORDER BY units DESC LIMIT 1", [("Bo Lind", 3), ("Cy Marsh", 3)]),
+        ("Who sold the most?", "branch FROM sales ORDER BY revenue DESC LIMIT 1", [("South", 1650)]),
+        ("Who made the largest sale?", "branch FROM sales ORDER BY revenue DESC LIMIT 1", [("South", 1600)]),
+        ("Revenue less units in South", "DIFFERENCE(revenue, units) FROM sales WHERE branch = 'South'", [(1644,)]),
+        ("What percentage is North?", "SHARE(units) FROM sales WHERE branch = 'North'", [(3, 9, 33.33)]),
+        ("Who paid the top price?", "MAX(revenue) FROM sales", [("A-4", "Cy Marsh", "South", 1600)]),
+        ("誰が最安？", "revenue FROM sales ORDER BY revenue LIMIT 1", [("A-3", "Bo Lind", "South", 50)]),
         ("Best order?", "order, MAX(revenue) FROM sales", [("A-4", 1600)]),
         ("Best branch?", "branch FROM sales ORDER BY SUM(revenue) DESC LIMIT 1", [("South", 1650)]),
         (
@@ -109,7 +123,7 @@ async def test_a_form_is_compiled_to_a_query_that_can_be_described(db, typed, fo
     [
         ("Sales in Paris", "SUM(revenue) FROM sales WHERE branch = 'Paris'", 'No row has "Paris".*North, South'),
         ("Sales in Paris", "SUM(revenue) FROM sales WHERE branch = 'Sass'", "not sure what to count"),
-        ("Sales to Lind", "SUM(revenue) FROM sales WHERE client = 'Lind'", "Bo Lind, Ada Lind"),
+        ("Sales to Lind", "SUM(revenue) FROM sales WHERE client = 'Lind'", "Ada Lind, Bo Lind"),
         ("Sales in North", "SUM(revenue) FROM sales", 'how "North" bears'),
         ("Sales in March", "SUM(revenue) FROM sales", 'how "March" bears'),
         ("Sales over 70", "SUM(revenue) FROM sales", 'how "70" bears'),
@@ -117,7 +131,7 @@ async def test_a_form_is_compiled_to_a_query_that_can_be_described(db, typed, fo
         ("Sales in October", "SUM(revenue) FROM sales WHERE day = 'October'", "Which year"),
         ("2024年度の売上", "SUM(revenue) FROM sales WHERE day = '2024年'", "Which days"),
         ("North and South", "COUNT(*) FROM sales WHERE branch = 'North' AND branch = 'South'", "not sure"),
-        ("Best branch", "branch FROM sales GROUP BY branch ORDER BY revenue DESC LIMIT 1", "not sure"),
+        ("Best branch", "branch, revenue FROM sales GROUP BY branch", "not sure"),
     ],
 )
 async def test_a_form_that_may_miss_the_question_is_not_run(db, typed, form, reply):
@@ -134,11 +148,23 @@ async def test_a_form_that_may_miss_the_question_is_not_run(db, typed, form, rep
         "* FROM sales WHERE revenue > 7",
         "* FROM sales WHERE branch = 'Lyon'",
         "* FROM sales WHERE day = '2025-01-01'",
+        "* FROM sales WHERE day BETWEEN 'today' AND 'today'",
+        "branch FROM sales GROUP BY branch ORDER BY revenue DESC LIMIT 1",
         "* FROM sales; DROP TABLE sales",
     ],
 )
 def test_the_form_has_only_real_names_and_the_users_words(db, form):
     assert not re.fullmatch(build_pattern(*prepare(db, "Sales over 5 in March"), []), f"SELECT {form}")
+
+
+def test_a_question_for_a_share_cannot_be_answered_with_a_count(db):
+    pattern = build_pattern(*prepare(db, "Wie viel Prozent sind aus North?"), [])
+    assert not re.fullmatch(pattern, "SELECT COUNT(*) FROM sales WHERE branch = 'North'")
+
+
+def hesitate(before, doubted, after, probability):
+    logprobs = {"content": [{"logprob": math.log(probability)}]}
+    return [f'"{before}', {"choices": [{"index": 0, "delta": {"content": doubted}, "logprobs": logprobs}]}, f'{after}"']
 
 
 def say(text):
@@ -165,7 +191,7 @@ async def test_a_question_and_its_follow_up_are_answered_from_their_queries(smal
     assert [figure.source for figure in run.figures] == [run.steps[1].id]
     assert "branch ('North', 'South')" in model.requests[0]["messages"][-1]["content"]
 
-    model.play(say("FOLLOW-UP"), say("SELECT SUM(revenue) FROM sales WHERE branch = 'South'"), say("yes"))
+    model.play(say("FOLLOW-UP"), say("SELECT SUM(revenue) FROM sales WHERE branch = 'South'"))
     run = await ask(small, "那南区呢？", thread_id=run.thread_id)
 
     assert "Earlier: Sum of Revenue, where Branch is North" in model.requests[1]["messages"][-1]["content"]
@@ -180,3 +206,17 @@ async def test_another_request_goes_to_the_tools_and_free_sql_never_runs(small, 
     assert "- query(): " in str(model.requests[1]["messages"])
     assert [step.tool for step in run.steps] == ["open_file"]
     assert run.answer.startswith("I am not sure what to count.")
+
+
+@pytest.mark.slow
+async def test_what_the_model_wrote_against_its_wish_is_not_run(small, model):
+    for reply in (
+        hesitate("SELECT SUM(", "revenue", ") FROM sales", 0.01),
+        hesitate("SELECT SUM(revenue) FROM sales", " WHERE", " branch = 'North'", 0.5),
+    ):
+        model.play(reply)
+        run = await ask(small, "What did we make?", attached=ATTACHED)
+        assert run.answer.startswith("I am not sure what to count.")
+
+    model.play(hesitate("", "UNKNOWN", "", 0.4), json.dumps([{"reply": "It lists four orders."}]))
+    assert (await ask(small, "What is this?", attached=ATTACHED)).answer == "It lists four orders."

@@ -10,11 +10,14 @@ from sqlglot import exp
 from glassdesk.agent.table_questions import wording
 from glassdesk.agent.table_questions.filters import Filters, Search
 from glassdesk.agent.table_questions.question import Question, Unclear
-from glassdesk.agent.table_questions.tables import Table, quote_name
+from glassdesk.agent.table_questions.tables import Table, as_plain, quote_name
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import in_words
 from glassdesk.core.uploads import find_unused_name
 from glassdesk.text.query_words.terms import describe_value
+
+# A row is named by this many columns, if the model has chosen none.
+NAMING_COLUMNS = 3
 
 _DATE_FORMATS = {exp.Month: "%Y-%m", exp.Week: "%G-W%V", exp.DayOfWeek: "%A"}
 
@@ -44,6 +47,8 @@ def _parse(form: str, table: Table, filters: Filters) -> exp.Expr:
     form = form.replace(f" FROM {table.alias}", " FROM T", 1)
     sql = re.sub(r"'[^']*'|[^\s(),]+", lambda word: names.get(word[0], word[0]), form)
     select = sqlglot.parse_one(sql.replace(" FROM T", f" FROM {table.name}", 1), read="duckdb")
+    for node in list(select.find_all(exp.Anonymous)):
+        _normalise_comparison(node)
     for node in list(select.find_all(exp.Sub, *_DATE_FORMATS)):
         column = filters.column_of(node.this)
         if not isinstance(node, exp.Sub):
@@ -51,6 +56,18 @@ def _parse(form: str, table: Table, filters: Filters) -> exp.Expr:
         elif column and column.kind == "date":
             node.replace(exp.DateDiff(this=node.this, expression=node.expression, unit=exp.var("DAY")))
     return select
+
+
+def _normalise_comparison(node: exp.Anonymous) -> None:
+    """Adds up a bare column in a difference or a share. A difference with two sides is a plain subtraction."""
+    written = node.expressions
+    if isinstance(written[0], exp.Sub):
+        written = [written[0].left, written[0].right]
+    sides = [exp.Sum(this=side) if isinstance(side, exp.Column) else side for side in written]
+    if len(sides) == 2:
+        node.replace(exp.Sub(this=sides[0], expression=sides[1]))
+    else:
+        node.set("expressions", sides)
 
 
 def _find_unused_column(select: exp.Select, table: Table, question: Question) -> str | None:
@@ -77,7 +94,11 @@ class _Compiler:
 
     async def compile(self) -> exp.Select:
         tests = self._split_tests()
+        self._name_ranked_rows()
         self._turn_extreme_into_ranking()
+        self._turn_list_into_count()
+        self._add_up_for_ranking()
+        self._turn_all_values_into_groups(tests)
         keys = self._find_keys()
         columns = []
         for item in self._list_shown(keys):
@@ -123,6 +144,17 @@ class _Compiler:
             return exp.or_(*[await self._filters.compile(each) for each in test.flatten()])
         return await self._filters.compile(test)
 
+    def _name_ranked_rows(self) -> None:
+        """Adds the first columns of text if the question asks who or which, and the model has given only the figure."""
+        if len(self._items) != 1 or self._written.args.get("group") or not self._filters.question.asks_which:
+            return
+        (item,) = self._items
+        column = self._filters.column_of(item)
+        is_ranked_amount = column and column.kind == "number" and self._ordering and self._ordering.this == item
+        if is_ranked_amount or (isinstance(item, exp.Max | exp.Min) and not self._ordering):
+            names = self._table.of_kind("text")[:NAMING_COLUMNS]
+            self._items[:0] = [exp.column(each.name, quoted=True) for each in names]
+
     def _turn_extreme_into_ranking(self) -> None:
         """Reads `SELECT name, MAX(pay)` as the row with the highest pay, as SQLite does."""
         *others, last = self._items
@@ -131,6 +163,41 @@ class _Compiler:
             self._items = [*others, last.this]
             self._ordering = exp.Ordered(this=last.this, desc=isinstance(last, exp.Max), nulls_first=False)
             self._limit = exp.Literal.number(1)
+
+    def _turn_list_into_count(self) -> None:
+        """Reads `SELECT DISTINCT name` as a count of the names, if the question asks how many."""
+        column = self._filters.column_of(self._items[0])
+        is_list = self._written.args.get("distinct") and len(self._items) == 1 and column and column.kind == "text"
+        is_arranged = self._ordering or self._written.args.get("group")
+        if is_list and not is_arranged and self._filters.question.asks_how_many:
+            self._items = [exp.Count(this=exp.Distinct(expressions=self._items))]
+            self._written.set("distinct", None)
+
+    def _add_up_for_ranking(self) -> None:
+        """Ranks names by their totals if the question asks who has "the most", and the model has ranked single rows."""
+        if not self._ordering or not self._filters.question.asks_for_the_most or self._written.find(exp.AggFunc):
+            return
+        amount = self._ordering.this
+        names = [item for item in self._items if item != amount]
+        columns = [self._filters.column_of(term) for term in (*names, amount)]
+        if [column.kind if column else None for column in columns] == ["text", "number"]:
+            self._items = names
+            self._ordering.set("this", exp.Sum(this=amount.copy()))
+
+    def _turn_all_values_into_groups(self, tests: list[exp.Expr]) -> None:
+        """Reads a list of all a column's values, which would filter nothing, as a wish for a total of each."""
+        if not all(isinstance(item, exp.AggFunc) for item in self._items):
+            return
+        for test in list(tests):
+            column = self._filters.column_of(test.this)
+            is_list = isinstance(test, exp.In) and not test.args.get("negate")
+            if not is_list or not column or column.kind != "text" or column.distinct > len(column.common):
+                continue
+            names = {literal.name for literal in test.expressions}
+            if names == set(map(as_plain, column.common)):
+                self._filters.used += filter(None, map(self._filters.question.find, names))
+                self._items.insert(0, test.this)
+                tests.remove(test)
 
     def _find_keys(self) -> list[exp.Expr]:
         """Returns what the rows are grouped by. If anything is added up, that includes whatever stands beside it."""

@@ -19,7 +19,7 @@ _TRIPS = (
 )
 _LOANS = (
     "Table 貸出: 書名 (text, such as '雪国'), 分野 ('小説', '歴史', '科学'), 会員 (text, such as '森'), "
-    "貸出日 (date), 返却日 (date), 冊数 (number), 単価 (number)\n"
+    "貸出日 (date), 期限 (date), 返却日 (date), 冊数 (number), 単価 (number)\n"
 )
 _EXAMPLES = [
     (
@@ -52,6 +52,12 @@ _EXAMPLES = [
     ("What is the total value of the history books?", "SUM(冊数 * 単価) FROM 貸出 WHERE 分野 = '歴史'"),
     ("Welche 3 Titel waren am längsten ausgeliehen?", "書名 FROM 貸出 ORDER BY 返却日 - 貸出日 DESC LIMIT 3"),
     ("明天天气怎么样？", OTHER),
+    ("Which author is borrowed most?", UNKNOWN),
+    ("每个领域有多少次借阅？", "分野, COUNT(*) FROM 貸出 GROUP BY 分野"),
+    ("Describe this file", OTHER),
+    ("Wer hat die Frist überschritten?", "会員 FROM 貸出 WHERE 返却日 > 期限"),
+    ("有多少学生会员？", UNKNOWN),
+    ("Who has been a member for the longest time?", "会員 FROM 貸出 ORDER BY 貸出日 ASC LIMIT 1"),
 ]
 
 

@@ -16,6 +16,9 @@ from glassdesk.text.periods import Span
 # This lists the values of a column that have some words in them.
 Search = Callable[[Table, Column, str], Awaitable[list[str]]]
 
+# Each search is a query. This many other columns are searched for a value that the model's column lacks.
+MAX_SEARCHED_COLUMNS = 6
+
 _OPERATORS = {">=": exp.GTE, "<=": exp.LTE, ">": exp.GT, "<": exp.LT}
 # A business year begins in a month that only the user knows.
 _BUSINESS_YEAR = re.compile(r"(?i)\bfiscal|\bfinancial year|\bFY ?\d|Geschäftsjahr|[\d今昨前本来]年度|[上下]半?期|财年")
@@ -27,7 +30,7 @@ class Filters:
     question: Question
     search: Search
     used: list[Place] = field(default_factory=list)
-    # These are the tests for a value that the column holds and the question does not spell, as in a translation.
+    # These are the values that a column holds and the question does not spell, as in a translation.
     implied: list[str] = field(default_factory=list)
 
     def column_of(self, node: exp.Expr) -> Column | None:
@@ -45,9 +48,20 @@ class Filters:
             return await self._compile_for_text(test, column)
         if column and column.kind == "date":
             return self._compile_for_date(test, column)
+        test = self._include_bound(test)
         for literal in test.iter_expressions():
             if literal.is_number:
                 literal.replace(self.compile_number(literal, column))
+        return test
+
+    def _include_bound(self, test: exp.Expr) -> exp.Expr:
+        """Turns "> 40" into ">= 40" if the question says "40 or more"."""
+        if not isinstance(test, exp.GT | exp.LT) or not test.expression.is_number:
+            return test
+        inclusive = ">=" if isinstance(test, exp.GT) else "<="
+        for number in self.question.numbers:
+            if number.value == Decimal(test.expression.sql()) and self.question.bound_of(number) == inclusive:
+                return _OPERATORS[inclusive](this=test.this, expression=test.expression)
         return test
 
     def compile_number(self, literal: exp.Expr, column: Column | None = None) -> exp.Expr:
@@ -67,20 +81,31 @@ class Filters:
                 raise Unclear(wording.tell_of_missing_value(column, words))
             return exp.ILike(this=_as_text(column), expression=test.expression)
         literals = test.expressions or [test.expression]
-        column = self._find_holder(literals[0].name, column)
+        column = await self._find_holder(literals[0].name, column)
         values = [value for literal in literals for value in await self._find_values(literal.name, column)]
         held = [exp.Literal.string(value) for value in dict.fromkeys(values)]
         match: exp.Expr = exp.In(this=_as_text(column), expressions=held)
         if isinstance(test, exp.NEQ) or test.args.get("negate"):
             match = exp.Not(this=match)
-        if not all(self.question.find(literal.name) for literal in literals):
-            self.implied.append(test.sql().replace('"', ""))
+        self.implied += [literal.name for literal in literals if not self.question.find(literal.name)]
         return match
 
-    def _find_holder(self, written: str, column: Column) -> Column:
+    async def _find_holder(self, written: str, column: Column) -> Column:
         """Returns the column that holds a value, if the model has named another and only one does."""
         holders = [each for each in self.table.columns if _list_equal(each, written)]
-        return holders[0] if len(holders) == 1 and not _list_equal(column, written) else column
+        if not holders and not await self._list_containing(written, column):
+            others = [each for each in self.table.of_kind("text") if each is not column][:MAX_SEARCHED_COLUMNS]
+            holders = [each for each in others if await self._list_containing(written, each)]
+        if len(holders) == 1:
+            return holders[0]
+        return column
+
+    async def _list_containing(self, written: str, column: Column) -> list[str]:
+        """Lists the column's values that have these as whole words. It searches only if they are not all known."""
+        found = column.common
+        if column.distinct > len(column.common):
+            found = await self.search(self.table, column, written)
+        return [value for value in found if Question(value, self.question.today).find(written)]
 
     async def _find_values(self, written: str, column: Column) -> list[str]:
         """Returns how the column spells a value. The user's words may be a part of one value, as a surname is."""
@@ -89,8 +114,7 @@ class Filters:
             self.used += filter(None, [self.question.find(written)])
             return values
         self._use(written)
-        found = await self.search(self.table, column, written)
-        values = [value for value in found if Question(value, self.question.today).find(written)]
+        values = await self._list_containing(written, column)
         if not values:
             raise Unclear(wording.tell_of_missing_value(column, written))
         if len(values) > 1:

@@ -33,7 +33,7 @@ from glassdesk.core.steps import Step
 from glassdesk.core.tools import Arguments
 from glassdesk.gate.gate import Gate
 from glassdesk.gate.request import Call, Nesting
-from glassdesk.inference.constrained.call_verifier import IS_IT_GIVEN, YES_OR_NO
+from glassdesk.inference.constrained.filled_form import FilledForm
 from glassdesk.inference.constrained.script import language_of_chat
 from glassdesk.inference.prompt import Prompt
 from glassdesk.store.records import RunRecord
@@ -41,8 +41,10 @@ from glassdesk.text.query_words import describe_query
 
 QUERY = alias_for(DATA, "query")
 MAX_QUESTION_LENGTH = 600
-# If the model gave any token of its form less probability than this, it wanted something that the form lacks.
-LEAST_CERTAINTY = 0.0
+# A model that gave a column's name or a clause less probability than this wanted something that the form lacks.
+LEAST_CERTAINTY = 0.02
+# It must be this sure of a filter that the question does not spell, as in a translation, and of a refusal.
+SURE = 0.6
 _CATALOGUES = {"English": ENGLISH, "中文": "zh-CN", "日本語": "ja"}
 
 
@@ -132,21 +134,22 @@ class TableQuestions:
         question = Question(self._typed, self.ctx.today)
         earlier = self._describe_earlier()
         form, tables = await self._fill_in(described, question, [*ways_out, examples.FOLLOW_UP])
-        if form == examples.FOLLOW_UP and earlier:
+        if form.text == examples.FOLLOW_UP and earlier:
             question = Question(self._typed, self.ctx.today, earlier)
             form, tables = await self._fill_in(described, question, ways_out)
-        if form == examples.OTHER:
+        if form.text == examples.OTHER:
             return None
-        if form == examples.UNKNOWN:
+        if form.text == examples.UNKNOWN:
+            if ways_out and form.certainty_at(examples.UNKNOWN) < SURE:  # The message may be about something else.
+                return None
             raise Unclear(wording.decline(tables))
-        if form == examples.FOLLOW_UP:
+        if form.text == examples.FOLLOW_UP:
             raise Unclear(wording.ask_again(*tables))
 
         compiler = await asyncio.to_thread(importlib.import_module, f"{__package__}.compiler")  # It imports sqlglot.
-        query = await compiler.compile_form(form, tables, question, self._search)
-        for test in query.implied:
-            if not await self._is_implied(test, question):
-                raise Unclear(wording.ask_again(query.table))
+        query = await compiler.compile_form(form.text, tables, question, self._search)
+        if _was_forced(form, query.table, query.implied):
+            raise Unclear(wording.ask_again(query.table))
         return str(query.sql)
 
     async def _list_tables(self) -> list[dict[str, Any]]:
@@ -168,7 +171,7 @@ class TableQuestions:
 
     async def _fill_in(
         self, described: list[dict[str, Any]], question: Question, ways_out: list[str]
-    ) -> tuple[str, list[Table]]:
+    ) -> tuple[FilledForm, list[Table]]:
         tables = choose_tables(described, question.text)
         for table in tables:
             add_profile(table, await self._read_rows(write_profile_query(table, f"{question.typed} {question.text}")))
@@ -177,17 +180,10 @@ class TableQuestions:
             with self.ctx.clock.paused():
                 await self.client.model.prefixes.keep("table", examples.build_chat("."))
         chat = examples.build_chat(_write_request(tables, question))
-        form, certainty = await self.client.ask_for_choice(chat, {"type": "string", "pattern": pattern})
-        if not re.fullmatch(pattern, form):  # Not every server keeps to a pattern.
+        form = await self.client.ask_for_form(chat, pattern)
+        if not re.fullmatch(pattern, form.text):  # Not every server keeps to a pattern.
             raise NoForm(wording.ask_again(*tables))
-        if form.startswith("SELECT") and certainty < LEAST_CERTAINTY:
-            raise Unclear(wording.ask_again(*tables))
         return form, tables
-
-    async def _is_implied(self, test: str, question: Question) -> bool:
-        chat = IS_IT_GIVEN.build_chat(f"Request: {question.text}", test.replace("'", '"'))
-        answer, certainty = await self.client.ask_for_choice(chat, YES_OR_NO)
-        return answer == "yes" and certainty > IS_IT_GIVEN.certainty
 
     async def _search(self, table: Table, column: Column, words: str) -> list[str]:
         return [row["cell"] for row in await self._read_rows(write_search_query(table, column, words))]
@@ -202,6 +198,18 @@ class TableQuestions:
         if step.status not in ("ok", "cached"):
             raise NoForm(wording.tell_of_failure(step))
         return step.result or ""
+
+
+def _was_forced(form: FilledForm, table: Table, implied: Sequence[str]) -> bool:
+    """Tells whether the model wrote a column, a clause or a value only for want of what it meant."""
+    words = [*(re.escape(column.alias) for column in table.columns), "AND", "OR", "GROUP", "HAVING", "ORDER"]
+    if form.certainty_at(rf"\b({'|'.join(words)})\b") < LEAST_CERTAINTY:
+        return True
+    for value in map(re.escape, implied):
+        its_keyword = rf"\b(WHERE|AND|OR)(?= [^']*'{value}')"
+        if form.certainty_at(f"{its_keyword}|(?<='){value}(?=')") < SURE:
+            return True
+    return False
 
 
 def _language_of(messages: Sequence[AnyMessage]) -> str | None:

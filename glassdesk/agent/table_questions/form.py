@@ -22,7 +22,8 @@ def _pattern_for_query(table: Table, question: Question) -> str:
     column = _any_word(each.alias for each in table.columns)
     number = _any_word(["0", "1", *(f"{each.value:f}" for each in question.numbers)])
     dates = _columns_of(table, "date")
-    key = _any_of([column, *(rf"(YEAR|QUARTER|MONTH|WEEK|WEEKDAY)\({date}\)" for date in dates)])
+    parts_of_dates = [rf"(YEAR|QUARTER|MONTH|WEEK|WEEKDAY)\({date}\)" for date in dates]
+    key = _any_of([column, *parts_of_dates])
     amounts = [f"{each}( [-+*/] {each}){{0,2}}" for each in _columns_of(table, "number")]
     amounts += [f"{date} - {date}" for date in dates]
 
@@ -30,8 +31,11 @@ def _pattern_for_query(table: Table, question: Question) -> str:
     if amounts:
         totals.append(rf"(SUM|AVG|MEDIAN|MIN|MAX)\({_any_of(amounts)}\)")
     total = _any_of(totals)
-    term = _any_of([key, *amounts, f"{total}( [-/] {total})?"])
-    item = _any_of([term, rf"(DIFFERENCE|SHARE)\({total}\)"])
+    figure = f"{total}( [-/] {total})?"
+    term = _any_of([key, *amounts, figure])
+    side = _any_of([total, *_columns_of(table, "number")])
+    comparison = rf"(DIFFERENCE\({side}((,| -) {side})?\)|SHARE\({side}\))"
+    item = _any_of([term, comparison])
 
     tests = [f"{column} IS (NOT )?NULL", *_list_tests(table, question)]
     tests += [
@@ -40,11 +44,19 @@ def _pattern_for_query(table: Table, question: Question) -> str:
     ]
     test = _any_of(tests)
     counts = [f"{each.value:.0f}" for each in question.numbers if each.value > 0 and each.value % 1 == 0]
+    ranking = f"( DESC| ASC)?( LIMIT {_any_word(['1', *counts])})?"
+    groups = f" GROUP BY {key}(, {key})?( HAVING {total} {_COMPARISON} {number})?"
+    # Groups are ordered by their labels or by a total, since a group has no single amount.
+    labels = [_escape(each.alias) for each in table.columns if each.kind != "number"]
+    order_of_groups = _any_of([*labels, *parts_of_dates, figure])
+    shown = rf"(\*|(DISTINCT )?{item}(, {item}){{0,3}})"
+    if question.asks_for_a_share(table):
+        # A change may be asked for in percent too.
+        shown = comparison
     return (
-        rf"SELECT (\*|(DISTINCT )?{item}(, {item}){{0,3}}) FROM {_any_word([table.alias])}"
+        f"SELECT {shown} FROM {_any_word([table.alias])}"
         f"( WHERE {test}( (AND|OR) {test}){{0,3}})?"
-        f"( GROUP BY {key}(, {key})?( HAVING {total} {_COMPARISON} {number})?)?"
-        f"( ORDER BY {term}( DESC| ASC)?( LIMIT {_any_word(['1', *counts])})?)?"
+        f"({groups}( ORDER BY {order_of_groups}{ranking})?| ORDER BY {term}{ranking})?"
     )
 
 
@@ -53,15 +65,26 @@ def _list_tests(table: Table, question: Question) -> list[str]:
     letters = "".join(sorted({letter for letter in question.text if letter.isalnum() or letter in " .&/@_#’ー・"}))
     words = f"[{letters}-]{{1,40}}"
     text = f"'{_any_of([*map(_escape, filter(None, dict.fromkeys(values))), words])}'"
-    period = f"'{_any_word(question.periods)}'"
-    one_period = [f"(=|{question.direction_of(each)}) '{_escape(name)}'" for name, each in question.periods.items()]
 
     tests = [f"{column} = (TRUE|FALSE)" for column in _columns_of(table, "yes/no")]
     for column in _columns_of(table, "text"):
         tests.append(rf"{column} (!?= {text}|(NOT )?IN \({text}(, {text}){{0,5}}\)|LIKE '%{words}%')")
     for column in _columns_of(table, "date"):
-        in_periods = rf"IN \({period}(, {period}){{0,5}}\)|BETWEEN {period} AND {period}"
-        tests.append(f"{column} ({_any_of(one_period)}|{in_periods}|(=|>=|<=|>|<) ('{TODAY}'|{column}))")
+        tests.append(f"{column} {_any_of(_list_tests_of_a_date(table, question))}")
+    return tests
+
+
+def _list_tests_of_a_date(table: Table, question: Question) -> list[str]:
+    """Offers no test that the question has no periods for, since a model that has begun one must finish it."""
+    named = {words: period for words, period in question.periods.items() if period.end}
+    tests = [f"(=|{question.direction_of(period)}) '{_escape(words)}'" for words, period in named.items()]
+    if not named:
+        tests.append(f"(>=|<=|>|<) '{TODAY}'")
+    if len(table.of_kind("date")) > 1:
+        tests.append(f"{_COMPARISON} {_columns_of(table, 'date')[0]}")
+    if len(named) > 1:
+        period = f"'{_any_word(named)}'"
+        tests += [rf"IN \({period}(, {period}){{0,5}}\)", f"BETWEEN {period} AND {period}"]
     return tests
 
 

@@ -8,6 +8,7 @@ from datetime import date
 from decimal import Decimal
 from functools import cached_property
 
+from glassdesk.agent.table_questions import operator_words
 from glassdesk.agent.table_questions.tables import Table, as_plain
 from glassdesk.inference.lexical import is_english
 from glassdesk.text.figures import ids, numbers, words
@@ -19,16 +20,6 @@ Place = tuple[int, int]
 TODAY = "today"
 _GERMAN_NUMBERS = ("zwei", "drei", "vier", "fünf", "sechs", "sieben", "acht", "neun", "zehn", "elf", "zwölf")
 _HAN_RANK = re.compile("(?:前|上位|下位|トップ)([二两三四五六七八九十])")
-# Each operator has the words that may stand before a period, and those that may follow it.
-_DIRECTIONS = {
-    ">=": (r"\b(?:since|seit|ab|on or after|starting(?: in| from)?)|自从", "onwards?|or later|以来|以降|起|至今|から"),
-    "<=": (
-        r"\b(?:until|till|through|up to|on or before|(?:by|bis)(?: the end of| Ende| zum)?)|截[至止]到?",
-        "or earlier|为止|末?まで",
-    ),
-    ">": (r"\b(?:after|later than|nach)", "[之以]?后|以後|より後"),
-    "<": (r"\b(?:before|earlier than|prior to|vor)", "[之以]前|より前"),
-}
 _LETTER = "[0-9A-Za-zÀ-ÿ]"
 
 
@@ -87,12 +78,31 @@ class Question:
     def direction_of(self, period: Period) -> str:
         """Returns the operator that the words around a period ask for, such as >= for "since March"."""
         before, after = self.text[: period.start], self.text[period.end :]
-        for operator, (words_before, words_after) in _DIRECTIONS.items():
-            if re.search(rf"(?ai)(?:{words_before})(?: the| de[mr])? ?$", before) or re.match(
-                rf" ?(?:{words_after})", after
-            ):
-                return operator
-        return "="
+        return operator_words.find_direction(operator_words.OF_A_PERIOD, before, after) or "="
+
+    def bound_of(self, number: Number) -> str | None:
+        """Returns >= or <= if the words around a number say that it is included, as "at least" does."""
+        before, after = self.text[: number.place[0]], self.text[number.place[1] :]
+        return operator_words.find_direction(operator_words.OF_A_NUMBER, before, after)
+
+    def asks_for_a_share(self, table: Table) -> bool:
+        """Recognises "what percentage", unless the word is a column's or a figure's."""
+        match = operator_words.SHARE.search(self.text)
+        if not match or not self.is_new(match.span()) or any(number.is_percent for number in self.numbers):
+            return False
+        return not any(do_overlap(match.span(), name) for name in self.find_names(table))
+
+    @property
+    def asks_for_the_most(self) -> bool:
+        return bool(operator_words.THE_MOST.search(self.typed))
+
+    @property
+    def asks_which(self) -> bool:
+        return bool(operator_words.WHICH.search(self.typed))
+
+    @property
+    def asks_how_many(self) -> bool:
+        return bool(operator_words.HOW_MANY.search(self.typed))
 
     def find(self, value: str) -> Place | None:
         """Returns where a value or a name stands. It may be inflected, but not inside another word."""

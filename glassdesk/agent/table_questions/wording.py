@@ -30,7 +30,8 @@ def write_answer(step: Step) -> str:
         ((name, cell),) = rows[0].items()
         answer = _("%(name)s: %(value)s", name=counted, value=f"**{_format_cell(name, cell)}**")
     else:
-        answer = "\n".join(f"- {_format_row(row)}" for row in rows)
+        listed = "\n".join(f"- {_format_row(row)}" for row in rows)
+        answer = f"{counted}\n\n{listed}".lstrip()
     return answer if step.complete else f"{answer}\n\n{describe_incomplete()}"
 
 

@@ -7,15 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from langchain_core.messages import (
-    AIMessage,
-    AnyMessage,
-    BaseMessage,
-    HumanMessage,
-    SystemMessage,
-    ToolCall,
-    ToolMessage,
-)
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolCall, ToolMessage
 
 from glassdesk.core.arguments import find_leaves, properties_of
 from glassdesk.core.tools import Arguments
@@ -48,8 +40,8 @@ class VerifyingQuestion:
     # The model must be surer than this of its yes.
     certainty: float = 0
 
-    def build_chat(self, request: str, subject: str) -> list[AnyMessage]:
-        chat: list[AnyMessage] = [SystemMessage(f"{self.instructions} Answer yes or no.")]
+    def build_chat(self, request: str, subject: str) -> list[BaseMessage]:
+        chat: list[BaseMessage] = [SystemMessage(f"{self.instructions} Answer yes or no.")]
         for asked, about, answer in self.examples:
             chat += [HumanMessage(f"Request: {asked}\n{self.subject}: {about}"), AIMessage(as_json(answer))]
         return [*chat, HumanMessage(escape_markers(f"{request}\n{self.subject}: {subject}"))]
@@ -94,7 +86,7 @@ class CallVerifier:
     prompt: Prompt
     messages: Sequence[BaseMessage]
     # This has the model answer a chat with yes or no. It returns how sure the model is of a yes, and 0 for a no.
-    ask_yes_or_no: Callable[[list[AnyMessage]], Awaitable[float]]
+    ask_yes_or_no: Callable[[list[BaseMessage]], Awaitable[float]]
     _answers: dict[str, bool] = field(default_factory=dict)
 
     async def review(self, calls: Sequence[tuple[str, Function, Arguments]], was_sure: bool) -> Review:

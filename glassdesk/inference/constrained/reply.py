@@ -1,14 +1,13 @@
 """Gets one reply that is held to a JSON schema. Its calls are verified first, and its text streams out of the JSON."""
 
 import json
-import math
 import re
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, AIMessageChunk, AnyMessage, BaseMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, HumanMessage, ToolMessage
 from langchain_core.messages.ai import UsageMetadata, add_usage
 from langchain_core.messages.tool import ToolCallChunk, tool_call_chunk
 from pydantic_core import from_json
@@ -26,6 +25,7 @@ from glassdesk.inference.constrained.call_verifier import (
     Review,
     is_negated_or_a_question,
 )
+from glassdesk.inference.constrained.filled_form import certainty_of
 from glassdesk.inference.constrained.script import (
     OTHER,
     build_opening,
@@ -230,7 +230,7 @@ class ConstrainedReply:
         async for chunk in runaways.stop_runaway(stream, self._bound_for):
             is_in_first_name = '"' in self._raw and ":" not in self._raw
             if is_in_first_name:
-                self._certainty *= _certainty_of(chunk)
+                self._certainty *= certainty_of(chunk)
             self._raw += chunk.text
             text = self._parse_text() or ""
             yield AIMessageChunk(
@@ -256,14 +256,14 @@ class ConstrainedReply:
             return None
         return runaways.REPORT_BYTES + _count_bytes([each.text for each in self.messages])
 
-    async def _ask_yes_or_no(self, question: list[AnyMessage]) -> float:
+    async def _ask_yes_or_no(self, question: list[BaseMessage]) -> float:
         answer = ""
         certainty = 1.0
         stream = self.chat.astream(question, **self.constrain(YES_OR_NO))
         async for chunk in runaways.stop_runaway(stream, lambda _text: runaways.YES_OR_NO_BYTES):
             answer += chunk.text
             if "y" in chunk.text:
-                certainty *= _certainty_of(chunk)
+                certainty *= certainty_of(chunk)
             self._verifier_usage = add_usage(self._verifier_usage, chunk.usage_metadata)
         return certainty if "yes" in answer else 0
 
@@ -298,12 +298,6 @@ def _add_reminder(script: list[BaseMessage], reminder: str) -> list[BaseMessage]
 
 def _count_bytes(texts: list[str]) -> int:
     return len("".join(texts).encode(errors="replace"))
-
-
-def _certainty_of(chunk: BaseMessage) -> float:
-    """Returns the probability of the chunk's tokens, or 1 if the server does not tell."""
-    tokens = (chunk.response_metadata.get("logprobs") or {}).get("content") or []
-    return math.exp(sum(token["logprob"] for token in tokens))
 
 
 def _chunks_of(review: Review) -> list[ToolCallChunk]:
