@@ -37,11 +37,18 @@ def write_answer(step: Step) -> str:
 
 def _format_row(row: dict[str, Any]) -> str:
     fields = [
-        _("%(name)s: %(value)s", name=_escape(name.replace("_", " ")), value=f"**{_format_cell(name, cell)}**")
+        _("%(name)s: %(value)s", name=_escape(_label_of(name)), value=f"**{_format_cell(name, cell)}**")
         for name, cell in row.items()
         if cell not in (None, "")
     ]
     return " · ".join(fields)
+
+
+def _label_of(name: str) -> str:
+    """Turns a column's name into words. A name with a space in it is in words already."""
+    if " " in name:
+        return name
+    return in_words(name)
 
 
 def _format_cell(name: str, cell: Any) -> str:
