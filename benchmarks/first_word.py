@@ -57,7 +57,6 @@ async def time_restart(settings):
     async with build_runtime(settings).running() as runtime:
         await runtime.toolbox.settled(seconds=60)
         began = time.perf_counter()
-        (await runtime.models.ready()).chat.callbacks = [Profile()]
         await time_of("What is the status of order ORD-123456?", runtime)
         first = time.perf_counter() - began
         began = time.perf_counter()

@@ -30,7 +30,8 @@ class Slot(Service):
                 self.pause.reached.set()
                 self.pause.released.wait(60)
             if body.get("stream"):
-                return http.answer(b'data: {"choices": [{"delta": {"content": "."}}]}\n\n', "text/event-stream")
+                http.begin(200, "text/event-stream")
+                return http.event({"choices": [{"delta": {"content": "."}}]})
             choice = {"index": 0, "message": {"role": "assistant", "content": "."}, "finish_reason": "stop"}
             return http.json({"choices": [choice], "usage": {"prompt_tokens": len(self.state)}})
         if "save" in http.path:
