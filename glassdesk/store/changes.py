@@ -80,6 +80,7 @@ def recount(session: Session, change_id: str) -> dict[str, dict[str, int]]:
     flagged = [func.sum(cast(getattr(ChangeItemRow, flag), Integer)) for flag in ROW_FLAGS]
     counts = select(*groups, func.count(), *flagged).where(_OF_SET).group_by(*groups)
     tallies: dict[str, dict[str, int]] = {}
+    flags: list[int]
     for approvers, status, count, *flags in session.connection().execute(counts, {"change": change_id}):
         tally = tallies.setdefault(approvers, {})
         tally[status] = count

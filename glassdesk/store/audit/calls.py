@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import bindparam
+from sqlalchemy import Executable, bindparam
 from sqlmodel import Session, col, select
 
 from glassdesk.core.builtin_servers import is_kept_out_of_audit
@@ -23,7 +23,7 @@ NAME_LENGTH = 200
 WITHDRAWN = "request.withdraw"
 
 _COPIED_FROM_STEP = ("status", "duration_ms", "decision", "rule", "approved_by", "decided_by", "decided_at")
-_OF_RUN = (
+_OF_RUN: Executable = (
     select(col(UserRow.name).label("user"), RunRow.caller, RunRow.trace_id, RunRow.makers)
     .join(RunRow)
     .where(RunRow.id == bindparam("run"))
