@@ -26,8 +26,6 @@ class OpenWebUI:
         self._env |= {"DATA_DIR": str(folder), "WEBUI_SECRET_KEY": uuid4().hex, "OPENAI_API_KEY": "none"}
         self._env |= {"OFFLINE_MODE": "true", "ANONYMIZED_TELEMETRY": "false", "RAG_EMBEDDING_ENGINE": "openai"}
         self._env |= {f"ENABLE_{name}": "false" for name in _OFF.split()}
-        # At its default of 5 seconds, a busy machine could fail one of 20 turns at once, and with it the whole run.
-        self._env["DATABASE_SQLITE_PRAGMA_BUSY_TIMEOUT"] = "60000"
         for use in ("", "RAG_", "IMAGES_", "AUDIO_STT_", "AUDIO_TTS_"):
             self._env[f"{use}OPENAI_API_BASE_URL"] = stand_ins.model_url
 

@@ -66,6 +66,7 @@ async def turns(products, figures):
     readings = defaultdict(list)
     for number in range(ROUNDS + 1):
         for product in products:
+            print(f"Round {number}: {product.name}", file=sys.stderr)
             chats = [await product.chat(user) for user in range(AT_ONCE)]
             crowd = await asyncio.gather(*(chat.turn() for chat in chats))
             await close(chats)
