@@ -14,7 +14,6 @@ from glassdesk.features.evals.cases import ExpectedCall, draft_case
 from glassdesk.features.history.transcript import TranscriptItem
 from glassdesk.features.sharing.redaction import find_withheld_steps, redact
 from glassdesk.store.records import RunRecord
-from glassdesk.store.tables.shares import ShareRow
 from glassdesk.text.masking.masker import Masker
 
 
@@ -38,7 +37,7 @@ def make_excerpt(
 ) -> Excerpt:
     """Returns the excerpt for the thread's last run, without secrets, memories and the calls that were made of them."""
     withheld = find_withheld_steps(thread, readers_of_memories)
-    redacted = redact(thread, ShareRow(withheld_step_ids=withheld), masker)
+    redacted = redact(thread, withheld, masker)
     for record in redacted:
         record.steps = [step for step in record.steps if step.id not in withheld]
     case = draft_case(redacted)

@@ -14,7 +14,6 @@ from glassdesk.core.tools import short_id
 from glassdesk.store.db.vault import Vault
 from glassdesk.store.records import RunRecord
 from glassdesk.store.tables.runs import MessageRow, RunRow, StepRow
-from glassdesk.store.tables.shares import ShareRow
 from glassdesk.text.masking.masker import Masker
 
 # A summary stays behind, since it may repeat memories.
@@ -51,13 +50,15 @@ def learn_secrets(masker: Masker, records: Sequence[RunRecord], vault: Vault) ->
     return masker.with_secrets_of(arguments)
 
 
-def redact(records: Sequence[RunRecord], share: ShareRow, masker: Masker) -> list[RunRecord]:
-    """Returns the runs without memories, thinking, approvals and secrets."""
-    withheld = set(share.withheld_step_ids)
+def redact(
+    records: Sequence[RunRecord], withheld_step_ids: Collection[str], masker: Masker, open_run_id: str | None = None
+) -> list[RunRecord]:
+    """Returns the runs without memories, thinking, approvals and secrets. Of the open run, only the request stays."""
+    withheld = set(withheld_step_ids)
     redacted = []
     for record in records:
         run = RunRow(**_pick(record.run, _RUN_FIELDS), caller=COPY)
-        if run.id == share.open_run_id:
+        if run.id == open_run_id:
             redacted.append(RunRecord(run, [_redact_message(record.messages[0], masker)]))
             continue
         messages = [_redact_message(message, masker) for message in record.messages]

@@ -114,7 +114,8 @@ class Sharing:
 
     async def open(self, share: ShareRow) -> SharedChat:
         owner, runs = await self.db.run(queries.load_shared, share)
-        redacted = await asyncio.to_thread(redact, runs, share, await self._masker_for(runs))
+        masker = await self._masker_for(runs)
+        redacted = await asyncio.to_thread(redact, runs, share.withheld_step_ids, masker, share.open_run_id)
         uploads = [each for each in await self.db.run(files.list_uploads, owner.id) if each.id in share.upload_ids]
         return SharedChat(share.thread_id, share.title, owner, share.created_at, redacted, uploads)
 

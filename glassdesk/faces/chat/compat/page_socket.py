@@ -27,8 +27,8 @@ class PageSocket:
             if name in _UNDOES:  # so that an item which comes back is sent after its removal
                 latest.pop((_UNDOES[name], item["id"]), None)
             latest[name, item["id"]] = item
-        for (name, _id), item in latest.items():
-            await self.emit(name, item)
+        for (event, _id), item in latest.items():
+            await self.emit(event, item)
 
     async def add_message(self, message: Item) -> None:
         await self.emit("new_message", message)
