@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +13,7 @@ from langchain_core.messages.ai import UsageMetadata, add_usage
 from langchain_core.messages.tool import ToolCallChunk, tool_call_chunk
 from pydantic_core import from_json
 
+from glassdesk.core.builtin_servers import WORKFLOWS
 from glassdesk.core.errors import ModelError
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import Arguments
@@ -92,9 +94,9 @@ class ConstrainedReply:
         The model gets a second try if its calls were invalid or a value was made up. If no call is left, the reply
         is in words instead.
         """
-        notes = self._find_notes_as_answer()
-        if notes:
-            yield AIMessageChunk(content=notes)
+        ready_answer = self._find_notes_as_answer() or self._find_workflows_answer()
+        if ready_answer:
+            yield AIMessageChunk(content=ready_answer)
             return
         script = self.build_script()
         overlooked = self._verifier.find_overlooked()
@@ -138,6 +140,21 @@ class ConstrainedReply:
         is_summary = len(called) == 1 and self._works_on(called[0]) == "file"
         if is_summary and self._verifier.is_all_that_is_asked(self._grammar.functions[called[0]]):
             return find_page_notes(self.messages)
+        return ""
+
+    def _find_workflows_answer(self) -> str:
+        """Returns a workflow's answer as its author worded it, if that is all that has been called and ordered.
+
+        A small model that retells it keeps the figures, and mixes up what they count.
+        """
+        calls = self._verifier.calls_made
+        is_one_workflow = len(calls) == 1 and calls[0]["name"].startswith(f"{WORKFLOWS}__")
+        if not is_one_workflow or not self._has_just_succeeded or self._verifier.ordered:
+            return ""
+        with suppress(ValueError):
+            match from_json(self.messages[-1].text):
+                case {"answer": str(answer), **others} if not others:
+                    return answer
         return ""
 
     def _build_request(self, script: list[BaseMessage], overlooked: str | None) -> tuple[list[BaseMessage], Schema]:
