@@ -86,6 +86,7 @@ async def run_form(db, typed, form):
         ("Who sold the most?", "branch FROM sales ORDER BY revenue DESC LIMIT 1", [("South", 1650)]),
         ("Who made the largest sale?", "branch FROM sales ORDER BY revenue DESC LIMIT 1", [("South", 1600)]),
         ("Revenue less units in South", "DIFFERENCE(revenue, units) FROM sales WHERE branch = 'South'", [(1644,)]),
+        ("North 占百分之几？", "SHARE(SUM(units * 100)) FROM sales WHERE branch = 'North'", [(3, 9, 33.33)]),
         ("What percentage is North?", "SHARE(units) FROM sales WHERE branch = 'North'", [(3, 9, 33.33)]),
         ("Who paid the top price?", "MAX(revenue) FROM sales", [("A-4", "Cy Marsh", "South", 1600)]),
         ("誰が最安？", "revenue FROM sales ORDER BY revenue LIMIT 1", [("A-3", "Bo Lind", "South", 50)]),

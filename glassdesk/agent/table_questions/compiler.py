@@ -9,6 +9,7 @@ from sqlglot import exp
 
 from glassdesk.agent.table_questions import wording
 from glassdesk.agent.table_questions.filters import Filters, Search
+from glassdesk.agent.table_questions.form import TIMES_100
 from glassdesk.agent.table_questions.question import Question, Unclear
 from glassdesk.agent.table_questions.tables import Table, as_plain, quote_name
 from glassdesk.core.i18n import _
@@ -44,7 +45,7 @@ async def compile_form(form: str, tables: Sequence[Table], question: Question, s
 def _parse(form: str, table: Table, filters: Filters) -> exp.Expr:
     """Parses the form with the real names in it. An alias has no capitals, so none is taken for a keyword."""
     names = {column.alias: quote_name(column.name) for column in table.columns}
-    form = form.replace(f" FROM {table.alias}", " FROM T", 1)
+    form = form.replace(f" FROM {table.alias}", " FROM T", 1).replace(TIMES_100, ")", 1)
     sql = re.sub(r"'[^']*'|[^\s(),]+", lambda word: names.get(word[0], word[0]), form)
     select = sqlglot.parse_one(sql.replace(" FROM T", f" FROM {table.name}", 1), read="duckdb")
     for node in list(select.find_all(exp.Anonymous)):
@@ -263,7 +264,7 @@ class _Compiler:
             test = await self._filters.compile(exp.In(this=pair.this.copy(), expressions=[exp.Literal.string(name)]))
             sides.append(self._label(_only_where(total, test), in_words(name)))
         first, second = sides
-        difference = self._label(_refer_to(first) - _refer_to(second), f"{first.alias} − {second.alias}")
+        difference = self._label(_refer_to(first) - _refer_to(second), _("Difference"))
         percent = _as_percent(_refer_to(difference), _refer_to(second))
         return [first, second, difference, self._label(percent, _("In percent of %(name)s", name=second.alias))]
 

@@ -11,6 +11,8 @@ from glassdesk.agent.table_questions.question import TODAY, Question
 from glassdesk.agent.table_questions.tables import Kind, Table, as_plain
 
 _COMPARISON = "(=|!=|>=|<=|>|<)"
+# A model wants to end a share's sum with this. It may, or it would multiply by a column instead.
+TIMES_100 = " * 100)"
 
 
 def build_pattern(tables: Sequence[Table], question: Question, other_answers: Iterable[str]) -> str:
@@ -34,7 +36,8 @@ def _pattern_for_query(table: Table, question: Question) -> str:
     figure = f"{total}( [-/] {total})?"
     term = _any_of([key, *amounts, figure])
     side = _any_of([total, *_columns_of(table, "number")])
-    comparison = rf"(DIFFERENCE\({side}((,| -) {side})?\)|SHARE\({side}\))"
+    part = _any_of([side, *(rf"SUM\({each}{_escape(TIMES_100)}" for each in _columns_of(table, "number"))])
+    comparison = rf"(DIFFERENCE\({side}((,| -) {side})?\)|SHARE\({part}\))"
     item = _any_of([term, comparison])
 
     tests = [f"{column} IS (NOT )?NULL", *_list_tests(table, question)]
