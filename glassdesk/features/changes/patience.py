@@ -23,9 +23,13 @@ class Patience:
         self._not_before = 0.0
         self._turn = asyncio.Lock()
 
+    @property
+    def must_wait(self) -> bool:
+        return self._not_before > time.monotonic()
+
     async def keep_pace(self) -> None:
         """Waits for as long as the server has asked all calls to."""
-        while self._not_before > time.monotonic():
+        while self.must_wait:
             await asyncio.sleep(self._not_before - time.monotonic())
 
     async def wait_to_retry(self, reply: RowReply) -> bool:

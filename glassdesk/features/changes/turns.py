@@ -91,6 +91,9 @@ class Turns:
                 return replace(result, is_bad=held[0] == "skipped")
             if self.is_halted():
                 break
+            if self.patience.must_wait:  # the record may be edited during the wait, so it is checked again
+                await self.patience.keep_pace()
+                continue
             reply, outcome = await self._send(ready, expected)
             if not await self.patience.wait_to_retry(reply):
                 return outcome or await self._give_up(row, details, reply)
@@ -141,7 +144,6 @@ class Turns:
             self._mark(row, True)
             ready.announced.extend(await records.announce(aim))  # for the read-back
 
-        await self.patience.keep_pace()
         permit = self._permit_for(row, details)
         async with records.calls.writing(
             self.change.server,

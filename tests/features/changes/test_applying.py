@@ -229,3 +229,32 @@ async def test_an_undo_empties_a_number_again_if_the_write_takes_null(erp, monke
     await (await started.undo()).decide()
     assert await started.statuses() == ["undone", "undone"]
     assert (erp.cost("P1"), erp.cost("P2")) == (101, None)
+
+
+async def test_a_row_that_must_wait_after_its_check_is_checked_again(erp, monkeypatch):
+    is_checking = asyncio.Event()
+    is_refused = asyncio.Event()
+    plain_call = erp.call
+
+    async def refuse_once(arguments):
+        if arguments["sku"] == "P4" and not is_refused.is_set():
+            await is_checking.wait()
+            is_refused.set()
+            raise Refused(429, retry_after=0.5)
+
+    async def edit_just_after_the_check(tool, arguments, context):
+        reply = await plain_call(tool, arguments, context)
+        if arguments == {"sku": "P5"} and not is_checking.is_set():
+            is_checking.set()
+            await is_refused.wait()
+            await asyncio.sleep(0.1)  # so that the refusal is known before this reply
+            erp.products["P5"]["cost"] = 7
+        return reply
+
+    started = await erp.propose(erp.new_costs(5))
+    erp.on_write = refuse_once
+    monkeypatch.setattr(erp, "call", edit_just_after_the_check)
+    await started.decide()
+
+    assert await started.statuses() == [*["applied"] * 4, "stale"]
+    assert erp.cost("P5") == 7
