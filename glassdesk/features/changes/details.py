@@ -42,6 +42,7 @@ class RowDetails:
     # These are in the forms of `FieldView` and `UnaskedView`.
     fields: list[dict[str, Any]] = field(default_factory=list)
     unasked: list[dict[str, Any]] = field(default_factory=list)
+    moved: list[dict[str, Any]] = field(default_factory=list)
     # These were found in the replies about its record.
     secrets: list[str] = field(default_factory=list)
 

@@ -161,6 +161,7 @@ class Records:
         back = judge(aim, details.checked, details.after)
         self.proofs = await self.readers.learn(self.pairing, self.proofs, back)
         details.unasked = [vars(each).copy() for each in back.unasked]
+        details.moved = [vars(each).copy() for each in back.moved]
         if details.after is not None:
             self._note_values(aim, details, details.after, "after")
         # A reader that has proved itself finds a record that exists. Any other may just be the wrong one.

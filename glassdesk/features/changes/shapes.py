@@ -72,6 +72,7 @@ class Row(BaseModel):
     warnings: list[str]
     fields: list[FieldView]
     unasked: list[UnaskedView]
+    moved: list[UnaskedView]  # by just the amount that the row adds or deducts, although no argument names them
 
 
 class RowFilter(BaseModel, frozen=True):

@@ -52,11 +52,11 @@ def describe_row(row: ChangeItemRow, vault: Vault, masker: Masker, is_for_owner:
     before = details.checked if was_sent and details.checked is not None else details.shown
     after = details.after
     unasked = []
+    moved = []
     if is_for_owner:
         before, after = masker.mask_value([before, after])
-        unasked = [
-            UnaskedView(**_mask_values(each, each["label"], ("before", "after"), masker)) for each in details.unasked
-        ]
+        unasked = [_describe_other_field(each, masker) for each in details.unasked]
+        moved = [_describe_other_field(each, masker) for each in details.moved]
     else:
         before = before and {_name_of(field): field.now for field in fields if field.is_read}
         after = after and {_name_of(field): field.after for field in fields if field.is_read}
@@ -74,7 +74,12 @@ def describe_row(row: ChangeItemRow, vault: Vault, masker: Masker, is_for_owner:
         warnings=details.warnings,
         fields=fields,
         unasked=unasked,
+        moved=moved,
     )
+
+
+def _describe_other_field(change: dict[str, Any], masker: Masker) -> UnaskedView:
+    return UnaskedView(**_mask_values(change, change["label"], ("before", "after"), masker))
 
 
 def _describe_field(field: dict[str, Any], masker: Masker, may_hold_secrets: bool) -> FieldView:

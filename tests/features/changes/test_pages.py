@@ -7,6 +7,7 @@ import pytest
 
 from glassdesk.gate.request import Call
 from glassdesk.runtime.feature import RunKind
+from tests.support import erp as erp_module
 from tests.support.pages import Pages
 
 
@@ -101,3 +102,19 @@ async def test_writes_of_one_run_share_a_card_in_the_inbox_and_an_unticked_one_i
     assert "Approved: 1. Rejected: 1." in reply.text
     await run.feed.until(lambda: False)
     assert erp.ledger == [{"sku": "P2", "cost": 5}]
+
+
+@pytest.mark.parametrize("argument", ["cost", "amount"])
+async def test_the_receipt_of_an_addition_shows_the_sum_and_no_warning(pages, erp, monkeypatch, argument):
+    async def add(arguments):
+        erp.products["P1"]["cost"] += arguments[argument]
+
+    fields = {"sku": {"type": "string"}, argument: {"type": "number"}}
+    monkeypatch.setitem(erp_module._TOOLS, "add_to_product", ("write", fields, list(fields)))
+    erp.on_write = add
+    started = await erp.start("erp", "add_to_product", {"sku": "P1", argument: 5})
+    await started.decide()
+
+    receipt = await read(pages, f"/changes/{(await started.step()).id}/outcome")
+    assert "Cost 101.0 → 106.0" in texts(receipt, "gd-counts")[0]
+    assert texts(receipt, "unasked") == []

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
 
 from glassdesk.core.i18n import _
-from glassdesk.features.changes.browsing.row_lines import describe_difference, describe_unasked
+from glassdesk.features.changes.browsing.row_lines import describe_difference, describe_moved, describe_unasked
 from glassdesk.features.changes.browsing.service import OpenedChange
 from glassdesk.features.changes.shapes import Row
 from glassdesk.web.csv_text import BYTE_ORDER_MARK, write_csv_lines
@@ -23,7 +23,7 @@ async def stream_rows(pages: AsyncIterator[list[Row]], opened: OpenedChange) -> 
 def _list_lines(rows: Sequence[Row], opened: OpenedChange) -> Iterator[list[object]]:
     statuses = describe_row_statuses(opened.is_in_outbox)
     for row in rows:
-        notes = [row.result or "", *row.warnings, *describe_unasked(row)]
+        notes = [row.result or "", *row.warnings, *describe_moved(row), *describe_unasked(row)]
         if "stands_out" in row.flags:
             notes.insert(0, _("stands out"))
         ending: list[object] = [statuses[row.status], " ".join(filter(None, notes)), row.arguments]

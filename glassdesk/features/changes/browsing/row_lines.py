@@ -34,6 +34,7 @@ class FieldLine:
     difference: str
     is_long: bool
     remark: str
+    result: Any = None  # what an applied row has made of the field: the sum, if it adds
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class RowLine:
     notes: list[str]
     fields: list[FieldLine]
     unasked: list[str]
+    moved: list[str]
     arguments: dict[str, Any]
     attachments: list[str]
     may_open_files: bool
@@ -68,6 +70,7 @@ def describe_row_line(row: Row, opened: OpenedChange) -> RowLine:
         notes=_list_notes(row),
         fields=_describe_fields(row, opened.change.tool),
         unasked=describe_unasked(row),
+        moved=describe_moved(row),
         arguments=row.arguments,
         attachments=list_attachments(row, opened),
         may_open_files=opened.may_open_files_of(row),
@@ -88,6 +91,10 @@ def describe_unasked(row: Row) -> list[str]:
         )
         for each in row.unasked
     ]
+
+
+def describe_moved(row: Row) -> list[str]:
+    return [f"{make_visible(each.label)} {_in_brief(each.before)} → {_in_brief(each.after)}" for each in row.moved]
 
 
 def describe_difference(field: FieldView, tool: str) -> str:
@@ -149,6 +156,7 @@ def _describe_fields(row: Row, tool: str) -> list[FieldLine]:
                 difference=describe_difference(field, tool) if is_read else "",
                 is_long=_is_long(now) or _is_long(requested),
                 remark=_remark_on(field, row),
+                result=field.after if find_sign(tool) else requested,
             )
         )
         last_record = field.record

@@ -41,6 +41,12 @@ class ReadBack:
     proved: set[str] = field(default_factory=set)
     refuted: set[str] = field(default_factory=set)
     unasked: list[Unasked] = field(default_factory=list)
+    # No argument names these fields, but they moved by just the amount that the write adds or deducts.
+    moved: list[Unasked] = field(default_factory=list)
+
+    @property
+    def has_changed_other_fields(self) -> bool:
+        return bool(self.unasked or self.moved)
 
 
 def judge(aim: Aim, before: Record | None, after: Record | None) -> ReadBack:
@@ -54,7 +60,9 @@ def judge(aim: Aim, before: Record | None, after: Record | None) -> ReadBack:
         verdicts.append(_is_shown(aim.pairing.write.name, matches, earlier, later))
         if earlier is not None:
             _weigh_fields(matches, earlier, later, back)
-            back.unasked += _find_unasked(matches, earlier, later, aim.pairing.matcher.nouns)
+            for change in _find_unasked(matches, earlier, later, aim.pairing.matcher.nouns):
+                is_meant = _is_by_its_amount(aim.pairing.write.name, matches, change)
+                (back.moved if is_meant else back.unasked).append(change)
     if False in verdicts:
         back.shows = False
     elif verdicts and all(verdicts):
@@ -128,6 +136,12 @@ def _find_unasked(matches: list[Match], before: Record, after: Record, nouns: fr
             continue
         if not is_same_value(old, new):
             yield Unasked(label_field(tuple(map(str, place)), nouns), old, new)
+
+
+def _is_by_its_amount(tool: str, matches: list[Match], change: Unasked) -> bool:
+    """Tells whether a field has moved by an amount that names no field, as stock does by `deduct(quantity=2)`."""
+    amounts = (match.value.requested for match in matches if match.field is None)
+    return any(is_sum(find_sign(tool), change.before, amount, change.after) for amount in amounts)
 
 
 def _belongs_to(place: Place, asked: Place) -> bool:

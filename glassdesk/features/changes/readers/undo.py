@@ -78,7 +78,7 @@ def _plan_inverse(aim: Aim, before: Record | None, after: Record | None, result:
     # A write may be refused in words, and its inverse would then do harm. What it made shows in its result.
     goes_by_result = any(each.source == "field of the result" for each in inverse.arguments)
     if before is not None and after is not None and not goes_by_result:
-        has_moved = aim.find_stale(before, after) or judge(aim, before, after).unasked
+        has_moved = aim.find_stale(before, after) or judge(aim, before, after).has_changed_other_fields
         if not has_moved:
             raise Invalid(_("There is nothing to undo, since its record did not change."))
     return Undo(inverse.tool, fill_inverse(inverse, tool, aim.arguments, before, result))
@@ -96,7 +96,7 @@ def _plan_old_values(aim: Aim, before: Record | None, after: Record | None, proo
     if not draft.restores_something:
         if draft.left:
             raise Invalid(_cannot_put_back(draft.left))
-        if judge(aim, before, after).unasked:
+        if judge(aim, before, after).has_changed_other_fields:
             raise Invalid(_("It cannot be undone, since no tool is known to take it back."))
         raise Invalid(_("There is nothing to undo, since its record did not change."))
     return Undo(aim.pairing.write.name, draft.build(before, after), left=list(dict.fromkeys(draft.left)))

@@ -101,6 +101,13 @@ def test_what_changed_unasked_is_listed_without_the_stamps():
     assert back.unasked == [Unasked("Lines", [{"n": 1}], [])]
 
 
+def test_a_field_that_moves_by_the_amount_to_deduct_has_not_changed_unasked():
+    aim = aim_at("deduct_stock sku quantity", quantity=2)
+    back = judge(aim, product(stock=9, cost=5), product(stock=7, cost=7))
+    assert (back.moved, back.unasked) == ([Unasked("Stock", 9, 7)], [Unasked("Cost", 5, 7)])
+    assert judge(aim, product(stock=9), product(stock=2)).unasked == [Unasked("Stock", 9, 2)]
+
+
 def test_an_undo_leaves_out_a_field_that_is_not_proved_and_says_so():
     aim = aim_at("update_product sku cost? note?", cost=5, note="Was 7")
     before, after = product(cost=7, note=""), product(cost=5, note="Was 7")
