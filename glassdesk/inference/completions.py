@@ -1,15 +1,22 @@
-"""Streams Chat Completions or Responses, and passes on as one the tokens that have arrived together."""
+"""Streams Chat Completions or Responses for LangChain, with far less work than the SDK's own methods.
+
+Those check every message against their types, and make an object of every token, which LangChain then takes apart
+again. Here the request goes as it is, and the tokens that have arrived together are passed on as one.
+"""
 
 import asyncio
 import json
-from collections.abc import AsyncGenerator, Callable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from contextlib import AbstractAsyncContextManager, aclosing
 from dataclasses import dataclass, field
 from itertools import groupby
+from typing import Any
 
-import aiohttp
+import httpx2
+import openai
+from pydantic_core import to_json
 
 from glassdesk.inference.dialect import Body, Dialect, Negotiator
-from glassdesk.inference.endpoint import Endpoint, ProviderError
 from glassdesk.inference.reasoning import ITEMS, PHASE
 from glassdesk.inference.responses import Chunk, ResponseReader, as_responses_request
 
@@ -25,80 +32,28 @@ MUCH_BYTES = 8000
 
 @dataclass(frozen=True)
 class Completions:
-    endpoint: Endpoint
+    client: openai.AsyncOpenAI
     negotiator: Negotiator
-    chat_options: Body = field(default_factory=dict)
-    silence_seconds: float | None = None  # a model that says nothing for this long is given up on
+    chat_options: Body
+    streams: set[httpx2.Response] = field(default_factory=set)  # the replies that are being read
 
-    async def open(self, body: Body) -> AsyncGenerator[Chunk]:
-        """Sends a Chat Completions request in the server's dialect, and returns the chunks of its reply."""
-        async with asyncio.timeout(self.silence_seconds):
-            return await self.negotiator.send(lambda dialect: self._open_in(dialect, body))
+    async def create(
+        self, extra_body: Body | None = None, **body: Any
+    ) -> AbstractAsyncContextManager[AsyncIterator[Chunk]]:
+        body |= extra_body or {}
+        return aclosing(await self.negotiator.send(lambda dialect: self._open(body, dialect)))
 
-    async def _open_in(self, dialect: Dialect, body: Body) -> AsyncGenerator[Chunk]:
+    async def _open(self, body: Body, dialect: Dialect) -> AsyncGenerator[Chunk]:
         if dialect.uses_responses:
             # Here the provider stores the chat unless it is told not to, so this field is never given up.
             request = dialect.trim(as_responses_request(body)) | {"store": False}
-            return self._read_chunks(await self.endpoint.post("/responses", request), ResponseReader().read)
+            return _read_chunks(await self._post("/responses", request), ResponseReader().read, self.streams)
         request = dialect.trim(body | self.chat_options)
         request["messages"] = list(map(_without_items, body["messages"]))
-        return self._read_chunks(await self.endpoint.post("/chat/completions", request), list)
+        return _read_chunks(await self._post("/chat/completions", request), list, self.streams)
 
-    async def _read_chunks(
-        self, response: aiohttp.ClientResponse, as_chunks: Callable[[list[Chunk]], list[Chunk]]
-    ) -> AsyncGenerator[Chunk]:
-        reader = _EventReader(response.content)
-        chunk: Chunk = {}
-        connections = self.endpoint.connections
-        async with connections.reading(response):
-            while not reader.has_ended:
-                if _text_of(chunk) and not reader.is_behind:
-                    await _let_gather(response, _pause_among(connections.streams))
-                async with asyncio.timeout(self.silence_seconds):
-                    events = await reader.read()
-                for chunk in _join_texts(as_chunks(_parse_events(events))):
-                    error = chunk.get("error")
-                    if error:
-                        raise ProviderError(str(error), error)
-                    yield chunk
-        if not chunk:
-            raise ProviderError("The reply is not a stream of a model's tokens", None)
-
-
-@dataclass
-class _EventReader:
-    content: aiohttp.StreamReader
-    has_ended: bool = False
-    is_behind: bool = False
-    _unfinished_line: bytes = b""
-
-    async def read(self) -> list[bytes]:
-        """Waits for an event or for the end, and returns the data of all events that have arrived."""
-        events: list[bytes] = []
-        while not (events or self.has_ended):
-            arrived = await self.content.readany()
-            *lines, self._unfinished_line = (self._unfinished_line + arrived).split(b"\n")
-            events = [line.removeprefix(b"data:").strip() for line in lines if line.startswith(b"data:")]
-            self.has_ended = b"[DONE]" in events or self.content.at_eof()
-            self.is_behind = len(arrived) >= MUCH_BYTES
-        return events
-
-
-def _pause_among(streams: int) -> float:
-    return min(max(GATHER_SECONDS, streams / BATCHES_A_SECOND), LONGEST_GATHER_SECONDS)
-
-
-async def _let_gather(response: aiohttp.ClientResponse, seconds: float) -> None:
-    """Leaves the next tokens in the system's buffer for a moment, or each of them would wake the event loop."""
-    transport = response.connection and response.connection.transport
-    if not (transport and transport.is_reading()):  # all has arrived, or more than aiohttp will hold
-        return
-    transport.pause_reading()
-    try:
-        await asyncio.sleep(seconds)
-    finally:
-        if not transport.is_closing():
-            transport.resume_reading()
+    async def _post(self, path: str, request: Body) -> httpx2.Response:
+        return await self.client.post(path, cast_to=httpx2.Response, content=to_json(request), stream=True)
 
 
 def _without_items(message: Body) -> Body:
@@ -106,6 +61,34 @@ def _without_items(message: Body) -> Body:
     if ITEMS not in message and PHASE not in message:
         return message
     return {name: value for name, value in message.items() if name not in (ITEMS, PHASE)}
+
+
+async def _read_chunks(
+    response: httpx2.Response, as_chunks: Callable[[list[Chunk]], list[Chunk]], streams: set[httpx2.Response]
+) -> AsyncGenerator[Chunk]:
+    held = b""
+    streams.add(response)
+    try:
+        async for arrived in response.aiter_bytes():
+            *lines, held = (held + arrived).split(b"\n")
+            events = [line.removeprefix(b"data:").strip() for line in lines if line.startswith(b"data:")]
+            chunk: Chunk = {}
+            for chunk in _join_texts(as_chunks(_parse_events(events))):
+                error = chunk.get("error")
+                if error:
+                    raise openai.APIError(str(error), response.request, body=error)
+                yield chunk
+            if b"[DONE]" in events:
+                return
+            if _text_of(chunk) and len(arrived) < MUCH_BYTES:
+                await asyncio.sleep(_pause_among(len(streams)))
+    finally:
+        streams.remove(response)
+        await response.aclose()
+
+
+def _pause_among(streams: int) -> float:
+    return min(max(GATHER_SECONDS, streams / BATCHES_A_SECOND), LONGEST_GATHER_SECONDS)
 
 
 def _parse_events(events: list[bytes]) -> list[Chunk]:

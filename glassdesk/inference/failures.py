@@ -11,11 +11,8 @@ from glassdesk.core.i18n import _
 from glassdesk.inference.choice import ModelChoice
 from glassdesk.inference.refusals import make_refusal_error
 
-# These are the words of OpenAI, llama.cpp, and gateways such as LiteLLM.
-_OVERFLOW = re.compile(
-    "context_length_exceeded|exceeds the context window|Input tokens exceed the configured limit"
-    "|exceed_context_size|ContextWindowExceededError|prompt is too long"
-)
+# These are OpenAI's error code and llama.cpp's error type. LangChain looks for them in the message only.
+_OVERFLOW = re.compile("context_length_exceeded|exceed_context_size")
 _SETTINGS = {
     "openai": ("OPENAI_API_KEY", "OPENAI_BASE_URL"),
     "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"),
@@ -77,9 +74,9 @@ def _describe_where_to_fix(choice: ModelChoice) -> str:
 
 
 def is_network_failure(error: Exception) -> bool:
-    """Goes by class names, since the providers' clients use three HTTP libraries and each wraps them in its own way."""
+    """Goes by class names, since the providers' SDKs use two HTTP libraries and each wraps them in its own way."""
     names = {kind.__name__ for kind in type(error).__mro__}
-    return bool(names & {"APIConnectionError", "TransportError", "ClientError", "ConnectionError", "TimeoutError"})
+    return bool(names & {"APIConnectionError", "TransportError", "ConnectionError", "TimeoutError"})
 
 
 def _provider_message_of(error: Exception) -> str:

@@ -19,7 +19,6 @@ from glassdesk.inference.choice import (
     with_named_prices,
 )
 from glassdesk.inference.embedded.model import EmbeddedModel
-from glassdesk.inference.endpoint import Connections
 from glassdesk.inference.failures import explain_failures
 from glassdesk.inference.menu import Menu
 from glassdesk.inference.providers import Model
@@ -35,7 +34,7 @@ class Models:
         self.embedded: EmbeddedModel | None = None
         self._built: dict[tuple[ModelChoice, str], Model] = {}
         self._others: dict[ModelChoice, Model] = {}
-        self._connections = Connections()
+        self._connections = providers.Connections()
         self._choosing = asyncio.Lock()
 
     async def start(self) -> None:
@@ -108,8 +107,8 @@ class Models:
             return model
         if embedded:
             size = embedded.path.stat().st_size
-            model = providers.build_embedded(
-                choice, address, embedded.key, embedded.window, size, self._connections, embedded.prefixes
+            model = await asyncio.to_thread(
+                providers.build_embedded, choice, address, embedded.key, embedded.window, size, embedded.prefixes
             )
         else:
             model = await self._build_hosted(choice)

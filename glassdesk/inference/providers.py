@@ -1,8 +1,9 @@
-"""Builds the LangChain model for a choice. A provider's package takes a second to import, so that waits for use.
+"""Builds the LangChain model for a choice. Each provider's package takes a second to import, so that waits for use.
 
 No client follows a redirect, which would take the key and the chat to an address that no admin has given.
 """
 
+import asyncio
 import os
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
@@ -15,12 +16,9 @@ from pydantic import SecretStr
 
 from glassdesk.inference.addresses import address_of, chat_options_for, first_dialect_for, is_azure
 from glassdesk.inference.choice import ModelChoice
-from glassdesk.inference.compatible import CompatibleChat, find_profile
-from glassdesk.inference.completions import Completions
 from glassdesk.inference.constrained.reply import Constrain, ConstrainedReply
-from glassdesk.inference.dialect import Dialect, Negotiator
+from glassdesk.inference.dialect import Negotiator
 from glassdesk.inference.embedded.prefixes import Prefixes
-from glassdesk.inference.endpoint import Connections, Endpoint, authorize, find_route_to
 from glassdesk.inference.prices import has_price, listed_window_of
 from glassdesk.inference.prompt import Prompt
 from glassdesk.inference.refusals import watch_for_refusal
@@ -80,6 +78,23 @@ class Model:
         return watch_for_refusal(self.chat.astream(sent, tools=tools, **options))
 
 
+class Connections:
+    """One pool of connections serves all OpenAI-compatible servers.
+
+    It uses aiohttp, which reads many tokens at once, where the SDK's default client reads them one by one.
+    """
+
+    @cached_property
+    def client(self) -> Any:
+        import openai
+
+        return openai.DefaultAioHttpClient(follow_redirects=False)
+
+    async def close(self) -> None:
+        if "client" in vars(self):
+            await self.client.aclose()
+
+
 def build_hosted(choice: ModelChoice, window: int | None, connections: Connections) -> Model:
     constrain: Constrain | None = None
     if choice.provider == "ollama":
@@ -96,15 +111,24 @@ def build_hosted(choice: ModelChoice, window: int | None, connections: Connectio
     return Model(choice, chat, window)
 
 
-def build_embedded(
-    choice: ModelChoice, address: str, key: str, window: int, size: int, connections: Connections, prefixes: Prefixes
-) -> Model:
-    # A company's proxy cannot reach our loopback, and should not see it. llama.cpp drops connections that are kept.
-    headers = authorize(address, key) | {"Connection": "close"}
-    endpoint = Endpoint(connections, f"{address}/v1", headers, guard=prefixes.lock)
-    settings = {"temperature": 0, "logprobs": True, "top_logprobs": 1, "max_completion_tokens": min(1024, window // 4)}
-    # Reading a long prompt on a CPU takes minutes, so silence has no limit. The run's own time limit bounds it.
-    chat = CompatibleChat(model="embedded", completions=Completions(endpoint, Negotiator(Dialect())), settings=settings)
+def build_embedded(choice: ModelChoice, address: str, key: str, window: int, size: int, prefixes: Prefixes) -> Model:
+    from glassdesk.inference.compatible import CompatibleChat
+
+    chat = CompatibleChat(
+        model="embedded",
+        base_url=f"{address}/v1",
+        api_key=SecretStr(key),
+        temperature=0,
+        logprobs=True,
+        top_logprobs=1,
+        max_completion_tokens=min(1024, window // 4),
+        stream_usage=True,
+        use_responses_api=False,
+        max_retries=0,
+        # Reading a long prompt on a CPU takes minutes. The run's own time limit bounds it.
+        stream_chunk_timeout=None,
+        http_async_client=_make_direct_client(prefixes.lock),
+    )
     return Model(choice, chat, _room_after_examples(window), _constrain_openai, size >= TINY_BYTES, prefixes)
 
 
@@ -113,17 +137,41 @@ def _room_after_examples(window: int) -> int:
     return max(window - EXAMPLE_TOKENS, window // 2)
 
 
+def _make_direct_client(lock: asyncio.Lock) -> Any:
+    """Returns a client that uses no proxy, keeps no connection open, and holds the lock until a reply begins.
+
+    A company's proxy cannot reach our loopback, and should not see it. llama.cpp drops connections that are kept.
+    """
+    import openai
+
+    class DirectClient(openai.DefaultAsyncHttpxClient):
+        async def send(self, *args: Any, **options: Any) -> Any:
+            async with lock:
+                return await super().send(*args, **options)
+
+    return DirectClient(trust_env=False, timeout=None, headers={"Connection": "close"})
+
+
 def _build_openai(choice: ModelChoice, connections: Connections) -> BaseChatModel:
-    address = address_of(choice)
+    from glassdesk.inference.compatible import CompatibleChat
+    from glassdesk.inference.completions import Completions
+
     key = choice.key or "none"
-    headers = authorize(address, key)
-    if is_azure(choice):
-        headers["api-key"] = key
-    endpoint = Endpoint(connections, address, headers, find_route_to(address))
-    completions = Completions(
-        endpoint, Negotiator(first_dialect_for(choice)), chat_options_for(choice), SILENCE_SECONDS
+    # Address and key are always given, or the package would pair a saved one with one from the environment.
+    chat = CompatibleChat(
+        model=choice.name,
+        base_url=address_of(choice),
+        api_key=SecretStr(key),
+        default_headers={"api-key": key} if is_azure(choice) else None,
+        use_responses_api=False,  # `Completions` translates, where that protocol is needed
+        stream_usage=True,
+        timeout=SILENCE_SECONDS,
+        max_retries=0,
+        http_async_client=connections.client,
     )
-    return CompatibleChat(model=choice.name, completions=completions, profile=find_profile(choice.name))
+    negotiator = Negotiator(first_dialect_for(choice))
+    chat.async_client = Completions(chat.root_async_client, negotiator, chat_options_for(choice))
+    return chat
 
 
 def _build_anthropic(choice: ModelChoice) -> BaseChatModel:
@@ -158,7 +206,10 @@ def _build_ollama(choice: ModelChoice, window: int) -> BaseChatModel:
 
 
 def _constrain_openai(schema: dict[str, Any]) -> dict[str, Any]:
-    return {"response_format": {"type": "json_schema", "json_schema": {"name": "turn", "schema": schema}}}
+    # This goes in extra_body, since LangChain would otherwise parse the reply itself and insist on a strict schema.
+    return {
+        "extra_body": {"response_format": {"type": "json_schema", "json_schema": {"name": "turn", "schema": schema}}}
+    }
 
 
 def _constrain_ollama(schema: dict[str, Any]) -> dict[str, Any]:

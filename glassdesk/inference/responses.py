@@ -1,6 +1,6 @@
 """Translates between Chat Completions, in which the rest of the code thinks, and OpenAI's Responses protocol.
 
-So both protocols share one path, in `completions.py`.
+So both protocols share the fast path of `completions.py`, where the SDK would make an object of every token.
 """
 
 from collections.abc import Iterator

@@ -9,7 +9,6 @@ from langchain_core.messages import HumanMessage, SystemMessage
 
 from glassdesk.inference.choice import ModelChoice
 from glassdesk.inference.embedded.prefixes import MAX_TOKENS, Prefixes
-from glassdesk.inference.endpoint import Connections
 from glassdesk.inference.providers import build_embedded
 from tests.support.loopback import Service
 from tests.support.scripted_model import Pause
@@ -29,9 +28,6 @@ class Slot(Service):
             if self.pause:
                 self.pause.reached.set()
                 self.pause.released.wait(60)
-            if body.get("stream"):
-                http.begin(200, "text/event-stream")
-                return http.event({"choices": [{"delta": {"content": "."}}]})
             choice = {"index": 0, "message": {"role": "assistant", "content": "."}, "finish_reason": "stop"}
             return http.json({"choices": [choice], "usage": {"prompt_tokens": len(self.state)}})
         if "save" in http.path:
@@ -87,8 +83,7 @@ async def test_a_file_that_is_damaged_or_of_another_model_is_deleted(slot, chang
 
 async def test_a_users_request_waits_until_the_opening_is_saved(slot):
     prefixes = await restart(slot)
-    connections = Connections()
-    model = build_embedded(ModelChoice(provider="local", name=""), slot.url, "key", 8192, 1, connections, prefixes)
+    model = build_embedded(ModelChoice(provider="local", name=""), slot.url, "key", 8192, 1, prefixes)
     slot.pause = Pause()
     keeping = asyncio.create_task(prefixes.keep("chat", [SystemMessage("shared")]))
     await asyncio.to_thread(slot.pause.wait)
@@ -98,7 +93,6 @@ async def test_a_users_request_waits_until_the_opening_is_saved(slot):
         await asyncio.sleep(0.01)
     slot.pause.release()
     await asyncio.gather(keeping, asking)
-    await connections.close()
 
     assert (slot.read, saved_in(slot)) == (["shared", "secret"], ["shared"])
 
