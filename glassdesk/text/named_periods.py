@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from glassdesk.text.figures import dates
-from glassdesk.text.figures.mentions import blank_spans, find_mentions
+from glassdesk.text.figures.mentions import find_mentions
 from glassdesk.text.periods import Span, periods_in, span_of
+from glassdesk.text.spans import blank_spans
 
 _HAN = [*"一二三四五六七八九十", "十一", "十二"]
 _ORDINALS = ("first|1st|erste[nms]?", "second|2nd|zweite[nms]?", "third|3rd|dritte[nms]?", "fourth|4th|vierte[nms]?")

@@ -48,8 +48,8 @@ def _parse(form: str, table: Table, filters: Filters) -> exp.Expr:
     form = form.replace(f" FROM {table.alias}", " FROM T", 1).replace(TIMES_100, ")", 1)
     sql = re.sub(r"'[^']*'|[^\s(),]+", lambda word: names.get(word[0], word[0]), form)
     select = sqlglot.parse_one(sql.replace(" FROM T", f" FROM {table.name}", 1), read="duckdb")
-    for node in list(select.find_all(exp.Anonymous)):
-        _normalise_comparison(node)
+    for function in list(select.find_all(exp.Anonymous)):
+        _normalise_comparison(function)
     for node in list(select.find_all(exp.Sub, *_DATE_FORMATS)):
         column = filters.column_of(node.this)
         if not isinstance(node, exp.Sub):

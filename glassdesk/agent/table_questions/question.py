@@ -12,8 +12,9 @@ from glassdesk.agent.table_questions import operator_words
 from glassdesk.agent.table_questions.tables import Table, as_plain
 from glassdesk.inference.lexical import is_english
 from glassdesk.text.figures import ids, numbers, words
-from glassdesk.text.figures.mentions import blank_spans, find_mentions
+from glassdesk.text.figures.mentions import find_mentions
 from glassdesk.text.named_periods import Period, find_periods
+from glassdesk.text.spans import blank_spans
 
 Place = tuple[int, int]
 
