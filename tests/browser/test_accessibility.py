@@ -26,6 +26,7 @@ _CHECK = """async ([within, isDark]) => {
   const { violations } = await axe.run(within, { resultTypes: ["violations"] });
   const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
   const isTooWide = document.documentElement.scrollWidth > innerWidth;
+  for (const menu of document.querySelectorAll("details.gd-menu")) menu.open = false; // or it covers the next click
   return [...serious.map(({ id, nodes }) => `${id}: ${nodes[0].html}`), ...(isTooWide ? ["too wide"] : [])];
 }"""
 
