@@ -59,7 +59,7 @@ def test_the_audit_page_filters_and_exports_and_the_overview_counts(desk, admin_
     admin_page.get_by_role("button", name="Filter").click()
     expect(admin_page.locator("#entries > details > summary")).to_contain_text(["Get order details"])
     admin_page.locator("#entries > details > summary").click()
-    expect(admin_page.locator("#entries .gd-value-fields > *")).to_have_text(["Order id", "<i>x</i>"])
+    expect(admin_page.locator("#entries .gd-value-fields").first.locator("> *")).to_have_text(["Order id", "<i>x</i>"])
     admin_page.get_by_text("As recorded").click()
     expect(admin_page.get_by_text('{"order_id": "<i>x</i>"}')).to_be_visible()
 
