@@ -20,7 +20,7 @@ from glassdesk.text.query_words.terms import describe_value
 # A row is named by this many columns, if the model has chosen none.
 NAMING_COLUMNS = 3
 
-_DATE_FORMATS = {exp.Month: "%Y-%m", exp.Week: "%G-W%V", exp.DayOfWeek: "%A"}
+_DATE_FORMATS: dict[type[exp.Expr], str] = {exp.Month: "%Y-%m", exp.Week: "%G-W%V", exp.DayOfWeek: "%A"}
 
 
 @dataclass(frozen=True)
