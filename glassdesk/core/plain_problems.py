@@ -87,8 +87,20 @@ def _explain_error(error: ValidationError, root: dict[str, Any]) -> Iterator[str
         for name in required:
             if name not in given:
                 yield _locate(_advice_for("required", None), _with_title([*path, name], root))
+    elif unknown := _find_unknown_fields(error):
+        for name in unknown:
+            yield _locate(_advice_for("additionalProperties", None), [*path, name])
     else:
         yield _locate(_advice_for(str(error.validator), error.validator_value), _with_title(path, root))
+
+
+def _find_unknown_fields(error: ValidationError) -> list[str]:
+    """Returns the fields that the schema does not list, if the error is about those."""
+    schema: Any = error.schema
+    given: Any = error.instance
+    if error.validator != "additionalProperties" or "patternProperties" in schema:
+        return []
+    return [name for name in given if name not in schema.get("properties", {})]
 
 
 def _with_title(path: list[Any], schema: dict[str, Any]) -> list[Any]:

@@ -24,7 +24,7 @@ def test_every_route_but_health_needs_a_sign_in(desk):
 
 def test_a_member_is_kept_from_admin_routes_and_pages(desk, user):
     routes = [route for route in documented_routes(desk) if ADMIN_ROUTE.match(" ".join(route))]
-    assert len(routes) == 28
+    assert len(routes) == 30
     assert {user.request(*route).status_code for route in routes} == {403}
 
     browser = desk.signed_in(user.name)

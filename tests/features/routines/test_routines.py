@@ -59,7 +59,7 @@ def test_typed_values_become_inputs_and_results_stay_wired(user, model):
 
     missing = user.start("routine", "Mine", order_id="ORD-1")
     assert (missing["status"], len(missing["steps"]), "no order ORD-1" in missing["error"]) == ("failed", 1, True)
-    assert ["order_id" in refusal(user, order_id=5)[1], "colour" in refusal(user, colour="red")[1]] == [True, True]
+    assert ["Order id" in refusal(user, order_id=5)[1], "Colour" in refusal(user, colour="red")[1]] == [True, True]
 
 
 def test_dates_stay_relative_and_figures_in_a_text_are_fresh(user, model):
@@ -143,7 +143,7 @@ def test_a_secret_is_asked_for_each_time_and_a_missing_value_stops_it(desk, user
     raw.replies["tools/call"] = lambda params: sent.append(params["arguments"]) or text('{"ids": []}')
     run = user.start("routine", "Mine", password="another-secret")
 
-    assert ("hunter2" in str(routine), "password" in refusal(user)[1]) == (False, True)
+    assert ("hunter2" in str(routine), "Password" in refusal(user)[1]) == (False, True)
     assert ("another-secret" in str(user.events(run)), sent) == (False, [{"password": "another-secret"}])
     assert run["error"] == "Raw · Read gave no ids this time, so the rest was not run."
 
