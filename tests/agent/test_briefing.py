@@ -51,5 +51,5 @@ async def test_a_small_model_is_told_only_what_an_admin_has_written(running, mod
 
 
 async def test_too_long_a_text_about_the_company_is_refused(runtime):
-    with pytest.raises(Invalid, match=r"about company.*4000"):
+    with pytest.raises(Invalid, match=r"About company.*4,000"):
         await runtime.service(PolicyAdmin).change_controls({"about_company": "x" * 4001})

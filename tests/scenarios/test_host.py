@@ -67,7 +67,7 @@ def test_a_form_goes_to_its_user_alone_and_holds_up_no_other_call(desk, user, of
     assert desk.admin.post(path, json={"action": "decline"}).status_code == 404
 
     refused = user.post(path, json={"action": "accept", "values": {"guest": "Ana", "seats": 0}})
-    assert (refused.status_code, "seats" in refused.text) == (422, True)
+    assert (refused.status_code, "Seats" in refused.text) == (422, True)
     user.answer(run, guest="Ana")
     assert json.loads(result(user.ended(run))) == {"guest": "Ana", "seats": 2, "window": False}
     assert user.post(path, json={"action": "decline"}).status_code == 404

@@ -64,7 +64,7 @@ async def test_mcp_offers_assistants_workflows_routines_and_published_tools(desk
     assert (asked.content[0].text, [progress for progress, _message in news]) == ("Delivered.", [1, 2])
     assert news[0][1].startswith("Orders · Get order details")
     assert ("ORD-200002" in again.content[0].text, hidden.isError) == (True, True)
-    assert (wrong.isError, "limit" in wrong.content[0].text) == (True, True)
+    assert (wrong.isError, "Limit" in wrong.content[0].text) == (True, True)
     assert {entry["caller"] for entry in desk.admin.ok("GET", "/api/audit", user=user.name)} == {"mcp"}
 
 

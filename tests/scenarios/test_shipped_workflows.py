@@ -65,7 +65,7 @@ def test_a_user_replaces_the_table_of_ingredients(user):
     assert told(user.call("nutrition", "check_meals", **check))["days"][0]["faults"][0] == "Miso contains soy"
     assert told(user.call("nutrition", "seasonal_ingredients", month=5))["ingredients"] == []
     user.upload("ingredients.csv", b"name,kcal,sodium_mg,allergens\nKiwi,61,3,latex\n")
-    assert "mend Kiwi (allergens.0" in user.call("nutrition", "check_meals", **check)["steps"][0]["result"]
+    assert "mend Kiwi (Allergens · 1" in user.call("nutrition", "check_meals", **check)["steps"][0]["result"]
 
 
 def test_the_monthly_report_has_only_figures_that_queries_gave(user, model):
@@ -86,7 +86,7 @@ def test_the_monthly_report_has_only_figures_that_queries_gave(user, model):
         True,
     )
     refused = user.post("/api/workflows/monthly_sales_report/run", json={"inputs": {"table": 'x"; --'}})
-    assert (refused.status_code, "table" in refused.text) == (422, True)
+    assert (refused.status_code, "Table" in refused.text) == (422, True)
 
 
 def test_the_meeting_pack_needs_no_model_and_asks_before_it_mails(user, model):
@@ -106,7 +106,7 @@ def test_the_sample_price_list_is_applied_without_its_odd_rows_and_undone(user):
     path = f"/api/changes/{approval['change_id']}"
     odd = [row["number"] for row in user.ok("GET", f"{path}/rows", flag="stands_out")]
     assert odd
-    assert "untrusted" in approval["warnings"][0]
+    assert "has read an uploaded file. Check the values that came from there" in approval["warnings"][0]
 
     user.decide(run, skip=odd)
     assert user.ended(run)["status"] == "done"

@@ -43,7 +43,7 @@ def test_a_schedule_is_made_in_the_chat_after_approval_and_only_its_owner_has_it
     assert user.ok("PATCH", path, {"paused": True})["next_times"] == []
     for field, body in {
         "timezone": {"timezone": "Mars"},
-        "to": {"work": {"kind": "workflow", "target": "weekly_meeting_pack"}},
+        "To": {"work": {"kind": "workflow", "target": "weekly_meeting_pack"}},
     }.items():
         assert f"{field}:" in user.post("/api/schedules", json={"work": TAKE, "cron": YEARLY, **body}).json()["detail"]
 

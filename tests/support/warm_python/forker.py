@@ -63,7 +63,8 @@ def fork_and_watch(client, streams):
 
     def kill_with_client():
         client.recv(1)
-        os.kill(program, signal.SIGKILL)
+        with suppress(ProcessLookupError):
+            os.kill(program, signal.SIGKILL)
 
     threading.Thread(target=kill_with_client, daemon=True).start()
     _pid, status = os.waitpid(program, 0)
