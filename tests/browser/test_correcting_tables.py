@@ -25,5 +25,5 @@ def test_a_table_is_corrected_in_its_preview_and_the_next_file_follows(page, mod
     june = fees("Cy,1,01/06/2026,1", "Di,2,02/06/2026,7", "Ed,3,03/06/2026,20").encode()
     page.locator("[type=file]").set_input_files({"name": "june.csv", "mimeType": "text/csv", "buffer": june})
     page.get_by_role("button", name="Upload").click()
-    expect(page.locator("details[open]")).to_contain_text("june Rows: 3")
-    expect(page.locator("details[open]")).to_contain_text("day · date")
+    expect(page.locator("main details[open]")).to_contain_text("june Rows: 3")
+    expect(page.locator("main details[open]")).to_contain_text("day · date")

@@ -19,11 +19,11 @@ def test_a_user_sees_what_was_remembered_and_edits_searches_exports_and_deletes_
     go_to(page, "Memories")
     page.get_by_label("Add a memory").fill("I like tea")
     page.get_by_role("button", name="Add").click()
-    expect(page.locator("summary")).to_have_text(["I like tea", "My desk is <b>12</b>"])
-    page.locator("summary").last.click()
+    expect(page.locator("main summary")).to_have_text(["I like tea", "My desk is <b>12</b>"])
+    page.locator("main summary").last.click()
     page.get_by_label("The memory").last.fill("My desk is 14")
     page.get_by_role("button", name="Save").click()
-    expect(page.locator("summary")).to_have_text(["My desk is 14", "I like tea"])
+    expect(page.locator("main summary")).to_have_text(["My desk is 14", "I like tea"])
     with page.expect_download() as exported:
         page.get_by_role("link", name="Export").click()
     assert [memory["text"] for memory in json.loads(exported.value.path().read_text())] == [
@@ -34,7 +34,7 @@ def test_a_user_sees_what_was_remembered_and_edits_searches_exports_and_deletes_
     page.get_by_label("Search your memories").fill("desks")
     page.keyboard.press("Enter")
     expect(page.get_by_text("Search goes by words")).to_be_visible()
-    page.locator("summary").click()
+    page.locator("main summary").click()
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Delete").click()
     expect(page.get_by_text("No memory has these words.")).to_be_visible()

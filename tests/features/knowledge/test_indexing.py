@@ -21,11 +21,11 @@ async def test_indexing_goes_on_after_a_restart_where_it_stopped(start_team, emb
         embed = team.runtime.embeddings.of
         has_stalled = asyncio.Event()
 
-        async def embed_once(texts):
+        async def embed_once(texts, author):
             if embeddings.texts:
                 has_stalled.set()
                 await asyncio.Event().wait()
-            return await embed(texts)
+            return await embed(texts, author)
 
         team.runtime.embeddings.of = embed_once
         collection = await team.service.create(team.admin, "Rules", [])
