@@ -1,6 +1,6 @@
 """Compares a change set with the bare MCP SDK making the same calls, on a server that answers in 10 ms.
 
-    python -m benchmarks.change_sets [--rows 1000] [--no-growth]
+    python -m benchmarks.change_sets [--rows 1000] [--no-growth] [--cards]
 
 Each row is four calls: the preview's read, the check, the write and the read-back. Both make eight at a time.
 """
@@ -76,39 +76,55 @@ async def time_bare_sdk(rows):
         return time.perf_counter() - began
 
 
-async def measure_change_set(runtime, rows):
-    """Returns the seconds to plan and apply, the seconds to load a card, and the characters that the model reads."""
+async def step_of(runtime, admin, run):
+    return (await runtime.sessions.report(admin, run.id)).steps[0]
+
+
+async def plan(runtime, admin, rows):
+    """Returns a run that waits at its card, and the seconds that its planning took."""
     from glassdesk.features.changes.service import Changes
     from glassdesk.gate.request import Call
 
-    changes = runtime.service(Changes)
-    admin = await runtime.accounts.first_admin()
-
-    async def step_of(run):
-        return (await runtime.sessions.report(admin, run.id)).steps[0]
-
     listing = await runtime.sessions.start_call(admin, Call("erp", "list_new_costs", {"rows": rows}), caller="api")
     await listing.task
-    table = (await step_of(listing)).table
+    table = (await step_of(runtime, admin, listing)).table
     arguments = {"sku": "{{sku}}", "cost": "{{cost}}"}
 
     began = time.perf_counter()
-    run = await changes.propose(
+    run = await runtime.service(Changes).propose(
         admin, tool="erp__update_product", table=table, arguments=arguments, reason="January", caller="api"
     )
     await run.settled()
-    seconds = time.perf_counter() - began
+    return run, time.perf_counter() - began
 
-    step = await step_of(run)
-    card_seconds = median([await time_card(changes, admin, step.id) for _try in range(15)])
+
+async def measure_change_set(runtime, admin, rows):
+    """Returns the seconds to plan and apply, and the characters that the model reads."""
+    run, seconds = await plan(runtime, admin, rows)
+    step = await step_of(runtime, admin, run)
 
     began = time.perf_counter()
     await runtime.gate.decide(admin, step.approval.id, "approve")
     await run.task
     seconds += time.perf_counter() - began
-    result = (await step_of(run)).result
+    result = (await step_of(runtime, admin, run)).result
     assert json.loads(result)["counts"] == {"applied": rows}, result
-    return seconds, card_seconds, len(result)
+    return seconds, len(result)
+
+
+async def compare_cards(runtime, admin, rows):
+    """The two cards take turns, so that a busy moment of the machine meets both."""
+    from glassdesk.features.changes.service import Changes
+
+    times = {}
+    for count in (rows, 10 * rows):
+        run, _seconds = await plan(runtime, admin, count)
+        times[(await step_of(runtime, admin, run)).id] = []
+    for _try in range(50):
+        for change_id, readings in times.items():
+            readings.append(await time_card(runtime.service(Changes), admin, change_id))
+    small, large = map(median, times.values())
+    print(f"loading the card: {1000 * small:.1f} ms, then {1000 * large:.1f} ms with ten times the rows")
 
 
 async def time_card(changes, user, change_id):
@@ -126,15 +142,18 @@ async def main(options, folder):
 
     async with build_runtime(settings_in(folder)).running() as runtime:
         await runtime.toolbox.add(json.dumps({"mcpServers": {"erp": SERVER}}).encode())
-        await measure_change_set(runtime, 10)
+        admin = await runtime.accounts.first_admin()
+        await measure_change_set(runtime, admin, 10)
+        if options.cards:
+            await compare_cards(runtime, admin, options.rows)
+            return
         bare = await time_bare_sdk(options.rows)
-        seconds, card, length = await measure_change_set(runtime, options.rows)
+        seconds, length = await measure_change_set(runtime, admin, options.rows)
         print(f"{options.rows:,} rows: bare SDK {bare:.1f} s, change set {seconds:.1f} s: {seconds / bare:.2f} times")
         if options.no_growth:
             return
-        more_seconds, more_card, more_length = await measure_change_set(runtime, 10 * options.rows)
+        more_seconds, more_length = await measure_change_set(runtime, admin, 10 * options.rows)
         print(f"{10 * options.rows:,} rows: {more_seconds:.1f} s: {more_seconds / seconds:.1f} times as long")
-        print(f"loading the card: {1000 * card:.1f} ms, then {1000 * more_card:.1f} ms")
         print(f"the result for the model: {length} characters, then {more_length}")
 
 
@@ -142,6 +161,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1000)
     parser.add_argument("--no-growth", action="store_true", help="leave out the run with ten times the rows")
+    parser.add_argument("--cards", action="store_true", help="only compare the time to load two waiting cards")
     parser.add_argument("--serve", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.serve:
