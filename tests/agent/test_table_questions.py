@@ -132,6 +132,7 @@ async def test_a_form_is_compiled_to_a_query_that_can_be_described(db, typed, fo
         ("Sales in October", "SUM(revenue) FROM sales WHERE day = 'October'", "Which year"),
         ("2024年度の売上", "SUM(revenue) FROM sales WHERE day = '2024年'", "Which days"),
         ("North and South", "COUNT(*) FROM sales WHERE branch = 'North' AND branch = 'South'", "not sure"),
+        ("The difference in revenue, top to bottom", "MAX(revenue) FROM sales", "not sure"),
         ("Best branch", "branch, revenue FROM sales GROUP BY branch", "not sure"),
     ],
 )
@@ -161,6 +162,16 @@ def test_the_form_has_only_real_names_and_the_users_words(db, form):
 def test_a_question_for_a_share_cannot_be_answered_with_a_count(db):
     pattern = build_pattern(*prepare(db, "Wie viel Prozent sind aus North?"), [])
     assert not re.fullmatch(pattern, "SELECT COUNT(*) FROM sales WHERE branch = 'North'")
+
+
+@pytest.mark.parametrize(
+    ("typed", "sides"),
+    [("4月と3月の差は？", "day IN ('4月', '3月')"), ("Difference of North and South", "branch IN ('North', 'South')")],
+)
+def test_a_question_for_the_difference_of_two_sides_cannot_be_answered_with_their_sum(db, typed, sides):
+    pattern = build_pattern(*prepare(db, typed), [])
+    assert re.fullmatch(pattern, f"SELECT DIFFERENCE(SUM(revenue)) FROM sales WHERE {sides}")
+    assert not re.fullmatch(pattern, f"SELECT SUM(revenue) FROM sales WHERE {sides}")
 
 
 def hesitate(before, doubted, after, probability):

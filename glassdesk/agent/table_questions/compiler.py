@@ -39,6 +39,8 @@ async def compile_form(form: str, tables: Sequence[Table], question: Question, s
     unused = filters.find_unused() or _find_unused_column(select, table, question)
     if unused:
         raise Unclear(wording.ask_about(unused, table))
+    if question.asks_for_a_difference(table) and not select.find(exp.Sub, exp.DateDiff):
+        raise Unclear(wording.ask_again(table))
     return Query(select.sql("duckdb"), table, filters.implied)
 
 

@@ -56,6 +56,8 @@ def _pattern_for_query(table: Table, question: Question) -> str:
     if question.asks_for_a_share(table):
         # A change may be asked for in percent too.
         shown = comparison
+    elif question.asks_for_a_difference(table) and question.names_two_sides(table):
+        shown = rf"DIFFERENCE\({side}\)"
     return (
         f"SELECT {shown} FROM {_any_word([table.alias])}"
         f"( WHERE {test}( (AND|OR) {test}){{0,3}})?"

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -88,8 +89,23 @@ class Question:
 
     def asks_for_a_share(self, table: Table) -> bool:
         """Recognises "what percentage", unless the word is a column's or a figure's."""
-        match = operator_words.SHARE.search(self.text)
-        if not match or not self.is_new(match.span()) or any(number.is_percent for number in self.numbers):
+        if any(number.is_percent for number in self.numbers):
+            return False
+        return self._asks_with(operator_words.SHARE, table)
+
+    def asks_for_a_difference(self, table: Table) -> bool:
+        return self._asks_with(operator_words.DIFFERENCE, table)
+
+    def names_two_sides(self, table: Table) -> bool:
+        """Tells whether the question names two periods, or two values of one column."""
+        periods = [period for period in self.periods.values() if period.end]
+        values = Counter(alias for alias, _value, _place in self.list_named_values(table))
+        return len(periods) == 2 or 2 in values.values()
+
+    def _asks_with(self, words: re.Pattern[str], table: Table) -> bool:
+        """Tells whether the message itself has these words, other than as the name of a column."""
+        match = words.search(self.text)
+        if not match or not self.is_new(match.span()):
             return False
         return not any(do_overlap(match.span(), name) for name in self.find_names(table))
 
