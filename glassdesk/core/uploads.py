@@ -82,7 +82,7 @@ def check_kind_and_size(name: str, size: int) -> None:
         raise Invalid(_("It is empty."))
 
 
-def as_file_name(name: str) -> str:
+def clean_uploaded_name(name: str) -> str:
     """Drops the folders and any unprintable signs. A long name keeps its end, which has the extension."""
     path = unicodedata.normalize("NFC", as_storable(name))
     base_name = re.split(r"[/\\]", path)[-1]

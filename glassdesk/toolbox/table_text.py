@@ -6,6 +6,7 @@ from typing import Any
 from glassdesk.core.builtin_servers import carries_doubts
 from glassdesk.core.record_lists import Record
 from glassdesk.core.rows import Columns
+from glassdesk.core.sql_quoting import quote_identifier
 from glassdesk.core.steps import Step
 from glassdesk.toolbox.embedded_files import name_files_in
 
@@ -48,12 +49,7 @@ def describe_columns(columns: Columns) -> str:
 
 
 def quote_if_needed(name: str) -> str:
-    return name if name.isidentifier() else quote_name(name)
-
-
-def quote_name(name: str) -> str:
-    """Writes a table's or a column's name as SQL takes it, whatever its characters."""
-    return '"' + name.replace('"', '""') + '"'
+    return name if name.isidentifier() else quote_identifier(name)
 
 
 def make_sample(columns: Columns, rows: Sequence[Sequence[Any]]) -> list[Record]:

@@ -11,8 +11,9 @@ from glassdesk.agent.table_questions import wording
 from glassdesk.agent.table_questions.filters import Filters, Search
 from glassdesk.agent.table_questions.form import TIMES_100
 from glassdesk.agent.table_questions.question import Question, Unclear
-from glassdesk.agent.table_questions.tables import Table, as_plain, quote_name
+from glassdesk.agent.table_questions.tables import Table, as_plain
 from glassdesk.core.i18n import _
+from glassdesk.core.sql_quoting import quote_identifier
 from glassdesk.core.tools import in_words
 from glassdesk.core.uploads import find_unused_name
 from glassdesk.text.query_words.terms import describe_value
@@ -46,7 +47,7 @@ async def compile_form(form: str, tables: Sequence[Table], question: Question, s
 
 def _parse(form: str, table: Table, filters: Filters) -> exp.Expr:
     """Parses the form with the real names in it. An alias has no capitals, so none is taken for a keyword."""
-    names = {column.alias: quote_name(column.name) for column in table.columns}
+    names = {column.alias: quote_identifier(column.name) for column in table.columns}
     form = form.replace(f" FROM {table.alias}", " FROM T", 1).replace(TIMES_100, ")", 1)
     sql = re.sub(r"'[^']*'|[^\s(),]+", lambda word: names.get(word[0], word[0]), form)
     select = sqlglot.parse_one(sql.replace(" FROM T", f" FROM {table.name}", 1), read="duckdb")

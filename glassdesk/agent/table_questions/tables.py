@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from glassdesk.core.sql_quoting import quote_identifier, quote_literal
 from glassdesk.core.uploads import as_identifier, find_unused_name
 from glassdesk.inference.lexical import terms_of
 
@@ -109,9 +110,8 @@ def write_profile_query(table: Table, question: str) -> str:
     casts = {"date": "::DATE", "text": "::TEXT"}
     parts = []
     for place, column in enumerate(table.columns):
-        counted = (
-            f"SELECT {quote_name(column.name)}{casts.get(column.kind, '')} AS cell, count(*) AS n FROM {table.name}"
-        )
+        cell = quote_identifier(column.name) + casts.get(column.kind, "")
+        counted = f"SELECT {cell} AS cell, count(*) AS n FROM {table.name}"
         if column.kind == "text":
             is_usable = f"length(cell) BETWEEN 1 AND {MAX_VALUE_LENGTH} AND NOT contains(cell, '•••')"
             is_named = f"{is_usable} AND contains((FROM question), lower(cell))"
@@ -121,7 +121,7 @@ def write_profile_query(table: Table, question: str) -> str:
         else:
             facts = "min(cell)::TEXT AS low, max(cell)::TEXT AS high, NULL::TEXT[] AS common, NULL::TEXT[] AS named"
         parts.append(f"SELECT {place} AS place, count(cell) AS different, {facts} FROM ({counted} GROUP BY 1)")
-    return f"WITH question AS (SELECT lower({quote_text(question)})) " + " UNION ALL ".join(parts)
+    return f"WITH question AS (SELECT lower({quote_literal(question)})) " + " UNION ALL ".join(parts)
 
 
 def add_profile(table: Table, rows: Sequence[dict[str, Any]]) -> None:
@@ -136,19 +136,11 @@ def add_profile(table: Table, rows: Sequence[dict[str, Any]]) -> None:
 
 def write_search_query(table: Table, column: Column, words: str) -> str:
     """Returns a query for the values of a column that have these words in them."""
-    cell = f"{quote_name(column.name)}::TEXT"
-    test = f"contains(lower({cell}), lower({quote_text(words)}))"
+    cell = f"{quote_identifier(column.name)}::TEXT"
+    test = f"contains(lower({cell}), lower({quote_literal(words)}))"
     return f"SELECT DISTINCT {cell} AS cell FROM {table.name} WHERE {test} ORDER BY length(cell), 1 LIMIT 20"
 
 
 def as_plain(value: str) -> str:
     """Returns a value as the model reads and writes it: on one line, and with nothing that would need escaping."""
     return " ".join(re.sub(r"""["\\\x00-\x1f]""", " ", value.replace("'", "’")).split())
-
-
-def quote_name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def quote_text(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"

@@ -11,6 +11,7 @@ from glassdesk.core.call_facts import NO_FACTS
 from glassdesk.core.changes import is_proposal
 from glassdesk.core.errors import Invalid, NotFound, TooLarge
 from glassdesk.core.i18n import _
+from glassdesk.core.sql_quoting import quote_identifier
 from glassdesk.core.tools import Arguments, title
 from glassdesk.features.changes.details import RowDetails
 from glassdesk.features.changes.readers.definitions import NamedReader
@@ -24,7 +25,6 @@ from glassdesk.gate.stages.lookup import is_server_down
 from glassdesk.store.sources import Read
 from glassdesk.toolbox.inherited_doubts import doubts_of
 from glassdesk.toolbox.result_tables import find_step, find_table
-from glassdesk.toolbox.table_text import quote_name
 
 MAX_ROWS = 50_000
 # Rows are planned, stored and loaded this many at a time.
@@ -126,8 +126,8 @@ async def _read_upload(
         return None
     check_row_count(table.rows)
     template = RowTemplate(arguments, schema, table.columns)
-    columns = ", ".join(map(quote_name, template.columns))
-    output = await runner.run(call.user, f"SELECT {columns} FROM {quote_name(name)}")
+    columns = ", ".join(map(quote_identifier, template.columns))
+    output = await runner.run(call.user, f"SELECT {columns} FROM {quote_identifier(name)}")
     read = await asyncio.to_thread(rows.read, output.rows)
     return _Table(name, read.records, template, output.doubts, Read(UPLOADS, OPEN_FILE, True))
 

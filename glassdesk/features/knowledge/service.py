@@ -12,7 +12,7 @@ from glassdesk.core.concurrency import Signal
 from glassdesk.core.errors import Conflict, Invalid, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import File
-from glassdesk.core.uploads import as_file_name, check_kind_and_size
+from glassdesk.core.uploads import check_kind_and_size, clean_uploaded_name
 from glassdesk.core.users import User
 from glassdesk.features.knowledge.folders import Folders
 from glassdesk.features.knowledge.queries import collections, documents, indexing, passages
@@ -89,7 +89,7 @@ class Collections:
         collection = await self.db.run(collections.get_changeable, user, collection_id)
         if collection.folder:
             raise Conflict(_("This collection follows a folder: add and remove its files there."))
-        name = as_file_name(name)
+        name = clean_uploaded_name(name)
         try:
             check_kind_and_size(name, len(content))
             digest = await asyncio.to_thread(hashlib.sha256, name.encode() + content)
@@ -123,7 +123,8 @@ class Collections:
         await self.db.run(collections.get_visible, user, collection_id)
         document = await self.db.run(documents.get, collection_id, document_id)
         media_type = mimetypes.guess_type(document.name)[0] or "application/octet-stream"
-        return File(as_file_name(document.name), media_type, await self.db.run(documents.read_content, document_id))
+        content = await self.db.run(documents.read_content, document_id)
+        return File(clean_uploaded_name(document.name), media_type, content)
 
     async def open_passage(self, user: User, passage_id: str) -> CitedPage:
         return await self.db.run(passages.read_cited_page, user, passage_id)

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from glassdesk.core.builtin_servers import REPORTS
-from glassdesk.core.cleaning import as_file_name
 from glassdesk.core.context import CallContext
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import File, Order, Result
 from glassdesk.features.reports.draft import MARKDOWN_JOB, ReportDraft
-from glassdesk.features.reports.service import SECONDS, Exports
+from glassdesk.features.reports.service import SECONDS, Exports, name_file
 from glassdesk.store.db.database import Database
 from glassdesk.toolbox.builtin import tool
 from glassdesk.toolbox.jobs.runner import JobResult
@@ -49,7 +48,7 @@ class Reports:
             await draft.add_new_charts(title)
         await draft.inherit_from_quoted(markdown)
         done = await self._typeset(call, title, parsed.files["tree"], draft)
-        name = f"{as_file_name(title)}.pdf"
+        name = name_file(title, ".pdf")
         missing_signs = done.value
         fields = draft.describe_file(name)
         if draft.chart_titles:

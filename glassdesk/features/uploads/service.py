@@ -10,7 +10,7 @@ from glassdesk.core.context import CallContext
 from glassdesk.core.errors import GlassdeskError, Invalid
 from glassdesk.core.i18n import _
 from glassdesk.core.tools import File
-from glassdesk.core.uploads import Contents, Spelling, as_file_name, check_kind_and_size
+from glassdesk.core.uploads import Contents, Spelling, check_kind_and_size, clean_uploaded_name
 from glassdesk.core.users import User
 from glassdesk.features.uploads import correction_queries, queries
 from glassdesk.features.uploads.queries import NumberedPage
@@ -38,7 +38,7 @@ class Uploads:
         The same file again is the same upload. Another file of the same name gets a number, and tables of its own.
         """
         await self.db.run(queries.check_switch, user.id)
-        name = as_file_name(name)
+        name = clean_uploaded_name(name)
         try:
             check_kind_and_size(name, len(content))
             digest = await asyncio.to_thread(_digest_of, name, content)

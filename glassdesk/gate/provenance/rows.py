@@ -4,11 +4,13 @@ import csv
 import json
 import re
 from collections.abc import Container, Iterator
+from contextlib import suppress
 from decimal import Decimal
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from glassdesk.core.arguments import as_number, as_words
+from glassdesk.core.json_in_text import split_at_json
 
 # A key is a value as it is compared: a number, or a text without regard to case.
 Key = Decimal | str
@@ -24,8 +26,6 @@ CLAUSES = "<clauses>"
 # This begins the path of a column that a row has from the record around it.
 INHERITED = "^"
 
-_MAX_JSON_FAILURES = 20  # each failure to read JSON may cost a pass over the text
-_JSON_OPENING = re.compile(r'\{\s*+"|\[\s*+[\[{"]|^\[', re.MULTILINE)
 # A hook in Python lets other threads run while a long text is read.
 _DECODER = json.JSONDecoder(parse_float=Decimal, object_hook=lambda record: record, strict=False)
 _LABELLED = re.compile(r"[-*• ]*+([^:：,|\t]{1,40})(?:: |：)(.+)")
@@ -94,22 +94,12 @@ def record_rows(record: dict[str, Any], wanted: Container[Key], table: Path, inh
 
 def rows_in_text(text: str, wanted: Container[Key], table: Path = ()) -> Iterator[Row]:
     """Reads JSON, CSV, Markdown tables, `name: value` lines and prose, in any mixture."""
-    done = position = failures = 0
-    while failures < _MAX_JSON_FAILURES:
-        opening = _JSON_OPENING.search(text, position)
-        if opening is None:
-            break
-        try:
-            value, position = _DECODER.raw_decode(text, opening.start())
-            rows = list(rows_in(value, wanted, table))
-        except (ValueError, RecursionError):
-            position = opening.start() + 1
-            failures += 1
+    for part in split_at_json(text, _DECODER):
+        if isinstance(part, str):
+            yield from _rows_in_lines(part, wanted, table)
         else:
-            yield from _rows_in_lines(text[done : opening.start()], wanted, table)
-            yield from rows
-            done = position
-    yield from _rows_in_lines(text[done:], wanted, table)
+            with suppress(ValueError, RecursionError):  # What cannot be taken apart vouches for nothing.
+                yield from list(rows_in(part, wanted, table))
 
 
 def _flatten(record: dict[str, Any], wanted: Container[Key], above: Path) -> Iterator[tuple[Path, Any]]:

@@ -4,14 +4,13 @@ import csv
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-_OPENING = re.compile(r'\{\s*+"|\[\s*+[\[{"]|^\[', re.MULTILINE)
+from glassdesk.core.json_in_text import split_at_json
+
 _ITEM = re.compile(r"(?m)^ {0,3}(?:[-*•]|[0-9]{1,3}[.)]) ")
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nrt]")
 _HEADING = re.compile(r"[^\W\d][^.!?:]{0,39}|")
-_ATTEMPTS = 20  # each failure may cost a pass over the text
 
 
 class _Numeral(str):
@@ -40,7 +39,7 @@ def record_of(text: str) -> Record:
             for key, cell in zip(rows[0], row, strict=True):
                 record.texts[key].add(cell)
         return record
-    parts = list(_split_parts(text))
+    parts = list(split_at_json(text, _DECODER))
     for part in parts:
         if isinstance(part, str):
             _add_prose(record, part)
@@ -65,21 +64,6 @@ def _read_table(text: str) -> list[list[str]]:
     if is_even and all(map(_HEADING.fullmatch, rows[0])):
         return rows
     return []
-
-
-def _split_parts(text: str) -> Iterator[object]:
-    """Yields the JSON values in a text, and the stretches between them."""
-    done = position = failures = 0
-    while failures < _ATTEMPTS and (opening := _OPENING.search(text, position)):
-        try:
-            value, position = _DECODER.raw_decode(text, opening.start())
-        except (ValueError, RecursionError):
-            position = opening.start() + 1
-            failures += 1
-        else:
-            yield from (text[done : opening.start()], value)
-            done = position
-    yield text[done:]
 
 
 def _add_prose(record: Record, text: str) -> None:

@@ -30,7 +30,3 @@ def kind_of(column_type: Any) -> str:
     if column_type.id in ("decimal", "double", "float"):
         return "number"
     return _KINDS.get(column_type.id, "text")
-
-
-def quote_identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

@@ -15,7 +15,7 @@ from sqlalchemy.engine.reflection import ObjectKind
 
 from glassdesk.core.errors import Invalid, TooLarge
 from glassdesk.core.i18n import _
-from glassdesk.toolbox.jobs.duckdb_engine import quote_identifier
+from glassdesk.core.sql_quoting import quote_identifier
 
 MAX_ROWS = 1_000_000
 CONNECT_SECONDS = 5

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import duckdb
 
 from glassdesk.core.columns import MAX_COLUMNS, NO_COLUMN
-from glassdesk.toolbox.jobs.duckdb_engine import quote_identifier
+from glassdesk.core.sql_quoting import quote_identifier
 
 _UNQUALIFIED_COLUMN = re.compile(r'Referenced column "(.+)" not found')
 _MISSING_COLUMN = re.compile(

@@ -9,10 +9,11 @@ from pathlib import Path
 import duckdb
 
 from glassdesk.core.i18n import _
+from glassdesk.core.sql_quoting import quote_identifier
 from glassdesk.text.masking.masker import Masker
 from glassdesk.text.masking.masks import make_id
 from glassdesk.text.masking.names import is_label, is_value
-from glassdesk.toolbox.jobs.duckdb_engine import kind_of, quote_identifier
+from glassdesk.toolbox.jobs.duckdb_engine import kind_of
 
 # A whole number of fewer digits is no card.
 _SHORTEST_CARD = 10**12

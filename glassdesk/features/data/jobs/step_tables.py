@@ -8,7 +8,7 @@ import duckdb
 from glassdesk.core import rows
 from glassdesk.core.columns import TableShape, pack_rows
 from glassdesk.core.record_lists import find_records
-from glassdesk.toolbox.jobs.duckdb_engine import quote_identifier
+from glassdesk.core.sql_quoting import quote_identifier
 
 _TYPES = {"integer": "BIGINT", "number": "DOUBLE", "boolean": "BOOLEAN", "date": "DATE", "timestamp": "TIMESTAMP"}
 

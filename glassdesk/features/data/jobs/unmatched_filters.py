@@ -6,7 +6,8 @@ from typing import Any
 import duckdb
 
 from glassdesk.core.i18n import _
-from glassdesk.toolbox.jobs.duckdb_engine import kind_of, quote_identifier
+from glassdesk.core.sql_quoting import quote_identifier
+from glassdesk.toolbox.jobs.duckdb_engine import kind_of
 
 MAX_NOTES = 5
 SUGGESTED_VALUES = 5

@@ -11,6 +11,7 @@ from glassdesk.core.builtin_servers import DATA, WORKFLOWS
 from glassdesk.core.changes import CHANGES
 from glassdesk.core.errors import Invalid
 from glassdesk.core.i18n import _
+from glassdesk.core.sql_quoting import quote_identifier
 from glassdesk.core.tools import Arguments
 from glassdesk.features.routines.filling import fill_arguments
 from glassdesk.features.routines.plan import Binding, PlannedCall, TableMove, TextSpan, is_prose
@@ -70,8 +71,7 @@ def give_columns(sql: str, empty_tables: dict[str, dict[str, str]]) -> str:
 
 def _write_null(column: str, kind: str) -> str:
     sql_type = "DOUBLE" if kind == "number" else kind
-    quoted = column.replace('"', '""')
-    return f'NULL::{sql_type} AS "{quoted}"'
+    return f"NULL::{sql_type} AS {quote_identifier(column)}"
 
 
 def _find_table_arguments(server: str, arguments: Arguments) -> list[tuple[Path, str]]:

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from glassdesk.core.errors import GlassdeskError, Invalid, SetupError, TooLarge
 from glassdesk.core.i18n import _
 from glassdesk.core.settings import Settings
-from glassdesk.core.uploads import as_file_name, check_kind_and_size
+from glassdesk.core.uploads import check_kind_and_size, clean_uploaded_name
 from glassdesk.core.users import User
 from glassdesk.features.users.importing import queries
 from glassdesk.features.users.importing.planning import Planner
@@ -42,7 +42,7 @@ class UserImport:
     jobs: JobRunner
 
     async def preview(self, admin: User, file_name: str, content: bytes) -> ImportPreview:
-        file_name = as_file_name(file_name)
+        file_name = clean_uploaded_name(file_name)
         try:
             listed = await self._read(admin, file_name, content)
             return await asyncio.to_thread(self._make_preview, admin, file_name, listed, await self.accounts.listing())

@@ -3,12 +3,12 @@
 import duckdb
 
 from glassdesk.core.corrections import ColumnType
+from glassdesk.core.sql_quoting import quote_identifier
 from glassdesk.core.uploads import Spelling, find_unused_name
 from glassdesk.features.uploads.jobs.columns import dates, durations
 from glassdesk.features.uploads.jobs.columns.column_types import Column, Hints
 from glassdesk.features.uploads.jobs.tables.cells import Cells
 from glassdesk.features.uploads.jobs.tables.grid import Notes
-from glassdesk.toolbox.jobs.duckdb_engine import quote_identifier
 
 
 def write_parquet(
