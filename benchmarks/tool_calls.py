@@ -1,9 +1,9 @@
 """How often the configured model's first reply is the right call, on BFCL cases with their own tools.
 
-    python benchmarks/tool_calls.py FOLDER [--skip 0] [--count 100] [--reads]
+    python benchmarks/tool_calls.py FOLDER [--skip 0] [--count 100] [--reads] [--without fit values]
 
 FOLDER has simple.jsonl, multiple.jsonl and irrelevance.jsonl. Their tools have no hints, so Glassdesk takes them for
-writes; --reads marks them read-only. Nothing is called.
+writes; --reads marks them read-only. --without leaves a check out, to show what it gains. Nothing is called.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import re
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import AsyncMock
 
 from langchain_core.messages import HumanMessage
 
@@ -23,6 +24,7 @@ from glassdesk.agent.schemas import restore_argument_names
 from glassdesk.core.errors import ModelError
 from glassdesk.core.settings import Settings
 from glassdesk.core.tools import Tool
+from glassdesk.inference.constrained.call_verifier import CallVerifier
 from glassdesk.inference.failures import explain_failures
 from glassdesk.inference.prompt import SENT_ON
 from glassdesk.wiring import build_runtime
@@ -69,7 +71,15 @@ def is_right(calls, right):
     )
 
 
+def leave_out(checks):
+    if "fit" in checks:
+        CallVerifier._does_fit = AsyncMock(return_value=True)
+    if "values" in checks:
+        CallVerifier._is_made_up = AsyncMock(return_value=False)
+
+
 async def main(options, folder):
+    leave_out(options.without)
     async with build_runtime(Settings(data_dir=folder, demo=False)).running() as runtime:
         for name in options.sets:
             lines = (options.folder / f"{name}.jsonl").read_text().splitlines()[options.skip :][: options.count]
@@ -94,6 +104,7 @@ if __name__ == "__main__":
     parser.add_argument("--skip", type=int, default=0)
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--reads", action="store_true")
+    parser.add_argument("--without", nargs="+", choices=["fit", "values"], default=[])
     parser.add_argument("--sets", nargs="+", default=["simple", "multiple", "irrelevance"])
     with TemporaryDirectory() as folder:
         asyncio.run(main(parser.parse_args(), folder))

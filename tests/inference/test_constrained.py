@@ -156,6 +156,26 @@ async def test_a_period_gives_its_length_in_the_arguments_unit(message, name, va
     assert (await verifier.review([("look", function, {name: value})], True)).missing == ("" if stands else name)
 
 
+@pytest.mark.parametrize(
+    ("message", "schema", "value", "stands"),
+    [
+        ("Give them 7.5% off", {}, 0.075, True),
+        ("Give them 7.5 off", {}, 0.075, False),
+        ("List the orders", {"description": "How many. Defaults to 50."}, 50, True),
+        ("List the orders", {"description": "Up to 200. The default is 50."}, 200, False),
+        ("Tag the order", {}, [], False),
+    ],
+)
+async def test_a_value_that_the_message_does_not_spell_may_stand_without_a_question(message, schema, value, stands):
+    async def denies(question):
+        return 0
+
+    function = {"name": "s__look", "parameters": {"properties": {"it": schema}, "required": ["it"]}}
+    verifier = CallVerifier(Prompt("", [function], reads={"s__look"}), [HumanMessage(message)], denies)
+
+    assert (await verifier.review([("look", function, {"it": value})], True)).missing == ("" if stands else "it")
+
+
 def test_among_few_tools_a_default_is_told_once():
     size, sort = {"enum": ["S", "M"], "default": "M"}, {"description": "By default by date.", "default": "date"}
     functions = [{"name": f"s__find_{n}", "parameters": {"properties": {"size": size, "sort": sort}}} for n in range(6)]

@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -20,7 +21,7 @@ from glassdesk.inference.constrained.script import (
 )
 from glassdesk.inference.lexical import NEGATION, terms_of
 from glassdesk.inference.prompt import SENT_ON, Function, Prompt
-from glassdesk.text.figures import values_in
+from glassdesk.text.figures import percentages_in, values_in
 from glassdesk.text.periods import lengths_in
 from glassdesk.text.value_finder import ValueFinder
 
@@ -30,6 +31,7 @@ MAX_LENGTH = 600
 _ANY_CASE = re.IGNORECASE | re.ASCII
 _COURTESY = r"\b(?:please|thanks)\b|请|帮我|この|して|ください"
 _ID = re.compile(r"\b[A-Za-z]+-?\d{3,}\b", re.ASCII)
+_STATED_DEFAULT = re.compile(r"(?i)\bdefaults?(?: value)?(?: is| to|:)? ['\"`]?(\w+(?:\.\d+)?)")
 
 
 @dataclass(frozen=True)
@@ -133,10 +135,13 @@ class CallVerifier:
         schema = properties_of(function["parameters"]).get(name)
         if not isinstance(schema, dict):
             schema = {}
-        is_from_schema = value == schema.get("default") or "enum" in schema
+        is_from_schema = _is_the_default(value, schema) or "enum" in schema
         is_composed = name in self.prompt.composed.get(function["name"], ())
         if is_from_schema or self._is_a_length(name, value) or is_composed:
             return False
+        is_required = name in function["parameters"].get("required", [])
+        if is_required and value == []:  # The model fills in an empty list where it should ask.
+            return not await self._ask(IS_IT_GIVEN, f"{name} = []")
         if await asyncio.to_thread(all, map(self._is_given, find_leaves(value))):
             return False
         if any(_is_code(leaf) and not self._is_given(leaf) for leaf in find_leaves(value)):
@@ -212,10 +217,11 @@ class CallVerifier:
     def _is_given(self, value: Any) -> bool:
         """Tells whether the conversation gives a value.
 
-        Words may be put another way, or abbreviated as in EUR. A figure or a code may not.
+        Words may be put another way, or abbreviated as in EUR. A figure or a code may not, but 5% gives 0.05.
         """
         if not isinstance(value, str):
-            return self._conversation.holds(abs(value))  # words can give the sign
+            amount = abs(value)  # words can give the sign
+            return self._conversation.holds(amount) or Decimal(str(amount)) * 100 in self._percentages
         if self._conversation.holds(value):
             return True
         if _is_code(value):
@@ -247,6 +253,10 @@ class CallVerifier:
         return ValueFinder("\n".join([*said, self.prompt.summary, self.prompt.memories]), is_typed=True)
 
     @cached_property
+    def _percentages(self) -> set[Decimal]:
+        return percentages_in(typed_text_of(self._turn[0]))
+
+    @cached_property
     def _terms(self) -> set[str]:
         return set(terms_of(self._conversation.raw))
 
@@ -262,6 +272,14 @@ class CallVerifier:
 def is_negated_or_a_question(text: str) -> bool:
     """Tells whether a message may name a tool without ordering it."""
     return bool(NEGATION.search(text) or re.search("[?？]", text))
+
+
+def _is_the_default(value: Any, schema: dict[str, Any]) -> bool:
+    """Many servers state a default only in words, as in "The default is 50"."""
+    if "default" in schema:
+        return bool(value == schema["default"])
+    stated = _STATED_DEFAULT.search(str(schema.get("description", "")))
+    return stated is not None and stated[1] == str(value)
 
 
 def _is_code(value: Any) -> bool:

@@ -23,3 +23,8 @@ def values_in(text: str) -> set[Decimal | str]:
                 case ("date", int(year), int(month), day):
                     found.add(f"{year}-{month:02}-{day:02}")
     return found
+
+
+def percentages_in(text: str) -> set[Decimal]:
+    mentions = find_mentions(narrow(text), _RULES)
+    return {amount.value for mention in mentions for amount in mention.amounts if amount.kind == "percent"}
