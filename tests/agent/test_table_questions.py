@@ -66,10 +66,17 @@ async def run_form(db, typed, form):
         ("Units for Marsh", "SUM(units) FROM sales WHERE branch = 'Marsh'", [(3,)]),
         ("Units not in North", "SUM(units) FROM sales WHERE client != 'North'", [(6,)]),
         ("All but North", "COUNT(*) FROM sales WHERE branch NOT IN ('North')", [(2,)]),
+        ("Orders with a client", "COUNT(*) FROM sales WHERE client IS NOT NULL", [(4,)]),
         ("上个月的收入", "SUM(revenue) FROM sales WHERE day = '上个月'", [(1600,)]),
         ("去年の12月は？", "COUNT(*) FROM sales WHERE day = '去年の12月'", [(1,)]),
         ("Umsatz im letzten Quartal", "SUM(revenue) FROM sales WHERE day = 'letzten Quartal'", [(1650,)]),
         ("Orders since April", "COUNT(*) FROM sales WHERE day = 'April'", [(2,)]),
+        ("Umsatz seit Anfang April", "SUM(revenue) FROM sales WHERE day = 'April'", [(1650,)]),
+        ("Up to and including March", "COUNT(*) FROM sales WHERE day = 'March'", [(2,)]),
+        ("Units except in March", "SUM(units) FROM sales WHERE day = 'March'", [(7,)]),
+        ("3月以外の数量", "SUM(units) FROM sales WHERE day != '3月'", [(7,)]),
+        ("Alles außer im März und April", "SUM(units) FROM sales WHERE day IN ('März', 'April')", [(4,)]),
+        ("Units in 2025, but not in June", "SUM(units) FROM sales WHERE day = '2025' AND day != 'June'", [(5,)]),
         ("四月之前的订单", "COUNT(*) FROM sales WHERE day < '四月'", [(2,)]),
         ("From March to April 2025", "COUNT(*) FROM sales WHERE day BETWEEN 'March' AND 'April 2025'", [(2,)]),
         ("How many are overdue?", "COUNT(*) FROM sales WHERE due < 'today'", [(3,)]),
@@ -130,6 +137,7 @@ async def test_a_form_is_compiled_to_a_query_that_can_be_described(db, typed, fo
         ("Sales over 70", "SUM(revenue) FROM sales", 'how "70" bears'),
         ("How many units?", "COUNT(*) FROM sales", 'how "units" bears'),
         ("Sales in October", "SUM(revenue) FROM sales WHERE day = 'October'", "Which year"),
+        ("In March and not April", "SUM(revenue) FROM sales WHERE day IN ('March', 'April')", "Which days"),
         ("2024年度の売上", "SUM(revenue) FROM sales WHERE day = '2024年'", "Which days"),
         ("North and South", "COUNT(*) FROM sales WHERE branch = 'North' AND branch = 'South'", "not sure"),
         ("The difference in revenue, top to bottom", "MAX(revenue) FROM sales", "not sure"),
@@ -157,6 +165,13 @@ async def test_a_form_that_may_miss_the_question_is_not_run(db, typed, form, rep
 )
 def test_the_form_has_only_real_names_and_the_users_words(db, form):
     assert not re.fullmatch(build_pattern(*prepare(db, "Sales over 5 in March"), []), f"SELECT {form}")
+
+
+@pytest.mark.parametrize("test", ["branch != 'North'", "branch NOT IN ('North')"])
+async def test_a_row_with_an_empty_cell_counts_as_not_having_a_value(db, test):
+    with db.cursor() as own:
+        own.execute("CREATE TEMP TABLE sales AS SELECT * REPLACE (if(revenue = 50, NULL, branch) AS branch) FROM sales")
+        assert await run_form(own, "How many are not in North?", f"COUNT(*) FROM sales WHERE {test}") == [(2,)]
 
 
 def test_a_question_for_a_share_cannot_be_answered_with_a_count(db):

@@ -39,11 +39,12 @@ class Filters:
         return next(column for column in self.table.columns if column.name == node.name)
 
     async def compile(self, test: exp.Expr) -> exp.Expr:
-        if isinstance(test, exp.Not):
-            return exp.Not(this=await self.compile(test.this))
-        column = self.column_of(test.this)
-        if isinstance(test, exp.Is):
+        if test.find(exp.Is):
             return test
+        if isinstance(test, exp.Not):  # This is the form's NOT IN.
+            test = test.this
+            test.set("negate", True)
+        column = self.column_of(test.this)
         if column and column.kind == "text":
             return await self._compile_for_text(test, column)
         if column and column.kind == "date":
@@ -87,6 +88,8 @@ class Filters:
         match: exp.Expr = exp.In(this=_as_text(column), expressions=held)
         if isinstance(test, exp.NEQ) or test.args.get("negate"):
             match = exp.Not(this=match)
+            if column.has_empty_cells:  # SQL leaves these out of "not cancelled", which no user expects.
+                match = exp.or_(match, _as_text(column).is_(exp.null()))
         self.implied += [literal.name for literal in literals if not self.question.find(literal.name)]
         return match
 
@@ -144,7 +147,11 @@ class Filters:
         if first > last:
             raise Unclear(wording.ask_for_dates())
         # A model takes "in March" for "since March", so the question's own words decide.
-        direction = self.question.direction_of(self.question.periods[names[0]])
+        direction, *others = [self.question.direction_of(self.question.periods[name]) for name in names]
+        if direction == "!=":
+            return exp.and_(*(exp.or_(day < str(first), day > str(last)) for first, last in spans))
+        if "!=" in others:
+            raise Unclear(wording.ask_for_dates())
         if not isinstance(test, exp.In | exp.Between) and direction != "=":
             edge = first if direction in (">=", "<") else last
             return _OPERATORS[direction](this=day, expression=exp.Literal.string(edge))

@@ -9,9 +9,18 @@ import re
 Directions = dict[str, tuple[str, str]]
 
 OF_A_PERIOD: Directions = {
-    ">=": (r"\b(?:since|seit|ab|on or after|starting(?: in| from)?)|自从", "onwards?|or later|以来|以降|起|至今|から"),
+    "!=": (
+        r"\b(?:not|except|excluding|outside|other than|apart from|nicht|außer|außerhalb|ohne)(?: in| im| for| of| von)?"
+        "|除了?|不含|不包括",
+        "以外|之外|除外|を除",
+    ),
+    ">=": (
+        r"\b(?:(?:since|seit|ab)(?: the (?:start|beginning) of| Anfang)?|on or after|starting(?: in| from)?)|自从",
+        "onwards?|or later|以来|以降|起|至今|から",
+    ),
     "<=": (
-        r"\b(?:until|till|through|up to|on or before|(?:by|bis)(?: the end of| Ende| zum)?)|截[至止]到?",
+        r"\b(?:until|till|through|up to|on or before|by|bis)"
+        "(?: the end of| and including| Ende| zum| einschließlich)?|截[至止]到?",
         "or earlier|为止|末?まで",
     ),
     ">": (r"\b(?:after|later than|nach)", "[之以]?后|以後|より後"),

@@ -36,6 +36,7 @@ class Column:
     type: str
     # The rest is filled in from the table's profile.
     distinct: int = 0
+    has_empty_cells: bool = False
     low: str = ""
     high: str = ""
     common: list[str] = field(default_factory=list)  # its most common values
@@ -120,7 +121,8 @@ def write_profile_query(table: Table, question: str) -> str:
             facts = f"NULL::TEXT AS low, NULL::TEXT AS high, {common} AS common, {named} AS named"
         else:
             facts = "min(cell)::TEXT AS low, max(cell)::TEXT AS high, NULL::TEXT[] AS common, NULL::TEXT[] AS named"
-        parts.append(f"SELECT {place} AS place, count(cell) AS different, {facts} FROM ({counted} GROUP BY 1)")
+        counts = "count(cell) AS different, count(*) > count(cell) AS has_empty_cells"
+        parts.append(f"SELECT {place} AS place, {counts}, {facts} FROM ({counted} GROUP BY 1)")
     return f"WITH question AS (SELECT lower({quote_literal(question)})) " + " UNION ALL ".join(parts)
 
 
@@ -128,6 +130,7 @@ def add_profile(table: Table, rows: Sequence[dict[str, Any]]) -> None:
     for row in rows:
         column = table.columns[row["place"]]
         column.distinct = row["different"]
+        column.has_empty_cells = row["has_empty_cells"]
         column.low = row["low"] or ""
         column.high = row["high"] or ""
         column.common = row["common"] or []
