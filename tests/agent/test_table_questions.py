@@ -64,6 +64,8 @@ async def run_form(db, typed, form):
         ("Orders of O'Neill (UK)", "order FROM sales WHERE client = 'O’Neill (UK)'", [("A-1",)]),
         ("Units for Marsh", "SUM(units) FROM sales WHERE client = 'Marsh'", [(3,)]),
         ("Units for Marsh", "SUM(units) FROM sales WHERE branch = 'Marsh'", [(3,)]),
+        ("Units for Ada", "SUM(units) FROM sales WHERE client = 'Ada Lind'", [(2,)]),
+        ("Units for Ada", "SUM(units) FROM sales WHERE client = 'Ada'", [(2,)]),
         ("Units not in North", "SUM(units) FROM sales WHERE client != 'North'", [(6,)]),
         ("All but North", "COUNT(*) FROM sales WHERE branch NOT IN ('North')", [(2,)]),
         ("Orders with a client", "COUNT(*) FROM sales WHERE client IS NOT NULL", [(4,)]),
@@ -133,6 +135,7 @@ async def test_a_form_is_compiled_to_a_query_that_can_be_described(db, typed, fo
         ("Sales in Paris", "SUM(revenue) FROM sales WHERE branch = 'Sass'", "not sure what to count"),
         ("Sales to Lind", "SUM(revenue) FROM sales WHERE client = 'Lind'", "Ada Lind, Bo Lind"),
         ("Sales in North", "SUM(revenue) FROM sales", 'how "North" bears'),
+        ("Sales to Ada", "SUM(revenue) FROM sales", 'how "Ada" bears'),
         ("Sales in March", "SUM(revenue) FROM sales", 'how "March" bears'),
         ("Sales over 70", "SUM(revenue) FROM sales", 'how "70" bears'),
         ("How many units?", "COUNT(*) FROM sales", 'how "units" bears'),
@@ -219,10 +222,15 @@ async def test_a_question_and_its_follow_up_are_answered_from_their_queries(smal
     assert "branch ('North', 'South')" in model.requests[0]["messages"][-1]["content"]
 
     model.play(say("FOLLOW-UP"), say("SELECT SUM(revenue) FROM sales WHERE branch = 'South'"))
-    run = await ask(small, "那南区呢？", thread_id=run.thread_id)
+    run = await ask(small, "南区的呢？", thread_id=run.thread_id)
 
     assert "Earlier: Sum of Revenue, where Branch is North" in model.requests[1]["messages"][-1]["content"]
     assert run.answer.endswith("Branch为 South（来自 sales）：**1,650.00**")
+
+    model.play(say("SELECT SUM(revenue) FROM sales WHERE branch = 'North'"))
+    await ask(small, "Und in North?", thread_id=run.thread_id)
+
+    assert "Earlier: Sum of Revenue, where Branch is South" in model.requests[0]["messages"][-1]["content"]
 
 
 @pytest.mark.slow

@@ -176,6 +176,9 @@ class Filters:
         question = self.question
         # A single Chinese letter, or a number in words, is too often part of a turn of phrase.
         places = [place for _alias, value, place in question.list_named_values(self.table) if len(value) > 1]
+        implied_words = " ".join(self.implied).split()
+        short_names = question.find_short_names(self.table)
+        places += [place for place in short_names if question.words_at(place) not in implied_words]
         places += [number.place for number in question.numbers if re.search(r"\d", question.words_at(number.place))]
         if self.table.of_kind("date") or not self.implied:  # Otherwise a column of text may name the months.
             places += [(period.start, period.end) for period in question.periods.values() if period.end]

@@ -133,8 +133,11 @@ class TableQuestions:
 
         question = Question(self._typed, self.ctx.today)
         earlier = self._describe_earlier()
-        form, tables = await self._fill_in(described, question, [*ways_out, examples.FOLLOW_UP])
-        if form.text == examples.FOLLOW_UP and earlier:
+        is_follow_up = question.goes_on
+        if not (is_follow_up and earlier):
+            form, tables = await self._fill_in(described, question, [*ways_out, examples.FOLLOW_UP])
+            is_follow_up = form.text == examples.FOLLOW_UP
+        if is_follow_up and earlier:
             question = Question(self._typed, self.ctx.today, earlier)
             form, tables = await self._fill_in(described, question, ways_out)
         if form.text == examples.OTHER:

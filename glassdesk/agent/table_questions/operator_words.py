@@ -51,6 +51,8 @@ THE_MOST = re.compile(
 )
 WHICH = re.compile(r"(?i)\b(?:who|whose|which|wer|welche[mnrs]?)\b|[谁誰哪]|ど[のれこ]")
 HOW_MANY = re.compile(r"(?i)\bhow many\b|\bnumber of\b|\bwie ?viele\b|\bAnzahl\b|多少|几|いくつ|何[人名件社個種台回]")
+# These go on from the question before, as "And in May?" does.
+GOING_ON = re.compile(r"(?i)^\W*(?:(?:and|und|(?:what|how) about|was ist mit)\b|那|では|じゃあ)")
 
 
 def find_direction(directions: Directions, before: str, after: str) -> str | None:

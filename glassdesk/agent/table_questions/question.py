@@ -121,6 +121,10 @@ class Question:
     def asks_how_many(self) -> bool:
         return bool(operator_words.HOW_MANY.search(self.typed))
 
+    @property
+    def goes_on(self) -> bool:
+        return bool(operator_words.GOING_ON.search(self.typed))
+
     def find(self, value: str) -> Place | None:
         """Returns where a value or a name stands. It may be inflected, but not inside another word."""
         value = as_plain(unicodedata.normalize("NFKC", value))
@@ -143,6 +147,18 @@ class Question:
             place = self.find(alias.replace("_", " "))
             if place:
                 yield place
+
+    def find_short_names(self, table: Table) -> Iterator[Place]:
+        """Yields where a common value is named by its first word alone, as a firm is. A capital marks a name."""
+        for column in table.of_kind("text"):
+            for value in column.common:
+                word, _space, rest = as_plain(value).partition(" ")
+                place = self.find(word)
+                if not place or not rest or not word.istitle():
+                    continue
+                starts_the_sentence = place[0] == 0
+                if self.words_at(place) == word and not starts_the_sentence:
+                    yield place
 
     def list_named_values(self, table: Table) -> list[tuple[str, str, Place]]:
         """Lists each value that the question names, with its column's alias, unless it is part of a longer one."""
