@@ -177,6 +177,15 @@ async def test_a_row_with_an_empty_cell_counts_as_not_having_a_value(db, test):
         assert await run_form(own, "How many are not in North?", f"COUNT(*) FROM sales WHERE {test}") == [(2,)]
 
 
+async def test_a_follow_ups_value_takes_the_place_of_the_earlier_one(db):
+    chosen, _question = prepare(db, "And Bo Lind?")
+    question = Question("And Bo Lind?", TODAY, earlier="Sum of Units, where Client is Ada Lind")
+    form = "SELECT SUM(units) FROM sales WHERE client = 'Ada Lind' OR client = 'Bo Lind'"
+    query = await compile_form(form, chosen, question, search=None)
+
+    assert db.sql(query.sql).fetchall() == [(3,)]
+
+
 def test_a_question_for_a_share_cannot_be_answered_with_a_count(db):
     pattern = build_pattern(*prepare(db, "Wie viel Prozent sind aus North?"), [])
     assert not re.fullmatch(pattern, "SELECT COUNT(*) FROM sales WHERE branch = 'North'")

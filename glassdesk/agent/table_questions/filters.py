@@ -82,6 +82,10 @@ class Filters:
                 raise Unclear(wording.tell_of_missing_value(column, words))
             return exp.ILike(this=_as_text(column), expression=test.expression)
         literals = test.expressions or [test.expression]
+        if self.question.goes_on and not test.args.get("negate"):
+            # "And South?" takes the place of North, where a model counts both.
+            typed = Question(self.question.typed, self.question.today)
+            literals = [literal for literal in literals if typed.find(literal.name)] or literals
         column = await self._find_holder(literals[0].name, column)
         values = [value for literal in literals for value in await self._find_values(literal.name, column)]
         held = [exp.Literal.string(value) for value in dict.fromkeys(values)]
