@@ -257,6 +257,7 @@ async def test_what_the_model_wrote_against_its_wish_is_not_run(small, model):
     for reply in (
         hesitate("SELECT SUM(", "revenue", ") FROM sales", 0.01),
         hesitate("SELECT SUM(revenue) FROM sales", " WHERE", " branch = 'North'", 0.5),
+        hesitate("SELECT SUM(revenue) FROM sales WHERE revenue", " =", " 0", 0.5),
     ):
         model.play(reply)
         run = await ask(small, "What did we make?", attached=ATTACHED)

@@ -151,7 +151,7 @@ class TableQuestions:
 
         compiler = await asyncio.to_thread(importlib.import_module, f"{__package__}.compiler")  # It imports sqlglot.
         query = await compiler.compile_form(form.text, tables, question, self._search)
-        if _was_forced(form, query.table, query.implied):
+        if _was_forced(form, query.table, query.implied) or _has_doubtful_number(form, question):
             raise Unclear(wording.ask_again(query.table))
         return str(query.sql)
 
@@ -213,6 +213,12 @@ def _was_forced(form: FilledForm, table: Table, implied: Sequence[str]) -> bool:
         if form.certainty_at(f"{its_keyword}|(?<='){value}(?=')") < SURE:
             return True
     return False
+
+
+def _has_doubtful_number(form: FilledForm, question: Question) -> bool:
+    """The form offers 0 and 1 unasked, for "out of stock". A model that wants another filter may settle for them."""
+    unspoken = {0, 1} - {number.value for number in question.numbers}
+    return any(form.certainty_at(rf"\b(WHERE|AND|OR) \S+ [=!<>]+ {number}\b") < SURE for number in unspoken)
 
 
 def _language_of(messages: Sequence[AnyMessage]) -> str | None:
