@@ -90,10 +90,18 @@ async def visit(browser, relay, path="/", question=""):
     async with asyncio.timeout(180):
         milliseconds = await page.evaluate("window.usable")
     kilobytes = relay.received / 1000
-    await page.wait_for_load_state("networkidle")  # so that all is in the cache for the next visit
+    await wait_for_silence(relay)  # so that all is in the cache for the next visit
     await check_typing(page)
     await page.close()
     return milliseconds, kilobytes
+
+
+async def wait_for_silence(relay):
+    """Playwright's "networkidle" never comes while a request stays open."""
+    before = None
+    while relay.received != before:
+        before = relay.received
+        await asyncio.sleep(1.5)
 
 
 async def check_typing(page):
