@@ -163,6 +163,8 @@ async def test_a_period_gives_its_length_in_the_arguments_unit(message, name, va
         ("Give them 7.5 off", {}, 0.075, False),
         ("List the orders", {"description": "How many. Defaults to 50."}, 50, True),
         ("List the orders", {"description": "Up to 200. The default is 50."}, 200, False),
+        ("List the orders", {"description": "Defaults to 1,000."}, 1, False),
+        ("List the orders", {"description": "In days. The default is 2 weeks."}, 2, False),
         ("Tag the order", {}, [], False),
     ],
 )

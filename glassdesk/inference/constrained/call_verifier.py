@@ -31,7 +31,8 @@ MAX_LENGTH = 600
 _ANY_CASE = re.IGNORECASE | re.ASCII
 _COURTESY = r"\b(?:please|thanks)\b|请|帮我|この|して|ください"
 _ID = re.compile(r"\b[A-Za-z]+-?\d{3,}\b", re.ASCII)
-_STATED_DEFAULT = re.compile(r"(?i)\bdefaults?(?: value)?(?: is| to|:)? ['\"`]?(\w+(?:\.\d+)?)")
+# The value must end its sentence, or "Defaults to 1,000" would vouch for 1, and "The default is 2 weeks" for 2.
+_STATED_DEFAULT = re.compile(r"(?i)\bdefaults?(?: value)?(?: is| to|:)? ['\"`]?(\w+(?:\.\d+)?)['\"`]?\)?(?:\.?$|\.\s)")
 
 
 @dataclass(frozen=True)
